@@ -1,0 +1,1 @@
+//! Internal to wavesmith, with no stable interface: the back end.

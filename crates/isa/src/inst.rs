@@ -1,0 +1,130 @@
+//! One machine instruction, with operands placed by role and not by their order in the text.
+//!
+//! | Kind | `dst[0]` | `dst[1]` | `src[0]` | `src[1]` | `src[2]` | `src[3]` |
+//! |---|---|---|---|---|---|---|
+//! | scalar ALU | sdst | | ssrc0 | ssrc1 | | |
+//! | vector ALU | vdst, or a compare's mask | carry out | src0 | src1 | src2, carry in or select mask | |
+//! | SMEM | loaded | | | stored | sbase | soffset |
+//! | DS | loaded | | address | data0 | data1 | |
+//! | flat, global, scratch | loaded | | vaddr | stored | saddr | |
+//! | buffer, image | loaded | | vaddr | stored | resource | soffset or sampler |
+//! | export | | | src0 | src1 | src2 | src3 |
+//!
+//! What an encoding implies is still spelled out: the `vcc` of a short compare, carry or select, the
+//! accumulator `src[2]` of `v_fmac` and its kin, and both roles of a buffer atomic's data. `fmaak`
+//! and `fmamk` hold their operands as `src[0] * src[1] + src[2]`. A SOPK instruction that reads its
+//! register has it in `src[0]`. `exec`, `scc` and `m0`, and the `vcc` that `v_div_fmas` reads, are
+//! flags of the table's row and take no slot. An atomic returns a value exactly when `dst[0]` is set.
+
+use crate::{Op, Operand};
+
+/// Which of an instruction's encodings is meant.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub enum Form {
+    /// The format that the table gives it on the target: the only one, or the shortest.
+    #[default]
+    Native,
+    /// The 64-bit form of a VOP1, VOP2 or VOPC instruction.
+    Vop3,
+    Sdwa,
+    /// The native format with a DPP word.
+    Dpp16,
+    Dpp8,
+    /// [`Form::Vop3`] with a DPP word.
+    Vop3Dpp16,
+    Vop3Dpp8,
+    /// The X half of a VOPD pair, whose Y half is [`Inst::dual`].
+    Dual,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Inst {
+    pub op: Op,
+    pub form: Form,
+    pub dst: [Operand; 2],
+    pub src: [Operand; 4],
+    /// The bits of the literal as encoded: for an `f64` slot, its high half.
+    pub literal: u64,
+    /// SOPP's and SOPK's 16 bits, zero-extended, or a memory instruction's signed byte offset. The
+    /// two offsets of a paired DS access are its low two bytes.
+    pub imm: i32,
+    pub alu: AluMods,
+    pub mem: MemMods,
+    pub dpp: Dpp,
+    pub sdwa: Sdwa,
+    pub dual: Dual,
+}
+
+/// Modifiers of vector ALU instructions. In the masks, bit `i` belongs to `src[i]`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct AluMods {
+    /// Also `neg_lo` of packed instructions.
+    pub neg: u8,
+    /// Also `neg_hi` of packed instructions, which shares its bits.
+    pub abs: u8,
+    /// Picks high halves, whether the text says `op_sel` or `v0.h`. Bit 3 is the destination.
+    pub op_sel: u8,
+    /// Packed instructions only. Bits of absent sources are 0, whatever the encoding holds.
+    pub op_sel_hi: u8,
+    pub clamp: bool,
+    /// 1 doubles the result, 2 multiplies it by four and 3 halves it.
+    pub omod: u8,
+    /// MFMA's broadcast controls.
+    pub cbsz: u8,
+    pub abid: u8,
+    pub blgp: u8,
+}
+
+bitflags::bitflags! {
+    /// Cache policy bits. gfx942 calls `GLC` `sc0`, `SLC` `nt` and `SCC` `sc1`; from gfx12 on, the
+    /// same five bits hold the temporal hint and the scope.
+    #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+    pub struct CachePolicy: u8 {
+        const GLC = 1;
+        const SLC = 2;
+        const DLC = 4;
+        const SCC = 16;
+        const TH = 7;
+        const SCOPE = 24;
+    }
+}
+
+/// Modifiers of memory instructions.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct MemMods {
+    pub cache: CachePolicy,
+    pub offen: bool,
+    pub idxen: bool,
+    /// A buffer or global load whose data goes to LDS.
+    pub lds: bool,
+    pub gds: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Dpp {
+    /// DPP16's control, or DPP8's eight 3-bit lane selects.
+    pub ctrl: u32,
+    pub row_mask: u8,
+    pub bank_mask: u8,
+    pub bound_ctrl: bool,
+    pub fetch_inactive: bool,
+}
+
+/// SDWA selects as encoded: 0 to 3 are bytes, 4 and 5 are words, and 6 is the whole register.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Sdwa {
+    pub dst_sel: u8,
+    /// 0 pads with zeros, 1 sign-extends and 2 preserves.
+    pub dst_unused: u8,
+    pub src_sel: [u8; 2],
+    /// Bit `i` sign-extends `src[i]`.
+    pub sext: u8,
+}
+
+/// The Y half of a VOPD pair. Both halves name the ordinary instruction, such as `v_mul_f32`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Dual {
+    pub op: Op,
+    pub dst: Operand,
+    pub src: [Operand; 3],
+}

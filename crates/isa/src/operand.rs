@@ -1,0 +1,84 @@
+//! Operands, numbered the same way in every generation.
+
+/// A register range or a constant.
+///
+/// Codes below 512 are gfx10's source operand encoding. The encoder and decoder translate for
+/// generations that differ, so that no other code knows where a chip keeps `m0` or `null`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Operand {
+    pub code: u16,
+    /// The number of 32-bit registers. A constant has the width of the slot that it fills, or 1.
+    pub len: u8,
+}
+
+impl Operand {
+    pub const VCC_LO: u16 = 106;
+    pub const VCC_HI: u16 = 107;
+    pub const TTMP0: u16 = 108;
+    pub const M0: u16 = 124;
+    pub const NULL: u16 = 125;
+    pub const EXEC_LO: u16 = 126;
+    pub const EXEC_HI: u16 = 127;
+    /// 128..=192 are the integers 0 to 64, and 193..=208 are -1 to -16.
+    pub const INT0: u16 = 128;
+    pub const SHARED_BASE: u16 = 235;
+    pub const SHARED_LIMIT: u16 = 236;
+    pub const PRIVATE_BASE: u16 = 237;
+    pub const PRIVATE_LIMIT: u16 = 238;
+    /// 240..=248 are 0.5, -0.5, 1, -1, 2, -2, 4, -4 and 1/(2 pi), in the slot's type.
+    pub const FLOAT0: u16 = 240;
+    pub const VCCZ: u16 = 251;
+    pub const EXECZ: u16 = 252;
+    pub const SCC: u16 = 253;
+    /// The value is in [`Inst::literal`](crate::Inst::literal).
+    pub const LITERAL: u16 = 255;
+    pub const VGPR0: u16 = 256;
+    pub const AGPR0: u16 = 512;
+    /// Registers that only older generations have start here.
+    pub const FLAT_SCRATCH_LO: u16 = 768;
+    pub const FLAT_SCRATCH_HI: u16 = 769;
+
+    /// An unused slot, or an address written `off`.
+    pub const NONE: Self = Self { code: u16::MAX, len: 0 };
+
+    #[inline]
+    pub const fn new(code: u16, len: u8) -> Self {
+        Self { code, len }
+    }
+
+    #[inline]
+    pub const fn sgpr(index: u16, len: u8) -> Self {
+        Self::new(index, len)
+    }
+
+    #[inline]
+    pub const fn vgpr(index: u16, len: u8) -> Self {
+        Self::new(Self::VGPR0 + index, len)
+    }
+
+    #[inline]
+    pub const fn agpr(index: u16, len: u8) -> Self {
+        Self::new(Self::AGPR0 + index, len)
+    }
+
+    #[inline]
+    pub const fn is_none(self) -> bool {
+        self.code == u16::MAX
+    }
+
+    #[inline]
+    pub const fn is_vgpr(self) -> bool {
+        self.code >> 8 == 1
+    }
+
+    #[inline]
+    pub const fn is_agpr(self) -> bool {
+        self.code >> 8 == 2
+    }
+}
+
+impl Default for Operand {
+    fn default() -> Self {
+        Self::NONE
+    }
+}

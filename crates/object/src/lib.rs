@@ -1,0 +1,1 @@
+//! Internal to wavesmith, with no stable interface: ELF code objects, kernel descriptors, metadata and linking.

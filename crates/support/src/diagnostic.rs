@@ -1,0 +1,47 @@
+//! Errors as values with a location. Only the `wavesmith` crate turns them into lines and carets.
+
+crate::id! {
+    /// A byte offset into the inputs of one compilation, which are numbered as if laid end to end.
+    pub struct Loc = "@"
+}
+
+/// Something wrong with, or unsupported in, the user's input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub loc: Loc,
+    pub message: String,
+    /// Further places or advice; the location may be [`Loc::NONE`].
+    pub notes: Vec<(Loc, String)>,
+}
+
+/// Boxed, so that the successful path returns in registers.
+pub type Result<T> = std::result::Result<T, Box<Diagnostic>>;
+
+impl Diagnostic {
+    #[cold]
+    pub fn error(loc: Loc, message: impl Into<String>) -> Box<Self> {
+        Box::new(Self { loc, message: message.into(), notes: Vec::new() })
+    }
+
+    #[cold]
+    pub fn note(mut self: Box<Self>, loc: Loc, message: impl Into<String>) -> Box<Self> {
+        self.notes.push((loc, message.into()));
+        self
+    }
+}
+
+impl std::fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// Returns a located error from the enclosing function.
+#[macro_export]
+macro_rules! bail {
+    ($loc:expr, $($format:tt)*) => {
+        return Err($crate::Diagnostic::error($loc, format!($($format)*)))
+    };
+}

@@ -1,0 +1,8 @@
+//! Internal to wavesmith, with no stable interface: ids, bit sets, diagnostics and soft float.
+
+mod diagnostic;
+mod id;
+mod observer;
+
+pub use diagnostic::{Diagnostic, Loc, Result};
+pub use observer::{Observer, Silent};

@@ -1,0 +1,1 @@
+//! A fast compiler, assembler and checking emulator for AMD GPUs.
