@@ -1,6 +1,7 @@
 //! Internal to wavesmith, with no stable interface: ids, bit sets, diagnostics and soft float.
 
 mod diagnostic;
+pub mod float;
 mod id;
 mod observer;
 
