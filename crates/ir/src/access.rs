@@ -1,0 +1,151 @@
+//! What a memory instruction says besides its operands.
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Ordering {
+    #[default]
+    NotAtomic,
+    Unordered,
+    Monotonic,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+impl Ordering {
+    pub const fn acquires(self) -> bool {
+        matches!(self, Self::Acquire | Self::AcqRel | Self::SeqCst)
+    }
+
+    pub const fn releases(self) -> bool {
+        matches!(self, Self::Release | Self::AcqRel | Self::SeqCst)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
+pub enum Scope {
+    Thread,
+    Wave,
+    Workgroup,
+    Cluster,
+    Agent,
+    #[default]
+    System,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum AtomicOp {
+    #[default]
+    Xchg,
+    Add,
+    Sub,
+    And,
+    Nand,
+    Or,
+    Xor,
+    SMax,
+    SMin,
+    UMax,
+    UMin,
+    FAdd,
+    FSub,
+    FMax,
+    FMin,
+    FMaximum,
+    FMinimum,
+    IncWrap,
+    DecWrap,
+    SubCond,
+    SubSat,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+    pub struct AccessFlags: u16 {
+        const VOLATILE = 1;
+        const NONTEMPORAL = 1 << 1;
+        /// Nothing in the dispatch writes this memory before the load, so a scalar load may serve it.
+        const INVARIANT = 1 << 2;
+        /// A `one-as` scope: only the accessed address space is ordered.
+        const ONE_SPACE = 1 << 3;
+        /// A fence that `!mmra` keeps from ordering LDS, or global memory.
+        const SKIPS_LOCAL = 1 << 4;
+        const SKIPS_GLOBAL = 1 << 5;
+        /// The `!amdgpu.*` promises, which let hardware atomics serve.
+        const NO_FINE_GRAINED = 1 << 6;
+        const NO_REMOTE = 1 << 7;
+        const IGNORE_DENORMAL_MODE = 1 << 8;
+        /// `!noalias.addrspace` says that a flat pointer is not private.
+        const NOT_PRIVATE = 1 << 9;
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Access {
+    /// Added to the address. It has 24 bits, as the widest hardware field does.
+    pub offset: i32,
+    /// The logarithm of the whole address's alignment, at most 15.
+    pub align_log2: u8,
+    pub ordering: Ordering,
+    pub scope: Scope,
+    pub op: AtomicOp,
+    pub flags: AccessFlags,
+    /// Accesses with different classes, neither of them 0, never overlap.
+    pub alias_class: u8,
+}
+
+const ORDERINGS: [Ordering; 8] = {
+    use Ordering::*;
+    [NotAtomic, Unordered, Monotonic, Acquire, Release, AcqRel, SeqCst, SeqCst]
+};
+const SCOPES: [Scope; 8] = {
+    use Scope::*;
+    [Thread, Wave, Workgroup, Cluster, Agent, System, System, System]
+};
+const OPS: [AtomicOp; 32] = {
+    use AtomicOp::*;
+    [
+        Xchg, Add, Sub, And, Nand, Or, Xor, SMax, SMin, UMax, UMin, FAdd, FSub, FMax, FMin, FMaximum,
+        FMinimum, IncWrap, DecWrap, SubCond, SubSat, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg,
+        Xchg, Xchg,
+    ]
+};
+
+impl Access {
+    pub const MAX_OFFSET: i32 = (1 << 23) - 1;
+
+    /// A plain access to an address that is a multiple of `bytes`.
+    pub fn aligned(bytes: u64) -> Self {
+        Self { align_log2: bytes.trailing_zeros().min(15) as u8, ..Self::default() }
+    }
+
+    /// Whether it is neither volatile nor atomic, and so may be moved, merged or dropped.
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        self.ordering == Ordering::NotAtomic && !self.flags.contains(AccessFlags::VOLATILE)
+    }
+
+    #[inline]
+    pub const fn pack(self) -> u64 {
+        (self.offset as u64) << 40
+            | (self.alias_class as u64) << 32
+            | (self.flags.bits() as u64) << 16
+            | (self.op as u64) << 10
+            | (self.scope as u64) << 7
+            | (self.ordering as u64) << 4
+            | self.align_log2 as u64
+    }
+
+    #[inline]
+    pub const fn unpack(bits: u64) -> Self {
+        Self {
+            offset: (bits as i64 >> 40) as i32,
+            alias_class: (bits >> 32) as u8,
+            flags: AccessFlags::from_bits_retain((bits >> 16) as u16),
+            op: OPS[bits as usize >> 10 & 31],
+            scope: SCOPES[bits as usize >> 7 & 7],
+            ordering: ORDERINGS[bits as usize >> 4 & 7],
+            align_log2: bits as u8 & 15,
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! A function body: instructions in one buffer, each block a run of them.
+
+use std::ops::Range;
+
+use wavesmith_support::id;
+
+use crate::{Inst, Opcode, Type, Value};
+
+id! {
+    pub struct Block = "b"
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct BlockData {
+    /// Parameters come first and the terminator is last.
+    pub start: u32,
+    pub end: u32,
+    pub params: u32,
+    pub first_edge: u32,
+    pub edge_count: u32,
+    /// What the source asks of the loop that this block heads or branches back to.
+    pub unroll: Unroll,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Unroll {
+    #[default]
+    Auto,
+    Never,
+    Full,
+    Times(u16),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Edge {
+    pub target: Block,
+    /// The values of the target's parameters, in the pool.
+    pub first_arg: u32,
+    pub arg_count: u32,
+    /// The constant that selects this edge of a switch.
+    pub case: Value,
+}
+
+/// Block 0 is the entry and has no predecessor. A front end may fill blocks in any order and use a
+/// value before it defines it; from the first pass on, blocks lie in reverse post-order.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    pub insts: Vec<Inst>,
+    pub blocks: Vec<BlockData>,
+    pub edges: Vec<Edge>,
+    pub pool: Vec<Value>,
+}
+
+impl Body {
+    /// Empties the body and keeps its memory.
+    pub fn clear(&mut self) {
+        self.insts.clear();
+        self.blocks.clear();
+        self.edges.clear();
+        self.pool.clear();
+    }
+
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default());
+        Block::new(self.blocks.len() - 1)
+    }
+
+    /// Makes the next instruction the first of `block`.
+    #[inline]
+    pub fn begin(&mut self, block: Block) {
+        self.blocks[block.index()].start = self.insts.len() as u32;
+    }
+
+    /// Adds a parameter to `block`, which has just begun.
+    #[inline]
+    pub fn push_param(&mut self, block: Block, ty: Type) -> Value {
+        let params = &mut self.blocks[block.index()].params;
+        let inst = Inst::new(Opcode::Param, ty, &[]).with_imm(u64::from(*params));
+        *params += 1;
+        self.push(inst)
+    }
+
+    #[inline]
+    pub fn push(&mut self, inst: Inst) -> Value {
+        self.insts.push(inst);
+        Value::new(self.insts.len() - 1)
+    }
+
+    /// Appends an instruction whose opcode [is pooled](Opcode::is_pooled).
+    #[inline]
+    pub fn push_pooled(&mut self, mut inst: Inst, operands: &[Value]) -> Value {
+        inst.args = [Value::new(self.pool.len()), Value::new(operands.len()), Value::NONE];
+        self.pool.extend_from_slice(operands);
+        self.push(inst)
+    }
+
+    /// Ends `block`, whose terminator is the last instruction. Its edges are added next.
+    #[inline]
+    pub fn end(&mut self, block: Block) {
+        let data = &mut self.blocks[block.index()];
+        data.end = self.insts.len() as u32;
+        data.first_edge = self.edges.len() as u32;
+    }
+
+    #[inline]
+    pub fn push_edge(&mut self, from: Block, target: Block, args: &[Value], case: Value) {
+        self.edges.push(Edge {
+            target,
+            first_arg: self.pool.len() as u32,
+            arg_count: args.len() as u32,
+            case,
+        });
+        self.pool.extend_from_slice(args);
+        self.blocks[from.index()].edge_count += 1;
+    }
+
+    pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + use<> {
+        (0..self.blocks.len() as u32).map(Block)
+    }
+
+    /// Every value of the block, parameters and terminator included.
+    #[inline]
+    pub fn values(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
+        let data = &self.blocks[block.index()];
+        (data.start..data.end).map(Value)
+    }
+
+    #[inline]
+    pub fn params(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
+        let data = &self.blocks[block.index()];
+        (data.start..data.start + data.params).map(Value)
+    }
+
+    #[inline]
+    pub fn terminator(&self, block: Block) -> &Inst {
+        &self.insts[self.blocks[block.index()].end as usize - 1]
+    }
+
+    #[inline]
+    pub fn edge_range(&self, block: Block) -> Range<usize> {
+        let data = &self.blocks[block.index()];
+        data.first_edge as usize..(data.first_edge + data.edge_count) as usize
+    }
+
+    #[inline]
+    pub fn edges(&self, block: Block) -> &[Edge] {
+        &self.edges[self.edge_range(block)]
+    }
+
+    #[inline]
+    pub fn edge_args(&self, edge: &Edge) -> &[Value] {
+        &self.pool[edge.first_arg as usize..][..edge.arg_count as usize]
+    }
+
+    /// The operands, pooled or not. Inline ones include unused slots, as [`Value::NONE`].
+    #[inline]
+    pub fn operands<'a>(&'a self, inst: &'a Inst) -> &'a [Value] {
+        if inst.op.is_pooled() {
+            &self.pool[inst.args[0].index()..][..inst.args[1].index()]
+        } else {
+            &inst.args
+        }
+    }
+
+    /// The bits of `value`, if it is a constant.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        let inst = &self[value];
+        (inst.op == Opcode::Const).then_some(inst.imm)
+    }
+}
+
+impl std::ops::Index<Value> for Body {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value.index()]
+    }
+}
+
+impl std::ops::IndexMut<Value> for Body {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.insts[value.index()]
+    }
+}
