@@ -1,0 +1,300 @@
+//! A target: a processor with a wave size and a set of features.
+
+use std::fmt;
+
+use crate::feature::FeatureSet;
+use crate::{Feature, Generation, InstructionSet, Processor};
+
+/// How code depends on XNACK replay or on SRAM error correction.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Setting {
+    Unsupported,
+    /// The code runs either way.
+    Any,
+    Off,
+    On,
+}
+
+impl Setting {
+    /// Whether the code must be ready to find it switched on.
+    pub const fn may_be_on(self) -> bool {
+        matches!(self, Self::Any | Self::On)
+    }
+
+    const fn from_bits(bits: u32) -> Self {
+        [Self::Unsupported, Self::Any, Self::Off, Self::On][bits as usize & 3]
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+pub enum TargetError {
+    #[error("unknown processor '{name}'; did you mean '{nearest}'?")]
+    UnknownProcessor { name: String, nearest: &'static str },
+    #[error("unknown feature '{name}'; did you mean '{nearest}'?")]
+    UnknownFeature { name: String, nearest: &'static str },
+    #[error("'{0}' in a target id must be xnack+, xnack-, sramecc+ or sramecc-")]
+    BadTargetId(String),
+    #[error("{processor} does not support {feature}")]
+    Unsupported { processor: &'static str, feature: &'static str },
+    #[error("{feature} cannot be switched off on {processor}")]
+    Required { processor: &'static str, feature: &'static str },
+    #[error("wavefrontsize32 and wavefrontsize64 exclude each other")]
+    BothWaveSizes,
+    #[error("unknown processor number {0:#x} in the ELF header")]
+    UnknownElfMach(u8),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Target {
+    features: FeatureSet,
+    processor: u8,
+    instruction_set: InstructionSet,
+    generation: Generation,
+    xnack: Setting,
+    sramecc: Setting,
+}
+
+const ELF_XNACK_SHIFT: u32 = 8;
+const ELF_SRAMECC_SHIFT: u32 = 10;
+const ELF_GENERIC_VERSION_SHIFT: u32 = 24;
+
+/// Features that choose a mode. The others describe the chip, and can only be restated.
+const MODES: [Feature; 5] = [
+    Feature::CuMode,
+    Feature::TgSplit,
+    Feature::True16,
+    Feature::EnableFlatScratch,
+    Feature::UnalignedAccessMode,
+];
+
+impl Target {
+    /// `cpu` is a processor or a target id such as `gfx90a:xnack-`; `mattr` is like `+cumode,-xnack`.
+    pub fn new(cpu: &str, mattr: &str) -> Result<Self, TargetError> {
+        let mut parts = cpu.split(':');
+        let name = parts.next().unwrap_or_default();
+        let processor = Processor::from_name(name).ok_or_else(|| TargetError::UnknownProcessor {
+            name: name.into(),
+            nearest: nearest(name, Processor::ALL.iter().map(|processor| processor.name)),
+        })?;
+        let mut target = Self::from_processor(processor);
+        for part in parts {
+            match part.strip_suffix(['+', '-']) {
+                Some(name @ ("xnack" | "sramecc")) => target.switch(name, part.ends_with('+'))?,
+                _ => return Err(TargetError::BadTargetId(part.into())),
+            }
+        }
+        let attributes = || mattr.split(',').map(str::trim).filter(|attribute| !attribute.is_empty());
+        if ["+wavefrontsize32", "+wavefrontsize64"].iter().all(|size| attributes().any(|a| a == *size)) {
+            return Err(TargetError::BothWaveSizes);
+        }
+        for attribute in attributes() {
+            target.switch(
+                attribute.strip_prefix(['+', '-']).unwrap_or(attribute),
+                !attribute.starts_with('-'),
+            )?;
+        }
+        Ok(target)
+    }
+
+    /// The processor with its default wave size and features.
+    pub fn from_processor(processor: &Processor) -> Self {
+        let setting =
+            |support| if processor.features.has(support) { Setting::Any } else { Setting::Unsupported };
+        let index = Processor::ALL.iter().position(|other| other.elf_mach == processor.elf_mach);
+        Self {
+            features: processor.features,
+            processor: index.unwrap_or_default() as u8,
+            instruction_set: processor.instruction_set,
+            generation: processor.instruction_set.generation(),
+            xnack: setting(Feature::XnackSupport),
+            sramecc: setting(Feature::SrameccSupport),
+        }
+    }
+
+    /// The target of a code object of version 4 or later, in its default wave size.
+    pub fn from_elf_flags(flags: u32) -> Result<Self, TargetError> {
+        let processor =
+            Processor::from_elf_mach(flags as u8).ok_or(TargetError::UnknownElfMach(flags as u8))?;
+        Ok(Self {
+            xnack: Setting::from_bits(flags >> ELF_XNACK_SHIFT),
+            sramecc: Setting::from_bits(flags >> ELF_SRAMECC_SHIFT),
+            ..Self::from_processor(processor)
+        })
+    }
+
+    /// Applies one `+name` or `-name`.
+    pub fn switch(&mut self, name: &str, on: bool) -> Result<(), TargetError> {
+        let processor = self.processor().name;
+        let unsupported = |feature| Err(TargetError::Unsupported { processor, feature });
+        if let "xnack" | "sramecc" = name {
+            let (setting, feature) =
+                if name == "xnack" { (&mut self.xnack, "xnack") } else { (&mut self.sramecc, "sramecc") };
+            match (*setting, on) {
+                (Setting::Unsupported, true) => return unsupported(feature),
+                (Setting::Unsupported, false) => {}
+                _ => *setting = if on { Setting::On } else { Setting::Off },
+            }
+            return Ok(());
+        }
+        let feature = Feature::from_name(name).ok_or_else(|| TargetError::UnknownFeature {
+            name: name.into(),
+            nearest: nearest(name, Feature::ALL.iter().map(|f| f.name()).chain(["xnack", "sramecc"])),
+        })?;
+        match feature {
+            Feature::Wave32 | Feature::Wave64 if on => {
+                let size = if feature == Feature::Wave32 { 32 } else { 64 };
+                if !self.supports_wave_size(size) {
+                    return unsupported(feature.name());
+                }
+                *self = self.with_wave_size(size);
+            }
+            // Switching one size off only makes way for switching the other on.
+            Feature::Wave32 | Feature::Wave64 => {}
+            Feature::True16 if on && !self.has(Feature::True16Encoding) => {
+                return unsupported(feature.name());
+            }
+            _ if MODES.contains(&feature) => self.features.set(feature, on),
+            _ if self.has(feature) == on => {}
+            _ if on => return unsupported(feature.name()),
+            _ => return Err(TargetError::Required { processor, feature: feature.name() }),
+        }
+        Ok(())
+    }
+
+    pub fn supports_wave_size(&self, size: u32) -> bool {
+        match size {
+            32 => self.generation >= Generation::Gfx10,
+            64 => !self.has(Feature::Gfx1250Insts),
+            _ => false,
+        }
+    }
+
+    /// The same target with 32 or 64 lanes, as a kernel descriptor chooses.
+    #[must_use]
+    pub fn with_wave_size(self, size: u32) -> Self {
+        self.with_feature(Feature::Wave32, size == 32).with_feature(Feature::Wave64, size != 32)
+    }
+
+    /// The same target with one feature changed, unchecked.
+    #[must_use]
+    pub fn with_feature(mut self, feature: Feature, on: bool) -> Self {
+        self.features.set(feature, on);
+        self
+    }
+
+    #[inline]
+    pub fn processor(&self) -> &'static Processor {
+        &Processor::ALL[usize::from(self.processor)]
+    }
+
+    #[inline]
+    pub const fn generation(&self) -> Generation {
+        self.generation
+    }
+
+    #[inline]
+    pub const fn instruction_set(&self) -> InstructionSet {
+        self.instruction_set
+    }
+
+    #[inline]
+    pub const fn has(&self, feature: Feature) -> bool {
+        self.features.has(feature)
+    }
+
+    #[inline]
+    pub const fn wave_size(&self) -> u32 {
+        if self.has(Feature::Wave32) { 32 } else { 64 }
+    }
+
+    /// The number of SGPRs in a lane mask.
+    #[inline]
+    pub const fn mask_len(&self) -> u8 {
+        if self.has(Feature::Wave32) { 1 } else { 2 }
+    }
+
+    #[inline]
+    pub const fn xnack(&self) -> Setting {
+        self.xnack
+    }
+
+    #[inline]
+    pub const fn sramecc(&self) -> Setting {
+        self.sramecc
+    }
+
+    /// `e_flags` of a code object of version 4 or later.
+    pub fn elf_flags(&self) -> u32 {
+        let processor = self.processor();
+        u32::from(processor.elf_mach)
+            | (self.xnack as u32) << ELF_XNACK_SHIFT
+            | (self.sramecc as u32) << ELF_SRAMECC_SHIFT
+            | u32::from(processor.generic_version) << ELF_GENERIC_VERSION_SHIFT
+    }
+
+    /// The target id without a triple, such as `gfx90a:sramecc+:xnack-`.
+    pub fn id(&self) -> String {
+        self.to_string()
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.processor().name)?;
+        for (name, setting) in [("sramecc", self.sramecc), ("xnack", self.xnack)] {
+            match setting {
+                Setting::On => write!(f, ":{name}+")?,
+                Setting::Off => write!(f, ":{name}-")?,
+                Setting::Any | Setting::Unsupported => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The candidate that is spelled most like `name`.
+pub fn nearest(name: &str, candidates: impl Iterator<Item = &'static str>) -> &'static str {
+    let name = name.to_ascii_lowercase();
+    let shared_prefix = |other: &str| name.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    candidates
+        .min_by_key(|other| (strsim::damerau_levenshtein(&name, other), usize::MAX - shared_prefix(other)))
+        .unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn target_ids_round_trip_through_elf_flags() {
+        let target = Target::new("gfx90a:xnack-", "+sramecc").unwrap();
+        assert_eq!(target.id(), "gfx90a:sramecc+:xnack-");
+        assert_eq!(target.elf_flags(), 0xe3f);
+        assert_eq!(Target::from_elf_flags(0xe3f), Ok(target));
+        assert_eq!(Target::new("gfx11-generic", "").unwrap().elf_flags(), 0x0100_0054);
+    }
+
+    #[test]
+    fn wave_sizes_follow_the_processor() {
+        let size = |cpu, mattr| Target::new(cpu, mattr).map(|target| target.wave_size()).ok();
+        assert_eq!(size("gfx1100", ""), Some(32));
+        assert_eq!(size("gfx1100", "-wavefrontsize32,+wavefrontsize64"), Some(64));
+        assert_eq!(size("fiji", ""), Some(64));
+        assert_eq!(size("gfx942", "+wavefrontsize32"), None);
+        assert_eq!(size("gfx1100", "+wavefrontsize32,+wavefrontsize64"), None);
+    }
+
+    #[test]
+    fn unknown_names_get_a_suggestion() {
+        let message = |cpu, mattr| Target::new(cpu, mattr).unwrap_err().to_string();
+        assert_eq!(message("gfx110", ""), "unknown processor 'gfx110'; did you mean 'gfx1100'?");
+        assert_eq!(message("gfx1100", "+cu-mode"), "unknown feature 'cu-mode'; did you mean 'cumode'?");
+    }
+
+    #[test]
+    fn versions_come_from_names() {
+        let version = |name| Processor::from_name(name).unwrap().version();
+        assert_eq!([version("gfx90a"), version("gfx1151")], [[9, 0, 10], [11, 5, 1]]);
+        assert_eq!(version("gfx10-3-generic"), [10, 3, 0]);
+    }
+}
