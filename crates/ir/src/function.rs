@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wavesmith_support::id;
 
-use crate::{Inst, Opcode, Type, Value};
+use crate::{Facts, Inst, Opcode, Type, Value};
 
 id! {
     pub struct Block = "b"
@@ -49,6 +49,8 @@ pub struct Body {
     pub blocks: Vec<BlockData>,
     pub edges: Vec<Edge>,
     pub pool: Vec<Value>,
+    /// One for each value once the middle end has run; front ends leave it empty.
+    pub facts: Vec<Facts>,
 }
 
 impl Body {
@@ -58,6 +60,7 @@ impl Body {
         self.blocks.clear();
         self.edges.clear();
         self.pool.clear();
+        self.facts.clear();
     }
 
     pub fn add_block(&mut self) -> Block {
@@ -160,6 +163,11 @@ impl Body {
         } else {
             &inst.args
         }
+    }
+
+    #[inline]
+    pub fn facts(&self, value: Value) -> Facts {
+        self.facts.get(value.index()).copied().unwrap_or_default()
     }
 
     /// The bits of `value`, if it is a constant.

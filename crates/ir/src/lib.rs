@@ -1,15 +1,24 @@
 //! Internal to wavesmith, with no stable interface: the typed SSA form and its analyses.
 
 mod access;
+mod cfg;
+mod dominators;
+mod facts;
 mod function;
 mod inst;
 mod intrinsic;
+mod loops;
 mod module;
+mod print;
 mod types;
 
 pub use access::*;
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use facts::{Facts, low_mask, sign_extend};
 pub use function::*;
 pub use inst::*;
 pub use intrinsic::{Effect, Intrinsic, Lanes};
+pub use loops::{Loop, LoopId, Loops};
 pub use module::*;
 pub use types::*;
