@@ -11,6 +11,7 @@ mod loops;
 mod module;
 mod print;
 mod types;
+mod uniformity;
 
 pub use access::*;
 pub use cfg::Cfg;
@@ -22,3 +23,4 @@ pub use intrinsic::{Effect, Intrinsic, Lanes};
 pub use loops::{Loop, LoopId, Loops};
 pub use module::*;
 pub use types::*;
+pub use uniformity::Uniformity;

@@ -1,0 +1,180 @@
+//! Which values may differ between the lanes of a wave.
+//!
+//! Assumes a canonical body: blocks in reverse post-order, each loop one run of them with its back
+//! edge last. The back end runs blocks in that order, and lanes that want a later block than other
+//! lanes do wait there (Moll and Hack, "Partial Control-Flow Linearization"). Only where lanes wait
+//! can they meet from different edges, so only there do parameters diverge. The analysis starts from
+//! "all uniform" and sweeps until the back edges bring nothing new.
+//!
+//! A value that is uniform in a divergent loop is divergent after it, since lanes leave in different
+//! iterations: [`Uniformity::is_divergent_at`] accounts for that.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crate::{Block, Body, Convention, Function, Inst, Lanes, LoopId, Loops, Opcode, Space, Value};
+
+/// A chain of loop parameters can need one sweep for each link. Past this many, all are given up.
+const MAX_SWEEPS: u32 = 12;
+
+#[derive(Default)]
+pub struct Uniformity {
+    divergent: Vec<bool>,
+    /// For each value, the last block of the innermost divergent loop around it, or `NONE`.
+    uniform_until: Vec<Block>,
+    waited_at: Vec<bool>,
+    divergent_loops: Vec<bool>,
+    waiting: BinaryHeap<Reverse<Block>>,
+}
+
+impl Uniformity {
+    /// `body` stands in for the function's own, which a pass may have taken out.
+    pub fn compute(&mut self, function: &Function, body: &Body, loops: &Loops) {
+        self.divergent.clear();
+        self.divergent.resize(body.insts.len(), false);
+        self.uniform_until.clear();
+        self.uniform_until.resize(body.insts.len(), Block::NONE);
+        self.divergent_loops.clear();
+        self.divergent_loops.resize(loops.len(), false);
+        for (value, param) in body.params(Block(0)).zip(&function.params) {
+            self.divergent[value.index()] = function.convention != Convention::Kernel && !param.inreg;
+        }
+        let mut sweeps = 0;
+        while self.sweep(body, loops) {
+            sweeps += 1;
+            if sweeps == MAX_SWEEPS {
+                for value in loops.ids().flat_map(|id| body.params(loops[id].header)) {
+                    self.divergent[value.index()] = true;
+                }
+            }
+        }
+    }
+
+    /// Whether lanes may disagree on `value` where it is defined.
+    #[inline]
+    pub fn is_divergent(&self, value: Value) -> bool {
+        self.divergent[value.index()]
+    }
+
+    /// Whether lanes may disagree on `value` when they use it in `block`.
+    #[inline]
+    pub fn is_divergent_at(&self, value: Value, block: Block) -> bool {
+        self.divergent[value.index()] | self.has_left_loop(value, block)
+    }
+
+    /// Whether a use in `block` lies after a divergent loop that defines `value`.
+    #[inline]
+    pub fn has_left_loop(&self, value: Value, block: Block) -> bool {
+        block > self.uniform_until[value.index()]
+    }
+
+    /// Whether lanes may leave the loop in different iterations.
+    #[inline]
+    pub fn is_divergent_loop(&self, id: LoopId) -> bool {
+        self.divergent_loops[id.index()]
+    }
+
+    /// Whether `block` ends in a branch on which lanes may disagree.
+    #[inline]
+    pub fn has_divergent_branch(&self, body: &Body, block: Block) -> bool {
+        let last = body.terminator(block);
+        matches!(last.op, Opcode::Branch | Opcode::Switch) && self.is_divergent_at(last.args[0], block)
+    }
+
+    /// Returns whether something changed that earlier blocks depend on.
+    fn sweep(&mut self, body: &Body, loops: &Loops) -> bool {
+        self.waited_at.clear();
+        self.waited_at.resize(body.blocks.len(), false);
+        self.waiting.clear();
+        let mut changed = false;
+        for block in body.block_ids() {
+            if self.waiting.peek() == Some(&Reverse(block)) {
+                self.waiting.pop();
+            }
+            if loops.is_header(block) && self.is_divergent_loop(loops.loop_of(block)) {
+                self.wait_at_exits(body, loops, loops.loop_of(block));
+            }
+            self.visit_values(body, loops, block);
+            let splits = self.has_divergent_branch(body, block);
+            let first_waiting = self.waiting.peek().map_or(Block::NONE, |next| next.0);
+            for edge in body.edges(block) {
+                let mut id = loops.loop_of(block);
+                while id.is_some() && !loops[id].contains(edge.target) {
+                    if splits || first_waiting <= loops[id].last {
+                        changed |= !std::mem::replace(&mut self.divergent_loops[id.index()], true);
+                    }
+                    id = loops[id].parent;
+                }
+                let backward = edge.target <= block;
+                // The nearer side of a split goes on at once, unless others have waited longer.
+                let farther = splits && body.edges(block).iter().any(|other| other.target < edge.target);
+                if !backward && (farther || first_waiting < edge.target) {
+                    self.wait_at(edge.target);
+                }
+                for (param, &arg) in body.params(edge.target).zip(body.edge_args(edge)) {
+                    if self.is_divergent_at(arg, edge.target) {
+                        changed |= !std::mem::replace(&mut self.divergent[param.index()], true) && backward;
+                    }
+                }
+            }
+        }
+        changed
+    }
+
+    fn wait_at(&mut self, block: Block) {
+        if !std::mem::replace(&mut self.waited_at[block.index()], true) {
+            self.waiting.push(Reverse(block));
+        }
+    }
+
+    /// Lanes that left in earlier iterations already wait when the header runs.
+    fn wait_at_exits(&mut self, body: &Body, loops: &Loops, id: LoopId) {
+        let (header, last) = (loops[id].header, loops[id].last);
+        for edge in (header.0..=last.0).flat_map(|block| body.edges(Block(block))) {
+            if edge.target > last {
+                self.wait_at(edge.target);
+            }
+        }
+    }
+
+    fn visit_values(&mut self, body: &Body, loops: &Loops, block: Block) {
+        let mut id = loops.loop_of(block);
+        while id.is_some() && !self.is_divergent_loop(id) {
+            id = loops[id].parent;
+        }
+        let until = if id.is_some() { loops[id].last } else { Block::NONE };
+        for value in body.values(block) {
+            let inst = &body[value];
+            if inst.op.is_positionless() {
+                continue;
+            }
+            self.uniform_until[value.index()] = until;
+            if !self.divergent[value.index()] {
+                self.divergent[value.index()] = match lanes(body, inst) {
+                    _ if inst.op == Opcode::Param => self.waited_at[block.index()],
+                    Lanes::Uniform => false,
+                    Lanes::Divergent => true,
+                    Lanes::Operands => body
+                        .operands(inst)
+                        .iter()
+                        .any(|&arg| arg.is_some() && self.is_divergent_at(arg, block)),
+                };
+            }
+        }
+    }
+}
+
+#[inline]
+fn lanes(body: &Body, inst: &Inst) -> Lanes {
+    match inst.op {
+        // Each lane has its own private memory, at the same addresses.
+        Opcode::Load if matches!(body[inst.args[0]].ty.space(), Space::PRIVATE | Space::FLAT) => {
+            Lanes::Divergent
+        }
+        Opcode::Atomic | Opcode::CmpXchg | Opcode::Call | Opcode::CallIndirect | Opcode::InlineAsm => {
+            Lanes::Divergent
+        }
+        Opcode::DynAlloca => Lanes::Uniform,
+        _ => inst.intrinsic().map_or(Lanes::Operands, |intrinsic| intrinsic.lanes()),
+    }
+}
