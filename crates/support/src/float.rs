@@ -162,6 +162,11 @@ impl Format {
 
     /// `a * b + c`, rounded once to this format. Sums and products are its special cases.
     pub fn fma(self, a: f64, b: f64, c: f64, round: Round) -> u64 {
+        self.scaled_fma(a, b, c, 0, round)
+    }
+
+    /// `(a * b + c) * 2^scale`, rounded once to this format.
+    pub fn scaled_fma(self, a: f64, b: f64, c: f64, scale: i32, round: Round) -> u64 {
         if !(a.is_finite() && b.is_finite() && c.is_finite()) {
             return self.encode(a.mul_add(b, c), round);
         }
@@ -176,11 +181,11 @@ impl Format {
         let sticky = small.significand & ((1 << distance) - 1) != 0;
         let aligned = small.significand >> distance | u128::from(sticky);
         if large.negative == small.negative {
-            return self.round(large.negative, large.significand + aligned, large.exponent, round);
+            return self.round(large.negative, large.significand + aligned, large.exponent + scale, round);
         }
         let difference = large.significand - aligned;
         let negative = if difference == 0 { round == Round::Down } else { large.negative };
-        self.round(negative, difference, large.exponent, round)
+        self.round(negative, difference, large.exponent + scale, round)
     }
 
     /// Rounds an integer, given as sign and magnitude, to this format.
@@ -298,7 +303,10 @@ pub fn f32_to_f16(value: f32) -> u16 {
 /// Rounds once, to nearest even.
 #[inline]
 pub fn f64_to_f16(value: f64) -> u16 {
-    Format::F16.encode(value, Round::NearestEven) as u16
+    // Folding the bits that f32 lacks into its last place makes the first step exact.
+    const LOST: u64 = (1 << 29) - 1;
+    let bits = value.to_bits();
+    f32_to_f16(f64::from_bits((bits | ((bits & LOST) + LOST)) & !LOST) as f32)
 }
 
 /// Exact, and a signalling NaN stays one.
