@@ -1,0 +1,114 @@
+//! The attributes of functions and parameters that mean something to us.
+
+use wavesmith_ir::{Attributes, Convention, Inline, Param};
+
+use super::Ty;
+
+#[derive(Clone, Copy, Default)]
+pub struct ParamAttributes {
+    /// All but the type and the size passed by value.
+    pub param: Param,
+    pub align: Option<u64>,
+    pub byval: Option<Ty>,
+    pub byref: Option<Ty>,
+}
+
+#[derive(Clone, Default)]
+pub struct FunctionAttributes {
+    pub ir: Attributes,
+    /// Set where `f32` has a denormal mode of its own.
+    f32_mode: Option<bool>,
+    pub unsafe_float_atomics: bool,
+}
+
+impl FunctionAttributes {
+    pub fn set_inline(&mut self, inline: Inline) {
+        self.ir.inline = inline;
+    }
+
+    /// Sets whether denormals are flushed, in `f32` alone or by default.
+    pub fn set_flush(&mut self, only_f32: bool, flush: bool) {
+        if only_f32 {
+            self.f32_mode = Some(flush);
+        } else {
+            self.ir.flush_f64_denormals = flush;
+        }
+        self.ir.flush_f32_denormals = self.f32_mode.unwrap_or(self.ir.flush_f64_denormals);
+    }
+
+    /// Takes in `"key"="value"`, or says what is wrong with it.
+    pub fn set(&mut self, key: &[u8], value: &[u8]) -> Result<(), String> {
+        if key.starts_with(b"amdgpu-no-") {
+            return Ok(());
+        }
+        let (key, value) = (String::from_utf8_lossy(key), String::from_utf8_lossy(value));
+        let malformed = || format!("`{value}` is not a valid value of `{key}`");
+        let numbers = || value.split(',').map(|part| number(part.trim())).collect::<Option<Vec<u32>>>();
+        let ir = &mut self.ir;
+        match &*key {
+            "amdgpu-flat-work-group-size" => match numbers().ok_or_else(malformed)?[..] {
+                [least, most] => ir.flat_workgroup_size = Some((least, most)),
+                _ => return Err(malformed()),
+            },
+            "amdgpu-waves-per-eu" => match numbers().ok_or_else(malformed)?[..] {
+                [least] => ir.waves_per_eu = Some((least, None)),
+                [least, most] => ir.waves_per_eu = Some((least, Some(most))),
+                _ => return Err(malformed()),
+            },
+            "amdgpu-max-num-workgroups" => {
+                ir.max_workgroups =
+                    Some(numbers().and_then(|all| all.try_into().ok()).ok_or_else(malformed)?);
+            }
+            "amdgpu-num-vgpr" => ir.max_vgprs = Some(number(&value).ok_or_else(malformed)?),
+            "amdgpu-num-sgpr" => ir.max_sgprs = Some(number(&value).ok_or_else(malformed)?),
+            "uniform-work-group-size" => ir.uniform_workgroup_size = value != "false",
+            "amdgpu-ieee" => ir.ieee_mode = Some(value == "true"),
+            "amdgpu-dx10-clamp" => ir.dx10_clamp = Some(value == "true"),
+            "amdgpu-unsafe-fp-atomics" => self.unsafe_float_atomics = value == "true",
+            "target-features" => ir.target_features = value.into_owned(),
+            "denormal-fp-math" | "denormal-fp-math-f32" => {
+                // The mode of inputs comes last. It is the one that binds: flushing a result is optional.
+                let flush = value.ends_with("preserve-sign") || value.ends_with("positive-zero");
+                self.set_flush(key.ends_with("f32"), flush);
+            }
+            _ if key.starts_with("amdgpu-") || key == "InitialPSInputAddr" => {
+                ir.others.push((key.into_owned(), value.into_owned()));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn number(text: &str) -> Option<u32> {
+    match text.strip_prefix("0x") {
+        Some(digits) => u32::from_str_radix(digits, 16).ok(),
+        None => text.parse().ok(),
+    }
+}
+
+/// LLVM's calling conventions: the number, the keyword, and ours.
+const CONVENTIONS: [(u64, &str, Convention); 14] = [
+    (91, "amdgpu_kernel", Convention::Kernel),
+    (0, "ccc", Convention::C),
+    (8, "fastcc", Convention::C),
+    (9, "coldcc", Convention::C),
+    (75, "spir_func", Convention::C),
+    (76, "spir_kernel", Convention::Kernel),
+    (87, "amdgpu_vs", Convention::Vs),
+    (88, "amdgpu_gs", Convention::Gs),
+    (89, "amdgpu_ps", Convention::Ps),
+    (90, "amdgpu_cs", Convention::Cs),
+    (93, "amdgpu_hs", Convention::Hs),
+    (95, "amdgpu_ls", Convention::Ls),
+    (96, "amdgpu_es", Convention::Es),
+    (100, "amdgpu_gfx", Convention::Gfx),
+];
+
+pub fn convention_numbered(number: u64) -> Option<Convention> {
+    CONVENTIONS.iter().find(|row| row.0 == number).map(|row| row.2)
+}
+
+pub fn convention_named(name: &[u8]) -> Option<Convention> {
+    CONVENTIONS.iter().find(|row| row.1.as_bytes() == name).map(|row| row.2)
+}

@@ -1,0 +1,133 @@
+//! Calls of functions, pointers, target intrinsics and inline assembly.
+
+use smallvec::SmallVec;
+use wavesmith_ir::{Convention, Flags, FunctionId, InlineAsm, Inst, Opcode, Symbol, Type, Value};
+use wavesmith_support::Result;
+
+use super::attributes::ParamAttributes;
+use super::constant::ConstantId;
+use super::intrinsic::Builtin;
+use super::{Lower, Ty, Typed};
+
+pub enum Callee {
+    Function(FunctionId),
+    Builtin(Builtin),
+    Pointer(Typed),
+    Asm(InlineAsm),
+}
+
+#[derive(Clone, Copy)]
+pub struct Argument {
+    pub value: Typed,
+    pub attributes: ParamAttributes,
+}
+
+type Values = SmallVec<[Value; 12]>;
+
+impl Lower {
+    /// Sees through the casts and aliases that may stand between a call and its function.
+    pub fn constant_callee(&mut self, target: ConstantId) -> Result<Callee> {
+        match self.evaluate(target) {
+            Ok((Some(Symbol::Function(function)), 0)) => Ok(Callee::Function(function)),
+            _ => self.constant(target).map(Callee::Pointer),
+        }
+    }
+
+    /// Metadata operands are not among `arguments`; the first that is a string is `text`.
+    pub fn call(
+        &mut self,
+        callee: Callee,
+        result: Ty,
+        flags: Flags,
+        arguments: &[Argument],
+        text: &[u8],
+    ) -> Result<Typed> {
+        let mut operands = Values::new();
+        for argument in arguments {
+            operands.extend_from_slice(self.leaves_of(&argument.value));
+        }
+        let mut results = SmallVec::<[Type; 4]>::new();
+        match result {
+            Ty::VOID => {}
+            _ if result.is_plain() => results.push(result.ir),
+            _ => results.extend(self.leaves(result)?.iter().map(|leaf| leaf.0)),
+        }
+        let (op, imm, flags) = match callee {
+            Callee::Builtin(Builtin::Target(intrinsic)) => {
+                (Opcode::Intrinsic, intrinsic.0.into(), flags - Flags::CONVERGENT)
+            }
+            Callee::Builtin(Builtin::Generic(generic)) => {
+                let value = self.generic(generic, result, flags - Flags::CONVERGENT, arguments, text)?;
+                self.require_type(value.ty, result)?;
+                return Ok(value);
+            }
+            Callee::Asm(asm) => {
+                self.module.inline_asm.push(asm);
+                (Opcode::InlineAsm, self.module.inline_asm.len() as u64 - 1, flags)
+            }
+            Callee::Pointer(pointer) => {
+                self.require_pointer(pointer)?;
+                operands = self.indirect_operands(pointer.value, arguments)?;
+                (Opcode::CallIndirect, 0, flags | Flags::CONVERGENT)
+            }
+            Callee::Function(id) => {
+                let function = &self.module.functions[id.index()];
+                let is_callable = matches!(function.convention, Convention::C | Convention::Gfx);
+                self.require(is_callable, "a kernel or a shader cannot be called")?;
+                let types = operands.iter().map(|&operand| self.type_of(operand));
+                if function.results[..] == results[..]
+                    && types.eq(function.params.iter().map(|param| param.ty))
+                {
+                    let convergent =
+                        if function.attributes.convergent { Flags::CONVERGENT } else { Flags::empty() };
+                    (Opcode::Call, id.0.into(), flags | convergent)
+                } else {
+                    // LLVM lets a call disagree with its callee; the calling convention then decides.
+                    let address = self.address_of(Symbol::Function(id));
+                    operands = self.indirect_operands(address, arguments)?;
+                    (Opcode::CallIndirect, 0, flags | Flags::CONVERGENT)
+                }
+            }
+        };
+        let values = self.push_call(
+            Inst::new(op, Type::VOID, &[]).with_imm(imm).with_flags(flags),
+            &operands,
+            &results,
+        );
+        if result == Ty::VOID {
+            Ok(Typed::VOID)
+        } else {
+            self.for_each_leaf(result, |_, _, _, index| values[index])
+        }
+    }
+
+    /// `ir` keeps attributes on callees only, so what they ask of an indirect call is done here.
+    fn indirect_operands(&mut self, callee: Value, arguments: &[Argument]) -> Result<Values> {
+        let mut operands = Values::from_slice(&[callee]);
+        for Argument { value, attributes } in arguments {
+            let param = attributes.param;
+            let is_plain = !param.inreg && attributes.byval.is_none();
+            self.require(is_plain, "`inreg` and `byval` are not supported in an indirect call")?;
+            let ty = value.ty.ir;
+            if (param.sign_extend || param.zero_extend) && ty.is_int() && !ty.is_vector() && ty.bits() < 32 {
+                operands.push(self.resize(value.value, Type::I32, param.sign_extend));
+            } else {
+                operands.extend_from_slice(self.leaves_of(value));
+            }
+        }
+        Ok(operands)
+    }
+
+    /// Appends a call and gives its results.
+    pub(super) fn push_call(&mut self, mut call: Inst, operands: &[Value], results: &[Type]) -> Values {
+        call.loc = self.loc;
+        if let &[ty] = results {
+            return Values::from_slice(&[self.body.push_pooled(Inst { ty, ..call }, operands)]);
+        }
+        let args = [self.body.push_pooled(call, operands), Value::NONE, Value::NONE];
+        (0..)
+            .zip(results)
+            .map(|(index, &ty)| self.push(Opcode::Result, ty, args, Flags::empty(), index))
+            .collect()
+    }
+}

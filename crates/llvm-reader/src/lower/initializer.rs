@@ -1,0 +1,180 @@
+//! Evaluates a global's initialiser to bytes and addresses.
+
+use wavesmith_ir::{AddressInit, GlobalId, Init, Opcode, Space, Symbol, Type};
+use wavesmith_support::Result;
+
+use super::constant::{Constant, ConstantId, Operation, little_endian, sign_extended, truncated};
+use super::{Cast, Lower, MAX_DEPTH, Ty};
+
+/// An ELF file could hold more, but no loader would take it.
+const MAX_INITIALISED_BYTES: u64 = 1 << 31;
+const NOT_CONSTANT: &str = "this initialiser cannot be written as bytes and 64-bit addresses";
+
+#[derive(Default)]
+struct Image {
+    bytes: Vec<u8>,
+    addresses: Vec<AddressInit>,
+}
+
+impl Image {
+    fn range(&mut self, at: u64, len: usize) -> &mut [u8] {
+        let end = at as usize + len;
+        self.bytes.resize(end.max(self.bytes.len()), 0);
+        &mut self.bytes[at as usize..end]
+    }
+
+    /// Writes `width` bits, which need not start or end at a byte.
+    fn write_bits(&mut self, at_bit: u64, width: u32, value: u64) {
+        let shifted = u128::from(truncated(value, width)) << (at_bit % 8);
+        let len = ((at_bit % 8) as usize + width.min(64) as usize).div_ceil(8);
+        for (byte, new) in self.range(at_bit / 8, len).iter_mut().zip(shifted.to_le_bytes()) {
+            *byte |= new;
+        }
+    }
+}
+
+impl Lower {
+    pub fn initialize(&mut self, global: GlobalId, value: ConstantId) -> Result<()> {
+        let (ty, constant) = self.constants.get(value);
+        let data = &self.module.globals[global.index()];
+        if let ("llvm.used" | "llvm.compiler.used", Constant::Members(run)) = (&*data.name, constant) {
+            for index in 0..self.constants.children(run).len() {
+                if let Ok((Some(Symbol::Global(used)), _)) =
+                    self.evaluate(self.constants.children(run)[index])
+                {
+                    self.module.globals[used.index()].used = true;
+                }
+            }
+        }
+        let data = &self.module.globals[global.index()];
+        if data.name.starts_with("llvm.") {
+            let runs_code = data.name.starts_with("llvm.global_") && self.types.len(ty) > 0;
+            let runs_code = runs_code && data.name.ends_with("tors");
+            return self.require(!runs_code, "global constructors and destructors are not supported");
+        }
+        self.module.globals[global.index()].init = match constant {
+            Constant::Undef => Init::Undef,
+            Constant::Zero | Constant::Bits(0) => Init::Zero,
+            _ => {
+                self.require(self.types.size(ty) <= MAX_INITIALISED_BYTES, "this initialiser is too large")?;
+                let mut image = Image::default();
+                self.write(&mut image, value, ty, 0, MAX_DEPTH)?;
+                Init::Data { bytes: image.bytes, addresses: image.addresses }
+            }
+        };
+        Ok(())
+    }
+
+    fn write(&self, image: &mut Image, id: ConstantId, expected: Ty, at_bit: u64, depth: u32) -> Result<()> {
+        let (ty, constant) = self.constants.get(id);
+        self.require_type(ty, expected)?;
+        self.require(depth > 0, "this constant is nested too deeply")?;
+        let (element, lane_bits) = (Ty::from(ty.ir.element()), ty.ir.element_bits());
+        let lanes = (0..u64::from(ty.ir.lanes())).map(|lane| at_bit + lane * u64::from(lane_bits));
+        match constant {
+            Constant::Undef | Constant::Zero => {}
+            Constant::Bits(bits) => lanes.for_each(|at| image.write_bits(at, lane_bits, bits)),
+            Constant::Data(run) => {
+                let bytes = self.constants.bytes(run);
+                self.require(
+                    at_bit.is_multiple_of(8) && bytes.len() as u64 <= self.types.size(ty),
+                    NOT_CONSTANT,
+                )?;
+                image.range(at_bit / 8, bytes.len()).copy_from_slice(bytes);
+            }
+            Constant::Splat(scalar) => {
+                for at in lanes {
+                    self.write(image, scalar, element, at, depth - 1)?;
+                }
+            }
+            Constant::Members(run) => {
+                let children = self.constants.children(run);
+                self.require(
+                    children.len() as u64 == self.types.len(ty),
+                    "the number of members differs from the type's",
+                )?;
+                for (index, &child) in (0..).zip(children) {
+                    let (ty, offset) = match self.types.member(ty, index) {
+                        Some(member) => (member.ty, 8 * member.offset),
+                        None => (element, index * u64::from(lane_bits)),
+                    };
+                    self.write(image, child, ty, at_bit + offset, depth - 1)?;
+                }
+            }
+            _ => match self.evaluate(id)? {
+                (None, bits) => image.write_bits(at_bit, lane_bits, bits),
+                (Some(target), addend) => {
+                    let is_relocatable = self.symbol_type(target).bits() == 64 && ty.ir.bits() == 64;
+                    self.require(is_relocatable, NOT_CONSTANT)?;
+                    image.range(at_bit / 8, 8);
+                    image.addresses.push(AddressInit { at: at_bit / 8, target, addend: addend as i64 });
+                }
+            },
+        }
+        Ok(())
+    }
+
+    /// A scalar constant as a number, plus the address of a symbol.
+    pub fn evaluate(&self, id: ConstantId) -> Result<(Option<Symbol>, u64)> {
+        self.evaluate_within(id, MAX_DEPTH)
+    }
+
+    fn evaluate_within(&self, id: ConstantId, depth: u32) -> Result<(Option<Symbol>, u64)> {
+        let (ty, constant) = self.constants.get(id);
+        self.require(depth > 0 && ty.is_plain() && !ty.ir.is_vector(), NOT_CONSTANT)?;
+        let (operation, run) = match constant {
+            Constant::Undef | Constant::Zero => return Ok((None, 0)),
+            Constant::Bits(bits) => return Ok((None, bits)),
+            Constant::Data(run) if ty.ir.bits() <= 64 => {
+                return Ok((None, little_endian(self.constants.bytes(run))));
+            }
+            Constant::Symbol(symbol) => return Ok((Some(symbol), 0)),
+            Constant::Expression(operation, run) if ty.ir.bits() <= 64 => (operation, run),
+            Constant::Unsupported(why) => return Err(self.error(why)),
+            _ => return Err(self.error(NOT_CONSTANT)),
+        };
+        let [first, rest @ ..] = self.constants.children(run) else { return Err(self.error(NOT_CONSTANT)) };
+        let (symbol, a) = self.evaluate_within(*first, depth - 1)?;
+        let from = self.constants.get(*first).0.ir;
+        let number = |id: ConstantId| match self.evaluate_within(id, depth - 1)? {
+            (None, bits) => Ok(sign_extended(bits, self.constants.get(id).0.ir.bits()) as u64),
+            _ => Err(self.error(NOT_CONSTANT)),
+        };
+        let value = match (operation, rest) {
+            (Operation::Cast(Cast::Plain(Opcode::AddrSpaceCast)), []) if symbol.is_none() => {
+                self.require(a == from.space().null() || from.bits() == ty.ir.bits(), NOT_CONSTANT)?;
+                if a == from.space().null() { ty.ir.space().null() } else { a }
+            }
+            (Operation::Cast(Cast::Plain(Opcode::SExt)), []) if symbol.is_none() => {
+                sign_extended(a, from.bits()) as u64
+            }
+            (
+                Operation::Cast(Cast::Plain(
+                    Opcode::Trunc | Opcode::ZExt | Opcode::Bitcast | Opcode::AddrSpaceCast,
+                )),
+                [],
+            )
+            | (Operation::Cast(Cast::PtrToInt | Cast::IntToPtr), []) => {
+                let keeps_address = ty.ir.bits() >= from.bits() || ty.ir == Type::ptr(Space::CONSTANT32);
+                self.require(symbol.is_none() || keeps_address, NOT_CONSTANT)?;
+                a
+            }
+            (Operation::Binary(Opcode::Add), &[b]) => a.wrapping_add(number(b)?),
+            (Operation::Binary(Opcode::Sub), &[b]) => a.wrapping_sub(number(b)?),
+            (Operation::Binary(Opcode::Mul), &[b]) if symbol.is_none() => a.wrapping_mul(number(b)?),
+            (Operation::Binary(Opcode::Xor), &[b]) if symbol.is_none() => a ^ number(b)?,
+            (Operation::ElementPointer(mut source, _), indices) => {
+                let mut address = a;
+                for (position, &index) in indices.iter().enumerate() {
+                    let index = number(index)?;
+                    let (inner, stride, offset) = self.step_into(source, position == 0, Some(index))?;
+                    address = address.wrapping_add(stride.wrapping_mul(index)).wrapping_add(offset);
+                    source = inner;
+                }
+                address
+            }
+            _ => return Err(self.error(NOT_CONSTANT)),
+        };
+        Ok((symbol, truncated(value, ty.ir.bits())))
+    }
+}

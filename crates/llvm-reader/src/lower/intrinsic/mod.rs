@@ -1,0 +1,249 @@
+//! The names of LLVM's intrinsics. Overloads are told apart by the call's types, never by suffix.
+
+mod expand;
+
+use wavesmith_ir::{AtomicOp, Intrinsic, Opcode};
+
+pub use expand::format_of;
+
+#[derive(Clone, Copy)]
+pub enum Builtin {
+    Target(Intrinsic),
+    Generic(Generic),
+}
+
+/// An intrinsic that becomes opcodes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Generic {
+    /// This many operands, each of the result's integer type.
+    Int(Opcode, u8),
+    Float(Opcode, u8),
+    /// An integer and a flag that makes one input poison.
+    IntWithFlag(Opcode),
+    /// A float and an integer.
+    Scale(Opcode),
+    /// A hint: it does nothing, and any result is undefined.
+    Nothing,
+    /// Gives its first operand.
+    Identity,
+    Constant(i64),
+    ObjectSize,
+    WithOverflow(Opcode, Signed),
+    ShiftSaturating(Signed),
+    ThreeWay(Signed),
+    ToIntSaturating(Signed),
+    /// Rounds with the opcode, then converts.
+    RoundToInt(Opcode),
+    Reduce(Opcode),
+    FirstSetLane,
+    Frexp,
+    Modf,
+    SinCos,
+    Class,
+    Memory(Opcode),
+    PointerMask,
+    FromHalf,
+    ToHalf,
+    /// An operation that states its rounding mode.
+    Constrained(Opcode, u8),
+    /// An AMDGPU atomic that `atomicrmw` has replaced.
+    Atomic(AtomicOp),
+}
+
+type Signed = bool;
+
+impl Builtin {
+    /// `name` lacks its `llvm.`.
+    pub fn named(name: &str) -> Option<Self> {
+        let mut stem = name;
+        loop {
+            if let Some(generic) = generic(stem) {
+                return Some(Self::Generic(generic));
+            }
+            let short = stem.strip_prefix("amdgcn.").or(SHARED_WITH_TARGET.contains(&stem).then_some(stem));
+            if let Some(intrinsic) =
+                short.and_then(|short| Intrinsic::from_name(short).filter(|i| i.name() == short))
+            {
+                return Some(Self::Target(intrinsic));
+            }
+            stem = stem.rsplit_once('.').filter(|(_, suffix)| names_a_type(suffix))?.0;
+        }
+    }
+}
+
+/// Generic intrinsics that only the back end can lower, and so are rows of its table.
+const SHARED_WITH_TARGET: [&str; 6] =
+    ["trap", "debugtrap", "readcyclecounter", "readsteadycounter", "stacksave", "stackrestore"];
+
+/// Whether a part of a name is a mangled type such as `v4f32`, or a type as the text form spells it.
+fn names_a_type(suffix: &str) -> bool {
+    let rest = suffix.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+    let is_mangled =
+        matches!(&suffix[..suffix.len() - rest.len()], "i" | "u" | "f" | "bf" | "v" | "p" | "a" | "sl" | "s");
+    (is_mangled && !rest.is_empty()) || matches!(suffix, "half" | "bfloat" | "float" | "double" | "ptr")
+}
+
+fn generic(name: &str) -> Option<Generic> {
+    use Generic::*;
+    use Opcode::*;
+    if let Some(operation) = name.strip_prefix("vector.reduce.") {
+        return reduction(operation).map(Reduce);
+    }
+    if let Some(operation) = name.strip_prefix("experimental.constrained.") {
+        return constrained(operation);
+    }
+    Some(match name {
+        "smin" => Int(SMin, 2),
+        "smax" => Int(SMax, 2),
+        "umin" => Int(UMin, 2),
+        "umax" => Int(UMax, 2),
+        "uadd.sat" => Int(UAddSat, 2),
+        "usub.sat" => Int(USubSat, 2),
+        "sadd.sat" => Int(SAddSat, 2),
+        "ssub.sat" => Int(SSubSat, 2),
+        "ctpop" => Int(Ctpop, 1),
+        "bitreverse" => Int(BitReverse, 1),
+        "bswap" => Int(ByteSwap, 1),
+        "fshl" => Int(FShl, 3),
+        "fshr" | "amdgcn.alignbit" => Int(FShr, 3),
+        "abs" => IntWithFlag(Abs),
+        "ctlz" => IntWithFlag(Ctlz),
+        "cttz" => IntWithFlag(Cttz),
+        "fabs" => Float(FAbs, 1),
+        "copysign" => Float(CopySign, 2),
+        "fma" => Float(Fma, 3),
+        "fmuladd" => Float(FMulAdd, 3),
+        "minnum" | "minimumnum" => Float(FMin, 2),
+        "maxnum" | "maximumnum" => Float(FMax, 2),
+        "minimum" => Float(FMinimum, 2),
+        "maximum" => Float(FMaximum, 2),
+        "sqrt" => Float(Sqrt, 1),
+        "floor" => Float(Floor, 1),
+        "ceil" => Float(Ceil, 1),
+        "trunc" => Float(FTrunc, 1),
+        "rint" | "nearbyint" | "roundeven" => Float(RoundEven, 1),
+        "round" => Float(Round, 1),
+        "exp" => Float(Exp, 1),
+        "exp2" => Float(Exp2, 1),
+        "exp10" => Float(Exp10, 1),
+        "log" => Float(Log, 1),
+        "log2" => Float(Log2, 1),
+        "log10" => Float(Log10, 1),
+        "sin" => Float(Sin, 1),
+        "cos" => Float(Cos, 1),
+        "pow" => Float(Pow, 2),
+        "canonicalize" => Float(Canonicalize, 1),
+        "powi" => Scale(PowI),
+        "ldexp" | "amdgcn.ldexp" => Scale(Ldexp),
+        "uadd.with.overflow" => WithOverflow(Add, false),
+        "sadd.with.overflow" => WithOverflow(Add, true),
+        "usub.with.overflow" => WithOverflow(Sub, false),
+        "ssub.with.overflow" => WithOverflow(Sub, true),
+        "umul.with.overflow" => WithOverflow(Mul, false),
+        "smul.with.overflow" => WithOverflow(Mul, true),
+        "ushl.sat" => ShiftSaturating(false),
+        "sshl.sat" => ShiftSaturating(true),
+        "ucmp" => ThreeWay(false),
+        "scmp" => ThreeWay(true),
+        "fptoui.sat" => ToIntSaturating(false),
+        "fptosi.sat" => ToIntSaturating(true),
+        "lrint" | "llrint" => RoundToInt(RoundEven),
+        "lround" | "llround" => RoundToInt(Round),
+        "experimental.cttz.elts" => FirstSetLane,
+        "frexp" => Frexp,
+        "modf" => Modf,
+        "sincos" => SinCos,
+        "is.fpclass" => Class,
+        "memcpy" | "memcpy.inline" => Memory(MemCpy),
+        "memmove" => Memory(MemMove),
+        "memset" | "memset.inline" => Memory(MemSet),
+        "ptrmask" => PointerMask,
+        "convert.from.fp16" => FromHalf,
+        "convert.to.fp16" => ToHalf,
+        "objectsize" => ObjectSize,
+        "is.constant" | "returnaddress" | "frameaddress" => Generic::Constant(0),
+        "allow.runtime.check" | "allow.ubsan.check" => Generic::Constant(1),
+        "expect"
+        | "expect.with.probability"
+        | "ssa.copy"
+        | "arithmetic.fence"
+        | "annotation"
+        | "ptr.annotation"
+        | "launder.invariant.group"
+        | "strip.invariant.group" => Identity,
+        "assume"
+        | "donothing"
+        | "sideeffect"
+        | "prefetch"
+        | "lifetime.start"
+        | "lifetime.end"
+        | "invariant.start"
+        | "invariant.end"
+        | "var.annotation"
+        | "fake.use"
+        | "pseudoprobe"
+        | "dbg.value"
+        | "dbg.declare"
+        | "dbg.assign"
+        | "dbg.label"
+        | "dbg.addr"
+        | "experimental.noalias.scope.decl"
+        | "experimental.convergence.entry"
+        | "experimental.convergence.anchor"
+        | "experimental.convergence.loop" => Nothing,
+        _ => Generic::Atomic(retired_atomic(name.strip_prefix("amdgcn.")?)?),
+    })
+}
+
+fn retired_atomic(name: &str) -> Option<AtomicOp> {
+    Some(match name {
+        "atomic.inc" => AtomicOp::IncWrap,
+        "atomic.dec" => AtomicOp::DecWrap,
+        "global.atomic.csub" => AtomicOp::SubSat,
+        "atomic.cond.sub.u32" => AtomicOp::SubCond,
+        "ds.fadd" | "global.atomic.fadd" | "flat.atomic.fadd" => AtomicOp::FAdd,
+        "ds.fmin" | "global.atomic.fmin" | "flat.atomic.fmin" => AtomicOp::FMin,
+        "ds.fmax" | "global.atomic.fmax" | "flat.atomic.fmax" => AtomicOp::FMax,
+        _ => return None,
+    })
+}
+
+fn reduction(name: &str) -> Option<Opcode> {
+    use Opcode::*;
+    Some(match name {
+        "add" => Add,
+        "mul" => Mul,
+        "and" => And,
+        "or" => Or,
+        "xor" => Xor,
+        "smin" => SMin,
+        "smax" => SMax,
+        "umin" => UMin,
+        "umax" => UMax,
+        "fadd" => FAdd,
+        "fmul" => FMul,
+        "fmin" => FMin,
+        "fmax" => FMax,
+        "fminimum" => FMinimum,
+        "fmaximum" => FMaximum,
+        _ => return None,
+    })
+}
+
+fn constrained(name: &str) -> Option<Generic> {
+    use Opcode::*;
+    let (op, operands) = match name {
+        "fadd" => (FAdd, 2),
+        "fsub" => (FSub, 2),
+        "fmul" => (FMul, 2),
+        "fdiv" => (FDiv, 2),
+        "fma" => (Fma, 3),
+        "fmuladd" => (FMulAdd, 3),
+        "sqrt" => (Sqrt, 1),
+        "ldexp" => (Ldexp, 2),
+        "fpext" => (FpExt, 1),
+        "fptrunc" => (FpTrunc, 1),
+        _ => return None,
+    };
+    Some(Generic::Constrained(op, operands))
+}

@@ -1,0 +1,250 @@
+//! Addresses, allocas, loads, stores, atomics and fences.
+
+use wavesmith_ir::{
+    Access, AccessFlags, AtomicOp, Flags, IntCond, Opcode, Ordering, Scope, Space, Type, Value,
+};
+use wavesmith_support::Result;
+
+use super::constant::sign_extended;
+use super::{Lower, Ty, Typed};
+
+/// A `syncscope` name as a scope, with [`AccessFlags::ONE_SPACE`] where it ends in `one-as`.
+pub fn scope_named(name: &[u8]) -> Option<(Scope, AccessFlags)> {
+    let (name, flags) = match name.strip_suffix(b"one-as") {
+        Some(rest) => (rest.strip_suffix(b"-").unwrap_or(rest), AccessFlags::ONE_SPACE),
+        None => (name, AccessFlags::empty()),
+    };
+    let scope = match name {
+        b"" => Scope::System,
+        b"agent" => Scope::Agent,
+        b"cluster" => Scope::Cluster,
+        b"workgroup" => Scope::Workgroup,
+        b"wavefront" => Scope::Wave,
+        b"singlethread" => Scope::Thread,
+        _ => return None,
+    };
+    Some((scope, flags))
+}
+
+/// One ordering that serves a compare-and-swap whether it succeeds or fails.
+pub fn merged_ordering(success: Ordering, failure: Ordering) -> Ordering {
+    match (success, failure) {
+        (_, Ordering::SeqCst) => Ordering::SeqCst,
+        (Ordering::Monotonic, Ordering::Acquire) => Ordering::Acquire,
+        (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
+        _ => success,
+    }
+}
+
+pub(super) fn offset_type(pointer: Type) -> Type {
+    let element = if pointer.element_bits() == 64 { Type::I64 } else { Type::I32 };
+    element.with_lanes(pointer.lanes())
+}
+
+impl Lower {
+    /// What one index of a `getelementptr` reaches: its type, its stride, and a field's offset.
+    #[inline]
+    pub(super) fn step_into(&self, ty: Ty, is_first: bool, index: Option<u64>) -> Result<(Ty, u64, u64)> {
+        self.require(ty.is_sized(), "`getelementptr` needs a type with a size")?;
+        if let Some(element) = if is_first { Some(ty) } else { self.types.element(ty) } {
+            return Ok((element, self.types.size(element), 0));
+        }
+        let member = index.and_then(|index| self.types.member(ty, index));
+        let member =
+            member.ok_or_else(|| self.error("a struct's index must be the constant number of a member"))?;
+        Ok((member.ty, 0, member.offset))
+    }
+
+    /// The bits of a constant, or of a vector that repeats one.
+    #[inline]
+    fn uniform_constant(&self, value: Value) -> Option<u64> {
+        let inst = &self.body[value];
+        if inst.op != Opcode::Build {
+            return self.body.constant(value);
+        }
+        let mut lanes = self.body.operands(inst).iter().map(|&lane| self.body.constant(lane));
+        let first = lanes.next()?;
+        first.filter(|_| lanes.all(|lane| lane == first))
+    }
+
+    /// The offsets are added in their order, because `inbounds` promises nothing about another.
+    /// [`Flags::NSW`] stands for `nusw`.
+    pub fn element_pointer(
+        &mut self,
+        mut ty: Ty,
+        flags: Flags,
+        base: Typed,
+        indices: &[Typed],
+    ) -> Result<Typed> {
+        self.require(base.ty.ir.is_ptr(), "`getelementptr` needs a pointer")?;
+        let lanes = indices.iter().fold(base.ty.ir.lanes(), |lanes, index| lanes.max(index.ty.ir.lanes()));
+        let pointer_type = base.ty.ir.with_lanes(lanes);
+        let offset_type = offset_type(pointer_type);
+        let mut pointer = self.broadcast(base.value, lanes)?;
+        let mut fixed = 0u64;
+        for (position, index) in indices.iter().enumerate() {
+            self.require(index.ty.ir.is_int(), "an index must be an integer")?;
+            let known = self.uniform_constant(index.value);
+            let (inner, stride, offset) = self.step_into(ty, position == 0, known)?;
+            ty = inner;
+            if let Some(bits) = known {
+                let index = sign_extended(bits, index.ty.ir.element_bits()) as u64;
+                fixed = fixed.wrapping_add(index.wrapping_mul(stride)).wrapping_add(offset);
+                continue;
+            }
+            pointer = self.advance(pointer, std::mem::take(&mut fixed), flags);
+            let index = self.broadcast(index.value, lanes)?;
+            let mut offset = self.resize(index, offset_type, true);
+            if stride != 1 {
+                let stride = self.number(offset_type, stride as i64);
+                let flags = flags & (Flags::NSW | Flags::NUW);
+                offset = self.push(Opcode::Mul, offset_type, [offset, stride, Value::NONE], flags, 0);
+            }
+            pointer = self.push(Opcode::PtrAdd, pointer_type, [pointer, offset, Value::NONE], flags, 0);
+        }
+        Ok(Typed::new(pointer_type, self.advance(pointer, fixed, flags)))
+    }
+
+    #[inline]
+    fn broadcast(&mut self, value: Value, lanes: u32) -> Result<Value> {
+        let found = self.type_of(value).lanes();
+        self.require(found == lanes || found == 1, "these vectors differ in length")?;
+        Ok(if found == lanes { value } else { self.splat(value, lanes) })
+    }
+
+    #[inline]
+    pub(super) fn advance(&mut self, pointer: Value, bytes: u64, flags: Flags) -> Value {
+        if bytes == 0 {
+            return pointer;
+        }
+        let ty = self.type_of(pointer);
+        let offset = self.number(offset_type(ty), bytes as i64);
+        self.push(Opcode::PtrAdd, ty, [pointer, offset, Value::NONE], flags, 0)
+    }
+
+    pub(super) fn cast_space(&mut self, pointer: Value, to: Type) -> Value {
+        if self.type_of(pointer) == to { pointer } else { self.emit(Opcode::AddrSpaceCast, to, &[pointer]) }
+    }
+
+    pub fn alloca(
+        &mut self,
+        ty: Ty,
+        count: Option<Typed>,
+        align: Option<u64>,
+        space: Space,
+    ) -> Result<Typed> {
+        self.require(ty.is_sized(), "`alloca` needs a type with a size")?;
+        self.require(
+            matches!(space, Space::FLAT | Space::PRIVATE),
+            "`alloca` must be in address space 5 or 0",
+        )?;
+        let count = count.unwrap_or_else(|| Typed::new(Type::I32, self.scalar(Type::I32, 1)));
+        self.require(count.ty.ir.is_int() && !count.ty.ir.is_vector(), "a count must be an integer")?;
+        let (size, private) = (self.types.size(ty), Type::ptr(Space::PRIVATE));
+        let align = u64::from(align.unwrap_or(self.types.align(ty).into()).trailing_zeros().min(31)) << 32;
+        let known = self.body.constant(count.value);
+        let bytes = size.saturating_mul(known.unwrap_or(1));
+        self.require(bytes <= i32::MAX as u64, "this is too large for private memory")?;
+        // Elsewhere than in the entry block, each execution gives new memory.
+        let pointer = if known.is_some() && self.in_entry() {
+            self.push(Opcode::Alloca, private, [Value::NONE; 3], Flags::empty(), align | bytes)
+        } else {
+            let (count, size) = (self.resize(count.value, Type::I32, false), self.scalar(Type::I32, size));
+            let bytes = self.apply(Opcode::Mul, count, size);
+            self.push(Opcode::DynAlloca, private, [bytes, Value::NONE, Value::NONE], Flags::empty(), align)
+        };
+        Ok(Typed::new(Type::ptr(space), self.cast_space(pointer, Type::ptr(space))))
+    }
+
+    /// The alignment of an access that states `align`, or none.
+    #[inline]
+    pub fn align_log2(&self, ty: Ty, align: Option<u64>) -> u8 {
+        Access::aligned(align.unwrap_or_else(|| self.types.align(ty).into())).align_log2
+    }
+
+    #[inline]
+    pub(super) fn require_pointer(&self, pointer: Typed) -> Result<()> {
+        self.require(pointer.ty.ir.is_ptr() && !pointer.ty.ir.is_vector(), "expected a pointer")
+    }
+
+    /// The address and packed access of a leaf at `offset`.
+    #[inline]
+    fn leaf_access(&mut self, pointer: Value, offset: u64, access: Access) -> (Value, u64) {
+        let align_log2 = access.align_log2.min(offset.trailing_zeros() as u8);
+        let flags = Flags::INBOUNDS | Flags::NSW | Flags::NUW;
+        (self.advance(pointer, offset, flags), Access { align_log2, ..access }.pack())
+    }
+
+    #[inline]
+    pub fn load(&mut self, ty: Ty, pointer: Typed, access: Access) -> Result<Typed> {
+        self.require_pointer(pointer)?;
+        self.for_each_leaf(ty, |lower, leaf, offset, _| {
+            let (pointer, access) = lower.leaf_access(pointer.value, offset, access);
+            lower.push(Opcode::Load, leaf, [pointer, Value::NONE, Value::NONE], Flags::empty(), access)
+        })
+    }
+
+    #[inline]
+    pub fn store(&mut self, value: Typed, pointer: Typed, access: Access) -> Result<()> {
+        self.require_pointer(pointer)?;
+        self.for_each_leaf(value.ty, |lower, _, offset, index| {
+            let (pointer, access) = lower.leaf_access(pointer.value, offset, access);
+            let args = [pointer, Value::NONE, lower.leaves_of(&value)[index]];
+            lower.push(Opcode::Store, Type::VOID, args, Flags::empty(), access)
+        })?;
+        Ok(())
+    }
+
+    pub fn atomic(&mut self, pointer: Typed, operand: Typed, mut access: Access) -> Result<Typed> {
+        use AtomicOp::*;
+        self.require_pointer(pointer)?;
+        let is_float = matches!(access.op, FAdd | FSub | FMax | FMin | FMaximum | FMinimum);
+        let suits = match access.op {
+            Xchg => operand.ty.is_plain(),
+            _ if is_float => operand.ty.ir.is_float(),
+            _ => operand.ty.ir.is_int(),
+        };
+        self.require(suits, "this atomic operation does not suit the type of its operand")?;
+        if is_float && self.unsafe_float_atomics {
+            access.flags |=
+                AccessFlags::NO_FINE_GRAINED | AccessFlags::NO_REMOTE | AccessFlags::IGNORE_DENORMAL_MODE;
+        }
+        let args = [pointer.value, Value::NONE, operand.value];
+        Ok(Typed {
+            ty: operand.ty,
+            value: self.push(Opcode::Atomic, operand.ty.ir, args, Flags::empty(), access.pack()),
+        })
+    }
+
+    pub fn compare_exchange(
+        &mut self,
+        pointer: Typed,
+        expected: Typed,
+        new: Typed,
+        access: Access,
+    ) -> Result<Typed> {
+        let ty = new.ty.ir;
+        self.require_pointer(pointer)?;
+        self.require_type(expected.ty, new.ty)?;
+        self.require(
+            (ty.is_int() || ty.is_ptr()) && !ty.is_vector(),
+            "`cmpxchg` needs an integer or a pointer",
+        )?;
+        let pair = self.build(&[new.value, expected.value]);
+        let old =
+            self.push(Opcode::CmpXchg, ty, [pointer.value, Value::NONE, pair], Flags::empty(), access.pack());
+        let succeeded = self.test(IntCond::Eq, old, expected.value);
+        self.pair(old, succeeded)
+    }
+
+    /// The struct of two values.
+    pub(super) fn pair(&mut self, first: Value, second: Value) -> Result<Typed> {
+        let fields = [self.type_of(first).into(), self.type_of(second).into()];
+        let ty = self.types.structure(&fields, false);
+        self.for_each_leaf(ty, |_, _, _, index| [first, second][index])
+    }
+
+    pub fn fence(&mut self, access: Access) {
+        self.push(Opcode::Fence, Type::VOID, [Value::NONE; 3], Flags::empty(), access.pack());
+    }
+}

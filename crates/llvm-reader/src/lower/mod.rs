@@ -1,0 +1,113 @@
+//! What the text and bitcode readers share: LLVM's types, constants, attributes and instructions,
+//! and how each becomes `ir`.
+//!
+//! A reader declares every symbol first, and then drives [`Lower`] through one body at a time. Every
+//! operand's type is checked here, so that later passes may trust it. Nothing is folded.
+
+mod aggregate;
+mod arithmetic;
+pub mod attributes;
+mod body;
+mod call;
+pub mod constant;
+mod initializer;
+pub mod intrinsic;
+mod memory;
+pub mod metadata;
+mod signature;
+pub mod types;
+
+use wavesmith_ir::{Block, Body, Flags, Inst, Module, Opcode, Type, Value};
+use wavesmith_support::{Diagnostic, Loc, Result};
+
+pub use arithmetic::{Cast, FAST_MATH, FIRST_INT_PREDICATE};
+pub use body::Incoming;
+pub use call::{Argument, Callee};
+pub use memory::{merged_ordering, scope_named};
+pub use signature::{Parameter, Signature};
+pub use types::Ty;
+
+/// How deeply types and constants may nest, which bounds every recursion over them.
+pub const MAX_DEPTH: u32 = 128;
+
+/// An LLVM value. An aggregate's `value` is where its members start in [`Lower::members`].
+#[derive(Clone, Copy, Default)]
+pub struct Typed {
+    pub ty: Ty,
+    pub value: Value,
+}
+
+#[derive(Default)]
+pub struct Lower {
+    pub module: Module,
+    pub types: types::Types,
+    pub constants: constant::Constants,
+    /// Where the construct being lowered stands.
+    pub loc: Loc,
+    pub body: Body,
+    /// The current function's values, in slots that the reader hands out.
+    pub locals: Vec<Typed>,
+    /// The block being filled, or none after a terminator.
+    block: Block,
+    function: usize,
+    members: Vec<Value>,
+    pending: body::Pending,
+    /// Constants made lately, by a hash of their bits. Entries are checked on use, never cleared.
+    recent_constants: [Value; 32],
+    scratch: Vec<Value>,
+    unsafe_float_atomics: bool,
+}
+
+impl Lower {
+    /// Forgets the last module and keeps its memory.
+    pub fn reset(&mut self) {
+        self.module = Module::default();
+        self.types.clear();
+        self.constants.truncate(constant::Mark::default());
+    }
+
+    #[cold]
+    pub fn error(&self, message: impl Into<String>) -> Box<Diagnostic> {
+        Diagnostic::error(self.loc, message)
+    }
+
+    #[inline]
+    fn require(&self, holds: bool, message: &'static str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.error(message)) }
+    }
+
+    #[inline]
+    fn require_type(&self, found: Ty, expected: Ty) -> Result<()> {
+        if found == expected { Ok(()) } else { Err(self.mismatch(found, expected)) }
+    }
+
+    #[cold]
+    fn mismatch(&self, found: Ty, expected: Ty) -> Box<Diagnostic> {
+        let (expected, found) = (self.types.name(expected), self.types.name(found));
+        self.error(format!("expected a value of type `{expected}`, found `{found}`"))
+    }
+
+    #[inline]
+    fn push(&mut self, op: Opcode, ty: Type, args: [Value; 3], flags: Flags, imm: u64) -> Value {
+        self.body.push(Inst { op, flags, ty, args, loc: self.loc, imm })
+    }
+
+    #[inline]
+    fn emit(&mut self, op: Opcode, ty: Type, operands: &[Value]) -> Value {
+        self.body.push(Inst::new(op, ty, operands).at(self.loc))
+    }
+
+    #[inline]
+    fn type_of(&self, value: Value) -> Type {
+        self.body[value].ty
+    }
+}
+
+impl Typed {
+    #[inline]
+    fn new(ty: Type, value: Value) -> Self {
+        Self { ty: ty.into(), value }
+    }
+
+    pub const VOID: Self = Self { ty: Ty::VOID, value: Value::NONE };
+}

@@ -1,0 +1,158 @@
+//! Function signatures, the layout of kernel arguments, and the code that receives parameters.
+
+use wavesmith_ir::{
+    Access, AccessFlags, Block, Convention, Flags, Function, Inline, Inst, Intrinsic, KernelArg, Linkage,
+    Opcode, Param, Space, Symbol, Type, Value, Visibility,
+};
+use wavesmith_support::Result;
+
+use super::attributes::{FunctionAttributes, ParamAttributes};
+use super::{Lower, Ty, Typed};
+
+/// The alignment that the runtime gives the argument segment.
+const KERNARG_ALIGN: u64 = 16;
+
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    pub ty: Ty,
+    pub attributes: ParamAttributes,
+}
+
+#[derive(Clone, Default)]
+pub struct Signature {
+    pub result: Ty,
+    pub parameters: Vec<Parameter>,
+    pub unsafe_float_atomics: bool,
+}
+
+impl Lower {
+    /// Fills in a function, whose convention is set, from its LLVM signature and attributes.
+    pub fn declare(
+        &mut self,
+        function: usize,
+        signature: &mut Signature,
+        attributes: FunctionAttributes,
+    ) -> Result<()> {
+        signature.unsafe_float_atomics = attributes.unsafe_float_atomics;
+        let results = if signature.result == Ty::VOID { Vec::new() } else { self.leaves(signature.result)? };
+        let (mut params, mut kernel_args) = (Vec::new(), Vec::new());
+        if self.module.functions[function].convention == Convention::Kernel {
+            self.require(results.is_empty(), "a kernel must return `void`")?;
+            kernel_args = self.lay_out_kernel_args(&signature.parameters)?;
+        } else {
+            for parameter in &signature.parameters {
+                let param = self.param(parameter)?;
+                params.extend(self.leaves(parameter.ty)?.iter().map(|&(ty, _)| Param { ty, ..param }));
+            }
+        }
+        let function = &mut self.module.functions[function];
+        function.results = results.iter().map(|leaf| leaf.0).collect();
+        (function.params, function.kernel_args, function.attributes) = (params, kernel_args, attributes.ir);
+        Ok(())
+    }
+
+    fn param(&self, parameter: &Parameter) -> Result<Param> {
+        let ParamAttributes { param, align, byval, .. } = parameter.attributes;
+        let bytes = u32::try_from(byval.map_or(0, |ty| self.types.size(ty)));
+        Ok(Param {
+            ty: parameter.ty.ir,
+            align_log2: self.align_log2(byval.unwrap_or(Type::I8.into()), align),
+            byval_bytes: bytes.map_err(|_| self.error("this is too large to pass by value"))?,
+            ..param
+        })
+    }
+
+    fn lay_out_kernel_args(&self, parameters: &[Parameter]) -> Result<Vec<KernelArg>> {
+        let mut end = 0u64;
+        let mut arguments = Vec::with_capacity(parameters.len());
+        for parameter in parameters {
+            let ParamAttributes { align, byref, byval, .. } = parameter.attributes;
+            let ty = byref.unwrap_or(parameter.ty);
+            self.require(byval.is_none(), "a kernel takes aggregates `byref`, not `byval`")?;
+            self.require(ty.is_sized(), "a kernel argument needs a type with a size")?;
+            self.require(byref.is_none() || parameter.ty.ir.is_ptr(), "`byref` needs a pointer")?;
+            let align = align.filter(|_| byref.is_some()).unwrap_or(self.types.align(ty).into());
+            let (offset, size) = (end.next_multiple_of(align), self.types.size(ty));
+            end = offset + size;
+            self.require(end <= Access::MAX_OFFSET as u64, "the kernel's arguments are too large")?;
+            let param =
+                Param { ty: if byref.is_some() { Type::VOID } else { ty.ir }, ..self.param(parameter)? };
+            let (offset, size, align) = (offset as u32, size as u32, align as u32);
+            arguments.push(KernelArg { offset, size, align, param, ..KernelArg::default() });
+        }
+        Ok(arguments)
+    }
+
+    /// Opens a function's entry block. Its parameters take the first slots.
+    pub fn begin_body(
+        &mut self,
+        function: usize,
+        signature: &Signature,
+        expected_insts: usize,
+    ) -> Result<()> {
+        self.start_body(function, expected_insts);
+        self.unsafe_float_atomics = signature.unsafe_float_atomics;
+        let is_kernel = self.module.functions[function].convention == Convention::Kernel;
+        let mut segment = Value::NONE;
+        if is_kernel && !signature.parameters.is_empty() {
+            let inst = Inst::new(Opcode::Intrinsic, Type::ptr(Space::CONSTANT), &[]).at(self.loc);
+            segment = self.body.push_pooled(inst.with_imm(Intrinsic::KERNARG_SEGMENT_PTR.0.into()), &[]);
+        }
+        for (index, parameter) in signature.parameters.iter().enumerate() {
+            let value = if is_kernel {
+                let offset = self.module.functions[function].kernel_args[index].offset;
+                self.kernel_arg(segment, offset.into(), parameter)?
+            } else {
+                self.for_each_leaf(parameter.ty, |lower, leaf, _, _| lower.body.push_param(Block(0), leaf))?
+            };
+            self.locals.push(value);
+        }
+        Ok(())
+    }
+
+    fn kernel_arg(&mut self, segment: Value, offset: u64, parameter: &Parameter) -> Result<Typed> {
+        if parameter.attributes.byref.is_some() {
+            let pointer = self.advance(segment, offset, Flags::INBOUNDS | Flags::NSW | Flags::NUW);
+            return Ok(Typed { ty: parameter.ty, value: self.cast_space(pointer, parameter.ty.ir) });
+        }
+        self.for_each_leaf(parameter.ty, |lower, leaf, within, _| {
+            let offset = offset + within;
+            let access = Access {
+                offset: offset as i32,
+                flags: AccessFlags::INVARIANT,
+                ..Access::aligned(offset | KERNARG_ALIGN)
+            };
+            lower.push(Opcode::Load, leaf, [segment, Value::NONE, Value::NONE], Flags::empty(), access.pack())
+        })
+    }
+
+    /// Exports an alias of a function as a second function that calls it.
+    pub fn export_alias(&mut self, name: String, linkage: Linkage, visibility: Visibility, target: Symbol) {
+        let Symbol::Function(target) = target else { return };
+        let original = &self.module.functions[target.index()];
+        if linkage == Linkage::Internal || original.convention != Convention::C {
+            return;
+        }
+        let mut alias = Function {
+            name,
+            loc: self.loc,
+            linkage,
+            visibility,
+            params: original.params.clone(),
+            results: original.results.clone(),
+            attributes: original.attributes.clone(),
+            ..Function::default()
+        };
+        alias.attributes.inline = Inline::Always;
+        self.start_body(self.module.functions.len(), 0);
+        let params: Vec<_> =
+            alias.params.iter().map(|param| self.body.push_param(Block(0), param.ty)).collect();
+        let call =
+            Inst::new(Opcode::Call, Type::VOID, &[]).with_imm(target.0.into()).with_flags(Flags::CONVERGENT);
+        let results = self.push_call(call, &params, &alias.results);
+        self.body.push_pooled(Inst::new(Opcode::Return, Type::VOID, &[]).at(self.loc), &results);
+        self.body.end(Block(0));
+        alias.body = std::mem::take(&mut self.body);
+        self.module.functions.push(alias);
+    }
+}

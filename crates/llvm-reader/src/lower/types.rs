@@ -1,0 +1,249 @@
+//! LLVM's types, interned by structure, with the AMDGPU data layout.
+
+use rustc_hash::FxHashMap;
+use wavesmith_ir::{Kind, Type};
+
+use super::MAX_DEPTH;
+
+/// A type that `ir` has too, or else an aggregate or one of the markers below, whose `ir` is void.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
+pub struct Ty {
+    pub ir: Type,
+    compound: u32,
+}
+
+const FIRST_AGGREGATE: u32 = 4;
+/// Larger than any address space can hold, and small enough that layout cannot overflow.
+const MAX_SIZE: u64 = 1 << 56;
+
+impl Ty {
+    pub const VOID: Self = Self::marker(0);
+    pub const LABEL: Self = Self::marker(1);
+    pub const METADATA: Self = Self::marker(2);
+    /// Has no size or values here: opaque structs, functions, `fp128`, and what is too large or deep.
+    pub const OPAQUE: Self = Self::marker(3);
+
+    const fn marker(compound: u32) -> Self {
+        Self { ir: Type::VOID, compound }
+    }
+
+    #[inline]
+    pub fn is_aggregate(self) -> bool {
+        self.compound >= FIRST_AGGREGATE
+    }
+
+    /// Whether it is a scalar or a vector.
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        self.ir != Type::VOID
+    }
+
+    #[inline]
+    pub fn is_sized(self) -> bool {
+        self.is_plain() || self.is_aggregate()
+    }
+}
+
+impl From<Type> for Ty {
+    #[inline]
+    fn from(ir: Type) -> Self {
+        Self { ir, compound: 0 }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub ty: Ty,
+    pub offset: u64,
+    /// How many scalars and vectors lie before it in the aggregate.
+    pub first_leaf: u64,
+}
+
+enum Shape {
+    Array(Ty),
+    Struct(Vec<Member>),
+}
+
+struct Aggregate {
+    shape: Shape,
+    len: u64,
+    size: u64,
+    align: u32,
+    leaves: u64,
+    depth: u32,
+}
+
+#[derive(Default)]
+pub struct Types {
+    aggregates: Vec<Aggregate>,
+    arrays: FxHashMap<(Ty, u64), Ty>,
+    /// Ordinary structs, then packed ones.
+    structs: [FxHashMap<Vec<Ty>, Ty>; 2],
+}
+
+impl Types {
+    pub fn clear(&mut self) {
+        self.aggregates.clear();
+        self.arrays.clear();
+        self.structs.iter_mut().for_each(FxHashMap::clear);
+    }
+
+    fn get(&self, ty: Ty) -> Option<&Aggregate> {
+        self.aggregates.get(ty.compound.checked_sub(FIRST_AGGREGATE)? as usize)
+    }
+
+    fn add(&mut self, aggregate: Aggregate) -> Ty {
+        if aggregate.size > MAX_SIZE || aggregate.depth > MAX_DEPTH {
+            return Ty::OPAQUE;
+        }
+        self.aggregates.push(aggregate);
+        Ty::marker(FIRST_AGGREGATE + self.aggregates.len() as u32 - 1)
+    }
+
+    fn depth(&self, ty: Ty) -> u32 {
+        self.get(ty).map_or(0, |aggregate| aggregate.depth)
+    }
+
+    /// `<lanes x element>`, if `ir` can hold it.
+    pub fn vector(element: Ty, lanes: u64) -> Option<Ty> {
+        let fits = (1..=u64::from(Type::MAX_LANES)).contains(&lanes);
+        (fits && element.is_plain() && !element.ir.is_vector())
+            .then(|| element.ir.with_lanes(lanes as u32).into())
+    }
+
+    pub fn array(&mut self, element: Ty, len: u64) -> Ty {
+        if !element.is_sized() {
+            return Ty::OPAQUE;
+        }
+        if let Some(&known) = self.arrays.get(&(element, len)) {
+            return known;
+        }
+        let ty = self.add(Aggregate {
+            shape: Shape::Array(element),
+            len,
+            size: self.size(element).saturating_mul(len),
+            align: self.align(element),
+            leaves: self.leaf_count(element).saturating_mul(len),
+            depth: self.depth(element) + 1,
+        });
+        self.arrays.insert((element, len), ty);
+        ty
+    }
+
+    pub fn structure(&mut self, fields: &[Ty], packed: bool) -> Ty {
+        if let Some(&known) = self.structs[usize::from(packed)].get(fields) {
+            return known;
+        }
+        let (mut size, mut align, mut leaves, mut depth) = (0u64, 1, 0, 0);
+        let mut members = Vec::with_capacity(fields.len());
+        for &ty in fields {
+            if !ty.is_sized() || size > MAX_SIZE {
+                return Ty::OPAQUE;
+            }
+            if !packed {
+                size = size.next_multiple_of(self.align(ty).into());
+                align = align.max(self.align(ty));
+            }
+            members.push(Member { ty, offset: size, first_leaf: leaves });
+            size += self.size(ty);
+            leaves += self.leaf_count(ty);
+            depth = depth.max(self.depth(ty) + 1);
+        }
+        let (len, size) = (fields.len() as u64, size.next_multiple_of(align.into()));
+        let ty = self.add(Aggregate { shape: Shape::Struct(members), len, size, align, leaves, depth });
+        self.structs[usize::from(packed)].insert(fields.to_vec(), ty);
+        ty
+    }
+
+    /// A token carries nothing that we need, so it is a struct with no members.
+    pub fn token(&mut self) -> Ty {
+        self.structure(&[], false)
+    }
+
+    /// The distance between two neighbours in an array.
+    #[inline]
+    pub fn size(&self, ty: Ty) -> u64 {
+        match self.get(ty) {
+            Some(aggregate) => aggregate.size,
+            None => {
+                let mask = plain_align(ty.ir) - 1;
+                u64::from((ty.ir.bytes() + mask) & !mask)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn align(&self, ty: Ty) -> u32 {
+        self.get(ty).map_or_else(|| plain_align(ty.ir), |aggregate| aggregate.align)
+    }
+
+    /// How many scalars and vectors a value of this type splits into.
+    pub fn leaf_count(&self, ty: Ty) -> u64 {
+        self.get(ty).map_or(u64::from(ty.is_plain()), |aggregate| aggregate.leaves)
+    }
+
+    /// The number of an aggregate's members or a vector's lanes.
+    pub fn len(&self, ty: Ty) -> u64 {
+        self.get(ty).map_or(ty.ir.lanes().into(), |aggregate| aggregate.len)
+    }
+
+    /// The element of an array or a vector.
+    pub fn element(&self, ty: Ty) -> Option<Ty> {
+        match self.get(ty) {
+            Some(Aggregate { shape: Shape::Array(element), .. }) => Some(*element),
+            Some(_) => None,
+            None => ty.is_plain().then(|| ty.ir.element().into()),
+        }
+    }
+
+    pub fn member(&self, ty: Ty, index: u64) -> Option<Member> {
+        let aggregate = self.get(ty).filter(|aggregate| index < aggregate.len)?;
+        Some(match &aggregate.shape {
+            &Shape::Array(ty) => {
+                Member { ty, offset: self.size(ty) * index, first_leaf: self.leaf_count(ty) * index }
+            }
+            Shape::Struct(members) => members[index as usize],
+        })
+    }
+
+    /// Visits the type and byte offset of each scalar and vector in `ty`.
+    pub fn each_leaf(&self, ty: Ty, offset: u64, visit: &mut dyn FnMut(Type, u64)) {
+        if ty.is_plain() {
+            visit(ty.ir, offset);
+        } else if self.leaf_count(ty) != 0 {
+            for member in (0..).map_while(|index| self.member(ty, index)) {
+                self.each_leaf(member.ty, offset + member.offset, visit);
+            }
+        }
+    }
+
+    /// The type as LLVM writes it, with a struct's members left out.
+    pub fn name(&self, ty: Ty) -> String {
+        match (self.get(ty), ty) {
+            (Some(Aggregate { shape: Shape::Array(element), len, .. }), _) => {
+                format!("[{len} x {}]", self.name(*element))
+            }
+            (Some(aggregate), _) => format!("{{ {} members }}", aggregate.len),
+            (None, Ty::LABEL) => "label".into(),
+            (None, Ty::METADATA) => "metadata".into(),
+            (None, Ty::OPAQUE) => "opaque".into(),
+            _ if ty.ir.is_vector() => format!("<{} x {}>", ty.ir.lanes(), self.name(ty.ir.element().into())),
+            _ => match (ty.ir.kind(), ty.ir.element_bits()) {
+                (Kind::Ptr, _) if ty.ir.space().0 == 0 => "ptr".into(),
+                (Kind::Ptr, _) => format!("ptr addrspace({})", ty.ir.space().0),
+                (Kind::BFloat, _) => "bfloat".into(),
+                (Kind::Float, 16) => "half".into(),
+                (Kind::Float, 32) => "float".into(),
+                (Kind::Float, _) => "double".into(),
+                _ => ty.ir.to_string(),
+            },
+        }
+    }
+}
+
+/// Everything is aligned to its size, rounded up to a power of two, except integers past 64 bits.
+#[inline]
+fn plain_align(ty: Type) -> u32 {
+    let natural = ty.bytes().next_power_of_two();
+    if ty.is_int() && !ty.is_vector() { natural.min(8) } else { natural }
+}

@@ -1,0 +1,88 @@
+//! The `call` instruction.
+
+use smallvec::SmallVec;
+use wavesmith_ir::{Flags, InlineAsm, Space, Symbol, Type};
+use wavesmith_support::Result;
+
+use super::cursor::owned_name;
+use super::{Named, Parser};
+use crate::lower::intrinsic::Builtin;
+use crate::lower::{Argument, Callee, Ty, Typed};
+
+impl<'a> Parser<'a, '_> {
+    pub fn call(&mut self) -> Result<Typed> {
+        let mut flags = self.flags();
+        self.convention()?;
+        self.param_attributes()?;
+        let result = self.result_type()?;
+        let callee = self.callee()?;
+        let (mut arguments, mut text) = (SmallVec::<[Argument; 8]>::new(), None);
+        self.cursor.expect(b'(')?;
+        let mut goes_on = self.cursor.peek() != b')';
+        while goes_on {
+            let ty = self.ty()?;
+            if ty == Ty::METADATA {
+                text = text.or(self.metadata_operand()?);
+            } else {
+                let attributes = self.param_attributes()?;
+                arguments.push(Argument { value: self.value(ty)?, attributes });
+            }
+            goes_on = self.cursor.eat(b',');
+        }
+        let close = self.cursor.pos;
+        self.cursor.expect(b')')?;
+        flags.set(Flags::CONVERGENT, self.call_attributes(close)?);
+        // Operand bundles carry assumptions and convergence tokens, which we do without.
+        if self.cursor.peek() == b'[' {
+            self.cursor.skip_item()?;
+        }
+        self.lower.call(callee, result, flags, &arguments, text.unwrap_or(b""))
+    }
+
+    /// Skips the operand, and gives it if it is a string.
+    fn metadata_operand(&mut self) -> Result<Option<&'a [u8]>> {
+        if self.cursor.rest().starts_with(b"!\"") {
+            return self.cursor.name().map(Some);
+        }
+        let mut open_vectors = 0;
+        while open_vectors > 0 || !matches!(self.cursor.peek(), b',' | b')') {
+            open_vectors += i32::from(self.cursor.peek() == b'<') - i32::from(self.cursor.peek() == b'>');
+            self.cursor.skip_item()?;
+        }
+        Ok(None)
+    }
+
+    fn callee(&mut self) -> Result<Callee> {
+        let start = self.cursor;
+        if self.cursor.eat_word("asm") {
+            let side_effects = self.cursor.eat_word("sideeffect");
+            while !self.cursor.word().is_empty() {}
+            let text = self.cursor.text()?;
+            self.cursor.expect(b',')?;
+            return Ok(Callee::Asm(InlineAsm { text, constraints: self.cursor.text()?, side_effects }));
+        }
+        if start.peek() == b'%' {
+            return self.value(Type::ptr(Space::FLAT).into()).map(Callee::Pointer);
+        }
+        if start.peek() == b'@' {
+            let name = self.cursor.name()?;
+            match (self.symbols.get(name), name.strip_prefix(b"llvm.")) {
+                (Some(&Named::Symbol(Symbol::Function(function))), _) => {
+                    return Ok(Callee::Function(function));
+                }
+                (Some(&Named::Builtin(builtin)), _) => return Ok(Callee::Builtin(builtin)),
+                (None, Some(short)) => {
+                    let builtin = Builtin::named(&String::from_utf8_lossy(short));
+                    let unknown =
+                        || start.error(format!("the intrinsic `{}` is not supported", owned_name(name)));
+                    let builtin = builtin.ok_or_else(unknown)?;
+                    self.symbols.insert(name, Named::Builtin(builtin));
+                    return Ok(Callee::Builtin(builtin));
+                }
+                _ => self.cursor = start,
+            }
+        }
+        let target = self.constant(Type::ptr(Space::FLAT).into())?;
+        self.lower.constant_callee(target)
+    }
+}

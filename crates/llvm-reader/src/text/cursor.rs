@@ -1,0 +1,274 @@
+//! Tokens, read in place. After each token the cursor skips to the start of the next.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memmem};
+use wavesmith_support::{Diagnostic, Loc, Result};
+
+#[derive(Clone, Copy)]
+pub struct Cursor<'a> {
+    pub bytes: &'a [u8],
+    pub pos: usize,
+    base: u32,
+}
+
+const WORD: u8 = 1;
+const SPACE: u8 = 2;
+const COMMENT: u8 = 4;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        classes[byte] = match byte as u8 {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.' | b'$' | b'-' => WORD,
+            b' ' | b'\t' | b'\r' | b'\n' => SPACE,
+            b';' | b'/' => COMMENT,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline]
+pub fn is_word(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] == WORD
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(bytes: &'a [u8], base: Loc) -> Self {
+        Self { bytes, pos: 0, base: base.0 }
+    }
+
+    pub fn at(self, pos: usize) -> Self {
+        Self { pos, ..self }
+    }
+
+    #[inline]
+    pub fn loc(&self) -> Loc {
+        Loc(self.base + self.pos as u32)
+    }
+
+    /// The byte at `pos`, or 0 past the end.
+    #[inline]
+    pub fn byte(&self, pos: usize) -> u8 {
+        self.bytes.get(pos).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn peek(&self) -> u8 {
+        self.byte(self.pos)
+    }
+
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        self.bytes.get(self.pos..).unwrap_or(&[])
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.pos >= self.bytes.len()
+    }
+
+    /// Moves to the first token at or after `pos`.
+    #[inline]
+    pub fn resume(&mut self, mut pos: usize) {
+        let mut class = CLASSES[usize::from(self.byte(pos))];
+        while class == SPACE {
+            pos += 1;
+            class = CLASSES[usize::from(self.byte(pos))];
+        }
+        self.pos = pos;
+        if class == COMMENT {
+            self.skip_comments();
+        }
+    }
+
+    #[inline(never)]
+    fn skip_comments(&mut self) {
+        loop {
+            match self.rest() {
+                [b';', ..] => self.pos = self.line_end(),
+                [b'/', b'*', rest @ ..] => {
+                    self.pos += memmem::find(rest, b"*/").map_or(rest.len() + 2, |end| end + 4)
+                }
+                [b' ' | b'\t' | b'\r' | b'\n', ..] => self.pos += 1,
+                _ => return,
+            }
+        }
+    }
+
+    pub fn line_end(&self) -> usize {
+        memchr(b'\n', self.rest()).map_or(self.bytes.len(), |offset| self.pos + offset)
+    }
+
+    #[inline]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == byte;
+        if found {
+            self.resume(self.pos + 1);
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, byte: u8) -> Result<()> {
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_token(&[byte])) }
+    }
+
+    #[inline]
+    pub fn word_end(&self, mut pos: usize) -> usize {
+        while is_word(self.byte(pos)) {
+            pos += 1;
+        }
+        pos
+    }
+
+    #[inline]
+    pub fn peek_word(&self) -> &'a [u8] {
+        self.bytes.get(self.pos..self.word_end(self.pos)).unwrap_or(&[])
+    }
+
+    /// The next word, which is empty if something else comes.
+    #[inline]
+    pub fn word(&mut self) -> &'a [u8] {
+        let word = self.peek_word();
+        self.resume(self.pos + word.len());
+        word
+    }
+
+    #[inline(always)]
+    pub fn at_word(&self, word: &str) -> bool {
+        self.rest().starts_with(word.as_bytes()) && !is_word(self.byte(self.pos + word.len()))
+    }
+
+    #[inline(always)]
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.at_word(word);
+        if found {
+            self.resume(self.pos + word.len());
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected_token(word.as_bytes())) }
+    }
+
+    /// The value and the end of up to 19 digits at `pos`, which cannot overflow.
+    #[inline]
+    pub fn digits(&self, start: usize) -> (u64, usize) {
+        let (mut value, mut pos) = (0, start);
+        while pos - start < 19 && self.byte(pos).is_ascii_digit() {
+            value = value * 10 + u64::from(self.byte(pos) - b'0');
+            pos += 1;
+        }
+        (value, pos)
+    }
+
+    #[inline]
+    pub fn number(&mut self) -> Result<u64> {
+        let (value, end) = self.digits(self.pos);
+        if end == self.pos || self.byte(end).is_ascii_digit() {
+            return Err(self.expected("a number"));
+        }
+        self.resume(end);
+        Ok(value)
+    }
+
+    /// What lies between two quotes, with its escapes.
+    pub fn raw_string(&mut self) -> Result<&'a [u8]> {
+        let [b'"', rest @ ..] = self.rest() else { return Err(self.expected("a string")) };
+        let len = memchr(b'"', rest).ok_or_else(|| self.error("this string has no end"))?;
+        self.resume(self.pos + len + 2);
+        Ok(&rest[..len])
+    }
+
+    pub fn string(&mut self) -> Result<Cow<'a, [u8]>> {
+        self.raw_string().map(unescape)
+    }
+
+    pub fn text(&mut self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.string()?).into_owned())
+    }
+
+    /// The name after a sigil such as `@`, with its escapes.
+    pub fn name(&mut self) -> Result<&'a [u8]> {
+        self.pos += 1;
+        match self.peek() {
+            b'"' => self.raw_string(),
+            byte if is_word(byte) => Ok(self.word()),
+            _ => Err(self.expected("a name")),
+        }
+    }
+
+    /// Skips one token, or a bracket with all that it holds.
+    pub fn skip_item(&mut self) -> Result<()> {
+        let (start, mut depth) = (*self, 0usize);
+        loop {
+            match self.peek() {
+                _ if self.is_done() => return Err(start.error("the input ends before this is complete")),
+                b'"' => drop(self.raw_string()?),
+                byte if is_word(byte) => drop(self.word()),
+                byte => {
+                    match byte {
+                        b'(' | b'[' | b'{' => depth += 1,
+                        b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+                        _ => {}
+                    }
+                    self.resume(self.pos + 1);
+                }
+            }
+            if depth == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    #[cold]
+    pub fn error(&self, message: impl Into<String>) -> Box<Diagnostic> {
+        Diagnostic::error(self.loc(), message)
+    }
+
+    #[cold]
+    fn expected_token(&self, token: &[u8]) -> Box<Diagnostic> {
+        self.expected(&format!("`{}`", token.escape_ascii()))
+    }
+
+    #[cold]
+    pub fn expected(&self, what: &str) -> Box<Diagnostic> {
+        let token = &self.rest()[..self.peek_word().len().clamp(1, 40).min(self.rest().len())];
+        self.error(match token {
+            [] => format!("expected {what}, found the end of the input"),
+            _ => format!("expected {what}, found `{}`", token.escape_ascii()),
+        })
+    }
+}
+
+/// Replaces `\\` and `\XX`.
+pub fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
+    if !raw.contains(&b'\\') {
+        return Cow::Borrowed(raw);
+    }
+    let digit = |byte: u8| char::from(byte).to_digit(16).unwrap_or(0) as u8;
+    let (mut bytes, mut rest) = (Vec::with_capacity(raw.len()), raw);
+    loop {
+        let (byte, len) = match *rest {
+            [] => return Cow::Owned(bytes),
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => {
+                (digit(high) << 4 | digit(low), 3)
+            }
+            [byte, ..] => (byte, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[len..];
+    }
+}
+
+pub fn owned_name(raw: &[u8]) -> String {
+    let name = unescape(raw);
+    // A leading 1 asks that the name be used as it stands, which it always is here.
+    String::from_utf8_lossy(name.strip_prefix(b"\x01").unwrap_or(&name)).into_owned()
+}

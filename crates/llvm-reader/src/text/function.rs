@@ -1,0 +1,230 @@
+//! Function headers, and the statements of a body: labels, results and attachments.
+
+use wavesmith_ir::{Block, Value};
+use wavesmith_support::Result;
+
+use super::Parser;
+use super::cursor::owned_name;
+use super::names::Name;
+use super::outline::{Entity, Kind};
+use crate::lower::attributes::FunctionAttributes;
+use crate::lower::metadata::{Attachment, Lowered};
+use crate::lower::{Parameter, Signature, Ty, Typed};
+
+/// A low guess at the length of a line, for sizing tables.
+const BYTES_PER_INST: usize = 24;
+
+pub struct Header {
+    function: usize,
+    signature: Signature,
+    names: Vec<Option<Name>>,
+    /// From the opening brace to the end.
+    body: std::ops::Range<usize>,
+}
+
+impl Parser<'_, '_> {
+    pub fn header(&mut self, function: usize, entity: &Entity) -> Result<Header> {
+        while self.cursor.peek() == b'!' {
+            self.cursor.name()?;
+            self.node_reference()?;
+        }
+        let (prefix, convention) = (self.prefix()?, self.convention()?);
+        let data = &mut self.lower.module.functions[function];
+        (data.linkage, data.visibility, data.convention) = (prefix.linkage, prefix.visibility, convention);
+        self.param_attributes()?;
+        let mut signature = Signature { result: self.ty()?, ..Signature::default() };
+        if self.cursor.peek() != b'@' {
+            return Err(self.cursor.expected("the function's name"));
+        }
+        self.cursor.name()?;
+        let names = self.parameters(&mut signature, entity.kind)?;
+        let close = self.cursor.pos;
+        self.cursor.expect(b')')?;
+        let (mut attributes, mut attachments) = (FunctionAttributes::default(), Vec::new());
+        while if entity.kind == Kind::Definition {
+            self.cursor.peek() != b'{'
+        } else {
+            self.at_trailing_attribute(close)
+        } {
+            if self.cursor.peek() == b'!' {
+                attachments.push((self.cursor.name()?, self.node_reference()?));
+            } else {
+                self.function_attribute(&mut attributes)?;
+            }
+        }
+        self.lower.declare(function, &mut signature, attributes)?;
+        for (argument, name) in self.lower.module.functions[function].kernel_args.iter_mut().zip(&names) {
+            if let Some(Name::Text { start, len, .. }) = *name {
+                argument.name = owned_name(&self.cursor.bytes[start as usize..][..len as usize]);
+            }
+        }
+        for (name, node) in attachments {
+            self.lower.attach_to_function(function, name, &self.nodes(), node);
+        }
+        Ok(Header { function, signature, names, body: self.cursor.pos..entity.end })
+    }
+
+    /// Reads up to the closing parenthesis.
+    fn parameters(&mut self, signature: &mut Signature, kind: Kind) -> Result<Vec<Option<Name>>> {
+        let mut names = Vec::new();
+        self.cursor.expect(b'(')?;
+        while self.cursor.peek() != b')' {
+            if !names.is_empty() {
+                self.cursor.expect(b',')?;
+            }
+            if self.cursor.at_word("...") {
+                if kind == Kind::Definition {
+                    return Err(self.cursor.error("variadic functions are not supported"));
+                }
+                self.cursor.word();
+                break;
+            }
+            signature.parameters.push(Parameter { ty: self.ty()?, attributes: self.param_attributes()? });
+            let is_named = self.cursor.peek() == b'%';
+            names.push(is_named.then(|| self.cursor.local_name(self.cursor.pos + 1)).transpose()?);
+        }
+        Ok(names)
+    }
+
+    pub fn body(&mut self, header: &Header) -> Result<()> {
+        let mark = self.lower.constants.mark();
+        self.cursor.pos = header.body.start;
+        self.lower.loc = self.lower.module.functions[header.function].loc;
+        let expected = header.body.len() / BYTES_PER_INST + header.names.len();
+        self.lower.begin_body(header.function, &header.signature, expected)?;
+        self.tables.names.clear(expected / 2);
+        self.next_number = 0;
+        for (slot, name) in (0..).zip(&header.names) {
+            let name = self.numbered(*name);
+            if self.tables.names.slot(name, self.cursor.bytes, slot) != slot {
+                return Err(self.lower.error("two parameters have the same name"));
+            }
+        }
+        self.cursor.expect(b'{')?;
+        let entry = self.label_definition()?;
+        self.define(entry, Typed { ty: Ty::LABEL, value: Value(0) })?;
+        while self.cursor.peek() != b'}' {
+            self.statement()?;
+        }
+        self.lower.loc = self.cursor.loc();
+        self.lower.finish_body()?;
+        self.lower.constants.truncate(mark);
+        Ok(())
+    }
+
+    /// The name that a definition has, or the next number.
+    #[inline(always)]
+    fn numbered(&mut self, name: Option<Name>) -> Name {
+        let name = name.unwrap_or(Name::Number(self.next_number));
+        if let Name::Number(number) = name {
+            self.next_number = number + 1;
+        }
+        name
+    }
+
+    #[inline(always)]
+    pub fn slot(&mut self, name: Name) -> u32 {
+        let fresh = self.lower.locals.len() as u32;
+        let slot = self.tables.names.slot(name, self.cursor.bytes, fresh);
+        if slot == fresh {
+            self.lower.locals.push(Typed::VOID);
+        }
+        slot
+    }
+
+    #[inline(always)]
+    fn define(&mut self, name: Option<Name>, value: Typed) -> Result<()> {
+        let name = self.numbered(name);
+        let slot = self.slot(name);
+        let old = std::mem::replace(&mut self.lower.locals[slot as usize], value);
+        if old.value.is_some() { Err(self.lower.error("this name is already in use")) } else { Ok(()) }
+    }
+
+    fn block_named(&mut self, name: Name) -> Result<Block> {
+        let slot = self.slot(name) as usize;
+        if self.lower.locals[slot].value.is_none() {
+            self.lower.locals[slot] = Typed { ty: Ty::LABEL, value: Value(self.lower.add_block().0) };
+        }
+        match self.lower.locals[slot] {
+            Typed { ty: Ty::LABEL, value } => Ok(Block(value.0)),
+            _ => Err(self.lower.error("a value is named where a block is needed")),
+        }
+    }
+
+    /// Reads `%name` as a block.
+    pub fn block(&mut self) -> Result<Block> {
+        if self.cursor.peek() != b'%' {
+            return Err(self.cursor.expected("the name of a block"));
+        }
+        let name = self.cursor.local_name(self.cursor.pos + 1)?;
+        self.block_named(name)
+    }
+
+    /// Reads `name:`, if that comes.
+    fn label_definition(&mut self) -> Result<Option<Name>> {
+        let cursor = &mut self.cursor;
+        if cursor.peek() != b'"' && cursor.byte(cursor.word_end(cursor.pos)) != b':' {
+            return Ok(None);
+        }
+        let name = cursor.local_name(cursor.pos)?;
+        cursor.expect(b':')?;
+        Ok(Some(name))
+    }
+
+    #[inline(always)]
+    fn statement(&mut self) -> Result<()> {
+        self.lower.loc = self.cursor.loc();
+        if !self.lower.in_block() {
+            return self.start_block();
+        }
+        let mut name = None;
+        match self.cursor.peek() {
+            b'%' => {
+                name = Some(self.cursor.local_name(self.cursor.pos + 1)?);
+                self.cursor.expect(b'=')?;
+            }
+            b'#' => {
+                self.cursor.name()?;
+                return self.cursor.skip_item();
+            }
+            _ => {}
+        }
+        let (block, first) = (self.lower.current_block(), self.lower.body.insts.len() as u32);
+        let value = self.instruction()?;
+        if value.ty != Ty::VOID {
+            self.define(name, value)?;
+        } else if name.is_some() {
+            return Err(self.lower.error("this instruction gives no value to name"));
+        }
+        while self.cursor.eat(b',') {
+            self.attachment(Lowered { block, first, end: self.lower.body.insts.len() as u32 })?;
+        }
+        Ok(())
+    }
+
+    fn start_block(&mut self) -> Result<()> {
+        if self.cursor.eat_word("uselistorder") {
+            while self.cursor.peek() != b'{' {
+                self.cursor.skip_item()?;
+            }
+            return self.cursor.skip_item();
+        }
+        let name = self.label_definition()?;
+        let name = self.numbered(name);
+        let block = self.block_named(name)?;
+        self.lower.begin_block(block)
+    }
+
+    #[inline]
+    fn attachment(&mut self, to: Lowered) -> Result<()> {
+        if self.cursor.peek() != b'!' {
+            return Err(self.cursor.expected("metadata"));
+        }
+        self.cursor.pos += 1;
+        let (name, node) = (self.cursor.word(), self.node_reference()?);
+        if let Some(attachment) = Attachment::named(name) {
+            self.lower.attach(to, attachment, &self.nodes(), node);
+        }
+        Ok(())
+    }
+}

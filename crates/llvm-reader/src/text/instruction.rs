@@ -1,0 +1,306 @@
+//! Instructions and their operands, apart from memory accesses and calls.
+
+use smallvec::SmallVec;
+use wavesmith_ir::{Block, Flags, Opcode};
+use wavesmith_support::Result;
+
+use super::Parser;
+use crate::lower::{Cast, FAST_MATH, FIRST_INT_PREDICATE, Incoming, Ty, Typed};
+
+#[inline(always)]
+pub fn binary_opcode(word: &[u8]) -> Option<Opcode> {
+    Some(match word {
+        b"add" => Opcode::Add,
+        b"sub" => Opcode::Sub,
+        b"mul" => Opcode::Mul,
+        b"udiv" => Opcode::UDiv,
+        b"sdiv" => Opcode::SDiv,
+        b"urem" => Opcode::URem,
+        b"srem" => Opcode::SRem,
+        b"and" => Opcode::And,
+        b"or" => Opcode::Or,
+        b"xor" => Opcode::Xor,
+        b"shl" => Opcode::Shl,
+        b"lshr" => Opcode::LShr,
+        b"ashr" => Opcode::AShr,
+        b"fadd" => Opcode::FAdd,
+        b"fsub" => Opcode::FSub,
+        b"fmul" => Opcode::FMul,
+        b"fdiv" => Opcode::FDiv,
+        b"frem" => Opcode::FRem,
+        _ => return None,
+    })
+}
+
+pub fn cast_named(word: &[u8]) -> Option<Cast> {
+    Some(Cast::Plain(match word {
+        b"trunc" => Opcode::Trunc,
+        b"zext" => Opcode::ZExt,
+        b"sext" => Opcode::SExt,
+        b"fptrunc" => Opcode::FpTrunc,
+        b"fpext" => Opcode::FpExt,
+        b"fptosi" => Opcode::FpToSi,
+        b"fptoui" => Opcode::FpToUi,
+        b"sitofp" => Opcode::SiToFp,
+        b"uitofp" => Opcode::UiToFp,
+        b"bitcast" => Opcode::Bitcast,
+        b"addrspacecast" => Opcode::AddrSpaceCast,
+        b"ptrtoint" | b"ptrtoaddr" => return Some(Cast::PtrToInt),
+        b"inttoptr" => return Some(Cast::IntToPtr),
+        _ => return None,
+    }))
+}
+
+/// In LLVM's order.
+const INT_PREDICATES: [&[u8]; 10] =
+    [b"eq", b"ne", b"ugt", b"uge", b"ult", b"ule", b"sgt", b"sge", b"slt", b"sle"];
+const FLOAT_PREDICATES: [&[u8]; 16] = [
+    b"false", b"oeq", b"ogt", b"oge", b"olt", b"ole", b"one", b"ord", b"uno", b"ueq", b"ugt", b"uge", b"ult",
+    b"ule", b"une", b"true",
+];
+
+impl Parser<'_, '_> {
+    #[inline(always)]
+    pub fn flags(&mut self) -> Flags {
+        let mut flags = Flags::empty();
+        loop {
+            let (flag, len) = match self.cursor.rest() {
+                [b'n', b's', b'w', b' ', ..] => (Flags::NSW, 4),
+                [b'n', b'u', b'w', b' ', ..] => (Flags::NUW, 4),
+                [b'i', b'0'..=b'9', ..] | [b'f', b'l', ..] | [b'<' | b'h' | b'p', ..] => return flags,
+                _ => {
+                    let word = self.cursor.peek_word();
+                    let Some(flag) = flag_named(word) else { return flags };
+                    (flag, word.len())
+                }
+            };
+            flags |= flag;
+            self.cursor.resume(self.cursor.pos + len);
+        }
+    }
+
+    pub fn predicate(&mut self, is_int: bool) -> Result<u8> {
+        let start = self.cursor;
+        let word = self.cursor.word();
+        let (names, first) =
+            if is_int { (&INT_PREDICATES[..], FIRST_INT_PREDICATE) } else { (&FLOAT_PREDICATES[..], 0) };
+        let index = names.iter().position(|name| name.len() == word.len() && name.iter().eq(word));
+        Ok(first + index.ok_or_else(|| start.expected("a comparison"))? as u8)
+    }
+
+    pub fn value(&mut self, ty: Ty) -> Result<Typed> {
+        if self.cursor.peek() == b'%' {
+            let name = self.cursor.local_name(self.cursor.pos + 1)?;
+            let slot = self.slot(name);
+            return self.lower.local(slot, ty);
+        }
+        match self.small_integer(ty.ir) {
+            Some(bits) => Ok(Typed { ty, value: self.lower.scalar(ty.ir, bits) }),
+            None => self.constant_value(ty),
+        }
+    }
+
+    #[inline(never)]
+    fn constant_value(&mut self, ty: Ty) -> Result<Typed> {
+        let mark = self.lower.constants.mark();
+        let id = self.constant(ty)?;
+        let value = self.lower.constant(id);
+        self.lower.constants.truncate(mark);
+        value
+    }
+
+    pub fn operand(&mut self) -> Result<Typed> {
+        let ty = self.ty()?;
+        self.value(ty)
+    }
+
+    #[inline]
+    pub fn next_operand(&mut self) -> Result<Typed> {
+        self.cursor.expect(b',')?;
+        self.operand()
+    }
+
+    /// Reads `type a, b`.
+    #[inline(always)]
+    fn two_operands(&mut self) -> Result<(Typed, Typed)> {
+        let a = self.operand()?;
+        self.cursor.expect(b',')?;
+        Ok((a, self.value(a.ty)?))
+    }
+
+    /// Reads a comma, unless it starts the attachments.
+    #[inline]
+    pub fn continues(&mut self) -> bool {
+        let before = self.cursor.pos;
+        let continues = self.cursor.eat(b',') && self.cursor.peek() != b'!';
+        if !continues {
+            self.cursor.pos = before;
+        }
+        continues
+    }
+
+    #[inline(always)]
+    pub fn instruction(&mut self) -> Result<Typed> {
+        let start = self.cursor.pos;
+        let word = self.cursor.word();
+        if let Some(op) = binary_opcode(word) {
+            let flags = self.flags();
+            let (a, b) = self.two_operands()?;
+            return self.lower.binary(op, flags, a, b);
+        }
+        match word {
+            b"getelementptr" => self.element_pointer(),
+            b"load" => self.load(),
+            b"store" => self.store(),
+            b"icmp" | b"fcmp" => {
+                let (flags, predicate) = (self.flags(), self.predicate(word[0] == b'i')?);
+                let (a, b) = self.two_operands()?;
+                self.lower.compare(predicate, flags, a, b)
+            }
+            b"select" => {
+                let (flags, condition) = (self.flags(), self.operand()?);
+                let (a, b) = (self.next_operand()?, self.next_operand()?);
+                self.lower.select(flags, condition, a, b)
+            }
+            b"extractelement" => {
+                let (vector, index) = (self.operand()?, self.next_operand()?);
+                self.lower.extract_element(vector, index)
+            }
+            b"insertelement" => {
+                let (vector, element, index) = (self.operand()?, self.next_operand()?, self.next_operand()?);
+                self.lower.insert_element(vector, element, index)
+            }
+            b"call" => self.call(),
+            b"tail" | b"notail" | b"musttail" => self.cursor.expect_word("call").and_then(|()| self.call()),
+            b"phi" => self.phi(),
+            _ => self.other_instruction(word, start),
+        }
+    }
+
+    fn other_instruction(&mut self, word: &[u8], start: usize) -> Result<Typed> {
+        if let Some(cast) = cast_named(word) {
+            let (flags, value) = (self.flags(), self.operand()?);
+            self.cursor.expect_word("to")?;
+            let ty = self.ty()?;
+            return self.lower.cast(cast, flags, value, ty);
+        }
+        match word {
+            b"fneg" => {
+                let (flags, value) = (self.flags(), self.operand()?);
+                self.lower.negate(flags, value)
+            }
+            b"freeze" => self.operand().and_then(|value| self.lower.freeze(value)),
+            b"shufflevector" => {
+                let (a, b) = (self.operand()?, self.next_operand()?);
+                self.cursor.expect(b',')?;
+                let mark = self.lower.constants.mark();
+                let mask = self.typed_constant()?;
+                let value = self.lower.shuffle(a, b, mask);
+                self.lower.constants.truncate(mark);
+                value
+            }
+            b"extractvalue" => {
+                let (aggregate, path) = (self.operand()?, self.path()?);
+                self.lower.extract_value(aggregate, &path)
+            }
+            b"insertvalue" => {
+                let (aggregate, member, path) = (self.operand()?, self.next_operand()?, self.path()?);
+                self.lower.insert_value(aggregate, member, &path)
+            }
+            b"alloca" => self.alloca(),
+            b"atomicrmw" => self.atomic(),
+            b"cmpxchg" => self.compare_exchange(),
+            b"fence" => self.fence(),
+            _ => self.terminator(word, start).map(|()| Typed::VOID),
+        }
+    }
+
+    fn path(&mut self) -> Result<SmallVec<[u64; 4]>> {
+        let mut path = SmallVec::new();
+        while self.continues() {
+            path.push(self.cursor.number()?);
+        }
+        Ok(path)
+    }
+
+    fn phi(&mut self) -> Result<Typed> {
+        self.flags();
+        let ty = self.ty()?;
+        let phi = self.lower.phi(ty)?;
+        let mut goes_on = self.cursor.peek() == b'[';
+        while goes_on {
+            self.cursor.expect(b'[')?;
+            let value = if self.cursor.peek() == b'%' {
+                let name = self.cursor.local_name(self.cursor.pos + 1)?;
+                Incoming::Local(self.slot(name))
+            } else {
+                Incoming::Constant(self.constant(ty)?)
+            };
+            self.cursor.expect(b',')?;
+            let from = self.block()?;
+            self.cursor.expect(b']')?;
+            self.lower.add_incoming(from, value);
+            goes_on = self.continues();
+        }
+        Ok(phi)
+    }
+
+    fn next_label(&mut self) -> Result<Block> {
+        self.cursor.expect(b',')?;
+        self.cursor.expect_word("label")?;
+        self.block()
+    }
+
+    fn terminator(&mut self, word: &[u8], start: usize) -> Result<()> {
+        match word {
+            b"br" if self.cursor.eat_word("label") => self.block().and_then(|target| self.lower.jump(target)),
+            b"br" => {
+                let (condition, taken, otherwise) = (self.operand()?, self.next_label()?, self.next_label()?);
+                self.lower.branch(condition, taken, otherwise)
+            }
+            b"switch" => {
+                let (value, default) = (self.operand()?, self.next_label()?);
+                let mut cases = Vec::new();
+                self.cursor.expect(b'[')?;
+                while !self.cursor.eat(b']') {
+                    let case = self.operand()?;
+                    cases.push((self.next_label()?, case));
+                }
+                self.lower.switch(value, default, &cases)
+            }
+            b"ret" => {
+                let ty = self.ty()?;
+                let value = if ty == Ty::VOID { Typed::VOID } else { self.value(ty)? };
+                self.lower.ret(value)
+            }
+            b"unreachable" => self.lower.unreachable(),
+            b"invoke" | b"callbr" | b"indirectbr" | b"resume" | b"landingpad" | b"va_arg"
+            | b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => {
+                Err(self.cursor.at(start).error(format!("`{}` is not supported", word.escape_ascii())))
+            }
+            _ if self.cursor.peek() == b':' => {
+                Err(self.lower.error("the block before this one has no terminator"))
+            }
+            _ => Err(self.cursor.at(start).expected("an instruction")),
+        }
+    }
+}
+
+fn flag_named(word: &[u8]) -> Option<Flags> {
+    Some(match word {
+        b"nsw" | b"nusw" => Flags::NSW,
+        b"nuw" => Flags::NUW,
+        b"exact" | b"disjoint" | b"nneg" => Flags::EXACT,
+        b"inbounds" => Flags::INBOUNDS | Flags::NSW,
+        b"samesign" => Flags::empty(),
+        b"nnan" => Flags::NNAN,
+        b"ninf" => Flags::NINF,
+        b"nsz" => Flags::NSZ,
+        b"arcp" => Flags::ARCP,
+        b"contract" => Flags::CONTRACT,
+        b"afn" => Flags::AFN,
+        b"reassoc" => Flags::REASSOC,
+        b"fast" => FAST_MATH,
+        _ => return None,
+    })
+}

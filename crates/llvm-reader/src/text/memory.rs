@@ -1,0 +1,151 @@
+//! Instructions that address or access memory.
+
+use smallvec::SmallVec;
+use wavesmith_ir::{Access, AccessFlags, AtomicOp, Ordering, Space};
+use wavesmith_support::Result;
+
+use super::Parser;
+use crate::lower::{Ty, Typed, merged_ordering, scope_named};
+
+impl Parser<'_, '_> {
+    pub fn element_pointer(&mut self) -> Result<Typed> {
+        let (flags, ty, base) = (self.flags(), self.ty()?, self.next_operand()?);
+        let mut indices = SmallVec::<[Typed; 4]>::new();
+        while self.continues() {
+            indices.push(self.operand()?);
+        }
+        self.lower.element_pointer(ty, flags, base, &indices)
+    }
+
+    pub fn alloca(&mut self) -> Result<Typed> {
+        let ty = self.ty()?;
+        let (mut count, mut align, mut space) = (None, None, Space::FLAT);
+        while self.continues() {
+            if self.cursor.eat_word("align") {
+                align = Some(self.alignment()?);
+            } else if self.cursor.eat_word("addrspace") {
+                space = self.space_in_parentheses()?;
+            } else {
+                count = Some(self.operand()?);
+            }
+        }
+        self.lower.alloca(ty, count, align, space)
+    }
+
+    #[inline]
+    fn volatility(&mut self) -> Access {
+        let flags =
+            if self.cursor.eat_word("volatile") { AccessFlags::VOLATILE } else { AccessFlags::empty() };
+        Access { flags, ..Access::default() }
+    }
+
+    fn ordering(&mut self) -> Result<Ordering> {
+        let start = self.cursor;
+        Ok(match self.cursor.word() {
+            b"unordered" => Ordering::Unordered,
+            b"monotonic" => Ordering::Monotonic,
+            b"acquire" => Ordering::Acquire,
+            b"release" => Ordering::Release,
+            b"acq_rel" => Ordering::AcqRel,
+            b"seq_cst" => Ordering::SeqCst,
+            _ => return Err(start.expected("a memory ordering")),
+        })
+    }
+
+    fn scope_and_ordering(&mut self, access: &mut Access) -> Result<()> {
+        if self.cursor.eat_word("syncscope") {
+            self.cursor.expect(b'(')?;
+            let start = self.cursor;
+            let scope = scope_named(self.cursor.raw_string()?);
+            let (scope, flags) = scope.ok_or_else(|| start.error("AMD GPUs have no such scope"))?;
+            (access.scope, access.flags) = (scope, access.flags | flags);
+            self.cursor.expect(b')')?;
+        }
+        access.ordering = self.ordering()?;
+        Ok(())
+    }
+
+    /// Reads `, align N`, if that comes.
+    #[inline]
+    fn access_alignment(&mut self, ty: Ty, access: Access) -> Result<Access> {
+        let mut align = None;
+        if self.continues() {
+            self.cursor.expect_word("align")?;
+            align = Some(self.alignment()?);
+        }
+        Ok(Access { align_log2: self.lower.align_log2(ty, align), ..access })
+    }
+
+    pub fn load(&mut self) -> Result<Typed> {
+        let (is_atomic, mut access) = (self.cursor.eat_word("atomic"), self.volatility());
+        let (ty, pointer) = (self.ty()?, self.next_operand()?);
+        if is_atomic {
+            self.scope_and_ordering(&mut access)?;
+        }
+        let access = self.access_alignment(ty, access)?;
+        self.lower.load(ty, pointer, access)
+    }
+
+    pub fn store(&mut self) -> Result<Typed> {
+        let (is_atomic, mut access) = (self.cursor.eat_word("atomic"), self.volatility());
+        let (value, pointer) = (self.operand()?, self.next_operand()?);
+        if is_atomic {
+            self.scope_and_ordering(&mut access)?;
+        }
+        let access = self.access_alignment(value.ty, access)?;
+        self.lower.store(value, pointer, access).map(|()| Typed::VOID)
+    }
+
+    pub fn atomic(&mut self) -> Result<Typed> {
+        let (mut access, start) = (self.volatility(), self.cursor);
+        access.op = atomic_op(self.cursor.word()).ok_or_else(|| start.expected("an atomic operation"))?;
+        let (pointer, operand) = (self.operand()?, self.next_operand()?);
+        self.scope_and_ordering(&mut access)?;
+        let access = self.access_alignment(operand.ty, access)?;
+        self.lower.atomic(pointer, operand, access)
+    }
+
+    pub fn compare_exchange(&mut self) -> Result<Typed> {
+        self.cursor.eat_word("weak");
+        let mut access = self.volatility();
+        let (pointer, expected, new) = (self.operand()?, self.next_operand()?, self.next_operand()?);
+        self.scope_and_ordering(&mut access)?;
+        access.ordering = merged_ordering(access.ordering, self.ordering()?);
+        let access = self.access_alignment(new.ty, access)?;
+        self.lower.compare_exchange(pointer, expected, new, access)
+    }
+
+    pub fn fence(&mut self) -> Result<Typed> {
+        let mut access = Access::default();
+        self.scope_and_ordering(&mut access)?;
+        self.lower.fence(access);
+        Ok(Typed::VOID)
+    }
+}
+
+fn atomic_op(word: &[u8]) -> Option<AtomicOp> {
+    Some(match word {
+        b"xchg" => AtomicOp::Xchg,
+        b"add" => AtomicOp::Add,
+        b"sub" => AtomicOp::Sub,
+        b"and" => AtomicOp::And,
+        b"nand" => AtomicOp::Nand,
+        b"or" => AtomicOp::Or,
+        b"xor" => AtomicOp::Xor,
+        b"max" => AtomicOp::SMax,
+        b"min" => AtomicOp::SMin,
+        b"umax" => AtomicOp::UMax,
+        b"umin" => AtomicOp::UMin,
+        b"fadd" => AtomicOp::FAdd,
+        b"fsub" => AtomicOp::FSub,
+        b"fmax" | b"fmaximumnum" => AtomicOp::FMax,
+        b"fmin" | b"fminimumnum" => AtomicOp::FMin,
+        b"fmaximum" => AtomicOp::FMaximum,
+        b"fminimum" => AtomicOp::FMinimum,
+        b"uinc_wrap" => AtomicOp::IncWrap,
+        b"udec_wrap" => AtomicOp::DecWrap,
+        b"usub_cond" => AtomicOp::SubCond,
+        b"usub_sat" => AtomicOp::SubSat,
+        _ => return None,
+    })
+}

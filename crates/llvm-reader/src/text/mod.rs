@@ -1,0 +1,280 @@
+//! The parser of LLVM's text form: the top level of a module.
+
+mod attributes;
+mod call;
+mod constant;
+mod cursor;
+mod float;
+mod function;
+mod instruction;
+mod memory;
+mod metadata;
+mod names;
+mod outline;
+mod types;
+
+use rustc_hash::FxHashMap;
+use wavesmith_ir::{Function, FunctionId, Global, GlobalId, Linkage, Space, Symbol, Visibility};
+use wavesmith_support::{Loc, Result};
+
+use crate::lower::constant::{Constant, ConstantId};
+use crate::lower::intrinsic::Builtin;
+use crate::lower::{Lower, MAX_DEPTH, Ty, metadata as lowered};
+use cursor::{Cursor, owned_name};
+pub use metadata::source_position;
+use outline::{Entity, Kind, Outline};
+
+/// What the parser keeps between modules for its memory.
+#[derive(Default)]
+pub struct Tables {
+    names: names::Names,
+    /// The members of the constants being parsed, innermost last.
+    members: Vec<ConstantId>,
+}
+
+/// What a name after `@` stands for.
+#[derive(Clone, Copy)]
+enum Named {
+    Symbol(Symbol),
+    Builtin(Builtin),
+    /// Where the aliased constant stands.
+    Alias(usize),
+}
+
+struct Parser<'a, 'r> {
+    cursor: Cursor<'a>,
+    lower: &'r mut Lower,
+    tables: &'r mut Tables,
+    outline: &'r Outline<'a>,
+    symbols: FxHashMap<&'a [u8], Named>,
+    /// Named types that have been read; opaque while one is being read.
+    named_types: FxHashMap<&'a [u8], Ty>,
+    convergent_groups: FxHashMap<u64, bool>,
+    /// The number that the next unnamed value takes.
+    next_number: u32,
+    depth: u32,
+}
+
+/// The keywords before `global`, `constant` or `alias`, or before a function's result.
+#[derive(Default)]
+struct Prefix {
+    linkage: Linkage,
+    visibility: Visibility,
+    is_declaration: bool,
+    externally_initialized: bool,
+    space: Space,
+}
+
+pub fn read(bytes: &[u8], base: Loc, lower: &mut Lower, tables: &mut Tables) -> Result<()> {
+    let cursor = Cursor::new(bytes, base);
+    let outline = Outline::of(cursor)?;
+    tables.members.clear();
+    let mut parser = Parser {
+        cursor,
+        lower,
+        tables,
+        outline: &outline,
+        symbols: FxHashMap::with_capacity_and_hasher(outline.entities.len() + 8, Default::default()),
+        named_types: FxHashMap::default(),
+        convergent_groups: FxHashMap::default(),
+        next_number: 0,
+        depth: 0,
+    };
+    parser.module()
+}
+
+impl<'a> Parser<'a, '_> {
+    fn module(&mut self) -> Result<()> {
+        let entities = &self.outline.entities;
+        for entity in entities {
+            self.register(entity)?;
+        }
+        let (mut bodies, mut aliases) = (Vec::new(), Vec::new());
+        let mut parsed_to = 0;
+        for entity in entities {
+            self.cursor.pos = entity.pos;
+            self.lower.loc = self.cursor.at(entity.name_pos).loc();
+            match (entity.kind, self.symbols.get(entity.name).copied()) {
+                (Kind::Continuation, _) if entity.pos < parsed_to => continue,
+                (Kind::Continuation, _) => return Err(self.cursor.expected("a definition or a declaration")),
+                (Kind::ModuleAsm, _) => {
+                    self.cursor.expect_word("asm")?;
+                    self.lower.module.module_asm += &(self.cursor.text()? + "\n");
+                }
+                (_, Some(Named::Symbol(Symbol::Global(global)))) => self.global(global)?,
+                (_, Some(Named::Symbol(Symbol::Function(function)))) => {
+                    let header = self.header(function.index(), entity)?;
+                    bodies.extend((entity.kind == Kind::Definition).then_some(header));
+                }
+                (_, Some(Named::Alias(target))) => {
+                    let prefix = self.prefix()?;
+                    self.cursor.pos = target;
+                    aliases.push((entity, prefix, self.aliasee()?));
+                }
+                // An intrinsic's calls say all that we need, but its declaration may span lines.
+                _ => self.cursor.pos = usize::MAX,
+            }
+            parsed_to = self.cursor.pos;
+        }
+        for header in &bodies {
+            self.body(header)?;
+        }
+        for (entity, prefix, target) in aliases {
+            self.lower.loc = self.cursor.at(entity.name_pos).loc();
+            if let Ok((Some(symbol), 0)) = self.lower.evaluate(target) {
+                self.lower.export_alias(owned_name(entity.name), prefix.linkage, prefix.visibility, symbol);
+            }
+        }
+        if let Some(flags) = self.outline.module_flags {
+            lowered::children(&self.nodes(), flags).for_each(|flag| self.lower.module_flag(&flag));
+        }
+        Ok(())
+    }
+
+    /// Gives a function or a variable its id and address space, which any constant may need.
+    fn register(&mut self, entity: &Entity<'a>) -> Result<()> {
+        let at_name = self.cursor.at(entity.name_pos);
+        let (name, loc) = (|| owned_name(entity.name), at_name.loc());
+        let named = match entity.kind {
+            Kind::ModuleAsm | Kind::Continuation => return Ok(()),
+            Kind::Declaration if entity.name.starts_with(b"llvm.") => return Ok(()),
+            Kind::Declaration | Kind::Definition => {
+                let functions = &mut self.lower.module.functions;
+                functions.push(Function { name: name(), loc, ..Function::default() });
+                Named::Symbol(Symbol::Function(FunctionId::new(functions.len() - 1)))
+            }
+            Kind::Global => {
+                self.cursor.pos = entity.pos;
+                let Prefix { linkage, visibility, space, .. } = self.prefix()?;
+                if self.cursor.eat_word("alias") {
+                    self.ty()?;
+                    self.cursor.expect(b',')?;
+                    Named::Alias(self.cursor.pos)
+                } else {
+                    let globals = &mut self.lower.module.globals;
+                    globals.push(Global {
+                        name: name(),
+                        loc,
+                        linkage,
+                        visibility,
+                        space,
+                        ..Global::default()
+                    });
+                    Named::Symbol(Symbol::Global(GlobalId::new(globals.len() - 1)))
+                }
+            }
+        };
+        match self.symbols.insert(entity.name, named) {
+            Some(_) => Err(at_name.error(format!("`@{}` is defined twice", name()))),
+            None => Ok(()),
+        }
+    }
+
+    fn prefix(&mut self) -> Result<Prefix> {
+        let mut prefix = Prefix::default();
+        loop {
+            let before = self.cursor;
+            match self.cursor.word() {
+                b"private" | b"internal" | b"appending" => prefix.linkage = Linkage::Internal,
+                b"linkonce" | b"linkonce_odr" | b"available_externally" => prefix.linkage = Linkage::LinkOnce,
+                b"weak" | b"weak_odr" | b"common" => prefix.linkage = Linkage::Weak,
+                b"extern_weak" => (prefix.linkage, prefix.is_declaration) = (Linkage::Weak, true),
+                b"external" => prefix.is_declaration = true,
+                b"hidden" => prefix.visibility = Visibility::Hidden,
+                b"protected" => prefix.visibility = Visibility::Protected,
+                b"externally_initialized" => prefix.externally_initialized = true,
+                b"addrspace" => prefix.space = self.space_in_parentheses()?,
+                b"default"
+                | b"dso_local"
+                | b"dso_preemptable"
+                | b"unnamed_addr"
+                | b"local_unnamed_addr"
+                | b"dllimport"
+                | b"dllexport" => {}
+                b"thread_local" => return Err(before.error("thread-local variables are not supported")),
+                _ => {
+                    self.cursor = before;
+                    return Ok(prefix);
+                }
+            }
+        }
+    }
+
+    fn global(&mut self, id: GlobalId) -> Result<()> {
+        let prefix = self.prefix()?;
+        let constant = self.cursor.eat_word("constant");
+        if !constant {
+            self.cursor.expect_word("global")?;
+        }
+        let ty = self.ty()?;
+        if !prefix.is_declaration {
+            if !ty.is_sized() {
+                return Err(self.lower.error("a variable needs a type with a size"));
+            }
+            let mark = self.lower.constants.mark();
+            let value = self.constant(ty)?;
+            self.lower.initialize(id, value)?;
+            self.lower.constants.truncate(mark);
+        }
+        let (mut align, mut section) = (u64::from(self.lower.types.align(ty)), None);
+        while self.cursor.eat(b',') {
+            if self.cursor.peek() == b'!' {
+                self.cursor.name()?;
+                self.node_reference()?;
+                continue;
+            }
+            match self.cursor.word() {
+                b"align" => align = self.alignment()?,
+                b"section" => section = Some(self.cursor.text()?),
+                _ if matches!(self.cursor.peek(), b'(' | b'"') => self.cursor.skip_item()?,
+                _ => {}
+            }
+        }
+        let global = &mut self.lower.module.globals[id.index()];
+        global.constant = constant && !prefix.externally_initialized;
+        (global.size, global.align, global.section) = (self.lower.types.size(ty), align as u32, section);
+        Ok(())
+    }
+
+    /// The target of an alias. An expression there has no type before it.
+    fn aliasee(&mut self) -> Result<ConstantId> {
+        match self.cursor.peek_word() {
+            b"getelementptr" | b"bitcast" | b"addrspacecast" | b"inttoptr" => self.expression(None),
+            _ => self.typed_constant(),
+        }
+    }
+
+    /// The constant that the `@name` at the cursor stands for.
+    fn symbol(&mut self) -> Result<ConstantId> {
+        let start = self.cursor;
+        let name = self.cursor.name()?;
+        match self.symbols.get(name).copied() {
+            Some(Named::Symbol(symbol)) => {
+                let ty = self.lower.symbol_type(symbol).into();
+                Ok(self.lower.constants.add(ty, Constant::Symbol(symbol)))
+            }
+            Some(Named::Alias(pos)) => self.elsewhere(pos, Self::aliasee),
+            _ if name.starts_with(b"llvm.") => Err(start.error("an intrinsic has no address")),
+            _ => Err(start.error(format!("`@{}` is not declared", owned_name(name)))),
+        }
+    }
+
+    /// Runs `parse` one level deeper.
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == MAX_DEPTH {
+            return Err(self.cursor.error("this is nested too deeply"));
+        }
+        self.depth += 1;
+        let result = parse(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Runs `parse` at `pos`, and comes back.
+    fn elsewhere<T>(&mut self, pos: usize, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let back = std::mem::replace(&mut self.cursor.pos, pos);
+        let result = self.nested(parse);
+        self.cursor.pos = back;
+        result
+    }
+}

@@ -1,0 +1,175 @@
+//! A quick first pass that finds where each top-level definition starts, without parsing it.
+//!
+//! Text may use a type, symbol, attribute group or metadata node long before it defines it. With
+//! the outline, the parser reads each where it is first needed, and most metadata not at all.
+
+use memchr::{memchr, memchr3, memrchr};
+use rustc_hash::FxHashMap;
+use wavesmith_support::Result;
+
+use super::cursor::Cursor;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// A variable or an alias; the position follows the `=`.
+    Global,
+    /// The position follows `declare` or `define`.
+    Declaration,
+    Definition,
+    ModuleAsm,
+    /// A line that starts no definition, and so must continue the one before.
+    Continuation,
+}
+
+#[derive(Clone, Copy)]
+pub struct Entity<'a> {
+    pub kind: Kind,
+    pub name: &'a [u8],
+    pub name_pos: usize,
+    pub pos: usize,
+    pub end: usize,
+}
+
+#[derive(Default)]
+pub struct Outline<'a> {
+    pub entities: Vec<Entity<'a>>,
+    pub types: FxHashMap<&'a [u8], usize>,
+    pub attribute_groups: FxHashMap<u64, usize>,
+    /// Numbers and positions, sorted.
+    metadata: Vec<(u64, usize)>,
+    pub module_flags: Option<usize>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(mut cursor: Cursor<'a>) -> Result<Self> {
+        let mut outline = Self::default();
+        cursor.resume(if cursor.bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
+        while !cursor.is_done() {
+            outline.scan(&mut cursor)?;
+        }
+        outline.metadata.sort_unstable();
+        Ok(outline)
+    }
+
+    /// Where the metadata node with this number starts.
+    pub fn node(&self, number: u64) -> Option<usize> {
+        let index = match self.metadata.get(number as usize) {
+            Some(entry) if entry.0 == number => number as usize,
+            _ => self.metadata.binary_search_by_key(&number, |entry| entry.0).ok()?,
+        };
+        Some(self.metadata[index].1)
+    }
+
+    fn scan(&mut self, cursor: &mut Cursor<'a>) -> Result<()> {
+        let start = cursor.pos;
+        let mut entity =
+            Entity { kind: Kind::Continuation, name: b"", name_pos: start, pos: start, end: start };
+        if let sigil @ (b'@' | b'%' | b'!' | b'$' | b'^') = cursor.peek() {
+            let mut ahead = *cursor;
+            if let Some(name) = ahead.name().ok().filter(|_| ahead.eat(b'=')) {
+                *cursor = ahead;
+                match sigil {
+                    b'@' => {
+                        self.entities.push(Entity { kind: Kind::Global, name, pos: cursor.pos, ..entity })
+                    }
+                    b'%' => {
+                        cursor.expect_word("type")?;
+                        self.types.insert(name, cursor.pos);
+                    }
+                    b'!' if name == b"llvm.module.flags" => self.module_flags = Some(cursor.pos),
+                    b'!' if name.first().is_some_and(u8::is_ascii_digit) => {
+                        self.metadata.push((cursor.digits(start + 1).0, cursor.pos));
+                    }
+                    _ => {}
+                }
+                return skip_line(cursor);
+            }
+        }
+        match cursor.word() {
+            keyword @ (b"define" | b"declare") => {
+                entity.kind = if keyword == b"define" { Kind::Definition } else { Kind::Declaration };
+                entity.pos = cursor.pos;
+                while cursor.peek() != b'@' {
+                    cursor.skip_item()?;
+                }
+                entity.name_pos = cursor.pos;
+                entity.name = cursor.name()?;
+                if entity.kind == Kind::Definition {
+                    skip_function(cursor)?;
+                    self.entities.push(Entity { end: cursor.pos, ..entity });
+                    return Ok(());
+                }
+                self.entities.push(entity);
+            }
+            b"attributes" => {
+                cursor.expect(b'#')?;
+                let number = cursor.number()?;
+                cursor.expect(b'=')?;
+                self.attribute_groups.insert(number, cursor.pos);
+            }
+            b"module" => self.entities.push(Entity { kind: Kind::ModuleAsm, pos: cursor.pos, ..entity }),
+            b"target" | b"source_filename" | b"uselistorder" | b"uselistorder_bb" => {}
+            _ => {
+                self.entities.push(entity);
+                cursor.pos = start;
+            }
+        }
+        skip_line(cursor)
+    }
+}
+
+/// Skips to the next line that starts outside every bracket and string.
+fn skip_line(cursor: &mut Cursor) -> Result<()> {
+    let line = &cursor.bytes[cursor.pos..cursor.line_end()];
+    let (mut depth, mut quotes, mut comments) = (0i32, 0u32, 0u32);
+    for &byte in line {
+        depth +=
+            i32::from(byte == b'(' || byte | 0x20 == b'{') - i32::from(byte == b')' || byte | 0x20 == b'}');
+        quotes += u32::from(byte == b'"');
+        comments += u32::from(byte == b';');
+    }
+    if depth == 0 && quotes % 2 == 0 && comments == 0 {
+        cursor.resume(cursor.pos + line.len());
+        return Ok(());
+    }
+    loop {
+        let line_end = cursor.line_end();
+        while cursor.pos < line_end {
+            cursor.skip_item()?;
+        }
+        let skipped = &cursor.bytes[..cursor.pos];
+        if cursor.is_done() || skipped[skipped.trim_ascii_end().len()..].contains(&b'\n') {
+            return Ok(());
+        }
+    }
+}
+
+/// Skips from a definition's parameters to the end of its body.
+fn skip_function(cursor: &mut Cursor) -> Result<()> {
+    let mut after_metadata_sigil = false;
+    while cursor.peek() != b'{' || after_metadata_sigil {
+        after_metadata_sigil = cursor.peek() == b'!';
+        cursor.skip_item()?;
+    }
+    let (bytes, mut pos, mut depth) = (cursor.bytes, cursor.pos, 0);
+    loop {
+        let Some(offset) = memchr3(b'{', b'}', b'"', &bytes[pos..]) else {
+            return Err(cursor.error("this function body has no closing `}`"));
+        };
+        let found = pos + offset;
+        let line_start = memrchr(b'\n', &bytes[pos..found]).map_or(pos, |offset| pos + offset);
+        pos = found + 1;
+        if memchr(b';', &bytes[line_start..found]).is_some() {
+            pos = cursor.at(found).line_end();
+            continue;
+        }
+        match bytes[found] {
+            b'"' => pos += cursor.at(found).raw_string()?.len() + 1,
+            b'{' => depth += 1,
+            _ if depth > 1 => depth -= 1,
+            _ => break,
+        }
+    }
+    cursor.resume(pos);
+    Ok(())
+}

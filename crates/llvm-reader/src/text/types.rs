@@ -1,0 +1,156 @@
+//! Types, with typed pointers read as opaque ones.
+
+use smallvec::SmallVec;
+use wavesmith_ir::{Space, Type};
+use wavesmith_support::Result;
+
+use super::Parser;
+use super::cursor::{is_word, owned_name};
+use crate::lower::Ty;
+use crate::lower::types::Types;
+
+impl Parser<'_, '_> {
+    #[inline(always)]
+    pub fn ty(&mut self) -> Result<Ty> {
+        let ty = self.type_before_suffixes()?;
+        if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.suffixes(ty, false) } else { Ok(ty) }
+    }
+
+    /// The type of a call: a function type there stands for its result.
+    pub fn result_type(&mut self) -> Result<Ty> {
+        let ty = self.type_before_suffixes()?;
+        self.suffixes(ty, true)
+    }
+
+    #[inline(always)]
+    fn type_before_suffixes(&mut self) -> Result<Ty> {
+        let (ty, len) = match self.cursor.rest() {
+            [b'i', b'3', b'2', b' ' | b',' | b'\n', ..] => (Type::I32, 3),
+            [b'f', b'l', b'o', b'a', b't', b' ' | b',' | b'*' | b'\n', ..] => (Type::F32, 5),
+            _ => return self.other_type(),
+        };
+        self.cursor.resume(self.cursor.pos + len);
+        Ok(ty.into())
+    }
+
+    fn other_type(&mut self) -> Result<Ty> {
+        let start = self.cursor;
+        match start.peek() {
+            b'i' => {
+                let (bits, end) = start.digits(start.pos + 1);
+                if bits == 0 || is_word(start.byte(end)) {
+                    return Err(start.expected("a type"));
+                }
+                if bits > (Type::MAX_INT_BITS & !63).into() {
+                    return Err(start.error("this integer type is too wide"));
+                }
+                self.cursor.resume(end);
+                return Ok(Type::int(bits as u32).into());
+            }
+            b'<' | b'[' | b'{' => return self.nested(Self::bracketed_type),
+            b'%' => return self.named_type(),
+            _ => {}
+        }
+        Ok(match self.cursor.word() {
+            b"ptr" if self.cursor.eat_word("addrspace") => Type::ptr(self.space_in_parentheses()?).into(),
+            b"ptr" => Type::ptr(Space::FLAT).into(),
+            b"half" => Type::F16.into(),
+            b"bfloat" => Type::BF16.into(),
+            b"float" => Type::F32.into(),
+            b"double" => Type::F64.into(),
+            b"void" => Ty::VOID,
+            b"label" => Ty::LABEL,
+            b"metadata" => Ty::METADATA,
+            b"token" => self.lower.types.token(),
+            b"opaque" => Ty::OPAQUE,
+            name @ (b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"x86_mmx" | b"target") => {
+                return Err(start.error(format!("the type `{}` is not supported", name.escape_ascii())));
+            }
+            _ => return Err(start.expected("a type")),
+        })
+    }
+
+    fn suffixes(&mut self, mut ty: Ty, in_call: bool) -> Result<Ty> {
+        loop {
+            if self.cursor.eat(b'*') {
+                ty = Type::ptr(Space::FLAT).into();
+            } else if self.cursor.eat_word("addrspace") {
+                ty = Type::ptr(self.space_in_parentheses()?).into();
+                self.cursor.expect(b'*')?;
+            } else if self.cursor.peek() == b'(' {
+                self.cursor.skip_item()?;
+                if !in_call {
+                    ty = Ty::OPAQUE;
+                }
+            } else {
+                return Ok(ty);
+            }
+        }
+    }
+
+    pub fn space_in_parentheses(&mut self) -> Result<Space> {
+        self.cursor.expect(b'(')?;
+        let start = self.cursor;
+        let space = match start.peek() {
+            b'"' => match self.cursor.raw_string()? {
+                b"A" => Some(Space::PRIVATE),
+                b"G" => Some(Space::GLOBAL),
+                b"P" => Some(Space::FLAT),
+                _ => None,
+            },
+            _ => u8::try_from(self.cursor.number()?).ok().map(Space),
+        };
+        self.cursor.expect(b')')?;
+        space.ok_or_else(|| start.error("AMD GPUs have no such address space"))
+    }
+
+    fn bracketed_type(&mut self) -> Result<Ty> {
+        let start = self.cursor;
+        let is_angled = self.cursor.eat(b'<');
+        let ty = if self.cursor.eat(b'{') {
+            let mut fields = SmallVec::<[Ty; 8]>::new();
+            while !self.cursor.eat(b'}') {
+                if !fields.is_empty() {
+                    self.cursor.expect(b',')?;
+                }
+                fields.push(self.ty()?);
+            }
+            self.lower.types.structure(&fields, is_angled)
+        } else {
+            if !is_angled {
+                self.cursor.expect(b'[')?;
+            }
+            let len = self.cursor.number()?;
+            self.cursor.expect(b'x')?;
+            let element = self.ty()?;
+            if !is_angled {
+                self.cursor.expect(b']')?;
+                return Ok(self.lower.types.array(element, len));
+            }
+            Types::vector(element, len).ok_or_else(|| start.error("a vector holds from 1 to 4096 scalars"))?
+        };
+        if is_angled {
+            self.cursor.expect(b'>')?;
+        }
+        Ok(ty)
+    }
+
+    fn named_type(&mut self) -> Result<Ty> {
+        let start = self.cursor;
+        let name = self.cursor.name()?;
+        // What a pointer points to does not matter, and may be the type that is being read.
+        if self.cursor.peek() == b'*' || self.cursor.at_word("addrspace") {
+            return Ok(Ty::OPAQUE);
+        }
+        if let Some(&ty) = self.named_types.get(name) {
+            return Ok(ty);
+        }
+        let Some(&pos) = self.outline.types.get(name) else {
+            return Err(start.error(format!("the type `%{}` is not defined", owned_name(name))));
+        };
+        self.named_types.insert(name, Ty::OPAQUE);
+        let ty = self.elsewhere(pos, Self::ty)?;
+        self.named_types.insert(name, ty);
+        Ok(ty)
+    }
+}
