@@ -16,7 +16,7 @@
 //! register has it in `src[0]`. `exec`, `scc` and `m0`, and the `vcc` that `v_div_fmas` reads, are
 //! flags of the table's row and take no slot. An atomic returns a value exactly when `dst[0]` is set.
 
-use crate::{Op, Operand};
+use crate::{Flags, Op, Operand};
 
 /// Which of an instruction's encodings is meant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -53,6 +53,24 @@ pub struct Inst {
     pub dpp: Dpp,
     pub sdwa: Sdwa,
     pub dual: Dual,
+    pub matrix: Matrix,
+    pub image: Image,
+    pub export: Export,
+    pub interp: Interp,
+}
+
+impl Inst {
+    /// An instruction in its native form, with no operands and no modifiers.
+    #[inline]
+    pub fn new(op: Op) -> Self {
+        Self { op, ..Self::default() }
+    }
+
+    /// For an atomic, whether it returns the old value.
+    #[inline]
+    pub fn atomic_returns(&self) -> Option<bool> {
+        self.op.is(Flags::ATOMIC).then_some(!self.dst[0].is_none())
+    }
 }
 
 /// Modifiers of vector ALU instructions. In the masks, bit `i` belongs to `src[i]`.
@@ -73,6 +91,11 @@ pub struct AluMods {
     pub cbsz: u8,
     pub abid: u8,
     pub blgp: u8,
+    /// The byte that an 8-bit float conversion reads or writes, from gfx12 on.
+    pub byte_sel: u8,
+    /// The truth table of `v_bitop3`. In a pair, it belongs to the Y half.
+    pub bitop3: u8,
+    pub scale_sel: u8,
 }
 
 bitflags::bitflags! {
@@ -98,6 +121,18 @@ pub struct MemMods {
     /// A buffer or global load whose data goes to LDS.
     pub lds: bool,
     pub gds: bool,
+    /// A buffer access whose VGPR pair is a whole address, before gfx8.
+    pub addr64: bool,
+    /// Returns a status in one more VGPR.
+    pub tfe: bool,
+    /// Marks the data as not volatile, on gfx1250.
+    pub nv: bool,
+    /// Multiplies the register offset by the size of the access, on gfx1250.
+    pub scale_offset: bool,
+    /// A gfx9 scalar access that encodes `imm` beside its register offset even when it is 0.
+    pub both_offsets: bool,
+    /// A typed buffer's format as encoded: before gfx10, the number format above four bits of data format.
+    pub format: u8,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -127,4 +162,64 @@ pub struct Dual {
     pub op: Op,
     pub dst: Operand,
     pub src: [Operand; 3],
+    /// The 96-bit VOPD3 encoding, in which sources may be negated.
+    pub wide: bool,
+    pub neg: u8,
+}
+
+/// Modifiers of WMMA and scaled MFMA. In each pair, the first belongs to matrix A and the second to B.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Matrix {
+    /// The sources that hold scales. MFMA picks their bytes with `op_sel` and `op_sel_hi`.
+    pub scale: [Operand; 2],
+    pub scale_row: [u8; 2],
+    pub scale_format: [u8; 2],
+    /// WMMA's element formats: fp8, bf8, fp6, bf6, fp4. MFMA has them in `cbsz` and `blgp`.
+    pub format: [u8; 2],
+    pub reuse: [bool; 2],
+    /// Which part of a sparse instruction's index register is used.
+    pub index_key: u8,
+}
+
+/// Modifiers of image instructions.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Image {
+    pub dmask: u8,
+    /// From gfx10 on: 1D, 2D, 3D, cube, 1D array, 2D array, 2D MSAA, 2D MSAA array.
+    pub dim: u8,
+    pub unorm: bool,
+    /// An array, before gfx10.
+    pub da: bool,
+    pub r128: bool,
+    pub a16: bool,
+    pub d16: bool,
+    pub lwe: bool,
+    /// How many parts of a non-sequential address follow `src[0]`.
+    pub nsa_count: u8,
+    /// The first VGPR of each. [`image::address_parts`](crate::image::address_parts) has their widths.
+    pub nsa: [u8; 12],
+}
+
+/// Modifiers of an export. Its sources that are [`Operand::NONE`] are disabled; when compressed,
+/// `src[0]` and `src[1]` hold two components each.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Export {
+    pub target: u8,
+    pub compressed: bool,
+    pub done: bool,
+    pub valid_mask: bool,
+    pub row: bool,
+}
+
+/// Operands and modifiers of interpolation and of direct reads from LDS.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Interp {
+    pub attribute: u8,
+    pub channel: u8,
+    /// 0 is `p10`, 1 is `p20` and 2 is `p0`.
+    pub parameter: u8,
+    pub high: bool,
+    /// `wait_exp`, or `wait_va_vdst`.
+    pub wait: u8,
+    pub wait_vm_vsrc: bool,
 }

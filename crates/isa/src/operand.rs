@@ -21,15 +21,20 @@ impl Operand {
     pub const EXEC_HI: u16 = 127;
     /// 128..=192 are the integers 0 to 64, and 193..=208 are -1 to -16.
     pub const INT0: u16 = 128;
+    pub const FLAT_SCRATCH_BASE_LO: u16 = 230;
+    pub const FLAT_SCRATCH_BASE_HI: u16 = 231;
     pub const SHARED_BASE: u16 = 235;
     pub const SHARED_LIMIT: u16 = 236;
     pub const PRIVATE_BASE: u16 = 237;
     pub const PRIVATE_LIMIT: u16 = 238;
+    pub const POPS_EXITING_WAVE_ID: u16 = 239;
     /// 240..=248 are 0.5, -0.5, 1, -1, 2, -2, 4, -4 and 1/(2 pi), in the slot's type.
     pub const FLOAT0: u16 = 240;
+    pub const INV_2PI: u16 = 248;
     pub const VCCZ: u16 = 251;
     pub const EXECZ: u16 = 252;
     pub const SCC: u16 = 253;
+    pub const LDS_DIRECT: u16 = 254;
     /// The value is in [`Inst::literal`](crate::Inst::literal).
     pub const LITERAL: u16 = 255;
     pub const VGPR0: u16 = 256;
@@ -37,6 +42,14 @@ impl Operand {
     /// Registers that only older generations have start here.
     pub const FLAT_SCRATCH_LO: u16 = 768;
     pub const FLAT_SCRATCH_HI: u16 = 769;
+    pub const XNACK_MASK_LO: u16 = 770;
+    pub const XNACK_MASK_HI: u16 = 771;
+    pub const TBA_LO: u16 = 772;
+    pub const TBA_HI: u16 = 773;
+    pub const TMA_LO: u16 = 774;
+    pub const TMA_HI: u16 = 775;
+    /// gfx1250's literal of two words, all of which is in [`Inst::literal`](crate::Inst::literal).
+    pub const LITERAL64: u16 = 776;
 
     /// An unused slot, or an address written `off`.
     pub const NONE: Self = Self { code: u16::MAX, len: 0 };
@@ -74,6 +87,28 @@ impl Operand {
     #[inline]
     pub const fn is_agpr(self) -> bool {
         self.code >> 8 == 2
+    }
+
+    #[inline]
+    pub const fn is_literal(self) -> bool {
+        matches!(self.code, Self::LITERAL | Self::LITERAL64)
+    }
+
+    /// A scalar register that can be written, or `null`.
+    #[inline]
+    pub const fn is_scalar_register(self) -> bool {
+        matches!(self.code, ..Self::INT0 | Self::FLAT_SCRATCH_LO..=Self::TMA_HI)
+    }
+
+    /// A scalar value that can only be read, such as `src_scc` or `src_shared_base`.
+    #[inline]
+    pub const fn is_scalar_source(self) -> bool {
+        matches!(
+            self.code,
+            Self::FLAT_SCRATCH_BASE_LO..=Self::FLAT_SCRATCH_BASE_HI
+                | Self::SHARED_BASE..=Self::POPS_EXITING_WAVE_ID
+                | Self::VCCZ..=Self::SCC
+        )
     }
 }
 
