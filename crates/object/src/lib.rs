@@ -1,1 +1,30 @@
 //! Internal to wavesmith, with no stable interface: ELF code objects, kernel descriptors, metadata and linking.
+
+mod descriptor;
+mod document;
+mod elf;
+mod link;
+mod metadata;
+mod model;
+mod read;
+mod relocatable;
+mod yaml;
+
+pub use descriptor::{Field, KernelDescriptor};
+pub use document::Document;
+pub use metadata::{Argument, ArgumentKind, Hidden, KernelList, KernelMetadata, Metadata, Qualifiers};
+pub use model::*;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("not an AMD GPU code object")]
+    NotCodeObject,
+    #[error("damaged code object: {0}")]
+    Damaged(String),
+    #[error("{0} is not supported")]
+    Unsupported(String),
+    #[error("undefined symbol `{0}`")]
+    Undefined(String),
+    #[error("a {kind} relocation cannot reach `{symbol}` in a linked code object")]
+    Unreachable { kind: &'static str, symbol: String },
+}
