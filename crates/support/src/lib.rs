@@ -4,6 +4,8 @@ mod diagnostic;
 pub mod float;
 mod id;
 mod observer;
+mod sources;
 
 pub use diagnostic::{Diagnostic, Loc, Result};
 pub use observer::{Observer, Silent};
+pub use sources::{SourceFile, Sources};

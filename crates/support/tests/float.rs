@@ -43,7 +43,10 @@ fn narrowing_a_double_rounds_once() {
     assert_eq!(f64_to_bf16(1.0 + 0.5f64.powi(8) + 0.5f64.powi(40)), 0x3f81);
     for bits in patterns(100_000) {
         let near_the_range = f64::from_bits(bits & !(0x7ff << 52) | (990 + bits % 53) << 52);
-        assert_eq!(u64::from(f64_to_f16(near_the_range)), Format::F16.encode(near_the_range, Round::NearestEven));
+        assert_eq!(
+            u64::from(f64_to_f16(near_the_range)),
+            Format::F16.encode(near_the_range, Round::NearestEven)
+        );
     }
 }
 

@@ -1,1 +1,34 @@
 //! A fast compiler, assembler and checking emulator for AMD GPUs.
+//!
+//! Keep one [`Compiler`] for each thread that compiles: it holds memory that the next compilation
+//! uses again.
+//!
+//! ```no_run
+//! use wavesmith::{Compiler, Options, Source, Target};
+//!
+//! let kernel = "
+//!     define amdgpu_kernel void @answer(ptr addrspace(1) %out) {
+//!       store i32 42, ptr addrspace(1) %out
+//!       ret void
+//!     }";
+//! let target = Target::new("gfx1100")?;
+//! let output = Compiler::new().compile(&Source::new("answer.ll", kernel), &target, &Options::new())?;
+//! assert!(output.bytes().starts_with(b"\x7fELF"));
+//! # Ok::<(), wavesmith::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod compiler;
+mod error;
+mod options;
+mod pipeline;
+mod source;
+mod target;
+mod trace;
+
+pub use compiler::{Compiler, Output};
+pub use error::{Diagnostic, Error, ErrorKind};
+pub use options::{Emit, Options};
+pub use source::{Language, Source};
+pub use target::Target;

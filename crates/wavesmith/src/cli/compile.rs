@@ -1,0 +1,161 @@
+//! `wavesmith compile`.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::num::NonZero;
+use std::path::{Path, PathBuf, is_separator};
+use std::time::Duration;
+
+use rayon::prelude::*;
+use wavesmith::{Compiler, Emit, Error, ErrorKind, Options, Output, Source, Target};
+
+use super::settings::{SourceArguments, TargetArguments};
+use super::{Reported, output};
+
+/// Compile LLVM IR (.ll, .bc) or kernel C (.cl, .hip) to a code object
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The inputs, each of which is compiled by itself
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// A file, `-` for standard output, or DIR/ for one file for each input
+    #[arg(short, value_name = "FILE|DIR/")]
+    output: PathBuf,
+    #[command(flatten)]
+    target: TargetArguments,
+    /// The kind of output
+    #[arg(long, value_enum, default_value_t = Kind::Hsaco)]
+    emit: Kind,
+    /// The number of threads [default: one for each core]
+    #[arg(short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    #[command(flatten)]
+    source: SourceArguments,
+    /// Print the code after this pass, or after `all`, on standard error
+    #[arg(long, value_name = "PASS", help_heading = "Looking inside")]
+    print_after: Vec<String>,
+    /// Print the time of each pass on standard error
+    #[arg(long, help_heading = "Looking inside")]
+    time_passes: bool,
+    #[arg(long, hide = true)]
+    verify: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    /// A linked code object
+    Hsaco,
+    /// A relocatable object
+    Obj,
+    /// Assembly text
+    Asm,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Reported> {
+    let (emit, extension) = match arguments.emit {
+        Kind::Hsaco => (Emit::CodeObject, "hsaco"),
+        Kind::Obj => (Emit::Object, "o"),
+        Kind::Asm => (Emit::Assembly, "s"),
+    };
+    let target = arguments.target.target()?;
+    let is_parallel = arguments.jobs.is_none_or(|jobs| jobs.get() > 1);
+    let options = arguments.source.options()?.emit(emit).parallel(is_parallel);
+    let options = options.time_passes(arguments.time_passes).verify(arguments.verify);
+    let options = arguments.print_after.iter().fold(options, |options, pass| options.print_after(pass));
+    let jobs: Vec<_> = arguments.files.iter().zip(destinations(arguments, extension)?).collect();
+    if let Some(threads) = arguments.jobs.filter(|_| is_parallel) {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global();
+        pool.map_err(|error| {
+            Error::new(ErrorKind::Usage, format!("cannot start {threads} threads: {error}"))
+        })?;
+    }
+    let job = |compiler: &mut Compiler, (from, to): &(&PathBuf, PathBuf)| {
+        compile(compiler, from, to, &target, &options)
+    };
+    let mut summary = Summary::default();
+    if is_parallel && jobs.len() > 1 {
+        let results: Vec<_> = jobs.par_iter().map_init(Compiler::new, job).collect();
+        results.into_iter().for_each(|result| summary.add(result));
+    } else {
+        let mut compiler = Compiler::new();
+        jobs.iter().for_each(|paths| summary.add(job(&mut compiler, paths)));
+    }
+    summary.finish()
+}
+
+fn compile(
+    compiler: &mut Compiler,
+    from: &Path,
+    to: &Path,
+    target: &Target,
+    options: &Options,
+) -> Result<Output, Error> {
+    let compiled = compiler.compile(&Source::read(from)?, target, options)?;
+    output::write(to, compiled.bytes())?;
+    Ok(compiled)
+}
+
+/// Where each input's result goes. No result may take the place of an input or of another result.
+fn destinations(arguments: &Arguments, extension: &str) -> Result<Vec<PathBuf>, Error> {
+    let (files, output) = (&arguments.files, &arguments.output);
+    let usage = |message: String| Err(Error::new(ErrorKind::Usage, message));
+    if !output.to_string_lossy().ends_with(is_separator) && !output.is_dir() {
+        if files.len() > 1 {
+            return usage("with several inputs, -o must name a directory, as in `-o out/`".into());
+        }
+        if output
+            .canonicalize()
+            .is_ok_and(|output| files[0].canonicalize().is_ok_and(|input| input == output))
+        {
+            return usage(format!("the output would replace the input, {}", files[0].display()));
+        }
+        return Ok(vec![output.clone()]);
+    }
+    let paths: Vec<_> = files
+        .iter()
+        .map(|file| output.join(file.file_name().unwrap_or_default()).with_extension(extension))
+        .collect();
+    let mut taken: HashSet<_> = files.iter().map(|file| file.as_os_str()).collect();
+    if let Some(path) = paths.iter().find(|path| !taken.insert(path.as_os_str())) {
+        return usage(format!("{} would hold more than one file", path.display()));
+    }
+    let created = std::fs::create_dir_all(output);
+    created
+        .map_err(|error| Error::new(ErrorKind::Io, format!("cannot create {}: {error}", output.display())))?;
+    Ok(paths)
+}
+
+/// Reports each input in order, and goes on after a bad one.
+#[derive(Default)]
+struct Summary {
+    failure: Option<Reported>,
+    times: Vec<(String, Duration)>,
+}
+
+impl Summary {
+    fn add(&mut self, result: Result<Output, Error>) {
+        let compiled = match result {
+            Ok(compiled) => compiled,
+            Err(error) => return self.failure = self.failure.max(Some(error.into())),
+        };
+        output::report(compiled.trace());
+        compiled.warnings().iter().for_each(|warning| output::report(format_args!("{warning}\n\n")));
+        for (pass, time) in compiled.pass_times() {
+            match self.times.iter_mut().find(|entry| entry.0 == pass) {
+                Some(entry) => entry.1 += time,
+                None => self.times.push((pass.into(), time)),
+            }
+        }
+    }
+
+    fn finish(self) -> Result<(), Reported> {
+        let total: Duration = self.times.iter().map(|entry| entry.1).sum();
+        let mut table = String::new();
+        for (pass, time) in self.times.iter().chain((!total.is_zero()).then_some(&("total".into(), total))) {
+            let (microseconds, share) = (time.as_secs_f64() * 1e6, 100.0 * time.div_duration_f64(total));
+            _ = writeln!(table, "{pass:<20} {microseconds:>10.1} µs {share:>5.1}%");
+        }
+        output::report(table);
+        self.failure.map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,43 @@
+//! Writing results without ever leaving half a file.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use wavesmith::{Error, ErrorKind};
+
+/// Writes to standard error, where a failure could not be reported.
+pub fn report(text: impl std::fmt::Display) {
+    _ = io::stderr().write_all(text.to_string().as_bytes());
+}
+
+/// Replaces the file at `path` in one step; `-` is standard output.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let result = if path == Path::new("-") {
+        // A reader that has seen enough, such as `head`, is no failure.
+        let written = io::stdout().write_all(bytes).and_then(|()| io::stdout().flush());
+        written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    } else {
+        match fs::symlink_metadata(path) {
+            Ok(old) if !old.is_file() => match fs::canonicalize(path) {
+                Ok(real) if real.is_file() => replace(&real, bytes),
+                // A device or a pipe cannot be replaced.
+                _ => fs::write(path, bytes),
+            },
+            _ => replace(path, bytes),
+        }
+    };
+    result.map_err(|error| Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display())))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    static SUFFIX: LazyLock<String> = LazyLock::new(|| format!(".{}.tmp", std::process::id()));
+    let mut temporary = path.as_os_str().to_owned();
+    temporary.push(&*SUFFIX);
+    let result = fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, path));
+    if result.is_err() {
+        _ = fs::remove_file(&temporary);
+    }
+    result
+}

@@ -1,0 +1,92 @@
+//! The compiler as its users see it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use wavesmith_support::Sources;
+
+use crate::pipeline::Pipeline;
+use crate::trace::Trace;
+use crate::{Diagnostic, Error, ErrorKind, Options, Source, Target};
+
+/// Compiles one input at a time. It keeps memory between compilations, and no other state.
+#[derive(Default)]
+pub struct Compiler {
+    pipeline: Pipeline,
+}
+
+/// What a compilation produced.
+#[derive(Clone, Debug)]
+pub struct Output {
+    bytes: Vec<u8>,
+    warnings: Vec<Diagnostic>,
+    included: Vec<PathBuf>,
+    trace: String,
+    pass_times: Vec<(&'static str, Duration)>,
+}
+
+impl Compiler {
+    /// Allocates nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Compiles `source`. The same arguments always give the same bytes.
+    pub fn compile(&mut self, source: &Source, target: &Target, options: &Options) -> Result<Output, Error> {
+        let (mut sources, mut trace) = (Sources::default(), Trace::new(options));
+        let result = self.pipeline.run(source, target, options, &mut sources, &mut trace);
+        let bytes = result.map_err(|error| Error::located([*error], &sources).with_trace(&trace.text))?;
+        if !options.print_after.is_empty() && trace.text.is_empty() {
+            let names = options.print_after.join(" or ");
+            return Err(Error::new(
+                ErrorKind::Usage,
+                format!("no pass named {names} ran; --time-passes lists them"),
+            ));
+        }
+        Ok(Output {
+            bytes,
+            warnings: Vec::new(),
+            included: Vec::new(),
+            trace: trace.text,
+            pass_times: trace.times,
+        })
+    }
+}
+
+impl std::fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Compiler").finish_non_exhaustive()
+    }
+}
+
+impl Output {
+    /// The code object, the relocatable object or the assembly text.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The same bytes, owned.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
+    /// What was doubtful in the input.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// The files that `#include` read.
+    pub fn included_files(&self) -> &[PathBuf] {
+        &self.included
+    }
+
+    /// What [`Options::print_after`] asked for.
+    pub fn trace(&self) -> &str {
+        &self.trace
+    }
+
+    /// Each pass and its time over all functions, if [`Options::time_passes`] is set.
+    pub fn pass_times(&self) -> impl Iterator<Item = (&str, Duration)> {
+        self.pass_times.iter().copied()
+    }
+}

@@ -1,0 +1,108 @@
+//! How to compile.
+
+use std::path::PathBuf;
+
+use crate::Source;
+
+/// What a compilation gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Emit {
+    /// A linked code object (`.hsaco`), ready for a runtime to load.
+    #[default]
+    CodeObject,
+    /// A relocatable ELF object, for a linker.
+    Object,
+    /// Assembly text that `llvm-mc` also accepts.
+    Assembly,
+}
+
+/// The settings of a compilation, other than its target.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) emit: Emit,
+    pub(crate) libraries: Vec<Source<'static>>,
+    pub(crate) parallel: bool,
+    pub(crate) verify: bool,
+    pub(crate) print_after: Vec<String>,
+    pub(crate) time_passes: bool,
+    /// Each macro's name and body, or no body to undefine it.
+    pub(crate) macros: Vec<(String, Option<String>)>,
+    pub(crate) include_directories: Vec<PathBuf>,
+    pub(crate) flags: Vec<String>,
+}
+
+impl Options {
+    /// Gives a linked code object, compiled on the calling thread.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the kind of output.
+    #[must_use]
+    pub fn emit(self, emit: Emit) -> Self {
+        Self { emit, ..self }
+    }
+
+    /// Adds a module that defines what the input only declares, such as ROCm's `ocml.bc`. Only what
+    /// is reached is kept.
+    #[must_use]
+    pub fn link(mut self, library: Source<'static>) -> Self {
+        self.libraries.push(library);
+        self
+    }
+
+    /// Compiles a module's functions on the current `rayon` thread pool. The output is the same.
+    #[must_use]
+    pub fn parallel(self, parallel: bool) -> Self {
+        Self { parallel, ..self }
+    }
+
+    /// Defines a macro for kernel C. The name may have parameters, as in `F(x)`.
+    #[must_use]
+    pub fn define(mut self, name: &str, body: &str) -> Self {
+        self.macros.push((name.into(), Some(body.into())));
+        self
+    }
+
+    /// Undefines a macro that is predefined or was defined before.
+    #[must_use]
+    pub fn undefine(mut self, name: &str) -> Self {
+        self.macros.push((name.into(), None));
+        self
+    }
+
+    /// Adds a directory for `#include` to search.
+    #[must_use]
+    pub fn include_directory(mut self, directory: impl Into<PathBuf>) -> Self {
+        self.include_directories.push(directory.into());
+        self
+    }
+
+    /// Adds a `-cl-…` or `-W…` option of kernel C, spelled as for clang.
+    #[must_use]
+    pub fn flag(mut self, flag: &str) -> Self {
+        self.flags.push(flag.into());
+        self
+    }
+
+    /// Records the code after the pass of this name, or after `all`, in [`Output::trace`](crate::Output::trace).
+    /// The names of passes, and the text, may change in any release.
+    #[must_use]
+    pub fn print_after(mut self, pass: &str) -> Self {
+        self.print_after.push(pass.into());
+        self
+    }
+
+    /// Fills [`Output::pass_times`](crate::Output::pass_times).
+    #[must_use]
+    pub fn time_passes(self, time_passes: bool) -> Self {
+        Self { time_passes, ..self }
+    }
+
+    /// Checks the result of every pass, which helps to find a fault of wavesmith's.
+    #[must_use]
+    pub fn verify(self, verify: bool) -> Self {
+        Self { verify, ..self }
+    }
+}

@@ -1,0 +1,50 @@
+//! What to compile for.
+
+use wavesmith_object::Os;
+
+use crate::{Error, ErrorKind};
+
+/// A processor with its features, and the runtime that will load the code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub(crate) isa: wavesmith_isa::Target,
+    pub(crate) os: Os,
+}
+
+impl Target {
+    /// A processor such as `gfx1100`, or a target id such as `gfx90a:xnack-`, with the wave size and
+    /// features that `llc` gives it, for the triple `amdgcn-amd-amdhsa`.
+    pub fn new(processor: &str) -> Result<Self, Error> {
+        Self::with_features(processor, "")
+    }
+
+    /// Like [`Target::new`], with features switched as by `--mattr`, such as `+cumode,-xnack`.
+    pub fn with_features(processor: &str, features: &str) -> Result<Self, Error> {
+        let isa = wavesmith_isa::Target::new(processor, features);
+        Ok(Self { isa: isa.map_err(|error| Error::new(ErrorKind::Target, error))?, os: Os::Hsa })
+    }
+
+    /// The same processor for another triple, such as `amdgcn-amd-amdpal`.
+    pub fn for_triple(self, triple: &str) -> Result<Self, Error> {
+        let unknown =
+            || Error::new(ErrorKind::Target, format!("'{triple}' is not a triple such as amdgcn-amd-amdhsa"));
+        Ok(Self { os: Os::from_triple(triple).ok_or_else(unknown)?, ..self })
+    }
+
+    /// The processor's name, such as `gfx1100`.
+    pub fn processor(&self) -> &str {
+        self.isa.processor().name
+    }
+
+    /// The number of lanes in a wave: 32 or 64.
+    pub fn wave_size(&self) -> u32 {
+        self.isa.wave_size()
+    }
+}
+
+/// Prints the target id, such as `gfx90a:xnack-`.
+impl std::fmt::Display for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.isa.id())
+    }
+}

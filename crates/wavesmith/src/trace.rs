@@ -1,0 +1,57 @@
+//! Watches the passes, for `--print-after`, `--time-passes` and `--verify`.
+
+use std::fmt::{Display, Write};
+use std::time::{Duration, Instant};
+
+use wavesmith_support::Observer;
+
+use crate::Options;
+
+pub(crate) struct Trace<'a> {
+    options: &'a Options,
+    /// When the running pass began, if passes are timed.
+    started: Option<Instant>,
+    pub text: String,
+    pub times: Vec<(&'static str, Duration)>,
+}
+
+impl<'a> Trace<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self {
+            options,
+            started: options.time_passes.then(Instant::now),
+            text: String::new(),
+            times: Vec::new(),
+        }
+    }
+
+    fn add_time(&mut self, pass: &'static str, time: Duration) {
+        match self.times.iter_mut().find(|entry| entry.0 == pass) {
+            Some(entry) => entry.1 += time,
+            None => self.times.push((pass, time)),
+        }
+    }
+
+    /// Takes in what was recorded of work that ran elsewhere in the meantime.
+    pub fn absorb(&mut self, other: Trace) {
+        self.text += &other.text;
+        other.times.into_iter().for_each(|(pass, time)| self.add_time(pass, time));
+        self.started = self.started.map(|_| Instant::now());
+    }
+}
+
+impl Observer for Trace<'_> {
+    fn after(&mut self, pass: &'static str, code: &dyn Display) {
+        if let Some(started) = self.started {
+            self.add_time(pass, started.elapsed());
+        }
+        if self.options.print_after.iter().any(|name| name == pass || name == "all") {
+            _ = writeln!(self.text, "; after {pass}\n{code}");
+        }
+        self.started = self.started.map(|_| Instant::now());
+    }
+
+    fn verifies(&self) -> bool {
+        self.options.verify || cfg!(debug_assertions)
+    }
+}
