@@ -7,6 +7,7 @@ mod facts;
 mod function;
 mod inst;
 mod intrinsic;
+mod link;
 mod loops;
 mod module;
 mod print;

@@ -175,7 +175,7 @@ pub struct AddressInit {
     pub addend: i64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Symbol {
     Function(FunctionId),
     Global(GlobalId),

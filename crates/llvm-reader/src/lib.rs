@@ -1,10 +1,13 @@
 //! Internal to wavesmith, with no stable interface: readers of LLVM text and bitcode.
 
+mod bitcode;
 mod lower;
 mod text;
 
-use wavesmith_ir::Module;
+use wavesmith_ir::{Linkage, Module};
 use wavesmith_support::{Loc, Result};
+
+pub use bitcode::is_bitcode;
 
 /// Reads modules of LLVM 14 to 24 into unoptimised `ir`. Reusing one saves its allocations.
 #[derive(Default)]
@@ -22,15 +25,28 @@ pub struct SourcePosition {
 }
 
 impl Reader {
-    /// `base` is the location of the first of `bytes`.
+    /// Reads text or bitcode. `base` is the location of the first of `bytes`.
     pub fn read(&mut self, bytes: &[u8], base: Loc) -> Result<Module> {
+        self.read_wanted(bytes, base, &|_, linkage| matches!(linkage, Linkage::External | Linkage::Weak))
+    }
+
+    /// Like [`Reader::read`], but only what the `wanted` names reach is sure to be defined.
+    pub fn read_library(&mut self, bytes: &[u8], base: Loc, wanted: &dyn Fn(&str) -> bool) -> Result<Module> {
+        self.read_wanted(bytes, base, &|name, linkage| linkage != Linkage::Internal && wanted(name))
+    }
+
+    fn read_wanted(&mut self, bytes: &[u8], base: Loc, wanted: bitcode::Wanted) -> Result<Module> {
         self.lower.reset();
-        text::read(bytes, base, &mut self.lower, &mut self.tables)?;
+        if is_bitcode(bytes) {
+            bitcode::read(bytes, base, &mut self.lower, wanted)?;
+        } else {
+            text::read(bytes, base, &mut self.lower, &mut self.tables)?;
+        }
         Ok(std::mem::take(&mut self.lower.module))
     }
 
     /// Where the instruction at `offset` came from. This reads the input again, so it is for errors.
     pub fn source_position(bytes: &[u8], offset: usize) -> Option<SourcePosition> {
-        text::source_position(bytes, offset)
+        if is_bitcode(bytes) { bitcode::source_position(bytes, offset) } else { text::source_position(bytes, offset) }
     }
 }

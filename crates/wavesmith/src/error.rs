@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use wavesmith_llvm_reader::Reader;
+use wavesmith_llvm_reader::{Reader, is_bitcode};
 use wavesmith_support::{Loc, SourceFile, Sources};
 
 /// Why something failed. It prints as one or more messages with their source lines.
@@ -153,10 +153,10 @@ struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    /// A binary file has no lines.
+    /// Bitcode has no lines.
     fn new(file: &'a SourceFile, offset: usize) -> Option<Self> {
         let (before, after) = file.bytes.split_at(offset);
-        if file.bytes.iter().take(64).any(|&byte| byte == 0) {
+        if is_bitcode(&file.bytes) {
             return None;
         }
         let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count() as u32;

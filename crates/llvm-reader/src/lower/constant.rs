@@ -94,6 +94,10 @@ impl Constants {
         run.of(&self.bytes)
     }
 
+    pub fn len(&self) -> u32 {
+        self.nodes.len() as u32
+    }
+
     pub fn mark(&self) -> Mark {
         Mark(self.nodes.len(), self.children.len(), self.bytes.len())
     }
@@ -187,7 +191,10 @@ impl Lower {
 
     /// Emits a constant at the current position.
     pub fn constant(&mut self, id: ConstantId) -> Result<Typed> {
-        self.constant_within(id, MAX_DEPTH)
+        match self.constants.get(id) {
+            (ty, Constant::Bits(bits)) if !ty.ir.is_vector() => Ok(Typed { ty, value: self.scalar(ty.ir, bits) }),
+            _ => self.constant_within(id, MAX_DEPTH),
+        }
     }
 
     fn constant_within(&mut self, id: ConstantId, depth: u32) -> Result<Typed> {

@@ -34,23 +34,25 @@ impl Image {
 }
 
 impl Lower {
-    pub fn initialize(&mut self, global: GlobalId, value: ConstantId) -> Result<()> {
+    /// Gives the symbols that must be kept, if the variable is `llvm.used` or its like.
+    pub fn initialize(&mut self, global: GlobalId, value: ConstantId) -> Result<Vec<Symbol>> {
         let (ty, constant) = self.constants.get(value);
-        let data = &self.module.globals[global.index()];
-        if let ("llvm.used" | "llvm.compiler.used", Constant::Members(run)) = (&*data.name, constant) {
-            for index in 0..self.constants.children(run).len() {
-                if let Ok((Some(Symbol::Global(used)), _)) =
-                    self.evaluate(self.constants.children(run)[index])
-                {
-                    self.module.globals[used.index()].used = true;
+        match (&*self.module.globals[global.index()].name, constant) {
+            ("llvm.used" | "llvm.compiler.used", Constant::Members(run)) => {
+                let members = self.constants.children(run).iter();
+                let used: Vec<_> = members.filter_map(|&member| self.evaluate(member).ok()?.0).collect();
+                for symbol in &used {
+                    if let Symbol::Global(global) = symbol {
+                        self.module.globals[global.index()].used = true;
+                    }
                 }
+                return Ok(used);
             }
-        }
-        let data = &self.module.globals[global.index()];
-        if data.name.starts_with("llvm.") {
-            let runs_code = data.name.starts_with("llvm.global_") && self.types.len(ty) > 0;
-            let runs_code = runs_code && data.name.ends_with("tors");
-            return self.require(!runs_code, "global constructors and destructors are not supported");
+            ("llvm.global_ctors" | "llvm.global_dtors", Constant::Members(_)) if self.types.len(ty) > 0 => {
+                return Err(self.error("global constructors and destructors are not supported"));
+            }
+            (name, _) if name.starts_with("llvm.") => return Ok(Vec::new()),
+            _ => {}
         }
         self.module.globals[global.index()].init = match constant {
             Constant::Undef => Init::Undef,
@@ -62,7 +64,7 @@ impl Lower {
                 Init::Data { bytes: image.bytes, addresses: image.addresses }
             }
         };
-        Ok(())
+        Ok(Vec::new())
     }
 
     fn write(&self, image: &mut Image, id: ConstantId, expected: Ty, at_bit: u64, depth: u32) -> Result<()> {

@@ -104,6 +104,11 @@ impl Types {
         self.get(ty).map_or(0, |aggregate| aggregate.depth)
     }
 
+    /// `iN`, if `ir` can hold it even when it is rounded up to whole words.
+    pub fn integer(bits: u64) -> Option<Ty> {
+        (1..=u64::from(Type::MAX_INT_BITS & !63)).contains(&bits).then(|| Type::int(bits as u32).into())
+    }
+
     /// `<lanes x element>`, if `ir` can hold it.
     pub fn vector(element: Ty, lanes: u64) -> Option<Ty> {
         let fits = (1..=u64::from(Type::MAX_LANES)).contains(&lanes);

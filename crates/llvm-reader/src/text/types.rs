@@ -41,12 +41,9 @@ impl Parser<'_, '_> {
                 if bits == 0 || is_word(start.byte(end)) {
                     return Err(start.expected("a type"));
                 }
-                if bits > (Type::MAX_INT_BITS & !63).into() {
-                    return Err(start.error("this integer type is too wide"));
-                }
                 self.cursor.resume(end);
-                return Ok(Type::int(bits as u32).into());
-            }
+ return Types::integer(bits).ok_or_else(|| start.error("this integer type is too wide"));
+}
             b'<' | b'[' | b'{' => return self.nested(Self::bracketed_type),
             b'%' => return self.named_type(),
             _ => {}

@@ -1,0 +1,60 @@
+//! The record of a call.
+
+use smallvec::SmallVec;
+use wavesmith_ir::Flags;
+use wavesmith_support::Result;
+
+use super::function::Operands;
+use super::instruction::float_flags;
+use super::{Parser, Special};
+use crate::lower::intrinsic::Builtin;
+use crate::lower::metadata::Item;
+use crate::lower::{Argument, Callee, Incoming, Ty, Typed};
+
+const HAS_FLOAT_FLAGS: u64 = 1 << 17;
+
+impl Parser<'_, '_> {
+    pub(super) fn call(&mut self, operands: &mut Operands) -> Result<Typed> {
+        let (list, convention) = (operands.take()?, operands.take()?);
+        let mut flags = float_flags(if convention & HAS_FLOAT_FLAGS != 0 { operands.take()? } else { 0 });
+        flags.set(Flags::CONVERGENT, self.attributes.is_convergent(list));
+        let ty = self.function_type(operands.take()?)?;
+        let (result, parameters) = (ty.result, SmallVec::<[Ty; 12]>::from_slice(&ty.parameters));
+        let callee = self.callee(operands)?;
+        let (mut arguments, mut text) = (SmallVec::<[Argument; 8]>::new(), None);
+        for index in 0..parameters.len().max(operands.rest.len()) {
+            let value = match parameters.get(index) {
+                Some(&Ty::METADATA) => {
+                    if let Item::String(string) = self.metadata.item(self.relative(operands.take()?) as usize) {
+                        text.get_or_insert(string);
+                    }
+                    continue;
+                }
+                Some(&ty) => self.value(operands, ty)?,
+                None if operands.rest.is_empty() => break,
+                None => self.operand(operands)?,
+            };
+            arguments.push(Argument { value, attributes: self.param_attributes(list, index) });
+        }
+        self.lower.call(callee, result, flags, &arguments, text.unwrap_or(b""))
+    }
+
+    fn callee(&mut self, operands: &mut Operands) -> Result<Callee> {
+        let number = self.relative(operands.rest.first().copied().unwrap_or(0));
+        let Incoming::Constant(id) = self.classify(number) else { return self.operand(operands).map(Callee::Pointer) };
+        operands.take()?;
+        let callee = match self.special.get_mut(&number) {
+            Some(Special::Asm(asm)) => Callee::Asm(asm.clone()),
+            Some(Special::Intrinsic(name, known)) => {
+                let name = String::from_utf8_lossy(name);
+                *known = known.or_else(|| Builtin::named(&name["llvm.".len()..]));
+                Callee::Builtin(known.ok_or_else(|| self.lower.error(format!("the intrinsic `{name}` is not supported")))?)
+            }
+            None => self.lower.constant_callee(id)?,
+        };
+        if let Callee::Function(function) = callee {
+            self.reach_function(function)?;
+        }
+        Ok(callee)
+    }
+}

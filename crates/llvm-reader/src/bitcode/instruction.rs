@@ -1,0 +1,252 @@
+//! The records of instructions other than calls.
+
+use smallvec::SmallVec;
+use wavesmith_ir::{Access, AccessFlags, AtomicOp, Flags, Opcode, Ordering, Type};
+use wavesmith_support::Result;
+
+use super::function::Operands;
+use super::stream::signed;
+use super::{Parser, alignment};
+use crate::lower::{Cast, FAST_MATH, Incoming, Ty, Typed, merged_ordering, scope_named};
+
+const BINARY: u64 = 2;
+const CAST: u64 = 3;
+const EXTRACT_ELEMENT: u64 = 6;
+const INSERT_ELEMENT: u64 = 7;
+const SHUFFLE: u64 = 8;
+const RETURN: u64 = 10;
+const BRANCH: u64 = 11;
+const SWITCH: u64 = 12;
+const UNREACHABLE: u64 = 15;
+const PHI: u64 = 16;
+const ALLOCA: u64 = 19;
+const LOAD: u64 = 20;
+const EXTRACT_VALUE: u64 = 26;
+const INSERT_VALUE: u64 = 27;
+const COMPARE: u64 = 28;
+const SELECT: u64 = 29;
+const CALL: u64 = 34;
+const FENCE: u64 = 36;
+const ATOMIC_LOAD: u64 = 41;
+const ELEMENT_POINTER: u64 = 43;
+const STORE: u64 = 44;
+const ATOMIC_STORE: u64 = 45;
+const COMPARE_EXCHANGE: u64 = 46;
+const NEGATE: u64 = 56;
+const FREEZE: u64 = 58;
+const ATOMIC: u64 = 59;
+
+pub fn binary_opcode(number: u64, ty: Type) -> Option<Opcode> {
+    use Opcode::*;
+    const FLOATS: [Option<Opcode>; 7] = [Some(FAdd), Some(FSub), Some(FMul), None, Some(FDiv), None, Some(FRem)];
+    const INTS: [Opcode; 13] = [Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor];
+    if ty.is_float() { *FLOATS.get(number as usize)? } else { INTS.get(number as usize).copied() }
+}
+
+pub fn cast_numbered(number: u64) -> Option<Cast> {
+    use Opcode::*;
+    Some(match number {
+        9 | 13 => Cast::PtrToInt,
+        10 => Cast::IntToPtr,
+        11 => Cast::Plain(Bitcast),
+        12 => Cast::Plain(AddrSpaceCast),
+        _ => Cast::Plain(*[Trunc, ZExt, SExt, FpToUi, FpToSi, UiToFp, SiToFp, FpTrunc, FpExt].get(number as usize)?),
+    })
+}
+
+/// The flags whose bits are set, counting from the lowest.
+fn flags_from(bits: u64, meanings: &[Flags]) -> Flags {
+    meanings.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 != 0).map(|(_, &flag)| flag).collect()
+}
+
+pub fn pointer_flags(bits: u64) -> Flags {
+    flags_from(bits, &[Flags::INBOUNDS | Flags::NSW, Flags::NSW, Flags::NUW])
+}
+
+pub fn float_flags(bits: u64) -> Flags {
+    flags_from(bits, &[FAST_MATH, Flags::NNAN, Flags::NINF, Flags::NSZ, Flags::ARCP, Flags::CONTRACT, Flags::AFN, Flags::REASSOC])
+}
+
+fn flags_of(op: Opcode, bits: u64) -> Flags {
+    use Opcode::*;
+    match op {
+        _ if bits == 0 => Flags::empty(),
+        Add | Sub | Mul | Shl | Trunc => flags_from(bits, &[Flags::NUW, Flags::NSW]),
+        UDiv | SDiv | LShr | AShr | Or | ZExt | UiToFp => flags_from(bits, &[Flags::EXACT]),
+        FAdd | FSub | FMul | FDiv | FRem | FpTrunc | FpExt => float_flags(bits),
+        _ => Flags::empty(),
+    }
+}
+
+impl Parser<'_, '_> {
+    #[inline]
+    pub(super) fn instruction(&mut self, code: u64, operands: &mut Operands) -> Result<Typed> {
+        match code {
+            BINARY => {
+                let a = self.operand(operands)?;
+                let b = self.value(operands, a.ty)?;
+                let op = binary_opcode(operands.take()?, a.ty.ir).ok_or_else(|| self.unsupported())?;
+                self.lower.binary(op, flags_of(op, operands.optional()), a, b)
+            }
+            CAST => {
+                let (a, ty) = (self.operand(operands)?, self.ty(operands.take()?)?);
+                let cast = cast_numbered(operands.take()?).ok_or_else(|| self.unsupported())?;
+                let flags = if let Cast::Plain(op) = cast { flags_of(op, operands.optional()) } else { Flags::empty() };
+                self.lower.cast(cast, flags, a, ty)
+            }
+            COMPARE => {
+                let a = self.operand(operands)?;
+                let (b, predicate) = (self.value(operands, a.ty)?, operands.take()?);
+                let flags = float_flags(if a.ty.ir.is_float() { operands.optional() } else { 0 });
+                self.lower.compare(predicate as u8, flags, a, b)
+            }
+            SELECT => {
+                let a = self.operand(operands)?;
+                let (b, condition) = (self.value(operands, a.ty)?, self.operand(operands)?);
+                self.lower.select(float_flags(operands.optional()), condition, a, b)
+            }
+            NEGATE => {
+                let (a, _, flags) = (self.operand(operands)?, operands.take()?, float_flags(operands.optional()));
+                self.lower.negate(flags, a)
+            }
+            FREEZE => self.operand(operands).and_then(|a| self.lower.freeze(a)),
+            ELEMENT_POINTER => {
+                let (flags, ty) = (pointer_flags(operands.take()?), self.ty(operands.take()?)?);
+                let (base, mut indices) = (self.operand(operands)?, SmallVec::<[Typed; 4]>::new());
+                while !operands.rest.is_empty() {
+                    indices.push(self.operand(operands)?);
+                }
+                self.lower.element_pointer(ty, flags, base, &indices)
+            }
+            CALL => self.call(operands),
+            PHI => self.phi(operands),
+            EXTRACT_ELEMENT | INSERT_ELEMENT | SHUFFLE | EXTRACT_VALUE | INSERT_VALUE => self.member_access(code, operands),
+            RETURN | BRANCH | SWITCH | UNREACHABLE => self.terminator(code, operands).map(|()| Typed::VOID),
+            _ => self.memory_access(code, operands),
+        }
+    }
+
+    #[cold]
+    fn unsupported(&self) -> Box<wavesmith_support::Diagnostic> {
+        self.lower.error("this instruction is not supported")
+    }
+
+    fn member_access(&mut self, code: u64, operands: &mut Operands) -> Result<Typed> {
+        let whole = self.operand(operands)?;
+        match code {
+            EXTRACT_VALUE => self.lower.extract_value(whole, operands.rest),
+            INSERT_VALUE => self.operand(operands).and_then(|member| self.lower.insert_value(whole, member, operands.rest)),
+            EXTRACT_ELEMENT => self.operand(operands).and_then(|index| self.lower.extract_element(whole, index)),
+            INSERT_ELEMENT => {
+                let (element, index) = (self.value(operands, whole.ty.ir.element().into())?, self.operand(operands)?);
+                self.lower.insert_element(whole, element, index)
+            }
+            _ => match (self.value(operands, whole.ty)?, self.classify(self.relative(operands.take()?))) {
+                (other, Incoming::Constant(mask)) => self.lower.shuffle(whole, other, mask),
+                _ => Err(self.lower.error("the mask must be a constant")),
+            },
+        }
+    }
+
+    fn phi(&mut self, operands: &mut Operands) -> Result<Typed> {
+        let phi = self.lower.phi(self.ty(operands.take()?)?)?;
+        // An odd operand at the end holds flags.
+        for pair in operands.rest.chunks_exact(2) {
+            self.lower.add_incoming(self.block(pair[1])?, self.classify(self.relative(signed(pair[0]))));
+        }
+        Ok(phi)
+    }
+
+    fn terminator(&mut self, code: u64, operands: &mut Operands) -> Result<()> {
+        match (code, operands.rest) {
+            (UNREACHABLE, _) => self.lower.unreachable(),
+            (RETURN, []) => self.lower.ret(Typed::VOID),
+            (RETURN, _) => self.operand(operands).and_then(|value| self.lower.ret(value)),
+            (BRANCH, &[target]) => self.lower.jump(self.block(target)?),
+            (BRANCH, _) => {
+                let (taken, otherwise) = (self.block(operands.take()?)?, self.block(operands.take()?)?);
+                let condition = self.value(operands, Type::I1.into())?;
+                self.lower.branch(condition, taken, otherwise)
+            }
+            _ => {
+                let ty = self.ty(operands.take()?)?;
+                let (value, default) = (self.value(operands, ty)?, self.block(operands.take()?)?);
+                let case = |pair: &[u64]| Ok((self.block(pair[1])?, self.absolute(pair[0] as u32, ty)?));
+                let cases = operands.rest.chunks_exact(2).map(case).collect::<Result<Vec<_>>>()?;
+                self.lower.switch(value, default, &cases)
+            }
+        }
+    }
+
+    fn ordering(&self, operands: &mut Operands) -> Result<Ordering> {
+        use Ordering::*;
+        let all = [NotAtomic, Unordered, Monotonic, Acquire, Release, AcqRel, SeqCst];
+        all.get(operands.take()? as usize).copied().ok_or_else(|| self.unsupported())
+    }
+
+    /// Reads the volatile flag if the instruction has one, then the ordering and scope if it has those.
+    fn access(&self, operands: &mut Operands, has_volatile: bool, is_atomic: bool) -> Result<Access> {
+        let mut access = Access::default();
+        access.flags.set(AccessFlags::VOLATILE, has_volatile && operands.take()? != 0);
+        if is_atomic {
+            access.ordering = self.ordering(operands)?;
+            let scope = self.scopes.get(operands.take()? as usize).and_then(|name| scope_named(name));
+            let (scope, flags) = scope.ok_or_else(|| self.lower.error("AMD GPUs have no such scope"))?;
+            (access.scope, access.flags) = (scope, access.flags | flags);
+        }
+        Ok(access)
+    }
+
+    fn aligned(&self, access: Access, ty: Ty, code: u64) -> Access {
+        Access { align_log2: self.lower.align_log2(ty, alignment(code)), ..access }
+    }
+
+    fn memory_access(&mut self, code: u64, operands: &mut Operands) -> Result<Typed> {
+        match code {
+            LOAD | ATOMIC_LOAD => {
+                let (pointer, ty, align) = (self.operand(operands)?, self.ty(operands.take()?)?, operands.take()?);
+                let access = self.access(operands, true, code == ATOMIC_LOAD)?;
+                self.lower.load(ty, pointer, self.aligned(access, ty, align))
+            }
+            STORE | ATOMIC_STORE => {
+                let (pointer, value, align) = (self.operand(operands)?, self.operand(operands)?, operands.take()?);
+                let access = self.access(operands, true, code == ATOMIC_STORE)?;
+                self.lower.store(value, pointer, self.aligned(access, value.ty, align)).map(|()| Typed::VOID)
+            }
+            ATOMIC => {
+                let (pointer, operand) = (self.operand(operands)?, self.operand(operands)?);
+                let op = atomic_op(operands.take()?).ok_or_else(|| self.unsupported())?;
+                let access = Access { op, ..self.access(operands, true, true)? };
+                self.lower.atomic(pointer, operand, self.aligned(access, operand.ty, operands.optional()))
+            }
+            COMPARE_EXCHANGE => {
+                let (pointer, expected) = (self.operand(operands)?, self.operand(operands)?);
+                let (new, mut access) = (self.value(operands, expected.ty)?, self.access(operands, true, true)?);
+                access.ordering = merged_ordering(access.ordering, self.ordering(operands)?);
+                let (_weak, align) = (operands.optional(), operands.optional());
+                self.lower.compare_exchange(pointer, expected, new, self.aligned(access, new.ty, align))
+            }
+            FENCE => {
+                self.lower.fence(self.access(operands, false, true)?);
+                Ok(Typed::VOID)
+            }
+            ALLOCA => {
+                let (ty, count_type) = (self.ty(operands.take()?)?, self.ty(operands.take()?)?);
+                let (count, packed) = (self.absolute(operands.take()? as u32, count_type)?, operands.take()?);
+                let space = operands.rest.first().map_or(Ok(self.alloca_space), |&space| self.space(space))?;
+                // Three flags lie between the two parts of the alignment.
+                self.lower.alloca(ty, Some(count), alignment(packed & 0x1f | packed >> 3 & 0xe0), space)
+            }
+            _ => Err(self.unsupported()),
+        }
+    }
+}
+
+fn atomic_op(number: u64) -> Option<AtomicOp> {
+    use AtomicOp::*;
+    let all = [
+        Xchg, Add, Sub, And, Nand, Or, Xor, SMax, SMin, UMax, UMin, FAdd, FSub, FMax, FMin, IncWrap, DecWrap, SubCond,
+        SubSat, FMaximum, FMinimum, FMax, FMin,
+    ];
+    all.get(number as usize).copied()
+}

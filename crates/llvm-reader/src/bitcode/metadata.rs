@@ -1,0 +1,160 @@
+//! Metadata: tuples, strings and numbers, and enough debug information to name a source line.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use wavesmith_ir::Type;
+use wavesmith_support::{Loc, Result};
+
+use super::function::{DEBUG_LOCATION, SAME_DEBUG_LOCATION};
+use super::stream::{Entry, Record, Stream, characters};
+use super::{Parser, block};
+use crate::SourcePosition;
+use crate::lower::constant::{ConstantId, sign_extended};
+use crate::lower::metadata::{Attachment, Item, Items, Nodes};
+
+const VALUE: u64 = 2;
+const TUPLE: u64 = 3;
+const NAME: u64 = 4;
+const DISTINCT_TUPLE: u64 = 5;
+const KIND: u64 = 6;
+const NAMED_TUPLE: u64 = 10;
+const FILE: u64 = 16;
+const SUBPROGRAM: u64 = 21;
+const LEXICAL_BLOCK: u64 = 22;
+const LEXICAL_BLOCK_FILE: u64 = 23;
+const STRINGS: u64 = 35;
+const DECLARATION_ATTACHMENT: u64 = 36;
+const INDEX_OFFSET: u64 = 38;
+const INDEX: u64 = 39;
+
+/// References between nodes are their numbers plus one, and 0 is null.
+enum Node<'a> {
+    Leaf(Item<'a>),
+    Tuple(Range<usize>),
+    /// A scope, which refers to its file, or a file, which refers to its name.
+    InFile(u64),
+}
+
+#[derive(Default)]
+pub struct MetadataTable<'a> {
+    nodes: Vec<Node<'a>>,
+    members: Vec<u64>,
+    kinds: FxHashMap<u64, (Vec<u8>, Option<Attachment>)>,
+    last_name: Vec<u8>,
+    flags: Vec<u64>,
+}
+
+impl<'a> MetadataTable<'a> {
+    /// The sizes to return to when a function ends.
+    pub fn mark(&self) -> (usize, usize) {
+        (self.nodes.len(), self.members.len())
+    }
+
+    pub fn truncate(&mut self, mark: (usize, usize)) {
+        self.nodes.truncate(mark.0);
+        self.members.truncate(mark.1);
+    }
+
+    pub fn item(&self, number: usize) -> Item<'a> {
+        match self.nodes.get(number) {
+            Some(Node::Leaf(item)) => *item,
+            Some(Node::Tuple(_)) => Item::Node(number),
+            _ => Item::Other,
+        }
+    }
+
+    fn file_of(&self, reference: u64) -> Option<u64> {
+        if let Node::InFile(next) = self.nodes.get(reference.checked_sub(1)? as usize)? { Some(*next) } else { None }
+    }
+}
+
+impl Nodes for MetadataTable<'_> {
+    fn items(&self, node: usize) -> Items<'_> {
+        let Some(Node::Tuple(members)) = self.nodes.get(node) else { return Items::new() };
+        self.members[members.clone()].iter().map(|&reference| self.item(reference.wrapping_sub(1) as usize)).collect()
+    }
+}
+
+impl<'a> Parser<'a, '_> {
+    pub(super) fn metadata_record(&mut self, code: u64, record: &Record<'a>) -> Result<()> {
+        let table = &mut self.metadata;
+        match code {
+            STRINGS => {
+                let strings = Stream::strings(record.blob, record.get(0), record.get(1)).ok_or_else(|| record.malformed())?;
+                table.nodes.extend(strings.into_iter().map(|text| Node::Leaf(Item::String(text))));
+            }
+            VALUE => {
+                let id = ConstantId(record.get(1) as u32);
+                let ty = self.lower.constants.get(id).0.ir;
+                table.nodes.push(Node::Leaf(match self.lower.constants.lane(id, 0) {
+                    Some(bits) if ty == Type::F32 => Item::Float(f32::from_bits(bits as u32).into()),
+                    Some(bits) if ty.is_int() => Item::Int(sign_extended(bits, ty.element_bits())),
+                    _ => Item::Other,
+                }));
+            }
+            TUPLE | DISTINCT_TUPLE => {
+                table.nodes.push(Node::Tuple(table.members.len()..table.members.len() + record.operands.len()));
+                table.members.extend_from_slice(&record.operands);
+            }
+            KIND => {
+                let name = characters(record.from(1));
+                let attachment = Attachment::named(&name);
+                table.kinds.insert(record.get(0), (name, attachment));
+            }
+            NAME => table.last_name = characters(&record.operands),
+            NAMED_TUPLE if table.last_name == b"llvm.module.flags" => table.flags.clone_from(&record.operands),
+            NAMED_TUPLE | DECLARATION_ATTACHMENT | INDEX_OFFSET | INDEX => {}
+            FILE => table.nodes.push(Node::InFile(record.get(1))),
+            LEXICAL_BLOCK | LEXICAL_BLOCK_FILE => table.nodes.push(Node::InFile(record.get(2))),
+            SUBPROGRAM => table.nodes.push(Node::InFile(record.get(4))),
+            _ => table.nodes.push(Node::Leaf(Item::Other)),
+        }
+        Ok(())
+    }
+
+    pub(super) fn module_flags(&mut self) {
+        for &flag in &self.metadata.flags {
+            self.lower.module_flag(&self.metadata.items(flag as usize));
+        }
+    }
+
+    /// Pairs of a kind and a node, after the number of an instruction unless they are the function's.
+    pub(super) fn attachments(&mut self, function: usize, record: &Record) -> Result<()> {
+        let (instruction, pairs) = record.operands.split_at(record.operands.len() % 2);
+        for pair in pairs.chunks(2) {
+            let (kind, node) = (self.metadata.kinds.get(&pair[0]), pair[1] as usize);
+            match (instruction, kind) {
+                ([], Some((name, _))) => self.lower.attach_to_function(function, name, &self.metadata, node),
+                (&[number], Some(&(_, Some(attachment)))) => {
+                    let lowered = self.body.lowered.get(number as usize).ok_or_else(|| record.malformed())?;
+                    self.lower.attach(*lowered, attachment, &self.metadata, node);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The debug location that follows the instruction at `loc`.
+    pub(super) fn source_position(&mut self, loc: Loc) -> Option<SourcePosition> {
+        let mut bodies = self.functions.iter().filter_map(|function| function.body);
+        let span = bodies.find(|span| (self.stream.loc(span.start)..self.stream.loc(span.end)).contains(&loc))?;
+        let (mut body, mut record, mut last) = (self.stream.open(span), Record::default(), [0; 3]);
+        loop {
+            let entry = self.stream.next(&mut body, &mut record).ok()??;
+            match entry {
+                Entry::Block(span) if span.id == block::METADATA => self.each_record(span, Self::metadata_record).ok()?,
+                Entry::Record(DEBUG_LOCATION) => last = [0, 1, 2].map(|index| record.get(index)),
+                _ => {}
+            }
+            if record.loc > loc {
+                matches!(entry, Entry::Record(DEBUG_LOCATION | SAME_DEBUG_LOCATION)).then_some(())?;
+                let [line, column, scope] = last;
+                let name = self.metadata.file_of(self.metadata.file_of(scope)?)?;
+                let Item::String(file) = self.metadata.item(name.checked_sub(1)? as usize) else { return None };
+                return Some(SourcePosition { file: String::from_utf8_lossy(file).into_owned(), line: line as u32, column: column as u32 });
+            }
+        }
+    }
+}

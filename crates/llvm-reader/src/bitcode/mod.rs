@@ -1,0 +1,362 @@
+//! The reader of LLVM bitcode: the module's symbols, and the walk that decides which are read.
+//!
+//! A function's signature and body, and a variable's initialiser, are read only once something that
+//! is wanted reaches them. The rest stay in the module as bare declarations that nothing uses.
+//! Every global value and constant has the constant id that equals its value number.
+
+mod attributes;
+mod call;
+mod constants;
+mod function;
+mod instruction;
+mod metadata;
+mod stream;
+mod types;
+
+use rustc_hash::FxHashMap;
+use wavesmith_ir::{Function, FunctionId, Global, GlobalId, InlineAsm, Linkage, Opcode, Space, Symbol, Type, Visibility};
+use wavesmith_support::{Diagnostic, Loc, Result};
+
+use crate::SourcePosition;
+use crate::lower::attributes::convention_numbered;
+use crate::lower::constant::{Constant, ConstantId, Operation};
+use crate::lower::intrinsic::Builtin;
+use crate::lower::{Cast, Lower, Parameter, Signature};
+use stream::{BlockSpan, Entry, Record, Stream, characters, text};
+
+mod block {
+    pub const INFO: u64 = 0;
+    pub const MODULE: u64 = 8;
+    pub const ATTRIBUTE_LISTS: u64 = 9;
+    pub const ATTRIBUTE_GROUPS: u64 = 10;
+    pub const CONSTANTS: u64 = 11;
+    pub const FUNCTION: u64 = 12;
+    pub const VALUE_NAMES: u64 = 14;
+    pub const METADATA: u64 = 15;
+    pub const ATTACHMENTS: u64 = 16;
+    pub const TYPES: u64 = 17;
+    pub const METADATA_KINDS: u64 = 22;
+    pub const STRINGS: u64 = 23;
+    pub const SCOPE_NAMES: u64 = 26;
+}
+
+const VERSION: u64 = 1;
+const DATA_LAYOUT: u64 = 3;
+const ASSEMBLY: u64 = 4;
+const SECTION_NAME: u64 = 5;
+const VARIABLE: u64 = 7;
+const FUNCTION: u64 = 8;
+const ALIAS: u64 = 14;
+const INDIRECT_FUNCTION: u64 = 15;
+
+const MAGIC: &[u8] = b"BC\xc0\xde";
+const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
+
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC) || bytes.starts_with(WRAPPER_MAGIC)
+}
+
+/// Says whether a definition with this name and linkage is needed for its own sake.
+pub type Wanted<'w> = &'w dyn Fn(&str, Linkage) -> bool;
+
+#[derive(Default)]
+struct FunctionEntry {
+    ty: u64,
+    convention: u64,
+    attributes: u64,
+    has_prologue: bool,
+    body: Option<BlockSpan>,
+    /// Set once the function is reached.
+    signature: Option<Signature>,
+}
+
+struct Alias {
+    name: String,
+    linkage: Linkage,
+    visibility: Visibility,
+    value: ConstantId,
+}
+
+/// What a value that only a call may use stands for.
+enum Special<'a> {
+    Intrinsic(&'a [u8], Option<Builtin>),
+    Asm(InlineAsm),
+}
+
+struct Parser<'a, 'r> {
+    stream: Stream<'a>,
+    lower: &'r mut Lower,
+    strings: &'a [u8],
+    types: types::TypeTable,
+    attributes: attributes::AttributeTable,
+    metadata: metadata::MetadataTable<'a>,
+    scopes: Vec<Vec<u8>>,
+    sections: Vec<String>,
+    alloca_space: Space,
+    functions: Vec<FunctionEntry>,
+    /// Each variable's initialiser, until it is reached.
+    initializers: Vec<Option<ConstantId>>,
+    aliases: Vec<Alias>,
+    special: FxHashMap<u32, Special<'a>>,
+    /// What has been reached and not yet read.
+    work: Vec<Symbol>,
+    body: function::BodyState,
+}
+
+pub fn read(bytes: &[u8], base: Loc, lower: &mut Lower, wanted: Wanted) -> Result<()> {
+    Parser::open(bytes, base, lower)?.read_reached(wanted)
+}
+
+pub fn source_position(bytes: &[u8], offset: usize) -> Option<SourcePosition> {
+    Parser::open(bytes, Loc(0), &mut Lower::default()).ok()?.source_position(Loc::new(offset))
+}
+
+fn linkage(code: u64) -> Linkage {
+    match code {
+        2 | 3 | 9 | 13 | 14 => Linkage::Internal,
+        1 | 7 | 8 | 10 | 16 | 17 => Linkage::Weak,
+        4 | 11 | 12 | 18 | 19 => Linkage::LinkOnce,
+        _ => Linkage::External,
+    }
+}
+
+fn visibility(code: u64) -> Visibility {
+    match code {
+        1 => Visibility::Hidden,
+        2 => Visibility::Protected,
+        _ => Visibility::Default,
+    }
+}
+
+/// An alignment is stored as its logarithm plus one, or as 0 if there is none.
+fn alignment(code: u64) -> Option<u64> {
+    code.checked_sub(1).map(|log| 1 << log.min(31))
+}
+
+impl<'a, 'r> Parser<'a, 'r> {
+    /// Reads everything but the bodies and initialisers.
+    fn open(bytes: &'a [u8], base: Loc, lower: &'r mut Lower) -> Result<Self> {
+        let word = |at: usize| crate::lower::constant::little_endian(bytes.get(at..at + 4).unwrap_or(&[])) as usize;
+        let (start, len) = if bytes.starts_with(WRAPPER_MAGIC) { (word(8), word(12)) } else { (0, bytes.len()) };
+        let bytes = bytes.get(start..start + len).filter(|bytes| bytes.starts_with(MAGIC));
+        let bytes = bytes.ok_or_else(|| Diagnostic::error(base, "the bitcode's wrapper is damaged"))?;
+        let mut stream = Stream::new(bytes, Loc(base.0 + start as u32));
+        let (mut top, mut record) = (stream.top_level(), Record::default());
+        let (mut module, mut strings) = (None, None);
+        while strings.is_none() && let Some(Entry::Block(span)) = stream.next(&mut top, &mut record)? {
+            if span.id == block::MODULE && module.replace(span).is_some() {
+                return Err(Diagnostic::error(record.loc, "bitcode with several modules is not supported"));
+            }
+            if span.id == block::STRINGS {
+                stream.next_record(&mut stream.open(span), &mut record)?;
+                strings = Some(record.blob);
+            }
+        }
+        let (module, strings) =
+            module.zip(strings).ok_or_else(|| Diagnostic::error(base, "the bitcode is cut short, or older than LLVM 5"))?;
+        let mut parser = Self {
+            stream,
+            lower,
+            strings,
+            types: Default::default(),
+            attributes: Default::default(),
+            metadata: Default::default(),
+            scopes: Vec::new(),
+            sections: Vec::new(),
+            alloca_space: Space::FLAT,
+            functions: Vec::new(),
+            initializers: Vec::new(),
+            aliases: Vec::new(),
+            special: FxHashMap::default(),
+            work: Vec::new(),
+            body: Default::default(),
+        };
+        parser.module(module)?;
+        Ok(parser)
+    }
+
+    /// Calls `handle` with each record of a block.
+    fn each_record(&mut self, span: BlockSpan, mut handle: impl FnMut(&mut Self, u64, &Record<'a>) -> Result<()>) -> Result<()> {
+        let (mut block, mut record) = (self.stream.open(span), Record::default());
+        while let Some(code) = self.stream.next_record(&mut block, &mut record)? {
+            self.lower.loc = record.loc;
+            handle(self, code, &record)?;
+        }
+        Ok(())
+    }
+
+    fn module(&mut self, span: BlockSpan) -> Result<()> {
+        let (mut module, mut record, mut next_body) = (self.stream.open(span), Record::default(), 0);
+        while let Some(entry) = self.stream.next(&mut module, &mut record)? {
+            self.lower.loc = record.loc;
+            let span = match entry {
+                Entry::Block(span) => span,
+                Entry::Record(code) => {
+                    self.module_record(code, &record)?;
+                    continue;
+                }
+            };
+            match span.id {
+                block::INFO => self.stream.read_block_info(span)?,
+                block::TYPES => self.each_record(span, Self::type_record)?,
+                block::ATTRIBUTE_GROUPS => self.each_record(span, |parser, _, record| parser.attributes.add_group(record))?,
+                block::ATTRIBUTE_LISTS => self.each_record(span, |parser, _, record| parser.attributes.add_list(record))?,
+                block::CONSTANTS => self.constants(span)?,
+                block::METADATA | block::METADATA_KINDS => self.each_record(span, Self::metadata_record)?,
+                block::SCOPE_NAMES => self.each_record(span, |parser, _, record| {
+                    parser.scopes.push(characters(&record.operands));
+                    Ok(())
+                })?,
+                // Bodies come in the order of their functions.
+                block::FUNCTION => {
+                    let skipped = self.functions[next_body..].iter().position(|function| function.body.is_some());
+                    next_body += 1 + skipped.ok_or_else(|| record.malformed())?;
+                    self.functions[next_body - 1].body = Some(span);
+                }
+                _ => {}
+            }
+        }
+        if self.functions[next_body..].iter().any(|function| function.body.is_some()) {
+            return Err(self.lower.error("a function's body is missing from the bitcode"));
+        }
+        self.module_flags();
+        Ok(())
+    }
+
+    fn module_record(&mut self, code: u64, record: &Record) -> Result<()> {
+        match code {
+            VERSION if record.get(0) != 2 => return Err(self.lower.error("this version of bitcode is not supported")),
+            DATA_LAYOUT if text(&record.operands).split('-').any(|part| part == "A5") => self.alloca_space = Space::PRIVATE,
+            ASSEMBLY => self.lower.module.module_asm = text(&record.operands),
+            SECTION_NAME => self.sections.push(text(&record.operands)),
+            VARIABLE | FUNCTION | ALIAS => self.symbol(code, record)?,
+            INDIRECT_FUNCTION => return Err(self.lower.error("`ifunc` is not supported")),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn symbol(&mut self, code: u64, record: &Record) -> Result<()> {
+        let name = self.strings.get(record.get(0) as usize..).and_then(|rest| rest.get(..record.get(1) as usize));
+        let raw_name = name.ok_or_else(|| record.malformed())?;
+        let number = self.lower.constants.len();
+        let name = match raw_name {
+            [] => format!("__unnamed_{number}"),
+            [1, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+        };
+        let (field, loc) = (|index: usize| record.get(2 + index), record.loc);
+        let (space, constant) = match code {
+            FUNCTION if raw_name.starts_with(b"llvm.") => {
+                self.special.insert(number, Special::Intrinsic(raw_name, None));
+                (Space::FLAT, Constant::Unsupported("an intrinsic has no address"))
+            }
+            FUNCTION => {
+                let (linkage, visibility) = (linkage(field(3)), visibility(field(7)));
+                self.lower.module.functions.push(Function { name, loc, linkage, visibility, ..Function::default() });
+                self.functions.push(FunctionEntry {
+                    ty: field(0),
+                    convention: field(1),
+                    attributes: field(4),
+                    has_prologue: [10, 13, 14].into_iter().any(|index| field(index) != 0),
+                    body: (field(2) == 0).then(BlockSpan::default),
+                    signature: None,
+                });
+                (Space::FLAT, Constant::Symbol(Symbol::Function(FunctionId::new(self.functions.len() - 1))))
+            }
+            VARIABLE => {
+                let (ty, space) = (self.ty(field(0))?, self.space(field(1) >> 2)?);
+                if field(7) != 0 {
+                    return Err(self.lower.error("thread-local variables are not supported"));
+                }
+                self.lower.module.globals.push(Global {
+                    name,
+                    loc,
+                    space,
+                    linkage: linkage(field(3)),
+                    visibility: visibility(field(6)),
+                    constant: field(1) & 1 != 0 && field(9) == 0,
+                    size: self.lower.types.size(ty),
+                    align: alignment(field(4)).map_or(self.lower.types.align(ty), |align| align as u32),
+                    section: field(5).checked_sub(1).and_then(|index| self.sections.get(index as usize)).cloned(),
+                    ..Global::default()
+                });
+                self.initializers.push(field(2).checked_sub(1).map(|value| ConstantId(value as u32)));
+                (space, Constant::Symbol(Symbol::Global(GlobalId::new(self.initializers.len() - 1))))
+            }
+            _ => {
+                let (linkage, visibility) = (linkage(field(3)), visibility(field(4)));
+                self.aliases.push(Alias { name, linkage, visibility, value: ConstantId(number) });
+                let target = self.lower.constants.add_children(&[ConstantId(field(2) as u32)]);
+                (self.space(field(1))?, Constant::Expression(Operation::Cast(Cast::Plain(Opcode::Bitcast)), target))
+            }
+        };
+        self.lower.constants.add(Type::ptr(space).into(), constant);
+        Ok(())
+    }
+
+    fn read_reached(mut self, wanted: Wanted) -> Result<()> {
+        for index in 0..self.functions.len() {
+            let function = &self.lower.module.functions[index];
+            if self.functions[index].body.is_some() && wanted(&function.name, function.linkage) {
+                self.reach_function(FunctionId::new(index))?;
+            }
+        }
+        for (index, global) in self.lower.module.globals.iter().enumerate() {
+            if global.name.starts_with("llvm.") || wanted(&global.name, global.linkage) {
+                self.work.push(Symbol::Global(GlobalId::new(index)));
+            }
+        }
+        let mut exports = Vec::new();
+        for alias in std::mem::take(&mut self.aliases).into_iter().filter(|alias| wanted(&alias.name, alias.linkage)) {
+            if let Ok((Some(target @ Symbol::Function(function)), 0)) = self.lower.evaluate(alias.value) {
+                self.reach_function(function)?;
+                exports.push((alias, target));
+            }
+        }
+        while let Some(symbol) = self.work.pop() {
+            let mut references = Vec::new();
+            match symbol {
+                Symbol::Function(function) => self.function_body(function.index())?,
+                Symbol::Global(global) => {
+                    let Some(value) = self.initializers[global.index()].take() else { continue };
+                    self.lower.loc = self.lower.module.globals[global.index()].loc;
+                    references = self.lower.initialize(global, value)?;
+                }
+            }
+            self.lower.module.each_reference(symbol, |reference| references.push(reference));
+            for reference in references {
+                match reference {
+                    Symbol::Function(function) => self.reach_function(function)?,
+                    Symbol::Global(_) => self.work.push(reference),
+                }
+            }
+        }
+        for (alias, target) in exports {
+            self.lower.export_alias(alias.name, alias.linkage, alias.visibility, target);
+        }
+        Ok(())
+    }
+
+    /// Declares a function and queues its body, the first time only.
+    fn reach_function(&mut self, id: FunctionId) -> Result<()> {
+        let entry = &self.functions[id.index()];
+        if entry.signature.is_some() {
+            return Ok(());
+        }
+        let use_loc = std::mem::replace(&mut self.lower.loc, self.lower.module.functions[id.index()].loc);
+        let convention = convention_numbered(entry.convention).ok_or_else(|| self.lower.error("this calling convention is not supported"))?;
+        let ty = self.function_type(entry.ty)?;
+        if entry.body.is_some() && (ty.is_variadic || entry.has_prologue) {
+            return Err(self.lower.error("variadic functions, prefix data and personalities are not supported"));
+        }
+        let parameters = ty.parameters.iter().enumerate().map(|(index, &ty)| Parameter { ty, attributes: self.param_attributes(entry.attributes, index) });
+        let mut signature = Signature { result: ty.result, parameters: parameters.collect(), ..Signature::default() };
+        let attributes = self.attributes.of_function(entry.attributes).map_err(|message| self.lower.error(message))?;
+        self.work.extend(entry.body.map(|_| Symbol::Function(id)));
+        self.lower.module.functions[id.index()].convention = convention;
+        self.lower.declare(id.index(), &mut signature, attributes)?;
+        self.functions[id.index()].signature = Some(signature);
+        self.lower.loc = use_loc;
+        Ok(())
+    }
+}

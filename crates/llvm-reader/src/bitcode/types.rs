@@ -1,0 +1,83 @@
+//! The table of types.
+
+use wavesmith_ir::{Space, Type};
+use wavesmith_support::Result;
+
+use super::Parser;
+use super::stream::Record;
+use crate::lower::Ty;
+use crate::lower::types::Types;
+
+const ENTRY_COUNT: u64 = 1;
+const VOID: u64 = 2;
+const FLOAT: u64 = 3;
+const DOUBLE: u64 = 4;
+const LABEL: u64 = 5;
+const INTEGER: u64 = 7;
+const TYPED_POINTER: u64 = 8;
+const HALF: u64 = 10;
+const ARRAY: u64 = 11;
+const VECTOR: u64 = 12;
+const METADATA: u64 = 16;
+const LITERAL_STRUCT: u64 = 18;
+const STRUCT_NAME: u64 = 19;
+const NAMED_STRUCT: u64 = 20;
+const FUNCTION: u64 = 21;
+const TOKEN: u64 = 22;
+const BFLOAT: u64 = 23;
+const POINTER: u64 = 25;
+
+pub struct FunctionType {
+    pub result: Ty,
+    pub parameters: Vec<Ty>,
+    pub is_variadic: bool,
+}
+
+/// A type that we lack is opaque, which is an error only where it is used.
+#[derive(Default)]
+pub struct TypeTable(Vec<(Ty, Option<FunctionType>)>);
+
+impl Parser<'_, '_> {
+    #[inline]
+    pub(super) fn ty(&self, id: u64) -> Result<Ty> {
+        self.types.0.get(id as usize).map(|entry| entry.0).ok_or_else(|| self.lower.error("the bitcode names a type that it lacks"))
+    }
+
+    pub(super) fn function_type(&self, id: u64) -> Result<&FunctionType> {
+        let entry = self.types.0.get(id as usize).and_then(|entry| entry.1.as_ref());
+        entry.ok_or_else(|| self.lower.error("expected a function type"))
+    }
+
+    pub(super) fn space(&self, number: u64) -> Result<Space> {
+        u8::try_from(number).map(Space).map_err(|_| self.lower.error("AMD GPUs have no such address space"))
+    }
+
+    pub(super) fn type_record(&mut self, code: u64, record: &Record) -> Result<()> {
+        // Only a pointer can lead to a later type, and what it points to does not matter.
+        let known = |id: &u64| self.types.0.get(*id as usize).map_or(Ty::OPAQUE, |entry| entry.0);
+        let list = |first: usize| record.from(first).iter().map(known).collect::<Vec<_>>();
+        let pointer = |space| self.space(space).map_or(Ty::OPAQUE, |space| Type::ptr(space).into());
+        let function = (code == FUNCTION)
+            .then(|| FunctionType { result: known(&record.get(1)), parameters: list(2), is_variadic: record.get(0) != 0 });
+        let ty = match code {
+            ENTRY_COUNT | STRUCT_NAME => return Ok(()),
+            VOID => Ty::VOID,
+            HALF => Type::F16.into(),
+            BFLOAT => Type::BF16.into(),
+            FLOAT => Type::F32.into(),
+            DOUBLE => Type::F64.into(),
+            LABEL => Ty::LABEL,
+            METADATA => Ty::METADATA,
+            TOKEN => self.lower.types.token(),
+            INTEGER => Types::integer(record.get(0)).unwrap_or(Ty::OPAQUE),
+            POINTER => pointer(record.get(0)),
+            TYPED_POINTER => pointer(record.get(1)),
+            ARRAY => self.lower.types.array(known(&record.get(1)), record.get(0)),
+            VECTOR if record.get(2) == 0 => Types::vector(known(&record.get(1)), record.get(0)).unwrap_or(Ty::OPAQUE),
+            LITERAL_STRUCT | NAMED_STRUCT => self.lower.types.structure(&list(1), record.get(0) != 0),
+            _ => Ty::OPAQUE,
+        };
+        self.types.0.push((ty, function));
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! Gives a module the definitions that it lacks, from `--link` libraries.
+
+use std::collections::BTreeSet;
+
+use wavesmith_ir::{Init, Linkage, Module, Symbol};
+use wavesmith_llvm_reader::Reader;
+use wavesmith_object::Object;
+use wavesmith_support::{Loc, Result, Sources, bail};
+
+use crate::{Language, Source, Target};
+
+fn missing_names(module: &Module) -> impl Iterator<Item = String> {
+    module.missing().into_iter().map(|symbol| module.name_of(symbol).to_owned())
+}
+
+pub(crate) fn link_libraries<'a>(module: &mut Module, libraries: &'a [Source], reader: &mut Reader, sources: &mut Sources<'a>) -> Result<()> {
+    let mut wanted: BTreeSet<_> = missing_names(module).collect();
+    let (mut modules, mut bases) = (Vec::new(), Vec::new());
+    for library in libraries {
+        let base = sources.add((*library.name).into(), (*library.bytes).into(), Loc::NONE)?.base;
+        if library.language != Language::Llvm {
+            bail!(base, "only LLVM text and bitcode can be linked");
+        }
+        let read = reader.read_library(&library.bytes, base, &|name| wanted.contains(name))?;
+        wanted.extend(missing_names(&read));
+        modules.push((read, wanted.clone()));
+        bases.push(base);
+    }
+    // A later library may need more of an earlier one, whose bodies were left unread.
+    let has_more = |(read, seen): &(Module, BTreeSet<String>), wanted: &BTreeSet<String>| {
+        let is_new = |name| wanted.contains(name) && !seen.contains(name);
+        read.symbols().any(|symbol| !read.defines(symbol) && is_new(read.name_of(symbol)))
+    };
+    while let Some(index) = modules.iter().position(|entry| has_more(entry, &wanted)) {
+        let read = reader.read_library(&libraries[index].bytes, bases[index], &|name| wanted.contains(name))?;
+        wanted.extend(missing_names(&read));
+        modules[index] = (read, wanted.clone());
+    }
+    module.link(&modules.into_iter().map(|entry| entry.0).collect::<Vec<_>>())
+}
+
+/// Defines the constants by which ROCm's libraries learn the target and the math mode, unless the
+/// module or an `oclc_*.bc` has. The defaults ask for exact results.
+pub(crate) fn define_controls(module: &mut Module, target: &Target) {
+    for symbol in module.symbols() {
+        let Symbol::Global(id) = symbol else { continue };
+        let [major, minor, stepping] = target.isa.processor().version();
+        let value = match module.name_of(symbol).strip_prefix("__oclc_").filter(|_| !module.defines(symbol)) {
+            Some("ISA_version") => major * 1000 + minor * 100 + stepping,
+            Some("ABI_version") => 100 * u32::from(module.code_object_version.unwrap_or(Object::DEFAULT_VERSION)),
+            Some("wavefrontsize64") => (target.wave_size() == 64).into(),
+            Some("wavefrontsize_log2") => target.wave_size().ilog2(),
+            Some("correctly_rounded_sqrt32") => 1,
+            Some("finite_only_opt" | "unsafe_math_opt" | "daz_opt") => 0,
+            _ => continue,
+        };
+        let global = &mut module.globals[id.index()];
+        let bytes = value.to_le_bytes().into_iter().take(global.size as usize).collect();
+        (global.linkage, global.constant) = (Linkage::Internal, true);
+        global.init = Init::Data { bytes, addresses: Vec::new() };
+    }
+}
