@@ -77,6 +77,8 @@ bitflags::bitflags! {
         const IGNORE_DENORMAL_MODE = 1 << 8;
         /// `!noalias.addrspace` says that a flat pointer is not private.
         const NOT_PRIVATE = 1 << 9;
+        /// An invariant load whose memory is not written after it either, so it may pass any store.
+        const READ_ONLY = 1 << 10;
     }
 }
 

@@ -277,6 +277,12 @@ impl Inst {
         FloatCond(self.imm as u8)
     }
 
+    /// The effect of the intrinsic that this calls, if any.
+    #[inline]
+    pub fn effect(&self) -> Option<crate::Effect> {
+        self.intrinsic().map(Intrinsic::effect)
+    }
+
     /// Which intrinsic this calls, if any.
     #[inline]
     pub const fn intrinsic(&self) -> Option<Intrinsic> {

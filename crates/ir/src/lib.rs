@@ -13,6 +13,7 @@ mod module;
 mod print;
 mod types;
 mod uniformity;
+mod verify;
 
 pub use access::*;
 pub use cfg::Cfg;
@@ -25,3 +26,4 @@ pub use loops::{Loop, LoopId, Loops};
 pub use module::*;
 pub use types::*;
 pub use uniformity::Uniformity;
+pub use verify::verify;

@@ -1,17 +1,49 @@
-//! Internal to wavesmith, with no stable interface: the middle end.
+//! Internal to wavesmith, with no stable interface: the middle end, which turns any IR into the
+//! [legal](legal) IR that the back end takes.
 
-use wavesmith_ir::{Function, Module};
+mod builder;
+mod canonical;
+mod cost;
+mod env;
+mod inline;
+pub mod legal;
+mod loops;
+mod lower;
+mod memory;
+mod place;
+mod promote;
+mod reshape;
+mod rewrite;
+mod scalarize;
+mod transfer;
+mod uses;
+
+use env::Env;
+use rewrite::Rewriter;
+use wavesmith_ir::{Function, Module, Uniformity};
 use wavesmith_isa::Target;
-use wavesmith_support::{Observer, Result, bail};
+use wavesmith_support::{Observer, Result};
+
+/// Promoting a variable that holds an address can free the variable that it points to.
+const MAX_PROMOTION_ROUNDS: u32 = 3;
 
 /// The middle end's reusable memory.
 #[derive(Default)]
-pub struct Optimizer {}
+pub struct Optimizer {
+    rw: Rewriter,
+    uniformity: Uniformity,
+    promoter: promote::Promoter,
+    reshape: reshape::Reshape,
+    loops: loops::LoopOptimizer,
+    memory: memory::MemoryOptimizer,
+    placer: place::Placer,
+}
 
 impl Optimizer {
-    /// The work that spans functions.
+    /// The work that spans functions: inlining, and dropping unused functions and globals.
     pub fn prepare(&mut self, module: &mut Module, _: &Target, observer: &mut dyn Observer) -> Result<()> {
-        observer.after("prepare", module);
+        inline::run(module);
+        observer.after("inline", module);
         Ok(())
     }
 
@@ -19,10 +51,93 @@ impl Optimizer {
     pub fn optimize(
         &mut self,
         function: &mut Function,
-        _: &Module,
-        _: &Target,
-        _: &mut dyn Observer,
+        module: &Module,
+        target: &Target,
+        observer: &mut dyn Observer,
     ) -> Result<()> {
-        bail!(function.loc, "the middle end cannot compile functions yet")
+        let env = Env::new(function, target);
+        std::mem::swap(&mut self.rw.src, &mut function.body);
+        let outcome = self.run_passes(function, module, &env, observer);
+        std::mem::swap(&mut self.rw.src, &mut function.body);
+        if outcome.is_err() {
+            // A pass that stops half-way leaves work in its buffers.
+            *self = Self::default();
+        }
+        outcome
+    }
+
+    fn run_passes(
+        &mut self,
+        function: &mut Function,
+        module: &Module,
+        env: &Env,
+        observer: &mut dyn Observer,
+    ) -> Result<()> {
+        (self.rw.out.modes, self.rw.out.lowering) = (env.modes, false);
+        self.rw.analyse();
+        self.rw.count_uses();
+        if self.promoter.plan(&self.rw, false) {
+            self.promoter.run(&mut self.rw, env)?;
+        } else {
+            self.rw.run(&mut scalarize::Scalarize { env })?;
+        }
+        self.finished("simplify", observer);
+        self.promote(env, false, observer)?;
+        self.reshape(observer)?;
+        if !self.rw.loops.is_empty() {
+            self.rw.count_uses();
+            self.loops.run(&mut self.rw)?;
+            self.finished("loops", observer);
+        }
+        if self.promote(env, true, observer)? {
+            self.reshape(observer)?;
+        }
+        self.memory.run(&mut self.rw, &mut self.uniformity, function, module, env)?;
+        self.finished("lower", observer);
+        self.placer.run(&mut self.rw, &mut self.uniformity, function)?;
+        self.finished("place", observer);
+        if observer.verifies() {
+            self.check("the middle end", legal::verify(&self.rw.src, env));
+        }
+        Ok(())
+    }
+
+    /// Says whether anything was promoted.
+    fn promote(&mut self, env: &Env, indexed: bool, observer: &mut dyn Observer) -> Result<bool> {
+        let mut rounds = 0;
+        while rounds < MAX_PROMOTION_ROUNDS && self.rw.out.has_allocas {
+            self.rw.count_uses();
+            if !self.promoter.plan(&self.rw, indexed) {
+                break;
+            }
+            self.promoter.run(&mut self.rw, env)?;
+            self.finished("promote", observer);
+            rounds += 1;
+        }
+        Ok(rounds > 0)
+    }
+
+    fn reshape(&mut self, observer: &mut dyn Observer) -> Result<()> {
+        if self.rw.src.blocks.len() > 1 {
+            self.rw.count_uses();
+            if self.reshape.plan(&self.rw) {
+                self.reshape.run(&mut self.rw)?;
+                self.finished("reshape", observer);
+            }
+        }
+        Ok(())
+    }
+
+    fn finished(&self, pass: &'static str, observer: &mut dyn Observer) {
+        observer.after(pass, &self.rw.src);
+        if observer.verifies() {
+            self.check(pass, wavesmith_ir::verify(&self.rw.src));
+        }
+    }
+
+    fn check(&self, pass: &str, verdict: std::result::Result<(), String>) {
+        if let Err(fault) = verdict {
+            panic!("after {pass}, {fault}:\n{}", self.rw.src);
+        }
     }
 }

@@ -1,0 +1,241 @@
+//! Folds of integer comparisons and of selects.
+
+use wavesmith_ir::{
+    Facts, Flags, Inst, IntCond, IntCond::*, Opcode, Opcode::*, Type, Value, low_mask, sign_extend,
+};
+
+use super::{Builder, facts::is_tracked, holds};
+
+fn bounds(facts: Facts, signed: bool) -> (i128, i128) {
+    if signed {
+        (facts.signed_min().into(), facts.signed_max().into())
+    } else {
+        (facts.unsigned_min().into(), facts.unsigned_max().into())
+    }
+}
+
+/// The outcome, if the ranges fix it.
+fn decide(cond: IntCond, a: Facts, b: Facts) -> Option<bool> {
+    let signed = cond.is_signed() || matches!(cond, Eq | Ne);
+    let (x, y) = (bounds(a, signed), bounds(b, signed));
+    let (always, never) = match cond {
+        Eq | Ne => {
+            let apart = x.1 < y.0 || y.1 < x.0 || y.0 == y.1 && !b.known_zeros() & a.known_zeros() != 0;
+            (apart && cond == Ne, apart && cond == Eq)
+        }
+        Ult | Slt => (x.1 < y.0, x.0 >= y.1),
+        Ule | Sle => (x.1 <= y.0, x.0 > y.1),
+        Ugt | Sgt => (x.0 > y.1, x.1 <= y.0),
+        Uge | Sge => (x.0 >= y.1, x.1 < y.0),
+    };
+    (always || never).then_some(always)
+}
+
+fn unsigned(cond: IntCond) -> IntCond {
+    if cond.is_signed() { IntCond::ALL[cond as usize - 4] } else { cond }
+}
+
+impl Builder {
+    pub(super) fn fold_int_compare(&mut self, inst: &mut Inst) -> Option<Value> {
+        let written = inst.args[0];
+        self.order_operands(inst);
+        let [a, b, _] = inst.args;
+        let mut cond = if a == written { inst.int_cond() } else { inst.int_cond().swapped() };
+        inst.imm = cond as u64;
+        inst.flags = Flags::empty();
+        let ty = self.ty(a);
+        if a == b {
+            return Some(self.bool(holds(cond, 1, 0, 0)));
+        }
+        if let (Some(x), Some(y)) = (self.constant(a), self.constant(b)) {
+            return (ty.bits() <= 64).then(|| self.bool(holds(cond, ty.bits(), x, y)));
+        }
+        if !is_tracked(ty) {
+            return None;
+        }
+        let (x, y) = (self.facts(a), self.facts(b));
+        if let Some(outcome) = decide(cond, x, y) {
+            return Some(self.bool(outcome));
+        }
+        if x.is_non_negative() && y.is_non_negative() {
+            cond = unsigned(cond);
+            inst.imm = cond as u64;
+        }
+        if ty == Type::I64 {
+            let both_signed = x.fits_signed(32) && y.fits_signed(32);
+            let is_extended =
+                matches!(self.body[a].op, ZExt | SExt) && matches!(self.body[b].op, ZExt | SExt | Const);
+            if (self.lowering || is_extended) && (both_signed || x.fits_unsigned(32) && y.fits_unsigned(32)) {
+                let [a, b] = [a, b].map(|operand| self.cast(Trunc, Type::I32, operand));
+                return Some(self.icmp(cond, a, b));
+            }
+        }
+        self.fold_compare_with_constant(cond, a, self.constant(b)?)
+    }
+
+    fn fold_compare_with_constant(&mut self, cond: IntCond, a: Value, c: u64) -> Option<Value> {
+        let inner = self.body[a];
+        let (bits, [x, y, z]) = (inner.ty.bits(), inner.args);
+        let is_equality = matches!(cond, Eq | Ne);
+        // The ranges have decided the cases in which these would wrap.
+        match cond {
+            Ule => return Some(self.icmp_imm(Ult, a, c.wrapping_add(1))),
+            Sle => return Some(self.icmp_imm(Slt, a, c.wrapping_add(1))),
+            Uge => return Some(self.icmp_imm(Ugt, a, c.wrapping_sub(1))),
+            Sge => return Some(self.icmp_imm(Sgt, a, c.wrapping_sub(1))),
+            Ult if c == 1 => return Some(self.icmp_imm(Eq, a, 0)),
+            Ugt if c == 0 => return Some(self.icmp_imm(Ne, a, 0)),
+            _ => {}
+        }
+        let by_condition = |builder: &mut Self, condition: Value, yes: u64, no: u64| {
+            let [yes, no] = [yes, no].map(|value| builder.bool(holds(cond, bits, value, c)));
+            builder.select(condition, yes, no)
+        };
+        match inner.op {
+            ZExt if self.ty(x) == Type::I1 => Some(by_condition(self, x, 1, 0)),
+            SExt if self.ty(x) == Type::I1 => Some(by_condition(self, x, low_mask(bits), 0)),
+            Select => {
+                let (yes, no) = (self.constant(y)?, self.constant(z)?);
+                Some(by_condition(self, x, yes, no))
+            }
+            Sub | Xor if is_equality && c == 0 => Some(self.icmp(cond, x, y)),
+            // A loop's test stays on the stepped counter, so that the old one need not outlive it.
+            Add if self.body[x].op != Param => {
+                let addend = self.constant(y)?;
+                let difference = i128::from(sign_extend(c, bits)) - i128::from(sign_extend(addend, bits));
+                let fits = difference == i128::from(sign_extend(difference as u64, bits));
+                let as_signed =
+                    cond.is_signed() || self.facts(a).is_non_negative() && sign_extend(c, bits) >= 0;
+                let cond = match cond {
+                    Eq | Ne => cond,
+                    _ if !(fits && as_signed && inner.flags.contains(Flags::NSW)) => return None,
+                    Ult | Slt => Slt,
+                    _ => Sgt,
+                };
+                Some(self.icmp_imm(cond, x, difference as u64))
+            }
+            _ => None,
+        }
+    }
+
+    /// Joins two bounds on one value.
+    pub(super) fn fold_compare_pair(&mut self, op: Opcode, left: &Inst, right: &Inst) -> Option<Value> {
+        let x = left.args[0];
+        if x != right.args[0] || !is_tracked(self.ty(x)) {
+            return None;
+        }
+        let facts = self.facts(x);
+        let bits = self.ty(x).bits();
+        // A union is the complement of the intersection of the complements.
+        let interval = |compare: &Inst| {
+            let cond = if op == And { compare.int_cond() } else { compare.int_cond().negated() };
+            let c = i128::from(sign_extend(self.constant(compare.args[1])?, bits));
+            let (min, max) = bounds(facts, true);
+            let non_negative = min >= 0 && c >= 0;
+            match cond {
+                Eq => Some((c, c)),
+                Ne if c == min => Some((c + 1, max)),
+                Ne if c == max => Some((min, c - 1)),
+                Ult if c >= 0 => Some((min.max(0), c - 1)),
+                Ule if c >= 0 => Some((min.max(0), c)),
+                Ugt if non_negative => Some((c + 1, max)),
+                Uge if non_negative => Some((c, max)),
+                Slt => Some((min, c - 1)),
+                Sle => Some((min, c)),
+                Sgt => Some((c + 1, max)),
+                Sge => Some((c, max)),
+                _ => None,
+            }
+        };
+        let (first, second) = (interval(left)?, interval(right)?);
+        let both = (first.0.max(second.0), first.1.min(second.1));
+        if both.0 > both.1 {
+            return Some(self.bool(op == Or));
+        }
+        if both == first || both == second {
+            return Some(self.emit(if both == first { *left } else { *right }));
+        }
+        let shifted = self.op_imm(Add, x, both.0.wrapping_neg() as u64);
+        Some(self.icmp_imm(if op == And { Ule } else { Ugt }, shifted, (both.1 - both.0) as u64))
+    }
+
+    pub(super) fn fold_select(&mut self, inst: &mut Inst) -> Option<Value> {
+        let [condition, a, b] = inst.args;
+        if let Some(taken) = self.known_condition(condition) {
+            return Some(if taken { a } else { b });
+        }
+        let (test, yes, no) = (self.body[condition], self.body[a], self.body[b]);
+        if a == b || no.op == Undef {
+            return Some(a);
+        }
+        if yes.op == Undef {
+            return Some(b);
+        }
+        if let Some((inverse, ..)) = self.with_constant(condition, Xor) {
+            return Some(self.select(inverse, b, a));
+        }
+        if yes.op == Select && yes.args[0] == condition {
+            return Some(self.select(condition, yes.args[1], b));
+        }
+        if no.op == Select && no.args[0] == condition {
+            return Some(self.select(condition, a, no.args[2]));
+        }
+        if inst.ty == Type::I1 {
+            return self.fold_boolean_select(condition, a, b);
+        }
+        if yes.op == AddrSpaceCast && no.op == AddrSpaceCast && self.ty(yes.args[0]) == self.ty(no.args[0]) {
+            let specific = self.select(condition, yes.args[0], no.args[0]);
+            return Some(self.cast(AddrSpaceCast, inst.ty, specific));
+        }
+        if !is_tracked(inst.ty) {
+            return None;
+        }
+        match (self.constant(a), self.constant(b)) {
+            (Some(1), Some(0)) => Some(self.cast(ZExt, inst.ty, condition)),
+            _ if test.op == ICmp && self.ty(test.args[0]) == inst.ty => self.fold_extremum(&test, a, b),
+            _ => None,
+        }
+    }
+
+    fn fold_boolean_select(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
+        let (op, inverted, other) = match (self.constant(a), self.constant(b)) {
+            (Some(1), _) => (Or, false, b),
+            (_, Some(0)) => (And, false, a),
+            (Some(_), _) => (And, true, b),
+            (_, Some(_)) => (Or, true, a),
+            _ => return None,
+        };
+        let condition = if inverted { self.not(condition) } else { condition };
+        Some(self.op(op, &[condition, other]))
+    }
+
+    /// A select between the two things that it compares.
+    fn fold_extremum(&mut self, test: &Inst, a: Value, b: Value) -> Option<Value> {
+        let [x, y, _] = test.args;
+        let (cond, other) = match () {
+            () if a == x => (test.int_cond(), b),
+            () if b == x => (test.int_cond().negated(), a),
+            () => return None,
+        };
+        // `x < 5 ? x : 4` is a minimum too.
+        let step = if matches!(cond, Slt | Ult | Sge | Uge) { u64::MAX } else { 1 };
+        let is_neighbour = !matches!(cond, Eq | Ne)
+            && self
+                .constant(y)
+                .zip(self.constant(other))
+                .is_some_and(|(y, other)| y.wrapping_add(step) & low_mask(self.ty(x).bits()) == other);
+        if other != y && !is_neighbour {
+            return None;
+        }
+        let op = match cond {
+            Eq => return Some(other),
+            Ne => return Some(x),
+            _ if self.ty(x) != Type::I32 && (self.lowering || self.ty(x) == Type::I64) => return None,
+            Slt | Sle => SMin,
+            Sgt | Sge => SMax,
+            Ult | Ule => UMin,
+            Ugt | Uge => UMax,
+        };
+        Some(self.op(op, &[x, other]))
+    }
+}

@@ -1,0 +1,176 @@
+//! Folds of scalar float arithmetic. Each is exact, or is allowed by the instruction's flags.
+
+use wavesmith_ir::{Flags, FloatCond, Inst, Opcode::*, Type, Value, sign_extend};
+use wavesmith_support::float;
+
+use super::{Builder, evaluate, facts::is_tracked, float_format};
+
+impl Builder {
+    /// The value of a constant, unless the function's mode would flush it.
+    pub fn float_constant(&self, value: Value) -> Option<f64> {
+        let (bits, ty) = (self.constant(value)?, self.ty(value));
+        self.survives_mode(ty, bits).then(|| float_format(ty).decode(bits))
+    }
+
+    fn survives_mode(&self, ty: Type, bits: u64) -> bool {
+        !self.modes.flushes(ty) || float_format(ty).flush(bits) == bits
+    }
+
+    fn evaluate_float(&mut self, inst: &Inst) -> Option<Value> {
+        let mut operands = [0; 3];
+        for (bits, &arg) in operands.iter_mut().zip(&inst.args).filter(|(_, arg)| arg.is_some()) {
+            *bits = self.constant(arg).filter(|&bits| self.survives_mode(inst.ty, bits))?;
+        }
+        let bits = evaluate::float(inst.op, float_format(inst.ty), operands)?;
+        self.survives_mode(inst.ty, bits).then(|| self.int(inst.ty, bits))
+    }
+
+    pub(super) fn fold_float(&mut self, inst: &mut Inst) -> Option<Value> {
+        // Only constants move: lanes that a later pass pairs up should keep one order.
+        if matches!(inst.op, FAdd | FMul | Fma | FMulAdd | FMin | FMax) && self.body[inst.args[0]].op == Const
+        {
+            inst.args.swap(0, 1);
+        }
+        let (ty, flags, [a, b, c]) = (inst.ty, inst.flags, inst.args);
+        let left = self.body[a];
+        let sign = 1 << (ty.bits() - 1);
+        match (inst.op, left.op) {
+            (FNeg, Const) => return Some(self.int(ty, left.imm ^ sign)),
+            (FAbs, Const) => return Some(self.int(ty, left.imm & !sign)),
+            (FNeg, FNeg) => return Some(left.args[0]),
+            (FAbs, FNeg | FAbs | CopySign) => return Some(self.flagged(FAbs, flags, &[left.args[0]])),
+            (
+                Floor | Ceil | FTrunc | RoundEven | Round,
+                Floor | Ceil | FTrunc | RoundEven | Round | SiToFp | UiToFp,
+            ) => {
+                return Some(a);
+            }
+            (_, Const) => {
+                if let Some(result) = self.evaluate_float(inst) {
+                    return Some(result);
+                }
+            }
+            _ => {}
+        }
+        if b.is_none() || self.body[b].op != Const {
+            return None;
+        }
+        if matches!(inst.op, Ldexp | PowI) {
+            return (inst.op == Ldexp && self.constant(b) == Some(0)).then_some(a);
+        }
+        let k = self.float_constant(b)?;
+        match inst.op {
+            FAdd if k == 0.0 && (k.is_sign_negative() || flags.contains(Flags::NSZ)) => Some(a),
+            FSub if !k.is_nan() => {
+                let negated = self.op(FNeg, &[b]);
+                Some(self.flagged(FAdd, flags, &[a, negated]))
+            }
+            FMul | FDiv if k == 1.0 => Some(a),
+            FMul | FDiv if k == -1.0 => Some(self.flagged(FNeg, flags, &[a])),
+            FMul if k == 0.0 && flags.contains(Flags::NNAN | Flags::NSZ) => Some(b),
+            FMul if left.op == FNeg => {
+                let negated = self.op(FNeg, &[b]);
+                Some(self.flagged(FMul, flags, &[left.args[0], negated]))
+            }
+            FMul | FAdd
+                if left.op == inst.op && (flags & left.flags).contains(Flags::REASSOC | Flags::NSZ) =>
+            {
+                let combined = self.evaluate_float(&Inst::new(inst.op, ty, &[left.args[1], b]))?;
+                Some(self.flagged(inst.op, flags & left.flags, &[left.args[0], combined]))
+            }
+            Fma | FMulAdd if k == 1.0 => Some(self.flagged(FAdd, flags - Flags::CONTRACT, &[a, c])),
+            FDiv => {
+                let format = float_format(ty);
+                let bits = format.encode(1.0 / k, float::Round::default());
+                let inverse = format.decode(bits);
+                let is_exact = k.to_bits() << 12 == 0 && inverse * k == 1.0;
+                let is_normal = inverse.is_finite() && inverse != 0.0 && format.flush(bits) == bits;
+                (is_normal && (is_exact || flags.contains(Flags::ARCP))).then(|| {
+                    let inverse = self.int(ty, bits);
+                    self.flagged(FMul, flags, &[a, inverse])
+                })
+            }
+            CopySign => {
+                let magnitude = self.op(FAbs, &[a]);
+                Some(if self.body[b].imm & sign != 0 { self.op(FNeg, &[magnitude]) } else { magnitude })
+            }
+            _ => None,
+        }
+    }
+
+    /// `value` in the narrower type `ty`, if that loses nothing.
+    fn exactly_narrowed(&mut self, value: Value, ty: Type) -> Option<Value> {
+        if let Some([source, ..]) = self.operands_of(value, FpExt) {
+            return (self.ty(source) == ty).then_some(source);
+        }
+        let (k, format) = (self.float_constant(value)?, float_format(ty));
+        let bits = format.encode(k, float::Round::default());
+        (format.decode(bits) == k && self.survives_mode(ty, bits)).then(|| self.int(ty, bits))
+    }
+
+    /// Whether to do in `narrow` what is written in `wide`, as far as denormals and lowering care.
+    fn may_narrow(&self, narrow: Type, wide: Type) -> bool {
+        !self.lowering && narrow != Type::BF16 && !self.modes.flushes(narrow) && !self.modes.flushes(wide)
+    }
+
+    pub(super) fn fold_float_compare(&mut self, inst: &mut Inst) -> Option<Value> {
+        if self.body[inst.args[0]].op == Const {
+            inst.args.swap(0, 1);
+            inst.imm = inst.float_cond().swapped().0.into();
+        }
+        let (outcomes, [a, b, _]) = (inst.imm as u8, inst.args);
+        if outcomes == 0 || outcomes == 15 {
+            return Some(self.bool(outcomes != 0));
+        }
+        if a == b {
+            let ordered = if outcomes & FloatCond::EQUAL != 0 { 7 } else { 0 };
+            let plain = ordered | outcomes & FloatCond::UNORDERED;
+            if plain != outcomes {
+                return Some(self.fcmp(plain, a, a));
+            }
+        }
+        if let (Some(x), Some(y)) = (self.float_constant(a), self.float_constant(b)) {
+            let outcome = match x.partial_cmp(&y) {
+                Some(std::cmp::Ordering::Less) => FloatCond::LESS,
+                Some(std::cmp::Ordering::Equal) => FloatCond::EQUAL,
+                Some(std::cmp::Ordering::Greater) => FloatCond::GREATER,
+                None => FloatCond::UNORDERED,
+            };
+            return Some(self.bool(outcomes & outcome != 0));
+        }
+        let [source, ..] = self.operands_of(a, FpExt)?;
+        if !self.may_narrow(self.ty(source), self.ty(a)) {
+            return None;
+        }
+        let other = self.exactly_narrowed(b, self.ty(source))?;
+        Some(self.fcmp(outcomes, source, other))
+    }
+
+    pub(super) fn fold_conversion(&mut self, inst: &mut Inst) -> Option<Value> {
+        let (ty, a) = (inst.ty, inst.args[0]);
+        let inner = self.body[a];
+        let [x, y, _] = inner.args;
+        let nearest = float::Round::default();
+        match (inst.op, inner.op) {
+            (_, Undef) => Some(self.undef(ty)),
+            (FpExt | FpTrunc, Const) => {
+                let bits = float_format(ty).encode(self.float_constant(a).filter(|k| !k.is_nan())?, nearest);
+                self.survives_mode(ty, bits).then(|| self.int(ty, bits))
+            }
+            (FpToSi, Const) if is_tracked(ty) => Some(self.int(ty, self.float_constant(a)? as i64 as u64)),
+            (FpToUi, Const) if is_tracked(ty) => Some(self.int(ty, self.float_constant(a)? as u64)),
+            (UiToFp, Const) => Some(self.int(ty, float_format(ty).from_integer(false, inner.imm, nearest))),
+            (SiToFp, Const) if is_tracked(inner.ty) => {
+                let signed = sign_extend(inner.imm, inner.ty.bits());
+                Some(self.int(ty, float_format(ty).from_integer(signed < 0, signed.unsigned_abs(), nearest)))
+            }
+            (FpTrunc, FpExt) if self.ty(x) == ty => Some(x),
+            // With over twice the digits in the wide type, rounding twice equals rounding once.
+            (FpTrunc, FAdd | FSub | FMul) if self.may_narrow(ty, inner.ty) => {
+                let operands = [self.exactly_narrowed(x, ty)?, self.exactly_narrowed(y, ty)?];
+                Some(self.flagged(inner.op, inner.flags - Flags::NINF, &operands))
+            }
+            _ => None,
+        }
+    }
+}

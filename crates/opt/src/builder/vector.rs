@@ -1,0 +1,233 @@
+//! Building, taking apart and reinterpreting vectors.
+//!
+//! Legality rests on these folds, so no depth limit stops them; each recursion moves to an older
+//! value or to a smaller vector. When lowering, narrow elements go in and out of single dwords only.
+
+use smallvec::SmallVec;
+use wavesmith_ir::{Inst, Opcode::*, Type, Value};
+
+use super::{Builder, facts::is_tracked};
+use crate::env::has_regular_elements;
+
+pub type Lanes = SmallVec<[Value; 16]>;
+
+/// Whether the vector is several whole dwords of narrow elements.
+fn spans_dwords(ty: Type) -> bool {
+    matches!(ty.element_bits(), 8 | 16) && ty.bits() > 32 && ty.bits().is_multiple_of(32)
+}
+
+impl Builder {
+    fn uncast(&self, value: Value) -> Value {
+        self.operands_of(value, Bitcast).map_or(value, |[source, ..]| source)
+    }
+
+    pub fn lanes(&mut self, vector: Value) -> Lanes {
+        (0..self.ty(vector).lanes()).map(|lane| self.extract(vector, lane)).collect()
+    }
+
+    pub fn bitcast(&mut self, ty: Type, value: Value) -> Value {
+        if self.ty(value) == ty {
+            return value;
+        }
+        let value = self.uncast(value);
+        let inner = self.body[value];
+        let is_small_scalar = !ty.is_vector() && ty.bits() <= 64;
+        match inner.op {
+            _ if inner.ty == ty => return value,
+            Undef => return self.undef(ty),
+            Const if is_small_scalar => return self.int(ty, inner.imm),
+            Build if is_small_scalar => {
+                let (lanes, width) = (self.body.operands(&inner), inner.ty.element_bits());
+                let known = |lane: Value| self.constant(lane).or((self.body[lane].op == Undef).then_some(0));
+                if let Some(bits) =
+                    lanes.iter().rev().try_fold(0, |bits, &lane| Some(bits << width | known(lane)?))
+                {
+                    return self.int(ty, bits);
+                }
+                if let &[low, high] = lanes
+                    && (ty, self.ty(low), self.constant(high)) == (Type::I64, Type::I32, Some(0))
+                {
+                    return self.cast(ZExt, ty, low);
+                }
+            }
+            _ => {}
+        }
+        self.number(Inst::new(Bitcast, ty, &[value]))
+    }
+
+    pub fn extract(&mut self, vector: Value, lane: u32) -> Value {
+        let inner = self.body[vector];
+        let element = inner.ty.element();
+        match inner.op {
+            _ if !inner.ty.is_vector() => return vector,
+            _ if lane >= inner.ty.lanes() => return self.undef(element),
+            Undef => return self.undef(element),
+            Build => return self.body.operands(&inner)[lane as usize],
+            Bitcast if has_regular_elements(element) => {
+                if let Some(value) = self.extract_through_cast(element, inner.args[0], lane) {
+                    return value;
+                }
+            }
+            _ => {}
+        }
+        if self.lowering && spans_dwords(inner.ty) {
+            let each = 32 / element.bits();
+            let dwords = self.bitcast(Type::I32.with_lanes(inner.ty.dwords()), vector);
+            let dword = self.extract(dwords, lane / each);
+            let part = self.bitcast(element.with_lanes(each), dword);
+            return self.extract(part, lane % each);
+        }
+        self.number(Inst::new(Extract, element, &[vector]).with_imm(lane.into()))
+    }
+
+    /// Lane `lane` of `source` seen as a vector of `element`.
+    fn extract_through_cast(&mut self, element: Type, source: Value, lane: u32) -> Option<Value> {
+        let inner = self.body[source];
+        let (width, source_width) = (element.bits(), inner.ty.element_bits());
+        if !has_regular_elements(inner.ty) {
+            return None;
+        }
+        let value = match inner.op {
+            Const => self.int(element, inner.imm >> (lane * width)),
+            Build if source_width > width => {
+                let each = source_width / width;
+                let wide = self.extract(source, lane / each);
+                let part = self.bitcast(element.with_lanes(each), wide);
+                self.extract(part, lane % each)
+            }
+            Build => {
+                let each = width / source_width;
+                let lanes =
+                    Lanes::from_slice(&self.body.operands(&inner)[(lane * each) as usize..][..each as usize]);
+                self.build(inner.ty.with_lanes(each), &lanes)
+            }
+            _ if source_width == width => self.extract(source, lane),
+            _ if inner.ty == Type::I64 && width == 32 => self.half_of(source, lane)?,
+            _ => return None,
+        };
+        Some(self.bitcast(element, value))
+    }
+
+    fn half_of(&mut self, value: Value, half: u32) -> Option<Value> {
+        let (inner, facts) = (self.body[value], self.facts(value));
+        let [x, y, _] = inner.args;
+        match inner.op {
+            _ if half == 0 => Some(self.cast(Trunc, Type::I32, value)),
+            _ if facts.fits_unsigned(32) => Some(self.i32(0)),
+            SExt => {
+                let low = self.resize(Type::I32, x, true);
+                Some(self.op_imm(AShr, low, 31))
+            }
+            Shl => {
+                let count = self.constant(y)?.checked_sub(32)?;
+                let low = self.cast(Trunc, Type::I32, x);
+                Some(self.op_imm(Shl, low, count))
+            }
+            Or | Xor => {
+                let rest = if self.facts(y).fits_unsigned(32) {
+                    x
+                } else {
+                    self.facts(x).fits_unsigned(32).then_some(y)?
+                };
+                (self.body[rest].op == Shl).then(|| self.halves(rest).1)
+            }
+            _ => None,
+        }
+    }
+
+    /// The vector whose lanes these are, in order, if there is one.
+    fn common_source(&self, ty: Type, lanes: &[Value]) -> Option<Value> {
+        let mut source = None;
+        for (index, &lane) in lanes.iter().enumerate() {
+            let inst = &self.body[self.uncast(lane)];
+            let (vector, position) = match inst.op {
+                Undef => continue,
+                Extract => (self.uncast(inst.args[0]), inst.imm),
+                Trunc if is_tracked(self.ty(inst.args[0])) => (self.uncast(inst.args[0]), 0),
+                _ => return None,
+            };
+            if position != index as u64 || *source.get_or_insert(vector) != vector {
+                return None;
+            }
+        }
+        source.filter(|&source| self.ty(source).bits() == ty.bits() && has_regular_elements(self.ty(source)))
+    }
+
+    pub fn build(&mut self, ty: Type, lanes: &[Value]) -> Value {
+        if let [only] = *lanes {
+            return only;
+        }
+        if lanes.iter().all(|&lane| self.body[lane].op == Undef) {
+            return self.undef(ty);
+        }
+        if let Some(source) = self.common_source(ty, lanes).filter(|_| has_regular_elements(ty)) {
+            return self.bitcast(ty, source);
+        }
+        if self.lowering && spans_dwords(ty) {
+            let each = 32 / ty.element_bits();
+            let dword = |chunk| {
+                let part = self.build(ty.with_lanes(each), chunk);
+                self.bitcast(Type::I32, part)
+            };
+            let dwords: Lanes = lanes.chunks(each as usize).map(dword).collect();
+            let whole = self.build(Type::I32.with_lanes(ty.dwords()), &dwords);
+            return self.bitcast(ty, whole);
+        }
+        self.number_pooled(Inst::new(Build, ty, &[]), lanes)
+    }
+
+    pub(super) fn fold_dynamic_lane(&mut self, inst: &Inst) -> Option<Value> {
+        let [vector, b, c] = inst.args;
+        if inst.op == ExtractDyn {
+            return Some(self.extract(vector, self.constant(b)?.min(u32::MAX.into()) as u32));
+        }
+        let index = self.constant(c)?;
+        let mut lanes = self.lanes(vector);
+        if let Some(lane) = lanes.get_mut(index as usize) {
+            *lane = b;
+        }
+        Some(self.build(inst.ty, &lanes))
+    }
+
+    /// The widest of `i32`, `i16` and `i8` whose size divides each of `sizes`, which are ORed together.
+    fn unit(sizes: u32) -> Type {
+        Type::int(8 << sizes.trailing_zeros().min(2))
+    }
+
+    /// The `ty` that starts `offset` bytes into `whole`. Both types are whole bytes.
+    pub fn slice(&mut self, whole: Value, offset: u32, ty: Type) -> Value {
+        let size = self.ty(whole).bytes();
+        if size == ty.bytes() {
+            return self.bitcast(ty, whole);
+        }
+        let unit = Self::unit(size | offset | ty.bytes());
+        let units = self.bitcast(unit.with_lanes(size / unit.bytes()), whole);
+        let (first, count) = (offset / unit.bytes(), ty.bytes() / unit.bytes());
+        let lanes: Lanes = (first..first + count).map(|lane| self.extract(units, lane)).collect();
+        let part = self.build(unit.with_lanes(count), &lanes);
+        self.bitcast(ty, part)
+    }
+
+    /// The `ty` whose bytes are those of `parts`, in order.
+    pub fn concatenate(&mut self, ty: Type, parts: &[Value]) -> Value {
+        if let [only] = *parts {
+            return self.bitcast(ty, only);
+        }
+        let first = self.ty(parts[0]);
+        let whole = if !first.is_vector()
+            && has_regular_elements(first)
+            && parts.iter().all(|&part| self.ty(part) == first)
+        {
+            self.build(first.with_lanes(parts.len() as u32), parts)
+        } else {
+            let unit = Self::unit(parts.iter().fold(0, |sizes, &part| sizes | self.ty(part).bytes()));
+            let mut lanes = Lanes::new();
+            for &part in parts {
+                let units = self.bitcast(unit.with_lanes(self.ty(part).bytes() / unit.bytes()), part);
+                lanes.extend(self.lanes(units));
+            }
+            self.build(unit.with_lanes(lanes.len() as u32), &lanes)
+        };
+        self.bitcast(ty, whole)
+    }
+}

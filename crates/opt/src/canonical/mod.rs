@@ -1,0 +1,269 @@
+//! Puts any control-flow graph into canonical form, in place and without touching instructions.
+//!
+//! Afterwards every block is reachable, there is no switch, a branch's targets differ, and the graph
+//! is reducible. Each loop is a run of blocks with one entry edge, from a jump, and one back edge,
+//! from its last block. The order is a pre-order of the dominator tree in which the exits of a loop
+//! wait until the loop is over. Loops are found as in Tarjan's "Testing Flow Graph Reducibility".
+
+mod irreducible;
+mod switch;
+
+use wavesmith_ir::{Block, BlockData, Body, Cfg, Dominators, Inst, Opcode, Type, Unroll, Value};
+
+use crate::builder::Lanes;
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    /// The header of the innermost loop around it; for a header, of the loop around its own.
+    outer: Block,
+    is_header: bool,
+    /// Towards the header of the outermost loop found so far.
+    representative: Block,
+    first_child: Block,
+    /// For a header, the blocks that follow its loop.
+    first_exit: Block,
+    next_sibling: Block,
+}
+
+#[derive(Default)]
+pub struct Canonicalizer {
+    order: Vec<Block>,
+    position: Vec<Block>,
+    blocks: Vec<BlockData>,
+    path: Vec<(Block, u32)>,
+    /// The times at which the depth-first search entered and left each block.
+    spans: Vec<(u32, u32)>,
+    nodes: Vec<Node>,
+    stack: Vec<Block>,
+    dominators: Dominators,
+}
+
+/// Appends a block that takes parameters like those of `target` and passes them on to it.
+fn add_forwarder(body: &mut Body, target: Block) -> Block {
+    let block = body.add_block();
+    body.begin(block);
+    let params: Lanes = body.params(target).map(|param| body.push_param(block, body[param].ty)).collect();
+    end_with_jump(body, block, target, &params);
+    block
+}
+
+pub fn end_with_jump(body: &mut Body, block: Block, target: Block, args: &[Value]) {
+    body.push(Inst::new(Opcode::Jump, Type::VOID, &[]));
+    body.end(block);
+    body.push_edge(block, target, args, Value::NONE);
+}
+
+/// Puts a new block, without parameters, on an edge.
+fn split_edge(body: &mut Body, index: usize) {
+    let (edge, block) = (body.edges[index], body.add_block());
+    body.begin(block);
+    let args = Lanes::from_slice(body.edge_args(&edge));
+    end_with_jump(body, block, edge.target, &args);
+    (body.edges[index].target, body.edges[index].arg_count) = (block, 0);
+}
+
+/// Makes the edges one that leaves a new block.
+fn funnel(body: &mut Body, edges: &[u32], target: Block) {
+    if let [only] = *edges {
+        return split_edge(body, only as usize);
+    }
+    let block = add_forwarder(body, target);
+    edges.iter().for_each(|&edge| body.edges[edge as usize].target = block);
+}
+
+fn is_empty(body: &Body, block: Block) -> bool {
+    let mut values = body.values(block).map(|value| body[value].op);
+    values.next_back() == Some(Opcode::Jump) && values.all(|op| op == Opcode::Nop || op.is_positionless())
+}
+
+impl Canonicalizer {
+    /// Leaves in `cfg` the predecessors of the result.
+    pub fn run(&mut self, body: &mut Body, cfg: &mut Cfg) {
+        if body.blocks.len() == 1 {
+            return cfg.compute(body);
+        }
+        for block in body.block_ids() {
+            if body.terminator(block).op == Opcode::Switch {
+                switch::expand(body, block);
+            }
+        }
+        for block in body.block_ids() {
+            self.tidy_branch(body, block);
+        }
+        if self.sort(body, cfg) && !self.find_loops(cfg) {
+            irreducible::add_dispatch_headers(body, cfg);
+            self.sort(body, cfg);
+            self.find_loops(cfg);
+        }
+        if self.normalize_loops(body, cfg) {
+            self.sort(body, cfg);
+            self.find_loops(cfg);
+        }
+        self.lay_out(body, cfg);
+    }
+
+    /// Skips an empty block after either side of a branch, and keeps the two targets apart.
+    fn tidy_branch(&mut self, body: &mut Body, block: Block) {
+        let edges = body.edge_range(block);
+        if edges.len() != 2 {
+            return;
+        }
+        for (index, other) in [(edges.start, edges.start + 1), (edges.start + 1, edges.start)] {
+            let target = body.edges[index].target;
+            if is_empty(body, target) && body.blocks[target.index()].unroll == Unroll::Auto {
+                let onward = body.edges(target)[0];
+                if onward.target != body.edges[other].target {
+                    body.edges[index] = onward;
+                }
+            }
+        }
+        if body.edges[edges.start].target == body.edges[edges.start + 1].target {
+            split_edge(body, edges.start);
+        }
+    }
+
+    /// Keeps the blocks of `self.order`, in that order.
+    fn permute(&mut self, body: &mut Body, cfg: &mut Cfg) {
+        self.position.clear();
+        self.position.resize(body.blocks.len(), Block::NONE);
+        self.blocks.clear();
+        for (index, block) in self.order.iter().enumerate() {
+            self.position[block.index()] = Block::new(index);
+            self.blocks.push(body.blocks[block.index()]);
+        }
+        std::mem::swap(&mut self.blocks, &mut body.blocks);
+        for index in body.blocks.iter().flat_map(|data| data.first_edge..data.first_edge + data.edge_count) {
+            let edge = &mut body.edges[index as usize];
+            edge.target = self.position[edge.target.index()];
+        }
+        cfg.compute(body);
+    }
+
+    /// Sorts the reachable blocks into reverse post-order, and says whether there is a cycle.
+    fn sort(&mut self, body: &mut Body, cfg: &mut Cfg) -> bool {
+        self.spans.clear();
+        self.spans.resize(body.blocks.len(), (0, 0));
+        self.order.clear();
+        self.spans[0].0 = 1;
+        self.path.push((Block(0), body.blocks[0].edge_count));
+        let (mut time, mut has_cycle) = (1, false);
+        while let Some((block, unvisited)) = self.path.last_mut() {
+            time += 1;
+            if *unvisited == 0 {
+                self.spans[block.index()].1 = time;
+                self.order.push(*block);
+                self.path.pop();
+                continue;
+            }
+            // The last edge is searched first, so that the first one's target comes first.
+            *unvisited -= 1;
+            let target = body.edges(*block)[*unvisited as usize].target;
+            match self.spans[target.index()] {
+                (0, _) => {
+                    self.spans[target.index()].0 = time;
+                    self.path.push((target, body.blocks[target.index()].edge_count));
+                }
+                (_, left) => has_cycle |= left == 0,
+            }
+        }
+        self.order.reverse();
+        self.permute(body, cfg);
+        self.nodes.clear();
+        self.nodes.resize(body.blocks.len(), Node::default());
+        has_cycle
+    }
+
+    fn representative(&mut self, block: Block) -> Block {
+        let mut root = block;
+        while self.nodes[root.index()].representative.is_some() {
+            root = self.nodes[root.index()].representative;
+        }
+        let mut step = block;
+        while step != root {
+            step = std::mem::replace(&mut self.nodes[step.index()].representative, root);
+        }
+        root
+    }
+
+    /// Finds the loop forest of the sorted graph. False if it is irreducible.
+    fn find_loops(&mut self, cfg: &Cfg) -> bool {
+        for header in (0..self.nodes.len()).rev().map(Block::new) {
+            self.stack.clear();
+            self.stack.extend(cfg.preds(header).iter().filter(|&&pred| pred >= header));
+            self.nodes[header.index()].is_header = !self.stack.is_empty();
+            let (entered, left) = self.spans[self.order[header.index()].index()];
+            while let Some(block) = self.stack.pop() {
+                let block = self.representative(block);
+                if block == header {
+                    continue;
+                }
+                if !(entered..left).contains(&self.spans[self.order[block.index()].index()].0) {
+                    return false;
+                }
+                let node = &mut self.nodes[block.index()];
+                (node.outer, node.representative) = (header, header);
+                self.stack.extend_from_slice(cfg.preds(block));
+            }
+        }
+        true
+    }
+
+    /// The header of the innermost loop that contains `block`.
+    fn header_of(&self, block: Block) -> Block {
+        let node = &self.nodes[block.index()];
+        if node.is_header { block } else { node.outer }
+    }
+
+    /// Gives each loop one entry edge and one back edge, and says whether that took new blocks.
+    fn normalize_loops(&mut self, body: &mut Body, cfg: &Cfg) -> bool {
+        let count = body.blocks.len();
+        for header in body.block_ids().filter(|header| self.nodes[header.index()].is_header) {
+            let (preds, edges) = (cfg.preds(header), cfg.pred_edges(header));
+            let entries = preds.partition_point(|&pred| pred < header);
+            for latch in &preds[entries..] {
+                if body.blocks[latch.index()].unroll != Unroll::Auto {
+                    body.blocks[header.index()].unroll = body.blocks[latch.index()].unroll;
+                }
+            }
+            if entries != 1 || body.terminator(preds[0]).op != Opcode::Jump {
+                funnel(body, &edges[..entries], header);
+            }
+            if preds.len() - entries != 1 || self.header_of(preds[entries]) != header {
+                funnel(body, &edges[entries..], header);
+            }
+        }
+        body.blocks.len() != count
+    }
+
+    fn lay_out(&mut self, body: &mut Body, cfg: &mut Cfg) {
+        self.dominators.compute(cfg);
+        // Children are linked earliest first, so that a stack filled from a list pops them in order.
+        for block in body.block_ids().skip(1) {
+            let (own_loop, mut parent) = (self.nodes[block.index()].outer, self.dominators.idom(block));
+            let (mut left, mut is_exit) = (self.header_of(parent), false);
+            while left != own_loop {
+                (parent, is_exit) = (left, true);
+                left = self.nodes[left.index()].outer;
+            }
+            let node = &mut self.nodes[parent.index()];
+            let list = if is_exit { &mut node.first_exit } else { &mut node.first_child };
+            self.nodes[block.index()].next_sibling = std::mem::replace(list, block);
+        }
+        self.order.clear();
+        self.stack.clear();
+        self.stack.push(Block(0));
+        while let Some(block) = self.stack.pop() {
+            self.order.push(block);
+            let node = self.nodes[block.index()];
+            for mut child in [node.first_exit, node.first_child] {
+                while child.is_some() {
+                    self.stack.push(child);
+                    child = self.nodes[child.index()].next_sibling;
+                }
+            }
+        }
+        if !self.order.is_sorted() {
+            self.permute(body, cfg);
+        }
+    }
+}

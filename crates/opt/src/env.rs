@@ -1,0 +1,80 @@
+//! What passes need to know of the function that they work on and of its target.
+
+use wavesmith_ir::{Convention, Function, Opcode, Type};
+use wavesmith_isa::{Feature, Target};
+
+/// The part of the environment that folding depends on.
+#[derive(Clone, Copy, Default)]
+pub struct Modes {
+    /// The greatest work-item id in each dimension.
+    pub max_workitem_id: [u32; 3],
+    pub wave_size: u32,
+    pub flush_f32: bool,
+    pub flush_f64: bool,
+}
+
+impl Modes {
+    pub fn flushes(&self, ty: Type) -> bool {
+        match ty.element() {
+            Type::F32 | Type::BF16 => self.flush_f32,
+            _ => self.flush_f64,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Env {
+    pub target: Target,
+    pub modes: Modes,
+    pub is_kernel: bool,
+    /// Whether minimum and maximum instructions treat signalling NaNs as IEEE 754-2008 does.
+    pub ieee_mode: bool,
+}
+
+impl Env {
+    pub fn new(function: &Function, target: &Target) -> Self {
+        let attributes = &function.attributes;
+        let most = attributes.flat_workgroup_size.map_or(target.max_workgroup_size(), |(_, most)| most);
+        let sizes = attributes.required_workgroup_size.unwrap_or([most; 3]);
+        let is_compute = matches!(function.convention, Convention::C | Convention::Kernel | Convention::Gfx);
+        Self {
+            target: *target,
+            modes: Modes {
+                max_workitem_id: sizes.map(|size| size.max(1) - 1),
+                wave_size: target.wave_size(),
+                flush_f32: attributes.flush_f32_denormals,
+                flush_f64: attributes.flush_f64_denormals,
+            },
+            is_kernel: function.convention == Convention::Kernel,
+            ieee_mode: attributes.ieee_mode.unwrap_or(is_compute) && !target.has(Feature::Gfx12Insts),
+        }
+    }
+
+    #[inline]
+    pub fn has(&self, feature: Feature) -> bool {
+        self.target.has(feature)
+    }
+
+    /// Whether one instruction applies `op` to a pair of `element`.
+    pub fn packs(&self, op: Opcode, element: Type) -> bool {
+        use Opcode::*;
+        match element {
+            Type::F16 => self.has(Feature::Vop3p) && matches!(op, FAdd | FMul | Fma | FMin | FMax | FNeg),
+            Type::F32 => self.has(Feature::PackedFp32) && matches!(op, FAdd | FMul | Fma | FNeg),
+            Type::I16 => {
+                self.has(Feature::Vop3p)
+                    && matches!(op, Add | Sub | Mul | Shl | LShr | AShr | SMin | SMax | UMin | UMax)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The widest register tuple.
+pub const MAX_VECTOR_DWORDS: u32 = 32;
+
+/// Whether the elements are of a type that registers and memory hold as they are.
+#[inline]
+pub fn has_regular_elements(ty: Type) -> bool {
+    matches!(ty.element_bits(), 8 | 16 | 32 | 64)
+}

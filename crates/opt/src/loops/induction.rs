@@ -1,0 +1,117 @@
+//! Induction variables, trip counts and the ranges that follow from them.
+
+use wavesmith_ir::{Block, Body, Edge, Facts, Flags, IntCond, Loop, Opcode, Value, low_mask, sign_extend};
+
+use crate::builder::{holds, is_tracked};
+use crate::rewrite::Rewriter;
+
+/// A loop's only exit, where it compares `counter + offset` with a bound from outside.
+#[derive(Clone, Copy)]
+pub struct Test {
+    pub counter: Value,
+    pub step: i64,
+    pub offset: i64,
+    /// The loop goes on while this holds.
+    pub cond: IntCond,
+    pub bound: Value,
+}
+
+pub fn entry_edge(rw: &Rewriter, header: Block) -> Edge {
+    rw.src.edges[rw.cfg.pred_edges(header)[0] as usize]
+}
+
+/// `value` as something plus a constant, with the flags of the sum.
+fn peel(body: &Body, value: Value) -> (Value, i64, Flags) {
+    let inst = &body[value];
+    match (inst.op == Opcode::Add).then(|| body.constant(inst.args[1])).flatten() {
+        Some(constant) => (inst.args[0], sign_extend(constant, inst.ty.bits().min(64)), inst.flags),
+        None => (value, 0, Flags::all()),
+    }
+}
+
+/// What each iteration adds to `param`, if that is constant, and with which flags.
+pub fn step_of(rw: &Rewriter, header: Block, param: Value) -> Option<(i64, Flags)> {
+    let back_edge = &rw.src.edges[rw.cfg.pred_edges(header)[1] as usize];
+    let (base, step, flags) = peel(&rw.src, rw.arg(back_edge, param));
+    (base == param && step != 0 && is_tracked(rw.src[param].ty)).then_some((step, flags))
+}
+
+impl Test {
+    pub fn find(
+        rw: &Rewriter,
+        region: &Loop,
+        exiting: Block,
+        is_outside: impl Fn(Value) -> bool,
+    ) -> Option<Self> {
+        let body = &rw.src;
+        let compare = &body[body.terminator(exiting).args[0]];
+        if compare.op != Opcode::ICmp {
+            return None;
+        }
+        let stays_if_true = region.contains(body.edges(exiting)[0].target);
+        let cond = if stays_if_true { compare.int_cond() } else { compare.int_cond().negated() };
+        let [a, b, _] = compare.args;
+        [(a, b, cond), (b, a, cond.swapped())].into_iter().find_map(|(tested, bound, cond)| {
+            let (counter, offset, _) = peel(body, tested);
+            let header = &body.blocks[region.header.index()];
+            if !(header.start..header.start + header.params).contains(&counter.0) || !is_outside(bound) {
+                return None;
+            }
+            Some(Self { counter, step: step_of(rw, region.header, counter)?.0, offset, cond, bound })
+        })
+    }
+
+    /// How often the test passes before it first fails, if the counter does not wrap on the way.
+    pub fn passes(&self, bits: u32, start: u64, bound: u64) -> Option<u64> {
+        use IntCond::*;
+        let first = start.wrapping_add(self.offset as u64) & low_mask(bits);
+        if !holds(self.cond, bits, first, bound) {
+            return Some(0);
+        }
+        let widen = |value: u64| {
+            if self.cond.is_signed() { sign_extend(value, bits).into() } else { i128::from(value) }
+        };
+        let step = i128::from(self.step.unsigned_abs());
+        let distance = (widen(bound) - widen(first)) * i128::from(self.step.signum());
+        let count = match (self.cond, self.step > 0) {
+            (Ne, _) => {
+                let around = distance.rem_euclid(1 << bits);
+                return (around % step == 0).then_some((around / step) as u64);
+            }
+            (Eq, _) => return Some(1),
+            (Ult | Slt, true) | (Ugt | Sgt, false) => (distance + step - 1) / step,
+            (Ule | Sle, true) | (Uge | Sge, false) => distance / step + 1,
+            _ => return None,
+        };
+        let last = widen(first) + count * i128::from(self.step);
+        (last == widen(last as u64 & low_mask(bits))).then_some(count as u64)
+    }
+
+    /// The greatest value that passes the test, if a rising counter cannot wrap to get past it.
+    pub fn limit(&self, bits: u32, start: Facts, bound: Facts) -> Option<i64> {
+        let most = match self.cond {
+            IntCond::Slt => bound.signed_max().checked_sub(1)?,
+            IntCond::Ult if bound.is_non_negative() && start.is_non_negative() => bound.signed_max() - 1,
+            _ => return None,
+        };
+        let next = most.max(start.signed_max()).checked_add(self.step)?;
+        (self.step > 0 && next <= Facts::any(bits).signed_max()).then_some(most)
+    }
+}
+
+/// The values of a counter that begins within `start` and moves by `step`, `steps` times if known.
+pub fn counter_facts(bits: u32, start: Facts, step: i128, steps: Option<u64>, flags: Flags) -> Facts {
+    let zeros = low_mask(start.trailing_zeros().min(step.trailing_zeros()));
+    let any = Facts::any(bits);
+    let (min, max) = (i128::from(start.signed_min()), i128::from(start.signed_max()));
+    let travel = steps
+        .and_then(|steps| step.checked_mul(steps.into()))
+        .filter(|travel| travel.unsigned_abs() >> 64 == 0);
+    let bounds = travel.map(|travel| (min + travel.min(0), max + travel.max(0)));
+    match bounds.filter(|&(min, max)| min >= any.signed_min().into() && max <= any.signed_max().into()) {
+        Some((min, max)) => Facts::new(bits, zeros, min as i64, max as i64),
+        None if !flags.contains(Flags::NSW) => Facts::new(bits, zeros, i64::MIN, i64::MAX),
+        None if step > 0 => Facts::new(bits, zeros, start.signed_min(), i64::MAX),
+        None => Facts::new(bits, zeros, i64::MIN, start.signed_max()),
+    }
+}

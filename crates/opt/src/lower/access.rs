@@ -1,0 +1,89 @@
+//! Splits loads and stores into the sizes that their space and alignment allow.
+
+use wavesmith_ir::{Access, Inst, Opcode::*, Space, Type, Value};
+use wavesmith_isa::{Feature, Generation};
+
+use super::Lower;
+use crate::builder::Lanes;
+use crate::env::{Env, has_regular_elements};
+
+/// `base + zext(lane) + access.offset`.
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub base: Value,
+    pub lane: Value,
+    pub access: Access,
+}
+
+impl Address {
+    pub fn advanced(self, bytes: u32) -> Self {
+        let align_log2 = self.access.align_log2.min(bytes.trailing_zeros() as u8);
+        Self {
+            access: Access { offset: self.access.offset + bytes as i32, align_log2, ..self.access },
+            ..self
+        }
+    }
+
+    pub fn inst(self, op: wavesmith_ir::Opcode, ty: Type, data: Value) -> Inst {
+        Inst::new(op, ty, &[self.base, self.lane, data]).with_imm(self.access.pack())
+    }
+}
+
+/// The most bytes, up to `wanted`, that one vector-memory or LDS instruction moves.
+pub fn largest_access(env: &Env, space: Space, align_log2: u8, wanted: u32) -> u32 {
+    let align = 1 << align_log2;
+    let is_lds = matches!(space, Space::LOCAL | Space::REGION);
+    let is_strict = is_lds || space == Space::FLAT && env.has(Feature::LdsMisalignedBug);
+    let has_b96 = env.has(Feature::CiInsts);
+    let allows = |size: u32| match size {
+        12 if !has_b96 => false,
+        _ if !is_strict && env.target.generation() >= Generation::Gfx9 => true,
+        1..=4 => align >= size,
+        _ if !is_strict => align >= 4,
+        8 => align >= if is_lds && has_b96 { 4 } else { 8 },
+        12 => align >= 16,
+        _ => has_b96 && align >= if is_lds { 8 } else { 16 },
+    };
+    [16, 12, 8, 4, 2].into_iter().find(|&size| size <= wanted && allows(size)).unwrap_or(1)
+}
+
+/// A type for `bytes` bytes of memory.
+pub fn piece_type(bytes: u32) -> Type {
+    if bytes < 4 { Type::int(bytes * 8) } else { Type::I32.with_lanes(bytes / 4) }
+}
+
+impl Lower<'_> {
+    fn piece_size(&self, address: &Address, wanted: u32) -> u32 {
+        let is_atomic = address.access.ordering != wavesmith_ir::Ordering::NotAtomic;
+        if is_atomic && wanted <= 8 {
+            return wanted;
+        }
+        largest_access(self.env, self.b.ty(address.base).space(), address.access.align_log2, wanted)
+    }
+
+    pub fn load(&mut self, ty: Type, address: Address) -> Value {
+        if self.piece_size(&address, ty.bytes()) == ty.bytes() && has_regular_elements(ty) {
+            return self.b.emit(address.inst(Load, ty, Value::NONE));
+        }
+        let (mut pieces, mut done) = (Lanes::new(), 0);
+        while done < ty.bytes() {
+            let address = address.advanced(done);
+            let size = self.piece_size(&address, ty.bytes() - done);
+            pieces.push(self.b.emit(address.inst(Load, piece_type(size), Value::NONE)));
+            done += size;
+        }
+        self.b.concatenate(ty, &pieces)
+    }
+
+    pub fn store(&mut self, value: Value, address: Address) {
+        let (ty, mut done) = (self.b.ty(value), 0);
+        while done < ty.bytes() {
+            let address = address.advanced(done);
+            let size = self.piece_size(&address, ty.bytes() - done);
+            let is_whole = size == ty.bytes() && has_regular_elements(ty);
+            let piece = if is_whole { value } else { self.b.slice(value, done, piece_type(size)) };
+            self.b.emit(address.inst(Store, Type::VOID, piece));
+            done += size;
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Atomics: one instruction where the chip has it and the memory is known to support it, else a
+//! compare-and-swap loop. Narrow ones work on the dword around them, and private ones need no atomicity.
+
+use wavesmith_ir::{
+    Access, AccessFlags, AtomicOp, Flags, Inst, IntCond, Opcode::*, Ordering, Scope, Space, Type, Value,
+    low_mask,
+};
+use wavesmith_isa::{Feature, Generation};
+use wavesmith_support::{Result, bail};
+
+use super::{Address, Lower};
+use crate::builder::Lanes;
+use crate::env::Env;
+
+/// Whether the chip has the instruction at all.
+fn has_instruction(env: &Env, space: Space, ty: Type, access: Access) -> bool {
+    use AtomicOp as Op;
+    let generation = env.target.generation();
+    let (is_lds, is_flat) = (matches!(space, Space::LOCAL | Space::REGION), space == Space::FLAT);
+    let is_cdna3 = env.has(Feature::Gfx940Insts);
+    match access.op {
+        _ if ty.bits() < 32 => false,
+        Op::Nand | Op::FSub | Op::FMaximum | Op::FMinimum => false,
+        Op::SubCond | Op::SubSat => ty == Type::I32 && generation >= Generation::Gfx12,
+        Op::FAdd => match ty {
+            Type::F32 if is_lds => generation >= Generation::Gfx8,
+            Type::F32 => {
+                let denormals_agree = env.has(Feature::AtomicFaddDenormals)
+                    || env.modes.flush_f32
+                    || access.flags.contains(AccessFlags::IGNORE_DENORMAL_MODE);
+                let has_flat = is_cdna3 || generation >= Generation::Gfx11;
+                env.has(Feature::AtomicFaddRtn) && denormals_agree && (has_flat || !is_flat)
+            }
+            Type::F64 => env.has(Feature::Gfx90aInsts),
+            _ if ty.lanes() != 2 || ty.bits() != 32 => false,
+            _ if is_lds => env.has(Feature::AtomicDsPkAdd16),
+            _ if is_flat => env.has(Feature::AtomicFlatPkAdd16),
+            _ if ty.element() == Type::F16 => env.has(Feature::AtomicBufferGlobalPkAddF16),
+            _ => env.has(Feature::AtomicGlobalPkAddBf16),
+        },
+        Op::FMax | Op::FMin => match generation {
+            _ if ty.is_vector() => false,
+            _ if is_lds => true,
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx10 => true,
+            Generation::Gfx8 | Generation::Gfx9 => ty == Type::F64 && env.has(Feature::Gfx90aInsts),
+            _ => ty == Type::F32,
+        },
+        _ => true,
+    }
+}
+
+/// The bus to fine-grained or remote memory carries only exchange, addition and compare-and-swap.
+fn reaches_memory(env: &Env, space: Space, ty: Type, access: Access) -> bool {
+    let within_agent = env.has(Feature::FineGrainedRemoteAtomics);
+    matches!(space, Space::LOCAL | Space::REGION)
+        || matches!(access.op, AtomicOp::Xchg | AtomicOp::Add)
+        || access.flags.contains(AccessFlags::NO_FINE_GRAINED)
+        || access.flags.contains(AccessFlags::NO_REMOTE) && (within_agent || ty.is_int())
+        || within_agent && access.scope != Scope::System
+}
+
+/// Where a value lies within the word that is swapped.
+struct Field {
+    word: Address,
+    word_type: Type,
+    /// In bits, or [`Value::NONE`] if it is the whole word.
+    shift: Value,
+}
+
+impl Lower<'_> {
+    pub fn atomic(&mut self, inst: &Inst, mut address: Address) -> Result<Value> {
+        let (ty, operand, space) = (inst.ty, inst.args[2], self.b.ty(address.base).space());
+        if !matches!(ty.bits(), 8 | 16 | 32 | 64) {
+            bail!(inst.loc, "no atomic operation works on {} bits", ty.bits());
+        }
+        if space == Space::PRIVATE {
+            return self.private_atomic(inst, address);
+        }
+        if inst.op == CmpXchg && ty.bits() >= 32 {
+            return Ok(self.b.emit(address.inst(CmpXchg, ty, operand)));
+        }
+        let is_identity = matches!(address.access.op, AtomicOp::Sub | AtomicOp::Or | AtomicOp::Xor)
+            && self.b.constant(operand) == Some(0);
+        if inst.op == Atomic && is_identity && !reaches_memory(self.env, space, ty, address.access) {
+            address.access.op = AtomicOp::Add;
+        }
+        let access = address.access;
+        if inst.op == Atomic
+            && has_instruction(self.env, space, ty, access)
+            && reaches_memory(self.env, space, ty, access)
+        {
+            return Ok(self.b.emit(address.inst(Atomic, ty, operand)));
+        }
+        self.swap_until_done(inst, address)
+    }
+
+    fn private_atomic(&mut self, inst: &Inst, address: Address) -> Result<Value> {
+        let address =
+            Address { access: Access { ordering: Ordering::NotAtomic, ..address.access }, ..address };
+        let old = self.load(inst.ty, address);
+        let new = self.updated(inst, old)?;
+        self.store(new, address);
+        Ok(old)
+    }
+
+    /// What the atomic leaves in memory that held `old`.
+    fn updated(&mut self, inst: &Inst, old: Value) -> Result<Value> {
+        if inst.op == CmpXchg {
+            let (new, expected) = (self.b.extract(inst.args[2], 0), self.b.extract(inst.args[2], 1));
+            let is_expected = self.compare_values(IntCond::Eq, old, expected);
+            return Ok(self.b.select(is_expected, new, old));
+        }
+        let (mut lanes, operands) = (self.b.lanes(old), self.b.lanes(inst.args[2]));
+        for (lane, operand) in lanes.iter_mut().zip::<Lanes>(operands) {
+            *lane = self.apply(inst.access().op, *lane, operand)?;
+        }
+        Ok(self.b.build(inst.ty, &lanes))
+    }
+
+    fn compare_values(&mut self, cond: IntCond, x: Value, y: Value) -> Value {
+        self.compare(Inst::new(ICmp, Type::I1, &[x, y]).with_imm(cond as u64))
+    }
+
+    fn apply(&mut self, op: AtomicOp, old: Value, operand: Value) -> Result<Value> {
+        use AtomicOp as Op;
+        let ty = self.b.ty(old);
+        let plain = match op {
+            Op::Xchg => return Ok(operand),
+            Op::Add => Add,
+            Op::Sub | Op::SubCond => Sub,
+            Op::And | Op::Nand => And,
+            Op::Or => Or,
+            Op::Xor => Xor,
+            Op::SMax => SMax,
+            Op::SMin => SMin,
+            Op::UMax => UMax,
+            Op::UMin => UMin,
+            Op::SubSat => USubSat,
+            Op::FAdd => FAdd,
+            Op::FSub => FSub,
+            Op::FMax => FMax,
+            Op::FMin => FMin,
+            Op::FMaximum => FMaximum,
+            Op::FMinimum => FMinimum,
+            Op::IncWrap => {
+                let wraps = self.compare_values(IntCond::Uge, old, operand);
+                let (zero, next) = (self.b.int(ty, 0), self.b.op_imm(Add, old, 1));
+                return Ok(self.b.select(wraps, zero, next));
+            }
+            Op::DecWrap => {
+                // One less than zero is above any operand.
+                let previous = self.b.op_imm(Sub, old, 1);
+                return Ok(self.int_op(UMin, &[previous, operand]));
+            }
+        };
+        if ty.is_float() {
+            return self.float_op(plain, Flags::empty(), &[old, operand]);
+        }
+        let result = self.int_op(plain, &[old, operand]);
+        Ok(match op {
+            Op::Nand => self.b.not(result),
+            Op::SubCond => {
+                let suffices = self.compare_values(IntCond::Uge, old, operand);
+                self.b.select(suffices, result, old)
+            }
+            _ => result,
+        })
+    }
+
+    fn field(&mut self, ty: Type, address: Address) -> Field {
+        if ty.bits() >= 32 {
+            return Field { word: address, word_type: Type::int(ty.bits()), shift: Value::NONE };
+        }
+        let b = &mut *self.b;
+        let mut pointer = b.pointer_add_imm(address.base, address.access.offset.into());
+        let offset_type = b.offset_type(pointer);
+        if address.lane.is_some() {
+            let lane = b.resize(offset_type, address.lane, false);
+            pointer = b.op(PtrAdd, &[pointer, lane]);
+        }
+        let bits = b.bitcast(offset_type, pointer);
+        let byte = b.op_imm(And, bits, if address.access.align_log2 >= 2 { 0 } else { 3 });
+        let (back, byte) = (b.neg(byte), b.resize(Type::I32, byte, false));
+        let access = Access { offset: 0, align_log2: 2, ..address.access };
+        let word = Address { base: b.op(PtrAdd, &[pointer, back]), lane: Value::NONE, access };
+        Field { word, word_type: Type::I32, shift: b.op_imm(Shl, byte, 3) }
+    }
+
+    fn swap_until_done(&mut self, inst: &Inst, address: Address) -> Result<Value> {
+        let ty = inst.ty;
+        let Field { word, word_type, shift } = self.field(ty, address);
+        let flags = word.access.flags & AccessFlags::VOLATILE;
+        let first_guess =
+            Address { access: Access { ordering: Ordering::NotAtomic, flags, ..word.access }, ..word };
+        let guess = self.b.emit(first_guess.inst(Load, word_type, Value::NONE));
+        let (again, done, mut values) = (self.b.new_label(), self.b.new_label(), Vec::new());
+        let header = self.b.enter_loop(&[guess], &mut values);
+        self.b.loop_back(again, header);
+        let expected = values[0];
+        let old = if shift.is_some() { self.b.op(LShr, &[expected, shift]) } else { expected };
+        let old = self.b.resize(Type::int(ty.bits()), old, false);
+        let old = self.b.bitcast(ty, old);
+        let new = self.updated(inst, old)?;
+        let b = &mut *self.b;
+        let mut new = b.bitcast(Type::int(ty.bits()), new);
+        if shift.is_some() {
+            let (mask, wide) = (b.int(Type::I32, low_mask(ty.bits())), b.cast(ZExt, Type::I32, new));
+            let [mask, placed] = [mask, wide].map(|value| b.op(Shl, &[value, shift]));
+            let others = b.not(mask);
+            let kept = b.op(And, &[expected, others]);
+            new = b.op(Or, &[kept, placed]);
+        }
+        let pair = b.build(word_type.with_lanes(2), &[new, expected]);
+        let word = Address { access: Access { op: AtomicOp::default(), ..word.access }, ..word };
+        let seen = b.emit(word.inst(CmpXchg, word_type, pair));
+        let succeeded = b.icmp(IntCond::Eq, seen, expected);
+        b.branch(succeeded, (done, &[]), (again, &[seen]));
+        b.enter(done, &mut values);
+        Ok(old)
+    }
+}

@@ -1,0 +1,77 @@
+//! Expands each operation into ones that the back end selects directly.
+//!
+//! Assumes scalar or packed arithmetic on regular types. The result satisfies [`crate::legal`].
+
+mod access;
+mod atomic;
+mod convert;
+mod divide;
+mod float;
+mod integer;
+mod math;
+
+pub use access::{Address, largest_access, piece_type};
+
+use wavesmith_ir::{Inst, Opcode, Opcode::*, Type, Value};
+use wavesmith_support::Result;
+
+use crate::builder::Builder;
+use crate::env::{Env, MAX_VECTOR_DWORDS};
+use crate::scalarize::{replace_lane, select_lane};
+
+/// Longer vectors are indexed through registers instead of by a select for each lane.
+const MAX_SELECTED_LANES: u32 = 8;
+
+pub struct Lower<'a> {
+    pub b: &'a mut Builder,
+    pub env: &'a Env,
+}
+
+fn is_register_indexed(vector: Type) -> bool {
+    vector.element_bits() == 32 && (MAX_SELECTED_LANES + 1..=MAX_VECTOR_DWORDS).contains(&vector.lanes())
+}
+
+impl Lower<'_> {
+    /// Lowers an instruction with inline operands that does not access memory.
+    #[inline]
+    pub fn inst(&mut self, mut inst: Inst) -> Result<Value> {
+        let [x, y, z] = inst.args;
+        Ok(match inst.op {
+            PtrAdd | Bitcast | Extract | AddrSpaceCast | Alloca | DynAlloca | Fence | Opcode::Result => {
+                self.b.emit(inst)
+            }
+            Select => self.select(inst),
+            ExtractDyn if !is_register_indexed(self.b.ty(x)) => select_lane(self.b, x, y),
+            InsertDyn if !is_register_indexed(inst.ty) => replace_lane(self.b, x, y, z),
+            ExtractDyn | InsertDyn => {
+                let index = &mut inst.args[if inst.op == ExtractDyn { 1 } else { 2 }];
+                *index = self.b.resize(Type::I32, *index, false);
+                self.b.emit(inst)
+            }
+            ICmp => self.compare(inst),
+            Trunc => self.truncate(inst.ty, x),
+            ZExt | SExt => self.b.emit(inst),
+            FpTrunc | FpExt => self.resize_float(inst.ty, x),
+            FpToSi | FpToUi => self.float_to_int(inst.ty, x, inst.op == FpToSi),
+            SiToFp | UiToFp => self.int_to_float(inst.ty, x, inst.op == SiToFp),
+            _ if self.b.ty(x).is_float() => return self.float(inst),
+            _ => self.integer(inst),
+        })
+    }
+
+    /// Buffer resources are chosen a dword at a time.
+    fn select(&mut self, inst: Inst) -> Value {
+        if inst.ty.bits() <= 64 {
+            return self.b.emit(inst);
+        }
+        let dwords = Type::I32.with_lanes(inst.ty.dwords());
+        let [mut yes, no] = [1, 2].map(|index| {
+            let vector = self.b.bitcast(dwords, inst.args[index]);
+            self.b.lanes(vector)
+        });
+        for (yes, no) in yes.iter_mut().zip(no) {
+            *yes = self.b.select(inst.args[0], *yes, no);
+        }
+        self.b.concatenate(inst.ty, &yes)
+    }
+}

@@ -1,0 +1,222 @@
+//! Writes each address as a root pointer, a sum of scaled values and a constant, and groups the
+//! addresses that differ only in the constant.
+//!
+//! The walk passes through an extension only where flags or ranges show that nothing wraps under it.
+
+use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use wavesmith_ir::{Block, Body, Flags, Opcode::*, Space, Uniformity, Value, sign_extend};
+
+/// Bounds on the work for one address.
+const MAX_STEPS: u32 = 48;
+const MAX_POINTER_STEPS: usize = 8;
+/// Offsets stay well inside what later sums can hold.
+const MAX_CONSTANT: u64 = 1 << 60;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Extension {
+    /// It has the width of the pointer.
+    None,
+    Signed,
+    Unsigned,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Term {
+    pub value: Value,
+    pub extension: Extension,
+    pub is_divergent: bool,
+    pub scale: i64,
+}
+
+impl Term {
+    pub fn range(&self, body: &Body) -> (i128, i128) {
+        let facts = body.facts(self.value);
+        let (min, max) = match self.extension {
+            Extension::Unsigned => (facts.unsigned_min().into(), facts.unsigned_max().into()),
+            _ => (i128::from(facts.signed_min()), i128::from(facts.signed_max())),
+        };
+        let (a, b) = (min * i128::from(self.scale), max * i128::from(self.scale));
+        (a.min(b), a.max(b))
+    }
+
+    /// Whether it is too wide for a lane offset.
+    pub fn is_wide(&self, body: &Body) -> bool {
+        let (min, max) = self.range(body);
+        min < -(1 << 32) || max >= 1 << 32 || max - min >= 1 << 32
+    }
+}
+
+#[derive(Clone)]
+pub struct Group {
+    pub root: Value,
+    pub root_is_divergent: bool,
+    pub terms: Range<usize>,
+    /// The least and greatest constant of its addresses.
+    pub constants: (i64, i64),
+}
+
+#[derive(Default)]
+pub struct Addresses {
+    pub groups: Vec<Group>,
+    pub terms: Vec<Term>,
+    by_hash: FxHashMap<u64, u32>,
+    work: Vec<(Value, Extension, i64)>,
+}
+
+impl Addresses {
+    pub fn clear(&mut self) {
+        self.groups.clear();
+        self.terms.clear();
+        self.by_hash.clear();
+    }
+
+    /// The group and constant of `pointer`, as seen from `block`.
+    pub fn classify(
+        &mut self,
+        body: &Body,
+        uniformity: &Uniformity,
+        pointer: Value,
+        block: Block,
+    ) -> (u32, i64) {
+        let start = self.terms.len();
+        let (mut root, mut constant) = self.expand(body, pointer, true);
+        let mark = |terms: &mut [Term]| {
+            terms
+                .iter_mut()
+                .for_each(|term| term.is_divergent = uniformity.is_divergent_at(term.value, block));
+        };
+        mark(&mut self.terms[start..]);
+        // Extending several wide terms in every lane costs more than extending their sum.
+        let wide = || {
+            self.terms[start..].iter().filter(|term| term.extension != Extension::None && term.is_wide(body))
+        };
+        if wide().count() > 1 && wide().any(|term| term.is_divergent) {
+            self.terms.truncate(start);
+            (root, constant) = self.expand(body, pointer, false);
+            mark(&mut self.terms[start..]);
+        }
+        if constant.unsigned_abs() > MAX_CONSTANT {
+            self.terms.truncate(start);
+            (root, constant) = (pointer, 0);
+        }
+        self.terms[start..].sort_unstable_by_key(|term| (term.value, term.extension));
+        let root_is_divergent = uniformity.is_divergent_at(root, block);
+        let hash = hash_of((root, root_is_divergent, &self.terms[start..]));
+        if let Some(&index) = self.by_hash.get(&hash) {
+            let group = &mut self.groups[index as usize];
+            if (group.root, group.root_is_divergent) == (root, root_is_divergent)
+                && self.terms[group.terms.clone()] == self.terms[start..]
+            {
+                self.terms.truncate(start);
+                group.constants = (group.constants.0.min(constant), group.constants.1.max(constant));
+                return (index, constant);
+            }
+        }
+        let index = self.groups.len() as u32;
+        self.by_hash.insert(hash, index);
+        self.groups.push(Group {
+            root,
+            root_is_divergent,
+            terms: start..self.terms.len(),
+            constants: (constant, constant),
+        });
+        (index, constant)
+    }
+
+    /// Appends the terms of `pointer`. Extended sums of two variables stay whole unless `splits_sums`.
+    fn expand(&mut self, body: &Body, mut pointer: Value, splits_sums: bool) -> (Value, i64) {
+        let (ty, start) = (body[pointer].ty, self.terms.len());
+        for _ in 0..MAX_POINTER_STEPS {
+            let inst = &body[pointer];
+            // The base of a flat address picks the aperture, so it must stay within the object.
+            let may_split = || {
+                ty.space() != Space::FLAT
+                    || inst.flags.contains(Flags::INBOUNDS) && body[inst.args[1]].op == Const
+            };
+            if inst.op != PtrAdd || !may_split() {
+                break;
+            }
+            self.work.push((inst.args[1], Extension::None, 1));
+            pointer = inst.args[0];
+        }
+        let (mut constant, mut steps) = (0i64, 0);
+        while let Some((value, mut extension, scale)) = self.work.pop() {
+            let inst = &body[value];
+            let ([x, y, _], bits) = (inst.args, inst.ty.bits());
+            let widened = |bits_of_constant: u64, extension| match extension {
+                Extension::Unsigned => bits_of_constant as i64,
+                _ => sign_extend(bits_of_constant, bits),
+            };
+            if inst.op == Const {
+                constant = constant.wrapping_add(widened(inst.imm, extension).wrapping_mul(scale));
+                continue;
+            }
+            let is_either = extension != Extension::None && body.facts(value).is_non_negative();
+            if is_either {
+                let is_signed = inst.flags.contains(Flags::NSW) || inst.op == SExt;
+                extension = if is_signed { Extension::Signed } else { Extension::Unsigned };
+            }
+            let never_wraps = inst.flags.contains(match extension {
+                Extension::None => Flags::empty(),
+                Extension::Signed => Flags::NSW,
+                Extension::Unsigned => Flags::NUW,
+            });
+            let may_split = || splits_sums || extension == Extension::None || body[y].op == Const;
+            let is_disjoint = || {
+                inst.op == Or && inst.flags.contains(Flags::EXACT)
+                    || body.facts(x).known_zeros() | body.facts(y).known_zeros() == u64::MAX
+            };
+            steps += 1;
+            match inst.op {
+                _ if steps > MAX_STEPS => {}
+                Add | Sub if never_wraps && may_split() => {
+                    let right_scale = if inst.op == Sub { scale.wrapping_neg() } else { scale };
+                    self.work.extend([(x, extension, scale), (y, extension, right_scale)]);
+                    continue;
+                }
+                Or | Xor if is_disjoint() && may_split() => {
+                    self.work.extend([(x, extension, scale), (y, extension, scale)]);
+                    continue;
+                }
+                Mul | Shl if never_wraps && body[y].op == Const => {
+                    let factor = if inst.op == Shl {
+                        1 << (body[y].imm & 63)
+                    } else {
+                        widened(body[y].imm, extension)
+                    };
+                    self.work.push((x, extension, scale.wrapping_mul(factor)));
+                    continue;
+                }
+                ZExt | SExt if inst.op == ZExt || extension != Extension::Unsigned => {
+                    let is_signed = inst.op == SExt || inst.flags.contains(Flags::EXACT);
+                    self.work.push((
+                        x,
+                        if is_signed { Extension::Signed } else { Extension::Unsigned },
+                        scale,
+                    ));
+                    continue;
+                }
+                _ => {}
+            }
+            self.add_term(start, value, if is_either { Extension::Unsigned } else { extension }, scale);
+        }
+        if ty.bits() == 32 {
+            constant = i64::from(constant as i32);
+        }
+        (pointer, constant)
+    }
+
+    fn add_term(&mut self, start: usize, value: Value, extension: Extension, scale: i64) {
+        match self.terms[start..].iter_mut().find(|term| (term.value, term.extension) == (value, extension)) {
+            Some(term) => term.scale = term.scale.wrapping_add(scale),
+            None => self.terms.push(Term { value, extension, is_divergent: false, scale }),
+        }
+    }
+}
+
+fn hash_of(key: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(key)
+}

@@ -1,0 +1,201 @@
+//! Optimises addresses and accesses, and lowers everything, in one walk.
+//!
+//! The analysis labels each access, reduces its address to a group and a constant, and plans merges.
+//! The walk then rebuilds each group's address once, so the old address arithmetic is simply dead.
+
+mod alias;
+mod linear;
+mod merge;
+mod split;
+
+use alias::{Aliases, kernel_argument};
+use linear::{Addresses, Group};
+use merge::{Merger, NO_RUN, Site};
+use smallvec::SmallVec;
+use split::Split;
+use wavesmith_ir::{
+    Access, AccessFlags, Body, Function, Intrinsic, Module, Opcode, Opcode::*, Space, Uniformity, Value,
+};
+use wavesmith_support::Result;
+
+use crate::builder::Lanes;
+use crate::env::Env;
+use crate::lower::{Address, Lower, piece_type};
+use crate::rewrite::{Pass, Rewriter};
+
+const MAX_ALIGN_LOG2: u32 = 15;
+
+#[derive(Default)]
+pub struct MemoryOptimizer {
+    aliases: Aliases,
+    addresses: Addresses,
+    merger: Merger,
+    site_of: Vec<u32>,
+    /// The loop depth of each value.
+    depths: Vec<u32>,
+    /// For each group, the logarithm of its alignment, and its address in the output.
+    alignments: Vec<u32>,
+    splits: Vec<Split>,
+}
+
+impl MemoryOptimizer {
+    pub fn run(
+        &mut self,
+        rw: &mut Rewriter,
+        uniformity: &mut Uniformity,
+        function: &Function,
+        module: &Module,
+        env: &Env,
+    ) -> Result<()> {
+        uniformity.compute(function, &rw.src, &rw.loops);
+        self.aliases.run(rw, function, module, env);
+        self.analyse(rw, uniformity, function, module, env);
+        for site in &self.merger.sites {
+            rw.src[site.value].args[0] = Value::NONE;
+        }
+        let addresses = &self.addresses;
+        let roots = addresses
+            .groups
+            .iter()
+            .map(|group| group.root)
+            .chain(addresses.terms.iter().map(|term| term.value));
+        rw.uses.compute(&rw.src, &rw.cfg, roots);
+        self.splits.clear();
+        self.splits.resize(addresses.groups.len(), Split::default());
+        rw.out.lowering = true;
+        rw.run(&mut Emit { state: self, env })
+    }
+
+    fn analyse(
+        &mut self,
+        rw: &mut Rewriter,
+        uniformity: &Uniformity,
+        function: &Function,
+        module: &Module,
+        env: &Env,
+    ) {
+        let body = &mut rw.src;
+        self.addresses.clear();
+        self.merger.clear();
+        self.alignments.clear();
+        self.site_of.resize(body.insts.len(), 0);
+        self.depths.clear();
+        self.depths.resize(body.insts.len(), 0);
+        for block in body.block_ids() {
+            let data = body.blocks[block.index()];
+            self.depths[data.start as usize..data.end as usize].fill(rw.loops.depth(block));
+            for value in body.values(block) {
+                let inst = &body[value];
+                if !matches!(inst.op, Load | Store | Atomic | CmpXchg) {
+                    self.merger.pass(inst);
+                    continue;
+                }
+                let (pointer, mut access) = (inst.args[0], inst.access());
+                let (index, constant) = self.addresses.classify(body, uniformity, pointer, block);
+                let group = &self.addresses.groups[index as usize];
+                if index as usize == self.alignments.len() {
+                    self.alignments.push(self.alignment(body, function, module, group));
+                }
+                let known = self.alignments[index as usize].min(constant.trailing_zeros());
+                access.align_log2 = access.align_log2.max(known as u8);
+                let bytes = if inst.op == Store { body[inst.args[2]].ty.bytes() } else { inst.ty.bytes() };
+                let site = Site {
+                    value,
+                    group: index,
+                    constant,
+                    bytes,
+                    space: body[pointer].ty.space(),
+                    run: NO_RUN,
+                };
+                let is_argument = body[group.root].intrinsic() == Some(Intrinsic::KERNARG_SEGMENT_PTR);
+                body[value].imm = access.pack();
+                self.site_of[value.index()] = self.merger.sites.len() as u32;
+                self.merger.visit(body, site, !is_argument);
+            }
+            self.merger.end_block(body, env);
+        }
+    }
+
+    fn alignment(&self, body: &Body, function: &Function, module: &Module, group: &Group) -> u32 {
+        let root = &body[group.root];
+        let of_root = match root.op {
+            Alloca => (root.imm >> 32) as u32,
+            GlobalAddr => module.globals[root.imm as usize].align.max(1).trailing_zeros(),
+            Opcode::Intrinsic if root.ty.space() == Space::CONSTANT => 2,
+            _ => kernel_argument(body, function, root).map_or(0, |argument| argument.param.align_log2.into()),
+        };
+        let terms = self.addresses.terms[group.terms.clone()].iter();
+        let of_terms =
+            terms.map(|term| term.scale.trailing_zeros() + body.facts(term.value).trailing_zeros());
+        of_terms.fold(of_root.min(MAX_ALIGN_LOG2), u32::min)
+    }
+}
+
+struct Emit<'a> {
+    state: &'a mut MemoryOptimizer,
+    env: &'a Env,
+}
+
+impl Emit<'_> {
+    fn address(&mut self, rw: &mut Rewriter, group: u32, constant: i64, access: Access) -> Address {
+        let MemoryOptimizer { splits, addresses, depths, .. } = self.state;
+        let (split, group) = (&mut splits[group as usize], &addresses.groups[group as usize]);
+        if !split.is_available(rw) {
+            let terms = addresses.terms[group.terms.clone()].iter();
+            let mut terms: SmallVec<[_; 8]> = terms.map(|term| (depths[term.value.index()], *term)).collect();
+            let may_be_scalar = access.flags.contains(AccessFlags::INVARIANT) && access.align_log2 >= 2;
+            *split = Split::new(rw, self.env, group, &mut terms, may_be_scalar);
+        }
+        let (base, lane, offset) = split.at(rw, constant);
+        Address { base, lane, access: Access { offset, ..access } }
+    }
+
+    fn access(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
+        let site = self.state.merger.sites[self.state.site_of[value.index()] as usize];
+        let (inst, env) = (rw.mapped(value), self.env);
+        let Some(run) = self.state.merger.runs.get(site.run as usize).cloned() else {
+            let address = self.address(rw, site.group, site.constant, inst.access());
+            let mut lower = Lower { b: &mut rw.out, env };
+            return match inst.op {
+                Load => Ok(lower.load(inst.ty, address)),
+                Store => {
+                    lower.store(inst.args[2], address);
+                    Ok(Value::NONE)
+                }
+                _ => lower.atomic(&inst, address),
+            };
+        };
+        if inst.op == Load {
+            let mut whole = run.value;
+            if whole.is_none() {
+                let address = self.address(rw, site.group, run.constant, run.access);
+                let ty = if run.bytes == site.bytes { inst.ty } else { piece_type(run.bytes) };
+                whole = Lower { b: &mut rw.out, env }.load(ty, address);
+                self.state.merger.runs[site.run as usize].value = whole;
+            }
+            return Ok(rw.out.slice(whole, (site.constant - run.constant) as u32, inst.ty));
+        }
+        if run.value == value {
+            let parts: Lanes =
+                self.state.merger.stored[run.members].iter().map(|&data| rw.get(data)).collect();
+            let whole = rw.out.concatenate(piece_type(run.bytes), &parts);
+            let address = self.address(rw, site.group, run.constant, run.access);
+            Lower { b: &mut rw.out, env }.store(whole, address);
+        }
+        Ok(Value::NONE)
+    }
+}
+
+impl Pass for Emit<'_> {
+    #[inline]
+    fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
+        match rw.src[value].op {
+            Load | Store | Atomic | CmpXchg => self.access(rw, value),
+            op if op.is_pooled() => Ok(rw.copy(value)),
+            _ => {
+                let inst = rw.mapped(value);
+                Lower { b: &mut rw.out, env: self.env }.inst(inst)
+            }
+        }
+    }
+}

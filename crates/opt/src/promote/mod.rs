@@ -1,0 +1,181 @@
+//! Turns allocas into SSA values, and scalarises all else in the same walk.
+//!
+//! Blocks arrive in reverse post-order and parameters stand at the joins, so what a slot holds is its
+//! latest definition in a block that dominates the current one.
+
+mod slots;
+
+use slots::{Place, Slots, VARIABLE};
+use wavesmith_ir::{Block, Edge, Inst, Opcode::*, Type, Value};
+use wavesmith_support::Result;
+
+use crate::builder::{Builder, Lanes};
+use crate::env::Env;
+use crate::rewrite::{Pass, Rewriter};
+use crate::scalarize::Scalarize;
+
+const END: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Definition {
+    value: Value,
+    block: Block,
+    earlier: u32,
+}
+
+#[derive(Default)]
+pub struct Promoter {
+    slots: Slots,
+    definitions: Vec<Definition>,
+    /// The latest definition of each slot.
+    latest: Vec<u32>,
+    /// The last block that each block dominates.
+    reach: Vec<Block>,
+    block: Block,
+}
+
+impl Promoter {
+    /// Says whether there is anything to promote. Uses must have been counted.
+    pub fn plan(&mut self, rw: &Rewriter, indexed: bool) -> bool {
+        let has_alloca = (rw.src.insts.iter().zip(0..))
+            .any(|(inst, index)| inst.op == Alloca && rw.uses.is_live(Value(index)));
+        has_alloca && self.slots.plan(rw, indexed)
+    }
+
+    pub fn run(&mut self, rw: &mut Rewriter, env: &Env) -> Result<()> {
+        self.definitions.clear();
+        self.latest.clear();
+        self.latest.resize(self.slots.slots.len(), END);
+        self.reach.clear();
+        self.reach.extend(rw.src.block_ids());
+        for block in rw.src.block_ids().skip(1).rev() {
+            let parent = rw.dominators.idom(block).index();
+            self.reach[parent] = self.reach[parent].max(self.reach[block.index()]);
+        }
+        self.block = Block(0);
+        rw.run(&mut Promote { state: self, rest: Scalarize { env } })
+    }
+
+    fn define(&mut self, slot: usize, value: Value) {
+        match self.definitions.get_mut(self.latest[slot] as usize) {
+            Some(latest) if latest.block == self.block => latest.value = value,
+            _ => {
+                self.definitions.push(Definition { value, block: self.block, earlier: self.latest[slot] });
+                self.latest[slot] = self.definitions.len() as u32 - 1;
+            }
+        }
+    }
+
+    fn read(&mut self, rw: &mut Rewriter, slot: usize) -> Value {
+        let mut index = self.latest[slot];
+        while let Some(&definition) = self.definitions.get(index as usize) {
+            if rw.dominators.dominates(definition.block, self.block) {
+                return definition.value;
+            }
+            if index == self.latest[slot] && self.reach[definition.block.index()] < self.block {
+                self.latest[slot] = definition.earlier;
+            }
+            index = definition.earlier;
+        }
+        rw.out.undef(self.slots.slots[slot].ty)
+    }
+
+    fn load(&mut self, rw: &mut Rewriter, place: Place, inst: &Inst) -> Value {
+        let mut parts: Lanes = self.slots.covered(place, inst.ty).map(|slot| self.read(rw, slot)).collect();
+        if place.offset == VARIABLE {
+            let pointer = rw.get(inst.args[0]);
+            let b = &mut rw.out;
+            let (vector, first) =
+                (b.build(Type::I32.with_lanes(parts.len() as u32), &parts), dword_index(b, pointer));
+            let dword = |dword: u32| {
+                let index = b.op_imm(Add, first, dword.into());
+                b.emit(Inst::new(ExtractDyn, Type::I32, &[vector, index]))
+            };
+            parts = (0..inst.ty.dwords()).map(dword).collect();
+        }
+        rw.out.concatenate(inst.ty, &parts)
+    }
+
+    fn store(&mut self, rw: &mut Rewriter, place: Place, inst: &Inst) {
+        let (mut value, mut start) = (rw.get(inst.args[2]), place.offset as u32);
+        let covered = self.slots.covered(place, rw.out.ty(value));
+        if place.offset == VARIABLE {
+            let parts: Lanes = covered.clone().map(|slot| self.read(rw, slot)).collect();
+            let pointer = rw.get(inst.args[0]);
+            let b = &mut rw.out;
+            let (ty, first) = (Type::I32.with_lanes(parts.len() as u32), dword_index(b, pointer));
+            let mut vector = b.build(ty, &parts);
+            for dword in 0..b.ty(value).dwords() {
+                let (element, index) =
+                    (b.slice(value, dword * 4, Type::I32), b.op_imm(Add, first, dword.into()));
+                vector = b.emit(Inst::new(InsertDyn, ty, &[vector, element, index]));
+            }
+            (value, start) = (vector, 0);
+        }
+        for index in covered {
+            let slot = self.slots.slots[index];
+            let part = rw.out.slice(value, slot.offset - start, slot.ty);
+            self.define(index, part);
+        }
+    }
+}
+
+/// Which dword of its alloca a new pointer points to.
+fn dword_index(b: &mut Builder, mut pointer: Value) -> Value {
+    let mut offset = b.i32(0);
+    while let Inst { op: op @ (PtrAdd | AddrSpaceCast), args: [base, step, _], .. } = b.body[pointer] {
+        if op == PtrAdd {
+            let step = b.resize(Type::I32, step, true);
+            offset = b.op(Add, &[offset, step]);
+        }
+        pointer = base;
+    }
+    match b.with_constant(offset, Shl) {
+        // Bits that the shift has lost would be out of bounds.
+        Some((index, 2, _)) => index,
+        _ => b.op_imm(LShr, offset, 2),
+    }
+}
+
+struct Promote<'a> {
+    state: &'a mut Promoter,
+    rest: Scalarize<'a>,
+}
+
+impl Pass for Promote<'_> {
+    #[inline]
+    fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
+        let (inst, slots) = (rw.src[value], &self.state.slots);
+        match inst.op {
+            Alloca | PtrAdd | AddrSpaceCast => {
+                if slots.place(value).is_some_and(|place| !slots.objects[place.object as usize].is_indexed) {
+                    return Ok(Value::NONE);
+                }
+            }
+            Load | Store => match slots.place(inst.args[0]) {
+                Some(place) if inst.op == Load => return Ok(self.state.load(rw, place, &inst)),
+                Some(place) => {
+                    self.state.store(rw, place, &inst);
+                    return Ok(Value::NONE);
+                }
+                None => {}
+            },
+            _ => {}
+        }
+        self.rest.inst(rw, value)
+    }
+
+    fn args(&mut self, rw: &mut Rewriter, edge: &Edge, args: &mut Vec<Value>) {
+        rw.live_args(edge, args);
+        for index in self.state.slots.params(edge.target) {
+            args.push(self.state.read(rw, self.state.slots.param_slot(index)));
+        }
+    }
+
+    fn bind(&mut self, rw: &mut Rewriter, block: Block, values: &[Value]) {
+        self.state.block = block;
+        for (index, &value) in self.state.slots.params(block).zip(rw.bind_live_params(block, values)) {
+            self.state.define(self.state.slots.param_slot(index), value);
+        }
+    }
+}

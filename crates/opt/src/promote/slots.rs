@@ -1,0 +1,301 @@
+//! Finds the allocas whose address never escapes, cuts them into slots at the bounds of their
+//! accesses, and places block parameters for the slots.
+//!
+//! Parameters go on the iterated dominance frontier of the stores (Cytron et al.), for those slots
+//! that some block reads before it writes them.
+
+use std::ops::Range;
+
+use wavesmith_ir::{Block, Body, Opcode::*, Type, Value, sign_extend};
+
+use crate::env::{MAX_VECTOR_DWORDS, has_regular_elements};
+use crate::rewrite::Rewriter;
+
+const MAX_OFFSET_DEPTH: u32 = 4;
+const NOWHERE: Place = Place { object: u32::MAX, offset: 0 };
+/// The offset of a pointer with a variable index.
+pub const VARIABLE: i32 = i32::MIN;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Place {
+    pub object: u32,
+    pub offset: i32,
+}
+
+#[derive(Clone)]
+pub struct Object {
+    size: u32,
+    escapes: bool,
+    /// Whether it has variable indices, in which case its slots are its dwords.
+    pub is_indexed: bool,
+    /// Whether every access is whole aligned dwords.
+    is_dwords: bool,
+    pub slots: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Slot {
+    pub offset: u32,
+    pub ty: Type,
+    last_store: Block,
+    crosses_blocks: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Touch {
+    place: Place,
+    ty: Type,
+    block: Block,
+    is_store: bool,
+}
+
+#[derive(Default)]
+pub struct Slots {
+    places: Vec<Place>,
+    pub objects: Vec<Object>,
+    pub slots: Vec<Slot>,
+    /// Sorted: each block with each slot that it has a parameter for.
+    params: Vec<(Block, u32)>,
+    touches: Vec<Touch>,
+    /// Where accesses start or end, as an object above an offset.
+    cuts: Vec<u64>,
+    /// Where accesses start, and their types.
+    cut_types: Vec<(u64, Type)>,
+    stores: Vec<(u32, Block)>,
+    frontiers: Vec<(Block, Block)>,
+    marks: Vec<u32>,
+    work: Vec<Block>,
+}
+
+/// The value of an offset that a front end has left unfolded.
+fn constant_offset(body: &Body, value: Value, depth: u32) -> Option<i64> {
+    let inst = &body[value];
+    let operand = |index: usize| constant_offset(body, inst.args[index], depth.checked_sub(1)?);
+    let result = match inst.op {
+        Const => inst.imm as i64,
+        SExt | Trunc => operand(0)?,
+        Add => operand(0)?.wrapping_add(operand(1)?),
+        Mul => operand(0)?.wrapping_mul(operand(1)?),
+        _ => return None,
+    };
+    Some(sign_extend(result as u64, inst.ty.bits().min(64)))
+}
+
+/// Where the entries of `block` lie in `sorted`.
+fn run_of<T>(sorted: &[(Block, T)], block: Block) -> Range<usize> {
+    sorted.partition_point(|entry| entry.0 < block)..sorted.partition_point(|entry| entry.0 <= block)
+}
+
+impl Slots {
+    /// Where `pointer` points, if that is in an object that is being promoted.
+    #[inline]
+    pub fn place(&self, pointer: Value) -> Option<Place> {
+        let place = self.places[pointer.index()];
+        self.objects.get(place.object as usize).is_some_and(|object| !object.escapes).then_some(place)
+    }
+
+    /// The numbers of the parameters that `block` gains.
+    pub fn params(&self, block: Block) -> Range<usize> {
+        run_of(&self.params, block)
+    }
+
+    pub fn param_slot(&self, number: usize) -> usize {
+        self.params[number].1 as usize
+    }
+
+    /// The slots that an access covers.
+    pub fn covered(&self, place: Place, ty: Type) -> Range<usize> {
+        let all = self.objects[place.object as usize].slots.clone();
+        if place.offset == VARIABLE {
+            return all;
+        }
+        let (slots, start) = (&self.slots[all.clone()], place.offset as u32);
+        let first = slots.partition_point(|slot| slot.offset < start);
+        let count = slots[first..].iter().take_while(|slot| slot.offset < start + ty.bytes()).count();
+        all.start + first..all.start + first + count
+    }
+
+    /// Says whether anything can be promoted. Objects with variable indices can if `indexed` is set.
+    pub fn plan(&mut self, rw: &Rewriter, indexed: bool) -> bool {
+        self.trace_pointers(rw);
+        for object in &mut self.objects {
+            let fits = object.is_dwords
+                && object.size.is_multiple_of(4)
+                && (1..=MAX_VECTOR_DWORDS).contains(&(object.size / 4));
+            object.escapes |= object.is_indexed && !(indexed && fits);
+        }
+        if self.objects.iter().all(|object| object.escapes) {
+            return false;
+        }
+        self.touches.retain(|touch| !self.objects[touch.place.object as usize].escapes);
+        self.cut();
+        self.place_params(rw);
+        true
+    }
+
+    fn escape(&mut self, value: Value) {
+        let place = self.places.get(value.index()).unwrap_or(&NOWHERE);
+        if let Some(object) = self.objects.get_mut(place.object as usize) {
+            object.escapes = true;
+        }
+    }
+
+    fn trace_pointers(&mut self, rw: &Rewriter) {
+        let body = &rw.src;
+        self.places.clear();
+        self.places.resize(body.insts.len(), NOWHERE);
+        self.objects.clear();
+        self.touches.clear();
+        for block in body.block_ids() {
+            for value in body.values(block).filter(|&value| rw.uses.is_live(value)) {
+                let inst = &body[value];
+                let place = *self.places.get(inst.args[0].index()).unwrap_or(&NOWHERE);
+                match inst.op {
+                    Alloca => {
+                        self.places[value.index()] = Place { object: self.objects.len() as u32, offset: 0 };
+                        let size = inst.imm as u32;
+                        self.objects.push(Object {
+                            size,
+                            escapes: false,
+                            is_indexed: false,
+                            is_dwords: true,
+                            slots: 0..0,
+                        });
+                    }
+                    AddrSpaceCast => self.places[value.index()] = place,
+                    PtrAdd if place == NOWHERE => {}
+                    PtrAdd if !inst.ty.is_vector() => {
+                        let step = constant_offset(body, inst.args[1], MAX_OFFSET_DEPTH)
+                            .filter(|_| place.offset != VARIABLE);
+                        let offset =
+                            step.and_then(|step| i32::try_from(step.checked_add(place.offset.into())?).ok());
+                        self.places[value.index()] = Place { offset: offset.unwrap_or(VARIABLE), ..place };
+                    }
+                    Load | Store if inst.access().is_plain() => {
+                        self.escape(inst.args[2]);
+                        if place != NOWHERE {
+                            let is_store = inst.op == Store;
+                            let ty = if is_store { body[inst.args[2]].ty } else { inst.ty };
+                            self.touch(Touch { place, ty, block, is_store }, inst.access().align_log2);
+                        }
+                    }
+                    _ => body.operands(inst).iter().for_each(|&operand| self.escape(operand)),
+                }
+            }
+            for edge in body.edges(block) {
+                body.edge_args(edge).iter().for_each(|&arg| self.escape(arg));
+            }
+        }
+    }
+
+    fn touch(&mut self, touch: Touch, align_log2: u8) {
+        let Touch { place, ty, .. } = touch;
+        let object = &mut self.objects[place.object as usize];
+        let is_bytes = has_regular_elements(ty) || !ty.is_vector() && ty.bits().is_multiple_of(8);
+        let is_variable = place.offset == VARIABLE;
+        let is_inside = is_variable || place.offset >= 0 && place.offset as u32 + ty.bytes() <= object.size;
+        object.escapes |= !is_bytes || !is_inside;
+        object.is_indexed |= is_variable;
+        object.is_dwords &=
+            ty.bytes().is_multiple_of(4) && if is_variable { align_log2 >= 2 } else { place.offset % 4 == 0 };
+        self.touches.push(touch);
+    }
+
+    fn cut(&mut self) {
+        let key = |object: u32, offset: u32| u64::from(object) << 32 | u64::from(offset);
+        self.cut_types.clear();
+        self.cut_types.extend(
+            (self.touches.iter())
+                .filter(|touch| !self.objects[touch.place.object as usize].is_indexed)
+                .map(|touch| (key(touch.place.object, touch.place.offset as u32), touch.ty)),
+        );
+        for (index, object) in
+            self.objects.iter().enumerate().filter(|(_, object)| object.is_indexed && !object.escapes)
+        {
+            self.cut_types
+                .extend((0..object.size / 4).map(|dword| (key(index as u32, dword * 4), Type::I32)));
+        }
+        self.cut_types.sort_unstable_by_key(|&(start, ty)| (start, ty.raw()));
+        self.cut_types.dedup();
+        self.cuts.clear();
+        self.cuts
+            .extend(self.cut_types.iter().flat_map(|&(start, ty)| [start, start + u64::from(ty.bytes())]));
+        self.cuts.sort_unstable();
+        self.cuts.dedup();
+        self.slots.clear();
+        let (mut accesses, mut covered_to) = (self.cut_types.iter().peekable(), 0);
+        for bounds in self.cuts.windows(2) {
+            let (start, size) = (bounds[0], (bounds[1] - bounds[0]) as u32);
+            let mut exact = None;
+            while let Some(&(_, ty)) = accesses.next_if(|access| access.0 == start) {
+                covered_to = covered_to.max(start + u64::from(ty.bytes()));
+                exact = exact.or((ty.bytes() == size).then_some(ty));
+            }
+            if start < covered_to {
+                let unit = 1 << size.trailing_zeros().min(2);
+                let ty = exact.unwrap_or_else(|| Type::int(unit * 8).with_lanes(size / unit));
+                let slots = &mut self.objects[(start >> 32) as usize].slots;
+                *slots = if slots.end == 0 { self.slots.len() } else { slots.start }..self.slots.len() + 1;
+                self.slots.push(Slot {
+                    offset: start as u32,
+                    ty,
+                    last_store: Block::NONE,
+                    crosses_blocks: false,
+                });
+            }
+        }
+    }
+
+    fn find_frontiers(&mut self, rw: &Rewriter) {
+        self.frontiers.clear();
+        self.marks.clear();
+        self.marks.resize(rw.src.blocks.len(), u32::MAX);
+        for join in rw.src.block_ids() {
+            for mut block in rw.cfg.preds(join).iter().copied() {
+                while block != rw.dominators.idom(join) && self.marks[block.index()] != join.0 {
+                    self.marks[block.index()] = join.0;
+                    self.frontiers.push((block, join));
+                    block = rw.dominators.idom(block);
+                }
+            }
+        }
+        self.frontiers.sort_unstable();
+        self.marks.fill(u32::MAX);
+    }
+
+    fn place_params(&mut self, rw: &Rewriter) {
+        self.params.clear();
+        if rw.src.blocks.len() == 1 {
+            return;
+        }
+        self.find_frontiers(rw);
+        self.stores.clear();
+        for touch in &self.touches {
+            for index in self.covered(touch.place, touch.ty) {
+                let slot = &mut self.slots[index];
+                if slot.last_store != touch.block {
+                    slot.crosses_blocks |= !touch.is_store || touch.place.offset == VARIABLE;
+                    if touch.is_store {
+                        slot.last_store = touch.block;
+                        self.stores.push((index as u32, touch.block));
+                    }
+                }
+            }
+        }
+        self.stores.retain(|&(slot, _)| self.slots[slot as usize].crosses_blocks);
+        self.stores.sort_unstable();
+        for stores in self.stores.chunk_by(|a, b| a.0 == b.0) {
+            let slot = stores[0].0;
+            self.work.extend(stores.iter().map(|store| store.1));
+            while let Some(block) = self.work.pop() {
+                for &(_, join) in &self.frontiers[run_of(&self.frontiers, block)] {
+                    if std::mem::replace(&mut self.marks[join.index()], slot) != slot {
+                        self.params.push((join, slot));
+                        self.work.push(join);
+                    }
+                }
+            }
+        }
+        self.params.sort_unstable();
+    }
+}

@@ -1,0 +1,306 @@
+//! Streams a canonical body into the builder, leaving out what is dead. Most passes are a few
+//! hooks on this walk.
+
+use std::ops::Range;
+
+use wavesmith_ir::{Block, Body, Cfg, Dominators, Edge, Inst, Loops, Opcode, Value};
+use wavesmith_support::{Loc, Result, bail};
+
+use crate::builder::{Builder, Label, Lanes};
+use crate::canonical::Canonicalizer;
+use crate::uses::Uses;
+
+/// The function being optimised, its analyses, and the buffer that the next pass writes.
+#[derive(Default)]
+pub struct Rewriter {
+    pub src: Body,
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+    pub uses: Uses,
+    pub out: Builder,
+    /// Whether `uses` describes `src`.
+    is_counted: bool,
+    /// The new value of each old one.
+    map: Vec<Value>,
+    canonicalizer: Canonicalizer,
+    /// Where the input uses a value that is not defined on every path.
+    undefined_use: Option<Loc>,
+    values: Vec<Value>,
+    other_values: Vec<Value>,
+}
+
+pub trait Pass {
+    /// Writes the replacement of a live instruction, which is neither a parameter nor a terminator.
+    fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
+        Ok(rw.copy(value))
+    }
+
+    /// Appends the new arguments of `edge`.
+    fn args(&mut self, rw: &mut Rewriter, edge: &Edge, args: &mut Vec<Value>) {
+        rw.live_args(edge, args);
+    }
+
+    /// Receives, at the start of `block`, what [`Pass::args`] sent.
+    fn bind(&mut self, rw: &mut Rewriter, block: Block, values: &[Value]) {
+        rw.bind_live_params(block, values);
+    }
+
+    fn function_param(&mut self, rw: &mut Rewriter, param: Value) -> Value {
+        rw.out.param(rw.src[param].ty)
+    }
+}
+
+/// Changes nothing but what the builder folds.
+pub struct Simplify;
+
+impl Pass for Simplify {}
+
+pub fn label_of(block: Block) -> Label {
+    Label(block.0)
+}
+
+impl Rewriter {
+    /// Makes `src` canonical and analyses its control flow.
+    pub fn analyse(&mut self) {
+        self.canonicalizer.run(&mut self.src, &mut self.cfg);
+        self.is_counted = false;
+        self.dominators.compute(&self.cfg);
+        self.loops.compute(&self.cfg);
+    }
+
+    pub fn count_uses(&mut self) {
+        if !std::mem::replace(&mut self.is_counted, true) {
+            self.uses.compute(&self.src, &self.cfg, std::iter::empty());
+        }
+    }
+
+    #[inline]
+    pub fn get(&mut self, value: Value) -> Value {
+        match self.map.get(value.index()) {
+            None => Value::NONE,
+            Some(&new) if new.is_some() => new,
+            Some(_) => self.materialize(value),
+        }
+    }
+
+    fn materialize(&mut self, value: Value) -> Value {
+        let inst = self.src[value];
+        let new = if inst.op.is_positionless() {
+            self.out.positionless(inst.op, inst.ty, inst.imm)
+        } else {
+            self.undefined_use.get_or_insert(self.out.loc);
+            self.out.undef(inst.ty)
+        };
+        self.set(value, new);
+        new
+    }
+
+    #[inline]
+    pub fn set(&mut self, old: Value, new: Value) {
+        self.map[old.index()] = new;
+    }
+
+    /// The instruction, which is not pooled, with new operands.
+    #[inline]
+    pub fn mapped(&mut self, value: Value) -> Inst {
+        let mut inst = self.src[value];
+        for arg in &mut inst.args {
+            *arg = self.get(*arg);
+        }
+        inst
+    }
+
+    pub fn mapped_operands(&mut self, value: Value) -> Lanes {
+        let mut operands = Lanes::from_slice(self.src.operands(&self.src[value]));
+        for operand in &mut operands {
+            *operand = self.get(*operand);
+        }
+        operands
+    }
+
+    #[inline]
+    pub fn copy(&mut self, value: Value) -> Value {
+        if self.src[value].op.is_pooled() {
+            let operands = self.mapped_operands(value);
+            self.out.emit_pooled(self.src[value], &operands)
+        } else {
+            let inst = self.mapped(value);
+            self.out.emit(inst)
+        }
+    }
+
+    pub fn live_params(&self, block: Block) -> impl Iterator<Item = Value> {
+        self.src.params(block).filter(|&param| self.uses.is_live(param))
+    }
+
+    /// The argument that `edge` passes to `param`.
+    pub fn arg(&self, edge: &Edge, param: Value) -> Value {
+        self.src.edge_args(edge)[self.src[param].imm as usize]
+    }
+
+    /// The arguments that `param`, of `block`, receives.
+    pub fn incoming(&self, block: Block, param: Value) -> impl Iterator<Item = Value> {
+        self.cfg.pred_edges(block).iter().map(move |&edge| self.arg(&self.src.edges[edge as usize], param))
+    }
+
+    pub fn live_args(&mut self, edge: &Edge, args: &mut Vec<Value>) {
+        for param in self.src.params(edge.target) {
+            if self.uses.is_live(param) {
+                args.push(self.get(self.arg(edge, param)));
+            }
+        }
+    }
+
+    /// Gives the values that are left over.
+    pub fn bind_live_params<'a>(&mut self, block: Block, mut values: &'a [Value]) -> &'a [Value] {
+        for param in self.src.params(block) {
+            if self.uses.is_live(param) {
+                self.set(param, values[0]);
+                values = &values[1..];
+            }
+        }
+        values
+    }
+
+    /// Starts the output and its entry block. Uses must have been counted.
+    pub fn begin(&mut self, pass: &mut impl Pass) {
+        self.map.clear();
+        self.map.resize(self.src.insts.len(), Value::NONE);
+        self.out.reset(self.src.insts.len(), self.src.blocks.len());
+        self.out.enter_function();
+        for param in self.src.params(Block(0)) {
+            self.map[param.index()] = pass.function_param(self, param);
+        }
+    }
+
+    /// Continues at `label` as the start of `block`. False if nothing reaches it.
+    pub fn enter(&mut self, pass: &mut impl Pass, label: Label, block: Block) -> bool {
+        let mut values = std::mem::take(&mut self.values);
+        let reached = self.out.enter(label, &mut values);
+        if reached {
+            pass.bind(self, block, &values);
+        }
+        self.values = values;
+        reached
+    }
+
+    /// Opens a loop at `label`, which is reached, as the start of `block`. Gives the new header.
+    pub fn enter_loop(&mut self, pass: &mut impl Pass, label: Label, block: Block) -> Block {
+        let (mut initial, mut params) =
+            (std::mem::take(&mut self.values), std::mem::take(&mut self.other_values));
+        self.out.enter(label, &mut initial);
+        let header = self.out.enter_loop(&initial, &mut params);
+        self.out.body.blocks[header.index()].unroll = self.src.blocks[block.index()].unroll;
+        pass.bind(self, block, &params);
+        let back_edge = self.src.edges[self.cfg.pred_edges(block)[1] as usize];
+        for param in self.src.params(block) {
+            let new = self.map[param.index()];
+            let index = new.0.wrapping_sub(self.out.body.blocks[header.index()].start) as usize;
+            if !self.uses.is_live(param) || index >= params.len() {
+                continue;
+            }
+            if self.arg(&back_edge, param) == param {
+                self.set(param, initial[index]);
+            } else if self.out.ty(new) == self.src[param].ty {
+                self.out.assume(new, self.src.facts(param));
+            }
+        }
+        (self.values, self.other_values) = (initial, params);
+        header
+    }
+
+    /// The indices of the instructions between the parameters and the terminator.
+    pub fn interior(&self, block: Block) -> Range<u32> {
+        let data = &self.src.blocks[block.index()];
+        data.start + data.params..data.end - 1
+    }
+
+    #[inline]
+    pub fn insts(&mut self, pass: &mut impl Pass, block: Block) -> Result<()> {
+        for value in self.interior(block).map(Value) {
+            let inst = &self.src[value];
+            // Results stay with their instruction, used or not.
+            let is_live = self.uses.is_live(if inst.op == Opcode::Result { inst.args[0] } else { value });
+            if is_live && !inst.op.is_positionless() {
+                self.out.loc = inst.loc;
+                self.map[value.index()] = pass.inst(self, value)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the current block with a jump along `edge`.
+    pub fn follow(&mut self, pass: &mut impl Pass, edge: &Edge) {
+        let mut args = std::mem::take(&mut self.values);
+        args.clear();
+        pass.args(self, edge, &mut args);
+        self.out.jump(label_of(edge.target), &args);
+        self.values = args;
+    }
+
+    fn leads_nowhere(&self, edge: &Edge) -> bool {
+        self.src.terminator(edge.target).op == Opcode::Unreachable && self.interior(edge.target).is_empty()
+    }
+
+    /// Copies the terminator of `block`.
+    pub fn leave(&mut self, pass: &mut impl Pass, block: Block) {
+        let terminator = Value(self.interior(block).end);
+        let inst = self.src[terminator];
+        self.out.loc = inst.loc;
+        match *self.src.edges(block) {
+            [edge] => self.follow(pass, &edge),
+            [yes, no] if self.leads_nowhere(&no) => self.follow(pass, &yes),
+            [yes, no] if self.leads_nowhere(&yes) => self.follow(pass, &no),
+            [yes, no] => {
+                let mut args = std::mem::take(&mut self.values);
+                args.clear();
+                pass.args(self, &yes, &mut args);
+                let split = args.len();
+                pass.args(self, &no, &mut args);
+                let condition = self.get(inst.args[0]);
+                self.out.branch(
+                    condition,
+                    (label_of(yes.target), &args[..split]),
+                    (label_of(no.target), &args[split..]),
+                );
+                self.values = args;
+            }
+            _ if inst.op == Opcode::Return => {
+                let values = self.mapped_operands(terminator);
+                self.out.ret(&values);
+            }
+            _ => self.out.unreachable(),
+        }
+    }
+
+    /// Makes the output the next input.
+    pub fn finish(&mut self) -> Result<()> {
+        std::mem::swap(&mut self.src, &mut self.out.body);
+        if let Some(loc) = self.undefined_use.take() {
+            bail!(loc, "this uses a value that is not defined on every path to it");
+        }
+        self.analyse();
+        Ok(())
+    }
+
+    /// Rewrites every block once. Uses must have been counted.
+    pub fn run(&mut self, pass: &mut impl Pass) -> Result<()> {
+        self.begin(pass);
+        for block in self.src.block_ids() {
+            let label = label_of(block);
+            if block != Block(0) && !self.out.is_reached(label) {
+                continue;
+            }
+            if self.loops.is_header(block) {
+                let header = self.enter_loop(pass, label, block);
+                self.out.loop_back(label, header);
+            } else {
+                self.enter(pass, label, block);
+            }
+            self.insts(pass, block)?;
+            self.leave(pass, block);
+        }
+        self.finish()
+    }
+}

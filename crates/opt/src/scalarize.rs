@@ -1,0 +1,202 @@
+//! The first rewrite of each instruction: vector operations become scalar or packed ones.
+//!
+//! A vector lives on as a `Build` of its lanes, which dies once every `Extract` has folded. Freezes,
+//! inserts, booleans in memory and block copies go here too.
+
+use wavesmith_ir::{Inst, IntCond, Opcode, Opcode::*, Space, Type, Value};
+use wavesmith_support::Result;
+
+use crate::builder::{Builder, Lanes};
+use crate::env::{Env, has_regular_elements};
+use crate::rewrite::{Pass, Rewriter};
+use crate::transfer;
+
+pub struct Scalarize<'a> {
+    pub env: &'a Env,
+}
+
+impl Pass for Scalarize<'_> {
+    #[inline]
+    fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
+        let old = &rw.src[value];
+        if old.op.is_pooled() {
+            return Ok(rw.copy(value));
+        }
+        if old.op == Insert {
+            return Ok(insert(rw, value));
+        }
+        let inst = rw.mapped(value);
+        let (b, [x, y, z]) = (&mut rw.out, inst.args);
+        Ok(match inst.op {
+            Load => load(b, inst),
+            Store if !has_regular_elements(b.ty(z)) => store_irregular(b, inst),
+            MemCpy | MemMove | MemSet => {
+                transfer::expand(b, &inst);
+                Value::NONE
+            }
+            Freeze => freeze(b, x),
+            Bitcast if is_irregular_vector(inst.ty) || is_irregular_vector(b.ty(x)) => {
+                let bits = pack(b, x);
+                unpack(b, inst.ty, bits)
+            }
+            ExtractDyn if !has_regular_elements(inst.ty) => select_lane(b, x, y),
+            InsertDyn if !has_regular_elements(inst.ty) => replace_lane(b, x, y, z),
+            _ if !inst.ty.is_vector() => b.emit(inst),
+            Bitcast | InsertDyn | Atomic | CmpXchg | Opcode::Result => b.emit(inst),
+            Select
+                if !b.ty(x).is_vector()
+                    && inst.ty.element_bits() < 32
+                    && inst.ty.bits().is_multiple_of(32)
+                    && has_regular_elements(inst.ty) =>
+            {
+                let dwords = Type::I32.with_lanes(inst.ty.dwords());
+                let operands = [x, b.bitcast(dwords, y), b.bitcast(dwords, z)];
+                let chosen = self.by_lanes(b, Inst::new(Select, dwords, &operands));
+                b.bitcast(inst.ty, chosen)
+            }
+            _ => self.by_lanes(b, inst),
+        })
+    }
+}
+
+impl Scalarize<'_> {
+    fn by_lanes(&self, b: &mut Builder, inst: Inst) -> Value {
+        let (element, count) = (inst.ty.element(), inst.ty.lanes());
+        let is_packed = self.env.packs(if inst.op == FMulAdd { Fma } else { inst.op }, element);
+        let mut lanes = Lanes::new();
+        while let lane = lanes.len() as u32
+            && lane < count
+        {
+            let width = if is_packed && lane + 1 < count { 2 } else { 1 };
+            let args = inst.args.map(|arg| {
+                if arg.is_none() || !b.ty(arg).is_vector() {
+                    return arg;
+                }
+                let parts: Lanes = (lane..lane + width).map(|lane| b.extract(arg, lane)).collect();
+                b.build(b.ty(arg).with_lanes(width), &parts)
+            });
+            let part = b.emit(Inst { ty: element.with_lanes(width), args, ..inst });
+            lanes.extend((0..width).map(|lane| b.extract(part, lane)));
+        }
+        b.build(inst.ty, &lanes)
+    }
+}
+
+fn is_irregular_vector(ty: Type) -> bool {
+    ty.is_vector() && !has_regular_elements(ty)
+}
+
+/// Builds a vector once, at the end of a chain of inserts.
+fn insert(rw: &mut Rewriter, value: Value) -> Value {
+    let ty = rw.src[value].ty;
+    if rw.uses.only_feeds_insert(value) {
+        return Value::NONE;
+    }
+    let mut lanes = Lanes::from_elem(Value::NONE, ty.lanes() as usize);
+    let mut link = value;
+    loop {
+        let Inst { args: [vector, element, _], imm, .. } = rw.src[link];
+        if let Some(lane) = lanes.get_mut(imm as usize).filter(|lane| lane.is_none()) {
+            *lane = rw.get(element);
+        }
+        link = vector;
+        if rw.src[link].op != Insert || !rw.uses.only_feeds_insert(link) {
+            break;
+        }
+    }
+    let rest = rw.get(link);
+    for (index, lane) in lanes.iter_mut().enumerate().filter(|(_, lane)| lane.is_none()) {
+        *lane = rw.out.extract(rest, index as u32);
+    }
+    rw.out.build(ty, &lanes)
+}
+
+fn freeze(b: &mut Builder, value: Value) -> Value {
+    let ty = b.ty(value);
+    if !matches!(b.body[value].op, Undef | Build) || ty.element_bits() > 64 {
+        return value;
+    }
+    let mut lanes = b.lanes(value);
+    for lane in &mut lanes {
+        if b.body[*lane].op == Undef {
+            *lane = b.int(ty.element(), 0);
+        }
+    }
+    b.build(ty, &lanes)
+}
+
+fn load(b: &mut Builder, inst: Inst) -> Value {
+    // Constant memory is written by the host, which has only global addresses.
+    if inst.ty == Type::ptr(Space::FLAT) && b.ty(inst.args[0]).space() == Space::CONSTANT {
+        let global = b.emit(Inst { ty: Type::ptr(Space::GLOBAL), ..inst });
+        return b.cast(AddrSpaceCast, inst.ty, global);
+    }
+    if inst.ty != Type::I1 && !is_irregular_vector(inst.ty) {
+        return b.emit(inst);
+    }
+    let bytes = b.emit(Inst { ty: Type::int(inst.ty.bytes() * 8), ..inst });
+    let bits = b.resize(Type::int(inst.ty.bits()), bytes, false);
+    unpack(b, inst.ty, bits)
+}
+
+fn store_irregular(b: &mut Builder, mut inst: Inst) -> Value {
+    let ty = b.ty(inst.args[2]);
+    if ty == Type::I1 || ty.is_vector() {
+        let bits = pack(b, inst.args[2]);
+        inst.args[2] = b.resize(Type::int(ty.bytes() * 8), bits, false);
+    }
+    b.emit(inst)
+}
+
+/// The bits of `value` as one integer.
+fn pack(b: &mut Builder, value: Value) -> Value {
+    let ty = b.ty(value);
+    let whole = Type::int(ty.bits());
+    if !is_irregular_vector(ty) {
+        return b.bitcast(whole, value);
+    }
+    let wide = Type::int(ty.bits().max(32));
+    let mut bits = b.int(wide, 0);
+    for (index, lane) in b.lanes(value).into_iter().enumerate() {
+        let lane = b.bitcast(Type::int(ty.element_bits()), lane);
+        let lane = b.resize(wide, lane, false);
+        let placed = b.op_imm(Shl, lane, index as u64 * u64::from(ty.element_bits()));
+        bits = b.op(Or, &[bits, placed]);
+    }
+    b.resize(whole, bits, false)
+}
+
+fn unpack(b: &mut Builder, ty: Type, bits: Value) -> Value {
+    if !is_irregular_vector(ty) {
+        return b.bitcast(ty, bits);
+    }
+    let bits = b.resize(Type::int(ty.bits().max(32)), bits, false);
+    let lane = |index| {
+        let shifted = b.op_imm(LShr, bits, u64::from(index * ty.element_bits()));
+        let lane = b.cast(Trunc, Type::int(ty.element_bits()), shifted);
+        b.bitcast(ty.element(), lane)
+    };
+    let lanes: Lanes = (0..ty.lanes()).map(lane).collect();
+    b.build(ty, &lanes)
+}
+
+/// `ExtractDyn` as a chain of selects.
+pub fn select_lane(b: &mut Builder, vector: Value, index: Value) -> Value {
+    let index = b.resize(Type::I32, index, false);
+    let lanes = b.lanes(vector);
+    lanes.iter().zip(0..).skip(1).fold(lanes[0], |others, (&lane, number)| {
+        let is_chosen = b.icmp_imm(IntCond::Eq, index, number);
+        b.select(is_chosen, lane, others)
+    })
+}
+
+/// `InsertDyn` as a select for each lane.
+pub fn replace_lane(b: &mut Builder, vector: Value, element: Value, index: Value) -> Value {
+    let index = b.resize(Type::I32, index, false);
+    let mut lanes = b.lanes(vector);
+    for (lane, number) in lanes.iter_mut().zip(0..) {
+        let is_chosen = b.icmp_imm(IntCond::Eq, index, number);
+        *lane = b.select(is_chosen, element, *lane);
+    }
+    b.build(b.ty(vector), &lanes)
+}
