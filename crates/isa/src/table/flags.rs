@@ -127,6 +127,8 @@ bitflags::bitflags! {
         const G16 = 1 << 48;
         /// A level of detail, a clamp for it, or a mip level.
         const LOD = 1 << 49;
+        /// Its 32-bit form is written without `_e32`.
+        const BARE = 1 << 50;
     }
 }
 

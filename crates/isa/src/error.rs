@@ -1,0 +1,48 @@
+//! Why an instruction cannot be encoded, or must not be.
+
+/// The part of an instruction that an error is about.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Place {
+    Whole,
+    Dst(u8),
+    /// 3 and 4 of a scaled matrix instruction are its scales.
+    Src(u8),
+    /// A modifier, by its name in assembly.
+    Modifier(&'static str),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct EncodeError {
+    pub place: Place,
+    /// A whole sentence for [`Place::Whole`]; otherwise what follows the place's name.
+    pub message: &'static str,
+}
+
+impl EncodeError {
+    pub(crate) const UNSUPPORTED_HERE: &str = "is not supported by this instruction on this target";
+    pub(crate) const OUT_OF_RANGE: &str = "is out of range";
+
+    pub(crate) const fn new(place: Place, message: &'static str) -> Self {
+        Self { place, message }
+    }
+
+    /// Whether the trouble is that a modifier does not exist here at all.
+    pub fn is_unsupported_modifier(&self) -> bool {
+        matches!(self.place, Place::Modifier(_)) && self.message == Self::UNSUPPORTED_HERE
+    }
+}
+
+impl std::fmt::Display for EncodeError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.place {
+            Place::Whole => {}
+            Place::Dst(0) => f.write_str("the destination ")?,
+            Place::Dst(_) => f.write_str("the second destination ")?,
+            Place::Src(index) => write!(f, "source {index} ")?,
+            Place::Modifier(name) => write!(f, "'{name}' ")?,
+        }
+        f.write_str(self.message)
+    }
+}
+
+impl std::error::Error for EncodeError {}
