@@ -6,7 +6,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavesmith_support::{Diagnostic, Result};
 
-use crate::{Function, FunctionId, Global, GlobalId, Init, Inst, Linkage, Module, Opcode, Space, Symbol, Visibility};
+use crate::{
+    Function, FunctionId, Global, GlobalId, Init, Inst, Linkage, Module, Opcode, Space, Symbol, Visibility,
+};
 
 fn referent(inst: &Inst) -> Option<Symbol> {
     match inst.op {
@@ -47,7 +49,9 @@ impl Module {
     /// Visits what a function's body or a variable's initialiser names, with repeats.
     pub fn each_reference(&self, symbol: Symbol, visit: impl FnMut(Symbol)) {
         match symbol {
-            Symbol::Function(id) => self.functions[id.index()].body.insts.iter().filter_map(referent).for_each(visit),
+            Symbol::Function(id) => {
+                self.functions[id.index()].body.insts.iter().filter_map(referent).for_each(visit)
+            }
             Symbol::Global(id) => {
                 if let Init::Data { addresses, .. } = &self.globals[id.index()].init {
                     addresses.iter().map(|address| address.target).for_each(visit);
@@ -58,11 +62,14 @@ impl Module {
 
     /// What the module uses and does not define, in order, other than dynamic LDS.
     pub fn missing(&self) -> Vec<Symbol> {
-        let is_dynamic_lds = |symbol| matches!(symbol, Symbol::Global(id) if self.globals[id.index()].space == Space::LOCAL);
-        let mut missing: Vec<_> = self.symbols().filter(|&symbol| !self.defines(symbol) && !is_dynamic_lds(symbol)).collect();
+        let is_dynamic_lds =
+            |symbol| matches!(symbol, Symbol::Global(id) if self.globals[id.index()].space == Space::LOCAL);
+        let mut missing: Vec<_> =
+            self.symbols().filter(|&symbol| !self.defines(symbol) && !is_dynamic_lds(symbol)).collect();
         if !missing.is_empty() {
             let mut used = FxHashSet::default();
-            self.symbols().for_each(|symbol| self.each_reference(symbol, |reference| _ = used.insert(reference)));
+            self.symbols()
+                .for_each(|symbol| self.each_reference(symbol, |reference| _ = used.insert(reference)));
             missing.retain(|symbol| used.contains(symbol));
         }
         missing
@@ -72,13 +79,24 @@ impl Module {
     pub fn link(&mut self, libraries: &[Module]) -> Result<()> {
         let mut offered = FxHashMap::default();
         for (index, library) in libraries.iter().enumerate() {
-            for symbol in library.symbols().filter(|&symbol| library.defines(symbol) && library.exports(symbol)) {
+            for symbol in
+                library.symbols().filter(|&symbol| library.defines(symbol) && library.exports(symbol))
+            {
                 offered.entry(library.name_of(symbol)).or_insert((index, symbol));
             }
         }
-        let names = self.symbols().map(|symbol| (self.name_of(symbol).to_owned(), self.exports(symbol).then_some(symbol)));
+        let names = self
+            .symbols()
+            .map(|symbol| (self.name_of(symbol).to_owned(), self.exports(symbol).then_some(symbol)));
         let (names, missing) = (names.collect(), self.missing());
-        let mut linker = Linker { module: self, libraries, offered, names, copies: FxHashMap::default(), work: Vec::new() };
+        let mut linker = Linker {
+            module: self,
+            libraries,
+            offered,
+            names,
+            copies: FxHashMap::default(),
+            work: Vec::new(),
+        };
         missing.into_iter().for_each(|symbol| linker.request(symbol));
         while let Some((library, original, copy)) = linker.work.pop() {
             linker.copy(library, original, copy)?;
@@ -156,15 +174,33 @@ impl Linker<'_> {
         }
         let copy = match original {
             Symbol::Function(id) => {
-                let Function { loc, linkage, convention, ref params, ref results, .. } = library.functions[id.index()];
+                let Function { loc, linkage, convention, ref params, ref results, .. } =
+                    library.functions[id.index()];
                 let (params, results) = (params.clone(), results.clone());
-                let declaration = Function { name: name.clone(), loc, linkage, convention, params, results, ..Function::default() };
+                let declaration = Function {
+                    name: name.clone(),
+                    loc,
+                    linkage,
+                    convention,
+                    params,
+                    results,
+                    ..Function::default()
+                };
                 self.module.functions.push(declaration);
                 Symbol::Function(FunctionId::new(self.module.functions.len() - 1))
             }
             Symbol::Global(id) => {
                 let Global { loc, linkage, space, constant, size, align, .. } = library.globals[id.index()];
-                self.module.globals.push(Global { name: name.clone(), loc, linkage, space, constant, size, align, ..Global::default() });
+                self.module.globals.push(Global {
+                    name: name.clone(),
+                    loc,
+                    linkage,
+                    space,
+                    constant,
+                    size,
+                    align,
+                    ..Global::default()
+                });
                 Symbol::Global(GlobalId::new(self.module.globals.len() - 1))
             }
         };
@@ -175,15 +211,18 @@ impl Linker<'_> {
     fn copy(&mut self, index: usize, original: Symbol, copy: Symbol) -> Result<()> {
         let library = &self.libraries[index];
         require_alike((self.module, copy), (library, original))?;
-        let (name, linkage, visibility) = (self.module.name_of(copy).to_owned(), Linkage::Internal, Visibility::Default);
+        let (name, linkage, visibility) =
+            (self.module.name_of(copy).to_owned(), Linkage::Internal, Visibility::Default);
         match (original, copy) {
             (Symbol::Function(from), Symbol::Function(to)) => {
-                let mut function = Function { name, linkage, visibility, ..library.functions[from.index()].clone() };
+                let mut function =
+                    Function { name, linkage, visibility, ..library.functions[from.index()].clone() };
                 // A library names the features that it needs, and serves any processor that has them.
                 function.attributes.target_features.clear();
                 for inst in &mut function.body.insts {
                     if let Some(symbol) = referent(inst) {
-                        let (Symbol::Function(FunctionId(id)) | Symbol::Global(GlobalId(id))) = self.translate(index, symbol)?;
+                        let (Symbol::Function(FunctionId(id)) | Symbol::Global(GlobalId(id))) =
+                            self.translate(index, symbol)?;
                         inst.imm = id.into();
                     } else if inst.op == Opcode::InlineAsm {
                         self.module.inline_asm.push(library.inline_asm[inst.imm as usize].clone());
@@ -193,7 +232,8 @@ impl Linker<'_> {
                 self.module.functions[to.index()] = function;
             }
             (Symbol::Global(from), Symbol::Global(to)) => {
-                let mut global = Global { name, linkage, visibility, ..library.globals[from.index()].clone() };
+                let mut global =
+                    Global { name, linkage, visibility, ..library.globals[from.index()].clone() };
                 if let Init::Data { addresses, .. } = &mut global.init {
                     for address in addresses {
                         address.target = self.translate(index, address.target)?;

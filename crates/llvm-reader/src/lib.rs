@@ -47,6 +47,10 @@ impl Reader {
 
     /// Where the instruction at `offset` came from. This reads the input again, so it is for errors.
     pub fn source_position(bytes: &[u8], offset: usize) -> Option<SourcePosition> {
-        if is_bitcode(bytes) { bitcode::source_position(bytes, offset) } else { text::source_position(bytes, offset) }
+        if is_bitcode(bytes) {
+            bitcode::source_position(bytes, offset)
+        } else {
+            text::source_position(bytes, offset)
+        }
     }
 }

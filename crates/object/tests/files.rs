@@ -54,7 +54,10 @@ fn metadata_lists_hidden_arguments_after_the_explicit_ones() {
     let kernel = &document.get("amdhsa.kernels").unwrap().items()[0];
     assert_eq!(kernel.get(".kernarg_segment_size").unwrap().as_u64(), Some(264));
     let last = kernel.get(".args").unwrap().items().last().unwrap();
-    assert_eq!(last.to_string(), ".offset:         88\n.size:           8\n.value_kind:     hidden_hostcall_buffer\n");
+    assert_eq!(
+        last.to_string(),
+        ".offset:         88\n.size:           8\n.value_kind:     hidden_hostcall_buffer\n"
+    );
     assert!(document.to_string().contains("        .name:           !str \"true\"\n"));
     assert_eq!(Document::decode(&document.encode()), Ok(document));
 }
@@ -63,19 +66,29 @@ fn metadata_lists_hidden_arguments_after_the_explicit_ones() {
 fn only_stored_addresses_and_undefined_symbols_are_left_to_the_loader() {
     use RelocationKind::*;
     let mut object = with_kernel();
-    let [code, pointer, zeros, outside] =
-        ["code", "pointer", "zeros", "outside"].map(|name| object.declare(name, Binding::Global, Visibility::Default));
-    let (data, bss) = (object.section_named(".data", SectionKind::Data), object.section_named(".bss", SectionKind::Zero));
+    let [code, pointer, zeros, outside] = ["code", "pointer", "zeros", "outside"]
+        .map(|name| object.declare(name, Binding::Global, Visibility::Default));
+    let (data, bss) =
+        (object.section_named(".data", SectionKind::Data), object.section_named(".bss", SectionKind::Zero));
     object.add_data(zeros, bss, &[], 4096, 16, &[]);
     object.add_data(pointer, data, &[], 8, 8, &[relocation(0, Abs64, zeros, 12)]);
-    object.add_function(code, &[0; 8], 4, &[relocation(0, Rel32Lo, zeros, 4), relocation(4, GotPcRel32Lo, outside, 0)]);
+    object.add_function(
+        code,
+        &[0; 8],
+        4,
+        &[relocation(0, Rel32Lo, zeros, 4), relocation(4, GotPcRel32Lo, outside, 0)],
+    );
 
     let linked = Object::read(&object.write_hsaco().unwrap()).unwrap();
     let section = |name| linked.sections.iter().find(|section| section.name == name).unwrap();
-    let field = |at: usize| u64::from(u32::from_le_bytes(*section(".text").bytes[260 + at..].first_chunk().unwrap()));
+    let field =
+        |at: usize| u64::from(u32::from_le_bytes(*section(".text").bytes[260 + at..].first_chunk().unwrap()));
     assert_eq!(address(&linked, "code") + field(0), address(&linked, "zeros") + 4);
     assert_eq!(address(&linked, "code") + 4 + field(4), section(".got").address);
-    assert_eq!(section(".got").relocations, [relocation(0, Abs64, linked.find_symbol("outside").unwrap(), 0)]);
+    assert_eq!(
+        section(".got").relocations,
+        [relocation(0, Abs64, linked.find_symbol("outside").unwrap(), 0)]
+    );
     let stored = relocation(0, Relative64, SymbolId::NONE, address(&linked, "zeros") as i64 + 12);
     assert_eq!(section(".data").relocations, [stored]);
 

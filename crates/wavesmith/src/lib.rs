@@ -21,6 +21,7 @@
 
 mod compiler;
 mod error;
+mod link;
 mod options;
 mod pipeline;
 mod source;

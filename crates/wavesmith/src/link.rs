@@ -13,7 +13,12 @@ fn missing_names(module: &Module) -> impl Iterator<Item = String> {
     module.missing().into_iter().map(|symbol| module.name_of(symbol).to_owned())
 }
 
-pub(crate) fn link_libraries<'a>(module: &mut Module, libraries: &'a [Source], reader: &mut Reader, sources: &mut Sources<'a>) -> Result<()> {
+pub(crate) fn link_libraries<'a>(
+    module: &mut Module,
+    libraries: &'a [Source],
+    reader: &mut Reader,
+    sources: &mut Sources<'a>,
+) -> Result<()> {
     let mut wanted: BTreeSet<_> = missing_names(module).collect();
     let (mut modules, mut bases) = (Vec::new(), Vec::new());
     for library in libraries {
@@ -32,7 +37,8 @@ pub(crate) fn link_libraries<'a>(module: &mut Module, libraries: &'a [Source], r
         read.symbols().any(|symbol| !read.defines(symbol) && is_new(read.name_of(symbol)))
     };
     while let Some(index) = modules.iter().position(|entry| has_more(entry, &wanted)) {
-        let read = reader.read_library(&libraries[index].bytes, bases[index], &|name| wanted.contains(name))?;
+        let read =
+            reader.read_library(&libraries[index].bytes, bases[index], &|name| wanted.contains(name))?;
         wanted.extend(missing_names(&read));
         modules[index] = (read, wanted.clone());
     }
@@ -47,7 +53,9 @@ pub(crate) fn define_controls(module: &mut Module, target: &Target) {
         let [major, minor, stepping] = target.isa.processor().version();
         let value = match module.name_of(symbol).strip_prefix("__oclc_").filter(|_| !module.defines(symbol)) {
             Some("ISA_version") => major * 1000 + minor * 100 + stepping,
-            Some("ABI_version") => 100 * u32::from(module.code_object_version.unwrap_or(Object::DEFAULT_VERSION)),
+            Some("ABI_version") => {
+                100 * u32::from(module.code_object_version.unwrap_or(Object::DEFAULT_VERSION))
+            }
             Some("wavefrontsize64") => (target.wave_size() == 64).into(),
             Some("wavefrontsize_log2") => target.wave_size().ilog2(),
             Some("correctly_rounded_sqrt32") => 1,

@@ -7,6 +7,7 @@ use wavesmith_object::Object;
 use wavesmith_opt::Optimizer;
 use wavesmith_support::{Diagnostic, Loc, Observer, Result, Sources, bail};
 
+use crate::link::{define_controls, link_libraries};
 use crate::trace::Trace;
 use crate::{Emit, Language, Options, Source, Target};
 
@@ -58,8 +59,10 @@ impl Pipeline {
         let mut module = self.read(source, sources)?;
         trace.after("read", &module);
         if !options.libraries.is_empty() {
-            bail!(Loc::NONE, "linking modules is not supported yet");
+            link_libraries(&mut module, &options.libraries, &mut self.reader, sources)?;
+            trace.after("link", &module);
         }
+        define_controls(&mut module, target);
         self.worker.optimizer.prepare(&mut module, &target.isa, trace)?;
         let functions = self.compile_functions(&mut module, target, options, trace)?;
         let object = assemble(&module, functions, target)?;

@@ -48,7 +48,11 @@ fn string(rest: &mut &[u64]) -> Option<Vec<u8>> {
 fn skip_ranges(rest: &mut &[u64], count: u64) -> Option<()> {
     let bits = *rest.split_off_first()?;
     for _ in 0..count {
-        let words = if bits > 64 { rest.split_off_first().map(|both| (both >> 32) + (both & 0xffff_ffff))? } else { 2 };
+        let words = if bits > 64 {
+            rest.split_off_first().map(|both| (both >> 32) + (both & 0xffff_ffff))?
+        } else {
+            2
+        };
         rest.split_off(..words as usize)?;
     }
     Some(())
@@ -77,7 +81,10 @@ impl Group {
 
 impl AttributeTable {
     pub fn add_group(&mut self, record: &Record) -> Result<()> {
-        self.groups.insert(record.get(0), Group::parse(record.get(1), record.from(2)).ok_or_else(|| record.malformed())?);
+        self.groups.insert(
+            record.get(0),
+            Group::parse(record.get(1), record.from(2)).ok_or_else(|| record.malformed())?,
+        );
         Ok(())
     }
 
@@ -120,7 +127,9 @@ impl AttributeTable {
 impl Parser<'_, '_> {
     pub(super) fn param_attributes(&self, list: u64, index: usize) -> ParamAttributes {
         let mut attributes = ParamAttributes::default();
-        for &(kind, value) in self.attributes.group(list, index as u64 + 1).iter().flat_map(|group| &group.numbered) {
+        for &(kind, value) in
+            self.attributes.group(list, index as u64 + 1).iter().flat_map(|group| &group.numbered)
+        {
             match kind {
                 ALIGN => attributes.align = Some(1 << value.trailing_zeros().min(31)),
                 BY_VALUE => attributes.byval = self.ty(value).ok(),

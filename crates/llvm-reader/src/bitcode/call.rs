@@ -25,7 +25,8 @@ impl Parser<'_, '_> {
         for index in 0..parameters.len().max(operands.rest.len()) {
             let value = match parameters.get(index) {
                 Some(&Ty::METADATA) => {
-                    if let Item::String(string) = self.metadata.item(self.relative(operands.take()?) as usize) {
+                    if let Item::String(string) = self.metadata.item(self.relative(operands.take()?) as usize)
+                    {
                         text.get_or_insert(string);
                     }
                     continue;
@@ -41,17 +42,22 @@ impl Parser<'_, '_> {
 
     fn callee(&mut self, operands: &mut Operands) -> Result<Callee> {
         let number = self.relative(operands.rest.first().copied().unwrap_or(0));
-        let Incoming::Constant(id) = self.classify(number) else { return self.operand(operands).map(Callee::Pointer) };
-        operands.take()?;
-        let callee = match self.special.get_mut(&number) {
-            Some(Special::Asm(asm)) => Callee::Asm(asm.clone()),
-            Some(Special::Intrinsic(name, known)) => {
-                let name = String::from_utf8_lossy(name);
-                *known = known.or_else(|| Builtin::named(&name["llvm.".len()..]));
-                Callee::Builtin(known.ok_or_else(|| self.lower.error(format!("the intrinsic `{name}` is not supported")))?)
-            }
-            None => self.lower.constant_callee(id)?,
+        let Incoming::Constant(id) = self.classify(number) else {
+            return self.operand(operands).map(Callee::Pointer);
         };
+        operands.take()?;
+        let callee =
+            match self.special.get_mut(&number) {
+                Some(Special::Asm(asm)) => Callee::Asm(asm.clone()),
+                Some(Special::Intrinsic(name, known)) => {
+                    let name = String::from_utf8_lossy(name);
+                    *known = known.or_else(|| Builtin::named(&name["llvm.".len()..]));
+                    Callee::Builtin(known.ok_or_else(|| {
+                        self.lower.error(format!("the intrinsic `{name}` is not supported"))
+                    })?)
+                }
+                None => self.lower.constant_callee(id)?,
+            };
         if let Callee::Function(function) = callee {
             self.reach_function(function)?;
         }

@@ -65,7 +65,10 @@ impl Parser<'_, '_> {
             STRING | C_STRING => Constant::Data(constants.add_bytes(&characters(&record.operands))),
             DATA => {
                 let element = self.lower.types.element(ty).ok_or_else(|| record.malformed())?;
-                let bytes = record.operands.iter().flat_map(|word| word.to_le_bytes().into_iter().take(element.ir.bytes() as usize));
+                let bytes = record
+                    .operands
+                    .iter()
+                    .flat_map(|word| word.to_le_bytes().into_iter().take(element.ir.bytes() as usize));
                 Constant::Data(constants.add_bytes(&bytes.collect::<Vec<_>>()))
             }
             AGGREGATE => Constant::Members(constants.add_children(&ids(record.operands.iter()))),
@@ -78,7 +81,9 @@ impl Parser<'_, '_> {
                 None => UNSUPPORTED,
             },
             SELECT => self.expression(Operation::Select, record.operands.iter()),
-            COMPARE => self.expression(Operation::Compare(record.get(3) as u8), record.from(1).iter().take(2)),
+            COMPARE => {
+                self.expression(Operation::Compare(record.get(3) as u8), record.from(1).iter().take(2))
+            }
             OLD_POINTER | OLD_INBOUNDS_POINTER | OLD_POINTER_IN_RANGE | POINTER | POINTER_IN_RANGE => {
                 let (flags, first_operand) = match code {
                     POINTER => (record.get(1), 2),
@@ -88,10 +93,14 @@ impl Parser<'_, '_> {
                 };
                 // Each operand follows its type.
                 let operands = record.from(first_operand + 1).iter().step_by(2);
-                self.expression(Operation::ElementPointer(self.ty(record.get(0))?, pointer_flags(flags)), operands)
+                self.expression(
+                    Operation::ElementPointer(self.ty(record.get(0))?, pointer_flags(flags)),
+                    operands,
+                )
             }
             ASM | OLD_ASM => {
-                let asm = inline_asm(record.from(usize::from(code == ASM))).ok_or_else(|| record.malformed())?;
+                let asm =
+                    inline_asm(record.from(usize::from(code == ASM))).ok_or_else(|| record.malformed())?;
                 self.special.insert(constants.len(), Special::Asm(asm));
                 Constant::Unsupported("inline assembly can only be called")
             }

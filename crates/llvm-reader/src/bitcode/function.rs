@@ -67,7 +67,14 @@ impl Parser<'_, '_> {
         let first_constant = self.lower.constants.len();
         let mut lowered = std::mem::take(&mut self.body.lowered);
         lowered.clear();
-        self.body = BodyState { first_param, first_constant, first_inst: first_constant, blocks: 1, next_block: 1, lowered };
+        self.body = BodyState {
+            first_param,
+            first_constant,
+            first_inst: first_constant,
+            blocks: 1,
+            next_block: 1,
+            lowered,
+        };
 
         let (mut block, mut record) = (self.stream.open(span), Record::default());
         while let Some(entry) = self.stream.next(&mut block, &mut record)? {
@@ -80,7 +87,11 @@ impl Parser<'_, '_> {
                     }
                 }
                 Entry::Record(
-                    SAME_DEBUG_LOCATION | DEBUG_LOCATION | OPERAND_BUNDLE | BLOCK_ADDRESS_USERS | FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD,
+                    SAME_DEBUG_LOCATION
+                    | DEBUG_LOCATION
+                    | OPERAND_BUNDLE
+                    | BLOCK_ADDRESS_USERS
+                    | FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD,
                 ) => {}
                 Entry::Record(code) => self.statement(code, &record)?,
             }
@@ -97,21 +108,27 @@ impl Parser<'_, '_> {
             block::CONSTANTS if self.body.lowered.is_empty() => {
                 self.constants(span)?;
                 self.body.first_inst = self.lower.constants.len();
-                self.lower.locals.resize((self.body.first_inst - self.body.first_param) as usize, Typed::VOID);
+                self.lower
+                    .locals
+                    .resize((self.body.first_inst - self.body.first_param) as usize, Typed::VOID);
                 Ok(())
             }
             block::METADATA => self.each_record(span, Self::metadata_record),
-            block::ATTACHMENTS => self.each_record(span, |parser, _, record| parser.attachments(function, record)),
-            block::VALUE_NAMES if !self.lower.module.functions[function].kernel_args.is_empty() => {
-                self.each_record(span, |parser, code, record| {
+            block::ATTACHMENTS => {
+                self.each_record(span, |parser, _, record| parser.attachments(function, record))
+            }
+            block::VALUE_NAMES if !self.lower.module.functions[function].kernel_args.is_empty() => self
+                .each_record(span, |parser, code, record| {
                     let index = record.get(0).wrapping_sub(parser.body.first_param.into());
-                    let argument = parser.lower.module.functions[function].kernel_args.get_mut(index as usize);
-                    if let Some(argument) = argument.filter(|argument| code == VALUE_NAME && argument.name.is_empty()) {
+                    let argument =
+                        parser.lower.module.functions[function].kernel_args.get_mut(index as usize);
+                    if let Some(argument) =
+                        argument.filter(|argument| code == VALUE_NAME && argument.name.is_empty())
+                    {
                         argument.name = text(record.from(1));
                     }
                     Ok(())
-                })
-            }
+                }),
             _ => Ok(()),
         }
     }
@@ -133,7 +150,9 @@ impl Parser<'_, '_> {
 
     pub(super) fn block(&self, number: u64) -> Result<Block> {
         let exists = number < self.body.blocks.into();
-        exists.then_some(Block(number as u32)).ok_or_else(|| self.lower.error("the bitcode names a block that it lacks"))
+        exists
+            .then_some(Block(number as u32))
+            .ok_or_else(|| self.lower.error("the bitcode names a block that it lacks"))
     }
 
     /// The number of the value `distance` before the one being defined; it wraps for later ones.
@@ -144,7 +163,9 @@ impl Parser<'_, '_> {
 
     #[inline]
     pub(super) fn classify(&self, number: u32) -> Incoming {
-        if number < self.body.first_param || (self.body.first_constant..self.body.first_inst).contains(&number) {
+        if number < self.body.first_param
+            || (self.body.first_constant..self.body.first_inst).contains(&number)
+        {
             Incoming::Constant(ConstantId(number))
         } else {
             Incoming::Local(number - self.body.first_param)

@@ -38,7 +38,8 @@ const ATOMIC: u64 = 59;
 
 pub fn binary_opcode(number: u64, ty: Type) -> Option<Opcode> {
     use Opcode::*;
-    const FLOATS: [Option<Opcode>; 7] = [Some(FAdd), Some(FSub), Some(FMul), None, Some(FDiv), None, Some(FRem)];
+    const FLOATS: [Option<Opcode>; 7] =
+        [Some(FAdd), Some(FSub), Some(FMul), None, Some(FDiv), None, Some(FRem)];
     const INTS: [Opcode; 13] = [Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor];
     if ty.is_float() { *FLOATS.get(number as usize)? } else { INTS.get(number as usize).copied() }
 }
@@ -50,7 +51,9 @@ pub fn cast_numbered(number: u64) -> Option<Cast> {
         10 => Cast::IntToPtr,
         11 => Cast::Plain(Bitcast),
         12 => Cast::Plain(AddrSpaceCast),
-        _ => Cast::Plain(*[Trunc, ZExt, SExt, FpToUi, FpToSi, UiToFp, SiToFp, FpTrunc, FpExt].get(number as usize)?),
+        _ => Cast::Plain(
+            *[Trunc, ZExt, SExt, FpToUi, FpToSi, UiToFp, SiToFp, FpTrunc, FpExt].get(number as usize)?,
+        ),
     })
 }
 
@@ -64,7 +67,19 @@ pub fn pointer_flags(bits: u64) -> Flags {
 }
 
 pub fn float_flags(bits: u64) -> Flags {
-    flags_from(bits, &[FAST_MATH, Flags::NNAN, Flags::NINF, Flags::NSZ, Flags::ARCP, Flags::CONTRACT, Flags::AFN, Flags::REASSOC])
+    flags_from(
+        bits,
+        &[
+            FAST_MATH,
+            Flags::NNAN,
+            Flags::NINF,
+            Flags::NSZ,
+            Flags::ARCP,
+            Flags::CONTRACT,
+            Flags::AFN,
+            Flags::REASSOC,
+        ],
+    )
 }
 
 fn flags_of(op: Opcode, bits: u64) -> Flags {
@@ -91,7 +106,11 @@ impl Parser<'_, '_> {
             CAST => {
                 let (a, ty) = (self.operand(operands)?, self.ty(operands.take()?)?);
                 let cast = cast_numbered(operands.take()?).ok_or_else(|| self.unsupported())?;
-                let flags = if let Cast::Plain(op) = cast { flags_of(op, operands.optional()) } else { Flags::empty() };
+                let flags = if let Cast::Plain(op) = cast {
+                    flags_of(op, operands.optional())
+                } else {
+                    Flags::empty()
+                };
                 self.lower.cast(cast, flags, a, ty)
             }
             COMPARE => {
@@ -106,7 +125,8 @@ impl Parser<'_, '_> {
                 self.lower.select(float_flags(operands.optional()), condition, a, b)
             }
             NEGATE => {
-                let (a, _, flags) = (self.operand(operands)?, operands.take()?, float_flags(operands.optional()));
+                let (a, _, flags) =
+                    (self.operand(operands)?, operands.take()?, float_flags(operands.optional()));
                 self.lower.negate(flags, a)
             }
             FREEZE => self.operand(operands).and_then(|a| self.lower.freeze(a)),
@@ -120,7 +140,9 @@ impl Parser<'_, '_> {
             }
             CALL => self.call(operands),
             PHI => self.phi(operands),
-            EXTRACT_ELEMENT | INSERT_ELEMENT | SHUFFLE | EXTRACT_VALUE | INSERT_VALUE => self.member_access(code, operands),
+            EXTRACT_ELEMENT | INSERT_ELEMENT | SHUFFLE | EXTRACT_VALUE | INSERT_VALUE => {
+                self.member_access(code, operands)
+            }
             RETURN | BRANCH | SWITCH | UNREACHABLE => self.terminator(code, operands).map(|()| Typed::VOID),
             _ => self.memory_access(code, operands),
         }
@@ -135,10 +157,15 @@ impl Parser<'_, '_> {
         let whole = self.operand(operands)?;
         match code {
             EXTRACT_VALUE => self.lower.extract_value(whole, operands.rest),
-            INSERT_VALUE => self.operand(operands).and_then(|member| self.lower.insert_value(whole, member, operands.rest)),
-            EXTRACT_ELEMENT => self.operand(operands).and_then(|index| self.lower.extract_element(whole, index)),
+            INSERT_VALUE => self
+                .operand(operands)
+                .and_then(|member| self.lower.insert_value(whole, member, operands.rest)),
+            EXTRACT_ELEMENT => {
+                self.operand(operands).and_then(|index| self.lower.extract_element(whole, index))
+            }
             INSERT_ELEMENT => {
-                let (element, index) = (self.value(operands, whole.ty.ir.element().into())?, self.operand(operands)?);
+                let (element, index) =
+                    (self.value(operands, whole.ty.ir.element().into())?, self.operand(operands)?);
                 self.lower.insert_element(whole, element, index)
             }
             _ => match (self.value(operands, whole.ty)?, self.classify(self.relative(operands.take()?))) {
@@ -204,12 +231,14 @@ impl Parser<'_, '_> {
     fn memory_access(&mut self, code: u64, operands: &mut Operands) -> Result<Typed> {
         match code {
             LOAD | ATOMIC_LOAD => {
-                let (pointer, ty, align) = (self.operand(operands)?, self.ty(operands.take()?)?, operands.take()?);
+                let (pointer, ty, align) =
+                    (self.operand(operands)?, self.ty(operands.take()?)?, operands.take()?);
                 let access = self.access(operands, true, code == ATOMIC_LOAD)?;
                 self.lower.load(ty, pointer, self.aligned(access, ty, align))
             }
             STORE | ATOMIC_STORE => {
-                let (pointer, value, align) = (self.operand(operands)?, self.operand(operands)?, operands.take()?);
+                let (pointer, value, align) =
+                    (self.operand(operands)?, self.operand(operands)?, operands.take()?);
                 let access = self.access(operands, true, code == ATOMIC_STORE)?;
                 self.lower.store(value, pointer, self.aligned(access, value.ty, align)).map(|()| Typed::VOID)
             }
@@ -221,7 +250,8 @@ impl Parser<'_, '_> {
             }
             COMPARE_EXCHANGE => {
                 let (pointer, expected) = (self.operand(operands)?, self.operand(operands)?);
-                let (new, mut access) = (self.value(operands, expected.ty)?, self.access(operands, true, true)?);
+                let (new, mut access) =
+                    (self.value(operands, expected.ty)?, self.access(operands, true, true)?);
                 access.ordering = merged_ordering(access.ordering, self.ordering(operands)?);
                 let (_weak, align) = (operands.optional(), operands.optional());
                 self.lower.compare_exchange(pointer, expected, new, self.aligned(access, new.ty, align))
@@ -233,7 +263,8 @@ impl Parser<'_, '_> {
             ALLOCA => {
                 let (ty, count_type) = (self.ty(operands.take()?)?, self.ty(operands.take()?)?);
                 let (count, packed) = (self.absolute(operands.take()? as u32, count_type)?, operands.take()?);
-                let space = operands.rest.first().map_or(Ok(self.alloca_space), |&space| self.space(space))?;
+                let space =
+                    operands.rest.first().map_or(Ok(self.alloca_space), |&space| self.space(space))?;
                 // Three flags lie between the two parts of the alignment.
                 self.lower.alloca(ty, Some(count), alignment(packed & 0x1f | packed >> 3 & 0xe0), space)
             }
@@ -245,8 +276,8 @@ impl Parser<'_, '_> {
 fn atomic_op(number: u64) -> Option<AtomicOp> {
     use AtomicOp::*;
     let all = [
-        Xchg, Add, Sub, And, Nand, Or, Xor, SMax, SMin, UMax, UMin, FAdd, FSub, FMax, FMin, IncWrap, DecWrap, SubCond,
-        SubSat, FMaximum, FMinimum, FMax, FMin,
+        Xchg, Add, Sub, And, Nand, Or, Xor, SMax, SMin, UMax, UMin, FAdd, FSub, FMax, FMin, IncWrap, DecWrap,
+        SubCond, SubSat, FMaximum, FMinimum, FMax, FMin,
     ];
     all.get(number as usize).copied()
 }

@@ -65,14 +65,21 @@ impl<'a> MetadataTable<'a> {
     }
 
     fn file_of(&self, reference: u64) -> Option<u64> {
-        if let Node::InFile(next) = self.nodes.get(reference.checked_sub(1)? as usize)? { Some(*next) } else { None }
+        if let Node::InFile(next) = self.nodes.get(reference.checked_sub(1)? as usize)? {
+            Some(*next)
+        } else {
+            None
+        }
     }
 }
 
 impl Nodes for MetadataTable<'_> {
     fn items(&self, node: usize) -> Items<'_> {
         let Some(Node::Tuple(members)) = self.nodes.get(node) else { return Items::new() };
-        self.members[members.clone()].iter().map(|&reference| self.item(reference.wrapping_sub(1) as usize)).collect()
+        self.members[members.clone()]
+            .iter()
+            .map(|&reference| self.item(reference.wrapping_sub(1) as usize))
+            .collect()
     }
 }
 
@@ -81,7 +88,8 @@ impl<'a> Parser<'a, '_> {
         let table = &mut self.metadata;
         match code {
             STRINGS => {
-                let strings = Stream::strings(record.blob, record.get(0), record.get(1)).ok_or_else(|| record.malformed())?;
+                let strings = Stream::strings(record.blob, record.get(0), record.get(1))
+                    .ok_or_else(|| record.malformed())?;
                 table.nodes.extend(strings.into_iter().map(|text| Node::Leaf(Item::String(text))));
             }
             VALUE => {
@@ -94,7 +102,9 @@ impl<'a> Parser<'a, '_> {
                 }));
             }
             TUPLE | DISTINCT_TUPLE => {
-                table.nodes.push(Node::Tuple(table.members.len()..table.members.len() + record.operands.len()));
+                table
+                    .nodes
+                    .push(Node::Tuple(table.members.len()..table.members.len() + record.operands.len()));
                 table.members.extend_from_slice(&record.operands);
             }
             KIND => {
@@ -103,7 +113,9 @@ impl<'a> Parser<'a, '_> {
                 table.kinds.insert(record.get(0), (name, attachment));
             }
             NAME => table.last_name = characters(&record.operands),
-            NAMED_TUPLE if table.last_name == b"llvm.module.flags" => table.flags.clone_from(&record.operands),
+            NAMED_TUPLE if table.last_name == b"llvm.module.flags" => {
+                table.flags.clone_from(&record.operands)
+            }
             NAMED_TUPLE | DECLARATION_ATTACHMENT | INDEX_OFFSET | INDEX => {}
             FILE => table.nodes.push(Node::InFile(record.get(1))),
             LEXICAL_BLOCK | LEXICAL_BLOCK_FILE => table.nodes.push(Node::InFile(record.get(2))),
@@ -139,12 +151,15 @@ impl<'a> Parser<'a, '_> {
     /// The debug location that follows the instruction at `loc`.
     pub(super) fn source_position(&mut self, loc: Loc) -> Option<SourcePosition> {
         let mut bodies = self.functions.iter().filter_map(|function| function.body);
-        let span = bodies.find(|span| (self.stream.loc(span.start)..self.stream.loc(span.end)).contains(&loc))?;
+        let span =
+            bodies.find(|span| (self.stream.loc(span.start)..self.stream.loc(span.end)).contains(&loc))?;
         let (mut body, mut record, mut last) = (self.stream.open(span), Record::default(), [0; 3]);
         loop {
             let entry = self.stream.next(&mut body, &mut record).ok()??;
             match entry {
-                Entry::Block(span) if span.id == block::METADATA => self.each_record(span, Self::metadata_record).ok()?,
+                Entry::Block(span) if span.id == block::METADATA => {
+                    self.each_record(span, Self::metadata_record).ok()?
+                }
                 Entry::Record(DEBUG_LOCATION) => last = [0, 1, 2].map(|index| record.get(index)),
                 _ => {}
             }
@@ -152,8 +167,14 @@ impl<'a> Parser<'a, '_> {
                 matches!(entry, Entry::Record(DEBUG_LOCATION | SAME_DEBUG_LOCATION)).then_some(())?;
                 let [line, column, scope] = last;
                 let name = self.metadata.file_of(self.metadata.file_of(scope)?)?;
-                let Item::String(file) = self.metadata.item(name.checked_sub(1)? as usize) else { return None };
-                return Some(SourcePosition { file: String::from_utf8_lossy(file).into_owned(), line: line as u32, column: column as u32 });
+                let Item::String(file) = self.metadata.item(name.checked_sub(1)? as usize) else {
+                    return None;
+                };
+                return Some(SourcePosition {
+                    file: String::from_utf8_lossy(file).into_owned(),
+                    line: line as u32,
+                    column: column as u32,
+                });
             }
         }
     }

@@ -14,7 +14,9 @@ mod stream;
 mod types;
 
 use rustc_hash::FxHashMap;
-use wavesmith_ir::{Function, FunctionId, Global, GlobalId, InlineAsm, Linkage, Opcode, Space, Symbol, Type, Visibility};
+use wavesmith_ir::{
+    Function, FunctionId, Global, GlobalId, InlineAsm, Linkage, Opcode, Space, Symbol, Type, Visibility,
+};
 use wavesmith_support::{Diagnostic, Loc, Result};
 
 use crate::SourcePosition;
@@ -136,14 +138,18 @@ fn alignment(code: u64) -> Option<u64> {
 impl<'a, 'r> Parser<'a, 'r> {
     /// Reads everything but the bodies and initialisers.
     fn open(bytes: &'a [u8], base: Loc, lower: &'r mut Lower) -> Result<Self> {
-        let word = |at: usize| crate::lower::constant::little_endian(bytes.get(at..at + 4).unwrap_or(&[])) as usize;
-        let (start, len) = if bytes.starts_with(WRAPPER_MAGIC) { (word(8), word(12)) } else { (0, bytes.len()) };
+        let word =
+            |at: usize| crate::lower::constant::little_endian(bytes.get(at..at + 4).unwrap_or(&[])) as usize;
+        let (start, len) =
+            if bytes.starts_with(WRAPPER_MAGIC) { (word(8), word(12)) } else { (0, bytes.len()) };
         let bytes = bytes.get(start..start + len).filter(|bytes| bytes.starts_with(MAGIC));
         let bytes = bytes.ok_or_else(|| Diagnostic::error(base, "the bitcode's wrapper is damaged"))?;
         let mut stream = Stream::new(bytes, Loc(base.0 + start as u32));
         let (mut top, mut record) = (stream.top_level(), Record::default());
         let (mut module, mut strings) = (None, None);
-        while strings.is_none() && let Some(Entry::Block(span)) = stream.next(&mut top, &mut record)? {
+        while strings.is_none()
+            && let Some(Entry::Block(span)) = stream.next(&mut top, &mut record)?
+        {
             if span.id == block::MODULE && module.replace(span).is_some() {
                 return Err(Diagnostic::error(record.loc, "bitcode with several modules is not supported"));
             }
@@ -152,8 +158,9 @@ impl<'a, 'r> Parser<'a, 'r> {
                 strings = Some(record.blob);
             }
         }
-        let (module, strings) =
-            module.zip(strings).ok_or_else(|| Diagnostic::error(base, "the bitcode is cut short, or older than LLVM 5"))?;
+        let (module, strings) = module
+            .zip(strings)
+            .ok_or_else(|| Diagnostic::error(base, "the bitcode is cut short, or older than LLVM 5"))?;
         let mut parser = Self {
             stream,
             lower,
@@ -176,7 +183,11 @@ impl<'a, 'r> Parser<'a, 'r> {
     }
 
     /// Calls `handle` with each record of a block.
-    fn each_record(&mut self, span: BlockSpan, mut handle: impl FnMut(&mut Self, u64, &Record<'a>) -> Result<()>) -> Result<()> {
+    fn each_record(
+        &mut self,
+        span: BlockSpan,
+        mut handle: impl FnMut(&mut Self, u64, &Record<'a>) -> Result<()>,
+    ) -> Result<()> {
         let (mut block, mut record) = (self.stream.open(span), Record::default());
         while let Some(code) = self.stream.next_record(&mut block, &mut record)? {
             self.lower.loc = record.loc;
@@ -199,8 +210,12 @@ impl<'a, 'r> Parser<'a, 'r> {
             match span.id {
                 block::INFO => self.stream.read_block_info(span)?,
                 block::TYPES => self.each_record(span, Self::type_record)?,
-                block::ATTRIBUTE_GROUPS => self.each_record(span, |parser, _, record| parser.attributes.add_group(record))?,
-                block::ATTRIBUTE_LISTS => self.each_record(span, |parser, _, record| parser.attributes.add_list(record))?,
+                block::ATTRIBUTE_GROUPS => {
+                    self.each_record(span, |parser, _, record| parser.attributes.add_group(record))?
+                }
+                block::ATTRIBUTE_LISTS => {
+                    self.each_record(span, |parser, _, record| parser.attributes.add_list(record))?
+                }
                 block::CONSTANTS => self.constants(span)?,
                 block::METADATA | block::METADATA_KINDS => self.each_record(span, Self::metadata_record)?,
                 block::SCOPE_NAMES => self.each_record(span, |parser, _, record| {
@@ -209,7 +224,8 @@ impl<'a, 'r> Parser<'a, 'r> {
                 })?,
                 // Bodies come in the order of their functions.
                 block::FUNCTION => {
-                    let skipped = self.functions[next_body..].iter().position(|function| function.body.is_some());
+                    let skipped =
+                        self.functions[next_body..].iter().position(|function| function.body.is_some());
                     next_body += 1 + skipped.ok_or_else(|| record.malformed())?;
                     self.functions[next_body - 1].body = Some(span);
                 }
@@ -225,8 +241,12 @@ impl<'a, 'r> Parser<'a, 'r> {
 
     fn module_record(&mut self, code: u64, record: &Record) -> Result<()> {
         match code {
-            VERSION if record.get(0) != 2 => return Err(self.lower.error("this version of bitcode is not supported")),
-            DATA_LAYOUT if text(&record.operands).split('-').any(|part| part == "A5") => self.alloca_space = Space::PRIVATE,
+            VERSION if record.get(0) != 2 => {
+                return Err(self.lower.error("this version of bitcode is not supported"));
+            }
+            DATA_LAYOUT if text(&record.operands).split('-').any(|part| part == "A5") => {
+                self.alloca_space = Space::PRIVATE
+            }
             ASSEMBLY => self.lower.module.module_asm = text(&record.operands),
             SECTION_NAME => self.sections.push(text(&record.operands)),
             VARIABLE | FUNCTION | ALIAS => self.symbol(code, record)?,
@@ -237,7 +257,8 @@ impl<'a, 'r> Parser<'a, 'r> {
     }
 
     fn symbol(&mut self, code: u64, record: &Record) -> Result<()> {
-        let name = self.strings.get(record.get(0) as usize..).and_then(|rest| rest.get(..record.get(1) as usize));
+        let name =
+            self.strings.get(record.get(0) as usize..).and_then(|rest| rest.get(..record.get(1) as usize));
         let raw_name = name.ok_or_else(|| record.malformed())?;
         let number = self.lower.constants.len();
         let name = match raw_name {
@@ -252,7 +273,13 @@ impl<'a, 'r> Parser<'a, 'r> {
             }
             FUNCTION => {
                 let (linkage, visibility) = (linkage(field(3)), visibility(field(7)));
-                self.lower.module.functions.push(Function { name, loc, linkage, visibility, ..Function::default() });
+                self.lower.module.functions.push(Function {
+                    name,
+                    loc,
+                    linkage,
+                    visibility,
+                    ..Function::default()
+                });
                 self.functions.push(FunctionEntry {
                     ty: field(0),
                     convention: field(1),
@@ -277,7 +304,10 @@ impl<'a, 'r> Parser<'a, 'r> {
                     constant: field(1) & 1 != 0 && field(9) == 0,
                     size: self.lower.types.size(ty),
                     align: alignment(field(4)).map_or(self.lower.types.align(ty), |align| align as u32),
-                    section: field(5).checked_sub(1).and_then(|index| self.sections.get(index as usize)).cloned(),
+                    section: field(5)
+                        .checked_sub(1)
+                        .and_then(|index| self.sections.get(index as usize))
+                        .cloned(),
                     ..Global::default()
                 });
                 self.initializers.push(field(2).checked_sub(1).map(|value| ConstantId(value as u32)));
@@ -287,7 +317,10 @@ impl<'a, 'r> Parser<'a, 'r> {
                 let (linkage, visibility) = (linkage(field(3)), visibility(field(4)));
                 self.aliases.push(Alias { name, linkage, visibility, value: ConstantId(number) });
                 let target = self.lower.constants.add_children(&[ConstantId(field(2) as u32)]);
-                (self.space(field(1))?, Constant::Expression(Operation::Cast(Cast::Plain(Opcode::Bitcast)), target))
+                (
+                    self.space(field(1))?,
+                    Constant::Expression(Operation::Cast(Cast::Plain(Opcode::Bitcast)), target),
+                )
             }
         };
         self.lower.constants.add(Type::ptr(space).into(), constant);
@@ -307,7 +340,9 @@ impl<'a, 'r> Parser<'a, 'r> {
             }
         }
         let mut exports = Vec::new();
-        for alias in std::mem::take(&mut self.aliases).into_iter().filter(|alias| wanted(&alias.name, alias.linkage)) {
+        for alias in
+            std::mem::take(&mut self.aliases).into_iter().filter(|alias| wanted(&alias.name, alias.linkage))
+        {
             if let Ok((Some(target @ Symbol::Function(function)), 0)) = self.lower.evaluate(alias.value) {
                 self.reach_function(function)?;
                 exports.push((alias, target));
@@ -344,14 +379,23 @@ impl<'a, 'r> Parser<'a, 'r> {
             return Ok(());
         }
         let use_loc = std::mem::replace(&mut self.lower.loc, self.lower.module.functions[id.index()].loc);
-        let convention = convention_numbered(entry.convention).ok_or_else(|| self.lower.error("this calling convention is not supported"))?;
+        let convention = convention_numbered(entry.convention)
+            .ok_or_else(|| self.lower.error("this calling convention is not supported"))?;
         let ty = self.function_type(entry.ty)?;
         if entry.body.is_some() && (ty.is_variadic || entry.has_prologue) {
-            return Err(self.lower.error("variadic functions, prefix data and personalities are not supported"));
+            return Err(self
+                .lower
+                .error("variadic functions, prefix data and personalities are not supported"));
         }
-        let parameters = ty.parameters.iter().enumerate().map(|(index, &ty)| Parameter { ty, attributes: self.param_attributes(entry.attributes, index) });
-        let mut signature = Signature { result: ty.result, parameters: parameters.collect(), ..Signature::default() };
-        let attributes = self.attributes.of_function(entry.attributes).map_err(|message| self.lower.error(message))?;
+        let parameters = ty
+            .parameters
+            .iter()
+            .enumerate()
+            .map(|(index, &ty)| Parameter { ty, attributes: self.param_attributes(entry.attributes, index) });
+        let mut signature =
+            Signature { result: ty.result, parameters: parameters.collect(), ..Signature::default() };
+        let attributes =
+            self.attributes.of_function(entry.attributes).map_err(|message| self.lower.error(message))?;
         self.work.extend(entry.body.map(|_| Symbol::Function(id)));
         self.lower.module.functions[id.index()].convention = convention;
         self.lower.declare(id.index(), &mut signature, attributes)?;

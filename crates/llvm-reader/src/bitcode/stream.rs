@@ -125,7 +125,9 @@ impl<'a> Stream<'a> {
     #[inline]
     fn fixed(&mut self, width: u32) -> u64 {
         let rest = self.bytes.get(self.pos / 8..).unwrap_or(&[]);
-        let word = rest.first_chunk().map_or_else(|| crate::lower::constant::little_endian(rest), |word| u64::from_le_bytes(*word));
+        let word = rest
+            .first_chunk()
+            .map_or_else(|| crate::lower::constant::little_endian(rest), |word| u64::from_le_bytes(*word));
         let value = word >> (self.pos % 8) & ((1 << width) - 1);
         self.pos += width as usize;
         value
@@ -177,7 +179,10 @@ impl<'a> Stream<'a> {
                     break Entry::Record(code);
                 }
                 id => {
-                    let fields = block.abbreviations.get((id - FIRST_ABBREVIATION) as usize).ok_or_else(|| self.damaged())?;
+                    let fields = block
+                        .abbreviations
+                        .get((id - FIRST_ABBREVIATION) as usize)
+                        .ok_or_else(|| self.damaged())?;
                     break Entry::Record(self.abbreviated(fields.clone(), end, record)?);
                 }
             }
@@ -202,7 +207,11 @@ impl<'a> Stream<'a> {
         self.pos = self.pos.next_multiple_of(32);
         let (words, start) = (self.fixed(32), self.pos);
         self.pos += 32 * words as usize;
-        if !(2..=32).contains(&width) { Err(self.damaged()) } else { Ok(BlockSpan { id, width: width as u32, start, end: self.pos }) }
+        if !(2..=32).contains(&width) {
+            Err(self.damaged())
+        } else {
+            Ok(BlockSpan { id, width: width as u32, start, end: self.pos })
+        }
     }
 
     fn abbreviation(&mut self, end: usize) -> Result<Range<usize>> {

@@ -40,7 +40,11 @@ pub struct TypeTable(Vec<(Ty, Option<FunctionType>)>);
 impl Parser<'_, '_> {
     #[inline]
     pub(super) fn ty(&self, id: u64) -> Result<Ty> {
-        self.types.0.get(id as usize).map(|entry| entry.0).ok_or_else(|| self.lower.error("the bitcode names a type that it lacks"))
+        self.types
+            .0
+            .get(id as usize)
+            .map(|entry| entry.0)
+            .ok_or_else(|| self.lower.error("the bitcode names a type that it lacks"))
     }
 
     pub(super) fn function_type(&self, id: u64) -> Result<&FunctionType> {
@@ -57,8 +61,11 @@ impl Parser<'_, '_> {
         let known = |id: &u64| self.types.0.get(*id as usize).map_or(Ty::OPAQUE, |entry| entry.0);
         let list = |first: usize| record.from(first).iter().map(known).collect::<Vec<_>>();
         let pointer = |space| self.space(space).map_or(Ty::OPAQUE, |space| Type::ptr(space).into());
-        let function = (code == FUNCTION)
-            .then(|| FunctionType { result: known(&record.get(1)), parameters: list(2), is_variadic: record.get(0) != 0 });
+        let function = (code == FUNCTION).then(|| FunctionType {
+            result: known(&record.get(1)),
+            parameters: list(2),
+            is_variadic: record.get(0) != 0,
+        });
         let ty = match code {
             ENTRY_COUNT | STRUCT_NAME => return Ok(()),
             VOID => Ty::VOID,
@@ -73,7 +80,9 @@ impl Parser<'_, '_> {
             POINTER => pointer(record.get(0)),
             TYPED_POINTER => pointer(record.get(1)),
             ARRAY => self.lower.types.array(known(&record.get(1)), record.get(0)),
-            VECTOR if record.get(2) == 0 => Types::vector(known(&record.get(1)), record.get(0)).unwrap_or(Ty::OPAQUE),
+            VECTOR if record.get(2) == 0 => {
+                Types::vector(known(&record.get(1)), record.get(0)).unwrap_or(Ty::OPAQUE)
+            }
             LITERAL_STRUCT | NAMED_STRUCT => self.lower.types.structure(&list(1), record.get(0) != 0),
             _ => Ty::OPAQUE,
         };

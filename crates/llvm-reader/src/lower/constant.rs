@@ -192,7 +192,9 @@ impl Lower {
     /// Emits a constant at the current position.
     pub fn constant(&mut self, id: ConstantId) -> Result<Typed> {
         match self.constants.get(id) {
-            (ty, Constant::Bits(bits)) if !ty.ir.is_vector() => Ok(Typed { ty, value: self.scalar(ty.ir, bits) }),
+            (ty, Constant::Bits(bits)) if !ty.ir.is_vector() => {
+                Ok(Typed { ty, value: self.scalar(ty.ir, bits) })
+            }
             _ => self.constant_within(id, MAX_DEPTH),
         }
     }

@@ -42,8 +42,8 @@ impl Parser<'_, '_> {
                     return Err(start.expected("a type"));
                 }
                 self.cursor.resume(end);
- return Types::integer(bits).ok_or_else(|| start.error("this integer type is too wide"));
-}
+                return Types::integer(bits).ok_or_else(|| start.error("this integer type is too wide"));
+            }
             b'<' | b'[' | b'{' => return self.nested(Self::bracketed_type),
             b'%' => return self.named_type(),
             _ => {}
