@@ -1,0 +1,47 @@
+//! From LLVM text to a code object, in a warm process on one thread, as a JIT compiles.
+
+use std::time::Duration;
+
+use wavesmith::{Compiler, Options, Source, Target};
+
+use super::llvm::Llvm;
+use super::{fastest, kernels, milliseconds};
+use crate::Result;
+
+const RUNS: u32 = 7;
+
+pub fn run(processor: &str) -> Result<()> {
+    let (target, llvm) = (Target::new(processor)?, Llvm::load(processor)?);
+    let (mut compiler, plain, timed) = (Compiler::new(), Options::new(), Options::new().time_passes(true));
+    let (mut our_total, mut their_total) = (Duration::ZERO, Duration::ZERO);
+    let mut passes: Vec<(String, Duration)> = Vec::new();
+    println!("{:<14} {:>6} {:>12} {:>14} {:>7}", "kernel", "lines", "LLVM -O3 ms", "wavesmith ms", "ratio");
+    let row = |name: &str, lines: String, theirs: Duration, ours: Duration| {
+        let ratio = theirs.div_duration_f64(ours);
+        println!(
+            "{name:<14} {lines:>6} {:>12.2} {:>14.3} {ratio:>6.1}x",
+            milliseconds(theirs),
+            milliseconds(ours)
+        );
+    };
+    for (name, text) in kernels::all() {
+        let source = Source::new(name, &text);
+        let theirs = fastest(RUNS, || llvm.compile(&text))?;
+        let ours = fastest(RUNS, || Ok(compiler.compile(&source, &target, &plain)?))?;
+        row(name, text.lines().count().to_string(), theirs, ours);
+        (our_total, their_total) = (our_total + ours, their_total + theirs);
+        for (pass, time) in compiler.compile(&source, &target, &timed)?.pass_times() {
+            match passes.iter_mut().find(|entry| entry.0 == pass) {
+                Some(entry) => entry.1 += time,
+                None => passes.push((pass.into(), time)),
+            }
+        }
+    }
+    row("all", String::new(), their_total, our_total);
+    let total: Duration = passes.iter().map(|entry| entry.1).sum();
+    println!("\n{:<21} {:>12} {:>6}", "pass", "ms", "share");
+    for (pass, time) in passes {
+        println!("{pass:<21} {:>12.3} {:>5.1}%", milliseconds(time), 100.0 * time.div_duration_f64(total));
+    }
+    Ok(())
+}
