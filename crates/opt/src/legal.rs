@@ -112,7 +112,7 @@ pub(crate) fn verify(body: &Body, env: &Env) -> std::result::Result<(), String> 
                 || !is_legal_operation(body, env, inst)
                 || inst.op == Alloca && block != Block(0)
             {
-                return Err(format!("{value} is not legal"));
+                return Err(format!("{value}, {:?} of {}, is not legal", inst.op, inst.ty));
             }
         }
     }

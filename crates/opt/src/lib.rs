@@ -5,6 +5,7 @@ mod builder;
 mod canonical;
 mod cost;
 mod env;
+mod guards;
 mod inline;
 pub mod legal;
 mod loops;
@@ -13,6 +14,7 @@ mod memory;
 mod place;
 mod promote;
 mod reshape;
+mod retype;
 mod rewrite;
 mod scalarize;
 mod transfer;
@@ -35,6 +37,7 @@ pub struct Optimizer {
     promoter: promote::Promoter,
     reshape: reshape::Reshape,
     loops: loops::LoopOptimizer,
+    guards: guards::GuardMerger,
     memory: memory::MemoryOptimizer,
     placer: place::Placer,
 }
@@ -84,6 +87,7 @@ impl Optimizer {
         self.finished("simplify", observer);
         self.promote(env, false, observer)?;
         self.reshape(observer)?;
+        self.retype(function, env, observer)?;
         if !self.rw.loops.is_empty() {
             self.rw.count_uses();
             self.loops.run(&mut self.rw)?;
@@ -91,6 +95,10 @@ impl Optimizer {
         }
         if self.promote(env, true, observer)? {
             self.reshape(observer)?;
+        }
+        if self.guards.plan(&mut self.rw) {
+            self.guards.run(&mut self.rw)?;
+            self.finished("guards", observer);
         }
         self.memory.run(&mut self.rw, &mut self.uniformity, function, module, env)?;
         self.finished("lower", observer);
@@ -124,6 +132,15 @@ impl Optimizer {
                 self.reshape.run(&mut self.rw)?;
                 self.finished("reshape", observer);
             }
+        }
+        Ok(())
+    }
+
+    fn retype(&mut self, function: &mut Function, env: &Env, observer: &mut dyn Observer) -> Result<()> {
+        if retype::is_needed(&mut self.rw) {
+            retype::run(&mut self.rw, function, env)?;
+            self.finished("retype", observer);
+            self.reshape(observer)?;
         }
         Ok(())
     }

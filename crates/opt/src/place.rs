@@ -10,6 +10,7 @@ use wavesmith_ir::{
 use wavesmith_support::{Result, bail};
 
 use crate::cost::is_pure;
+use crate::legal::is_legal_type;
 use crate::rewrite::Rewriter;
 
 /// The registers that one loop's hoisted values may take, as vector and scalar ones.
@@ -60,6 +61,13 @@ impl Placer {
             self.choose_blocks(rw, uniformity)?;
         }
         self.sort(rw);
+        if let Some(&value) = self.order.iter().find(|&&value| !is_legal_type(rw.src[value].ty)) {
+            let Inst { ty, loc, .. } = rw.src[value];
+            bail!(
+                if loc.is_some() { loc } else { function.loc },
+                "a value of type {ty} cannot be passed in registers"
+            );
+        }
         self.write(rw);
         std::mem::swap(&mut rw.src, &mut rw.out.body);
         Ok(())

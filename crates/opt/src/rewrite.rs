@@ -46,6 +46,9 @@ pub trait Pass {
         rw.bind_live_params(block, values);
     }
 
+    /// Runs in the entry block, after its parameters.
+    fn start(&mut self, _: &mut Rewriter) {}
+
     fn function_param(&mut self, rw: &mut Rewriter, param: Value) -> Value {
         rw.out.param(rw.src[param].ty)
     }
@@ -172,6 +175,7 @@ impl Rewriter {
         for param in self.src.params(Block(0)) {
             self.map[param.index()] = pass.function_param(self, param);
         }
+        pass.start(self);
     }
 
     /// Continues at `label` as the start of `block`. False if nothing reaches it.
@@ -284,22 +288,25 @@ impl Rewriter {
         Ok(())
     }
 
+    /// Continues with `block` as it is. False if nothing reaches it.
+    pub fn enter_block(&mut self, pass: &mut impl Pass, block: Block) -> bool {
+        let label = label_of(block);
+        if self.loops.is_header(block) && self.out.is_reached(label) {
+            let header = self.enter_loop(pass, label, block);
+            self.out.loop_back(label, header);
+            return true;
+        }
+        block == Block(0) || self.enter(pass, label, block)
+    }
+
     /// Rewrites every block once. Uses must have been counted.
     pub fn run(&mut self, pass: &mut impl Pass) -> Result<()> {
         self.begin(pass);
         for block in self.src.block_ids() {
-            let label = label_of(block);
-            if block != Block(0) && !self.out.is_reached(label) {
-                continue;
+            if self.enter_block(pass, block) {
+                self.insts(pass, block)?;
+                self.leave(pass, block);
             }
-            if self.loops.is_header(block) {
-                let header = self.enter_loop(pass, label, block);
-                self.out.loop_back(label, header);
-            } else {
-                self.enter(pass, label, block);
-            }
-            self.insts(pass, block)?;
-            self.leave(pass, block);
         }
         self.finish()
     }

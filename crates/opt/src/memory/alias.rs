@@ -151,7 +151,10 @@ impl Aliases {
                 _ if space == Space::CONSTANT && inst.op == Load => CONSTANT,
                 Some(param) if space == Space::GLOBAL && param.noalias => {
                     let is_same = |class: &&Class| {
-                        body[class.origin].op == Load && body[class.origin].args == inst.args
+                        let origin = &body[class.origin];
+                        origin.op == Load
+                            && origin.args == inst.args
+                            && origin.access().offset == inst.access().offset
                     };
                     let known =
                         self.classes[FIRST_OBJECT.into()..].iter().find(is_same).map(|class| class.label);

@@ -73,12 +73,13 @@ impl Addresses {
         self.by_hash.clear();
     }
 
-    /// The group and constant of `pointer`, as seen from `block`.
+    /// The group and constant of `pointer + offset`, as seen from `block`.
     pub fn classify(
         &mut self,
         body: &Body,
         uniformity: &Uniformity,
         pointer: Value,
+        offset: i32,
         block: Block,
     ) -> (u32, i64) {
         let start = self.terms.len();
@@ -102,6 +103,7 @@ impl Addresses {
             self.terms.truncate(start);
             (root, constant) = (pointer, 0);
         }
+        constant += i64::from(offset);
         self.terms[start..].sort_unstable_by_key(|term| (term.value, term.extension));
         let root_is_divergent = uniformity.is_divergent_at(root, block);
         let hash = hash_of((root, root_is_divergent, &self.terms[start..]));

@@ -91,7 +91,8 @@ impl MemoryOptimizer {
                     continue;
                 }
                 let (pointer, mut access) = (inst.args[0], inst.access());
-                let (index, constant) = self.addresses.classify(body, uniformity, pointer, block);
+                let (index, constant) =
+                    self.addresses.classify(body, uniformity, pointer, access.offset, block);
                 let group = &self.addresses.groups[index as usize];
                 if index as usize == self.alignments.len() {
                     self.alignments.push(self.alignment(body, function, module, group));

@@ -171,7 +171,7 @@ impl Slots {
                             step.and_then(|step| i32::try_from(step.checked_add(place.offset.into())?).ok());
                         self.places[value.index()] = Place { offset: offset.unwrap_or(VARIABLE), ..place };
                     }
-                    Load | Store if inst.access().is_plain() => {
+                    Load | Store if inst.access().is_plain() && inst.access().offset == 0 => {
                         self.escape(inst.args[2]);
                         if place != NOWHERE {
                             let is_store = inst.op == Store;

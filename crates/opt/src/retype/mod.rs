@@ -1,0 +1,229 @@
+//! Replaces the types that no register holds: odd and wide integers, and fat buffer pointers.
+//!
+//! Assumes scalar arithmetic. An odd integer lives zero-extended in an `i32` or `i64`, a wide one in a
+//! vector of `i64`, and a fat pointer in five dwords: its offset and then its resource.
+
+mod buffer;
+mod limbs;
+mod wide;
+
+use wavesmith_ir::{Function, Inst, Intrinsic, Opcode, Opcode::*, Space, Type, Value, low_mask};
+use wavesmith_support::{Result, bail};
+
+use crate::builder::{Builder, Lanes};
+use crate::env::{Env, has_regular_elements};
+use crate::lower::{Lower, is_signed};
+use crate::rewrite::{Pass, Rewriter};
+
+const FAT: Type = Type::ptr(Space::BUFFER_FAT);
+const RESOURCE: Type = Type::ptr(Space::BUFFER_RESOURCE);
+/// Multiplication is quadratic in the width.
+const MAX_INT_BITS: u32 = 8192;
+
+#[inline]
+fn is_irregular(ty: Type) -> bool {
+    !has_regular_elements(ty) && ty != Type::VOID && ty != Type::I1 && ty != RESOURCE
+}
+
+/// The type that holds values of `ty`.
+fn container(ty: Type) -> Type {
+    match ty.element_bits() {
+        _ if !is_irregular(ty) => ty,
+        bits if ty.is_ptr() => Type::I32.with_lanes(bits / 32),
+        0..=32 => Type::I32.with_lanes(ty.lanes()),
+        33..=64 => Type::I64.with_lanes(ty.lanes()),
+        bits => Type::I64.with_lanes(bits.div_ceil(64)),
+    }
+}
+
+pub fn is_needed(rw: &mut Rewriter) -> bool {
+    let needs = |rw: &Rewriter, inst: &Inst| {
+        is_irregular(inst.ty) || inst.op == ICmp && rw.src[inst.args[0]].ty == RESOURCE
+    };
+    let Some(first) = rw.src.insts.iter().position(|inst| needs(rw, inst)) else { return false };
+    rw.count_uses();
+    (first..rw.src.insts.len())
+        .map(Value::new)
+        .any(|value| rw.uses.is_live(value) && needs(rw, &rw.src[value]))
+}
+
+pub fn run(rw: &mut Rewriter, function: &mut Function, env: &Env) -> Result<()> {
+    for (inst, _) in (rw.src.insts.iter().zip(0..)).filter(|&(_, index)| rw.uses.is_live(Value(index))) {
+        let bits = inst.ty.element_bits();
+        if bits > MAX_INT_BITS
+            || bits > 64 && inst.ty.is_vector()
+            || inst.ty == Type::ptr(Space::BUFFER_STRIDED)
+        {
+            let loc = if inst.loc.is_some() { inst.loc } else { function.loc };
+            bail!(loc, "values of type {} are not supported here", inst.ty);
+        }
+    }
+    function.params.iter_mut().for_each(|param| param.ty = container(param.ty));
+    function.results.iter_mut().for_each(|ty| *ty = container(*ty));
+    rw.run(&mut Retype { env })
+}
+
+/// A regular type of `bytes` bytes.
+fn bytes_type(bytes: u32) -> Type {
+    let unit = 1 << bytes.trailing_zeros().min(2);
+    Type::int(unit * 8).with_lanes(bytes / unit)
+}
+
+/// Clears what lies above the bits of `ty` in its container.
+fn normalize(b: &mut Builder, ty: Type, value: Value) -> Value {
+    if ty.is_ptr() {
+        return value;
+    }
+    let mut limbs = b.lanes(value);
+    if let Some(top) = limbs.last_mut() {
+        *top = b.op_imm(And, *top, low_mask((ty.bits() - 1) % 64 + 1));
+    }
+    b.build(container(ty), &limbs)
+}
+
+/// The contained `ty` whose memory image is `bytes`.
+fn from_bytes(b: &mut Builder, ty: Type, bytes: Value) -> Value {
+    let padding = container(ty).bytes() - ty.bytes();
+    let mut parts = Lanes::from_elem(bytes, 1);
+    if padding != 0 {
+        let unit = bytes_type(padding);
+        parts.extend(std::iter::repeat_n(b.int(unit.element(), 0), unit.lanes() as usize));
+    }
+    let whole = b.concatenate(container(ty), &parts);
+    normalize(b, ty, whole)
+}
+
+/// An integer of `ty`, in its container, with its sign copied through the top limb.
+fn sign_fill(b: &mut Builder, ty: Type, value: Value) -> Value {
+    let mut limbs = b.lanes(value);
+    if let Some(top) = limbs.last_mut() {
+        let spare = u64::from(container(ty).bits() - ty.bits());
+        let raised = b.op_imm(Shl, *top, spare);
+        *top = b.op_imm(AShr, raised, spare);
+    }
+    b.build(container(ty), &limbs)
+}
+
+struct Retype<'a> {
+    env: &'a Env,
+}
+
+impl Pass for Retype<'_> {
+    fn function_param(&mut self, rw: &mut Rewriter, param: Value) -> Value {
+        rw.out.param(container(rw.src[param].ty))
+    }
+
+    fn start(&mut self, rw: &mut Rewriter) {
+        for value in (0..rw.src.insts.len()).map(Value::new) {
+            let Inst { op, ty, imm, .. } = rw.src[value];
+            if !is_irregular(ty) || !rw.uses.is_live(value) {
+                continue;
+            }
+            let (b, held) = (&mut rw.out, container(ty));
+            let new = match op {
+                Const | Undef => {
+                    let lanes: Lanes = (0..held.lanes())
+                        .map(|lane| b.int(held.element(), if lane == 0 { imm } else { 0 }))
+                        .collect();
+                    b.build(held, &lanes)
+                }
+                Param if value.0 < rw.src.blocks[0].params && !ty.is_vector() => {
+                    let passed = rw.get(value);
+                    normalize(&mut rw.out, ty, passed)
+                }
+                _ => continue,
+            };
+            rw.set(value, new);
+        }
+    }
+
+    fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
+        let old = rw.src[value];
+        let type_of = |operand: Value| if operand.is_some() { rw.src[operand].ty } else { Type::VOID };
+        if old.op.is_pooled() {
+            return Ok(pooled(rw, value));
+        }
+        let types = old.args.map(type_of);
+        let compares_resources = old.op == ICmp && types[0] == RESOURCE;
+        if !is_irregular(old.ty) && !types.into_iter().any(is_irregular) && !compares_resources {
+            return Ok(rw.copy(value));
+        }
+        let inst = rw.mapped(value);
+        self.irregular(&mut rw.out, inst, types)
+    }
+}
+
+fn pooled(rw: &mut Rewriter, value: Value) -> Value {
+    let (inst, mut operands) = (rw.src[value], rw.mapped_operands(value));
+    let (b, held) = (&mut rw.out, container(inst.ty));
+    if inst.ty == FAT && inst.intrinsic() == Some(Intrinsic::MAKE_BUFFER_RSRC) {
+        let resource = b.emit_pooled(Inst { ty: RESOURCE, ..inst }, &operands);
+        return buffer::fat_pointer(b, resource);
+    }
+    if inst.op == Build && inst.ty.element() == Type::I1 {
+        operands.iter_mut().for_each(|lane| *lane = b.cast(ZExt, Type::I32, *lane));
+    }
+    let new = b.emit_pooled(Inst { ty: held, ..inst }, &operands);
+    if is_irregular(inst.ty) && !inst.ty.is_vector() { normalize(b, inst.ty, new) } else { new }
+}
+
+impl Retype<'_> {
+    /// `inst` has its old type and contained operands, whose old types are `types`.
+    fn irregular(&self, b: &mut Builder, mut inst: Inst, types: [Type; 3]) -> Result<Value> {
+        let (ty, held, [x, y, z]) = (inst.ty, container(inst.ty), inst.args);
+        let result = match inst.op {
+            Load | Store | Atomic | CmpXchg => return self.access(b, inst, types),
+            Select => {
+                let (mut yes, no) = (b.lanes(y), b.lanes(z));
+                yes.iter_mut().zip(no).for_each(|(yes, no)| *yes = b.select(x, *yes, no));
+                return Ok(b.build(held, &yes));
+            }
+            Bitcast => {
+                let bytes = b.slice(x, 0, bytes_type(ty.bytes()));
+                return Ok(if is_irregular(ty) { from_bytes(b, ty, bytes) } else { b.bitcast(ty, bytes) });
+            }
+            Extract if ty == Type::I1 => {
+                let lane = b.extract(x, inst.imm as u32);
+                return Ok(b.cast(Trunc, ty, lane));
+            }
+            Extract | Opcode::Result => b.emit(Inst { ty: held, ..inst }),
+            _ if types[0].is_ptr() || ty.is_ptr() => return buffer::pointer_operation(b, &inst, types[0]),
+            Trunc | ZExt | SExt => {
+                let x = if inst.op == SExt && is_irregular(types[0]) { sign_fill(b, types[0], x) } else { x };
+                wide::resize(b, held, x, inst.op == SExt)
+            }
+            _ => {
+                let signed =
+                    is_signed(inst.op) || inst.op == SiToFp || inst.op == ICmp && inst.int_cond().is_signed();
+                for (index, arg) in inst.args.iter_mut().enumerate() {
+                    if signed && is_irregular(types[index]) && !(inst.op == AShr && index == 1) {
+                        *arg = sign_fill(b, types[index], *arg);
+                    }
+                }
+                inst.ty = held;
+                match inst.op {
+                    _ if ty.bits() > 64 || types[0].bits() > 64 => wide::operation(b, &inst, ty.bits())?,
+                    ICmp | SiToFp | UiToFp | FpToSi | FpToUi | FrexpExp | Ldexp | PowI | ExtractDyn
+                    | InsertDyn => b.emit(inst),
+                    _ => Lower { b, env: self.env }.extended(inst, ty.bits()),
+                }
+            }
+        };
+        Ok(if is_irregular(ty) && !ty.is_vector() { normalize(b, ty, result) } else { result })
+    }
+
+    fn access(&self, b: &mut Builder, mut inst: Inst, types: [Type; 3]) -> Result<Value> {
+        let (ty, data) = (inst.ty, types[2]);
+        if matches!(inst.op, Atomic | CmpXchg) && is_irregular(ty) {
+            bail!(inst.loc, "no atomic operation works on {} bits", ty.bits());
+        }
+        if is_irregular(ty) {
+            inst.ty = bytes_type(ty.bytes());
+        }
+        if is_irregular(data) {
+            inst.args[2] = b.slice(inst.args[2], 0, bytes_type(data.bytes()));
+        }
+        let result = if types[0] == FAT { buffer::access(b, &inst)? } else { b.emit(inst) };
+        Ok(if is_irregular(ty) { from_bytes(b, ty, result) } else { result })
+    }
+}
