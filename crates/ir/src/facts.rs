@@ -89,12 +89,18 @@ impl Facts {
 
     #[inline]
     pub const fn unsigned_min(self) -> u64 {
-        if self.min >= 0 { self.min as u64 } else { 0 }
+        if self.min >= 0 || self.max < 0 { self.min as u64 & self.possible_width() } else { 0 }
     }
 
     #[inline]
     pub const fn unsigned_max(self) -> u64 {
-        if self.min >= 0 { self.max as u64 } else { !self.zeros }
+        if self.min >= 0 || self.max < 0 { self.max as u64 & self.possible_width() } else { !self.zeros }
+    }
+
+    /// The bits up to the highest that may be set.
+    #[inline]
+    const fn possible_width(self) -> u64 {
+        low_mask(64 - self.zeros.leading_ones())
     }
 
     #[inline]
