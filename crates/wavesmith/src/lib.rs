@@ -21,6 +21,7 @@
 
 mod compiler;
 mod error;
+mod launch;
 mod link;
 mod options;
 mod pipeline;
@@ -30,6 +31,7 @@ mod trace;
 
 pub use compiler::{Compiler, Output};
 pub use error::{Diagnostic, Error, ErrorKind};
+pub use launch::{Launch, Report};
 pub use options::{Emit, Options};
 pub use source::{Language, Source};
 pub use target::Target;

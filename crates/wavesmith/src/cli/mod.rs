@@ -1,7 +1,9 @@
 //! The command line: one file for each subcommand, and what they share.
 
+mod arguments;
 mod compile;
 mod output;
+mod run;
 mod settings;
 
 use std::process::ExitCode;
@@ -14,6 +16,7 @@ use wavesmith::{Error, ErrorKind};
 #[command(name = "wavesmith", version, after_help = EXIT_STATUS)]
 enum Command {
     Compile(compile::Arguments),
+    Run(run::Arguments),
 }
 
 const EXIT_STATUS: &str = "Exit status: 0 done, 1 bad input, 2 bad usage, 3 the kernel faulted.";
@@ -37,6 +40,7 @@ impl From<Error> for Reported {
 pub fn main() -> ExitCode {
     let result = match Command::parse_from(std::env::args_os().flat_map(settings::respelled)) {
         Command::Compile(arguments) => compile::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
     };
     ExitCode::from(result.err().map_or(0, |reported| reported.0))
 }

@@ -1,0 +1,309 @@
+//! The dependencies that RDNA's interlocks miss, each as a trigger and the remedies that end it.
+
+use std::collections::VecDeque;
+
+use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};
+
+use crate::class::{Class, IMPLIED, MASK, Span, Traits, Unit, register_name};
+use crate::descriptor::Descriptor;
+use crate::fault::{FaultKind, Outcome, Trap};
+use crate::program::Step;
+
+/// Scalar registers up to the trap temporaries; `m0` and `exec` have their own interlocks.
+const GUARDED_SCALARS: usize = Operand::M0 as usize;
+const VCC: u128 = 3 << Operand::VCC_LO;
+/// No rule looks further back than this many vector ALU instructions.
+const VALU_WINDOW: usize = 9;
+
+/// The counters that an `s_waitcnt_depctr` or `s_wait_alu` waits to be zero.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Drains {
+    vector_results: bool,
+    valu_sgprs: bool,
+    valu_vcc: bool,
+    salu_sgprs: bool,
+}
+
+impl Drains {
+    pub fn of(inst: &Inst) -> Self {
+        let is_zero = |field: i32| inst.op.name() == "s_waitcnt_depctr" && inst.imm & field == 0;
+        Self {
+            vector_results: is_zero(0xf000),
+            valu_sgprs: is_zero(0x0e00),
+            valu_vcc: is_zero(2),
+            salu_sgprs: is_zero(1),
+        }
+    }
+}
+
+fn hazard(message: impl Into<String>, earlier: u64) -> Outcome {
+    Err(Trap::new(FaultKind::Hazard, message).after(earlier))
+}
+
+/// Operands that one instruction must not have on some chips.
+pub(crate) fn operand_errata(inst: &Inst, class: &Class, descriptor: &Descriptor) -> Outcome {
+    let (name, target) = (inst.op.name(), &descriptor.target);
+    // The addend's high word is exempt, since compilers leave it undefined when they want only the low result.
+    let is_wide_mad = matches!(name, "v_mad_u64_u32" | "v_mad_i64_i32");
+    if is_wide_mad
+        && target.has(Feature::MadIntraForwardBug)
+        && class.reads.iter().any(|span| span.is_vector() && class.overwrites(Span { len: 1, ..*span }))
+    {
+        return Err(Trap::new(
+            FaultKind::Hazard,
+            "a 64-bit multiply-add must not overwrite its sources on this chip",
+        ));
+    }
+    let is_gfx90a = target.has(Feature::Gfx90aInsts) && !target.has(Feature::Gfx940Insts);
+    let is_wide_shift = matches!(name, "v_lshlrev_b64" | "v_lshrrev_b64" | "v_ashrrev_i64");
+    let last = Operand::VGPR0 + descriptor.allocation.0.min(256) as u16 - 1;
+    if is_gfx90a && is_wide_shift && inst.src[0].code == last && descriptor.agprs == 0 {
+        return Err(Trap::new(
+            FaultKind::Hazard,
+            "a 64-bit shift must not take its count from the last VGPR on this chip",
+        ));
+    }
+    Ok(())
+}
+
+/// Guarded scalar registers as a bit set.
+fn scalars<'a>(spans: impl IntoIterator<Item = &'a Span>) -> u128 {
+    let guarded = spans.into_iter().filter(|span| usize::from(span.first) < GUARDED_SCALARS);
+    guarded.fold(0, |set, span| set | ((1u128 << span.len) - 1) << span.first)
+}
+
+/// Both registers of each aligned pair that has one in `set`.
+fn pairs(set: u128) -> u128 {
+    const EVEN: u128 = u128::MAX / 3;
+    ((set | set >> 1) & EVEN) * 3
+}
+
+pub(crate) struct Errata<'p> {
+    trans_use: bool,
+    /// gfx11 in wave64.
+    halves_forwarded: bool,
+    sgpr_reads: bool,
+    cmpx_permlane: bool,
+    dealloc_needs_nop: bool,
+    /// The latest vector ALU instructions whose results may be in flight, newest first, each with
+    /// whether the scalar ALU wrote `exec` after it.
+    valus: VecDeque<(&'p Step, bool)>,
+    last_valu: Option<&'p Step>,
+    /// A `v_cmpx` that no real vector instruction has followed.
+    open_cmpx: Option<u64>,
+    previous: Option<&'p Step>,
+    deallocated: Option<u64>,
+    /// The SGPRs that the vector ALU has read: any on gfx12, the latest mask on gfx11.
+    watched: u128,
+    /// Watched SGPRs whose writes are not known to have landed.
+    from_salu: u128,
+    from_valu: u128,
+    writer: [u64; GUARDED_SCALARS],
+}
+
+impl<'p> Errata<'p> {
+    pub fn new(target: &Target) -> Self {
+        let generation = target.generation();
+        Self {
+            trans_use: target.has(Feature::TransUseHazard),
+            halves_forwarded: generation == Generation::Gfx11 && target.wave_size() == 64,
+            sgpr_reads: generation == Generation::Gfx12,
+            cmpx_permlane: target.has(Feature::VcmpxPermlaneHazard),
+            dealloc_needs_nop: generation >= Generation::Gfx11,
+            valus: VecDeque::new(),
+            last_valu: None,
+            open_cmpx: None,
+            previous: None,
+            deallocated: None,
+            watched: 0,
+            from_salu: 0,
+            from_valu: 0,
+            writer: [0; GUARDED_SCALARS],
+        }
+    }
+
+    pub fn check(&mut self, step: &'p Step) -> Outcome {
+        let class = &step.class;
+        if class.is_valu() {
+            self.check_vector(step)?;
+        } else if step.facts.drains.vector_results || class.is_vmem() || class.unit == Unit::Lds {
+            self.valus.clear();
+        } else if let Some(newest) = self.valus.front_mut().filter(|_| class.has(Traits::WRITES_EXEC)) {
+            newest.1 = true;
+        }
+        if self.sgpr_reads {
+            self.check_sgpr_reads(step)?;
+        } else if self.halves_forwarded {
+            self.check_mask_writes(step)?;
+        }
+        self.check_deallocation(step)
+    }
+
+    fn check_vector(&mut self, step: &'p Step) -> Outcome {
+        let class = &step.class;
+        if let Some(last) =
+            self.last_valu.filter(|last| class.unit == Unit::Matrix && last.class.unit == Unit::Matrix)
+            && class.reads_from(&last.class).any(|span| span.role != 2)
+        {
+            return hazard(
+                "a WMMA multiplies by the previous one's result with no v_nop between them",
+                last.address,
+            );
+        }
+        if let Some(cmpx) = self.open_cmpx.filter(|_| self.cmpx_permlane && class.has(Traits::PERMLANE)) {
+            return hazard(
+                "a lane permute follows v_cmpx with no other vector instruction between them",
+                cmpx,
+            );
+        }
+        if self.open_cmpx.is_none() || step.name != "v_nop" {
+            self.open_cmpx = class.has(Traits::WRITES_EXEC).then_some(step.address);
+        }
+        self.last_valu = Some(step);
+        if self.trans_use {
+            self.check_transcendental_use(class)?;
+        }
+        if self.halves_forwarded {
+            self.check_partial_forwarding(class)?;
+        }
+        // In wave32 only a transcendental opens a window.
+        if self.halves_forwarded
+            || (self.trans_use && (class.has(Traits::TRANSCENDENTAL) || !self.valus.is_empty()))
+        {
+            self.valus.truncate(VALU_WINDOW - 1);
+            self.valus.push_front((step, false));
+            if !self.halves_forwarded
+                && !self.valus.iter().any(|(step, _)| step.class.has(Traits::TRANSCENDENTAL))
+            {
+                self.valus.clear();
+            }
+        }
+        Ok(())
+    }
+
+    /// A transcendental's result is unsafe until six vector instructions or two transcendentals have passed.
+    fn check_transcendental_use(&self, class: &Class) -> Outcome {
+        let recent = self.valus.iter().take(6).filter(|(step, _)| step.class.has(Traits::TRANSCENDENTAL));
+        for (producer, _) in recent.take(2) {
+            if let Some(span) = class.reads_from(&producer.class).find(|span| span.is_vector()) {
+                let register = register_name(span.first);
+                let message = format!(
+                    "{register} is read too soon after a transcendental, with no wait for va_vdst(0)"
+                );
+                return hazard(message, producer.address);
+            }
+        }
+        Ok(())
+    }
+
+    /// Of two sources, one was written just before the scalar ALU changed `exec` and one just after.
+    fn check_partial_forwarding(&self, class: &Class) -> Outcome {
+        let age = |span: &Span| self.valus.iter().position(|(step, _)| step.class.overwrites(*span));
+        let ages = || class.reads.iter().filter(|span| span.is_vector()).filter_map(age);
+        let Some(after) = ages().min().filter(|&age| age <= 4) else { return Ok(()) };
+        let Some(change) = (after + 1..self.valus.len()).find(|&age| self.valus[age].1) else {
+            return Ok(());
+        };
+        match ages().filter(|&age| age >= change).min().filter(|before| before - after - 1 <= 2) {
+            Some(before) => hazard(
+                "two sources were written on either side of a change of exec, with no wait for va_vdst(0)",
+                self.valus[before].0.address,
+            ),
+            None => Ok(()),
+        }
+    }
+
+    fn stale_read(&self, stale: u128, counter: &str) -> Outcome {
+        if stale == 0 {
+            return Ok(());
+        }
+        let code = stale.trailing_zeros() as usize;
+        let register = register_name(code as u16);
+        let message = format!(
+            "{register} is read with no wait for {counter}(0) since its write, which followed a read by the vector ALU"
+        );
+        hazard(message, self.writer[code])
+    }
+
+    fn note_writes(&mut self, step: &Step) -> u128 {
+        let written = scalars(&step.class.writes) & self.watched;
+        for span in
+            step.class.writes.iter().filter(|span| written != 0 && span.codes().end <= GUARDED_SCALARS)
+        {
+            self.writer[span.codes()].fill(step.address);
+        }
+        written
+    }
+
+    /// gfx11 in wave64: the vector ALU reads a mask, the scalar ALU writes it, and something reads it.
+    fn check_mask_writes(&mut self, step: &Step) -> Outcome {
+        let class = &step.class;
+        if step.facts.drains.salu_sgprs {
+            (self.watched, self.from_salu) = (0, 0);
+        } else if class.unit == Unit::Scalar || class.is_valu() {
+            self.stale_read(scalars(&class.reads) & self.from_salu, "sa_sdst")?;
+            if class.unit == Unit::Scalar {
+                self.from_salu |= self.note_writes(step);
+            } else if class.has(Traits::READS_SCALAR)
+                || step.inst.src.iter().any(|it| it.code == Operand::LITERAL)
+            {
+                // Any other scalar operand pushes the mask out.
+                self.watched = scalars(class.reads.iter().filter(|span| span.role == MASK));
+            }
+        }
+        Ok(())
+    }
+
+    /// gfx12: once the vector ALU has read a pair of SGPRs, later writes to it are not interlocked.
+    fn check_sgpr_reads(&mut self, step: &Step) -> Outcome {
+        let (class, drains) = (&step.class, step.facts.drains);
+        if class.is_vmem() || class.unit == Unit::ScalarMemory {
+            (self.from_salu, self.from_valu) = (0, 0);
+            return Ok(());
+        }
+        self.from_salu &= if drains.salu_sgprs { 0 } else { u128::MAX };
+        self.from_valu &=
+            if drains.valu_sgprs { VCC } else { u128::MAX } & if drains.valu_vcc { !VCC } else { u128::MAX };
+        if class.unit == Unit::Lds || !class.has(Traits::READS_SCALAR | Traits::WRITES_SCALAR) {
+            return Ok(());
+        }
+        let read =
+            scalars(class.reads.iter().filter(|span| span.role != IMPLIED || span.first == Operand::VCC_LO));
+        self.stale_read(read & self.from_salu, "sa_sdst")?;
+        if class.is_valu() {
+            self.stale_read(read & self.from_valu & !VCC, "va_sdst")?;
+            self.stale_read(read & self.from_valu & VCC, "va_vcc")?;
+            self.watched |= pairs(read);
+        } else {
+            // A scalar read waits for the vector ALU's writes by itself.
+            self.from_valu &= if read & VCC != 0 { !VCC } else { u128::MAX }
+                & if read & !VCC != 0 { VCC } else { u128::MAX };
+        }
+        let written = self.note_writes(step);
+        if written & VCC != 0 {
+            (self.from_salu, self.from_valu) = (self.from_salu & !VCC, self.from_valu & !VCC);
+        }
+        *if class.is_valu() { &mut self.from_valu } else { &mut self.from_salu } |= written;
+        Ok(())
+    }
+
+    fn check_deallocation(&mut self, step: &'p Step) -> Outcome {
+        const DEALLOCATE_VGPRS: i32 = 3;
+        let previous = self.previous.replace(step);
+        if let Some(message) = self.deallocated
+            && step.class.reads.iter().chain(&step.class.writes).any(|span| span.is_vector())
+        {
+            return hazard("a VGPR is used after the wave gave its VGPRs back", message);
+        }
+        if self.dealloc_needs_nop && step.inst.imm == DEALLOCATE_VGPRS && step.name == "s_sendmsg" {
+            self.deallocated = Some(step.address);
+            if let Some(previous) = previous.filter(|previous| previous.name != "s_nop") {
+                return hazard(
+                    "the message that gives back the VGPRs needs an s_nop before it",
+                    previous.address,
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! The rules that hardware does not enforce. Each check watches one wave's instructions as they run.
+
+mod errata;
+mod lds;
+mod wait_states;
+mod waits;
+
+use wavesmith_isa::{Generation, Inst, Target};
+
+pub(crate) use errata::operand_errata;
+pub(crate) use lds::{LdsWatch, Touch};
+pub(crate) use waits::Waits;
+
+use crate::class::Class;
+use crate::fault::Outcome;
+use crate::program::Step;
+
+/// What the checks work out once for each instruction.
+pub(crate) struct Facts {
+    /// For a wait, how many operations it leaves outstanding in each counter.
+    pub limits: Option<waits::Limits>,
+    spacing: wait_states::Spacing,
+    drains: errata::Drains,
+}
+
+impl Facts {
+    pub fn of(inst: &Inst, class: &Class, target: &Target) -> Self {
+        Self {
+            limits: waits::limits(inst, target),
+            spacing: wait_states::Spacing::of(inst, class),
+            drains: errata::Drains::of(inst),
+        }
+    }
+}
+
+/// Up to gfx9 hazards need wait states. Later chips interlock, apart from their errata.
+pub(crate) enum Hazards<'p> {
+    WaitStates(wait_states::WaitStates<'p>),
+    Errata(Box<errata::Errata<'p>>),
+}
+
+impl<'p> Hazards<'p> {
+    pub fn new(target: &Target) -> Self {
+        if target.generation() >= Generation::Gfx10 {
+            Self::Errata(Box::new(errata::Errata::new(target)))
+        } else {
+            Self::WaitStates(wait_states::WaitStates::new(target))
+        }
+    }
+
+    #[inline]
+    pub fn check(&mut self, step: &'p Step) -> Outcome {
+        match self {
+            Self::WaitStates(states) => states.check(step),
+            Self::Errata(errata) => errata.check(step),
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! Memory counters: which operations a wait is sure to have finished, and which registers the others
+//! may still write.
+//!
+//! Loads take effect at once in the emulator, and stay on these lists until a wait proves them done.
+//! A wait for at most N outstanding operations proves an in-order one done if N or more of its kind
+//! came after it. Only a wait for zero proves anything about one that may overtake the others.
+
+use std::collections::VecDeque;
+
+use wavesmith_isa::{Generation, Inst, Target};
+
+use crate::class::{REGISTER_CODES, Span, Traits, Unit, register_name};
+use crate::fault::{FaultKind, Outcome, Trap};
+use crate::program::Step;
+use crate::semantics::Traffic;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Counter {
+    /// Vector loads, and up to gfx9 also stores.
+    Load,
+    Store,
+    /// LDS, and up to gfx11 also scalar memory.
+    Lds,
+    Scalar,
+}
+
+const COUNTERS: [Counter; 4] = [Counter::Load, Counter::Store, Counter::Lds, Counter::Scalar];
+/// More operations than any counter can hold.
+const NO_LIMIT: u8 = u8::MAX;
+
+pub(crate) type Limits = [u8; COUNTERS.len()];
+
+/// The most that each counter holds before it stalls the wave.
+fn capacities(generation: Generation) -> Limits {
+    match generation {
+        Generation::Gfx9 => [63, 63, 15, 15],
+        _ if generation < Generation::Gfx9 => [15; 4],
+        _ => [63; 4],
+    }
+}
+
+pub(super) fn limits(inst: &Inst, target: &Target) -> Option<Limits> {
+    let field = |low: u32, bits: u32| (inst.imm >> low & ((1 << bits) - 1)) as u8;
+    let (count, generation) = (field(0, 6), target.generation());
+    let [load, store, lds, scalar] = match inst.op.name().strip_prefix("s_wait")? {
+        "cnt" if generation >= Generation::Gfx12 => [0; 4],
+        "cnt" if generation >= Generation::Gfx11 => [field(10, 6), NO_LIMIT, field(4, 6), NO_LIMIT],
+        "cnt" if generation >= Generation::Gfx10 => {
+            [field(0, 4) | field(14, 2) << 4, NO_LIMIT, field(8, 6), NO_LIMIT]
+        }
+        "cnt" => [field(0, 4) | field(14, 2) << 4, NO_LIMIT, field(8, 4), NO_LIMIT],
+        "cnt_vmcnt" | "_loadcnt" => [count, NO_LIMIT, NO_LIMIT, NO_LIMIT],
+        "cnt_vscnt" | "_storecnt" => [NO_LIMIT, count, NO_LIMIT, NO_LIMIT],
+        "cnt_lgkmcnt" | "_dscnt" => [NO_LIMIT, NO_LIMIT, count, NO_LIMIT],
+        "_kmcnt" => [NO_LIMIT, NO_LIMIT, NO_LIMIT, count],
+        "_loadcnt_dscnt" => [field(8, 6), NO_LIMIT, count, NO_LIMIT],
+        "_storecnt_dscnt" => [NO_LIMIT, field(8, 6), count, NO_LIMIT],
+        "_idle" => [0; 4],
+        _ => return None,
+    };
+    Some([load, store, lds, scalar])
+}
+
+#[derive(Clone, Copy)]
+struct Pending<'p> {
+    step: &'p Step,
+    in_order: bool,
+    /// Its data goes through this counter. A flat instruction ticks two but may use only one.
+    carries_data: bool,
+    done_at: u64,
+}
+
+#[derive(Default)]
+struct Queue<'p> {
+    pending: VecDeque<Pending<'p>>,
+    in_order: usize,
+}
+
+pub(crate) struct Waits<'p> {
+    generation: Generation,
+    queues: [Queue<'p>; COUNTERS.len()],
+    /// For each register, how many pending operations will write it.
+    writers: Box<[u16; REGISTER_CODES]>,
+    /// How many pending loads will write LDS.
+    pub lds_fills: usize,
+}
+
+impl<'p> Waits<'p> {
+    pub fn new(target: &Target) -> Self {
+        let writers = Box::new([0; REGISTER_CODES]);
+        Self { generation: target.generation(), queues: Default::default(), writers, lds_fills: 0 }
+    }
+
+    /// Fails if `step` touches a register that a load may still write, or lets other waves see LDS
+    /// that a store may not have reached.
+    #[inline]
+    pub fn check(&self, step: &Step) -> Outcome {
+        let is_pending = |span: &Span| self.writers[span.codes()].iter().any(|&count| count != 0);
+        if step.class.reads.iter().any(is_pending) || step.class.writes.iter().any(is_pending) {
+            self.find_conflict(step)?;
+        }
+        if step.class.has(Traits::SIGNALS) {
+            let mut stores = self.queues[Counter::Lds as usize].pending.iter();
+            if let Some(store) =
+                stores.rfind(|it| it.carries_data && it.step.class.has(Traits::WRITES_MEMORY))
+            {
+                let counter = self.name(Counter::Lds);
+                let message = format!(
+                    "the wave reaches a barrier before a wait on {counter} has covered its LDS write"
+                );
+                return Err(Trap::new(FaultKind::MissingWait, message).after(store.step.address));
+            }
+        }
+        Ok(())
+    }
+
+    fn find_conflict(&self, step: &Step) -> Outcome {
+        // On gfx11 a load of one half may write the other back, and so undo the vector ALU's work.
+        let whole_registers = self.generation == Generation::Gfx11 && step.class.is_valu();
+        for (counter, queue) in COUNTERS.into_iter().zip(&self.queues) {
+            for pending in queue.pending.iter().rev().filter(|pending| pending.carries_data) {
+                // Results of one in-order kind arrive in order, except from gfx12's vector memory.
+                let queues_behind = pending.in_order
+                    && match counter {
+                        Counter::Load => step.class.is_vmem() && self.generation < Generation::Gfx12,
+                        _ => step.class.unit == Unit::Lds,
+                    };
+                let writes =
+                    step.class.writes.iter().filter(|_| !queues_behind).map(|span| (span, "written"));
+                for (span, verb) in step.class.reads.iter().map(|span| (span, "read")).chain(writes) {
+                    let clashes = |loaded: &&Span| {
+                        loaded.overlaps(*span) || (whole_registers && loaded.shares_register(*span))
+                    };
+                    if let Some(loaded) = pending.step.class.writes.iter().find(clashes) {
+                        let (register, counter) =
+                            (register_name(loaded.first.max(span.first)), self.name(counter));
+                        let message =
+                            format!("{register} is {verb} before a wait on {counter} has covered its load");
+                        return Err(Trap::new(FaultKind::MissingWait, message).after(pending.step.address));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn name(&self, counter: Counter) -> &'static str {
+        let split = self.generation >= Generation::Gfx12;
+        (if split {
+            ["loadcnt", "storecnt", "dscnt", "kmcnt"]
+        } else {
+            ["vmcnt", "vscnt", "lgkmcnt", "lgkmcnt"]
+        })[counter as usize]
+    }
+
+    /// Counts a memory instruction that has just run, and returns the time until which a full
+    /// counter stalls the wave.
+    pub fn issue(&mut self, step: &'p Step, traffic: Traffic, done_at: u64) -> u64 {
+        let (class, generation) = (&step.class, self.generation);
+        let is_store = class.writes.is_empty()
+            && (class.has(Traits::WRITES_MEMORY) || step.name.starts_with("global_wb"));
+        let vector = if is_store && generation >= Generation::Gfx10 { Counter::Store } else { Counter::Load };
+        let mut push = |counter, in_order, carries_data| {
+            self.push(counter, Pending { step, in_order, carries_data, done_at })
+        };
+        match class.unit {
+            Unit::Lds => push(Counter::Lds, true, true),
+            // No counter sees these invalidations.
+            Unit::VectorMemory if step.name.starts_with("buffer_gl") => 0,
+            Unit::VectorMemory => push(vector, true, true),
+            // Up to gfx9, the part of a flat instruction that has nothing to do reports early.
+            Unit::Flat if generation < Generation::Gfx10 => {
+                let in_vector_memory = traffic.vector_memory || !traffic.lds;
+                push(vector, !traffic.lds, in_vector_memory).max(if traffic.lds {
+                    push(Counter::Lds, false, true)
+                } else {
+                    0
+                })
+            }
+            Unit::Flat => push(vector, true, traffic.vector_memory || !traffic.lds).max(push(
+                Counter::Lds,
+                true,
+                traffic.lds,
+            )),
+            _ => push(
+                if generation >= Generation::Gfx12 { Counter::Scalar } else { Counter::Lds },
+                false,
+                true,
+            ),
+        }
+    }
+
+    fn push(&mut self, counter: Counter, pending: Pending<'p>) -> u64 {
+        self.count(pending, 1);
+        let queue = &mut self.queues[counter as usize];
+        queue.pending.push_back(pending);
+        queue.in_order += usize::from(pending.in_order);
+        if queue.pending.len() > NO_LIMIT.into() {
+            // Only operations that write no register can pile up like this.
+            let idle = queue.pending.iter().position(|it| !it.in_order && it.step.class.writes.is_empty());
+            idle.map(|index| queue.pending.remove(index));
+        }
+        self.retire(counter, capacities(self.generation)[counter as usize])
+    }
+
+    fn count(&mut self, pending: Pending, change: i16) {
+        if pending.carries_data {
+            for span in &pending.step.class.writes {
+                self.writers[span.codes()]
+                    .iter_mut()
+                    .for_each(|count| *count = count.wrapping_add_signed(change));
+            }
+        }
+        if pending.step.class.has(Traits::FILLS_LDS) {
+            self.lds_fills = self.lds_fills.wrapping_add_signed(change.into());
+        }
+    }
+
+    /// Applies a wait, and returns the time at which it ends.
+    pub fn wait(&mut self, limits: Limits) -> u64 {
+        COUNTERS.into_iter().zip(limits).map(|(counter, limit)| self.retire(counter, limit)).fold(0, u64::max)
+    }
+
+    #[inline]
+    fn retire(&mut self, counter: Counter, limit: u8) -> u64 {
+        let mut time = 0;
+        loop {
+            let queue = &mut self.queues[counter as usize];
+            let oldest = match limit {
+                0 => queue.pending.pop_front(),
+                _ if queue.in_order <= limit.into() => None,
+                _ => queue
+                    .pending
+                    .iter()
+                    .position(|it| it.in_order)
+                    .and_then(|index| queue.pending.remove(index)),
+            };
+            let Some(oldest) = oldest else { return time };
+            queue.in_order -= usize::from(oldest.in_order);
+            self.count(oldest, -1);
+            time = time.max(oldest.done_at);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What stops a run: a launch that cannot start, or an instruction that breaks a rule.
+
+use std::fmt;
+
+/// The rule that a kernel broke.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum FaultKind {
+    MissingWait,
+    Hazard,
+    StaleScalarLoad,
+    BadAccess,
+    BadRegister,
+    Deadlock,
+    StepLimit,
+    Race,
+    Trap,
+    IllegalInstruction,
+    /// No fault of the kernel's: the emulator lacks the instruction.
+    Unimplemented,
+}
+
+/// An instruction as a fault names it.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Site {
+    /// The address in the code object, as a disassembler shows it.
+    pub address: u64,
+    /// The enclosing symbol and the offset in it, such as `main+0x1c`.
+    pub symbol: String,
+    pub text: String,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub message: String,
+    pub site: Site,
+    /// The other instruction involved, such as the load that was not waited for.
+    pub earlier: Option<Site>,
+    pub workgroup: [u32; 3],
+    pub wave: u32,
+    /// The lane at fault or, where the whole wave is, its first active one.
+    pub lane: Option<u32>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The code object or the launch is wrong, and nothing has run.
+    #[error("{0}")]
+    Input(String),
+    #[error("{0}")]
+    Fault(Box<Fault>),
+    #[error("cannot write the trace: {0}")]
+    Trace(#[from] std::io::Error),
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#x} <{}>: {}", self.address, self.symbol, self.text)
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n       at {}", self.message, self.site)?;
+        if let Some(earlier) = &self.earlier {
+            write!(f, "\n    after {earlier}")?;
+        }
+        let [x, y, z] = self.workgroup;
+        write!(f, "\n       in workgroup {x},{y},{z}, wave {}", self.wave)?;
+        self.lane.map_or(Ok(()), |lane| write!(f, ", lane {lane}"))
+    }
+}
+
+/// A fault before the runner has added where it happened.
+#[derive(Clone, Debug)]
+pub(crate) struct Trap {
+    pub kind: FaultKind,
+    pub message: String,
+    pub lane: Option<u32>,
+    /// The address of the other instruction involved.
+    pub earlier: Option<u64>,
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, Box<Trap>>;
+
+impl Trap {
+    #[cold]
+    pub fn new(kind: FaultKind, message: impl Into<String>) -> Box<Self> {
+        Box::new(Self { kind, message: message.into(), lane: None, earlier: None })
+    }
+
+    pub fn in_lane(mut self: Box<Self>, lane: usize) -> Box<Self> {
+        self.lane = Some(lane as u32);
+        self
+    }
+
+    pub fn after(mut self: Box<Self>, address: u64) -> Box<Self> {
+        self.earlier = Some(address);
+        self
+    }
+}

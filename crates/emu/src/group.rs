@@ -1,0 +1,233 @@
+//! Runs the waves of one workgroup in turns of seeded length, under every check.
+
+use crate::check::{Hazards, LdsWatch, Waits};
+use crate::class::{Traits, Unit};
+use crate::dispatch::Dispatch;
+use crate::fault::{Error, Fault, FaultKind, Outcome, Trap};
+use crate::junk::Junk;
+use crate::memory::Store;
+use crate::observe::Observer;
+use crate::program::{Program, Step};
+use crate::semantics::{Shared, Traffic};
+use crate::timing::{Clock, Totals};
+use crate::wave::{MAX_LANES, State, Wave, lanes_of};
+
+/// The most instructions in one turn of a wave.
+const LONGEST_TURN: u32 = 256;
+
+/// The workgroup's barrier. As on hardware, waves that have ended no longer count.
+#[derive(Default)]
+pub(crate) struct Barrier {
+    /// The waves that have signalled since it last completed.
+    arrived: u64,
+    /// The waves whose next wait it has completed for.
+    released: u64,
+    /// The modelled time of the latest arrival.
+    time: u64,
+}
+
+impl Barrier {
+    /// Returns whether `wave` is the first to arrive.
+    pub fn signal(&mut self, wave: &Wave) -> bool {
+        let first = self.arrived == 0;
+        self.arrived |= 1 << wave.index;
+        self.time = self.time.max(wave.time);
+        first
+    }
+}
+
+/// A wave with what watches it.
+struct Watched<'p> {
+    wave: Wave,
+    waits: Waits<'p>,
+    hazards: Hazards<'p>,
+    clock: Clock,
+    /// The instruction that is running, or that ran last.
+    site: u64,
+}
+
+pub(crate) struct Group<'p> {
+    id: [u32; 3],
+    program: &'p Program<'p>,
+    waves: Vec<Watched<'p>>,
+    shared: Box<Shared<'p>>,
+    turns: Junk,
+    pub totals: Totals,
+}
+
+impl<'p> Group<'p> {
+    /// `number` counts workgroups with x running fastest.
+    pub fn new(dispatch: &'p Dispatch, program: &'p Program<'p>, number: u64) -> Self {
+        let (id, target) = (dispatch.workgroup_id(number), &program.descriptor.target);
+        let mut junk = Junk::new(dispatch.seed, number);
+        let watched = |wave: Wave| Watched {
+            site: wave.pc,
+            wave,
+            waits: Waits::new(target),
+            hazards: Hazards::new(target),
+            clock: Clock::new(target),
+        };
+        let waves = (0..dispatch.waves_per_group())
+            .map(|index| watched(dispatch.start_wave(id, index, &mut junk)))
+            .collect();
+        let shared = Box::new(Shared {
+            memory: &dispatch.memory,
+            image_base: dispatch.image_base,
+            lds: Store::junk(dispatch.lds_bytes, &mut junk),
+            lds_watch: LdsWatch::new(dispatch.lds_bytes, dispatch.races),
+            barrier: Barrier::default(),
+            traffic: Traffic::default(),
+            alus: Default::default(),
+            data: [[0; MAX_LANES]; 4],
+            matrices: Default::default(),
+        });
+        Self { id, program, waves, shared, turns: junk, totals: Totals::default() }
+    }
+
+    /// Runs at most `budget` instructions, and returns whether every wave has ended.
+    pub fn run(&mut self, mut budget: u64, observer: &mut Observer) -> Result<bool, Error> {
+        loop {
+            let running = self.settle_barrier();
+            if running == 0 {
+                return self.finish().map(|()| true);
+            }
+            if budget == 0 {
+                return Ok(false);
+            }
+            let choice = self.turns.word();
+            let index =
+                lanes_of(running).nth((choice >> 16) as usize % running.count_ones() as usize).unwrap_or(0);
+            let length = budget.min(u64::from(choice % LONGEST_TURN + 1));
+            let before = self.totals.instructions;
+            let outcome = self.take_turn(index, length, observer);
+            observer.flush()?;
+            outcome.map_err(|trap| self.fault(index, *trap))?;
+            budget -= self.totals.instructions - before;
+        }
+    }
+
+    fn take_turn(&mut self, index: usize, length: u64, observer: &mut Observer) -> Outcome {
+        let watched = &mut self.waves[index];
+        for _ in 0..length {
+            let step = self.program.next(&watched.wave).inspect_err(|_| {
+                if self.program.image.code.contains(&watched.wave.pc) {
+                    watched.site = watched.wave.pc;
+                }
+            })?;
+            let before = watched.clock.now;
+            self.totals.instructions += 1;
+            self.totals.lane_instructions += u64::from(watched.wave.exec().count_ones());
+            watched.execute(step, &mut self.shared)?;
+            if observer.is_active() {
+                observer.record(
+                    self.program,
+                    self.id,
+                    &watched.wave,
+                    step,
+                    watched.clock.stall_since(before, step),
+                );
+            }
+            if watched.wave.state != State::Running || step.class.has(Traits::SIGNALS) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Completes the barrier if it can, and returns the waves that can run.
+    fn settle_barrier(&mut self) -> u64 {
+        let in_state = |waves: &[Watched], wanted: State| -> u64 {
+            waves.iter().filter(|it| it.wave.state == wanted).map(|it| 1 << it.wave.index).sum()
+        };
+        let (waiting, running) =
+            (in_state(&self.waves, State::AtBarrier), in_state(&self.waves, State::Running));
+        let (barrier, alive) = (&mut self.shared.barrier, waiting | running);
+        if barrier.arrived != 0 && barrier.arrived & alive == alive {
+            (barrier.arrived, barrier.released) = (0, alive);
+            self.shared.lds_watch.pass_barrier();
+        }
+        // A wave that is a whole workgroup has no barrier to wait for.
+        let woken = if self.waves.len() == 1 { waiting } else { waiting & barrier.released };
+        barrier.released &= !woken;
+        for index in lanes_of(woken) {
+            self.waves[index].wave.state = State::Running;
+            self.waves[index].clock.wait_until(barrier.time);
+        }
+        running | woken
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
+        if let Some(stuck) = self.waves.iter().position(|it| it.wave.state == State::AtBarrier) {
+            let absent = self.waves.iter().find(|it| {
+                it.wave.state != State::Ended && self.shared.barrier.arrived >> it.wave.index & 1 == 0
+            });
+            let absent = absent.map_or(stuck, |it| it.wave.index);
+            let message = format!(
+                "the barrier cannot complete: wave {absent} waits for it without having signalled it"
+            );
+            return Err(self.fault(absent, *Trap::new(FaultKind::Deadlock, message)));
+        }
+        self.waves.iter().for_each(|it| self.totals.add_wave(&it.clock));
+        Ok(())
+    }
+
+    /// The fault for a run that has used up its steps.
+    pub fn out_of_steps(&self, limit: &str) -> Error {
+        let find = |state| self.waves.iter().position(|it| it.wave.state == state);
+        let running = find(State::Running).unwrap_or(0);
+        let trap = match find(State::AtBarrier) {
+            Some(waiting) => {
+                let message = format!(
+                    "{limit}, while wave {waiting} waits at a barrier that this wave has not reached"
+                );
+                Trap::new(FaultKind::StepLimit, message).after(self.waves[waiting].site)
+            }
+            None => Trap::new(FaultKind::StepLimit, limit),
+        };
+        self.fault(running, *trap)
+    }
+
+    fn fault(&self, index: usize, trap: Trap) -> Error {
+        let watched = &self.waves[index];
+        Error::Fault(Box::new(Fault {
+            kind: trap.kind,
+            message: trap.message,
+            site: self.program.site(watched.site),
+            earlier: trap.earlier.map(|address| self.program.site(address)),
+            workgroup: self.id,
+            wave: index as u32,
+            lane: trap.lane.or(lanes_of(watched.wave.exec()).next().map(|lane| lane as u32)),
+        }))
+    }
+}
+
+impl<'p> Watched<'p> {
+    #[inline]
+    fn execute(&mut self, step: &'p Step, shared: &mut Shared) -> Outcome {
+        self.site = step.address;
+        self.waits.check(step)?;
+        self.hazards.check(step)?;
+        let next = step.address + step.size;
+        (self.wave.pc, self.wave.time) = (next, self.clock.now);
+        (step.action)(&mut self.wave, shared)?;
+        let done_at = self.clock.issue(step, shared.traffic.lines);
+        match step.class.unit {
+            Unit::Vector | Unit::Matrix => {}
+            Unit::Scalar => {
+                if let Some(limits) = step.facts.limits {
+                    let fills = self.waits.lds_fills;
+                    self.clock.wait_until(self.waits.wait(limits));
+                    if fills > 0 {
+                        shared.lds_watch.finish_fills(self.wave.index, self.waits.lds_fills);
+                    }
+                } else if self.wave.pc != next {
+                    self.clock.jump();
+                } else if !step.class.writes.is_empty() && step.name.starts_with("s_sendmsg_rtn") {
+                    self.waits.issue(step, shared.traffic, done_at);
+                }
+            }
+            _ => self.clock.wait_until(self.waits.issue(step, shared.traffic, done_at)),
+        }
+        Ok(())
+    }
+}

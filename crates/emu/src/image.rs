@@ -1,0 +1,192 @@
+//! A code object as the runtime's loader lays it out in memory.
+
+use std::ops::Range;
+
+use wavesmith_isa::Target;
+use wavesmith_object::{Document, Object, RelocationKind, SectionKind, SymbolKind};
+
+use crate::descriptor::Descriptor;
+
+const MAX_IMAGE_BYTES: u64 = 1 << 31;
+
+pub(crate) struct Function {
+    pub name: String,
+    pub range: Range<u64>,
+}
+
+pub(crate) struct Parameter {
+    pub offset: usize,
+    pub size: usize,
+    pub kind: String,
+    pub name: Option<String>,
+    pub pointee_align: usize,
+}
+
+pub(crate) struct Kernel {
+    pub name: String,
+    pub descriptor_address: u64,
+    pub kernarg_bytes: usize,
+    pub max_workgroup_size: Option<u64>,
+    pub required_workgroup_size: Option<Vec<u64>>,
+    pub parameters: Vec<Parameter>,
+}
+
+pub(crate) struct Image {
+    /// Indexed by address.
+    pub bytes: Vec<u8>,
+    pub code: Range<u64>,
+    pub writable_from: usize,
+    pub functions: Vec<Function>,
+    pub kernels: Vec<Kernel>,
+    target: Target,
+    pointers: Vec<(usize, u64)>,
+}
+
+impl Kernel {
+    fn read(object: &Object, entry: &Document) -> Option<Self> {
+        let text = |map: &Document, key| map.get(key).and_then(Document::as_str).map(String::from);
+        let number = |map: &Document, key| map.get(key).and_then(Document::as_u64);
+        let parameter = |map: &Document| {
+            Some(Parameter {
+                offset: number(map, ".offset")? as usize,
+                size: number(map, ".size")? as usize,
+                kind: text(map, ".value_kind")?,
+                name: text(map, ".name"),
+                pointee_align: number(map, ".pointee_align").unwrap_or(1) as usize,
+            })
+        };
+        let descriptor = object.find_symbol(&text(entry, ".symbol")?)?;
+        let sizes = |list: &Document| list.items().iter().filter_map(Document::as_u64).collect();
+        Some(Self {
+            name: text(entry, ".name")?,
+            descriptor_address: object.address_of(&object[descriptor]),
+            kernarg_bytes: number(entry, ".kernarg_segment_size")? as usize,
+            max_workgroup_size: number(entry, ".max_flat_workgroup_size"),
+            required_workgroup_size: entry.get(".reqd_workgroup_size").map(sizes),
+            parameters: entry
+                .get(".args")
+                .map_or(&[][..], Document::items)
+                .iter()
+                .map(parameter)
+                .collect::<Option<_>>()?,
+        })
+    }
+}
+
+/// Where the loader writes the address of what.
+fn pointers(object: &Object) -> Result<Vec<(usize, u64)>, String> {
+    let mut pointers = Vec::new();
+    for section in &object.sections {
+        for relocation in &section.relocations {
+            let start = match (relocation.kind, object.symbols.get(relocation.symbol.index())) {
+                (RelocationKind::Relative64, _) => 0,
+                (RelocationKind::Abs64, Some(symbol)) if symbol.section.is_some() => {
+                    object.address_of(symbol)
+                }
+                (RelocationKind::Abs64, Some(symbol)) => {
+                    return Err(format!("the code object uses '{}' and does not define it", symbol.name));
+                }
+                (kind, _) => return Err(format!("the loader does not apply {} relocations", kind.name())),
+            };
+            let place = section.address.wrapping_add(relocation.offset);
+            pointers.push((place as usize, start.wrapping_add_signed(relocation.addend)));
+        }
+    }
+    Ok(pointers)
+}
+
+impl Image {
+    pub fn load(file: &[u8]) -> Result<Self, String> {
+        let object = Object::read(file).map_err(|error| error.to_string())?;
+        if !object.linked {
+            return Err("this is a relocatable object, and only a linked code object can run".into());
+        }
+        let (mut bytes, mut code, mut writable_from) = (Vec::new(), None::<Range<u64>>, usize::MAX);
+        for section in object.sections.iter().filter(|it| it.kind != SectionKind::Unloaded && it.size() > 0) {
+            let (start, end) = (section.address, section.address.saturating_add(section.size()));
+            if end > MAX_IMAGE_BYTES {
+                return Err(format!("section {} ends beyond {} GiB", section.name, MAX_IMAGE_BYTES >> 30));
+            }
+            bytes.resize(bytes.len().max(end as usize), 0);
+            bytes[start as usize..][..section.bytes.len()].copy_from_slice(&section.bytes);
+            match section.kind {
+                SectionKind::Code => {
+                    code = Some(code.map_or(start..end, |it| it.start.min(start)..it.end.max(end)))
+                }
+                SectionKind::Data | SectionKind::Zero => writable_from = writable_from.min(start as usize),
+                _ => {}
+            }
+        }
+        let code = code.unwrap_or_default();
+        let mut functions: Vec<_> = (object.symbols.iter())
+            .map(|symbol| (symbol, object.address_of(symbol)))
+            .filter(|(symbol, start)| symbol.kind == SymbolKind::Function && code.contains(start))
+            .map(|(symbol, start)| {
+                let end =
+                    if symbol.size == 0 { code.end } else { start.saturating_add(symbol.size).min(code.end) };
+                Function { name: symbol.name.clone(), range: start..end }
+            })
+            .collect();
+        functions.sort_by_key(|function| function.range.start);
+        functions.dedup_by_key(|function| function.range.start);
+        let metadata = object.metadata_document().map_err(|error| error.to_string())?;
+        let entries =
+            metadata.as_ref().and_then(|it| it.get("amdhsa.kernels")).map_or(&[][..], Document::items);
+        let kernels = entries.iter().map(|entry| Kernel::read(&object, entry)).collect::<Option<_>>();
+        let kernels = kernels.ok_or("the metadata of a kernel is incomplete")?;
+        Ok(Self {
+            bytes,
+            code,
+            writable_from,
+            functions,
+            kernels,
+            target: object.target,
+            pointers: pointers(&object)?,
+        })
+    }
+
+    /// The kernel called `name`, or the only one.
+    pub fn kernel(&self, name: Option<&str>) -> Result<&Kernel, String> {
+        let found = match (name, &self.kernels[..]) {
+            (_, []) => return Err("the code object has no kernel".into()),
+            (None, [only]) => Some(only),
+            _ => self.kernels.iter().find(|kernel| Some(kernel.name.as_str()) == name),
+        };
+        found.ok_or_else(|| {
+            let names = self.kernels.iter().map(|kernel| kernel.name.as_str()).collect::<Vec<_>>().join(", ");
+            match name {
+                Some(name) => format!("there is no kernel named '{name}'; the code object has {names}"),
+                None => format!("name one of the code object's kernels: {names}"),
+            }
+        })
+    }
+
+    pub fn descriptor(&self, kernel: &Kernel) -> Result<Descriptor, String> {
+        let bytes =
+            self.bytes.get(kernel.descriptor_address as usize..).and_then(|bytes| bytes.first_chunk());
+        Ok(Descriptor::read(bytes.ok_or("the kernel descriptor lies outside the code object")?, self.target))
+    }
+
+    /// The bytes as they are when mapped at `base`.
+    pub fn relocated(&self, base: u64) -> Result<Vec<u8>, String> {
+        let mut bytes = self.bytes.clone();
+        for &(offset, address) in &self.pointers {
+            let place = bytes.get_mut(offset..).and_then(|bytes| bytes.first_chunk_mut());
+            *place.ok_or("a relocation lies outside the code object")? =
+                base.wrapping_add(address).to_le_bytes();
+        }
+        Ok(bytes)
+    }
+
+    pub fn function_at(&self, address: u64) -> Option<&Function> {
+        self.functions.iter().rfind(|function| function.range.start <= address)
+    }
+
+    /// An address as a symbol and an offset.
+    pub fn describe(&self, address: u64) -> String {
+        match self.function_at(address) {
+            Some(function) => format!("{}+{:#x}", function.name, address - function.range.start),
+            None => "?".into(),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! The device's address space: buffers that straddle 4 GiB boundaries, with nothing between them.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
+use crate::junk::Junk;
+
+pub(crate) const SHARED_APERTURE: u64 = 0x0001_0000_0000_0000;
+pub(crate) const PRIVATE_APERTURE: u64 = 0x0002_0000_0000_0000;
+/// Where the waves' scratch memory appears to buffer instructions and to `flat_scratch`.
+pub(crate) const SCRATCH_BACKING: u64 = 0x7f00_ffff_f000;
+/// A scalar load of this size may start at the last word of a store.
+const WIDEST_LOAD: usize = 64;
+/// Each region has a slice of the address space to itself.
+const SLICE_BITS: u32 = 36;
+/// What OpenCL's widest type needs. More would keep small buffers from straddling.
+const BUFFER_ALIGNMENT: u64 = 128;
+pub(crate) const MAX_REGIONS: usize = (SCRATCH_BACKING >> SLICE_BITS) as usize - 2;
+pub(crate) const MAX_REGION_BYTES: u64 = 1 << (SLICE_BITS - 1);
+
+/// Bytes that several threads may read and write. Offsets are checked by the caller.
+pub(crate) struct Store {
+    words: Box<[AtomicU32]>,
+    len: usize,
+}
+
+impl Store {
+    pub fn junk(len: usize, junk: &mut Junk) -> Self {
+        let padded = if len == 0 { 0 } else { len + WIDEST_LOAD };
+        Self { words: (0..padded.div_ceil(4)).map(|_| AtomicU32::new(junk.word())).collect(), len }
+    }
+
+    pub fn from_bytes(bytes: &[u8], junk: &mut Junk) -> Self {
+        let (whole, rest) = bytes.as_chunks::<4>();
+        let padding = (0..=WIDEST_LOAD / 4).map(|_| junk.word());
+        let words = whole.iter().map(|word| u32::from_le_bytes(*word)).chain(padding);
+        let store = Self { words: words.map(AtomicU32::new).collect(), len: bytes.len() };
+        for (index, &byte) in rest.iter().enumerate() {
+            store.write(whole.len() * 4 + index, 1, byte.into());
+        }
+        store
+    }
+
+    pub fn copy_to(&self, bytes: &mut [u8]) {
+        for (chunk, word) in bytes.chunks_mut(4).zip(&self.words) {
+            chunk.copy_from_slice(&word.load(Relaxed).to_le_bytes()[..chunk.len()]);
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn word(&self, index: usize) -> u32 {
+        self.words[index].load(Acquire)
+    }
+
+    /// Reads one to four bytes at any alignment.
+    #[inline]
+    pub fn read(&self, offset: usize, size: usize) -> u32 {
+        let pair = u64::from(self.word(offset / 4)) | u64::from(self.word(offset / 4 + 1)) << 32;
+        (pair >> (offset % 4 * 8)) as u32 & u32::MAX >> (32 - 8 * size)
+    }
+
+    /// Writes one to four bytes at any alignment.
+    #[inline]
+    pub fn write(&self, offset: usize, size: usize, value: u32) {
+        if size == 4 && offset.is_multiple_of(4) {
+            return self.words[offset / 4].store(value, Release);
+        }
+        // Flipping only our own bits leaves the bytes of other threads alone.
+        let flips =
+            u64::from((self.read(offset, size) ^ value) & u32::MAX >> (32 - 8 * size)) << (offset % 4 * 8);
+        self.words[offset / 4].fetch_xor(flips as u32, Release);
+        if flips >> 32 != 0 {
+            self.words[offset / 4 + 1].fetch_xor((flips >> 32) as u32, Release);
+        }
+    }
+}
+
+/// One allocation in global memory.
+pub(crate) struct Region {
+    pub name: String,
+    pub base: u64,
+    pub store: Store,
+    /// Stores are allowed from this offset on.
+    pub writable_from: usize,
+    /// For each word, the address of the last instruction that wrote it, or 0.
+    writers: Box<[AtomicU32]>,
+    changed: AtomicBool,
+}
+
+impl Region {
+    #[inline]
+    pub fn note_write(&self, offset: usize, size: usize, instruction: u64) {
+        for writer in &self.writers[offset / 4..(offset + size).div_ceil(4)] {
+            writer.store(instruction as u32, Relaxed);
+        }
+        if !self.changed() {
+            self.changed.store(true, Relaxed);
+        }
+    }
+
+    /// The instruction of this dispatch, if any, that wrote the word at `offset`.
+    pub fn writer(&self, offset: usize) -> Option<u64> {
+        self.writers.get(offset / 4).map(|writer| writer.load(Relaxed).into()).filter(|&address| address != 0)
+    }
+
+    pub fn changed(&self) -> bool {
+        self.changed.load(Relaxed)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Memory {
+    regions: Vec<Region>,
+}
+
+impl Memory {
+    /// The 4 GiB boundary in the middle of the next region's slice.
+    pub fn next_boundary(&self) -> u64 {
+        ((self.regions.len() as u64 + 1) << SLICE_BITS) + (1 << (SLICE_BITS - 1))
+    }
+
+    /// Maps something of the runtime's at [`Self::next_boundary`].
+    pub fn map(&mut self, name: &str, store: Store, writable_from: usize) -> u64 {
+        self.map_at(self.next_boundary(), name.into(), store, writable_from)
+    }
+
+    /// Maps a buffer with the boundary near its middle, so that a lost carry lands outside it.
+    pub fn map_buffer(&mut self, name: String, store: Store) -> u64 {
+        let below = (store.len() as u64 / 2).next_multiple_of(BUFFER_ALIGNMENT);
+        self.map_at(self.next_boundary() - below, name, store, 0)
+    }
+
+    fn map_at(&mut self, base: u64, name: String, store: Store, writable_from: usize) -> u64 {
+        let tracked = if writable_from < store.len() { store.len().div_ceil(4) } else { 0 };
+        let writers = (0..tracked).map(|_| AtomicU32::new(0)).collect();
+        self.regions.push(Region { name, base, store, writable_from, writers, changed: false.into() });
+        base
+    }
+
+    /// The region whose slice holds `address`, which may still lie outside the region.
+    #[inline]
+    pub fn region_near(&self, address: u64) -> Option<&Region> {
+        self.regions.get(((address >> SLICE_BITS) as usize).wrapping_sub(1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unaligned_writes_keep_their_neighbours() {
+        let store = Store::from_bytes(&[1, 2, 3, 4, 5, 6, 7], &mut Junk::new(0, 0));
+        store.write(3, 2, 0xffff_bbaa);
+        let mut bytes = [0; 7];
+        store.copy_to(&mut bytes);
+        assert_eq!(bytes, [1, 2, 3, 0xaa, 0xbb, 6, 7]);
+        assert_eq!(store.read(2, 4), 0x06bb_aa03);
+    }
+
+    #[test]
+    fn buffers_straddle_a_4_gib_boundary() {
+        let mut memory = Memory::default();
+        for len in [132, 1000, 1 << 20] {
+            let base = memory.map_buffer(String::new(), Store::junk(len, &mut Junk::new(0, 0)));
+            assert_eq!((base + len as u64 - 1) >> 32, (base >> 32) + 1);
+            assert_eq!(memory.region_near(base).map(|region| region.base), Some(base));
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The trace of executed instructions and the profile of counts and stalls.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use crate::class::{Span, register_name};
+use crate::program::{Program, Step};
+use crate::semantics::{Binder, scalar_slot};
+use crate::wave::Wave;
+
+/// One line of a profile.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct ProfileLine {
+    pub address: u64,
+    /// The function that starts here.
+    pub label: Option<String>,
+    pub text: String,
+    /// Executions, counted once a wave.
+    pub count: u64,
+    /// Modelled cycles that waves spent at this instruction beyond issuing it.
+    pub stalls: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Observer<'a> {
+    trace: Option<&'a mut dyn Write>,
+    /// Trace lines of the current turn.
+    lines: String,
+    /// The count and the stalls at each address.
+    profile: Option<BTreeMap<u64, (u64, u64)>>,
+}
+
+impl<'a> Observer<'a> {
+    pub fn new(trace: Option<&'a mut dyn Write>, profile: bool) -> Self {
+        Self { trace, lines: String::new(), profile: profile.then(BTreeMap::new) }
+    }
+
+    #[inline]
+    pub fn is_active(&self) -> bool {
+        self.trace.is_some() || self.profile.is_some()
+    }
+
+    /// Notes an instruction that has just run.
+    pub fn record(&mut self, program: &Program, [x, y, z]: [u32; 3], wave: &Wave, step: &Step, stall: u64) {
+        if let Some(profile) = &mut self.profile {
+            let (count, stalls) = profile.entry(step.address).or_default();
+            (*count, *stalls) = (*count + 1, *stalls + stall);
+        }
+        if self.trace.is_none() {
+            return;
+        }
+        let mut values: Vec<String> =
+            step.class.writes.iter().flat_map(|&span| written(program, wave, step, span)).collect();
+        if step.name.starts_with("s_cmp") || step.name.starts_with("s_bitcmp") {
+            values.push(format!("scc={}", u8::from(wave.scc)));
+        }
+        let (text, values) = (program.text(step.address), values.join(" "));
+        let line = format!("{x},{y},{z} w{} {:#06x}  {text:<56}  {values}", wave.index, step.address);
+        _ = writeln!(self.lines, "{}", line.trim_end());
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        if let Some(trace) = &mut self.trace {
+            trace.write_all(self.lines.as_bytes())?;
+            self.lines.clear();
+        }
+        Ok(())
+    }
+
+    /// The whole listing of each function that ran.
+    pub fn profile(&self, program: &Program) -> Vec<ProfileLine> {
+        let Some(profile) = &self.profile else { return Vec::new() };
+        let ran = program
+            .image
+            .functions
+            .iter()
+            .filter(|function| profile.range(function.range.clone()).next().is_some());
+        let lines = ran.flat_map(|function| {
+            program.listing(function.range.clone()).map(move |(address, _)| (function, address))
+        });
+        lines
+            .map(|(function, address)| {
+                let (count, stalls) = profile.get(&address).copied().unwrap_or_default();
+                let label = (address == function.range.start).then(|| function.name.clone());
+                ProfileLine { address, label, text: program.text(address), count, stalls }
+            })
+            .collect()
+    }
+}
+
+/// Each register of `span` with its value. Inactive lanes show as `-`, and equal lanes as one value.
+fn written(program: &Program, wave: &Wave, step: &Step, span: Span) -> Vec<String> {
+    let binder =
+        Binder { inst: &step.inst, name: step.name, address: step.address, descriptor: program.descriptor };
+    let show = |code: usize| {
+        let operand = wavesmith_isa::Operand::new(code as u16, 1);
+        let Some(register) = binder.vector(operand) else {
+            return format!("{:#x}", scalar_slot(operand).map_or(0, |slot| wave.scalars[slot]));
+        };
+        let lane = |(lane, value): (usize, &u32)| {
+            if wave.exec() >> lane & 1 != 0 { format!("{value:#x}") } else { "-".into() }
+        };
+        let lanes: Vec<String> = wave.vector(register).iter().enumerate().map(lane).collect();
+        if lanes.iter().all(|lane| *lane == lanes[0]) {
+            lanes[0].clone()
+        } else {
+            format!("[{}]", lanes.join(" "))
+        }
+    };
+    span.codes().map(|code| format!("{}={}", register_name(code as u16), show(code))).collect()
+}

@@ -1,0 +1,203 @@
+//! Instructions, decoded and bound the first time that any wave reaches them.
+
+use std::sync::OnceLock;
+
+use wavesmith_isa::{Inst, Operand};
+
+use crate::check::{self, Facts};
+use crate::class::{Class, Traits, register_name};
+use crate::descriptor::Descriptor;
+use crate::fault::{FaultKind, Outcome, Site, Trap};
+use crate::image::Image;
+use crate::semantics::{Action, Binder};
+use crate::timing::Cost;
+use crate::wave::{M0, Mode, Wave};
+
+/// Everything about one instruction that does not change from one execution to the next.
+pub(crate) struct Step {
+    pub action: Action,
+    pub class: Class,
+    pub facts: Facts,
+    pub cost: Cost,
+    pub address: u64,
+    pub size: u64,
+    pub name: &'static str,
+    pub inst: Inst,
+    /// The same instruction with its registers moved, by the key from [`relative_offsets`].
+    moved: Lazy<Lazy<Box<Step>>>,
+}
+
+/// A table of values that are each made once, and that takes no room until the first is.
+struct Lazy<T>(OnceLock<Box<[OnceLock<T>]>>);
+
+impl<T> Lazy<T> {
+    const LEN: usize = 1 << 10;
+
+    fn new() -> Self {
+        Self(OnceLock::new())
+    }
+
+    fn slot(&self, index: usize) -> &OnceLock<T> {
+        &self.0.get_or_init(|| (0..Self::LEN).map(|_| OnceLock::new()).collect())[index % Self::LEN]
+    }
+}
+
+pub(crate) struct Program<'a> {
+    pub image: &'a Image,
+    pub descriptor: &'a Descriptor,
+    /// One slot for each word of code.
+    steps: Box<[OnceLock<Box<Step>>]>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(image: &'a Image, descriptor: &'a Descriptor) -> Self {
+        let steps = image.code.clone().step_by(4).map(|_| OnceLock::new()).collect();
+        Self { image, descriptor, steps }
+    }
+
+    /// The instruction that `wave` runs next.
+    #[inline]
+    pub fn next(&self, wave: &Wave) -> Outcome<&Step> {
+        let index = wave.pc.wrapping_sub(self.image.code.start).rotate_right(2);
+        let slot = self.steps.get(index as usize).ok_or_else(|| {
+            Trap::new(
+                FaultKind::IllegalInstruction,
+                format!("the wave jumped to {:#x}, which is not code", wave.pc),
+            )
+        })?;
+        let step = match slot.get() {
+            Some(step) => step,
+            None => self.fill(slot, wave.pc)?,
+        };
+        if step.class.has(Traits::RELATIVE) || (wave.mode.has(Mode::GPR_INDEXING) && step.class.is_valu()) {
+            return self.moved(step, wave.scalars[M0]);
+        }
+        Ok(step)
+    }
+
+    pub fn decode(&self, address: u64) -> Option<(Inst, usize)> {
+        let bytes = self.image.bytes.get(address as usize..self.image.code.end as usize)?;
+        wavesmith_isa::decode(bytes, &self.descriptor.target)
+    }
+
+    #[cold]
+    fn fill<'s>(&self, slot: &'s OnceLock<Box<Step>>, address: u64) -> Outcome<&'s Step> {
+        let (inst, size) = self.decode(address).ok_or_else(|| {
+            let processor = self.descriptor.target.processor().name;
+            Trap::new(FaultKind::IllegalInstruction, format!("this is no instruction of {processor}"))
+        })?;
+        let step = self.bind(inst, address, size as u64)?;
+        Ok(slot.get_or_init(|| step))
+    }
+
+    fn bind(&self, inst: Inst, address: u64, size: u64) -> Outcome<Box<Step>> {
+        let (descriptor, target, name) = (self.descriptor, &self.descriptor.target, inst.op.name());
+        let class = Class::of(&inst, target);
+        self.check_registers(&class)?;
+        check::operand_errata(&inst, &class, descriptor)?;
+        let action = Binder { inst: &inst, name, address, descriptor }.bind(class.unit).ok_or_else(|| {
+            Trap::new(
+                FaultKind::Unimplemented,
+                format!("the emulator does not implement {name} in this form"),
+            )
+        })?;
+        let (facts, cost) = (Facts::of(&inst, &class, target), Cost::of(&inst, &class, target));
+        Ok(Box::new(Step { action, class, facts, cost, address, size, name, inst, moved: Lazy::new() }))
+    }
+
+    fn check_registers(&self, class: &Class) -> Outcome {
+        let descriptor = self.descriptor;
+        for span in class.reads.iter().chain(&class.writes) {
+            let (first, count, kind) = match span.first {
+                Operand::FLAT_SCRATCH_LO.. => continue,
+                Operand::AGPR0.. => (Operand::AGPR0, descriptor.agprs, "AGPRs"),
+                Operand::VGPR0.. => (Operand::VGPR0, descriptor.vgprs, "VGPRs"),
+                Operand::VCC_LO.. => continue,
+                _ => (0, descriptor.sgprs, "SGPRs"),
+            };
+            if span.codes().end > usize::from(first) + count {
+                let name = register_name(span.first + u16::from(span.len) - 1);
+                let message =
+                    format!("{name} is beyond the {count} {kind} that the kernel descriptor allocates");
+                return Err(Trap::new(FaultKind::BadRegister, message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Binds the instruction anew for each value of `m0`, so that every check sees the true registers.
+    #[cold]
+    fn moved<'s>(&self, step: &'s Step, m0: u32) -> Outcome<&'s Step> {
+        let (key, [to_destination, to_sources @ ..]) = relative_offsets(step, m0);
+        let slot = step.moved.slot(key.0).get_or_init(Lazy::new).slot(key.1);
+        let is_far = [to_destination, to_sources[0]].iter().any(|&offset| offset as usize >= Lazy::<()>::LEN);
+        if let Some(moved) = slot.get().filter(|_| !is_far) {
+            return Ok(moved);
+        }
+        let mut inst = step.inst;
+        let accumulates = inst.src[2] == inst.dst[0] && step.name.contains("mac");
+        let to_sources =
+            [to_sources[0], to_sources[1], if accumulates { to_destination } else { to_sources[2] }];
+        let operands =
+            std::iter::once((&mut inst.dst[0], to_destination)).chain(inst.src.iter_mut().zip(to_sources));
+        for (operand, offset) in operands.filter(|(operand, _)| operand.is_vgpr() || !step.class.is_valu()) {
+            let end = if operand.is_vgpr() { Operand::AGPR0 } else { Operand::VCC_LO };
+            if offset != 0
+                && u64::from(operand.code) + u64::from(operand.len) + u64::from(offset) > end.into()
+            {
+                let message = format!("the index {offset} in m0 reaches beyond the register file");
+                return Err(Trap::new(FaultKind::BadRegister, message));
+            }
+            operand.code += offset as u16;
+        }
+        let moved = self.bind(inst, step.address, step.size)?;
+        Ok(slot.get_or_init(|| moved))
+    }
+
+    pub fn text(&self, address: u64) -> String {
+        match self.decode(address) {
+            Some((inst, _)) => {
+                let mut text = String::new();
+                wavesmith_isa::print(&inst, &self.descriptor.target, &mut text);
+                text
+            }
+            None => match self.image.bytes.get(address as usize..).and_then(|bytes| bytes.first_chunk()) {
+                Some(word) => format!(".long {:#010x}", u32::from_le_bytes(*word)),
+                None => "(outside the code object)".into(),
+            },
+        }
+    }
+
+    pub fn site(&self, address: u64) -> Site {
+        Site { address, symbol: self.image.describe(address), text: self.text(address) }
+    }
+
+    /// The instructions from the start of `range` on, with their addresses.
+    pub fn listing(&self, range: std::ops::Range<u64>) -> impl Iterator<Item = (u64, Option<Inst>)> {
+        let mut next = range.start;
+        std::iter::from_fn(move || {
+            let address = Some(next).filter(|&address| address < range.end)?;
+            let decoded = self.decode(address);
+            next += decoded.map_or(4, |(_, size)| size as u64);
+            Some((address, decoded.map(|(inst, _)| inst)))
+        })
+    }
+}
+
+/// What `m0` adds to the destination and to the three sources, and a key that tells those apart.
+fn relative_offsets(step: &Step, m0: u32) -> ((usize, usize), [u32; 4]) {
+    if !step.class.has(Traits::RELATIVE) {
+        let (index, enables) = (m0 & 0xff, m0 >> 12 & 15);
+        return (
+            (enables as usize, index as usize),
+            [8, 1, 2, 4].map(|bit| if enables & bit != 0 { index } else { 0 }),
+        );
+    }
+    let (destination, source) = match &step.name[2..] {
+        name if name.starts_with("movreld") => (m0, 0),
+        name if name.starts_with("movrels_") => (0, m0),
+        "movrelsd_b32" => (m0, m0),
+        _ => (m0 >> 16 & 0x3ff, m0 & 0x3ff),
+    };
+    ((destination as usize, source as usize), [destination, source, 0, 0])
+}

@@ -1,0 +1,165 @@
+//! Hands out workgroups: on one thread while a launch is short, and then on all cores.
+//!
+//! Workgroups that cannot see each other give the same results in any order. Those of a kernel with
+//! global atomics can, so they stay on one thread and interleave in an order that the seed fixes.
+
+use std::collections::VecDeque;
+use std::num::NonZero;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::Launch;
+use crate::dispatch::Dispatch;
+use crate::fault::Error;
+use crate::group::Group;
+use crate::observe::Observer;
+use crate::program::Program;
+use crate::timing::Totals;
+
+/// A workgroup runs this many instructions before anything else gets a say.
+const SLICE: u64 = 1 << 14;
+/// A launch runs this many instructions, a few milliseconds' worth, before it starts threads.
+const SHORT_LAUNCH: u64 = 1 << 16;
+/// The most workgroups that take turns on one thread, for kernels in which they wait for each other.
+const MAX_RESIDENT: usize = 64;
+/// With no limit given, a workgroup that runs this long is taken to be stuck.
+const DEFAULT_WORKGROUP_STEPS: u64 = 200_000_000;
+
+pub(crate) struct Scheduler<'a> {
+    dispatch: &'a Dispatch<'a>,
+    program: &'a Program<'a>,
+    max_steps: Option<u64>,
+    progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
+    next: AtomicU64,
+    /// Workgroups from this one on are not needed: the end of the grid, or the first that faulted.
+    end: AtomicU64,
+    done: AtomicU64,
+    steps: AtomicU64,
+}
+
+type Failure = (u64, Error);
+
+impl<'a> Scheduler<'a> {
+    pub fn new(dispatch: &'a Dispatch, program: &'a Program, launch: &'a Launch) -> Self {
+        let (max_steps, progress, end) = (launch.max_steps, launch.progress, dispatch.workgroups().into());
+        Self { dispatch, program, max_steps, progress, next: 0.into(), end, done: 0.into(), steps: 0.into() }
+    }
+
+    pub fn run(&self, threads: Option<NonZero<usize>>, observer: &mut Observer) -> Result<Totals, Error> {
+        let (mut totals, mut resident) = (Totals::default(), VecDeque::new());
+        let mut outcome = self.work(&mut resident, 1, SHORT_LAUNCH, &mut totals, observer);
+        if outcome.is_ok() && self.done.load(Relaxed) < self.dispatch.workgroups() {
+            outcome = if self.has_global_atomics() {
+                self.work(&mut resident, MAX_RESIDENT, u64::MAX, &mut totals, observer)
+            } else {
+                let cores =
+                    threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
+                let unstarted = self.dispatch.workgroups().saturating_sub(self.next.load(Relaxed));
+                let helpers = if observer.is_active() { 0 } else { unstarted.min(cores as u64 - 1) };
+                self.work_with(helpers, &mut resident, &mut totals, observer)
+            };
+        }
+        outcome.map(|()| totals).map_err(|(_, error)| error)
+    }
+
+    /// Of several faults, reports the one that a single thread would have met first.
+    fn work_with(
+        &self,
+        helpers: u64,
+        resident: &mut VecDeque<(u64, Group<'a>)>,
+        totals: &mut Totals,
+        observer: &mut Observer,
+    ) -> Result<(), Failure> {
+        std::thread::scope(|scope| {
+            let help = || {
+                let mut totals = Totals::default();
+                self.work(&mut VecDeque::new(), 1, u64::MAX, &mut totals, &mut Observer::default())
+                    .map(|()| totals)
+            };
+            // A thread that cannot be started only leaves more work for the others.
+            let helpers: Vec<_> = (0..helpers)
+                .filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, help).ok())
+                .collect();
+            let mut failures = Vec::from_iter(self.work(resident, 1, u64::MAX, totals, observer).err());
+            for helper in helpers {
+                match helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+                    Ok(theirs) => totals.add(&theirs),
+                    Err(failure) => failures.push(failure),
+                }
+            }
+            failures.into_iter().min_by_key(|&(number, _)| number).map_or(Ok(()), Err)
+        })
+    }
+
+    /// Runs up to `room` workgroups in turn, until none is left or the launch has run `until` steps.
+    fn work(
+        &self,
+        resident: &mut VecDeque<(u64, Group<'a>)>,
+        room: usize,
+        until: u64,
+        totals: &mut Totals,
+        observer: &mut Observer,
+    ) -> Result<(), Failure> {
+        while self.steps.load(Relaxed) < until {
+            if resident.len() < room {
+                let number = self.next.fetch_add(1, Relaxed);
+                if number < self.end.load(Relaxed) {
+                    resident.push_back((number, Group::new(self.dispatch, self.program, number)));
+                }
+            }
+            let Some((number, mut group)) =
+                resident.pop_front().filter(|(number, _)| *number < self.end.load(Relaxed))
+            else {
+                break;
+            };
+            match self.run_slice(&mut group, observer) {
+                Ok(true) => {
+                    totals.add(&group.totals);
+                    let done = self.done.fetch_add(1, Relaxed) + 1;
+                    self.progress.inspect(|report| report(done, self.dispatch.workgroups()));
+                }
+                Ok(false) => resident.push_back((number, group)),
+                Err(error) => {
+                    self.end.fetch_min(number, Relaxed);
+                    return Err((number, error));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn run_slice(&self, group: &mut Group, observer: &mut Observer) -> Result<bool, Error> {
+        let before = group.totals.instructions;
+        let left = match self.max_steps {
+            Some(limit) => limit.saturating_sub(self.steps.load(Relaxed)),
+            None => DEFAULT_WORKGROUP_STEPS.saturating_sub(before),
+        };
+        let ended = group.run(left.min(SLICE), observer)?;
+        let ran = group.totals.instructions - before;
+        let steps = self.steps.fetch_add(ran, Relaxed) + ran;
+        match self.max_steps {
+            Some(limit) if steps > limit || (steps == limit && !ended) => {
+                Err(group.out_of_steps(&format!("the kernel has not ended after {limit} instructions")))
+            }
+            None if ran == left && !ended => Err(group.out_of_steps(&format!(
+                "the workgroup has not ended after {DEFAULT_WORKGROUP_STEPS} instructions, the default limit"
+            ))),
+            _ => Ok(ended),
+        }
+    }
+
+    /// Looks at the kernel alone, unless it calls other functions.
+    fn has_global_atomics(&self) -> bool {
+        let image = self.program.image;
+        let has = |range, part: &str| {
+            self.program
+                .listing(range)
+                .any(|(_, inst)| inst.is_some_and(|inst| inst.op.name().contains(part)))
+        };
+        let own = image.function_at(self.dispatch.entry).map(|function| function.range.clone());
+        let own = own.filter(|range| {
+            !range.is_empty() && !has(range.clone(), "pc_b64") && !has(range.clone(), "s_call")
+        });
+        has(own.unwrap_or(image.code.clone()), "_atomic")
+    }
+}

@@ -1,0 +1,323 @@
+//! What every kind of memory instruction shares: bounds checks, the transfer itself, and the
+//! placing of narrow data in registers.
+
+use super::atomic::Atomic;
+use super::scalar::sign_extend;
+use super::vector::Field;
+use super::{Binder, Shared};
+use crate::check::Touch;
+use crate::fault::{FaultKind, Outcome, Trap};
+use crate::memory::{Memory, Region, Store};
+use crate::wave::{Lanes, M0, MAX_LANES, Wave, lanes_of};
+
+/// A load that starts in bounds may run to the end of its aligned block of this size. Compilers widen
+/// loads that far, since the block cannot cross a page.
+const HARMLESS_BLOCK: u64 = 16;
+const CACHE_LINE_BITS: u32 = 7;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Space {
+    Global,
+    Lds,
+    Private,
+}
+
+/// What one instruction touched, for the counters and the cycle model.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traffic {
+    pub lds: bool,
+    pub vector_memory: bool,
+    /// How often the cache line changes from one active lane to the next.
+    pub lines: u32,
+}
+
+pub(super) type Addresses = [u64; MAX_LANES];
+
+/// The lanes of an instruction that go to one space.
+pub(super) struct Request<'a> {
+    pub space: Space,
+    pub addresses: &'a Addresses,
+    pub lanes: u64,
+    /// The bytes that each lane moves.
+    pub size: usize,
+    /// The first row of [`Shared::data`] that is moved.
+    pub word: usize,
+    /// The instruction's own address.
+    pub site: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Operation {
+    Load,
+    Store,
+    Atomic(Atomic),
+}
+
+/// An operation with the shape of its data, as the end of an instruction's name gives them.
+#[derive(Clone, Copy)]
+pub(super) struct Transfer {
+    pub operation: Operation,
+    pub size: usize,
+    signed: bool,
+    /// The part of the register that holds the data.
+    field: Field,
+    /// With SRAM error correction, a load cannot write half a register.
+    clears_rest: bool,
+}
+
+impl Transfer {
+    /// `name` is like `load_d16_hi_u8` or `store_b128`.
+    pub fn plain(binder: &Binder, name: &str) -> Option<Self> {
+        let (direction, shape) = name.split_once('_')?;
+        let operation = match direction {
+            "load" => Operation::Load,
+            "store" => Operation::Store,
+            _ => return None,
+        };
+        let (mut size, mut signed, mut field) = (0, false, Field::WHOLE);
+        for word in shape.split('_') {
+            match word {
+                "d16" | "hi" => field = Field::half(word == "hi"),
+                "ubyte" | "sbyte" => (size, signed) = (1, word == "sbyte"),
+                "ushort" | "sshort" => (size, signed) = (2, word == "sshort"),
+                "dword" => size = 4,
+                "dwordx2" | "dwordx3" | "dwordx4" => {
+                    size = 4 * word["dwordx".len()..].parse::<usize>().ok()?
+                }
+                "addtid" | "lds" | "2addr" | "stride64" => {}
+                _ => {
+                    let bits = word.strip_prefix(['b', 'u', 'i'])?.parse::<usize>().ok()?;
+                    (size, signed) = (bits / 8, word.starts_with('i'));
+                }
+            }
+        }
+        (size > 0).then_some(Self {
+            operation,
+            size,
+            signed,
+            field,
+            clears_rest: binder.target().sramecc().may_be_on(),
+        })
+    }
+
+    pub fn atomic(atomic: Atomic) -> Self {
+        let operation = Operation::Atomic(atomic);
+        Self { operation, size: atomic.size, signed: false, field: Field::WHOLE, clears_rest: false }
+    }
+
+    /// For the instructions that go through the vector cache: a load, a store or `atomic_…`.
+    pub fn named(binder: &Binder, name: &str) -> Option<Self> {
+        match name.strip_prefix("atomic_") {
+            Some(name) => Atomic::named(name).map(Self::atomic),
+            None => Self::plain(binder, name),
+        }
+    }
+
+    pub fn words(&self) -> usize {
+        self.size.div_ceil(4)
+    }
+
+    /// Copies the data of a store or an atomic from `count` registers.
+    pub fn stage(&self, wave: &Wave, register: usize, count: usize, data: &mut [Lanes]) {
+        for (index, row) in data.iter_mut().take(count).enumerate() {
+            row[..wave.lanes].copy_from_slice(wave.vector(register + index));
+            if self.field.shift != 0 {
+                row.iter_mut().for_each(|word| *word >>= self.field.shift);
+            }
+        }
+    }
+
+    pub fn extend(&self, value: u32) -> u32 {
+        if self.signed { sign_extend(value.into(), 8 * self.size as u32) as u32 } else { value }
+    }
+
+    /// Writes loaded data to the active lanes.
+    pub fn deliver(&self, wave: &mut Wave, register: usize, data: &mut [Lanes]) {
+        if self.size < 4 {
+            let field = u32::MAX >> (32 - self.field.bits) << self.field.shift;
+            let kept = if self.clears_rest { 0 } else { !field };
+            for (word, old) in data[0].iter_mut().zip(wave.vector(register)) {
+                *word = self.extend(*word) << self.field.shift & field | old & kept;
+            }
+        }
+        for (index, row) in data.iter().take(self.words()).enumerate() {
+            wave.write_vector(register + index, row, wave.exec());
+        }
+    }
+
+    /// Writes loaded data to LDS instead, lane after lane from `m0` on.
+    pub fn deliver_to_lds(&self, wave: &Wave, shared: &mut Shared, offset: i32, site: u64) -> Outcome {
+        const ADDRESS_BITS: u32 = (1 << 18) - 1;
+        let (size, first) = (self.size.max(4), (wave.scalars[M0] & ADDRESS_BITS).wrapping_add_signed(offset));
+        shared.data[0].iter_mut().for_each(|word| *word = self.extend(*word));
+        let addresses =
+            std::array::from_fn(|lane| u64::from(first) + (lane * size.next_power_of_two()) as u64);
+        let request =
+            Request { space: Space::Lds, addresses: &addresses, lanes: wave.exec(), size, word: 0, site };
+        request.perform(Operation::Store, wave, shared)?;
+        shared.lds_watch.begin_fill(wave.index, &addresses, wave.exec(), size, site);
+        Ok(())
+    }
+}
+
+/// The registers of a load, store or atomic in the flat, global, scratch and buffer encodings.
+pub(super) struct Registers {
+    pub transfer: Transfer,
+    stored: Option<(usize, usize)>,
+    loaded: Option<usize>,
+    to_lds: Option<i32>,
+    pub site: u64,
+}
+
+impl Registers {
+    pub fn new(binder: &Binder, name: &str) -> Option<Self> {
+        let (inst, transfer) = (binder.inst, Transfer::named(binder, name)?);
+        let to_lds = (inst.mem.lds || name.contains("_lds_")).then_some(inst.imm);
+        let stored = binder.vector(inst.src[1]).map(|register| (register, inst.src[1].len.into()));
+        let loaded = binder.vector(inst.dst[0]);
+        let is_whole = match transfer.operation {
+            Operation::Load => to_lds.is_some() || usize::from(inst.dst[0].len) == transfer.words(),
+            _ => to_lds.is_none() && stored.is_some(),
+        };
+        is_whole.then_some(Self { transfer, stored, loaded, to_lds, site: binder.address })
+    }
+
+    pub fn stage(&self, wave: &Wave, shared: &mut Shared) {
+        shared.traffic = Traffic::default();
+        if let Some((register, count)) = self.stored {
+            self.transfer.stage(wave, register, count, &mut shared.data);
+        }
+    }
+
+    pub fn deliver(&self, wave: &mut Wave, shared: &mut Shared) -> Outcome {
+        match (self.to_lds, self.loaded) {
+            (Some(offset), _) => return self.transfer.deliver_to_lds(wave, shared, offset, self.site),
+            (None, Some(register)) => self.transfer.deliver(wave, register, &mut shared.data),
+            (None, None) => {}
+        }
+        Ok(())
+    }
+}
+
+impl Operation {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Load => "load",
+            Self::Store => "store",
+            Self::Atomic(_) => "atomic",
+        }
+    }
+}
+
+/// Whether `size` bytes at `offset` may be touched in something of `len` bytes that starts aligned.
+#[inline(always)]
+pub(super) fn fits(offset: u64, size: usize, len: usize, widened_within: u64) -> bool {
+    let (size, len) = (size as u64, len as u64);
+    offset < len && (offset + size <= len || offset + size <= len.next_multiple_of(widened_within))
+}
+
+#[cold]
+pub(super) fn outside_global(memory: &Memory, what: &str, address: u64, size: usize) -> Box<Trap> {
+    let place = match memory.region_near(address) {
+        Some(Region { name, base, store, .. }) => {
+            let (offset, len) = (address.wrapping_sub(*base) as i64, store.len());
+            if fits(offset as u64, size, len, 1) {
+                format!("is at offset {offset} of {name}, which is read-only")
+            } else if [-1, 1].iter().any(|carry| fits((offset + (carry << 32)) as u64, size, len, 1)) {
+                format!("is 4 GiB away from {name}, as if a carry had been lost")
+            } else {
+                format!("is at offset {offset} of {name}, which has {len} bytes")
+            }
+        }
+        None => "is in no buffer".into(),
+    };
+    Trap::new(FaultKind::BadAccess, format!("a {what} of {size} bytes at {address:#x} {place}"))
+}
+
+impl Request<'_> {
+    /// Moves [`Shared::data`] to or from memory. An atomic leaves the old values there.
+    pub fn perform(&self, operation: Operation, wave: &Wave, shared: &mut Shared) -> Outcome {
+        if self.lanes == 0 {
+            return Ok(());
+        }
+        let (size, writes) = (self.size, !matches!(operation, Operation::Load));
+        let block = if writes { 1 } else { HARMLESS_BLOCK };
+        let outside = |offset: u64, what: &str, len: usize| {
+            let (noun, offset) = (operation.noun(), offset as i64);
+            let message =
+                format!("a {noun} of {size} bytes at offset {offset} is outside the {len} bytes of {what}");
+            Trap::new(FaultKind::BadAccess, message)
+        };
+        let Shared { memory, lds, data, traffic, .. } = shared;
+        let data = &mut data[self.word..];
+        match self.space {
+            Space::Global => {
+                traffic.vector_memory = true;
+                let mut line = u64::MAX;
+                self.each(operation, data, |address, _| {
+                    let region = memory.region_near(address);
+                    let offset = address.wrapping_sub(region.map_or(0, |region| region.base));
+                    let region = region
+                        .filter(|region| fits(offset, size, region.store.len(), block))
+                        .filter(|region| !writes || offset as usize >= region.writable_from)
+                        .ok_or_else(|| outside_global(memory, operation.noun(), address, size))?;
+                    if writes {
+                        region.note_write(offset as usize, size, self.site);
+                    }
+                    traffic.lines += u32::from(address >> CACHE_LINE_BITS != line);
+                    line = address >> CACHE_LINE_BITS;
+                    Ok((&region.store, offset as usize))
+                })
+            }
+            Space::Private => {
+                traffic.vector_memory = true;
+                self.each(operation, data, |offset, lane| {
+                    match fits(offset, size, wave.scratch_size, block) {
+                        true => Ok((&wave.scratch, lane * wave.scratch_size + offset as usize)),
+                        false => Err(outside(offset, "private memory", wave.scratch_size)),
+                    }
+                })
+            }
+            Space::Lds => {
+                traffic.lds = true;
+                self.each(operation, data, |offset, _| match fits(offset, size, lds.len(), block) {
+                    true => Ok((&*lds, offset as usize)),
+                    false => Err(outside(offset, "LDS", lds.len())),
+                })?;
+                let touch = match operation {
+                    Operation::Load => Touch::Read,
+                    Operation::Store => Touch::Write,
+                    Operation::Atomic(_) => Touch::Atomic,
+                };
+                shared.lds_watch.check(wave.index, touch, self.addresses, self.lanes, size, self.site)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn each<'s>(
+        &self,
+        operation: Operation,
+        data: &mut [Lanes],
+        mut locate: impl FnMut(u64, usize) -> Outcome<(&'s Store, usize)>,
+    ) -> Outcome {
+        let (words, each) = (self.size.div_ceil(4), self.size.min(4));
+        for lane in lanes_of(self.lanes) {
+            let (store, offset) = locate(self.addresses[lane], lane).map_err(|trap| trap.in_lane(lane))?;
+            let rows = data[..words].iter_mut().enumerate();
+            match operation {
+                Operation::Load if self.size == 4 && offset % 4 == 0 => {
+                    data[0][lane] = store.word(offset / 4)
+                }
+                Operation::Load => {
+                    rows.for_each(|(index, row)| row[lane] = store.read(offset + 4 * index, each))
+                }
+                Operation::Store => {
+                    rows.for_each(|(index, row)| store.write(offset + 4 * index, each, row[lane]))
+                }
+                Operation::Atomic(atomic) => atomic.apply(store, offset, data, lane)?,
+            }
+        }
+        Ok(())
+    }
+}

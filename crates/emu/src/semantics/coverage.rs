@@ -1,0 +1,83 @@
+//! Every instruction of the supported chips either has semantics or is on a short list of exceptions.
+
+use wavesmith_isa::{Accepts, Inst, Op, Operand, Role, Slot, Target};
+
+use super::Binder;
+use crate::class::Class;
+use crate::descriptor::{DESCRIPTOR_BYTES, Descriptor};
+
+/// Parts of the names of instructions that the emulator refuses; docs/emulator.md lists them too.
+const EXCEPTIONS: &[&str] = &[
+    // Graphics, textures and ray tracing.
+    "image_",
+    "_format_",
+    "interp",
+    "param_load",
+    "direct_load",
+    "bvh",
+    "gs_reg",
+    "screen_partition",
+    // The global data share.
+    "_gws_",
+    "ordered_",
+    // Trap handlers and debuggers.
+    "s_rfe",
+    "s_setkill",
+    "s_setvskip",
+    // Modes that the runtime does not offer to kernels.
+    "s_alloc_vgpr",
+    "subvector",
+    "_fork",
+    "_join",
+    "s_barrier_init",
+    "s_barrier_leave",
+    "s_get_barrier_state",
+    // The manuals do not say enough about these.
+    "load_tr_b64",
+    "tr_b6",
+    "v_mfma_ld_scale",
+    "s_scratch_",
+    "buffer_store_lds",
+];
+
+fn operand(slot: Slot, scalar: bool, target: &Target) -> Operand {
+    let len = slot.len(target);
+    match slot.role {
+        Role::Literal => Operand::new(Operand::LITERAL, len),
+        Role::Value | Role::Tied if scalar || !slot.accepts.intersects(Accepts::VGPR | Accepts::AGPR) => {
+            Operand::sgpr(0, len)
+        }
+        Role::Value | Role::Tied => Operand::vgpr(0, len),
+        _ => Operand::NONE,
+    }
+}
+
+#[test]
+fn the_compute_instruction_set_is_covered() {
+    let mut missing = std::collections::BTreeSet::new();
+    for cpu in ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
+        for wave32 in [false, true] {
+            let mut bytes = [0; DESCRIPTOR_BYTES];
+            bytes[57] = u8::from(wave32) << 2;
+            let descriptor = &Descriptor::read(&bytes, Target::new(cpu, "").unwrap());
+            let target = &descriptor.target;
+            for encoding in Op::all().filter_map(|op| target.encoding(op)) {
+                let (shape, name) = (encoding.shape(), encoding.op.name());
+                let is_scalar = |index| name.starts_with("s_") || (index >= 2 && name.starts_with("buffer_"));
+                let inst = &Inst {
+                    dst: [0, 1].map(|index| operand(shape.dst[index], is_scalar(0), target)),
+                    src: [0, 1, 2, 3].map(|index| operand(shape.src[index], is_scalar(index), target)),
+                    ..Inst::new(encoding.op)
+                };
+                let bound = Binder { inst, name, address: 0, descriptor }.bind(Class::of(inst, target).unit);
+                let is_exception = EXCEPTIONS.iter().any(|part| name.contains(part))
+                    || name == "exp"
+                    || (!wave32 && matches!(name, "global_load_tr_b128" | "v_swmmac_i32_16x16x32_iu4"));
+                if bound.is_none() && !is_exception {
+                    missing.insert(name);
+                }
+            }
+        }
+    }
+    assert!(missing.is_empty(), "{missing:?}");
+}

@@ -1,0 +1,170 @@
+//! Moves between lanes and between registers: DPP, permutes, lane reads and writes, and swaps.
+
+use super::operand::scalar_slot;
+use super::{Action, Binder, action, effect, nothing};
+use crate::fault::{FaultKind, Trap};
+use crate::wave::{Lanes, MAX_LANES, Wave, lanes_of};
+
+/// The lanes of a DPP row.
+const ROW_LANES: usize = 16;
+
+/// Where each lane fetches from, and what happens if there is nothing there.
+pub(super) struct Shuffle {
+    from: [Option<u8>; MAX_LANES],
+    /// The lanes that may be written.
+    enabled: u64,
+    /// A lane with no source gets zero, and is otherwise left unwritten.
+    zero_fills: bool,
+    fetches_inactive: bool,
+}
+
+impl Shuffle {
+    /// Inactive sources read as zero.
+    pub fn new(from: impl Fn(usize) -> Option<usize>) -> Self {
+        let from = std::array::from_fn(|lane| from(lane).map(|source| source as u8));
+        Self { from, enabled: u64::MAX, zero_fills: true, fetches_inactive: false }
+    }
+
+    pub fn fetching_inactive(self, fetches_inactive: bool) -> Self {
+        Self { fetches_inactive, ..self }
+    }
+
+    pub fn dpp8(binder: &Binder) -> Self {
+        let dpp = binder.inst.dpp;
+        Self::new(|lane| Some(lane & !7 | (dpp.ctrl >> (lane % 8 * 3)) as usize & 7))
+            .fetching_inactive(dpp.fetch_inactive)
+    }
+
+    pub fn dpp16(binder: &Binder) -> Option<Self> {
+        let dpp = binder.inst.dpp;
+        let (control, count) = (dpp.ctrl as usize, dpp.ctrl as usize % ROW_LANES);
+        // The outer `None` is a reserved control.
+        let source = |lane: usize| {
+            let (row, column) = (lane & !15, lane % ROW_LANES);
+            Some(match control {
+                0..=0xff => Some(lane & !3 | control >> (lane % 4 * 2) & 3),
+                0x101..=0x10f => (column + count < ROW_LANES).then_some(lane + count),
+                0x111..=0x11f => column.checked_sub(count).map(|column| row + column),
+                0x121..0x130 => Some(row + (column + ROW_LANES - count) % ROW_LANES),
+                0x130 => (lane + 1 < MAX_LANES).then_some(lane + 1),
+                0x134 => Some((lane + 1) % MAX_LANES),
+                0x138 => lane.checked_sub(1),
+                0x13c => Some((lane + MAX_LANES - 1) % MAX_LANES),
+                0x140 => Some(lane ^ 15),
+                0x141 => Some(lane ^ 7),
+                0x142 => row.checked_sub(1),
+                0x143 => (lane >= 32).then_some(31),
+                0x150..0x160 => Some(row + count),
+                0x160..0x170 => Some(lane ^ count),
+                _ => return None,
+            })
+        };
+        source(0)?;
+        let is_enabled =
+            |lane: &usize| (dpp.row_mask >> (lane / ROW_LANES)) & (dpp.bank_mask >> (lane / 4 % 4)) & 1 != 0;
+        Some(Self {
+            enabled: (0..MAX_LANES).filter(is_enabled).map(|lane| 1 << lane).sum(),
+            zero_fills: dpp.bound_ctrl,
+            ..Self::new(|lane| source(lane).flatten()).fetching_inactive(dpp.fetch_inactive)
+        })
+    }
+
+    /// Fetches `register` into `values`, and returns the lanes to write.
+    pub fn gather(&self, wave: &Wave, register: usize, values: &mut Lanes) -> u64 {
+        let readable = if self.fetches_inactive { wave.all_lanes() } else { wave.exec() };
+        let (register, mut written) = (wave.vector(register), wave.exec() & self.enabled);
+        for lane in lanes_of(written) {
+            match self.from[lane].filter(|&source| readable >> source & 1 != 0) {
+                Some(source) => values[lane] = register[usize::from(source)],
+                None if self.zero_fills => values[lane] = 0,
+                None => written &= !(1 << lane),
+            }
+        }
+        written
+    }
+
+    pub fn apply(&self, wave: &mut Wave, source: usize, destination: usize) {
+        let mut values = [0; MAX_LANES];
+        let written = self.gather(wave, source, &mut values);
+        wave.write_vector(destination, &values, written);
+    }
+}
+
+pub(super) fn bind(binder: &Binder) -> Option<Action> {
+    let inst = binder.inst;
+    let vectors = || binder.vector(inst.src[0]).zip(binder.vector(inst.dst[0]));
+    match binder.name {
+        "v_nop" | "v_pipeflush" | "v_clrexcp" => nothing(),
+        "v_illegal" => action(|_, _| Err(Trap::new(FaultKind::IllegalInstruction, "illegal instruction"))),
+        "v_readfirstlane_b32" => {
+            let (source, destination) = (binder.bits(0)?, scalar_slot(inst.dst[0])?);
+            effect(move |wave| {
+                wave.scalars[destination] = source.word(wave, 0, lanes_of(wave.exec()).next().unwrap_or(0));
+            })
+        }
+        "v_readlane_b32" => {
+            let (source, lane, destination) = (binder.bits(0)?, binder.bits(1)?, scalar_slot(inst.dst[0])?);
+            effect(move |wave| {
+                wave.scalars[destination] = source.word(wave, 0, lane.uniform(wave) as usize % wave.lanes);
+            })
+        }
+        "v_writelane_b32" => {
+            let (source, lane, destination) = (binder.bits(0)?, binder.bits(1)?, binder.vector(inst.dst[0])?);
+            effect(move |wave| {
+                let lane = lane.uniform(wave) as usize % wave.lanes;
+                wave.vector_mut(destination)[lane] = source.uniform(wave) as u32;
+            })
+        }
+        "v_permlane16_b32" | "v_permlanex16_b32" | "v_permlane16_var_b32" | "v_permlanex16_var_b32" => {
+            let ((source, destination), low, high) = (vectors()?, binder.bits(1)?, binder.bits(2)?);
+            let other_row = if binder.name.contains("x16") { ROW_LANES } else { 0 };
+            let (by_lane, op_sel) = (binder.name.contains("var"), inst.alu.op_sel);
+            effect(move |wave| {
+                let selects = low.uniform(wave) & 0xffff_ffff | high.uniform(wave) << 32;
+                let column = |lane: usize| match by_lane {
+                    true => low.word(wave, 0, lane % wave.lanes) as usize,
+                    false => (selects >> (lane % ROW_LANES * 4)) as usize,
+                };
+                let shuffle = Shuffle::new(|lane| Some((lane & !15 ^ other_row) + column(lane) % ROW_LANES));
+                Shuffle { zero_fills: op_sel & 2 != 0, ..shuffle.fetching_inactive(op_sel & 1 != 0) }.apply(
+                    wave,
+                    source,
+                    destination,
+                );
+            })
+        }
+        "v_permlane64_b32" if binder.target().wave_size() == 32 => nothing(),
+        "v_permlane64_b32" => {
+            let (source, destination) = vectors()?;
+            let shuffle = Shuffle::new(|lane| Some(lane ^ 32)).fetching_inactive(true);
+            effect(move |wave| shuffle.apply(wave, source, destination))
+        }
+        "v_permlane16_swap_b32" | "v_permlane32_swap_b32" => {
+            let (source, destination) = vectors()?;
+            let (distance, upper) = match binder.name {
+                "v_permlane16_swap_b32" => (16, 0xffff_0000_ffff_0000),
+                _ => (32, 0xffff_ffff_0000_0000u64),
+            };
+            effect(move |wave| {
+                let across = |values: Lanes| std::array::from_fn(|lane| values[lane ^ distance]);
+                let (first, second) = (across(wave.copy_of(destination)), across(wave.copy_of(source)));
+                wave.write_vector(destination, &second, wave.exec() & upper);
+                wave.write_vector(source, &first, wave.exec() & !upper);
+            })
+        }
+        "v_swap_b32" | "v_swaprel_b32" | "v_swap_b16" => {
+            let (source, destination) = vectors()?;
+            let field = if binder.name.ends_with("16") { 0xffff } else { u32::MAX };
+            let [from, to] = [0, 3].map(|bit| 16 * (inst.alu.op_sel >> bit & 1));
+            effect(move |wave| {
+                for lane in lanes_of(wave.exec()) {
+                    let flips =
+                        (wave.vector(source)[lane] >> from ^ wave.vector(destination)[lane] >> to) & field;
+                    wave.vector_mut(source)[lane] ^= flips << from;
+                    wave.vector_mut(destination)[lane] ^= flips << to;
+                }
+            })
+        }
+        _ => None,
+    }
+}

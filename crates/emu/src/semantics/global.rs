@@ -1,0 +1,158 @@
+//! Flat, global and scratch instructions.
+
+use wavesmith_isa::{Feature, Generation};
+
+use super::access::{Addresses, Operation, Registers, Request, Space, Traffic};
+use super::lds::transpose;
+use super::operand::Source;
+use super::{Action, Binder, Shared, action};
+use crate::fault::{FaultKind, Outcome, Trap};
+use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::wave::{FLAT_SCRATCH, M0, MAX_LANES, Wave, lanes_of};
+
+/// Caches are not modelled, so an instruction that controls one only takes its turn in a counter.
+pub(super) fn cache_control() -> Option<Action> {
+    action(|_, shared| {
+        shared.traffic = Traffic { vector_memory: true, ..Traffic::default() };
+        Ok(())
+    })
+}
+
+/// The parts of an address.
+struct Address {
+    base: Source,
+    /// The register and its width in words.
+    per_lane: Option<(usize, u8)>,
+    offset: i64,
+    /// Adds four times the lane's number.
+    by_lane_number: bool,
+}
+
+impl Address {
+    fn new(binder: &Binder) -> Option<Self> {
+        let inst = binder.inst;
+        let per_lane = binder.vector(inst.src[0]).map(|register| (register, inst.src[0].len));
+        Some(Self {
+            base: binder.bits(2)?,
+            per_lane,
+            offset: inst.imm.into(),
+            by_lane_number: binder.name.contains("addtid"),
+        })
+    }
+
+    #[inline]
+    fn of_lanes(&self, wave: &Wave) -> Addresses {
+        let mut addresses = [self.base.uniform(wave).wrapping_add_signed(self.offset); MAX_LANES];
+        if let Some((register, words)) = self.per_lane {
+            for word in 0..usize::from(words.min(2)) {
+                for (address, &part) in addresses.iter_mut().zip(wave.vector(register + word)) {
+                    *address = address.wrapping_add(u64::from(part) << (32 * word));
+                }
+            }
+        } else if self.by_lane_number {
+            (0..).zip(&mut addresses).for_each(|(lane, address)| *address = address.wrapping_add(4 * lane));
+        }
+        addresses
+    }
+}
+
+pub(super) fn bind(binder: &Binder) -> Option<Action> {
+    let (segment, name) = binder.name.split_once('_')?;
+    if matches!(name, "inv" | "wb" | "wbinv") {
+        return cache_control();
+    }
+    let address = Address::new(binder)?;
+    if name.ends_with("_block") {
+        return block(binder, address, segment == "scratch");
+    }
+    let transposed = name == "load_tr_b128" && binder.target().wave_size() == 32;
+    let registers = Registers::new(binder, if transposed { "load_b128" } else { name })?;
+    let space = match segment {
+        "global" => Some(Space::Global),
+        "scratch" => Some(Space::Private),
+        _ => None,
+    };
+    // gfx12 adds the parts of a scratch address as signed numbers.
+    let wraps = segment == "scratch" && binder.since(Generation::Gfx12);
+    let swizzle_bug = segment == "scratch"
+        && binder.target().generation() == Generation::Gfx11
+        && address.per_lane.is_some()
+        && !binder.inst.src[2].is_none();
+    let needs_setup = !binder.has(Feature::ArchitectedFlatScratch);
+    action(move |wave, shared| {
+        let mut addresses = address.of_lanes(wave);
+        if wraps {
+            addresses.iter_mut().for_each(|address| *address &= 0xffff_ffff);
+        }
+        if swizzle_bug {
+            check_swizzle(&address, wave)?;
+        }
+        let parts = match space {
+            Some(space) => [(space, wave.exec()), (Space::Lds, 0), (Space::Private, 0)],
+            None => apertures(&mut addresses, address.offset, wave.exec()),
+        };
+        registers.stage(wave, shared);
+        for (space, lanes) in parts.into_iter().filter(|&(_, lanes)| lanes != 0) {
+            if space == Space::Private && needs_setup && wave.pair(FLAT_SCRATCH) != wave.scratch_base {
+                let message = "private memory is used, but flat_scratch does not hold this wave's base";
+                return Err(Trap::new(FaultKind::BadAccess, message));
+            }
+            let (size, site) = (registers.transfer.size, registers.site);
+            let request = Request { space, addresses: &addresses, lanes, size, word: 0, site };
+            request.perform(registers.transfer.operation, wave, shared)?;
+        }
+        if transposed {
+            transpose(&mut shared.data, 8, 16, 8);
+        }
+        registers.deliver(wave, shared)
+    })
+}
+
+/// Sorts flat addresses into spaces. The hardware decides before it adds the offset.
+fn apertures(addresses: &mut Addresses, offset: i64, active: u64) -> [(Space, u64); 3] {
+    let mut parts = [(Space::Global, 0), (Space::Lds, 0), (Space::Private, 0)];
+    for lane in lanes_of(active) {
+        let aperture = addresses[lane].wrapping_sub(offset as u64) & !0xffff_ffff;
+        let part = match aperture {
+            SHARED_APERTURE => 1,
+            PRIVATE_APERTURE => 2,
+            _ => 0,
+        };
+        parts[part].1 |= 1 << lane;
+        addresses[lane] = addresses[lane].wrapping_sub(if part == 0 { 0 } else { aperture });
+    }
+    parts
+}
+
+/// gfx11 swizzles wrongly if adding the lane's offset to the scalar one carries out of the low two bits.
+fn check_swizzle(address: &Address, wave: &Wave) -> Outcome {
+    let Some((register, _)) = address.per_lane else { return Ok(()) };
+    let scalar = address.base.uniform(wave).wrapping_add_signed(address.offset) as u32 % 4;
+    match lanes_of(wave.exec()).find(|&lane| wave.vector(register)[lane] % 4 + scalar >= 4) {
+        Some(lane) => {
+            let message = "the scalar and vector parts of a scratch address carry out of their low two bits";
+            Err(Trap::new(FaultKind::Hazard, message).in_lane(lane))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Moves those of 32 consecutive registers whose bits are set in `m0`.
+fn block(binder: &Binder, address: Address, private: bool) -> Option<Action> {
+    let loads = binder.name.contains("load");
+    let first = binder.vector(if loads { binder.inst.dst[0] } else { binder.inst.src[1] })?;
+    let (space, site) = (if private { Space::Private } else { Space::Global }, binder.address);
+    action(move |wave: &mut Wave, shared: &mut Shared| {
+        shared.traffic = Traffic::default();
+        let start = address.of_lanes(wave);
+        for index in lanes_of(wave.scalars[M0].into()) {
+            let addresses = start.map(|address| address.wrapping_add(4 * index as u64));
+            let request =
+                Request { space, addresses: &addresses, lanes: wave.exec(), size: 4, word: 0, site };
+            shared.data[0] = wave.copy_of(first + index);
+            request.perform(if loads { Operation::Load } else { Operation::Store }, wave, shared)?;
+            wave.write_vector(first + index, &shared.data[0], wave.exec());
+        }
+        Ok(())
+    })
+}

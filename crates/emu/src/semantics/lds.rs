@@ -1,0 +1,165 @@
+//! Instructions of the local data share, including those that only use its crossbar.
+
+use wavesmith_isa::Generation;
+
+use super::access::{Operation, Request, Space, Transfer};
+use super::atomic::Atomic;
+use super::cross_lane::Shuffle;
+use super::scalar::low_bits;
+use super::{Action, Binder, action, effect, nothing};
+use crate::wave::{Lanes, M0, MAX_LANES, lanes_of};
+
+pub(super) fn bind(binder: &Binder) -> Option<Action> {
+    let (inst, name) = (binder.inst, binder.name.strip_prefix("ds_")?);
+    match name {
+        _ if inst.mem.gds => None,
+        "nop" => nothing(),
+        "swizzle_b32" => {
+            let (source, destination) = (binder.vector(inst.src[0])?, binder.vector(inst.dst[0])?);
+            let shuffle = Shuffle::new(|lane| Some(swizzled(lane, inst.imm as u16 as usize)));
+            effect(move |wave| shuffle.apply(wave, source, destination))
+        }
+        "permute_b32" | "bpermute_b32" | "bpermute_fi_b32" => permute(binder, name),
+        "append" | "consume" => counter(binder, name == "append"),
+        "read_b64_tr_b16" | "read_b64_tr_b8" | "read_b64_tr_b4" => {
+            access(binder, Transfer::plain(binder, "load_b64")?, name["read_b64_tr_b".len()..].parse().ok())
+        }
+        _ => {
+            let atomic = name.replace("_rtn", "").replace("_2addr", "").replace("_stride64", "");
+            access(
+                binder,
+                Transfer::plain(binder, name).or(Atomic::named(&atomic).map(Transfer::atomic))?,
+                None,
+            )
+        }
+    }
+}
+
+/// `transposed` is the size in bits of the elements that a transposing load moves between lanes.
+fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Option<Action> {
+    let (inst, name, site) = (binder.inst, binder.name, binder.address);
+    let (size, words) = (transfer.size, transfer.words());
+    let offsets: Vec<u32> = if name.contains("2addr") {
+        let unit = size as u32 * if name.contains("stride64") { 64 } else { 1 };
+        vec![(inst.imm as u32 & 0xff) * unit, (inst.imm as u32 >> 8 & 0xff) * unit]
+    } else {
+        vec![inst.imm as u32 & 0xffff]
+    };
+    let base = if name.contains("addtid") { None } else { Some(binder.vector(inst.src[0])?) };
+    let stored = [1, 2].map(|index| binder.vector(inst.src[index]));
+    let loaded = binder.vector(inst.dst[0]);
+    action(move |wave, shared| {
+        for (register, data) in stored.iter().zip(shared.data.chunks_mut(words)) {
+            if let Some(register) = register {
+                transfer.stage(wave, *register, words, data);
+            }
+        }
+        for (piece, &offset) in offsets.iter().enumerate() {
+            let mut addresses = [0; MAX_LANES];
+            match base {
+                Some(register) => {
+                    let bases = addresses.iter_mut().zip(wave.vector(register));
+                    bases.for_each(|(address, base)| *address = base.wrapping_add(offset).into());
+                }
+                None => {
+                    let first = u64::from((wave.scalars[M0] & 0xffff) + offset);
+                    addresses = std::array::from_fn(|lane| first + 4 * lane as u64);
+                }
+            }
+            Request {
+                space: Space::Lds,
+                addresses: &addresses,
+                lanes: wave.exec(),
+                size,
+                word: piece * words,
+                site,
+            }
+            .perform(transfer.operation, wave, shared)?;
+        }
+        if let Some(bits) = transposed {
+            transpose(&mut shared.data, 16, bits, 64 / bits);
+        }
+        if let Some(register) = loaded {
+            for (piece, data) in shared.data.chunks_mut(words).take(offsets.len()).enumerate() {
+                transfer.deliver(wave, register + piece * words, data);
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Each group of `columns` lanes holds a matrix row by row, `count` elements of `bits` bits in a lane.
+/// Afterwards each lane holds a column.
+pub(super) fn transpose(data: &mut [Lanes; 4], columns: usize, bits: usize, count: usize) {
+    let rows = std::mem::replace(data, [[0; MAX_LANES]; 4]);
+    for row in 0..count {
+        for (lane, word) in data[row * bits / 32].iter_mut().enumerate() {
+            let position = row * columns + lane % columns;
+            let (from_lane, from_bit) = (lane - lane % columns + position / count, position % count * bits);
+            let element = rows[from_bit / 32][from_lane] >> (from_bit % 32) & low_bits(bits as u32) as u32;
+            *word |= element << (row * bits % 32);
+        }
+    }
+}
+
+/// The lane that `lane` reads under `ds_swizzle_b32`'s pattern.
+fn swizzled(lane: usize, pattern: usize) -> usize {
+    let (group, own) = (lane & !31, lane % 32);
+    let [mask, middle, top] = [0, 5, 10].map(|at| pattern >> at & 31);
+    group
+        + match pattern {
+            // A butterfly of a fast Fourier transform.
+            0xe000.. => ((own as u8).reverse_bits() as usize >> 3 >> mask.count_ones()) | own & mask,
+            0xc000.. => {
+                own & mask | (if top & 1 == 0 { own + middle } else { own + 32 - middle } % 32) & !mask
+            }
+            0x8000.. => own & !3 | pattern >> (own % 4 * 2) & 3,
+            _ => (own & mask | middle) ^ top,
+        }
+}
+
+fn permute(binder: &Binder, name: &str) -> Option<Action> {
+    let inst = binder.inst;
+    let (selector, source) = (binder.vector(inst.src[0])?, binder.vector(inst.src[1])?);
+    let (destination, offset) = (binder.vector(inst.dst[0])?, inst.imm as u32 & 0xffff);
+    // gfx10 and gfx11 run a wave64 as two halves that cannot reach each other.
+    let halved = binder.since(Generation::Gfx10) && !binder.since(Generation::Gfx12);
+    let reach = if halved { 32 } else { binder.target().wave_size() as usize };
+    let (pushes, fetches_inactive) = (name == "permute_b32", name.contains("_fi_"));
+    effect(move |wave| {
+        let (mut values, active) = ([0; MAX_LANES], wave.exec());
+        let (selectors, data) = (wave.vector(selector), wave.vector(source));
+        for lane in lanes_of(active) {
+            let other =
+                lane & !(reach - 1) | (selectors[lane].wrapping_add(offset) as usize / 4) & (reach - 1);
+            if pushes {
+                values[other] = data[lane];
+            } else if fetches_inactive || active >> other & 1 != 0 {
+                values[lane] = data[other];
+            }
+        }
+        wave.write_vector(destination, &values, active);
+    })
+}
+
+/// Moves a counter by the number of active lanes, all of which get its old value.
+fn counter(binder: &Binder, up: bool) -> Option<Action> {
+    let operation = Operation::Atomic(Atomic::named(if up { "add_u32" } else { "sub_u32" })?);
+    let (destination, offset, site) =
+        (binder.vector(binder.inst.dst[0])?, binder.inst.imm as u32, binder.address);
+    action(move |wave, shared| {
+        let addresses = [u64::from((wave.scalars[M0] & 0xffff) + (offset & 0xffff)); MAX_LANES];
+        shared.data[0][0] = wave.exec().count_ones();
+        Request {
+            space: Space::Lds,
+            addresses: &addresses,
+            lanes: u64::from(wave.exec() != 0),
+            size: 4,
+            word: 0,
+            site,
+        }
+        .perform(operation, wave, shared)?;
+        wave.write_vector(destination, &[shared.data[0][0]; MAX_LANES], wave.exec());
+        Ok(())
+    })
+}

@@ -1,0 +1,391 @@
+//! Matrix multiply-accumulate: MFMA and WMMA, dense and sparse.
+//!
+//! Operands are unpacked into `f64` matrices, so products of the narrow types are exact and a result
+//! rounds once; f32 and f64 inputs round at each step, as a chain of fused multiply-adds does. Every
+//! lane takes part, whatever `exec` holds.
+
+use wavesmith_isa::{Feature, Generation, Inst, Target};
+use wavesmith_support::float::{Format, Round, bf16_to_f32, f16_to_f32};
+
+use super::convert::format_named;
+use super::integer::Integer;
+use super::microscale::{element, set_element, shared_scale};
+use super::operand::{Source, Type};
+use super::scalar::sign_extend;
+use super::{Action, Binder, action};
+use crate::simd::widest;
+use crate::wave::Wave;
+
+/// What an instruction's name says about it.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    /// The result is square.
+    size: usize,
+    depth: usize,
+    blocks: usize,
+    result: &'static str,
+    inputs: [&'static str; 2],
+    wmma: bool,
+    sparse: bool,
+    scaled: bool,
+}
+
+/// Which part of the matrix core runs an MFMA. The wait states depend on it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Core {
+    /// Inputs of 16 bits or fewer, and before gfx942 also f32.
+    Narrow,
+    Single,
+    Double,
+}
+
+impl Shape {
+    /// `name` is like `v_mfma_f32_32x32x4_2b_f16`, or `v_mfma_f32_32x32x4bf16` for the oldest.
+    pub fn of(name: &'static str) -> Option<Self> {
+        let mut words = name.split('_').skip(1).filter(|&word| word != "scale");
+        let (family, result, dimensions) = (words.next()?, words.next()?, words.next()?);
+        let mut dimensions = dimensions.splitn(3, 'x');
+        let (size, depth) = (dimensions.next()?.parse::<usize>().ok()?, dimensions.nth(1)?);
+        let (depth, joined) =
+            depth.split_at(depth.find(|c: char| !c.is_ascii_digit()).unwrap_or(depth.len()));
+        let depth = depth.parse::<usize>().ok()?;
+        let mut rest: Vec<_> = words.collect();
+        let blocks = match rest.first().and_then(|word| word.strip_suffix('b')) {
+            Some(count) => count.parse().ok().inspect(|_| _ = rest.remove(0))?,
+            // The oldest bf16 instructions hold two elements in a lane.
+            None if joined == "bf16" => 2 * 64 / (size * depth),
+            None => 1,
+        };
+        let first = if joined.is_empty() { rest.first()? } else { joined };
+        Some(Self {
+            size,
+            depth,
+            blocks,
+            result,
+            inputs: [first, rest.get(1).unwrap_or(&first)],
+            wmma: family.contains("wmma"),
+            sparse: family.starts_with('s'),
+            scaled: name.contains("_scale_"),
+        })
+    }
+
+    pub fn core(&self, target: &Target) -> Core {
+        match self.inputs[0] {
+            "f64" => Core::Double,
+            "f32" if target.has(Feature::Gfx940Insts) => Core::Single,
+            _ => Core::Narrow,
+        }
+    }
+
+    /// The time on the matrix core, in passes of four cycles.
+    pub fn passes(&self, inst: &Inst, target: &Target) -> u32 {
+        let full = (self.size as u32 / 2).max(2);
+        let halved = match self.inputs[0] {
+            _ if self.wmma && target.generation() < Generation::Gfx12 => {
+                return if self.inputs[0] == "iu4" { 4 } else { 8 };
+            }
+            _ if self.wmma => return if self.inputs[0].ends_with("16") { 4 } else { 2 },
+            "f64" if target.has(Feature::Gfx950Insts) && self.size == 16 => return 16,
+            "f64" => return full.max(4),
+            "f32" => false,
+            "f8f6f4" => inst.alu.cbsz > 1 && inst.alu.blgp > 1,
+            _ => target.has(Feature::Gfx940Insts) && self.blocks == 1,
+        };
+        if halved { full / 2 } else { full }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Element {
+    Float(Format),
+    Integer { bits: usize, signed: bool },
+}
+
+impl Element {
+    fn bits(self) -> usize {
+        match self {
+            Self::Float(format) => format.bits() as usize,
+            Self::Integer { bits, .. } => bits,
+        }
+    }
+
+    #[inline]
+    fn decode(self, raw: u64) -> f64 {
+        match self {
+            Self::Float(Format::F32) => f32::from_bits(raw as u32).into(),
+            Self::Float(Format::F16) => f16_to_f32(raw as u16).into(),
+            Self::Float(Format::BF16) => bf16_to_f32(raw as u16).into(),
+            Self::Float(format) => format.decode(raw),
+            Self::Integer { bits, signed: true } => sign_extend(raw, bits as u32) as f64,
+            Self::Integer { .. } => raw as f64,
+        }
+    }
+
+    #[inline]
+    fn encode(self, value: f64, clamp: bool) -> u64 {
+        match self {
+            Self::Float(Format::F32) => (value as f32).to_bits().into(),
+            Self::Float(format) => format.encode(value, Round::NearestEven),
+            Self::Integer { .. } => i32::fit(value as i64, clamp) as u32 as u64,
+        }
+    }
+}
+
+/// Matrix A or B. Lane `row + size * (block + blocks * group)` holds `run` consecutive elements of
+/// its row or column, and after those of the other groups perhaps another run.
+struct Factor {
+    source: Source,
+    element: Element,
+    /// Elements in a lane.
+    count: usize,
+    run: usize,
+    /// The lane that stands in for each lane.
+    lane_of: Vec<u8>,
+    /// Negates the even and the odd elements.
+    negate: [bool; 2],
+    /// The bits that `xf32` ignores are clear in this.
+    precision: u64,
+    /// The exponent that each 32 elements share, and its byte.
+    scale: Option<(Source, usize)>,
+}
+
+struct Multiply {
+    size: usize,
+    depth: usize,
+    blocks: usize,
+    factors: [Factor; 2],
+    /// For a sparse A, where its positions are, and the first bit of those in use.
+    positions: Option<(Source, usize)>,
+    addend: Source,
+    addend_signs: (bool, bool),
+    destination: usize,
+    result: Element,
+    /// For each result element of a lane and each `size` lanes: its index in the registers, the first
+    /// lane, and its block and row.
+    rows: Vec<[usize; 4]>,
+    rounds_each_step: Option<Format>,
+    clamp: bool,
+}
+
+pub(super) fn bind(binder: &Binder) -> Option<Action> {
+    let multiply = Multiply::new(binder, Shape::of(binder.name)?)?;
+    action(move |wave, shared| {
+        multiply.run(wave, &mut shared.matrices);
+        Ok(())
+    })
+}
+
+fn element_named(binder: &Binder, name: &str, index: usize) -> Option<Element> {
+    let mods = binder.inst.alu;
+    Some(match name {
+        "i8" | "i32" => Element::Integer { bits: name[1..].parse().ok()?, signed: true },
+        "iu8" | "iu4" => {
+            Element::Integer { bits: name[2..].parse().ok()?, signed: mods.neg >> index & 1 != 0 }
+        }
+        "xf32" => Element::Float(Format::F32),
+        "f8f6f4" => {
+            let choice = usize::from([mods.cbsz, mods.blgp][index]);
+            Element::Float(format_named(binder, ["fp8", "bf8", "fp6", "bf6", "fp4"].get(choice)?)?)
+        }
+        _ => Element::Float(format_named(binder, name)?),
+    })
+}
+
+impl Factor {
+    fn new(binder: &Binder, shape: &Shape, blocks: usize, index: usize) -> Option<Self> {
+        let (inst, mods, name) = (binder.inst, binder.inst.alu, shape.inputs[index]);
+        let element = element_named(binder, name, index)?;
+        // A 4-bit WMMA that cannot fill a register in each of 64 lanes uses 32.
+        let stored_depth = shape.depth / if shape.sparse { 2 } else { 1 };
+        let lanes = (binder.target().wave_size() as usize)
+            .min(shape.size * blocks * stored_depth * element.bits() / 32);
+        let count = shape.size * blocks * if index == 0 { stored_depth } else { shape.depth } / lanes;
+        if count * element.bits() > 32 * usize::from(inst.src[index].len) {
+            return None;
+        }
+        // gfx950's eight-register operands are two of four registers, one after the other along K.
+        let doubled = !shape.wmma && count * element.bits() == 256;
+        let broadcasts = !(shape.wmma || shape.sparse || matches!(name, "f64" | "f8f6f4"));
+        let lane_of = |lane: usize| match (index, mods.blgp) {
+            _ if !broadcasts => lane,
+            (0, _) if mods.cbsz == 0 => lane,
+            (0, _) => {
+                (lane % (64 >> mods.cbsz.min(6)) + (64 >> mods.cbsz.min(6)) * usize::from(mods.abid)) % 64
+            }
+            (_, 0) => lane,
+            (_, 1 | 2) => lane % 32 + 32 * usize::from(mods.blgp - 1),
+            (_, 3) => (lane + 16) % 64,
+            (_, quarter) => lane % 16 + 16 * usize::from(quarter % 4),
+        };
+        let negate = match element {
+            Element::Float(Format::F64) => [(mods.blgp | mods.neg) >> index & 1 != 0; 2],
+            Element::Float(_) if shape.wmma => [mods.neg, mods.abs].map(|mask| mask >> index & 1 != 0),
+            _ => [false; 2],
+        };
+        let scale = match binder.source(inst.matrix.scale[index], Type::F32)? {
+            _ if !shape.scaled => None,
+            Source::Constant(bits) => Some((Source::Constant(bits >> 23), 0)),
+            source => {
+                Some((source, usize::from(mods.op_sel >> index & 1 | (mods.op_sel_hi >> index & 1) << 1)))
+            }
+        };
+        Some(Self {
+            source: Source::Vector(binder.vector(inst.src[index])?),
+            element,
+            count,
+            run: if doubled { count / 2 } else { count },
+            lane_of: (0..lanes).map(|lane| lane_of(lane) as u8).collect(),
+            negate,
+            precision: if name == "xf32" { !0x1fff } else { u64::MAX },
+            scale,
+        })
+    }
+}
+
+impl Multiply {
+    fn new(binder: &Binder, shape: Shape) -> Option<Self> {
+        let (inst, mods, size) = (binder.inst, binder.inst.alu, shape.size);
+        let lanes = binder.target().wave_size() as usize;
+        let groups = lanes / size;
+        // On gfx11 each 16 lanes have their own copy of A and B, and compute some rows from it.
+        let replicated = shape.wmma && !binder.since(Generation::Gfx12);
+        let blocks = if replicated { groups } else { shape.blocks };
+        let factors = [Factor::new(binder, &shape, blocks, 0)?, Factor::new(binder, &shape, blocks, 1)?];
+        let result = element_named(binder, shape.result, 2)?;
+        let count = shape.blocks * size * size / lanes;
+        let place = |item: usize, group: usize| -> [usize; 3] {
+            if replicated {
+                let index =
+                    if result.bits() == 16 { 2 * item + usize::from(mods.op_sel >> 2 & 1) } else { item };
+                return [index, group, item * groups + group];
+            }
+            if shape.wmma {
+                return [item, 0, group % 2 * 8 + group / 2 * 4 + item];
+            }
+            // Rows go round the groups of lanes, a few at a time.
+            let height = if result.bits() == 64 { 1 } else { 4 };
+            if height == 1 && size == 4 {
+                return [item, group % 4, group / 4];
+            }
+            let row = (item / height * groups + group) * height + item % height;
+            [item, row / size, row % size]
+        };
+        let rows = (0..count * groups).map(|at| {
+            let [index, block, row] = place(at / groups, at % groups);
+            [index, at % groups * size, block, row]
+        });
+        let positions = if shape.sparse {
+            let set = if shape.wmma {
+                inst.matrix.index_key
+            } else if mods.cbsz.is_multiple_of(4) {
+                mods.abid
+            } else {
+                0
+            };
+            Some((binder.bits(2)?, usize::from(set) * 2 * factors[0].count % 32))
+        } else {
+            None
+        };
+        let ty = match result {
+            Element::Float(Format::F16) => Type::F16,
+            Element::Float(Format::BF16) => Type::Bf16,
+            Element::Float(Format::F64) => Type::F64,
+            _ => Type::B32,
+        };
+        let addend_signs = match result {
+            Element::Float(Format::F64) => (false, (mods.blgp | mods.neg) & 4 != 0),
+            Element::Float(_) if shape.wmma => (mods.abs & 4 != 0, mods.neg & 4 != 0),
+            _ => (false, false),
+        };
+        Some(Self {
+            size,
+            depth: shape.depth,
+            blocks,
+            factors,
+            positions,
+            addend: binder.source(if shape.sparse { inst.dst[0] } else { inst.src[2] }, ty)?,
+            addend_signs,
+            destination: binder
+                .vector(inst.dst[0])
+                .filter(|_| count * result.bits() <= 32 * usize::from(inst.dst[0].len))?,
+            result,
+            rows: rows.collect(),
+            rounds_each_step: format_named(binder, shape.inputs[0]).filter(|format| format.bits() >= 32),
+            clamp: mods.clamp,
+        })
+    }
+
+    /// Fills `matrix`, indexed by block, then K, then the row of A or the column of B.
+    fn unpack(&self, wave: &Wave, index: usize, matrix: &mut Vec<f64>) {
+        let (factor, size) = (&self.factors[index], self.size);
+        let positions = self.positions.filter(|_| index == 0);
+        let (bits, groups) = (factor.element.bits(), factor.lane_of.len() / size / self.blocks);
+        matrix.clear();
+        matrix.resize(self.blocks * self.depth * size, 0.0);
+        for (part, lanes) in factor.lane_of.chunks(size).enumerate() {
+            let (block, group) = (part % self.blocks, part / self.blocks);
+            for item in 0..factor.count {
+                let k = (item / factor.run * groups + group) * factor.run + item % factor.run;
+                for (row, &lane) in lanes.iter().enumerate() {
+                    let raw = element(wave, factor.source, lane.into(), item, bits) & factor.precision;
+                    let mut value = factor.element.decode(raw);
+                    if let Some((source, byte)) = factor.scale {
+                        value *= shared_scale(element(wave, source, row + k / 32 * size, byte, 8) as u8);
+                    }
+                    // Two of each four elements are stored, each with two bits for its place.
+                    let k = positions.map_or(k, |(source, first)| {
+                        k / 2 * 4 + element(wave, source, lane.into(), first / 2 + item, 2) as usize
+                    });
+                    matrix[(block * self.depth + k) * size + row] =
+                        if factor.negate[item % 2] { -value } else { value };
+                }
+            }
+        }
+    }
+
+    fn run(&self, wave: &mut Wave, [a, b, sums]: &mut [Vec<f64>; 3]) {
+        let (size, bits) = (self.size, self.result.bits());
+        self.unpack(wave, 0, a);
+        self.unpack(wave, 1, b);
+        sums.clear();
+        for &[index, first_lane, ..] in &self.rows {
+            // A constant addend is the same in every element.
+            let index = if matches!(self.addend, Source::Vector(_)) { index } else { 0 };
+            sums.extend((first_lane..first_lane + size).map(|lane| {
+                let value = self.result.decode(element(wave, self.addend, lane, index, bits));
+                let value = if self.addend_signs.0 { value.abs() } else { value };
+                if self.addend_signs.1 { -value } else { value }
+            }));
+        }
+        for (&[_, _, block, row], sums) in self.rows.iter().zip(sums.chunks_mut(size)) {
+            let [a, b] = [&*a, &*b].map(|matrix| &matrix[block * self.depth * size..][..self.depth * size]);
+            match self.rounds_each_step {
+                None => accumulate(sums, a, b, row, |x, y, sum| x * y + sum),
+                Some(Format::F32) => {
+                    accumulate(sums, a, b, row, |x, y, sum| (x as f32).mul_add(y as f32, sum as f32).into())
+                }
+                Some(_) => accumulate(sums, a, b, row, f64::mul_add),
+            }
+        }
+        for (&[index, first_lane, ..], sums) in self.rows.iter().zip(sums.chunks(size)) {
+            for (lane, &sum) in (first_lane..).zip(sums) {
+                set_element(wave, self.destination, lane, index, bits, self.result.encode(sum, self.clamp));
+            }
+        }
+    }
+}
+
+/// Adds one row of A times B to `sums`.
+#[inline(always)]
+fn accumulate(sums: &mut [f64], a: &[f64], b: &[f64], row: usize, step: impl Fn(f64, f64, f64) -> f64) {
+    widest(
+        #[inline(always)]
+        || {
+            for (a, b) in a.chunks_exact(sums.len()).zip(b.chunks_exact(sums.len())) {
+                for (sum, &b) in sums.iter_mut().zip(b) {
+                    *sum = step(a[row], b, *sum);
+                }
+            }
+        },
+    );
+}

@@ -1,0 +1,120 @@
+//! What each instruction does. Binding reads an instruction once and returns a closure that runs it.
+//!
+//! Instructions are recognised by the name of their abstract instruction, which is the same in every
+//! generation and spells out a family's operation and types.
+
+mod access;
+mod atomic;
+mod buffer;
+mod compare;
+mod control;
+mod convert;
+#[cfg(test)]
+mod coverage;
+mod cross_lane;
+mod division;
+mod float;
+mod global;
+mod integer;
+mod kernel;
+mod lds;
+pub(crate) mod matrix;
+mod microscale;
+mod operand;
+mod packed;
+mod scalar;
+mod scalar_memory;
+mod vector;
+
+use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};
+
+pub(crate) use access::Traffic;
+pub(crate) use kernel::Alu;
+pub(crate) use operand::scalar_slot;
+
+use crate::check::LdsWatch;
+use crate::class::Unit;
+use crate::descriptor::Descriptor;
+use crate::fault::Outcome;
+use crate::group::Barrier;
+use crate::memory::{Memory, Store};
+use crate::wave::{Lanes, Wave};
+
+/// What the waves of a workgroup share.
+pub(crate) struct Shared<'a> {
+    pub memory: &'a Memory,
+    /// Where the code object is mapped.
+    pub image_base: u64,
+    pub lds: Store,
+    pub lds_watch: LdsWatch,
+    pub barrier: Barrier,
+    /// What the last memory instruction touched.
+    pub traffic: Traffic,
+    /// Working space, kept here so that no instruction has to clear its own.
+    pub alus: [Alu; 2],
+    pub data: [Lanes; 4],
+    pub matrices: [Vec<f64>; 3],
+}
+
+pub(crate) type Action = Box<dyn Fn(&mut Wave, &mut Shared) -> Outcome + Send + Sync>;
+
+fn action(run: impl Fn(&mut Wave, &mut Shared) -> Outcome + Send + Sync + 'static) -> Option<Action> {
+    Some(Box::new(run))
+}
+
+/// An action that touches only registers and cannot fail.
+fn effect(run: impl Fn(&mut Wave) + Send + Sync + 'static) -> Option<Action> {
+    action(move |wave, _| {
+        run(wave);
+        Ok(())
+    })
+}
+
+fn nothing() -> Option<Action> {
+    effect(|_| {})
+}
+
+/// One instruction being bound.
+#[derive(Clone, Copy)]
+pub(crate) struct Binder<'a> {
+    pub inst: &'a Inst,
+    pub name: &'static str,
+    pub address: u64,
+    pub descriptor: &'a Descriptor,
+}
+
+impl Binder<'_> {
+    /// `None` if the emulator lacks the instruction, or the operands are not of the kinds it takes.
+    pub fn bind(&self, unit: Unit) -> Option<Action> {
+        match unit {
+            Unit::Scalar => scalar::bind(self).or_else(|| control::bind(self)).or_else(|| vector::bind(self)),
+            Unit::Vector => cross_lane::bind(self)
+                .or_else(|| packed::bind(self))
+                .or_else(|| microscale::bind(self))
+                .or_else(|| vector::bind(self)),
+            Unit::Matrix => matrix::bind(self),
+            Unit::ScalarMemory => scalar_memory::bind(self),
+            Unit::Lds => lds::bind(self),
+            Unit::VectorMemory if self.name.starts_with("buffer_") => buffer::bind(self),
+            Unit::VectorMemory | Unit::Flat => global::bind(self),
+        }
+    }
+
+    fn target(&self) -> &Target {
+        &self.descriptor.target
+    }
+
+    fn has(&self, feature: Feature) -> bool {
+        self.target().has(feature)
+    }
+
+    fn since(&self, generation: Generation) -> bool {
+        self.target().generation() >= generation
+    }
+
+    /// Where a VGPR or AGPR lies in the wave's file.
+    pub fn vector(&self, operand: Operand) -> Option<usize> {
+        let first = if operand.is_agpr() { self.descriptor.vgprs } else { 0 };
+        (operand.is_vgpr() || operand.is_agpr()).then_some(first + usize::from(operand.code & 0xff))
+    }
+}

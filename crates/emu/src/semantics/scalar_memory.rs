@@ -1,0 +1,106 @@
+//! Scalar loads, stores and atomics, with the check that the scalar cache would not be stale.
+
+use wavesmith_isa::{CachePolicy, Generation};
+
+use super::access::{Operation, Request, Space, Transfer, fits, outside_global};
+use super::buffer::Resource;
+use super::operand::scalar_slot;
+use super::{Action, Binder, action, effect, nothing};
+use crate::fault::{FaultKind, Outcome, Trap};
+use crate::memory::Memory;
+use crate::wave::{MAX_LANES, Wave};
+
+const WIDEST_LOAD_WORDS: usize = 16;
+
+pub(super) fn bind(binder: &Binder) -> Option<Action> {
+    let (inst, name) = (binder.inst, binder.name.strip_prefix("s_")?);
+    if name.starts_with("dcache_inv") {
+        return effect(|wave| wave.invalidated_scalar_cache = true);
+    }
+    if ["dcache_", "gl1_inv", "prefetch", "atc_probe"].iter().any(|hint| name.contains(hint)) {
+        return nothing();
+    }
+    if name.ends_with("time") {
+        let destination = scalar_slot(inst.dst[0])?;
+        return effect(move |wave| wave.set_scalar(destination, true, wave.time));
+    }
+    let (through_resource, name) = name.strip_prefix("buffer_").map_or((false, name), |name| (true, name));
+    let transfer = Transfer::named(binder, name)?;
+    let (base, shift, offset) = (scalar_slot(inst.src[2])?, binder.bits(3)?, i64::from(inst.imm));
+    let (generation, size) = (binder.target().generation(), transfer.size);
+    // The address, without the low bits that hardware ignores, and how many bytes are in range there.
+    let locate = move |wave: &Wave| {
+        let offset = (shift.uniform(wave) & 0xffff_ffff).wrapping_add_signed(offset);
+        let (start, limit) = if through_resource {
+            let resource = Resource::read(wave, base, generation);
+            (resource.base, (resource.records * resource.stride.max(1)).saturating_sub(offset))
+        } else {
+            (wave.pair(base), u64::MAX)
+        };
+        let each = size.min(4);
+        (start.wrapping_add(offset) & !(each as u64 - 1), limit.min(size as u64) as usize / each * each)
+    };
+    let destination = scalar_slot(inst.dst[0]);
+    if let Operation::Load = transfer.operation {
+        let destination = destination?;
+        let coherent = if binder.since(Generation::Gfx12) { CachePolicy::SCOPE } else { CachePolicy::GLC };
+        let bypasses_cache = inst.mem.cache.intersects(coherent);
+        return action(move |wave, shared| {
+            let (address, size) = locate(wave);
+            let mut words = [0; WIDEST_LOAD_WORDS];
+            if size > 0 {
+                load(
+                    shared.memory,
+                    address,
+                    size,
+                    bypasses_cache || wave.invalidated_scalar_cache,
+                    &mut words,
+                )?;
+            }
+            words[0] = transfer.extend(words[0]);
+            wave.scalars[destination..][..transfer.words()].copy_from_slice(&words[..transfer.words()]);
+            Ok(())
+        });
+    }
+    let (data, count, site) = (scalar_slot(inst.src[1])?, usize::from(inst.src[1].len), binder.address);
+    action(move |wave, shared| {
+        let (address, in_range) = locate(wave);
+        for (row, &word) in shared.data.iter_mut().zip(&wave.scalars[data..data + count]) {
+            row[0] = word;
+        }
+        let (addresses, lanes) = ([address; MAX_LANES], u64::from(in_range == size));
+        Request { space: Space::Global, addresses: &addresses, lanes, size, word: 0, site }.perform(
+            transfer.operation,
+            wave,
+            shared,
+        )?;
+        for (index, row) in shared.data.iter().take(transfer.words()).enumerate() {
+            if let Some(destination) = destination {
+                wave.scalars[destination + index] = row[0];
+            }
+        }
+        Ok(())
+    })
+}
+
+fn load(memory: &Memory, address: u64, size: usize, fresh: bool, words: &mut [u32]) -> Outcome {
+    // An aligned load cannot cross a page, and so compilers widen it to a size that exists.
+    let block = size.next_power_of_two() as u64;
+    let region = memory
+        .region_near(address)
+        .filter(|region| fits(address.wrapping_sub(region.base), size, region.store.len(), block))
+        .ok_or_else(|| outside_global(memory, "scalar load", address, size))?;
+    let start = (address - region.base) as usize;
+    for (word, offset) in words.iter_mut().zip((start..start + size).step_by(4)) {
+        if let Some(writer) = region.writer(offset).filter(|_| !fresh) {
+            let name = &region.name;
+            let message = format!(
+                "a scalar load reads offset {offset} of {name}, which this dispatch has written; \
+                 the scalar cache does not see vector stores"
+            );
+            return Err(Trap::new(FaultKind::StaleScalarLoad, message).after(writer));
+        }
+        *word = region.store.read(offset, size.min(4));
+    }
+    Ok(())
+}

@@ -1,0 +1,222 @@
+//! `wavesmith run`.
+
+use std::io::{self, BufWriter};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use wavesmith::{Compiler, Error, ErrorKind, Launch, Report, Source, Target};
+
+use super::arguments::{Argument, Buffer};
+use super::settings::SourceArguments;
+use super::{Reported, output};
+
+const ARGUMENT_FORMS: &str = "\
+Kernel arguments:
+  in=PATH            a buffer with the contents of a file; of a .npy file, its array
+  inout=PATH         the same, written back after a successful run
+  out=PATH:SHAPE     a new buffer of zeros, as in out=c.npy:64x64xf32 or out=c.bin:4096;
+                     the path - prints the values
+  f32=1.5  i32=-1,2  a number or a vector: i8 to i64, u8 to u64, f16, bf16, f32, f64
+  bytes=HEX          any value, as its bytes in memory
+  local=BYTES        a pointer to that much LDS
+  null               a null pointer";
+
+/// A run that ends sooner than this shows no progress bar.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Run a kernel on the checking emulator
+#[derive(clap::Args)]
+#[command(after_help = ARGUMENT_FORMS)]
+pub struct Arguments {
+    /// A code object, or with --mcpu a source to compile first
+    file: PathBuf,
+    /// The kernel's explicit arguments, in order
+    #[arg(value_name = "ARG", value_parser = Argument::parse)]
+    arguments: Vec<Argument>,
+    /// The kernel [default: the only one]
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// The number of workgroups
+    #[arg(long, value_name = "X,Y,Z", default_value = "1", value_parser = extents)]
+    grid: [u32; 3],
+    /// The number of work-items in a workgroup
+    #[arg(long, value_name = "X,Y,Z", default_value = "1", value_parser = extents)]
+    block: [u32; 3],
+    /// Dynamic LDS, after the kernel's own
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    lds: u32,
+    /// The number of threads [default: one for each core]
+    #[arg(short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// Changes the junk in registers and memory, and the order of waves
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Checks")]
+    seed: u64,
+    /// Fault after this many instructions [default: 200 million in one workgroup]
+    #[arg(long, value_name = "N", help_heading = "Checks")]
+    max_steps: Option<u64>,
+    /// Fault when waves share LDS with no barrier between them
+    #[arg(long, help_heading = "Checks")]
+    races: bool,
+    /// Write the counts of instructions and cycles as JSON
+    #[arg(long, value_name = "FILE", help_heading = "Looking inside")]
+    stats: Option<PathBuf>,
+    /// Print each executed instruction with the values that it wrote
+    #[arg(long, help_heading = "Looking inside")]
+    trace: bool,
+    /// Print the listing with counts and stalls
+    #[arg(long, help_heading = "Looking inside")]
+    profile: bool,
+    /// The processor to compile a source for
+    #[arg(long, value_name = "CPU")]
+    mcpu: Option<String>,
+    /// Features to switch, such as +wavefrontsize64
+    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true, requires = "mcpu")]
+    mattr: Vec<String>,
+    #[command(flatten)]
+    source: SourceArguments,
+}
+
+/// One to three sizes; the rest are 1.
+fn extents(text: &str) -> Result<[u32; 3], &'static str> {
+    let sizes: Result<Vec<NonZero<u32>>, _> = text.split(',').map(str::parse).collect();
+    let sizes =
+        sizes.ok().filter(|sizes| sizes.len() <= 3).ok_or("expected one to three numbers above zero")?;
+    Ok([0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |size| size.get())))
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Reported> {
+    check_destinations(arguments)?;
+    let code_object = code_object(arguments)?;
+    let buffers: Result<Vec<_>, _> = arguments.arguments.iter().map(Argument::buffer).collect();
+    let mut buffers = buffers.map_err(|message| Error::new(ErrorKind::Io, message))?;
+    let report = launch(arguments, &code_object, &mut buffers)?;
+
+    let print = |text: String| output::write(Path::new("-"), text.as_bytes());
+    for (argument, buffer) in arguments.arguments.iter().zip(&buffers) {
+        let Some(buffer) = buffer else { continue };
+        argument.destination().map(|path| output::write(path, &buffer.file)).transpose()?;
+        argument.printed(buffer).map(print).transpose()?;
+    }
+    report.profile().map(print).transpose()?;
+    arguments.stats.as_ref().map(|path| output::write(path, statistics(&report).as_bytes())).transpose()?;
+    Ok(())
+}
+
+/// No result may take the place of the code or of another result.
+fn check_destinations(arguments: &Arguments) -> Result<(), Error> {
+    let real =
+        |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or(path.into());
+    let mut taken = vec![real(&arguments.file)];
+    for path in arguments.arguments.iter().filter_map(Argument::destination).chain(arguments.stats.as_deref())
+    {
+        let place = real(path);
+        if taken.contains(&place) && (place.is_file() || !place.exists()) {
+            let message = format!("{} is named twice, so one of its uses would be lost", path.display());
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
+        if !place.parent().is_some_and(Path::is_dir) || place.is_dir() {
+            return Err(Error::new(
+                ErrorKind::Io,
+                format!("cannot write {}: no file can be made there", path.display()),
+            ));
+        }
+        taken.push(place);
+    }
+    Ok(())
+}
+
+fn code_object(arguments: &Arguments) -> Result<Vec<u8>, Error> {
+    let path = &arguments.file;
+    let bytes = std::fs::read(path)
+        .map_err(|error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display())))?;
+    match (bytes.starts_with(b"\x7fELF"), &arguments.mcpu) {
+        (true, None) => Ok(bytes),
+        (true, Some(_)) => {
+            Err(Error::new(ErrorKind::Usage, "a code object names its own processor; leave out --mcpu"))
+        }
+        (false, None) => {
+            let message =
+                format!("{} is not a code object; to compile it first, give --mcpu", path.display());
+            Err(Error::new(ErrorKind::Input, message))
+        }
+        (false, Some(cpu)) => {
+            let target = Target::with_features(cpu, &arguments.mattr.join(","))?;
+            let name = path.to_string_lossy();
+            let compiled = Compiler::new().compile(
+                &Source::new(&name, &bytes),
+                &target,
+                &arguments.source.options()?,
+            )?;
+            compiled.warnings().iter().for_each(|warning| output::report(format_args!("{warning}\n\n")));
+            Ok(compiled.into_bytes())
+        }
+    }
+}
+
+fn launch(
+    arguments: &Arguments,
+    code_object: &[u8],
+    buffers: &mut [Option<Buffer>],
+) -> Result<Report, Error> {
+    let (start, bar) = (Instant::now(), OnceLock::new());
+    let progress = |done, total| {
+        if start.elapsed() > PATIENCE && !arguments.trace {
+            let style = || ProgressStyle::with_template("{wide_bar} {pos}/{len} workgroups, {eta} left");
+            let new = || {
+                ProgressBar::new(total).with_style(style().unwrap_or_else(|_| ProgressStyle::default_bar()))
+            };
+            bar.get_or_init(new).set_position(done);
+        }
+    };
+    let mut trace = BufWriter::new(Quiet(io::stdout()));
+    let mut launch = Launch::new().grid(arguments.grid).block(arguments.block).lds(arguments.lds);
+    launch =
+        launch.seed(arguments.seed).races(arguments.races).profile(arguments.profile).progress(&progress);
+    launch = arguments.kernel.iter().fold(launch, |launch, name| launch.kernel(name));
+    launch = arguments.max_steps.into_iter().fold(launch, Launch::max_steps);
+    launch = arguments.jobs.into_iter().fold(launch, Launch::threads);
+    if arguments.trace {
+        launch = launch.trace(&mut trace);
+    }
+    for (argument, buffer) in arguments.arguments.iter().zip(buffers) {
+        launch = match (argument, buffer) {
+            (Argument::In(_), Some(buffer)) => launch.input(buffer.contents()),
+            (_, Some(buffer)) => launch.buffer(buffer.contents()),
+            (Argument::Value(bytes), _) => launch.value(bytes),
+            (Argument::Local(bytes), _) => launch.local(*bytes),
+            _ => launch.null(),
+        };
+    }
+    let result = launch.run(code_object);
+    bar.get().inspect(|bar| bar.finish_and_clear());
+    result
+}
+
+/// Standard output, where a reader that has seen enough, such as `head`, is no failure.
+struct Quiet(io::Stdout);
+
+impl io::Write for Quiet {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).or_else(|error| {
+            if error.kind() == io::ErrorKind::BrokenPipe { Ok(bytes.len()) } else { Err(error) }
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+fn statistics(report: &Report) -> String {
+    let figures = [
+        ("instructions", report.instructions()),
+        ("lane_instructions", report.lane_instructions()),
+        ("cycles", report.cycles()),
+        ("waves", report.waves()),
+        ("occupancy", report.occupancy().into()),
+    ];
+    format!("{{{}}}\n", figures.map(|(name, value)| format!("\"{name}\": {value}")).join(", "))
+}
