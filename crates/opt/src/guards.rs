@@ -12,7 +12,7 @@ use wavesmith_support::Result;
 
 use crate::builder::Lanes;
 use crate::cost::is_pure;
-use crate::rewrite::{Rewriter, Simplify, label_of};
+use crate::rewrite::{Rewriter, Transfer, label_of};
 
 /// The results of a chain are all live at its end.
 const MAX_RESULT_DWORDS: u32 = 32;
@@ -131,20 +131,20 @@ impl GuardMerger {
     }
 
     pub fn run(&mut self, rw: &mut Rewriter) -> Result<()> {
-        rw.begin(&mut Simplify);
+        rw.begin(&mut Transfer);
         let mut chains = self.chains.iter().zip(&self.attempts).peekable();
         let (mut block, mut is_entered) = (Block(0), false);
         while block.index() < rw.src.blocks.len() {
             let chain = chains.next_if(|(chain, _)| self.triangles[chain.start].head == block);
-            if std::mem::take(&mut is_entered) || rw.enter_block(&mut Simplify, block) {
-                rw.insts(&mut Simplify, block)?;
+            if std::mem::take(&mut is_entered) || rw.enter_block(&mut Transfer, block) {
+                rw.insts(&mut Transfer, block)?;
                 if let Some((chain, &attempt)) = chain {
                     let chain = &self.triangles[chain.clone()];
                     self.write_chain(rw, chain, attempt)?;
                     (block, is_entered) = (chain[chain.len() - 1].skip.target, true);
                     continue;
                 }
-                rw.leave(&mut Simplify, block);
+                rw.leave(&mut Transfer, block);
             }
             block.0 += 1;
         }
@@ -165,7 +165,7 @@ impl GuardMerger {
                     && (self.late_in[value.index()] == attempt) == late
                 {
                     rw.out.loc = rw.src[value].loc;
-                    let new = rw.copy(value);
+                    let new = rw.transfer(value);
                     rw.set(value, new);
                 }
             }
@@ -186,7 +186,7 @@ impl GuardMerger {
             rw.out.branch(condition, sides[usize::from(leader.guard.1)], sides[usize::from(!leader.guard.1)]);
             if rw.out.enter(arm, &mut values) {
                 for member in &members {
-                    rw.insts(&mut Simplify, member.arm())?;
+                    rw.insts(&mut Transfer, member.arm())?;
                     rw.live_args(&{ rw.src.edges(member.arm())[0] }, &mut values);
                 }
                 rw.out.jump(join, &values);

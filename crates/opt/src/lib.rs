@@ -11,6 +11,7 @@ pub mod legal;
 mod loops;
 mod lower;
 mod memory;
+mod pack;
 mod place;
 mod promote;
 mod reshape;
@@ -39,6 +40,7 @@ pub struct Optimizer {
     loops: loops::LoopOptimizer,
     guards: guards::GuardMerger,
     memory: memory::MemoryOptimizer,
+    packer: pack::Packer,
     placer: place::Placer,
 }
 
@@ -102,6 +104,11 @@ impl Optimizer {
         }
         self.memory.run(&mut self.rw, &mut self.uniformity, function, module, env)?;
         self.finished("lower", observer);
+        if self.packer.plan(&mut self.rw, env) {
+            self.packer.run(&mut self.rw)?;
+            self.finished("pack", observer);
+            self.reshape(observer)?;
+        }
         self.placer.run(&mut self.rw, &mut self.uniformity, function)?;
         self.finished("place", observer);
         if observer.verifies() {
@@ -126,12 +133,9 @@ impl Optimizer {
     }
 
     fn reshape(&mut self, observer: &mut dyn Observer) -> Result<()> {
-        if self.rw.src.blocks.len() > 1 {
-            self.rw.count_uses();
-            if self.reshape.plan(&self.rw) {
-                self.reshape.run(&mut self.rw)?;
-                self.finished("reshape", observer);
-            }
+        if self.reshape.plan(&mut self.rw) {
+            self.reshape.run(&mut self.rw)?;
+            self.finished("reshape", observer);
         }
         Ok(())
     }

@@ -253,12 +253,7 @@ impl Placer {
     /// Lists the values in their new order: a stable counting sort by block, with terminators last.
     fn sort(&mut self, rw: &Rewriter) {
         let body = &rw.src;
-        let is_kept = |value: Value| {
-            rw.uses.is_live(if body[value].op == Opcode::Result { body[value].args[0] } else { value })
-        };
-        let moved = |block: Block| {
-            rw.interior(block).map(Value).filter(|&value| is_kept(value) && !body[value].op.is_positionless())
-        };
+        let moved = |block: Block| rw.interior(block).map(Value).filter(|&value| rw.is_kept(value));
         let positionless = (0..body.insts.len())
             .map(Value::new)
             .filter(|&value| rw.uses.is_live(value) && body[value].op.is_positionless());

@@ -2,7 +2,7 @@
 //!
 //! A flat pointer that always comes from one address space takes that space, by an optimistic
 //! fixed point. A vector that no register tuple can hold is split into lanes. Scalars that together
-//! form a matrix instruction's accumulator become one vector.
+//! form the accumulator of a matrix or packed instruction become one vector.
 
 use std::ops::Range;
 
@@ -38,11 +38,13 @@ pub struct Reshape {
 }
 
 impl Reshape {
-    /// Says whether any parameter would change. Uses must have been counted.
-    pub fn plan(&mut self, rw: &Rewriter) -> bool {
-        if rw.src.blocks.len() == 1 {
+    /// Says whether any parameter would change.
+    pub fn plan(&mut self, rw: &mut Rewriter) -> bool {
+        if rw.src.block_ids().skip(1).all(|block| rw.src.params(block).len() == 0) {
             return false;
         }
+        rw.count_uses();
+        let rw = &*rw;
         self.clear(rw);
         let (mut changes, mut has_flat) = (false, false);
         for param in rw.src.block_ids().skip(1).flat_map(|block| rw.live_params(block)) {
@@ -132,8 +134,15 @@ impl Reshape {
     fn group_accumulators(&mut self, rw: &Rewriter) {
         let body = &rw.src;
         for (inst, index) in body.insts.iter().zip(0..) {
-            if inst.op == Opcode::Intrinsic && inst.ty.is_vector() && rw.uses.is_live(Value(index)) {
-                for &operand in body.operands(inst).iter().filter(|&&operand| body[operand].ty == inst.ty) {
+            if inst.ty.is_vector()
+                && !matches!(inst.op, Opcode::Bitcast | Opcode::InsertDyn)
+                && rw.uses.is_live(Value(index))
+            {
+                for &operand in body
+                    .operands(inst)
+                    .iter()
+                    .filter(|&&operand| operand.is_some() && body[operand].ty == inst.ty)
+                {
                     let source =
                         if body[operand].op == Opcode::Bitcast { body[operand].args[0] } else { operand };
                     if body[source].op == Opcode::Build {

@@ -33,7 +33,7 @@ pub struct Rewriter {
 pub trait Pass {
     /// Writes the replacement of a live instruction, which is neither a parameter nor a terminator.
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
-        Ok(rw.copy(value))
+        Ok(rw.transfer(value))
     }
 
     /// Appends the new arguments of `edge`.
@@ -54,10 +54,10 @@ pub trait Pass {
     }
 }
 
-/// Changes nothing but what the builder folds.
-pub struct Simplify;
+/// Changes no instruction, unless its operands have changed.
+pub struct Transfer;
 
-impl Pass for Simplify {}
+impl Pass for Transfer {}
 
 pub fn label_of(block: Block) -> Label {
     Label(block.0)
@@ -131,6 +131,22 @@ impl Rewriter {
             let inst = self.mapped(value);
             self.out.emit(inst)
         }
+    }
+
+    /// Copies an instruction, and folds it again only if an operand has become something else.
+    #[inline]
+    pub fn transfer(&mut self, value: Value) -> Value {
+        let mut inst = self.src[value];
+        if inst.op.is_pooled() {
+            return self.copy(value);
+        }
+        let mut is_changed = false;
+        for arg in inst.args.iter_mut().filter(|arg| arg.is_some()) {
+            let old = self.src[*arg].op;
+            *arg = self.get(*arg);
+            is_changed |= self.out.body[*arg].op != old;
+        }
+        if is_changed { self.out.emit(inst) } else { self.out.transfer(inst, self.src.facts(value)) }
     }
 
     pub fn live_params(&self, block: Block) -> impl Iterator<Item = Value> {
@@ -220,14 +236,19 @@ impl Rewriter {
         data.start + data.params..data.end - 1
     }
 
+    /// Whether an instruction has a place in the output. Results stay with theirs, used or not.
+    #[inline]
+    pub fn is_kept(&self, value: Value) -> bool {
+        let inst = &self.src[value];
+        !inst.op.is_positionless()
+            && self.uses.is_live(if inst.op == Opcode::Result { inst.args[0] } else { value })
+    }
+
     #[inline]
     pub fn insts(&mut self, pass: &mut impl Pass, block: Block) -> Result<()> {
         for value in self.interior(block).map(Value) {
-            let inst = &self.src[value];
-            // Results stay with their instruction, used or not.
-            let is_live = self.uses.is_live(if inst.op == Opcode::Result { inst.args[0] } else { value });
-            if is_live && !inst.op.is_positionless() {
-                self.out.loc = inst.loc;
+            if self.is_kept(value) {
+                self.out.loc = self.src[value].loc;
                 self.map[value.index()] = pass.inst(self, value)?;
             }
         }

@@ -60,13 +60,24 @@ fn hash_header(inst: &Inst) -> u64 {
     mix(mix(0, (inst.op as u64) << 32 | u64::from(inst.ty.raw())), inst.imm)
 }
 
+/// Whether numbering can wait for lowering. No analysis before it compares floats, and that of
+/// addresses looks through pointer arithmetic, most of which then dies.
+#[inline]
+fn can_wait(inst: &Inst) -> bool {
+    match inst.op {
+        Opcode::PtrAdd | Opcode::AddrSpaceCast => true,
+        Opcode::SExt | Opcode::ZExt | Opcode::Shl => inst.ty == Type::I64,
+        _ => inst.ty.is_float(),
+    }
+}
+
 impl Builder {
     /// Starts an empty body of about `size` instructions, with `labels` labels made beforehand.
     pub fn reset(&mut self, size: usize, labels: usize) {
         self.body.clear();
         self.block_of.clear();
         self.table.clear();
-        self.table.resize((size * 2).next_power_of_two().max(128), Slot::default());
+        self.table.resize(size.next_power_of_two().max(128), Slot::default());
         (self.numbered, self.has_allocas) = (0, false);
         self.flow.reset(labels);
     }
@@ -98,6 +109,13 @@ impl Builder {
         self.block_of.push(if inst.op.is_positionless() { Block(0) } else { self.flow.current });
         self.body.facts.push(facts);
         self.body.push(inst.at(self.loc))
+    }
+
+    /// Appends an instruction with inline operands that has been folded before.
+    #[inline]
+    pub fn transfer(&mut self, inst: Inst, facts: Facts) -> Value {
+        self.has_allocas |= inst.op == Opcode::Alloca;
+        self.push(inst, facts)
     }
 
     fn pool(&mut self, mut inst: Inst, operands: &[Value]) -> Inst {
@@ -158,9 +176,13 @@ impl Builder {
     }
 
     /// Inserts a pure instruction without folding it, unless an equal one is available.
-    fn number(&mut self, mut inst: Inst) -> Value {
-        let [a, b, c] = inst.args.map(|arg| u64::from(arg.0));
-        let hash = (mix(hash_header(&inst) ^ c, a << 32 | b) >> 32) as u32;
+    fn number(&mut self, inst: &mut Inst) -> Value {
+        if !self.lowering && can_wait(inst) {
+            let facts = if facts::is_tracked(inst.ty) { self.derive_facts(inst) } else { Facts::UNKNOWN };
+            return self.push(*inst, facts);
+        }
+        let (a, b, c) = (u64::from(inst.args[0].0), u64::from(inst.args[1].0), u64::from(inst.args[2].0));
+        let hash = (mix(hash_header(inst) ^ c, a << 32 | b) >> 32) as u32;
         let (index, found) = self.probe(hash, |other| {
             other.args == inst.args && other.op == inst.op && other.ty == inst.ty && other.imm == inst.imm
         });
@@ -171,7 +193,7 @@ impl Builder {
         }
         let mut facts = Facts::UNKNOWN;
         if facts::is_tracked(inst.ty) {
-            facts = self.derive_facts(&mut inst);
+            facts = self.derive_facts(inst);
             if facts.signed_min() == facts.signed_max() {
                 return self.int(inst.ty, facts.signed_min() as u64);
             }
@@ -186,7 +208,7 @@ impl Builder {
                 return found;
             }
         }
-        let value = self.push(inst, facts);
+        let value = self.push(*inst, facts);
         self.record(index, hash, value)
     }
 
@@ -219,7 +241,7 @@ impl Builder {
                 inst.args[0] = self.specific_pointer(inst.args[0]);
                 let access = inst.access();
                 if inst.op == Load && access.is_plain() && access.flags.contains(AccessFlags::INVARIANT) {
-                    return self.number(inst);
+                    return self.number(&mut inst);
                 }
                 self.push(inst, facts::any(inst.ty))
             }
@@ -227,12 +249,12 @@ impl Builder {
                 self.has_allocas |= inst.op == Alloca;
                 self.push(inst, Facts::UNKNOWN)
             }
-            _ if self.depth >= MAX_FOLD_DEPTH => self.number(inst),
+            _ if self.depth >= MAX_FOLD_DEPTH => self.number(&mut inst),
             _ => {
                 self.depth += 1;
                 let folded = self.fold(&mut inst);
                 self.depth -= 1;
-                folded.unwrap_or_else(|| self.number(inst))
+                folded.unwrap_or_else(|| self.number(&mut inst))
             }
         }
     }

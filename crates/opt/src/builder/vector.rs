@@ -52,7 +52,7 @@ impl Builder {
             }
             _ => {}
         }
-        self.number(Inst::new(Bitcast, ty, &[value]))
+        self.number(&mut Inst::new(Bitcast, ty, &[value]))
     }
 
     pub fn extract(&mut self, vector: Value, lane: u32) -> Value {
@@ -77,7 +77,7 @@ impl Builder {
             let part = self.bitcast(element.with_lanes(each), dword);
             return self.extract(part, lane % each);
         }
-        self.number(Inst::new(Extract, element, &[vector]).with_imm(lane.into()))
+        self.number(&mut Inst::new(Extract, element, &[vector]).with_imm(lane.into()))
     }
 
     /// Lane `lane` of `source` seen as a vector of `element`.
@@ -114,7 +114,7 @@ impl Builder {
         match inner.op {
             _ if half == 0 => Some(self.cast(Trunc, Type::I32, value)),
             _ if facts.fits_unsigned(32) => Some(self.i32(0)),
-            SExt => {
+            SExt if self.ty(x).bits() <= 32 => {
                 let low = self.resize(Type::I32, x, true);
                 Some(self.op_imm(AShr, low, 31))
             }

@@ -13,7 +13,7 @@ use wavesmith_support::Result;
 
 use crate::builder::{Label, Lanes};
 use crate::cost;
-use crate::rewrite::{Rewriter, Simplify, label_of};
+use crate::rewrite::{Pass, Rewriter, Transfer, label_of};
 
 /// Limits on the size of a loop after unrolling, in instructions.
 const FULL_SIZE: u64 = 420;
@@ -57,6 +57,16 @@ struct Frame {
     exit: Label,
 }
 
+/// Within a loop, integers gain ranges and may be the same in every copy.
+struct Refold;
+
+impl Pass for Refold {
+    #[inline]
+    fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
+        Ok(if rw.src[value].ty.is_int() { rw.copy(value) } else { rw.transfer(value) })
+    }
+}
+
 #[derive(Default)]
 pub struct LoopOptimizer {
     summaries: Vec<Summary>,
@@ -71,7 +81,7 @@ impl LoopOptimizer {
     pub fn run(&mut self, rw: &mut Rewriter) -> Result<()> {
         self.summarize(rw);
         self.frames.clear();
-        rw.begin(&mut Simplify);
+        rw.begin(&mut Transfer);
         let mut block = Block(0);
         while block.index() < rw.src.blocks.len() {
             let id = rw.loops.loop_of(block);
@@ -83,9 +93,13 @@ impl LoopOptimizer {
                     continue;
                 }
                 if !is_new {
-                    rw.enter(&mut Simplify, label_of(block), block);
+                    rw.enter(&mut Transfer, label_of(block), block);
                 }
-                rw.insts(&mut Simplify, block)?;
+                if self.frames.is_empty() {
+                    rw.insts(&mut Transfer, block)?
+                } else {
+                    rw.insts(&mut Refold, block)?
+                }
                 self.leave(rw, block);
             }
             block = self.next_block(rw, block)?;
@@ -221,11 +235,11 @@ impl LoopOptimizer {
                     return leave_rotated(rw, &region, &frame).map(|()| false);
                 }
             }
-            frame.header = rw.enter_loop(&mut Simplify, frame.top, region.header);
+            frame.header = rw.enter_loop(&mut Transfer, frame.top, region.header);
             rw.out.loop_back(frame.top, if rotate || copies == 1 { frame.header } else { Block::NONE });
             self.bound_counters(rw, &frame, passes, copies, rotate);
         } else {
-            rw.enter(&mut Simplify, label, region.header);
+            rw.enter(&mut Transfer, label, region.header);
         }
         self.frames.push(frame);
         Ok(true)
@@ -277,7 +291,7 @@ impl LoopOptimizer {
         });
         match frame.zip(stays) {
             Some((frame, stays)) => follow_side(rw, &{ rw.loops[frame.id] }, block, stays),
-            None => rw.leave(&mut Simplify, block),
+            None => rw.leave(&mut Transfer, block),
         }
     }
 
@@ -312,15 +326,15 @@ impl LoopOptimizer {
 fn follow_side(rw: &mut Rewriter, region: &Loop, block: Block, stays: bool) {
     let edges = rw.src.edges(block);
     let edge = edges[usize::from(region.contains(edges[0].target) != stays)];
-    rw.follow(&mut Simplify, &edge);
+    rw.follow(&mut Transfer, &edge);
 }
 
 /// Writes the header as a test that passes its parameters to the top of the loop or to the exit.
 fn repeat_test(rw: &mut Rewriter, region: &Loop, frame: &Frame) -> Result<()> {
-    if !rw.enter(&mut Simplify, label_of(region.header), region.header) {
+    if !rw.enter(&mut Transfer, label_of(region.header), region.header) {
         return Ok(());
     }
-    rw.insts(&mut Simplify, region.header)?;
+    rw.insts(&mut Refold, region.header)?;
     let mut params: Lanes = rw.live_params(region.header).collect();
     params.iter_mut().for_each(|param| *param = rw.get(*param));
     let condition = rw.get(rw.src.terminator(region.header).args[0]);
@@ -332,8 +346,8 @@ fn repeat_test(rw: &mut Rewriter, region: &Loop, frame: &Frame) -> Result<()> {
 }
 
 fn leave_rotated(rw: &mut Rewriter, region: &Loop, frame: &Frame) -> Result<()> {
-    if rw.enter(&mut Simplify, frame.exit, region.header) {
-        rw.insts(&mut Simplify, region.header)?;
+    if rw.enter(&mut Transfer, frame.exit, region.header) {
+        rw.insts(&mut Refold, region.header)?;
         follow_side(rw, region, region.header, false);
     }
     Ok(())

@@ -147,10 +147,12 @@ impl Pass for Promote<'_> {
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         let (inst, slots) = (rw.src[value], &self.state.slots);
         match inst.op {
-            Alloca | PtrAdd | AddrSpaceCast => {
-                if slots.place(value).is_some_and(|place| !slots.objects[place.object as usize].is_indexed) {
-                    return Ok(Value::NONE);
-                }
+            Alloca | PtrAdd | AddrSpaceCast
+                if slots
+                    .place(value)
+                    .is_some_and(|place| !slots.objects[place.object as usize].is_indexed) =>
+            {
+                return Ok(Value::NONE);
             }
             Load | Store => match slots.place(inst.args[0]) {
                 Some(place) if inst.op == Load => return Ok(self.state.load(rw, place, &inst)),

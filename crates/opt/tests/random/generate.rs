@@ -196,6 +196,21 @@ impl Writer {
                     self.value(format!("insertelement {vector} {mixed}, i{lane} {element}, i32 {index}"));
                 format!("bitcast {vector} {changed} to {ty}")
             }
+            13 if bits == 64 => {
+                let [a, b] = [a, b].map(|value| self.value(format!("bitcast i64 {value} to <2 x i32>")));
+                let (ops, mut result) =
+                    ([(); 2].map(|()| self.random.pick(&["fadd", "fsub", "fmul"])), "poison".to_string());
+                for lane in 0..2 {
+                    let [x, y] = [&a, &b].map(|vector| {
+                        let dword = self.value(format!("extractelement <2 x i32> {vector}, i32 {lane}"));
+                        self.value(format!("sitofp i32 {dword} to float"))
+                    });
+                    let float = ops.iter().fold(x, |x, op| self.value(format!("{op} float {x}, {y}")));
+                    result =
+                        self.value(format!("insertelement <2 x float> {result}, float {float}, i32 {lane}"));
+                }
+                format!("bitcast <2 x float> {result} to i64")
+            }
             12 => format!("select i1 {}, {ty} {a}, {ty} {b}", self.expression(1, depth)),
             _ => format!(
                 "{} {ty} {a}, {b}",

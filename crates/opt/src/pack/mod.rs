@@ -1,0 +1,129 @@
+//! Does pairs of like operations with one packed instruction. Assumes legal IR, and keeps it legal.
+//!
+//! The first of a pair, and whatever is made of it, waits for the second. If something that cannot
+//! move needs it before the second can be made, the pair is given up.
+
+mod pairs;
+
+use pairs::{Pairs, is_packable};
+use wavesmith_ir::{Block, Inst, Opcode, Type, Value};
+use wavesmith_isa::Feature;
+use wavesmith_support::Result;
+
+use crate::cost::is_pure;
+use crate::env::Env;
+use crate::rewrite::{Rewriter, Transfer};
+
+#[derive(Default)]
+pub struct Packer {
+    pairs: Pairs,
+    is_written: Vec<bool>,
+    stack: Vec<Value>,
+}
+
+impl Packer {
+    /// Says whether anything can be packed.
+    pub fn plan(&mut self, rw: &mut Rewriter, env: &Env) -> bool {
+        let may_pack =
+            |ty: Type| ty == Type::F16 || ty == Type::I16 || ty == Type::F32 && env.has(Feature::PackedFp32);
+        if rw.src.insts.iter().filter(|inst| may_pack(inst.ty) && is_packable(env, inst)).nth(1).is_none() {
+            return false;
+        }
+        rw.count_uses();
+        self.pairs.choose(rw, env)
+    }
+
+    pub fn run(&mut self, rw: &mut Rewriter) -> Result<()> {
+        self.is_written.clear();
+        self.is_written
+            .extend(rw.src.insts.iter().map(|inst| inst.op.is_positionless() || inst.op == Opcode::Param));
+        rw.begin(&mut Transfer);
+        for block in rw.src.block_ids() {
+            if rw.enter_block(&mut Transfer, block) {
+                self.write_block(rw, block);
+                rw.leave(&mut Transfer, block);
+            }
+        }
+        rw.finish()
+    }
+
+    fn is_waiting(&self, value: Value) -> bool {
+        self.is_written.get(value.index()) == Some(&false)
+    }
+
+    fn write_block(&mut self, rw: &mut Rewriter, block: Block) {
+        let range = rw.interior(block);
+        for value in range.clone().map(Value) {
+            let (inst, lane) = (&rw.src[value], &self.pairs.lanes[value.index()]);
+            let waits = match lane.is_packed {
+                true => lane.mate > value,
+                false => {
+                    is_pure(inst)
+                        && inst.ty != Type::VOID
+                        && rw.src.operands(inst).iter().any(|&operand| self.is_waiting(operand))
+                }
+            };
+            if rw.is_kept(value) && !waits {
+                self.force(rw, value, value.0);
+            }
+        }
+        for value in range.clone().map(Value) {
+            if rw.is_kept(value) {
+                self.force(rw, value, range.end);
+            }
+        }
+    }
+
+    /// Writes `root` and all that it needs. The walk has come as far as `position`.
+    fn force(&mut self, rw: &mut Rewriter, root: Value, position: u32) {
+        if !self.is_waiting(root) {
+            return;
+        }
+        self.stack.push(root);
+        while let Some(&value) = self.stack.last() {
+            if !self.is_waiting(value) {
+                self.stack.pop();
+                continue;
+            }
+            let lane = self.pairs.lanes[value.index()];
+            let is_packed = lane.is_packed
+                && self.is_waiting(lane.mate)
+                && self.pairs.lanes[lane.mate.index()].needs < position;
+            let depth = self.stack.len();
+            for user in [value, lane.mate].into_iter().take(1 + usize::from(is_packed)) {
+                let operands = rw.src.operands(&rw.src[user]).iter();
+                self.stack
+                    .extend(operands.filter(|operand| self.is_written.get(operand.index()) == Some(&false)));
+            }
+            if self.stack.len() > depth {
+                continue;
+            }
+            self.is_written[value.index()] = true;
+            rw.out.loc = rw.src[value].loc;
+            if is_packed {
+                self.is_written[lane.mate.index()] = true;
+                write_pair(rw, if lane.is_high { [lane.mate, value] } else { [value, lane.mate] });
+            } else {
+                let new = rw.transfer(value);
+                rw.set(value, new);
+            }
+        }
+    }
+}
+
+fn write_pair(rw: &mut Rewriter, pair: [Value; 2]) {
+    let [low, high] = pair.map(|value| rw.mapped(value));
+    let b = &mut rw.out;
+    let mut inst = Inst { ty: low.ty.with_lanes(2), flags: low.flags & high.flags, ..low };
+    for (arg, high) in inst.args.iter_mut().zip(high.args).filter(|(arg, _)| arg.is_some()) {
+        *arg = b.build(inst.ty, &[*arg, high]);
+    }
+    if inst.op == Opcode::FSub {
+        (inst.op, inst.args[1]) = (Opcode::FAdd, b.op(Opcode::FNeg, &[inst.args[1]]));
+    }
+    let packed = b.emit(inst);
+    for (value, lane) in pair.into_iter().zip(0..) {
+        let new = rw.out.extract(packed, lane);
+        rw.set(value, new);
+    }
+}

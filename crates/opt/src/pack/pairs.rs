@@ -1,0 +1,217 @@
+//! Chooses the pairs of operations that one packed instruction will do.
+//!
+//! Trees grow up from neighbouring lanes of a `Build`, and are kept if they save more than the moves
+//! they need (Larsen and Amarasinghe's SLP). A forward sweep then pairs what needs no move at all.
+//! Partners have as many packable operations before them, so merging them cannot make a cycle.
+
+use wavesmith_ir::{Block, Body, Inst, Opcode::*, Type, Value};
+
+use crate::cost::is_pure;
+use crate::env::Env;
+use crate::rewrite::Rewriter;
+
+/// How many unpaired operations the forward sweep compares each one with.
+const WINDOW: usize = 12;
+
+#[derive(Clone, Copy, Default)]
+pub struct Lane {
+    /// The value that will share its register or register pair.
+    pub mate: Value,
+    pub is_high: bool,
+    /// Whether one instruction makes both.
+    pub is_packed: bool,
+    /// The latest instruction with a fixed position that it needs.
+    pub needs: u32,
+    level: u32,
+    was_rejected: bool,
+}
+
+#[derive(Default)]
+pub struct Pairs {
+    pub lanes: Vec<Lane>,
+    work: Vec<(Value, Value)>,
+    tree: Vec<Value>,
+    waiting: Vec<Value>,
+    found: bool,
+}
+
+#[inline]
+pub fn is_packable(env: &Env, inst: &Inst) -> bool {
+    env.packs(if inst.op == FSub { FAdd } else { inst.op }, inst.ty)
+}
+
+fn uncast(body: &Body, value: Value) -> &Inst {
+    let inst = &body[value];
+    if inst.op == Bitcast { &body[inst.args[0]] } else { inst }
+}
+
+#[derive(PartialEq)]
+enum Fit {
+    /// An instruction can read the two as they are.
+    Ready,
+    /// The allocator is free to put them side by side.
+    Free,
+    Moves(i32),
+}
+
+impl Pairs {
+    /// Says whether there are any. Uses must have been counted.
+    pub fn choose(&mut self, rw: &Rewriter, env: &Env) -> bool {
+        let body = &rw.src;
+        self.lanes.clear();
+        self.lanes.resize(body.insts.len(), Lane::default());
+        self.found = false;
+        for block in body.block_ids() {
+            let live = || body.values(block).filter(|&value| rw.uses.is_live(value));
+            if live().filter(|&value| is_packable(env, &body[value])).nth(1).is_none() {
+                continue;
+            }
+            live().for_each(|value| self.measure(body, env, block, value));
+            for value in live().rev().filter(|&value| body[value].op == Build) {
+                for pair in body.operands(&body[value]).chunks_exact(2) {
+                    let [low, high] = [pair[0], pair[1]]
+                        .map(|lane| if body[lane].op == Bitcast { body[lane].args[0] } else { lane });
+                    self.grow(rw, env, block, low, high);
+                }
+            }
+            self.waiting.clear();
+            live()
+                .filter(|&value| is_packable(env, &body[value]) && body[value].op != FNeg)
+                .for_each(|value| self.sweep(body, value));
+        }
+        self.found
+    }
+
+    fn measure(&mut self, body: &Body, env: &Env, block: Block, value: Value) {
+        let (inst, start) = (&body[value], body.blocks[block.index()].start);
+        let (mut level, mut needs) = (0, if is_pure(inst) { 0 } else { value.0 });
+        for operand in body.operands(inst).iter().filter(|operand| (start..value.0).contains(&operand.0)) {
+            let operand = &self.lanes[operand.index()];
+            (level, needs) = (level.max(operand.level), needs.max(operand.needs));
+        }
+        let lane = &mut self.lanes[value.index()];
+        (lane.level, lane.needs) = (level + u32::from(is_packable(env, inst)), needs);
+    }
+
+    fn are_alike(&self, body: &Body, low: Value, high: Value) -> bool {
+        let (a, b) = (&self.lanes[low.index()], &self.lanes[high.index()]);
+        let are_free = a.mate.is_none() && b.mate.is_none();
+        low != high
+            && are_free
+            && a.level == b.level
+            && (body[low].op, body[low].ty) == (body[high].op, body[high].ty)
+    }
+
+    fn fit(&self, body: &Body, low: Value, high: Value) -> Fit {
+        let (a, b, lane) = (uncast(body, low), uncast(body, high), &self.lanes[low.index()]);
+        let is_single = body[low].ty == Type::F32;
+        let is_tied = |value: Value, inst: &Inst| {
+            self.lanes[value.index()].mate.is_some() || matches!(inst.op, Extract | Const)
+        };
+        match (a.op, b.op) {
+            _ if low == high || lane.mate == high && !lane.is_high => Fit::Ready,
+            (Const, Const) if !is_single => Fit::Ready,
+            (Extract, Extract) if a.args[0] == b.args[0] && a.imm.is_multiple_of(2) && b.imm == a.imm + 1 => {
+                Fit::Ready
+            }
+            _ if !is_single => Fit::Moves(1),
+            _ => match i32::from(is_tied(low, a)) + i32::from(is_tied(high, b)) {
+                0 => Fit::Free,
+                _ => Fit::Moves(2),
+            },
+        }
+    }
+
+    fn marry(&mut self, low: Value, high: Value, is_packed: bool) {
+        for (value, mate) in [(low, high), (high, low)] {
+            let lane = &mut self.lanes[value.index()];
+            (lane.mate, lane.is_high, lane.is_packed) = (mate, value == high, is_packed);
+        }
+    }
+
+    fn grow(&mut self, rw: &Rewriter, env: &Env, block: Block, low: Value, high: Value) {
+        let body = &rw.src;
+        let ty = body[low].ty;
+        if !matches!(ty, Type::F32 | Type::F16 | Type::I16) || ty != body[high].ty {
+            return;
+        }
+        // Narrow lanes would have needed packing here anyway.
+        let (mut gain, mut packs) = (i32::from(ty != Type::F32), false);
+        self.tree.clear();
+        self.work.push((low, high));
+        while let Some((low, high)) = self.work.pop() {
+            let is_candidate = |value: Value| {
+                rw.interior(block).contains(&value.0) && !self.lanes[value.index()].was_rejected
+            };
+            if is_packable(env, &body[low])
+                && is_candidate(low)
+                && is_candidate(high)
+                && self.are_alike(body, low, high)
+            {
+                self.marry(low, high, true);
+                self.tree.extend([low, high]);
+                (gain, packs) = (gain + i32::from(body[low].op != FNeg), true);
+                self.work.extend(
+                    body[low].args.into_iter().zip(body[high].args).filter(|(operand, _)| operand.is_some()),
+                );
+                continue;
+            }
+            match self.fit(body, low, high) {
+                Fit::Ready => {}
+                Fit::Free => {
+                    self.marry(low, high, false);
+                    self.tree.extend([low, high]);
+                }
+                Fit::Moves(count) => gain -= count,
+            }
+        }
+        self.found |= packs && gain > 0;
+        if packs && gain <= 0 {
+            for value in &self.tree {
+                let lane = &mut self.lanes[value.index()];
+                (lane.mate, lane.is_packed, lane.was_rejected) = (Value::NONE, false, true);
+            }
+            // The `Build` still ties these two together.
+            if ty == Type::F32 {
+                self.marry(low, high, false);
+            }
+        }
+    }
+
+    /// How many operand pairs are ready, if none needs a move.
+    fn score(&self, body: &Body, low: Value, high: Value) -> Option<u32> {
+        let operands =
+            body[low].args.into_iter().zip(body[high].args).filter(|(operand, _)| operand.is_some());
+        operands
+            .map(|(a, b)| match self.fit(body, a, b) {
+                Fit::Ready => Some(if a == b { 1 } else { 2 }),
+                Fit::Free => Some(0),
+                Fit::Moves(_) => None,
+            })
+            .sum()
+    }
+
+    fn sweep(&mut self, body: &Body, value: Value) {
+        if self.lanes[value.index()].mate.is_some() {
+            return;
+        }
+        let recent =
+            self.waiting.iter().rev().take(WINDOW).filter(|&&other| self.are_alike(body, other, value));
+        let orders = recent.flat_map(|&other| [(value, other), (other, value)]);
+        let Some((_, low, high)) = orders
+            .filter_map(|(low, high)| Some((self.score(body, low, high)?, low, high)))
+            .max_by_key(|&(score, low, high)| (score, low.min(high), high))
+        else {
+            return self.waiting.push(value);
+        };
+        self.marry(low, high, true);
+        for (a, b) in body[low].args.into_iter().zip(body[high].args) {
+            if a.is_some() && self.fit(body, a, b) == Fit::Free {
+                self.marry(a, b, false);
+            }
+        }
+        self.waiting.retain(|&other| other != low.min(high));
+        self.waiting.drain(..self.waiting.len().saturating_sub(WINDOW));
+        self.found = true;
+    }
+}
