@@ -182,6 +182,11 @@ fn traits_of(inst: &Inst, name: &str, unit: Unit) -> Traits {
     flags.into_iter().filter(|&(_, on)| on).map(|(flag, _)| flag).collect()
 }
 
+/// The bit of `op_sel` that picks the half of a source. An accumulator follows its destination.
+pub(crate) fn select_bit(name: &str, source: usize) -> usize {
+    if source == 2 && name.contains("mac_") { 3 } else { source }
+}
+
 /// Narrows the spans of 16-bit operands to their halves, where the other half is a value of its own.
 fn narrow_to_halves(inst: &Inst, name: &str, class: &mut Class, target: &Target) {
     let half = |high: bool| if high { 2 } else { 1 };
@@ -202,7 +207,7 @@ fn narrow_to_halves(inst: &Inst, name: &str, class: &mut Class, target: &Target)
     if class.unit == Unit::Vector && !is_packed && target.generation() >= Generation::Gfx11 {
         for span in class.reads.iter_mut().filter(|span| span.is_vector() && span.role < 3) {
             if inst.form != Form::Dual && inst.op.src_type(span.role.into()).is_16_bit() {
-                span.halves = half(inst.alu.op_sel >> span.role & 1 != 0);
+                span.halves = half(inst.alu.op_sel >> select_bit(name, span.role.into()) & 1 != 0);
             }
         }
         if let [span] = &mut class.writes[..]

@@ -215,11 +215,8 @@ impl<'p> Watched<'p> {
             Unit::Vector | Unit::Matrix => {}
             Unit::Scalar => {
                 if let Some(limits) = step.facts.limits {
-                    let fills = self.waits.lds_fills;
                     self.clock.wait_until(self.waits.wait(limits));
-                    if fills > 0 {
-                        shared.lds_watch.finish_fills(self.wave.index, self.waits.lds_fills);
-                    }
+                    shared.lds_watch.finish_fills(self.wave.index, self.waits.lds_fills);
                 } else if self.wave.pc != next {
                     self.clock.jump();
                 } else if !step.class.writes.is_empty() && step.name.starts_with("s_sendmsg_rtn") {

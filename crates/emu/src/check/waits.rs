@@ -167,6 +167,10 @@ impl<'p> Waits<'p> {
             Unit::Lds => push(Counter::Lds, true, true),
             // No counter sees these invalidations.
             Unit::VectorMemory if step.name.starts_with("buffer_gl") => 0,
+            // The flat encodings tick the LDS counter too when they fill LDS, and LLVM counts on it.
+            Unit::VectorMemory if class.has(Traits::FILLS_LDS) && !step.name.starts_with("buffer") => {
+                push(vector, true, true).max(push(Counter::Lds, true, false))
+            }
             Unit::VectorMemory => push(vector, true, true),
             // Up to gfx9, the part of a flat instruction that has nothing to do reports early.
             Unit::Flat if generation < Generation::Gfx10 => {
@@ -211,7 +215,7 @@ impl<'p> Waits<'p> {
                     .for_each(|count| *count = count.wrapping_add_signed(change));
             }
         }
-        if pending.step.class.has(Traits::FILLS_LDS) {
+        if pending.carries_data && pending.step.class.has(Traits::FILLS_LDS) {
             self.lds_fills = self.lds_fills.wrapping_add_signed(change.into());
         }
     }

@@ -202,9 +202,9 @@ impl Registers {
 impl Operation {
     fn noun(self) -> &'static str {
         match self {
-            Self::Load => "load",
-            Self::Store => "store",
-            Self::Atomic(_) => "atomic",
+            Self::Load => "a load",
+            Self::Store => "a store",
+            Self::Atomic(_) => "an atomic",
         }
     }
 }
@@ -231,7 +231,7 @@ pub(super) fn outside_global(memory: &Memory, what: &str, address: u64, size: us
         }
         None => "is in no buffer".into(),
     };
-    Trap::new(FaultKind::BadAccess, format!("a {what} of {size} bytes at {address:#x} {place}"))
+    Trap::new(FaultKind::BadAccess, format!("{what} of {size} bytes at {address:#x} {place}"))
 }
 
 impl Request<'_> {
@@ -241,11 +241,16 @@ impl Request<'_> {
             return Ok(());
         }
         let (size, writes) = (self.size, !matches!(operation, Operation::Load));
-        let block = if writes { 1 } else { HARMLESS_BLOCK };
+        let block = match operation {
+            Operation::Load => HARMLESS_BLOCK,
+            Operation::Store => 1,
+            // An atomic on a byte or a half is a compare-and-swap of its word.
+            Operation::Atomic(_) => 4,
+        };
         let outside = |offset: u64, what: &str, len: usize| {
             let (noun, offset) = (operation.noun(), offset as i64);
             let message =
-                format!("a {noun} of {size} bytes at offset {offset} is outside the {len} bytes of {what}");
+                format!("{noun} of {size} bytes at offset {offset} is outside the {len} bytes of {what}");
             Trap::new(FaultKind::BadAccess, message)
         };
         let Shared { memory, lds, data, traffic, .. } = shared;

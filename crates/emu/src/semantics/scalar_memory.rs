@@ -89,7 +89,7 @@ fn load(memory: &Memory, address: u64, size: usize, fresh: bool, words: &mut [u3
     let region = memory
         .region_near(address)
         .filter(|region| fits(address.wrapping_sub(region.base), size, region.store.len(), block))
-        .ok_or_else(|| outside_global(memory, "scalar load", address, size))?;
+        .ok_or_else(|| outside_global(memory, "a scalar load", address, size))?;
     let start = (address - region.base) as usize;
     for (word, offset) in words.iter_mut().zip((start..start + size).step_by(4)) {
         if let Some(writer) = region.writer(offset).filter(|_| !fresh) {

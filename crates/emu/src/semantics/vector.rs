@@ -11,6 +11,7 @@ use super::kernel::{Alu, Denormals, Exact, Kernel, Rows, Value};
 use super::operand::{Source, Type, scalar_slot};
 use super::scalar::low_bits;
 use super::{Action, Binder, action, compare, convert, division, float, integer};
+use crate::class::select_bit;
 use crate::wave::{EXEC, LANE_BITS, Lanes, Mode, ROW, SINK, VCC, Wave, blend};
 
 /// Some bits of a register.
@@ -227,7 +228,7 @@ impl Part {
             };
             let field = match ty.bits() {
                 _ if sdwa && index < 2 => Field::from_sdwa(inst.sdwa.src_sel[index]),
-                16 => Field::half(bit(inst.alu.op_sel)),
+                16 => Field::half(inst.alu.op_sel >> select_bit(binder.name, index) & 1 != 0),
                 _ => Field::WHOLE,
             };
             let source = binder.source(operand, ty)?;
