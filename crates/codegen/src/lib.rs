@@ -1,1 +1,202 @@
-//! Internal to wavesmith, with no stable interface: the back end.
+//! Internal to wavesmith, with no stable interface: the back end, from legal `ir` to an object.
+//!
+//! [`Layout::new`] settles what a module's functions share, [`Backend::compile`] then turns each into
+//! bytes on its own, and [`assemble`] joins them. `compile` reads as the list of passes.
+
+mod abi;
+mod alloc;
+mod assemble;
+mod dead_code;
+mod finish;
+mod flow;
+mod inline_asm;
+mod kernel;
+mod layout;
+mod limits;
+mod liveness;
+mod matrix;
+mod mir;
+mod schedule;
+mod select;
+mod symbol;
+
+use wavesmith_ir::{Cfg, Convention, Dominators, Function, FunctionId, Loops, Module, Uniformity};
+use wavesmith_isa::{Feature, Generation, Target};
+use wavesmith_support::{Diagnostic, Observer, Result};
+
+pub use self::assemble::assemble;
+use self::finish::encode::{Encoder, Reference};
+use self::finish::lower::Usage;
+pub use self::layout::Layout;
+
+/// One function's machine code, and what it needs to run.
+pub struct Compiled {
+    code: Vec<u8>,
+    references: Vec<Reference>,
+    usage: Usage,
+    frame: mir::Frame,
+    inputs: abi::Inputs,
+}
+
+/// The memory of every pass, kept from one function to the next.
+#[derive(Default)]
+pub struct Backend {
+    cfg: Cfg,
+    dominators: Dominators,
+    loops: Loops,
+    uniformity: Uniformity,
+    flow: flow::Flow,
+    tables: select::Tables,
+    code: mir::Code,
+    dead_code: dead_code::DeadCode,
+    liveness: liveness::Liveness,
+    scheduler: schedule::Scheduler,
+    allocator: alloc::Allocator,
+    waiter: finish::waits::Waiter,
+}
+
+/// What the passes over one function share.
+struct Job<'a> {
+    function: &'a Function,
+    target: &'a Target,
+    observer: &'a mut dyn Observer,
+}
+
+impl Job<'_> {
+    fn internal_error(&self, pass: &str, fault: &str) -> Box<Diagnostic> {
+        Diagnostic::error(
+            self.function.loc,
+            format!("internal error after `{pass}` in `{}`: {fault}", self.function.name),
+        )
+    }
+
+    fn after(&mut self, pass: &'static str, code: &mir::Code) -> Result<()> {
+        self.observer.after(pass, code);
+        if self.observer.verifies() {
+            mir::verify(code, self.target).map_err(|fault| self.internal_error(pass, &fault))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn too_large(&self, what: std::fmt::Arguments<'_>) -> Box<Diagnostic> {
+        Diagnostic::error(self.function.loc, format!("`{}` does not fit: {what}", self.function.name))
+    }
+}
+
+impl Backend {
+    pub fn compile(
+        &mut self,
+        id: FunctionId,
+        module: &Module,
+        layout: &Layout,
+        target: &Target,
+        observer: &mut dyn Observer,
+    ) -> Result<Compiled> {
+        let function = &module.functions[id.index()];
+        let (mut job, is_kernel) =
+            (Job { function, target, observer }, function.convention == Convention::Kernel);
+        let mut inputs = abi::Inputs::new(function, layout.functions[id.index()].needs, target);
+        let limits = limits::Limits::new(function, &inputs, target);
+        inputs.sgpr_limit = limits.sgprs;
+
+        let body = &function.body;
+        self.cfg.compute(body);
+        self.dominators.compute(&self.cfg);
+        self.loops.compute(&self.cfg);
+        self.uniformity.compute(function, body, &self.loops);
+        self.flow.plan(body, &self.loops, &self.uniformity, is_kernel);
+        let Self { dominators, loops, uniformity, flow, .. } = self;
+        let source = select::Source {
+            module,
+            layout,
+            id,
+            function,
+            body,
+            target,
+            inputs: &inputs,
+            dominators,
+            loops,
+            uniformity,
+            flow,
+        };
+        select::select(source, &mut self.tables, &mut self.code)?;
+        self.dead_code.run(&mut self.code, &mut self.tables.insertions);
+        job.after("select", &self.code)?;
+
+        self.liveness.compute(&self.code);
+        let outcome = self.scheduler.run(&mut self.code, &self.liveness, target, &limits);
+        job.after("schedule", &self.code)?;
+
+        self.allocate(&mut job, &inputs, &limits, outcome)?;
+        let (code, registers) = (&mut self.code, &self.allocator.registers);
+        let Some(usage) = finish::lower::lower(code, registers, function, &inputs, target) else {
+            return Err(job.too_large(format_args!(
+                "it needs {} bytes of private memory for each work-item",
+                code.frame.size
+            )));
+        };
+        finish::branches::simplify(code);
+        if target.has(Feature::Vopd) && target.wave_size() == 32 {
+            finish::dual::pair_up(code, target);
+        }
+        job.after("lower", code)?;
+
+        self.waiter.run(code, target, is_kernel);
+        job.after("waits", code)?;
+        finish::hazards::avoid(code, target, is_kernel);
+        if target.generation() >= Generation::Gfx10 {
+            finish::delays::add_hints(code, target);
+        }
+        job.after("hazards", code)?;
+
+        let verifies = job.observer.verifies();
+        let mut encoder = Encoder {
+            module,
+            target,
+            loc: function.loc,
+            verifies,
+            bytes: Vec::new(),
+            references: Vec::new(),
+            usage,
+        };
+        encoder.load_preloaded_arguments(&inputs)?;
+        encoder.run(code)?;
+        job.observer.after("encode", &format_args!("{} bytes", encoder.bytes.len()));
+        Ok(Compiled {
+            code: encoder.bytes,
+            references: encoder.references,
+            usage: encoder.usage,
+            frame: code.frame,
+            inputs,
+        })
+    }
+
+    fn allocate(
+        &mut self,
+        job: &mut Job<'_>,
+        inputs: &abi::Inputs,
+        limits: &limits::Limits,
+        outcome: schedule::Outcome,
+    ) -> Result<()> {
+        let environment = alloc::Environment {
+            target: job.target,
+            limits,
+            inputs,
+            has_stack: inputs.has_stack(job.function),
+        };
+        self.allocator.run(&mut self.code, &mut self.liveness, environment, outcome).map_err(|bank| {
+            let (kind, limit) =
+                [("SGPRs", limits.sgprs), ("VGPRs", limits.vgprs), ("AGPRs", limits.agprs)][bank as usize];
+            job.too_large(format_args!(
+                "one of its instructions needs more than the {limit} {kind} that it may have"
+            ))
+        })?;
+        job.after("allocate", &self.code)?;
+        if job.observer.verifies() {
+            alloc::check(&self.code, &self.allocator.registers, job.target)
+                .map_err(|fault| job.internal_error("allocate", &fault))?;
+        }
+        Ok(())
+    }
+}

@@ -1,6 +1,6 @@
 //! What a memory instruction says besides its operands.
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
 pub enum Ordering {
     #[default]
     NotAtomic,

@@ -1,7 +1,8 @@
 //! The stages of one compilation, from source to bytes.
 
 use rayon::prelude::*;
-use wavesmith_ir::{Function, Module};
+use wavesmith_codegen::{Backend, Layout, assemble};
+use wavesmith_ir::{Function, FunctionId, Module};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_object::Object;
 use wavesmith_opt::Optimizer;
@@ -24,27 +25,7 @@ pub(crate) struct Pipeline {
 #[derive(Default)]
 struct Worker {
     optimizer: Optimizer,
-}
-
-/// One function's machine code.
-struct Compiled;
-
-impl Worker {
-    fn compile(
-        &mut self,
-        function: &mut Function,
-        module: &Module,
-        target: &Target,
-        trace: &mut Trace,
-    ) -> Result<Compiled> {
-        self.optimizer.optimize(function, module, &target.isa, trace)?;
-        bail!(function.loc, "there is no back end yet")
-    }
-}
-
-/// Puts the functions, with their indices in `module`, and its variables in one object.
-fn assemble(module: &Module, _functions: Vec<(usize, Compiled)>, target: &Target) -> Result<Object> {
-    Ok(Object::new(target.isa, target.os, module.code_object_version.unwrap_or(Object::DEFAULT_VERSION)))
+    backend: Backend,
 }
 
 impl Pipeline {
@@ -64,8 +45,7 @@ impl Pipeline {
         }
         define_controls(&mut module, target);
         self.worker.optimizer.prepare(&mut module, &target.isa, trace)?;
-        let functions = self.compile_functions(&mut module, target, options, trace)?;
-        let object = assemble(&module, functions, target)?;
+        let object = self.compile_functions(&mut module, target, options, trace)?;
         let bytes = match options.emit {
             Emit::CodeObject => object.write_hsaco().map_err(|error| link_error(&error, &module))?,
             Emit::Object => object.write_relocatable(),
@@ -83,14 +63,16 @@ impl Pipeline {
         }
     }
 
-    /// Compiles each defined function apart. Meanwhile `module` holds everything but their bodies.
+    /// Optimises each defined function apart, and then compiles each. Between the two the functions
+    /// agree on what they share.
     fn compile_functions(
         &mut self,
         module: &mut Module,
         target: &Target,
         options: &Options,
         trace: &mut Trace,
-    ) -> Result<Vec<(usize, Compiled)>> {
+    ) -> Result<Object> {
+        // While they are optimised, `module` holds everything but the functions' bodies.
         let mut work = Vec::new();
         for (index, function) in
             module.functions.iter_mut().enumerate().filter(|(_, function)| function.is_defined())
@@ -99,26 +81,42 @@ impl Pipeline {
             work.push((index, Function { body, ..function.clone() }));
         }
         let size: usize = work.iter().map(|(_, function)| function.body.insts.len()).sum();
-        let shared = &*module;
-        let mut compiled = Vec::with_capacity(work.len());
-        if options.parallel && work.len() > 1 && size >= LEAST_PARALLEL_WORK {
-            let results = work.par_iter_mut().map_init(Worker::default, |worker, (index, function)| {
-                let mut trace = Trace::new(options);
-                (*index, worker.compile(function, shared, target, &mut trace), trace)
-            });
-            for (index, result, own_trace) in results.collect::<Vec<_>>() {
-                trace.absorb(own_trace);
-                compiled.push((index, result?));
-            }
-        } else {
-            for (index, function) in &mut work {
-                compiled.push((*index, self.worker.compile(function, shared, target, trace)?));
-            }
-        }
+        let parallel = (options.parallel && work.len() > 1 && size >= LEAST_PARALLEL_WORK).then_some(options);
+        let mut indices = self.for_each(&mut work, parallel, trace, |worker, (index, function), trace| {
+            worker.optimizer.optimize(function, module, &target.isa, trace).map(|()| *index)
+        })?;
         for (index, function) in work {
             module.functions[index] = function;
         }
-        Ok(compiled)
+        let layout = Layout::new(module, &target.isa)?;
+        let compiled = self.for_each(&mut indices, parallel, trace, |worker, &mut index, trace| {
+            let compiled =
+                worker.backend.compile(FunctionId::new(index), module, &layout, &target.isa, trace);
+            Ok((index, compiled?))
+        })?;
+        assemble(module, &layout, &compiled, &target.isa, target.os)
+    }
+
+    /// Runs `job` on each item, on other threads too if given the options for their traces.
+    fn for_each<T: Send, R: Send>(
+        &mut self,
+        items: &mut [T],
+        parallel: Option<&Options>,
+        trace: &mut Trace,
+        job: impl Fn(&mut Worker, &mut T, &mut Trace) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let Some(options) = parallel else {
+            return items.iter_mut().map(|item| job(&mut self.worker, item, trace)).collect();
+        };
+        let results = items.par_iter_mut().map_init(Worker::default, |worker, item| {
+            let mut trace = Trace::new(options);
+            (job(worker, item, &mut trace), trace)
+        });
+        let keep = |(result, own_trace)| {
+            trace.absorb(own_trace);
+            result
+        };
+        results.collect::<Vec<_>>().into_iter().map(keep).collect()
     }
 }
 

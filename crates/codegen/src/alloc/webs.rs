@@ -1,0 +1,304 @@
+//! Live ranges, and the webs that coalescing makes of them.
+//!
+//! Each unit has a sorted list of segments over the positions of the linear code. A segment is tagged
+//! with the value that it holds, so that a copy may overlap its source and still share its register.
+//! A web is a tuple together with everything that has been merged into its columns; merging only ever
+//! puts a tuple inside one at least as long, so no web is wider than its widest operand.
+
+use wavesmith_isa::Target;
+use wavesmith_isa::op::{V_FMA_F16, V_FMA_F32};
+
+use super::alignment;
+use crate::liveness::Liveness;
+use crate::mir::{Code, Inst, Kind, Marks, Opd, Unit, refill};
+
+pub const NONE: u32 = u32::MAX;
+
+/// The positions of one instruction: early writes, reads end and writes begin, and dead writes end.
+pub const STEP: u32 = 4;
+const EARLY: u32 = 1;
+pub const NORMAL: u32 = 2;
+const DEAD: u32 = 3;
+
+#[derive(Clone, Copy)]
+pub struct Segment {
+    pub start: u32,
+    pub end: u32,
+    tag: u32,
+    /// Whether another unit's segment has the same tag.
+    is_shared: bool,
+    next: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Column {
+    head: u32,
+    /// While building, the last segment; while merging, where the last merge ended.
+    cursor: u32,
+    /// The unit that it has been merged into, or itself.
+    parent: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Affinity {
+    loop_depth: u8,
+    dst: Opd,
+    src: Opd,
+}
+
+#[derive(Default)]
+pub struct Webs {
+    segments: Vec<Segment>,
+    columns: Vec<Column>,
+    copies: Vec<Affinity>,
+    /// For a unit, another whose register it would like.
+    pub hints: Vec<u32>,
+    /// The position at which each call clobbers registers.
+    pub calls: Vec<u32>,
+}
+
+impl Webs {
+    pub fn build(&mut self, code: &Code, liveness: &Liveness, target: &Target) {
+        self.segments.clear();
+        self.copies.clear();
+        self.calls.clear();
+        self.columns.clear();
+        self.columns.extend((0..code.units.len() as u32).map(|parent| Column {
+            head: NONE,
+            cursor: NONE,
+            parent,
+        }));
+        refill(&mut self.hints, code.units.len(), NONE);
+        for index in 0..code.blocks.len() {
+            self.add_block(code, liveness, index, target.xnack().may_be_on());
+        }
+        self.columns.iter_mut().for_each(|column| column.cursor = column.head);
+        self.copies.sort_by_key(|copy| std::cmp::Reverse(copy.loop_depth));
+        for index in 0..self.copies.len() {
+            let Affinity { dst, src, .. } = self.copies[index];
+            if !self.coalesce(code, dst, src, target) {
+                self.hint(code, dst, src);
+            }
+        }
+        for unit in 0..self.columns.len() {
+            let root = self.root(unit);
+            self.columns[unit].parent = root as u32;
+            if self.hints[root] == NONE {
+                self.hints[root] = self.hints[unit];
+            }
+        }
+    }
+
+    #[inline]
+    fn open(&mut self, unit: usize, start: u32, end: u32, tag: Option<u32>) {
+        let (id, column) = (self.segments.len() as u32, &mut self.columns[unit]);
+        match std::mem::replace(&mut column.cursor, id) {
+            NONE => column.head = id,
+            last => {
+                // A variable that is written early, or read late by a clause, is still one register.
+                let last = &mut self.segments[last as usize];
+                (last.next, last.end) = (id, last.end.min(start));
+            }
+        }
+        self.segments.push(Segment {
+            start,
+            end,
+            tag: tag.unwrap_or(id),
+            is_shared: tag.is_some(),
+            next: NONE,
+        });
+    }
+
+    #[inline]
+    fn current(&mut self, unit: usize) -> &mut Segment {
+        &mut self.segments[self.columns[unit].cursor as usize]
+    }
+
+    fn add_block(&mut self, code: &Code, liveness: &Liveness, index: usize, replays: bool) {
+        let block = &code.blocks[index];
+        let (start, insts) = (block.start * STEP, &code.insts[block.range()]);
+        for unit in liveness.live_in(index) {
+            // Another edge may bring a variable some other value than its twin has.
+            let last = self.segments.get(self.columns[unit].cursor as usize);
+            if !last
+                .is_some_and(|last| last.end == start && !(last.is_shared && code.units[unit].is_variable))
+            {
+                self.open(unit, start, start, None);
+            }
+        }
+        let mut clause_end = 0;
+        for (offset, inst) in insts.iter().enumerate() {
+            let at = start + offset as u32 * STEP;
+            let mut read_until = at + NORMAL;
+            // A clause may be replayed, so its loads must not overwrite any of its addresses.
+            if replays && matches!(inst.kind, Kind::Vmem | Kind::Flat | Kind::Smem) && inst.dst[0].is_some() {
+                if clause_end <= at {
+                    let in_clause = |next: &&Inst| {
+                        next.kind == inst.kind && next.dst[0].is_some()
+                            || matches!(next.kind, Kind::Copy | Kind::Def)
+                    };
+                    clause_end =
+                        at + insts[offset..].iter().take(32).take_while(in_clause).count() as u32 * STEP;
+                }
+                read_until = clause_end - 1;
+            }
+            self.add_inst(code, inst, at, read_until, block.loop_depth);
+        }
+        liveness.live_out(index).for_each(|unit| self.current(unit).end = block.end * STEP);
+    }
+
+    #[inline]
+    fn add_inst(&mut self, code: &Code, inst: &Inst, at: u32, read_until: u32, loop_depth: u8) {
+        let tied = inst.tied_slot();
+        for (slot, opd) in inst.src.iter().enumerate().filter(|(_, opd)| opd.is_virtual()) {
+            // A tied source is copied into the destination before the instruction starts.
+            let until = if slot == tied && tied != 0 { at + EARLY } else { read_until };
+            for unit in opd.range() {
+                let segment = self.current(unit);
+                segment.end = segment.end.max(until);
+            }
+        }
+        let (dst, src) = (inst.dst[0], inst.src[tied]);
+        let is_copy = (inst.kind == Kind::Copy || tied != 0) && dst.is_virtual() && src.is_virtual();
+        if is_copy && code.bank(dst) == code.bank(src) {
+            self.copies.push(Affinity { loop_depth, dst, src });
+            if inst.kind == Kind::Copy {
+                for (to, from) in dst.range().zip(src.range()) {
+                    let source = self.current(from);
+                    source.is_shared = true;
+                    let tag = source.tag;
+                    self.open(to, at + NORMAL, at + DEAD, Some(tag));
+                }
+                return;
+            }
+        }
+        let start = at + if tied != 0 || inst.has(Marks::EARLY) { EARLY } else { NORMAL };
+        inst.virtual_defs()
+            .flat_map(|opd| opd.range())
+            .for_each(|unit| self.open(unit, start, at + DEAD, None));
+        match inst.kind {
+            Kind::Call => self.calls.push(at + NORMAL),
+            // In place, it has a short encoding that can be dual-issued.
+            Kind::Valu if matches!(inst.op, V_FMA_F32 | V_FMA_F16) && inst.src[2].is_virtual() => {
+                self.hints[dst.first()] = inst.src[2].first() as u32
+            }
+            _ => {}
+        }
+    }
+
+    fn hint(&mut self, code: &Code, dst: Opd, src: Opd) {
+        let (wanting, wanted) =
+            if code.units[dst.first()].fixed != Unit::FREE { (src, dst) } else { (dst, src) };
+        for (unit, other) in wanting.range().zip(wanted.range()) {
+            if self.hints[unit] == NONE {
+                self.hints[unit] = other as u32;
+            }
+        }
+    }
+
+    #[inline]
+    fn root(&mut self, mut unit: usize) -> usize {
+        while self.columns[unit].parent != unit as u32 {
+            let grandparent = self.columns[self.columns[unit].parent as usize].parent;
+            self.columns[unit].parent = grandparent;
+            unit = grandparent as usize;
+        }
+        unit
+    }
+
+    /// The unit whose register `unit` shares.
+    #[inline]
+    pub fn representative(&self, unit: usize) -> usize {
+        self.columns[unit].parent as usize
+    }
+
+    #[inline]
+    pub fn segments(&self, unit: usize) -> impl Iterator<Item = &Segment> {
+        std::iter::successors(self.segments.get(self.columns[unit].head as usize), |segment| {
+            self.segments.get(segment.next as usize)
+        })
+    }
+
+    fn coalesce(&mut self, code: &Code, dst: Opd, src: Opd, target: &Target) -> bool {
+        let mut roots = [self.root(dst.first()), self.root(src.first())];
+        if roots[0] == roots[1] {
+            return true;
+        }
+        // The longer tuple stays, or else the one that starts first, so that merging mostly appends.
+        let rank = |root: usize| (code.units[root].len, std::cmp::Reverse(self.columns[root].head));
+        if rank(roots[0]) < rank(roots[1]) {
+            roots.swap(0, 1);
+        }
+        let [outer, inner] = roots.map(|root| code.units[root]);
+        let Some(offset) = outer.offset.checked_sub(inner.offset) else { return false };
+        let [to, from] = roots.map(|root| root - usize::from(inner.offset));
+        let len = usize::from(inner.len);
+        let fits = outer.fixed == Unit::FREE
+            && inner.fixed == Unit::FREE
+            && offset + inner.len <= outer.len
+            && to - usize::from(offset) != from
+            && u32::from(offset).is_multiple_of(alignment(target, inner.bank, len as u32))
+            && (0..len).all(|column| !self.interferes(to + column, from + column));
+        if fits {
+            (0..len).for_each(|column| self.merge(to + column, from + column));
+        }
+        fits
+    }
+
+    /// The last segment of `unit` that starts at or before `position`, searching from `from` on.
+    #[inline]
+    fn locate(&self, unit: usize, from: u32, position: u32) -> u32 {
+        let starts_by =
+            |id: u32| self.segments.get(id as usize).is_some_and(|segment| segment.start <= position);
+        let Some(mut found) = [from, self.columns[unit].head].into_iter().find(|&id| starts_by(id)) else {
+            return NONE;
+        };
+        while starts_by(self.segments[found as usize].next) {
+            found = self.segments[found as usize].next;
+        }
+        found
+    }
+
+    fn interferes(&self, to: usize, from: usize) -> bool {
+        let mut cursor = self.columns[to].cursor;
+        self.segments(from).any(|segment| {
+            cursor = self.locate(to, cursor, segment.start);
+            let first = if cursor == NONE { self.columns[to].head } else { cursor };
+            std::iter::successors(self.segments.get(first as usize), |other| {
+                self.segments.get(other.next as usize)
+            })
+            .take_while(|other| other.start < segment.end)
+            .any(|other| other.end > segment.start && other.tag != segment.tag)
+        })
+    }
+
+    fn merge(&mut self, to: usize, from: usize) {
+        self.columns[from].parent = to as u32;
+        let (mut id, mut cursor) =
+            (std::mem::replace(&mut self.columns[from].head, NONE), self.columns[to].cursor);
+        while let Some(&segment) = self.segments.get(id as usize) {
+            cursor = self.locate(to, cursor, segment.start);
+            match self.segments.get_mut(cursor as usize) {
+                Some(before) if before.end > segment.start => before.end = before.end.max(segment.end),
+                Some(before) => {
+                    self.segments[id as usize].next = std::mem::replace(&mut before.next, id);
+                    cursor = id;
+                }
+                None => {
+                    self.segments[id as usize].next = std::mem::replace(&mut self.columns[to].head, id);
+                    cursor = id;
+                }
+            }
+            // What it now overlaps holds the same value.
+            while let own = self.segments[cursor as usize]
+                && let Some(&after) =
+                    self.segments.get(own.next as usize).filter(|after| after.start < own.end)
+            {
+                self.segments[cursor as usize] =
+                    Segment { end: own.end.max(after.end), next: after.next, ..own };
+            }
+            id = segment.next;
+        }
+        self.columns[to].cursor = cursor;
+    }
+}

@@ -1,0 +1,213 @@
+//! Puts a module's compiled functions and its variables in one object.
+
+use wavesmith_ir::{self as ir, Convention, Init, Linkage, Module, Space, Symbol};
+use wavesmith_isa::op::{S_CODE_END, S_NOP};
+use wavesmith_isa::{Feature, Generation, Inst, Target, encode};
+use wavesmith_object::{
+    Binding, Object, Os, Relocation, RelocationKind, SectionId, SectionKind, SymbolId, Visibility,
+};
+use wavesmith_support::{Result, bail};
+
+use crate::Compiled;
+use crate::finish::lower::Usage;
+use crate::kernel::{Resources, describe};
+use crate::layout::{Layout, Needs};
+
+/// What is assumed of a function in another object, as LLVM assumes it.
+const UNKNOWN_CALLEE: Usage = Usage { sgprs: 48, vgprs: 32, agprs: 0, uses_vcc: true };
+/// The stack that versions before 5 reserve where its size is open.
+const ASSUMED_STACK: u32 = 16 * 1024;
+
+struct Symbols<'a> {
+    module: &'a Module,
+    functions: Vec<SymbolId>,
+    globals: Vec<SymbolId>,
+}
+
+impl Symbols<'_> {
+    fn get(&mut self, symbol: Symbol, object: &mut Object) -> SymbolId {
+        let (id, name, linkage, visibility) = match symbol {
+            Symbol::Function(id) => {
+                let function = &self.module.functions[id.index()];
+                (&mut self.functions[id.index()], &function.name, function.linkage, function.visibility)
+            }
+            Symbol::Global(id) => {
+                let global = &self.module.globals[id.index()];
+                (&mut self.globals[id.index()], &global.name, global.linkage, global.visibility)
+            }
+        };
+        if id.is_none() {
+            let binding = match linkage {
+                Linkage::External => Binding::Global,
+                Linkage::Weak | Linkage::LinkOnce => Binding::Weak,
+                Linkage::Internal => Binding::Local,
+            };
+            let visibility = match visibility {
+                ir::Visibility::Hidden => Visibility::Hidden,
+                // The code finds it by its distance, so no other object may take its place.
+                _ if binding != Binding::Local && crate::symbol::is_local(self.module, symbol) => {
+                    Visibility::Protected
+                }
+                _ => Visibility::Default,
+            };
+            *id = object.declare(name.as_str(), binding, visibility);
+        }
+        *id
+    }
+}
+
+/// The registers and stack of each function with its callees. A depth-first walk, on a stack of its own.
+fn total_resources(functions: &[(usize, Compiled)], module: &Module, layout: &Layout) -> Vec<Resources> {
+    let mut own = vec![Resources::default(); layout.functions.len()];
+    let mut any_callee = UNKNOWN_CALLEE;
+    for (index, compiled) in functions {
+        let has_dynamic_stack =
+            layout.functions[*index].needs.intersects(Needs::DYNAMIC_ALLOCA | Needs::UNKNOWN_CALLS);
+        own[*index] = Resources { usage: compiled.usage, stack: compiled.frame.size, has_dynamic_stack };
+        if module.functions[*index].convention != Convention::Kernel {
+            any_callee = any_callee.max(compiled.usage);
+        }
+    }
+    let (mut totals, mut is_entered, mut is_finished) =
+        (own.clone(), vec![false; own.len()], vec![false; own.len()]);
+    let mut stack: Vec<usize> = functions.iter().map(|(index, _)| *index).collect();
+    while let Some(&index) = stack.last() {
+        let callees = layout.functions[index].callees.iter().map(|callee| callee.index());
+        if !std::mem::replace(&mut is_entered[index], true) {
+            stack.extend(callees.filter(|&callee| !is_entered[callee]));
+            continue;
+        }
+        stack.pop();
+        if is_finished[index] {
+            continue;
+        }
+        let mut total = own[index];
+        // A callee that is not finished is on the way here, so this is recursion.
+        if layout.functions[index].needs.contains(Needs::UNKNOWN_CALLS)
+            || callees.clone().any(|callee| !is_finished[callee])
+        {
+            (total.usage, total.has_dynamic_stack) = (total.usage.max(any_callee), true);
+        }
+        for callee in callees.map(|callee| totals[callee]) {
+            total.usage = total.usage.max(callee.usage);
+            total.stack = total.stack.max(own[index].stack.saturating_add(callee.stack));
+            total.has_dynamic_stack |= callee.has_dynamic_stack;
+        }
+        (totals[index], is_finished[index]) = (total, true);
+    }
+    totals
+}
+
+/// The instruction prefetcher reads past the end of the code, and must find nothing harmful there.
+fn pad_code(object: &mut Object, target: &Target) {
+    let (op, line, lines) = match target.generation() {
+        _ if target.has(Feature::Gfx90aInsts) => (S_NOP, 64, 16),
+        Generation::Gfx10 => (S_CODE_END, 64, 3),
+        Generation::Gfx11 | Generation::Gfx12 => (S_CODE_END, 128, 3),
+        _ => return,
+    };
+    let mut word = Vec::new();
+    encode(&Inst::new(op), target, &mut word).expect("the target has the instruction");
+    let text = &mut object[SectionId::TEXT];
+    let missing = text.bytes.len().next_multiple_of(line) + line * lines - text.bytes.len();
+    text.align = text.align.max(line as u64);
+    text.bytes.extend(word.repeat(missing / word.len()));
+}
+
+fn add_globals(object: &mut Object, symbols: &mut Symbols<'_>) -> Result<()> {
+    const LARGEST_INITIALISED: u64 = 1 << 31;
+    for (index, global) in symbols.module.globals.iter().enumerate() {
+        if matches!(global.init, Init::External) || matches!(global.space, Space::LOCAL | Space::REGION) {
+            continue;
+        }
+        let (bytes, addresses) = match &global.init {
+            Init::Data { bytes, addresses } => (&bytes[..], &addresses[..]),
+            _ => (&[][..], &[][..]),
+        };
+        let (name, kind) = match () {
+            _ if global.constant && addresses.is_empty() => (".rodata", SectionKind::ReadOnly),
+            _ if bytes.is_empty() && addresses.is_empty() && global.section.is_none() => {
+                (".bss", SectionKind::Zero)
+            }
+            // The loader writes the addresses.
+            _ => (".data", SectionKind::Data),
+        };
+        if kind != SectionKind::Zero && global.size > LARGEST_INITIALISED {
+            bail!(
+                global.loc,
+                "`{}` has {} bytes, and an initialised variable can have {LARGEST_INITIALISED}",
+                global.name,
+                global.size
+            );
+        }
+        let relocations: Vec<Relocation> = (addresses.iter())
+            .map(|address| Relocation {
+                offset: address.at,
+                kind: RelocationKind::Abs64,
+                symbol: symbols.get(address.target, object),
+                addend: address.addend,
+            })
+            .collect();
+        let (symbol, section) = (
+            symbols.get(Symbol::Global(ir::GlobalId::new(index)), object),
+            object.section_named(global.section.as_deref().unwrap_or(name), kind),
+        );
+        object.add_data(symbol, section, bytes, global.size, u64::from(global.align.max(1)), &relocations);
+    }
+    Ok(())
+}
+
+/// Each function comes with its index in `module`.
+pub fn assemble(
+    module: &Module,
+    layout: &Layout,
+    functions: &[(usize, Compiled)],
+    target: &Target,
+    os: Os,
+) -> Result<Object> {
+    let mut object = Object::new(*target, os, module.code_object_version.unwrap_or(Object::DEFAULT_VERSION));
+    let mut symbols = Symbols {
+        module,
+        functions: vec![SymbolId::NONE; module.functions.len()],
+        globals: vec![SymbolId::NONE; module.globals.len()],
+    };
+    let totals = total_resources(functions, module, layout);
+    if os == Os::Hsa {
+        object.metadata.kernels();
+    }
+    for (index, compiled) in functions {
+        let (function, symbol) = (
+            &module.functions[*index],
+            symbols.get(Symbol::Function(ir::FunctionId::new(*index)), &mut object),
+        );
+        let relocations: Vec<Relocation> = (compiled.references.iter())
+            .map(|own| Relocation {
+                offset: u64::from(own.offset),
+                kind: own.kind,
+                symbol: symbols.get(own.symbol, &mut object),
+                addend: own.addend,
+            })
+            .collect();
+        let is_kernel = function.convention == Convention::Kernel;
+        object.add_function(
+            symbol,
+            &compiled.code,
+            if is_kernel { Object::KERNEL_ALIGN } else { 4 },
+            &relocations,
+        );
+        if is_kernel && os == Os::Hsa {
+            let mut resources = totals[*index];
+            if resources.has_dynamic_stack && object.version < 5 {
+                resources.stack = resources.stack.saturating_add(ASSUMED_STACK);
+            }
+            let (descriptor, metadata) =
+                describe(function, compiled, resources, &layout.functions[*index], target, object.version);
+            object.add_kernel(symbol, &descriptor, &metadata);
+        }
+    }
+    if !functions.is_empty() && matches!(os, Os::Hsa | Os::Pal) {
+        pad_code(&mut object, target);
+    }
+    add_globals(&mut object, &mut symbols)?;
+    Ok(object)
+}

@@ -1,0 +1,219 @@
+//! Turns finished machine code into bytes and the places that name symbols.
+
+use wavesmith_ir::{Module, Symbol};
+use wavesmith_isa::op::*;
+use wavesmith_isa::{self as isa, Dpp, Dual, Feature, Flags, Form, Generation, Operand, Sdwa, Target};
+use wavesmith_object::RelocationKind;
+use wavesmith_support::{Diagnostic, Loc, Result};
+
+use super::lower::Usage;
+use super::relax::{Jump, Layout};
+use crate::abi::Inputs;
+use crate::mir::{Code, Inst, Kind, Marks, Opd};
+use crate::{inline_asm, symbol};
+
+/// Four bytes of code that depend on where a symbol ends up.
+#[derive(Clone, Copy, Debug)]
+pub struct Reference {
+    pub offset: u32,
+    pub kind: RelocationKind,
+    pub symbol: Symbol,
+    pub addend: i64,
+}
+
+fn to_isa(inst: &Inst, target: &Target) -> isa::Inst {
+    let mut out = isa::Inst {
+        form: inst.form,
+        dst: inst.dst.map(Opd::operand),
+        src: inst.src.map(Opd::operand),
+        ..isa::Inst::new(inst.op)
+    };
+    let imm = inst.imm as u32;
+    if inst.kind.is_memory() {
+        out.imm = inst.imm;
+        out.mem.cache = inst.cache;
+        (out.mem.offen, out.mem.idxen, out.mem.gds) =
+            (inst.has(Marks::OFFEN), inst.has(Marks::IDXEN), inst.has(Marks::GDS));
+        out.mem.lds = inst.has(Marks::TO_LDS) && !inst.op.is(Flags::ACCESSES_LDS);
+        out.mem.addr64 =
+            inst.op.is(Flags::BUFFER) && inst.src[0].is_some() && !inst.has(Marks::OFFEN | Marks::IDXEN);
+        return out;
+    }
+    if inst.kind.is_valu() {
+        out.src[3] = Operand::NONE;
+        (out.alu.neg, out.alu.abs, out.alu.op_sel, out.alu.op_sel_hi) =
+            (inst.neg, inst.abs, inst.op_sel, inst.op_sel_hi);
+        out.alu.clamp = inst.has(Marks::CLAMP);
+        if inst.op.is(Flags::WRITES_SRC0) {
+            out.dst[1] = Operand::NONE;
+        }
+    }
+    match inst.form {
+        Form::Sdwa => {
+            const DWORD: u8 = 6;
+            let src_sel = [imm as u8 & 7, if inst.src[1].is_some() { (imm >> 4) as u8 & 7 } else { 0 }];
+            out.sdwa = Sdwa {
+                dst_sel: if inst.op.is(Flags::COMPARE) { 0 } else { DWORD },
+                dst_unused: 0,
+                src_sel,
+                sext: (imm >> 8) as u8,
+            };
+        }
+        Form::Dpp16 => {
+            let (row_mask, bank_mask) = ((imm >> 16) as u8 & 15, (imm >> 20) as u8 & 15);
+            out.dpp = Dpp {
+                ctrl: imm & 0xffff,
+                row_mask,
+                bank_mask,
+                bound_ctrl: imm >> 24 != 0,
+                fetch_inactive: false,
+            };
+        }
+        Form::Dpp8 => out.dpp.ctrl = imm & 0xff_ffff,
+        _ if inst.kind == Kind::Matrix && target.has(Feature::Mai) => {
+            [out.alu.cbsz, out.alu.abid, out.alu.blgp, _] = imm.to_le_bytes()
+        }
+        _ if inst.has_literal() => out.literal = u64::from(imm),
+        _ => out.imm = inst.imm,
+    }
+    out
+}
+
+pub struct Encoder<'a> {
+    pub module: &'a Module,
+    pub target: &'a Target,
+    pub loc: Loc,
+    pub verifies: bool,
+    pub bytes: Vec<u8>,
+    pub references: Vec<Reference>,
+    pub usage: Usage,
+}
+
+impl Encoder<'_> {
+    #[inline]
+    fn put(&mut self, inst: &isa::Inst) -> Result<()> {
+        let encoded = if self.verifies {
+            isa::validate_and_encode(inst, self.target, &mut self.bytes)
+        } else {
+            isa::encode(inst, self.target, &mut self.bytes)
+        };
+        encoded.map_err(|error| {
+            let mut text = String::new();
+            isa::print(inst, self.target, &mut text);
+            Diagnostic::error(
+                self.loc,
+                format!("cannot encode `{text}` for {}: {error}", self.target.processor().name),
+            )
+        })
+    }
+
+    /// Firmware that preloads arguments enters 256 bytes later. Older firmware enters here, and this
+    /// loads them.
+    pub fn load_preloaded_arguments(&mut self, inputs: &Inputs) -> Result<()> {
+        const PRELOADED_ENTRY: usize = 256;
+        let (Some(base), (first, count @ 1..)) = (inputs.kernarg_ptr, inputs.preloaded) else {
+            return Ok(());
+        };
+        for index in 0..count {
+            let load = Inst::new(
+                S_LOAD_B32,
+                Opd::physical(first + index, 1),
+                &[Opd::NONE, Opd::NONE, Opd::physical(base, 2)],
+            );
+            self.put(&to_isa(&load.with_imm(4 * i32::from(index)), self.target))?;
+        }
+        self.put(&to_isa(&Inst::control(S_WAITCNT, 0), self.target))?;
+        let padding = (PRELOADED_ENTRY - self.bytes.len()) / 4 - 1;
+        self.put(&to_isa(&Inst::control(S_BRANCH, padding as u16), self.target))?;
+        (0..padding).try_for_each(|_| self.put(&isa::Inst::new(S_NOP)))
+    }
+
+    pub fn run(&mut self, code: &Code) -> Result<()> {
+        let mut layout = Layout::default();
+        self.bytes.reserve(6 * code.insts.len());
+        for block in &code.blocks {
+            layout.labels.push(self.bytes.len() as u32);
+            let mut insts = code.insts[block.range()].iter();
+            while let Some(inst) = insts.next() {
+                match inst.kind {
+                    Kind::Def | Kind::Use | Kind::Dead | Kind::Wait => {}
+                    Kind::Address => self.address(inst)?,
+                    Kind::Asm => inline_asm::assemble(&code.asm[inst.imm as usize], self)?,
+                    Kind::Branch => {
+                        layout.jumps.push(Jump { offset: self.bytes.len() as u32, label: inst.imm as u32 });
+                        self.put(&isa::Inst::new(inst.op))?;
+                    }
+                    _ => {
+                        let mut out = to_isa(inst, self.target);
+                        if inst.has(Marks::GLUED) {
+                            let y = insts.next().expect("a pair has two halves");
+                            let [a, b, c, _] = y.src.map(Opd::operand);
+                            out.dual =
+                                Dual { op: y.op, dst: y.dst[0].operand(), src: [a, b, c], ..Dual::default() };
+                            out.literal |= if y.has_literal() { u64::from(y.imm as u32) } else { 0 };
+                        } else if self.target.has(Feature::Gfx950Insts)
+                            && self.target.format(inst.op) == Some(isa::Format::Scaled)
+                        {
+                            let scales =
+                                insts.clone().find(|next| next.kind == Kind::Use).expect("the scales follow");
+                            out.matrix.scale = [scales.src[0].operand(), scales.src[1].operand()];
+                        }
+                        // A clause, and the instructions that a delay names, must stay together.
+                        if inst.op == S_WAITCNT
+                            || inst.kind == Kind::Salu
+                            || inst.op == S_CLAUSE
+                            || inst.op == S_DELAY_ALU
+                            || inst.kind.is_valu() && !self.target.supports(S_DELAY_ALU)
+                        {
+                            layout.note_gap(self.bytes.len() as u32);
+                        }
+                        self.put(&out)?;
+                    }
+                }
+            }
+        }
+        layout
+            .finish(&mut self.bytes, &mut self.references, self.target)
+            .ok_or_else(|| Diagnostic::error(self.loc, "a branch cannot reach its target"))
+    }
+
+    /// Adds a symbol's distance, or that of its entry in the global offset table, to the program counter.
+    fn address(&mut self, inst: &Inst) -> Result<()> {
+        let (symbol, [low, high]) = (symbol::decode(inst.imm), [0, 1].map(|half| inst.dst[0].part(half, 1)));
+        let kinds = if symbol::is_local(self.module, symbol) {
+            [RelocationKind::Rel32Lo, RelocationKind::Rel32Hi]
+        } else {
+            [RelocationKind::GotPcRel32Lo, RelocationKind::GotPcRel32Hi]
+        };
+        self.put(&to_isa(&Inst::new(S_GETPC_B64, inst.dst[0], &[]), self.target))?;
+        let counter = self.bytes.len();
+        let mut steps = smallvec::SmallVec::<[Inst; 3]>::new();
+        if self.target.generation() >= Generation::Gfx12 {
+            steps.push(Inst::new(S_SEXT_I32_I16, high, &[high]));
+        }
+        steps.extend([
+            Inst::new(S_ADD_U32, low, &[low, Opd::LITERAL]),
+            Inst::new(S_ADDC_U32, high, &[high, Opd::LITERAL]),
+        ]);
+        // A vector instruction may have read these registers, which makes their new values slow to appear.
+        let settles = self.target.generation() >= Generation::Gfx12
+            || self.target.generation() == Generation::Gfx11 && self.target.wave_size() == 64;
+        for step in steps {
+            if settles {
+                let imm = isa::wait::Depctr::SaSdst.set(isa::wait::Depctr::none(self.target), 0);
+                self.put(&to_isa(&Inst::control(S_WAITCNT_DEPCTR, imm), self.target))?;
+            }
+            self.put(&to_isa(&step, self.target))?;
+            if step.has_literal() {
+                let offset = self.bytes.len() - 4;
+                self.references.push(Reference {
+                    offset: offset as u32,
+                    kind: kinds[usize::from(step.dst[0] == high)],
+                    symbol,
+                    addend: (offset - counter) as i64,
+                });
+            }
+        }
+        Ok(())
+    }
+}

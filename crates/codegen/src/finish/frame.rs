@@ -1,0 +1,258 @@
+//! The frame: setting up private memory, saving what a caller expects to keep, and spill code.
+
+use wavesmith_ir::{Convention, Function};
+use wavesmith_isa::op::*;
+use wavesmith_isa::symbol::Hwreg;
+use wavesmith_isa::{Feature, Generation, Op, Operand, Target};
+
+use crate::abi::{FRAME_POINTER, Inputs, PRIVATE_BUFFER, STACK_ALIGN, STACK_POINTER, is_preserved};
+use crate::mir::{Bank, Code, Inst, Kind, Marks, Opd};
+
+/// The most private memory that a wave can have.
+const MAX_WAVE_BYTES: u32 = 8191 * 1024;
+const FLAT_SCRATCH_LO_REGISTER: u8 = 20;
+
+pub struct Frames<'a> {
+    target: &'a Target,
+    inputs: &'a Inputs,
+    base: Option<Opd>,
+    size: u32,
+    uses_private_memory: bool,
+    /// The VGPRs whose lanes hold SGPRs.
+    lanes: Vec<Opd>,
+    /// Preserved SGPRs that the function writes, and the lane slot of the first.
+    saved_sgprs: (Vec<Opd>, u32),
+    /// Preserved VGPRs and then those of `lanes`, and the frame offset of the first.
+    saved_vgprs: (Vec<Opd>, u32),
+}
+
+/// The SGPR that holds the part of a spill's offset that its instruction cannot, in frames that need one.
+pub fn offset_register(sgpr_limit: u32) -> Opd {
+    Opd::physical((sgpr_limit.min(30) - 1) as u16, 1)
+}
+
+/// Whether a frame of this size has offsets that a spill instruction cannot hold.
+pub fn needs_offset_register(size: u32, inputs: &Inputs, target: &Target) -> bool {
+    // Saved registers are added after allocation.
+    const SAVED_BYTES: u32 = 1024;
+    let op = if inputs.has_private_buffer { BUFFER_LOAD_B32 } else { SCRATCH_LOAD_B32 };
+    size.saturating_add(SAVED_BYTES) > *target.offset_range(op).end() as u32
+}
+
+impl<'a> Frames<'a> {
+    /// Finishes `code.frame`. Returns nothing if it is too large.
+    pub fn plan(
+        code: &mut Code,
+        registers: &[u16],
+        function: &Function,
+        inputs: &'a Inputs,
+        target: &'a Target,
+    ) -> Option<Self> {
+        let (is_kernel, frame) = (function.convention == Convention::Kernel, &mut code.frame);
+        let mut is_used = [false; 768];
+        if !is_kernel || frame.lane_slots > 0 {
+            registers
+                .iter()
+                .filter(|&&register| register < 768)
+                .for_each(|&register| is_used[usize::from(register)] = true);
+        }
+        is_used[usize::from(FRAME_POINTER.code())] = inputs.moves_stack();
+        let saved = |bank: Bank| -> Vec<Opd> {
+            let is_saved = |&index: &usize| {
+                !is_kernel && is_used[usize::from(bank.first_code()) + index] && is_preserved(bank, index)
+            };
+            (0..if is_kernel { 0 } else { 256 })
+                .filter(is_saved)
+                .map(|index| Opd::physical(bank.first_code() + index as u16, 1))
+                .collect()
+        };
+        let saved_sgprs = (saved(Bank::Scalar), frame.lane_slots);
+        let lane_vgprs = (frame.lane_slots + saved_sgprs.0.len() as u32).div_ceil(target.wave_size());
+        let is_spare = |&index: &usize| {
+            !is_used[usize::from(Operand::VGPR0) + index]
+                && (!frame.has_calls || is_preserved(Bank::Vector, index))
+        };
+        // The first three may hold a kernel's work-item ids, or a function's arguments.
+        let lanes: Vec<Opd> = (3..256)
+            .filter(is_spare)
+            .take(lane_vgprs as usize)
+            .map(|index| Operand::vgpr(index as u16, 1).into())
+            .collect();
+        let mut saved_vgprs = saved(Bank::Vector);
+        saved_vgprs.extend(saved(Bank::Accumulator));
+        saved_vgprs.extend(lanes.iter().filter(|_| !is_kernel));
+        let saved_vgprs_offset =
+            if saved_vgprs.is_empty() { 0 } else { frame.allocate(4 * saved_vgprs.len() as u32, 4) };
+        frame.size = frame.size.next_multiple_of(if inputs.has_stack(function) { STACK_ALIGN } else { 4 });
+        (lanes.len() == lane_vgprs as usize && frame.size <= MAX_WAVE_BYTES / target.wave_size()).then(|| {
+            Self {
+                target,
+                inputs,
+                base: inputs.frame_base(function),
+                size: frame.size,
+                uses_private_memory: frame.size > 0 || inputs.moves_stack(),
+                lanes,
+                saved_sgprs,
+                saved_vgprs: (saved_vgprs, saved_vgprs_offset),
+            }
+        })
+    }
+
+    fn with_constant(op: Op, dst: Opd, first: Opd, constant: u32) -> Inst {
+        Inst::new(op, dst, &[first]).with_constant(usize::from(first.is_some()), constant as i32)
+    }
+
+    fn stack_bytes(&self) -> u32 {
+        self.size << self.inputs.stack_shift(self.target)
+    }
+
+    fn set_up_kernel(&self, out: &mut Vec<Inst>) {
+        let sgpr = |index: u16| Opd::physical(index, 1);
+        if let Some(wave_offset) =
+            self.inputs.scratch_wave_offset.filter(|_| self.uses_private_memory).map(sgpr)
+        {
+            let add = |low: Opd, high: Opd| {
+                [
+                    Inst::new(S_ADD_U32, low, &[low, wave_offset]),
+                    Inst::new(S_ADDC_U32, high, &[high, Opd::ZERO]),
+                ]
+            };
+            out.extend(add(PRIVATE_BUFFER.part(0, 1), PRIVATE_BUFFER.part(1, 1)));
+            if let Some([low, high]) =
+                self.inputs.flat_scratch_init.map(|first| [sgpr(first), sgpr(first + 1)])
+            {
+                let registers = [Operand::FLAT_SCRATCH_LO, Operand::FLAT_SCRATCH_HI].map(sgpr);
+                if !self.target.has(Feature::Gfx9Insts) {
+                    // The size of a lane's memory, and the wave's offset in units of 256 bytes.
+                    out.push(Inst::new(S_MOV_B32, registers[0], &[high]));
+                    out.push(Inst::new(S_ADD_I32, low, &[low, wave_offset]));
+                    out.push(Inst::new(S_LSHR_B32, registers[1], &[low, Opd::int(8)]));
+                } else if self.target.generation() == Generation::Gfx9 {
+                    out.extend(
+                        add(low, high)
+                            .into_iter()
+                            .zip(registers)
+                            .map(|(inst, dst)| Inst { dst: [dst, Opd::NONE], ..inst }),
+                    );
+                } else {
+                    out.extend(add(low, high));
+                    for (id, source) in (FLAT_SCRATCH_LO_REGISTER..).zip([low, high]) {
+                        let whole = Hwreg { id, offset: 0, size: 32 }.pack();
+                        out.push(Inst {
+                            kind: Kind::Control,
+                            ..Inst::new(S_SETREG_B32, Opd::NONE, &[source]).with_imm(i32::from(whole))
+                        });
+                    }
+                }
+            }
+        }
+        if self.inputs.moves_stack() {
+            out.push(Self::with_constant(S_MOV_B32, STACK_POINTER, Opd::NONE, self.stack_bytes()));
+        }
+    }
+
+    pub fn prologue(&self, out: &mut Vec<Inst>) {
+        if self.base.is_none() {
+            return self.set_up_kernel(out);
+        }
+        self.move_saved_vgprs(Kind::Spill, out);
+        self.move_saved_sgprs(Kind::SpillLanes, out);
+        if self.inputs.moves_stack() {
+            out.push(Inst::new(S_MOV_B32, FRAME_POINTER, &[STACK_POINTER]));
+            out.push(Self::with_constant(S_ADD_I32, STACK_POINTER, STACK_POINTER, self.stack_bytes()));
+        }
+    }
+
+    pub fn epilogue(&self, out: &mut Vec<Inst>) {
+        if self.inputs.moves_stack() {
+            out.push(Inst::new(S_MOV_B32, STACK_POINTER, &[FRAME_POINTER]));
+        }
+        self.move_saved_sgprs(Kind::ReloadLanes, out);
+        self.move_saved_vgprs(Kind::Reload, out);
+    }
+
+    fn move_saved_sgprs(&self, kind: Kind, out: &mut Vec<Inst>) {
+        out.extend(
+            self.saved_sgprs
+                .0
+                .iter()
+                .zip(self.saved_sgprs.1..)
+                .map(|(&sgpr, slot)| self.lane_move(kind, sgpr, slot)),
+        );
+    }
+
+    /// The stack pointer is at the frame's start whenever this runs.
+    fn move_saved_vgprs(&self, kind: Kind, out: &mut Vec<Inst>) {
+        let len = u32::from(self.target.mask_len());
+        let (exec, vcc) = (Opd::physical(Operand::EXEC_LO, len), Opd::physical(Operand::VCC_LO, len));
+        let (save, restore) =
+            if len == 1 { (S_OR_SAVEEXEC_B32, S_MOV_B32) } else { (S_OR_SAVEEXEC_B64, S_MOV_B64) };
+        for (&vgpr, offset) in self.saved_vgprs.0.iter().zip((self.saved_vgprs.1..).step_by(4)) {
+            // Lanes are written whether they are active or not, so all of them are saved.
+            if self.lanes.first() == Some(&vgpr) {
+                out.push(Inst::new(save, vcc, &[Opd::int(-1)]).marked(Marks::PINNED));
+            }
+            self.frame_move(kind, vgpr, Some(STACK_POINTER), offset, out);
+        }
+        if !self.lanes.is_empty() {
+            out.push(Inst::new(restore, exec, &[vcc]).marked(Marks::PINNED));
+        }
+    }
+
+    fn lane_move(&self, kind: Kind, sgpr: Opd, slot: u32) -> Inst {
+        let (vgpr, lane) = (
+            self.lanes[(slot / self.target.wave_size()) as usize],
+            Opd::int((slot % self.target.wave_size()) as i32),
+        );
+        if kind == Kind::SpillLanes {
+            Inst::new(V_WRITELANE_B32, vgpr, &[sgpr, lane])
+        } else {
+            Inst::new(V_READLANE_B32, sgpr, &[vgpr, lane])
+        }
+    }
+
+    fn frame_move(&self, kind: Kind, vgpr: Opd, mut base: Option<Opd>, mut offset: u32, out: &mut Vec<Inst>) {
+        let ops = if self.inputs.has_private_buffer {
+            [BUFFER_STORE_B32, BUFFER_LOAD_B32]
+        } else {
+            [SCRATCH_STORE_B32, SCRATCH_LOAD_B32]
+        };
+        let most = *self.target.offset_range(ops[0]).end() as u32;
+        if offset > most {
+            let (far, register) = (
+                (offset & !most) << self.inputs.stack_shift(self.target),
+                offset_register(self.inputs.sgpr_limit),
+            );
+            // Spills never come between a flag's writer and its reader, so `scc` is free.
+            out.push(Self::with_constant(
+                if base.is_some() { S_ADD_I32 } else { S_MOV_B32 },
+                register,
+                base.unwrap_or(Opd::NONE),
+                far,
+            ));
+            (base, offset) = (Some(register), offset & most);
+        }
+        let (op, dst, data) =
+            if kind == Kind::Spill { (ops[0], Opd::NONE, vgpr) } else { (ops[1], vgpr, Opd::NONE) };
+        let scalars = if self.inputs.has_private_buffer {
+            [PRIVATE_BUFFER, base.unwrap_or(Opd::ZERO)]
+        } else {
+            [base.unwrap_or(Opd::NONE), Opd::NONE]
+        };
+        let mut inst = Inst::new(op, dst, &[Opd::NONE, data, scalars[0], scalars[1]])
+            .with_imm(offset as i32)
+            .marked(Marks::PRIVATE);
+        inst.marks.set(Marks::EFFECT, kind == Kind::Spill);
+        out.push(inst);
+    }
+
+    pub fn spill(&self, inst: &Inst, out: &mut Vec<Inst>) {
+        let register = if inst.dst[0].is_some() { inst.dst[0] } else { inst.src[0] };
+        match inst.kind {
+            Kind::SpillLanes | Kind::ReloadLanes => {
+                out.push(self.lane_move(inst.kind, register, inst.imm as u32))
+            }
+            kind => self.frame_move(kind, register, self.base, inst.imm as u32, out),
+        }
+    }
+}

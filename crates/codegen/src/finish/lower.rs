@@ -1,0 +1,156 @@
+//! Puts registers in the place of units, and real instructions in the place of copies, ties and spills.
+
+use wavesmith_ir::Function;
+use wavesmith_isa::op::*;
+use wavesmith_isa::{Feature, Operand, OperandType, Target};
+
+use super::frame::Frames;
+use super::moves::copy;
+use super::shorten::shorten;
+use super::{reads, writes};
+use crate::abi::Inputs;
+use crate::mir::{AsmOperand, Code, Inst, Kind, Marks, Opd};
+
+/// How many registers of each kind the code names, counting from the first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub uses_vcc: bool,
+}
+
+impl Usage {
+    #[inline]
+    pub fn add(&mut self, opd: Opd) {
+        let end = u32::from(opd.code() & 255) + opd.len();
+        match opd.code() {
+            0..Operand::VCC_LO => self.sgprs = self.sgprs.max(end),
+            Operand::VCC_LO | Operand::VCC_HI => self.uses_vcc = true,
+            Operand::VGPR0..Operand::AGPR0 => self.vgprs = self.vgprs.max(end),
+            Operand::AGPR0..Operand::FLAT_SCRATCH_LO => self.agprs = self.agprs.max(end),
+            _ => {}
+        }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            sgprs: self.sgprs.max(other.sgprs),
+            vgprs: self.vgprs.max(other.vgprs),
+            agprs: self.agprs.max(other.agprs),
+            uses_vcc: self.uses_vcc | other.uses_vcc,
+        }
+    }
+}
+
+/// Returns the registers in use, or nothing if the frame is too large to address.
+pub fn lower(
+    code: &mut Code,
+    registers: &[u16],
+    function: &Function,
+    inputs: &Inputs,
+    target: &Target,
+) -> Option<Usage> {
+    let frames = Frames::plan(code, registers, function, inputs, target)?;
+    let mut usage = Usage::default();
+    code.stream(|code, block, insts, out| {
+        let start = out.len();
+        if block == 0 {
+            frames.prologue(out);
+        }
+        let mut m0 = None;
+        for inst in insts {
+            let mut inst = *inst;
+            for opd in inst.dst.iter_mut().chain(&mut inst.src).filter(|opd| opd.is_virtual()) {
+                *opd = Opd::physical(registers[opd.first()], opd.len());
+            }
+            inst.marks.remove(Marks::GLUED);
+            if !sets_m0_again(&inst, &mut m0) {
+                lower_inst(inst, code, &frames, target, out);
+            }
+        }
+        out[start..]
+            .iter()
+            .for_each(|inst| inst.dst.into_iter().chain(inst.src).for_each(|opd| usage.add(opd)));
+    });
+    if target.has(Feature::Gfx90aInsts) && !target.has(Feature::Gfx940Insts) {
+        avoid_last_shift_amount(code, &mut usage);
+    }
+    Some(usage)
+}
+
+/// Follows what `m0` holds through a block, and says whether `inst` would put the same there.
+#[inline]
+fn sets_m0_again(inst: &Inst, m0: &mut Option<(Opd, i32)>) -> bool {
+    if inst.op == S_MOV_B32 && inst.dst[0] == Opd::M0 {
+        return m0.replace((inst.src[0], inst.imm)) == Some((inst.src[0], inst.imm));
+    }
+    if let Some((source, _)) = *m0
+        && (matches!(inst.kind, Kind::Call | Kind::Asm)
+            || writes(inst).any(|dst| dst.overlaps(source) || dst == Opd::M0))
+    {
+        *m0 = None;
+    }
+    false
+}
+
+#[inline]
+fn lower_inst(mut inst: Inst, code: &mut Code, frames: &Frames<'_>, target: &Target, out: &mut Vec<Inst>) {
+    let tied = inst.tied_slot();
+    if tied != 0 {
+        copy(inst.dst[0], inst.src[tied], target, out);
+        // A load keeps half of its destination without having to wait for it.
+        let is_partial_load = inst.kind.is_memory() && !inst.has(Marks::EFFECT);
+        inst.src[tied] = if is_partial_load { Opd::NONE } else { inst.dst[0] };
+    }
+    match inst.kind {
+        Kind::Copy => copy(inst.dst[0], inst.src[0], target, out),
+        Kind::Def if inst.src[0].is_none() && !inst.has(Marks::EFFECT) => {}
+        Kind::Use => {
+            // Inline assembly numbers its operands from 1 here; the statement that they belong to is the
+            // first that still has a unit in this place.
+            if let Some(index) = (inst.imm as usize).checked_sub(1) {
+                let is_open = |operand: &&mut AsmOperand| matches!(operand, AsmOperand::Register(opd) if opd.is_virtual());
+                let operand =
+                    code.asm.iter_mut().find_map(|call| call.operands.get_mut(index).filter(is_open));
+                *operand.expect("the statement has this operand") = AsmOperand::Register(inst.src[0]);
+            }
+            out.push(inst);
+        }
+        Kind::SpillLanes | Kind::ReloadLanes | Kind::Spill | Kind::Reload => frames.spill(&inst, out),
+        Kind::Call => {
+            out.push(Inst { op: S_SWAPPC_B64, dst: [crate::abi::RETURN_ADDRESS.into(), Opd::NONE], ..inst })
+        }
+        Kind::Return => {
+            frames.epilogue(out);
+            out.push(Inst { op: S_SETPC_B64, ..inst });
+        }
+        Kind::Valu if inst.op.dst_type(0) == OperandType::PackedF32 => out.push(widen_lone_sources(inst)),
+        _ => out.push(shorten(inst, target)),
+    }
+}
+
+/// A packed `f32` instruction reads a lone register as one half of the aligned pair around it.
+fn widen_lone_sources(mut inst: Inst) -> Inst {
+    for slot in 0..3 {
+        let opd = inst.src[slot];
+        if opd.is_register() && opd.len() == 1 && inst.op.src_type(slot) == OperandType::PackedF32 {
+            let high = (opd.code() as u8 & 1) << slot;
+            inst.src[slot] = Opd::physical(opd.code() & !1, 2);
+            (inst.op_sel, inst.op_sel_hi) = (inst.op_sel | high, inst.op_sel_hi | high);
+        }
+    }
+    inst
+}
+
+/// On gfx90a, a 64-bit shift misreads its amount from the last VGPR that the wave has.
+fn avoid_last_shift_amount(code: &Code, usage: &mut Usage) {
+    let last = Operand::VGPR0 + usage.vgprs.next_multiple_of(8) as u16 - 1;
+    let is_affected = |inst: &Inst| {
+        matches!(inst.op, V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64)
+            && reads(inst).next().is_some_and(|amount| amount.code() == last)
+    };
+    if usage.vgprs < 256 && code.insts.iter().any(is_affected) {
+        usage.vgprs += 1;
+    }
+}

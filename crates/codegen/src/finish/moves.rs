@@ -1,0 +1,40 @@
+//! Copies between physical registers.
+
+use wavesmith_isa::op::*;
+use wavesmith_isa::{Feature, Target};
+
+use crate::mir::{Bank, Inst, Opd};
+
+/// Appends the moves for `dst = src`. The two may overlap.
+#[inline]
+pub fn copy(dst: Opd, src: Opd, target: &Target, out: &mut Vec<Inst>) {
+    if dst.code() == src.code() {
+        return;
+    }
+    let (to, from, start) = (Bank::of_code(dst.code()), Bank::of_code(src.code()), out.len());
+    let mut done = 0;
+    while done < dst.len() {
+        let is_pair = done + 2 <= dst.len()
+            && (dst.code() + done as u16) % 2 == 0
+            && (src.code() + done as u16) % 2 == 0;
+        let (op, len) = match (to, from) {
+            (Bank::Scalar, _) if is_pair => (S_MOV_B64, 2),
+            (Bank::Scalar, _) => (S_MOV_B32, 1),
+            (Bank::Vector, Bank::Accumulator) => (V_ACCVGPR_READ_B32, 1),
+            (Bank::Vector, _) if is_pair && target.supports(V_MOV_B64) => (V_MOV_B64, 2),
+            (Bank::Vector, _) if is_pair && target.has(Feature::Gfx90aInsts) => (V_PK_MOV_B32, 2),
+            (Bank::Vector, _) => (V_MOV_B32, 1),
+            (Bank::Accumulator, Bank::Accumulator) => (V_ACCVGPR_MOV_B32, 1),
+            (Bank::Accumulator, _) => (V_ACCVGPR_WRITE_B32, 1),
+        };
+        let mut inst = Inst::new(op, dst.part(done, len), &[src.part(done, len)]);
+        if op == V_PK_MOV_B32 {
+            (inst.src[1], inst.op_sel, inst.op_sel_hi) = (inst.src[0], 0b10, 0b11);
+        }
+        out.push(inst);
+        done += len;
+    }
+    if dst.code() > src.code() && dst.overlaps(src) {
+        out[start..].reverse();
+    }
+}

@@ -1,0 +1,382 @@
+//! Waits for memory before a register that it fills is touched, and where the memory model asks.
+//!
+//! Every operation takes a ticket from its counter, and each register remembers the ticket of its
+//! pending load. A counter whose operations return in order is waited down to the number issued since;
+//! one with scalar or flat accesses outstanding can only be waited down to zero.
+
+use wavesmith_isa::op::*;
+use wavesmith_isa::wait::{Counter, Waitcnt, pack_memory_and_ds};
+use wavesmith_isa::{Feature, Flags, Generation, Operand, Target};
+
+use super::dataflow::{self, Tracker};
+use super::{reads, writes};
+use crate::mir::{Code, Inst, Kind, Marks, Opd, Waits};
+
+const LOAD: usize = 0;
+const STORE: usize = 1;
+const DS: usize = 2;
+const KM: usize = 3;
+const EXPORT: usize = 4;
+const COUNTERS: usize = 5;
+const NO_WAIT: u32 = u32::MAX;
+
+/// Past the registers come stand-ins for operations that fill none: the latest of each counter, the
+/// latest load to LDS, and the latest scalar load of memory that a store may yet change.
+const LATEST: usize = 768;
+const TO_LDS: usize = 769;
+const MUTABLE_SCALAR: usize = 770;
+const SLOTS: usize = 771;
+
+/// A wait also serves the next few instructions, if they need only a little more.
+const LOOKAHEAD: usize = 6;
+const MOST_EXTRA_TICKETS: u32 = 4;
+
+#[derive(Clone, Default)]
+pub struct Outstanding {
+    /// A slot and a counter, with how many operations of that counter came after; sorted.
+    entries: Vec<((u16, u8), u8)>,
+    /// A bit for each counter that does not count down in order.
+    unordered: u8,
+}
+
+pub struct Waiter {
+    tickets: Box<[[u32; COUNTERS]; SLOTS]>,
+    issued: [u32; COUNTERS],
+    done: [u32; COUNTERS],
+    unordered: u8,
+    /// The slots that have been given a ticket in this block.
+    touched: Vec<u16>,
+}
+
+impl Default for Waiter {
+    fn default() -> Self {
+        Self {
+            tickets: Box::new([[0; COUNTERS]; SLOTS]),
+            issued: [0; COUNTERS],
+            done: [0; COUNTERS],
+            unordered: 0,
+            touched: Vec::new(),
+        }
+    }
+}
+
+struct Pass<'a> {
+    waiter: &'a mut Waiter,
+    target: &'a Target,
+    is_kernel: bool,
+    /// The counters of stores and of scalar loads, which older chips share with others.
+    store: usize,
+    scalar: usize,
+    most: [u32; COUNTERS],
+}
+
+impl Waiter {
+    pub fn run(&mut self, code: &mut Code, target: &Target, is_kernel: bool) {
+        if self.issued.iter().any(|&issued| issued > u32::MAX / 2) {
+            *self = Self::default();
+        }
+        let store = if target.has(Feature::Vscnt) { STORE } else { LOAD };
+        let scalar = if target.generation() >= Generation::Gfx12 { KM } else { DS };
+        let most = [Counter::Load, Counter::Store, Counter::Ds, Counter::Km, Counter::Exp]
+            .map(|counter| u32::from(target.counter_max(counter)).saturating_sub(1));
+        dataflow::run(code, &mut Pass { waiter: self, target, is_kernel, store, scalar, most });
+    }
+
+    #[inline]
+    fn mark(&mut self, slots: std::ops::Range<usize>, counter: usize, ticket: u32) {
+        self.tickets[slots.clone()].iter_mut().for_each(|tickets| tickets[counter] = ticket);
+        self.touched.extend(slots.map(|slot| slot as u16));
+    }
+
+    #[inline]
+    fn issue(&mut self, counter: usize, filled: Opd) {
+        self.issued[counter] += 1;
+        self.tickets[LATEST][counter] = self.issued[counter];
+        if filled.is_register() {
+            self.mark(filled.range(), counter, self.issued[counter]);
+        }
+    }
+
+    /// The ticket of each counter that has to be done before the instruction's registers are touched.
+    #[inline]
+    fn needs(&self, inst: &Inst, overwrites_in_order: Option<usize>) -> [u32; COUNTERS] {
+        let latest = |needed: [u32; COUNTERS], opd: Opd| {
+            self.tickets[opd.range()]
+                .iter()
+                .fold(needed, |needed, own| std::array::from_fn(|counter| needed[counter].max(own[counter])))
+        };
+        let mut needed = reads(inst).fold([0; COUNTERS], latest);
+        // A register that an export is still reading may be read again.
+        needed[EXPORT] = 0;
+        let mut written = writes(inst).fold([0; COUNTERS], latest);
+        if let Some(counter) = overwrites_in_order.filter(|&counter| self.unordered >> counter & 1 == 0) {
+            written[counter] = 0;
+        }
+        std::array::from_fn(|counter| needed[counter].max(written[counter]))
+    }
+}
+
+impl Tracker for Pass<'_> {
+    type State = Outstanding;
+
+    fn merge(into: &mut Outstanding, from: &Outstanding) -> bool {
+        let (mut changed, known) = (from.unordered & !into.unordered != 0, into.entries.len());
+        into.unordered |= from.unordered;
+        for &(key, age) in &from.entries {
+            match into.entries[..known].binary_search_by_key(&key, |entry| entry.0) {
+                Ok(index) if into.entries[index].1 <= age => continue,
+                Ok(index) => into.entries[index].1 = age,
+                Err(_) => into.entries.push((key, age)),
+            }
+            changed = true;
+        }
+        if known > 0 && into.entries.len() > known {
+            into.entries.sort_unstable();
+        }
+        changed
+    }
+
+    fn block(&mut self, index: usize, state: &mut Outstanding, insts: &[Inst], out: &mut Vec<Inst>) {
+        self.import(state);
+        if index == 0 && !self.is_kernel {
+            self.assume_unknown();
+            self.wait_for(self.all_but_stores(), out);
+        }
+        for (position, inst) in insts.iter().enumerate() {
+            if self.waiter.issued != self.waiter.done {
+                self.wait_before(&insts[position..], out);
+            }
+            if inst.kind != Kind::Wait {
+                out.push(*inst);
+                self.account(inst);
+            }
+        }
+        self.export(state);
+    }
+}
+
+impl Pass<'_> {
+    fn import(&mut self, state: &Outstanding) {
+        let waiter = &mut *self.waiter;
+        (waiter.done, waiter.unordered) = (waiter.issued, state.unordered);
+        waiter.touched.clear();
+        for &((_, counter), age) in &state.entries {
+            let counter = usize::from(counter);
+            waiter.issued[counter] = waiter.issued[counter].max(waiter.done[counter] + u32::from(age) + 1);
+        }
+        for &((slot, counter), age) in &state.entries {
+            let (slot, counter) = (usize::from(slot), usize::from(counter));
+            waiter.mark(slot..slot + 1, counter, waiter.issued[counter] - u32::from(age));
+        }
+    }
+
+    fn export(&mut self, state: &mut Outstanding) {
+        let Waiter { tickets, issued, done, unordered, touched } = &mut *self.waiter;
+        state.entries.clear();
+        state.unordered = *unordered;
+        if issued == done {
+            return;
+        }
+        touched.push(LATEST as u16);
+        touched
+            .retain(|&slot| (0..COUNTERS).any(|counter| tickets[usize::from(slot)][counter] > done[counter]));
+        touched.sort_unstable();
+        touched.dedup();
+        for &slot in touched.iter() {
+            for (counter, &ticket) in tickets[usize::from(slot)]
+                .iter()
+                .enumerate()
+                .filter(|&(counter, &ticket)| ticket > done[counter])
+            {
+                state
+                    .entries
+                    .push(((slot, counter as u8), (issued[counter] - ticket).min(self.most[counter]) as u8));
+            }
+        }
+    }
+
+    /// After code that is not ours, anything may be outstanding.
+    fn assume_unknown(&mut self) {
+        for counter in [LOAD, self.store, DS, self.scalar] {
+            self.waiter.issue(counter, Opd::NONE);
+        }
+        self.waiter.unordered |= 1 << self.scalar;
+    }
+
+    fn all_but_stores(&self) -> [u32; COUNTERS] {
+        std::array::from_fn(|counter| if counter == STORE { 0 } else { self.waiter.issued[counter] })
+    }
+
+    /// The counter that fills the instruction's destination, if a later fill always lands later.
+    fn fills_in_order(&self, inst: &Inst) -> Option<usize> {
+        match inst.kind {
+            Kind::Vmem if self.target.generation() < Generation::Gfx12 && !inst.op.is(Flags::IMAGE) => {
+                Some(LOAD)
+            }
+            Kind::Lds => Some(DS),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn wait_before(&mut self, insts: &[Inst], out: &mut Vec<Inst>) {
+        let (inst, waiter) = (&insts[0], &*self.waiter);
+        let mut needed = waiter.needs(inst, self.fills_in_order(inst));
+        let mut also = |slot: usize, counter: usize| {
+            needed[counter] = needed[counter].max(waiter.tickets[slot][counter])
+        };
+        match inst.kind {
+            Kind::Valu if inst.has(Marks::GLUED) => {
+                let second = waiter.needs(&insts[1], None);
+                needed = std::array::from_fn(|counter| needed[counter].max(second[counter]));
+            }
+            Kind::Wait => {
+                let waits = Waits::from_bits_retain(inst.imm as u8);
+                let counters = [
+                    (Waits::LOADS, LOAD),
+                    (Waits::STORES, self.store),
+                    (Waits::LDS, DS),
+                    (Waits::SCALAR, self.scalar),
+                ];
+                counters.into_iter().filter(|row| waits.contains(row.0)).for_each(|row| also(LATEST, row.1));
+                if waits.contains(Waits::LOADS_TO_LDS) {
+                    also(TO_LDS, LOAD);
+                }
+            }
+            Kind::Return => needed = self.all_but_stores(),
+            Kind::Lds if !inst.has(Marks::INVARIANT) => also(TO_LDS, LOAD),
+            Kind::Vmem | Kind::Flat => {
+                if inst.has(Marks::EFFECT) && !inst.has(Marks::PRIVATE) {
+                    also(MUTABLE_SCALAR, self.scalar);
+                }
+                if inst.kind == Kind::Flat {
+                    also(TO_LDS, LOAD);
+                }
+            }
+            _ => {}
+        }
+        if (0..COUNTERS).all(|counter| needed[counter] <= waiter.done[counter]) {
+            return;
+        }
+        let first = needed;
+        for later in insts[1..]
+            .iter()
+            .take(LOOKAHEAD)
+            .take_while(|later| later.kind.is_valu() || later.kind == Kind::Salu)
+        {
+            let more = waiter.needs(later, None);
+            for counter in [LOAD, DS].into_iter().filter(|&counter| first[counter] > waiter.done[counter]) {
+                if more[counter] <= first[counter] + MOST_EXTRA_TICKETS {
+                    needed[counter] = needed[counter].max(more[counter]);
+                }
+            }
+        }
+        self.wait_for(needed, out);
+    }
+
+    fn wait_for(&mut self, needed: [u32; COUNTERS], out: &mut Vec<Inst>) {
+        let waiter = &*self.waiter;
+        let counts: [u32; COUNTERS] = std::array::from_fn(|counter| match needed[counter] {
+            ticket if ticket <= waiter.done[counter] => NO_WAIT,
+            _ if waiter.unordered >> counter & 1 != 0 => 0,
+            ticket => (waiter.issued[counter] - ticket).min(self.most[counter]),
+        });
+        (0..COUNTERS).for_each(|counter| self.note_wait(counter, counts[counter]));
+        let mut bytes = counts.map(|count| (count != NO_WAIT).then_some(count as u8));
+        if self.target.generation() >= Generation::Gfx12 {
+            for (counter, op) in [(LOAD, S_WAIT_LOADCNT_DSCNT), (STORE, S_WAIT_STORECNT_DSCNT)] {
+                if let (Some(memory), Some(ds)) = (bytes[counter], bytes[DS]) {
+                    out.push(Inst::control(op, pack_memory_and_ds(memory, ds)));
+                    (bytes[counter], bytes[DS]) = (None, None);
+                }
+            }
+            let ops = [S_WAIT_LOADCNT, S_WAIT_STORECNT, S_WAIT_DSCNT, S_WAIT_KMCNT, S_WAIT_EXPCNT];
+            out.extend(
+                ops.into_iter()
+                    .zip(bytes)
+                    .filter_map(|(op, count)| Some(Inst::control(op, u16::from(count?)))),
+            );
+            return;
+        }
+        if [LOAD, DS, EXPORT].iter().any(|&counter| bytes[counter].is_some()) {
+            let [vm, lgkm, exp] = [LOAD, DS, EXPORT].map(|counter| bytes[counter].unwrap_or(u8::MAX));
+            out.push(Inst::control(S_WAITCNT, Waitcnt { vm, exp, lgkm }.pack(self.target)));
+        }
+        if let Some(count) = bytes[STORE] {
+            let null = Opd::physical(Operand::NULL, 1);
+            out.push(Inst {
+                src: [null, Opd::NONE, Opd::NONE, Opd::NONE],
+                ..Inst::control(S_WAITCNT_VSCNT, u16::from(count))
+            });
+        }
+    }
+
+    fn note_wait(&mut self, counter: usize, count: u32) {
+        let waiter = &mut *self.waiter;
+        if count == 0 {
+            waiter.unordered &= !(1 << counter);
+        }
+        if count <= self.most[counter] && waiter.unordered >> counter & 1 == 0 {
+            waiter.done[counter] = waiter.done[counter].max(waiter.issued[counter].saturating_sub(count));
+        }
+    }
+
+    #[inline]
+    fn account(&mut self, inst: &Inst) {
+        let (waiter, dst) = (&mut *self.waiter, inst.dst[0]);
+        match inst.kind {
+            Kind::Vmem | Kind::Flat => {
+                // Invalidations are not waited for. If the hardware counts one, waits only last longer.
+                if !inst.op.is(Flags::LOAD | Flags::STORE | Flags::ATOMIC | Flags::IMAGE)
+                    && !matches!(inst.op, BUFFER_WBL2 | GLOBAL_WB)
+                {
+                    return;
+                }
+                let counter = if dst.is_some() || inst.has(Marks::TO_LDS) { LOAD } else { self.store };
+                waiter.issue(counter, dst);
+                if inst.has(Marks::TO_LDS) {
+                    waiter.mark(TO_LDS..TO_LDS + 1, LOAD, waiter.issued[LOAD]);
+                }
+                if inst.kind == Kind::Flat {
+                    waiter.issue(DS, dst);
+                    waiter.unordered |= 1 << counter | 1 << DS;
+                }
+                if self.target.generation() == Generation::Gfx6 && inst.src[1].is_some() {
+                    waiter.issue(EXPORT, inst.src[1]);
+                }
+            }
+            Kind::Lds => {
+                waiter.issue(DS, dst);
+                if inst.has(Marks::GDS) {
+                    waiter.unordered |= 1 << DS | 1 << EXPORT;
+                    reads(inst).for_each(|opd| waiter.issue(EXPORT, opd));
+                }
+            }
+            Kind::Smem => {
+                waiter.issue(self.scalar, dst);
+                waiter.unordered |= 1 << self.scalar;
+                if !inst.has(Marks::INVARIANT) {
+                    waiter.mark(MUTABLE_SCALAR..MUTABLE_SCALAR + 1, self.scalar, waiter.issued[self.scalar]);
+                }
+            }
+            Kind::Call => {
+                // The callee waits for everything when it starts, and for all but stores before it returns.
+                [LOAD, DS, KM, EXPORT].into_iter().for_each(|counter| self.note_wait(counter, 0));
+                self.waiter.issue(self.store, Opd::NONE);
+            }
+            Kind::Control => match inst.op {
+                S_SENDMSG | S_SENDMSGHALT => {
+                    waiter.issue(self.scalar, Opd::NONE);
+                    waiter.unordered |= 1 << self.scalar;
+                }
+                S_WAITCNT if self.target.generation() < Generation::Gfx12 => {
+                    let Waitcnt { vm, lgkm, .. } = Waitcnt::unpack(inst.imm as u16, self.target);
+                    self.note_wait(LOAD, u32::from(vm));
+                    self.note_wait(DS, u32::from(lgkm));
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+}

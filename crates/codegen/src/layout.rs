@@ -1,0 +1,251 @@
+//! What the functions of a module must agree on before any is compiled: where LDS variables lie, and
+//! which of the dispatch's values each function and its callees read.
+
+use wavesmith_ir::{self as ir, Convention, FunctionId, GlobalId, Init, Intrinsic, Module, Opcode, Space};
+use wavesmith_isa::{Feature, Target};
+use wavesmith_object::Hidden;
+use wavesmith_support::{Result, bail};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+    pub struct Needs: u32 {
+        const DISPATCH_PTR = 1;
+        const QUEUE_PTR = 1 << 1;
+        const HIDDEN_ARGUMENTS = 1 << 2;
+        const DISPATCH_ID = 1 << 3;
+        const WORKGROUP_X = 1 << 4;
+        const WORKGROUP_Y = 1 << 5;
+        const WORKGROUP_Z = 1 << 6;
+        const WORKITEM_X = 1 << 7;
+        const WORKITEM_Y = 1 << 8;
+        const WORKITEM_Z = 1 << 9;
+        /// Private memory is reached through flat addresses.
+        const FLAT_SCRATCH = 1 << 10;
+        /// LDS that functions other than kernels name.
+        const SHARED_LDS = 1 << 11;
+        /// The rest are not passed on to callers.
+        const KERNARG_PTR = 1 << 12;
+        const CALLS = 1 << 13;
+        const DYNAMIC_ALLOCA = 1 << 14;
+        /// It calls something that may be any function.
+        const UNKNOWN_CALLS = 1 << 15;
+    }
+}
+
+impl Needs {
+    const INHERITED: Self = Self::from_bits_retain(Self::KERNARG_PTR.bits() - 1);
+
+    pub fn workgroup(axis: usize) -> Self {
+        Self::from_bits_retain(Self::WORKGROUP_X.bits() << axis)
+    }
+
+    pub fn workitem(axis: usize) -> Self {
+        Self::from_bits_retain(Self::WORKITEM_X.bits() << axis)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FunctionLayout {
+    pub is_defined: bool,
+    pub needs: Needs,
+    /// The optional hidden arguments that it or its callees may read.
+    pub hidden: Hidden,
+    pub callees: Vec<FunctionId>,
+    /// The bytes before the dispatch's dynamic allocation.
+    pub lds_size: u32,
+    pub has_dynamic_lds: bool,
+    /// A kernel's own variables, in ascending order of id.
+    lds: Vec<(GlobalId, u32)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Layout {
+    pub functions: Vec<FunctionLayout>,
+    /// Variables that functions other than kernels use have one address in every kernel.
+    shared_lds: Vec<(GlobalId, u32)>,
+}
+
+fn is_dynamic(global: &ir::Global) -> bool {
+    matches!(global.init, Init::External) && global.size == 0
+}
+
+fn needs_of(intrinsic: Intrinsic, target: &Target) -> Needs {
+    match intrinsic {
+        Intrinsic::DISPATCH_PTR => Needs::DISPATCH_PTR,
+        Intrinsic::QUEUE_PTR => Needs::QUEUE_PTR,
+        Intrinsic::IMPLICITARG_PTR => Needs::HIDDEN_ARGUMENTS,
+        Intrinsic::DISPATCH_ID => Needs::DISPATCH_ID,
+        Intrinsic::KERNARG_SEGMENT_PTR => Needs::KERNARG_PTR,
+        Intrinsic::WORKGROUP_ID_X => Needs::WORKGROUP_X,
+        Intrinsic::WORKGROUP_ID_Y => Needs::WORKGROUP_Y,
+        Intrinsic::WORKGROUP_ID_Z => Needs::WORKGROUP_Z,
+        Intrinsic::WORKITEM_ID_X => Needs::WORKITEM_X,
+        Intrinsic::WORKITEM_ID_Y => Needs::WORKITEM_Y,
+        Intrinsic::WORKITEM_ID_Z => Needs::WORKITEM_Z,
+        Intrinsic::STACKSAVE | Intrinsic::STACKRESTORE => Needs::DYNAMIC_ALLOCA,
+        Intrinsic::ADDRSPACECAST_NONNULL => Needs::FLAT_SCRATCH | aperture_needs(target),
+        Intrinsic::IS_SHARED | Intrinsic::IS_PRIVATE => aperture_needs(target),
+        _ => Needs::empty(),
+    }
+}
+
+fn aperture_needs(target: &Target) -> Needs {
+    if target.has(Feature::ApertureRegs) { Needs::empty() } else { Needs::HIDDEN_ARGUMENTS }
+}
+
+/// The optional hidden arguments that `body` loads, or all if their address goes anywhere else.
+fn hidden_arguments_read(body: &ir::Body) -> Hidden {
+    let offset_of = |value: ir::Value| {
+        let inst = body.insts.get(value.index())?;
+        let (base, offset) = if inst.op == Opcode::PtrAdd {
+            (&body[inst.args[0]], body.constant(inst.args[1]))
+        } else {
+            (inst, Some(0))
+        };
+        (base.intrinsic() == Some(Intrinsic::IMPLICITARG_PTR)).then_some(offset)
+    };
+    let passes_on =
+        body.edges.iter().flat_map(|edge| body.edge_args(edge)).any(|&arg| offset_of(arg).is_some());
+    let read = |inst: &ir::Inst| match (inst.op, body.operands(inst).iter().find_map(|&arg| offset_of(arg))) {
+        (_, None) => Hidden::empty(),
+        (Opcode::PtrAdd, _) if body[inst.args[0]].op == Opcode::Intrinsic => Hidden::empty(),
+        (Opcode::Load, Some(Some(offset))) if inst.args[1].is_none() => {
+            let start = (offset as u32).wrapping_add(inst.access().offset as u32);
+            (0..inst.ty.bytes()).map(|byte| Hidden::at(start.wrapping_add(byte))).collect()
+        }
+        _ => Hidden::all(),
+    };
+    if passes_on { Hidden::all() } else { body.insts.iter().map(read).collect() }
+}
+
+fn scan(module: &Module, function: &ir::Function, target: &Target) -> FunctionLayout {
+    let mut found = FunctionLayout { is_defined: function.is_defined(), ..FunctionLayout::default() };
+    for inst in &function.body.insts {
+        match inst.op {
+            Opcode::Intrinsic => found.needs |= needs_of(Intrinsic(inst.imm as u16), target),
+            Opcode::GlobalAddr if matches!(inst.ty.space(), Space::LOCAL | Space::REGION) => {
+                found.lds.push((GlobalId(inst.imm as u32), 0));
+            }
+            Opcode::AddrSpaceCast => {
+                found.needs |= aperture_needs(target);
+                if function.body[inst.args[0]].ty.space() == Space::PRIVATE {
+                    found.needs |= Needs::FLAT_SCRATCH;
+                }
+            }
+            Opcode::DynAlloca => found.needs |= Needs::DYNAMIC_ALLOCA,
+            Opcode::Call if module.functions[inst.imm as usize].is_defined() => {
+                found.needs |= Needs::CALLS;
+                found.callees.push(FunctionId(inst.imm as u32));
+            }
+            Opcode::Call | Opcode::CallIndirect => {
+                found.needs |= Needs::CALLS | Needs::UNKNOWN_CALLS | Needs::INHERITED
+            }
+            _ => {}
+        }
+    }
+    if found.needs.contains(Needs::HIDDEN_ARGUMENTS) {
+        found.hidden = if found.needs.contains(Needs::UNKNOWN_CALLS) {
+            Hidden::all()
+        } else {
+            hidden_arguments_read(&function.body)
+        };
+    }
+    found.lds.sort_unstable();
+    found.lds.dedup();
+    found.callees.sort_unstable();
+    found.callees.dedup();
+    if function.convention != Convention::Kernel && !found.lds.is_empty() {
+        found.needs |= Needs::SHARED_LDS;
+    }
+    found
+}
+
+/// Places the static variables from `start` on, most aligned first, and returns where they end.
+fn place(module: &Module, variables: &mut [(GlobalId, u32)], start: u64) -> u64 {
+    let global = |id: GlobalId| &module.globals[id.index()];
+    variables.sort_by_key(|&(id, _)| std::cmp::Reverse(global(id).align));
+    let mut end = start;
+    for (id, address) in variables.iter_mut().filter(|(id, _)| !is_dynamic(global(*id))) {
+        end = end.next_multiple_of(u64::from(global(*id).align.max(1)));
+        *address = end as u32;
+        end = end.saturating_add(global(*id).size).min(u64::from(u32::MAX));
+    }
+    variables.sort_unstable();
+    end
+}
+
+/// Puts the dynamic variables at the first suitable address from `end` on, which it returns.
+fn place_dynamic(module: &Module, variables: &mut [(GlobalId, u32)], end: u64) -> Option<u64> {
+    let dynamic = |id: GlobalId| Some(&module.globals[id.index()]).filter(|global| is_dynamic(global));
+    let align =
+        variables.iter().filter_map(|&(id, _)| dynamic(id)).map(|global| global.align.max(1)).max()?;
+    let start = end.next_multiple_of(u64::from(align));
+    variables
+        .iter_mut()
+        .filter(|(id, _)| dynamic(*id).is_some())
+        .for_each(|(_, address)| *address = start as u32);
+    Some(start)
+}
+
+impl Layout {
+    /// `module` has been optimised, so that it refers only to what it needs.
+    pub fn new(module: &Module, target: &Target) -> Result<Self> {
+        let mut functions: Vec<_> =
+            module.functions.iter().map(|function| scan(module, function, target)).collect();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for index in 0..functions.len() {
+                let own = &functions[index];
+                let needs = own
+                    .callees
+                    .iter()
+                    .fold(own.needs, |needs, id| needs | functions[id.index()].needs & Needs::INHERITED);
+                let hidden =
+                    own.callees.iter().fold(own.hidden, |hidden, id| hidden | functions[id.index()].hidden);
+                changed |= std::mem::replace(&mut functions[index].needs, needs) != needs;
+                changed |= std::mem::replace(&mut functions[index].hidden, hidden) != hidden;
+            }
+        }
+        let is_kernel = |index: usize| module.functions[index].convention == Convention::Kernel;
+        let mut shared_lds: Vec<_> = (0..functions.len())
+            .filter(|&index| !is_kernel(index))
+            .flat_map(|index| std::mem::take(&mut functions[index].lds))
+            .collect();
+        shared_lds.sort_unstable();
+        shared_lds.dedup();
+        let shared_end = place(module, &mut shared_lds, 0);
+        let mut common_end = shared_end;
+        let mut ends = Vec::with_capacity(functions.len());
+        for layout in &mut functions {
+            let shares = layout.needs.contains(Needs::SHARED_LDS);
+            layout
+                .lds
+                .retain(|(id, _)| !shares || shared_lds.binary_search_by_key(id, |entry| entry.0).is_err());
+            ends.push(place(module, &mut layout.lds, if shares { shared_end } else { 0 }));
+            common_end = common_end.max(if shares { ends[ends.len() - 1] } else { 0 });
+        }
+        let common_dynamic = place_dynamic(module, &mut shared_lds, common_end);
+        for ((layout, end), function) in functions.iter_mut().zip(ends).zip(&module.functions) {
+            let common = common_dynamic.filter(|_| layout.needs.contains(Needs::SHARED_LDS));
+            let dynamic = place_dynamic(module, &mut layout.lds, common.unwrap_or(end)).or(common);
+            let size = dynamic.unwrap_or(end);
+            if size > u64::from(target.lds_size()) {
+                let limit = target.lds_size();
+                bail!(
+                    function.loc,
+                    "`{}` needs {size} bytes of LDS, and a workgroup can have {limit}",
+                    function.name
+                );
+            }
+            (layout.lds_size, layout.has_dynamic_lds) = (size as u32, dynamic.is_some());
+        }
+        Ok(Self { functions, shared_lds })
+    }
+
+    pub fn lds_address(&self, function: FunctionId, variable: GlobalId) -> u32 {
+        let find = |list: &[(GlobalId, u32)]| {
+            list.binary_search_by_key(&variable, |entry| entry.0).ok().map(|index| list[index].1)
+        };
+        find(&self.functions[function.index()].lds).or_else(|| find(&self.shared_lds)).unwrap_or(0)
+    }
+}

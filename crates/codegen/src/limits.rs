@@ -1,0 +1,59 @@
+//! How many registers a function may use.
+
+use wavesmith_ir::{Convention, Function};
+use wavesmith_isa::{Feature, Generation, Target};
+
+use crate::abi::{self, Inputs};
+
+/// The SIMDs that share a workgroup, unless it is confined to one RDNA compute unit.
+const SIMDS: u32 = 4;
+/// A function keeps some VGPRs back, for the lanes in which it saves its caller's SGPRs.
+const SAVED_SGPR_VGPRS: u32 = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub agprs: u32,
+    /// The most waves a SIMD that are worth keeping registers free for.
+    pub waves: u32,
+}
+
+impl Limits {
+    pub fn new(function: &Function, inputs: &Inputs, target: &Target) -> Self {
+        let attributes = &function.attributes;
+        let is_kernel = function.convention == Convention::Kernel;
+        let simds =
+            if target.generation() >= Generation::Gfx10 && !target.wgp_mode() { SIMDS / 2 } else { SIMDS };
+        // A function may be called from any kernel.
+        let workgroup_size =
+            if is_kernel { abi::max_workgroup_size(function, target) } else { target.max_workgroup_size() };
+        let for_workgroup = workgroup_size.div_ceil(target.wave_size()).div_ceil(simds);
+        let (least, most) = attributes.waves_per_eu.filter(|_| is_kernel).unwrap_or((1, None));
+        let least = least.max(for_workgroup).clamp(1, target.max_waves_per_simd());
+        let mut total = target.max_vgprs_for_occupancy(least);
+        let is_unified = target.has(Feature::Gfx90aInsts);
+        if let Some(asked) = attributes.max_vgprs.filter(|&asked| asked > 0) {
+            total = total.min(asked << u32::from(is_unified));
+        }
+        let mut vgprs = total.min(target.addressable_vgprs());
+        let agprs = if is_unified { total - vgprs } else { total.min(target.addressable_agprs()) };
+        if !is_kernel {
+            vgprs = vgprs.saturating_sub(SAVED_SGPR_VGPRS);
+        }
+        let sgprs = if target.has(Feature::SgprInitBug) {
+            96 - target.extra_sgprs(true, true, true)
+        } else {
+            target.addressable_sgprs()
+        };
+        let asked = attributes
+            .max_sgprs
+            .filter(|&asked| asked > u32::from(inputs.initial_sgprs) + 16 && !inputs.has_stack(function));
+        Self {
+            sgprs: asked.map_or(sgprs, |asked| sgprs.min(asked - target.extra_sgprs(true, true, true))),
+            vgprs,
+            agprs,
+            waves: most.unwrap_or(u32::MAX).clamp(least, target.max_waves_per_simd()),
+        }
+    }
+}

@@ -1,0 +1,358 @@
+//! The dependence graph of every region, and what each instruction does to register pressure.
+//!
+//! A node is a glued run. Between pinned instructions a unit is written once, or only by a chain in
+//! which each write reads the one before, so registers give true dependences only.
+
+use std::ops::Range;
+
+use wavesmith_isa::{Flags, Generation, Target};
+
+use super::{Pressure, VECTOR};
+use crate::liveness::Liveness;
+use crate::matrix::passes;
+use crate::mir::{Bank, Code, Inst, Kind, Marks, refill};
+
+const NO_NODE: u32 = u32::MAX;
+/// Alias classes fall into this many buckets in each of global memory, LDS and private memory.
+const BUCKETS: usize = 8;
+const ALL_BUCKETS: u32 = (1 << (3 * BUCKETS)) - 1;
+
+#[derive(Clone, Copy, Default)]
+pub struct Node {
+    pub first: u32,
+    len: u32,
+    preds: (u32, u32),
+    succs: (u32, u32),
+    kills: (u32, u32),
+    /// The registers that it brings to life.
+    pub defs: [i16; 2],
+    /// Both in issue slots.
+    pub latency: u16,
+    pub issue: u8,
+    pub is_load: bool,
+    /// Whether it reads vector values from more than one operand.
+    pub combines: bool,
+}
+
+impl Node {
+    pub fn insts(&self) -> Range<usize> {
+        self.first as usize..(self.first + self.len) as usize
+    }
+}
+
+/// The other end of a dependence, and whether a value passes along it.
+#[derive(Clone, Copy, Default)]
+pub struct Edge(u32);
+
+impl Edge {
+    #[inline]
+    pub fn node(self) -> usize {
+        (self.0 >> 1) as usize
+    }
+
+    #[inline]
+    pub fn is_data(self) -> bool {
+        self.0 & 1 != 0
+    }
+}
+
+/// A unit that dies in its region, at whichever of its readers runs last.
+#[derive(Clone, Copy)]
+pub struct Kill(u32);
+
+impl Kill {
+    #[inline]
+    pub fn unit(self) -> usize {
+        (self.0 >> 1) as usize
+    }
+
+    #[inline]
+    pub fn bank(self) -> usize {
+        (self.0 & 1) as usize
+    }
+}
+
+pub struct Region {
+    nodes: (u32, u32),
+    pub pressure_in: Pressure,
+}
+
+impl Region {
+    pub fn nodes(&self) -> Range<usize> {
+        self.nodes.0 as usize..self.nodes.1 as usize
+    }
+}
+
+#[derive(Default)]
+struct Bucket {
+    last_write: Option<u32>,
+    reads: Vec<u32>,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub regions: Vec<Region>,
+    /// The most registers in use outside any region.
+    pub pinned_peak: Pressure,
+    pub unit_count: usize,
+    preds: Vec<Edge>,
+    succs: Vec<Edge>,
+    kills: Vec<Kill>,
+    /// For each unit: the position after its last use in the current block, its writer, its last reader.
+    dies_at: Vec<u32>,
+    writer: Vec<u32>,
+    reader: Vec<u32>,
+    buckets: [Bucket; 3 * BUCKETS],
+    used_buckets: u32,
+}
+
+/// An instruction's latency, and the slots until the wave can issue another.
+fn timing(inst: &Inst, target: &Target) -> (u16, u8) {
+    let is_rdna = target.generation() >= Generation::Gfx10;
+    let pick = |rdna: (u16, u8), gcn: (u16, u8)| if is_rdna { rdna } else { gcn };
+    match inst.kind {
+        // Before gfx10 a dependent instruction need not wait, but a mask's reader needs wait states.
+        Kind::Valu if inst.op.is(Flags::COMPARE) || inst.dst[1].is_some() => pick((5, 1), (3, 1)),
+        Kind::Valu => pick((5, 1), (1, 1)),
+        Kind::Trans => pick((10, 1), (5, 4)),
+        Kind::Matrix if is_rdna => (20, 16),
+        Kind::Matrix => (passes(inst.op, target) as u16 + 2, passes(inst.op, target) as u8 / 2),
+        Kind::Salu => pick((2, 1), (1, 1)),
+        Kind::Smem => pick((80, 1), (20, 1)),
+        Kind::Lds => pick((64, 1), (24, 1)),
+        Kind::Vmem | Kind::Flat => pick((320, 1), (100, 1)),
+        Kind::Copy | Kind::Def | Kind::Use => (0, 0),
+        _ => (1, 1),
+    }
+}
+
+/// The buckets of the memory that an instruction may touch.
+fn buckets_of(inst: &Inst) -> u32 {
+    const GLOBAL: u32 = 1;
+    const LDS: u32 = 1 << BUCKETS;
+    const PRIVATE: u32 = 1 << (2 * BUCKETS);
+    let classes = if inst.alias == 0 { (1 << BUCKETS) - 1 } else { 1 << (usize::from(inst.alias) % BUCKETS) };
+    match inst.kind {
+        _ if inst.has(Marks::ORDERED) => ALL_BUCKETS,
+        _ if !inst.kind.is_memory() || inst.has(Marks::INVARIANT) => 0,
+        _ if inst.has(Marks::TO_LDS) => classes * (GLOBAL | LDS),
+        _ if inst.has(Marks::PRIVATE) => classes * PRIVATE,
+        Kind::Flat => classes * (GLOBAL | LDS | PRIVATE),
+        Kind::Lds => classes * LDS,
+        _ => classes * GLOBAL,
+    }
+}
+
+#[inline]
+fn bank_of(code: &Code, unit: usize) -> usize {
+    usize::from(code.units[unit].bank != Bank::Scalar)
+}
+
+impl Graph {
+    #[inline]
+    pub fn preds(&self, node: &Node) -> &[Edge] {
+        &self.preds[node.preds.0 as usize..node.preds.1 as usize]
+    }
+
+    #[inline]
+    pub fn succs(&self, node: &Node) -> &[Edge] {
+        &self.succs[node.succs.0 as usize..node.succs.1 as usize]
+    }
+
+    #[inline]
+    pub fn kills(&self, node: &Node) -> &[Kill] {
+        &self.kills[node.kills.0 as usize..node.kills.1 as usize]
+    }
+
+    /// Sets each unit that dies in the region to the number of its readers. All must be 0 before.
+    pub fn count_readers(&self, region: &Region, readers: &mut [u32]) {
+        let nodes = &self.nodes[region.nodes()];
+        let kills = &self.kills[nodes[0].kills.0 as usize..nodes[nodes.len() - 1].kills.1 as usize];
+        kills.iter().for_each(|kill| readers[kill.unit()] += 1);
+    }
+
+    pub fn build(&mut self, code: &Code, liveness: &Liveness, target: &Target) {
+        self.nodes.clear();
+        self.regions.clear();
+        self.preds.clear();
+        self.kills.clear();
+        (self.pinned_peak, self.unit_count) = ([0; 2], code.units.len());
+        refill(&mut self.dies_at, code.units.len(), 0);
+        refill(&mut self.writer, code.units.len(), NO_NODE);
+        refill(&mut self.reader, code.units.len(), NO_NODE);
+        for (index, block) in code.blocks.iter().enumerate() {
+            let mut pressure = [0; 2];
+            liveness.live_in(index).for_each(|unit| pressure[bank_of(code, unit)] += 1);
+            self.find_deaths(code, liveness, index);
+            let mut start = block.start as usize;
+            while start < block.end as usize {
+                let insts = &code.insts[start..block.end as usize];
+                let mut len = insts.iter().position(|inst| inst.has(Marks::PINNED)).unwrap_or(insts.len());
+                while len > 0 && insts[len - 1].has(Marks::GLUED) {
+                    len -= 1;
+                }
+                if len > 0 {
+                    self.add_region(code, start..start + len, &mut pressure, target);
+                } else {
+                    self.step_over(code, start, &mut pressure);
+                }
+                start += len.max(1);
+            }
+            liveness.live_out(index).for_each(|unit| self.dies_at[unit] = 0);
+        }
+        self.invert_edges();
+    }
+
+    fn find_deaths(&mut self, code: &Code, liveness: &Liveness, index: usize) {
+        let (block, insts) = (&code.blocks[index], &code.insts[code.blocks[index].range()]);
+        liveness.live_out(index).for_each(|unit| self.dies_at[unit] = u32::MAX);
+        // What leaves in a variable is what the block's tail puts there, not what came in.
+        for inst in insts.iter().rev().take_while(|inst| inst.has(Marks::PINNED)) {
+            for opd in inst
+                .virtual_defs()
+                .filter(|opd| code.units[opd.first()].is_variable && !inst.src.contains(opd))
+            {
+                self.dies_at[opd.range()].fill(0);
+            }
+        }
+        for (inst, after) in insts.iter().zip(block.start + 1..) {
+            for opd in inst.virtual_uses() {
+                self.dies_at[opd.range()].iter_mut().for_each(|end| *end = after.max(*end));
+            }
+        }
+    }
+
+    fn step_over(&mut self, code: &Code, position: usize, pressure: &mut Pressure) {
+        let inst = &code.insts[position];
+        for unit in inst.virtual_uses().flat_map(|opd| opd.range()) {
+            if self.dies_at[unit] == position as u32 + 1 {
+                self.dies_at[unit] = 0;
+                pressure[bank_of(code, unit)] -= 1;
+            }
+        }
+        for opd in inst.virtual_defs().filter(|opd| !inst.src.contains(opd)) {
+            opd.range()
+                .filter(|&unit| code.units[unit].is_variable || self.dies_at[unit] > position as u32 + 1)
+                .for_each(|unit| pressure[bank_of(code, unit)] += 1);
+        }
+        self.pinned_peak = [0, 1].map(|bank| self.pinned_peak[bank].max(pressure[bank]));
+    }
+
+    fn add_region(&mut self, code: &Code, range: Range<usize>, pressure: &mut Pressure, target: &Target) {
+        let (base, pressure_in) = (self.nodes.len() as u32, *pressure);
+        for bucket in (0..3 * BUCKETS).filter(|bucket| self.used_buckets >> bucket & 1 != 0) {
+            self.buckets[bucket].last_write = None;
+            self.buckets[bucket].reads.clear();
+        }
+        self.used_buckets = 0;
+        let mut position = range.start;
+        while position < range.end {
+            let id = self.nodes.len() as u32;
+            let mut node = Node { first: position as u32, ..Node::default() };
+            (node.preds.0, node.kills.0) = (self.preds.len() as u32, self.kills.len() as u32);
+            loop {
+                let inst = &code.insts[position];
+                position += 1;
+                self.add_uses(
+                    code,
+                    inst,
+                    &mut node,
+                    (base, id),
+                    (position as u32, range.end as u32),
+                    pressure,
+                );
+                self.add_memory_order(inst, id);
+                for opd in inst.virtual_defs() {
+                    let live = self.dies_at[opd.range()].iter().filter(|&&end| end > position as u32).count();
+                    let grown = if inst.src.contains(&opd) { 0 } else { live };
+                    node.defs[bank_of(code, opd.first())] += grown as i16;
+                    pressure[bank_of(code, opd.first())] += grown as i32;
+                    self.writer[opd.range()].fill(id);
+                }
+                let (latency, issue) = timing(inst, target);
+                (node.latency, node.issue) = (node.latency.max(latency), node.issue.saturating_add(issue));
+                node.is_load |= inst.kind.is_memory() && inst.dst[0].is_some();
+                if !inst.has(Marks::GLUED) {
+                    break;
+                }
+            }
+            (node.len, node.preds.1, node.kills.1) =
+                (position as u32 - node.first, self.preds.len() as u32, self.kills.len() as u32);
+            self.nodes.push(node);
+        }
+        self.regions.push(Region { nodes: (base, self.nodes.len() as u32), pressure_in });
+    }
+
+    #[inline]
+    fn add_uses(
+        &mut self,
+        code: &Code,
+        inst: &Inst,
+        node: &mut Node,
+        (base, id): (u32, u32),
+        (after, end): (u32, u32),
+        pressure: &mut Pressure,
+    ) {
+        let (mut vector_operands, mut previous) = (0, NO_NODE);
+        for opd in inst.virtual_uses() {
+            let bank = bank_of(code, opd.first());
+            vector_operands += usize::from(bank == VECTOR);
+            for unit in opd.range() {
+                if std::mem::replace(&mut self.reader[unit], id) == id {
+                    continue;
+                }
+                let writer = self.writer[unit];
+                if writer != previous && (base..id).contains(&writer) {
+                    self.preds.push(Edge(writer << 1 | 1));
+                    previous = writer;
+                }
+                if self.dies_at[unit] <= end {
+                    self.kills.push(Kill((unit << 1 | bank) as u32));
+                    pressure[bank] -= i32::from(self.dies_at[unit] == after);
+                }
+            }
+        }
+        node.combines |= vector_operands > 1;
+    }
+
+    #[inline]
+    fn add_memory_order(&mut self, inst: &Inst, id: u32) {
+        let (mut buckets, mut previous) = (buckets_of(inst), NO_NODE);
+        self.used_buckets |= buckets;
+        while buckets != 0 {
+            let bucket = &mut self.buckets[buckets.trailing_zeros() as usize];
+            buckets &= buckets - 1;
+            if let Some(write) = bucket.last_write.filter(|&write| write != previous && write != id) {
+                self.preds.push(Edge(write << 1));
+                previous = write;
+            }
+            if inst.has(Marks::EFFECT) {
+                self.preds
+                    .extend(bucket.reads.drain(..).filter(|&read| read != id).map(|read| Edge(read << 1)));
+                bucket.last_write = Some(id);
+            } else {
+                bucket.reads.push(id);
+            }
+        }
+    }
+
+    fn invert_edges(&mut self) {
+        self.preds.iter().for_each(|edge| self.nodes[edge.node()].succs.1 += 1);
+        let mut next = 0;
+        for node in &mut self.nodes {
+            let count = node.succs.1;
+            node.succs = (next, next);
+            next += count;
+        }
+        refill(&mut self.succs, self.preds.len(), Edge::default());
+        for id in 0..self.nodes.len() {
+            let (start, end) = self.nodes[id].preds;
+            for edge in &self.preds[start as usize..end as usize] {
+                let slot = &mut self.nodes[edge.node()].succs.1;
+                self.succs[*slot as usize] = Edge((id as u32) << 1 | edge.0 & 1);
+                *slot += 1;
+            }
+        }
+    }
+}

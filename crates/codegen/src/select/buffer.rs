@@ -1,0 +1,258 @@
+//! The buffer intrinsics, and loads whose data goes straight to LDS.
+
+use wavesmith_ir::{self as ir, AtomicOp, Intrinsic, Opcode, Space, Value};
+use wavesmith_isa::op::*;
+use wavesmith_isa::{CachePolicy, Feature, Generation, Op};
+use wavesmith_support::Result;
+
+use super::Selector;
+use super::address::{Address, Family};
+use super::emit::Src;
+use super::memory::{load_op, store_op};
+use super::value::{Piece, Pieces};
+use crate::mir::{Bank, Inst, Marks, Opd};
+
+const VOLATILE: u64 = 1 << 31;
+
+/// The operands that every buffer intrinsic ends with.
+struct Operands {
+    resource: Value,
+    index: Value,
+    offset: Value,
+    scalar_offset: Value,
+    policy: u64,
+}
+
+fn atomic_named(name: &str) -> Option<Option<AtomicOp>> {
+    use AtomicOp::*;
+    Some(Some(match name {
+        "cmpswap" => return Some(None),
+        "swap" => Xchg,
+        "add" => Add,
+        "sub" => Sub,
+        "and" => And,
+        "or" => Or,
+        "xor" => Xor,
+        "smax" => SMax,
+        "smin" => SMin,
+        "umax" => UMax,
+        "umin" => UMin,
+        "inc" => IncWrap,
+        "dec" => DecWrap,
+        "fadd" => FAdd,
+        "fmax" => FMax,
+        "fmin" => FMin,
+        "cond.sub.u32" => SubCond,
+        "sub.clamp.u32" => SubSat,
+        _ => return None,
+    }))
+}
+
+impl Selector<'_> {
+    pub(super) fn make_resource(
+        &mut self,
+        value: Value,
+        [pointer, stride, size, flags]: [Value; 4],
+    ) -> Result<()> {
+        if self.target.has(Feature::Gfx1250Insts) {
+            return self.unsupported("making a buffer resource");
+        }
+        let ([low, high], stride) = (self.pair(pointer), self.piece(stride, 0));
+        let (high, stride) = (
+            self.logic_piece(Opcode::And, high, Piece::Const(0xffff)),
+            self.shift_piece(Opcode::Shl, stride, 16),
+        );
+        let pieces =
+            [low, self.logic_piece(Opcode::Or, high, stride), self.piece(size, 0), self.piece(flags, 0)];
+        if self.are_scalar(&pieces) {
+            let tuple = self.gather(&pieces, Bank::Scalar);
+            self.bind(value, tuple);
+        } else {
+            self.set(value, &pieces);
+        }
+        Ok(())
+    }
+
+    fn buffer_operands(&self, args: &[Value], is_struct: bool) -> Result<Operands> {
+        let (resource, index, offset, scalar_offset, policy) = match (is_struct, args) {
+            (false, &[resource, offset, scalar, policy]) => (resource, Value::NONE, offset, scalar, policy),
+            (true, &[resource, index, offset, scalar, policy]) => (resource, index, offset, scalar, policy),
+            _ => return self.wrong_operands(),
+        };
+        if self.ty(resource).bits() != 128 {
+            return self.wrong_operands();
+        }
+        Ok(Operands { resource, index, offset, scalar_offset, policy: self.immediate(policy)? })
+    }
+
+    /// The vector part of the address. `folds` allows a constant to move into the instruction.
+    fn buffer_address(&mut self, operands: &Operands, folds: bool) -> Address {
+        let limit = u64::from(self.target.offset_range(BUFFER_LOAD_B32).end().unsigned_abs());
+        let (mut register, mut held) = (self.piece(operands.offset, 0), 0);
+        let sum = self.matches(operands.offset, Opcode::Add);
+        let sum = sum
+            .or(self.matches(operands.offset, Opcode::Or).filter(|or| or.flags.contains(ir::Flags::EXACT)));
+        match (register, sum.and_then(|sum| Some((sum.args[0], self.body.constant(sum.args[1])?)))) {
+            (Piece::Const(offset), _) if folds && u64::from(offset) <= limit => {
+                (register, held) = (Piece::ZERO, offset as i32)
+            }
+            (_, Some((rest, offset))) if folds && offset <= limit => {
+                (register, held) = (self.piece(rest, 0), offset as i32)
+            }
+            _ => {}
+        }
+        let (mut pieces, mut address) = (Pieces::new(), Address::new(Family::Buffer, Opd::NONE, held));
+        if operands.index.is_some() {
+            pieces.push(self.piece(operands.index, 0));
+            address.marks |= Marks::IDXEN;
+        }
+        if register != Piece::ZERO {
+            pieces.push(register);
+            address.marks |= Marks::OFFEN;
+        }
+        if !pieces.is_empty() {
+            address.vector = self.gather(&pieces, Bank::Vector);
+        }
+        if operands.policy & VOLATILE != 0 {
+            address.marks |= Marks::EFFECT | Marks::ORDERED;
+        }
+        address
+    }
+
+    fn policy_bits(&self, policy: u64) -> CachePolicy {
+        let known = match self.target.generation() {
+            Generation::Gfx12 => CachePolicy::TH | CachePolicy::SCOPE,
+            Generation::Gfx10 | Generation::Gfx11 => CachePolicy::GLC | CachePolicy::SLC | CachePolicy::DLC,
+            _ if self.target.has(Feature::Gfx90aInsts) => {
+                CachePolicy::GLC | CachePolicy::SLC | CachePolicy::SCC
+            }
+            _ => CachePolicy::GLC | CachePolicy::SLC,
+        };
+        CachePolicy::from_bits_retain(policy as u8) & known
+    }
+
+    /// Gives `inst` its scalar operands and emits it. `m0` is where in LDS its data goes, if it does.
+    fn emit_buffer(&mut self, mut inst: Inst, operands: &Operands, m0: Option<Src>) {
+        let ([resource, scalar_offset], waterfall) =
+            self.begin_waterfall([operands.resource, operands.scalar_offset]);
+        (inst.src[2], inst.src[3]) =
+            (self.gather(&resource, Bank::Scalar), self.buffer_scalar_offset(scalar_offset[0]));
+        inst.cache = self.policy_bits(operands.policy);
+        if inst.op.is(wavesmith_isa::Flags::ATOMIC) {
+            inst.cache.remove(CachePolicy::GLC);
+        }
+        match m0 {
+            Some(m0) => self.push_with_m0(m0, inst),
+            None => self.push(inst),
+        }
+        self.end_waterfall(waterfall);
+    }
+
+    /// Selects `raw.*` and `struct.*`. Returns whether it knows the intrinsic.
+    pub(super) fn buffer_intrinsic(
+        &mut self,
+        value: Value,
+        inst: &ir::Inst,
+        intrinsic: Intrinsic,
+    ) -> Result<bool> {
+        let (args, name) = (self.body.operands(inst), intrinsic.name());
+        let Some((prefix, operation)) = name.split_once(".buffer.") else { return Ok(false) };
+        let is_struct = prefix.starts_with("struct");
+        let is_sized = |bytes: u32| matches!(bytes, 1 | 2 | 4 | 8 | 12 | 16);
+        match (operation, args) {
+            ("load", _) if is_sized(inst.ty.bytes()) => {
+                let operands = self.buffer_operands(args, is_struct)?;
+                let (address, dst) = (self.buffer_address(&operands, true), self.vgpr(inst.ty.dwords()));
+                let ordered =
+                    if prefix.ends_with("atomic") { Marks::EFFECT | Marks::ORDERED } else { Marks::empty() };
+                let load =
+                    address.instruction(load_op(Family::Buffer, inst.ty.bytes(), false), dst, Opd::NONE);
+                self.emit_buffer(load.marked(ordered), &operands, None);
+                self.bind(value, dst);
+                return Ok(true);
+            }
+            ("store", [data, rest @ ..]) if is_sized(self.ty(*data).bytes()) => {
+                let operands = self.buffer_operands(rest, is_struct)?;
+                let (address, (registers, high)) =
+                    (self.buffer_address(&operands, true), self.stored_data(*data));
+                let store = address.instruction(
+                    store_op(Family::Buffer, self.ty(*data).bytes(), high),
+                    Opd::NONE,
+                    registers,
+                );
+                self.emit_buffer(store.marked(Marks::EFFECT), &operands, None);
+            }
+            ("load.lds", [resource, lds, size, middle @ .., offset, policy]) => {
+                let rest: smallvec::SmallVec<[Value; 5]> =
+                    [*resource].into_iter().chain(middle.iter().copied()).chain([*policy]).collect();
+                let operands = self.buffer_operands(&rest, is_struct)?;
+                // The instruction's offset would move the LDS address too.
+                let address = Address {
+                    offset: self.immediate(*offset)? as i32,
+                    ..self.buffer_address(&operands, false)
+                };
+                let op = load_op(Family::Buffer, self.lds_load_size(*size)?, false);
+                let m0 = self.sgprs(*lds);
+                self.emit_buffer(
+                    address.instruction(op, Opd::NONE, Opd::NONE).marked(Marks::EFFECT | Marks::TO_LDS),
+                    &operands,
+                    Some(m0.into()),
+                );
+            }
+            _ => {
+                let Some(op) = operation.strip_prefix("atomic.").and_then(atomic_named) else {
+                    return Ok(false);
+                };
+                let Some((data, rest)) = args.split_at_checked(if op.is_none() { 2 } else { 1 }) else {
+                    return self.wrong_operands();
+                };
+                let operands = self.buffer_operands(rest, is_struct)?;
+                let address = self.buffer_address(&operands, true);
+                let data: Pieces = data.iter().flat_map(|&part| self.pieces(part)).collect();
+                let (atomic, old) = self.make_atomic(op, inst.ty, &address, &data, self.is_used(value))?;
+                self.emit_buffer(atomic, &operands, None);
+                self.set(value, &old);
+            }
+        }
+        self.note_write(value);
+        Ok(true)
+    }
+
+    fn lds_load_size(&self, size: Value) -> Result<u32> {
+        match self.immediate(size)? {
+            _ if !self.target.has(Feature::VmemToLdsLoad) => self.unsupported("a load to LDS"),
+            size @ (1 | 2 | 4) => Ok(size as u32),
+            size @ (12 | 16) if self.target.has(Feature::Gfx950Insts) => Ok(size as u32),
+            size => self.unsupported(format_args!("a load of {size} bytes to LDS")),
+        }
+    }
+
+    pub(super) fn global_load_to_lds(
+        &mut self,
+        value: Value,
+        [pointer, lds, size, offset, policy]: [Value; 5],
+    ) -> Result<()> {
+        if !matches!(self.ty(pointer).space(), Space::GLOBAL | Space::FLAT) {
+            return self.unsupported("a load to LDS through this kind of pointer");
+        }
+        let bytes = self.lds_load_size(size)?;
+        let own: Op = match bytes {
+            1 => GLOBAL_LOAD_LDS_UBYTE,
+            2 => GLOBAL_LOAD_LDS_USHORT,
+            4 => GLOBAL_LOAD_LDS_DWORD,
+            12 => GLOBAL_LOAD_LDS_DWORDX3,
+            _ => GLOBAL_LOAD_LDS_DWORDX4,
+        };
+        let op = if self.target.supports(own) { own } else { load_op(Family::Global, bytes, false) };
+        let address = Address {
+            offset: self.immediate(offset)? as i32,
+            ..self.global_address(pointer, Value::NONE, 0)
+        };
+        let mut inst = address.instruction(op, Opd::NONE, Opd::NONE).marked(Marks::EFFECT | Marks::TO_LDS);
+        inst.cache = self.policy_bits(self.immediate(policy)?);
+        let m0 = self.src(lds);
+        self.push_with_m0(m0, inst);
+        self.note_write(value);
+        Ok(())
+    }
+}

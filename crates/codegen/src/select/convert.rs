@@ -1,0 +1,191 @@
+//! Extensions, numeric conversions and casts between address spaces.
+
+use wavesmith_ir::{self as ir, Flags, Opcode, Space, Type, Value};
+use wavesmith_isa::op::*;
+use wavesmith_isa::{Feature, Operand};
+use wavesmith_support::Result;
+
+use super::Selector;
+use super::emit::Src;
+use super::value::Piece;
+use crate::mir::{Inst, Opd};
+
+pub fn is_numeric(op: Opcode) -> bool {
+    use Opcode::*;
+    matches!(op, FpTrunc | FpExt | FpToSi | FpToUi | SiToFp | UiToFp)
+}
+
+impl Selector<'_> {
+    /// Whether a narrow load extends with a sign, which it does if every use wants that.
+    pub(super) fn loads_signed(&self, load: Value) -> bool {
+        !self.t.uses[load.index()].other_than_sext
+    }
+
+    /// The register that holds a narrow value, and the value's offset in it.
+    pub(super) fn field_of(&mut self, mut value: Value) -> (Piece, u32) {
+        while let Some(cast) = self.matches(value, Opcode::Bitcast) {
+            value = cast.args[0];
+        }
+        let bits = self.ty(value).bits();
+        if let Some(extract) = self.matches(value, Opcode::Extract) {
+            let offset = extract.imm as u32 * bits;
+            return (self.piece(extract.args[0], offset / 32), offset % 32);
+        }
+        if let Some(shift) =
+            self.matches(value, Opcode::Trunc).and_then(|trunc| self.matches(trunc.args[0], Opcode::LShr))
+            && let Some(offset) =
+                self.body.constant(shift.args[1]).filter(|offset| offset + u64::from(bits) <= 32)
+        {
+            return (self.piece(shift.args[0], 0), offset as u32);
+        }
+        (self.piece(value, 0), 0)
+    }
+
+    /// A value of 8, 16 or 32 bits, extended to 32.
+    pub(super) fn extended(&mut self, value: Value, signed: bool) -> Piece {
+        let bits = self.ty(value).bits();
+        let below_casts = self.matches(value, Opcode::Bitcast).map_or(value, |cast| cast.args[0]);
+        let is_loaded =
+            self.matches(below_casts, Opcode::Load).is_some() && self.loads_signed(below_casts) == signed;
+        if bits == 32 || is_loaded {
+            return self.piece(value, 0);
+        }
+        let (piece, offset) = self.field_of(value);
+        self.extract_field(piece, offset, bits, signed)
+    }
+
+    pub(super) fn extract_field(&mut self, piece: Piece, offset: u32, bits: u32, signed: bool) -> Piece {
+        let shift = if signed { Opcode::AShr } else { Opcode::LShr };
+        if offset + bits == 32 {
+            return self.shift_piece(shift, piece, offset);
+        }
+        if matches!(piece, Piece::Const(_) | Piece::Undef) {
+            let raised = self.shift_piece(Opcode::Shl, piece, 32 - offset - bits);
+            return self.shift_piece(shift, raised, 32 - bits);
+        }
+        if offset == 0 && !signed {
+            return self.logic_piece(Opcode::And, piece, Piece::Const((1 << bits) - 1));
+        }
+        Piece::of(if self.is_scalar_piece(piece) {
+            self.salu(
+                if signed { S_BFE_I32 } else { S_BFE_U32 },
+                &[piece.into(), (bits << 16 | offset).into()],
+            )
+        } else {
+            self.valu(if signed { V_BFE_I32 } else { V_BFE_U32 }, &[piece.into(), offset.into(), bits.into()])
+        })
+    }
+
+    pub(super) fn extend(&mut self, value: Value, inst: &ir::Inst) {
+        let (operand, signed) = (inst.args[0], inst.op == Opcode::SExt);
+        let low = if self.ty(operand) == Type::I1 {
+            self.choose(operand, &[Piece::Const(if signed { u32::MAX } else { 1 })], &[Piece::ZERO])[0]
+        } else {
+            self.extended(operand, signed)
+        };
+        if inst.ty.bits() <= 32 {
+            return self.set(value, &[low]);
+        }
+        let may_be_negative = signed && !self.body.facts(value).is_non_negative();
+        let high = if may_be_negative { self.shift_piece(Opcode::AShr, low, 31) } else { Piece::ZERO };
+        self.set(value, &[low, high]);
+    }
+
+    pub(super) fn convert(&mut self, value: Value, inst: &ir::Inst) -> Result<()> {
+        let operand = inst.args[0];
+        let op = match (inst.op, self.ty(operand), inst.ty) {
+            (Opcode::FpTrunc, Type::F32, Type::F16) => V_CVT_F16_F32,
+            (Opcode::FpTrunc, Type::F64, Type::F32) => V_CVT_F32_F64,
+            (Opcode::FpExt, Type::F16, Type::F32) => V_CVT_F32_F16,
+            (Opcode::FpExt, Type::F32, Type::F64) => V_CVT_F64_F32,
+            (Opcode::FpToSi, Type::F32, Type::I32) => V_CVT_I32_F32,
+            (Opcode::FpToUi, Type::F32, Type::I32) => V_CVT_U32_F32,
+            (Opcode::FpToSi, Type::F64, Type::I32) => V_CVT_I32_F64,
+            (Opcode::FpToUi, Type::F64, Type::I32) => V_CVT_U32_F64,
+            (Opcode::SiToFp, Type::I32, Type::F32) => V_CVT_F32_I32,
+            (Opcode::UiToFp, Type::I32, Type::F32) => V_CVT_F32_U32,
+            (Opcode::SiToFp, Type::I32, Type::F64) => V_CVT_F64_I32,
+            (Opcode::UiToFp, Type::I32, Type::F64) => V_CVT_F64_U32,
+            _ => return self.illegal(inst),
+        };
+        let result = if let Some(result) = self.fused_conversion(op, inst) {
+            result
+        } else {
+            let src = self.float_src(operand);
+            self.valu(op, &[src])
+        };
+        self.bind(value, result);
+        Ok(())
+    }
+
+    fn fused_conversion(&mut self, op: wavesmith_isa::Op, inst: &ir::Inst) -> Option<Opd> {
+        let operand = inst.args[0];
+        if op == V_CVT_F16_F32 && self.target.has(Feature::FmaMix) {
+            // The sum may be rounded once instead of twice, which only contraction allows.
+            let may_fuse = |inst: &&ir::Inst| inst.flags.contains(Flags::CONTRACT);
+            let fused = self
+                .absorbs(operand, Opcode::Fma)
+                .or(self.absorbs(operand, Opcode::FMul))
+                .filter(may_fuse)?;
+            return Some(self.mixed_fma(V_FMA_MIXLO_F16, fused.args, false));
+        }
+        if !matches!(op, V_CVT_F32_U32 | V_CVT_F32_I32) {
+            return None;
+        }
+        let (piece, offset) = if let Some(extension) = self.matches(operand, Opcode::ZExt) {
+            (self.ty(extension.args[0]) == Type::I8).then(|| self.field_of(extension.args[0]))?
+        } else {
+            let and = self
+                .matches(operand, Opcode::And)
+                .filter(|and| self.body.constant(and.args[1]) == Some(255))?;
+            let shift = self.matches(and.args[0], Opcode::LShr);
+            match shift.and_then(|shift| Some((shift.args[0], self.body.constant(shift.args[1])?))) {
+                Some((whole, offset @ (8 | 16 | 24))) => (self.piece(whole, 0), offset as u32),
+                _ => (self.piece(and.args[0], 0), 0),
+            }
+        };
+        let ops = [V_CVT_F32_UBYTE0, V_CVT_F32_UBYTE1, V_CVT_F32_UBYTE2, V_CVT_F32_UBYTE3];
+        (offset % 8 == 0).then(|| self.valu(ops[offset as usize / 8], &[piece.into()]))
+    }
+
+    /// The high half of the flat addresses of LDS or of private memory.
+    pub(super) fn aperture(&mut self, space: Space) -> Result<Piece> {
+        if self.target.has(Feature::ApertureRegs) {
+            // Only a 64-bit read gives the register's true value.
+            let code = if space == Space::LOCAL { Operand::SHARED_BASE } else { Operand::PRIVATE_BASE };
+            let base = self.sgpr(2);
+            self.push(Inst::new(S_MOV_B64, base, &[Opd::physical(code, 2)]));
+            return Ok(Piece::of(base.part(1, 1)));
+        }
+        const PRIVATE_BASE_ARGUMENT: i32 = 192;
+        const SHARED_BASE_ARGUMENT: i32 = 196;
+        let hidden = self.implicit_arguments()?;
+        let offset = if space == Space::LOCAL { SHARED_BASE_ARGUMENT } else { PRIVATE_BASE_ARGUMENT };
+        Ok(self.scalar_load(hidden, Piece::Undef, offset, 1)[0])
+    }
+
+    pub(super) fn cast_space(&mut self, value: Value, pointer: Value, never_null: bool) -> Result<()> {
+        let (from, to) = (self.ty(pointer).space(), self.ty(value).space());
+        let is_segment = |space: Space| matches!(space, Space::LOCAL | Space::PRIVATE);
+        let never_null = never_null || matches!(self.body[pointer].op, Opcode::Alloca | Opcode::GlobalAddr);
+        let low = self.piece(pointer, 0);
+        let (cast, null): (&[Piece], &[Piece]) = match (from.pointer_bits(), to.pointer_bits()) {
+            (64, 64) => (&self.pair(pointer), &[]),
+            (64, 32) if to == Space::CONSTANT32 => (&[low], &[]),
+            (32, 64) if from == Space::CONSTANT32 => (&[low, Piece::ZERO], &[]),
+            (64, 32) if from == Space::FLAT && is_segment(to) => (&[low], &[Piece::Const(u32::MAX)]),
+            (32, 64) if to == Space::FLAT && is_segment(from) => {
+                (&[low, self.aperture(from)?], &[Piece::ZERO; 2])
+            }
+            _ => return self.unsupported(format_args!("a cast from address space {} to {}", from.0, to.0)),
+        };
+        if never_null || null.is_empty() {
+            self.set(value, cast);
+            return Ok(());
+        }
+        let sources = [self.src(pointer), Src::constant(from.null())];
+        let result = self.choose_by_comparison(ir::IntCond::Ne, from.pointer_bits(), sources, cast, null);
+        self.set(value, &result);
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! LDS instructions with two addresses: they serve a wide access that is not aligned to its size, and
+//! two accesses from one base.
+
+use wavesmith_ir as ir;
+use wavesmith_isa::Op;
+use wavesmith_isa::op::*;
+
+use super::Selector;
+use super::address::Address;
+use crate::mir::{Inst, Kind, Marks, Opd};
+
+/// How many loads back a partner is looked for.
+const LOAD_WINDOW: usize = 12;
+
+/// The instruction and immediate for elements of `dwords` at two byte offsets.
+fn two_addresses(is_load: bool, dwords: u32, offsets: [i32; 2]) -> Option<(Op, i32)> {
+    let ops = match (is_load, dwords) {
+        (true, 1) => [DS_LOAD_2ADDR_B32, DS_LOAD_2ADDR_STRIDE64_B32],
+        (true, _) => [DS_LOAD_2ADDR_B64, DS_LOAD_2ADDR_STRIDE64_B64],
+        (false, 1) => [DS_STORE_2ADDR_B32, DS_STORE_2ADDR_STRIDE64_B32],
+        (false, _) => [DS_STORE_2ADDR_B64, DS_STORE_2ADDR_STRIDE64_B64],
+    };
+    ops.into_iter().zip([4 * dwords as i32, 256 * dwords as i32]).find_map(|(op, step)| {
+        offsets
+            .iter()
+            .all(|offset| offset % step == 0 && offset / step < 256)
+            .then(|| (op, (offsets[0] / step) | (offsets[1] / step) << 8))
+    })
+}
+
+impl Selector<'_> {
+    /// The dwords in each element, if an access of `len` dwords is too poorly aligned to be one.
+    fn misaligned_element(inst: &ir::Inst, len: u32, done: u32) -> Option<u32> {
+        let aligned = 1 << u32::from(inst.access().align_log2).min(done.trailing_zeros()).saturating_sub(2);
+        (len > 1 && aligned < len).then_some(aligned.min(2))
+    }
+
+    pub(super) fn load_lds_in_two(
+        &mut self,
+        address: &Address,
+        inst: &ir::Inst,
+        dst: Opd,
+        done: u32,
+    ) -> bool {
+        self.access_in_elements(address, inst, dst, done, true)
+    }
+
+    pub(super) fn store_lds_in_two(
+        &mut self,
+        address: &Address,
+        inst: &ir::Inst,
+        data: Opd,
+        done: u32,
+    ) -> bool {
+        self.access_in_elements(address, inst, data, done, false)
+    }
+
+    fn access_in_elements(
+        &mut self,
+        address: &Address,
+        inst: &ir::Inst,
+        data: Opd,
+        done: u32,
+        is_load: bool,
+    ) -> bool {
+        let Some(element) = Self::misaligned_element(inst, data.len(), done) else { return false };
+        let mut address = *address;
+        for first in (0..data.len()).step_by(2 * element as usize) {
+            let offsets =
+                |address: &Address| [0, element].map(|part| address.offset + 4 * (first + part) as i32);
+            if two_addresses(is_load, element, offsets(&address)).is_none() {
+                address.vector =
+                    self.add(address.vector.into(), (std::mem::take(&mut address.offset) as u32).into());
+            }
+            let (op, imm) = two_addresses(is_load, element, offsets(&address))
+                .expect("the offsets are within one access");
+            let machine = if is_load {
+                Inst::new(op, data.part(first, 2 * element), &[address.vector])
+            } else {
+                Inst::new(
+                    op,
+                    Opd::NONE,
+                    &[address.vector, data.part(first, element), data.part(first + element, element)],
+                )
+            };
+            self.emit_access(machine.with_imm(imm).marked(address.marks), &address, inst);
+        }
+        if is_load {
+            self.last_lds_store = None;
+        } else {
+            self.forget_lds_accesses();
+        }
+        true
+    }
+
+    /// Called for whatever an LDS access must not move across.
+    pub(super) fn forget_lds_accesses(&mut self) {
+        self.t.lds_loads.clear();
+        self.last_lds_store = None;
+    }
+
+    fn pairs_with(earlier: &Inst, later: &Inst) -> bool {
+        earlier.op == later.op
+            && earlier.src[0] == later.src[0]
+            && earlier.alias == later.alias
+            && earlier.imm != later.imm
+    }
+
+    /// Whether the last instruction is an LDS access with one of `ops` that may be moved.
+    fn may_pair(&self, ops: [Op; 2]) -> bool {
+        let [.., before, last] = &self.code.insts[..] else { return false };
+        ops.contains(&last.op) && !last.has(Marks::ORDERED | Marks::GDS) && !before.has(Marks::GLUED)
+    }
+
+    /// Merges the load that was just emitted into an earlier one.
+    pub(super) fn pair_lds_load(&mut self) {
+        if matches!(self.last().kind, Kind::Lds | Kind::Flat) {
+            self.last_lds_store = None;
+        }
+        if !self.may_pair([DS_LOAD_B32, DS_LOAD_B64]) {
+            return;
+        }
+        let later = *self.last();
+        let len = later.dst[0].len();
+        let partner =
+            self.t.lds_loads.iter().enumerate().rev().take(LOAD_WINDOW).find_map(|(index, &position)| {
+                let earlier = &self.code.insts[position];
+                let pair = Self::pairs_with(earlier, &later)
+                    .then(|| two_addresses(true, len, [earlier.imm, later.imm]))??;
+                Some((index, position, pair))
+            });
+        let Some((index, position, (op, imm))) = partner else {
+            return self.t.lds_loads.push(self.code.insts.len() - 1);
+        };
+        self.t.lds_loads.remove(index);
+        let both = self.vgpr(2 * len);
+        let earlier = &mut self.code.insts[position];
+        self.t.insertions.push((position as u32 + 1, Inst::copy(earlier.dst[0], both.part(0, len))));
+        (earlier.op, earlier.imm, earlier.dst[0]) = (op, imm, both);
+        *self.last() = Inst::copy(later.dst[0], both.part(len, len));
+    }
+
+    /// Merges the LDS store before the one that was just emitted into it.
+    pub(super) fn pair_lds_store(&mut self) {
+        if !matches!(self.last().kind, Kind::Lds | Kind::Flat) {
+            return;
+        }
+        let previous = self.last_lds_store;
+        self.forget_lds_accesses();
+        if !self.may_pair([DS_STORE_B32, DS_STORE_B64]) {
+            return;
+        }
+        let later = *self.last();
+        if let Some(position) = previous
+            && let earlier = self.code.insts[position]
+            && Self::pairs_with(&earlier, &later)
+            && let Some((op, imm)) = two_addresses(false, later.src[1].len(), [earlier.imm, later.imm])
+        {
+            self.code.insts[position] = Inst::pseudo(Kind::Dead, Opd::NONE, &[]);
+            *self.last() =
+                Inst { op, imm, src: [later.src[0], earlier.src[1], later.src[1], Opd::NONE], ..later };
+        } else {
+            self.last_lds_store = Some(self.code.insts.len() - 1);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Matrix multiplies. The result is tied to the accumulator, so that coalescing keeps it in place.
+
+use wavesmith_ir::{self as ir, Intrinsic, Type, Value};
+use wavesmith_isa::op::{
+    V_MFMA_F32_16X16X128_F8F6F4, V_MFMA_F32_32X32X64_F8F6F4, V_MFMA_SCALE_F32_32X32X64_F8F6F4,
+};
+use wavesmith_isa::{Accepts, Feature, Flags, Generation, Op, Traits, inline_constant};
+use wavesmith_support::Result;
+
+use super::Selector;
+use super::value::Piece;
+use crate::mir::{Bank, Inst, Kind, Marks, Opd};
+
+/// Packs MFMA's `cbsz`, `abid` and `blgp` into [`Inst::imm`].
+fn pack_controls(fields: [u64; 3]) -> i32 {
+    (fields[0] & 7 | (fields[1] & 15) << 8 | (fields[2] & 7) << 16) as i32
+}
+
+impl Selector<'_> {
+    /// Every target takes the mnemonic that is the intrinsic's name, with or without an underscore
+    /// before the operands' type.
+    fn op_named(&mut self, intrinsic: Intrinsic) -> Option<Op> {
+        if let Some((_, op)) = self.t.last_named.filter(|last| last.0 == intrinsic) {
+            return Some(op);
+        }
+        let name = format!("v_{}", intrinsic.name().trim_end_matches(".tied").replace('.', "_"));
+        let op = self
+            .target
+            .instruction_set()
+            .by_mnemonic(&name)
+            .map(|encoding| encoding.op)
+            .or_else(|| Op::spelled(&name).next())?;
+        self.t.last_named = Some((intrinsic, op));
+        Some(op)
+    }
+
+    /// Returns whether it knows the intrinsic.
+    pub(super) fn matrix_intrinsic(
+        &mut self,
+        value: Value,
+        inst: &ir::Inst,
+        intrinsic: Intrinsic,
+    ) -> Result<bool> {
+        let family = intrinsic.name().split_once('.').map_or("", |(family, _)| family);
+        if !matches!(family, "mfma" | "smfmac" | "wmma" | "swmmac") || self.target.has(Feature::Gfx1250Insts)
+        {
+            return Ok(false);
+        }
+        let Some(op) = self.op_named(intrinsic).filter(|&op| self.target.supports(op)) else {
+            return Ok(false);
+        };
+        let mut machine = Inst::new(op, Opd::NONE, &[]).marked(Marks::CONVERGENT | Marks::EARLY);
+        let operands = self.body.operands(inst);
+        let mut scales = None;
+        let [a, b, c, index] = match (family, operands) {
+            ("mfma", &[a, b, c, cbsz, abid, blgp]) => {
+                machine.imm =
+                    pack_controls([self.immediate(cbsz)?, self.immediate(abid)?, self.immediate(blgp)?]);
+                [a, b, c, Value::NONE]
+            }
+            ("mfma", &[a, b, c, a_format, b_format, a_byte, a_scale, b_byte, b_scale]) => {
+                machine.imm = pack_controls([self.immediate(a_format)?, 0, self.immediate(b_format)?]);
+                scales = self.scales(
+                    &mut machine,
+                    [a_scale, b_scale],
+                    [self.immediate(a_byte)?, self.immediate(b_byte)?],
+                );
+                [a, b, c, Value::NONE]
+            }
+            ("smfmac", &[a, b, c, index, cbsz, abid]) => {
+                machine.imm = pack_controls([self.immediate(cbsz)?, self.immediate(abid)?, 0]);
+                [a, b, c, index]
+            }
+            (_, &[a_signed, a, b_signed, b, c, ref rest @ ..]) if self.ty(a_signed) == Type::I1 => {
+                machine.neg = (self.immediate(a_signed)? | self.immediate(b_signed)? << 1) as u8;
+                if rest.last().is_some_and(|&clamps| self.body.constant(clamps) == Some(1)) {
+                    machine.marks |= Marks::CLAMP;
+                }
+                [
+                    a,
+                    b,
+                    c,
+                    if family == "swmmac" { *rest.first().unwrap_or(&Value::NONE) } else { Value::NONE },
+                ]
+            }
+            ("swmmac", &[a, b, c, index]) => [a, b, c, index],
+            ("wmma", &[a, b, c]) => [a, b, c, Value::NONE],
+            ("wmma", &[a, b, c, high]) => {
+                if self.immediate(high)? != 0 && !self.at_least(Generation::Gfx12) {
+                    machine.op_sel = 1 << 2;
+                }
+                [a, b, c, Value::NONE]
+            }
+            _ => return self.wrong_operands(),
+        };
+        for (slot, operand) in [a, b].into_iter().enumerate() {
+            machine.src[slot] = self.matrix_operand(&machine, slot, operand)?;
+        }
+        let dst = self.accumulate(&mut machine, c, index, intrinsic.name().ends_with(".tied"))?;
+        if inst.ty.dwords() != dst.len() {
+            return self.wrong_operands();
+        }
+        if family == "wmma" && self.target.traits(op).contains(Traits::OP_SEL) {
+            machine.op_sel_hi = 0b111;
+        }
+        match scales {
+            // They have no slot, so they are named on both sides, to be waited for and kept.
+            Some(scales) => self.push_glued(&[scales, machine, scales]),
+            None => self.push(machine),
+        }
+        self.bind(value, dst);
+        Ok(true)
+    }
+
+    /// The use of a scaled multiply's scales; without any, `machine` becomes the plain instruction.
+    fn scales(&mut self, machine: &mut Inst, scales: [Value; 2], bytes: [u64; 2]) -> Option<Inst> {
+        if scales.iter().all(|&scale| self.body.constant(scale) == Some(0)) {
+            let is_large = machine.op == V_MFMA_SCALE_F32_32X32X64_F8F6F4;
+            machine.op = if is_large { V_MFMA_F32_32X32X64_F8F6F4 } else { V_MFMA_F32_16X16X128_F8F6F4 };
+            return None;
+        }
+        machine.op_sel = (bytes[0] & 1 | (bytes[1] & 1) << 1) as u8;
+        machine.op_sel_hi = (bytes[0] >> 1 & 1 | bytes[1] & 2) as u8;
+        Some(Inst::pseudo(Kind::Use, Opd::NONE, &scales.map(|scale| self.vgprs(scale))))
+    }
+
+    fn matrix_operand(&mut self, machine: &Inst, slot: usize, operand: Value) -> Result<Opd> {
+        let mut len = u32::from(self.target.src_len(machine.op, slot));
+        if machine.op.name().ends_with("f8f6f4") {
+            // 8, 6 or 4 bits an element, by the format.
+            len = [8, 8, 6, 6, 4, 4, 4, 4][(machine.imm >> (16 * slot)) as usize & 7];
+        } else if self.ty(operand).dwords() != len {
+            return self.wrong_operands();
+        }
+        if self.ty(operand).dwords() < len {
+            self.wrong_operands()
+        } else {
+            Ok(self.vgprs(operand).part(0, len))
+        }
+    }
+
+    /// Gives `machine` its accumulator and its destination, which it returns.
+    fn accumulate(
+        &mut self,
+        machine: &mut Inst,
+        c: Value,
+        index: Value,
+        keeps_other_half: bool,
+    ) -> Result<Opd> {
+        let encoding = self.target.encoding(machine.op).expect("the target has the instruction");
+        let bank =
+            if encoding.shape().dst[0].accepts == Accepts::AGPR { Bank::Accumulator } else { Bank::Vector };
+        let (len, pieces) = (u32::from(self.target.dst_len(machine.op, 0)), self.pieces(c));
+        if pieces.len() != len as usize || machine.op.is(Flags::READS_DST) != index.is_some() {
+            return self.wrong_operands();
+        }
+        machine.dst[0] = self.code.tuple(bank, len);
+        let slot = encoding.shape().src[2];
+        let is_zero = pieces.iter().all(|&piece| matches!(piece, Piece::ZERO | Piece::Undef));
+        let takes_constant = slot.accepts.contains(Accepts::INLINE)
+            && !keeps_other_half
+            && !self.target.has(Feature::MfmaInlineLiteralBug);
+        if index.is_some() {
+            (machine.src[2], machine.src[3]) = (self.vgprs(index), self.in_bank(c, bank));
+            machine.marks |= Marks::TIED_3;
+        } else if let Some(code) =
+            inline_constant(0, slot.ty, self.target).filter(|_| is_zero && takes_constant)
+        {
+            machine.src[2] = Opd::physical(code, len);
+        } else {
+            machine.src[2] = self.in_bank(c, bank);
+            machine.marks |= Marks::TIED_2;
+        }
+        Ok(machine.dst[0])
+    }
+}

@@ -1,0 +1,252 @@
+//! Instruction selection: legal `ir` to machine code over virtual units.
+//!
+//! One forward pass. A value becomes a list of 32-bit pieces, so casts, extracts and builds emit
+//! nothing until a tuple is needed. Patterns look back through operands and leave the instructions
+//! that they absorb for dead code removal. A value goes to the scalar unit when it is uniform and its
+//! operands are there; uniform values that end up in VGPRs are read back where an SGPR is required.
+
+mod address;
+mod asm;
+mod atomic;
+mod buffer;
+mod call;
+mod compare;
+mod control;
+mod convert;
+mod emit;
+mod entry;
+mod float;
+mod integer;
+mod intrinsic;
+mod lanes;
+mod lds_pairs;
+mod matrix;
+mod memory;
+mod ordering;
+mod plain;
+mod value;
+mod vector;
+mod waterfall;
+mod wide;
+
+use rustc_hash::FxHashMap;
+use wavesmith_ir::{self as ir, Block, Body, Dominators, Function, Loops, Opcode, Uniformity, Value};
+use wavesmith_isa::{Op, Target};
+use wavesmith_support::{Diagnostic, Loc, Result};
+
+pub use self::emit::commuted;
+use self::value::{Piece, Place};
+use crate::abi::Inputs;
+use crate::flow::Flow;
+use crate::layout::Layout;
+use crate::mir::{Bank, Code, Inst, Opd, refill};
+
+/// What selection reads.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub module: &'a ir::Module,
+    pub layout: &'a Layout,
+    pub id: ir::FunctionId,
+    pub function: &'a Function,
+    pub body: &'a Body,
+    pub target: &'a Target,
+    pub inputs: &'a Inputs,
+    pub dominators: &'a Dominators,
+    pub loops: &'a Loops,
+    pub uniformity: &'a Uniformity,
+    pub flow: &'a Flow,
+}
+
+/// Memory that is kept from one function to the next.
+#[derive(Default)]
+pub struct Tables {
+    places: Vec<Place>,
+    pieces: Vec<Piece>,
+    uses: Vec<Uses>,
+    /// Copies that keep each lane's last value of something uniform in a divergent loop.
+    shadows: FxHashMap<Value, Place>,
+    /// Constants and copies that are already in registers, and the block that made each.
+    made: FxHashMap<([Piece; 2], Bank), (Opd, Block)>,
+    /// Where the edges into a block put each parameter.
+    incoming: FxHashMap<Value, Opd>,
+    masks: Vec<Opd>,
+    /// The machine block of each label, and for each block where its control instructions start.
+    labels: Vec<u32>,
+    tails: Vec<u32>,
+    first_tail_units: Vec<u32>,
+    /// The positions of recent LDS loads that a later one may pair with.
+    lds_loads: Vec<usize>,
+    /// Pointers of the current block, moved by what an instruction's offset could not hold.
+    moved_bases: Vec<((Value, i32), [Piece; 2])>,
+    /// Instructions that belong before an earlier position.
+    pub insertions: Vec<(u32, Inst)>,
+    /// The instruction of the last intrinsic that had to be found by its name.
+    last_named: Option<(ir::Intrinsic, Op)>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    count: u8,
+    /// Whether any use is not a sign extension.
+    other_than_sext: bool,
+    after_divergent_loop: bool,
+    in_later_loop: bool,
+    /// A guess, made before selection, that only decides where parameters live.
+    in_vgpr: bool,
+}
+
+struct Selector<'a> {
+    s: Source<'a>,
+    body: &'a Body,
+    target: &'a Target,
+    code: &'a mut Code,
+    t: &'a mut Tables,
+    block: Block,
+    loc: Loc,
+    /// The first value of the current block.
+    block_start: Value,
+    hoisting: emit::Hoisting,
+    registers: entry::Registers,
+    /// The last instruction that may have written memory.
+    last_write: Value,
+    /// The position of an LDS store that the next one may pair with.
+    last_lds_store: Option<usize>,
+    lane_mask: control::LaneOps,
+}
+
+pub fn select(source: Source<'_>, tables: &mut Tables, code: &mut Code) -> Result<()> {
+    let body = source.body;
+    code.clear();
+    refill(&mut tables.places, body.insts.len(), Place::UNSET);
+    refill(&mut tables.masks, body.blocks.len() + 1, Opd::NONE);
+    refill(&mut tables.tails, body.blocks.len(), 0);
+    refill(&mut tables.first_tail_units, body.blocks.len(), 0);
+    tables.last_named = None;
+    tables.pieces.clear();
+    tables.shadows.clear();
+    tables.made.clear();
+    tables.incoming.clear();
+    tables.insertions.clear();
+    count_uses(&source, &mut tables.uses);
+    let mut selector = Selector {
+        s: source,
+        body,
+        target: source.target,
+        code,
+        t: tables,
+        block: Block(0),
+        loc: source.function.loc,
+        block_start: Value(0),
+        hoisting: emit::Hoisting::default(),
+        registers: entry::Registers::default(),
+        last_write: Value(0),
+        last_lds_store: None,
+        lane_mask: control::LaneOps::of(source.target),
+    };
+    selector.function()?;
+    if code.units.len() > Opd::MAX_UNITS / 2 {
+        return Err(Diagnostic::error(source.function.loc, "the function is too large to compile"));
+    }
+    Ok(())
+}
+
+fn count_uses(source: &Source<'_>, uses: &mut Vec<Uses>) {
+    let Source { body, uniformity, loops, .. } = *source;
+    refill(uses, body.insts.len(), Uses::default());
+    for block in body.block_ids() {
+        let id = loops.loop_of(block);
+        let loop_start = if id.is_some() { body.blocks[loops[id].header.index()].start } else { 0 };
+        let note = |uses: &mut [Uses], arg: Value, user: Opcode| {
+            let entry = &mut uses[arg.index()];
+            entry.count = entry.count.saturating_add(1);
+            entry.other_than_sext |= user != Opcode::SExt;
+            entry.after_divergent_loop |= uniformity.has_left_loop(arg, block);
+            entry.in_later_loop |= arg.0 < loop_start;
+            entry.in_vgpr
+        };
+        for value in body.values(block) {
+            let inst = &body[value];
+            let mut in_vgpr = uniformity.is_divergent(value) || has_no_scalar_form(body, inst);
+            for &arg in body.operands(inst).iter().filter(|arg| arg.is_some()) {
+                in_vgpr |= note(uses, arg, inst.op);
+            }
+            let is_scalar = inst.intrinsic().is_some_and(|intrinsic| intrinsic.lanes() == ir::Lanes::Uniform);
+            uses[value.index()].in_vgpr |= in_vgpr && !is_scalar;
+        }
+        for edge in body.edges(block) {
+            for (param, &arg) in body.params(edge.target).zip(body.edge_args(edge)) {
+                let in_vgpr = note(uses, arg, Opcode::Jump);
+                uses[param.index()].in_vgpr |= in_vgpr;
+            }
+        }
+    }
+}
+
+fn has_no_scalar_form(body: &Body, inst: &ir::Inst) -> bool {
+    match inst.op {
+        Opcode::Load => !memory::may_be_scalar(body, inst),
+        op => (Opcode::FAdd as u8..=Opcode::FCmp as u8).contains(&(op as u8)) || convert::is_numeric(op),
+    }
+}
+
+impl Selector<'_> {
+    #[cold]
+    fn unsupported<T>(&self, what: impl std::fmt::Display) -> Result<T> {
+        let loc = if self.loc.is_some() { self.loc } else { self.s.function.loc };
+        Err(Diagnostic::error(loc, format!("{what} is not supported on {}", self.target.processor().name)))
+    }
+
+    #[cold]
+    fn illegal<T>(&self, inst: &ir::Inst) -> Result<T> {
+        self.unsupported(format_args!("`{:?}` on {}", inst.op, inst.ty))
+    }
+
+    fn value(&mut self, value: Value) -> Result<()> {
+        use Opcode::*;
+        let inst = &self.body[value];
+        self.loc = inst.loc;
+        match inst.op {
+            Nop | Const | Undef | GlobalAddr | FunctionAddr => return Ok(()),
+            // Whatever defines these has placed them.
+            Param | Result => {}
+            And | Or | Xor | Select if inst.ty == ir::Type::I1 => self.boolean(value, inst),
+            ICmp | FCmp | IsFpClass => self.compare(value, inst)?,
+            Select => self.select(value, inst),
+            Add | Sub | Mul | Shl | LShr | AShr | SMin | SMax | UMin | UMax if inst.ty.is_vector() => {
+                self.packed_integer(value, inst)?;
+            }
+            And | Or | Xor if inst.ty.bits() > 32 => self.wide_logic(value, inst),
+            Add | Sub | Mul | Shl | LShr | AShr | PtrAdd if inst.ty.bits() == 64 => self.wide(value, inst),
+            Add | Sub | Mul | MulHiU | MulHiS | And | Or | Xor | Shl | LShr | AShr | SMin | SMax | UMin
+            | UMax | Abs | UAddSat | USubSat | SAddSat | SSubSat | Ctpop | Ctlz | Cttz | BitReverse
+            | ByteSwap | FShl | FShr | PtrAdd
+                if inst.ty.bits() <= 32 =>
+            {
+                self.integer(value, inst)?
+            }
+            FAdd | FSub | FMul | Fma | FNeg | FAbs | CopySign | FMin | FMax | Floor | Ceil | FTrunc
+            | RoundEven | Ldexp | FrexpMant | FrexpExp | Canonicalize => self.float(value, inst)?,
+            Trunc | Bitcast | Freeze => self.alias(value, inst.args[0], 0),
+            ZExt | SExt => self.extend(value, inst),
+            FpTrunc | FpExt | FpToSi | FpToUi | SiToFp | UiToFp => self.convert(value, inst)?,
+            AddrSpaceCast => self.cast_space(value, inst.args[0], false)?,
+            Build => self.build(value, inst),
+            Extract => self.extract(value, inst),
+            ExtractDyn | InsertDyn => self.index_vector(value, inst)?,
+            Alloca => self.alloca(value, inst)?,
+            DynAlloca => self.dynamic_alloca(value, inst),
+            Load => self.load(value, inst)?,
+            Store => self.store(value, inst)?,
+            Atomic | CmpXchg => self.atomic(value, inst)?,
+            Fence => self.fence(value, inst.access()),
+            Call | CallIndirect => self.call(value, inst)?,
+            Intrinsic => self.intrinsic(value, inst)?,
+            InlineAsm => self.inline_asm(value, inst)?,
+            _ => return self.illegal(inst),
+        }
+        if self.t.uses[value.index()].after_divergent_loop {
+            self.keep_for_after_loop(value);
+        }
+        Ok(())
+    }
+}

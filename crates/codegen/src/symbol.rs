@@ -1,0 +1,31 @@
+//! How machine code names the module's functions and variables.
+
+use wavesmith_ir::{FunctionId, GlobalId, Init, Linkage, Module, Symbol, Visibility};
+
+pub fn encode(symbol: Symbol) -> i32 {
+    match symbol {
+        Symbol::Function(id) => (id.0 << 1 | 1) as i32,
+        Symbol::Global(id) => (id.0 << 1) as i32,
+    }
+}
+
+pub fn decode(code: i32) -> Symbol {
+    let index = code as u32 >> 1;
+    if code & 1 == 1 { Symbol::Function(FunctionId(index)) } else { Symbol::Global(GlobalId(index)) }
+}
+
+/// Whether the symbol is sure to be in this code object, so that its distance from the code is known.
+/// The address of any other is read from the global offset table.
+pub fn is_local(module: &Module, symbol: Symbol) -> bool {
+    let (linkage, visibility, is_defined) = match symbol {
+        Symbol::Function(id) => {
+            let function = &module.functions[id.index()];
+            (function.linkage, function.visibility, function.is_defined())
+        }
+        Symbol::Global(id) => {
+            let global = &module.globals[id.index()];
+            (global.linkage, global.visibility, !matches!(global.init, Init::External))
+        }
+    };
+    is_defined || linkage == Linkage::Internal || visibility != Visibility::Default
+}
