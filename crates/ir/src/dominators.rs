@@ -8,6 +8,9 @@ use crate::{Block, Cfg};
 #[derive(Clone, Copy, Debug, Default)]
 struct Node {
     idom: Block,
+    /// An ancestor at a skew-binary distance, as in Myers's random-access stack.
+    skip: Block,
+    depth: u32,
     /// The subtree is `size` consecutive numbers of a pre-order, from `number` on.
     number: u32,
     size: u32,
@@ -23,11 +26,17 @@ impl Dominators {
     pub fn compute(&mut self, cfg: &Cfg) {
         let count = cfg.block_count();
         self.nodes.clear();
-        self.nodes.resize(count, Node { idom: Block::NONE, number: 0, size: 1, next_child_number: 1 });
+        self.nodes.resize(count, Node { skip: Block(0), size: 1, next_child_number: 1, ..Node::default() });
         for block in (1..count).map(Block::new) {
             // Latest first, so that a chain of early exits is climbed only once.
             let forward = cfg.preds(block).iter().rev().copied().filter(|&pred| pred < block);
-            self.nodes[block.index()].idom = forward.reduce(|a, b| self.common(a, b)).unwrap_or(Block(0));
+            self.nodes[block.index()].idom = forward.reduce(|a, b| self.meet(a, b)).unwrap_or(Block(0));
+            let idom = self.idom(block);
+            let parent = self.nodes[idom.index()];
+            let far = self.nodes[parent.skip.index()];
+            let is_even = parent.depth - far.depth == far.depth - self.nodes[far.skip.index()].depth;
+            let node = &mut self.nodes[block.index()];
+            (node.depth, node.skip) = (parent.depth + 1, if is_even { far.skip } else { idom });
         }
         for index in (1..count).rev() {
             let node = self.nodes[index];
@@ -55,15 +64,21 @@ impl Dominators {
         self.nodes[b.index()].number.wrapping_sub(a.number) < a.size
     }
 
-    /// The nearest block that dominates both.
+    /// The nearest block that dominates both, in logarithmic time.
     #[inline]
-    pub fn common(&self, mut a: Block, mut b: Block) -> Block {
+    pub fn common(&self, mut a: Block, b: Block) -> Block {
+        while !self.dominates(a, b) {
+            let node = &self.nodes[a.index()];
+            a = if self.dominates(node.skip, b) { node.idom } else { node.skip };
+        }
+        a
+    }
+
+    /// The same, from the parents alone.
+    fn meet(&self, mut a: Block, mut b: Block) -> Block {
         while a != b {
-            if a > b {
-                a = self.idom(a);
-            } else {
-                b = self.idom(b);
-            }
+            let later = if a > b { &mut a } else { &mut b };
+            *later = self.idom(*later);
         }
         a
     }

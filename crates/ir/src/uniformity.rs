@@ -24,6 +24,8 @@ pub struct Uniformity {
     uniform_until: Vec<Block>,
     waited_at: Vec<bool>,
     divergent_loops: Vec<bool>,
+    /// For each loop, the last block of the innermost divergent loop that is or contains it.
+    loop_until: Vec<Block>,
     waiting: BinaryHeap<Reverse<Block>>,
 }
 
@@ -36,6 +38,7 @@ impl Uniformity {
         self.uniform_until.resize(body.insts.len(), Block::NONE);
         self.divergent_loops.clear();
         self.divergent_loops.resize(loops.len(), false);
+        self.loop_until.resize(loops.len(), Block::NONE);
         for (value, param) in body.params(Block(0)).zip(&function.params) {
             self.divergent[value.index()] = function.convention != Convention::Kernel && !param.inreg;
         }
@@ -138,11 +141,12 @@ impl Uniformity {
     }
 
     fn visit_values(&mut self, body: &Body, loops: &Loops, block: Block) {
-        let mut id = loops.loop_of(block);
-        while id.is_some() && !self.is_divergent_loop(id) {
-            id = loops[id].parent;
+        let id = loops.loop_of(block);
+        if loops.is_header(block) {
+            let outer = self.loop_until.get(loops[id].parent.index()).copied().unwrap_or(Block::NONE);
+            self.loop_until[id.index()] = if self.is_divergent_loop(id) { loops[id].last } else { outer };
         }
-        let until = if id.is_some() { loops[id].last } else { Block::NONE };
+        let until = self.loop_until.get(id.index()).copied().unwrap_or(Block::NONE);
         for value in body.values(block) {
             let inst = &body[value];
             if inst.op.is_positionless() {

@@ -8,6 +8,7 @@ use wavesmith_isa::{Feature, Target};
 pub struct Modes {
     /// The greatest work-item id in each dimension.
     pub max_workitem_id: [u32; 3],
+    pub max_workgroup_id: [u32; 3],
     pub wave_size: u32,
     pub flush_f32: bool,
     pub flush_f64: bool,
@@ -41,6 +42,15 @@ impl Env {
             target: *target,
             modes: Modes {
                 max_workitem_id: sizes.map(|size| size.max(1) - 1),
+                max_workgroup_id: [0, 1, 2].map(|axis| {
+                    // Two of the ids share one register where the hardware delivers them in trap temporaries.
+                    let by_hardware =
+                        if axis > 0 && target.has(Feature::ArchitectedSgprs) { 0xffff } else { u32::MAX };
+                    attributes
+                        .max_workgroups
+                        .map_or(u32::MAX, |counts| counts[axis].wrapping_sub(1))
+                        .min(by_hardware)
+                }),
                 wave_size: target.wave_size(),
                 flush_f32: attributes.flush_f32_denormals,
                 flush_f64: attributes.flush_f64_denormals,

@@ -79,6 +79,7 @@ impl Optimizer {
         observer: &mut dyn Observer,
     ) -> Result<()> {
         (self.rw.out.modes, self.rw.out.lowering) = (env.modes, false);
+        self.rw.is_raw = true;
         self.rw.analyse();
         self.rw.count_uses();
         if self.promoter.plan(&self.rw, false) {

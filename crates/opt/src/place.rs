@@ -18,6 +18,9 @@ const HOISTED_REGISTERS: [u32; 2] = [48, 48];
 /// The same, for values that one instruction would make again from another invariant.
 const HOISTED_CHEAP_REGISTERS: [u32; 2] = [16, 24];
 
+/// Nothing moves through more loops than this.
+const MAX_LOOPS_CROSSED: u32 = 8;
+
 #[derive(Clone, Copy, Default)]
 struct Placement {
     /// The last block that it must not come before.
@@ -58,7 +61,7 @@ impl Placer {
             }
             self.survey_blocks(rw);
             self.find_earliest(rw);
-            self.choose_blocks(rw, uniformity)?;
+            self.choose_blocks(rw, uniformity);
         }
         self.sort(rw);
         if let Some(&value) = self.order.iter().find(|&&value| !is_legal_type(rw.src[value].ty)) {
@@ -106,8 +109,9 @@ impl Placer {
 
     /// The earliest block after which `block` is certain to run.
     fn certain_from(&self, rw: &Rewriter, mut block: Block) -> Block {
+        let floor = rw.loops.depth(block).saturating_sub(MAX_LOOPS_CROSSED);
         while let id = rw.loops.loop_of(block)
-            && id.is_some()
+            && rw.loops.depth(block) > floor
             && block <= self.first_exit[id.index()]
             && rw.dominators.dominates(block, rw.loops[id].last)
         {
@@ -145,14 +149,11 @@ impl Placer {
     #[inline]
     fn note_use(&mut self, rw: &Rewriter, value: Value, block: Block) {
         let Some(placement) = self.placements.get_mut(value.index()) else { return };
-        placement.block = match placement.block {
-            known if known == block || known.is_none() || rw.dominators.dominates(block, known) => block,
-            known if rw.dominators.dominates(known, block) => known,
-            known => rw.dominators.common(known, block),
-        };
+        placement.block =
+            if placement.block.is_none() { block } else { rw.dominators.common(block, placement.block) };
     }
 
-    fn choose_blocks(&mut self, rw: &Rewriter, uniformity: &Uniformity) -> Result<()> {
+    fn choose_blocks(&mut self, rw: &Rewriter, uniformity: &Uniformity) {
         let body = &rw.src;
         for home in body.block_ids().rev() {
             for edge in body.edges(home) {
@@ -163,7 +164,7 @@ impl Placer {
                 if inst.op.is_positionless() || !rw.uses.is_live(value) && inst.op != Opcode::Result {
                     continue;
                 }
-                let Placement { earliest, block: uses, .. } = self.placements[value.index()];
+                let uses = self.placements[value.index()].block;
                 let is_movable = is_invariant_load(inst) || is_pure(inst) && inst.ty != Type::VOID;
                 let block = match () {
                     () if inst.op == Alloca
@@ -172,12 +173,9 @@ impl Placer {
                         Block(0)
                     }
                     () if uses.is_none() || !rw.uses.is_live(value) => home,
+                    // Its users have been hoisted.
                     () if !rw.dominators.dominates(home, uses) => {
-                        let block = rw.dominators.common(home, uses);
-                        if !is_movable || block < earliest {
-                            bail!(inst.loc, "this value is used where it is not defined on every path");
-                        }
-                        self.hoist(rw, uniformity, value, block)
+                        self.hoist(rw, uniformity, value, rw.dominators.common(home, uses))
                     }
                     () if is_movable => self.hoist(rw, uniformity, value, self.sink(rw, value, home, uses)),
                     () => home,
@@ -188,10 +186,12 @@ impl Placer {
                 }
             }
         }
-        Ok(())
     }
 
     fn sink(&self, rw: &Rewriter, value: Value, home: Block, mut target: Block) -> Block {
+        if rw.loops.depth(target) > rw.loops.depth(home) + MAX_LOOPS_CROSSED {
+            return home;
+        }
         while let id = rw.loops.loop_of(target)
             && id.is_some()
             && !rw.loops[id].contains(home)
@@ -225,8 +225,9 @@ impl Placer {
 
     fn hoist(&mut self, rw: &Rewriter, uniformity: &Uniformity, value: Value, mut block: Block) -> Block {
         let inst = &rw.src[value];
+        let floor = rw.loops.depth(block).saturating_sub(MAX_LOOPS_CROSSED);
         while let id = rw.loops.loop_of(block)
-            && id.is_some()
+            && rw.loops.depth(block) > floor
             && self.placements[value.index()].earliest < rw.loops[id].header
         {
             let is_scalar = inst.ty == Type::I1 || !inst.ty.is_float() && !uniformity.is_divergent(value);

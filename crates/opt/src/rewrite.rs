@@ -24,6 +24,8 @@ pub struct Rewriter {
     /// The new value of each old one.
     map: Vec<Value>,
     canonicalizer: Canonicalizer,
+    /// Set while `src` is a front end's, in which definitions may not dominate their uses.
+    pub is_raw: bool,
     /// Where the input uses a value that is not defined on every path.
     undefined_use: Option<Loc>,
     values: Vec<Value>,
@@ -45,6 +47,9 @@ pub trait Pass {
     fn bind(&mut self, rw: &mut Rewriter, block: Block, values: &[Value]) {
         rw.bind_live_params(block, values);
     }
+
+    /// Runs just before a branch, for each side `arm` that nothing else enters.
+    fn before_arm(&mut self, _: &mut Rewriter, _arm: Block) {}
 
     /// Runs in the entry block, after its parameters.
     fn start(&mut self, _: &mut Rewriter) {}
@@ -82,7 +87,7 @@ impl Rewriter {
     pub fn get(&mut self, value: Value) -> Value {
         match self.map.get(value.index()) {
             None => Value::NONE,
-            Some(&new) if new.is_some() => new,
+            Some(&new) if new.is_some() && (!self.is_raw || self.out.is_available(new)) => new,
             Some(_) => self.materialize(value),
         }
     }
@@ -278,6 +283,11 @@ impl Rewriter {
             [yes, no] if self.leads_nowhere(&no) => self.follow(pass, &yes),
             [yes, no] if self.leads_nowhere(&yes) => self.follow(pass, &no),
             [yes, no] => {
+                for arm in [yes.target, no.target] {
+                    if self.cfg.preds(arm).len() == 1 {
+                        pass.before_arm(self, arm);
+                    }
+                }
                 let mut args = std::mem::take(&mut self.values);
                 args.clear();
                 pass.args(self, &yes, &mut args);
@@ -302,6 +312,7 @@ impl Rewriter {
     /// Makes the output the next input.
     pub fn finish(&mut self) -> Result<()> {
         std::mem::swap(&mut self.src, &mut self.out.body);
+        self.is_raw = false;
         if let Some(loc) = self.undefined_use.take() {
             bail!(loc, "this uses a value that is not defined on every path to it");
         }

@@ -3,7 +3,7 @@
 //! A vector lives on as a `Build` of its lanes, which dies once every `Extract` has folded. Freezes,
 //! inserts, booleans in memory and block copies go here too.
 
-use wavesmith_ir::{Inst, IntCond, Opcode, Opcode::*, Space, Type, Value};
+use wavesmith_ir::{Block, Inst, IntCond, Opcode, Opcode::*, Space, Type, Value};
 use wavesmith_support::Result;
 
 use crate::builder::{Builder, Lanes};
@@ -16,6 +16,22 @@ pub struct Scalarize<'a> {
 }
 
 impl Pass for Scalarize<'_> {
+    /// An arm that only builds constant vectors is left empty, so that it goes away.
+    fn before_arm(&mut self, rw: &mut Rewriter, arm: Block) {
+        let is_constant = |inst: &Inst| {
+            inst.op.is_positionless()
+                || inst.op == Build
+                    && rw.src.operands(inst).iter().all(|&lane| rw.src[lane].op.is_positionless())
+        };
+        if rw.interior(arm).all(|index| is_constant(&rw.src[Value(index)])) {
+            for value in rw.interior(arm).map(Value) {
+                if rw.is_kept(value) {
+                    rw.copy(value);
+                }
+            }
+        }
+    }
+
     #[inline]
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         let old = &rw.src[value];

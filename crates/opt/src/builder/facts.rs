@@ -179,6 +179,9 @@ impl Builder {
             Intrinsic::WORKITEM_ID_X => up_to(self.modes.max_workitem_id[0].into()),
             Intrinsic::WORKITEM_ID_Y => up_to(self.modes.max_workitem_id[1].into()),
             Intrinsic::WORKITEM_ID_Z => up_to(self.modes.max_workitem_id[2].into()),
+            Intrinsic::WORKGROUP_ID_X => up_to(self.modes.max_workgroup_id[0].into()),
+            Intrinsic::WORKGROUP_ID_Y => up_to(self.modes.max_workgroup_id[1].into()),
+            Intrinsic::WORKGROUP_ID_Z => up_to(self.modes.max_workgroup_id[2].into()),
             Intrinsic::MBCNT_LO if self.modes.wave_size == 32 => {
                 up_to(operand(1).unsigned_max().saturating_add(31))
             }

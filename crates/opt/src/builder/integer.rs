@@ -69,8 +69,11 @@ impl Builder {
             URem | SRem if c == 1 => Some(self.int(ty, 0)),
             Add => {
                 if let Some([minuend, x, _]) = self.operands_of(a, Sub) {
-                    let sum = self.int(ty, self.constant(minuend)?.wrapping_add(c));
-                    return Some(self.op(Sub, &[sum, x]));
+                    let inner = self.constant(minuend)?;
+                    let flags =
+                        surviving(flags & self.body[a].flags & Flags::NSW, bits, inner, c, i128::checked_add);
+                    let sum = self.int(ty, inner.wrapping_add(c));
+                    return Some(self.flagged(Sub, flags, &[sum, x]));
                 }
                 let (x, inner, inner_flags) = self.with_constant(a, Add)?;
                 let flags = surviving(flags & inner_flags, bits, inner, c, i128::checked_add);
@@ -174,10 +177,16 @@ impl Builder {
         match inst.op {
             And | Or | SMin | SMax | UMin | UMax if a == b => Some(a),
             Sub | Xor if a == b => Some(self.int(ty, 0)),
-            Add if is_negation(&right) => Some(self.op(Sub, &[a, right.args[1]])),
-            Add if is_negation(&left) => Some(self.op(Sub, &[b, left.args[1]])),
+            Add if is_negation(&right) => {
+                Some(self.flagged(Sub, inst.flags & right.flags & Flags::NSW, &[a, right.args[1]]))
+            }
+            Add if is_negation(&left) => {
+                Some(self.flagged(Sub, inst.flags & left.flags & Flags::NSW, &[b, left.args[1]]))
+            }
             Add if right.op == Sub && right.args[1] == a => Some(right.args[0]),
-            Sub if is_negation(&right) => Some(self.op(Add, &[a, right.args[1]])),
+            Sub if is_negation(&right) => {
+                Some(self.flagged(Add, inst.flags & right.flags & Flags::NSW, &[a, right.args[1]]))
+            }
             Sub if left.op == Add && left.args[1] == b => Some(left.args[0]),
             Sub if left.op == Add && left.args[0] == b => Some(left.args[1]),
             Sub if right.op == Sub && right.args[0] == a => Some(right.args[1]),

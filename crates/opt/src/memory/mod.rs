@@ -14,7 +14,8 @@ use merge::{Merger, NO_RUN, Site};
 use smallvec::SmallVec;
 use split::Split;
 use wavesmith_ir::{
-    Access, AccessFlags, Body, Function, Intrinsic, Module, Opcode, Opcode::*, Space, Uniformity, Value,
+    Access, AccessFlags, Block, Body, Function, Intrinsic, Module, Opcode, Opcode::*, Space, Uniformity,
+    Value,
 };
 use wavesmith_support::Result;
 
@@ -24,6 +25,8 @@ use crate::lower::{Address, Lower, piece_type};
 use crate::rewrite::{Pass, Rewriter};
 
 const MAX_ALIGN_LOG2: u32 = 15;
+/// In a longer arm, sharing addresses gains little.
+const MAX_ANTICIPATED_ARM: u32 = 64;
 
 #[derive(Default)]
 pub struct MemoryOptimizer {
@@ -188,6 +191,30 @@ impl Emit<'_> {
 }
 
 impl Pass for Emit<'_> {
+    /// Builds the arm's addresses early, where later arms can share them. Those that none does sink back.
+    fn before_arm(&mut self, rw: &mut Rewriter, arm: Block) {
+        let own = rw.src.blocks[arm.index()];
+        if rw.src.edges(arm).is_empty() || own.end - own.start > MAX_ANTICIPATED_ARM {
+            return;
+        }
+        for value in rw.interior(arm).map(Value) {
+            if !matches!(rw.src[value].op, Load | Store) || !rw.uses.is_live(value) {
+                continue;
+            }
+            let site = self.state.merger.sites[self.state.site_of[value.index()] as usize];
+            let group = &self.state.addresses.groups[site.group as usize];
+            let mut inputs = self.state.addresses.terms[group.terms.clone()]
+                .iter()
+                .map(|term| term.value)
+                .chain([group.root]);
+            if inputs
+                .all(|input| !(own.start..own.end).contains(&input.0) || rw.src[input].op.is_positionless())
+            {
+                self.address(rw, site.group, site.constant, rw.src[value].access());
+            }
+        }
+    }
+
     #[inline]
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         match rw.src[value].op {

@@ -167,6 +167,10 @@ impl Pass for Promote<'_> {
         self.rest.inst(rw, value)
     }
 
+    fn before_arm(&mut self, rw: &mut Rewriter, arm: Block) {
+        self.rest.before_arm(rw, arm);
+    }
+
     fn args(&mut self, rw: &mut Rewriter, edge: &Edge, args: &mut Vec<Value>) {
         rw.live_args(edge, args);
         for index in self.state.slots.params(edge.target) {
