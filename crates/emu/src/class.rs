@@ -163,7 +163,9 @@ fn traits_of(inst: &Inst, name: &str, unit: Unit) -> Traits {
     let shifts_result = match inst.form {
         Form::Sdwa => inst.sdwa.dst_sel < 6 && inst.dst[0].is_vgpr() && !name.ends_with("8"),
         _ if name.starts_with("v_cvt_s") && inst.alu.op_sel & 4 != 0 => true,
-        _ => unit == Unit::Vector && !is_packed && inst.alu.op_sel & 8 != 0,
+        // No manual asks for this, but LLVM leaves the wait state, so hardware is taken to need it.
+        _ if is_packed => !name.starts_with("v_dot") && inst.alu.op_sel_hi & 1 != 0,
+        _ => unit == Unit::Vector && inst.alu.op_sel & 8 != 0,
     };
     let flags = [
         (Traits::TRANSCENDENTAL, starts_with_any(name, TRANSCENDENTALS)),

@@ -1,7 +1,7 @@
 //! Sets up a launch as the runtime and the command processor do: memory, kernel arguments, the
 //! dispatch packet, and the registers that each wave starts with.
 
-use wavesmith_isa::{Feature, Generation, Operand};
+use wavesmith_isa::{Feature, Generation, Operand, Target};
 
 use crate::descriptor::{Descriptor, UserSgpr};
 use crate::image::{Image, Kernel, Parameter};
@@ -27,6 +27,9 @@ pub(crate) struct Dispatch<'a> {
     pub memory: Memory,
     pub image_base: u64,
     pub entry: u64,
+    /// Older firmware preloads no arguments and runs the code that loads them. So that both ways are
+    /// checked, the launch's first wave starts here.
+    prologue: Option<u64>,
     pub lds_bytes: usize,
     pub seed: u64,
     pub races: bool,
@@ -101,6 +104,11 @@ impl<'a> Dispatch<'a> {
             image_base: memory.map("the code object", code, image.writable_from),
             memory,
             entry: entry + if descriptor.preloaded.is_empty() { 0 } else { PRELOAD_PROLOGUE_BYTES },
+            prologue: Some(entry).filter(|_| {
+                !descriptor.preloaded.is_empty()
+                    && launch.seed.is_multiple_of(2)
+                    && loads_first(image, entry, target)
+            }),
             lds_bytes: descriptor.lds_bytes as usize + launch.lds as usize,
             seed: launch.seed,
             races: launch.races,
@@ -341,6 +349,12 @@ impl<'a> Dispatch<'a> {
         junk.fill(wave.vectors.as_flattened_mut());
         self.set_system_sgprs(&mut wave, workgroup, scratch_offset as u32);
         self.set_workitem_ids(&mut wave);
+        if let Some(prologue) = self.prologue.filter(|_| workgroup == [0; 3] && index == 0) {
+            wave.pc = prologue;
+            junk.fill(
+                &mut wave.scalars[self.user_sgprs.len() - descriptor.preloaded.len()..self.user_sgprs.len()],
+            );
+        }
         wave
     }
 
@@ -391,6 +405,12 @@ impl<'a> Dispatch<'a> {
             }
         }
     }
+}
+
+/// Some compilers fill the prologue with a trap, and so refuse older firmware.
+fn loads_first(image: &Image, entry: u64, target: &Target) -> bool {
+    let first = wavesmith_isa::decode(&image.bytes[entry as usize..], target);
+    first.is_some_and(|(inst, _)| inst.op.name().starts_with("s_load"))
 }
 
 /// A vector of three elements takes the room of four.

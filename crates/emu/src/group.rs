@@ -74,7 +74,7 @@ impl<'p> Group<'p> {
             memory: &dispatch.memory,
             image_base: dispatch.image_base,
             lds: Store::junk(dispatch.lds_bytes, &mut junk),
-            lds_watch: LdsWatch::new(dispatch.lds_bytes, dispatch.races),
+            lds_watch: LdsWatch::new(dispatch.lds_bytes, dispatch.waves_per_group(), dispatch.races),
             barrier: Barrier::default(),
             traffic: Traffic::default(),
             alus: Default::default(),
@@ -210,7 +210,7 @@ impl<'p> Watched<'p> {
         let next = step.address + step.size;
         (self.wave.pc, self.wave.time) = (next, self.clock.now);
         (step.action)(&mut self.wave, shared)?;
-        let done_at = self.clock.issue(step, shared.traffic.lines);
+        let time = (self.wave.time, self.clock.issue(step, shared.traffic.lines));
         match step.class.unit {
             Unit::Vector | Unit::Matrix => {}
             Unit::Scalar => {
@@ -219,11 +219,15 @@ impl<'p> Watched<'p> {
                     shared.lds_watch.finish_fills(self.wave.index, self.waits.lds_fills);
                 } else if self.wave.pc != next {
                     self.clock.jump();
+                } else if step.class.has(Traits::SIGNALS) {
+                    if let Some(time) = self.waits.oldest_lds_access() {
+                        shared.lds_watch.arrive_with_reads(self.wave.index, time);
+                    }
                 } else if !step.class.writes.is_empty() && step.name.starts_with("s_sendmsg_rtn") {
-                    self.waits.issue(step, shared.traffic, done_at);
+                    self.waits.issue(step, shared.traffic, time);
                 }
             }
-            _ => self.clock.wait_until(self.waits.issue(step, shared.traffic, done_at)),
+            _ => self.clock.wait_until(self.waits.issue(step, shared.traffic, time)),
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};
 
-use crate::class::{Class, IMPLIED, MASK, Span, Traits, Unit, register_name};
+use crate::class::{Class, MASK, Span, Traits, Unit, register_name};
 use crate::descriptor::Descriptor;
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::program::Step;
@@ -225,6 +225,7 @@ impl<'p> Errata<'p> {
         hazard(message, self.writer[code])
     }
 
+    /// Returns the watched registers that `step` writes.
     fn note_writes(&mut self, step: &Step) -> u128 {
         let written = scalars(&step.class.writes) & self.watched;
         for span in
@@ -232,58 +233,78 @@ impl<'p> Errata<'p> {
         {
             self.writer[span.codes()].fill(step.address);
         }
+        *if step.class.is_valu() { &mut self.from_valu } else { &mut self.from_salu } |= written;
         written
     }
 
-    /// gfx11 in wave64: the vector ALU reads a mask, the scalar ALU writes it, and something reads it.
+    fn drain(&mut self, drains: Drains) {
+        let landed = if drains.valu_sgprs { !VCC } else { 0 } | if drains.valu_vcc { VCC } else { 0 };
+        self.from_valu &= !landed;
+        if drains.salu_sgprs {
+            self.from_salu = 0;
+        }
+    }
+
+    fn check_reads(&self, read: u128, by_valu: bool) -> Outcome {
+        self.stale_read(read & self.from_salu, "sa_sdst")?;
+        // The scalar ALU waits for the vector ALU's writes by itself.
+        let from_valu = if by_valu { read & self.from_valu } else { 0 };
+        self.stale_read(from_valu & !VCC, "va_sdst")?;
+        self.stale_read(from_valu & VCC, "va_vcc")
+    }
+
+    /// gfx11 in wave64: after the vector ALU has read a mask, the next write to it is not interlocked.
     fn check_mask_writes(&mut self, step: &Step) -> Outcome {
         let class = &step.class;
+        self.drain(step.facts.drains);
         if step.facts.drains.salu_sgprs {
-            (self.watched, self.from_salu) = (0, 0);
-        } else if class.unit == Unit::Scalar || class.is_valu() {
-            self.stale_read(scalars(&class.reads) & self.from_salu, "sa_sdst")?;
-            if class.unit == Unit::Scalar {
-                self.from_salu |= self.note_writes(step);
-            } else if class.has(Traits::READS_SCALAR)
-                || step.inst.src.iter().any(|it| it.code == Operand::LITERAL)
-            {
-                // Any other scalar operand pushes the mask out.
-                self.watched = scalars(class.reads.iter().filter(|span| span.role == MASK));
-            }
+            self.watched = 0;
+        }
+        // Compilers carry nothing of this hazard into or out of a call.
+        if class.has(Traits::JUMPS) {
+            (self.watched, self.from_valu) = (0, 0);
+        }
+        if class.unit == Unit::Scalar || class.is_valu() {
+            self.check_reads(scalars(&class.reads), class.is_valu())?;
+            self.watched &= !self.note_writes(step);
+        }
+        // Any other scalar operand pushes the mask out.
+        if class.is_valu()
+            && (class.has(Traits::READS_SCALAR) || step.inst.src.iter().any(|it| it.is_literal()))
+        {
+            self.watched = scalars(class.reads.iter().filter(|span| span.role == MASK));
         }
         Ok(())
     }
 
     /// gfx12: once the vector ALU has read a pair of SGPRs, later writes to it are not interlocked.
     fn check_sgpr_reads(&mut self, step: &Step) -> Outcome {
-        let (class, drains) = (&step.class, step.facts.drains);
-        if class.is_vmem() || class.unit == Unit::ScalarMemory {
+        let class = &step.class;
+        self.drain(step.facts.drains);
+        // These wait for every SGPR before they issue.
+        if class.unit == Unit::ScalarMemory || (class.is_vmem() && step.name.starts_with("buffer")) {
             (self.from_salu, self.from_valu) = (0, 0);
+        }
+        if !(class.unit == Unit::Scalar || class.is_valu())
+            || !class.has(Traits::READS_SCALAR | Traits::WRITES_SCALAR)
+        {
             return Ok(());
         }
-        self.from_salu &= if drains.salu_sgprs { 0 } else { u128::MAX };
-        self.from_valu &=
-            if drains.valu_sgprs { VCC } else { u128::MAX } & if drains.valu_vcc { !VCC } else { u128::MAX };
-        if class.unit == Unit::Lds || !class.has(Traits::READS_SCALAR | Traits::WRITES_SCALAR) {
-            return Ok(());
-        }
-        let read =
-            scalars(class.reads.iter().filter(|span| span.role != IMPLIED || span.first == Operand::VCC_LO));
-        self.stale_read(read & self.from_salu, "sa_sdst")?;
+        let read = scalars(&class.reads);
+        self.check_reads(read, class.is_valu())?;
         if class.is_valu() {
-            self.stale_read(read & self.from_valu & !VCC, "va_sdst")?;
-            self.stale_read(read & self.from_valu & VCC, "va_vcc")?;
             self.watched |= pairs(read);
         } else {
-            // A scalar read waits for the vector ALU's writes by itself.
-            self.from_valu &= if read & VCC != 0 { !VCC } else { u128::MAX }
-                & if read & !VCC != 0 { VCC } else { u128::MAX };
+            self.drain(Drains {
+                valu_sgprs: read & !VCC != 0,
+                valu_vcc: read & VCC != 0,
+                ..Drains::default()
+            });
         }
-        let written = self.note_writes(step);
-        if written & VCC != 0 {
+        if scalars(&class.writes) & self.watched & VCC != 0 {
             (self.from_salu, self.from_valu) = (self.from_salu & !VCC, self.from_valu & !VCC);
         }
-        *if class.is_valu() { &mut self.from_valu } else { &mut self.from_salu } |= written;
+        self.note_writes(step);
         Ok(())
     }
 

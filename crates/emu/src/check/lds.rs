@@ -1,9 +1,14 @@
-//! Watches LDS for reads of data that is still on its way from memory, and for races between waves.
+//! Watches LDS for reads of data that is still on its way from memory, for writes that could overtake
+//! another wave's read from before a barrier, and for races between waves.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::fault::{FaultKind, Outcome, Trap};
-use crate::wave::{MAX_LANES, lanes_of};
+use crate::wave::{Lanes, MAX_LANES, Wave, lanes_of};
+
+/// A wait that is missing leaves at least the latest reads outstanding, so a few are enough.
+const REMEMBERED_READS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Touch {
@@ -12,11 +17,56 @@ pub(crate) enum Touch {
     Atomic,
 }
 
-/// A load to LDS that its wave has not waited for.
-struct Fill {
+/// One instruction's access to LDS.
+#[derive(Clone, Copy)]
+pub(crate) struct Footprint {
     wave: usize,
-    bytes: Vec<Range<u64>>,
+    offsets: Lanes,
+    lanes: u64,
+    size: u32,
     site: u64,
+    time: u64,
+}
+
+impl Footprint {
+    /// `addresses` have passed the bounds check.
+    pub fn new(wave: &Wave, addresses: &[u64; MAX_LANES], lanes: u64, size: usize, site: u64) -> Self {
+        let offsets = std::array::from_fn(|lane| addresses[lane] as u32);
+        Self { wave: wave.index, offsets, lanes, size: size as u32, site, time: wave.time }
+    }
+
+    fn bytes(&self, lane: usize) -> Range<u32> {
+        self.offsets[lane]..self.offsets[lane] + self.size
+    }
+
+    fn in_flight(&self) -> InFlight {
+        let mut bytes: Vec<_> = lanes_of(self.lanes).map(|lane| self.bytes(lane)).collect();
+        bytes.sort_by_key(|range| range.start);
+        InFlight { wave: self.wave, bytes, site: self.site }
+    }
+
+    /// The first lane that touches something in flight, and that access.
+    fn meets<'a>(&self, mut others: impl Iterator<Item = &'a InFlight>) -> Option<(usize, &'a InFlight)> {
+        others.find_map(|other| {
+            lanes_of(self.lanes).find(|&lane| other.covers(self.bytes(lane))).zip(Some(other))
+        })
+    }
+}
+
+/// An access that its wave has not waited for.
+struct InFlight {
+    wave: usize,
+    /// Sorted, and all of one length.
+    bytes: Vec<Range<u32>>,
+    site: u64,
+}
+
+impl InFlight {
+    fn covers(&self, bytes: Range<u32>) -> bool {
+        self.bytes
+            .get(self.bytes.partition_point(|it| it.end <= bytes.start))
+            .is_some_and(|it| it.start < bytes.end)
+    }
 }
 
 /// The accesses of one kind to one byte since the last barrier.
@@ -30,37 +80,36 @@ struct Accesses {
 
 #[derive(Default)]
 pub(crate) struct LdsWatch {
-    fills: Vec<Fill>,
+    /// Loads from memory to LDS.
+    fills: Vec<InFlight>,
+    /// Each wave's latest reads.
+    reads: Vec<VecDeque<Footprint>>,
+    /// Reads that were outstanding at the barrier being gathered, and at the last one passed.
+    late_reads: [Vec<InFlight>; 2],
     /// For each byte, by [`Touch`]. Empty unless races are looked for.
     history: Vec<[Accesses; 3]>,
     epoch: u32,
 }
 
 impl LdsWatch {
-    pub fn new(bytes: usize, races: bool) -> Self {
-        Self { history: vec![Default::default(); if races { bytes } else { 0 }], ..Self::default() }
+    pub fn new(bytes: usize, waves: usize, races: bool) -> Self {
+        let history = vec![Default::default(); if races { bytes } else { 0 }];
+        Self { history, reads: vec![VecDeque::new(); waves], ..Self::default() }
+    }
+
+    /// `wave` arrives at the barrier, and has not waited for the reads that it made from `time` on.
+    pub fn arrive_with_reads(&mut self, wave: usize, time: u64) {
+        self.late_reads[0]
+            .extend(self.reads[wave].iter().filter(|read| read.time >= time).map(Footprint::in_flight));
     }
 
     pub fn pass_barrier(&mut self) {
         self.epoch += 1;
+        self.late_reads[1] = std::mem::take(&mut self.late_reads[0]);
     }
 
-    pub fn begin_fill(
-        &mut self,
-        wave: usize,
-        addresses: &[u64; MAX_LANES],
-        lanes: u64,
-        size: usize,
-        site: u64,
-    ) {
-        let mut bytes: Vec<Range<u64>> = Vec::new();
-        for start in lanes_of(lanes).map(|lane| addresses[lane]) {
-            match bytes.last_mut() {
-                Some(last) if last.end == start => last.end += size as u64,
-                _ => bytes.push(start..start + size as u64),
-            }
-        }
-        self.fills.push(Fill { wave, bytes, site });
+    pub fn begin_fill(&mut self, fill: &Footprint) {
+        self.fills.push(fill.in_flight());
     }
 
     /// Forgets all but the `outstanding` latest fills of `wave`.
@@ -73,31 +122,31 @@ impl LdsWatch {
         });
     }
 
-    pub fn check(
-        &mut self,
-        wave: usize,
-        touch: Touch,
-        addresses: &[u64; MAX_LANES],
-        lanes: u64,
-        size: usize,
-        site: u64,
-    ) -> Outcome {
-        if self.fills.is_empty() && self.history.is_empty() {
-            return Ok(());
+    pub fn check(&mut self, touch: Touch, access: &Footprint) -> Outcome {
+        let fail = |(lane, other): (usize, &InFlight), what: &str, until: &str| {
+            let (offset, wave) = (access.offsets[lane], other.wave);
+            let message = format!("LDS offset {offset} is {what} wave {wave} {until}");
+            Err(Trap::new(FaultKind::MissingWait, message).in_lane(lane).after(other.site))
+        };
+        if let Some(found) = access.meets(self.fills.iter().filter(|_| touch != Touch::Write)) {
+            return fail(found, "read before", "has waited for the load that fills it");
         }
-        for lane in lanes_of(lanes) {
-            let bytes = addresses[lane]..addresses[lane] + size as u64;
-            let overlaps =
-                |fill: &&Fill| fill.bytes.iter().any(|it| it.start < bytes.end && bytes.start < it.end);
-            if let Some(fill) = self.fills.iter().filter(|_| touch != Touch::Write).find(overlaps) {
-                let (offset, other) = (bytes.start, fill.wave);
-                let message = format!(
-                    "LDS offset {offset} is read before wave {other} has waited for the load that fills it"
-                );
-                return Err(Trap::new(FaultKind::MissingWait, message).in_lane(lane).after(fill.site));
+        if touch == Touch::Read {
+            let reads = &mut self.reads[access.wave];
+            if reads.len() == REMEMBERED_READS {
+                reads.pop_front();
             }
+            reads.push_back(*access);
+        } else if let Some(found) =
+            access.meets(self.late_reads[1].iter().filter(|read| read.wave != access.wave))
+        {
+            return fail(found, "written, and", "passed the barrier without waiting for its read of it");
+        }
+        for lane in lanes_of(if self.history.is_empty() { 0 } else { access.lanes }) {
+            let bytes = access.bytes(lane);
             for offset in bytes.start as usize..self.history.len().min(bytes.end as usize) {
-                self.record(offset, wave as u8, touch, site as u32).map_err(|trap| trap.in_lane(lane))?;
+                self.record(offset, access.wave as u8, touch, access.site as u32)
+                    .map_err(|trap| trap.in_lane(lane))?;
             }
         }
         Ok(())

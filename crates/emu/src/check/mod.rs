@@ -8,7 +8,7 @@ mod waits;
 use wavesmith_isa::{Generation, Inst, Target};
 
 pub(crate) use errata::operand_errata;
-pub(crate) use lds::{LdsWatch, Touch};
+pub(crate) use lds::{Footprint, LdsWatch, Touch};
 pub(crate) use waits::Waits;
 
 use crate::class::Class;

@@ -216,7 +216,7 @@ impl<'p> WaitStates<'p> {
             (
                 forwarding && producer.has(Traits::SHIFTS_RESULT) && (reads_vector || overwrites),
                 1,
-                "touching a register that was written in part",
+                "touching a partial or packed result",
             ),
             (
                 self.gfx950 && plain && class.has(Traits::PERMLANE) && new_exec,

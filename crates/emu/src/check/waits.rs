@@ -67,8 +67,11 @@ struct Pending<'p> {
     in_order: bool,
     /// Its data goes through this counter. A flat instruction ticks two but may use only one.
     carries_data: bool,
-    done_at: u64,
+    time: Interval,
 }
+
+/// When a memory instruction issues, and when the cycle model says that it is done.
+pub(crate) type Interval = (u64, u64);
 
 #[derive(Default)]
 struct Queue<'p> {
@@ -114,6 +117,12 @@ impl<'p> Waits<'p> {
         Ok(())
     }
 
+    /// When the oldest LDS instruction that is still outstanding issued.
+    pub fn oldest_lds_access(&self) -> Option<u64> {
+        let mut pending = self.queues[Counter::Lds as usize].pending.iter();
+        pending.find(|it| it.step.class.unit == Unit::Lds).map(|it| it.time.0)
+    }
+
     fn find_conflict(&self, step: &Step) -> Outcome {
         // On gfx11 a load of one half may write the other back, and so undo the vector ALU's work.
         let whole_registers = self.generation == Generation::Gfx11 && step.class.is_valu();
@@ -155,13 +164,13 @@ impl<'p> Waits<'p> {
 
     /// Counts a memory instruction that has just run, and returns the time until which a full
     /// counter stalls the wave.
-    pub fn issue(&mut self, step: &'p Step, traffic: Traffic, done_at: u64) -> u64 {
+    pub fn issue(&mut self, step: &'p Step, traffic: Traffic, time: Interval) -> u64 {
         let (class, generation) = (&step.class, self.generation);
         let is_store = class.writes.is_empty()
             && (class.has(Traits::WRITES_MEMORY) || step.name.starts_with("global_wb"));
         let vector = if is_store && generation >= Generation::Gfx10 { Counter::Store } else { Counter::Load };
         let mut push = |counter, in_order, carries_data| {
-            self.push(counter, Pending { step, in_order, carries_data, done_at })
+            self.push(counter, Pending { step, in_order, carries_data, time })
         };
         match class.unit {
             Unit::Lds => push(Counter::Lds, true, true),
@@ -242,7 +251,7 @@ impl<'p> Waits<'p> {
             let Some(oldest) = oldest else { return time };
             queue.in_order -= usize::from(oldest.in_order);
             self.count(oldest, -1);
-            time = time.max(oldest.done_at);
+            time = time.max(oldest.time.1);
         }
     }
 }

@@ -5,7 +5,7 @@ use super::atomic::Atomic;
 use super::scalar::sign_extend;
 use super::vector::Field;
 use super::{Binder, Shared};
-use crate::check::Touch;
+use crate::check::{Footprint, Touch};
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::memory::{Memory, Region, Store};
 use crate::wave::{Lanes, M0, MAX_LANES, Wave, lanes_of};
@@ -155,7 +155,7 @@ impl Transfer {
         let request =
             Request { space: Space::Lds, addresses: &addresses, lanes: wave.exec(), size, word: 0, site };
         request.perform(Operation::Store, wave, shared)?;
-        shared.lds_watch.begin_fill(wave.index, &addresses, wave.exec(), size, site);
+        shared.lds_watch.begin_fill(&Footprint::new(wave, &addresses, wave.exec(), size, site));
         Ok(())
     }
 }
@@ -294,7 +294,9 @@ impl Request<'_> {
                     Operation::Store => Touch::Write,
                     Operation::Atomic(_) => Touch::Atomic,
                 };
-                shared.lds_watch.check(wave.index, touch, self.addresses, self.lanes, size, self.site)
+                shared
+                    .lds_watch
+                    .check(touch, &Footprint::new(wave, self.addresses, self.lanes, size, self.site))
             }
         }
     }
