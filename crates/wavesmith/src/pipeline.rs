@@ -49,7 +49,7 @@ impl Pipeline {
         let bytes = match options.emit {
             Emit::CodeObject => object.write_hsaco().map_err(|error| link_error(&error, &module))?,
             Emit::Object => object.write_relocatable(),
-            Emit::Assembly => bail!(Loc::NONE, "listings are not supported yet"),
+            Emit::Assembly => wavesmith_asm::listing(&object).into_bytes(),
         };
         trace.after("write", &format_args!("{} bytes", bytes.len()));
         Ok(bytes)
