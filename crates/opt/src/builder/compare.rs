@@ -61,6 +61,10 @@ impl Builder {
             cond = unsigned(cond);
             inst.imm = cond as u64;
         }
+        if ty == Type::I64 && self.is_complement(a) && self.is_complement(b) {
+            let (a, b) = (self.not(a), self.not(b));
+            return Some(self.icmp(cond.swapped(), a, b));
+        }
         if ty == Type::I64 {
             let both_signed = x.fits_signed(32) && y.fits_signed(32);
             let is_extended =
@@ -183,6 +187,12 @@ impl Builder {
         if inst.ty == Type::I1 {
             return self.fold_boolean_select(condition, a, b);
         }
+        if test.op == Or
+            && yes.op == Select
+            && let Some(nested) = self.fold_select_of_either(&test, &yes, b)
+        {
+            return Some(nested);
+        }
         if yes.op == AddrSpaceCast && no.op == AddrSpaceCast && self.ty(yes.args[0]) == self.ty(no.args[0]) {
             let specific = self.select(condition, yes.args[0], no.args[0]);
             return Some(self.cast(AddrSpaceCast, inst.ty, specific));
@@ -192,9 +202,52 @@ impl Builder {
         }
         match (self.constant(a), self.constant(b)) {
             (Some(1), Some(0)) => Some(self.cast(ZExt, inst.ty, condition)),
-            _ if test.op == ICmp && self.ty(test.args[0]) == inst.ty => self.fold_extremum(&test, a, b),
+            _ if test.op == ICmp && self.ty(test.args[0]) == inst.ty => {
+                (self.fold_extremum(&test, a, b).or_else(|| self.fold_shifted_extremum(&test, a, b)))
+                    .or_else(|| self.fold_signum(&test, a, b))
+            }
             _ => None,
         }
+    }
+
+    /// `p || q ? (q ? x : y) : z` needs no disjunction.
+    fn fold_select_of_either(&mut self, either: &Inst, inner: &Inst, z: Value) -> Option<Value> {
+        let ([p, q, _], [tested, x, y]) = (either.args, inner.args);
+        let are_opposite = |a: &Inst, b: &Inst| {
+            (a.op, b.op) == (ICmp, ICmp) && a.args == b.args && a.int_cond() == b.int_cond().negated()
+        };
+        let (rest, is_opposite) = [(p, q), (q, p)].into_iter().find_map(|(rest, side)| {
+            (side == tested || are_opposite(&self.body[side], &self.body[tested]))
+                .then_some((rest, side != tested))
+        })?;
+        let otherwise = self.select(rest, if is_opposite { x } else { y }, z);
+        Some(if is_opposite { self.select(tested, otherwise, y) } else { self.select(tested, x, otherwise) })
+    }
+
+    /// `x < 2 ? 0 : x - 2` is `max(x, 2) - 2`.
+    fn fold_shifted_extremum(&mut self, test: &Inst, a: Value, b: Value) -> Option<Value> {
+        let (sum, fixed) = if self.constant(b).is_some() { (a, b) } else { (b, a) };
+        let ((x, addend, _), fixed) = (self.with_constant(sum, Add)?, self.constant(fixed)?);
+        let bound = self.int(self.ty(x), fixed.wrapping_sub(addend));
+        let extremum =
+            if sum == a { self.fold_extremum(test, x, bound) } else { self.fold_extremum(test, bound, x) }?;
+        Some(self.op_imm(Add, extremum, addend))
+    }
+
+    /// `x != 0 ? (x < 0 ? -1 : 1) : 0` is a clamp.
+    fn fold_signum(&mut self, test: &Inst, a: Value, b: Value) -> Option<Value> {
+        let ([x, zero, _], ty) = (test.args, self.ty(a));
+        let [is_negative, minus_one, one] = self.operands_of(a, Select)?;
+        let constants = [zero, minus_one, one].map(|value| self.constant(value));
+        let is_signum = test.int_cond() == Ne
+            && b == zero
+            && constants == [Some(0), Some(low_mask(ty.bits())), Some(1)]
+            && self.operands_of(is_negative, ICmp) == Some(test.args)
+            && self.body[is_negative].int_cond() == Slt;
+        (is_signum && !self.lowering && ty.bits() <= 32).then(|| {
+            let raised = self.op(SMax, &[x, minus_one]);
+            self.op(SMin, &[raised, one])
+        })
     }
 
     fn fold_boolean_select(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! Folds of scalar float arithmetic. Each is exact, or is allowed by the instruction's flags.
 
-use wavesmith_ir::{Flags, FloatCond, Inst, Opcode::*, Type, Value, sign_extend};
+use wavesmith_ir::{Flags, FloatCond, Inst, Opcode, Opcode::*, Type, Value, sign_extend};
 use wavesmith_support::float;
 
 use super::{Builder, evaluate, facts::is_tracked, float_format};
@@ -144,6 +144,42 @@ impl Builder {
         }
         let other = self.exactly_narrowed(b, self.ty(source))?;
         Some(self.fcmp(outcomes, source, other))
+    }
+
+    /// The value that `test` sorts, and the classes for which it holds, if that is all it asks.
+    fn class_test(&self, test: &Inst) -> Option<(Value, u64)> {
+        const NANS: u64 = 0x003;
+        const NEGATIVE_INFINITY: u64 = 0x004;
+        const POSITIVE_INFINITY: u64 = 0x200;
+        const NUMBERS: u64 = 0x3fc;
+        let [x, y, _] = test.args;
+        if test.op == IsFpClass {
+            return Some((x, test.imm));
+        }
+        let magnitude_of = self.operands_of(x, FAbs).map(|[inner, ..]| inner);
+        let (equal, others) = match self.float_constant(y) {
+            _ if x == y => (NUMBERS, 0),
+            Some(f64::INFINITY) if magnitude_of.is_some() => {
+                (POSITIVE_INFINITY | NEGATIVE_INFINITY, FloatCond::LESS)
+            }
+            Some(f64::INFINITY) => (POSITIVE_INFINITY, FloatCond::LESS),
+            Some(f64::NEG_INFINITY) if magnitude_of.is_none() => (NEGATIVE_INFINITY, FloatCond::GREATER),
+            _ => return None,
+        };
+        let outcomes = [(FloatCond::UNORDERED, NANS), (FloatCond::EQUAL, equal), (others, NUMBERS & !equal)];
+        let classes = outcomes
+            .into_iter()
+            .filter(|(outcome, _)| test.imm as u8 & outcome != 0)
+            .map(|(_, classes)| classes);
+        Some((magnitude_of.unwrap_or(x), classes.sum()))
+    }
+
+    /// Joins two tests for infinities or NaNs.
+    pub(super) fn fold_class_pair(&mut self, op: Opcode, left: &Inst, right: &Inst) -> Option<Value> {
+        let ((x, first), (y, second)) = (self.class_test(left)?, self.class_test(right)?);
+        let classes = if op == And { first & second } else { first | second };
+        (x == y && self.ty(x) != Type::BF16)
+            .then(|| self.emit(Inst::new(IsFpClass, Type::I1, &[x]).with_imm(classes)))
     }
 
     pub(super) fn fold_conversion(&mut self, inst: &mut Inst) -> Option<Value> {

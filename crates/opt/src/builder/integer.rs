@@ -102,6 +102,12 @@ impl Builder {
                 if inst.op == Xor && ty == Type::I1 {
                     return self.fold_not(a);
                 }
+                if inst.op == Xor
+                    && c == ones
+                    && let Some(inverted) = self.fold_inverted_choice(a)
+                {
+                    return Some(inverted);
+                }
                 let (x, inner, _) = self.with_constant(a, inst.op)?;
                 Some(self.op_imm(inst.op, x, if inst.op == Or { inner | c } else { inner ^ c }))
             }
@@ -116,8 +122,34 @@ impl Builder {
         match inner.op {
             ICmp => Some(self.icmp(inner.int_cond().negated(), inner.args[0], inner.args[1])),
             FCmp => Some(self.emit(inner.with_imm(inner.float_cond().negated().0.into()))),
+            IsFpClass => Some(self.emit(inner.with_imm(inner.imm ^ 0x3ff))),
             _ => self.with_constant(a, Xor).map(|(x, ..)| x),
         }
+    }
+
+    /// Whether complementing `value` takes no instruction.
+    pub(super) fn is_complement(&self, value: Value) -> bool {
+        let is_ones = |(_, constant, _)| constant == low_mask(self.ty(value).bits());
+        self.constant(value).is_some() || self.with_constant(value, Xor).is_some_and(is_ones)
+    }
+
+    /// The complement of a choice between complements, which is how some producers write a minimum.
+    fn fold_inverted_choice(&mut self, choice: Value) -> Option<Value> {
+        let mut inst = self.body[choice];
+        let (op, first) = match inst.op {
+            Select => (Select, 1),
+            SMax => (SMin, 0),
+            SMin => (SMax, 0),
+            UMax => (UMin, 0),
+            UMin => (UMax, 0),
+            _ => return None,
+        };
+        let sides = &mut inst.args[first..first + 2];
+        if !sides.iter().all(|&side| self.is_complement(side)) {
+            return None;
+        }
+        sides.iter_mut().for_each(|side| *side = self.not(*side));
+        Some(self.emit(Inst { op, ..inst }))
     }
 
     fn fold_mask(&mut self, a: Value, mask: u64) -> Option<Value> {
@@ -199,9 +231,13 @@ impl Builder {
             Xor if right.op == Xor && right.args[0] == a => Some(right.args[1]),
             Xor if right.op == Xor && right.args[1] == a => Some(right.args[0]),
             And | Or if left.op == ICmp && right.op == ICmp => self.fold_compare_pair(inst.op, &left, &right),
-            Or | Add | Xor if ty == Type::I32 => {
-                self.fold_rotate(&left, &right).or_else(|| self.fold_rotate(&right, &left))
+            And | Or if [left.op, right.op].iter().all(|op| matches!(op, FCmp | IsFpClass)) => {
+                self.fold_class_pair(inst.op, &left, &right)
             }
+            Or | Add | Xor if ty == Type::I32 => self
+                .fold_rotate(&left, &right)
+                .or_else(|| self.fold_rotate(&right, &left))
+                .or_else(|| self.fold_fields(a, b)),
             Mul if left.op == ZExt && self.ty(left.args[0]) == Type::I1 => {
                 Some(self.select_or_zero(left.args[0], b))
             }
@@ -234,6 +270,24 @@ impl Builder {
     fn select_or_zero(&mut self, condition: Value, value: Value) -> Value {
         let zero = self.int(self.ty(value), 0);
         self.select(condition, value, zero)
+    }
+
+    /// The dword and the mask, if `value` is some bits of a dword in their own place.
+    fn field_of(&self, value: Value) -> Option<(Value, u64)> {
+        if let Some((dword, mask, _)) = self.with_constant(value, And) {
+            return Some((dword, mask));
+        }
+        let (extended, place, _) = self.with_constant(value, Shl).unwrap_or((value, 0, Flags::empty()));
+        let lane = &self.body[self.operands_of(extended, ZExt)?[0]];
+        let [dword, ..] = self.operands_of(Some(lane.args[0]).filter(|_| lane.op == Extract)?, Bitcast)?;
+        (self.ty(dword) == Type::I32 && lane.imm * u64::from(lane.ty.bits()) == place)
+            .then(|| (dword, low_mask(lane.ty.bits()) << place))
+    }
+
+    /// Puts a dword that was taken apart together again.
+    fn fold_fields(&mut self, a: Value, b: Value) -> Option<Value> {
+        let ((dword, first), (other, second)) = (self.field_of(a)?, self.field_of(b)?);
+        (dword == other && first & second == 0).then(|| self.op_imm(And, dword, first | second))
     }
 
     fn fold_rotate(&mut self, high: &Inst, low: &Inst) -> Option<Value> {

@@ -8,7 +8,7 @@
 mod induction;
 
 use induction::{Test, counter_facts, entry_edge, step_of};
-use wavesmith_ir::{Block, Facts, Loop, LoopId, Opcode, Unroll, Value};
+use wavesmith_ir::{Block, Facts, Flags, Loop, LoopId, Opcode, Unroll, Value};
 use wavesmith_support::Result;
 
 use crate::builder::{Label, Lanes};
@@ -16,7 +16,7 @@ use crate::cost;
 use crate::rewrite::{Pass, Rewriter, Transfer, label_of};
 
 /// Limits on the size of a loop after unrolling, in instructions.
-const FULL_SIZE: u64 = 420;
+const FULL_SIZE: u64 = 400;
 const PARTIAL_SIZE: u64 = 160;
 const REQUESTED_SIZE: u64 = 16_000;
 const MAX_PARTIAL_COPIES: u64 = 32;
@@ -33,6 +33,8 @@ struct Summary {
     /// Whether it will still hold a loop, a call or inline assembly.
     is_complex: bool,
     indexes_alloca: bool,
+    /// Whether a branch other than an exit depends on nothing but counters.
+    has_folding_branch: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -176,8 +178,16 @@ impl LoopOptimizer {
             };
             // Address arithmetic mostly ends up in the offsets of accesses.
             let is_address = is_offset && (inst.op != Add || folds(0) || folds(1));
+            let is_fused = inst.op == FMul && inst.flags.contains(Flags::CONTRACT);
             self.folds[value.index()] = is_folded;
-            summary.size += if is_folded || is_address { 0 } else { cost::size(inst).into() };
+            summary.size += if is_folded || is_address || is_fused { 0 } else { cost::size(inst).into() };
+            summary.has_folding_branch |= inst.op == Branch
+                && is_folded
+                && rw
+                    .src
+                    .edges(block)
+                    .iter()
+                    .all(|edge| rw.loops.depth(edge.target) >= rw.loops.depth(block));
             summary.is_complex |= matches!(inst.op, Call | CallIndirect | InlineAsm);
             summary.indexes_alloca |= inst.op == PtrAdd
                 && rw.src[inst.args[0]].op == Alloca
@@ -205,7 +215,8 @@ impl LoopOptimizer {
             Unroll::Times(times) => (0, u64::from(times).min(REQUESTED_SIZE / size)),
             Unroll::Auto if summary.is_complex => (FULL_SIZE / 2, 1),
             Unroll::Auto => (
-                if summary.indexes_alloca { 4 * FULL_SIZE } else { FULL_SIZE },
+                FULL_SIZE
+                    * if summary.indexes_alloca { 4 } else { 1 + u64::from(summary.has_folding_branch) },
                 (PARTIAL_SIZE / size).min(MAX_PARTIAL_COPIES),
             ),
         };

@@ -1,6 +1,6 @@
 //! Conversions that no one instruction makes. Those between float formats round once.
 
-use wavesmith_ir::{FloatCond, Opcode::*, Type, Value};
+use wavesmith_ir::{FloatCond, Opcode, Opcode::*, Type, Value};
 
 use super::Lower;
 
@@ -114,11 +114,17 @@ impl Lower<'_> {
             return b.cast(op, ty, dword);
         }
         if ty == Type::F64 {
-            let (low, high) = b.halves(x);
-            let operands = [b.cast(op, ty, high), b.float(ty, TWO_POW_32), b.cast(UiToFp, ty, low)];
-            return b.op(Fma, &operands);
+            return self.join_floats(ty, x, op);
         }
         self.long_to_f32(x, signed)
+    }
+
+    /// Converts the halves of `x`, the high one by `op`, and adds them. As a single it rounds twice.
+    pub(super) fn join_floats(&mut self, ty: Type, x: Value, op: Opcode) -> Value {
+        let b = &mut *self.b;
+        let (low, high) = b.halves(x);
+        let operands = [b.cast(op, ty, high), b.float(ty, TWO_POW_32), b.cast(UiToFp, ty, low)];
+        b.op(Fma, &operands)
     }
 
     /// Shifts the significant bits into the high half, and keeps a sticky bit for the rest.

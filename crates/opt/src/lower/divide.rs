@@ -5,6 +5,8 @@
 
 use wavesmith_ir::{Flags, Inst, IntCond, Intrinsic, Opcode::*, Type, Value, sign_extend};
 
+use wavesmith_isa::Feature;
+
 use super::Lower;
 
 /// Below this many bits, `(x + 1/2) * rcp(y)` errs by less than `1 / (2 * y)`, which is how far it
@@ -48,6 +50,9 @@ impl Lower<'_> {
             let narrow = self.int_op(op, &operands);
             return self.b.resize(ty, narrow, signed);
         }
+        if ty == Type::I64 && !signed && self.b.facts(x).fits_unsigned(32) {
+            return self.short_by_long(x, y, wants_remainder);
+        }
         let quotient = match self.b.constant(y) {
             Some(0) => return self.b.undef(ty),
             Some(divisor) if signed => {
@@ -65,6 +70,17 @@ impl Lower<'_> {
         let facts = self.b.facts_of(inst);
         self.b.refine(remainder, facts);
         remainder
+    }
+
+    /// A divisor of over 32 bits does not go into a dividend of 32.
+    fn short_by_long(&mut self, x: Value, y: Value, wants_remainder: bool) -> Value {
+        let ((x, zero), (low, high)) = (self.b.halves(x), self.b.halves(y));
+        let (narrow, is_narrow) = (
+            self.int_op(if wants_remainder { URem } else { UDiv }, &[x, low]),
+            self.b.icmp_imm(IntCond::Eq, high, 0),
+        );
+        let result = self.b.select(is_narrow, narrow, if wants_remainder { x } else { zero });
+        self.b.cast(ZExt, Type::I64, result)
     }
 
     fn remainder(&mut self, x: Value, y: Value, quotient: Value) -> Value {
@@ -210,19 +226,34 @@ impl Lower<'_> {
         (quotient, self.remainder(x, y, quotient), 2)
     }
 
-    /// A double reciprocal, made too small by about `2^-48`, gives 46 bits of the quotient. Applied to
-    /// the remainder it gives the other 18, less at most one.
+    /// Long division with wide digits. Each is what a float reciprocal, made too small by more than
+    /// all roundings together can add, gives for the remainder so far.
     fn estimate_64(&mut self, x: Value, y: Value) -> (Value, Value, u32) {
-        let divisor = self.int_to_float(Type::F64, y, false);
-        let inverse = self.refined_reciprocal(divisor);
-        let inverse = self.b.op_float(FMul, inverse, 1.0 - 2f64.powi(-48));
+        let mut bits_left =
+            64 - (self.b.facts(x).unsigned_max() / self.b.facts(y).unsigned_min().max(1)).leading_zeros();
+        let has_fast_doubles = self.env.has(Feature::FullRate64) || self.env.has(Feature::HalfRate64);
+        // With singles, roundings add at most eight parts in 2^24, so a digit is short by at most 18.
+        let (ty, shortfall, digit_bits) = if has_fast_doubles {
+            (Type::F64, 2f64.powi(-48), 46)
+        } else {
+            (Type::F32, 10.0 * 2f64.powi(-24), 19)
+        };
+        let divisor = self.join_floats(ty, y, UiToFp);
+        let inverse = if has_fast_doubles {
+            self.refined_reciprocal(divisor)
+        } else {
+            self.b.intrinsic(Intrinsic::RCP, ty, &[divisor])
+        };
+        let inverse = self.b.op_float(FMul, inverse, 1.0 - shortfall);
+
         let (mut quotient, mut remainder) = (self.b.int(Type::I64, 0), x);
-        for ty in [Type::I64, Type::I32] {
-            let dividend = self.int_to_float(Type::F64, remainder, false);
+        while bits_left > 0 {
+            let dividend = self.join_floats(ty, remainder, UiToFp);
             let product = self.b.op(FMul, &[dividend, inverse]);
-            let part = self.float_to_int(ty, product, false);
-            let part = self.b.resize(Type::I64, part, false);
-            (quotient, remainder) = (self.b.op(Add, &[quotient, part]), self.remainder(remainder, y, part));
+            let digit = self.float_to_int(if bits_left > 32 { Type::I64 } else { Type::I32 }, product, false);
+            let digit = self.b.resize(Type::I64, digit, false);
+            (quotient, remainder) = (self.b.op(Add, &[quotient, digit]), self.remainder(remainder, y, digit));
+            bits_left = bits_left.saturating_sub(digit_bits);
         }
         (quotient, remainder, 1)
     }

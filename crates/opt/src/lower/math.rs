@@ -11,6 +11,8 @@ use wavesmith_support::{Result, bail};
 use super::Lower;
 
 const LEAST_NORMAL_F32: f64 = f32::MIN_POSITIVE as f64;
+/// `2^-64`, far enough from zero that a root's residuals are not denormal either.
+const TINY_RADICAND: f64 = 1.0 / (1u128 << 64) as f64;
 /// Bits of an `IsFpClass` mask.
 const CLASS_ZEROS_AND_INFINITY: u64 = 0x260;
 
@@ -33,6 +35,11 @@ impl Lower<'_> {
 
     /// `x * 2^exponent` where `condition` holds, and otherwise `x`.
     fn scale_if(&mut self, condition: Value, x: Value, exponent: i32) -> Value {
+        if self.b.ty(x) == Type::F32 {
+            // These two can be paired with others, which `Ldexp` cannot.
+            let scaled = self.b.op_float(FMul, x, 2f64.powi(exponent));
+            return self.b.select(condition, scaled, x);
+        }
         let (exponent, zero) = (self.b.i32(exponent), self.b.i32(0));
         let exponent = self.b.select(condition, exponent, zero);
         self.b.op(Ldexp, &[x, exponent])
@@ -78,13 +85,7 @@ impl Lower<'_> {
             return self.b.op(Fma, &last);
         }
         if approximates {
-            let root = self.b.body[y];
-            let inverse = match root.intrinsic() {
-                Some(Intrinsic::SQRT) if flags.contains(Flags::CONTRACT | Flags::AFN) && ty == Type::F32 => {
-                    self.unary(Intrinsic::RSQ, self.b.body.operands(&root)[0])
-                }
-                _ => self.unary(Intrinsic::RCP, y),
-            };
+            let inverse = self.unary(Intrinsic::RCP, y);
             return self.b.flagged(FMul, flags, &[x, inverse]);
         }
         if ty == Type::F16 {
@@ -154,8 +155,8 @@ impl Lower<'_> {
         if ty == Type::F16 || flags.contains(Flags::AFN) || is_loose && self.env.modes.flush_f32 {
             return self.unary(Intrinsic::SQRT, x);
         }
-        // Far enough from zero that the residuals below are not denormal either.
-        let is_tiny = self.b.fcmp_imm(FloatCond::LESS, x, 2f64.powi(-64));
+
+        let is_tiny = self.b.fcmp_imm(FloatCond::LESS, x, TINY_RADICAND);
         let x = self.scale_if(is_tiny, x, 64);
         let near = self.unary(Intrinsic::SQRT, x);
         let mut root = near;
@@ -245,13 +246,17 @@ impl Lower<'_> {
         self.b.ty(x) == Type::F32 && !self.env.modes.flush_f32
     }
 
+    fn add_if(&mut self, condition: Value, x: Value, addend: f64) -> Value {
+        let sum = self.b.op_float(FAdd, x, addend);
+        self.b.select(condition, sum, x)
+    }
+
     fn exp2(&mut self, x: Value) -> Value {
         if !self.keeps_denormals(x) {
             return self.unary(Intrinsic::EXP2, x);
         }
-        let (is_tiny, zero) = (self.b.fcmp_imm(FloatCond::LESS, x, -126.0), self.b.float(Type::F32, 0.0));
-        let lift = self.constant_if(is_tiny, 64.0, zero);
-        let lifted = self.b.op(FAdd, &[x, lift]);
+        let is_tiny = self.b.fcmp_imm(FloatCond::LESS, x, -126.0);
+        let lifted = self.add_if(is_tiny, x, 64.0);
         let power = self.unary(Intrinsic::EXP2, lifted);
         self.scale_if(is_tiny, power, -64)
     }
@@ -261,11 +266,23 @@ impl Lower<'_> {
         if !self.keeps_denormals(x) || is_from_half {
             return self.unary(Intrinsic::LOG, x);
         }
-        let (is_tiny, zero) =
-            (self.b.fcmp_imm(FloatCond::LESS, x, LEAST_NORMAL_F32), self.b.float(Type::F32, 0.0));
+        let is_tiny = self.b.fcmp_imm(FloatCond::LESS, x, LEAST_NORMAL_F32);
         let scaled = self.scale_if(is_tiny, x, 32);
-        let (log, lift) = (self.unary(Intrinsic::LOG, scaled), self.constant_if(is_tiny, 32.0, zero));
-        self.b.op(FSub, &[log, lift])
+        let log = self.unary(Intrinsic::LOG, scaled);
+        self.add_if(is_tiny, log, -32.0)
+    }
+
+    /// An approximate `x / sqrt(radicand)` in `f32`, no worse than the reciprocal of an exact root.
+    pub fn divide_by_root(&mut self, x: Value, radicand: Value, flags: Flags, root_flags: Flags) -> Value {
+        let inverse = if self.keeps_denormals(x) && !root_flags.contains(Flags::AFN) {
+            let is_tiny = self.b.fcmp_imm(FloatCond::LESS, radicand, TINY_RADICAND);
+            let scaled = self.scale_if(is_tiny, radicand, 64);
+            let inverse = self.unary(Intrinsic::RSQ, scaled);
+            self.scale_if(is_tiny, inverse, 32)
+        } else {
+            self.unary(Intrinsic::RSQ, radicand)
+        };
+        self.b.flagged(FMul, flags, &[x, inverse])
     }
 
     /// `x * constant` as a rounded product and what that lacks.

@@ -9,6 +9,12 @@ use std::ops::Range;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use wavesmith_ir::{Block, Body, Flags, Opcode::*, Space, Uniformity, Value, sign_extend};
 
+use wavesmith_isa::Feature;
+
+use crate::env::Env;
+
+const MAX_WHOLE_GROUPS: usize = 12;
+const MAX_WHOLE_SPAN: i64 = 4096;
 /// Bounds on the work for one address.
 const MAX_STEPS: u32 = 48;
 const MAX_POINTER_STEPS: usize = 8;
@@ -45,7 +51,7 @@ impl Term {
     /// Whether it is too wide for a lane offset.
     pub fn is_wide(&self, body: &Body) -> bool {
         let (min, max) = self.range(body);
-        min < -(1 << 32) || max >= 1 << 32 || max - min >= 1 << 32
+        min <= -(1 << 31) || max >= 1 << 32 || max - min >= 1 << 32
     }
 }
 
@@ -56,6 +62,10 @@ pub struct Group {
     pub terms: Range<usize>,
     /// The least and greatest constant of its addresses.
     pub constants: (i64, i64),
+    /// While all its addresses extend one and the same index: that, and the constant within it.
+    whole: Option<(Term, i64)>,
+    /// What its terms include of each address's constant.
+    pub hidden: i64,
 }
 
 #[derive(Default)]
@@ -64,10 +74,14 @@ pub struct Addresses {
     pub terms: Vec<Term>,
     by_hash: FxHashMap<u64, u32>,
     work: Vec<(Value, Extension, i64)>,
+    /// With this many wide terms, splitting an index takes more instructions than it saves.
+    wide_terms_for_whole: usize,
 }
 
 impl Addresses {
-    pub fn clear(&mut self) {
+    pub fn clear(&mut self, env: &Env) {
+        // One instruction scales and adds a 64-bit index there.
+        self.wide_terms_for_whole = if env.has(Feature::Gfx940Insts) { 1 } else { 2 };
         self.groups.clear();
         self.terms.clear();
         self.by_hash.clear();
@@ -107,25 +121,71 @@ impl Addresses {
         self.terms[start..].sort_unstable_by_key(|term| (term.value, term.extension));
         let root_is_divergent = uniformity.is_divergent_at(root, block);
         let hash = hash_of((root, root_is_divergent, &self.terms[start..]));
-        if let Some(&index) = self.by_hash.get(&hash) {
-            let group = &mut self.groups[index as usize];
-            if (group.root, group.root_is_divergent) == (root, root_is_divergent)
+        let is_same = |group: &Group| {
+            (group.root, group.root_is_divergent) == (root, root_is_divergent)
                 && self.terms[group.terms.clone()] == self.terms[start..]
-            {
+        };
+        let known = self.by_hash.get(&hash).copied().filter(|&index| is_same(&self.groups[index as usize]));
+        let index = known.unwrap_or(self.groups.len() as u32);
+        let may_stay_whole = match known {
+            Some(index) => {
                 self.terms.truncate(start);
-                group.constants = (group.constants.0.min(constant), group.constants.1.max(constant));
-                return (index, constant);
+                self.groups[index as usize].whole.is_some()
+            }
+            None => {
+                self.by_hash.insert(hash, index);
+                let (terms, constants) = (start..self.terms.len(), (constant, constant));
+                self.groups.push(Group { root, root_is_divergent, terms, constants, whole: None, hidden: 0 });
+                let terms = &self.terms[start..];
+                let wide = terms
+                    .iter()
+                    .filter(|term| term.extension != Extension::None && term.is_wide(body))
+                    .count();
+                terms.len() > 1 && wide >= self.wide_terms_for_whole && body[pointer].ty.bits() == 64
+            }
+        };
+        let whole = may_stay_whole.then(|| self.whole_index(body, uniformity, pointer, block)).flatten();
+        let whole = whole.map(|(term, outside)| (term, (constant - i64::from(offset)).wrapping_sub(outside)));
+        let group = &mut self.groups[index as usize];
+        group.whole = whole.filter(|_| known.is_none() || group.whole == whole);
+        group.constants = (group.constants.0.min(constant), group.constants.1.max(constant));
+        (index, constant)
+    }
+
+    /// The one term of `pointer` when its sums stay whole, and the constant outside that.
+    fn whole_index(
+        &mut self,
+        body: &Body,
+        uniformity: &Uniformity,
+        pointer: Value,
+        block: Block,
+    ) -> Option<(Term, i64)> {
+        let start = self.terms.len();
+        let (_, constant) = self.expand(body, pointer, false);
+        let only = (self.terms.len() == start + 1 && constant.unsigned_abs() <= MAX_CONSTANT)
+            .then(|| self.terms[start]);
+        self.terms.truncate(start);
+        only.map(|term| {
+            (Term { is_divergent: uniformity.is_divergent_at(term.value, block), ..term }, constant)
+        })
+    }
+
+    /// Gives up splitting where extending the whole index is shorter. That takes two vector registers
+    /// for each group, so it is for groups that are few, close together and outside loops.
+    pub fn prefer_whole_indices(&mut self, is_in_loop: impl Fn(Value) -> bool) {
+        if self.groups.len() > MAX_WHOLE_GROUPS {
+            return;
+        }
+        for group in &mut self.groups {
+            let is_close = group.constants.0 >= 0 && group.constants.1 < MAX_WHOLE_SPAN;
+            if let Some((term, hidden)) = group.whole.filter(|&(term, _)| is_close && !is_in_loop(term.value))
+            {
+                self.terms[group.terms.clone()].fill(term);
+                group.terms.end = group.terms.start + 1;
+                (group.hidden, group.constants) =
+                    (hidden, (group.constants.0 - hidden, group.constants.1 - hidden));
             }
         }
-        let index = self.groups.len() as u32;
-        self.by_hash.insert(hash, index);
-        self.groups.push(Group {
-            root,
-            root_is_divergent,
-            terms: start..self.terms.len(),
-            constants: (constant, constant),
-        });
-        (index, constant)
     }
 
     /// Appends the terms of `pointer`. Extended sums of two variables stay whole unless `splits_sums`.

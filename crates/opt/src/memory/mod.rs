@@ -14,8 +14,8 @@ use merge::{Merger, NO_RUN, Site};
 use smallvec::SmallVec;
 use split::Split;
 use wavesmith_ir::{
-    Access, AccessFlags, Block, Body, Function, Intrinsic, Module, Opcode, Opcode::*, Space, Uniformity,
-    Value,
+    Access, AccessFlags, Block, Body, Flags, Function, Intrinsic, Module, Opcode, Opcode::*, Space, Type,
+    Uniformity, Value,
 };
 use wavesmith_support::Result;
 
@@ -53,6 +53,7 @@ impl MemoryOptimizer {
         uniformity.compute(function, &rw.src, &rw.loops);
         self.aliases.run(rw, function, module, env);
         self.analyse(rw, uniformity, function, module, env);
+        self.addresses.prefer_whole_indices(|value| self.depths[value.index()] > 0);
         for site in &self.merger.sites {
             rw.src[site.value].args[0] = Value::NONE;
         }
@@ -78,7 +79,7 @@ impl MemoryOptimizer {
         env: &Env,
     ) {
         let body = &mut rw.src;
-        self.addresses.clear();
+        self.addresses.clear(env);
         self.merger.clear();
         self.alignments.clear();
         self.site_of.resize(body.insts.len(), 0);
@@ -135,6 +136,12 @@ impl MemoryOptimizer {
     }
 }
 
+/// This must be seen before the root is expanded.
+fn is_division_by_root(body: &Body, division: Value) -> bool {
+    let inst = &body[division];
+    inst.ty == Type::F32 && inst.flags.contains(Flags::AFN) && body[inst.args[1]].op == Sqrt
+}
+
 struct Emit<'a> {
     state: &'a mut MemoryOptimizer,
     env: &'a Env,
@@ -150,7 +157,7 @@ impl Emit<'_> {
             let may_be_scalar = access.flags.contains(AccessFlags::INVARIANT) && access.align_log2 >= 2;
             *split = Split::new(rw, self.env, group, &mut terms, may_be_scalar);
         }
-        let (base, lane, offset) = split.at(rw, constant);
+        let (base, lane, offset) = split.at(rw, constant - group.hidden);
         Address { base, lane, access: Access { offset, ..access } }
     }
 
@@ -220,6 +227,12 @@ impl Pass for Emit<'_> {
         match rw.src[value].op {
             Load | Store | Atomic | CmpXchg => self.access(rw, value),
             op if op.is_pooled() => Ok(rw.copy(value)),
+            FDiv if is_division_by_root(&rw.src, value) => {
+                let (inst, root) = (rw.src[value], rw.src[rw.src[value].args[1]]);
+                let (x, radicand) = (rw.get(inst.args[0]), rw.get(root.args[0]));
+                Ok(Lower { b: &mut rw.out, env: self.env }
+                    .divide_by_root(x, radicand, inst.flags, root.flags))
+            }
             _ => {
                 let inst = rw.mapped(value);
                 Lower { b: &mut rw.out, env: self.env }.inst(inst)
