@@ -95,8 +95,11 @@ pub(crate) fn takes_address_len(encoding: &Encoding, inst: &Inst, len: u8, targe
         // Older assemblers had no tuples between four and eight registers.
         return len == parts[0] || len == 8 && matches!(parts[..], [5..=7]) && !traces_ray(inst.op);
     }
-    let most =
-        if encoding.shape().src[3].is_value() { address_words(encoding, &DIMENSIONS[2], false) } else { 4 };
+    let most = if encoding.shape().src[3].is_value() {
+        address_words(encoding, &DIMENSIONS[2], false).max(4)
+    } else {
+        4
+    };
     (parts[0]..=most).contains(&len) || len == 8 && most > 4
 }
 

@@ -58,6 +58,7 @@ impl Encoding {
                 }
             }
             _ if self.is(Flags::CROSS_LANE) => 3,
+            _ if self.is(Flags::DOT) => 0b1100,
             sources => 8 | ((1 << sources) - 1),
         };
         halves | written

@@ -72,7 +72,8 @@ pub fn ds<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     };
     c.field(gds.when(!c.encoding.has(Traits::NO_GDS)), &mut inst.mem.gds, "gds");
     // A GWS instruction has its data where others have their address.
-    let data_first = c.encoding.has(Traits::GDS_ONLY);
+    let data_first =
+        c.encoding.has(Traits::GDS_ONLY) && !c.shape.dst[0].is_value() && c.target.has(Feature::Gfx90aInsts);
     let accumulator = accumulator(c, inst, bit(25)) || data_first && inst.src[0].is_agpr();
     c.put(bit(25), accumulator.into());
     c.vector(bits(39, 32), accumulator && data_first, &mut inst.src[0], c.shape.src[0].len(c.target), Src(0));

@@ -58,6 +58,7 @@ impl Names {
 /// In the order of `Sdwa::dst_sel` and `Sdwa::src_sel`.
 pub const SDWA_SELECTS: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
 pub const SDWA_DWORD: u8 = 6;
+pub const SDWA_PRESERVE: u8 = 2;
 pub const SDWA_UNUSED: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
 /// The bits of `s_set_gpr_idx_on`'s mode, lowest first.
 pub const GPR_INDEX_MODES: [&str; 4] = ["SRC0", "SRC1", "SRC2", "DST"];

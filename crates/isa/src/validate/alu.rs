@@ -46,6 +46,14 @@ impl Checker<'_> {
             }
         }
         if !encoding.is(Flags::VALU) {
+            let counts_register = encoding.is(Flags::WAIT)
+                && encoding.format == Format::Sopk
+                && self.target.generation() >= Gfx11;
+            require(
+                !counts_register || inst.src[0].code == Operand::NULL,
+                Src(0),
+                "must be null on this target",
+            )?;
             let direct = sources.iter().any(|src| src.code == Operand::LDS_DIRECT);
             return require(!direct, Whole, "only a vector instruction can read lds_direct");
         }
@@ -69,7 +77,14 @@ impl Checker<'_> {
             _ if self.encoding.is(Flags::SALU) => slot.accepts,
             Form::Native if format.is_short_valu() => slot.accepts,
             Form::Native | Form::Vop3 if target.has(Feature::Vop3Literal) => slot.accepts,
-            Form::Vop3Dpp16 | Form::Vop3Dpp8 if index == 1 && !target.has(Feature::DppSrc1Sgpr) => {
+            Form::Vop3Dpp16 | Form::Vop3Dpp8
+                if index == 1 && (format == Format::Vop3p || !target.has(Feature::DppSrc1Sgpr)) =>
+            {
+                Accepts::VGPR
+            }
+            Form::Vop3Dpp16 | Form::Vop3Dpp8
+                if format == Format::Vop3p && !self.encoding.has(Traits::OP_SEL) =>
+            {
                 Accepts::VGPR
             }
             _ => no_literal,

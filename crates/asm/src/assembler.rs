@@ -1,0 +1,247 @@
+//! Reads a file line by line. An error costs only its own line, so that all are reported at once.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use wavesmith_isa::{Inst, Operand, Target};
+use wavesmith_object::{Object, Os, Section, SectionId, SectionKind};
+use wavesmith_support::{Diagnostic, Loc, Result, Sources, bail};
+
+use crate::cursor::Cursor;
+use crate::directive::{Condition, Kernel, Macro};
+use crate::fixup::{Fixup, Use};
+use crate::input::{Input, Kind, Text};
+use crate::instruction::{self, Pending};
+use crate::symbols::{Definition, Expr, NameId, Symbols};
+
+/// A file with more errors than this is not assembly, or not for this target.
+const MAX_ERRORS: usize = 100_000;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub target: Target,
+    pub os: Os,
+    /// Where `.include` looks, after the including file's own directory.
+    pub include_directories: Vec<PathBuf>,
+    /// Symbols that are set before the first line.
+    pub definitions: Vec<(String, i64)>,
+    /// Whether to fill [`Assembly::instructions`].
+    pub keep_instructions: bool,
+}
+
+impl Settings {
+    pub fn new(target: Target, os: Os) -> Self {
+        Self {
+            target,
+            os,
+            include_directories: Vec::new(),
+            definitions: Vec::new(),
+            keep_instructions: false,
+        }
+    }
+}
+
+/// An instruction, and where its bytes are.
+#[derive(Clone, Debug)]
+pub struct Placed {
+    pub inst: Inst,
+    pub section: SectionId,
+    pub bytes: std::ops::Range<usize>,
+}
+
+pub struct Assembly {
+    /// Incomplete if there are errors.
+    pub object: Object,
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+    /// Those that have no error.
+    pub instructions: Vec<Placed>,
+}
+
+pub struct Assembler<'a, 'sources> {
+    pub settings: &'a Settings,
+    /// None where files must not be read.
+    pub sources: Option<&'a mut Sources<'sources>>,
+    pub input: Input,
+    pub symbols: Symbols,
+    pub result: Assembly,
+    pub section: SectionId,
+    /// For `.previous`, and for `.popsection`.
+    pub previous: SectionId,
+    pub pushed: Vec<(SectionId, SectionId)>,
+    pub fixups: Vec<Fixup>,
+    pub kernels: Vec<Kernel>,
+    pub macros: FxHashMap<String, Rc<Macro>>,
+    pub expansions: u64,
+    /// After `.altmacro`, an argument may be `%expression` and a parameter needs no backslash.
+    pub evaluates_arguments: bool,
+    pub conditions: Vec<Condition>,
+    /// `.amdgcn.next_free_vgpr` and `.amdgcn.next_free_sgpr`.
+    next_free: [NameId; 2],
+}
+
+impl<'a, 'sources> Assembler<'a, 'sources> {
+    pub fn new(settings: &'a Settings, sources: Option<&'a mut Sources<'sources>>) -> Self {
+        let mut symbols = Symbols::new(settings.target);
+        let mut set = |name: &str, value| {
+            let id = symbols.intern(name, Loc::NONE);
+            symbols[id].definition = Definition::Variable(Expr::Constant(value));
+            id
+        };
+        let next_free = [set(".amdgcn.next_free_vgpr", 0), set(".amdgcn.next_free_sgpr", 0)];
+        for (name, value) in &settings.definitions {
+            set(name, *value);
+        }
+        let object = Object::new(settings.target, settings.os, Object::DEFAULT_VERSION);
+        Self {
+            settings,
+            sources,
+            input: Input::default(),
+            symbols,
+            result: Assembly { object, errors: Vec::new(), warnings: Vec::new(), instructions: Vec::new() },
+            section: SectionId::TEXT,
+            previous: SectionId::TEXT,
+            pushed: Vec::new(),
+            fixups: Vec::new(),
+            kernels: Vec::new(),
+            macros: FxHashMap::default(),
+            expansions: 0,
+            evaluates_arguments: false,
+            conditions: Vec::new(),
+            next_free,
+        }
+    }
+
+    pub fn run(mut self, text: Text) -> Assembly {
+        let started = self.input.push(text, Kind::File, 1, Loc::NONE, 0);
+        self.report(started);
+        while let Some(line) = self.input.next_line() {
+            let result = self.line(&mut line.cursor());
+            self.report(result);
+        }
+        if let Some(open) = self.conditions.pop().filter(|_| self.result.errors.is_empty()) {
+            self.report(Err(Diagnostic::error(open.loc, "this conditional has no .endif")));
+        }
+        self.finish()
+    }
+
+    #[inline]
+    pub fn report(&mut self, result: Result<()>) {
+        if let Err(error) = result {
+            self.result.errors.push(*self.input.with_callers(error));
+            if self.result.errors.len() >= MAX_ERRORS {
+                self.input.stop();
+            }
+        }
+    }
+
+    pub fn current(&mut self) -> &mut Section {
+        &mut self.result.object[self.section]
+    }
+
+    /// The bytes of the present section, which is about to get more.
+    pub fn contents(&mut self, loc: Loc) -> Result<&mut Vec<u8>> {
+        let section = self.current();
+        if section.kind == SectionKind::Zero {
+            bail!(loc, "'{}' can hold only zeros", section.name);
+        }
+        Ok(&mut section.bytes)
+    }
+
+    fn line(&mut self, cursor: &mut Cursor) -> Result<()> {
+        if self.is_skipping() {
+            return self.skipped_line(cursor);
+        }
+        self.symbols.here = (self.section, self.current().size());
+        while !cursor.at_end() {
+            let loc = cursor.loc();
+            if cursor.peek().is_ascii_digit() {
+                let number = cursor.any_word().parse().ok().filter(|_| cursor.eat(b':'));
+                let Some(number) = number else {
+                    bail!(loc, "expected an instruction, a directive or a label")
+                };
+                self.symbols.define_numbered_label(number, loc)?;
+                continue;
+            }
+            let name = if cursor.peek() == b'"' {
+                cursor.name()?
+            } else {
+                cursor.word("an instruction, a directive or a label")?.into()
+            };
+            if cursor.eat(b':') {
+                let id = self.symbols.intern(&name, loc);
+                self.symbols.define_label(id, loc)?;
+            } else if cursor.ahead(1) != b'=' && cursor.eat(b'=') {
+                self.assign(&name, loc, cursor)?;
+                return cursor.expect_end();
+            } else if let Some(called) = self.macros.get(&*name).cloned() {
+                return self.expand(&called, loc, cursor);
+            } else if name.starts_with('.') {
+                self.directive(&name, loc, cursor)?;
+                return cursor.expect_end();
+            } else {
+                return self.instruction(&name, loc, cursor);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn assign(&mut self, name: &str, loc: Loc, cursor: &mut Cursor) -> Result<()> {
+        let expr = self.symbols.expression(cursor)?;
+        let value = self.symbols.known(expr).map_or(expr, Expr::Constant);
+        if name == "." {
+            return self.move_to(value, 0, loc);
+        }
+        let id = self.symbols.intern(name, loc);
+        self.symbols.define(id, Definition::Variable(value), loc)
+    }
+
+    fn instruction(&mut self, mnemonic: &str, loc: Loc, cursor: &mut Cursor) -> Result<()> {
+        let (section, start) = (self.section, self.contents(loc)?.len());
+        let out = &mut self.result.object[section].bytes;
+        let parsed = instruction::assemble(mnemonic, loc, cursor, &mut self.symbols, out)?;
+        let end = out.len();
+        if let Some(pending) = parsed.pending {
+            let (offset, width, usage, expr, loc) = match pending {
+                Pending::Branch(expr, loc) => (start, 2, Use::Branch, expr, loc),
+                Pending::Immediate(expr, loc) => (start, 2, Use::Data, expr, loc),
+                Pending::Literal(expr, width, loc) => {
+                    (end - usize::from(width), width, Use::Literal, expr, loc)
+                }
+            };
+            self.fixups.push(Fixup { section, offset, width, usage, expr, loc });
+        }
+        self.count_registers(&parsed.inst);
+        if self.settings.keep_instructions {
+            self.result.instructions.push(Placed { inst: parsed.inst, section, bytes: start..end });
+        }
+        Ok(())
+    }
+
+    fn count_registers(&mut self, inst: &Inst) {
+        let mut ends = [0; 2];
+        let mut note = |operand: &Operand| match operand.code {
+            Operand::VGPR0..Operand::AGPR0 => {
+                ends[0] = ends[0].max(operand.code - Operand::VGPR0 + u16::from(operand.len))
+            }
+            ..Operand::VCC_LO => ends[1] = ends[1].max(operand.code + u16::from(operand.len)),
+            _ => {}
+        };
+        inst.dst.iter().chain(&inst.src).for_each(&mut note);
+        inst.dual.src.iter().chain([&inst.dual.dst]).chain(&inst.matrix.scale).for_each(&mut note);
+        if inst.image.nsa_count != 0 {
+            let parts = wavesmith_isa::image::address_parts(inst, &self.settings.target);
+            inst.image
+                .nsa
+                .iter()
+                .zip(&parts[1..])
+                .for_each(|(first, len)| note(&Operand::vgpr((*first).into(), *len)));
+        }
+        for (id, end) in self.next_free.into_iter().zip(ends) {
+            if let Definition::Variable(Expr::Constant(count)) = &mut self.symbols[id].definition {
+                *count = (*count).max(end.into());
+            }
+        }
+    }
+}

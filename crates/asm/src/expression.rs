@@ -1,0 +1,282 @@
+//! Parses expressions, with the GNU assembler's precedence, and folds what is constant.
+
+use std::ops::RangeInclusive;
+
+use wavesmith_isa::{Feature, symbol};
+use wavesmith_object::RelocationKind;
+use wavesmith_support::{Diagnostic, Loc, Result, bail};
+
+use crate::cursor::{Cursor, Number, is_word_byte};
+use crate::symbols::{Definition, Expr, Node, Symbols};
+
+const MAX_NESTING: u32 = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Operator {
+    LogicalOr,
+    LogicalAnd,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Add,
+    Subtract,
+    Or,
+    OrNot,
+    Xor,
+    And,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    Max,
+    Min,
+}
+
+impl Operator {
+    /// The operator that comes next, its length, and how tightly it binds.
+    #[inline]
+    fn at(cursor: &Cursor) -> Option<(Self, usize, u8)> {
+        use Operator::*;
+        Some(match (cursor.peek(), cursor.ahead(1)) {
+            (b'|', b'|') => (LogicalOr, 2, 1),
+            (b'&', b'&') => (LogicalAnd, 2, 2),
+            (b'=', b'=') => (Equal, 2, 3),
+            (b'!', b'=') | (b'<', b'>') => (NotEqual, 2, 3),
+            (b'<', b'=') => (LessOrEqual, 2, 3),
+            (b'>', b'=') => (GreaterOrEqual, 2, 3),
+            (b'<', b'<') => (ShiftLeft, 2, 6),
+            (b'>', b'>') => (ShiftRight, 2, 6),
+            (b'<', _) => (Less, 1, 3),
+            (b'>', _) => (Greater, 1, 3),
+            (b'+', _) => (Add, 1, 4),
+            (b'-', _) => (Subtract, 1, 4),
+            (b'|', _) => (Or, 1, 5),
+            (b'!', _) => (OrNot, 1, 5),
+            (b'^', _) => (Xor, 1, 5),
+            (b'&', _) => (And, 1, 5),
+            (b'*', _) => (Multiply, 1, 6),
+            (b'/', next) if next != b'*' => (Divide, 1, 6),
+            (b'%', _) => (Remainder, 1, 6),
+            _ => return None,
+        })
+    }
+
+    pub fn apply(self, left: i64, right: i64, loc: Loc) -> Result<i64> {
+        // A comparison that holds gives all ones.
+        let truth = |holds: bool| -i64::from(holds);
+        let amount = u32::try_from(right).unwrap_or(u32::MAX);
+        Ok(match self {
+            Self::LogicalOr => i64::from(left != 0 || right != 0),
+            Self::LogicalAnd => i64::from(left != 0 && right != 0),
+            Self::Equal => truth(left == right),
+            Self::NotEqual => truth(left != right),
+            Self::Less => truth(left < right),
+            Self::LessOrEqual => truth(left <= right),
+            Self::Greater => truth(left > right),
+            Self::GreaterOrEqual => truth(left >= right),
+            Self::Add => left.wrapping_add(right),
+            Self::Subtract => left.wrapping_sub(right),
+            Self::Or => left | right,
+            Self::OrNot => left | !right,
+            Self::Xor => left ^ right,
+            Self::And => left & right,
+            Self::Multiply => left.wrapping_mul(right),
+            Self::Divide | Self::Remainder if right == 0 => bail!(loc, "division by zero"),
+            Self::Divide => left.wrapping_div(right),
+            Self::Remainder => left.wrapping_rem(right),
+            Self::ShiftLeft => left.unbounded_shl(amount),
+            Self::ShiftRight => (left as u64).unbounded_shr(amount) as i64,
+            Self::Max => left.max(right),
+            Self::Min => left.min(right),
+        })
+    }
+}
+
+impl Symbols {
+    pub fn expression(&mut self, cursor: &mut Cursor) -> Result<Expr> {
+        self.binary(cursor, 0, MAX_NESTING)
+    }
+
+    /// An expression with no operator outside parentheses, as between `|` and `|`.
+    pub fn term(&mut self, cursor: &mut Cursor) -> Result<Expr> {
+        self.unary(cursor, MAX_NESTING)
+    }
+
+    /// An expression whose value is known by now.
+    pub fn integer(&mut self, cursor: &mut Cursor) -> Result<i64> {
+        let loc = cursor.loc();
+        let expr = self.expression(cursor)?;
+        self.absolute(expr, loc)
+    }
+
+    pub fn integer_in(&mut self, cursor: &mut Cursor, range: RangeInclusive<i64>, what: &str) -> Result<i64> {
+        let (loc, value) = (cursor.loc(), self.integer(cursor)?);
+        if !range.contains(&value) {
+            bail!(loc, "{what} must be from {} to {}, but is {value}", range.start(), range.end());
+        }
+        Ok(value)
+    }
+
+    fn fold(&mut self, operator: Operator, left: Expr, right: Expr, loc: Loc) -> Result<Expr> {
+        match (left, right) {
+            (Expr::Constant(left), Expr::Constant(right)) => {
+                operator.apply(left, right, loc).map(Expr::Constant)
+            }
+            _ => Ok(self.node(Node::Binary(operator, left, right))),
+        }
+    }
+
+    fn binary(&mut self, cursor: &mut Cursor, above: u8, depth: u32) -> Result<Expr> {
+        let mut left = self.unary(cursor, depth)?;
+        while let Some((operator, len, precedence)) = Operator::at(cursor).filter(|found| found.2 > above) {
+            let loc = cursor.loc();
+            cursor.advance(len);
+            let right = self.binary(cursor, precedence, depth)?;
+            left = self.fold(operator, left, right, loc)?;
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self, cursor: &mut Cursor, depth: u32) -> Result<Expr> {
+        let loc = cursor.loc();
+        let Some(depth) = depth.checked_sub(1) else { bail!(loc, "this expression is nested too deeply") };
+        match cursor.peek() {
+            sign @ (b'-' | b'+' | b'~' | b'!') => {
+                cursor.advance(1);
+                let operand = self.unary(cursor, depth)?;
+                match sign {
+                    b'-' => self.fold(Operator::Subtract, Expr::Constant(0), operand, loc),
+                    b'~' => self.fold(Operator::Xor, Expr::Constant(-1), operand, loc),
+                    b'!' => {
+                        let all_ones = self.fold(Operator::Equal, Expr::Constant(0), operand, loc)?;
+                        self.fold(Operator::And, all_ones, Expr::Constant(1), loc)
+                    }
+                    _ => Ok(operand),
+                }
+            }
+            b'(' => {
+                cursor.advance(1);
+                let inner = self.binary(cursor, 0, depth)?;
+                cursor.expect(b')').map(|()| inner)
+            }
+            b'\'' => Ok(Expr::Constant(cursor.character_constant()?.into())),
+            _ if cursor.at_number() => self.number_or_label(cursor),
+            byte if byte == b'"' || is_word_byte(byte) => self.symbol_or_call(cursor, depth),
+            _ => Err(cursor.expected("an expression")),
+        }
+    }
+
+    fn number_or_label(&mut self, cursor: &mut Cursor) -> Result<Expr> {
+        let (loc, digits) = (cursor.loc(), cursor.rest().bytes().take_while(u8::is_ascii_digit).count());
+        if let (direction @ (b'b' | b'f'), false) =
+            (cursor.ahead(digits), is_word_byte(cursor.ahead(digits + 1)))
+            && let Ok(number) = cursor.rest()[..digits].parse()
+        {
+            cursor.advance(digits + 1);
+            let id = self.numbered_label(number, direction == b'f', loc);
+            return Ok(self.reference(id, None));
+        }
+        Ok(Expr::Constant(match cursor.number()? {
+            Number::Integer(value) => value,
+            Number::Float(value) => value.to_bits() as i64,
+        }))
+    }
+
+    fn symbol_or_call(&mut self, cursor: &mut Cursor, depth: u32) -> Result<Expr> {
+        let (loc, name) = (cursor.loc(), cursor.name()?);
+        if name == "." {
+            return Ok(self.dot(loc));
+        }
+        if cursor.eat(b'(') {
+            let mut arguments = vec![self.binary(cursor, 0, depth)?];
+            while cursor.eat(b',') {
+                arguments.push(self.binary(cursor, 0, depth)?);
+            }
+            cursor.expect(b')')?;
+            return self.call(&name, &arguments, loc);
+        }
+        if self.find(&name).is_none_or(|id| self[id].definition == Definition::Undefined)
+            && let Some(value) = self.predefined(&name)
+        {
+            return Ok(Expr::Constant(value));
+        }
+        let id = self.intern(&name, loc);
+        let specifier = if cursor.peek() == b'@' { Some(specifier(cursor)?) } else { None };
+        Ok(self.reference(id, specifier))
+    }
+
+    pub fn predefined(&self, name: &str) -> Option<i64> {
+        let version = |part: usize| Some(self.target.processor().version()[part].into());
+        match name {
+            ".amdgcn.gfx_generation_number" | ".option.machine_version_major" => version(0),
+            ".amdgcn.gfx_generation_minor" | ".option.machine_version_minor" => version(1),
+            ".amdgcn.gfx_generation_stepping" | ".option.machine_version_stepping" => version(2),
+            _ => {
+                let mut codes = symbol::MICROCODE_VERSIONS.iter().chain(&symbol::MICROCODE_FLAGS);
+                codes.find(|code| code.0 == name).map(|code| code.1.into())
+            }
+        }
+    }
+
+    /// The functions that LLVM writes for the resources of a kernel that calls others.
+    fn call(&mut self, name: &str, arguments: &[Expr], loc: Loc) -> Result<Expr> {
+        use Operator::*;
+        let mut align = |value, unit| {
+            let slack = self.fold(Subtract, unit, Expr::Constant(1), loc)?;
+            let sum = self.fold(Add, value, slack, loc)?;
+            let units = self.fold(Divide, sum, unit, loc)?;
+            self.fold(Multiply, units, unit, loc)
+        };
+        match (name, arguments) {
+            ("alignto", &[value, unit]) => align(value, unit),
+            ("totalnumvgprs", &[agprs, vgprs]) => {
+                let aligned = align(vgprs, Expr::Constant(4))?;
+                if !self.target.has(Feature::Gfx90aInsts) {
+                    return self.fold(Max, agprs, vgprs, loc);
+                }
+                let (both, any) = (
+                    self.fold(Add, aligned, agprs, loc)?,
+                    self.fold(NotEqual, agprs, Expr::Constant(0), loc)?,
+                );
+                let both = self.fold(And, both, any, loc)?;
+                self.fold(Max, both, vgprs, loc)
+            }
+            ("extrasgprs", [_, _, _]) => {
+                let mut most = Expr::Constant(self.target.extra_sgprs(false, false, false).into());
+                for (index, used) in arguments.iter().enumerate() {
+                    let count = self.target.extra_sgprs(index == 0, index == 1, index == 2);
+                    let used = self.fold(NotEqual, *used, Expr::Constant(0), loc)?;
+                    let count = self.fold(And, used, Expr::Constant(count.into()), loc)?;
+                    most = self.fold(Max, most, count, loc)?;
+                }
+                Ok(most)
+            }
+            ("max" | "min" | "or", [first, rest @ ..]) => {
+                let operator = if name == "or" {
+                    Or
+                } else if name == "max" {
+                    Max
+                } else {
+                    Min
+                };
+                rest.iter().try_fold(*first, |left, right| self.fold(operator, left, *right, loc))
+            }
+            _ => bail!(loc, "there is no function '{name}' of {} arguments", arguments.len()),
+        }
+    }
+}
+
+fn specifier(cursor: &mut Cursor) -> Result<RelocationKind> {
+    let (loc, rest) = (cursor.loc(), &cursor.rest()[1..]);
+    let name =
+        &rest[..rest.bytes().position(|byte| !is_word_byte(byte) && byte != b'@').unwrap_or(rest.len())];
+    cursor.advance(1 + name.len());
+    let written = |kind: &RelocationKind| !matches!(kind, RelocationKind::Relative64 | RelocationKind::Rel16);
+    let kind =
+        RelocationKind::ALL.into_iter().filter(written).find(|kind| kind.name().eq_ignore_ascii_case(name));
+    kind.ok_or_else(|| Diagnostic::error(loc, format!("unknown relocation specifier '@{name}'")))
+}
