@@ -115,7 +115,7 @@ impl Uniformity {
                     self.wait_at(edge.target);
                 }
                 for (param, &arg) in body.params(edge.target).zip(body.edge_args(edge)) {
-                    if self.is_divergent_at(arg, edge.target) {
+                    if self.is_divergent_at(arg, edge.target.max(block)) {
                         changed |= !std::mem::replace(&mut self.divergent[param.index()], true) && backward;
                     }
                 }
