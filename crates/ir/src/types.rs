@@ -132,6 +132,17 @@ impl Type {
         matches!(self.kind(), Kind::Ptr)
     }
 
+    /// The format of a floating-point element; meaningless for other kinds.
+    pub fn float_format(self) -> wavesmith_support::float::Format {
+        use wavesmith_support::float::Format;
+        match self.element() {
+            Self::F16 => Format::F16,
+            Self::BF16 => Format::BF16,
+            Self::F32 => Format::F32,
+            _ => Format::F64,
+        }
+    }
+
     /// Where a pointer points; meaningless for other kinds.
     #[inline]
     pub const fn space(self) -> Space {

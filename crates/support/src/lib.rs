@@ -2,6 +2,7 @@
 
 mod diagnostic;
 pub mod float;
+mod hex_float;
 mod id;
 mod observer;
 mod sources;

@@ -5,7 +5,6 @@ use wavesmith_support::Result;
 use wavesmith_support::float::{Format, Round};
 
 use super::cursor::{Cursor, is_word};
-use crate::lower::intrinsic::format_of;
 
 impl Cursor<'_> {
     /// The bits of the literal, in the scalar type `ty`.
@@ -30,7 +29,7 @@ fn hex(digits: &str) -> Option<u64> {
 }
 
 fn bits(text: &str, ty: Type, payload: u64) -> Option<u64> {
-    let format = format_of(ty);
+    let format = ty.float_format();
     let raw = match ty {
         Type::F16 => text.strip_prefix("0xH"),
         Type::BF16 => text.strip_prefix("0xR"),
@@ -51,7 +50,7 @@ fn bits(text: &str, ty: Type, payload: u64) -> Option<u64> {
             "inf" => infinity,
             "qnan" | "nan" => infinity | quiet | payload & (quiet - 1),
             "snan" => infinity | (payload & (quiet - 1)).max(1),
-            _ if magnitude.starts_with("0x") => hexadecimal(&magnitude[2..], format)?,
+            _ if magnitude.starts_with("0x") => format.parse_hexadecimal(&magnitude[2..])?,
             _ if !magnitude.starts_with(|c: char| c.is_ascii_digit()) => return None,
             _ if ty == Type::F32 => magnitude.parse::<f32>().ok()?.to_bits().into(),
             _ => format.encode(magnitude.parse().ok()?, Round::NearestEven),
@@ -69,10 +68,3 @@ fn narrowed(double: u64, format: Format) -> u64 {
     format.encode(f64::INFINITY.copysign(value), Round::NearestEven) | fraction.max(1)
 }
 
-/// C's form, such as `1.8p+3`.
-fn hexadecimal(text: &str, format: Format) -> Option<u64> {
-    let (digits, exponent) = text.split_once(['p', 'P'])?;
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let exponent = exponent.parse::<i32>().ok()?.checked_sub(4 * fraction.len() as i32)?;
-    Some(format.scale(hex(&format!("{whole}{fraction}"))? as f64, exponent, Round::NearestEven))
-}

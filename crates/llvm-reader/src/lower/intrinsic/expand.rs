@@ -5,7 +5,7 @@ use wavesmith_ir::{
     Access, AccessFlags, AtomicOp, Flags, FloatCond, IntCond, Opcode, Ordering, Scope, Space, Type, Value,
 };
 use wavesmith_support::Result;
-use wavesmith_support::float::{Format, Round};
+use wavesmith_support::float::Round;
 
 use super::Generic;
 use crate::lower::arithmetic::as_int;
@@ -206,7 +206,7 @@ impl Lower {
     }
 
     fn float(&mut self, ty: Type, number: f64) -> Value {
-        let bits = format_of(ty).encode(number, Round::NearestEven);
+        let bits = ty.float_format().encode(number, Round::NearestEven);
         self.number(ty, bits as i64)
     }
 
@@ -362,11 +362,3 @@ impl Lower {
     }
 }
 
-pub fn format_of(ty: Type) -> Format {
-    match ty.element() {
-        Type::F16 => Format::F16,
-        Type::BF16 => Format::BF16,
-        Type::F32 => Format::F32,
-        _ => Format::F64,
-    }
-}

@@ -4,7 +4,6 @@ mod expand;
 
 use wavesmith_ir::{AtomicOp, Intrinsic, Opcode};
 
-pub use expand::format_of;
 
 #[derive(Clone, Copy)]
 pub enum Builtin {
