@@ -3,6 +3,7 @@
 mod access;
 mod cfg;
 mod dominators;
+pub mod evaluate;
 mod facts;
 mod function;
 mod inst;

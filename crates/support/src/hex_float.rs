@@ -21,7 +21,8 @@ impl Format {
                 exponent = exponent.saturating_add(4);
             }
         }
-        (whole.len() + fraction.len() > 0).then(|| self.scale(significand as f64, exponent, Round::NearestEven))
+        (whole.len() + fraction.len() > 0)
+            .then(|| self.scale(significand as f64, exponent, Round::NearestEven))
     }
 }
 

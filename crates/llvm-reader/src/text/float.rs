@@ -67,4 +67,3 @@ fn narrowed(double: u64, format: Format) -> u64 {
     let fraction = (double & ((1 << 52) - 1)) >> (52 - format.fraction_bits());
     format.encode(f64::INFINITY.copysign(value), Round::NearestEven) | fraction.max(1)
 }
-

@@ -5,7 +5,6 @@
 
 mod compare;
 mod convert;
-mod evaluate;
 mod facts;
 mod float;
 mod flow;
@@ -13,10 +12,11 @@ mod integer;
 mod shorthand;
 mod vector;
 
-pub use evaluate::{float_format, holds};
 pub use facts::is_tracked;
 pub use flow::Label;
 pub use vector::Lanes;
+use wavesmith_ir::evaluate;
+pub use wavesmith_ir::evaluate::{float_format, holds};
 use wavesmith_ir::{AccessFlags, Block, Body, Effect, Facts, Flags, Inst, Intrinsic, Opcode, Type, Value};
 use wavesmith_support::Loc;
 

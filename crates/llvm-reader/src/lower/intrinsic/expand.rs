@@ -361,4 +361,3 @@ impl Lower {
         self.cast(bitcast, Flags::empty(), old, operand.ty)
     }
 }
-

@@ -4,7 +4,6 @@ mod expand;
 
 use wavesmith_ir::{AtomicOp, Intrinsic, Opcode};
 
-
 #[derive(Clone, Copy)]
 pub enum Builtin {
     Target(Intrinsic),

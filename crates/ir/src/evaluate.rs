@@ -1,15 +1,11 @@
 //! Operations on constants.
 
-use wavesmith_ir::{IntCond, Opcode, Type, low_mask, sign_extend};
 use wavesmith_support::float::{self, Format};
 
+use crate::{IntCond, Opcode, Type, low_mask, sign_extend};
+
 pub fn float_format(ty: Type) -> Format {
-    match ty.element() {
-        Type::F16 => Format::F16,
-        Type::BF16 => Format::BF16,
-        Type::F32 => Format::F32,
-        _ => Format::F64,
-    }
+    ty.float_format()
 }
 
 /// Compares two integers of `bits` bits.
