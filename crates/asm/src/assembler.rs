@@ -48,6 +48,8 @@ pub struct Placed {
     pub inst: Inst,
     pub section: SectionId,
     pub bytes: std::ops::Range<usize>,
+    /// Whether a field was filled in at the end of the file, so that only the bytes have it.
+    pub was_pending: bool,
 }
 
 pub struct Assembly {
@@ -214,7 +216,12 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
         }
         self.count_registers(&parsed.inst);
         if self.settings.keep_instructions {
-            self.result.instructions.push(Placed { inst: parsed.inst, section, bytes: start..end });
+            self.result.instructions.push(Placed {
+                inst: parsed.inst,
+                section,
+                bytes: start..end,
+                was_pending: parsed.pending.is_some(),
+            });
         }
         Ok(())
     }

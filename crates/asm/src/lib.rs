@@ -4,6 +4,7 @@ mod assembler;
 mod cursor;
 mod descriptor;
 mod directive;
+mod explain;
 mod expression;
 mod fixup;
 mod input;
@@ -14,6 +15,7 @@ mod symbols;
 
 pub use assembler::{Assembly, Placed, Settings};
 pub use descriptor::{allocated_vgprs, kernel_target};
+pub use explain::explain;
 pub use listing::listing;
 
 use wavesmith_isa::{Inst, Target};

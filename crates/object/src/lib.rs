@@ -1,15 +1,18 @@
 //! Internal to wavesmith, with no stable interface: ELF code objects, kernel descriptors, metadata and linking.
 
+mod bundle;
 mod descriptor;
 mod document;
 mod elf;
 mod link;
+mod merge;
 mod metadata;
 mod model;
 mod read;
 mod relocatable;
 mod yaml;
 
+pub use bundle::code_objects;
 pub use descriptor::{Field, KernelDescriptor};
 pub use document::Document;
 pub use metadata::{Argument, ArgumentKind, Hidden, KernelList, KernelMetadata, Metadata, Qualifiers};
@@ -25,6 +28,10 @@ pub enum Error {
     Unsupported(String),
     #[error("undefined symbol `{0}`")]
     Undefined(String),
+    #[error("`{0}` is defined twice")]
+    Duplicate(String),
+    #[error("cannot link an object for {0} with one for {1}")]
+    Incompatible(String, String),
     #[error("a {kind} relocation cannot reach `{symbol}` in a linked code object")]
     Unreachable { kind: &'static str, symbol: String },
 }

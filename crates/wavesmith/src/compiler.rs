@@ -60,6 +60,10 @@ impl std::fmt::Debug for Compiler {
 }
 
 impl Output {
+    pub(crate) fn new(bytes: Vec<u8>, warnings: Vec<Diagnostic>, included: Vec<PathBuf>) -> Self {
+        Self { bytes, warnings, included, trace: String::new(), pass_times: Vec::new() }
+    }
+
     /// The code object, the relocatable object or the assembly text.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes

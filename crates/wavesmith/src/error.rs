@@ -159,7 +159,7 @@ impl<'a> Place<'a> {
         if is_bitcode(&file.bytes) {
             return None;
         }
-        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count() as u32;
+        let line = 1 + memchr::memchr_iter(b'\n', before).count() as u32;
         let before = String::from_utf8_lossy(before.rsplit(|&byte| byte == b'\n').next()?);
         let after = String::from_utf8_lossy(after.split(|&byte| byte == b'\n').next()?.trim_ascii_end());
         let is_word = |c: char| c.is_alphanumeric() || "_%@$".contains(c);

@@ -19,8 +19,11 @@
 
 #![warn(missing_docs)]
 
+mod assembler;
+mod code_object;
 mod compiler;
 mod error;
+mod explain;
 mod launch;
 mod link;
 mod options;
@@ -29,8 +32,11 @@ mod source;
 mod target;
 mod trace;
 
+pub use assembler::{Assembler, Encodings};
+pub use code_object::{CodeObject, Kernel, KernelArgument};
 pub use compiler::{Compiler, Output};
 pub use error::{Diagnostic, Error, ErrorKind};
+pub use explain::explain;
 pub use launch::{Launch, Report};
 pub use options::{Emit, Options};
 pub use source::{Language, Source};

@@ -31,6 +31,38 @@ impl Target {
         Ok(Self { os: Os::from_triple(triple).ok_or_else(unknown)?, ..self })
     }
 
+    /// Every processor, with its default wave size and features.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let processors = wavesmith_isa::Processor::ALL.iter();
+        processors
+            .map(|processor| Self { isa: wavesmith_isa::Target::from_processor(processor), os: Os::Hsa })
+    }
+
+    /// The processor's other names, such as `fiji`.
+    pub fn aliases(&self) -> impl Iterator<Item = &str> {
+        self.isa.processor().code_names().map(|name| -> &str { name })
+    }
+
+    /// The bytes of LDS that a workgroup can have.
+    pub fn lds_size(&self) -> u32 {
+        self.isa.lds_size()
+    }
+
+    /// The most waves that one SIMD holds.
+    pub fn max_occupancy(&self) -> u32 {
+        self.isa.max_waves_per_simd()
+    }
+
+    /// The text of the instruction at the start of `code`, and its length in bytes.
+    ///
+    /// Gives none for bytes that no text would assemble to.
+    pub fn disassemble(&self, code: &[u8]) -> Option<(String, usize)> {
+        let (inst, len) = wavesmith_isa::decode_exactly(code, &self.isa)?;
+        let mut text = String::new();
+        wavesmith_isa::print(&inst, &self.isa, &mut text);
+        Some((text, len))
+    }
+
     /// The processor's name, such as `gfx1100`.
     pub fn processor(&self) -> &str {
         self.isa.processor().name

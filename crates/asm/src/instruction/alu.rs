@@ -218,7 +218,7 @@ impl Parser<'_, '_> {
         } else if has_bits && traits.neg_mask() & bit != 0 {
             self.inst.alu.neg |= u8::from(argument.neg) << index;
             self.inst.alu.abs |= u8::from(argument.abs) << index;
-        } else if is_number && slot.ty.is_float() {
+        } else if is_number && (slot.ty.is_float() || traits.neg_mask() & bit != 0) {
             return self.source(argument, slot, true);
         } else {
             bail!(loc, "this operand does not take neg or abs here");
@@ -232,7 +232,7 @@ impl Parser<'_, '_> {
         self.inst.alu.op_sel |= high;
         if let Some((list, loc)) = self.wants.op_sel {
             if !encoding.has(Traits::OP_SEL)
-                && !(encoding.is(Flags::DOT) && list == 0)
+                && !(encoding.is(Flags::DOT) && list == 0 && self.target.has(Feature::Gfx940Insts))
                 && encoding.op_sel_mask(&self.target) & suffixed == 0
                 && !(self.target.has(Feature::True16) && encoding.op_sel_mask(&self.target) != 0)
             {

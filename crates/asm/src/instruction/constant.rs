@@ -39,6 +39,12 @@ impl Parser<'_, '_> {
             Kind::Register(register, _) => return Ok(register),
             Kind::Off => bail!(argument.loc, "this operand cannot be off"),
             Kind::Later(expr) => {
+                if slot.ty == OperandType::B16 {
+                    bail!(
+                        argument.loc,
+                        "a 16-bit integer operand must be known here; define its symbols earlier"
+                    );
+                }
                 let wide = len == 2 && self.takes_literal64() && argument.literal != Some(Operand::LITERAL);
                 if self.has_literal {
                     bail!(argument.loc, "an instruction has room for only one literal");

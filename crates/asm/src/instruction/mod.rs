@@ -25,7 +25,7 @@ use crate::symbols::{Expr, Symbols};
 
 /// The encoding that a mnemonic's ending asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Suffix {
+pub enum Suffix {
     None,
     E32,
     E64,
@@ -34,7 +34,7 @@ enum Suffix {
     E64Dpp,
 }
 
-fn split_suffix(mnemonic: &str) -> (&str, Suffix) {
+pub fn split_suffix(mnemonic: &str) -> (&str, Suffix) {
     let suffixes = [
         ("_e32", Suffix::E32),
         ("_e64", Suffix::E64),

@@ -1,9 +1,10 @@
 //! Tells the user what was probably meant, and which targets would take a line that this one refuses.
 
-use wavesmith_isa::{Op, Processor, Target, nearest};
+use wavesmith_isa::{Op, Target, nearest};
 use wavesmith_support::{Diagnostic, Loc};
 
 use crate::cursor::Cursor;
+use crate::explain::processor_runs;
 use crate::symbols::Symbols;
 
 #[cold]
@@ -45,22 +46,8 @@ pub fn with_other_targets(
     let note = if own.supports_wave_size(other_size) && accepts(own.with_wave_size(other_size)) {
         Some(format!("this is valid with --mattr=+wavefrontsize{other_size}"))
     } else {
-        let specific = Processor::ALL.iter().filter(|processor| processor.generic_version == 0);
-        let mut runs: Vec<(&str, &str)> = Vec::new();
-        let (mut previous, mut accepted) = (None, false);
-        for processor in specific {
-            let continues = accepted;
-            if previous.replace(processor.instruction_set) != Some(processor.instruction_set) {
-                accepted = accepts(Target::from_processor(processor));
-            }
-            match runs.last_mut() {
-                Some(run) if accepted && continues => run.1 = processor.name,
-                _ if accepted => runs.push((processor.name, processor.name)),
-                _ => {}
-            }
-        }
-        let runs: Vec<_> =
-            runs.iter().map(|(a, b)| if a == b { a.to_string() } else { format!("{a} to {b}") }).collect();
+        let runs = processor_runs(|target| accepts(target).then_some(()));
+        let runs: Vec<_> = runs.into_iter().map(|run| run.0).collect();
         (!runs.is_empty()).then(|| format!("this is valid on {}", runs.join(", ")))
     };
     symbols.target = own;

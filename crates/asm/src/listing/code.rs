@@ -6,7 +6,7 @@
 use std::fmt::Write;
 
 use wavesmith_isa::{
-    Flags, Immediate, Inst, Operand, Role, Substitutes, Target, decode, op, print_with, validate_and_encode,
+    Flags, Immediate, Inst, Operand, Role, Substitutes, Target, decode, decode_exactly, op, print_with,
 };
 use wavesmith_object::{Relocation, RelocationKind, SymbolId};
 
@@ -76,18 +76,15 @@ impl Writer<'_> {
     pub(super) fn scan(&mut self, pieces: &[Piece]) -> Scan {
         let size = pieces.last().map_or(0, |last| last.start as usize + last.bytes.len());
         let mut scan = Scan { lengths: vec![0; size / 4], targets: Vec::new(), first_label: self.labels };
-        let (mut target, mut again) = (self.target, Vec::new());
+        let mut target = self.target;
         for piece in pieces.iter().filter(|piece| piece.start.is_multiple_of(4)) {
             target = self.target_at(piece, target);
             let mut at = 0;
             while at + 4 <= piece.bytes.len() {
                 let offset = piece.start + at as u64;
-                again.clear();
-                let exact = decode(&piece.bytes[at..], &target).filter(|(inst, len)| {
+                let exact = decode_exactly(&piece.bytes[at..], &target).filter(|(inst, len)| {
                     let relocations = within(piece, offset, *len);
-                    validate_and_encode(inst, &target, &mut again).is_ok()
-                        && again == piece.bytes[at..at + len]
-                        && relocations.len() <= 1
+                    relocations.len() <= 1
                         && relocations.iter().all(|relocation| is_operand(relocation, inst, offset, *len))
                 });
                 let Some((inst, len)) = exact else {

@@ -36,7 +36,10 @@ pub fn encoded_len(inst: &Inst, target: &Target) -> Result<usize, EncodeError> {
     Ok(encode_to_array(inst, target)?.1)
 }
 
-fn encode_to_array(inst: &Inst, target: &Target) -> Result<([u8; coder::BYTES], usize), EncodeError> {
+pub(crate) fn encode_to_array(
+    inst: &Inst,
+    target: &Target,
+) -> Result<([u8; coder::BYTES], usize), EncodeError> {
     let whole = |message| EncodeError::new(Place::Whole, message);
     let encoding = target.encoding(inst.op).ok_or(whole("the target does not have this instruction"))?;
     if !encoding.has_form(inst.form, target) {

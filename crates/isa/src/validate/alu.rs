@@ -78,7 +78,7 @@ impl Checker<'_> {
             Form::Native if format.is_short_valu() => slot.accepts,
             Form::Native | Form::Vop3 if target.has(Feature::Vop3Literal) => slot.accepts,
             Form::Vop3Dpp16 | Form::Vop3Dpp8
-                if index == 1 && (format == Format::Vop3p || !target.has(Feature::DppSrc1Sgpr)) =>
+                if index == 1 && (self.encoding.is(Flags::MIX) || !target.has(Feature::DppSrc1Sgpr)) =>
             {
                 Accepts::VGPR
             }

@@ -14,8 +14,12 @@ impl Checker<'_> {
         self.dual_half(second, y.dst, &y.src, 1)?;
         require(x.alu.abs == 0, Whole, "a dual-issue source cannot have abs")?;
 
-        let reads =
+        let mut reads =
             [x.src[0], x.src[1], x.src[2], y.src[0], y.src[1], y.src[2]].map(|src| Operand::new(src.code, 1));
+        // The implied mask of a select is read apart from a `vcc_lo` that is a source.
+        for mask in [2, 5].into_iter().filter(|_| !y.wide) {
+            reads[mask].len = if reads[mask].code == Operand::VCC_LO { 2 } else { 1 };
+        }
         require(
             constant_bus_reads(&reads) <= 2,
             Whole,

@@ -52,11 +52,8 @@ impl Checker<'_> {
             _ if self.is_image() => self.image(),
             _ => {
                 let saddr = inst.src[2];
-                require(
-                    saddr.code != Operand::EXEC_HI && saddr != Operand::new(Operand::EXEC_LO, 2),
-                    Src(2),
-                    "cannot be exec",
-                )?;
+                let is_exec = saddr.code == Operand::EXEC_HI || saddr == Operand::new(Operand::EXEC_LO, 2);
+                require(!is_exec || encoding.is(Flags::ACCESSES_LDS), Src(2), "cannot be exec")?;
                 let scalable =
                     !inst.src[0].is_none() && (encoding.format == Format::Scratch || !inst.src[2].is_none());
                 require(scalable || !inst.mem.scale_offset, Modifier("scale_offset"), "needs a VGPR offset")

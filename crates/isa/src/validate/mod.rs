@@ -7,7 +7,8 @@ mod register;
 
 pub use alu::constant_bus_limit;
 
-use crate::{EncodeError, Encoding, Flags, Form, Inst, Place, Target, encode, encoded_len};
+use crate::codec::encode_to_array;
+use crate::{EncodeError, Encoding, Flags, Form, Inst, Place, Target, decode, encode, encoded_len};
 
 type Result = std::result::Result<(), EncodeError>;
 
@@ -22,6 +23,13 @@ pub fn validate(inst: &Inst, target: &Target) -> Result {
 pub fn validate_and_encode(inst: &Inst, target: &Target, out: &mut Vec<u8>) -> Result {
     check_rules(inst, target)?;
     encode(inst, target, out)
+}
+
+/// Like [`decode`], but only for a valid instruction that encodes to the very same bytes.
+pub fn decode_exactly(bytes: &[u8], target: &Target) -> Option<(Inst, usize)> {
+    let (inst, len) = decode(bytes, target)?;
+    let (again, again_len) = check_rules(&inst, target).and_then(|()| encode_to_array(&inst, target)).ok()?;
+    (again[..again_len] == bytes[..len]).then_some((inst, len))
 }
 
 fn check_rules(inst: &Inst, target: &Target) -> Result {

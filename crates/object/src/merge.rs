@@ -1,0 +1,138 @@
+//! Combines relocatable objects into one, which [`Object::write_hsaco`] then links.
+//!
+//! Sections of one name are laid end to end. Symbols that are not local are matched by name: a
+//! definition replaces a declaration, a strong one a weak one, and the narrower visibility wins.
+
+use std::collections::BTreeMap;
+
+use wavesmith_isa::{Setting, Target};
+
+use crate::{
+    Binding, Document, Error, Metadata, Object, Relocation, SectionId, SectionKind, Symbol, SymbolId,
+    SymbolKind, Visibility,
+};
+
+/// Larger alignments and sections come only from damaged files.
+const MAX_ALIGN: u64 = 1 << 24;
+const MAX_ZEROS: u64 = 1 << 48;
+
+impl Object {
+    /// Appends `other`. After an error, `self` is of no further use.
+    pub fn merge(&mut self, other: &Object) -> Result<(), Error> {
+        if self.linked || other.linked {
+            return Err(Error::Unsupported("linking a code object twice".into()));
+        }
+        let describe = |object: &Object| format!("{} (version {})", object.target_name(), object.version);
+        let target = common_target(self.target, other.target)
+            .filter(|_| (self.os, self.version) == (other.os, other.version));
+        self.target = target.ok_or_else(|| Error::Incompatible(describe(other), describe(self)))?;
+
+        let mut places = Vec::new();
+        for section in &other.sections {
+            if section.align > MAX_ALIGN || !section.align.is_power_of_two() || section.zeros > MAX_ZEROS {
+                return Err(Error::Damaged(format!("the size or alignment of {} is absurd", section.name)));
+            }
+            let id = self.section_named(&section.name, section.kind);
+            if (self[id].kind == SectionKind::Zero) != (section.kind == SectionKind::Zero) {
+                return Err(Error::Damaged(format!(
+                    "{} has contents in one object and none in another",
+                    section.name
+                )));
+            }
+            let start = self[id].pad_to(section.align);
+            self[id].bytes.extend_from_slice(&section.bytes);
+            self[id].zeros += section.zeros;
+            places.push((id, start));
+        }
+        let ids = self.merge_symbols(other, &places)?;
+        for (section, &(id, start)) in other.sections.iter().zip(&places) {
+            for relocation in &section.relocations {
+                let symbol = &other[relocation.symbol];
+                let moved = places.get(symbol.section.index()).filter(|_| symbol.kind == SymbolKind::Section);
+                self[id].relocations.push(Relocation {
+                    offset: start.saturating_add(relocation.offset),
+                    symbol: ids[relocation.symbol.index()],
+                    addend: relocation.addend.wrapping_add_unsigned(moved.map_or(0, |place| place.1)),
+                    ..*relocation
+                });
+            }
+        }
+        self.merge_metadata(other)
+    }
+
+    /// Gives the new id of each of `other`'s symbols.
+    fn merge_symbols(&mut self, other: &Object, places: &[(SectionId, u64)]) -> Result<Vec<SymbolId>, Error> {
+        let shared = self.symbols.iter().enumerate().filter(|(_, symbol)| symbol.binding != Binding::Local);
+        let shared: BTreeMap<_, _> =
+            shared.map(|(index, symbol)| (symbol.name.clone(), SymbolId::new(index))).collect();
+        let mut ids = Vec::new();
+        for symbol in &other.symbols {
+            let (section, start) = places.get(symbol.section.index()).copied().unwrap_or((symbol.section, 0));
+            let offset =
+                if symbol.kind == SymbolKind::Section { 0 } else { start.wrapping_add(symbol.offset) };
+            let new = Symbol { section, offset, ..symbol.clone() };
+            let Some(&id) = shared.get(&symbol.name).filter(|_| symbol.binding != Binding::Local) else {
+                ids.push(SymbolId::new(self.symbols.len()));
+                self.symbols.push(new);
+                continue;
+            };
+            let old = &mut self[id];
+            let rank = |symbol: &Symbol| (symbol.section.is_some(), symbol.binding == Binding::Global);
+            if rank(old) == (true, true) && rank(&new) == (true, true) {
+                return Err(Error::Duplicate(new.name));
+            }
+            let order = [Visibility::Hidden, Visibility::Protected];
+            let visibility =
+                order.into_iter().find(|narrow| [old.visibility, new.visibility].contains(narrow));
+            if rank(&new) > rank(old) {
+                *old = new;
+            }
+            old.visibility = visibility.unwrap_or_default();
+            ids.push(id);
+        }
+        Ok(ids)
+    }
+
+    /// Joins the lists of kernels and of `printf` formats. Any other entry is the first object's.
+    fn merge_metadata(&mut self, other: &Object) -> Result<(), Error> {
+        let Some(Document::Map(added)) = other.metadata_document()? else { return Ok(()) };
+        let mut entries = match self.metadata_document()? {
+            Some(Document::Map(entries)) => entries,
+            _ => Vec::new(),
+        };
+        for (key, mut value) in added {
+            if key.as_str() == Some("amdhsa.target") {
+                entries.retain(|entry| entry.0 != key);
+                value = Document::String(self.target_name());
+            }
+            let is_list = matches!(key.as_str(), Some("amdhsa.kernels" | "amdhsa.printf"));
+            match entries.iter_mut().find(|entry| entry.0 == key) {
+                Some((_, Document::Array(items))) if is_list => {
+                    // A weak kernel is described by each object that defines it.
+                    let name = |item: &Document| item.get(".symbol").unwrap_or(item).clone();
+                    let known: Vec<_> = items.iter().map(name).collect();
+                    items.extend(value.items().iter().filter(|item| !known.contains(&name(item))).cloned());
+                }
+                Some(_) => {}
+                None => entries.push((key, value)),
+            }
+        }
+        entries.sort_by(|a, b| a.0.as_str().cmp(&b.0.as_str()));
+        self.metadata = Metadata::Encoded(Document::Map(entries).encode());
+        Ok(())
+    }
+}
+
+/// Code that runs with XNACK or SRAM error correction either way goes with code that needs one way.
+fn common_target(mut first: Target, second: Target) -> Option<Target> {
+    for (name, ours, theirs) in
+        [("xnack", first.xnack(), second.xnack()), ("sramecc", first.sramecc(), second.sramecc())]
+    {
+        match (ours, theirs) {
+            (Setting::Any, Setting::On | Setting::Off) => first.switch(name, theirs == Setting::On).ok()?,
+            _ if ours == theirs || theirs == Setting::Any => {}
+            _ => return None,
+        }
+    }
+    (first.processor() == second.processor()).then_some(first)
+}

@@ -1,0 +1,24 @@
+//! `wavesmith link`.
+
+use std::path::PathBuf;
+
+use wavesmith::CodeObject;
+
+use super::{Reported, disasm, output};
+
+/// Link relocatable objects into one code object
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Objects from `--emit obj`, or from LLVM
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// A file, or `-` for standard output
+    #[arg(short, value_name = "FILE")]
+    output: PathBuf,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Reported> {
+    let objects = arguments.files.iter().map(|path| disasm::read_with(path, CodeObject::read));
+    let bytes = CodeObject::link(&objects.collect::<Result<Vec<_>, _>>()?)?;
+    Ok(output::write(&arguments.output, &bytes)?)
+}
