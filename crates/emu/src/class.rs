@@ -49,8 +49,8 @@ bitflags! {
     }
 }
 
-/// One more than the highest operand code.
-pub(crate) const REGISTER_CODES: usize = 832;
+/// More than the highest operand code, and a power of two so that indexing needs no check.
+pub(crate) const REGISTER_CODES: usize = 1024;
 /// The role of a register that the instruction does not name.
 pub(crate) const IMPLIED: u8 = u8::MAX;
 /// The role of a lane mask that selects or carries in.
@@ -124,7 +124,27 @@ pub(crate) fn register_name(code: u16) -> String {
     }
 }
 
+/// The registers of an instruction that has few, padded with codes that stand for none. Looking up a
+/// fixed number costs less than the mispredicted branches of looking up just those that are there.
+#[derive(Clone, Copy)]
+struct Few {
+    reads: [u16; 6],
+    writes: [u16; 4],
+}
+
+impl Few {
+    fn of(reads: &[Span], writes: &[Span]) -> Option<Self> {
+        fn padded<const N: usize>(spans: &[Span], padding: usize) -> Option<[u16; N]> {
+            let mut codes = spans.iter().flat_map(|span| span.codes());
+            let all = [(); N].map(|()| codes.next().unwrap_or(padding) as u16);
+            codes.next().is_none().then_some(all)
+        }
+        Some(Self { reads: padded(reads, REGISTER_CODES - 1)?, writes: padded(writes, REGISTER_CODES - 2)? })
+    }
+}
+
 pub(crate) struct Class {
+    few: Option<Few>,
     pub unit: Unit,
     pub traits: Traits,
     pub reads: Vec<Span>,
@@ -281,7 +301,7 @@ impl Class {
         traits.set(Traits::WRITES_SCALAR, writes.iter().any(|span| !span.is_vector()));
         traits.set(Traits::READS_SCALAR, reads.iter().any(|span| !span.is_vector()));
         let matrix = shape.map(|shape| (shape.core(target), shape.passes(inst, target)));
-        let mut class = Self { unit, traits, reads, writes, matrix };
+        let mut class = Self { few: Few::of(&reads, &writes), unit, traits, reads, writes, matrix };
         narrow_to_halves(inst, name, &mut class, target);
         class
     }
@@ -289,6 +309,24 @@ impl Class {
     #[inline]
     pub fn has(&self, traits: Traits) -> bool {
         self.traits.intersects(traits)
+    }
+
+    /// Visits each register that is read, and perhaps a code that nothing writes.
+    #[inline(always)]
+    pub fn for_each_read(&self, mut visit: impl FnMut(usize)) {
+        match &self.few {
+            Some(few) => few.reads.iter().for_each(|&code| visit(usize::from(code) % REGISTER_CODES)),
+            None => self.reads.iter().flat_map(|span| span.codes()).for_each(visit),
+        }
+    }
+
+    /// Visits each register that is written, and perhaps a code that nothing reads.
+    #[inline(always)]
+    pub fn for_each_write(&self, mut visit: impl FnMut(usize)) {
+        match &self.few {
+            Some(few) => few.writes.iter().for_each(|&code| visit(usize::from(code) % REGISTER_CODES)),
+            None => self.writes.iter().flat_map(|span| span.codes()).for_each(visit),
+        }
     }
 
     /// Issued to the vector ALU, as matrix instructions also are.

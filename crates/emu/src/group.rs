@@ -9,6 +9,7 @@ use crate::memory::Store;
 use crate::observe::Observer;
 use crate::program::{Program, Step};
 use crate::semantics::{Shared, Traffic};
+use crate::simd::widest;
 use crate::timing::{Clock, Totals};
 use crate::wave::{MAX_LANES, State, Wave, lanes_of};
 
@@ -99,13 +100,17 @@ impl<'p> Group<'p> {
                 lanes_of(running).nth((choice >> 16) as usize % running.count_ones() as usize).unwrap_or(0);
             let length = budget.min(u64::from(choice % LONGEST_TURN + 1));
             let before = self.totals.instructions;
-            let outcome = self.take_turn(index, length, observer);
+            let outcome = widest(
+                #[inline(always)]
+                || self.take_turn(index, length, observer),
+            );
             observer.flush()?;
             outcome.map_err(|trap| self.fault(index, *trap))?;
             budget -= self.totals.instructions - before;
         }
     }
 
+    #[inline(always)]
     fn take_turn(&mut self, index: usize, length: u64, observer: &mut Observer) -> Outcome {
         let watched = &mut self.waves[index];
         for _ in 0..length {
@@ -202,7 +207,7 @@ impl<'p> Group<'p> {
 }
 
 impl<'p> Watched<'p> {
-    #[inline]
+    #[inline(always)]
     fn execute(&mut self, step: &'p Step, shared: &mut Shared) -> Outcome {
         self.site = step.address;
         self.waits.check(step)?;

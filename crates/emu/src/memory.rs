@@ -1,9 +1,10 @@
 //! The device's address space: buffers that straddle 4 GiB boundaries, with nothing between them.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, fence};
 
 use crate::junk::Junk;
+use crate::wave::Lanes;
 
 pub(crate) const SHARED_APERTURE: u64 = 0x0001_0000_0000_0000;
 pub(crate) const PRIVATE_APERTURE: u64 = 0x0002_0000_0000_0000;
@@ -47,6 +48,7 @@ impl Store {
         }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
@@ -54,6 +56,18 @@ impl Store {
     #[inline]
     pub fn word(&self, index: usize) -> u32 {
         self.words[index].load(Acquire)
+    }
+
+    /// Loads `rows.len()` words for each lane, from word `indices[lane]` on.
+    #[inline(always)]
+    pub fn gather(&self, indices: &[u32], rows: &mut [Lanes]) {
+        for (word, row) in rows.iter_mut().enumerate() {
+            let words = &self.words[word..];
+            for (value, &index) in row.iter_mut().zip(indices) {
+                *value = words[index as usize].load(Relaxed);
+            }
+        }
+        fence(Acquire);
     }
 
     /// Reads one to four bytes at any alignment.

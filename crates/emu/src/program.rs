@@ -56,7 +56,7 @@ impl<'a> Program<'a> {
     }
 
     /// The instruction that `wave` runs next.
-    #[inline]
+    #[inline(always)]
     pub fn next(&self, wave: &Wave) -> Outcome<&Step> {
         let index = wave.pc.wrapping_sub(self.image.code.start).rotate_right(2);
         let slot = self.steps.get(index as usize).ok_or_else(|| {

@@ -165,7 +165,7 @@ impl Clock {
     }
 
     /// Issues `step`, which touched `lines` cache lines, and returns when its result arrives.
-    #[inline]
+    #[inline(always)]
     pub fn issue(&mut self, step: &Step, lines: u32) -> u64 {
         let (cost, pipe) = (&step.cost, step.cost.pipe as usize);
         if let Some(operand) = cost.delays {
@@ -182,11 +182,8 @@ impl Clock {
             Some((_, skipped)) => *skipped -= 1,
             None => {}
         }
-        let operands = step
-            .class
-            .reads
-            .iter()
-            .fold(0, |time, span| self.ready[span.codes()].iter().fold(time, |a, &b| a.max(b)));
+        let mut operands = 0;
+        step.class.for_each_read(|code| operands = operands.max(self.ready[code]));
         let busy = u64::from(cost.busy.max(cost.per_line * lines));
         if matches!(cost.pipe, Pipe::Memory | Pipe::Lds) || step.class.unit == Unit::ScalarMemory {
             // A queue in front of the pipe lets the wave go on.
@@ -207,9 +204,7 @@ impl Clock {
         self.free[pipe] = start + busy;
         self.busy[pipe] += busy;
         self.now = start + u64::from(cost.issue);
-        for span in &step.class.writes {
-            self.ready[span.codes()].fill(done);
-        }
+        step.class.for_each_write(|code| self.ready[code] = done);
         done
     }
 

@@ -30,6 +30,7 @@ impl Mode {
     pub const FP16_OVERFLOW: u32 = 1 << 23;
     pub const GPR_INDEXING: u32 = 1 << 27;
 
+    #[inline]
     pub fn has(self, bit: u32) -> bool {
         self.0 & bit != 0
     }
@@ -48,6 +49,7 @@ impl Mode {
     }
 
     /// Rounds to nearest, keeps every denormal and lets f16 overflow.
+    #[inline]
     pub fn is_plain(self) -> bool {
         self.0 & (0xff | Self::FP16_OVERFLOW) == 0xf0
     }
@@ -180,7 +182,7 @@ pub(crate) const LANE_BITS: Row = {
     bits
 };
 
-#[inline]
+#[inline(always)]
 pub(crate) fn blend(target: &mut Row, values: &Row, mask: u32) {
     if mask == u32::MAX {
         *target = *values;

@@ -122,9 +122,19 @@ impl<'p> Errata<'p> {
         }
     }
 
+    #[inline]
     pub fn check(&mut self, step: &'p Step) -> Outcome {
         let class = &step.class;
-        if class.is_valu() {
+        let opens_window =
+            class.unit == Unit::Matrix || class.has(Traits::TRANSCENDENTAL | Traits::WRITES_EXEC);
+        if class.is_valu()
+            && !opens_window
+            && !self.halves_forwarded
+            && self.valus.is_empty()
+            && self.open_cmpx.is_none()
+        {
+            self.last_valu = Some(step);
+        } else if class.is_valu() {
             self.check_vector(step)?;
         } else if step.facts.drains.vector_results || class.is_vmem() || class.unit == Unit::Lds {
             self.valus.clear();
@@ -139,6 +149,7 @@ impl<'p> Errata<'p> {
         self.check_deallocation(step)
     }
 
+    #[inline(never)]
     fn check_vector(&mut self, step: &'p Step) -> Outcome {
         let class = &step.class;
         if let Some(last) =
@@ -308,6 +319,7 @@ impl<'p> Errata<'p> {
         Ok(())
     }
 
+    #[inline]
     fn check_deallocation(&mut self, step: &'p Step) -> Outcome {
         const DEALLOCATE_VGPRS: i32 = 3;
         let previous = self.previous.replace(step);

@@ -31,7 +31,8 @@ pub(crate) struct Footprint {
 impl Footprint {
     /// `addresses` have passed the bounds check.
     pub fn new(wave: &Wave, addresses: &[u64; MAX_LANES], lanes: u64, size: usize, site: u64) -> Self {
-        let offsets = std::array::from_fn(|lane| addresses[lane] as u32);
+        let mut offsets = [0; MAX_LANES];
+        offsets.iter_mut().zip(addresses).for_each(|(offset, &address)| *offset = address as u32);
         Self { wave: wave.index, offsets, lanes, size: size as u32, site, time: wave.time }
     }
 

@@ -88,6 +88,7 @@ impl<'p> WaitStates<'p> {
         }
     }
 
+    #[inline(never)]
     pub fn check(&mut self, step: &'p Step) -> Outcome {
         let spacing = step.facts.spacing;
         for (index, &(first, then)) in self.recent.iter().enumerate() {

@@ -96,10 +96,12 @@ impl<'p> Waits<'p> {
 
     /// Fails if `step` touches a register that a load may still write, or lets other waves see LDS
     /// that a store may not have reached.
-    #[inline]
+    #[inline(always)]
     pub fn check(&self, step: &Step) -> Outcome {
-        let is_pending = |span: &Span| self.writers[span.codes()].iter().any(|&count| count != 0);
-        if step.class.reads.iter().any(is_pending) || step.class.writes.iter().any(is_pending) {
+        let mut writers = 0;
+        step.class.for_each_read(|code| writers |= self.writers[code]);
+        step.class.for_each_write(|code| writers |= self.writers[code]);
+        if writers != 0 {
             self.find_conflict(step)?;
         }
         if step.class.has(Traits::SIGNALS) {
@@ -123,6 +125,7 @@ impl<'p> Waits<'p> {
         pending.find(|it| it.step.class.unit == Unit::Lds).map(|it| it.time.0)
     }
 
+    #[cold]
     fn find_conflict(&self, step: &Step) -> Outcome {
         // On gfx11 a load of one half may write the other back, and so undo the vector ALU's work.
         let whole_registers = self.generation == Generation::Gfx11 && step.class.is_valu();
@@ -213,9 +216,11 @@ impl<'p> Waits<'p> {
             let idle = queue.pending.iter().position(|it| !it.in_order && it.step.class.writes.is_empty());
             idle.map(|index| queue.pending.remove(index));
         }
-        self.retire(counter, capacities(self.generation)[counter as usize])
+        let capacity = capacities(self.generation)[counter as usize];
+        if queue.in_order > capacity.into() { self.retire(counter, capacity) } else { 0 }
     }
 
+    #[inline(always)]
     fn count(&mut self, pending: Pending, change: i16) {
         if pending.carries_data {
             for span in &pending.step.class.writes {
@@ -231,7 +236,13 @@ impl<'p> Waits<'p> {
 
     /// Applies a wait, and returns the time at which it ends.
     pub fn wait(&mut self, limits: Limits) -> u64 {
-        COUNTERS.into_iter().zip(limits).map(|(counter, limit)| self.retire(counter, limit)).fold(0, u64::max)
+        let mut time = 0;
+        for (counter, limit) in COUNTERS.into_iter().zip(limits) {
+            if self.queues[counter as usize].pending.len() > limit.into() {
+                time = time.max(self.retire(counter, limit));
+            }
+        }
+        time
     }
 
     #[inline]
@@ -242,6 +253,7 @@ impl<'p> Waits<'p> {
             let oldest = match limit {
                 0 => queue.pending.pop_front(),
                 _ if queue.in_order <= limit.into() => None,
+                _ if queue.in_order == queue.pending.len() => queue.pending.pop_front(),
                 _ => queue
                     .pending
                     .iter()

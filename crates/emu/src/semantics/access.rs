@@ -8,6 +8,7 @@ use super::{Binder, Shared};
 use crate::check::{Footprint, Touch};
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::memory::{Memory, Region, Store};
+use crate::simd::widest;
 use crate::wave::{Lanes, M0, MAX_LANES, Wave, lanes_of};
 
 /// A load that starts in bounds may run to the end of its aligned block of this size. Compilers widen
@@ -113,6 +114,7 @@ impl Transfer {
         }
     }
 
+    #[inline]
     pub fn words(&self) -> usize {
         self.size.div_ceil(4)
     }
@@ -132,6 +134,7 @@ impl Transfer {
     }
 
     /// Writes loaded data to the active lanes.
+    #[inline]
     pub fn deliver(&self, wave: &mut Wave, register: usize, data: &mut [Lanes]) {
         if self.size < 4 {
             let field = u32::MAX >> (32 - self.field.bits) << self.field.shift;
@@ -258,6 +261,12 @@ impl Request<'_> {
         match self.space {
             Space::Global => {
                 traffic.vector_memory = true;
+                if let Some(region) = memory.region_near(self.addresses[0]).filter(|_| !writes)
+                    && let Some(lines) = self.load_plainly(wave, &region.store, region.base, data)
+                {
+                    traffic.lines += lines;
+                    return Ok(());
+                }
                 let mut line = u64::MAX;
                 self.each(operation, data, |address, _| {
                     let region = memory.region_near(address);
@@ -285,10 +294,12 @@ impl Request<'_> {
             }
             Space::Lds => {
                 traffic.lds = true;
-                self.each(operation, data, |offset, _| match fits(offset, size, lds.len(), block) {
-                    true => Ok((&*lds, offset as usize)),
-                    false => Err(outside(offset, "LDS", lds.len())),
-                })?;
+                if writes || self.load_plainly(wave, lds, 0, data).is_none() {
+                    self.each(operation, data, |offset, _| match fits(offset, size, lds.len(), block) {
+                        true => Ok((&*lds, offset as usize)),
+                        false => Err(outside(offset, "LDS", lds.len())),
+                    })?;
+                }
                 let touch = match operation {
                     Operation::Load => Touch::Read,
                     Operation::Store => Touch::Write,
@@ -299,6 +310,38 @@ impl Request<'_> {
                     .check(touch, &Footprint::new(wave, self.addresses, self.lanes, size, self.site))
             }
         }
+    }
+
+    /// The common load: every lane is active and reads whole aligned words of `store`, which starts at
+    /// `base`. Returns how often the cache line changes, or `None` to leave the load to the general path.
+    fn load_plainly(&self, wave: &Wave, store: &Store, base: u64, data: &mut [Lanes]) -> Option<u32> {
+        let last = u32::try_from(store.len().checked_sub(self.size)?).ok()?;
+        if self.lanes != wave.all_lanes() || self.size < 4 {
+            return None;
+        }
+        widest(
+            #[inline(always)]
+            || {
+                const WORDS_IN_LINE_BITS: u32 = CACHE_LINE_BITS - 2;
+                let (mut indices, mut stray, mut highest) = ([0; MAX_LANES], 0, 0);
+                let indices = &mut indices[..wave.lanes];
+                for (index, address) in indices.iter_mut().zip(self.addresses) {
+                    let offset = address.wrapping_sub(base);
+                    stray |= (offset >> 32) as u32 | offset as u32 & 3;
+                    highest = highest.max(offset as u32);
+                    *index = offset as u32 / 4;
+                }
+                if stray != 0 || highest > last {
+                    return None;
+                }
+                store.gather(indices, &mut data[..self.size / 4]);
+                let changes = indices
+                    .iter()
+                    .zip(&indices[1..])
+                    .map(|(a, b)| u32::from((a ^ b) >> WORDS_IN_LINE_BITS != 0));
+                Some(1 + changes.sum::<u32>())
+            },
+        )
     }
 
     #[inline(always)]

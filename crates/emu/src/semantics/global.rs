@@ -8,6 +8,7 @@ use super::operand::Source;
 use super::{Action, Binder, Shared, action};
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::simd::widest;
 use crate::wave::{FLAT_SCRATCH, M0, MAX_LANES, Wave, lanes_of};
 
 /// Caches are not modelled, so an instruction that controls one only takes its turn in a counter.
@@ -40,7 +41,7 @@ impl Address {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn of_lanes(&self, wave: &Wave) -> Addresses {
         let mut addresses = [self.base.uniform(wave).wrapping_add_signed(self.offset); MAX_LANES];
         if let Some((register, words)) = self.per_lane {
@@ -80,7 +81,10 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         && !binder.inst.src[2].is_none();
     let needs_setup = !binder.has(Feature::ArchitectedFlatScratch);
     action(move |wave, shared| {
-        let mut addresses = address.of_lanes(wave);
+        let mut addresses = widest(
+            #[inline(always)]
+            || address.of_lanes(wave),
+        );
         if wraps {
             addresses.iter_mut().for_each(|address| *address &= 0xffff_ffff);
         }

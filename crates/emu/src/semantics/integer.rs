@@ -80,6 +80,11 @@ fn wide_arithmetic(name: &str, clamp: bool) -> Option<Kernel> {
     let carry = move |sum: i64| (u32::fit(sum, clamp), sum >> 32 != 0);
     let wide = i64::from;
     Some(match name {
+        "add_co_u32" if !clamp => binary(|a: u32, b: u32| (a.wrapping_add(b), a.wrapping_add(b) < a)),
+        "add_co_ci_u32" if !clamp => ternary(|a: u32, b: u32, c: bool| {
+            let sum = a.wrapping_add(b).wrapping_add(c.into());
+            (sum, (sum < a) | (c & (sum == a)))
+        }),
         "add_co_u32" => binary(move |a: u32, b: u32| carry(wide(a) + wide(b))),
         "sub_co_u32" => binary(move |a: u32, b: u32| carry(wide(a) - wide(b))),
         "subrev_co_u32" => binary(move |a: u32, b: u32| carry(wide(b) - wide(a))),

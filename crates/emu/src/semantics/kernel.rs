@@ -184,7 +184,11 @@ impl Kernel {
         sources: &[Type],
         function: impl Fn(&Alu, usize) -> R + Send + Sync + 'static,
     ) -> Self {
-        let run = move |alu: &mut Alu| (0..ROW).for_each(|lane| function(alu, lane).put(alu, lane));
+        let run = move |alu: &mut Alu| {
+            for lane in 0..ROW {
+                function(alu, lane).put(alu, lane);
+            }
+        };
         Self::from_loop(sources, R::VALUE, R::HAS_FLAG, Box::new(run))
     }
 

@@ -26,7 +26,8 @@ pub(super) enum Type {
 }
 
 impl Type {
-    pub fn bits(self) -> u32 {
+    #[inline(always)]
+    pub const fn bits(self) -> u32 {
         match self {
             Self::B16 | Self::F16 | Self::Bf16 => 16,
             Self::B64 | Self::I64 | Self::F64 => 64,

@@ -10,8 +10,9 @@ use super::cross_lane::Shuffle;
 use super::kernel::{Alu, Denormals, Exact, Kernel, Rows, Value};
 use super::operand::{Source, Type, scalar_slot};
 use super::scalar::low_bits;
-use super::{Action, Binder, action, compare, convert, division, float, integer};
+use super::{Action, Binder, Shared, action, compare, convert, division, float, integer};
 use crate::class::select_bit;
+use crate::simd::widest;
 use crate::wave::{EXEC, LANE_BITS, Lanes, Mode, ROW, SINK, VCC, Wave, blend};
 
 /// Some bits of a register.
@@ -122,13 +123,34 @@ pub(super) fn run(binder: &Binder, parts: Vec<Part>) -> Option<Action> {
         _ => None,
     };
     let first = binder.vector(inst.src[0]).map(|register| (register, usize::from(inst.src[0].len.min(2))));
+    let lanewise = Lanewise { parts, shuffle: shuffle.zip(first), flags, writes_exec };
     action(move |wave, shared| {
+        widest(
+            #[inline(always)]
+            || lanewise.run(wave, shared),
+        );
+        Ok(())
+    })
+}
+
+struct Lanewise {
+    parts: Vec<Part>,
+    /// DPP's pattern, with the first source's register and width.
+    shuffle: Option<(Shuffle, (usize, usize))>,
+    /// Where a compare's or a carry's mask goes.
+    flags: Option<usize>,
+    writes_exec: bool,
+}
+
+impl Lanewise {
+    #[inline(always)]
+    fn run(&self, wave: &mut Wave, Shared { alus, data, .. }: &mut Shared) {
         let (mut active, mut shuffled) = (wave.exec(), None);
-        if let (Some(shuffle), Some((register, words))) = (&shuffle, first) {
-            for word in 0..words {
-                active = shuffle.gather(wave, register + word, &mut shared.data[word]);
+        if let Some((shuffle, (register, words))) = &self.shuffle {
+            for (word, values) in data.iter_mut().take(*words).enumerate() {
+                active = shuffle.gather(wave, register + word, values);
             }
-            shuffled = Some(&shared.data[..]);
+            shuffled = Some(&data[..]);
         }
         let mut mask = 0;
         for half in 0..wave.rows() {
@@ -136,30 +158,28 @@ pub(super) fn run(binder: &Binder, parts: Vec<Part>) -> Option<Action> {
             if active == 0 {
                 continue;
             }
-            for (part, alu) in parts.iter().zip(&mut shared.alus) {
-                part.compute(wave, half, shuffled, alu);
+            for (index, part) in self.parts.iter().enumerate() {
+                part.compute(wave, half, shuffled, &mut alus[index]);
             }
-            for (part, alu) in parts.iter().zip(&mut shared.alus) {
-                part.write(wave, half, active, &mut alu.dst);
+            for (index, part) in self.parts.iter().enumerate() {
+                part.write(wave, half, active, &mut alus[index].dst);
             }
-            if flags.is_some() {
-                let raised =
-                    (0..ROW).fold(0, |bits, lane| bits | shared.alus[0].flags[lane] & LANE_BITS[lane]);
+            if self.flags.is_some() {
+                let raised = (0..ROW).fold(0, |bits, lane| bits | alus[0].flags[lane] & LANE_BITS[lane]);
                 mask |= u64::from(raised & active) << (half * ROW);
             }
         }
-        if let Some(slot) = flags {
+        if let Some(slot) = self.flags {
             wave.set_mask(slot, mask);
         }
-        if writes_exec {
+        if self.writes_exec {
             wave.set_mask(EXEC, mask);
         }
-        Ok(())
-    })
+    }
 }
 
 impl Input {
-    #[inline]
+    #[inline(always)]
     fn fetch(&self, wave: &Wave, half: usize, shuffled: Option<&[Lanes]>, rows: &mut Rows) {
         let wide = self.ty.bits() == 64;
         match (self.source, shuffled) {
@@ -176,7 +196,9 @@ impl Input {
             }
             (source, None) if self.ty == Type::Mask => {
                 let bits = (source.uniform(wave) >> (half * ROW)) as u32;
-                rows[0] = LANE_BITS.map(|bit| bits & bit);
+                for lane in 0..ROW {
+                    rows[0][lane] = bits & LANE_BITS[lane];
+                }
             }
             (source, None) => {
                 let value = source.uniform(wave);
@@ -268,10 +290,10 @@ impl Part {
         Some(Self { kernel, inputs, destination, field, rest, omod, clamp })
     }
 
-    #[inline]
+    #[inline(always)]
     fn compute(&self, wave: &Wave, half: usize, shuffled: Option<&[Lanes]>, alu: &mut Alu) {
-        for (index, (input, rows)) in self.inputs.iter().zip(&mut alu.src).enumerate() {
-            input.fetch(wave, half, shuffled.filter(|_| index == 0), rows);
+        for (index, input) in self.inputs.iter().enumerate() {
+            input.fetch(wave, half, if index == 0 { shuffled } else { None }, &mut alu.src[index]);
         }
         (alu.mode, alu.half) = (wave.mode, half);
         if wave.mode.is_plain() && self.kernel.denormals != Denormals::Flushed {
@@ -356,7 +378,7 @@ impl Part {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, wave: &mut Wave, half: usize, active: u32, result: &mut Rows) {
         let Destination::Vector(register) = self.destination else { return };
         let target = wave.row_mut(register, half);
