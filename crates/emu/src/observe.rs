@@ -63,6 +63,7 @@ impl<'a> Observer<'a> {
     pub fn flush(&mut self) -> io::Result<()> {
         if let Some(trace) = &mut self.trace {
             trace.write_all(self.lines.as_bytes())?;
+            trace.flush()?;
             self.lines.clear();
         }
         Ok(())

@@ -1,6 +1,7 @@
-//! Benchmarks, one to a file. Each times wavesmith beside LLVM in the same run.
+//! Benchmarks, one to a file. Each times wavesmith beside LLVM or native code in the same run.
 
 mod compile;
+mod emulate;
 mod kernels;
 mod llvm;
 
@@ -22,7 +23,7 @@ pub struct Arguments {
 /// Takes the processor.
 type Benchmark = fn(&str) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 1] = [("compile", compile::run)];
+const BENCHMARKS: [(&str, Benchmark); 2] = [("compile", compile::run), ("emulate", emulate::run)];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     for (name, benchmark) in BENCHMARKS {

@@ -12,13 +12,13 @@ use super::vector::{self, Destination, Field, Part, Rest};
 use super::{Action, Binder};
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
-    let name = binder.name.strip_prefix("v_")?;
-    let parts = match name.strip_prefix("pk_") {
-        Some(scalar) => vec![half(binder, scalar, false)?, half(binder, scalar, true)?],
-        None if name.contains("_mix") => vec![mixed(binder, name)?],
-        None => vec![dot(binder)?],
-    };
-    vector::run(binder, parts)
+    let name = binder.name.strip_prefix("v_pk_")?;
+    vector::run(binder, vec![half(binder, name, false)?, half(binder, name, true)?])
+}
+
+/// The instructions that read packed sources and have one result.
+pub(super) fn part(binder: &Binder) -> Option<Part> {
+    if binder.name.contains("_mix") { mixed(binder, binder.name.strip_prefix("v_")?) } else { dot(binder) }
 }
 
 fn half(binder: &Binder, name: &str, high: bool) -> Option<Part> {

@@ -10,7 +10,7 @@ use super::cross_lane::Shuffle;
 use super::kernel::{Alu, Denormals, Exact, Kernel, Rows, Value};
 use super::operand::{Source, Type, scalar_slot};
 use super::scalar::low_bits;
-use super::{Action, Binder, Shared, action, compare, convert, division, float, integer};
+use super::{Action, Binder, Shared, action, compare, convert, division, float, integer, packed};
 use crate::class::select_bit;
 use crate::simd::widest;
 use crate::wave::{EXEC, LANE_BITS, Lanes, Mode, ROW, SINK, VCC, Wave, blend};
@@ -229,7 +229,8 @@ impl Input {
 impl Part {
     fn for_instruction(binder: &Binder) -> Option<Self> {
         let name = binder.name.strip_prefix("v_s_").unwrap_or(&binder.name[2..]);
-        let mut part = Self::new(binder, kernel(binder, name)?)?;
+        let Some(kernel) = kernel(binder, name) else { return packed::part(binder) };
+        let mut part = Self::new(binder, kernel)?;
         convert::place_bytes(binder, name, &mut part);
         Some(part)
     }

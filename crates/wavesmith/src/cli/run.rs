@@ -1,6 +1,6 @@
 //! `wavesmith run`.
 
-use std::io::{self, BufWriter};
+use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -171,7 +171,7 @@ fn launch(
             bar.get_or_init(new).set_position(done);
         }
     };
-    let mut trace = BufWriter::new(Quiet(io::stdout()));
+    let mut trace = Printer;
     let mut launch = Launch::new().grid(arguments.grid).block(arguments.block).lds(arguments.lds);
     launch =
         launch.seed(arguments.seed).races(arguments.races).profile(arguments.profile).progress(&progress);
@@ -195,18 +195,17 @@ fn launch(
     result
 }
 
-/// Standard output, where a reader that has seen enough, such as `head`, is no failure.
-struct Quiet(io::Stdout);
+/// Standard output, written as every command writes it.
+struct Printer;
 
-impl io::Write for Quiet {
+impl io::Write for Printer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).or_else(|error| {
-            if error.kind() == io::ErrorKind::BrokenPipe { Ok(bytes.len()) } else { Err(error) }
-        })
+        let failed = |error: Error| io::Error::other(error.diagnostics()[0].message());
+        output::write(Path::new("-"), bytes).map(|()| bytes.len()).map_err(failed)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        Ok(())
     }
 }
 
