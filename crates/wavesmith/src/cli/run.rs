@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use wavesmith::{Compiler, Error, ErrorKind, Launch, Report, Source, Target};
+use wavesmith::{Assembler, Compiler, Emit, Error, ErrorKind, Launch, Report, Source, Target};
 
 use super::arguments::{Argument, Buffer};
 use super::settings::SourceArguments;
@@ -31,7 +31,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 #[derive(clap::Args)]
 #[command(after_help = ARGUMENT_FORMS)]
 pub struct Arguments {
-    /// A code object, or with --mcpu a source to compile first
+    /// A code object, assembly (.s), or with --mcpu a source to compile first
     file: PathBuf,
     /// The kernel's explicit arguments, in order
     #[arg(value_name = "ARG", value_parser = Argument::parse)]
@@ -132,28 +132,25 @@ fn code_object(arguments: &Arguments) -> Result<Vec<u8>, Error> {
     let path = &arguments.file;
     let bytes = std::fs::read(path)
         .map_err(|error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display())))?;
-    match (bytes.starts_with(b"\x7fELF"), &arguments.mcpu) {
-        (true, None) => Ok(bytes),
-        (true, Some(_)) => {
-            Err(Error::new(ErrorKind::Usage, "a code object names its own processor; leave out --mcpu"))
-        }
-        (false, None) => {
-            let message =
-                format!("{} is not a code object; to compile it first, give --mcpu", path.display());
-            Err(Error::new(ErrorKind::Input, message))
-        }
-        (false, Some(cpu)) => {
-            let target = Target::with_features(cpu, &arguments.mattr.join(","))?;
-            let name = path.to_string_lossy();
-            let compiled = Compiler::new().compile(
-                &Source::new(&name, &bytes),
-                &target,
-                &arguments.source.options()?,
-            )?;
-            compiled.warnings().iter().for_each(|warning| output::report(format_args!("{warning}\n\n")));
-            Ok(compiled.into_bytes())
-        }
+    if bytes.starts_with(b"\x7fELF") {
+        let refusal =
+            || Error::new(ErrorKind::Usage, "a code object names its own processor; leave out --mcpu");
+        return if arguments.mcpu.is_some() { Err(refusal()) } else { Ok(bytes) };
     }
+    let (name, features) = (path.to_string_lossy(), arguments.mattr.join(","));
+    let source = Source::new(&name, &bytes);
+    let target = arguments.mcpu.as_ref().map(|cpu| Target::with_features(cpu, &features)).transpose()?;
+    let built = match (path.extension().is_some_and(|extension| extension == "s"), target) {
+        (true, Some(target)) => Assembler::new(&target).assemble(&source, Emit::CodeObject)?,
+        (true, None) => Assembler::for_source(&source, &features)?.assemble(&source, Emit::CodeObject)?,
+        (false, Some(target)) => Compiler::new().compile(&source, &target, &arguments.source.options()?)?,
+        (false, None) => {
+            let message = format!("{name} is not a code object; to compile it first, give --mcpu");
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+    };
+    built.warnings().iter().for_each(|warning| output::report(format_args!("{warning}\n\n")));
+    Ok(built.into_bytes())
 }
 
 fn launch(
