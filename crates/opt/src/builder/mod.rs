@@ -24,6 +24,7 @@ use crate::env::Modes;
 
 /// How deep folds may call each other.
 const MAX_FOLD_DEPTH: u32 = 12;
+const RECALLED_EXPANSIONS: usize = 32;
 
 #[derive(Clone, Copy, Default)]
 struct Slot {
@@ -47,6 +48,8 @@ pub struct Builder {
     table: Vec<Slot>,
     numbered: usize,
     depth: u32,
+    /// The operands and results of expansions that branch, which numbering cannot see through.
+    expansions: Vec<([Value; 2], [Value; 2])>,
     flow: flow::Flow,
 }
 
@@ -79,6 +82,7 @@ impl Builder {
         self.table.clear();
         self.table.resize(size.next_power_of_two().max(128), Slot::default());
         (self.numbered, self.has_allocas) = (0, false);
+        self.expansions.clear();
         self.flow.reset(labels);
     }
 
@@ -101,6 +105,18 @@ impl Builder {
     #[inline]
     pub fn is_available(&self, value: Value) -> bool {
         self.flow.dominates_current(self.block_of[value.index()])
+    }
+
+    pub fn remember(&mut self, operands: [Value; 2], results: [Value; 2]) -> [Value; 2] {
+        self.expansions.push((operands, results));
+        results
+    }
+
+    /// The results of a recent expansion with these operands, if they are available.
+    pub fn recall(&self, operands: [Value; 2]) -> Option<[Value; 2]> {
+        let (_, results) =
+            self.expansions.iter().rev().take(RECALLED_EXPANSIONS).find(|(known, _)| *known == operands)?;
+        results.iter().all(|&result| self.is_available(result)).then_some(*results)
     }
 
     /// Appends an instruction as it is.

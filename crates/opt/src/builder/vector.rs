@@ -112,6 +112,8 @@ impl Builder {
         let (inner, facts) = (self.body[value], self.facts(value));
         let [x, y, _] = inner.args;
         match inner.op {
+            // The high half needs the whole sum or product, so the low one should not be made apart.
+            Add | Sub | Mul if !facts.fits_unsigned(32) => None,
             _ if half == 0 => Some(self.cast(Trunc, Type::I32, value)),
             _ if facts.fits_unsigned(32) => Some(self.i32(0)),
             SExt if self.ty(x).bits() <= 32 => {

@@ -79,10 +79,14 @@ impl Lower<'_> {
         if inst.op == CmpXchg && ty.bits() >= 32 {
             return Ok(self.b.emit(address.inst(CmpXchg, ty, operand)));
         }
-        let is_identity = matches!(address.access.op, AtomicOp::Sub | AtomicOp::Or | AtomicOp::Xor)
-            && self.b.constant(operand) == Some(0);
-        if inst.op == Atomic && is_identity && !reaches_memory(self.env, space, ty, address.access) {
-            address.access.op = AtomicOp::Add;
+        if inst.op == Atomic && ty.bits() >= 32 && !reaches_memory(self.env, space, ty, address.access) {
+            let is_identity = matches!(address.access.op, AtomicOp::Or | AtomicOp::Xor)
+                && self.b.constant(operand) == Some(0);
+            if is_identity || address.access.op == AtomicOp::Sub {
+                address.access.op = AtomicOp::Add;
+                let negated = self.b.neg(operand);
+                return Ok(self.b.emit(address.inst(Atomic, ty, negated)));
+            }
         }
         let access = address.access;
         if inst.op == Atomic

@@ -194,20 +194,45 @@ impl Lower<'_> {
     }
 
     fn unsigned_by_variable(&mut self, x: Value, y: Value, wants_remainder: bool) -> Value {
+        let results =
+            if self.b.ty(x) == Type::I32 { self.corrected(x, y) } else { self.long_with_shortcut(x, y) };
+        results[usize::from(wants_remainder)]
+    }
+
+    /// The quotient and remainder. Most 64-bit operands are small, so a branch tests for that.
+    fn long_with_shortcut(&mut self, x: Value, y: Value) -> [Value; 2] {
+        if let Some(results) = self.b.recall([x, y]) {
+            return results;
+        }
+        let ((x_low, x_high), (y_low, y_high)) = (self.b.halves(x), self.b.halves(y));
+        let either_high = self.b.op(Or, &[x_high, y_high]);
+        let is_long = self.b.icmp_imm(IntCond::Ne, either_high, 0);
+        let ([long, short, join], mut values) = ([(); 3].map(|()| self.b.new_label()), Vec::new());
+        self.b.branch(is_long, (long, &[]), (short, &[]));
+        for (label, x, y) in [(long, x, y), (short, x_low, y_low)] {
+            if self.b.enter(label, &mut values) {
+                let results = self.corrected(x, y).map(|result| self.b.resize(Type::I64, result, false));
+                self.b.jump(join, &results);
+            }
+        }
+        self.b.enter(join, &mut values);
+        self.b.remember([x, y], [values[0], values[1]])
+    }
+
+    /// The quotient and remainder.
+    fn corrected(&mut self, x: Value, y: Value) -> [Value; 2] {
+        let is_short = self.b.ty(x) == Type::I32;
         let (mut quotient, mut remainder, shortfall) =
-            if self.b.ty(x) == Type::I32 { self.estimate_32(x, y) } else { self.estimate_64(x, y) };
+            if is_short { self.estimate_32(x, y) } else { self.estimate_64(x, y) };
         let b = &mut *self.b;
         for _ in 0..shortfall {
-            let is_short = b.icmp(IntCond::Uge, remainder, y);
-            let (one, less) = (b.cast(ZExt, b.ty(x), is_short), b.op(Sub, &[remainder, y]));
+            let goes_again = b.icmp(IntCond::Uge, remainder, y);
+            let (one, less) = (b.cast(ZExt, b.ty(x), goes_again), b.op(Sub, &[remainder, y]));
             quotient = b.op(Add, &[quotient, one]);
-            remainder = if b.ty(x) == Type::I32 {
-                b.op(UMin, &[remainder, less])
-            } else {
-                b.select(is_short, less, remainder)
-            };
+            remainder =
+                if is_short { b.op(UMin, &[remainder, less]) } else { b.select(goes_again, less, remainder) };
         }
-        if wants_remainder { remainder } else { quotient }
+        [quotient, remainder]
     }
 
     /// A quotient that is never too large, its remainder, and by how much it may be too small.

@@ -148,7 +148,20 @@ impl Lower<'_> {
                 let (low, high) = (b.op(inst.op, &[low]), b.op(inst.op, &[high]));
                 b.join_halves(high, low)
             }
-            FShl | FShr => self.funnel_64(inst),
+            FShl | FShr if b.constant(inst.args[2]).is_some() => self.funnel_64(inst),
+            FShl | FShr => {
+                let (near, far, shifts) =
+                    if inst.op == FShl { (x, y, [Shl, LShr]) } else { (y, x, [LShr, Shl]) };
+                // The far operand moves by 64 less the count, which may be all of it unless this rotates.
+                let (far, back) = if x == y {
+                    (far, b.neg(inst.args[2]))
+                } else {
+                    (b.op_imm(shifts[1], far, 1), b.not(inst.args[2]))
+                };
+                let [count, back] = [inst.args[2], back].map(|count| b.op_imm(And, count, 63));
+                let parts = [b.op(shifts[0], &[near, count]), b.op(shifts[1], &[far, back])];
+                b.op(Or, &parts)
+            }
             MulHiU => multiply_high_64(b, x, y),
             MulHiS => {
                 [(x, y), (y, x)].into_iter().fold(multiply_high_64(b, x, y), |high, (signed, other)| {

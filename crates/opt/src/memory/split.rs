@@ -66,8 +66,7 @@ fn add_term(rw: &mut Rewriter, ty: Type, sum: Value, term: &Term, scale: i64) ->
 
 /// Adds 64-bit terms to `base`. Those of one level and scale are summed before they are scaled.
 fn add_wide_terms(rw: &mut Rewriter, mut base: Value, terms: &[(u32, Term)]) -> Value {
-    for run in terms.chunk_by(|a, b| (a.0, a.1.is_divergent, a.1.scale) == (b.0, b.1.is_divergent, b.1.scale))
-    {
+    for run in terms.chunk_by(|a, b| (a.0, a.1.scale) == (b.0, b.1.scale)) {
         let sum = run.iter().fold(Value::NONE, |sum, (_, term)| add_term(rw, Type::I64, sum, term, 1));
         let offset = rw.out.op_imm(Mul, sum, run[0].1.scale as u64);
         base = rw.out.op(PtrAdd, &[base, offset]);
