@@ -92,9 +92,14 @@ impl Checker<'_> {
 }
 
 pub fn check(code: &Code, registers: &[u16], target: &Target) -> Result<(), String> {
-    for (opd, kind) in code.insts.iter().flat_map(|inst| inst.virtual_uses().chain(inst.virtual_defs()).map(|opd| (opd, inst.kind))) {
+    for (opd, kind) in code
+        .insts
+        .iter()
+        .flat_map(|inst| inst.virtual_uses().chain(inst.virtual_defs()).map(|opd| (opd, inst.kind)))
+    {
         let (unit, first) = (code.units[opd.first()], registers[opd.first()]);
-        let is_aligned = kind == Kind::Copy || u32::from(first & 255).is_multiple_of(alignment(target, unit.bank, opd.len()));
+        let is_aligned = kind == Kind::Copy
+            || u32::from(first & 255).is_multiple_of(alignment(target, unit.bank, opd.len()));
         let is_in_place = Bank::of_code(first) == unit.bank
             && (unit.fixed == Unit::FREE && is_aligned || unit.fixed == first);
         if !is_in_place || !opd.range().zip(first..).all(|(unit, register)| registers[unit] == register) {

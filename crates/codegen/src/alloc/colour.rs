@@ -1,8 +1,8 @@
 //! Gives each web its registers.
 //!
 //! Every register has a sorted list of the stretches in which it is taken. Fixed tuples come first,
-//! then the webs that would like to share their registers, then tuples from the longest down and webs
-//! with holes, each in the lowest place that fits. The remaining values are single stretches in single
+//! then the webs that would like to share their registers, then tuples and webs with holes in one of two
+//! [`Order`]s, each in the first place that fits. The remaining values are single stretches in single
 //! registers, most of any function, and one sweep in program order places those.
 
 use wavesmith_isa::{Operand, Target};
@@ -20,11 +20,35 @@ const VCC_REACH: u32 = 24 * STEP;
 /// Registers beyond the peak that the sweep rotates through, so that neighbours do not depend on each
 /// other through reuse.
 const ELBOW_ROOM: u32 = 12;
+/// With this many webs left over, another order will not place them all.
+const HOPELESS: usize = 12;
+const LONG_LIFE: u32 = 48 * STEP;
 
 #[derive(Clone, Copy, Default)]
 struct Stretch {
     start: u32,
     end: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Web {
+    first: u32,
+    start: u32,
+    /// For how many positions its busiest column lives.
+    length: u32,
+    /// One register for one stretch.
+    is_simple: bool,
+    follows_fixed: bool,
+    crosses_call: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    /// Packs tightest where tuples dominate.
+    WidestFirst,
+    /// Keeps brief tuples from dirtying every register that a long-lived value could have had. Tuples
+    /// grow from the bottom and single registers from the top, so that the space between stays whole.
+    LongestFirst,
 }
 
 pub struct Colours {
@@ -35,9 +59,13 @@ pub struct Colours {
     free_from: [u32; REGISTERS],
     next_taken: [u32; REGISTERS],
     cursors: [u32; REGISTERS],
-    /// Webs, by rank and start in the high bits.
-    tuples: [Vec<(u64, u32)>; 3],
-    singles: [Vec<u64>; 3],
+    webs: [Vec<Web>; 3],
+    /// The first units of webs, by their rank and start, and of the sweep's by their start.
+    ranked: Vec<(u64, u32)>,
+    singles: Vec<u64>,
+    /// The first units of the webs that found no place.
+    pub homeless: Vec<u32>,
+    order: Order,
     bank: Bank,
     limit: usize,
     top: usize,
@@ -51,8 +79,11 @@ impl Default for Colours {
             free_from: [0; REGISTERS],
             next_taken: [0; REGISTERS],
             cursors: [0; REGISTERS],
-            tuples: Default::default(),
-            singles: Default::default(),
+            webs: Default::default(),
+            ranked: Vec::new(),
+            singles: Vec::new(),
+            homeless: Vec::new(),
+            order: Order::WidestFirst,
             bank: Bank::Scalar,
             limit: 0,
             top: 0,
@@ -68,11 +99,6 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
-    fn crosses_call(&self, start: u32, end: u32) -> bool {
-        let calls = &self.webs.calls;
-        calls.get(calls.partition_point(|&call| call <= start)).is_some_and(|&call| call < end)
-    }
-
     /// The first register that the web would need for one of its columns to get its wish.
     #[inline]
     fn wish(&self, first: usize, len: usize) -> Option<usize> {
@@ -98,20 +124,9 @@ impl Colours {
         self.collect(code, webs);
         let mut context = Context { code, webs, target: environment.target, registers };
         for bank in BANKS {
-            let (tuples, singles) = (
-                std::mem::take(&mut self.tuples[bank as usize]),
-                std::mem::take(&mut self.singles[bank as usize]),
-            );
-            let mut fits = true;
-            if !tuples.is_empty() || !singles.is_empty() {
-                self.reset(bank, &context, environment);
-                let peak = outcome.peak[usize::from(bank != Bank::Scalar)] as u32;
-                let roomy = Some(peak + ELBOW_ROOM)
-                    .filter(|&top| bank == Bank::Vector && top <= outcome.vgpr_budget.min(self.limit as u32));
-                fits = tuples.iter().all(|&(_, first)| self.place(&mut context, first as usize))
-                    && self.sweep(&mut context, &singles, roomy);
-            }
-            (self.tuples[bank as usize], self.singles[bank as usize]) = (tuples, singles);
+            let all = std::mem::take(&mut self.webs[bank as usize]);
+            let fits = all.is_empty() || self.colour_bank(&mut context, &all, bank, environment, outcome);
+            self.webs[bank as usize] = all;
             if !fits {
                 return Err(bank);
             }
@@ -122,44 +137,128 @@ impl Colours {
         Ok(())
     }
 
-    fn collect(&mut self, code: &Code, webs: &Webs) {
-        self.tuples.iter_mut().for_each(Vec::clear);
-        self.singles.iter_mut().for_each(Vec::clear);
-        let mut first = 0;
-        while let Some(unit) = code.units.get(first) {
-            let columns = first..first + usize::from(unit.len);
-            if let Some(start) = columns
-                .clone()
-                .filter_map(|column| webs.segments(column).next())
-                .map(|segment| segment.start)
-                .min()
-            {
-                let follows_fixed = |column: usize| {
-                    code.units.get(webs.hints[column] as usize).is_some_and(|other| other.fixed != Unit::FREE)
-                };
-                let rank = if unit.fixed != Unit::FREE {
-                    0
-                } else if columns.clone().any(follows_fixed) {
-                    1
-                } else if unit.len > 1 || webs.segments(first).nth(1).is_some() {
-                    64 - u64::from(unit.len)
-                } else {
-                    self.singles[unit.bank as usize].push(u64::from(start) << 32 | first as u64);
-                    first = columns.end;
-                    continue;
-                };
-                self.tuples[unit.bank as usize].push((rank << 32 | u64::from(start), first as u32));
+    /// Tries both orders with the registers that cost no wave, and then with a wave's worth more at a time.
+    fn colour_bank(
+        &mut self,
+        context: &mut Context<'_>,
+        webs: &[Web],
+        bank: Bank,
+        environment: Environment<'_>,
+        outcome: Outcome,
+    ) -> bool {
+        let limit = environment.limit(context.code, bank);
+        let mut registers = if bank == Bank::Vector { outcome.vgpr_budget.min(limit) } else { limit };
+        let has_room = |&top: &u32| bank == Bank::Vector && top <= registers && !environment.has_stack;
+        let roomy = Some(outcome.peak[1] as u32 + ELBOW_ROOM).filter(has_room);
+        for step in 1.. {
+            let mut best = Vec::new();
+            for order in [Order::WidestFirst, Order::LongestFirst] {
+                self.reset(bank, registers as usize, order, context, environment);
+                self.arrange(context, webs);
+                let (ranked, singles) = (std::mem::take(&mut self.ranked), std::mem::take(&mut self.singles));
+                for &(_, first) in &ranked {
+                    if !self.place(context, first as usize) {
+                        self.homeless.push(first);
+                    }
+                }
+                self.sweep(context, &singles, roomy);
+                (self.ranked, self.singles) = (ranked, singles);
+                if self.homeless.is_empty() {
+                    return true;
+                }
+                if order == Order::WidestFirst {
+                    best = std::mem::take(&mut self.homeless);
+                }
+                if best.len() > HOPELESS {
+                    break;
+                }
             }
-            first = columns.end;
+            self.homeless = best;
+            if registers == limit {
+                break;
+            }
+            let waves = context.target.occupancy_with_vgprs(registers + 1);
+            registers = if step < 3 {
+                context.target.max_vgprs_for_occupancy(waves).clamp(registers + 1, limit)
+            } else {
+                limit
+            };
         }
-        self.tuples.iter_mut().for_each(|list| list.sort_unstable());
-        self.singles.iter_mut().for_each(|list| list.sort_unstable());
+        false
     }
 
-    fn reset(&mut self, bank: Bank, context: &Context<'_>, environment: Environment<'_>) {
+    fn collect(&mut self, code: &Code, webs: &Webs) {
+        self.webs.iter_mut().for_each(Vec::clear);
+        let mut first = 0;
+        while let Some(unit) = code.units.get(first) {
+            let mut web = Web {
+                first: first as u32,
+                start: u32::MAX,
+                length: 0,
+                is_simple: unit.len == 1,
+                follows_fixed: false,
+                crosses_call: false,
+            };
+            for column in first..first + usize::from(unit.len) {
+                let mut length = 0;
+                for segment in webs.segments(column) {
+                    web.is_simple &= length == 0;
+                    web.crosses_call |= webs.crosses_call(segment.start, segment.end);
+                    (web.start, length) =
+                        (web.start.min(segment.start), length + (segment.end - segment.start).max(1));
+                }
+                web.length = web.length.max(length);
+                web.follows_fixed |= code
+                    .units
+                    .get(webs.hints[column] as usize)
+                    .is_some_and(|other| other.fixed != Unit::FREE);
+            }
+            if web.length > 0 {
+                self.webs[unit.bank as usize].push(web);
+            }
+            first += usize::from(unit.len);
+        }
+    }
+
+    /// Ranks the webs that are placed one by one, and leaves the others to the sweep.
+    fn arrange(&mut self, context: &mut Context<'_>, webs: &[Web]) {
+        self.ranked.clear();
+        self.singles.clear();
+        for web in webs {
+            let unit = context.code.units[web.first as usize];
+            context.registers[web.first as usize..][..usize::from(unit.len)].fill(UNSET);
+            let rank = match self.order {
+                _ if unit.fixed != Unit::FREE => 0,
+                // Only half of the registers will do for these.
+                _ if web.crosses_call => 33 - u32::from(unit.len),
+                _ if web.follows_fixed => 33,
+                Order::WidestFirst if !web.is_simple => 96 - u32::from(unit.len),
+                Order::LongestFirst if !web.is_simple || web.length > LONG_LIFE => {
+                    96 - (u64::from(web.length) * u64::from(unit.len).pow(2)).ilog2().min(62)
+                }
+                _ => {
+                    self.singles.push(u64::from(web.start) << 32 | u64::from(web.first));
+                    continue;
+                }
+            };
+            self.ranked.push((u64::from(rank) << 32 | u64::from(web.start), web.first));
+        }
+        self.ranked.sort_unstable();
+        self.singles.sort_unstable();
+    }
+
+    fn reset(
+        &mut self,
+        bank: Bank,
+        limit: usize,
+        order: Order,
+        context: &Context<'_>,
+        environment: Environment<'_>,
+    ) {
+        self.homeless.clear();
         self.taken.iter_mut().for_each(Vec::clear);
         self.recent.fill(Stretch::default());
-        (self.bank, self.limit, self.top) = (bank, environment.limit(context.code, bank) as usize, 0);
+        (self.bank, self.limit, self.order, self.top) = (bank, limit, order, 0);
         if bank == Bank::Scalar {
             let reserved = environment.reserved_sgprs(context.code);
             for register in (0..128).filter(|register| reserved >> register & 1 != 0) {
@@ -191,7 +290,8 @@ impl Colours {
                 .filter(|stretch| stretch.start < segment.end);
             self.recent[register] = *blocker.unwrap_or(&recent);
             blocker.is_none()
-                && (is_preserved(self.bank, register) || !context.crosses_call(segment.start, segment.end))
+                && (is_preserved(self.bank, register)
+                    || !context.webs.crosses_call(segment.start, segment.end))
         })
     }
 
@@ -213,11 +313,15 @@ impl Colours {
         let is_allowed = |&register: &usize| {
             register % step == 0 && (register + len <= limit || has_vcc && register == vcc)
         };
+        let is_tidy = self.order == Order::LongestFirst;
+        let (from_top, stride) =
+            (is_tidy && len == 1, if is_tidy || len >= 8 { step.max(1 << len.ilog2().min(3)) } else { step });
+        let places = (limit + stride).saturating_sub(len) / stride;
         let mut candidates = preferred
             .into_iter()
             .flatten()
             .filter(is_allowed)
-            .chain((0..(limit + 1).saturating_sub(len)).step_by(step));
+            .chain((0..places).map(|index| if from_top { limit - 1 - index } else { index * stride }));
         let chosen = match unit.fixed {
             Unit::FREE => candidates.find(|&register| {
                 (0..len).all(|column| self.is_free(context, register + column, first + column))
@@ -261,7 +365,7 @@ impl Colours {
     }
 
     /// With `roomy` registers to spare it rotates through them; otherwise it takes the tightest gap.
-    fn sweep(&mut self, context: &mut Context<'_>, singles: &[u64], roomy: Option<u32>) -> bool {
+    fn sweep(&mut self, context: &mut Context<'_>, singles: &[u64], roomy: Option<u32>) {
         self.free_from.fill(0);
         self.cursors.fill(0);
         for (next, list) in self.next_taken.iter_mut().zip(&self.taken) {
@@ -274,11 +378,8 @@ impl Colours {
             let unit = key as u32 as usize;
             let &super::webs::Segment { start, end, .. } =
                 context.webs.segments(unit).next().expect("it has one segment");
-            let must_survive = !context.webs.calls.is_empty() && context.crosses_call(start, end);
             let (top, limit) = (self.top, self.limit);
-            let mut admits = |register: usize| {
-                self.admits(register, start, end) && (!must_survive || is_preserved(bank, register))
-            };
+            let mut admits = |register: usize| self.admits(register, start, end);
             let wants_vcc = has_vcc && context.code.units[unit].is_mask && end - start <= VCC_REACH;
             let mut chosen =
                 [context.wish(unit, 1).filter(|&register| register < top), wants_vcc.then_some(vcc)]
@@ -293,7 +394,6 @@ impl Colours {
                 for register in (rotor..top).chain(0..rotor) {
                     if self.free_from[register] <= start
                         && self.admits(register, start, end)
-                        && (!must_survive || is_preserved(bank, register))
                         && (chosen.is_none() || self.next_taken[register] < tightest)
                     {
                         (chosen, tightest) = (Some(register), self.next_taken[register]);
@@ -301,16 +401,14 @@ impl Colours {
                 }
                 rotor = chosen.map_or(rotor, |register| register + 1);
             }
-            let fresh = |this: &mut Self| {
-                (top..limit).find(|&register| {
-                    this.admits(register, start, end) && (!must_survive || is_preserved(bank, register))
-                })
+            let fresh = |this: &mut Self| (top..limit).find(|&register| this.admits(register, start, end));
+            let Some(register) = chosen.or_else(|| fresh(self)) else {
+                self.homeless.push(unit as u32);
+                continue;
             };
-            let Some(register) = chosen.or_else(|| fresh(self)) else { return false };
             self.free_from[register] = end;
             self.top = if register < limit { top.max(register + 1) } else { top };
             context.registers[unit] = bank.first_code() + register as u16;
         }
-        true
     }
 }

@@ -3,7 +3,7 @@
 //! Copies are coalesced into *webs* first, so that accumulators and loop variables never move. Each
 //! web then gets registers for its whole life; a live range is only ever split by spilling. Tuples are
 //! placed before single registers, which fill the gaps that they leave. Where the registers do not
-//! suffice, the spiller lowers the pressure and the webs are built again.
+//! suffice, the spiller lowers the pressure, evicts the webs that found no place, and all is done again.
 
 mod check;
 mod colour;
@@ -22,7 +22,7 @@ use crate::schedule::Outcome;
 
 pub const BANKS: [Bank; 3] = [Bank::Scalar, Bank::Vector, Bank::Accumulator];
 /// The room that spilling leaves for tuples to fit, in each further attempt.
-const SLACK: [u32; 7] = [2, 6, 12, 24, 48, 96, 256];
+const SLACK: [u32; 8] = [4, 4, 8, 16, 32, 64, 128, 256];
 
 /// The multiple that a tuple's first register must be.
 #[inline]
@@ -103,22 +103,37 @@ impl Allocator {
         environment: Environment<'_>,
         outcome: Outcome,
     ) -> Result<(), Bank> {
-        let mut attempts = [0; 3];
-        let mut short = [Bank::Scalar, Bank::Vector]
-            .into_iter()
-            .find(|&bank| outcome.peak[bank as usize] as u32 > environment.limit(code, bank));
-        loop {
-            if let Some(bank) = short {
-                let slack = *SLACK.get(attempts[bank as usize]).ok_or(bank)?;
-                attempts[bank as usize] += 1;
-                self.spiller.run(code, liveness, environment, bank, slack);
+        let mut rounds = [0; 3];
+        // The estimate counts copies that may yet coalesce, so it has to be well over the limit.
+        for bank in [Bank::Scalar, Bank::Vector] {
+            if outcome.peak[bank as usize] as u32 > environment.limit(code, bank) * 9 / 8 {
+                self.spiller.run(code, liveness, environment, bank, SLACK[0], &[]);
                 liveness.compute(code);
-            }
-            self.webs.build(code, liveness, environment.target);
-            short = self.colours.run(code, &self.webs, environment, outcome, &mut self.registers).err();
-            if short.is_none() {
-                return Ok(());
+                rounds[bank as usize] = 1;
             }
         }
+        loop {
+            self.webs.build(code, liveness, environment.target);
+            let Err(bank) = self.colours.run(code, &self.webs, environment, outcome, &mut self.registers)
+            else {
+                return Ok(());
+            };
+            let round = &mut rounds[bank as usize];
+            let slack = *SLACK.get(*round).ok_or(bank)?;
+            // Where the pressure was simply too high, the spiller knows better what to evict.
+            let evicted = if *round > 0 { self.members(code, &self.colours.homeless) } else { Vec::new() };
+            *round += 1;
+            self.spiller.run(code, liveness, environment, bank, slack, &evicted);
+            liveness.compute(code);
+        }
+    }
+
+    /// The units of these webs.
+    fn members(&self, code: &Code, webs: &[u32]) -> Vec<usize> {
+        let mut is_wanted = vec![false; code.units.len()];
+        for &first in webs {
+            is_wanted[first as usize..][..usize::from(code.units[first as usize].len)].fill(true);
+        }
+        (0..code.units.len()).filter(|&unit| is_wanted[self.webs.representative(unit)]).collect()
     }
 }

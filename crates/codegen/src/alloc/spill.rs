@@ -9,8 +9,6 @@
 //! Constants are moved again rather than stored. SGPRs go to lanes of VGPRs, VGPRs to AGPRs where
 //! there are spare ones, and the rest to the frame.
 
-use smallvec::SmallVec;
-
 use super::Environment;
 use crate::abi::is_preserved;
 use crate::liveness::Liveness;
@@ -19,6 +17,8 @@ use crate::mir::{Bank, Code, Inst, Kind, Marks, Opd, Unit, refill};
 const NONE: u32 = u32::MAX;
 /// The distance that stands for a use in some later block.
 const BEYOND_BLOCK: u32 = 2000;
+const CLOSE: u32 = 16;
+const EVICTION_BATCH: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Value {
@@ -30,12 +30,15 @@ struct Value {
     is_stored: bool,
     has_left: bool,
     is_unspillable: bool,
+    is_evicted: bool,
     /// The position of the move that makes it again.
     constant: u32,
     /// How often the function reads and writes it, by an estimate from loop depths.
     weight: u32,
-    /// The last glued run that needs it.
-    locked_by: u32,
+    /// Its index among the resident ones.
+    seat: u32,
+    /// Whether the current glued run needs it.
+    is_locked: bool,
 }
 
 #[derive(Default)]
@@ -45,7 +48,8 @@ pub struct Spiller {
     next_uses: Vec<u32>,
     free_slots: Vec<u32>,
     constants: Vec<Inst>,
-    discarded: Vec<Inst>,
+    renamed: Vec<Inst>,
+    ranked: Vec<u64>,
 }
 
 struct Walk<'a> {
@@ -62,12 +66,19 @@ struct Walk<'a> {
     position: u32,
 }
 
+/// The sources and then the destinations.
+#[inline]
+fn operands(inst: &Inst) -> [Opd; 6] {
+    [inst.src[0], inst.src[1], inst.src[2], inst.src[3], inst.dst[0], inst.dst[1]]
+}
+
 fn frequency(loop_depth: u8) -> u32 {
     1 << (3 * loop_depth.min(6))
 }
 
 impl Spiller {
-    /// Leaves `slack` registers of the bank unused, as far as single instructions allow.
+    /// Leaves `slack` registers of the bank unused, as far as single instructions allow. The `evicted`
+    /// units are in registers only close to where they are used.
     pub fn run(
         &mut self,
         code: &mut Code,
@@ -75,6 +86,7 @@ impl Spiller {
         environment: Environment<'_>,
         bank: Bank,
         slack: u32,
+        evicted: &[usize],
     ) {
         let limit = environment.limit(code, bank) as usize;
         let reserved = environment.reserved_sgprs(code);
@@ -87,9 +99,14 @@ impl Spiller {
             && !code.frame.has_calls
             && environment.target.has(wavesmith_isa::Feature::Gfx90aInsts);
         self.survey(code);
+        for &unit in evicted {
+            let value = &mut self.values[unit];
+            value.is_evicted = !value.is_unspillable;
+            value.has_left = value.is_evicted && liveness.is_global(unit);
+        }
         let mut by_depth: Vec<usize> = (0..code.blocks.len()).collect();
         by_depth.sort_by_key(|&block| std::cmp::Reverse(code.blocks[block].loop_depth));
-        let (insts, mut discarded) = (std::mem::take(&mut code.insts), std::mem::take(&mut self.discarded));
+        let (insts, mut discarded) = (std::mem::take(&mut code.insts), Vec::new());
         let limits = (limits[0], limits[1]);
         for block in by_depth {
             let range = code.blocks[block].range();
@@ -107,7 +124,7 @@ impl Spiller {
             }
             .run(&insts[range]);
         }
-        (code.insts, self.discarded) = (insts, discarded);
+        code.insts = insts;
         self.free_slots.clear();
         code.stream(|code, block, insts, out| {
             Walk {
@@ -126,6 +143,27 @@ impl Spiller {
         });
     }
 
+    /// Notes that `unit` is now held by `holder`.
+    #[inline]
+    fn admit(&mut self, unit: usize, holder: usize) {
+        let value = &mut self.values[unit];
+        if std::mem::replace(&mut value.current, holder as u32) == NONE {
+            value.seat = self.resident.len() as u32;
+            self.resident.push(unit as u32);
+        }
+    }
+
+    #[inline]
+    fn dismiss(&mut self, unit: usize) {
+        if std::mem::replace(&mut self.values[unit].current, NONE) != NONE {
+            let seat = self.values[unit].seat;
+            self.resident.swap_remove(seat as usize);
+            if let Some(&moved) = self.resident.get(seat as usize) {
+                self.values[moved as usize].seat = seat;
+            }
+        }
+    }
+
     fn survey(&mut self, code: &Code) {
         let fresh = Value {
             current: NONE,
@@ -134,9 +172,11 @@ impl Spiller {
             is_stored: false,
             has_left: false,
             is_unspillable: false,
+            is_evicted: false,
             constant: NONE,
             weight: 0,
-            locked_by: NONE,
+            seat: 0,
+            is_locked: false,
         };
         refill(&mut self.values, code.units.len(), fresh);
         self.constants.clear();
@@ -167,8 +207,9 @@ impl Spiller {
 }
 
 impl Walk<'_> {
-    fn own(&self, operands: impl Iterator<Item = Opd>) -> SmallVec<[Opd; 4]> {
-        operands.filter(|&opd| self.code.bank(opd) == self.bank).collect()
+    #[inline]
+    fn is_own(&self, opd: Opd) -> bool {
+        opd.is_virtual() && self.code.units[opd.first()].bank == self.bank
     }
 
     fn run(&mut self, insts: &[Inst]) {
@@ -178,8 +219,7 @@ impl Walk<'_> {
             let value = &mut self.spiller.values[unit];
             value.is_stored = value.has_left;
             if !value.has_left {
-                value.current = unit as u32;
-                self.spiller.resident.push(unit as u32);
+                self.spiller.admit(unit, unit);
             }
         }
         self.position = self.code.blocks[self.block].start;
@@ -191,9 +231,7 @@ impl Walk<'_> {
         for unit in self.spiller.resident.drain(..) {
             self.spiller.values[unit as usize].current = NONE;
         }
-        for unit in self.liveness.live_in(self.block).chain(self.liveness.live_out(self.block)) {
-            (self.spiller.values[unit].next_use, self.spiller.values[unit].locked_by) = (NONE, NONE);
-        }
+        self.liveness.live_out(self.block).for_each(|unit| self.spiller.values[unit].next_use = NONE);
     }
 
     /// Stacks, for each unit that each instruction names, where it is read next.
@@ -201,155 +239,170 @@ impl Walk<'_> {
         let start = self.code.blocks[self.block].start;
         let after_block = start + insts.len() as u32 + BEYOND_BLOCK;
         self.liveness.live_out(self.block).for_each(|unit| self.spiller.values[unit].next_use = after_block);
-        for (offset, inst) in insts.iter().enumerate().rev() {
-            for (operands, next) in [
-                (self.own(inst.virtual_defs()), NONE),
-                (self.own(inst.virtual_uses()), start + offset as u32),
-            ] {
-                for unit in operands.into_iter().flat_map(|opd| opd.range()).rev() {
-                    self.spiller
-                        .next_uses
-                        .push(std::mem::replace(&mut self.spiller.values[unit].next_use, next));
-                }
-            }
-        }
-    }
-
-    fn visit(&mut self, run: &[Inst]) {
-        let mut run: SmallVec<[Inst; 2]> = SmallVec::from_slice(run);
-        let original = run.clone();
-        let (mut written, mut missing, mut defs) = (SmallVec::<[Opd; 4]>::new(), 0, 0);
-        for inst in &original {
-            for opd in self
-                .own(inst.virtual_uses())
-                .into_iter()
-                .filter(|opd| !written.iter().any(|def| def.overlaps(*opd)))
-            {
-                for value in &mut self.spiller.values[opd.range()] {
-                    missing += usize::from(
-                        std::mem::replace(&mut value.locked_by, self.position) != self.position
-                            && value.current == NONE,
+        for (inst, position) in insts.iter().zip(start..start + insts.len() as u32).rev() {
+            for (slot, opd) in operands(inst).into_iter().enumerate().rev() {
+                if self.is_own(opd) {
+                    let next = if slot < inst.src.len() { position } else { NONE };
+                    let Spiller { values, next_uses, .. } = &mut *self.spiller;
+                    next_uses.extend(
+                        values[opd.range()]
+                            .iter_mut()
+                            .rev()
+                            .map(|value| std::mem::replace(&mut value.next_use, next)),
                     );
                 }
             }
-            written.extend(self.own(inst.virtual_defs()));
-            // A tied result takes the place of its source.
-            defs += self.own(inst.virtual_defs()).iter().map(|opd| opd.len() as usize).sum::<usize>()
-                * usize::from(inst.tied_slot() == 0);
         }
-        self.make_room(self.limits.0.saturating_sub(missing + defs));
-        written.clear();
-        for inst in &mut run {
-            for slot in 0..4 {
-                let opd = inst.src[slot];
-                if opd.is_virtual()
-                    && self.code.bank(opd) == self.bank
-                    && !written.iter().any(|def| def.overlaps(opd))
-                {
-                    inst.src[slot] = self.bring_in(opd);
+    }
+
+    /// Whether instruction `index` of the run reads a value of this bank that comes from before the run.
+    #[inline]
+    fn is_input(&self, run: &[Inst], index: usize, opd: Opd) -> bool {
+        self.is_own(opd) && !run[..index].iter().flat_map(Inst::virtual_defs).any(|def| def.overlaps(opd))
+    }
+
+    fn visit(&mut self, run: &[Inst]) {
+        let (mut needed, mut is_concerned) = (0, run[0].kind == Kind::Call);
+        for (index, inst) in run.iter().enumerate() {
+            for (slot, opd) in operands(inst).into_iter().enumerate() {
+                if slot >= inst.src.len() && self.is_own(opd) {
+                    // A tied result takes the place of its source.
+                    needed += opd.len() as usize * usize::from(inst.tied_slot() == 0);
+                    is_concerned = true;
+                } else if self.is_input(run, index, opd) {
+                    for value in &mut self.spiller.values[opd.range()] {
+                        needed += usize::from(
+                            !std::mem::replace(&mut value.is_locked, true) && value.current == NONE,
+                        );
+                    }
+                    is_concerned = true;
                 }
             }
-            written.extend(self.own(inst.virtual_defs()));
         }
-        for inst in &original {
-            for unit in self
-                .own(inst.virtual_uses())
-                .into_iter()
-                .chain(self.own(inst.virtual_defs()))
-                .flat_map(|opd| opd.range())
-            {
-                self.spiller.values[unit].next_use =
-                    self.spiller.next_uses.pop().expect("each operand has an entry");
+        if !is_concerned {
+            return self.out.extend_from_slice(if self.rewrites { run } else { &[] });
+        }
+        self.make_room(self.limits.0.saturating_sub(needed));
+        self.spiller.renamed.clear();
+        for (index, inst) in run.iter().enumerate() {
+            let src =
+                inst.src.map(|opd| if self.is_input(run, index, opd) { self.bring_in(opd) } else { opd });
+            self.spiller.renamed.push(Inst { src, ..*inst });
+        }
+        for inst in run {
+            for (slot, opd) in operands(inst).into_iter().enumerate() {
+                for unit in if self.is_own(opd) { opd.range() } else { 0..0 } {
+                    let value = &mut self.spiller.values[unit];
+                    (value.next_use, value.is_locked) =
+                        (self.spiller.next_uses.pop().expect("each operand has an entry"), false);
+                    if value.next_use == NONE || slot >= inst.src.len() {
+                        self.forget(unit);
+                    }
+                }
             }
         }
-        let named = |this: &Self| {
-            original
-                .iter()
-                .flat_map(|inst| this.own(inst.virtual_uses().chain(inst.virtual_defs())))
-                .collect::<SmallVec<[Opd; 4]>>()
-        };
-        for unit in named(self).into_iter().flat_map(|opd| opd.range()) {
-            self.spiller.values[unit].locked_by = NONE;
-            if self.spiller.values[unit].next_use == NONE
-                || written.iter().any(|def| def.range().contains(&unit))
-            {
-                self.forget(unit);
-            }
-        }
-        if original[0].kind == Kind::Call {
+        if run[0].kind == Kind::Call {
             self.make_room(self.limits.1);
         }
-        if self.rewrites {
-            self.out.extend_from_slice(&run);
+        self.out.extend_from_slice(if self.rewrites { &self.spiller.renamed } else { &[] });
+        for opd in run.iter().flat_map(Inst::virtual_defs) {
+            if self.is_own(opd) {
+                opd.range().for_each(|unit| self.define(unit));
+            }
         }
-        written.into_iter().flat_map(|opd| opd.range()).for_each(|unit| self.define(unit));
+        for opd in run.iter().flat_map(operands).filter(|opd| opd.is_virtual()) {
+            for unit in opd.range() {
+                let value = &self.spiller.values[unit];
+                if value.is_evicted && value.current != NONE && value.next_use > self.position + CLOSE {
+                    self.store(unit);
+                    self.spiller.dismiss(unit);
+                }
+            }
+        }
     }
 
     /// Drops a value that is dead or about to be overwritten.
+    #[inline]
     fn forget(&mut self, unit: usize) {
+        self.spiller.dismiss(unit);
         let value = &mut self.spiller.values[unit];
-        if std::mem::replace(&mut value.current, NONE) != NONE {
-            let index = self
-                .spiller
-                .resident
-                .iter()
-                .rposition(|&other| other as usize == unit)
-                .expect("it is resident");
-            self.spiller.resident.swap_remove(index);
-        }
         value.is_stored = false;
         if value.slot != NONE && !self.to_agprs && !self.liveness.is_global(unit) {
             self.spiller.free_slots.push(std::mem::replace(&mut value.slot, NONE));
         }
     }
 
+    #[inline]
     fn define(&mut self, unit: usize) {
-        let value = &mut self.spiller.values[unit];
-        if value.next_use != NONE && value.current == NONE {
-            value.current = unit as u32;
-            self.spiller.resident.push(unit as u32);
+        let value = self.spiller.values[unit];
+        if value.next_use != NONE {
+            self.spiller.admit(unit, unit);
             if value.has_left {
                 self.store(unit);
+                if value.next_use >= self.code.blocks[self.block].end {
+                    self.spiller.dismiss(unit);
+                }
             }
         }
     }
 
+    /// How good a victim it is; 0 if it has to stay.
+    #[inline]
+    fn score(&self, unit: usize) -> u32 {
+        let (value, block) = (&self.spiller.values[unit], &self.code.blocks[self.block]);
+        let must_leave = !value.has_left && self.liveness.is_global(unit);
+        if value.is_locked || value.is_unspillable || must_leave && self.rewrites {
+            return 0;
+        }
+        let mut distance = (value.next_use.saturating_sub(self.position).min(2 * BEYOND_BLOCK) + 1) as f32;
+        if must_leave {
+            // Leaving costs a store or a reload wherever else it appears.
+            distance *= frequency(block.loop_depth) as f32 / value.weight as f32;
+        } else if value.next_use >= block.end {
+            distance *= 1e6;
+        }
+        (distance * if value.constant != NONE { 4.0 } else { f32::from(1 + u8::from(value.is_stored)) })
+            .to_bits()
+    }
+
+    /// Evicts until at most `most` values are left, or none can go; colouring will tell if that is enough.
+    #[inline]
     fn make_room(&mut self, most: usize) {
-        let block = self.code.blocks[self.block];
-        while self.spiller.resident.len() > most {
-            let score = |unit: u32| {
-                let value = &self.spiller.values[unit as usize];
-                let must_leave = !value.has_left && self.liveness.is_global(unit as usize);
-                if value.locked_by == self.position || value.is_unspillable || must_leave && self.rewrites {
-                    return 0;
-                }
-                let mut distance =
-                    u64::from(value.next_use.saturating_sub(self.position).min(2 * BEYOND_BLOCK) + 1) << 8;
-                if must_leave {
-                    // Leaving costs a store or a reload wherever else it appears.
-                    distance = distance * u64::from(frequency(block.loop_depth))
-                        / u64::from(value.weight.max(1))
-                        + 1;
-                } else if value.next_use >= block.end {
-                    distance <<= 20;
-                }
-                distance << if value.constant != NONE { 2 } else { u32::from(value.is_stored) }
-            };
-            let victim = self
-                .spiller
+        if self.spiller.resident.len() > most {
+            self.evict(self.spiller.resident.len() - most);
+        }
+    }
+
+    fn evict(&mut self, count: usize) {
+        let mut ranked = std::mem::take(&mut self.spiller.ranked);
+        ranked.clear();
+        ranked.extend(
+            self.spiller
                 .resident
                 .iter()
-                .enumerate()
-                .map(|(index, &unit)| (score(unit), unit, index))
-                .max();
-            // Nothing more can go; colouring will tell whether this is enough.
-            let Some((1.., unit, index)) = victim else { return };
-            self.spiller.resident.swap_remove(index);
-            self.store(unit as usize);
-            let value = &mut self.spiller.values[unit as usize];
-            value.current = NONE;
-            value.has_left |= self.liveness.is_global(unit as usize);
+                .map(|&unit| !(u64::from(self.score(unit as usize)) << 32 | u64::from(!unit))),
+        );
+        // A few more than are needed: the next instructions will want room too.
+        let count = count.max(EVICTION_BATCH.min(self.limits.0 / 32));
+        if count < ranked.len() {
+            ranked.select_nth_unstable(count);
+            ranked.truncate(count);
         }
+        ranked.retain(|key| !key >> 32 != 0);
+        ranked.sort_unstable_by_key(|&key| key as u32);
+        for victim in ranked.iter().map(|&key| key as u32 as usize) {
+            // What is left of a tuple would still keep other tuples out of its registers.
+            let (own, next_use) = (self.code.units[victim], self.spiller.values[victim].next_use);
+            for unit in (victim - usize::from(own.offset)..).take(usize::from(own.len)) {
+                let value = &self.spiller.values[unit];
+                if value.current != NONE && value.next_use == next_use && self.score(unit) != 0 {
+                    self.store(unit);
+                    self.spiller.dismiss(unit);
+                    self.spiller.values[unit].has_left |= self.liveness.is_global(unit);
+                }
+            }
+        }
+        self.spiller.ranked = ranked;
     }
 
     fn slot(&mut self, unit: usize) -> u32 {
@@ -410,14 +463,12 @@ impl Walk<'_> {
         let tuple = if self.rewrites { self.code.tuple(self.bank, opd.len()) } else { opd };
         for (unit, new) in opd.range().zip(tuple.range()) {
             let (value, register) = (self.spiller.values[unit], Opd::units(new, 1));
-            if value.current == NONE {
-                self.spiller.resident.push(unit as u32);
-            } else if !value.has_left && self.liveness.is_global(unit) {
+            if value.current != NONE && !value.has_left && self.liveness.is_global(unit) {
                 // Other blocks expect it where it is.
                 self.out.extend(self.rewrites.then(|| Inst::copy(register, Opd::units(unit, 1))));
                 continue;
             }
-            self.spiller.values[unit].current = new as u32;
+            self.spiller.admit(unit, new);
             if self.rewrites {
                 let inst = self.reload(unit, value, register);
                 self.out.push(inst);

@@ -206,6 +206,11 @@ impl Webs {
         unit
     }
 
+    #[inline]
+    pub fn crosses_call(&self, start: u32, end: u32) -> bool {
+        self.calls.get(self.calls.partition_point(|&call| call <= start)).is_some_and(|&call| call < end)
+    }
+
     /// The unit whose register `unit` shares.
     #[inline]
     pub fn representative(&self, unit: usize) -> usize {

@@ -29,7 +29,40 @@ fn is_harmless(inst: &Inst) -> bool {
     }
 }
 
+/// Sends branches past blocks that only jump on, and empties those that nothing reaches any more.
+fn thread_jumps(code: &mut Code) {
+    let mut is_reached = vec![false; code.blocks.len()];
+    is_reached[0] = true;
+    for index in 0..code.blocks.len() {
+        if !is_reached[index] {
+            code.blocks[index].end = code.blocks[index].start;
+            continue;
+        }
+        let range = code.blocks[index].range();
+        if code.insts[range.clone()].last().is_none_or(|last| last.op != S_BRANCH)
+            && let Some(next) = is_reached.get_mut(index + 1)
+        {
+            *next = true;
+        }
+        for position in range.rev() {
+            if code.insts[position].kind != Kind::Branch {
+                break;
+            }
+            let mut target = code.insts[position].imm as usize;
+            while let [only] = code.insts[code.blocks[target].range()]
+                && only.op == S_BRANCH
+                && target > index
+                && only.imm as usize > target
+            {
+                target = only.imm as usize;
+            }
+            (code.insts[position].imm, is_reached[target]) = (target as i32, true);
+        }
+    }
+}
+
 pub fn simplify(code: &mut Code) {
+    thread_jumps(code);
     // Backwards, so that what follows a branch is final when the branch is judged.
     for index in (0..code.blocks.len()).rev() {
         let is_next = |code: &Code, inst: &Inst| {

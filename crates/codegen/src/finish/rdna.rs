@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 use wavesmith_isa::op::*;
 use wavesmith_isa::wait::Depctr;
-use wavesmith_isa::{Feature, Generation, Operand, OperandType, Target};
+use wavesmith_isa::{Feature, Flags, Generation, Operand, OperandType, Target};
 
 use super::dataflow::Tracker;
 use super::{has_no_code, is_vcc, reads, writes};
@@ -102,6 +102,12 @@ impl Tracker for Rdna<'_> {
                     self.vector_results(group, state, &mut remedy, out);
                 }
                 out.extend(remedy.0.map(|imm| Inst::control(S_WAITCNT_DEPCTR, imm)));
+            } else if group[0].kind == Kind::Def
+                && (generation == Generation::Gfx12 || self.target.wave_size() == 64)
+            {
+                // Either unit may have written what inline assembly defines.
+                let written = sgprs(writes(&group[0]));
+                [WRITTEN_BY_SALU, WRITTEN_BY_VALU].into_iter().for_each(|set| state.sets[set] |= written);
             }
             out.extend_from_slice(group);
         }
@@ -184,7 +190,7 @@ impl Rdna<'_> {
     fn scalar_registers(&self, group: &[Inst], state: &mut State, remedy: &mut Remedy) {
         let (inst, sets, is_gfx12) =
             (&group[0], &mut state.sets, self.target.generation() == Generation::Gfx12);
-        if is_gfx12 && matches!(inst.kind, Kind::Smem | Kind::Vmem) {
+        if is_gfx12 && (inst.kind == Kind::Smem || inst.op.is(Flags::BUFFER)) {
             (sets[WRITTEN_BY_SALU], sets[WRITTEN_BY_VALU]) = (0, 0);
             return;
         }

@@ -99,6 +99,13 @@ impl Tracker for WaitStates<'_> {
     }
 }
 
+/// No manual lists packed instructions here, but LLVM separates them, so the hardware may need it.
+fn writes_in_parts(inst: &Inst) -> bool {
+    inst.op_sel & DESTINATION_HIGH != 0
+        || inst.op_sel_hi & 1 != 0
+        || inst.op.is(Flags::READS_DST) && !inst.op.is(Flags::CROSS_LANE)
+}
+
 impl WaitStates<'_> {
     #[inline]
     fn trigger(&self, inst: &Inst, events: &mut SmallVec<[Event; 8]>) {
@@ -116,10 +123,7 @@ impl WaitStates<'_> {
                             add(Trigger::DotWrote, opd, 3)
                         }
                         _ if is_cdna3 && inst.kind == Kind::Trans => add(Trigger::TransWrote, opd, 2),
-                        _ if is_cdna3
-                            && (inst.op_sel & DESTINATION_HIGH != 0
-                                || inst.op.is(Flags::READS_DST) && !inst.op.is(Flags::CROSS_LANE)) =>
-                        {
+                        _ if is_cdna3 && writes_in_parts(inst) => {
                             add(Trigger::PartWritten, opd, 2);
                         }
                         _ => add(

@@ -21,11 +21,12 @@ const COUNTERS: usize = 5;
 const NO_WAIT: u32 = u32::MAX;
 
 /// Past the registers come stand-ins for operations that fill none: the latest of each counter, the
-/// latest load to LDS, and the latest scalar load of memory that a store may yet change.
+/// latest load to LDS, the latest LDS write, and the latest scalar load of memory that a store may yet change.
 const LATEST: usize = 768;
 const TO_LDS: usize = 769;
 const MUTABLE_SCALAR: usize = 770;
-const SLOTS: usize = 771;
+const LDS_WRITE: usize = 771;
+const SLOTS: usize = 772;
 
 /// A wait also serves the next few instructions, if they need only a little more.
 const LOOKAHEAD: usize = 6;
@@ -242,6 +243,9 @@ impl Pass<'_> {
                 if waits.contains(Waits::LOADS_TO_LDS) {
                     also(TO_LDS, LOAD);
                 }
+                if waits.contains(Waits::LDS_WRITES) {
+                    also(LDS_WRITE, DS);
+                }
             }
             Kind::Return => needed = self.all_but_stores(),
             Kind::Lds if !inst.has(Marks::INVARIANT) => also(TO_LDS, LOAD),
@@ -347,6 +351,9 @@ impl Pass<'_> {
             }
             Kind::Lds => {
                 waiter.issue(DS, dst);
+                if inst.has(Marks::EFFECT) {
+                    waiter.mark(LDS_WRITE..LDS_WRITE + 1, DS, waiter.issued[DS]);
+                }
                 if inst.has(Marks::GDS) {
                     waiter.unordered |= 1 << DS | 1 << EXPORT;
                     reads(inst).for_each(|opd| waiter.issue(EXPORT, opd));

@@ -257,6 +257,7 @@ bitflags::bitflags! {
         const SCALAR = 1 << 3;
         /// Only those loads whose data goes to LDS.
         const LOADS_TO_LDS = 1 << 4;
+        const LDS_WRITES = 1 << 5;
     }
 }
 

@@ -114,7 +114,7 @@ fn timing(inst: &Inst, target: &Target) -> (u16, u8) {
     match inst.kind {
         // Before gfx10 a dependent instruction need not wait, but a mask's reader needs wait states.
         Kind::Valu if inst.op.is(Flags::COMPARE) || inst.dst[1].is_some() => pick((5, 1), (3, 1)),
-        Kind::Valu => pick((5, 1), (1, 1)),
+        Kind::Valu => pick((5, 1), (1 + u16::from(inst.op_sel_hi & 1), 1)),
         Kind::Trans => pick((10, 1), (5, 4)),
         Kind::Matrix if is_rdna => (20, 16),
         Kind::Matrix => (passes(inst.op, target) as u16 + 2, passes(inst.op, target) as u8 / 2),
@@ -232,8 +232,15 @@ impl Graph {
             }
         }
         for opd in inst.virtual_defs().filter(|opd| !inst.src.contains(opd)) {
+            // A copy of something that lives on will most likely share its register.
+            let is_twin = inst.kind == Kind::Copy
+                && inst.src[0].is_virtual()
+                && self.dies_at[inst.src[0].first()] != 0
+                && code.units[opd.first()].is_variable;
             opd.range()
-                .filter(|&unit| code.units[unit].is_variable || self.dies_at[unit] > position as u32 + 1)
+                .filter(|&unit| {
+                    !is_twin && (code.units[unit].is_variable || self.dies_at[unit] > position as u32 + 1)
+                })
                 .for_each(|unit| pressure[bank_of(code, unit)] += 1);
         }
         self.pinned_peak = [0, 1].map(|bank| self.pinned_peak[bank].max(pressure[bank]));

@@ -52,7 +52,10 @@ impl Scheduler {
         } else {
             limits.vgprs
         });
-        let budget = [SCALAR_BUDGET.min(limits.sgprs as i32 - 8), vgpr_budget as i32 - FRAGMENTATION as i32];
+        let budget = [
+            SCALAR_BUDGET.min(limits.sgprs as i32 - 8),
+            (vgpr_budget - vgpr_budget / 32) as i32 - FRAGMENTATION as i32,
+        ];
         let mut out = std::mem::take(&mut code.spare);
         out.clear();
         let mut peak = self.graph.pinned_peak;

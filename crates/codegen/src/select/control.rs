@@ -2,9 +2,9 @@
 //!
 //! A block of `ir` becomes up to four machine blocks: its entry, where masks are restored and an empty
 //! `exec` skips ahead; its body; and one for each edge of a uniform branch that has work of its own.
-//! Parameters are variables that every edge writes before its branch.
+//! Parameters are variables that the edges write, before the branch unless they have a block.
 
-use wavesmith_ir::{Block, Convention, Opcode, Type, Value};
+use wavesmith_ir::{Block, Convention, Edge, Opcode, Type, Value};
 use wavesmith_isa::op::*;
 use wavesmith_isa::{Op, Operand, Target};
 use wavesmith_support::Result;
@@ -197,8 +197,8 @@ impl Selector<'_> {
         }
     }
 
-    fn pass_arguments(&mut self, block: Block) {
-        for edge in self.body.edges(block) {
+    fn pass_arguments(&mut self, block: Block, edges: &[Edge]) {
+        for edge in edges {
             for (param, &arg) in self.body.params(edge.target).zip(self.body.edge_args(edge)) {
                 let variable = self.incoming(param, edge.target);
                 let start = self.code.insts.len();
@@ -306,11 +306,15 @@ impl Selector<'_> {
         let tail = self.code.insts.len();
         self.t.tails[block.index()] = tail as u32;
         self.t.first_tail_units[block.index()] = self.code.units.len() as u32;
-        self.pass_arguments(block);
+        let edges = self.body.edges(block);
+        for (index, edge) in edges.iter().enumerate() {
+            if !self.has_own_block(index) {
+                self.pass_arguments(block, std::slice::from_ref(edge));
+            }
+        }
         let mut logical = [NO_BLOCK; 2];
-        for (label, edge) in logical.iter_mut().zip(self.body.edges(block)) {
-            let target = self.s.flow.resolve(self.body, edge.target);
-            *label = if target <= block { body_label(target) } else { entry_label(target) };
+        for (index, (label, edge)) in logical.iter_mut().zip(edges).enumerate() {
+            *label = if self.has_own_block(index) { self.new_label() } else { self.logical_label(edge) };
         }
         if matches!(last.op, Opcode::Return | Opcode::Unreachable) {
             self.pass_results(last)?;
@@ -321,7 +325,7 @@ impl Selector<'_> {
         match plan.exit {
             Exit::Absent => {}
             Exit::Jump(arrival) => self.branch_on(S_BRANCH, arrival),
-            Exit::Uniform(arrivals) => self.uniform_branch(last.args[0], arrivals),
+            Exit::Uniform(arrivals) => self.uniform_branch(last.args[0], arrivals, logical),
             Exit::Split { near, far, saving, then } => {
                 self.split(last.args[0], near == 1, far, saving);
                 if let Some(done) = plan.loop_done {
@@ -337,22 +341,42 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn uniform_branch(&mut self, condition: Value, arrivals: [usize; 2]) {
-        let labels = arrivals.map(|arrival| {
-            if self.s.flow.arrivals[arrival].actions.is_empty() {
-                self.label_of(arrival)
-            } else {
-                self.new_label()
-            }
+    fn logical_label(&self, edge: &Edge) -> u32 {
+        let target = self.s.flow.resolve(self.body, edge.target);
+        if target <= self.block { body_label(target) } else { entry_label(target) }
+    }
+
+    /// Whether an edge of the current block has work that the other edge should not pay for. A back
+    /// edge is the one that is usually taken.
+    fn has_own_block(&self, index: usize) -> bool {
+        let Exit::Uniform(arrivals) = self.s.flow.blocks[self.block.index()].exit else { return false };
+        let edge = &self.body.edges(self.block)[index];
+        edge.arg_count > 0 && edge.target > self.block
+            || !self.s.flow.arrivals[arrivals[index]].actions.is_empty()
+    }
+
+    fn uniform_branch(&mut self, condition: Value, arrivals: [usize; 2], own_labels: [u32; 2]) {
+        let labels = [0, 1].map(|index| {
+            if self.has_own_block(index) { own_labels[index] } else { self.label_of(arrivals[index]) }
         });
         let (test, inverted) = self.make_scc(condition);
         self.push(test.marked(Marks::GLUED));
         self.push(Inst::branch(if inverted { S_CBRANCH_SCC0 } else { S_CBRANCH_SCC1 }, labels[0]));
         self.push(Inst::branch(S_BRANCH, labels[1]));
-        for (arrival, label) in arrivals.into_iter().zip(labels) {
-            if label != self.label_of(arrival) {
-                self.open(label, self.s.loops.depth(self.block));
-                self.branch_on(S_BRANCH, arrival);
+        // The edge to the nearer block comes last, so that it can fall into it.
+        let edges = self.body.edges(self.block);
+        let mut order = [0, 1];
+        order.sort_by_key(|&index| std::cmp::Reverse(edges[index].target));
+        for index in order {
+            if self.has_own_block(index) {
+                let depth = self.s.loops.depth(self.block).min(self.s.loops.depth(edges[index].target));
+                self.open(labels[index], depth);
+                // What this block makes, the other edge cannot use.
+                self.is_on_edge = true;
+                self.pass_arguments(self.block, &edges[index..=index]);
+                self.is_on_edge = false;
+                self.lanes_go_to([self.logical_label(&edges[index]), NO_BLOCK]);
+                self.branch_on(S_BRANCH, arrivals[index]);
             }
         }
     }

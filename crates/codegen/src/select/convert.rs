@@ -114,6 +114,11 @@ impl Selector<'_> {
             let src = self.float_src(operand);
             self.valu(op, &[src])
         };
+        // It is how a division starts, and the scalar unit can do the rest of a uniform one.
+        let is_scalar =
+            op == V_CVT_U32_F32 && !self.is_divergent(value) && matches!(self.body[operand].op, Opcode::FMul);
+        let result =
+            if is_scalar { self.gather(&[Piece::of(result)], crate::mir::Bank::Scalar) } else { result };
         self.bind(value, result);
         Ok(())
     }

@@ -196,7 +196,7 @@ impl Selector<'_> {
             self.hoisting.spent[bank as usize] += dst.len();
             self.t.insertions.extend(self.code.insts.drain(start..).map(|inst| (position, inst)));
         }
-        if let Some(key) = key {
+        if let Some(key) = key.filter(|_| hoists || !self.is_on_edge) {
             self.t.made.insert(key, (dst, if hoists { preheader } else { self.block }));
         }
         dst

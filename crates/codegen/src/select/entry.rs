@@ -210,7 +210,9 @@ impl Selector<'_> {
             let position = self.hoisting.position;
             self.t.insertions.extend(self.code.insts.drain(start..).map(|inst| (position, inst)));
         }
-        self.t.made.insert(key, (address, if hoists { self.hoisting.preheader } else { self.block }));
+        if hoists || !self.is_on_edge {
+            self.t.made.insert(key, (address, if hoists { self.hoisting.preheader } else { self.block }));
+        }
         address
     }
 

@@ -114,9 +114,8 @@ impl Selector<'_> {
             // One wave is always together.
             return self.wait(Waits::empty());
         }
-        if !self.target.has(Feature::BackOffBarrier) {
-            self.wait(Waits::all());
-        }
+        // Producers leave out the fence where they expect LDS writes to have landed anyway.
+        self.wait(if self.target.has(Feature::BackOffBarrier) { Waits::LDS_WRITES } else { Waits::all() });
         if self.at_least(Generation::Gfx12) {
             let signal = Inst {
                 kind: Kind::Control,
@@ -154,6 +153,7 @@ impl Selector<'_> {
             I::WAVE_BARRIER => self.wait(Waits::empty()),
             I::S_BARRIER_SIGNAL => {
                 let [barrier] = self.operands(inst)?;
+                self.wait(Waits::LDS_WRITES);
                 let signal = Inst::new(S_BARRIER_SIGNAL, Opd::NONE, &[])
                     .with_constant(0, self.immediate(barrier)? as i32);
                 self.push(Inst { kind: Kind::Control, ..signal }.marked(SIDE_EFFECT));

@@ -105,6 +105,7 @@ struct Selector<'a> {
     loc: Loc,
     /// The first value of the current block.
     block_start: Value,
+    is_on_edge: bool,
     hoisting: emit::Hoisting,
     registers: entry::Registers,
     /// The last instruction that may have written memory.
@@ -137,6 +138,7 @@ pub fn select(source: Source<'_>, tables: &mut Tables, code: &mut Code) -> Resul
         block: Block(0),
         loc: source.function.loc,
         block_start: Value(0),
+        is_on_edge: false,
         hoisting: emit::Hoisting::default(),
         registers: entry::Registers::default(),
         last_write: Value(0),
