@@ -102,6 +102,7 @@ impl Optimizer {
         if self.guards.plan(&mut self.rw) {
             self.guards.run(&mut self.rw)?;
             self.finished("guards", observer);
+            self.reshape(observer)?;
         }
         self.memory.run(&mut self.rw, &mut self.uniformity, function, module, env)?;
         self.finished("lower", observer);

@@ -29,6 +29,7 @@ struct Placement {
     block: Block,
     /// Whether it is made of nothing but ids, arguments and constants.
     is_light: bool,
+    is_movable: bool,
 }
 
 #[derive(Default)]
@@ -64,14 +65,7 @@ impl Placer {
             self.choose_blocks(rw, uniformity);
         }
         self.sort(rw);
-        if let Some(&value) = self.order.iter().find(|&&value| !is_legal_type(rw.src[value].ty)) {
-            let Inst { ty, loc, .. } = rw.src[value];
-            bail!(
-                if loc.is_some() { loc } else { function.loc },
-                "a value of type {ty} cannot be passed in registers"
-            );
-        }
-        self.write(rw);
+        self.write(rw, function)?;
         std::mem::swap(&mut rw.src, &mut rw.out.body);
         Ok(())
     }
@@ -127,10 +121,10 @@ impl Placer {
             for value in body.values(block).filter(|&value| rw.uses.is_live(value)) {
                 let inst = &body[value];
                 let is_load = is_invariant_load(inst);
-                let mut placement = Placement { earliest: block, block: Block::NONE, is_light: false };
+                let mut placement = Placement { earliest: block, block: Block::NONE, ..Placement::default() };
                 if is_load || is_pure(inst) && inst.ty != Type::VOID {
                     placement.earliest = if is_load { certain_from } else { Block(0) };
-                    placement.is_light = true;
+                    (placement.is_light, placement.is_movable) = (true, true);
                     for operand in body
                         .operands(inst)
                         .iter()
@@ -148,7 +142,11 @@ impl Placer {
 
     #[inline]
     fn note_use(&mut self, rw: &Rewriter, value: Value, block: Block) {
-        let Some(placement) = self.placements.get_mut(value.index()) else { return };
+        let Some(placement) =
+            self.placements.get_mut(value.index()).filter(|placement| placement.block != block)
+        else {
+            return;
+        };
         placement.block =
             if placement.block.is_none() { block } else { rw.dominators.common(block, placement.block) };
     }
@@ -156,6 +154,7 @@ impl Placer {
     fn choose_blocks(&mut self, rw: &Rewriter, uniformity: &Uniformity) {
         let body = &rw.src;
         for home in body.block_ids().rev() {
+            let is_in_loop = rw.loops.loop_of(home).is_some();
             for edge in body.edges(home) {
                 rw.live_params(edge.target).for_each(|param| self.note_use(rw, rw.arg(edge, param), home));
             }
@@ -165,14 +164,14 @@ impl Placer {
                     continue;
                 }
                 let uses = self.placements[value.index()].block;
-                let is_movable = is_invariant_load(inst) || is_pure(inst) && inst.ty != Type::VOID;
+                let is_movable = self.placements[value.index()].is_movable;
                 let block = match () {
                     () if inst.op == Alloca
                         || inst.op == Intrinsic && is_movable && body.operands(inst).is_empty() =>
                     {
                         Block(0)
                     }
-                    () if uses.is_none() || !rw.uses.is_live(value) => home,
+                    () if uses.is_none() || uses == home && !is_in_loop || !rw.uses.is_live(value) => home,
                     // Its users have been hoisted.
                     () if !rw.dominators.dominates(home, uses) => {
                         self.hoist(rw, uniformity, value, rw.dominators.common(home, uses))
@@ -283,7 +282,7 @@ impl Placer {
         }
     }
 
-    fn write(&mut self, rw: &mut Rewriter) {
+    fn write(&mut self, rw: &mut Rewriter, function: &Function) -> Result<()> {
         self.map.resize(rw.src.insts.len(), Value::NONE);
         for (index, old) in self.order.iter().enumerate() {
             self.map[old.index()] = Value::new(index);
@@ -295,6 +294,10 @@ impl Placer {
         let mut block = out.add_block();
         for &old in &self.order {
             let mut inst = src[old];
+            if !is_legal_type(inst.ty) {
+                let loc = if inst.loc.is_some() { inst.loc } else { function.loc };
+                bail!(loc, "a value of type {} cannot be passed in registers", inst.ty);
+            }
             if inst.op == Param {
                 out.push_param(block, inst.ty);
                 continue;
@@ -323,5 +326,6 @@ impl Placer {
                 }
             }
         }
+        Ok(())
     }
 }

@@ -133,20 +133,30 @@ impl Reshape {
 
     fn group_accumulators(&mut self, rw: &Rewriter) {
         let body = &rw.src;
-        for (inst, index) in body.insts.iter().zip(0..) {
-            if inst.ty.is_vector()
-                && !matches!(inst.op, Opcode::Bitcast | Opcode::InsertDyn)
-                && rw.uses.is_live(Value(index))
-            {
-                for &operand in body
-                    .operands(inst)
-                    .iter()
-                    .filter(|&&operand| operand.is_some() && body[operand].ty == inst.ty)
-                {
-                    let source =
-                        if body[operand].op == Opcode::Bitcast { body[operand].args[0] } else { operand };
-                    if body[source].op == Opcode::Build {
-                        self.work.push(Lanes::from_slice(body.operands(&body[source])));
+        for (inst, _) in (body.insts.iter().zip(0..))
+            .filter(|&(inst, index)| inst.ty.is_vector() && rw.uses.is_live(Value(index)))
+        {
+            match inst.op {
+                // Narrow lanes that are packed after a join may as well be packed before it.
+                Opcode::Build if matches!(inst.ty.element_bits(), 8 | 16) => {
+                    let dwords = body.operands(inst).chunks_exact(32 / inst.ty.element_bits() as usize);
+                    let is_joined = |lane: Value| {
+                        body[lane].op == Opcode::Param && !rw.loops.is_header(self.owner[lane.index()])
+                    };
+                    self.work.extend(dwords.filter(|lanes| is_joined(lanes[0])).map(Lanes::from_slice));
+                }
+                Opcode::Build | Opcode::Bitcast | Opcode::InsertDyn => {}
+                _ => {
+                    for &operand in body
+                        .operands(inst)
+                        .iter()
+                        .filter(|&&operand| operand.is_some() && body[operand].ty == inst.ty)
+                    {
+                        let source =
+                            if body[operand].op == Opcode::Bitcast { body[operand].args[0] } else { operand };
+                        if body[source].op == Opcode::Build {
+                            self.work.push(Lanes::from_slice(body.operands(&body[source])));
+                        }
                     }
                 }
             }

@@ -202,7 +202,14 @@ impl Builder {
         if size == ty.bytes() {
             return self.bitcast(ty, whole);
         }
-        let unit = Self::unit(size | offset | ty.bytes());
+        if self.ty(whole).element() == ty && offset.is_multiple_of(ty.bytes()) {
+            return self.extract(whole, offset / ty.bytes());
+        }
+        let unit = if self.ty(whole).element_bits() == 32 && (offset | ty.bytes()).is_multiple_of(4) {
+            self.ty(whole).element()
+        } else {
+            Self::unit(size | offset | ty.bytes())
+        };
         let units = self.bitcast(unit.with_lanes(size / unit.bytes()), whole);
         let (first, count) = (offset / unit.bytes(), ty.bytes() / unit.bytes());
         let lanes: Lanes = (first..first + count).map(|lane| self.extract(units, lane)).collect();

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use wavesmith_ir::{Block, Body, Flags, Opcode::*, Space, Uniformity, Value, sign_extend};
+use wavesmith_ir::{Block, Body, Facts, Flags, Opcode::*, Space, Uniformity, Value, sign_extend};
 
 use wavesmith_isa::Feature;
 
@@ -32,14 +32,22 @@ pub enum Extension {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Term {
     pub value: Value,
+    /// Bits of `value` that are inverted, as in a swizzled LDS address.
+    pub flipped: u32,
     pub extension: Extension,
     pub is_divergent: bool,
     pub scale: i64,
 }
 
 impl Term {
-    pub fn range(&self, body: &Body) -> (i128, i128) {
+    pub fn facts(&self, body: &Body) -> Facts {
         let facts = body.facts(self.value);
+        // Only bits that are not known to be zero are flipped.
+        if self.flipped == 0 { facts } else { Facts::new(32, facts.known_zeros(), i64::MIN, i64::MAX) }
+    }
+
+    pub fn range(&self, body: &Body) -> (i128, i128) {
+        let facts = self.facts(body);
         let (min, max) = match self.extension {
             Extension::Unsigned => (facts.unsigned_min().into(), facts.unsigned_max().into()),
             _ => (i128::from(facts.signed_min()), i128::from(facts.signed_max())),
@@ -118,7 +126,7 @@ impl Addresses {
             (root, constant) = (pointer, 0);
         }
         constant += i64::from(offset);
-        self.terms[start..].sort_unstable_by_key(|term| (term.value, term.extension));
+        self.terms[start..].sort_unstable_by_key(|term| (term.value, term.flipped, term.extension));
         let root_is_divergent = uniformity.is_divergent_at(root, block);
         let hash = hash_of((root, root_is_divergent, &self.terms[start..]));
         let is_same = |group: &Group| {
@@ -243,6 +251,21 @@ impl Addresses {
                     self.work.extend([(x, extension, scale), (y, extension, scale)]);
                     continue;
                 }
+                Xor if bits == 32 && extension == Extension::None && body[y].op == Const => {
+                    let added = body[y].imm & body.facts(x).known_zeros();
+                    constant = constant.wrapping_add((added as i64).wrapping_mul(scale));
+                    self.add_term(
+                        start,
+                        Term {
+                            value: x,
+                            flipped: (body[y].imm ^ added) as u32,
+                            extension,
+                            is_divergent: false,
+                            scale,
+                        },
+                    );
+                    continue;
+                }
                 Mul | Shl if never_wraps && body[y].op == Const => {
                     let factor = if inst.op == Shl {
                         1 << (body[y].imm & 63)
@@ -263,7 +286,8 @@ impl Addresses {
                 }
                 _ => {}
             }
-            self.add_term(start, value, if is_either { Extension::Unsigned } else { extension }, scale);
+            let extension = if is_either { Extension::Unsigned } else { extension };
+            self.add_term(start, Term { value, flipped: 0, extension, is_divergent: false, scale });
         }
         if ty.bits() == 32 {
             constant = i64::from(constant as i32);
@@ -271,10 +295,10 @@ impl Addresses {
         (pointer, constant)
     }
 
-    fn add_term(&mut self, start: usize, value: Value, extension: Extension, scale: i64) {
-        match self.terms[start..].iter_mut().find(|term| (term.value, term.extension) == (value, extension)) {
-            Some(term) => term.scale = term.scale.wrapping_add(scale),
-            None => self.terms.push(Term { value, extension, is_divergent: false, scale }),
+    fn add_term(&mut self, start: usize, new: Term) {
+        match self.terms[start..].iter_mut().find(|term| Term { scale: new.scale, ..**term } == new) {
+            Some(term) => term.scale = term.scale.wrapping_add(new.scale),
+            None => self.terms.push(new),
         }
     }
 }

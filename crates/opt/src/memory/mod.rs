@@ -130,8 +130,7 @@ impl MemoryOptimizer {
             _ => kernel_argument(body, function, root).map_or(0, |argument| argument.param.align_log2.into()),
         };
         let terms = self.addresses.terms[group.terms.clone()].iter();
-        let of_terms =
-            terms.map(|term| term.scale.trailing_zeros() + body.facts(term.value).trailing_zeros());
+        let of_terms = terms.map(|term| term.scale.trailing_zeros() + term.facts(body).trailing_zeros());
         of_terms.fold(of_root.min(MAX_ALIGN_LOG2), u32::min)
     }
 }
@@ -180,7 +179,11 @@ impl Emit<'_> {
             let mut whole = run.value;
             if whole.is_none() {
                 let address = self.address(rw, site.group, run.constant, run.access);
-                let ty = if run.bytes == site.bytes { inst.ty } else { piece_type(run.bytes) };
+                let ty = match inst.ty.element_bits() {
+                    _ if run.bytes == site.bytes => inst.ty,
+                    32 if !inst.ty.is_ptr() => inst.ty.with_lanes(run.bytes / 4),
+                    _ => piece_type(run.bytes),
+                };
                 whole = Lower { b: &mut rw.out, env }.load(ty, address);
                 self.state.merger.runs[site.run as usize].value = whole;
             }

@@ -55,6 +55,7 @@ pub struct Split {
 fn add_term(rw: &mut Rewriter, ty: Type, sum: Value, term: &Term, scale: i64) -> Value {
     let value = rw.get(term.value);
     let b = &mut rw.out;
+    let value = if term.flipped == 0 { value } else { b.op_imm(Xor, value, term.flipped.into()) };
     let value = b.resize(ty, value, term.extension != Extension::Unsigned);
     if sum.is_none() {
         return b.op_imm(Mul, value, scale as u64);

@@ -27,12 +27,10 @@ define amdgpu_kernel void @k(ptr noalias align 16 %out, ptr noalias align 16 %in
 ;   v8: i64 = sext v5
 ;   v9: i64 = shl nsw v8, 2
 ;   v10: p1 = ptradd v4, v9
-;   v11: i32x2 = load v10, v7 align 4 class 8 invariant read_only
-;   v12: i32 = extract v11 #0
-;   v13: f32 = bitcast v12
-;   v14: i32 = extract v11 #1
-;   v15: f32 = bitcast v14
-;   v16: f32 = fma contract v13, v13, v15
-;   v17: p1 = ptradd v3, v9
-;   store v17, v7, v16 offset 4 align 4 class 7
+;   v11: f32x2 = load v10, v7 align 4 class 8 invariant read_only
+;   v12: f32 = extract v11 #0
+;   v13: f32 = extract v11 #1
+;   v14: f32 = fma contract v12, v12, v13
+;   v15: p1 = ptradd v3, v9
+;   store v15, v7, v14 offset 4 align 4 class 7
 ;   return

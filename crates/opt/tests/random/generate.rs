@@ -89,7 +89,9 @@ impl Writer {
     /// A pointer to a dword or less of the private array.
     fn element(&mut self, depth: u32) -> String {
         let index = if self.random.below(4) == 0 { self.expression(32, depth) } else { self.constant(32) };
-        let index = self.value(format!("and i32 {index}, 7"));
+        let (mask, swizzle) = (self.random.pick(&[7, 3, 5]), self.random.below(8));
+        let index = self.value(format!("and i32 {index}, {mask}"));
+        let index = self.value(format!("xor i32 {index}, {swizzle}"));
         self.value(format!("getelementptr i32, ptr addrspace(5) %array, i32 {index}"))
     }
 
