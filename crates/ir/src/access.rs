@@ -17,6 +17,16 @@ impl Ordering {
         matches!(self, Self::Acquire | Self::AcqRel | Self::SeqCst)
     }
 
+    /// One ordering that serves a compare-and-swap, which has this one if it succeeds.
+    pub const fn or_on_failure(self, failure: Self) -> Self {
+        match (self, failure) {
+            (_, Self::SeqCst) => Self::SeqCst,
+            (Self::Monotonic, Self::Acquire) => Self::Acquire,
+            (Self::Release, Self::Acquire) => Self::AcqRel,
+            _ => self,
+        }
+    }
+
     pub const fn releases(self) -> bool {
         matches!(self, Self::Release | Self::AcqRel | Self::SeqCst)
     }
@@ -31,6 +41,26 @@ pub enum Scope {
     Agent,
     #[default]
     System,
+}
+
+impl Scope {
+    /// A `syncscope` name as a scope, with [`AccessFlags::ONE_SPACE`] where it ends in `one-as`.
+    pub fn named(name: &[u8]) -> Option<(Self, AccessFlags)> {
+        let (name, flags) = match name.strip_suffix(b"one-as") {
+            Some(rest) => (rest.strip_suffix(b"-").unwrap_or(rest), AccessFlags::ONE_SPACE),
+            None => (name, AccessFlags::empty()),
+        };
+        let scope = match name {
+            b"" => Self::System,
+            b"agent" => Self::Agent,
+            b"cluster" => Self::Cluster,
+            b"workgroup" => Self::Workgroup,
+            b"wavefront" => Self::Wave,
+            b"singlethread" => Self::Thread,
+            _ => return None,
+        };
+        Some((scope, flags))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]

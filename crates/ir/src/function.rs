@@ -97,6 +97,34 @@ impl Body {
         self.push(inst)
     }
 
+    /// Appends a call, followed by its [results](Opcode::Result) if it has several, and gives them.
+    pub fn push_call(
+        &mut self,
+        call: Inst,
+        operands: &[Value],
+        results: &[Type],
+    ) -> impl Iterator<Item = Value> + use<> {
+        let ty = if let &[only] = results { only } else { Type::VOID };
+        let value = self.push_pooled(Inst { ty, ..call }, operands);
+        for (index, &ty) in (0..).zip(results).filter(|_| results.len() > 1) {
+            self.push(Inst::new(Opcode::Result, ty, &[value]).with_imm(index).at(call.loc));
+        }
+        (self.insts.len() - results.len()..self.insts.len()).map(Value::new)
+    }
+
+    /// A scalar constant, which is an earlier one if `recent` still knows that. Its entries are
+    /// checked here, so it never needs clearing.
+    #[inline]
+    pub fn shared_constant(&mut self, recent: &mut [Value; 32], ty: Type, bits: u64) -> Value {
+        let hash = (bits ^ u64::from(ty.raw()) << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 59;
+        let entry = &mut recent[hash as usize];
+        let is_same = |inst: &Inst| inst.imm == bits && inst.ty == ty && inst.op == Opcode::Const;
+        if !self.insts.get(entry.index()).is_some_and(is_same) {
+            *entry = self.push(Inst::new(Opcode::Const, ty, &[]).with_imm(bits));
+        }
+        *entry
+    }
+
     /// Ends `block`, whose terminator is the last instruction. Its edges are added next.
     #[inline]
     pub fn end(&mut self, block: Block) {

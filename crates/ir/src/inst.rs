@@ -182,6 +182,16 @@ pub enum Opcode {
 }
 
 impl Opcode {
+    /// The cast between two integer types, unless they are equally wide.
+    #[inline]
+    pub fn resizing(from: Type, to: Type, signed: bool) -> Option<Self> {
+        match from.element_bits().cmp(&to.element_bits()) {
+            std::cmp::Ordering::Equal => None,
+            std::cmp::Ordering::Greater => Some(Self::Trunc),
+            std::cmp::Ordering::Less => Some(if signed { Self::SExt } else { Self::ZExt }),
+        }
+    }
+
     /// Whether the operands are in the function's pool, with `args` holding their start and count.
     #[inline]
     pub const fn is_pooled(self) -> bool {

@@ -10,11 +10,24 @@ use crate::{
     Function, FunctionId, Global, GlobalId, Init, Inst, Linkage, Module, Opcode, Space, Symbol, Visibility,
 };
 
-fn referent(inst: &Inst) -> Option<Symbol> {
-    match inst.op {
-        Opcode::Call | Opcode::FunctionAddr => Some(Symbol::Function(FunctionId(inst.imm as u32))),
-        Opcode::GlobalAddr => Some(Symbol::Global(GlobalId(inst.imm as u32))),
-        _ => None,
+impl Inst {
+    /// The function or variable that it names, if any.
+    pub fn referent(&self) -> Option<Symbol> {
+        match self.op {
+            Opcode::Call | Opcode::FunctionAddr => Some(Symbol::Function(FunctionId(self.imm as u32))),
+            Opcode::GlobalAddr => Some(Symbol::Global(GlobalId(self.imm as u32))),
+            _ => None,
+        }
+    }
+}
+
+impl Symbol {
+    /// The instruction that gives its address.
+    pub fn address(self, ty: crate::Type) -> Inst {
+        match self {
+            Self::Function(id) => Inst::new(Opcode::FunctionAddr, ty, &[]).with_imm(id.0.into()),
+            Self::Global(id) => Inst::new(Opcode::GlobalAddr, ty, &[]).with_imm(id.0.into()),
+        }
     }
 }
 
@@ -50,7 +63,7 @@ impl Module {
     pub fn each_reference(&self, symbol: Symbol, visit: impl FnMut(Symbol)) {
         match symbol {
             Symbol::Function(id) => {
-                self.functions[id.index()].body.insts.iter().filter_map(referent).for_each(visit)
+                self.functions[id.index()].body.insts.iter().filter_map(Inst::referent).for_each(visit)
             }
             Symbol::Global(id) => {
                 if let Init::Data { addresses, .. } = &self.globals[id.index()].init {
@@ -220,7 +233,7 @@ impl Linker<'_> {
                 // A library names the features that it needs, and serves any processor that has them.
                 function.attributes.target_features.clear();
                 for inst in &mut function.body.insts {
-                    if let Some(symbol) = referent(inst) {
+                    if let Some(symbol) = inst.referent() {
                         let (Symbol::Function(FunctionId(id)) | Symbol::Global(GlobalId(id))) =
                             self.translate(index, symbol)?;
                         inst.imm = id.into();

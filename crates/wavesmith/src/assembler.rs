@@ -82,7 +82,7 @@ impl Assembler {
                 .write_hsaco()
                 .map_err(|error| Error::new(ErrorKind::Input, format!("{}: {error}", source.name)))?,
             Emit::Object => object.write_relocatable(),
-            Emit::Assembly => wavesmith_asm::listing(&object).into_bytes(),
+            Emit::Assembly | Emit::Preprocessed => wavesmith_asm::listing(&object).into_bytes(),
         };
         let warnings = warnings.into_iter().map(|warning| Diagnostic::new(Level::WARNING, warning, &sources));
         let included = sources.files()[1..].iter().map(|file| PathBuf::from(&*file.name));

@@ -3,11 +3,15 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use annotate_snippets::Level;
+use wavesmith_kernel_c::{Report, check_flag};
 use wavesmith_support::Sources;
 
 use crate::pipeline::Pipeline;
 use crate::trace::Trace;
 use crate::{Diagnostic, Error, ErrorKind, Options, Source, Target};
+
+const MAX_WARNINGS: usize = 50;
 
 /// Compiles one input at a time. It keeps memory between compilations, and no other state.
 #[derive(Default)]
@@ -33,9 +37,25 @@ impl Compiler {
 
     /// Compiles `source`. The same arguments always give the same bytes.
     pub fn compile(&mut self, source: &Source, target: &Target, options: &Options) -> Result<Output, Error> {
-        let (mut sources, mut trace) = (Sources::default(), Trace::new(options));
-        let result = self.pipeline.run(source, target, options, &mut sources, &mut trace);
-        let bytes = result.map_err(|error| Error::located([*error], &sources).with_trace(&trace.text))?;
+        options
+            .flags
+            .iter()
+            .try_for_each(|flag| check_flag(flag))
+            .map_err(|problem| Error::new(ErrorKind::Usage, problem))?;
+        let (mut sources, mut report, mut trace) =
+            (Sources::default(), Report::default(), Trace::new(options));
+        let bytes = match self.pipeline.run(source, target, options, &mut sources, &mut report, &mut trace) {
+            Ok(bytes) => bytes,
+            Err(last) => {
+                return Err(Error::located(report.errors.into_iter().chain([*last]), &sources)
+                    .with_trace(&trace.text));
+            }
+        };
+        let warnings = report
+            .warnings
+            .into_iter()
+            .take(MAX_WARNINGS)
+            .map(|warning| Diagnostic::new(Level::WARNING, warning, &sources));
         if !options.print_after.is_empty() && trace.text.is_empty() {
             let names = options.print_after.join(" or ");
             return Err(Error::new(
@@ -45,8 +65,8 @@ impl Compiler {
         }
         Ok(Output {
             bytes,
-            warnings: Vec::new(),
-            included: Vec::new(),
+            warnings: warnings.collect(),
+            included: report.included,
             trace: trace.text,
             pass_times: trace.times,
         })
@@ -74,7 +94,7 @@ impl Output {
         self.bytes
     }
 
-    /// What was doubtful in the input.
+    /// What was doubtful in the input, up to the first 50.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }

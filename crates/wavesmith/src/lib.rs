@@ -24,6 +24,7 @@ mod code_object;
 mod compiler;
 mod error;
 mod explain;
+mod kernel_c;
 mod launch;
 mod link;
 mod options;

@@ -1,8 +1,9 @@
-//! Gives a module the definitions that it lacks, from `--link` libraries.
+//! Gives a module the definitions that it lacks, from `--link` libraries and from our own.
 
 use std::collections::BTreeSet;
 
 use wavesmith_ir::{Init, Linkage, Module, Symbol};
+use wavesmith_kernel_c::{device_library, is_device_function};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_object::Object;
 use wavesmith_support::{Loc, Result, Sources, bail};
@@ -43,6 +44,17 @@ pub(crate) fn link_libraries<'a>(
         modules[index] = (read, wanted.clone());
     }
     module.link(&modules.into_iter().map(|entry| entry.0).collect::<Vec<_>>())
+}
+
+/// Defines the `__ocml_*` and `__ockl_*` functions that are still missing.
+pub(crate) fn link_device_library(module: &mut Module) -> Result<()> {
+    let undefined = module.functions.iter().filter(|function| !function.is_defined() && is_device_function(&function.name));
+    if undefined.count() == 0 {
+        return Ok(());
+    }
+    let function = |symbol| if let Symbol::Function(id) = symbol { Some(&module.functions[id.index()]) } else { None };
+    let wanted: Vec<_> = module.missing().into_iter().filter_map(function).map(|function| (&*function.name, function.loc)).collect();
+    module.link(&[device_library(&wanted)])
 }
 
 /// Defines the constants by which ROCm's libraries learn the target and the math mode, unless the

@@ -15,6 +15,8 @@ pub enum Emit {
     Object,
     /// Assembly text that `llvm-mc` also accepts.
     Assembly,
+    /// The text of kernel C after the preprocessor.
+    Preprocessed,
 }
 
 /// The settings of a compilation, other than its target.
@@ -29,6 +31,7 @@ pub struct Options {
     /// Each macro's name and body, or no body to undefine it.
     pub(crate) macros: Vec<(String, Option<String>)>,
     pub(crate) include_directories: Vec<PathBuf>,
+    pub(crate) includes: Vec<PathBuf>,
     pub(crate) flags: Vec<String>,
 }
 
@@ -76,6 +79,13 @@ impl Options {
     #[must_use]
     pub fn include_directory(mut self, directory: impl Into<PathBuf>) -> Self {
         self.include_directories.push(directory.into());
+        self
+    }
+
+    /// Reads a file before the source, as if that began by including it.
+    #[must_use]
+    pub fn include(mut self, file: impl Into<PathBuf>) -> Self {
+        self.includes.push(file.into());
         self
     }
 

@@ -3,14 +3,15 @@
 use rayon::prelude::*;
 use wavesmith_codegen::{Backend, Layout, assemble};
 use wavesmith_ir::{Function, FunctionId, Module};
+use wavesmith_kernel_c::{Report, compile, preprocess};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_object::Object;
 use wavesmith_opt::Optimizer;
-use wavesmith_support::{Diagnostic, Loc, Observer, Result, Sources, bail};
+use wavesmith_support::{Diagnostic, Loc, Observer, Result, Sources};
 
-use crate::link::{define_controls, link_libraries};
+use crate::link::{define_controls, link_device_library, link_libraries};
 use crate::trace::Trace;
-use crate::{Emit, Language, Options, Source, Target};
+use crate::{Emit, Language, Options, Source, Target, kernel_c};
 
 /// Below this many instructions, handing functions to other threads costs more than it saves.
 const LEAST_PARALLEL_WORK: usize = 500;
@@ -35,32 +36,34 @@ impl Pipeline {
         target: &Target,
         options: &'a Options,
         sources: &mut Sources<'a>,
+        report: &mut Report,
         trace: &mut Trace,
     ) -> Result<Vec<u8>> {
-        let mut module = self.read(source, sources)?;
+        let base = sources.add((*source.name).into(), (*source.bytes).into(), Loc::NONE)?.base;
+        let job = (source, target, options);
+        let mut module = match source.language {
+            _ if options.emit == Emit::Preprocessed => {
+                return kernel_c::run(preprocess, job, sources, report);
+            }
+            Language::Llvm => self.reader.read(&source.bytes, base)?,
+            Language::OpenCl | Language::Hip => kernel_c::run(compile, job, sources, report)?,
+        };
         trace.after("read", &module);
         if !options.libraries.is_empty() {
             link_libraries(&mut module, &options.libraries, &mut self.reader, sources)?;
             trace.after("link", &module);
         }
+        link_device_library(&mut module)?;
         define_controls(&mut module, target);
         self.worker.optimizer.prepare(&mut module, &target.isa, trace)?;
         let object = self.compile_functions(&mut module, target, options, trace)?;
         let bytes = match options.emit {
             Emit::CodeObject => object.write_hsaco().map_err(|error| link_error(&error, &module))?,
             Emit::Object => object.write_relocatable(),
-            Emit::Assembly => wavesmith_asm::listing(&object).into_bytes(),
+            Emit::Assembly | Emit::Preprocessed => wavesmith_asm::listing(&object).into_bytes(),
         };
         trace.after("write", &format_args!("{} bytes", bytes.len()));
         Ok(bytes)
-    }
-
-    fn read<'a>(&mut self, source: &'a Source, sources: &mut Sources<'a>) -> Result<Module> {
-        let base = sources.add((*source.name).into(), (*source.bytes).into(), Loc::NONE)?.base;
-        match source.language {
-            Language::Llvm => self.reader.read(&source.bytes, base),
-            Language::OpenCl | Language::Hip => bail!(Loc::NONE, "kernel C is not supported yet"),
-        }
     }
 
     /// Optimises each defined function apart, and then compiles each. Between the two the functions

@@ -1,13 +1,13 @@
 //! The records of instructions other than calls.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Access, AccessFlags, AtomicOp, Flags, Opcode, Ordering, Type};
+use wavesmith_ir::{Access, AccessFlags, AtomicOp, Flags, Opcode, Ordering, Scope, Type};
 use wavesmith_support::Result;
 
 use super::function::Operands;
 use super::stream::signed;
 use super::{Parser, alignment};
-use crate::lower::{Cast, FAST_MATH, Incoming, Ty, Typed, merged_ordering, scope_named};
+use crate::lower::{Cast, FAST_MATH, Incoming, Ty, Typed};
 
 const BINARY: u64 = 2;
 const CAST: u64 = 3;
@@ -217,7 +217,7 @@ impl Parser<'_, '_> {
         access.flags.set(AccessFlags::VOLATILE, has_volatile && operands.take()? != 0);
         if is_atomic {
             access.ordering = self.ordering(operands)?;
-            let scope = self.scopes.get(operands.take()? as usize).and_then(|name| scope_named(name));
+            let scope = self.scopes.get(operands.take()? as usize).and_then(|name| Scope::named(name));
             let (scope, flags) = scope.ok_or_else(|| self.lower.error("AMD GPUs have no such scope"))?;
             (access.scope, access.flags) = (scope, access.flags | flags);
         }
@@ -252,7 +252,7 @@ impl Parser<'_, '_> {
                 let (pointer, expected) = (self.operand(operands)?, self.operand(operands)?);
                 let (new, mut access) =
                     (self.value(operands, expected.ty)?, self.access(operands, true, true)?);
-                access.ordering = merged_ordering(access.ordering, self.ordering(operands)?);
+                access.ordering = access.ordering.or_on_failure(self.ordering(operands)?);
                 let (_weak, align) = (operands.optional(), operands.optional());
                 self.lower.compare_exchange(pointer, expected, new, self.aligned(access, new.ty, align))
             }

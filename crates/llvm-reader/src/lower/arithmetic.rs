@@ -112,13 +112,7 @@ impl Lower {
     /// Truncates or extends an integer, if its type differs.
     #[inline]
     pub(super) fn resize(&mut self, value: Value, to: Type, signed: bool) -> Value {
-        let op = match self.type_of(value).element_bits().cmp(&to.element_bits()) {
-            std::cmp::Ordering::Equal => return value,
-            std::cmp::Ordering::Greater => Opcode::Trunc,
-            std::cmp::Ordering::Less if signed => Opcode::SExt,
-            std::cmp::Ordering::Less => Opcode::ZExt,
-        };
-        self.emit(op, to, &[value])
+        Opcode::resizing(self.type_of(value), to, signed).map_or(value, |op| self.emit(op, to, &[value]))
     }
 
     pub(super) fn reinterpret(&mut self, value: Value, to: Type) -> Value {

@@ -89,11 +89,8 @@ impl Lower {
                 }
             }
         };
-        let values = self.push_call(
-            Inst::new(op, Type::VOID, &[]).with_imm(imm).with_flags(flags),
-            &operands,
-            &results,
-        );
+        let call = Inst::new(op, Type::VOID, &[]).with_imm(imm).with_flags(flags).at(self.loc);
+        let values: Values = self.body.push_call(call, &operands, &results).collect();
         if result == Ty::VOID {
             Ok(Typed::VOID)
         } else {
@@ -116,18 +113,5 @@ impl Lower {
             }
         }
         Ok(operands)
-    }
-
-    /// Appends a call and gives its results.
-    pub(super) fn push_call(&mut self, mut call: Inst, operands: &[Value], results: &[Type]) -> Values {
-        call.loc = self.loc;
-        if let &[ty] = results {
-            return Values::from_slice(&[self.body.push_pooled(Inst { ty, ..call }, operands)]);
-        }
-        let args = [self.body.push_pooled(call, operands), Value::NONE, Value::NONE];
-        (0..)
-            .zip(results)
-            .map(|(index, &ty)| self.push(Opcode::Result, ty, args, Flags::empty(), index))
-            .collect()
     }
 }

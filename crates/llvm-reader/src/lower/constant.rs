@@ -1,6 +1,6 @@
 //! Constants and constant expressions, kept as trees until an instruction or a global uses them.
 
-use wavesmith_ir::{Flags, Inst, Opcode, Space, Symbol, Type, Value};
+use wavesmith_ir::{Flags, Opcode, Space, Symbol, Type, Value};
 use wavesmith_support::{Result, id};
 
 use super::{Cast, Lower, MAX_DEPTH, Ty, Typed};
@@ -148,13 +148,7 @@ impl Lower {
     /// A scalar of at most 64 bits, with no bit set past its width.
     #[inline]
     pub fn scalar(&mut self, ty: Type, bits: u64) -> Value {
-        let hash = (bits ^ u64::from(ty.raw()) << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 59;
-        let recent = &mut self.recent_constants[hash as usize];
-        let is_same = |inst: &Inst| inst.imm == bits && inst.ty == ty && inst.op == Opcode::Const;
-        if !self.body.insts.get(recent.index()).is_some_and(is_same) {
-            *recent = self.body.push(Inst::new(Opcode::Const, ty, &[]).with_imm(bits));
-        }
-        *recent
+        self.body.shared_constant(&mut self.recent_constants, ty, bits)
     }
 
     /// `number` in every lane of any type, sign-extended where that is wider.
@@ -175,11 +169,7 @@ impl Lower {
     }
 
     pub(super) fn address_of(&mut self, symbol: Symbol) -> Value {
-        let (op, index) = match symbol {
-            Symbol::Function(function) => (Opcode::FunctionAddr, function.0),
-            Symbol::Global(global) => (Opcode::GlobalAddr, global.0),
-        };
-        self.push(op, self.symbol_type(symbol), [Value::NONE; 3], Flags::empty(), index.into())
+        self.body.push(symbol.address(self.symbol_type(symbol)).at(self.loc))
     }
 
     pub fn symbol_type(&self, symbol: Symbol) -> Type {

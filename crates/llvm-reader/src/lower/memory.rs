@@ -1,40 +1,10 @@
 //! Addresses, allocas, loads, stores, atomics and fences.
 
-use wavesmith_ir::{
-    Access, AccessFlags, AtomicOp, Flags, IntCond, Opcode, Ordering, Scope, Space, Type, Value,
-};
+use wavesmith_ir::{Access, AccessFlags, AtomicOp, Flags, IntCond, Opcode, Space, Type, Value};
 use wavesmith_support::Result;
 
 use super::constant::sign_extended;
 use super::{Lower, Ty, Typed};
-
-/// A `syncscope` name as a scope, with [`AccessFlags::ONE_SPACE`] where it ends in `one-as`.
-pub fn scope_named(name: &[u8]) -> Option<(Scope, AccessFlags)> {
-    let (name, flags) = match name.strip_suffix(b"one-as") {
-        Some(rest) => (rest.strip_suffix(b"-").unwrap_or(rest), AccessFlags::ONE_SPACE),
-        None => (name, AccessFlags::empty()),
-    };
-    let scope = match name {
-        b"" => Scope::System,
-        b"agent" => Scope::Agent,
-        b"cluster" => Scope::Cluster,
-        b"workgroup" => Scope::Workgroup,
-        b"wavefront" => Scope::Wave,
-        b"singlethread" => Scope::Thread,
-        _ => return None,
-    };
-    Some((scope, flags))
-}
-
-/// One ordering that serves a compare-and-swap whether it succeeds or fails.
-pub fn merged_ordering(success: Ordering, failure: Ordering) -> Ordering {
-    match (success, failure) {
-        (_, Ordering::SeqCst) => Ordering::SeqCst,
-        (Ordering::Monotonic, Ordering::Acquire) => Ordering::Acquire,
-        (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
-        _ => success,
-    }
-}
 
 pub(super) fn offset_type(pointer: Type) -> Type {
     let element = if pointer.element_bits() == 64 { Type::I64 } else { Type::I32 };

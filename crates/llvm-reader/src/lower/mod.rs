@@ -23,7 +23,6 @@ use wavesmith_support::{Diagnostic, Loc, Result};
 pub use arithmetic::{Cast, FAST_MATH, FIRST_INT_PREDICATE};
 pub use body::Incoming;
 pub use call::{Argument, Callee};
-pub use memory::{merged_ordering, scope_named};
 pub use signature::{Parameter, Signature};
 pub use types::Ty;
 

@@ -149,7 +149,7 @@ impl Lower {
             alias.params.iter().map(|param| self.body.push_param(Block(0), param.ty)).collect();
         let call =
             Inst::new(Opcode::Call, Type::VOID, &[]).with_imm(target.0.into()).with_flags(Flags::CONVERGENT);
-        let results = self.push_call(call, &params, &alias.results);
+        let results: Vec<_> = self.body.push_call(call.at(self.loc), &params, &alias.results).collect();
         self.body.push_pooled(Inst::new(Opcode::Return, Type::VOID, &[]).at(self.loc), &results);
         self.body.end(Block(0));
         alias.body = std::mem::take(&mut self.body);

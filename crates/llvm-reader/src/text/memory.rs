@@ -1,11 +1,11 @@
 //! Instructions that address or access memory.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Access, AccessFlags, AtomicOp, Ordering, Space};
+use wavesmith_ir::{Access, AccessFlags, AtomicOp, Ordering, Scope, Space};
 use wavesmith_support::Result;
 
 use super::Parser;
-use crate::lower::{Ty, Typed, merged_ordering, scope_named};
+use crate::lower::{Ty, Typed};
 
 impl Parser<'_, '_> {
     pub fn element_pointer(&mut self) -> Result<Typed> {
@@ -56,7 +56,7 @@ impl Parser<'_, '_> {
         if self.cursor.eat_word("syncscope") {
             self.cursor.expect(b'(')?;
             let start = self.cursor;
-            let scope = scope_named(self.cursor.raw_string()?);
+            let scope = Scope::named(self.cursor.raw_string()?);
             let (scope, flags) = scope.ok_or_else(|| start.error("AMD GPUs have no such scope"))?;
             (access.scope, access.flags) = (scope, access.flags | flags);
             self.cursor.expect(b')')?;
@@ -110,7 +110,7 @@ impl Parser<'_, '_> {
         let mut access = self.volatility();
         let (pointer, expected, new) = (self.operand()?, self.next_operand()?, self.next_operand()?);
         self.scope_and_ordering(&mut access)?;
-        access.ordering = merged_ordering(access.ordering, self.ordering()?);
+        access.ordering = access.ordering.or_on_failure(self.ordering()?);
         let access = self.access_alignment(new.ty, access)?;
         self.lower.compare_exchange(pointer, expected, new, access)
     }

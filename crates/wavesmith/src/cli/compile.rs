@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf, is_separator};
 use std::time::Duration;
 
 use rayon::prelude::*;
-use wavesmith::{Compiler, Emit, Error, ErrorKind, Options, Output, Source, Target};
+use wavesmith::{Compiler, Emit, Error, ErrorKind, Output, Source};
 
 use super::settings::{SourceArguments, TargetArguments};
 use super::{Reported, output};
@@ -19,8 +19,8 @@ pub struct Arguments {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// A file, `-` for standard output, or DIR/ for one file for each input
-    #[arg(short, value_name = "FILE|DIR/")]
-    output: PathBuf,
+    #[arg(short, value_name = "FILE|DIR/", required_unless_present = "preprocess")]
+    output: Option<PathBuf>,
     #[command(flatten)]
     target: TargetArguments,
     /// The kind of output
@@ -31,6 +31,12 @@ pub struct Arguments {
     jobs: Option<NonZero<usize>>,
     #[command(flatten)]
     source: SourceArguments,
+    /// Only preprocess, to standard output unless there is -o
+    #[arg(short = 'E', conflicts_with = "emit", help_heading = "Kernel C")]
+    preprocess: bool,
+    /// Also write a rule for make beside each output, as NAME.d; may be spelled -MD
+    #[arg(long, requires = "output", help_heading = "Kernel C")]
+    dependencies: bool,
     /// Print the code after this pass, or after `all`, on standard error
     #[arg(long, value_name = "PASS", help_heading = "Looking inside")]
     print_after: Vec<String>,
@@ -53,6 +59,7 @@ enum Kind {
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     let (emit, extension) = match arguments.emit {
+        _ if arguments.preprocess => (Emit::Preprocessed, "i"),
         Kind::Hsaco => (Emit::CodeObject, "hsaco"),
         Kind::Obj => (Emit::Object, "o"),
         Kind::Asm => (Emit::Assembly, "s"),
@@ -70,7 +77,15 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         })?;
     }
     let job = |compiler: &mut Compiler, (from, to): &(&PathBuf, PathBuf)| {
-        compile(compiler, from, to, &target, &options)
+        let compiled = compiler.compile(&Source::read(from)?, &target, &options)?;
+        output::write(to, compiled.bytes())?;
+        if arguments.dependencies {
+            output::write(
+                &to.with_extension("d"),
+                make_rule(to, from, compiled.included_files()).as_bytes(),
+            )?;
+        }
+        Ok(compiled)
     };
     let mut summary = Summary::default();
     if is_parallel && jobs.len() > 1 {
@@ -83,21 +98,17 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     summary.finish()
 }
 
-fn compile(
-    compiler: &mut Compiler,
-    from: &Path,
-    to: &Path,
-    target: &Target,
-    options: &Options,
-) -> Result<Output, Error> {
-    let compiled = compiler.compile(&Source::read(from)?, target, options)?;
-    output::write(to, compiled.bytes())?;
-    Ok(compiled)
+fn make_rule(output: &Path, input: &Path, included: &[PathBuf]) -> String {
+    let escaped =
+        |path: &Path| path.to_string_lossy().replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#");
+    let inputs: Vec<_> =
+        [input].into_iter().chain(included.iter().map(PathBuf::as_path)).map(escaped).collect();
+    format!("{}: {}\n", escaped(output), inputs.join(" \\\n  "))
 }
 
 /// Where each input's result goes. No result may take the place of an input or of another result.
 fn destinations(arguments: &Arguments, extension: &str) -> Result<Vec<PathBuf>, Error> {
-    let (files, output) = (&arguments.files, &arguments.output);
+    let (files, output) = (&arguments.files, arguments.output.as_deref().unwrap_or(Path::new("-")));
     let usage = |message: String| Err(Error::new(ErrorKind::Usage, message));
     if !output.to_string_lossy().ends_with(is_separator) && !output.is_dir() {
         if files.len() > 1 {
@@ -109,7 +120,7 @@ fn destinations(arguments: &Arguments, extension: &str) -> Result<Vec<PathBuf>, 
         {
             return usage(format!("the output would replace the input, {}", files[0].display()));
         }
-        return Ok(vec![output.clone()]);
+        return Ok(vec![output.into()]);
     }
     let paths: Vec<_> = files
         .iter()

@@ -39,6 +39,9 @@ pub struct SourceArguments {
     /// Search this directory for included files
     #[arg(short = 'I', value_name = "DIR", help_heading = "Kernel C")]
     include_directory: Vec<PathBuf>,
+    /// Read this file first; may be spelled -include
+    #[arg(long, value_name = "FILE", help_heading = "Kernel C")]
+    include: Vec<PathBuf>,
     /// One of clang's -cl-… and -W… options, which may also be given as they are
     #[arg(long, value_name = "OPTION", allow_hyphen_values = true, help_heading = "Kernel C")]
     flag: Vec<String>,
@@ -56,6 +59,7 @@ impl SourceArguments {
         }
         options = self.undefine.iter().fold(options, |options, name| options.undefine(name));
         options = self.include_directory.iter().fold(options, Options::include_directory);
+        options = self.include.iter().fold(options, Options::include);
         Ok(self.flag.iter().fold(options, |options, flag| options.flag(flag)))
     }
 }
@@ -66,6 +70,8 @@ pub fn respelled(argument: OsString) -> Option<OsString> {
         Some(flag) if flag.starts_with("-cl-") || flag.starts_with("-W") || flag == "-w" => {
             format!("--flag={flag}").into()
         }
+        Some("-include") => "--include".into(),
+        Some("-MD") => "--dependencies".into(),
         // There is one optimisation level.
         Some("-O2" | "-O3") => return None,
         _ => argument,
