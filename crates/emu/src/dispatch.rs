@@ -9,7 +9,7 @@ use crate::junk::Junk;
 use crate::memory::{
     MAX_REGION_BYTES, MAX_REGIONS, Memory, PRIVATE_APERTURE, SCRATCH_BACKING, SHARED_APERTURE, Store,
 };
-use crate::wave::{EXEC, FLAT_SCRATCH, ROW, SCALAR_SLOTS, State, Wave};
+use crate::wave::{EXEC, FLAT_SCRATCH, SCALAR_SLOTS, State, VectorFile, Wave};
 use crate::{Argument, Launch};
 
 /// The stack that a kernel with recursion or indirect calls gets, for each lane.
@@ -338,7 +338,7 @@ impl<'a> Dispatch<'a> {
             scalars: [0; SCALAR_SLOTS],
             scc: junk.word() & 1 != 0,
             mode: descriptor.mode,
-            vectors: vec![[0; ROW]; (descriptor.vgprs + descriptor.agprs) * lanes / ROW],
+            vectors: VectorFile::junk((descriptor.vgprs + descriptor.agprs) * lanes, junk),
             scratch: Store::junk(self.private_bytes * lanes, junk),
             scratch_size: self.private_bytes,
             scratch_base: SCRATCH_BACKING + scratch_offset as u64,
@@ -346,7 +346,6 @@ impl<'a> Dispatch<'a> {
             time: 0,
         };
         junk.fill(&mut wave.scalars);
-        junk.fill(wave.vectors.as_flattened_mut());
         self.set_system_sgprs(&mut wave, workgroup, scratch_offset as u32);
         self.set_workitem_ids(&mut wave);
         if let Some(prologue) = self.prologue.filter(|_| workgroup == [0; 3] && index == 0) {

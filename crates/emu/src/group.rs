@@ -1,5 +1,7 @@
 //! Runs the waves of one workgroup in turns of seeded length, under every check.
 
+use std::ops::RangeInclusive;
+
 use crate::check::{Hazards, LdsWatch, Waits};
 use crate::class::{Traits, Unit};
 use crate::dispatch::Dispatch;
@@ -13,8 +15,9 @@ use crate::simd::widest;
 use crate::timing::{Clock, Totals};
 use crate::wave::{MAX_LANES, State, Wave, lanes_of};
 
-/// The most instructions in one turn of a wave.
-const LONGEST_TURN: u32 = 256;
+/// The most instructions in one turn of a wave. Turns start short, so that small kernels interleave,
+/// and grow, so that long ones keep the host's caches warm.
+const LONGEST_TURN: RangeInclusive<u64> = 64..=2048;
 
 /// The workgroup's barrier. As on hardware, waves that have ended no longer count.
 #[derive(Default)]
@@ -98,7 +101,8 @@ impl<'p> Group<'p> {
             let choice = self.turns.word();
             let index =
                 lanes_of(running).nth((choice >> 16) as usize % running.count_ones() as usize).unwrap_or(0);
-            let length = budget.min(u64::from(choice % LONGEST_TURN + 1));
+            let longest = (self.totals.instructions / 8).clamp(*LONGEST_TURN.start(), *LONGEST_TURN.end());
+            let length = budget.min(u64::from(choice) % longest + 1);
             let before = self.totals.instructions;
             let outcome = widest(
                 #[inline(always)]

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, fence};
 
 use crate::junk::Junk;
-use crate::wave::Lanes;
+use crate::wave::{Lanes, MAX_LANES};
 
 pub(crate) const SHARED_APERTURE: u64 = 0x0001_0000_0000_0000;
 pub(crate) const PRIVATE_APERTURE: u64 = 0x0002_0000_0000_0000;
@@ -61,13 +61,25 @@ impl Store {
     /// Loads `rows.len()` words for each lane, from word `indices[lane]` on.
     #[inline(always)]
     pub fn gather(&self, indices: &[u32], rows: &mut [Lanes]) {
-        for (word, row) in rows.iter_mut().enumerate() {
-            let words = &self.words[word..];
-            for (value, &index) in row.iter_mut().zip(indices) {
-                *value = words[index as usize].load(Relaxed);
-            }
+        match rows {
+            [a] => self.gather_words(indices, [a]),
+            [a, b] => self.gather_words(indices, [a, b]),
+            [a, b, c] => self.gather_words(indices, [a, b, c]),
+            [a, b, c, d, ..] => self.gather_words(indices, [a, b, c, d]),
+            [] => {}
         }
         fence(Acquire);
+    }
+
+    #[inline(always)]
+    fn gather_words<const N: usize>(&self, indices: &[u32], rows: [&mut Lanes; N]) {
+        let all = &*self.words;
+        for (lane, &index) in indices.iter().enumerate().take(MAX_LANES) {
+            let words = &all[index as usize..index as usize + N];
+            for word in 0..N {
+                rows[word][lane] = words[word].load(Relaxed);
+            }
+        }
     }
 
     /// Reads one to four bytes at any alignment.

@@ -3,6 +3,7 @@
 use wavesmith_isa::Operand;
 use wavesmith_support::float::Round;
 
+use crate::junk::Junk;
 use crate::memory::Store;
 
 /// Lane loops always cover this many lanes; a wave64 register is two rows.
@@ -62,6 +63,22 @@ pub(crate) enum State {
     Ended,
 }
 
+/// Rows that start on the host's cache lines, so that no vector load of the host's crosses one.
+pub(crate) struct VectorFile {
+    words: Vec<u32>,
+    origin: usize,
+}
+
+impl VectorFile {
+    pub fn junk(words: usize, junk: &mut Junk) -> Self {
+        const LINE_WORDS: usize = 16;
+        let mut padded = vec![0; words + LINE_WORDS];
+        let origin = padded.as_ptr().align_offset(4 * LINE_WORDS).min(LINE_WORDS);
+        junk.fill(&mut padded[origin..origin + words]);
+        Self { words: padded, origin }
+    }
+}
+
 pub(crate) struct Wave {
     /// The wave's number in its workgroup.
     pub index: usize,
@@ -73,7 +90,7 @@ pub(crate) struct Wave {
     pub scc: bool,
     pub mode: Mode,
     /// VGPRs and then AGPRs, each as one or two rows.
-    pub vectors: Vec<Row>,
+    pub vectors: VectorFile,
     /// Private memory, lane after lane.
     pub scratch: Store,
     /// The bytes of private memory that each lane has.
@@ -94,23 +111,24 @@ impl Wave {
 
     #[inline]
     pub fn row(&self, register: usize, half: usize) -> &Row {
-        &self.vectors[register * self.rows() + half]
+        let start = self.vectors.origin + register * self.lanes + half * ROW;
+        &self.vectors.words[start..start + ROW].as_chunks().0[0]
     }
 
     #[inline]
     pub fn row_mut(&mut self, register: usize, half: usize) -> &mut Row {
-        let rows = self.rows();
-        &mut self.vectors[register * rows + half]
+        let start = self.vectors.origin + register * self.lanes + half * ROW;
+        &mut self.vectors.words[start..start + ROW].as_chunks_mut().0[0]
     }
 
     #[inline]
     pub fn vector(&self, register: usize) -> &[u32] {
-        &self.vectors.as_flattened()[register * self.lanes..][..self.lanes]
+        &self.vectors.words[self.vectors.origin + register * self.lanes..][..self.lanes]
     }
 
     #[inline]
     pub fn vector_mut(&mut self, register: usize) -> &mut [u32] {
-        &mut self.vectors.as_flattened_mut()[register * self.lanes..][..self.lanes]
+        &mut self.vectors.words[self.vectors.origin + register * self.lanes..][..self.lanes]
     }
 
     /// A copy of a register, padded with zeros in wave32.
@@ -121,7 +139,7 @@ impl Wave {
     }
 
     /// Writes the lanes of `mask`.
-    #[inline]
+    #[inline(always)]
     pub fn write_vector(&mut self, register: usize, values: &Lanes, mask: u64) {
         for (half, values) in values.as_chunks::<ROW>().0[..self.rows()].iter().enumerate() {
             blend(self.row_mut(register, half), values, (mask >> (half * ROW)) as u32);

@@ -10,7 +10,7 @@ use crate::Result;
 
 const SIZE: usize = 512;
 /// Each work-item computes a square of this side, and steps through K by as much.
-const TILE: usize = 4;
+const TILE: usize = 8;
 const BLOCK: usize = 16;
 const RUNS: u32 = 5;
 

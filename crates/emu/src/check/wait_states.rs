@@ -26,6 +26,11 @@ pub(super) struct Spacing {
     reach: u32,
     /// A vector ALU instruction that needs nothing after another such.
     is_ordinary: bool,
+    /// Every rule after it is about an instruction that touches the VGPRs that it writes.
+    only_through_vectors: bool,
+    /// The registers that it writes, and that it touches at all, by the low six bits of their codes.
+    written: u64,
+    touched: u64,
 }
 
 /// The data of a store that is still read after the instruction has issued.
@@ -41,7 +46,8 @@ impl Spacing {
         let reach = match class.unit {
             Unit::Matrix => LONGEST_MATRIX_WAIT,
             Unit::Vector if class.has(Traits::WRITES_SCALAR) => 5,
-            Unit::Vector => 3,
+            Unit::Vector if class.has(Traits::DOT) => 3,
+            Unit::Vector => 2,
             Unit::Scalar if name.starts_with("s_setreg") => 2,
             Unit::Scalar => u32::from(class.writes.iter().any(|span| span.first == Operand::M0)),
             _ => 2 * u32::from(late_store_data(inst, class).is_some()),
@@ -54,7 +60,17 @@ impl Spacing {
             | Traits::SHIFTS_RESULT
             | Traits::WRITES_SCALAR;
         let provides = if name == "s_nop" { (inst.imm as u32 & 15) + 1 } else { 1 };
-        Self { provides, reach, is_ordinary: class.unit == Unit::Vector && !class.has(special) }
+        let set = |spans: &[Span]| {
+            spans.iter().flat_map(|span| span.codes()).fold(0, |set, code| set | 1 << (code % 64))
+        };
+        Self {
+            provides,
+            reach,
+            is_ordinary: class.unit == Unit::Vector && !class.has(special),
+            only_through_vectors: class.unit == Unit::Vector && !class.has(Traits::WRITES_SCALAR),
+            written: set(&class.writes),
+            touched: set(&class.reads) | set(&class.writes),
+        }
     }
 }
 
@@ -92,7 +108,9 @@ impl<'p> WaitStates<'p> {
     pub fn check(&mut self, step: &'p Step) -> Outcome {
         let spacing = step.facts.spacing;
         for (index, &(first, then)) in self.recent.iter().enumerate() {
-            if spacing.is_ordinary && first.facts.spacing.is_ordinary {
+            let unrelated = first.facts.spacing.only_through_vectors
+                && first.facts.spacing.written & spacing.touched == 0;
+            if unrelated || (spacing.is_ordinary && first.facts.spacing.is_ordinary) {
                 continue;
             }
             let distance = (self.clock - then) as u32;

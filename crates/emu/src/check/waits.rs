@@ -84,6 +84,8 @@ pub(crate) struct Waits<'p> {
     queues: [Queue<'p>; COUNTERS.len()],
     /// For each register, how many pending operations will write it.
     writers: Box<[u16; REGISTER_CODES]>,
+    /// How many pending operations will write any register.
+    loads: usize,
     /// How many pending loads will write LDS.
     pub lds_fills: usize,
 }
@@ -91,7 +93,7 @@ pub(crate) struct Waits<'p> {
 impl<'p> Waits<'p> {
     pub fn new(target: &Target) -> Self {
         let writers = Box::new([0; REGISTER_CODES]);
-        Self { generation: target.generation(), queues: Default::default(), writers, lds_fills: 0 }
+        Self { generation: target.generation(), queues: Default::default(), writers, loads: 0, lds_fills: 0 }
     }
 
     /// Fails if `step` touches a register that a load may still write, or lets other waves see LDS
@@ -99,8 +101,10 @@ impl<'p> Waits<'p> {
     #[inline(always)]
     pub fn check(&self, step: &Step) -> Outcome {
         let mut writers = 0;
-        step.class.for_each_read(|code| writers |= self.writers[code]);
-        step.class.for_each_write(|code| writers |= self.writers[code]);
+        if self.loads != 0 {
+            step.class.for_each_read(|code| writers |= self.writers[code]);
+            step.class.for_each_write(|code| writers |= self.writers[code]);
+        }
         if writers != 0 {
             self.find_conflict(step)?;
         }
@@ -224,6 +228,7 @@ impl<'p> Waits<'p> {
     fn count(&mut self, pending: Pending, change: i16) {
         if pending.carries_data {
             for span in &pending.step.class.writes {
+                self.loads = self.loads.wrapping_add_signed(change.into());
                 self.writers[span.codes()]
                     .iter_mut()
                     .for_each(|count| *count = count.wrapping_add_signed(change));

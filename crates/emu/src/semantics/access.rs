@@ -143,9 +143,14 @@ impl Transfer {
                 *word = self.extend(*word) << self.field.shift & field | old & kept;
             }
         }
-        for (index, row) in data.iter().take(self.words()).enumerate() {
-            wave.write_vector(register + index, row, wave.exec());
-        }
+        widest(
+            #[inline(always)]
+            || {
+                for (index, row) in data.iter().take(self.words()).enumerate() {
+                    wave.write_vector(register + index, row, wave.exec());
+                }
+            },
+        );
     }
 
     /// Writes loaded data to LDS instead, lane after lane from `m0` on.

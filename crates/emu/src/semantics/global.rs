@@ -42,18 +42,27 @@ impl Address {
     }
 
     #[inline(always)]
-    fn of_lanes(&self, wave: &Wave) -> Addresses {
-        let mut addresses = [self.base.uniform(wave).wrapping_add_signed(self.offset); MAX_LANES];
-        if let Some((register, words)) = self.per_lane {
-            for word in 0..usize::from(words.min(2)) {
-                for (address, &part) in addresses.iter_mut().zip(wave.vector(register + word)) {
-                    *address = address.wrapping_add(u64::from(part) << (32 * word));
+    fn of_lanes(&self, wave: &Wave, addresses: &mut Addresses) {
+        let start = self.base.uniform(wave).wrapping_add_signed(self.offset);
+        let lanes = addresses.iter_mut();
+        match self.per_lane {
+            Some((register, 1)) => {
+                lanes
+                    .zip(wave.vector(register))
+                    .for_each(|(address, &low)| *address = start.wrapping_add(low.into()));
+            }
+            Some((register, _)) => {
+                for (address, (&low, &high)) in
+                    lanes.zip(wave.vector(register).iter().zip(wave.vector(register + 1)))
+                {
+                    *address = start.wrapping_add(u64::from(low) | u64::from(high) << 32);
                 }
             }
-        } else if self.by_lane_number {
-            (0..).zip(&mut addresses).for_each(|(lane, address)| *address = address.wrapping_add(4 * lane));
+            None => {
+                let step = if self.by_lane_number { 4 } else { 0 };
+                lanes.zip(0..).for_each(|(address, lane)| *address = start.wrapping_add(step * lane));
+            }
         }
-        addresses
     }
 }
 
@@ -81,9 +90,10 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         && !binder.inst.src[2].is_none();
     let needs_setup = !binder.has(Feature::ArchitectedFlatScratch);
     action(move |wave, shared| {
-        let mut addresses = widest(
+        let mut addresses = [0; MAX_LANES];
+        widest(
             #[inline(always)]
-            || address.of_lanes(wave),
+            || address.of_lanes(wave, &mut addresses),
         );
         if wraps {
             addresses.iter_mut().for_each(|address| *address &= 0xffff_ffff);
@@ -148,7 +158,8 @@ fn block(binder: &Binder, address: Address, private: bool) -> Option<Action> {
     let (space, site) = (if private { Space::Private } else { Space::Global }, binder.address);
     action(move |wave: &mut Wave, shared: &mut Shared| {
         shared.traffic = Traffic::default();
-        let start = address.of_lanes(wave);
+        let mut start = [0; MAX_LANES];
+        address.of_lanes(wave, &mut start);
         for index in lanes_of(wave.scalars[M0].into()) {
             let addresses = start.map(|address| address.wrapping_add(4 * index as u64));
             let request =

@@ -24,6 +24,7 @@ mod operand;
 mod packed;
 mod scalar;
 mod scalar_memory;
+mod shortcut;
 mod vector;
 
 use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};

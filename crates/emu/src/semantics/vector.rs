@@ -10,6 +10,7 @@ use super::cross_lane::Shuffle;
 use super::kernel::{Alu, Denormals, Exact, Kernel, Rows, Value};
 use super::operand::{Source, Type, scalar_slot};
 use super::scalar::low_bits;
+use super::shortcut::Shortcut;
 use super::{Action, Binder, Shared, action, compare, convert, division, float, integer, packed};
 use crate::class::select_bit;
 use crate::simd::widest;
@@ -68,6 +69,7 @@ pub(super) enum Destination {
 }
 
 pub(super) struct Part {
+    pub name: &'static str,
     pub kernel: Kernel,
     pub inputs: Vec<Input>,
     pub destination: Destination,
@@ -123,7 +125,13 @@ pub(super) fn run(binder: &Binder, parts: Vec<Part>) -> Option<Action> {
         _ => None,
     };
     let first = binder.vector(inst.src[0]).map(|register| (register, usize::from(inst.src[0].len.min(2))));
-    let lanewise = Lanewise { parts, shuffle: shuffle.zip(first), flags, writes_exec };
+    let shortcuts = parts
+        .iter()
+        .map(Shortcut::of)
+        .collect::<Option<_>>()
+        .filter(|_| shuffle.is_none())
+        .unwrap_or_default();
+    let lanewise = Lanewise { shortcuts, parts, shuffle: shuffle.zip(first), flags, writes_exec };
     action(move |wave, shared| {
         widest(
             #[inline(always)]
@@ -134,6 +142,8 @@ pub(super) fn run(binder: &Binder, parts: Vec<Part>) -> Option<Action> {
 }
 
 struct Lanewise {
+    /// One for each part, or none.
+    shortcuts: Vec<Shortcut>,
     parts: Vec<Part>,
     /// DPP's pattern, with the first source's register and width.
     shuffle: Option<(Shuffle, (usize, usize))>,
@@ -146,6 +156,20 @@ impl Lanewise {
     #[inline(always)]
     fn run(&self, wave: &mut Wave, Shared { alus, data, .. }: &mut Shared) {
         let (mut active, mut shuffled) = (wave.exec(), None);
+        if let [first, rest @ ..] = &self.shortcuts[..]
+            && active == wave.all_lanes()
+            && wave.mode.is_plain()
+        {
+            let [[a, _], [b, _], [c, _], _] = &mut alus[0].src;
+            for half in 0..wave.rows() {
+                let result = first.compute(wave, half, [a, b, c]);
+                if let [second] = rest {
+                    *wave.row_mut(second.destination, half) = second.compute(wave, half, [a, b, c]);
+                }
+                *wave.row_mut(first.destination, half) = result;
+            }
+            return;
+        }
         if let Some((shuffle, (register, words))) = &self.shuffle {
             for (word, values) in data.iter_mut().take(*words).enumerate() {
                 active = shuffle.gather(wave, register + word, values);
@@ -288,7 +312,7 @@ impl Part {
         };
         let is_float = kernel.result.format().is_some();
         let (omod, clamp) = if is_float { (inst.alu.omod, inst.alu.clamp) } else { (0, false) };
-        Some(Self { kernel, inputs, destination, field, rest, omod, clamp })
+        Some(Self { name: binder.name, kernel, inputs, destination, field, rest, omod, clamp })
     }
 
     #[inline(always)]
