@@ -5,7 +5,8 @@
 //! where that cannot lengthen more live ranges than it shortens.
 
 use wavesmith_ir::{
-    AccessFlags, Block, Body, Function, Inst, LoopId, Opcode, Opcode::*, Space, Type, Uniformity, Value,
+    AccessFlags, Block, Body, Effect, Function, Inst, LoopId, Opcode, Opcode::*, Space, Type, Uniformity,
+    Value,
 };
 use wavesmith_support::{Result, bail};
 
@@ -30,6 +31,8 @@ struct Placement {
     /// Whether it is made of nothing but ids, arguments and constants.
     is_light: bool,
     is_movable: bool,
+    /// Whether other lanes may read it, even when its own lane has gone another way.
+    is_shared: bool,
 }
 
 #[derive(Default)]
@@ -86,11 +89,8 @@ impl Placer {
             self.loops_begun.push(begun);
             for edge in rw.src.edges(block) {
                 let mut id = rw.loops.loop_of(block);
-                while id.is_some()
-                    && !rw.loops[id].contains(edge.target)
-                    && self.first_exit[id.index()].is_none()
-                {
-                    self.first_exit[id.index()] = block;
+                while id.is_some() && !rw.loops[id].contains(edge.target) {
+                    self.first_exit[id.index()] = block.min(self.first_exit[id.index()]);
                     id = rw.loops[id].parent;
                 }
             }
@@ -182,6 +182,11 @@ impl Placer {
                 self.placements[value.index()].block = block;
                 if rw.uses.is_live(value) {
                     body.operands(inst).iter().for_each(|&operand| self.note_use(rw, operand, block));
+                    if inst.effect() == Some(Effect::Convergent) {
+                        body.operands(inst)
+                            .iter()
+                            .for_each(|operand| self.placements[operand.index()].is_shared = true);
+                    }
                 }
             }
         }
@@ -197,7 +202,10 @@ impl Placer {
         {
             target = Self::preheader(rw, id);
         }
-        if target == home {
+        if target == home
+            || self.placements[value.index()].is_shared
+                && self.nesting[target.index()] > self.nesting[home.index()]
+        {
             return home;
         }
         let inst = &rw.src[value];

@@ -115,6 +115,7 @@ impl Aliases {
     /// The class of a pointer that is accessed.
     fn class(&self, body: &Body, pointer: Value) -> u8 {
         match (self.class_of[pointer.index()], body[pointer].ty.space()) {
+            (_, Space::CONSTANT | Space::CONSTANT32) => CONSTANT,
             (ANY | UNSET, space) | (_, space @ Space::FLAT) => whole(space),
             (class, _) => class,
         }
