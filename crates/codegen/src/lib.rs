@@ -140,7 +140,7 @@ impl Backend {
         if target.has(Feature::Vopd) && target.wave_size() == 32 {
             finish::dual::pair_up(code, target);
         }
-        job.after("lower", code)?;
+        job.after("rewrite", code)?;
 
         self.waiter.run(code, target, is_kernel);
         job.after("waits", code)?;

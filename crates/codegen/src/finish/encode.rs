@@ -32,6 +32,10 @@ fn to_isa(inst: &Inst, target: &Target) -> isa::Inst {
     if inst.kind.is_memory() {
         out.imm = inst.imm;
         out.mem.cache = inst.cache;
+        if inst.op.is(Flags::ATOMIC) && inst.dst[0].is_some() {
+            // A buffer's compare-and-swap is tied to both its operands, and returns one value.
+            out.dst[0].len = target.dst_len(inst.op, 0);
+        }
         (out.mem.offen, out.mem.idxen, out.mem.gds) =
             (inst.has(Marks::OFFEN), inst.has(Marks::IDXEN), inst.has(Marks::GDS));
         out.mem.lds = inst.has(Marks::TO_LDS) && !inst.op.is(Flags::ACCESSES_LDS);
@@ -129,12 +133,16 @@ impl Encoder<'_> {
     }
 
     pub fn run(&mut self, code: &Code) -> Result<()> {
-        let mut layout = Layout::default();
+        // How many instructions of a clause are still to come; nothing may be put between them.
+        let (mut layout, mut clause) = (Layout::default(), 0);
         self.bytes.reserve(6 * code.insts.len());
         for block in &code.blocks {
             layout.labels.push(self.bytes.len() as u32);
             let mut insts = code.insts[block.range()].iter();
             while let Some(inst) = insts.next() {
+                if clause == 0 {
+                    layout.note_gap(self.bytes.len() as u32);
+                }
                 match inst.kind {
                     Kind::Def | Kind::Use | Kind::Dead | Kind::Wait => {}
                     Kind::Address => self.address(inst)?,
@@ -158,15 +166,7 @@ impl Encoder<'_> {
                                 insts.clone().find(|next| next.kind == Kind::Use).expect("the scales follow");
                             out.matrix.scale = [scales.src[0].operand(), scales.src[1].operand()];
                         }
-                        // A clause, and the instructions that a delay names, must stay together.
-                        if inst.op == S_WAITCNT
-                            || inst.kind == Kind::Salu
-                            || inst.op == S_CLAUSE
-                            || inst.op == S_DELAY_ALU
-                            || inst.kind.is_valu() && !self.target.supports(S_DELAY_ALU)
-                        {
-                            layout.note_gap(self.bytes.len() as u32);
-                        }
+                        clause = if inst.op == S_CLAUSE { inst.imm + 1 } else { (clause - 1).max(0) };
                         self.put(&out)?;
                     }
                 }

@@ -207,7 +207,7 @@ impl Rdna<'_> {
                 remedy.wait(counter, self.target);
                 sets[WRITTEN_BY_VALU] &= !part;
             }
-        } else if inst.kind == Kind::Salu && pending != 0 {
+        } else if is_gfx12 && inst.kind == Kind::Salu && pending != 0 {
             // The scalar unit has waited for them.
             sets[WRITTEN_BY_VALU] &= if pending & !VCC != 0 { VCC } else { u128::MAX } & !(pending & VCC);
         }
