@@ -42,7 +42,9 @@ fn main() {
     let rows = builtins.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     write("builtins.rs", &table("BUILTINS", rows.map(str::to_owned).collect()));
     let mut code = String::new();
-    for (name, file) in [("DEVICE", "device.cl"), ("MATH", "math.cl"), ("OPENCL", "opencl.cl"), ("HIP", "runtime.hip")] {
+    for (name, file) in
+        [("DEVICE", "device.cl"), ("MATH", "math.cl"), ("OPENCL", "opencl.cl"), ("HIP", "runtime.hip")]
+    {
         write!(code, "{}", table(name, library(&format!("library/{file}")))).unwrap();
     }
     write("library.rs", &code);

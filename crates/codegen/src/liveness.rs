@@ -21,12 +21,35 @@ pub struct Liveness {
     exposed: Vec<(u32, u32)>,
 }
 
+/// The units of a set.
+pub struct Members<'a> {
+    words: &'a [u64],
+    units: &'a [u32],
+    next_word: usize,
+    bits: u64,
+}
+
+impl Iterator for Members<'_> {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        while self.bits == 0 {
+            self.bits = *self.words.get(self.next_word)?;
+            self.next_word += 1;
+        }
+        let bit = (self.next_word - 1) * 64 + self.bits.trailing_zeros() as usize;
+        self.bits &= self.bits - 1;
+        Some(self.units[bit] as usize)
+    }
+}
+
 impl Liveness {
     pub fn compute(&mut self, code: &Code) {
         self.number_units(code);
         let (words, count) = (self.words, code.blocks.len());
         for table in [&mut self.live_in, &mut self.live_out, &mut self.defined] {
-            refill(table, words * count, 0);
+            refill(table, words * (count + 1), 0);
         }
         if words == 0 {
             return;
@@ -81,33 +104,37 @@ impl Liveness {
     fn sweep(&mut self, code: &Code) -> bool {
         let (words, mut changed) = (self.words, false);
         for (index, block) in code.blocks.iter().enumerate().rev() {
-            for word in 0..words {
-                let gather = |successors: &mut dyn Iterator<Item = usize>| {
-                    successors.fold(0, |all, next| all | self.live_in[next * words + word])
-                };
-                let out = gather(&mut block.linear_successors()) & self.is_scalar[word]
-                    | gather(&mut block.logical_successors()) & !self.is_scalar[word];
-                let at = index * words + word;
-                changed |= std::mem::replace(&mut self.live_out[at], out) != out;
-                self.live_in[at] |= out & !self.defined[at];
+            // An absent successor reads as the empty set that follows the last block's.
+            let start = |next: u32| (next as usize).min(code.blocks.len()) * words;
+            let (linear, logical) = (block.linear.map(start), block.logical.map(start));
+            for (word, &is_scalar) in self.is_scalar.iter().enumerate() {
+                let gather =
+                    |starts: [usize; 2]| self.live_in[starts[0] + word] | self.live_in[starts[1] + word];
+                let (out, at) =
+                    (gather(linear) & is_scalar | gather(logical) & !is_scalar, index * words + word);
+                self.live_out[at] = out;
+                let added = out & !self.defined[at] & !self.live_in[at];
+                self.live_in[at] |= added;
+                changed |= added != 0;
             }
         }
         changed
     }
 
-    fn members<'a>(&'a self, table: &'a [u64], block: usize) -> impl Iterator<Item = usize> + 'a {
-        table[block * self.words..][..self.words].iter().enumerate().flat_map(move |(word, &bits)| {
-            let rest = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)))
-                .take_while(|&bits| bits != 0);
-            rest.map(move |bits| self.units[word * 64 + bits.trailing_zeros() as usize] as usize)
-        })
+    fn members<'a>(&'a self, table: &'a [u64], block: usize) -> Members<'a> {
+        Members {
+            words: &table[block * self.words..][..self.words],
+            units: &self.units,
+            next_word: 0,
+            bits: 0,
+        }
     }
 
-    pub fn live_in(&self, block: usize) -> impl Iterator<Item = usize> + '_ {
+    pub fn live_in(&self, block: usize) -> Members<'_> {
         self.members(&self.live_in, block)
     }
 
-    pub fn live_out(&self, block: usize) -> impl Iterator<Item = usize> + '_ {
+    pub fn live_out(&self, block: usize) -> Members<'_> {
         self.members(&self.live_out, block)
     }
 

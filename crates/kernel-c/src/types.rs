@@ -110,7 +110,9 @@ impl Scalar {
             ("f", "16") => Self::Half,
             ("f", "32") => Self::Float,
             ("f", "64") => Self::Double,
-            (sign @ ("i" | "u"), bits @ ("8" | "16" | "32" | "64")) => Self::integer(bits.parse().ok()?, sign == "i"),
+            (sign @ ("i" | "u"), bits @ ("8" | "16" | "32" | "64")) => {
+                Self::integer(bits.parse().ok()?, sign == "i")
+            }
             _ => return None,
         })
     }

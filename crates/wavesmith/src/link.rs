@@ -48,12 +48,21 @@ pub(crate) fn link_libraries<'a>(
 
 /// Defines the `__ocml_*` and `__ockl_*` functions that are still missing.
 pub(crate) fn link_device_library(module: &mut Module) -> Result<()> {
-    let undefined = module.functions.iter().filter(|function| !function.is_defined() && is_device_function(&function.name));
+    let undefined = module
+        .functions
+        .iter()
+        .filter(|function| !function.is_defined() && is_device_function(&function.name));
     if undefined.count() == 0 {
         return Ok(());
     }
-    let function = |symbol| if let Symbol::Function(id) = symbol { Some(&module.functions[id.index()]) } else { None };
-    let wanted: Vec<_> = module.missing().into_iter().filter_map(function).map(|function| (&*function.name, function.loc)).collect();
+    let function =
+        |symbol| if let Symbol::Function(id) = symbol { Some(&module.functions[id.index()]) } else { None };
+    let wanted: Vec<_> = module
+        .missing()
+        .into_iter()
+        .filter_map(function)
+        .map(|function| (&*function.name, function.loc))
+        .collect();
     module.link(&[device_library(&wanted)])
 }
 

@@ -155,13 +155,20 @@ impl Colours {
             for order in [Order::WidestFirst, Order::LongestFirst] {
                 self.reset(bank, registers as usize, order, context, environment);
                 self.arrange(context, webs);
+                // Only the last word on a bank has to name every web that is left over.
+                let counts_all = registers == limit && order == Order::WidestFirst;
                 let (ranked, singles) = (std::mem::take(&mut self.ranked), std::mem::take(&mut self.singles));
                 for &(_, first) in &ranked {
                     if !self.place(context, first as usize) {
                         self.homeless.push(first);
+                        if !counts_all {
+                            break;
+                        }
                     }
                 }
-                self.sweep(context, &singles, roomy);
+                if counts_all || self.homeless.is_empty() {
+                    self.sweep(context, &singles, roomy);
+                }
                 (self.ranked, self.singles) = (ranked, singles);
                 if self.homeless.is_empty() {
                     return true;

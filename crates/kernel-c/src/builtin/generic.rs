@@ -166,7 +166,11 @@ impl Parser<'_> {
             values.push((value, target.and_then(|target| self.types.size(target))));
         }
         let function = self.types.function(Signature { result: lane_of(ty), parameters, is_variadic: false });
-        let id = self.function_named(format!("__ocml_{name}_f{}", self.code.ty(values[0].0).element_bits()), function, at)?;
+        let id = self.function_named(
+            format!("__ocml_{name}_f{}", self.code.ty(values[0].0).element_bits()),
+            function,
+            at,
+        )?;
         let (call, mut lanes) =
             (Inst::new(Opcode::Call, self.types.ir(lane_of(ty)), &[]).with_imm(id.0.into()), Values::new());
         for lane in 0..u32::from(ty.lanes()) {

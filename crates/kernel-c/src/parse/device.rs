@@ -36,7 +36,10 @@ pub fn device_library(wanted: &[(&str, Loc)]) -> Module {
     let mut work: Vec<_> = wanted.iter().map(|&(symbol, loc)| (symbol.to_owned(), loc)).collect();
     while let Some((symbol, loc)) = work.pop() {
         let is_defined = |function: &wavesmith_ir::Function| function.name == symbol && function.is_defined();
-        let Some((name, ty)) = split(&symbol).filter(|_| !parser.module.functions.iter().any(is_defined)) else { continue };
+        let Some((name, ty)) = split(&symbol).filter(|_| !parser.module.functions.iter().any(is_defined))
+        else {
+            continue;
+        };
         let (known, at) = (parser.module.functions.len(), parser.tokens.len() as u32);
         parser.tokens.push(Token::new(Kind::End, Name::NONE, loc));
         match parser.define_symbol(&symbol, name, ty, at) {

@@ -131,12 +131,25 @@ impl Parser<'_> {
     }
 
     /// Defines `symbol` as the entry `name` for the type `element`, if there is one.
-    pub(super) fn define_symbol(&mut self, symbol: &str, name: &str, element: Scalar, at: At) -> Option<Result<FunctionId>> {
-        let is_shared = |entry: &Entry| !entry.2.contains("__builtin_ocml") && !parameters(entry.2).any(|p| p.contains(['*', 'D']));
+    pub(super) fn define_symbol(
+        &mut self,
+        symbol: &str,
+        name: &str,
+        element: Scalar,
+        at: At,
+    ) -> Option<Result<FunctionId>> {
+        let is_shared = |entry: &Entry| {
+            !entry.2.contains("__builtin_ocml") && !parameters(entry.2).any(|p| p.contains(['*', 'D']))
+        };
         let mut entries = entries_of(&DEVICE, name).chain(self.entries(name).filter(is_shared));
-        let (name, _, text) = entries.find(|entry| entry.2.contains("F(") && is_in_class((element, 1), entry.1))?;
+        let (name, _, text) =
+            entries.find(|entry| entry.2.contains("F(") && is_in_class((element, 1), entry.1))?;
         drop(entries);
-        Some(self.instantiated(Instance { name, text, ty: (element, 1), variant: Variant::PLAIN }, Some(symbol), at))
+        Some(self.instantiated(
+            Instance { name, text, ty: (element, 1), variant: Variant::PLAIN },
+            Some(symbol),
+            at,
+        ))
     }
 
     fn instantiated(&mut self, instance: Instance, symbol: Option<&str>, at: At) -> Result<FunctionId> {
@@ -237,7 +250,8 @@ impl Parser<'_> {
         if let Some(vector) = name.strip_prefix("make_").filter(|_| self.is_hip()) {
             return self.make_vector(vector, arguments, at);
         }
-        let (mut stem, variant) = split_variant(name).filter(|_| !self.is_hip()).unwrap_or((name, Variant::PLAIN));
+        let (mut stem, variant) =
+            split_variant(name).filter(|_| !self.is_hip()).unwrap_or((name, Variant::PLAIN));
         // In C's library, `sinf` is `sin` for `float`.
         let mut forced = None;
         if let Some(short) = name
@@ -319,7 +333,7 @@ impl Parser<'_> {
             Some(&id) => id,
             None => {
                 let id = self.instantiated(instance, None, at)?;
- *self.library.instances.entry(instance).or_insert(id)
+                *self.library.instances.entry(instance).or_insert(id)
             }
         };
         self.call_function(id, arguments, at).map_err(|mut error| {
@@ -361,8 +375,7 @@ impl Parser<'_> {
             self.declaration()?;
         }
         let declarator = self.specifiers().and_then(|specifiers| self.declarator(&specifiers))?;
-        let id =
-            self.function_named(symbol, declarator.ty, at)?;
+        let id = self.function_named(symbol, declarator.ty, at)?;
         let function = &mut self.module.functions[id.index()];
         (function.linkage, function.attributes.inline) = (Linkage::Internal, Inline::Always);
         self.define_function(id, at, &declarator.parameters).map(|()| id)

@@ -119,29 +119,29 @@ impl Expr {
 }
 
 impl<'a> Parser<'a> {
- fn new(unit: Unit, settings: &'a Settings<'a>, report: &'a mut Report) -> Self {
-    let is_hip = settings.dialect == Dialect::Hip;
-    Self {
-        settings,
-        flags: unit.flags,
-        report,
-        tokens: unit.tokens,
-        pos: 0,
-        depth: 0,
-        names: unit.names,
-        types: Types::default(),
-        module: Module::default(),
-        functions: Vec::new(),
-        symbols: FxHashMap::default(),
-        strings: FxHashMap::default(),
-        scopes: scope::Scopes::default(),
-        library: library::Library::default(),
-        code: Emitter::default(),
-        function: function::FunctionState::default(),
-        contraction: if is_hip { Contraction::Anywhere } else { Contraction::WithinExpression },
-        has_c_linkage: false,
+    fn new(unit: Unit, settings: &'a Settings<'a>, report: &'a mut Report) -> Self {
+        let is_hip = settings.dialect == Dialect::Hip;
+        Self {
+            settings,
+            flags: unit.flags,
+            report,
+            tokens: unit.tokens,
+            pos: 0,
+            depth: 0,
+            names: unit.names,
+            types: Types::default(),
+            module: Module::default(),
+            functions: Vec::new(),
+            symbols: FxHashMap::default(),
+            strings: FxHashMap::default(),
+            scopes: scope::Scopes::default(),
+            library: library::Library::default(),
+            code: Emitter::default(),
+            function: function::FunctionState::default(),
+            contraction: if is_hip { Contraction::Anywhere } else { Contraction::WithinExpression },
+            has_c_linkage: false,
+        }
     }
-}
 
     pub fn is_hip(&self) -> bool {
         self.settings.dialect == Dialect::Hip
