@@ -222,6 +222,17 @@ T F(T x, T y) {
 //: mad24 : word
 T F(T x, T y, T z) { return __builtin_astype(__builtin_astype(mul24(x, y), U) + __builtin_astype(z, U), T); }
 
+// The commonest of AMD's media operations.
+
+//: amd_bitalign : word
+U F(T high, T low, T bits) { return __builtin_astype(__builtin_elementwise_fshr(high, low, bits), U); }
+
+//: amd_bytealign : word
+U F(T high, T low, T bytes) { return amd_bitalign(high, low, (bytes & 3) << 3); }
+
+//: amd_bfe : word
+T F(T x, T first, T width) { return (width & 31) == 0 ? (T)0 : (x >> first) << -width >> -width; }
+
 // Common and geometric functions.
 
 //: clamp : any

@@ -31,19 +31,22 @@ _Float16
 half2
 
 //: dim3 : type
+struct dim3 { unsigned x, y, z; }
+
+//: __index : type
 unsigned __attribute__((ext_vector_type(3)))
 
 //: threadIdx : value
-dim3{__builtin_amdgcn_workitem_id_x(), __builtin_amdgcn_workitem_id_y(), __builtin_amdgcn_workitem_id_z()}
+__index{__builtin_amdgcn_workitem_id_x(), __builtin_amdgcn_workitem_id_y(), __builtin_amdgcn_workitem_id_z()}
 
 //: blockIdx : value
-dim3{__builtin_amdgcn_workgroup_id_x(), __builtin_amdgcn_workgroup_id_y(), __builtin_amdgcn_workgroup_id_z()}
+__index{__builtin_amdgcn_workgroup_id_x(), __builtin_amdgcn_workgroup_id_y(), __builtin_amdgcn_workgroup_id_z()}
 
 //: blockDim : value
-dim3{__builtin_amdgcn_workgroup_size_x(), __builtin_amdgcn_workgroup_size_y(), __builtin_amdgcn_workgroup_size_z()}
+__index{__builtin_amdgcn_workgroup_size_x(), __builtin_amdgcn_workgroup_size_y(), __builtin_amdgcn_workgroup_size_z()}
 
 //: gridDim : value
-dim3{__block_count(0), __block_count(1), __block_count(2)}
+__index{__block_count(0), __block_count(1), __block_count(2)}
 
 //: warpSize : value
 WAVE

@@ -112,7 +112,8 @@ impl Emitter {
             op => (op as u8) <= PtrAdd as u8 || matches!(op, Jump | Branch),
         };
         let insts = &self.body.insts[start.insts..];
-        if self.body.blocks.len() != start.blocks + blocks
+        if self.block.is_none()
+            || self.body.blocks.len() != start.blocks + blocks
             || insts.len() > MAX_SPECULATED
             || !insts.iter().all(is_harmless)
         {

@@ -4,6 +4,7 @@ mod compile;
 mod emulate;
 mod kernels;
 mod llvm;
+mod source;
 
 use std::time::{Duration, Instant};
 
@@ -23,7 +24,8 @@ pub struct Arguments {
 /// Takes the processor.
 type Benchmark = fn(&str) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 2] = [("compile", compile::run), ("emulate", emulate::run)];
+const BENCHMARKS: [(&str, Benchmark); 3] =
+    [("compile", compile::run), ("source", source::run), ("emulate", emulate::run)];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     for (name, benchmark) in BENCHMARKS {

@@ -11,7 +11,7 @@ const PREFIX: &str = "__builtin_amdgcn_";
 pub struct BuiltinInfo {
     short_name: &'static str,
     /// In the notation that `builtins.txt` explains.
-    pub prototype: &'static str,
+    prototype: &'static str,
     /// With commas between them.
     features: &'static str,
     pub(super) lowering: &'static str,
@@ -63,6 +63,13 @@ impl BuiltinInfo {
             })
         };
         Processor::ALL.iter().filter(has_it).map(|processor| processor.name)
+    }
+
+    /// The prototype in C's order, with `const` before each argument that must be a constant.
+    pub fn signature(&self) -> String {
+        let (result, parameters) = self.types();
+        let parameters: Vec<_> = parameters.map(|parameter| parameter.replace('#', "const ")).collect();
+        format!("{result} {}({})", self.short_name, parameters.join(", "))
     }
 
     /// The types of the result and of the parameters.

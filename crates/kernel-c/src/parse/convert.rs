@@ -21,7 +21,7 @@ impl Parser<'_> {
                 Ok(self.pointer_to(self.types[element].within(expr.ty), place.pointer))
             }
             (Form::Place(place), Shape::Function(_)) => Ok(self.pointer_to(expr.ty, place.pointer)),
-            (Form::Place(place), _) => Ok((expr.ty.plain(), self.load(expr.ty, place))),
+            (Form::Place(place), _) => Ok((place.value_type(expr.ty), self.load(expr.ty, place))),
             (Form::Function(id), _) => {
                 let info = &self.functions[id.index()];
                 if !self.is_hip() || info.is_kernel || info.is_host || info.overload.is_some() {

@@ -5,7 +5,7 @@ use wavesmith_support::Result;
 
 use super::{Expr, Form, Parser};
 use crate::emit::Values;
-use crate::types::{Field, Qualifiers, Shape, Ty};
+use crate::types::{Field, Qualifiers, Scalar, Shape, Ty};
 
 #[derive(Clone, Copy)]
 pub struct Place {
@@ -31,6 +31,12 @@ pub enum Part {
 impl Place {
     pub fn new(pointer: Value, align: u32) -> Self {
         Self { pointer, align, part: Part::Whole }
+    }
+
+    /// The type of the value of an object of type `ty`. A narrow bit field gives an `int`.
+    pub fn value_type(self, ty: Ty) -> Ty {
+        let is_promoted = matches!(self.part, Part::Bits(_, ..32)) && ty.scalar() == Some(Scalar::UInt);
+        if is_promoted { Ty::INT } else { ty.plain() }
     }
 
     pub fn has_address(self) -> bool {
@@ -165,7 +171,7 @@ impl Parser<'_> {
                 result = self.code.resize(kept, self.types.ir(ty), false);
             }
         }
-        Ok(Expr::value(ty.plain(), source.at, result))
+        Ok(Expr::value(place.value_type(ty), source.at, result))
     }
 
     /// In memory that others may write, only the named lanes are touched.

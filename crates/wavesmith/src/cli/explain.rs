@@ -2,10 +2,10 @@
 
 use super::{Reported, output};
 
-/// Show an instruction's operands, and its encoding on each processor
+/// Describe an instruction, a builtin or an intrinsic, and the processors that have it
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Any processor's mnemonic, such as v_add_u32
+    /// Any processor's mnemonic, such as v_add_u32, or a __builtin_amdgcn_… or llvm.amdgcn.… name
     name: String,
 }
 

@@ -1,0 +1,42 @@
+// `one` is 1, but the compiler cannot know that.
+kernel void test(global int *out, int one) {
+  local atomic_int shared;
+  if (!get_local_id(0)) atomic_init(&shared, 0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  atomic_fetch_add_explicit(&shared, get_global_id(0), memory_order_relaxed, memory_scope_work_group);
+  work_group_barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_linear_id()) return;
+  int expected = 0;
+  CHECK(!atomic_compare_exchange_strong(&shared, &expected, 1) && expected == 496 && atomic_load(&shared) == 496);
+  CHECK(get_global_size(0) == 32 && get_num_groups(one) == 1 && get_local_size(3 * one) == 1 && get_local_size(0) == 32);
+
+  float f = one;
+  CHECK(all(convert_uchar4_sat_rte((float4)(-3, 2.5, 300, NAN) * f) == (uchar4)(0, 2, 255, 0)));
+  CHECK(convert_int_sat(3e9f * f) == INT_MAX && convert_long_sat_rtn(-0.5f * f) == -1 && convert_int_rtp(0.1f * f) == 1);
+  CHECK(convert_char_sat(200u * one) == 127 && convert_uint_sat(-one) == 0 && convert_short_sat(-70000L * one) == -32768);
+  CHECK(convert_float_rtz(INT_MAX * one) == 0x1.fffffep30f && convert_float_rtp(0x1000001 * one) == 0x1000002);
+  CHECK(convert_float_rtn(-0x1000001 * one) == -0x1000002 && convert_float_rtz(ULONG_MAX * one) == 0x1.fffffep63f);
+  CHECK(convert_half_rtz(1e9f * f) == HALF_MAX && convert_half_rtp(1e-20f * f) == 0x1p-24h && convert_half_rtz(-70000 * one) == -HALF_MAX);
+  CHECK(convert_float_rtn(0.1 * one) == 0x1.999998p-4f && as_uint(as_uchar4(0x01020304 * one).wzyx) == 0x04030201);
+
+  CHECK(mad_sat((ushort)(65535 * one), (ushort)65535, (ushort)1) == 65535 && mad_sat(LONG_MIN * one, 1L, -1L) == LONG_MIN);
+  CHECK(mad_sat(-2 * one, 0x40000001, 5) == INT_MIN + 3 && abs_diff(INT_MIN * one, INT_MAX) == UINT_MAX && abs((char)(-128 * one)) == 128);
+  CHECK(upsample((char)-one, (uchar)2) == -254 && rotate((uchar)(0x81 * one), (uchar)9) == 3 && rhadd(INT_MAX * one, INT_MAX) == INT_MAX);
+  CHECK(mul24(-3 * one, 5) == -15 && mad_hi(0x80000000u * one, 4u, 1u) == 3 && clz((short)one) == 15 && ctz(one - 1) == 32);
+  CHECK(amd_bytealign(1u, 0x02030405u, 5u * one) == 0x01020304 && amd_bfe(0xf0 * one, 4, 4) == -1 && amd_bfe(0xf0u, 5u, 8u * one) == 7);
+
+  float3 x = (float3)(3, 0, 4) * f;
+  CHECK(fabs(length(x * 0x1p100f) * 0x1p-100f - 5) < 1e-5f && dot(x, x) == 25 && fabs(normalize(x * 0x1p-140f).z - 0.8f) < 1e-6f);
+  CHECK(all(cross(x, (float3)(0, 1, 0)) == (float3)(-4, 0, 3)) && all(clamp(x, 1.0f, 3.5f) == (float3)(3, 1, 3.5)) && sign(-f) == -1);
+  CHECK(all(select(x, -x, (int3)(1, 0, -1)) == (float3)(3, 0, -4)) && select(1, 2, one) == 2 && isnan(nan(1u)) == 1 && isinf(x / 0.0f).x == -1);
+  CHECK(all(shuffle2((int2)(1, 2), (int2)(3, 4), (uint4)(3, 0, 6, 1) * one) == (int4)(4, 1, 3, 2)));
+  int3 exponents;
+  int quotient;
+  CHECK(frexp(x, &exponents).z == 0.5f && exponents.z == 3 && remquo(-7 * f, 2.0f, &quotient) == 1 && quotient == -4);
+  CHECK(nextafter(f, 0.0f) == 0x1.fffffep-1f && fract(-0x1p-30f * f, &f) == 0x1.fffffep-1f && f == -1 && ilogb(0x1p-140f * f) == -140);
+
+  short memory[8] = { 0, 1, 2, 3, 4, 5, 6, 7 };
+  vstore3(vload3(0, memory + one), one, memory);
+  vstore_half_rtp(1.0001f * one, 0, (half *)memory);
+  CHECK(memory[3] == 1 && memory[5] == 3 && memory[6] == 6 && vload_half(0, (half *)memory) == 0x1.004p0f);
+}

@@ -1,0 +1,179 @@
+//! Sweeps the math functions on the emulator against the `libm` crate, within OpenCL's limits.
+//! With `--nocapture`, it prints the table of errors in docs/kernel-c.md.
+
+use std::f64::consts::PI;
+
+use wavesmith::{Compiler, Launch, Options, Source, Target};
+use wavesmith_support::float::{Format, Round};
+
+const SAMPLES: usize = 4096;
+
+/// A call in terms of `x` and `y`, OpenCL's limits in ulps for `half` and for wider types, and the truth.
+type Case = (&'static str, f64, f64, fn(f64, f64) -> f64);
+
+/// The sine of `x` half turns, from an exactly reduced argument.
+fn sinpi(x: f64) -> f64 {
+    let r = libm::remainder(x, 2.0);
+    libm::sin(PI * if r.abs() > 0.5 { 1f64.copysign(r) - r } else { r })
+}
+
+fn cospi(x: f64) -> f64 {
+    let r = libm::remainder(x, 2.0).abs();
+    if r < 0.25 { libm::cos(PI * r) } else { sinpi(0.5 - r) }
+}
+
+/// Corrects the error that rounding 1/5 brings.
+fn fifth_root(x: f64) -> f64 {
+    let root = libm::pow(x.abs(), 0.2);
+    let corrected = root.mul_add((x.abs() / root / libm::pow(root, 4.0) - 1.0) / 5.0, root);
+    if root.is_normal() { corrected } else { root }.copysign(x)
+}
+
+const CASES: [Case; 47] = [
+    ("acos(x)", 2.0, 4.0, |x, _| libm::acos(x)),
+    ("acosh(x)", 2.0, 4.0, |x, _| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
+    ("acospi(x)", 2.0, 5.0, |x, _| libm::acos(x) / PI),
+    ("asin(x)", 2.0, 4.0, |x, _| libm::asin(x)),
+    ("asinh(x)", 2.0, 4.0, |x, _| libm::asinh(x)),
+    ("asinpi(x)", 2.0, 5.0, |x, _| libm::asin(x) / PI),
+    ("atan(x)", 2.0, 5.0, |x, _| libm::atan(x)),
+    ("atan2(x, y)", 2.0, 6.0, libm::atan2),
+    ("atan2pi(x, y)", 2.0, 6.0, |x, y| libm::atan2(x, y) / PI),
+    ("atanh(x)", 2.0, 5.0, |x, _| libm::atanh(x)),
+    ("atanpi(x)", 2.0, 5.0, |x, _| libm::atan(x) / PI),
+    ("cbrt(x)", 2.0, 2.0, |x, _| libm::cbrt(x)),
+    ("cos(x)", 2.0, 4.0, |x, _| libm::cos(x)),
+    ("cosh(x)", 2.0, 4.0, |x, _| libm::cosh(x)),
+    ("cospi(x)", 2.0, 4.0, |x, _| cospi(x)),
+    ("erf(x)", 4.0, 16.0, |x, _| libm::erf(x)),
+    ("erfc(x)", 4.0, 16.0, |x, _| libm::erfc(x)),
+    ("exp(x)", 2.0, 3.0, |x, _| libm::exp(x)),
+    ("exp10(x)", 2.0, 3.0, |x, _| libm::pow(10.0, x)),
+    ("exp2(x)", 2.0, 3.0, |x, _| libm::exp2(x)),
+    ("expm1(x)", 2.0, 3.0, |x, _| libm::expm1(x)),
+    ("fdim(x, y)", 0.5, 0.5, libm::fdim),
+    ("fmod(x, y)", 0.0, 0.0, libm::fmod),
+    ("frexp(x, &n)", 0.0, 0.0, |x, _| libm::frexp(x).0),
+    ("hypot(x, y)", 2.0, 4.0, libm::hypot),
+    // OpenCL sets no limit here. The negative roots, where no method is accurate, are left out.
+    ("lgamma(x < 0 ? 3 : x)", 2.0, 16.0, |x, _| libm::lgamma(if x < 0.0 { 3.0 } else { x })),
+    ("log(x)", 2.0, 3.0, |x, _| libm::log(x)),
+    ("log10(x)", 2.0, 3.0, |x, _| libm::log10(x)),
+    ("log1p(x)", 2.0, 2.0, |x, _| libm::log1p(x)),
+    ("log2(x)", 2.0, 3.0, |x, _| libm::log2(x)),
+    (
+        "logb(x)",
+        0.0,
+        0.0,
+        |x, _| if x.is_finite() && x != 0.0 { libm::ilogb(x).into() } else { x.abs().log2() },
+    ),
+    ("modf(x, &y)", 0.0, 0.0, |x, _| libm::modf(x).0),
+    ("pow(x, y)", 4.0, 16.0, libm::pow),
+    ("pown(x, -7)", 4.0, 16.0, |x, _| libm::pow(x, -7.0)),
+    ("powr(fabs(x), (T)2.5)", 4.0, 16.0, |x, _| libm::pow(x.abs(), 2.5)),
+    ("remainder(x, y)", 0.0, 0.0, libm::remainder),
+    ("rootn(x, 5)", 4.0, 16.0, |x, _| fifth_root(x)),
+    ("round(x)", 0.0, 0.0, |x, _| x.round()),
+    ("rsqrt(x)", 1.0, 2.0, |x, _| 1.0 / x.sqrt()),
+    ("sin(x)", 2.0, 4.0, |x, _| libm::sin(x)),
+    ("sinh(x)", 2.0, 4.0, |x, _| libm::sinh(x)),
+    ("sinpi(x)", 2.0, 4.0, |x, _| sinpi(x)),
+    ("sqrt(x)", 0.5, 3.0, |x, _| x.sqrt()),
+    ("tan(x)", 2.0, 5.0, |x, _| libm::tan(x)),
+    ("tanh(x)", 2.0, 5.0, |x, _| libm::tanh(x)),
+    ("tanpi(x)", 2.0, 6.0, |x, _| {
+        if cospi(x) == 0.0 { f64::INFINITY.copysign(sinpi(x)) } else { sinpi(x) / cospi(x) }
+    }),
+    ("tgamma(x)", 4.0, 16.0, |x, _| libm::tgamma(x)),
+];
+
+/// Every pair of special values, then random bit patterns and random values of modest sizes.
+fn samples(format: Format) -> Vec<[u64; 2]> {
+    let encode = |value| format.encode(value, Round::NearestEven);
+    let special = [
+        0.0,
+        0.5,
+        1.0,
+        2.0,
+        3.0,
+        format.decode(1),
+        format.decode(format.max_finite()),
+        f64::INFINITY,
+        f64::NAN,
+    ];
+    let special: Vec<_> = special.iter().flat_map(|&value| [encode(value), encode(-value)]).collect();
+    let mut pairs: Vec<_> = special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y])).collect();
+    let mut state = 1u64;
+    let mut random = |kind: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        let bits = state >> (64 - format.bits());
+        match [0.0, 1.0, 4.0, 30.0, 750.0, 1e5][kind % 6] {
+            0.0 if format.decode(bits).is_finite() => bits,
+            scale => encode(state as i64 as f64 / i64::MAX as f64 * scale),
+        }
+    };
+    pairs.extend((pairs.len()..SAMPLES).map(|index| [random(index), random(index / 6)]));
+    pairs
+}
+
+fn error_in_ulps(format: Format, found: f64, truth: f64) -> f64 {
+    let nearest = format.encode(truth.abs(), Round::NearestEven);
+    if found == format.decode(nearest).copysign(truth) && found.is_infinite()
+        || (found.is_nan() && truth.is_nan())
+    {
+        return 0.0;
+    }
+    let below = nearest.clamp(1, format.max_finite()) - 1;
+    let ulp = format.decode(below + 1) - format.decode(below);
+    Some((found - truth).abs() / ulp).filter(|error| !error.is_nan()).unwrap_or(f64::INFINITY)
+}
+
+/// The largest error, and the arguments that give it.
+fn sweep(compiler: &mut Compiler, (name, format): (&str, Format), case: &Case) -> (f64, [f64; 2]) {
+    let text = format!(
+        "typedef {name} T;
+         kernel void sweep(global T *data) {{
+           global T *pair = data + 2 * get_global_id(0);
+           T x = pair[0], y = pair[1];
+           int n;
+           pair[0] = {};
+         }}",
+        case.0
+    );
+    let target = Target::new("gfx1100").unwrap();
+    let code = compiler
+        .compile(&Source::new("sweep.cl", &text), &target, &Options::new())
+        .unwrap_or_else(|e| panic!("{e}"));
+    let (samples, width) = (samples(format), format.bits() as usize / 8);
+    let mut data: Vec<u8> =
+        samples.iter().flatten().flat_map(|bits| bits.to_le_bytes().into_iter().take(width)).collect();
+    Launch::new()
+        .grid([SAMPLES as u32 / 256, 1, 1])
+        .block([256, 1, 1])
+        .buffer(&mut data)
+        .run(code.bytes())
+        .unwrap();
+    let errors = samples.iter().zip(data.chunks(2 * width)).map(|(pair, bytes)| {
+        let found =
+            format.decode(bytes[..width].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+        let [x, y] = pair.map(|bits| format.decode(bits));
+        (error_in_ulps(format, found, case.3(x, y)), [x, y])
+    });
+    errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
+}
+
+#[test]
+fn math_is_within_the_limits_of_opencl() {
+    let (mut compiler, mut failures) = (Compiler::new(), Vec::new());
+    for case in &CASES {
+        let errors = [("half", Format::F16), ("float", Format::F32), ("double", Format::F64)].map(|ty| {
+            let (error, arguments) = sweep(&mut compiler, ty, case);
+            if error > if ty.0 == "half" { case.1 } else { case.2 } {
+                failures.push(format!("{} {} is off by {error} ulps at {arguments:?}", ty.0, case.0));
+            }
+            format!("{error:.1}")
+        });
+        println!("| `{}` | {} |", case.0.split('(').next().unwrap(), errors.join(" | "));
+    }
+    assert!(failures.is_empty(), "{failures:#?}");
+}
