@@ -1,6 +1,6 @@
 //! Splits text into preprocessing tokens.
 
-use memchr::{memchr, memmem};
+use memchr::{memchr3, memmem};
 use wavesmith_support::{Diagnostic, Loc, Result};
 
 use crate::token::{FIRST_KEYWORD, FIRST_SHORT_PUNCTUATOR, Kind, Marks, Name, Names, SPELLINGS, Token};
@@ -24,8 +24,12 @@ fn is_word(byte: u8) -> bool {
 #[inline]
 fn splice(text: &[u8]) -> usize {
     let [b'\\', rest @ ..] = text else { return 0 };
-    let blanks = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
-    if rest.get(blanks) == Some(&b'\n') { blanks + 2 } else { 0 }
+    let blanks = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    match rest[blanks..] {
+        [b'\r', b'\n', ..] => blanks + 3,
+        [b'\r' | b'\n', ..] => blanks + 2,
+        _ => 0,
+    }
 }
 
 /// The kind and length of the word, number or literal that starts `text`, splices included.
@@ -54,7 +58,7 @@ fn measure(text: &[u8]) -> (Kind, usize) {
                 }
                 _ => break,
             },
-            b'\n' => break,
+            b'\r' | b'\n' => break,
             _ if byte == first && is_quoted => return (kind, len + 1),
             _ if is_quoted => 1,
             b'.' if kind == Kind::Number => 1,
@@ -78,11 +82,12 @@ fn without_splices(mut text: &[u8]) -> Vec<u8> {
 /// The length of a comment that starts with `//`, without its line end.
 fn line_comment(text: &[u8]) -> usize {
     let mut len = 0;
-    while let Some(offset) = memchr(b'\n', &text[len..]) {
-        if !text[len..len + offset].trim_ascii_end().ends_with(b"\\") {
-            return len + offset;
+    while let Some(offset) = memchr3(b'\r', b'\n', b'\\', &text[len..]) {
+        len += offset;
+        if text[len] != b'\\' {
+            return len;
         }
-        len += offset + 1;
+        len += splice(&text[len..]).max(1);
     }
     text.len()
 }
@@ -94,8 +99,8 @@ pub fn lex(text: &[u8], base: Loc, names: &mut Names, tokens: &mut Vec<Token>) -
     while pos < text.len() {
         let (rest, loc) = (&text[pos..], Loc(base.0 + pos as u32));
         let (skipped, mark) = match *rest {
-            [b' ' | b'\t' | b'\r' | b'\x0b' | b'\x0c', ..] => (1, Marks::AFTER_SPACE),
-            [b'\n', ..] => (1, Marks::STARTS_LINE | Marks::AFTER_SPACE),
+            [b' ' | b'\t' | b'\x0b' | b'\x0c', ..] => (1, Marks::AFTER_SPACE),
+            [b'\r' | b'\n', ..] => (1, Marks::STARTS_LINE | Marks::AFTER_SPACE),
             [b'/', b'/', ..] => (line_comment(rest), Marks::AFTER_SPACE),
             [b'/', b'*', ..] => {
                 let end = memmem::find(&rest[2..], b"*/")
@@ -124,7 +129,7 @@ pub fn lex(text: &[u8], base: Loc, names: &mut Names, tokens: &mut Vec<Token>) -
         } else {
             let (kind, len) = measure(rest);
             let spelling = &rest[..len];
-            token.name = if spelling.contains(&b'\n') {
+            token.name = if spelling.contains(&b'\\') {
                 names.intern(&without_splices(spelling))
             } else {
                 names.intern(spelling)

@@ -3,7 +3,7 @@
 //! Keep one [`Compiler`] for each thread that compiles: it holds memory that the next compilation
 //! uses again.
 //!
-//! ```no_run
+//! ```
 //! use wavesmith::{Compiler, Options, Source, Target};
 //!
 //! let kernel = "

@@ -5,7 +5,7 @@ use wavesmith_codegen::{Backend, Layout, assemble};
 use wavesmith_ir::{Function, FunctionId, Module};
 use wavesmith_kernel_c::{Report, compile, preprocess};
 use wavesmith_llvm_reader::Reader;
-use wavesmith_object::Object;
+use wavesmith_object::{Object, Os};
 use wavesmith_opt::Optimizer;
 use wavesmith_support::{Diagnostic, Loc, Observer, Result, Sources};
 
@@ -57,8 +57,11 @@ impl Pipeline {
         define_controls(&mut module, target);
         self.worker.optimizer.prepare(&mut module, &target.isa, trace)?;
         let object = self.compile_functions(&mut module, target, options, trace)?;
+        if options.emit == Emit::CodeObject && target.os == Os::Hsa && object.kernels().next().is_none() {
+            report.warnings.push(*Diagnostic::error(Loc::NONE, "there is no kernel in this file"));
+        }
         let bytes = match options.emit {
-            Emit::CodeObject => object.write_hsaco().map_err(|error| link_error(&error, &module))?,
+            Emit::CodeObject => link(&object, &module).map_err(|error| link_error(&error, &module))?,
             Emit::Object => object.write_relocatable(),
             Emit::Assembly | Emit::Preprocessed => wavesmith_asm::listing(&object).into_bytes(),
         };
@@ -120,6 +123,20 @@ impl Pipeline {
             result
         };
         results.collect::<Vec<_>>().into_iter().map(keep).collect()
+    }
+}
+
+/// A runtime can supply a variable that a code object lacks, but not a function.
+fn link(object: &Object, module: &Module) -> std::result::Result<Vec<u8>, wavesmith_object::Error> {
+    let mut used = object
+        .sections
+        .iter()
+        .flat_map(|section| &section.relocations)
+        .map(|relocation| &object[relocation.symbol]);
+    let is_function = |name: &str| module.functions.iter().any(|function| function.name == name);
+    match used.find(|symbol| symbol.section.is_none() && is_function(&symbol.name)) {
+        Some(symbol) => Err(wavesmith_object::Error::Undefined(symbol.name.clone())),
+        None => object.write_hsaco(),
     }
 }
 

@@ -43,8 +43,8 @@ impl<'a> Source<'a> {
 
     fn of(name: Cow<'a, str>, bytes: Cow<'a, [u8]>) -> Self {
         let language = match name.rsplit_once('.') {
-            Some((_, "cl")) => Language::OpenCl,
-            Some((_, "hip")) => Language::Hip,
+            Some((_, extension)) if extension.eq_ignore_ascii_case("cl") => Language::OpenCl,
+            Some((_, extension)) if extension.eq_ignore_ascii_case("hip") => Language::Hip,
             _ => Language::Llvm,
         };
         Self { name, bytes, language }

@@ -44,6 +44,7 @@ fn macros_expand_as_c_specifies() {
         ("#define c(a,b,d) a##b##d\nc(,,) c(1,,3) c(,x,) c(<,<,=)", "13x<<="),
         ("#define p(f,...) g(f,##__VA_ARGS__)\np(1) p(1,2,3)", "g(1)g(1,2,3)"),
         ("#define o(...) [__VA_OPT__(x,)__VA_ARGS__]\no() o(1)", "[][x,1]"),
+        ("// a\r#define b \\\r\n 1 // c \\\r\n d\r\nb", "1"),
         ("#if -1 < 0u || 0 && 1/0\na\n#elif defined(__gfx1100__) && 2 <= 2\nb\n#else\nc\n#endif", "b"),
         ("#if 0\n#if '\n#else\n#endif\n#else\nlo\\\nng __LINE__\n#endif", "long7"),
         (

@@ -41,6 +41,19 @@ impl Parser<'_> {
         self.rvalue(expr).map(|(ty, value)| Expr::value(ty, expr.at, value))
     }
 
+    /// The result of a comparison is held as a `bool`, but C gives it the type `int`, which shows in
+    /// its size and in a cast to a vector.
+    pub(super) fn with_type_of_c(&mut self, expr: Expr) -> Result<Expr> {
+        let operator = self.tokens[expr.at as usize].text();
+        let is_comparison =
+            matches!(expr.form, Form::Value(_)) && (super::precedence(operator) > 0 || operator == "!");
+        if expr.ty == Ty::BOOL && is_comparison && !self.is_hip() {
+            self.convert(expr, Ty::INT)
+        } else {
+            Ok(expr)
+        }
+    }
+
     /// The bits of a scalar that is known.
     pub fn constant_of(&self, expr: Expr) -> Option<u64> {
         match expr.form {
@@ -129,6 +142,7 @@ impl Parser<'_> {
     }
 
     pub fn cast(&mut self, expr: Expr, to: Ty, at: At) -> Result<Expr> {
+        let expr = if to.lanes() > 1 { self.with_type_of_c(expr)? } else { expr };
         match to.shape {
             Shape::Void => self.discard(expr).map(|()| Expr::void(at)),
             Shape::Reference(target) => {
@@ -217,6 +231,7 @@ impl Parser<'_> {
 
     /// The same bits as another type of the same size. Three lanes have the size of four.
     pub fn reinterpret(&mut self, expr: Expr, to: Ty, at: At) -> Result<Expr> {
+        let expr = self.with_type_of_c(expr)?;
         let expr = if expr.ty.is_aggregate() { expr } else { self.decayed(expr)? };
         if self.size_of(expr.ty, at)? != self.size_of(to, at)? {
             return Err(self.type_error(

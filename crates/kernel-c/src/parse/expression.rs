@@ -113,16 +113,14 @@ impl Parser<'_> {
         if self.at_parenthesized_type() {
             let start = self.pos;
             let ty = self.parenthesized_type()?;
-            if !self.peek().is("{") && !(self.peek().is("(") && ty.lanes() > 1) {
+            let starts_literal = self.peek().is("{") || (self.peek().is("(") && ty.lanes() > 1);
+            if !starts_literal {
                 return Ok(ty);
             }
             self.pos = start;
         }
-        // A comparison is held as a `bool`, but C gives it the type `int`.
-        let expr = self.unevaluated(Self::unary)?;
-        let is_comparison =
-            precedence(self.tokens[expr.at as usize].text()) > 0 || self.tokens[expr.at as usize].is("!");
-        Ok(if expr.ty == Ty::BOOL && is_comparison && !self.is_hip() { Ty::INT } else { expr.ty })
+        self.unevaluated(|parser| parser.unary().and_then(|expr| parser.with_type_of_c(expr)))
+            .map(|expr| expr.ty)
     }
 
     pub(super) fn unary(&mut self) -> Result<Expr> {

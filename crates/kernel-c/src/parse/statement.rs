@@ -6,9 +6,9 @@ use wavesmith_support::Result;
 
 use super::attributes::{Attributes, unrolling};
 use super::function::Label;
-use super::{At, Expr, Parser, Place};
+use super::{At, Expr, Form, Parser, Place};
 use crate::flags::Severity;
-use crate::types::{Scalar, Ty};
+use crate::types::{Scalar, Shape, Ty};
 
 pub struct Switch {
     ty: Scalar,
@@ -275,6 +275,11 @@ impl Parser<'_> {
                 *self.error(at, "this function returns nothing"),
             ),
             (false, true) => return Err(self.type_error(at, "this function must return {}", ty)),
+            _ if matches!((ty.shape, value.form), (Shape::Reference(_), Form::Value(_))) => {
+                return Err(
+                    self.error(value.at, "this would return a reference to a temporary; `?:` gives one too")
+                );
+            }
             _ if ty.is_record() => {
                 let value = self.convert(value, ty)?;
                 self.store(ty, Place::new(self.function.result_address, self.types.align(ty)), value)?;

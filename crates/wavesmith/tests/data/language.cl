@@ -36,6 +36,7 @@ kernel void test(global int *out, int one) {
   v[one] -= 5;
   CHECK(all(v == (int4)(20, -3, 4, 10)) && all((v < 5) == (int4)(0, -1, -1, 0)) && (v.s10 << 33).y == 40);
   CHECK(all((v ? 1 : 2) == (int4)(2, 1, 2, 2)) && all(!v.odd == 0) && ((int2)true).y == -1 && sizeof(char3) == 4);
+  CHECK(((int2)(one < 2)).y == 1 && as_uint(!one) == 0);
 
   int calls = 0;
   CHECK((one || bump(&calls)) && !(!one && bump(&calls)) && (one ? 5 : bump(&calls)) == 5 && sizeof(bump(&calls)) == 4 && !calls);
