@@ -18,6 +18,7 @@ mod reshape;
 mod retype;
 mod rewrite;
 mod scalarize;
+mod signature;
 mod transfer;
 mod uses;
 
@@ -46,8 +47,14 @@ pub struct Optimizer {
 
 impl Optimizer {
     /// The work that spans functions: inlining, and dropping unused functions and globals.
-    pub fn prepare(&mut self, module: &mut Module, _: &Target, observer: &mut dyn Observer) -> Result<()> {
+    pub fn prepare(
+        &mut self,
+        module: &mut Module,
+        target: &Target,
+        observer: &mut dyn Observer,
+    ) -> Result<()> {
         inline::run(module);
+        signature::run(&mut self.rw, module, target)?;
         observer.after("inline", module);
         Ok(())
     }
@@ -78,10 +85,7 @@ impl Optimizer {
         env: &Env,
         observer: &mut dyn Observer,
     ) -> Result<()> {
-        (self.rw.out.modes, self.rw.out.lowering) = (env.modes, false);
-        self.rw.is_raw = true;
-        self.rw.analyse();
-        self.rw.count_uses();
+        self.rw.start_function(env);
         if self.promoter.plan(&self.rw, false) {
             self.promoter.run(&mut self.rw, env)?;
         } else {

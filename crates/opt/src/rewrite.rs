@@ -8,6 +8,7 @@ use wavesmith_support::{Loc, Result, bail};
 
 use crate::builder::{Builder, Label, Lanes};
 use crate::canonical::Canonicalizer;
+use crate::env::Env;
 use crate::uses::Uses;
 
 /// The function being optimised, its analyses, and the buffer that the next pass writes.
@@ -25,7 +26,7 @@ pub struct Rewriter {
     map: Vec<Value>,
     canonicalizer: Canonicalizer,
     /// Set while `src` is a front end's, in which definitions may not dominate their uses.
-    pub is_raw: bool,
+    is_raw: bool,
     /// Where the input uses a value that is not defined on every path.
     undefined_use: Option<Loc>,
     values: Vec<Value>,
@@ -51,6 +52,9 @@ pub trait Pass {
     /// Runs just before a branch, for each side `arm` that nothing else enters.
     fn before_arm(&mut self, _: &mut Rewriter, _arm: Block) {}
 
+    /// Changes what a return gives back.
+    fn results(&mut self, _: &mut Rewriter, _: &mut Lanes) {}
+
     /// Runs in the entry block, after its parameters.
     fn start(&mut self, _: &mut Rewriter) {}
 
@@ -69,6 +73,13 @@ pub fn label_of(block: Block) -> Label {
 }
 
 impl Rewriter {
+    /// Takes `src` as a front end has left it.
+    pub fn start_function(&mut self, env: &Env) {
+        (self.out.modes, self.out.lowering, self.is_raw) = (env.modes, false, true);
+        self.analyse();
+        self.count_uses();
+    }
+
     /// Makes `src` canonical and analyses its control flow.
     pub fn analyse(&mut self) {
         self.canonicalizer.run(&mut self.src, &mut self.cfg);
@@ -142,7 +153,7 @@ impl Rewriter {
     #[inline]
     pub fn transfer(&mut self, value: Value) -> Value {
         let mut inst = self.src[value];
-        if inst.op.is_pooled() {
+        if inst.op.is_pooled() || inst.op == Opcode::Result {
             return self.copy(value);
         }
         let mut is_changed = false;
@@ -302,7 +313,8 @@ impl Rewriter {
                 self.values = args;
             }
             _ if inst.op == Opcode::Return => {
-                let values = self.mapped_operands(terminator);
+                let mut values = self.mapped_operands(terminator);
+                pass.results(self, &mut values);
                 self.out.ret(&values);
             }
             _ => self.out.unreachable(),

@@ -46,6 +46,7 @@ pub struct Builder {
     block_of: Vec<Block>,
     /// The numbered values, by open addressing. The length is a power of two.
     table: Vec<Slot>,
+    spare_slots: Vec<Slot>,
     numbered: usize,
     depth: u32,
     /// The operands and results of expansions that branch, which numbering cannot see through.
@@ -80,7 +81,11 @@ impl Builder {
         self.body.clear();
         self.block_of.clear();
         self.table.clear();
-        self.table.resize(size.next_power_of_two().max(128), Slot::default());
+        // Lowering numbers everything, and expands some of it.
+        let expected = if self.lowering { 2 * size } else { size };
+        self.table.resize(expected.next_power_of_two().max(128), Slot::default());
+        self.body.insts.reserve(expected);
+        self.body.facts.reserve(expected);
         (self.numbered, self.has_allocas) = (0, false);
         self.expansions.clear();
         self.flow.reset(labels);
@@ -166,13 +171,16 @@ impl Builder {
 
     #[cold]
     fn grow(&mut self) {
-        let larger = vec![Slot::default(); self.table.len() * 4];
-        for slot in std::mem::replace(&mut self.table, larger) {
-            if slot.value.is_some() {
-                let (index, _) = self.probe(slot.hash, |_| false);
-                self.table[index] = slot;
-            }
+        let mut slots = std::mem::take(&mut self.spare_slots);
+        slots.extend(self.table.iter().filter(|slot| slot.value.is_some()));
+        let size = self.table.len() * 4;
+        self.table.clear();
+        self.table.resize(size, Slot::default());
+        for slot in slots.drain(..) {
+            let (index, _) = self.probe(slot.hash, |_| false);
+            self.table[index] = slot;
         }
+        self.spare_slots = slots;
     }
 
     /// A constant, an undefined value or the address of a symbol.
@@ -253,6 +261,15 @@ impl Builder {
         match inst.op {
             Extract => self.extract(inst.args[0], inst.imm as u32),
             Bitcast => self.bitcast(inst.ty, inst.args[0]),
+            Result => {
+                // Results follow their instruction, so one that was numbered has them already.
+                let place = Value(inst.args[0].0 + 1 + inst.imm as u32);
+                if place.index() < self.body.insts.len() {
+                    place
+                } else {
+                    self.push(inst, facts::any(inst.ty))
+                }
+            }
             Load | Store | Atomic | CmpXchg => {
                 inst.args[0] = self.specific_pointer(inst.args[0]);
                 let access = inst.access();
@@ -308,7 +325,7 @@ impl Builder {
         match inst.op {
             Select => self.fold_select(inst),
             ExtractDyn | InsertDyn => self.fold_dynamic_lane(inst),
-            Result => None,
+
             _ if inst.ty.is_vector() => None,
             PtrAdd => self.fold_pointer_add(inst),
             ICmp => self.fold_int_compare(inst),

@@ -164,6 +164,10 @@ fn pooled(rw: &mut Rewriter, value: Value) -> Value {
         operands.iter_mut().for_each(|lane| *lane = b.cast(ZExt, Type::I32, *lane));
     }
     let new = b.emit_pooled(Inst { ty: held, ..inst }, &operands);
+    // Its results come before whatever normalises them.
+    for result in rw.src.insts[value.index() + 1..].iter().take_while(|next| next.op == Opcode::Result) {
+        b.emit(Inst::new(Opcode::Result, container(result.ty), &[new]).with_imm(result.imm));
+    }
     if is_irregular(inst.ty) && !inst.ty.is_vector() { normalize(b, inst.ty, new) } else { new }
 }
 
