@@ -81,6 +81,10 @@ pub struct Assembler<'a, 'sources> {
     pub conditions: Vec<Condition>,
     /// `.amdgcn.next_free_vgpr` and `.amdgcn.next_free_sgpr`.
     next_free: [NameId; 2],
+    /// Whether the file could read those two.
+    counts_registers: bool,
+    /// The last instruction.
+    inst: Inst,
 }
 
 impl<'a, 'sources> Assembler<'a, 'sources> {
@@ -112,10 +116,14 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
             evaluates_arguments: false,
             conditions: Vec::new(),
             next_free,
+            counts_registers: false,
+            inst: Inst::default(),
         }
     }
 
     pub fn run(mut self, text: Text) -> Assembly {
+        let mentions = |word: &str| memchr::memmem::find(text.text.as_bytes(), word.as_bytes()).is_some();
+        self.counts_registers = mentions("gcn.next") || mentions(".include") || mentions("\\");
         let started = self.input.push(text, Kind::File, 1, Loc::NONE, 0);
         self.report(started);
         while let Some(line) = self.input.next_line() {
@@ -202,9 +210,9 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
     fn instruction(&mut self, mnemonic: &str, loc: Loc, cursor: &mut Cursor) -> Result<()> {
         let (section, start) = (self.section, self.contents(loc)?.len());
         let out = &mut self.result.object[section].bytes;
-        let parsed = instruction::assemble(mnemonic, loc, cursor, &mut self.symbols, out)?;
+        let pending = instruction::assemble(mnemonic, loc, cursor, &mut self.symbols, &mut self.inst, out)?;
         let end = out.len();
-        if let Some(pending) = parsed.pending {
+        if let Some(pending) = pending {
             let (offset, width, usage, expr, loc) = match pending {
                 Pending::Branch(expr, loc) => (start, 2, Use::Branch, expr, loc),
                 Pending::Immediate(expr, loc) => (start, 2, Use::Data, expr, loc),
@@ -214,19 +222,22 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
             };
             self.fixups.push(Fixup { section, offset, width, usage, expr, loc });
         }
-        self.count_registers(&parsed.inst);
+        if self.counts_registers {
+            self.count_registers();
+        }
         if self.settings.keep_instructions {
             self.result.instructions.push(Placed {
-                inst: parsed.inst,
+                inst: self.inst,
                 section,
                 bytes: start..end,
-                was_pending: parsed.pending.is_some(),
+                was_pending: pending.is_some(),
             });
         }
         Ok(())
     }
 
-    fn count_registers(&mut self, inst: &Inst) {
+    fn count_registers(&mut self) {
+        let inst = &self.inst;
         let mut ends = [0; 2];
         let mut note = |operand: &Operand| match operand.code {
             Operand::VGPR0..Operand::AGPR0 => {

@@ -60,9 +60,16 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over `len` bytes and the blanks and comments after them.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, len: usize) {
         self.at += len;
+        self.at += usize::from(self.peek() == b' ');
+        if matches!(self.peek(), 1..=b' ' | b';' | b'/') {
+            self.skip_blanks();
+        }
+    }
+
+    fn skip_blanks(&mut self) {
         loop {
             match self.peek() {
                 b' ' | b'\t' | b'\r' | b'\x0c' => self.at += 1,
@@ -105,7 +112,7 @@ impl<'a> Cursor<'a> {
         self.text.as_bytes()[..self.at].last().is_some_and(u8::is_ascii_whitespace)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
         if found {
@@ -246,6 +253,38 @@ impl<'a> Cursor<'a> {
         }
         self.advance(1);
         Ok(byte)
+    }
+
+    /// The short decimal number that starts `ahead` places on, and where it ends.
+    #[inline]
+    pub fn digits_ahead(&self, ahead: usize) -> Option<(i64, usize)> {
+        let (mut value, mut end) = (0, ahead);
+        while self.ahead(end).is_ascii_digit() && end < ahead + 15 {
+            (value, end) = (value * 10 + i64::from(self.ahead(end) - b'0'), end + 1);
+        }
+        // A leading zero would make it octal.
+        (end > ahead && (end == ahead + 1 || self.ahead(ahead) != b'0')).then_some((value, end))
+    }
+
+    /// Takes a decimal or hexadecimal integer that is a whole expression, as most are.
+    #[inline]
+    pub fn lone_integer(&mut self) -> Option<i64> {
+        let (value, len) = if self.peek() == b'0' && self.ahead(1) == b'x' {
+            let digits = (2..17).map_while(|ahead| char::from(self.ahead(ahead)).to_digit(16));
+            Some(digits.fold((0, 2), |(value, len), digit| (value << 4 | i64::from(digit), len + 1)))
+                .filter(|found| found.1 > 2)?
+        } else {
+            self.digits_ahead(0)?
+        };
+        let mut after = *self;
+        after.advance(len);
+        let ends = after.at_end()
+            || matches!(after.peek(), b',' | b')' | b']')
+            || after.at > self.at + len && after.peek().is_ascii_alphabetic();
+        ends.then(|| {
+            *self = after;
+            value
+        })
     }
 
     pub fn number(&mut self) -> Result<Number> {

@@ -108,6 +108,9 @@ impl Symbols {
 
     /// An expression whose value is known by now.
     pub fn integer(&mut self, cursor: &mut Cursor) -> Result<i64> {
+        if let Some(value) = cursor.lone_integer() {
+            return Ok(value);
+        }
         let loc = cursor.loc();
         let expr = self.expression(cursor)?;
         self.absolute(expr, loc)

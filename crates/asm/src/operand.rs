@@ -3,7 +3,7 @@
 use wavesmith_isa::Operand;
 use wavesmith_support::{Loc, Result, bail};
 
-use crate::cursor::{Cursor, Number};
+use crate::cursor::{Cursor, Number, is_word_byte};
 use crate::symbols::{Expr, Symbols};
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -42,12 +42,15 @@ impl Argument {
 #[derive(Clone, Copy)]
 struct File(u16, i64);
 
+const VGPRS: File = File(Operand::VGPR0, 256);
+const SGPRS: File = File(0, Operand::VCC_LO as i64);
+
 /// Splits a word such as `v12.h` into its file and the rest.
 #[inline]
 fn file_of(word: &str) -> Option<(File, &str)> {
     Some(match word.as_bytes() {
-        [b'v', ..] => (File(Operand::VGPR0, 256), &word[1..]),
-        [b's', ..] => (File(0, Operand::VCC_LO.into()), &word[1..]),
+        [b'v', ..] => (VGPRS, &word[1..]),
+        [b's', ..] => (SGPRS, &word[1..]),
         [b'a', b'c', b'c', ..] => (File(Operand::AGPR0, 256), &word[3..]),
         [b'a', ..] => (File(Operand::AGPR0, 256), &word[1..]),
         _ => (File(Operand::TTMP0, 16), word.strip_prefix("ttmp")?),
@@ -83,6 +86,27 @@ fn at_register(cursor: &Cursor) -> bool {
         || file_of(word)
             .is_some_and(|(_, rest)| index_of(rest).is_some() || rest.is_empty() && after.peek() == b'[')
         || Operand::from_name(word).is_some()
+}
+
+/// Reads `v12`, `s7` or `v[4:7]`, as compilers write nearly every operand, without the general parser.
+#[inline]
+pub fn plain_register(cursor: &mut Cursor) -> Option<Operand> {
+    let File(base, count) = match cursor.peek() {
+        b'v' => VGPRS,
+        b's' => SGPRS,
+        _ => return None,
+    };
+    let (first, last, len) = if cursor.ahead(1) == b'[' {
+        let (first, colon) = cursor.digits_ahead(2)?;
+        let (last, close) = cursor.digits_ahead(colon + 1).filter(|_| cursor.ahead(colon) == b':')?;
+        (first, last, (cursor.ahead(close) == b']').then_some(close + 1)?)
+    } else {
+        cursor.digits_ahead(1).map(|(index, len)| (index, index, len))?
+    };
+    (last < count && (first..first + 32).contains(&last) && !is_word_byte(cursor.ahead(len))).then(|| {
+        cursor.advance(len);
+        Operand::new(base + first as u16, (last - first + 1) as u8)
+    })
 }
 
 impl Symbols {
@@ -152,6 +176,14 @@ impl Symbols {
     /// An operand that may be wrapped in `-`, `|`, `neg`, `abs`, `sext`, `lit` or `lit64`.
     pub fn argument(&mut self, cursor: &mut Cursor) -> Result<Argument> {
         let mut argument = Argument::new(Kind::Off, cursor.loc());
+        if let Some(value) = cursor.lone_integer() {
+            return Ok(Argument { kind: Kind::Integer(value), ..argument });
+        }
+        if cursor.peek().is_ascii_alphabetic()
+            && let Some(kind) = self.register(cursor, cursor.peek_word())?
+        {
+            return Ok(Argument { kind, ..argument });
+        }
         let mut after_minus = *cursor;
         if after_minus.eat(b'-') {
             if after_minus.peek() == b'-' {

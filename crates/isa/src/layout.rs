@@ -98,7 +98,7 @@ impl Encoding {
     }
 
     /// The registers that `src[index]` must have, if it is there at all.
-    #[inline]
+    #[inline(always)]
     pub fn source_len(&self, index: usize, inst: &Inst, target: &Target) -> u8 {
         let (slot, mem) = (self.shape().src[index], &inst.mem);
         match (self.format, index) {

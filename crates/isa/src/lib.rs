@@ -29,4 +29,4 @@ pub use processor::{Generation, InstructionSet, Processor};
 pub use resources::Limit;
 pub use table::*;
 pub use target::{Setting, Target, TargetError, nearest};
-pub use validate::{constant_bus_limit, decode_exactly, validate, validate_and_encode};
+pub use validate::{constant_bus_limit, decode_exactly, prefers_wide_pair, validate, validate_and_encode};

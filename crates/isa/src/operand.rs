@@ -94,6 +94,12 @@ impl Operand {
         matches!(self.code, Self::LITERAL | Self::LITERAL64)
     }
 
+    /// A code that stands for no operand in any generation.
+    #[inline]
+    pub const fn is_reserved(self) -> bool {
+        matches!(self.code, 209..Self::FLAT_SCRATCH_BASE_LO | 232..Self::SHARED_BASE | 249 | 250)
+    }
+
     /// A scalar register that can be written, or `null`.
     #[inline]
     pub const fn is_scalar_register(self) -> bool {

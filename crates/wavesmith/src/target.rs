@@ -53,14 +53,22 @@ impl Target {
         self.isa.max_waves_per_simd()
     }
 
-    /// The text of the instruction at the start of `code`, and its length in bytes.
+    /// Appends the instruction at the start of `code` to `text`, and gives its length in bytes.
     ///
-    /// Gives none for bytes that no text would assemble to.
-    pub fn disassemble(&self, code: &[u8]) -> Option<(String, usize)> {
-        let (inst, len) = wavesmith_isa::decode_exactly(code, &self.isa)?;
-        let mut text = String::new();
-        wavesmith_isa::print(&inst, &self.isa, &mut text);
-        Some((text, len))
+    /// Bits that the hardware ignores are not shown, and its rules are not checked. Gives none, and
+    /// appends nothing, for an unknown opcode or operand.
+    pub fn disassemble(&self, code: &[u8], text: &mut String) -> Option<usize> {
+        let (inst, len) = wavesmith_isa::decode(code, &self.isa)?;
+        inst.dst
+            .iter()
+            .chain(&inst.src)
+            .chain(&inst.dual.src)
+            .chain(&inst.matrix.scale)
+            .all(|operand| !operand.is_reserved())
+            .then(|| {
+                wavesmith_isa::print(&inst, &self.isa, text);
+                len
+            })
     }
 
     /// The processor's name, such as `gfx1100`.

@@ -1,5 +1,6 @@
 //! Benchmarks, one to a file. Each times wavesmith beside LLVM or native code in the same run.
 
+mod assembly;
 mod compile;
 mod emulate;
 mod kernels;
@@ -24,8 +25,12 @@ pub struct Arguments {
 /// Takes the processor.
 type Benchmark = fn(&str) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 3] =
-    [("compile", compile::run), ("source", source::run), ("emulate", emulate::run)];
+const BENCHMARKS: [(&str, Benchmark); 4] = [
+    ("compile", compile::run),
+    ("source", source::run),
+    ("emulate", emulate::run),
+    ("assembly", assembly::run),
+];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     for (name, benchmark) in BENCHMARKS {

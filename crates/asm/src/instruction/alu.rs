@@ -1,13 +1,13 @@
 //! Puts the operands of ALU instructions in their slots, and chooses an encoding.
 
 use wavesmith_isa::{
-    Encoding, Feature, Flags, Form, Format, Generation, Immediate, Inst, Operand, OperandType, Place, Role,
-    Slot, Target, Traits, op, symbol, validate_and_encode,
+    Encoding, Feature, Flags, Form, Format, Generation, Immediate, Operand, OperandType, Place, Role, Slot,
+    Target, Traits, op, symbol, validate_and_encode,
 };
 use wavesmith_support::{Diagnostic, Result, bail};
 
 use super::{Parser, Suffix, unknown};
-use crate::operand::{Argument, Kind};
+use crate::operand::{Argument, Kind, plain_register};
 
 /// The instruction that a name such as `v_dual_add_f32` stands for.
 pub fn dual_encoding(name: &str, target: &Target) -> Option<&'static Encoding> {
@@ -52,9 +52,9 @@ impl Parser<'_, '_> {
                 self.inst.imm = self.immediate(syntax)?.into();
                 continue;
             }
-            let (loc, word) = (self.cursor.loc(), self.cursor.peek_word());
-            let argument = match self.symbols.register(self.cursor, word)? {
-                Some(register) => Argument::new(register, loc),
+            let loc = self.cursor.loc();
+            let argument = match plain_register(self.cursor) {
+                Some(register) => Argument::new(Kind::Register(register, None), loc),
                 None => self.symbols.argument(self.cursor)?,
             };
             let is_number = !matches!(argument.kind, Kind::Register(..));
@@ -74,8 +74,7 @@ impl Parser<'_, '_> {
         self.set_defaults();
         self.arguments_and_modifiers()?;
         self.cursor.expect_end()?;
-        let (written, long_only) =
-            (self.inst, !self.encoding.format.is_short_valu() && self.encoding.format != Format::Vintrp);
+        let long_only = !self.encoding.format.is_short_valu() && self.encoding.format != Format::Vintrp;
         let forms: &[Form] = match (suffix, self.wants.dpp, self.wants.sdwa) {
             (_, Some(_), true) => bail!(self.start, "DPP and SDWA cannot be combined"),
             (Suffix::Dpp, Some(form), _) if !long_only => &[form],
@@ -92,17 +91,18 @@ impl Parser<'_, '_> {
             }
             (Suffix::E32, ..) if long_only && self.encoding.format != Format::Ldsdir => &[],
             (Suffix::E32, ..) => &[Form::Native],
-            (Suffix::E64, ..) if matches!(written.op, op::V_READLANE_B32 | op::V_WRITELANE_B32) => &[],
+            (Suffix::E64, ..) if matches!(self.inst.op, op::V_READLANE_B32 | op::V_WRITELANE_B32) => &[],
             (_, None, false) if long_only => &[Form::Native],
             (Suffix::E64, ..) => &[Form::Vop3],
             (Suffix::None, ..) => &[Form::Native, Form::Vop3, Form::Sdwa],
         };
         self.check_dpp_modifiers()?;
         let (encoding, target) = (self.encoding, self.target);
-        let mut failure = None;
+        let (mut failure, written) = (None, (self.inst.alu, self.inst.dpp, self.inst.sdwa));
         for &form in forms.iter().filter(|form| encoding.has_form(**form, &target)) {
-            (self.inst, self.has_literal, self.pending) = (Inst { form, ..written }, false, None);
-            let error = match self.fill().map(|()| validate_and_encode(&self.inst, &target, out)) {
+            (self.inst.alu, self.inst.dpp, self.inst.sdwa) = written;
+            (self.inst.form, self.inst.literal, self.has_literal, self.pending) = (form, 0, false, None);
+            let error = match self.fill().map(|()| validate_and_encode(self.inst, &target, out)) {
                 Ok(Ok(())) => return Ok(()),
                 Ok(Err(error)) => Ok(error),
                 Err(diagnostic) => Err(diagnostic),
@@ -127,7 +127,7 @@ impl Parser<'_, '_> {
     }
 
     fn set_defaults(&mut self) {
-        let (encoding, inst) = (self.encoding, &mut self.inst);
+        let (encoding, inst) = (self.encoding, &mut *self.inst);
         inst.sdwa.dst_sel = symbol::SDWA_DWORD;
         inst.sdwa.dst_unused = symbol::SDWA_PRESERVE;
         inst.sdwa.src_sel = [symbol::SDWA_DWORD; 2];
@@ -141,14 +141,14 @@ impl Parser<'_, '_> {
         let (encoding, form, shape) = (self.encoding, self.inst.form, self.encoding.shape());
         let short =
             encoding.format.is_short_valu() && !matches!(form, Form::Vop3 | Form::Vop3Dpp16 | Form::Vop3Dpp8);
-        let dst = [encoding.dst(0, &self.target), shape.dst[1]];
-        let slots = || (0..).map(Place::Dst).zip(dst).chain((0..).map(Place::Src).zip(shape.src));
-        let expected = slots().filter(|(_, slot)| is_written(slot)).count();
+        let [a, b, c, d, e] = shape.src;
+        let slots = [encoding.dst(0, &self.target), shape.dst[1], a, b, c, d, e];
+        let expected = slots.iter().filter(|slot| is_written(slot)).count();
         let omits_vcc = self.arguments.len() != expected;
         let may_omit = short && (!shape.dst[1].is_value() || self.target.generation() >= Generation::Gfx10);
         if omits_vcc
             && !(may_omit
-                && self.arguments.len() + slots().filter(|(_, slot)| slot.ty == OperandType::Mask).count()
+                && self.arguments.len() + slots.iter().filter(|slot| slot.ty == OperandType::Mask).count()
                     == expected)
         {
             return Err(self.wrong_count(expected));
@@ -161,9 +161,11 @@ impl Parser<'_, '_> {
             bail!(self.start, "these modifiers need the 64-bit encoding");
         }
         let (mut next, mut halves, mut suffixed) = (0, Halves::default(), 0);
-        for (place, slot) in slots() {
+        for (index, &slot) in (0..).zip(&slots) {
+            let place = if index < 2 { Place::Dst(index) } else { Place::Src(index - 2) };
             let operand = match slot.role {
-                Role::Absent => continue,
+                Role::Absent if index < 2 => continue,
+                Role::Absent => break,
                 Role::Tied => self.inst.dst[0],
                 _ if omits_vcc && slot.ty == OperandType::Mask => {
                     Operand::new(Operand::VCC_LO, self.target.mask_len())
@@ -171,6 +173,16 @@ impl Parser<'_, '_> {
                 role => {
                     let argument = self.arguments[next];
                     next += 1;
+                    // Most operands need none of what follows.
+                    if let Kind::Register(register, None) = argument.kind
+                        && register.is_vgpr()
+                        && argument.is_plain()
+                        && slot.is_value()
+                        && !slot.ty.is_16_bit()
+                    {
+                        *self.slot_mut(place, argument.loc) = register;
+                        continue;
+                    }
                     if let Role::Immediate(_) = role {
                         if argument.kind != Kind::Off {
                             bail!(argument.loc, "expected an attribute such as attr0.x, or p10, p20 or p0");
@@ -185,7 +197,7 @@ impl Parser<'_, '_> {
             };
             *self.slot_mut(place, self.start) = operand;
         }
-        self.merge_op_sel(halves.high, suffixed)?;
+        self.merge_op_sel(&halves, suffixed)?;
         self.clear_unused();
         Ok(())
     }
@@ -227,14 +239,15 @@ impl Parser<'_, '_> {
     }
 
     /// Combines an `op_sel` list with the halves that registers name, which are the bits of `suffixed`.
-    fn merge_op_sel(&mut self, high: u8, suffixed: u8) -> Result<()> {
-        let encoding = self.encoding;
+    fn merge_op_sel(&mut self, halves: &Halves, suffixed: u8) -> Result<()> {
+        let (encoding, high) = (self.encoding, halves.high);
         self.inst.alu.op_sel |= high;
         if let Some((list, loc)) = self.wants.op_sel {
             if !encoding.has(Traits::OP_SEL)
-                && !(encoding.is(Flags::DOT) && list == 0 && self.target.has(Feature::Gfx940Insts))
+                && !(encoding.is(Flags::DOT) && list == 0 && encoding.shape().src[0].ty != OperandType::B32)
                 && encoding.op_sel_mask(&self.target) & suffixed == 0
-                && !(self.target.has(Feature::True16) && encoding.op_sel_mask(&self.target) != 0)
+                && !((self.target.has(Feature::True16) || halves.named.is_none())
+                    && encoding.op_sel_mask(&self.target) != 0)
             {
                 bail!(loc, "'op_sel' is not supported by this instruction on this target");
             }
@@ -254,7 +267,7 @@ impl Parser<'_, '_> {
 
     /// Drops the defaults of forms that were not chosen, so that the instruction equals its decoding.
     fn clear_unused(&mut self) {
-        let inst = &mut self.inst;
+        let inst = &mut *self.inst;
         match inst.form {
             Form::Dpp16 | Form::Vop3Dpp16 => {}
             Form::Dpp8 | Form::Vop3Dpp8 => (inst.dpp.row_mask, inst.dpp.bank_mask) = (0, 0),
@@ -286,14 +299,23 @@ impl Parser<'_, '_> {
         self.cursor.expect_end()?;
         names_mask |= self.arguments.len() == 4 && self.encoding.op == op::V_CNDMASK_B32;
         self.inst.dual.op = self.encoding.op;
-        let narrow = if names_mask { None } else { Some(self.encode(out)) };
-        match narrow {
-            Some(result) if result.is_ok() || !self.target.has(Feature::Gfx1250Insts) => result,
-            _ => {
-                self.inst.dual.wide = true;
-                self.encode(out)
+        let sizes: &[bool] = match first.op {
+            _ if names_mask => &[true],
+            _ if !self.target.has(Feature::Gfx1250Insts) => &[false],
+            first if wavesmith_isa::prefers_wide_pair(first) && self.encoding.op != op::V_CNDMASK_B32 => {
+                &[true, false]
+            }
+            _ => &[false, true],
+        };
+        let mut result = Ok(());
+        for &wide in sizes {
+            self.inst.dual.wide = wide;
+            result = self.encode(out);
+            if result.is_ok() {
+                break;
             }
         }
+        result
     }
 
     fn dual_half(&mut self) -> Result<(Operand, [Operand; 3], u8)> {
@@ -350,10 +372,7 @@ impl Halves {
     #[inline]
     fn note(&mut self, parser: &Parser, argument: &Argument, place: Place, slot: Slot) -> Result<u8> {
         let Kind::Register(register, half) = argument.kind else { return Ok(0) };
-        if !(register.is_vgpr()
-            && parser.target.has(Feature::True16)
-            && parser.encoding.is_half(slot, &parser.target))
-        {
+        if !(register.is_vgpr() && parser.encoding.is_half(slot, &parser.target)) {
             if half.is_some() {
                 bail!(argument.loc, "this operand is a whole register here, so it has no .l or .h");
             }

@@ -30,13 +30,21 @@ fn narrowed(value: f64, format: Format) -> Option<u64> {
 
 impl Parser<'_, '_> {
     /// The operand for a source. With `folds`, `neg` and `abs` are applied to a number itself.
+    #[inline(always)]
     pub(super) fn source(&mut self, argument: &Argument, slot: Slot, folds: bool) -> Result<Operand> {
+        match argument.kind {
+            Kind::Register(register, _) if register.code != Operand::NULL && !register.is_scalar_source() => {
+                Ok(register)
+            }
+            _ => self.value_of_any_width(argument, slot, folds),
+        }
+    }
+
+    /// A constant, `null` or a value such as `src_scc`, which takes the width of its slot.
+    fn value_of_any_width(&mut self, argument: &Argument, slot: Slot, folds: bool) -> Result<Operand> {
         let len = slot.len(&self.target);
         let code = match argument.kind {
-            Kind::Register(register, _) if register.code == Operand::NULL || register.is_scalar_source() => {
-                register.code
-            }
-            Kind::Register(register, _) => return Ok(register),
+            Kind::Register(register, _) => register.code,
             Kind::Off => bail!(argument.loc, "this operand cannot be off"),
             Kind::Later(expr) => {
                 if slot.ty == OperandType::B16 {
@@ -66,8 +74,8 @@ impl Parser<'_, '_> {
     }
 
     fn inline(&self, bits: u64, argument: &Argument, slot: Slot, ty: OperandType) -> Option<u16> {
-        let forced = slot.role == Role::Literal
-            || argument.literal.is_some() && slot.accepts.contains(Accepts::LITERAL);
+        let forced = slot.accepts.contains(Accepts::LITERAL)
+            && (argument.literal.is_some() || !slot.accepts.contains(Accepts::INLINE));
         inline_constant(bits, ty, &self.target).filter(|_| !forced)
     }
 
@@ -154,7 +162,7 @@ impl Parser<'_, '_> {
             (true, _) => (bits as u32 == 0 && self.target.has(wavesmith_isa::Feature::Literals64))
                 .then_some((bits >> 32) as u32),
             (false, true) => None,
-            (false, false) if wide && argument.literal.is_none() => (bits >> 31 == 0).then_some(bits as u32),
+            (false, false) if wide => (bits >> 31 == 0 && argument.literal.is_none()).then_some(bits as u32),
             (false, false) => fits(bits as i64, 32).then_some(bits as u32),
         };
         match word {

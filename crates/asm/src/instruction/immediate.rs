@@ -335,7 +335,6 @@ impl Parser<'_, '_> {
 
     /// Reads `attr3.y` or `p10`, if `word`, which comes next, is one.
     pub(super) fn interpolation_operand(&mut self, word: &str) -> Result<bool> {
-        const LAST_ATTRIBUTE: u8 = 32;
         let slot = self.encoding.shape().src.get(self.arguments.len().wrapping_sub(1)).map(|slot| slot.role);
         match slot {
             Some(wavesmith_isa::Role::Immediate(Immediate::Param)) => {
@@ -344,7 +343,8 @@ impl Parser<'_, '_> {
             Some(wavesmith_isa::Role::Immediate(_)) => {
                 let parts = word.strip_prefix("attr").and_then(|rest| rest.split_once('.')).and_then(
                     |(number, channel)| {
-                        let number = number.parse().ok().filter(|number| *number <= LAST_ATTRIBUTE)?;
+                        let number =
+                            number.parse().ok().filter(|number| *number <= symbol::LAST_ATTRIBUTE)?;
                         Some((
                             number,
                             symbol::INTERP_CHANNELS.iter().position(|name| *name == channel)? as u8,

@@ -34,7 +34,7 @@ impl Parser<'_, '_> {
         // An atomic whose data has one field returns its value there.
         if self.encoding.is(Flags::ATOMIC) && !self.encoding.is(Flags::FLAT | Flags::DS) && self.returns() {
             self.inst.dst[0] =
-                Operand::new(self.inst.src[1].code, self.encoding.result_len(&self.inst, &self.target));
+                Operand::new(self.inst.src[1].code, self.encoding.result_len(self.inst, &self.target));
         }
         Ok(())
     }
@@ -194,7 +194,7 @@ impl Parser<'_, '_> {
             bail!(self.start, "this instruction needs a dimension, such as dim:SQ_RSRC_IMG_2D");
         }
         self.place_all(&[self.data(), Src(0), Src(2), Src(3)])?;
-        let parts = image::address_parts(&self.inst, &self.target);
+        let parts = image::address_parts(self.inst, &self.target);
         if self.wants.address_lens.len() > 1 && self.wants.address_lens != parts {
             let parts: Vec<_> = parts.iter().map(u8::to_string).collect();
             bail!(

@@ -15,12 +15,12 @@ pub use modifier::is_flag;
 
 use smallvec::SmallVec;
 use wavesmith_isa::{
-    EncodeError, Encoding, Flags, Format, Inst, Operand, Place, Target, validate_and_encode,
+    EncodeError, Encoding, Feature, Flags, Format, Inst, Operand, Place, Target, validate_and_encode,
 };
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use crate::cursor::Cursor;
-use crate::operand::{Argument, Kind};
+use crate::operand::{Argument, Kind, plain_register};
 use crate::symbols::{Expr, Symbols};
 
 /// The encoding that a mnemonic's ending asks for.
@@ -35,15 +35,15 @@ pub enum Suffix {
 }
 
 pub fn split_suffix(mnemonic: &str) -> (&str, Suffix) {
-    let suffixes = [
-        ("_e32", Suffix::E32),
-        ("_e64", Suffix::E64),
-        ("_e64_dpp", Suffix::E64Dpp),
-        ("_dpp", Suffix::Dpp),
-        ("_sdwa", Suffix::Sdwa),
-    ];
-    let split = suffixes.iter().find_map(|(text, suffix)| Some((mnemonic.strip_suffix(text)?, *suffix)));
-    split.unwrap_or((mnemonic, Suffix::None))
+    let (len, suffix) = match mnemonic.as_bytes() {
+        bytes if bytes.ends_with(b"_e32") => (4, Suffix::E32),
+        bytes if bytes.ends_with(b"_e64") => (4, Suffix::E64),
+        bytes if bytes.ends_with(b"_e64_dpp") => (8, Suffix::E64Dpp),
+        bytes if bytes.ends_with(b"_dpp") => (4, Suffix::Dpp),
+        bytes if bytes.ends_with(b"_sdwa") => (5, Suffix::Sdwa),
+        _ => (0, Suffix::None),
+    };
+    (&mnemonic[..mnemonic.len() - len], suffix)
 }
 
 /// A field that must wait for the end of the file.
@@ -57,11 +57,6 @@ pub enum Pending {
     Immediate(Expr, Loc),
 }
 
-pub struct Parsed {
-    pub inst: Inst,
-    pub pending: Option<Pending>,
-}
-
 struct Parser<'a, 'line> {
     cursor: &'a mut Cursor<'line>,
     symbols: &'a mut Symbols,
@@ -69,7 +64,7 @@ struct Parser<'a, 'line> {
     encoding: &'static Encoding,
     /// The place of the mnemonic.
     start: Loc,
-    inst: Inst,
+    inst: &'a mut Inst,
     arguments: SmallVec<[Argument; 8]>,
     /// The modifiers that were written.
     modifiers: SmallVec<[(&'line str, Loc); 8]>,
@@ -80,19 +75,22 @@ struct Parser<'a, 'line> {
     pending: Option<Pending>,
 }
 
-/// Appends the instruction whose mnemonic has just been read to `out`.
+/// Parses the instruction whose mnemonic has just been read into `inst`, and appends its bytes to `out`.
 pub fn assemble(
     mnemonic: &str,
     start: Loc,
     cursor: &mut Cursor,
     symbols: &mut Symbols,
+    inst: &mut Inst,
     out: &mut Vec<u8>,
-) -> Result<Parsed> {
+) -> Result<Option<Pending>> {
     let operands = *cursor;
-    let lowered =
-        mnemonic.bytes().any(|byte| byte.is_ascii_uppercase()).then(|| mnemonic.to_ascii_lowercase());
+    let lowered = mnemonic
+        .bytes()
+        .fold(false, |found, byte| found | byte.is_ascii_uppercase())
+        .then(|| mnemonic.to_ascii_lowercase());
     let mnemonic = lowered.as_deref().unwrap_or(mnemonic);
-    parse(mnemonic, start, cursor, symbols, out)
+    parse(mnemonic, start, cursor, symbols, inst, out)
         .map_err(|error| unknown::with_other_targets(error, mnemonic, operands, symbols))
 }
 
@@ -101,21 +99,31 @@ fn parse(
     start: Loc,
     cursor: &mut Cursor,
     symbols: &mut Symbols,
+    inst: &mut Inst,
     out: &mut Vec<u8>,
-) -> Result<Parsed> {
-    let target = symbols.target;
+) -> Result<Option<Pending>> {
+    let mut target = symbols.target;
+    // llvm-mc takes halves on gfx12 only with +real-true16; a line that names one needs no switch here.
+    if target.has(Feature::True16Encoding)
+        && !target.has(Feature::True16)
+        && mnemonic.contains("_b16")
+        && (cursor.rest().contains(".l") || cursor.rest().contains(".h"))
+    {
+        target = target.with_feature(Feature::True16, true);
+    }
     let (name, suffix) = split_suffix(mnemonic);
     let dual = name.starts_with("v_dual_");
     let Some(encoding) = (if dual { alu::dual_encoding(name, &target) } else { find(name, &target) }) else {
         return Err(unknown::mnemonic(name, start, &target));
     };
+    *inst = Inst::new(encoding.op);
     let mut parser = Parser {
         cursor,
         symbols,
         target,
         encoding,
         start,
-        inst: Inst::new(encoding.op),
+        inst,
         arguments: SmallVec::new(),
         modifiers: SmallVec::new(),
         wants: modifier::Wants::default(),
@@ -140,7 +148,7 @@ fn parse(
         parser.cursor.expect_end()?;
         parser.encode(out)?;
     }
-    Ok(Parsed { inst: parser.inst, pending: parser.pending })
+    Ok(parser.pending)
 }
 
 fn find(name: &str, target: &Target) -> Option<&'static Encoding> {
@@ -152,18 +160,16 @@ impl Parser<'_, '_> {
     /// Reads operands and then modifiers, up to the end of the line or a `::`. Commas are optional.
     fn arguments_and_modifiers(&mut self) -> Result<()> {
         while !self.cursor.at_end() && self.cursor.peek() != b':' {
-            let (loc, word) = (self.cursor.loc(), self.cursor.peek_word());
-            let may_be_register = !word.is_empty() && !self.is_modifier_here(word);
-            let register = if may_be_register { self.symbols.register(self.cursor, word)? } else { None };
-            if register.is_some() || !self.modifier(word)? {
+            let loc = self.cursor.loc();
+            let argument = match plain_register(self.cursor) {
+                Some(register) => Some(Argument::new(Kind::Register(register, None), loc)),
+                None => self.argument_or_modifier()?,
+            };
+            if let Some(argument) = argument {
                 // Only a typed buffer access has a modifier, its format, before an operand.
                 if !self.modifiers.is_empty() && self.encoding.format != Format::Mtbuf {
                     bail!(loc, "expected a modifier; operands come first");
                 }
-                let argument = match register {
-                    Some(kind) => Argument::new(kind, loc),
-                    None => self.special_argument(word)?,
-                };
                 self.arguments.push(argument);
             }
             if self.cursor.eat(b',') && self.cursor.at_end() {
@@ -171,6 +177,21 @@ impl Parser<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Gives none for a modifier.
+    fn argument_or_modifier(&mut self) -> Result<Option<Argument>> {
+        let (loc, word) = (self.cursor.loc(), self.cursor.peek_word());
+        if !word.is_empty() {
+            if !self.is_modifier_here(word)
+                && let Some(register) = self.symbols.register(self.cursor, word)?
+            {
+                return Ok(Some(Argument::new(register, loc)));
+            } else if self.modifier(word)? {
+                return Ok(None);
+            }
+        }
+        self.special_argument(word).map(Some)
     }
 
     /// `a16` and `scc` name registers too, but not once a memory instruction has its operands.
@@ -207,6 +228,7 @@ impl Parser<'_, '_> {
         Diagnostic::error(loc, format!("'{name}' takes {expected} operand{plural}, but has {given}"))
     }
 
+    #[inline(always)]
     fn slot_mut(&mut self, place: Place, loc: Loc) -> &mut Operand {
         self.places[place_index(place).unwrap_or_default()] = loc;
         match place {
@@ -220,7 +242,7 @@ impl Parser<'_, '_> {
     }
 
     fn encode(&self, out: &mut Vec<u8>) -> Result<()> {
-        validate_and_encode(&self.inst, &self.target, out).map_err(|error| self.located(error))
+        validate_and_encode(self.inst, &self.target, out).map_err(|error| self.located(error))
     }
 
     #[cold]

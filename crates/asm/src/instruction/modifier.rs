@@ -104,7 +104,8 @@ impl<'line> Parser<'_, 'line> {
 
     /// One of `names`, by its index.
     pub(super) fn choice(&mut self, names: &[&str]) -> Result<u8> {
-        let index = names.iter().position(|name| *name == self.cursor.peek_word());
+        let word = self.cursor.peek_word();
+        let index = names.iter().position(|name| *name == word);
         let index = index.ok_or_else(|| self.cursor.expected(&format!("one of {}", names.join(", "))))?;
         self.cursor.advance(names[index].len());
         Ok(index as u8)
@@ -220,19 +221,20 @@ impl<'line> Parser<'_, 'line> {
         Ok(())
     }
 
+    /// Old assemblers wrote the set bit as `bound_ctrl:0`, and before gfx11 that still sets it.
+    fn bound_control(&mut self, name: &str) -> Result<bool> {
+        Ok(self.small(name, 1)? != 0 || self.target.generation() < Generation::Gfx11)
+    }
+
     fn dpp_value(&mut self, name: &str, loc: Loc) -> Result<bool> {
         let swaps = self.encoding.has(Traits::SWAP_CONTROLS);
         self.wants.long |= swaps;
         match name {
-            "bound_ctrl" if swaps => self.inst.alu.op_sel |= 2 * self.small(name, 1).map(|_| 1)?,
+            "bound_ctrl" if swaps => self.inst.alu.op_sel |= u8::from(self.bound_control(name)?) << 1,
             "fi" if swaps => self.inst.alu.op_sel |= self.small(name, 1)?,
             "row_mask" => self.inst.dpp.row_mask = self.small(name, 15)?,
             "bank_mask" => self.inst.dpp.bank_mask = self.small(name, 15)?,
-            // Old assemblers wrote the set bit as `bound_ctrl:0`, and before gfx11 that still sets it.
-            "bound_ctrl" => {
-                self.inst.dpp.bound_ctrl =
-                    self.small(name, 1)? != 0 || self.target.generation() < Generation::Gfx11
-            }
+            "bound_ctrl" => self.inst.dpp.bound_ctrl = self.bound_control(name)?,
             "fi" if self.target.generation() >= Generation::Gfx10 => {
                 self.inst.dpp.fetch_inactive = self.small(name, 1)? != 0
             }
@@ -294,7 +296,7 @@ impl<'line> Parser<'_, 'line> {
     }
 
     fn memory_flag(&mut self, name: &str, on: bool) -> bool {
-        let (format, inst) = (self.encoding.format, &mut self.inst);
+        let (format, inst) = (self.encoding.format, &mut *self.inst);
         let (buffer, image, export) =
             (self.encoding.is(Flags::BUFFER), self.encoding.is(Flags::IMAGE), format == Format::Exp);
         let cached = !export && format != Format::Ds;

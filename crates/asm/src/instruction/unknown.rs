@@ -1,6 +1,6 @@
 //! Tells the user what was probably meant, and which targets would take a line that this one refuses.
 
-use wavesmith_isa::{Op, Target, nearest};
+use wavesmith_isa::{Inst, Op, Target, nearest};
 use wavesmith_support::{Diagnostic, Loc};
 
 use crate::cursor::Cursor;
@@ -40,7 +40,16 @@ pub fn with_other_targets(
     let mut accepts = |target: Target| {
         symbols.target = target;
         let exists = name.starts_with("v_dual_") || target.instruction_set().by_mnemonic(name).is_some();
-        exists && super::parse(mnemonic, Loc::NONE, &mut { operands }, symbols, &mut Vec::new()).is_ok()
+        exists
+            && super::parse(
+                mnemonic,
+                Loc::NONE,
+                &mut { operands },
+                symbols,
+                &mut Inst::default(),
+                &mut Vec::new(),
+            )
+            .is_ok()
     };
     let other_size = if own.wave_size() == 32 { 64 } else { 32 };
     let note = if own.supports_wave_size(other_size) && accepts(own.with_wave_size(other_size)) {

@@ -39,8 +39,17 @@ pub fn vop3_interp<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
         c.operand(VOP3_SOURCES[2], &mut inst.src[2], 1, Src(2));
     }
     let alu = &mut inst.alu;
-    c.split([bit(62), bit(61), bit(63)], &mut alu.neg, "neg");
-    c.split([bit(9), bit(8), bit(10)], &mut alu.abs, "abs");
+    for (mask, fields, name) in
+        [(&mut alu.neg, [bit(62), bit(63)], "neg"), (&mut alu.abs, [bit(9), bit(10)], "abs")]
+    {
+        let mut packed = *mask & 1 | *mask >> 1;
+        c.split(
+            [fields[0].when(c.shape.src[0].is_value()), fields[1].when(c.shape.src[2].is_value())],
+            &mut packed,
+            name,
+        );
+        *mask = packed & 1 | (packed & 2) << 1;
+    }
     c.masked(VOP3_OP_SEL, c.encoding.op_sel_mask(c.target), &mut alu.op_sel, "op_sel");
     c.field(VOP3_CLAMP, &mut alu.clamp, "clamp");
     c.field(VOP3_OMOD.when(traits.contains(Traits::OMOD)), &mut alu.omod, "omod");

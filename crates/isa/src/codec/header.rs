@@ -145,6 +145,31 @@ pub fn dual<const DECODE: bool>(coder: &mut Coder<DECODE>, wide: &mut bool) {
     }
 }
 
+/// The instruction that the bits are if they have this format's prefix.
+#[inline(always)]
+fn find(format: Format, words: &Words, target: &Target) -> Option<(Format, &'static Encoding)> {
+    let (header, set) = (header(format, target), target.instruction_set());
+    let loads_scales = matches!(bits(23, 16).read(words), 0x35 | 0x3a | 0xac);
+    if words[0] as u32 & header.mask != u32::from(header.prefix) << 16
+        || header.tag.0.read(words) != header.tag.1
+        || format == Format::Scaled && !loads_scales
+    {
+        return None;
+    }
+    let opcode = (header.opcode.read(words) | header.opcode_high.read(words) << header.opcode.width) as u16;
+    let promoted = |short| {
+        let encoding = set.by_opcode(short, opcode.checked_sub(vop3_base(short, target))?)?;
+        encoding.has_form(Form::Vop3, target).then_some(encoding)
+    };
+    let encoding = match set.by_opcode(format, opcode) {
+        None if format == Format::Vop3 => {
+            [Format::Vopc, Format::Vop2, Format::Vop1, Format::Vintrp].into_iter().find_map(promoted)
+        }
+        encoding => encoding,
+    };
+    Some((format, encoding?))
+}
+
 /// Finds the instruction and its form.
 pub fn read(words: &Words, target: &Target) -> Option<(&'static Encoding, Form)> {
     use Format::*;
@@ -152,34 +177,26 @@ pub fn read(words: &Words, target: &Target) -> Option<(&'static Encoding, Form)>
     if VOPD3_PREFIX.0.read(words) == VOPD3_PREFIX.1 && target.has(Feature::Gfx1250Insts) {
         return Some((set.by_opcode(Vopd, VOPD3_OPCODE.read(words) as u16)?, Form::Dual));
     }
-    // Where prefixes overlap, the longer one comes first.
-    let candidates: &[Format] = match words[0] as u32 >> 26 {
-        ..0x20 => &[Vop1, Vopc, Vop2],
-        0x20..0x30 => &[Sopp, Sop1, Sopc, Sopk, Sop2],
-        0x36 => &[Ds],
-        0x37 | 0x3b => &[Global, Scratch, Flat],
-        0x33..=0x35 => &[Scaled, Vop3p, Vop3, Vintrp, Vinterp, Ldsdir, Vimage],
-        _ => &[Smem, Vopd, Mtbuf, Mubuf, Mimg, Vsample, Vintrp, Exp],
-    };
-    let (format, encoding) = candidates.iter().find_map(|&format| {
-        let header = header(format, target);
-        if words[0] as u32 & header.mask != u32::from(header.prefix) << 16
-            || header.tag.0.read(words) != header.tag.1
-        {
-            return None;
+    // The 32-bit formats have the same prefixes in every generation.
+    let (format, encoding) = match words[0] as u32 >> 23 {
+        0xfc..=0xff => find(Vop1, words, target),
+        0xf8..=0xfb => find(Vopc, words, target),
+        ..0xf8 => find(Vop2, words, target),
+        0x17f => find(Sopp, words, target),
+        0x17e => find(Sopc, words, target),
+        0x17d => find(Sop1, words, target),
+        0x160..0x17d => find(Sopk, words, target),
+        0x100..0x160 => find(Sop2, words, target),
+        prefix => {
+            let candidates: &[Format] = match prefix >> 3 {
+                0x36 => &[Ds],
+                0x37 | 0x3b => &[Global, Scratch, Flat],
+                0x33..=0x35 => &[Vop3, Scaled, Vop3p, Vintrp, Vinterp, Ldsdir, Vimage],
+                _ => &[Smem, Vopd, Mtbuf, Mubuf, Mimg, Vsample, Vintrp, Exp],
+            };
+            candidates.iter().find_map(|format| find(*format, words, target))
         }
-        let opcode =
-            (header.opcode.read(words) | header.opcode_high.read(words) << header.opcode.width) as u16;
-        let promoted = |short| {
-            let encoding = set.by_opcode(short, opcode.checked_sub(vop3_base(short, target))?)?;
-            (format == Vop3 && encoding.has_form(Form::Vop3, target)).then_some(encoding)
-        };
-        let encoding = set
-            .by_opcode(format, opcode)
-            .or_else(|| [Vopc, Vop2, Vop1, Vintrp].into_iter().find_map(promoted))?;
-        let loads_scales = matches!(bits(23, 16).read(words), 0x35 | 0x3a | 0xac);
-        (format != Scaled || loads_scales).then_some((format, encoding))
-    })?;
+    }?;
     let long = matches!(format, Vop3 | Vop3p);
     let form = match if long { VOP3_SOURCES[0] } else { bits(8, 0) }.read(words) {
         _ if format == Vopd => Form::Dual,

@@ -133,7 +133,11 @@ pub fn flat<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     let (fields, format, generation) = (flat_fields(c), c.encoding.format, c.target.generation());
     let gfx1250 = c.target.has(Feature::Gfx1250Insts);
     let returns = cache(c, inst, fields.cache);
-    c.offset(fields.offset, &mut inst.imm);
+    if c.shape.src[2].is_value() {
+        c.offset(fields.offset, &mut inst.imm);
+    } else if inst.imm != 0 {
+        c.fail(Modifier("offset"), EncodeError::UNSUPPORTED_HERE);
+    }
     c.field(bit(13).when(c.encoding.has(Traits::LDS) && generation < Gfx11), &mut inst.mem.lds, "lds");
     c.field(bit(7).when(gfx1250), &mut inst.mem.nv, "nv");
     c.field(bit(48).when(gfx1250), &mut inst.mem.scale_offset, "scale_offset");

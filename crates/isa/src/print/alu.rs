@@ -3,8 +3,8 @@
 use super::Printer;
 use crate::symbol::{self, DppControl};
 use crate::{
-    Encoding, Feature, Flags, Form, Format, Generation, Immediate, Operand, OperandType, Role, Slot, Traits,
-    op,
+    AluMods, Encoding, Feature, Flags, Form, Format, Generation, Immediate, Operand, OperandType, Role, Slot,
+    Traits, op,
 };
 
 /// The modifiers that wrap one source.
@@ -71,6 +71,7 @@ impl Printer<'_> {
             let short = matches!(self.inst.form, Form::Native | Form::Dpp16 | Form::Dpp8)
                 && self.encoding.format.is_short_valu();
             if self.target.has(Feature::True16)
+                || self.encoding.has(Traits::NEEDS_TRUE16)
                 || op_sel != 0 && (short || !self.encoding.has(Traits::OP_SEL))
             {
                 self.text.push(if op_sel >> op_sel_bit & 1 != 0 { ".h" } else { ".l" });
@@ -85,13 +86,17 @@ impl Printer<'_> {
         index: u8,
         Wrappers { neg, abs, sext }: Wrappers,
     ) {
+        if !(neg || abs || sext) {
+            self.next();
+            self.value(operand, slot);
+            return self.half(operand, slot, index);
+        }
         // A minus sign before a number would be read as part of it.
         let constant = operand.is_inline_constant() || operand.is_literal();
         let (open, close) = match (neg, abs) {
             _ if sext => ("sext(", ")"),
-            (false, false) => ("", ""),
-            (true, false) if constant => ("neg(", ")"),
-            (true, false) => ("-", ""),
+            (_, false) if constant => ("neg(", ")"),
+            (_, false) => ("-", ""),
             (false, true) => ("|", "|"),
             (true, true) => ("-|", "|"),
         };
@@ -144,6 +149,9 @@ impl Printer<'_> {
 
     fn modifiers(&mut self) {
         let (alu, format) = (self.inst.alu, self.encoding.format);
+        if alu == AluMods::default() && !self.encoding.is(Flags::INTERP) {
+            return;
+        }
         self.text.flag("high", self.inst.interp.high);
         self.truth_table();
         if format != Format::Vinterp {
@@ -279,7 +287,7 @@ impl Printer<'_> {
     fn dual_half(&mut self, encoding: &Encoding, dst: Operand, src: &[Operand], neg: u8) {
         let name = if encoding.op == op::V_BITOP3_B32 { "v_bitop2_b32" } else { encoding.mnemonic() };
         self.text.push("v_dual").push(&name["v".len()..]);
-        self.separator = " ";
+        self.has_operand = false;
         self.register(dst);
         for (index, (slot, src)) in (0..).zip(encoding.dual_sources().iter().zip(src)) {
             let implied = slot.ty == OperandType::Mask && !self.inst.dual.wide;

@@ -28,7 +28,7 @@ pub fn print_with(inst: &Inst, target: &Target, substitutes: Substitutes, out: &
     let Some(encoding) = target.instruction_set().encoding(inst.op) else {
         return out.extend(["<", inst.op.name(), " does not exist on ", target.processor().name, ">"]);
     };
-    let mut printer = Printer { text: Text(out), inst, encoding, target, substitutes, separator: " " };
+    let mut printer = Printer { text: Text(out), inst, encoding, target, substitutes, has_operand: false };
     if inst.form == Form::Dual {
         return printer.dual();
     }
@@ -51,14 +51,18 @@ struct Printer<'a> {
     encoding: &'static Encoding,
     target: &'a Target,
     substitutes: Substitutes<'a>,
-    /// What comes before the next operand.
-    separator: &'static str,
+    /// Whether the next operand needs a comma before it.
+    has_operand: bool,
 }
 
 impl<'a> Printer<'a> {
     /// Starts the next operand.
     #[inline]
     fn next(&mut self) -> &mut Text<'a> {
-        self.text.push(std::mem::replace(&mut self.separator, ", "))
+        if std::mem::replace(&mut self.has_operand, true) {
+            self.text.push(", ")
+        } else {
+            self.text.push(" ")
+        }
     }
 }

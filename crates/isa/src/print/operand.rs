@@ -1,7 +1,7 @@
 //! Registers and constants as text.
 
 use super::{Printer, Text};
-use crate::{Operand, OperandType, Role, Slot, inline_constant};
+use crate::{Accepts, Operand, OperandType, Role, Slot, inline_constant};
 
 /// Registers that have names: the code, the name of one register, and that of the pair it starts.
 #[rustfmt::skip]
@@ -36,10 +36,31 @@ const NAMED: [(u16, &str, &str); 25] = [
 impl Operand {
     /// The register that is written `name`, if it is not a numbered one. `src_` may be left out.
     pub fn from_name(name: &str) -> Option<Self> {
+        // Most words that reach here are modifiers, which their first two letters rule out.
+        let short = name.strip_prefix("src_").unwrap_or(name);
+        if !matches!(
+            short.as_bytes().first_chunk(),
+            Some(
+                b"vc"
+                    | b"ex"
+                    | b"m0"
+                    | b"nu"
+                    | b"fl"
+                    | b"xn"
+                    | b"tb"
+                    | b"tm"
+                    | b"sh"
+                    | b"pr"
+                    | b"po"
+                    | b"sc"
+                    | b"ld"
+            )
+        ) {
+            return None;
+        }
         NAMED.iter().find_map(|&(code, single, pair)| {
             let is_single = name == single || single.strip_prefix("src_") == Some(name);
-            (is_single || name == pair && !pair.is_empty())
-                .then_some(Self::new(code, if is_single { 1 } else { 2 }))
+            (is_single || name == pair).then_some(Self::new(code, if is_single { 1 } else { 2 }))
         })
     }
 }
@@ -55,23 +76,18 @@ pub fn print_operand(operand: Operand, out: &mut String) {
 impl Text<'_> {
     #[inline]
     pub fn operand(&mut self, operand: Operand) -> &mut Self {
-        let (file, first) = match operand.code {
-            Operand::VGPR0..Operand::AGPR0 => ("v", Operand::VGPR0),
-            ..Operand::VCC_LO => ("s", 0),
-            _ if operand.is_agpr() => ("a", Operand::AGPR0),
-            Operand::TTMP0..Operand::M0 => ("ttmp", Operand::TTMP0),
+        let (_, first) = match operand.code {
+            Operand::VGPR0..Operand::AGPR0 => (self.push("v"), Operand::VGPR0),
+            ..Operand::VCC_LO => (self.push("s"), 0),
+            _ if operand.is_agpr() => (self.push("a"), Operand::AGPR0),
+            Operand::TTMP0..Operand::M0 => (self.push("ttmp"), Operand::TTMP0),
             _ => return self.unnumbered(operand),
         };
         let index = operand.code - first;
         if operand.len <= 1 {
-            return self.push(file).decimal(index);
+            return self.decimal(index);
         }
-        self.push(file)
-            .push("[")
-            .decimal(index)
-            .push(":")
-            .decimal(index + u16::from(operand.len) - 1)
-            .push("]")
+        self.push("[").decimal(index).push(":").decimal(index + u16::from(operand.len) - 1).push("]")
     }
 
     fn unnumbered(&mut self, operand: Operand) -> &mut Self {
@@ -132,12 +148,23 @@ impl Printer<'_> {
         } else {
             let shown =
                 u64::from(if slot.ty.is_16_bit() { u32::from(literal as u16) } else { literal as u32 });
-            let inline = slot.role != Role::Literal && inline_constant(shown, slot.ty, self.target).is_some();
-            let widened = slot.ty == OperandType::B64
-                && shown >> 31 != 0
-                && self.encoding.takes_literal64(self.inst.form, self.target);
-            (shown, (inline || widened).then_some("lit("))
+            let inline = slot.accepts.contains(Accepts::INLINE)
+                && inline_constant(shown, slot.ty, self.target).is_some();
+            (shown, inline.then_some("lit("))
         };
         self.text.push(wrapper.unwrap_or("")).hex(shown).push(if wrapper.is_some() { ")" } else { "" });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_named_register_is_found() {
+        for (code, name, _) in NAMED {
+            assert_eq!(Operand::from_name(name), Some(Operand::new(code, 1)));
+        }
+        assert_eq!(Operand::from_name("scc"), Some(Operand::new(Operand::SCC, 1)));
     }
 }

@@ -17,6 +17,21 @@ impl Text<'_> {
     #[inline]
     pub fn decimal(&mut self, value: impl Into<i64>) -> &mut Self {
         let value = value.into();
+        // Nearly every number is a register's.
+        if let Ok(small @ ..1000) = u64::try_from(value) {
+            if small >= 100 {
+                self.digit(small / 100);
+            }
+            if small >= 10 {
+                self.digit(small / 10 % 10);
+            }
+            self.digit(small % 10);
+            return self;
+        }
+        self.long_decimal(value)
+    }
+
+    fn long_decimal(&mut self, value: i64) -> &mut Self {
         if value < 0 {
             self.0.push('-');
         }

@@ -62,6 +62,7 @@ pub const SDWA_PRESERVE: u8 = 2;
 pub const SDWA_UNUSED: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
 /// The bits of `s_set_gpr_idx_on`'s mode, lowest first.
 pub const GPR_INDEX_MODES: [&str; 4] = ["SRC0", "SRC1", "SRC2", "DST"];
+pub const LAST_ATTRIBUTE: u8 = 32;
 pub const INTERP_PARAMETERS: [&str; 3] = ["p10", "p20", "p0"];
 pub const INTERP_CHANNELS: [&str; 4] = ["x", "y", "z", "w"];
 pub const MATRIX_FORMATS: [&str; 5] =

@@ -5,7 +5,8 @@ use crate::Generation::*;
 use crate::Place::{Dst, Modifier, Src, Whole};
 use crate::symbol::{self, DppControl};
 use crate::{
-    Accepts, EncodeError, Feature, Flags, Form, Format, Op, Operand, Role, Slot, Target, Traits, op,
+    Accepts, EncodeError, Feature, Flags, Form, Format, Op, Operand, OperandType, Role, Slot, Target, Traits,
+    op,
 };
 
 /// How many different scalar registers and literals a vector instruction may read.
@@ -27,43 +28,70 @@ pub(super) fn constant_bus_reads(sources: &[Operand]) -> usize {
 
 impl Checker<'_> {
     pub(super) fn alu(&self) -> Result {
-        let (inst, encoding) = (self.inst, self.encoding);
-        for index in 0..2 {
-            let slot = encoding.dst(index, self.target);
+        let (inst, encoding, shape) = (self.inst, self.encoding, self.encoding.shape());
+        for (index, slot) in [encoding.dst(0, self.target), shape.dst[1]].into_iter().enumerate() {
             if slot.is_value() {
                 self.operand(inst.dst[index], slot.accepts, slot.len(self.target), Dst(index as u8))?;
             }
         }
-        let sources = [inst.src[0], inst.src[1], inst.src[2], inst.matrix.scale[0], inst.matrix.scale[1]];
-        for (index, slot) in encoding.shape().src.iter().enumerate() {
-            match slot.role {
-                Role::Absent => break,
-                Role::Value => {
-                    let len = encoding.source_len(index, inst, self.target);
-                    self.operand(sources[index], self.accepted(*slot, index), len, Src(index as u8))?;
+        let is_matrix = encoding.is(Flags::MFMA | Flags::WMMA);
+        let mut others = 0;
+        for (index, slot) in shape.src.iter().enumerate().take_while(|(_, slot)| slot.role != Role::Absent) {
+            let (src, place) =
+                (if index < 3 { inst.src[index] } else { inst.matrix.scale[index - 3] }, Src(index as u8));
+            others += usize::from(!src.is_vgpr());
+            if slot.is_value() {
+                let len = if is_matrix {
+                    encoding.source_len(index, inst, self.target)
+                } else {
+                    slot.len(self.target)
+                };
+                self.operand(src, self.accepted(*slot, index), len, place)?;
+                match src.code {
+                    Operand::LDS_DIRECT => self.lds_direct(index)?,
+                    Operand::LITERAL64 => {
+                        let wide = matches!(slot.ty, OperandType::B64 | OperandType::F64);
+                        require(
+                            wide && encoding.takes_literal64(inst.form, self.target),
+                            place,
+                            "cannot be a 64-bit literal here",
+                        )?;
+                    }
+                    _ => {}
                 }
-                _ => {}
             }
         }
-        if !encoding.is(Flags::VALU) {
-            let counts_register = encoding.is(Flags::WAIT)
-                && encoding.format == Format::Sopk
-                && self.target.generation() >= Gfx11;
-            require(
-                !counts_register || inst.src[0].code == Operand::NULL,
-                Src(0),
-                "must be null on this target",
-            )?;
-            let direct = sources.iter().any(|src| src.code == Operand::LDS_DIRECT);
-            return require(!direct, Whole, "only a vector instruction can read lds_direct");
+        if encoding.is(Flags::SALU) {
+            return self.scalar();
         }
-        self.constant_bus()?;
-        self.lds_direct()?;
+        if others + usize::from(encoding.is(Flags::READS_VCC | Flags::READS_M0)) > 1 {
+            self.constant_bus()?;
+        }
+        if inst.dst[0].code == Operand::M0 {
+            require(!encoding.is(Flags::CROSS_LANE), Dst(0), "cannot be m0")?;
+        }
+        require(inst.interp.attribute <= symbol::LAST_ATTRIBUTE, Whole, "there is no such attribute")?;
         require(inst.interp.parameter < 3, Src(0), EncodeError::OUT_OF_RANGE)?;
         match inst.form {
             Form::Sdwa => self.sdwa(),
             Form::Dpp16 | Form::Vop3Dpp16 => self.dpp16(),
-            _ if encoding.is(Flags::MFMA | Flags::WMMA) => self.matrix(),
+            _ if is_matrix => self.matrix(),
+            _ => Ok(()),
+        }
+    }
+
+    fn scalar(&self) -> Result {
+        let inst = self.inst;
+        match inst.op {
+            op::S_SET_GPR_IDX_ON | op::S_SET_GPR_IDX_MODE => {
+                require(inst.imm < 16, Whole, "there is no such indexing mode")
+            }
+            _ if self.encoding.format == Format::Sopk
+                && self.encoding.is(Flags::WAIT)
+                && self.target.generation() >= Gfx11 =>
+            {
+                require(inst.src[0].code == Operand::NULL, Src(0), "must be null on this target")
+            }
             _ => Ok(()),
         }
     }
@@ -94,9 +122,7 @@ impl Checker<'_> {
     fn constant_bus(&self) -> Result {
         let (inst, encoding) = (self.inst, self.encoding);
         let implied = match encoding.flags {
-            flags if flags.contains(Flags::READS_VCC) => {
-                Operand::new(Operand::VCC_LO, self.target.mask_len())
-            }
+            flags if flags.contains(Flags::READS_VCC) => Operand::new(Operand::VCC_LO, 2),
             flags if flags.contains(Flags::READS_M0) => Operand::new(Operand::M0, 1),
             _ => Operand::NONE,
         };
@@ -114,27 +140,18 @@ impl Checker<'_> {
             1 => "the constant bus carries only one scalar register or literal for this instruction",
             _ => "the constant bus carries only two scalar registers or literals",
         };
-        require(constant_bus_reads(&[read(0), read(1), read(2), implied]) <= limit, Whole, message)?;
-        let wide_literal = inst.src.iter().any(|src| src.code == Operand::LITERAL64);
-        require(
-            !wide_literal || encoding.takes_literal64(inst.form, self.target),
-            Whole,
-            "a 64-bit literal needs a 32-bit encoding",
-        )
+        require(constant_bus_reads(&[read(0), read(1), read(2), implied]) <= limit, Whole, message)
     }
 
-    fn lds_direct(&self) -> Result {
-        let Some(index) = self.inst.src.iter().position(|src| src.code == Operand::LDS_DIRECT) else {
-            return Ok(());
-        };
-        let reversed = self.inst.op.name().contains("subrev")
-            || self.inst.op.name().contains("shlrev")
-            || self.inst.op.name().contains("shrrev");
-        let allowed = index == 0
-            && !reversed
-            && self.inst.form != Form::Sdwa
-            && self.encoding.shape().src[0].len(self.target) == 1;
-        require(allowed, Src(index as u8), "cannot be lds_direct")
+    fn lds_direct(&self, index: usize) -> Result {
+        let reversed = ["subrev", "shlrev", "shrrev"].iter().any(|part| self.inst.op.name().contains(part));
+        let fits =
+            self.encoding.shape().src[0].len(self.target) == 1 && !self.inst.op.name().contains("permlane");
+        require(
+            index == 0 && fits && !reversed && self.inst.form != Form::Sdwa,
+            Src(index as u8),
+            "cannot be lds_direct",
+        )
     }
 
     fn sdwa(&self) -> Result {
@@ -185,22 +202,19 @@ impl Checker<'_> {
             require(!overlaps, Src(2), "must be the destination or must not overlap it")?;
         }
         if encoding.has(Traits::INDEX_KEY) {
-            // The index register has two bits for each pair of elements of a row of A.
-            let keys = if self.target.wave_size() == 64
-                && inst.src[0].len * 2 <= inst.src[1].len
-                && !matches!(inst.op, op::V_SWMMAC_I32_16X16X64_IU4)
-            {
-                4
-            } else {
+            // A key picks this many bits of the index register in wave32, and half as many in wave64.
+            let bits = if inst.op == op::V_SWMMAC_I32_16X16X64_IU4 { 32 } else { 16 };
+            let keys = if self.target.has(Feature::Gfx1250Insts) && encoding.has(Traits::REUSE) {
                 2
+            } else {
+                self.target.wave_size() as u8 / bits
             };
             require(inst.matrix.index_key < keys, Modifier("index_key"), EncodeError::OUT_OF_RANGE)?;
         }
-        let in_agprs = |operand: Operand| operand.is_agpr();
-        let mixed = encoding.format != Format::Vop3
-            && encoding.shape().src[2].accepts.contains(Accepts::AGPR)
+
+        let mixed = encoding.shape().src[2].accepts.contains(Accepts::AGPR)
             && (addend.is_vgpr() || addend.is_agpr())
-            && in_agprs(addend) != in_agprs(dst);
+            && addend.is_agpr() != dst.is_agpr();
         require(!mixed, Src(2), "must be in the same register file as the destination")
     }
 }

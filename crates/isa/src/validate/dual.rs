@@ -12,6 +12,11 @@ impl Checker<'_> {
         let Some(second) = target.encoding(y.op) else { return Ok(()) };
         self.dual_half(self.encoding, x.dst[0], &x.src, 0)?;
         self.dual_half(second, y.dst, &y.src, 1)?;
+        require(
+            x.src.iter().chain(&y.src).all(|src| src.code != Operand::LITERAL64),
+            Whole,
+            "a pair cannot have a 64-bit literal",
+        )?;
         require(x.alu.abs == 0, Whole, "a dual-issue source cannot have abs")?;
 
         let mut reads =
@@ -33,7 +38,7 @@ impl Checker<'_> {
             return Ok(());
         }
         // gfx1250 has no such dot products, so its assembler has no rule for their banks.
-        if target.has(Feature::Gfx1250Insts) && (self.encoding.is(Flags::DOT) || second.is(Flags::DOT)) {
+        if y.wide && (self.encoding.is(Flags::DOT) || second.is(Flags::DOT)) {
             return Ok(());
         }
         const CONFLICTS: [&str; 3] = [

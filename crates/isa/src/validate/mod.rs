@@ -8,7 +8,10 @@ mod register;
 pub use alu::constant_bus_limit;
 
 use crate::codec::encode_to_array;
-use crate::{EncodeError, Encoding, Flags, Form, Inst, Place, Target, decode, encode, encoded_len};
+use crate::{
+    Dual, EncodeError, Encoding, Feature, Flags, Form, Inst, Op, Operand, OperandType, Place, Target, decode,
+    encode, encoded_len, op,
+};
 
 type Result = std::result::Result<(), EncodeError>;
 
@@ -25,11 +28,38 @@ pub fn validate_and_encode(inst: &Inst, target: &Target, out: &mut Vec<u8>) -> R
     encode(inst, target, out)
 }
 
-/// Like [`decode`], but only for a valid instruction that encodes to the very same bytes.
+/// Like [`decode`], but only for a valid instruction whose text assembles to the very same bytes.
 pub fn decode_exactly(bytes: &[u8], target: &Target) -> Option<(Inst, usize)> {
+    let target = &target.with_feature(Feature::True16, target.has(Feature::True16Encoding));
     let (inst, len) = decode(bytes, target)?;
     let (again, again_len) = check_rules(&inst, target).and_then(|()| encode_to_array(&inst, target)).ok()?;
-    (again[..again_len] == bytes[..len]).then_some((inst, len))
+    (again[..again_len] == bytes[..len] && is_spellable(&inst, target)).then_some((inst, len))
+}
+
+/// Whether an assembler can be made to choose this encoding of the instruction.
+fn is_spellable(inst: &Inst, target: &Target) -> bool {
+    let Some(encoding) = target.encoding(inst.op) else { return false };
+    if inst.form == Form::Dual
+        && target.has(Feature::Gfx1250Insts)
+        && ![inst.op, inst.dual.op].contains(&op::V_CNDMASK_B32)
+    {
+        let other = Inst { dual: Dual { wide: !inst.dual.wide, ..inst.dual }, ..*inst };
+        return inst.dual.wide == prefers_wide_pair(inst.op) || validate(&other, target).is_err();
+    }
+    let mut literals =
+        encoding.shape().src.iter().zip(inst.src).filter(|(_, src)| src.code == Operand::LITERAL);
+    literals.all(|(slot, _)| match slot.ty {
+        OperandType::B64 if encoding.takes_literal64(inst.form, target) => {
+            (65..1 << 31).contains(&inst.literal)
+        }
+        ty => !ty.is_16_bit() || inst.literal >> 16 == 0,
+    })
+}
+
+/// Whether a pair that starts with `first` is encoded as VOPD3 even when VOPD could hold it, as
+/// `llvm-mc` does for one instruction.
+pub fn prefers_wide_pair(first: Op) -> bool {
+    first == op::V_DOT2C_F32_BF16
 }
 
 fn check_rules(inst: &Inst, target: &Target) -> Result {

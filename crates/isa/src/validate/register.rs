@@ -6,8 +6,23 @@ use crate::{Accepts, EncodeError, Feature, Operand, Place, op};
 
 impl Checker<'_> {
     /// Checks that the operand is of a kind in `accepts`, exists, and fills `len` registers.
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&self, operand: Operand, accepts: Accepts, len: u8, place: Place) -> Result {
+        /// Every generation has this many SGPRs.
+        const COMMON_SGPRS: u16 = 102;
+        let is_plain = match operand.code {
+            Operand::VGPR0..Operand::AGPR0 => accepts.contains(Accepts::VGPR),
+            ..COMMON_SGPRS => accepts.contains(Accepts::SGPR),
+            _ => operand.inline_integer().is_some() && accepts.contains(Accepts::INLINE),
+        };
+        if is_plain && operand.len == 1 && len == 1 {
+            Ok(())
+        } else {
+            self.any_operand(operand, accepts, len, place)
+        }
+    }
+
+    fn any_operand(&self, operand: Operand, accepts: Accepts, len: u8, place: Place) -> Result {
         let kind = match operand.code {
             Operand::VGPR0..Operand::AGPR0 | Operand::LDS_DIRECT => Accepts::VGPR,
             _ if operand.is_scalar_register() || operand.is_scalar_source() => Accepts::SGPR,

@@ -40,7 +40,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         .map(|cpu| Target::with_features(cpu, &arguments.mattr.join(",")))
         .transpose()?;
     let text = read_with(&arguments.file, |bytes| match &target {
-        Some(target) if arguments.hex => hex_lines(&String::from_utf8_lossy(bytes), target),
+        Some(target) if arguments.hex => hex_lines(bytes, target),
         _ => listing(&CodeObject::read_all(bytes)?, target.as_ref()),
     })?;
     Ok(output::write(&arguments.output, text.as_bytes())?)
@@ -76,44 +76,58 @@ fn listing(objects: &[CodeObject], wanted: Option<&Target>) -> Result<String, Er
 }
 
 /// One line for each line of bytes: its instruction, or the bytes as data if they are not exactly one.
-fn hex_lines(text: &str, target: &Target) -> Result<String, Error> {
-    let (mut out, mut bytes) = (String::with_capacity(2 * text.len()), Vec::new());
-    for (index, line) in text.lines().enumerate() {
+fn hex_lines(text: &[u8], target: &Target) -> Result<String, Error> {
+    let (mut out, mut bytes, mut rest) = (String::with_capacity(text.len() * 3 / 2), Vec::new(), text);
+    for line in 1.. {
         bytes.clear();
-        let words =
-            line.as_bytes().split(|byte| matches!(byte, b',' | b'[' | b']') || byte.is_ascii_whitespace());
-        for word in words
-            .take_while(|word| !matches!(word.first(), Some(b'#' | b';')))
-            .filter(|word| !word.is_empty())
-        {
-            let digit = |digit: &u8| char::from(*digit).to_digit(16);
-            let byte = match word {
-                [b'0', b'x' | b'X', low] => digit(low),
-                [b'0', b'x' | b'X', high, low] => {
-                    digit(high).zip(digit(low)).map(|(high, low)| high << 4 | low)
-                }
-                _ => None,
-            };
-            let message = || {
-                format!(
-                    "line {}: expected a byte such as 0x7e, but found {:?}",
-                    index + 1,
-                    String::from_utf8_lossy(word)
-                )
-            };
-            bytes.push(byte.ok_or_else(|| Error::new(ErrorKind::Input, message()))? as u8);
-        }
-        match target.disassemble(&bytes) {
-            _ if bytes.is_empty() => continue,
-            Some((text, len)) if len == bytes.len() => out += &text,
-            _ => {
-                out += &format!(
-                    ".byte {}",
-                    bytes.iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(", ")
-                )
+        rest = hex_line(rest, &mut bytes).ok_or_else(|| {
+            Error::new(ErrorKind::Input, format!("line {line}: expected bytes such as 0x00,0x7e"))
+        })?;
+        if !bytes.is_empty() {
+            let start = out.len();
+            if target.disassemble(&bytes, &mut out) != Some(bytes.len()) {
+                let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
+                out.replace_range(start.., &format!(".byte {}", bytes.join(", ")));
             }
+            out.push('\n');
         }
-        out.push('\n');
+        if rest.is_empty() {
+            break;
+        }
     }
     Ok(out)
+}
+
+/// Appends the bytes of the first line, and gives the lines after it.
+fn hex_line<'a>(mut text: &'a [u8], bytes: &mut Vec<u8>) -> Option<&'a [u8]> {
+    // A table, since branches on random digits are mispredicted.
+    const DIGITS: [u8; 256] = {
+        let (mut table, mut byte) = ([u8::MAX; 256], 0);
+        while byte < 128u8 {
+            if let Some(digit) = (byte as char).to_digit(16) {
+                table[byte as usize] = digit as u8;
+            }
+            byte += 1;
+        }
+        table
+    };
+    let digit = |byte: &u8| DIGITS[usize::from(*byte)];
+    loop {
+        text = match text {
+            [b'0', b'x' | b'X', high, low, rest @ ..] if digit(high) | digit(low) < 16 => {
+                bytes.push(digit(high) << 4 | digit(low));
+                rest.strip_prefix(b",").unwrap_or(rest)
+            }
+            [b'0', b'x' | b'X', low, rest @ ..] if digit(low) < 16 => {
+                bytes.push(digit(low));
+                rest
+            }
+            [b'\n', rest @ ..] => return Some(rest),
+            [b',' | b'[' | b']' | b' ' | b'\t' | b'\r', rest @ ..] => rest,
+            [] | [b'#' | b';', ..] => {
+                return Some(text.splitn(2, |byte| *byte == b'\n').nth(1).unwrap_or_default());
+            }
+            _ => return None,
+        };
+    }
 }

@@ -1,0 +1,64 @@
+use wavesmith_asm::listing;
+use wavesmith_object::{Object, SectionId};
+
+use super::{object, text_bytes};
+
+const SCALE: &str = include_str!("../../../../examples/scale.s");
+
+/// What a loader sees of a linked file: each section's address and bytes, and the metadata.
+fn image(object: &Object) -> impl PartialEq + std::fmt::Debug + use<> {
+    let linked = Object::read(&object.write_hsaco().unwrap()).unwrap();
+    let sections: Vec<_> =
+        linked.sections.iter().map(|section| (section.address, section.bytes.clone())).collect();
+    (sections, linked.metadata_document())
+}
+
+#[test]
+fn a_relocatable_object_lists_and_assembles_to_the_same_file() {
+    let original = object("gfx1100", SCALE);
+    let text = listing(&Object::read(&original.write_relocatable()).unwrap());
+    for part in [
+        "s_cbranch_scc1 .LBB0\n",
+        "\n.LBB0:\n\ts_endpgm",
+        "factors@rel32@lo+8",
+        ".amdhsa_kernel scale",
+        ".value_kind:",
+    ] {
+        assert!(text.contains(part), "{part} is not in {text}");
+    }
+    assert_eq!(image(&object("gfx1100", &text)), image(&original));
+}
+
+#[test]
+fn a_linked_object_names_the_data_that_its_code_reaches() {
+    let linked = object("gfx1100", SCALE).write_hsaco().unwrap();
+    let text = listing(&Object::read(&linked).unwrap());
+    assert!(
+        text.contains("s_add_u32 s2, s2, factors@rel32@lo+8\n\ts_addc_u32 s3, s3, factors@rel32@hi+16"),
+        "{text}"
+    );
+    assert_eq!(image(&object("gfx1100", &text)), image(&object("gfx1100", SCALE)));
+}
+
+#[test]
+fn what_does_not_decode_is_data() {
+    let source = "s_branch 1\ns_mov_b32 s0, 0x12345\n.long 0xffffffff\ns_mov_b32 s0, lit(1)\n.byte 7";
+    let text = listing(&object("gfx900", source));
+    assert!(text.ends_with("\ts_branch 1\n\ts_mov_b32 s0, 0x12345\n\t.long 0xffffffff\n\ts_mov_b32 s0, lit(0x1)\n\t.byte 0x07\n"), "{text}");
+    assert_eq!(text_bytes("gfx900", &text), text_bytes("gfx900", source));
+}
+
+#[test]
+fn a_descriptor_with_reserved_bits_is_data() {
+    let mut original = object("gfx1100", SCALE);
+    original[SectionId::RODATA].bytes[30] = 1;
+    let text = listing(&original);
+    assert!(!text.contains(".amdhsa_kernel"));
+    assert_eq!(image(&object("gfx1100", &text)), image(&original));
+}
+
+#[test]
+fn names_that_look_like_operands_are_quoted() {
+    let text = listing(&object("gfx900", "s_mov_b32 s0, \"v1\"@abs32@lo\n\"a b\": s_endpgm"));
+    assert!(text.contains("s_mov_b32 s0, \"v1\"@abs32@lo\n\"a b\":"), "{text}");
+}
