@@ -47,10 +47,13 @@ impl Object {
         let ids = self.merge_symbols(other, &places)?;
         for (section, &(id, start)) in other.sections.iter().zip(&places) {
             for relocation in &section.relocations {
+                if relocation.offset >= section.bytes.len() as u64 {
+                    return Err(Error::Damaged("a relocation lies outside its section".into()));
+                }
                 let symbol = &other[relocation.symbol];
                 let moved = places.get(symbol.section.index()).filter(|_| symbol.kind == SymbolKind::Section);
                 self[id].relocations.push(Relocation {
-                    offset: start.saturating_add(relocation.offset),
+                    offset: start + relocation.offset,
                     symbol: ids[relocation.symbol.index()],
                     addend: relocation.addend.wrapping_add_unsigned(moved.map_or(0, |place| place.1)),
                     ..*relocation

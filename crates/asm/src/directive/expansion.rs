@@ -1,7 +1,7 @@
 //! Macros, repetitions and included files: the directives that give more lines to read.
 
+use std::borrow::Cow;
 use std::cell::Cell;
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
@@ -231,13 +231,15 @@ impl Assembler<'_, '_> {
                 let (marker, after) = rest[start..].split_at(usize::from(rest[start..].starts_with('\\')));
                 let len = after.bytes().take_while(|byte| is_word_byte(*byte)).count();
                 let bound = bindings.iter().find(|binding| len > 0 && binding.0 == &after[..len]);
-                rest = match (bound, after.as_bytes()) {
-                    (Some((_, value)), _) => (line += value, &after[len..]).1,
-                    (None, [b'@', ..]) => (write!(line, "{}", self.expansions), &after[1..]).1,
-                    (None, [b'+', ..]) => (write!(line, "{count}"), &after[1..]).1,
-                    (None, [b'(', b')', ..]) => &after[2..],
-                    _ => (line.extend([marker, &after[..len]]), &after[len..]).1,
+                let (parts, used): ([Cow<str>; 2], _) = match (bound, after.as_bytes()) {
+                    (Some((_, value)), _) => (["".into(), (*value).into()], len),
+                    (None, [b'@', ..]) => (["".into(), self.expansions.to_string().into()], 1),
+                    (None, [b'+', ..]) => (["".into(), count.to_string().into()], 1),
+                    (None, [b'(', b')', ..]) => (Default::default(), 2),
+                    _ => ([marker.into(), after[..len].into()], len),
                 };
+                line.extend(parts);
+                rest = &after[used..];
                 self.input.check_size(out.text.len() + line.len(), loc)?;
             }
             line += rest;

@@ -243,11 +243,12 @@ impl Parser<'_, '_> {
         let (encoding, high) = (self.encoding, halves.high);
         self.inst.alu.op_sel |= high;
         if let Some((list, loc)) = self.wants.op_sel {
-            if !encoding.has(Traits::OP_SEL)
-                && !(encoding.is(Flags::DOT) && list == 0 && encoding.shape().src[0].ty != OperandType::B32)
-                && encoding.op_sel_mask(&self.target) & suffixed == 0
-                && !((self.target.has(Feature::True16) || halves.named.is_none())
-                    && encoding.op_sel_mask(&self.target) != 0)
+            let names_halves = suffixed != 0 || self.target.has(Feature::True16) || halves.named.is_none();
+            let is_idle_dot =
+                encoding.is(Flags::DOT) && list == 0 && encoding.shape().src[0].ty != OperandType::B32;
+            if !(encoding.has(Traits::OP_SEL)
+                || is_idle_dot
+                || names_halves && encoding.op_sel_mask(&self.target) != 0)
             {
                 bail!(loc, "'op_sel' is not supported by this instruction on this target");
             }

@@ -86,7 +86,8 @@ pub fn export<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     for index in 0..4 / components {
         let (enable, src) =
             (bits(components - 1, 0).after(index * components), &mut inst.src[usize::from(index)]);
-        if if DECODE { c.get(enable) != 0 } else { !src.is_none() } {
+        let is_enabled = if DECODE { c.get(enable) != 0 } else { !src.is_none() };
+        if is_enabled {
             c.put(enable, enable.max());
             c.vgpr(bits(39, 32).after(8 * index), src, 1, Src(index));
         }

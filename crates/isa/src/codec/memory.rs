@@ -156,8 +156,8 @@ pub fn flat<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
         c.field(fields.has_vaddr, &mut has_vaddr, "");
     } else if format == Format::Scratch {
         let can_have_none = c.target.has(Feature::Gfx103Insts);
-        has_vaddr =
-            !has_saddr && !(can_have_none && if DECODE { saddr == SADDR_OFF } else { inst.src[0].is_none() });
+        let is_off = if DECODE { saddr == SADDR_OFF } else { inst.src[0].is_none() };
+        has_vaddr = !(has_saddr || can_have_none && is_off);
     }
     if has_saddr && can_have_saddr {
         c.operand(fields.saddr, &mut inst.src[2], c.shape.src[2].len(c.target), Src(2));

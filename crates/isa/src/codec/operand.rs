@@ -121,13 +121,12 @@ impl<const DECODE: bool> Coder<'_, DECODE> {
     /// A source field of nine bits whose vector registers are AGPRs if `accumulator` is set.
     #[inline(always)]
     pub fn source(&mut self, field: Field, accumulator: bool, operand: &mut Operand, len: u8, place: Place) {
-        if accumulator
-            && if DECODE {
-                self.get(field) >= Operand::VGPR0.into()
-            } else {
-                operand.is_vgpr() || operand.is_agpr()
-            }
-        {
+        let is_vector = if DECODE {
+            self.get(field) >= Operand::VGPR0.into()
+        } else {
+            operand.is_vgpr() || operand.is_agpr()
+        };
+        if accumulator && is_vector {
             self.put(field, Operand::VGPR0.into());
             self.vector(field.low_byte(), true, operand, len, place);
         } else {

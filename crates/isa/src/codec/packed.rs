@@ -116,8 +116,8 @@ fn wmma_scales<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
 
 pub fn scaled<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     let len = c.shape.src[3].len(c.target);
-    for index in 0..2 {
-        c.operand(VOP3_SOURCES[index], &mut inst.matrix.scale[index], len, Src(3 + index as u8));
+    for (index, (field, scale)) in (3..).zip(VOP3_SOURCES.into_iter().zip(&mut inst.matrix.scale)) {
+        c.operand(field, scale, len, Src(index));
     }
     if c.encoding.is(Flags::MFMA) {
         c.field(bits(12, 11), &mut inst.alu.op_sel, "op_sel");

@@ -135,7 +135,8 @@ fn either_offset<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
 
 fn both_offsets<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     c.offset(bits(if c.target.generation() >= Gfx12 { 55 } else { 52 }, 32), &mut inst.imm);
-    if if DECODE { c.get(SOFFSET) == c.null() } else { inst.src[3].is_none() } {
+    let is_absent = if DECODE { c.get(SOFFSET) == c.null() } else { inst.src[3].is_none() };
+    if is_absent {
         c.put(SOFFSET, c.null());
     } else {
         c.operand(SOFFSET, &mut inst.src[3], 1, Src(3));

@@ -76,18 +76,24 @@ pub fn print_operand(operand: Operand, out: &mut String) {
 impl Text<'_> {
     #[inline]
     pub fn operand(&mut self, operand: Operand) -> &mut Self {
-        let (_, first) = match operand.code {
-            Operand::VGPR0..Operand::AGPR0 => (self.push("v"), Operand::VGPR0),
-            ..Operand::VCC_LO => (self.push("s"), 0),
-            _ if operand.is_agpr() => (self.push("a"), Operand::AGPR0),
-            Operand::TTMP0..Operand::M0 => (self.push("ttmp"), Operand::TTMP0),
-            _ => return self.unnumbered(operand),
-        };
-        let index = operand.code - first;
-        if operand.len <= 1 {
+        match operand.code {
+            Operand::VGPR0..Operand::AGPR0 => {
+                self.push("v").numbered(operand.code - Operand::VGPR0, operand.len)
+            }
+            ..Operand::VCC_LO => self.push("s").numbered(operand.code, operand.len),
+            _ if operand.is_agpr() => self.push("a").numbered(operand.code - Operand::AGPR0, operand.len),
+            Operand::TTMP0..Operand::M0 => {
+                self.push("ttmp").numbered(operand.code - Operand::TTMP0, operand.len)
+            }
+            _ => self.unnumbered(operand),
+        }
+    }
+
+    fn numbered(&mut self, index: u16, len: u8) -> &mut Self {
+        if len <= 1 {
             return self.decimal(index);
         }
-        self.push("[").decimal(index).push(":").decimal(index + u16::from(operand.len) - 1).push("]")
+        self.push("[").decimal(index).push(":").decimal(index + u16::from(len) - 1).push("]")
     }
 
     fn unnumbered(&mut self, operand: Operand) -> &mut Self {
