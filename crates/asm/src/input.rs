@@ -37,7 +37,7 @@ impl Text {
 
     pub fn push_line(&mut self, line: &str, origin: Origin) {
         // Only a block comment can hold a line break.
-        self.text.extend(line.chars().map(|c| if c == '\n' { ' ' } else { c }).chain(['\n']));
+        self.text.extend(line.chars().map(|c| if matches!(c, '\n' | '\r') { ' ' } else { c }).chain(['\n']));
         self.origins.push(origin);
     }
 
@@ -49,7 +49,8 @@ impl Text {
     #[inline]
     fn line_end(&self, start: usize) -> usize {
         let bytes = self.text.as_bytes();
-        let break_after = |at: usize| memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |len| at + len);
+        let break_after =
+            |at: usize| memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |len| at + len);
         let (mut at, mut end, mut quoted) = (start, break_after(start), false);
         while self.has_block_comments && at + 1 < end {
             match &bytes[at..at + 2] {
@@ -160,7 +161,8 @@ impl Input {
             start: Loc::new(frame.text.base.index() + range.start),
             len: range.len() as u32,
         });
-        (frame.at, frame.line) = (range.end + 1, frame.line + 1);
+        let line_break = if frame.text.text[range.end..].starts_with("\r\n") { 2 } else { 1 };
+        (frame.at, frame.line) = (range.end + line_break, frame.line + 1);
         Some(Line { text: frame.text.clone(), range, origin })
     }
 

@@ -35,7 +35,8 @@ pub fn assemble(sources: &mut Sources, base: Loc, settings: &Settings) -> Result
 /// The runtime and target id that a file names with `.amdgcn_target`, and the wave size of its first kernel.
 pub fn named_target(text: &str) -> Option<(Os, String, Option<u32>)> {
     let argument = |directive: &str| {
-        let mut lines = text.lines().map(|line| Cursor::new(line, Origin { start: Loc::NONE, len: 0 }));
+        let mut lines =
+            text.split(['\n', '\r']).map(|line| Cursor::new(line, Origin { start: Loc::NONE, len: 0 }));
         lines.find_map(|mut line| (line.any_word() == directive).then_some(line))
     };
     let name = argument(".amdgcn_target")?.text_string().ok()?;

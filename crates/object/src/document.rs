@@ -84,6 +84,9 @@ impl Document {
             Self::Bool(value) => out.bool(*value),
             Self::Int(value @ ..0) => _ = encode::write_sint(&mut out.0, *value as i64),
             Self::Int(value) => out.uint(*value as u64),
+            Self::Float(value) if f64::from(*value as f32) == *value => {
+                _ = encode::write_f32(&mut out.0, *value as f32)
+            }
             Self::Float(value) => _ = encode::write_f64(&mut out.0, *value),
             Self::String(text) => _ = out.string(text),
             Self::Array(items) => {

@@ -43,6 +43,11 @@ fn comments_of_every_kind_are_skipped() {
 }
 
 #[test]
+fn any_line_break_ends_a_comment() {
+    assert_eq!(bytes("; a\r.byte 1 ; b\r\n.byte 2\n"), [1, 2]);
+}
+
+#[test]
 fn macros_take_defaults_names_and_the_rest() {
     let text = ".macro put a, b=5, rest:vararg\n.byte \\a, \\b\n.ifnb \\rest\n.byte \\rest\n.endif\n.endm\nput 1\nput b=7, a=2\nput 1 + 2 4, 8, 9";
     assert_eq!(bytes(text), [1, 5, 2, 7, 3, 4, 8, 9]);
