@@ -10,7 +10,7 @@ use wavesmith_ir::{
 };
 use wavesmith_support::{Result, bail};
 
-use crate::cost::is_pure;
+use crate::cost::{has_effect, is_pure};
 use crate::legal::is_legal_type;
 use crate::rewrite::Rewriter;
 
@@ -155,6 +155,13 @@ impl Placer {
         let body = &rw.src;
         for home in body.block_ids().rev() {
             let is_in_loop = rw.loops.loop_of(home).is_some();
+            // A load may go on into the arm that runs next, if no effect lies between.
+            let mut arm = Some(Block(home.0 + 1)).filter(|&next| {
+                body.edges(home).len() == 2
+                    && next.index() < body.blocks.len()
+                    && rw.cfg.preds(next) == [home]
+                    && rw.loops.loop_of(next) == rw.loops.loop_of(home)
+            });
             for edge in body.edges(home) {
                 rw.live_params(edge.target).for_each(|param| self.note_use(rw, rw.arg(edge, param), home));
             }
@@ -164,6 +171,9 @@ impl Placer {
                     continue;
                 }
                 let uses = self.placements[value.index()].block;
+                if arm.is_some() && has_effect(inst) && !inst.op.is_terminator() {
+                    arm = None;
+                }
                 let is_movable = self.placements[value.index()].is_movable;
                 let block = match () {
                     () if inst.op == Alloca
@@ -176,6 +186,7 @@ impl Placer {
                     () if !rw.dominators.dominates(home, uses) => {
                         self.hoist(rw, uniformity, value, rw.dominators.common(home, uses))
                     }
+                    () if inst.op == Load && arm == Some(uses) && self.may_enter_arm(rw, value) => uses,
                     () if is_movable => self.hoist(rw, uniformity, value, self.sink(rw, value, home, uses)),
                     () => home,
                 };
@@ -190,6 +201,14 @@ impl Placer {
                 }
             }
         }
+    }
+
+    /// Arguments stay in the entry block, and a load that could leave a loop should do that instead.
+    fn may_enter_arm(&self, rw: &Rewriter, load: Value) -> bool {
+        let placement = &self.placements[load.index()];
+        let id = rw.loops.loop_of(placement.block);
+        let may_leave_loop = placement.is_movable && id.is_some() && placement.earliest < rw.loops[id].header;
+        !placement.is_shared && !may_leave_loop && rw.src[rw.src[load].args[0]].ty.space() != Space::CONSTANT
     }
 
     fn sink(&self, rw: &Rewriter, value: Value, home: Block, mut target: Block) -> Block {
