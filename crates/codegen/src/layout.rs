@@ -29,6 +29,8 @@ bitflags::bitflags! {
         const DYNAMIC_ALLOCA = 1 << 14;
         /// It calls something that may be any function.
         const UNKNOWN_CALLS = 1 << 15;
+        /// Whole-wave or whole-quad mode.
+        const WIDE_MODES = 1 << 16;
     }
 }
 
@@ -85,6 +87,9 @@ fn needs_of(intrinsic: Intrinsic, target: &Target) -> Needs {
         Intrinsic::STACKSAVE | Intrinsic::STACKRESTORE => Needs::DYNAMIC_ALLOCA,
         Intrinsic::ADDRSPACECAST_NONNULL => Needs::FLAT_SCRATCH | aperture_needs(target),
         Intrinsic::IS_SHARED | Intrinsic::IS_PRIVATE => aperture_needs(target),
+        _ if intrinsic == Intrinsic::SET_INACTIVE || crate::select::requested_mode(intrinsic).is_some() => {
+            Needs::WIDE_MODES
+        }
         _ => Needs::empty(),
     }
 }

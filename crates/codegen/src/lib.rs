@@ -189,7 +189,7 @@ impl Backend {
             let (kind, limit) =
                 [("SGPRs", limits.sgprs), ("VGPRs", limits.vgprs), ("AGPRs", limits.agprs)][bank as usize];
             job.too_large(format_args!(
-                "one of its instructions needs more than the {limit} {kind} that it may have"
+                "it needs more than the {limit} {kind} that it may have, for values that cannot be spilled"
             ))
         })?;
         job.after("allocate", &self.code)?;

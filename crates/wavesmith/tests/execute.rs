@@ -313,6 +313,29 @@ fn a_reduction_sees_only_the_active_lanes() {
 }
 
 #[test]
+fn widened_modes_reach_inactive_lanes_and_leave_their_values_alone() {
+    // Each even lane reads its odd neighbour, which has taken the other branch.
+    let neighbour = |source: &str, mode: &str| {
+        let body = format!(
+            "%before = load i32, ptr addrspace(1) %mine
+          %odd = trunc i32 %id to i1
+          br i1 %odd, label %join, label %even
+        even:
+          {source}
+          %swapped = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %x, i32 177, i32 15, i32 15, i1 false)
+          %read = call i32 @llvm.amdgcn.strict.{mode}.i32(i32 %swapped)
+          br label %join
+        join:
+          %result = phi i32 [%before, %entry], [%read, %even]"
+        );
+        kernel(&body, "")
+    };
+    let filled = "%x = call i32 @llvm.amdgcn.set.inactive.i32(i32 %id, i32 %seven)";
+    check(&neighbour(filled, "wwm"), |id| if id % 2 == 1 { 1000 + id } else { 7 });
+    check(&neighbour("%x = add i32 %seven, 2", "wqm"), |id| if id % 2 == 1 { 1000 + id } else { 9 });
+}
+
+#[test]
 fn a_kernel_with_too_much_lds_is_refused_with_the_figures() {
     let module = "@tile = addrspace(3) global [70000 x i8] undef\n".to_owned()
         + &kernel("%result = load volatile i32, ptr addrspace(3) @tile", "");

@@ -65,6 +65,7 @@ pub struct Colours {
     singles: Vec<u64>,
     /// The first units of the webs that found no place.
     pub homeless: Vec<u32>,
+    whole_wave: Vec<usize>,
     order: Order,
     bank: Bank,
     limit: usize,
@@ -83,6 +84,7 @@ impl Default for Colours {
             ranked: Vec::new(),
             singles: Vec::new(),
             homeless: Vec::new(),
+            whole_wave: Vec::new(),
             order: Order::WidestFirst,
             bank: Bank::Scalar,
             limit: 0,
@@ -236,9 +238,10 @@ impl Colours {
             context.registers[web.first as usize..][..usize::from(unit.len)].fill(UNSET);
             let rank = match self.order {
                 _ if unit.fixed != Unit::FREE => 0,
+                _ if unit.is_whole_wave => 1,
                 // Only half of the registers will do for these.
-                _ if web.crosses_call => 33 - u32::from(unit.len),
-                _ if web.follows_fixed => 33,
+                _ if web.crosses_call => 34 - u32::from(unit.len),
+                _ if web.follows_fixed => 34,
                 Order::WidestFirst if !web.is_simple => 96 - u32::from(unit.len),
                 Order::LongestFirst if !web.is_simple || web.length > LONG_LIFE => {
                     96 - (u64::from(web.length) * u64::from(unit.len).pow(2)).ilog2().min(62)
@@ -263,6 +266,7 @@ impl Colours {
         environment: Environment<'_>,
     ) {
         self.homeless.clear();
+        self.whole_wave.clear();
         self.taken.iter_mut().for_each(Vec::clear);
         self.recent.fill(Stretch::default());
         (self.bank, self.limit, self.order, self.top) = (bank, limit, order, 0);
@@ -302,6 +306,14 @@ impl Colours {
         })
     }
 
+    /// Whole-wave webs are placed early, and after them their registers are taken for good.
+    #[inline]
+    fn seal_whole_wave(&mut self) {
+        while let Some(register) = self.whole_wave.pop() {
+            self.taken[register] = vec![Stretch { start: 0, end: u32::MAX }];
+        }
+    }
+
     fn is_vcc(&self, register: usize, len: usize, target: &Target) -> bool {
         self.bank == Bank::Scalar
             && register == usize::from(Operand::VCC_LO)
@@ -329,13 +341,26 @@ impl Colours {
             .flatten()
             .filter(is_allowed)
             .chain((0..places).map(|index| if from_top { limit - 1 - index } else { index * stride }));
+        if !unit.is_whole_wave {
+            self.seal_whole_wave();
+        }
         let chosen = match unit.fixed {
+            Unit::FREE if unit.is_whole_wave => candidates.find(|&register| {
+                let is_own = |this: &Self, register: usize| {
+                    this.taken[register].is_empty() || this.whole_wave.contains(&register)
+                };
+                (0..len).all(|column| {
+                    is_own(self, register + column)
+                        && self.is_free(context, register + column, first + column)
+                })
+            }),
             Unit::FREE => candidates.find(|&register| {
                 (0..len).all(|column| self.is_free(context, register + column, first + column))
             }),
             code => Some(usize::from(code & 255)),
         };
         let Some(register) = chosen else { return false };
+        self.whole_wave.extend((register..register + len).filter(|_| unit.is_whole_wave));
         for column in 0..len {
             context.registers[first + column] = self.bank.first_code() + (register + column) as u16;
             let list = &mut self.taken[register + column];
@@ -373,6 +398,7 @@ impl Colours {
 
     /// With `roomy` registers to spare it rotates through them; otherwise it takes the tightest gap.
     fn sweep(&mut self, context: &mut Context<'_>, singles: &[u64], roomy: Option<u32>) {
+        self.seal_whole_wave();
         self.free_from.fill(0);
         self.cursors.fill(0);
         for (next, list) in self.next_taken.iter_mut().zip(&self.taken) {

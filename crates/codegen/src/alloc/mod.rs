@@ -15,6 +15,7 @@ use wavesmith_isa::{Feature, Target};
 pub use self::check::check;
 use crate::abi::{FRAME_POINTER, Inputs, PRIVATE_BUFFER, STACK_POINTER};
 use crate::finish::frame::{needs_offset_register, offset_register};
+use crate::layout::Needs;
 use crate::limits::Limits;
 use crate::liveness::Liveness;
 use crate::mir::{Bank, Code};
@@ -104,9 +105,12 @@ impl Allocator {
         outcome: Outcome,
     ) -> Result<(), Bank> {
         let mut rounds = [0; 3];
+        // A reload under a widened `exec` would overwrite lanes that belong to other paths.
+        let may_spill =
+            |bank: Bank| bank == Bank::Scalar || !environment.inputs.needs.contains(Needs::WIDE_MODES);
         // The estimate counts copies that may yet coalesce, so it has to be well over the limit.
         for bank in [Bank::Scalar, Bank::Vector] {
-            if outcome.peak[bank as usize] as u32 > environment.limit(code, bank) * 9 / 8 {
+            if outcome.peak[bank as usize] as u32 > environment.limit(code, bank) * 9 / 8 && may_spill(bank) {
                 self.spiller.run(code, liveness, environment, bank, SLACK[0], &[]);
                 liveness.compute(code);
                 rounds[bank as usize] = 1;
@@ -119,7 +123,7 @@ impl Allocator {
                 return Ok(());
             };
             let round = &mut rounds[bank as usize];
-            let slack = *SLACK.get(*round).ok_or(bank)?;
+            let slack = *SLACK.get(*round).filter(|_| may_spill(bank)).ok_or(bank)?;
             // Where the pressure was simply too high, the spiller knows better what to evict.
             let evicted = if *round > 0 { self.members(code, &self.colours.homeless) } else { Vec::new() };
             *round += 1;

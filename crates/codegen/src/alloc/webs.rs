@@ -240,6 +240,7 @@ impl Webs {
         let len = usize::from(inner.len);
         let fits = outer.fixed == Unit::FREE
             && inner.fixed == Unit::FREE
+            && outer.is_whole_wave == inner.is_whole_wave
             && offset + inner.len <= outer.len
             && to - usize::from(offset) != from
             && u32::from(offset).is_multiple_of(alignment(target, inner.bank, len as u32))

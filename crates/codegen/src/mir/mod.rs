@@ -29,6 +29,8 @@ pub struct Unit {
     pub len: u8,
     /// A lane mask, for which `vcc` allows shorter encodings.
     pub is_mask: bool,
+    /// Written in lanes that control flow has switched off, so its register is shared with no others.
+    pub is_whole_wave: bool,
     /// Written in more than one place.
     pub is_variable: bool,
     /// The operand code of the register that it must have, or [`Unit::FREE`].
@@ -123,8 +125,15 @@ impl Code {
     #[inline]
     pub fn tuple(&mut self, bank: Bank, len: u32) -> Opd {
         let first = self.units.len();
-        let unit =
-            Unit { bank, offset: 0, len: len as u8, is_mask: false, is_variable: false, fixed: Unit::FREE };
+        let unit = Unit {
+            bank,
+            offset: 0,
+            len: len as u8,
+            is_mask: false,
+            is_whole_wave: false,
+            is_variable: false,
+            fixed: Unit::FREE,
+        };
         self.units.extend((0..len as u8).map(|offset| Unit { offset, ..unit }));
         Opd::units(first, len)
     }

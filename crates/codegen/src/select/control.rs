@@ -155,6 +155,7 @@ impl Selector<'_> {
         let mut values = self.body.values(block);
         values.next_back();
         values.try_for_each(|value| self.value(value))?;
+        self.switch_mode(super::modes::Mode::Exact);
         self.terminate(block)
     }
 

@@ -174,6 +174,12 @@ impl Selector<'_> {
     /// Copies pieces into a new tuple, unless an earlier copy serves. What does not depend on the
     /// current loop nest is copied before it.
     pub(super) fn materialise(&mut self, pieces: &[Piece], bank: Bank) -> Opd {
+        if self.widened.mode != super::modes::Mode::Exact {
+            // A copy made elsewhere would lack the other lanes.
+            let dst = self.code.tuple(bank, pieces.len() as u32);
+            self.fill(dst, pieces);
+            return dst;
+        }
         let key = (pieces.len() <= 2)
             .then(|| ([pieces[0], pieces.get(1).copied().unwrap_or(Piece::Fixed(u32::MAX))], bank));
         let is_cheap_to_keep =

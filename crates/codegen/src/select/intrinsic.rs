@@ -63,6 +63,7 @@ impl Selector<'_> {
             || self.plain_intrinsic(value, inst, intrinsic)?
             || self.matrix_intrinsic(value, inst, intrinsic)?
             || self.lane_intrinsic(value, inst, intrinsic)?
+            || self.mode_intrinsic(value, inst, intrinsic)
             || self.buffer_intrinsic(value, inst, intrinsic)?
             || self.control_intrinsic(value, inst, intrinsic)?;
         let exists = |inst: &Inst| !inst.kind.is_real() || self.target.supports(inst.op);

@@ -22,6 +22,7 @@ mod lanes;
 mod lds_pairs;
 mod matrix;
 mod memory;
+mod modes;
 mod ordering;
 mod plain;
 mod value;
@@ -35,6 +36,7 @@ use wavesmith_isa::{Op, Target};
 use wavesmith_support::{Diagnostic, Loc, Result};
 
 pub use self::emit::commuted;
+pub use self::modes::requested as requested_mode;
 use self::value::{Piece, Place};
 use crate::abi::Inputs;
 use crate::flow::Flow;
@@ -63,6 +65,7 @@ pub struct Tables {
     places: Vec<Place>,
     pieces: Vec<Piece>,
     uses: Vec<Uses>,
+    modes: Vec<modes::Mode>,
     /// Copies that keep each lane's last value of something uniform in a divergent loop.
     shadows: FxHashMap<Value, Place>,
     /// Constants and copies that are already in registers, and the block that made each.
@@ -106,6 +109,7 @@ struct Selector<'a> {
     /// The first value of the current block.
     block_start: Value,
     is_on_edge: bool,
+    widened: modes::Widened,
     hoisting: emit::Hoisting,
     registers: entry::Registers,
     /// The last instruction that may have written memory.
@@ -139,12 +143,14 @@ pub fn select(source: Source<'_>, tables: &mut Tables, code: &mut Code) -> Resul
         loc: source.function.loc,
         block_start: Value(0),
         is_on_edge: false,
+        widened: modes::Widened::default(),
         hoisting: emit::Hoisting::default(),
         registers: entry::Registers::default(),
         last_write: Value(0),
         last_lds_store: None,
         lane_mask: control::LaneOps::of(source.target),
     };
+    selector.find_modes()?;
     selector.function()?;
     if code.units.len() > Opd::MAX_UNITS / 2 {
         return Err(Diagnostic::error(source.function.loc, "the function is too large to compile"));
@@ -207,6 +213,9 @@ impl Selector<'_> {
         use Opcode::*;
         let inst = &self.body[value];
         self.loc = inst.loc;
+        if let Some(&mode) = self.t.modes.get(value.index()).filter(|_| !inst.op.is_positionless()) {
+            self.switch_mode(mode);
+        }
         match inst.op {
             Nop | Const | Undef | GlobalAddr | FunctionAddr => return Ok(()),
             // Whatever defines these has placed them.

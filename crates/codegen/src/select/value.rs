@@ -229,6 +229,7 @@ impl<'a> Selector<'a> {
             && self.t.places[value.index()].first == place.first
             && bank == Bank::Vector
             && self.is_divergent(value)
+            && self.t.modes.is_empty()
         {
             // Later uses, which this block dominates, share the tuple.
             self.bind(value, opd);
