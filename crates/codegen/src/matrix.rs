@@ -4,7 +4,7 @@ use wavesmith_isa::{Feature, Flags, Op, Target};
 
 /// Whether it runs on the dense units for narrow types, rather than as `f32` or `f64` arithmetic.
 pub fn is_xdl(op: Op, target: &Target) -> bool {
-    !is_double(op) && !(target.has(Feature::Gfx940Insts) && op.name().ends_with("_f32"))
+    !(is_double(op) || target.has(Feature::Gfx940Insts) && op.name().ends_with("_f32"))
 }
 
 pub fn is_double(op: Op) -> bool {

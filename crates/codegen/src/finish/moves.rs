@@ -15,8 +15,8 @@ pub fn copy(dst: Opd, src: Opd, target: &Target, out: &mut Vec<Inst>) {
     let mut done = 0;
     while done < dst.len() {
         let is_pair = done + 2 <= dst.len()
-            && (dst.code() + done as u16) % 2 == 0
-            && (src.code() + done as u16) % 2 == 0;
+            && (dst.code() + done as u16).is_multiple_of(2)
+            && (src.code() + done as u16).is_multiple_of(2);
         let (op, len) = match (to, from) {
             (Bank::Scalar, _) if is_pair => (S_MOV_B64, 2),
             (Bank::Scalar, _) => (S_MOV_B32, 1),
