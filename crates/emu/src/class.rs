@@ -143,10 +143,11 @@ impl Few {
     }
 }
 
+#[repr(C)]
 pub(crate) struct Class {
-    few: Option<Few>,
-    pub unit: Unit,
     pub traits: Traits,
+    pub unit: Unit,
+    few: Option<Few>,
     pub reads: Vec<Span>,
     pub writes: Vec<Span>,
     /// For a matrix instruction, where it runs and for how many passes.

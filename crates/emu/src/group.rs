@@ -232,7 +232,7 @@ impl<'p> Watched<'p> {
                     if let Some(time) = self.waits.oldest_lds_access() {
                         shared.lds_watch.arrive_with_reads(self.wave.index, time);
                     }
-                } else if !step.class.writes.is_empty() && step.name.starts_with("s_sendmsg_rtn") {
+                } else if step.class.has(Traits::WRITES_SCALAR) && step.name.starts_with("s_sendmsg_rtn") {
                     self.waits.issue(step, shared.traffic, time);
                 }
             }

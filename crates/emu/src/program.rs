@@ -14,13 +14,16 @@ use crate::timing::Cost;
 use crate::wave::{M0, Mode, Wave};
 
 /// Everything about one instruction that does not change from one execution to the next.
+///
+/// What every execution reads comes first, so that it takes few of the host's cache lines.
+#[repr(C, align(64))]
 pub(crate) struct Step {
     pub action: Action,
-    pub class: Class,
-    pub facts: Facts,
-    pub cost: Cost,
     pub address: u64,
     pub size: u64,
+    pub cost: Cost,
+    pub class: Class,
+    pub facts: Facts,
     pub name: &'static str,
     pub inst: Inst,
     /// The same instruction with its registers moved, by the key from [`relative_offsets`].

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 use std::num::NonZero;
+use std::sync::Mutex;
+use std::time::Instant;
 
 use wavesmith::{Compiler, Launch, Options, Source, Target};
 
@@ -11,7 +13,7 @@ use crate::Result;
 const SIZE: usize = 512;
 /// Each work-item computes a square of this side, and steps through K by as much.
 const TILE: usize = 8;
-const BLOCK: usize = 16;
+const BLOCK: usize = 8;
 const RUNS: u32 = 5;
 
 pub fn run(processor: &str) -> Result<()> {
@@ -26,26 +28,34 @@ pub fn run(processor: &str) -> Result<()> {
     let bytes = |values: &[f32]| values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>();
     let (a_bytes, b_bytes, expected) = (bytes(&a), bytes(&b), bytes(&native(&a, &b)));
     let native_time = fastest(RUNS, || Ok(native(std::hint::black_box(&a), &b)))?;
-    println!("{:<16} {:>8} {:>22} {:>14}", "", "ms", "M lane-instructions/s", "times native");
-    println!("{:<16} {:>8.1}", "native Rust", milliseconds(native_time));
+    println!("{:<24} {:>8} {:>22} {:>14}", "", "ms", "M lane-instructions/s", "times native");
+    println!("{:<24} {:>8.1}", "native Rust", milliseconds(native_time));
 
-    for (name, threads) in
-        [("one core", NonZero::<usize>::MIN), ("all cores", std::thread::available_parallelism()?)]
-    {
-        let (mut c, mut lane_instructions) = (vec![0; expected.len()], 0);
-        let time = fastest(RUNS, || {
-            let (groups, block) = ((SIZE / TILE / BLOCK) as u32, BLOCK as u32);
-            let launch = Launch::new().grid([groups, groups, 1]).block([block, block, 1]).threads(threads);
-            lane_instructions =
-                launch.buffer(&mut c).input(&a_bytes).input(&b_bytes).run(code.bytes())?.lane_instructions();
-            Ok(())
-        })?;
-        if c != expected {
-            return Err("the emulated product differs from the native one".into());
-        }
+    let (groups, block) = ((SIZE / TILE / BLOCK) as u32, BLOCK as u32);
+    let (ends, mut lane_instructions) = (Mutex::new(Vec::new()), 0);
+    let note_end = |_, _| ends.lock().into_iter().for_each(|mut ends| ends.push(Instant::now()));
+    let mut emulate = |on_one_core: bool| {
+        let mut c = vec![0; expected.len()];
+        let launch = Launch::new().grid([groups, groups, 1]).block([block, block, 1]);
+        let launch =
+            if on_one_core { launch.threads(NonZero::<usize>::MIN).progress(&note_end) } else { launch };
+        lane_instructions =
+            launch.buffer(&mut c).input(&a_bytes).input(&b_bytes).run(code.bytes())?.lane_instructions();
+        if c == expected { Ok(()) } else { Err("the emulated product differs from the native one".into()) }
+    };
+    let all_cores = fastest(RUNS, || emulate(false))?;
+    let one_core = fastest(RUNS, || emulate(true))?;
+    // On a busy machine no whole launch runs undisturbed, but a workgroup may. All do the same work.
+    let best_workgroup =
+        ends.into_inner()?.windows(2).map(|pair| pair[1] - pair[0]).min().unwrap_or_default();
+    for (name, time) in [
+        ("one core", one_core),
+        ("at its best workgroup", best_workgroup * groups * groups),
+        ("all cores", all_cores),
+    ] {
         let (rate, ratio) =
             (lane_instructions as f64 / time.as_secs_f64() / 1e6, time.div_duration_f64(native_time));
-        println!("{name:<16} {:>8.1} {rate:>22.0} {ratio:>14.1}", milliseconds(time));
+        println!("{name:<24} {:>8.1} {rate:>22.0} {ratio:>14.1}", milliseconds(time));
     }
     Ok(())
 }

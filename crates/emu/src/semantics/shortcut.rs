@@ -3,6 +3,7 @@
 //! With every lane active, no modifier and the default MODE, they read the register file in place and
 //! call nothing. Anything else takes the general path, which gives the same results.
 
+use super::kernel::Alu;
 use super::operand::Source;
 use super::vector::{Destination, Field, Part};
 use crate::wave::{ROW, Row, Wave};
@@ -15,14 +16,44 @@ enum Operation {
     Fma,
 }
 
-pub(super) struct Shortcut {
+/// A [`Source`] in half the room.
+#[derive(Clone, Copy)]
+enum Word {
+    Vector(u16),
+    Scalar(u16),
+    Constant(u32),
+}
+
+struct Shortcut {
     operation: Operation,
-    sources: [Source; 3],
-    pub destination: usize,
+    sources: [Word; 3],
+    destination: u16,
+}
+
+/// The one or two parts of an instruction.
+pub(super) struct Shortcuts(Shortcut, Option<Shortcut>);
+
+impl Shortcuts {
+    pub fn of(parts: &[Part]) -> Option<Self> {
+        let mut each = parts.iter().map(Shortcut::of).collect::<Option<Vec<_>>>()?.into_iter();
+        Some(Self(each.next()?, each.next()))
+    }
+
+    #[inline(always)]
+    pub fn run(&self, wave: &mut Wave, alu: &mut Alu) {
+        let [[a, _], [b, _], [c, _], _] = &mut alu.src;
+        for half in 0..wave.rows() {
+            let first = self.0.compute(wave, half, [a, b, c]);
+            if let Some(second) = &self.1 {
+                *wave.row_mut(second.destination.into(), half) = second.compute(wave, half, [a, b, c]);
+            }
+            *wave.row_mut(self.0.destination.into(), half) = first;
+        }
+    }
 }
 
 impl Shortcut {
-    pub fn of(part: &Part) -> Option<Self> {
+    fn of(part: &Part) -> Option<Self> {
         let operation = match part.name.trim_start_matches("v_").trim_start_matches("pk_") {
             "mov_b32" | "accvgpr_read_b32" | "accvgpr_write_b32" => Operation::Move,
             "add_f32" => Operation::Add,
@@ -34,23 +65,29 @@ impl Shortcut {
         let is_modified =
             part.inputs.iter().any(|input| input.abs || input.neg || input.field != Field::WHOLE)
                 || (part.clamp || part.omod != 0 || part.field != Field::WHOLE);
-        let sources = [0, 1, 2].map(|index| part.inputs[index.min(part.inputs.len() - 1)].source);
-        (!is_modified).then_some(Self { operation, sources, destination })
+        let word = |index: usize| match part.inputs[index.min(part.inputs.len() - 1)].source {
+            Source::Vector(register) => Some(Word::Vector(register as u16)),
+            Source::Scalar(slot) | Source::ScalarPair(slot) => Some(Word::Scalar(slot as u16)),
+            Source::Constant(bits) => Some(Word::Constant(bits as u32)),
+            _ => None,
+        };
+        let sources = [word(0)?, word(1)?, word(2)?];
+        (!is_modified).then_some(Self { operation, sources, destination: destination as u16 })
     }
 
     #[inline(always)]
     fn row<'a>(&self, index: usize, wave: &'a Wave, half: usize, spare: &'a mut Row) -> &'a Row {
-        match self.sources[index] {
-            Source::Vector(register) => wave.row(register, half),
-            source => {
-                *spare = [source.uniform(wave) as u32; ROW];
-                spare
-            }
-        }
+        let uniform = match self.sources[index] {
+            Word::Vector(register) => return wave.row(register.into(), half),
+            Word::Scalar(slot) => wave.scalars[usize::from(slot)],
+            Word::Constant(bits) => bits,
+        };
+        *spare = [uniform; ROW];
+        spare
     }
 
     #[inline(always)]
-    pub fn compute(&self, wave: &Wave, half: usize, [a, b, c]: [&mut Row; 3]) -> Row {
+    fn compute(&self, wave: &Wave, half: usize, [a, b, c]: [&mut Row; 3]) -> Row {
         let (a, b, c) = (self.row(0, wave, half, a), self.row(1, wave, half, b), self.row(2, wave, half, c));
         match self.operation {
             Operation::Move => *a,

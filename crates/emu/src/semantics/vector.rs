@@ -10,7 +10,7 @@ use super::cross_lane::Shuffle;
 use super::kernel::{Alu, Denormals, Exact, Kernel, Rows, Value};
 use super::operand::{Source, Type, scalar_slot};
 use super::scalar::low_bits;
-use super::shortcut::Shortcut;
+use super::shortcut::Shortcuts;
 use super::{Action, Binder, Shared, action, compare, convert, division, float, integer, packed};
 use crate::class::select_bit;
 use crate::simd::widest;
@@ -125,25 +125,23 @@ pub(super) fn run(binder: &Binder, parts: Vec<Part>) -> Option<Action> {
         _ => None,
     };
     let first = binder.vector(inst.src[0]).map(|register| (register, usize::from(inst.src[0].len.min(2))));
-    let shortcuts = parts
-        .iter()
-        .map(Shortcut::of)
-        .collect::<Option<_>>()
-        .filter(|_| shuffle.is_none())
-        .unwrap_or_default();
-    let lanewise = Lanewise { shortcuts, parts, shuffle: shuffle.zip(first), flags, writes_exec };
+    let shortcuts = Shortcuts::of(&parts).filter(|_| shuffle.is_none());
+    let lanewise = Box::new(Lanewise { parts, shuffle: shuffle.zip(first), flags, writes_exec });
     action(move |wave, shared| {
         widest(
             #[inline(always)]
-            || lanewise.run(wave, shared),
+            || match &shortcuts {
+                Some(shortcuts) if wave.exec() == wave.all_lanes() && wave.mode.is_plain() => {
+                    shortcuts.run(wave, &mut shared.alus[0])
+                }
+                _ => lanewise.run(wave, shared),
+            },
         );
         Ok(())
     })
 }
 
 struct Lanewise {
-    /// One for each part, or none.
-    shortcuts: Vec<Shortcut>,
     parts: Vec<Part>,
     /// DPP's pattern, with the first source's register and width.
     shuffle: Option<(Shuffle, (usize, usize))>,
@@ -156,20 +154,6 @@ impl Lanewise {
     #[inline(always)]
     fn run(&self, wave: &mut Wave, Shared { alus, data, .. }: &mut Shared) {
         let (mut active, mut shuffled) = (wave.exec(), None);
-        if let [first, rest @ ..] = &self.shortcuts[..]
-            && active == wave.all_lanes()
-            && wave.mode.is_plain()
-        {
-            let [[a, _], [b, _], [c, _], _] = &mut alus[0].src;
-            for half in 0..wave.rows() {
-                let result = first.compute(wave, half, [a, b, c]);
-                if let [second] = rest {
-                    *wave.row_mut(second.destination, half) = second.compute(wave, half, [a, b, c]);
-                }
-                *wave.row_mut(first.destination, half) = result;
-            }
-            return;
-        }
         if let Some((shuffle, (register, words))) = &self.shuffle {
             for (word, values) in data.iter_mut().take(*words).enumerate() {
                 active = shuffle.gather(wave, register + word, values);
