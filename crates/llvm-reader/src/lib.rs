@@ -39,6 +39,10 @@ impl Reader {
         self.lower.reset();
         if is_bitcode(bytes) {
             bitcode::read(bytes, base, &mut self.lower, wanted)?;
+        } else if memchr::memchr(b'\n', bytes).is_none() && bytes.contains(&b'\r') {
+            // LLVM ends a comment at a lone carriage return too. Every offset stays as it is.
+            let text: Vec<u8> = bytes.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect();
+            text::read(&text, base, &mut self.lower, &mut self.tables)?;
         } else {
             text::read(bytes, base, &mut self.lower, &mut self.tables)?;
         }

@@ -27,6 +27,12 @@ fn initial_bytes(definition: &str) -> Vec<u8> {
 }
 
 #[test]
+fn a_comment_ends_at_a_lone_carriage_return() {
+    let module = read("; A comment.\rdefine void @f() {\r  ret void ; Another.\r}\r");
+    assert!(function(&module, "f").is_defined());
+}
+
+#[test]
 fn text_and_bitcode_give_the_same_kernel() {
     let [text, bitcode] = [TEXT, BITCODE].map(|input| {
         let module = read(input);
