@@ -25,11 +25,6 @@ impl EncodeError {
     pub(crate) const fn new(place: Place, message: &'static str) -> Self {
         Self { place, message }
     }
-
-    /// Whether the trouble is that a modifier does not exist here at all.
-    pub fn is_unsupported_modifier(&self) -> bool {
-        matches!(self.place, Place::Modifier(_)) && self.message == Self::UNSUPPORTED_HERE
-    }
 }
 
 impl std::fmt::Display for EncodeError {

@@ -46,10 +46,6 @@ pub fn pack_memory_and_ds(memory: u8, ds: u8) -> u16 {
     u16::from(memory.min(63)) << 8 | u16::from(ds.min(63))
 }
 
-pub fn unpack_memory_and_ds(imm: u16) -> (u8, u8) {
-    ((imm >> 8) as u8 & 63, imm as u8 & 63)
-}
-
 /// A hardware counter of outstanding operations, by gfx12's names.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Counter {

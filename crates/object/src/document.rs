@@ -68,10 +68,6 @@ impl Document {
         if let Self::Int(value) = *self { value.try_into().ok() } else { None }
     }
 
-    pub fn as_bool(&self) -> Option<bool> {
-        if let Self::Bool(value) = *self { Some(value) } else { None }
-    }
-
     pub fn encode(&self) -> Vec<u8> {
         let mut packer = Packer::default();
         self.pack(&mut packer);
