@@ -173,7 +173,7 @@ pub fn assemble(
     };
     let totals = total_resources(functions, module, layout);
     if os == Os::Hsa {
-        object.metadata.kernels();
+        object.metadata.kernels().printf.clone_from(&module.printf_formats);
     }
     for (index, compiled) in functions {
         let (function, symbol) = (

@@ -90,6 +90,7 @@ impl Module {
 
     /// Defines what `libraries` can of the symbols that the module uses. Others stay undefined.
     pub fn link(&mut self, libraries: &[Module]) -> Result<()> {
+        self.printf_formats.extend(libraries.iter().flat_map(|library| library.printf_formats.clone()));
         let mut offered = FxHashMap::default();
         for (index, library) in libraries.iter().enumerate() {
             for symbol in

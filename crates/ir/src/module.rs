@@ -20,6 +20,8 @@ pub struct Module {
     pub module_asm: String,
     /// 4, 5 or 6, where the input asks for one.
     pub code_object_version: Option<u8>,
+    /// What the runtime needs to print each call of `printf`, as the metadata spells it.
+    pub printf_formats: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]

@@ -43,6 +43,7 @@ pub struct MetadataTable<'a> {
     kinds: FxHashMap<u64, (Vec<u8>, Option<Attachment>)>,
     last_name: Vec<u8>,
     flags: Vec<u64>,
+    printf_formats: Vec<u64>,
 }
 
 impl<'a> MetadataTable<'a> {
@@ -116,6 +117,9 @@ impl<'a> Parser<'a, '_> {
             NAMED_TUPLE if table.last_name == b"llvm.module.flags" => {
                 table.flags.clone_from(&record.operands)
             }
+            NAMED_TUPLE if table.last_name == b"llvm.printf.fmts" => {
+                table.printf_formats.clone_from(&record.operands)
+            }
             NAMED_TUPLE | DECLARATION_ATTACHMENT | INDEX_OFFSET | INDEX => {}
             FILE => table.nodes.push(Node::InFile(record.get(1))),
             LEXICAL_BLOCK | LEXICAL_BLOCK_FILE => table.nodes.push(Node::InFile(record.get(2))),
@@ -128,6 +132,11 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn module_flags(&mut self) {
         for &flag in &self.metadata.flags {
             self.lower.module_flag(&self.metadata.items(flag as usize));
+        }
+        for &format in &self.metadata.printf_formats {
+            if let [Item::String(text)] = self.metadata.items(format as usize)[..] {
+                self.lower.module.printf_formats.push(String::from_utf8_lossy(text).into_owned());
+            }
         }
     }
 

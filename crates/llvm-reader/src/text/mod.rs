@@ -128,6 +128,13 @@ impl<'a> Parser<'a, '_> {
         if let Some(flags) = self.outline.module_flags {
             lowered::children(&self.nodes(), flags).for_each(|flag| self.lower.module_flag(&flag));
         }
+        if let Some(formats) = self.outline.printf_formats {
+            for format in lowered::children(&self.nodes(), formats) {
+                if let [lowered::Item::String(text)] = format[..] {
+                    self.lower.module.printf_formats.push(owned_name(text));
+                }
+            }
+        }
         Ok(())
     }
 

@@ -38,6 +38,7 @@ pub struct Outline<'a> {
     /// Numbers and positions, sorted.
     metadata: Vec<(u64, usize)>,
     pub module_flags: Option<usize>,
+    pub printf_formats: Option<usize>,
 }
 
 impl<'a> Outline<'a> {
@@ -77,6 +78,7 @@ impl<'a> Outline<'a> {
                         self.types.insert(name, cursor.pos);
                     }
                     b'!' if name == b"llvm.module.flags" => self.module_flags = Some(cursor.pos),
+                    b'!' if name == b"llvm.printf.fmts" => self.printf_formats = Some(cursor.pos),
                     b'!' if name.first().is_some_and(u8::is_ascii_digit) => {
                         self.metadata.push((cursor.digits(start + 1).0, cursor.pos));
                     }
