@@ -71,22 +71,23 @@ fn is_dynamic(global: &ir::Global) -> bool {
     matches!(global.init, Init::External) && global.size == 0
 }
 
-fn needs_of(intrinsic: Intrinsic, target: &Target) -> Needs {
+fn needs_of(intrinsic: Intrinsic, module: &Module, target: &Target) -> Needs {
     match intrinsic {
         Intrinsic::DISPATCH_PTR => Needs::DISPATCH_PTR,
         Intrinsic::QUEUE_PTR => Needs::QUEUE_PTR,
         Intrinsic::IMPLICITARG_PTR => Needs::HIDDEN_ARGUMENTS,
         Intrinsic::DISPATCH_ID => Needs::DISPATCH_ID,
         Intrinsic::KERNARG_SEGMENT_PTR => Needs::KERNARG_PTR,
-        Intrinsic::WORKGROUP_ID_X => Needs::WORKGROUP_X,
-        Intrinsic::WORKGROUP_ID_Y => Needs::WORKGROUP_Y,
-        Intrinsic::WORKGROUP_ID_Z => Needs::WORKGROUP_Z,
+        Intrinsic::WORKGROUP_ID_X | Intrinsic::CLUSTER_ID_X => Needs::WORKGROUP_X,
+        Intrinsic::WORKGROUP_ID_Y | Intrinsic::CLUSTER_ID_Y => Needs::WORKGROUP_Y,
+        Intrinsic::WORKGROUP_ID_Z | Intrinsic::CLUSTER_ID_Z => Needs::WORKGROUP_Z,
         Intrinsic::WORKITEM_ID_X => Needs::WORKITEM_X,
         Intrinsic::WORKITEM_ID_Y => Needs::WORKITEM_Y,
         Intrinsic::WORKITEM_ID_Z => Needs::WORKITEM_Z,
+        Intrinsic::TRAP if !target.has(Feature::Gfx9Insts) => Needs::QUEUE_PTR,
         Intrinsic::STACKSAVE | Intrinsic::STACKRESTORE => Needs::DYNAMIC_ALLOCA,
-        Intrinsic::ADDRSPACECAST_NONNULL => Needs::FLAT_SCRATCH | aperture_needs(target),
-        Intrinsic::IS_SHARED | Intrinsic::IS_PRIVATE => aperture_needs(target),
+        Intrinsic::ADDRSPACECAST_NONNULL => Needs::FLAT_SCRATCH | aperture_needs(module, target),
+        Intrinsic::IS_SHARED | Intrinsic::IS_PRIVATE => aperture_needs(module, target),
         _ if intrinsic == Intrinsic::SET_INACTIVE || crate::select::requested_mode(intrinsic).is_some() => {
             Needs::WIDE_MODES
         }
@@ -94,8 +95,12 @@ fn needs_of(intrinsic: Intrinsic, target: &Target) -> Needs {
     }
 }
 
-fn aperture_needs(target: &Target) -> Needs {
-    if target.has(Feature::ApertureRegs) { Needs::empty() } else { Needs::HIDDEN_ARGUMENTS }
+fn aperture_needs(module: &Module, target: &Target) -> Needs {
+    match module.code_object_version {
+        _ if target.has(Feature::ApertureRegs) => Needs::empty(),
+        Some(4) => Needs::QUEUE_PTR,
+        _ => Needs::HIDDEN_ARGUMENTS,
+    }
 }
 
 /// The optional hidden arguments that `body` loads, or all if their address goes anywhere else.
@@ -127,12 +132,12 @@ fn scan(module: &Module, function: &ir::Function, target: &Target) -> FunctionLa
     let mut found = FunctionLayout { is_defined: function.is_defined(), ..FunctionLayout::default() };
     for inst in &function.body.insts {
         match inst.op {
-            Opcode::Intrinsic => found.needs |= needs_of(Intrinsic(inst.imm as u16), target),
-            Opcode::GlobalAddr if matches!(inst.ty.space(), Space::LOCAL | Space::REGION) => {
+            Opcode::Intrinsic => found.needs |= needs_of(Intrinsic(inst.imm as u16), module, target),
+            Opcode::GlobalAddr if inst.ty.space() == Space::LOCAL => {
                 found.lds.push((GlobalId(inst.imm as u32), 0));
             }
             Opcode::AddrSpaceCast => {
-                found.needs |= aperture_needs(target);
+                found.needs |= aperture_needs(module, target);
                 if function.body[inst.args[0]].ty.space() == Space::PRIVATE {
                     found.needs |= Needs::FLAT_SCRATCH;
                 }
@@ -244,6 +249,13 @@ impl Layout {
             }
             (layout.lds_size, layout.has_dynamic_lds) = (size as u32, dynamic.is_some());
         }
+        // The global data share is a memory of its own, which all functions see alike.
+        let in_gds = |&(id, _): &(GlobalId, u32)| module.globals[id.index()].space == Space::REGION;
+        let mut gds: Vec<_> =
+            (0..module.globals.len()).map(|id| (GlobalId::new(id), 0)).filter(in_gds).collect();
+        place(module, &mut gds, 0);
+        shared_lds.extend(gds);
+        shared_lds.sort_unstable();
         Ok(Self { functions, shared_lds })
     }
 

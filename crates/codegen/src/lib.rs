@@ -136,6 +136,7 @@ impl Backend {
                 code.frame.size
             )));
         };
+        finish::m0::track(code, target);
         finish::branches::simplify(code);
         if target.has(Feature::Vopd) && target.wave_size() == 32 {
             finish::dual::pair_up(code, target);

@@ -29,3 +29,9 @@ pub fn is_local(module: &Module, symbol: Symbol) -> bool {
     };
     is_defined || linkage == Linkage::Internal || visibility != Visibility::Default
 }
+
+/// Whether reading the program counter gives its 48 bits without their sign.
+pub fn counter_lacks_sign(target: &wavesmith_isa::Target) -> bool {
+    use wavesmith_isa::Feature;
+    target.has(Feature::Gfx12Insts) && !target.has(Feature::Gfx1250Insts)
+}

@@ -163,7 +163,8 @@ pub enum Opcode {
     // These have pooled operands. With several results, their type is void.
     /// Calls function `imm`.
     Call,
-    /// Calls its first operand.
+    /// Calls its first operand. Unless `imm` is 0, it counts from 1 in
+    /// [`Module::signatures`](crate::Module::signatures).
     CallIndirect,
     /// `imm` is an [`Intrinsic`].
     Intrinsic,

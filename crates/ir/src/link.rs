@@ -238,6 +238,9 @@ impl Linker<'_> {
                         let (Symbol::Function(FunctionId(id)) | Symbol::Global(GlobalId(id))) =
                             self.translate(index, symbol)?;
                         inst.imm = id.into();
+                    } else if inst.op == Opcode::CallIndirect && inst.imm != 0 {
+                        self.module.signatures.push(library.signatures[inst.imm as usize - 1].clone());
+                        inst.imm = self.module.signatures.len() as u64;
                     } else if inst.op == Opcode::InlineAsm {
                         self.module.inline_asm.push(library.inline_asm[inst.imm as usize].clone());
                         inst.imm = self.module.inline_asm.len() as u64 - 1;

@@ -16,6 +16,8 @@ pub struct Module {
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
     pub inline_asm: Vec<InlineAsm>,
+    /// The parameters of those indirect calls that pass some in SGPRs or by value.
+    pub signatures: Vec<Vec<Param>>,
     /// Assembly outside any function.
     pub module_asm: String,
     /// 4, 5 or 6, where the input asks for one.

@@ -178,6 +178,11 @@ fn lanes(body: &Body, inst: &Inst) -> Lanes {
         Opcode::Atomic | Opcode::CmpXchg | Opcode::Call | Opcode::CallIndirect | Opcode::InlineAsm => {
             Lanes::Divergent
         }
+        // On gfx1250 the flat address holds the lane's number.
+        Opcode::AddrSpaceCast if body[inst.args[0]].ty.space() == Space::PRIVATE => Lanes::Divergent,
+        Opcode::Intrinsic if inst.intrinsic() == Some(crate::Intrinsic::ADDRSPACECAST_NONNULL) => {
+            Lanes::Divergent
+        }
         Opcode::DynAlloca => Lanes::Uniform,
         _ => inst.intrinsic().map_or(Lanes::Operands, |intrinsic| intrinsic.lanes()),
     }

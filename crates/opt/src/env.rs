@@ -44,8 +44,14 @@ impl Env {
                 max_workitem_id: sizes.map(|size| size.max(1) - 1),
                 max_workgroup_id: [0, 1, 2].map(|axis| {
                     // Two of the ids share one register where the hardware delivers them in trap temporaries.
-                    let by_hardware =
-                        if axis > 0 && target.has(Feature::ArchitectedSgprs) { 0xffff } else { u32::MAX };
+                    let by_hardware = if axis > 0
+                        && target.has(Feature::ArchitectedSgprs)
+                        && !target.has(Feature::Clusters)
+                    {
+                        0xffff
+                    } else {
+                        u32::MAX
+                    };
                     attributes
                         .max_workgroups
                         .map_or(u32::MAX, |counts| counts[axis].wrapping_sub(1))

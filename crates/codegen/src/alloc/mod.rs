@@ -14,7 +14,7 @@ use wavesmith_isa::{Feature, Target};
 
 pub use self::check::check;
 use crate::abi::{FRAME_POINTER, Inputs, PRIVATE_BUFFER, STACK_POINTER};
-use crate::finish::frame::{needs_offset_register, offset_register};
+use crate::finish::frame::{needs_offset_register, needs_staging, offset_register};
 use crate::layout::Needs;
 use crate::limits::Limits;
 use crate::liveness::Liveness;
@@ -71,7 +71,9 @@ impl Environment<'_> {
                 // Across calls they have to be preserved ones, which are every other eight.
                 let kept_back =
                     if code.frame.has_calls && for_lanes > 0 { 2 * for_lanes + 8 } else { for_lanes };
-                self.limits.vgprs.saturating_sub(kept_back + self.borrowed_agprs(code))
+                self.limits.vgprs.saturating_sub(
+                    kept_back + u32::from(needs_staging(code, self.target)) + self.borrowed_agprs(code),
+                )
             }
             Bank::Accumulator => self.limits.agprs + self.borrowed_agprs(code),
         }

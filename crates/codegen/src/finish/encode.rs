@@ -77,6 +77,11 @@ fn to_isa(inst: &Inst, target: &Target) -> isa::Inst {
         _ if inst.kind == Kind::Matrix && target.has(Feature::Mai) => {
             [out.alu.cbsz, out.alu.abid, out.alu.blgp, _] = imm.to_le_bytes()
         }
+        // It has both a register number and a constant, which is small.
+        _ if inst.op == S_SETREG_IMM32_B32 => {
+            (out.imm, out.literal) = (inst.imm, u64::from(inst.src[0].code() - Operand::INT0));
+            out.src[0] = Opd::LITERAL.operand();
+        }
         _ if inst.has_literal() => out.literal = u64::from(imm),
         _ => out.imm = inst.imm,
     }
@@ -188,7 +193,7 @@ impl Encoder<'_> {
         self.put(&to_isa(&Inst::new(S_GETPC_B64, inst.dst[0], &[]), self.target))?;
         let counter = self.bytes.len();
         let mut steps = smallvec::SmallVec::<[Inst; 3]>::new();
-        if self.target.generation() >= Generation::Gfx12 {
+        if symbol::counter_lacks_sign(self.target) {
             steps.push(Inst::new(S_SEXT_I32_I16, high, &[high]));
         }
         steps.extend([

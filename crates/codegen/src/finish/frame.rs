@@ -18,6 +18,8 @@ pub struct Frames<'a> {
     base: Option<Opd>,
     size: u32,
     uses_private_memory: bool,
+    /// The VGPR through which AGPRs are written, where they need one.
+    pub staging: Opd,
     /// The VGPRs whose lanes hold SGPRs.
     lanes: Vec<Opd>,
     /// Preserved SGPRs that the function writes, and the lane slot of the first.
@@ -39,6 +41,13 @@ pub fn needs_offset_register(size: u32, inputs: &Inputs, target: &Target) -> boo
     size.saturating_add(SAVED_BYTES) > *target.offset_range(op).end() as u32
 }
 
+/// Whether copies to AGPRs need a spare VGPR: the first chip that had them writes them from VGPRs only.
+pub fn needs_staging(code: &Code, target: &Target) -> bool {
+    target.has(Feature::Mai)
+        && !target.has(Feature::Gfx90aInsts)
+        && code.units.iter().any(|unit| unit.bank == Bank::Accumulator)
+}
+
 impl<'a> Frames<'a> {
     /// Finishes `code.frame`. Returns nothing if it is too large.
     pub fn plan(
@@ -48,15 +57,27 @@ impl<'a> Frames<'a> {
         inputs: &'a Inputs,
         target: &'a Target,
     ) -> Option<Self> {
+        let stages = needs_staging(code, target);
         let (is_kernel, frame) = (function.convention == Convention::Kernel, &mut code.frame);
         let mut is_used = [false; 768];
-        if !is_kernel || frame.lane_slots > 0 {
+        if !is_kernel || frame.lane_slots > 0 || stages {
             registers
                 .iter()
                 .filter(|&&register| register < 768)
                 .for_each(|&register| is_used[usize::from(register)] = true);
         }
         is_used[usize::from(FRAME_POINTER.code())] = inputs.moves_stack();
+        // Inline assembly may list as clobbered what the chip does not have.
+        is_used[target.addressable_sgprs() as usize..usize::from(Operand::VCC_LO)].fill(false);
+        let mut staging = Opd::NONE;
+        if stages {
+            let is_free = |&index: &usize| {
+                !is_used[usize::from(Operand::VGPR0) + index]
+                    && (is_kernel || !is_preserved(Bank::Vector, index))
+            };
+            staging = Operand::vgpr((0..256).find(is_free)? as u16, 1).into();
+            is_used[usize::from(staging.code())] = true;
+        }
         let saved = |bank: Bank| -> Vec<Opd> {
             let is_saved = |&index: &usize| {
                 !is_kernel && is_used[usize::from(bank.first_code()) + index] && is_preserved(bank, index)
@@ -91,6 +112,7 @@ impl<'a> Frames<'a> {
                 base: inputs.frame_base(function),
                 size: frame.size,
                 uses_private_memory: frame.size > 0 || inputs.moves_stack(),
+                staging,
                 lanes,
                 saved_sgprs,
                 saved_vgprs: (saved_vgprs, saved_vgprs_offset),

@@ -5,15 +5,19 @@
 //! a branch or around a loop.
 
 use wavesmith_isa::op::S_NOP;
-use wavesmith_isa::{Generation, Target};
+use wavesmith_isa::{Feature, Generation, Target};
 
 use super::dataflow;
+use super::overlap::Overlap;
 use super::rdna::Rdna;
 use super::wait_states::WaitStates;
 use super::{Registers, has_no_code, reads, writes};
 use crate::mir::{Code, Inst, Kind};
 
 pub fn avoid(code: &mut Code, target: &Target, is_kernel: bool) {
+    if target.has(Feature::Gfx1250Insts) {
+        return dataflow::run(code, &mut Overlap { is_kernel });
+    }
     if target.generation() >= Generation::Gfx10 {
         dataflow::run(code, &mut Rdna { target, is_kernel });
     } else {

@@ -6,8 +6,8 @@ use wavesmith_isa::{Feature, Operand, OperandType, Target};
 
 use super::frame::Frames;
 use super::moves::copy;
+use super::reads;
 use super::shorten::shorten;
-use super::{reads, writes};
 use crate::abi::Inputs;
 use crate::mir::{AsmOperand, Code, Inst, Kind, Marks, Opd};
 
@@ -58,16 +58,13 @@ pub fn lower(
         if block == 0 {
             frames.prologue(out);
         }
-        let mut m0 = None;
         for inst in insts {
             let mut inst = *inst;
             for opd in inst.dst.iter_mut().chain(&mut inst.src).filter(|opd| opd.is_virtual()) {
                 *opd = Opd::physical(registers[opd.first()], opd.len());
             }
             inst.marks.remove(Marks::GLUED);
-            if !sets_m0_again(&inst, &mut m0) {
-                lower_inst(inst, code, &frames, target, out);
-            }
+            lower_inst(inst, code, &frames, target, out);
         }
         out[start..]
             .iter()
@@ -79,32 +76,17 @@ pub fn lower(
     Some(usage)
 }
 
-/// Follows what `m0` holds through a block, and says whether `inst` would put the same there.
-#[inline]
-fn sets_m0_again(inst: &Inst, m0: &mut Option<(Opd, i32)>) -> bool {
-    if inst.op == S_MOV_B32 && inst.dst[0] == Opd::M0 {
-        return m0.replace((inst.src[0], inst.imm)) == Some((inst.src[0], inst.imm));
-    }
-    if let Some((source, _)) = *m0
-        && (matches!(inst.kind, Kind::Call | Kind::Asm)
-            || writes(inst).any(|dst| dst.overlaps(source) || dst == Opd::M0))
-    {
-        *m0 = None;
-    }
-    false
-}
-
 #[inline]
 fn lower_inst(mut inst: Inst, code: &mut Code, frames: &Frames<'_>, target: &Target, out: &mut Vec<Inst>) {
     let tied = inst.tied_slot();
     if tied != 0 {
-        copy(inst.dst[0], inst.src[tied], target, out);
+        copy(inst.dst[0], inst.src[tied], frames.staging, target, out);
         // A load keeps half of its destination without having to wait for it.
         let is_partial_load = inst.kind.is_memory() && !inst.has(Marks::EFFECT);
         inst.src[tied] = if is_partial_load { Opd::NONE } else { inst.dst[0] };
     }
     match inst.kind {
-        Kind::Copy => copy(inst.dst[0], inst.src[0], target, out),
+        Kind::Copy => copy(inst.dst[0], inst.src[0], frames.staging, target, out),
         Kind::Def if inst.src[0].is_none() && !inst.has(Marks::EFFECT) => {}
         Kind::Use => {
             // Inline assembly numbers its operands from 1 here; the statement that they belong to is the

@@ -8,7 +8,9 @@ pub mod encode;
 pub mod frame;
 pub mod hazards;
 pub mod lower;
+pub mod m0;
 mod moves;
+mod overlap;
 mod rdna;
 mod relax;
 mod shorten;
@@ -37,6 +39,10 @@ impl Registers {
             self.0[word] |= bits as u64;
             self.0[word + 1] |= (bits >> 64) as u64;
         }
+    }
+
+    fn add_all(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own |= other);
     }
 
     #[inline]

@@ -5,13 +5,23 @@ use wavesmith_isa::{Feature, Target};
 
 use crate::mir::{Bank, Inst, Opd};
 
-/// Appends the moves for `dst = src`. The two may overlap.
+/// Appends the moves for `dst = src`. The two may overlap. `staging` is the VGPR through which AGPRs are
+/// written, on the chip that can fill them from nothing else.
 #[inline]
-pub fn copy(dst: Opd, src: Opd, target: &Target, out: &mut Vec<Inst>) {
+pub fn copy(dst: Opd, src: Opd, staging: Opd, target: &Target, out: &mut Vec<Inst>) {
     if dst.code() == src.code() {
         return;
     }
     let (to, from, start) = (Bank::of_code(dst.code()), Bank::of_code(src.code()), out.len());
+    if to == Bank::Accumulator && from != Bank::Vector && staging.is_some() {
+        let backwards = dst.code() > src.code();
+        for index in (0..dst.len()).map(|index| if backwards { dst.len() - 1 - index } else { index }) {
+            let read = if from == Bank::Scalar { V_MOV_B32 } else { V_ACCVGPR_READ_B32 };
+            out.push(Inst::new(read, staging, &[src.part(index, 1)]));
+            out.push(Inst::new(V_ACCVGPR_WRITE_B32, dst.part(index, 1), &[staging]));
+        }
+        return;
+    }
     let mut done = 0;
     while done < dst.len() {
         let is_pair = done + 2 <= dst.len()

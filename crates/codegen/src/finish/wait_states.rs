@@ -188,6 +188,12 @@ impl WaitStates<'_> {
             },
             _ if inst.kind == Kind::Matrix => u32::from(event.lifetime),
             _ if inst.form == Form::Dpp16 || inst.op.is(Flags::WRITES_SRC0) => 2,
+            _ if event.op == V_ACCVGPR_READ_B32
+                && inst.kind.is_memory()
+                && !self.target.has(Feature::Gfx90aInsts) =>
+            {
+                2
+            }
             _ if inst.op == V_ACCVGPR_READ_B32 && !self.target.has(Feature::Gfx90aInsts) => 3,
             Trigger::TransWrote if inst.kind == Kind::Valu => 1,
             Trigger::PartWritten if is_valu => 1,

@@ -72,7 +72,7 @@ impl Selector<'_> {
     /// A 64-bit pointer moved by `distance`, which neighbouring accesses share.
     pub(super) fn moved_pointer(&mut self, pointer: Value, distance: i32) -> [Piece; 2] {
         let pair = if self.ty(pointer).bits() == 32 {
-            [self.piece(pointer, 0), Piece::ZERO]
+            [self.piece(pointer, 0), self.constant32_high_half()]
         } else {
             self.pair(pointer)
         };
@@ -104,7 +104,11 @@ impl Selector<'_> {
 
     pub(super) fn global_address(&mut self, pointer: Value, lane: Value, offset: i32) -> Address {
         let held = self.fitting(GLOBAL_LOAD_B32, offset, 1);
-        if !self.is_scalar(pointer) {
+        let may_go_back = lane.is_some()
+            && self.target.has(Feature::Gfx1250Insts)
+            && !self.body.facts(lane).is_non_negative();
+        // On gfx1250 the lane's offset has a sign.
+        if !self.is_scalar(pointer) || may_go_back {
             return Address::new(Family::Global, self.whole_address(pointer, lane, offset - held), held);
         }
         let (vector, distance) = match lane {
@@ -136,11 +140,15 @@ impl Selector<'_> {
 
     /// Global memory through a buffer that covers all addresses, on chips with no flat instructions.
     fn addr64_address(&mut self, pointer: Value, lane: Value, offset: i32, bytes: i32) -> Address {
-        const RAW_32_BIT_DATA: u32 = 0x0000_f000;
+        const RAW_32_BIT_DATA: Piece = Piece::Const(0x0000_f000);
         let held = self.fitting(BUFFER_LOAD_B32, offset, bytes);
-        let vector = self.whole_address(pointer, lane, offset - held);
-        let base = self
-            .gather(&[Piece::ZERO, Piece::ZERO, Piece::ZERO, Piece::Const(RAW_32_BIT_DATA)], Bank::Scalar);
+        let (start, vector) = if self.is_scalar(pointer) {
+            let lane = if lane.is_some() { self.piece(lane, 0) } else { Piece::ZERO };
+            (self.moved_pointer(pointer, offset - held), self.gather(&[lane, Piece::ZERO], Bank::Vector))
+        } else {
+            ([Piece::ZERO; 2], self.whole_address(pointer, lane, offset - held))
+        };
+        let base = self.gather(&[start[0], start[1], Piece::ZERO, RAW_32_BIT_DATA], Bank::Scalar);
         Address { base, scalar_offset: Opd::ZERO, ..Address::new(Family::Buffer, vector, held) }
     }
 

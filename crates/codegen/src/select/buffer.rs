@@ -54,16 +54,29 @@ impl Selector<'_> {
         value: Value,
         [pointer, stride, size, flags]: [Value; 4],
     ) -> Result<()> {
-        if self.target.has(Feature::Gfx1250Insts) {
-            return self.unsupported("making a buffer resource");
-        }
-        let ([low, high], stride) = (self.pair(pointer), self.piece(stride, 0));
-        let (high, stride) = (
-            self.logic_piece(Opcode::And, high, Piece::Const(0xffff)),
-            self.shift_piece(Opcode::Shl, stride, 16),
-        );
-        let pieces =
-            [low, self.logic_piece(Opcode::Or, high, stride), self.piece(size, 0), self.piece(flags, 0)];
+        let ([low, high], [stride, flags]) =
+            (self.pair(pointer), [stride, flags].map(|field| self.piece(field, 0)));
+        let mut size = self.pieces(size);
+        size.resize(2, Piece::ZERO);
+        // Each field is a register, the bits to drop at its bottom, the bits to keep and where they go.
+        let fields: [&[(Piece, u32, u32, u32)]; 3] = if self.target.has(Feature::Gfx1250Insts) {
+            [
+                &[(high, 0, 25, 0), (size[0], 0, 7, 25)],
+                &[(size[0], 7, 25, 0), (size[1], 0, 7, 25)],
+                &[(size[1], 7, 6, 0), (stride, 0, 16, 12), (flags, 0, 4, 28)],
+            ]
+        } else {
+            [&[(high, 0, 16, 0), (stride, 0, 16, 16)], &[(size[0], 0, 32, 0)], &[(flags, 0, 32, 0)]]
+        };
+        let [second, third, fourth] = fields.map(|fields| {
+            fields.iter().fold(Piece::ZERO, |dword, &(piece, from, bits, to)| {
+                let field =
+                    self.extract_field(piece, from, if to + bits == 32 { 32 - from } else { bits }, false);
+                let field = self.shift_piece(Opcode::Shl, field, to);
+                self.logic_piece(Opcode::Or, dword, field)
+            })
+        });
+        let pieces = [low, second, third, fourth];
         if self.are_scalar(&pieces) {
             let tuple = self.gather(&pieces, Bank::Scalar);
             self.bind(value, tuple);

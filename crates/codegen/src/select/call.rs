@@ -61,6 +61,11 @@ fn passed_dwords(ty: Type) -> u32 {
     if is_spread(ty) { ty.lanes() } else { ty.dwords() }
 }
 
+/// Results that the registers cannot hold go where a hidden first argument points.
+fn returns_in_memory(dwords: u32) -> bool {
+    dwords > u32::from(abi::RESULT_VGPRS)
+}
+
 impl Selector<'_> {
     fn assigner(&self) -> Assigner {
         let first_four = 0..if self.s.inputs.has_private_buffer { 0 } else { 4 };
@@ -124,6 +129,15 @@ impl Selector<'_> {
     fn store_outgoing(&mut self, offset: u32, piece: Piece) {
         let data = self.gather(&[piece], Bank::Vector);
         let address = self.stack_slot(Some(abi::STACK_POINTER), offset);
+        self.store_private(address, data);
+    }
+
+    fn dword_at(&mut self, pointer: Piece, offset: u32) -> Address {
+        let moved = if offset == 0 { pointer } else { Piece::of(self.add(pointer.into(), offset.into())) };
+        self.private_address_at(moved, 0)
+    }
+
+    fn store_private(&mut self, address: Address, data: Opd) {
         debug_assert!(matches!(address.family, Family::Scratch | Family::Buffer));
         self.push(
             address.instruction(store_op(address.family, 4, false), Opd::NONE, data).marked(Marks::EFFECT),
@@ -132,6 +146,12 @@ impl Selector<'_> {
 
     pub(super) fn receive_arguments(&mut self, mut receiver: Receiver) -> Result<()> {
         let (mut assigner, base) = (self.assigner(), self.s.inputs.frame_base(self.s.function));
+        let results: u32 = self.s.function.results.iter().map(|&ty| passed_dwords(ty)).sum();
+        if returns_in_memory(results)
+            && let Location::Register(register) = assigner.next(false)
+        {
+            self.registers.result_address = Some(self.receive(&mut receiver, register));
+        }
         let mut places: Vec<SmallVec<[std::result::Result<Opd, u32>; 4]>> = Vec::new();
         for (value, param) in self.body.params(Block(0)).zip(&self.s.function.params) {
             if param.byval_bytes > 0 {
@@ -160,22 +180,12 @@ impl Selector<'_> {
             let dwords: Pieces = places.into_iter().map(dword).collect();
             self.accept(value, &dwords);
         }
-        let results: u32 = self.s.function.results.iter().map(|&ty| passed_dwords(ty)).sum();
-        self.check_result_count(results)?;
-        for index in 0..results as u16 {
+        for index in 0..if returns_in_memory(results) { 0 } else { results as u16 } {
             let register = self.code.fixed_tuple(Operand::vgpr(index, 1));
             self.code.units[register.first()].is_variable = true;
             self.registers.results.push(register);
         }
         Ok(())
-    }
-
-    fn check_result_count(&self, dwords: u32) -> Result<()> {
-        if dwords <= u32::from(abi::RESULT_VGPRS) {
-            Ok(())
-        } else {
-            self.unsupported("returning more than 128 bytes")
-        }
     }
 
     pub(super) fn pass_results(&mut self, last: &ir::Inst) -> Result<()> {
@@ -185,6 +195,13 @@ impl Selector<'_> {
                 .operands(last)
                 .iter()
                 .for_each(|&value| dwords.extend(self.outgoing(value, Param::default())));
+        }
+        if let Some(base) = self.registers.result_address {
+            for (&piece, offset) in dwords.iter().zip((0..).step_by(4)) {
+                let (data, address) =
+                    (self.gather(&[piece], Bank::Vector), self.dword_at(Piece::of(base), offset));
+                self.store_private(address, data);
+            }
         }
         dwords.resize(self.registers.results.len(), Piece::Undef);
         for (index, piece) in dwords.into_iter().enumerate() {
@@ -250,16 +267,30 @@ impl Selector<'_> {
         } else {
             Needs::all()
         })?;
-        let mut assigner = self.assigner();
+        let (mut assigner, results) = (self.assigner(), self.result_values(value, inst, callee));
+        let result_dwords = results.iter().map(|&(_, ty)| passed_dwords(ty)).sum();
+        let mut in_memory = None;
+        if returns_in_memory(result_dwords)
+            && let Location::Register(register) = assigner.next(false)
+        {
+            let offset = self.code.frame.allocate(4 * result_dwords, abi::STACK_ALIGN);
+            let address = self.stack_address(self.s.inputs.frame_base(self.s.function), offset);
+            passed.push((register, Pieces::from_slice(&[address])));
+            in_memory = Some(address);
+        }
+        let params = match callee {
+            Some(callee) => &callee.params[..],
+            None => {
+                self.s.module.signatures.get((inst.imm as usize).wrapping_sub(1)).map_or(&[][..], |own| own)
+            }
+        };
         for (index, &argument) in operands[usize::from(callee.is_none())..].iter().enumerate() {
-            let param = callee.and_then(|callee| callee.params.get(index)).copied().unwrap_or_default();
+            let param = params.get(index).copied().unwrap_or_default();
             if param.byval_bytes > 0 {
                 let (to, from) =
                     (assigner.bytes(param.byval_bytes, 1 << param.align_log2), self.piece(argument, 0));
                 for offset in (0..param.byval_bytes).step_by(4) {
-                    let source =
-                        if offset == 0 { from } else { Piece::of(self.add(from.into(), offset.into())) };
-                    let address = self.private_address_at(source, 0);
+                    let address = self.dword_at(from, offset);
                     let dword = self.load_private(address);
                     self.store_outgoing(to + offset, dword);
                 }
@@ -278,10 +309,14 @@ impl Selector<'_> {
             let ([pieces], waterfall) = self.begin_waterfall([operands[0]]);
             (self.gather(&pieces, Bank::Scalar), waterfall)
         };
-        let results = self.result_values(value, inst, callee);
-        let dwords =
-            self.emit_call(target, &passed, results.iter().map(|&(_, ty)| passed_dwords(ty)).sum())?;
+        let mut dwords = self.emit_call(target, &passed, if in_memory.is_some() { 0 } else { result_dwords });
         self.end_waterfall(waterfall);
+        if let Some(base) = in_memory {
+            for offset in (0..4 * result_dwords).step_by(4) {
+                let address = self.dword_at(base, offset);
+                dwords.push(self.load_private(address));
+            }
+        }
         let mut rest = &dwords[..];
         for (result, ty) in results {
             let own = rest.split_off(..passed_dwords(ty) as usize).expect("each result has its dwords");
@@ -312,8 +347,7 @@ impl Selector<'_> {
         }
     }
 
-    fn emit_call(&mut self, target: Opd, passed: &[(Operand, Pieces)], result_dwords: u32) -> Result<Pieces> {
-        self.check_result_count(result_dwords)?;
+    fn emit_call(&mut self, target: Opd, passed: &[(Operand, Pieces)], result_dwords: u32) -> Pieces {
         let start = self.code.insts.len();
         let mut registers = Vec::new();
         for (register, pieces) in passed {
@@ -334,6 +368,6 @@ impl Selector<'_> {
             dwords.push(Piece::of(copy));
         }
         self.code.insts[start..].iter_mut().for_each(|inst| inst.marks |= Marks::PINNED);
-        Ok(dwords)
+        dwords
     }
 }

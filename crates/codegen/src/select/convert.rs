@@ -1,14 +1,13 @@
 //! Extensions, numeric conversions and casts between address spaces.
 
-use wavesmith_ir::{self as ir, Flags, Opcode, Space, Type, Value};
+use wavesmith_ir::{self as ir, Flags, Opcode, Type, Value};
+use wavesmith_isa::Feature;
 use wavesmith_isa::op::*;
-use wavesmith_isa::{Feature, Operand};
 use wavesmith_support::Result;
 
 use super::Selector;
-use super::emit::Src;
 use super::value::Piece;
-use crate::mir::{Inst, Opd};
+use crate::mir::Opd;
 
 pub fn is_numeric(op: Opcode) -> bool {
     use Opcode::*;
@@ -151,46 +150,5 @@ impl Selector<'_> {
         };
         let ops = [V_CVT_F32_UBYTE0, V_CVT_F32_UBYTE1, V_CVT_F32_UBYTE2, V_CVT_F32_UBYTE3];
         (offset % 8 == 0).then(|| self.valu(ops[offset as usize / 8], &[piece.into()]))
-    }
-
-    /// The high half of the flat addresses of LDS or of private memory.
-    pub(super) fn aperture(&mut self, space: Space) -> Result<Piece> {
-        if self.target.has(Feature::ApertureRegs) {
-            // Only a 64-bit read gives the register's true value.
-            let code = if space == Space::LOCAL { Operand::SHARED_BASE } else { Operand::PRIVATE_BASE };
-            let base = self.sgpr(2);
-            self.push(Inst::new(S_MOV_B64, base, &[Opd::physical(code, 2)]));
-            return Ok(Piece::of(base.part(1, 1)));
-        }
-        const PRIVATE_BASE_ARGUMENT: i32 = 192;
-        const SHARED_BASE_ARGUMENT: i32 = 196;
-        let hidden = self.implicit_arguments()?;
-        let offset = if space == Space::LOCAL { SHARED_BASE_ARGUMENT } else { PRIVATE_BASE_ARGUMENT };
-        Ok(self.scalar_load(hidden, Piece::Undef, offset, 1)[0])
-    }
-
-    pub(super) fn cast_space(&mut self, value: Value, pointer: Value, never_null: bool) -> Result<()> {
-        let (from, to) = (self.ty(pointer).space(), self.ty(value).space());
-        let is_segment = |space: Space| matches!(space, Space::LOCAL | Space::PRIVATE);
-        let never_null = never_null || matches!(self.body[pointer].op, Opcode::Alloca | Opcode::GlobalAddr);
-        let low = self.piece(pointer, 0);
-        let (cast, null): (&[Piece], &[Piece]) = match (from.pointer_bits(), to.pointer_bits()) {
-            (64, 64) => (&self.pair(pointer), &[]),
-            (64, 32) if to == Space::CONSTANT32 => (&[low], &[]),
-            (32, 64) if from == Space::CONSTANT32 => (&[low, Piece::ZERO], &[]),
-            (64, 32) if from == Space::FLAT && is_segment(to) => (&[low], &[Piece::Const(u32::MAX)]),
-            (32, 64) if to == Space::FLAT && is_segment(from) => {
-                (&[low, self.aperture(from)?], &[Piece::ZERO; 2])
-            }
-            _ => return self.unsupported(format_args!("a cast from address space {} to {}", from.0, to.0)),
-        };
-        if never_null || null.is_empty() {
-            self.set(value, cast);
-            return Ok(());
-        }
-        let sources = [self.src(pointer), Src::constant(from.null())];
-        let result = self.choose_by_comparison(ir::IntCond::Ne, from.pointer_bits(), sources, cast, null);
-        self.set(value, &result);
-        Ok(())
     }
 }

@@ -345,6 +345,8 @@ impl Selector<'_> {
             inst.op_sel = sources.iter().rev().fold(0, |bits, src| bits << 1 | u8::from(src.is_high()));
         } else if self.target.has_form(inst.op, Form::Sdwa)
             && sources.iter().all(|&src| self.is_vector_src(src))
+            // On gfx8 such a comparison can only write `vcc`.
+            && (self.at_least(Generation::Gfx9) || !inst.op.is(Flags::COMPARE))
         {
             let select =
                 |slot: usize| if sources.get(slot).is_some_and(|src| src.is_high()) { WORD_1 } else { DWORD };

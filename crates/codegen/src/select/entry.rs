@@ -30,6 +30,7 @@ pub struct Registers {
     pub workitem_id: [Option<Opd>; 3],
     pub return_address: Option<Opd>,
     pub results: Vec<Opd>,
+    pub result_address: Option<Opd>,
     /// The dwords of the kernel's arguments that have been loaded.
     arguments: Pieces,
 }

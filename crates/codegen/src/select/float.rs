@@ -277,7 +277,11 @@ impl Selector<'_> {
         let mut sources = [Src::constant(0); 3];
         let mut modifiers = [0; 4];
         for (slot, &operand) in operands.iter().enumerate() {
-            let PackedSrc { src, high, neg } = self.packed_src(operand);
+            let PackedSrc { mut src, high, neg } = self.packed_src(operand);
+            // On gfx1250 a scalar source of packed `f32` arithmetic is one register, and cannot pick a half.
+            if self.target.has(Feature::Gfx1250Insts) && self.ty(operand).dwords() == 2 && !src.is_inline() {
+                src = self.src_in(src, src.opd.len(), Bank::Vector).into();
+            }
             sources[slot] = src;
             for (bits, bit) in modifiers.iter_mut().zip([high[0], high[1], neg[0], neg[1]]) {
                 *bits |= u8::from(bit) << slot;

@@ -1,6 +1,6 @@
 //! Target intrinsics that read the dispatch or control the wave, and the way to all the others.
 
-use wavesmith_ir::{self as ir, IntCond, Intrinsic as I, Space, Value};
+use wavesmith_ir::{self as ir, Intrinsic as I, Space, Value};
 use wavesmith_isa::op::*;
 use wavesmith_isa::{CachePolicy, Feature, Generation, Op, Operand};
 use wavesmith_support::{Diagnostic, Result};
@@ -36,6 +36,13 @@ const DEBUG_TRAP: u16 = 3;
 const MSG_RTN_GET_REALTIME: i32 = 0x83;
 /// The 20 bits of `HW_REG_SHADER_CYCLES`.
 const SHADER_CYCLES: i32 = 29 | 19 << 11;
+const SHADER_CYCLES_LOW: i32 = 29 | 31 << 11;
+const SHADER_CYCLES_HIGH: i32 = 30 | 31 << 11;
+const MSG_INTERRUPT: u16 = 1;
+const MSG_RTN_GET_DOORBELL: i32 = 0x80;
+/// In an interrupt's message, the bit above the doorbell's number.
+const ABORT_QUEUE: u32 = 1 << 10;
+const FATAL_HALT: u16 = 5;
 
 fn find(table: &[(I, Op)], intrinsic: I) -> Option<Op> {
     table.iter().find(|row| row.0 == intrinsic).map(|row| row.1)
@@ -65,6 +72,7 @@ impl Selector<'_> {
             || self.lane_intrinsic(value, inst, intrinsic)?
             || self.mode_intrinsic(value, inst, intrinsic)
             || self.buffer_intrinsic(value, inst, intrinsic)?
+            || self.gds_intrinsic(value, inst, intrinsic)?
             || self.control_intrinsic(value, inst, intrinsic)?;
         let exists = |inst: &Inst| !inst.kind.is_real() || self.target.supports(inst.op);
         if !is_known || !self.code.insts[start..].iter().all(exists) {
@@ -84,9 +92,9 @@ impl Selector<'_> {
             I::IMPLICITARG_PTR => self.implicit_arguments()?,
             _ => {
                 let piece = match intrinsic {
-                    I::WORKGROUP_ID_X => self.workgroup_id(0)?,
-                    I::WORKGROUP_ID_Y => self.workgroup_id(1)?,
-                    I::WORKGROUP_ID_Z => self.workgroup_id(2)?,
+                    I::WORKGROUP_ID_X => self.workgroup_in_grid(0)?,
+                    I::WORKGROUP_ID_Y => self.workgroup_in_grid(1)?,
+                    I::WORKGROUP_ID_Z => self.workgroup_in_grid(2)?,
                     I::WORKITEM_ID_X => self.workitem_id(0)?,
                     I::WORKITEM_ID_Y => self.workitem_id(1)?,
                     I::WORKITEM_ID_Z => self.workitem_id(2)?,
@@ -97,7 +105,10 @@ impl Selector<'_> {
                         self.extract_field(Piece::Fixed(u32::from(Operand::TTMP0) + 8), 25, 5, false)
                     }
                     I::STACKSAVE => self.stack_address(Some(abi::STACK_POINTER), 0),
-                    _ => return Ok(false),
+                    _ => match self.cluster_value(intrinsic)? {
+                        Some(piece) => piece,
+                        None => return Ok(false),
+                    },
                 };
                 if intrinsic == I::STACKSAVE {
                     self.last().marks |= Marks::PINNED;
@@ -130,7 +141,7 @@ impl Selector<'_> {
     }
 
     /// Emits a scalar instruction that reads some state of the machine.
-    fn read_state(&mut self, op: Op, imm: i32) -> Opd {
+    pub(super) fn read_state(&mut self, op: Op, imm: i32) -> Opd {
         let dst = self.sgpr(u32::from(op.dst_type(0).len(self.target)));
         self.push(Inst::new(op, dst, &[]).with_imm(imm).marked(Marks::EFFECT | Marks::PINNED));
         dst
@@ -170,7 +181,11 @@ impl Selector<'_> {
             // Hints for LLVM's scheduler, and a mark of dead code.
             I::SCHED_GROUP_BARRIER | I::IGLP_OPT | I::UNREACHABLE => {}
             I::ENDPGM => self.push(Inst::control(S_ENDPGM, 0).marked(Marks::PINNED)),
-            I::TRAP => self.push(Inst::control(S_TRAP, TRAP).marked(Marks::PINNED)),
+            I::TRAP => self.trap(),
+            I::S_SLEEP_VAR => {
+                let [duration] = self.operands(inst)?.map(|duration| self.sgprs(duration));
+                self.push_control(S_SLEEP_VAR, Opd::NONE, &[duration]);
+            }
             I::DEBUGTRAP => self.push(Inst::control(S_TRAP, DEBUG_TRAP).marked(Marks::PINNED)),
             I::S_SENDMSG | I::S_SENDMSGHALT => {
                 let [message, data] = self.operands(inst)?;
@@ -207,21 +222,24 @@ impl Selector<'_> {
         let result = match intrinsic {
             I::IS_SHARED | I::IS_PRIVATE => {
                 let [pointer] = self.operands(inst)?;
-                let aperture =
-                    self.aperture(if intrinsic == I::IS_SHARED { Space::LOCAL } else { Space::PRIVATE })?;
-                let sources = [aperture.into(), self.piece(pointer, 1).into()];
-                self.compare_integers(IntCond::Eq, 32, sources)
+                self.points_into(
+                    pointer,
+                    if intrinsic == I::IS_SHARED { Space::LOCAL } else { Space::PRIVATE },
+                )?
             }
             I::S_GETREG => {
                 self.read_state(S_GETREG_B32, self.immediate(self.operands::<1>(inst)?[0])? as i32 & 0xffff)
             }
-            I::S_GETPC if self.at_least(Generation::Gfx12) => {
-                // The address has 48 bits, and the instruction no longer extends their sign.
+            I::S_GETPC if crate::symbol::counter_lacks_sign(self.target) => {
                 let address = self.read_state(S_GETPC_B64, 0);
                 let high = self.extract_field(Piece::of(address.part(1, 1)), 0, 16, true);
                 self.gather(&[Piece::of(address), high], Bank::Scalar)
             }
             I::S_GETPC => self.read_state(S_GETPC_B64, 0),
+            I::READCYCLECOUNTER if self.target.supports(S_GET_SHADER_CYCLES_U64) => {
+                self.read_state(S_GET_SHADER_CYCLES_U64, 0)
+            }
+            I::READCYCLECOUNTER if self.at_least(Generation::Gfx12) => self.read_cycles_in_halves(),
             I::READCYCLECOUNTER if !self.target.supports(S_MEMTIME) => {
                 let cycles = self.read_state(S_GETREG_B32, SHADER_CYCLES);
                 self.gather(&[Piece::of(cycles), Piece::ZERO], Bank::Scalar)
@@ -249,6 +267,33 @@ impl Selector<'_> {
         };
         self.bind(value, result);
         Ok(true)
+    }
+
+    /// If the high half moves while the low one is read, the moment when it did will do.
+    fn read_cycles_in_halves(&mut self) -> Opd {
+        let [before, low, high] = [SHADER_CYCLES_HIGH, SHADER_CYCLES_LOW, SHADER_CYCLES_HIGH]
+            .map(|register| Piece::of(self.read_state(S_GETREG_B32, register)));
+        let sources = [before.into(), high.into()];
+        let low = self.choose_by_comparison(ir::IntCond::Eq, 32, sources, &[low], &[Piece::ZERO])[0];
+        self.gather(&[low, high], Bank::Scalar)
+    }
+
+    fn trap(&mut self) {
+        if let Some(queue) = self.registers.queue_ptr.filter(|_| !self.at_least(Generation::Gfx9)) {
+            // The handler cannot find the queue by itself. It never returns, so nothing is overwritten.
+            self.push(
+                Inst::copy(Opd::physical(0, 2), queue).marked(Marks::EFFECT | Marks::PINNED | Marks::GLUED),
+            );
+        }
+        self.push(Inst::control(S_TRAP, TRAP).marked(Marks::PINNED));
+        if self.target.has(Feature::PrivTrap2NopBug) {
+            // A privileged wave runs past the trap, so it aborts its queue and halts as the handler would.
+            let doorbell = Piece::of(self.read_message(1, MSG_RTN_GET_DOORBELL));
+            let doorbell = self.logic_piece(ir::Opcode::And, doorbell, Piece::Const(ABORT_QUEUE - 1));
+            let request = self.logic_piece(ir::Opcode::Or, doorbell, Piece::Const(ABORT_QUEUE));
+            self.push_with_m0(request.into(), Inst::control(S_SENDMSG, MSG_INTERRUPT).marked(Marks::PINNED));
+            self.push(Inst::control(S_SETHALT, FATAL_HALT).marked(Marks::PINNED));
+        }
     }
 
     /// The answer arrives as a scalar load's does.

@@ -109,7 +109,11 @@ impl Selector<'_> {
     /// Whether the last instruction is an LDS access with one of `ops` that may be moved.
     fn may_pair(&self, ops: [Op; 2]) -> bool {
         let [.., before, last] = &self.code.insts[..] else { return false };
-        ops.contains(&last.op) && !last.has(Marks::ORDERED | Marks::GDS) && !before.has(Marks::GLUED)
+        // The first generation checks bounds before it adds the offsets, which the pairs do not allow for.
+        self.at_least(wavesmith_isa::Generation::Gfx7)
+            && ops.contains(&last.op)
+            && !last.has(Marks::ORDERED | Marks::GDS)
+            && !before.has(Marks::GLUED)
     }
 
     /// Merges the load that was just emitted into an earlier one.

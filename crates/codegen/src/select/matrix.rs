@@ -42,8 +42,7 @@ impl Selector<'_> {
         intrinsic: Intrinsic,
     ) -> Result<bool> {
         let family = intrinsic.name().split_once('.').map_or("", |(family, _)| family);
-        if !matches!(family, "mfma" | "smfmac" | "wmma" | "swmmac") || self.target.has(Feature::Gfx1250Insts)
-        {
+        if !matches!(family, "mfma" | "smfmac" | "wmma" | "swmmac") {
             return Ok(false);
         }
         let Some(op) = self.op_named(intrinsic).filter(|&op| self.target.supports(op)) else {
@@ -53,6 +52,12 @@ impl Selector<'_> {
         let operands = self.body.operands(inst);
         let mut scales = None;
         let [a, b, c, index] = match (family, operands) {
+            _ if self.target.has(Feature::Gfx1250Insts) => {
+                match self.modified_operands(&mut machine, operands)? {
+                    Some(operands) => operands,
+                    None => return Ok(false),
+                }
+            }
             ("mfma", &[a, b, c, cbsz, abid, blgp]) => {
                 machine.imm =
                     pack_controls([self.immediate(cbsz)?, self.immediate(abid)?, self.immediate(blgp)?]);
@@ -100,7 +105,10 @@ impl Selector<'_> {
         if inst.ty.dwords() != dst.len() {
             return self.wrong_operands();
         }
-        if family == "wmma" && self.target.traits(op).contains(Traits::OP_SEL) {
+        if family == "wmma"
+            && !self.target.has(Feature::Gfx1250Insts)
+            && self.target.traits(op).contains(Traits::OP_SEL)
+        {
             machine.op_sel_hi = 0b111;
         }
         match scales {
@@ -110,6 +118,29 @@ impl Selector<'_> {
         }
         self.bind(value, dst);
         Ok(true)
+    }
+
+    /// The operands of gfx1250's dense multiplies, which come with modifiers and with hints that are dropped.
+    fn modified_operands(&self, machine: &mut Inst, operands: &[Value]) -> Result<Option<[Value; 4]>> {
+        let is = |operand: Value, ty: Type| self.ty(operand) == ty;
+        let (signs, [a, b, c], modifier) = match *operands {
+            _ if machine.op.is(Flags::READS_DST) => return Ok(None),
+            [a_sign, a, b_sign, b, modifier, c, _, _] if is(a_sign, Type::I1) && is(modifier, Type::I16) => {
+                (self.immediate(a_sign)? | self.immediate(b_sign)? << 1, [a, b, c], self.immediate(modifier)?)
+            }
+            [a_sign, a, b_sign, b, c, _, _, ref clamps @ ..] if is(a_sign, Type::I1) => {
+                machine
+                    .marks
+                    .set(Marks::CLAMP, clamps.iter().any(|&flag| self.body.constant(flag) == Some(1)));
+                (self.immediate(a_sign)? | self.immediate(b_sign)? << 1, [a, b, c], 0)
+            }
+            [a, b, modifier, c, _, _] if is(modifier, Type::I16) => (0, [a, b, c], self.immediate(modifier)?),
+            _ => return Ok(None),
+        };
+        let negates_halves = self.ty(a).is_float() && self.ty(a).element_bits() == 16;
+        machine.neg = (signs | (modifier & 1) << 2) as u8;
+        machine.abs = (if negates_halves { signs } else { 0 } | (modifier & 2) << 1) as u8;
+        Ok(Some([a, b, c, Value::NONE]))
     }
 
     /// The use of a scaled multiply's scales; without any, `machine` becomes the plain instruction.

@@ -156,14 +156,12 @@ impl Selector<'_> {
         }
     }
 
-    /// Before gfx9, `m0` bounds each LDS access.
+    /// `m0` gives the part of the global data share that may be accessed.
     pub(super) fn push_lds(&mut self, inst: Inst) {
         if inst.has(Marks::GDS) {
             self.push_with_m0(u32::from(u16::MAX).into(), inst);
-        } else if self.at_least(Generation::Gfx9) {
-            self.push(inst);
         } else {
-            self.push_with_m0(u32::MAX.into(), inst);
+            self.push(inst);
         }
     }
 

@@ -164,6 +164,13 @@ impl Selector<'_> {
                     _ => self.emit_plain(op, operands, false)?,
                 }
             }
+            (I::MUL_U24 | I::MUL_I24, Some(low)) if inst.ty == Type::I64 => {
+                let high = if intrinsic == I::MUL_U24 { V_MUL_HI_U32_U24 } else { V_MUL_HI_I32_I24 };
+                let halves =
+                    [self.emit_plain(low, operands, false)?, self.emit_plain(high, operands, false)?];
+                self.gather(&halves.map(Piece::of), Bank::Vector)
+            }
+            (I::FDIV_FAST, _) => self.fast_quotient(self.operands(inst)?),
             (I::CLASS, _) => {
                 let [_, classes] = self.operands(inst)?;
                 let classes = self.src(classes);
@@ -204,6 +211,18 @@ impl Selector<'_> {
         )?;
         self.last().neg = signs;
         Ok(result)
+    }
+
+    /// A huge divisor is scaled down first, so that its reciprocal is not flushed.
+    fn fast_quotient(&mut self, operands: [Value; 2]) -> Opd {
+        let [x, y] = operands.map(|operand| self.float_src(operand));
+        let [huge, small, one] = [2f32.powi(96), 2f32.powi(-32), 1.0].map(|float| Src::from(float.to_bits()));
+        let is_huge = self.valu(V_CMP_LT_F32, &[huge, Src { neg: false, abs: true, ..y }]);
+        let scale = self.valu(V_CNDMASK_B32, &[one, small, is_huge.into()]);
+        let scaled = self.valu(V_MUL_F32, &[y, scale.into()]);
+        let inverse = self.valu(V_RCP_F32, &[scaled.into()]);
+        let quotient = self.valu(V_MUL_F32, &[x, inverse.into()]);
+        self.valu(V_MUL_F32, &[scale.into(), quotient.into()])
     }
 
     fn clamped_rsq(&mut self, operand: Value) -> Opd {

@@ -269,6 +269,18 @@ impl<'a> Selector<'a> {
                 }
                 Piece::Fixed(code) => Inst::copy(dst.part(index as u32, 1), Opd::physical(code as u16, 1)),
                 Piece::Undef => Inst::pseudo(Kind::Def, dst.part(index as u32, 1), &[]),
+                Piece::Const(bits) if bank == Bank::Accumulator => {
+                    let src = wavesmith_isa::inline_constant(
+                        bits.into(),
+                        wavesmith_isa::OperandType::B32,
+                        self.target,
+                    )
+                    .map_or_else(
+                        || self.gather(&pieces[index..=index], Bank::Vector),
+                        |code| Opd::physical(code, 1),
+                    );
+                    Inst::new(wavesmith_isa::op::V_ACCVGPR_WRITE_B32, dst.part(index as u32, 1), &[src])
+                }
                 Piece::Const(bits) => {
                     let high = pieces.get(index + 1).filter(|_| index % 2 == 0);
                     let wide = match high {

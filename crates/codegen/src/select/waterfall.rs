@@ -17,7 +17,7 @@ pub struct Waterfall {
 
 impl Selector<'_> {
     /// Ends the current machine block and starts one that its lanes fall into. Returns its label.
-    fn fall_into_new_block(&mut self, extra_depth: u32) -> u32 {
+    pub(super) fn fall_into_new_block(&mut self, extra_depth: u32) -> u32 {
         let label = self.new_label();
         self.lanes_go_to([label, NO_BLOCK]);
         self.open(label, self.s.loops.depth(self.block) + extra_depth);

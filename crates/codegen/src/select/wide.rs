@@ -17,7 +17,7 @@ fn halves(opd: Opd) -> Pair {
 
 impl Selector<'_> {
     /// Picks the scalar instruction if it can read all the sources.
-    fn either(&mut self, scalar: Op, vector: Op, sources: [Piece; 2]) -> Piece {
+    pub(super) fn either(&mut self, scalar: Op, vector: Op, sources: [Piece; 2]) -> Piece {
         let is_scalar =
             self.target.supports(scalar) && sources.iter().all(|&piece| self.is_scalar_piece(piece));
         let [a, b] = sources.map(Src::from);

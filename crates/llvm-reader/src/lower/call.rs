@@ -67,8 +67,8 @@ impl Lower {
             }
             Callee::Pointer(pointer) => {
                 self.require_pointer(pointer)?;
-                operands = self.indirect_operands(pointer.value, arguments)?;
-                (Opcode::CallIndirect, 0, flags | Flags::CONVERGENT)
+                operands = self.indirect_operands(pointer.value, arguments);
+                (Opcode::CallIndirect, self.signature_of(arguments)?, flags | Flags::CONVERGENT)
             }
             Callee::Function(id) => {
                 let function = &self.module.functions[id.index()];
@@ -84,8 +84,8 @@ impl Lower {
                 } else {
                     // LLVM lets a call disagree with its callee; the calling convention then decides.
                     let address = self.address_of(Symbol::Function(id));
-                    operands = self.indirect_operands(address, arguments)?;
-                    (Opcode::CallIndirect, 0, flags | Flags::CONVERGENT)
+                    operands = self.indirect_operands(address, arguments);
+                    (Opcode::CallIndirect, self.signature_of(arguments)?, flags | Flags::CONVERGENT)
                 }
             }
         };
@@ -98,13 +98,28 @@ impl Lower {
         }
     }
 
-    /// `ir` keeps attributes on callees only, so what they ask of an indirect call is done here.
-    fn indirect_operands(&mut self, callee: Value, arguments: &[Argument]) -> Result<Values> {
+    /// What an indirect call's `imm` has to be.
+    fn signature_of(&mut self, arguments: &[Argument]) -> Result<u64> {
+        if arguments
+            .iter()
+            .all(|argument| !argument.attributes.param.inreg && argument.attributes.byval.is_none())
+        {
+            return Ok(0);
+        }
+        let mut params = Vec::new();
+        for Argument { value, attributes } in arguments {
+            let param = self.param(&super::signature::Parameter { ty: value.ty, attributes: *attributes })?;
+            params.extend(self.leaves_of(value).iter().map(|_| param));
+        }
+        self.module.signatures.push(params);
+        Ok(self.module.signatures.len() as u64)
+    }
+
+    /// The callee and the arguments, with narrow ones extended as their attributes ask.
+    fn indirect_operands(&mut self, callee: Value, arguments: &[Argument]) -> Values {
         let mut operands = Values::from_slice(&[callee]);
         for Argument { value, attributes } in arguments {
             let param = attributes.param;
-            let is_plain = !param.inreg && attributes.byval.is_none();
-            self.require(is_plain, "`inreg` and `byval` are not supported in an indirect call")?;
             let ty = value.ty.ir;
             if (param.sign_extend || param.zero_extend) && ty.is_int() && !ty.is_vector() && ty.bits() < 32 {
                 operands.push(self.resize(value.value, Type::I32, param.sign_extend));
@@ -112,6 +127,6 @@ impl Lower {
                 operands.extend_from_slice(self.leaves_of(value));
             }
         }
-        Ok(operands)
+        operands
     }
 }

@@ -51,7 +51,7 @@ impl Lower {
         Ok(())
     }
 
-    fn param(&self, parameter: &Parameter) -> Result<Param> {
+    pub(super) fn param(&self, parameter: &Parameter) -> Result<Param> {
         let ParamAttributes { param, align, byval, .. } = parameter.attributes;
         let bytes = u32::try_from(byval.map_or(0, |ty| self.types.size(ty)));
         Ok(Param {

@@ -13,7 +13,7 @@ use crate::builder::Lanes;
 use crate::env::Env;
 
 /// Whether the chip has the instruction at all.
-fn has_instruction(env: &Env, space: Space, ty: Type, access: Access) -> bool {
+pub fn has_instruction(env: &Env, space: Space, ty: Type, access: Access) -> bool {
     use AtomicOp as Op;
     let generation = env.target.generation();
     let (is_lds, is_flat) = (matches!(space, Space::LOCAL | Space::REGION), space == Space::FLAT);
@@ -108,7 +108,7 @@ impl Lower<'_> {
     }
 
     /// What the atomic leaves in memory that held `old`.
-    fn updated(&mut self, inst: &Inst, old: Value) -> Result<Value> {
+    pub fn updated(&mut self, inst: &Inst, old: Value) -> Result<Value> {
         if inst.op == CmpXchg {
             let (new, expected) = (self.b.extract(inst.args[2], 0), self.b.extract(inst.args[2], 1));
             let is_expected = self.compare_values(IntCond::Eq, old, expected);

@@ -65,6 +65,9 @@ impl Lower<'_> {
                 self.truncate(inst.ty, wide)
             }
             UDiv | SDiv | URem | SRem => self.divide(inst),
+            UAddSat | USubSat | SAddSat | SSubSat if !self.env.has(Feature::AddNoCarry) => {
+                expand_generic(self.b, &inst)
+            }
             _ if bits == 32 => self.b.emit(inst),
             Shl | LShr | AShr => self.b.emit(inst),
             _ => self.by_halves(inst),

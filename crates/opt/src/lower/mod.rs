@@ -12,6 +12,7 @@ mod math;
 
 pub use access::{Address, largest_access, piece_type};
 
+pub use atomic::has_instruction as has_atomic_instruction;
 pub use integer::{extremum_cond, is_signed};
 use wavesmith_ir::{Inst, Opcode, Opcode::*, Type, Value};
 use wavesmith_support::Result;

@@ -1,17 +1,23 @@
 //! Fat pointers, whose accesses become raw buffer intrinsics.
 
 use wavesmith_ir::{
-    Access, AccessFlags, AtomicOp, Inst, IntCond, Intrinsic, Opcode::*, Ordering, Type, Value,
+    Access, AccessFlags, AtomicOp, Inst, IntCond, Intrinsic, Opcode::*, Ordering, Scope, Space, Type, Value,
 };
+use wavesmith_isa::{Feature, Generation};
 use wavesmith_support::{Result, bail};
 
 use super::{FAT, RESOURCE, container};
 use crate::builder::{Builder, Lanes};
-use crate::lower::piece_type;
+use crate::env::Env;
+use crate::lower::{Lower, has_atomic_instruction, piece_type};
 
 /// Bits of the intrinsics' last operand.
-const COHERENT: i32 = 1;
-const STREAMING: i32 = 2;
+const GLC: i32 = 1;
+const SLC: i32 = 2;
+const DLC: i32 = 4;
+const SC1: i32 = 16;
+const NON_TEMPORAL: i32 = 1;
+const SCOPE_SHIFT: i32 = 3;
 const VOLATILE: i32 = i32::MIN;
 
 /// The pointer to the start of `resource`.
@@ -26,7 +32,7 @@ pub fn pointer_operation(b: &mut Builder, inst: &Inst, source: Type) -> Result<V
         PtrAdd => {
             let mut dwords = b.lanes(x);
             dwords[0] = b.op(Add, &[dwords[0], y]);
-            b.build(container(FAT), &dwords)
+            b.build(container(source), &dwords)
         }
         AddrSpaceCast if source == RESOURCE && inst.ty == FAT => fat_pointer(b, x),
         ICmp if matches!(inst.int_cond(), IntCond::Eq | IntCond::Ne) => {
@@ -74,20 +80,61 @@ fn fence(b: &mut Builder, access: Access, ordering: Ordering) {
     b.emit(Inst::new(Fence, Type::VOID, &[]).with_imm(access.pack()));
 }
 
-pub fn access(b: &mut Builder, inst: &Inst) -> Result<Value> {
+/// The cache policy, as the intrinsics' last operand.
+fn policy(env: &Env, inst: &Inst) -> i32 {
+    let (access, generation) = (inst.access(), env.target.generation());
+    let coherence = match generation {
+        _ if access.ordering == Ordering::NotAtomic => 0,
+        Generation::Gfx12 => match access.scope {
+            Scope::System => 3 << SCOPE_SHIFT,
+            Scope::Agent => 2 << SCOPE_SHIFT,
+            _ => 1 << SCOPE_SHIFT,
+        },
+        _ if !matches!(inst.op, Load | Store) => {
+            if env.has(Feature::Gfx940Insts) && access.scope == Scope::System { SC1 } else { 0 }
+        }
+        _ if env.has(Feature::Gfx940Insts) => GLC | SC1,
+        Generation::Gfx10 => GLC | DLC,
+        _ => GLC,
+    };
+    let hints = [
+        (AccessFlags::NONTEMPORAL, if generation == Generation::Gfx12 { NON_TEMPORAL } else { SLC }),
+        (AccessFlags::VOLATILE, VOLATILE),
+    ];
+    hints.into_iter().filter(|row| access.flags.contains(row.0)).fold(coherence, |bits, row| bits | row.1)
+}
+
+/// An atomic operation that buffers lack. `place` is the last four operands of a buffer intrinsic.
+fn swap_until_done(b: &mut Builder, env: &Env, inst: &Inst, place: [Value; 4]) -> Result<Value> {
+    let word = Type::int(inst.ty.bits());
+    let guess = b.intrinsic(Intrinsic::RAW_PTR_BUFFER_LOAD, word, &place);
+    let (again, done, mut values) = (b.new_label(), b.new_label(), Vec::new());
+    let header = b.enter_loop(&[guess], &mut values);
+    b.loop_back(again, header);
+    let (expected, old) = (values[0], b.bitcast(inst.ty, values[0]));
+    let new = Lower { b, env }.updated(inst, old)?;
+    let operands: Lanes = [b.bitcast(word, new), expected].into_iter().chain(place).collect();
+    let seen = b.intrinsic(Intrinsic::RAW_PTR_BUFFER_ATOMIC_CMPSWAP, word, &operands);
+    let succeeded = b.icmp(IntCond::Eq, seen, expected);
+    b.branch(succeeded, (done, &[]), (again, &[seen]));
+    b.enter(done, &mut values);
+    Ok(old)
+}
+
+pub fn access(b: &mut Builder, env: &Env, inst: &Inst) -> Result<Value> {
     let (access, [pointer, _, data]) = (inst.access(), inst.args);
     let (offset, resource, zero) = (b.extract(pointer, 0), b.slice(pointer, 4, RESOURCE), b.i32(0));
     let is_atomic_load = inst.op == Load && access.ordering != Ordering::NotAtomic;
-    let policy = [
-        (access.ordering != Ordering::NotAtomic && matches!(inst.op, Load | Store), COHERENT),
-        (access.flags.contains(AccessFlags::NONTEMPORAL), STREAMING),
-        (access.flags.contains(AccessFlags::VOLATILE), VOLATILE),
-    ];
-    let policy = b.i32(policy.into_iter().filter(|(is_set, _)| *is_set).map(|(_, bit)| bit).sum());
+    let policy = b.i32(policy(env, inst));
     if access.ordering.releases() {
         fence(b, access, Ordering::Release);
     }
-    let result = match (inst.op, atomic_intrinsic(access.op)) {
+    // Of the pairs of `bf16` that global memory adds, buffers add none before gfx950.
+    let lacks_pairs =
+        inst.ty.element() == Type::BF16 && !env.has(Feature::Gfx950Insts) && !env.has(Feature::Gfx12Insts);
+    let is_native =
+        |_: &Intrinsic| has_atomic_instruction(env, Space::GLOBAL, inst.ty, access) && !lacks_pairs;
+    let result = match (inst.op, atomic_intrinsic(access.op).filter(is_native)) {
         (Load | Store, _) => {
             let size = if inst.op == Load { inst.ty } else { b.ty(data) }.bytes();
             let load = if is_atomic_load {
@@ -120,7 +167,10 @@ pub fn access(b: &mut Builder, inst: &Inst) -> Result<Value> {
         (_, Some(intrinsic)) if inst.ty.bits() >= 32 => {
             b.intrinsic(intrinsic, inst.ty, &[data, resource, offset, zero, policy])
         }
-        _ => bail!(inst.loc, "buffers have no such atomic operation"),
+        (Atomic, None) if matches!(inst.ty.bits(), 32 | 64) => {
+            swap_until_done(b, env, inst, [resource, offset, zero, policy])?
+        }
+        _ => bail!(inst.loc, "an atomic operation on a buffer needs 32 or 64 bits"),
     };
     if access.ordering.acquires() {
         fence(b, access, Ordering::Acquire);

@@ -50,10 +50,7 @@ pub fn is_needed(rw: &mut Rewriter) -> bool {
 pub fn run(rw: &mut Rewriter, function: &mut Function, env: &Env) -> Result<()> {
     for (inst, _) in (rw.src.insts.iter().zip(0..)).filter(|&(_, index)| rw.uses.is_live(Value(index))) {
         let bits = inst.ty.element_bits();
-        if bits > MAX_INT_BITS
-            || bits > 64 && inst.ty.is_vector()
-            || inst.ty == Type::ptr(Space::BUFFER_STRIDED)
-        {
+        if bits > MAX_INT_BITS || bits > 64 && inst.ty.is_vector() {
             let loc = if inst.loc.is_some() { inst.loc } else { function.loc };
             bail!(loc, "values of type {} are not supported here", inst.ty);
         }
@@ -221,13 +218,16 @@ impl Retype<'_> {
         if matches!(inst.op, Atomic | CmpXchg) && is_irregular(ty) {
             bail!(inst.loc, "no atomic operation works on {} bits", ty.bits());
         }
+        if types[0].space() == Space::BUFFER_STRIDED {
+            bail!(inst.loc, "a strided buffer pointer can be stored and passed, but not followed");
+        }
         if is_irregular(ty) {
             inst.ty = bytes_type(ty.bytes());
         }
         if is_irregular(data) {
             inst.args[2] = b.slice(inst.args[2], 0, bytes_type(data.bytes()));
         }
-        let result = if types[0] == FAT { buffer::access(b, &inst)? } else { b.emit(inst) };
+        let result = if types[0] == FAT { buffer::access(b, self.env, &inst)? } else { b.emit(inst) };
         Ok(if is_irregular(ty) { from_bytes(b, ty, result) } else { result })
     }
 }
