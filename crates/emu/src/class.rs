@@ -18,7 +18,11 @@ pub(crate) enum Unit {
     /// Buffer, global, scratch and image instructions.
     VectorMemory,
     Flat,
+    /// Also GDS.
     Lds,
+    /// From gfx11 on, loads of attributes and direct reads from LDS.
+    Attribute,
+    Export,
 }
 
 bitflags! {
@@ -46,6 +50,10 @@ bitflags! {
         const READS_SCALAR = 1 << 13;
         /// A call, a return or an indirect branch.
         const JUMPS = 1 << 14;
+        const GDS = 1 << 15;
+        const INTERPOLATES = 1 << 16;
+        /// An image instruction that goes through the sampler.
+        const SAMPLES = 1 << 17;
     }
 }
 
@@ -166,7 +174,9 @@ fn unit_of(name: &str) -> Unit {
         Some(("s", _)) => Unit::Scalar,
         Some(("v", rest)) if starts_with_any(rest, &["mfma", "smfma", "wmma", "swmma"]) => Unit::Matrix,
         Some(("v", _)) => Unit::Vector,
-        Some(("ds" | "lds", _)) => Unit::Lds,
+        Some(("ds", _)) => Unit::Lds,
+        Some(("lds", _)) => Unit::Attribute,
+        None => Unit::Export,
         Some(("flat", _)) => Unit::Flat,
         _ => Unit::VectorMemory,
     }
@@ -177,7 +187,7 @@ fn traits_of(inst: &Inst, name: &str, unit: Unit) -> Traits {
         &["v_exp", "v_log", "v_rcp", "v_rsq", "v_sqrt", "v_sin", "v_cos", "v_s_"];
     let is_memory = !matches!(unit, Unit::Scalar | Unit::Vector | Unit::Matrix);
     let writes_memory = match unit {
-        Unit::Lds => !inst.src[1].is_none() && !name.contains("permute"),
+        Unit::Lds => !inst.src[1].is_none() && !name.contains("permute") || name.contains("src2"),
         _ => is_memory && (name.contains("store") || name.contains("atomic")),
     };
     let is_packed = starts_with_any(name, &["v_pk_", "v_dot", "v_fma_mix", "v_mad_mix"]);
@@ -200,9 +210,19 @@ fn traits_of(inst: &Inst, name: &str, unit: Unit) -> Traits {
         (Traits::FILLS_LDS, inst.mem.lds || name.contains("_load_lds")),
         (Traits::SIGNALS, name == "s_barrier" || name.starts_with("s_barrier_signal")),
         (Traits::RELATIVE, name.contains("_movrel") || name.contains("swaprel")),
+        (Traits::GDS, inst.mem.gds),
+        (Traits::INTERPOLATES, name.starts_with("v_interp")),
+        (
+            Traits::SAMPLES,
+            starts_with_any(name, &["image_sample", "image_gather", "image_get_lod", "image_msaa"]),
+        ),
         (Traits::JUMPS, starts_with_any(name, &["s_setpc", "s_swappc", "s_call"])),
     ];
     flags.into_iter().filter(|&(_, on)| on).map(|(flag, _)| flag).collect()
+}
+
+pub(crate) fn compares_into_exec(name: &str) -> bool {
+    starts_with_any(name, &["v_cmpx", "v_cmpsx"])
 }
 
 /// The bit of `op_sel` that picks the half of a source. An accumulator follows its destination.
@@ -281,12 +301,14 @@ impl Class {
             reads.push((mask(Operand::VCC_LO), IMPLIED));
         }
         let uses_m0 = ["addtid", "ds_append", "ds_consume", "_block", "s_sendmsg", "s_ttracedata"];
-        if traits.intersects(Traits::RELATIVE | Traits::FILLS_LDS)
+        if traits.intersects(Traits::RELATIVE | Traits::FILLS_LDS | Traits::GDS)
+            || unit == Unit::Attribute
+            || traits.contains(Traits::INTERPOLATES) && target.generation() < Generation::Gfx11
             || uses_m0.iter().any(|part| name.contains(part))
         {
             reads.push((Operand::new(Operand::M0, 1), IMPLIED));
         }
-        if name.starts_with("v_cmpx") || name.contains("saveexec") || name.contains("wrexec") {
+        if compares_into_exec(name) || name.contains("saveexec") || name.contains("wrexec") {
             writes.push((mask(Operand::EXEC_LO), IMPLIED));
         }
         if unit == Unit::Flat && !target.has(Feature::ArchitectedFlatScratch) {

@@ -9,7 +9,7 @@ use crate::junk::Junk;
 use crate::memory::{
     MAX_REGION_BYTES, MAX_REGIONS, Memory, PRIVATE_APERTURE, SCRATCH_BACKING, SHARED_APERTURE, Store,
 };
-use crate::wave::{EXEC, FLAT_SCRATCH, SCALAR_SLOTS, State, VectorFile, Wave};
+use crate::wave::{EXEC, FLAT_SCRATCH, M0, SCALAR_SLOTS, State, VectorFile, Wave};
 use crate::{Argument, Launch};
 
 /// The stack that a kernel with recursion or indirect calls gets, for each lane.
@@ -19,6 +19,8 @@ const MAX_KERNARG_BYTES: usize = 1 << 20;
 /// Firmware that preloads arguments skips the prologue that would load them.
 const PRELOAD_PROLOGUE_BYTES: u64 = 256;
 const ENTRY_ALIGNMENT: u64 = 256;
+/// On gfx7 and gfx8, how far scratch memory lies above a base that the kernel cannot see.
+const SCRATCH_FROM_HIDDEN_BASE: u32 = 1 << 20;
 const READ_ONLY: usize = usize::MAX;
 const TTMP: usize = Operand::TTMP0 as usize;
 
@@ -81,7 +83,7 @@ impl<'a> Dispatch<'a> {
     ) -> Result<Self, String> {
         check_shape(kernel, descriptor, launch)?;
         let target = &descriptor.target;
-        if target.generation() < Generation::Gfx9 || target.has(Feature::Gfx1250Insts) {
+        if target.has(Feature::Gfx1250Insts) {
             return Err(format!("the emulator does not run {} code", target.processor().name));
         }
         let entry = kernel.descriptor_address.wrapping_add_signed(descriptor.entry_offset);
@@ -269,12 +271,13 @@ impl<'a> Dispatch<'a> {
         let swizzle = if target.generation() >= Generation::Gfx11 { 1 << 30 } else { 1 << 31 };
         let index_stride = if target.wave_size() == 32 { 2 } else { 3 };
         let unchecked = if target.generation() >= Generation::Gfx10 { 2 << 28 } else { 0 };
+        let word_elements = if target.generation() < Generation::Gfx9 { 1 << 19 } else { 0 };
         const ADD_LANE: u32 = 1 << 23;
         vec![
             SCRATCH_BACKING as u32,
             (SCRATCH_BACKING >> 32) as u32 | swizzle,
             u32::MAX,
-            ADD_LANE | index_stride << 21 | unchecked,
+            ADD_LANE | index_stride << 21 | word_elements | unchecked,
         ]
     }
 
@@ -291,6 +294,9 @@ impl<'a> Dispatch<'a> {
             UserSgpr::Queue => halves(queue),
             UserSgpr::Kernargs => halves(kernarg_address),
             UserSgpr::DispatchId => halves(0),
+            UserSgpr::FlatScratchInit if self.descriptor.target.generation() < Generation::Gfx9 => {
+                vec![SCRATCH_FROM_HIDDEN_BASE, self.private_bytes as u32]
+            }
             UserSgpr::FlatScratchInit => halves(SCRATCH_BACKING),
             UserSgpr::PrivateSegmentSize => vec![self.private_bytes as u32],
         });
@@ -330,6 +336,10 @@ impl<'a> Dispatch<'a> {
         let lanes = descriptor.target.wave_size() as usize;
         // The offset carries into the high half of the address.
         let scratch_offset = (index + 1) * (self.private_bytes * lanes).next_multiple_of(4096);
+        let scratch_base = SCRATCH_BACKING + scratch_offset as u64;
+        let is_before_gfx9 = descriptor.target.generation() < Generation::Gfx9;
+        let size_and_offset = (u64::from(SCRATCH_FROM_HIDDEN_BASE) + scratch_offset as u64) >> 8 << 32
+            | self.private_bytes as u64;
         let mut wave = Wave {
             index,
             lanes,
@@ -341,11 +351,17 @@ impl<'a> Dispatch<'a> {
             vectors: VectorFile::junk((descriptor.vgprs + descriptor.agprs) * lanes, junk),
             scratch: Store::junk(self.private_bytes * lanes, junk),
             scratch_size: self.private_bytes,
-            scratch_base: SCRATCH_BACKING + scratch_offset as u64,
+            scratch_base,
+            flat_scratch: if is_before_gfx9 { size_and_offset } else { scratch_base },
+            sync_ticket: None,
             invalidated_scalar_cache: false,
             time: 0,
         };
         junk.fill(&mut wave.scalars);
+        if is_before_gfx9 {
+            // Junk would mostly pass for a limit that lets LDS be used.
+            wave.scalars[M0] = 0;
+        }
         self.set_system_sgprs(&mut wave, workgroup, scratch_offset as u32);
         self.set_workitem_ids(&mut wave);
         if let Some(prologue) = self.prologue.filter(|_| workgroup == [0; 3] && index == 0) {

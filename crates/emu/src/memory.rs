@@ -1,15 +1,18 @@
 //! The device's address space: buffers that straddle 4 GiB boundaries, with nothing between them.
 
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, fence};
 
 use crate::junk::Junk;
+use crate::semantics::WaveSync;
 use crate::wave::{Lanes, MAX_LANES};
 
 pub(crate) const SHARED_APERTURE: u64 = 0x0001_0000_0000_0000;
 pub(crate) const PRIVATE_APERTURE: u64 = 0x0002_0000_0000_0000;
 /// Where the waves' scratch memory appears to buffer instructions and to `flat_scratch`.
 pub(crate) const SCRATCH_BACKING: u64 = 0x7f00_ffff_f000;
+const GDS_BYTES: usize = 64 << 10;
 /// A scalar load of this size may start at the last word of a store.
 const WIDEST_LOAD: usize = 64;
 /// Each region has a slice of the address space to itself.
@@ -141,9 +144,15 @@ impl Region {
 #[derive(Default)]
 pub(crate) struct Memory {
     regions: Vec<Region>,
+    gds: OnceLock<Store>,
+    pub wave_sync: WaveSync,
 }
 
 impl Memory {
+    pub fn gds(&self) -> &Store {
+        self.gds.get_or_init(|| Store::junk(GDS_BYTES, &mut Junk::new(0, 0)))
+    }
+
     /// The 4 GiB boundary in the middle of the next region's slice.
     pub fn next_boundary(&self) -> u64 {
         ((self.regions.len() as u64 + 1) << SLICE_BITS) + (1 << (SLICE_BITS - 1))

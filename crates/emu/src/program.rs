@@ -1,11 +1,13 @@
 //! Instructions, decoded and bound the first time that any wave reaches them.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
-use wavesmith_isa::{Inst, Operand};
+use wavesmith_isa::{Generation, Inst, Operand};
 
 use crate::check::{self, Facts};
-use crate::class::{Class, Traits, register_name};
+use crate::class::{Class, IMPLIED, Traits, register_name};
 use crate::descriptor::Descriptor;
 use crate::fault::{FaultKind, Outcome, Site, Trap};
 use crate::image::Image;
@@ -50,12 +52,14 @@ pub(crate) struct Program<'a> {
     pub descriptor: &'a Descriptor,
     /// One slot for each word of code.
     steps: Box<[OnceLock<Box<Step>>]>,
+    /// How many SGPRs the code has used so far from the bottom of the allocation, and from its top.
+    sgprs_used: [AtomicUsize; 2],
 }
 
 impl<'a> Program<'a> {
     pub fn new(image: &'a Image, descriptor: &'a Descriptor) -> Self {
         let steps = image.code.clone().step_by(4).map(|_| OnceLock::new()).collect();
-        Self { image, descriptor, steps }
+        Self { image, descriptor, steps, sgprs_used: Default::default() }
     }
 
     /// The instruction that `wave` runs next.
@@ -97,6 +101,7 @@ impl<'a> Program<'a> {
         let (descriptor, target, name) = (self.descriptor, &self.descriptor.target, inst.op.name());
         let class = Class::of(&inst, target);
         self.check_registers(&class)?;
+        self.check_special_sgprs(&class)?;
         check::operand_errata(&inst, &class, descriptor)?;
         let action = Binder { inst: &inst, name, address, descriptor }.bind(class.unit).ok_or_else(|| {
             Trap::new(
@@ -124,6 +129,35 @@ impl<'a> Program<'a> {
                     format!("{name} is beyond the {count} {kind} that the kernel descriptor allocates");
                 return Err(Trap::new(FaultKind::BadRegister, message));
             }
+        }
+        Ok(())
+    }
+
+    /// Up to gfx9, `vcc` and `flat_scratch` are other names for the top of the wave's SGPRs.
+    fn check_special_sgprs(&self, class: &Class) -> Outcome {
+        let (generation, allocated) = (self.descriptor.target.generation(), self.descriptor.allocation.1);
+        if generation >= Generation::Gfx10 {
+            return Ok(());
+        }
+        let [bottom, top] = &self.sgprs_used;
+        for span in class.reads.iter().chain(&class.writes) {
+            match span.first {
+                ..Operand::VCC_LO => bottom.fetch_max(span.codes().end, SeqCst),
+                Operand::VCC_LO | Operand::VCC_HI => top.fetch_max(2, SeqCst),
+                Operand::FLAT_SCRATCH_LO | Operand::FLAT_SCRATCH_HI if span.role != IMPLIED => {
+                    top.fetch_max(if generation == Generation::Gfx7 { 4 } else { 6 }, SeqCst)
+                }
+                _ => continue,
+            };
+        }
+        let (bottom, top) = (bottom.load(SeqCst), top.load(SeqCst));
+        if bottom + top > allocated as usize {
+            let message = format!(
+                "s{} and {} do not both fit in the {allocated} SGPRs that the kernel descriptor allocates",
+                bottom - 1,
+                if top == 2 { "vcc" } else { "flat_scratch" }
+            );
+            return Err(Trap::new(FaultKind::BadRegister, message));
         }
         Ok(())
     }

@@ -8,6 +8,8 @@ use std::num::NonZero;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use wavesmith_isa::Inst;
+
 use crate::Launch;
 use crate::dispatch::Dispatch;
 use crate::fault::Error;
@@ -151,15 +153,12 @@ impl<'a> Scheduler<'a> {
     /// Looks at the kernel alone, unless it calls other functions.
     fn has_global_atomics(&self) -> bool {
         let image = self.program.image;
-        let has = |range, part: &str| {
-            self.program
-                .listing(range)
-                .any(|(_, inst)| inst.is_some_and(|inst| inst.op.name().contains(part)))
+        let has = |range, wanted: fn(&Inst) -> bool| {
+            self.program.listing(range).any(|(_, inst)| inst.is_some_and(|inst| wanted(&inst)))
         };
+        let calls = |inst: &Inst| ["pc_b64", "s_call"].iter().any(|part| inst.op.name().contains(part));
         let own = image.function_at(self.dispatch.entry).map(|function| function.range.clone());
-        let own = own.filter(|range| {
-            !range.is_empty() && !has(range.clone(), "pc_b64") && !has(range.clone(), "s_call")
-        });
-        has(own.unwrap_or(image.code.clone()), "_atomic")
+        let own = own.filter(|range| !range.is_empty() && !has(range.clone(), calls));
+        has(own.unwrap_or(image.code.clone()), |inst| inst.mem.gds || inst.op.name().contains("_atomic"))
     }
 }

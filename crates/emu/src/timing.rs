@@ -101,7 +101,8 @@ impl Cost {
                 let busy = 4 * class.matrix.map_or(1, |(_, passes)| passes);
                 if rdna { (Pipe::Vector, busy, busy, busy + 4) } else { (Pipe::Matrix, beat, busy, busy) }
             }
-            Unit::Lds => (Pipe::Lds, pass, transfer, LDS_LATENCY),
+            Unit::Lds | Unit::Attribute => (Pipe::Lds, pass, transfer, LDS_LATENCY),
+            Unit::Export => (Pipe::Memory, pass, transfer, LDS_LATENCY),
             // GCN's vector cache is half as wide as its LDS.
             Unit::VectorMemory | Unit::Flat => {
                 (Pipe::Memory, pass, transfer * if rdna { 1 } else { 2 }, VECTOR_MEMORY_LATENCY)

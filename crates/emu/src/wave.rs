@@ -97,6 +97,10 @@ pub(crate) struct Wave {
     pub scratch_size: usize,
     /// Where [`Self::scratch`] appears in global memory.
     pub scratch_base: u64,
+    /// What `flat_scratch` must hold for a flat access to reach it.
+    pub flat_scratch: u64,
+    /// The wave waits for global wave sync, which knows it by this.
+    pub sync_ticket: Option<u32>,
     /// The wave has asked for a fresh scalar cache, and so answers for what it loads through it.
     pub invalidated_scalar_cache: bool,
     /// The modelled time, for the instructions that read a clock.

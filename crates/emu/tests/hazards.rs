@@ -2,19 +2,11 @@
 
 mod common;
 
-use common::{Kernel, catches, twins};
+use common::{Kernel, catches, needs, twins};
 use wavesmith_emu::FaultKind::Hazard;
 
 const CDNA: &str = "gfx90a gfx942 gfx950";
 const CDNA3: &str = "gfx942 gfx950";
-
-/// `first` and `second` need exactly `states` wait states between them.
-#[track_caller]
-fn needs(cpus: &str, states: u32, first: &str, second: &str) {
-    let nops = |count: u32| "s_nop 0\n".repeat(count as usize);
-    let template = format!("{first}\n{{{}/{}}}{second}", nops(states - 1), nops(states));
-    catches(Hazard, cpus, &format!("needs {states} wait state"), &template);
-}
 
 #[test]
 fn scalar_results_of_the_vector_alu_arrive_late() {

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};
 
+use super::gfx10::Gfx10;
 use crate::class::{Class, MASK, Span, Traits, Unit, register_name};
-use crate::descriptor::Descriptor;
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::program::Step;
 
@@ -21,7 +21,8 @@ pub(super) struct Drains {
     vector_results: bool,
     valu_sgprs: bool,
     valu_vcc: bool,
-    salu_sgprs: bool,
+    pub salu_sgprs: bool,
+    pub memory_sources: bool,
 }
 
 impl Drains {
@@ -32,38 +33,13 @@ impl Drains {
             valu_sgprs: is_zero(0x0e00),
             valu_vcc: is_zero(2),
             salu_sgprs: is_zero(1),
+            memory_sources: is_zero(0x1c),
         }
     }
 }
 
-fn hazard(message: impl Into<String>, earlier: u64) -> Outcome {
+pub(super) fn hazard(message: impl Into<String>, earlier: u64) -> Outcome {
     Err(Trap::new(FaultKind::Hazard, message).after(earlier))
-}
-
-/// Operands that one instruction must not have on some chips.
-pub(crate) fn operand_errata(inst: &Inst, class: &Class, descriptor: &Descriptor) -> Outcome {
-    let (name, target) = (inst.op.name(), &descriptor.target);
-    // The addend's high word is exempt, since compilers leave it undefined when they want only the low result.
-    let is_wide_mad = matches!(name, "v_mad_u64_u32" | "v_mad_i64_i32");
-    if is_wide_mad
-        && target.has(Feature::MadIntraForwardBug)
-        && class.reads.iter().any(|span| span.is_vector() && class.overwrites(Span { len: 1, ..*span }))
-    {
-        return Err(Trap::new(
-            FaultKind::Hazard,
-            "a 64-bit multiply-add must not overwrite its sources on this chip",
-        ));
-    }
-    let is_gfx90a = target.has(Feature::Gfx90aInsts) && !target.has(Feature::Gfx940Insts);
-    let is_wide_shift = matches!(name, "v_lshlrev_b64" | "v_lshrrev_b64" | "v_ashrrev_i64");
-    let last = Operand::VGPR0 + descriptor.allocation.0.min(256) as u16 - 1;
-    if is_gfx90a && is_wide_shift && inst.src[0].code == last && descriptor.agprs == 0 {
-        return Err(Trap::new(
-            FaultKind::Hazard,
-            "a 64-bit shift must not take its count from the last VGPR on this chip",
-        ));
-    }
-    Ok(())
 }
 
 /// Guarded scalar registers as a bit set.
@@ -85,6 +61,7 @@ pub(crate) struct Errata<'p> {
     sgpr_reads: bool,
     cmpx_permlane: bool,
     dealloc_needs_nop: bool,
+    gfx10: Option<Gfx10<'p>>,
     /// The latest vector ALU instructions whose results may be in flight, newest first, each with
     /// whether the scalar ALU wrote `exec` after it.
     valus: VecDeque<(&'p Step, bool)>,
@@ -110,6 +87,7 @@ impl<'p> Errata<'p> {
             sgpr_reads: generation == Generation::Gfx12,
             cmpx_permlane: target.has(Feature::VcmpxPermlaneHazard),
             dealloc_needs_nop: generation >= Generation::Gfx11,
+            gfx10: (generation == Generation::Gfx10).then(|| Gfx10::new(target)),
             valus: VecDeque::new(),
             last_valu: None,
             open_cmpx: None,
@@ -136,7 +114,10 @@ impl<'p> Errata<'p> {
             self.last_valu = Some(step);
         } else if class.is_valu() {
             self.check_vector(step)?;
-        } else if step.facts.drains.vector_results || class.is_vmem() || class.unit == Unit::Lds {
+        } else if step.facts.drains.vector_results
+            || class.is_vmem()
+            || matches!(class.unit, Unit::Lds | Unit::Export)
+        {
             self.valus.clear();
         } else if let Some(newest) = self.valus.front_mut().filter(|_| class.has(Traits::WRITES_EXEC)) {
             newest.1 = true;
@@ -145,6 +126,8 @@ impl<'p> Errata<'p> {
             self.check_sgpr_reads(step)?;
         } else if self.halves_forwarded {
             self.check_mask_writes(step)?;
+        } else if let Some(gfx10) = &mut self.gfx10 {
+            gfx10.check(step)?;
         }
         self.check_deallocation(step)
     }

@@ -1,14 +1,19 @@
 //! The rules that hardware does not enforce. Each check watches one wave's instructions as they run.
 
+mod clause;
 mod errata;
+mod gfx10;
 mod lds;
+mod matrix_states;
+mod operands;
+mod streams;
 mod wait_states;
 mod waits;
 
 use wavesmith_isa::{Generation, Inst, Target};
 
-pub(crate) use errata::operand_errata;
 pub(crate) use lds::{Footprint, LdsWatch, Touch};
+pub(crate) use operands::operand_errata;
 pub(crate) use waits::Waits;
 
 use crate::class::Class;
@@ -27,7 +32,7 @@ impl Facts {
     pub fn of(inst: &Inst, class: &Class, target: &Target) -> Self {
         Self {
             limits: waits::limits(inst, target),
-            spacing: wait_states::Spacing::of(inst, class),
+            spacing: wait_states::Spacing::of(inst, class, target),
             drains: errata::Drains::of(inst),
         }
     }

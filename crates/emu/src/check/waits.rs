@@ -7,8 +7,9 @@
 
 use std::collections::VecDeque;
 
-use wavesmith_isa::{Generation, Inst, Target};
+use wavesmith_isa::{Feature, Generation, Inst, Target};
 
+use super::streams::{Stream, Streams};
 use crate::class::{REGISTER_CODES, Span, Traits, Unit, register_name};
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::program::Step;
@@ -28,37 +29,75 @@ const COUNTERS: [Counter; 4] = [Counter::Load, Counter::Store, Counter::Lds, Cou
 /// More operations than any counter can hold.
 const NO_LIMIT: u8 = u8::MAX;
 
-pub(crate) type Limits = [u8; COUNTERS.len()];
+/// How many operations a wait leaves outstanding in each counter.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub(super) common: [u8; COUNTERS.len()],
+    pub(super) export: u8,
+    pub(super) sample: u8,
+}
+
+impl Limits {
+    pub(super) const NONE: Self = Self::all(NO_LIMIT);
+    /// The most that any counter holds.
+    pub(super) const DEEPEST: u8 = 63;
+
+    pub(super) const fn all(limit: u8) -> Self {
+        Self { common: [limit; COUNTERS.len()], export: limit, sample: limit }
+    }
+
+    fn with(mut self, counter: Counter, limit: u8) -> Self {
+        self.common[counter as usize] = limit;
+        self
+    }
+
+    pub(super) fn load(&self) -> u8 {
+        self.common[Counter::Load as usize]
+    }
+
+    pub(super) fn store(&self) -> u8 {
+        self.common[Counter::Store as usize]
+    }
+
+    pub(super) fn lds(&self) -> u8 {
+        self.common[Counter::Lds as usize]
+    }
+}
 
 /// The most that each counter holds before it stalls the wave.
-fn capacities(generation: Generation) -> Limits {
+fn capacities(generation: Generation) -> [u8; COUNTERS.len()] {
     match generation {
         Generation::Gfx9 => [63, 63, 15, 15],
         _ if generation < Generation::Gfx9 => [15; 4],
-        _ => [63; 4],
+        _ => [Limits::DEEPEST; 4],
     }
 }
 
 pub(super) fn limits(inst: &Inst, target: &Target) -> Option<Limits> {
     let field = |low: u32, bits: u32| (inst.imm >> low & ((1 << bits) - 1)) as u8;
-    let (count, generation) = (field(0, 6), target.generation());
-    let [load, store, lds, scalar] = match inst.op.name().strip_prefix("s_wait")? {
-        "cnt" if generation >= Generation::Gfx12 => [0; 4],
-        "cnt" if generation >= Generation::Gfx11 => [field(10, 6), NO_LIMIT, field(4, 6), NO_LIMIT],
-        "cnt" if generation >= Generation::Gfx10 => {
-            [field(0, 4) | field(14, 2) << 4, NO_LIMIT, field(8, 6), NO_LIMIT]
-        }
-        "cnt" => [field(0, 4) | field(14, 2) << 4, NO_LIMIT, field(8, 4), NO_LIMIT],
-        "cnt_vmcnt" | "_loadcnt" => [count, NO_LIMIT, NO_LIMIT, NO_LIMIT],
-        "cnt_vscnt" | "_storecnt" => [NO_LIMIT, count, NO_LIMIT, NO_LIMIT],
-        "cnt_lgkmcnt" | "_dscnt" => [NO_LIMIT, NO_LIMIT, count, NO_LIMIT],
-        "_kmcnt" => [NO_LIMIT, NO_LIMIT, NO_LIMIT, count],
-        "_loadcnt_dscnt" => [field(8, 6), NO_LIMIT, count, NO_LIMIT],
-        "_storecnt_dscnt" => [NO_LIMIT, field(8, 6), count, NO_LIMIT],
-        "_idle" => [0; 4],
-        _ => return None,
+    let (count, none) = (field(0, 6), Limits::NONE);
+    let combined = |load, export, lds| {
+        Limits { export, ..Limits::NONE }.with(Counter::Load, load).with(Counter::Lds, lds)
     };
-    Some([load, store, lds, scalar])
+    Some(match inst.op.name().strip_prefix("s_wait")? {
+        "cnt" => match target.generation() {
+            Generation::Gfx12 => Limits::all(0),
+            Generation::Gfx11 => combined(field(10, 6), field(0, 3), field(4, 6)),
+            Generation::Gfx10 => combined(field(0, 4) | field(14, 2) << 4, field(4, 3), field(8, 6)),
+            Generation::Gfx9 => combined(field(0, 4) | field(14, 2) << 4, field(4, 3), field(8, 4)),
+            _ => combined(field(0, 4), field(4, 3), field(8, 4)),
+        },
+        "cnt_vmcnt" | "_loadcnt" => none.with(Counter::Load, count),
+        "cnt_vscnt" | "_storecnt" => none.with(Counter::Store, count),
+        "cnt_lgkmcnt" | "_dscnt" => none.with(Counter::Lds, count),
+        "cnt_expcnt" | "_expcnt" => Limits { export: count, ..none },
+        "_samplecnt" => Limits { sample: count, ..none },
+        "_kmcnt" => none.with(Counter::Scalar, count),
+        "_loadcnt_dscnt" => none.with(Counter::Load, field(8, 6)).with(Counter::Lds, count),
+        "_storecnt_dscnt" => none.with(Counter::Store, field(8, 6)).with(Counter::Lds, count),
+        "_idle" => Limits::all(0),
+        _ => return None,
+    })
 }
 
 #[derive(Clone, Copy)]
@@ -81,7 +120,10 @@ struct Queue<'p> {
 
 pub(crate) struct Waits<'p> {
     generation: Generation,
+    /// A wave at a barrier cannot step back to replay an access that has faulted.
+    barrier_blocks_replay: bool,
     queues: [Queue<'p>; COUNTERS.len()],
+    streams: Streams<'p>,
     /// For each register, how many pending operations will write it.
     writers: Box<[u16; REGISTER_CODES]>,
     /// How many pending operations will write any register.
@@ -93,13 +135,21 @@ pub(crate) struct Waits<'p> {
 impl<'p> Waits<'p> {
     pub fn new(target: &Target) -> Self {
         let writers = Box::new([0; REGISTER_CODES]);
-        Self { generation: target.generation(), queues: Default::default(), writers, loads: 0, lds_fills: 0 }
+        Self {
+            generation: target.generation(),
+            barrier_blocks_replay: target.xnack().may_be_on() && !target.has(Feature::BackOffBarrier),
+            queues: Default::default(),
+            streams: Streams::default(),
+            writers,
+            loads: 0,
+            lds_fills: 0,
+        }
     }
 
     /// Fails if `step` touches a register that a load may still write, or lets other waves see LDS
     /// that a store may not have reached.
     #[inline(always)]
-    pub fn check(&self, step: &Step) -> Outcome {
+    pub fn check(&mut self, step: &Step) -> Outcome {
         let mut writers = 0;
         if self.loads != 0 {
             step.class.for_each_read(|code| writers |= self.writers[code]);
@@ -108,19 +158,30 @@ impl<'p> Waits<'p> {
         if writers != 0 {
             self.find_conflict(step)?;
         }
-        if step.class.has(Traits::SIGNALS) {
-            let mut stores = self.queues[Counter::Lds as usize].pending.iter();
-            if let Some(store) =
-                stores.rfind(|it| it.carries_data && it.step.class.has(Traits::WRITES_MEMORY))
-            {
-                let counter = self.name(Counter::Lds);
-                let message = format!(
-                    "the wave reaches a barrier before a wait on {counter} has covered its LDS write"
-                );
-                return Err(Trap::new(FaultKind::MissingWait, message).after(store.step.address));
-            }
+        if !self.streams.is_empty() {
+            self.streams.check(step, self.generation)?;
         }
-        Ok(())
+        if step.class.has(Traits::SIGNALS) { self.check_barrier() } else { Ok(()) }
+    }
+
+    fn check_barrier(&self) -> Outcome {
+        let fail = |counter, what: &str, pending: &Pending| {
+            let message = format!(
+                "the wave reaches a barrier before a wait on {} has covered {what}",
+                self.name(counter)
+            );
+            Err(Trap::new(FaultKind::MissingWait, message).after(pending.step.address))
+        };
+        let mut stores = self.queues[Counter::Lds as usize].pending.iter();
+        if let Some(store) = stores.rfind(|it| it.carries_data && it.step.class.has(Traits::WRITES_MEMORY)) {
+            return fail(Counter::Lds, "its LDS write", store);
+        }
+        let mut accesses =
+            self.queues[Counter::Load as usize].pending.iter().filter(|_| self.barrier_blocks_replay);
+        match accesses.rfind(|it| !it.step.class.reads.is_empty()) {
+            Some(access) => fail(Counter::Load, "an access that XNACK may replay", access),
+            None => Ok(()),
+        }
     }
 
     /// When the oldest LDS instruction that is still outstanding issued.
@@ -138,8 +199,15 @@ impl<'p> Waits<'p> {
                 // Results of one in-order kind arrive in order, except from gfx12's vector memory.
                 let queues_behind = pending.in_order
                     && match counter {
-                        Counter::Load => step.class.is_vmem() && self.generation < Generation::Gfx12,
-                        _ => step.class.unit == Unit::Lds,
+                        Counter::Load => {
+                            let samples = |step: &Step| {
+                                step.class.has(Traits::SAMPLES) && self.generation >= Generation::Gfx10
+                            };
+                            step.class.is_vmem()
+                                && self.generation < Generation::Gfx12
+                                && samples(step) == samples(pending.step)
+                        }
+                        _ => step.class.unit == Unit::Lds && !step.class.has(Traits::GDS),
                     };
                 let writes =
                     step.class.writes.iter().filter(|_| !queues_behind).map(|span| (span, "written"));
@@ -176,6 +244,24 @@ impl<'p> Waits<'p> {
         let is_store = class.writes.is_empty()
             && (class.has(Traits::WRITES_MEMORY) || step.name.starts_with("global_wb"));
         let vector = if is_store && generation >= Generation::Gfx10 { Counter::Store } else { Counter::Load };
+        match class.unit {
+            Unit::Export => return self.streams.push(Stream::of_export(step.inst.export.target), step, time),
+            Unit::Attribute => return self.streams.push(Stream::Attribute, step, time),
+            Unit::Lds if class.has(Traits::GDS) => {
+                return self.streams.push(Stream::Gds, step, time).max(self.streams.push(
+                    Stream::GdsSources,
+                    step,
+                    time,
+                ));
+            }
+            _ if generation >= Generation::Gfx12 && class.has(Traits::SAMPLES) => {
+                return self.streams.push(Stream::Sample, step, time);
+            }
+            _ if generation == Generation::Gfx6 && class.is_vmem() && class.has(Traits::WRITES_MEMORY) => {
+                self.streams.push(Stream::StoreData, step, (time.0, time.0));
+            }
+            _ => {}
+        }
         let mut push = |counter, in_order, carries_data| {
             self.push(counter, Pending { step, in_order, carries_data, time })
         };
@@ -241,8 +327,8 @@ impl<'p> Waits<'p> {
 
     /// Applies a wait, and returns the time at which it ends.
     pub fn wait(&mut self, limits: Limits) -> u64 {
-        let mut time = 0;
-        for (counter, limit) in COUNTERS.into_iter().zip(limits) {
+        let mut time = if self.streams.is_empty() { 0 } else { self.streams.wait(&limits) };
+        for (counter, limit) in COUNTERS.into_iter().zip(limits.common) {
             if self.queues[counter as usize].pending.len() > limit.into() {
                 time = time.max(self.retire(counter, limit));
             }

@@ -20,6 +20,7 @@ const CACHE_LINE_BITS: u32 = 7;
 pub(super) enum Space {
     Global,
     Lds,
+    Gds,
     Private,
 }
 
@@ -295,6 +296,14 @@ impl Request<'_> {
                         true => Ok((&wave.scratch, lane * wave.scratch_size + offset as usize)),
                         false => Err(outside(offset, "private memory", wave.scratch_size)),
                     }
+                })
+            }
+            Space::Gds => {
+                let (gds, m0) = (memory.gds(), wave.scalars[M0] as usize);
+                let (base, len) = (m0 >> 16, (m0 & 0xffff).min(gds.len() - (m0 >> 16)));
+                self.each(operation, data, |offset, _| match fits(offset, size, len, block) {
+                    true => Ok((gds, base + offset as usize)),
+                    false => Err(outside(offset, "GDS that m0 gives", len)),
                 })
             }
             Space::Lds => {

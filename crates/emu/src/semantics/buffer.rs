@@ -5,6 +5,7 @@ use wavesmith_isa::Generation;
 use super::access::{Operation, Registers, Request, Space};
 use super::global::cache_control;
 use super::operand::scalar_slot;
+use super::restrictions::{Restrictions, check_base};
 use super::{Action, Binder, action};
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::memory::SCRATCH_BACKING;
@@ -22,6 +23,7 @@ pub(super) struct Resource {
     adds_lane: bool,
     /// From gfx10 on, the kind of range check.
     check: Option<u32>,
+    generation: Generation,
 }
 
 impl Resource {
@@ -30,6 +32,7 @@ impl Resource {
         let swizzle = match high >> 30 {
             3 if generation >= Generation::Gfx11 => Some(16),
             1 if generation >= Generation::Gfx11 => Some(4),
+            2 | 3 if generation < Generation::Gfx9 => Some(2 << (flags >> 19 & 3)),
             2 | 3 => Some(4),
             _ => None,
         };
@@ -41,6 +44,7 @@ impl Resource {
             index_stride: 8 << (flags >> 21 & 3),
             adds_lane: flags >> 23 & 1 != 0,
             check: (generation >= Generation::Gfx10).then_some(flags >> 28 & 3),
+            generation,
         }
     }
 
@@ -49,7 +53,13 @@ impl Resource {
         let in_record = index < self.records && end <= self.stride;
         match self.check {
             None if self.adds_lane && !indexed => true,
-            None if indexed && self.stride != 0 => index < self.records,
+            // gfx8 counts bytes unless it swizzles, and earlier chips count records even with no index.
+            None if self.generation == Generation::Gfx8 && self.swizzle.is_none() => {
+                index * self.stride + end + shift <= self.records
+            }
+            None if (indexed || self.generation < Generation::Gfx8) && self.stride != 0 => {
+                index < self.records
+            }
             Some(0) => in_record,
             Some(1) => index < self.records,
             Some(2) => self.records != 0,
@@ -85,6 +95,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let first = binder.vector(inst.src[0]);
     let index_register = first.filter(|_| inst.mem.idxen);
     let offset_register = first.filter(|_| inst.mem.offen).map(|first| first + usize::from(inst.mem.idxen));
+    let address_register = first.filter(|_| inst.mem.addr64);
+    let restrictions = Restrictions::of(binder.target());
     let (immediate, generation) = (inst.imm as u32, binder.target().generation());
     // Each word is checked and swizzled by itself, but an atomic is all or nothing.
     let operation = registers.transfer.operation;
@@ -98,6 +110,11 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         let space = if resource.base >> 40 == SCRATCH_BACKING >> 40 { Space::Private } else { Space::Global };
         let value =
             |wave: &Wave, register: Option<usize>, lane| register.map_or(0, |at| wave.vector(at)[lane]);
+        if let Some(register) =
+            offset_register.filter(|_| space == Space::Private && generation < Generation::Gfx9)
+        {
+            check_base(wave, register, "private memory")?;
+        }
         registers.stage(wave, shared);
         let mut lines = 0;
         for word in 0..pieces {
@@ -107,7 +124,11 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
                     + if resource.adds_lane { lane as u64 } else { 0 };
                 let offset =
                     u64::from(value(wave, offset_register, lane).wrapping_add(immediate)) + 4 * word as u64;
-                if resource.contains(index, index_register.is_some(), offset + size as u64, shift) {
+                if let Some(register) = address_register {
+                    let [low, high] = [0, 1].map(|word| u64::from(wave.vector(register + word)[lane]));
+                    addresses[lane] = (high << 32 | low).wrapping_add(resource.base + shift + offset);
+                    lanes |= 1 << lane;
+                } else if resource.contains(index, index_register.is_some(), offset + size as u64, shift) {
                     let address = resource.base + shift + resource.offset_of(index, offset);
                     addresses[lane] =
                         if space == Space::Private { private_offset(wave, address, lane)? } else { address };
@@ -116,8 +137,9 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
                     shared.data[word..word + size.div_ceil(4)].iter_mut().for_each(|row| row[lane] = 0);
                 }
             }
-            Request { space, addresses: &addresses, lanes, size, word, site: registers.site }
-                .perform(operation, wave, shared)?;
+            let request = Request { space, addresses: &addresses, lanes, size, word, site: registers.site };
+            restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave))?;
+            request.perform(operation, wave, shared)?;
             lines = lines.max(std::mem::take(&mut shared.traffic.lines));
         }
         shared.traffic.lines = lines;

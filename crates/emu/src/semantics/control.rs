@@ -70,6 +70,10 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
             let clock = imm as u32 == MESSAGE_REAL_TIME;
             effect(move |wave| wave.set_scalar(destination, wide, if clock { wave.time } else { 0 }))
         }
+        "get_waveid_in_workgroup" => {
+            let destination = scalar_slot(inst.dst[0])?;
+            effect(move |wave| wave.scalars[destination] = wave.index as u32)
+        }
         "round_mode" => effect(move |wave| wave.mode.0 = wave.mode.0 & !0xf | imm as u32 & 0xf),
         "denorm_mode" => effect(move |wave| wave.mode.0 = wave.mode.0 & !0xf0 | (imm as u32 & 0xf) << 4),
         "getreg_b32" | "setreg_b32" | "setreg_imm32_b32" => hardware_register(binder, name),

@@ -52,7 +52,7 @@ fn exponent_field<T: Float>(value: T) -> i32 {
     ((value.raw() & !T::FORMAT.sign_bit()) >> T::FORMAT.fraction_bits()) as i32
 }
 
-fn scale<T: Float>(value: T, denominator: T, numerator: T) -> (T, bool) {
+pub(super) fn scale<T: Float>(value: T, denominator: T, numerator: T) -> (T, bool) {
     let Limits { smallest, far_apart, step } = limits::<T>();
     let (n, d) = (numerator.wide().abs(), denominator.wide().abs());
     if n == 0.0 || d == 0.0 {

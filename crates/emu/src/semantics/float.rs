@@ -79,7 +79,7 @@ fn any_width<T: Float>(stem: &str) -> Option<Kernel> {
         "exp" | "exp_legacy" => approximate(libm::exp2),
         "log" | "log_legacy" => approximate(libm::log2),
         "sin" => through_f64::<T>(sine_of_turns),
-        "cos" => through_f64::<T>(|a| sine_of_turns(0.25 - (a - a.round()).abs())),
+        "cos" => through_f64::<T>(cosine_of_turns),
         _ => return None,
     })
 }
@@ -107,11 +107,12 @@ fn single(stem: &str) -> Option<Kernel> {
 
 /// The f64 reciprocals and roots are only seeds for Newton's method. Giving them no more bits than
 /// that exposes code that skips the refinement.
+pub(super) fn seed(value: f64) -> f64 {
+    const UNKNOWN_BITS: u64 = (1 << 26) - 1;
+    if value.is_normal() { f64::from_bits(value.to_bits() & !UNKNOWN_BITS) } else { value }
+}
+
 fn double(stem: &str) -> Option<Kernel> {
-    fn seed(value: f64) -> f64 {
-        const UNKNOWN_BITS: u64 = (1 << 26) - 1;
-        if value.is_normal() { f64::from_bits(value.to_bits() & !UNKNOWN_BITS) } else { value }
-    }
     Some(through_f64::<f64>(match stem {
         "rcp" => |a| seed(a.recip()),
         "rsq" => |a| seed(a.sqrt().recip()),
@@ -120,7 +121,7 @@ fn double(stem: &str) -> Option<Kernel> {
     }))
 }
 
-fn through_f64<T: Float>(function: fn(f64) -> f64) -> Kernel {
+pub(super) fn through_f64<T: Float>(function: fn(f64) -> f64) -> Kernel {
     unary(move |a: T| T::narrow(function(a.wide())))
 }
 
@@ -141,9 +142,13 @@ fn ldexp<T: Float, E: Value + Into<i32>>() -> Kernel {
 }
 
 /// Reduces the angle exactly, so that whole and half turns give zero.
-fn sine_of_turns(turns: f64) -> f64 {
+pub(super) fn sine_of_turns(turns: f64) -> f64 {
     let near = if turns.abs() <= 0.5 { turns } else { turns - turns.round() };
     libm::sin(TAU * if near.abs() > 0.25 { 0.5f64.copysign(near) - near } else { near })
+}
+
+pub(super) fn cosine_of_turns(turns: f64) -> f64 {
+    sine_of_turns(0.25 - (turns - turns.round()).abs())
 }
 
 /// The face, its two coordinates, or twice the major axis of a direction.

@@ -5,6 +5,7 @@ use wavesmith_isa::{Feature, Generation};
 use super::access::{Addresses, Operation, Registers, Request, Space, Traffic};
 use super::lds::transpose;
 use super::operand::Source;
+use super::restrictions::Restrictions;
 use super::{Action, Binder, Shared, action};
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
@@ -89,6 +90,7 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         && address.per_lane.is_some()
         && !binder.inst.src[2].is_none();
     let needs_setup = !binder.has(Feature::ArchitectedFlatScratch);
+    let restrictions = Restrictions::of(binder.target());
     action(move |wave, shared| {
         let mut addresses = [0; MAX_LANES];
         widest(
@@ -107,12 +109,13 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         };
         registers.stage(wave, shared);
         for (space, lanes) in parts.into_iter().filter(|&(_, lanes)| lanes != 0) {
-            if space == Space::Private && needs_setup && wave.pair(FLAT_SCRATCH) != wave.scratch_base {
+            if space == Space::Private && needs_setup && wave.pair(FLAT_SCRATCH) != wave.flat_scratch {
                 let message = "private memory is used, but flat_scratch does not hold this wave's base";
                 return Err(Trap::new(FaultKind::BadAccess, message));
             }
             let (size, site) = (registers.transfer.size, registers.site);
             let request = Request { space, addresses: &addresses, lanes, size, word: 0, site };
+            restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave))?;
             request.perform(registers.transfer.operation, wave, shared)?;
         }
         if transposed {

@@ -1,18 +1,22 @@
-//! Instructions of the local data share, including those that only use its crossbar.
+//! Instructions of the local and global data shares, including those that only use the crossbar.
 
 use wavesmith_isa::Generation;
 
 use super::access::{Operation, Request, Space, Transfer};
 use super::atomic::Atomic;
 use super::cross_lane::Shuffle;
-use super::scalar::low_bits;
-use super::{Action, Binder, action, effect, nothing};
+use super::restrictions::{Restrictions, check_base};
+use super::scalar::{low_bits, sign_extend};
+use super::{Action, Binder, action, effect, nothing, wave_sync};
 use crate::wave::{Lanes, M0, MAX_LANES, lanes_of};
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let (inst, name) = (binder.inst, binder.name.strip_prefix("ds_")?);
     match name {
-        _ if inst.mem.gds => None,
+        _ if name.starts_with("gws_") => wave_sync::bind(binder, &name["gws_".len()..]),
+        _ if name.contains("_src2") => {
+            between_words(binder, &name.replace("_src2", "").replace("write", "swap"))
+        }
         "nop" => nothing(),
         "swizzle_b32" => {
             let (source, destination) = (binder.vector(inst.src[0])?, binder.vector(inst.dst[0])?);
@@ -35,6 +39,34 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     }
 }
 
+fn space(binder: &Binder) -> Space {
+    if binder.inst.mem.gds { Space::Gds } else { Space::Lds }
+}
+
+/// An atomic whose data is another word of the same memory, at a distance that the offset or the
+/// address's high bits give.
+fn between_words(binder: &Binder, name: &str) -> Option<Action> {
+    const ADDRESS_BITS: u32 = 17;
+    let (atomic, base) = (Atomic::named(name)?, binder.vector(binder.inst.src[0])?);
+    let (space, offset, site) = (space(binder), binder.inst.imm as u32, binder.address);
+    action(move |wave, shared| {
+        let (mut targets, mut sources) = ([0u64; MAX_LANES], [0; MAX_LANES]);
+        for (lane, &address) in wave.vector(base).iter().enumerate() {
+            let (address, words) = match offset >> 15 & 1 {
+                0 => (address, offset),
+                _ => (address % (1 << ADDRESS_BITS), address >> ADDRESS_BITS),
+            };
+            targets[lane] = address.into();
+            sources[lane] = targets[lane].wrapping_add_signed(4 * sign_extend(words.into(), 15));
+        }
+        for (addresses, operation) in [(&sources, Operation::Load), (&targets, Operation::Atomic(atomic))] {
+            Request { space, addresses, lanes: wave.exec(), size: atomic.size, word: 0, site }
+                .perform(operation, wave, shared)?;
+        }
+        Ok(())
+    })
+}
+
 /// `transposed` is the size in bits of the elements that a transposing load moves between lanes.
 fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Option<Action> {
     let (inst, name, site) = (binder.inst, binder.name, binder.address);
@@ -48,7 +80,14 @@ fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Opt
     let base = if name.contains("addtid") { None } else { Some(binder.vector(inst.src[0])?) };
     let stored = [1, 2].map(|index| binder.vector(inst.src[index]));
     let loaded = binder.vector(inst.dst[0]);
+    let (space, restrictions) = (space(binder), Restrictions::of(binder.target()));
+    let checked_base = base.filter(|_| !binder.since(Generation::Gfx7));
+    let is_one_lane = space == Space::Gds && binder.since(Generation::Gfx11);
     action(move |wave, shared| {
+        if let Some(register) = checked_base {
+            check_base(wave, register, "LDS")?;
+        }
+        let lanes = if is_one_lane { wave.exec() & wave.exec().wrapping_neg() } else { wave.exec() };
         for (register, data) in stored.iter().zip(shared.data.chunks_mut(words)) {
             if let Some(register) = register {
                 transfer.stage(wave, *register, words, data);
@@ -66,15 +105,9 @@ fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Opt
                     addresses = std::array::from_fn(|lane| first + 4 * lane as u64);
                 }
             }
-            Request {
-                space: Space::Lds,
-                addresses: &addresses,
-                lanes: wave.exec(),
-                size,
-                word: piece * words,
-                site,
-            }
-            .perform(transfer.operation, wave, shared)?;
+            let request = Request { space, addresses: &addresses, lanes, size, word: piece * words, site };
+            restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave))?;
+            request.perform(transfer.operation, wave, shared)?;
         }
         if let Some(bits) = transposed {
             transpose(&mut shared.data, 16, bits, 64 / bits);
@@ -147,18 +180,13 @@ fn counter(binder: &Binder, up: bool) -> Option<Action> {
     let operation = Operation::Atomic(Atomic::named(if up { "add_u32" } else { "sub_u32" })?);
     let (destination, offset, site) =
         (binder.vector(binder.inst.dst[0])?, binder.inst.imm as u32, binder.address);
+    let space = space(binder);
     action(move |wave, shared| {
-        let addresses = [u64::from((wave.scalars[M0] & 0xffff) + (offset & 0xffff)); MAX_LANES];
+        let base = if space == Space::Gds { 0 } else { wave.scalars[M0] & 0xffff };
+        let addresses = [u64::from(base + (offset & 0xffff)); MAX_LANES];
         shared.data[0][0] = wave.exec().count_ones();
-        Request {
-            space: Space::Lds,
-            addresses: &addresses,
-            lanes: u64::from(wave.exec() != 0),
-            size: 4,
-            word: 0,
-            site,
-        }
-        .perform(operation, wave, shared)?;
+        Request { space, addresses: &addresses, lanes: u64::from(wave.exec() != 0), size: 4, word: 0, site }
+            .perform(operation, wave, shared)?;
         wave.write_vector(destination, &[shared.data[0][0]; MAX_LANES], wave.exec());
         Ok(())
     })

@@ -18,20 +18,24 @@ mod global;
 mod integer;
 mod kernel;
 mod lds;
+mod legacy;
 pub(crate) mod matrix;
 mod microscale;
 mod operand;
 mod packed;
+mod restrictions;
 mod scalar;
 mod scalar_memory;
 mod shortcut;
 mod vector;
+mod wave_sync;
 
 use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};
 
 pub(crate) use access::Traffic;
 pub(crate) use kernel::Alu;
 pub(crate) use operand::scalar_slot;
+pub(crate) use wave_sync::WaveSync;
 
 use crate::check::LdsWatch;
 use crate::class::Unit;
@@ -96,6 +100,7 @@ impl Binder<'_> {
             Unit::Matrix => matrix::bind(self),
             Unit::ScalarMemory => scalar_memory::bind(self),
             Unit::Lds => lds::bind(self),
+            Unit::Attribute | Unit::Export => None,
             Unit::VectorMemory if self.name.starts_with("buffer_") => buffer::bind(self),
             Unit::VectorMemory | Unit::Flat => global::bind(self),
         }

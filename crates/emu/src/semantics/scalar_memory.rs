@@ -4,7 +4,7 @@ use wavesmith_isa::{CachePolicy, Generation};
 
 use super::access::{Operation, Request, Space, Transfer, fits, outside_global};
 use super::buffer::Resource;
-use super::operand::scalar_slot;
+use super::operand::{Source, scalar_slot};
 use super::{Action, Binder, action, effect, nothing};
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::memory::Memory;
@@ -26,7 +26,9 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     }
     let (through_resource, name) = name.strip_prefix("buffer_").map_or((false, name), |name| (true, name));
     let transfer = Transfer::named(binder, name)?;
-    let (base, shift, offset) = (scalar_slot(inst.src[2])?, binder.bits(3)?, i64::from(inst.imm));
+    // gfx7's literal counts words.
+    let shift = if inst.src[3].is_literal() { Source::Constant(4 * inst.literal) } else { binder.bits(3)? };
+    let (base, offset) = (scalar_slot(inst.src[2])?, i64::from(inst.imm));
     let (generation, size) = (binder.target().generation(), transfer.size);
     // The address, without the low bits that hardware ignores, and how many bytes are in range there.
     let locate = move |wave: &Wave| {

@@ -11,8 +11,8 @@ use super::kernel::{Alu, Denormals, Exact, Kernel, Rows, Value};
 use super::operand::{Source, Type, scalar_slot};
 use super::scalar::low_bits;
 use super::shortcut::Shortcuts;
-use super::{Action, Binder, Shared, action, compare, convert, division, float, integer, packed};
-use crate::class::select_bit;
+use super::{Action, Binder, Shared, action, compare, convert, division, float, integer, legacy, packed};
+use crate::class::{compares_into_exec, select_bit};
 use crate::simd::widest;
 use crate::wave::{EXEC, LANE_BITS, Lanes, Mode, ROW, SINK, VCC, Wave, blend};
 
@@ -81,7 +81,8 @@ pub(super) struct Part {
 
 /// The lane function of `name`, which has no `v_` or `s_` in front.
 pub(super) fn kernel(binder: &Binder, name: &str) -> Option<Kernel> {
-    compare::kernel(name)
+    legacy::kernel(binder, name)
+        .or_else(|| compare::kernel(name))
         .or_else(|| float::kernel(name))
         .or_else(|| integer::kernel(binder, name))
         .or_else(|| convert::kernel(binder, name))
@@ -118,7 +119,7 @@ pub(super) fn run(binder: &Binder, parts: Vec<Part>) -> Option<Action> {
         kernel if !kernel.has_flag => None,
         kernel => Some(scalar_slot(inst.dst[usize::from(kernel.result != Type::Mask)]).unwrap_or(SINK)),
     };
-    let writes_exec = binder.name.starts_with("v_cmpx");
+    let writes_exec = compares_into_exec(binder.name);
     let shuffle = match inst.form {
         Form::Dpp16 | Form::Vop3Dpp16 => Some(Shuffle::dpp16(binder)?),
         Form::Dpp8 | Form::Vop3Dpp8 => Some(Shuffle::dpp8(binder)),

@@ -23,6 +23,8 @@ pub struct Kernel {
 }
 
 pub const BUFFER_WORDS: usize = 1024;
+/// Makes a resource for the whole buffer in `s[20:23]`.
+pub const RESOURCE: &str = "s_mov_b64 s[20:21], s[2:3]\ns_mov_b32 s22, 4096\ns_mov_b32 s23, 0x31027000";
 
 impl Kernel {
     /// `cpu` may end in `/64` for that wave size. In `body`, `|` also ends a line.
@@ -177,6 +179,14 @@ pub fn catches(kind: FaultKind, cpus: &str, message: &str, template: &str) {
     }
 }
 
+/// `first` and `second` need exactly `states` wait states between them.
+#[track_caller]
+pub fn needs(cpus: &str, states: u32, first: &str, second: &str) {
+    let nops = |count: u32| "s_nop 0\n".repeat(count as usize);
+    let template = format!("{first}\n{{{}/{}}}{second}", nops(states - 1), nops(states));
+    catches(FaultKind::Hazard, cpus, &format!("needs {states} wait state"), &template);
+}
+
 /// What each lane has in `v2` after `body`.
 #[track_caller]
 pub fn lanes(cpu: &str, body: &str) -> Vec<u32> {
@@ -185,7 +195,11 @@ pub fn lanes(cpu: &str, body: &str) -> Vec<u32> {
 
 #[track_caller]
 pub fn lanes_of(mut kernel: Kernel) -> Vec<u32> {
-    kernel.body += "\ns_nop 15\ns_nop 7\nglobal_store_dword v1, v2, s[2:3]";
+    kernel.body += "\ns_nop 15\ns_nop 7\n";
+    kernel.body += &match kernel.target.generation() >= Generation::Gfx9 {
+        true => "global_store_dword v1, v2, s[2:3]".into(),
+        false => format!("{RESOURCE}\nbuffer_store_dword v2, v1, s[20:23], 0 offen"),
+    };
     kernel.run().0[..kernel.block as usize].to_vec()
 }
 

@@ -1,0 +1,125 @@
+//! Outstanding operations of the kinds that few kernels have: exports, GDS, attribute loads and gfx12's
+//! samples. Some read their sources late, and so lock them until a wait on the export counter.
+//!
+//! Each kind is a stream that finishes in order, whatever else shares its counter.
+
+use wavesmith_isa::{Generation, Operand};
+
+use super::waits::{Interval, Limits};
+use crate::class::{Span, Traits, Unit, register_name};
+use crate::fault::{FaultKind, Outcome, Trap};
+use crate::program::Step;
+
+const FIRST_POSITION: u8 = 12;
+const FIRST_PARAMETER: u8 = 32;
+const EXPORT_CAPACITY: u8 = 7;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stream {
+    Gds,
+    Sample,
+    Attribute,
+    GdsSources,
+    /// On gfx6.
+    StoreData,
+    Pixel,
+    Position,
+    Parameter,
+}
+
+impl Stream {
+    pub fn of_export(target: u8) -> Self {
+        match target {
+            ..FIRST_POSITION => Self::Pixel,
+            FIRST_POSITION..FIRST_PARAMETER => Self::Position,
+            _ => Self::Parameter,
+        }
+    }
+
+    fn writes_results(self) -> bool {
+        matches!(self, Self::Gds | Self::Sample | Self::Attribute)
+    }
+
+    fn limit(self, limits: &Limits) -> u8 {
+        match self {
+            Self::Gds => limits.lds(),
+            Self::Sample => limits.sample,
+            _ => limits.export,
+        }
+    }
+
+    fn counter(self) -> &'static str {
+        match self {
+            Self::Gds => "lgkmcnt",
+            Self::Sample => "samplecnt",
+            _ => "expcnt",
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Streams<'p> {
+    /// Oldest first, with the time at which each is done.
+    pending: Vec<(Stream, &'p Step, u64)>,
+}
+
+impl<'p> Streams<'p> {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.pending.is_empty()
+    }
+
+    pub fn push(&mut self, stream: Stream, step: &'p Step, time: Interval) -> u64 {
+        self.pending.push((stream, step, time.1));
+        self.wait(&Limits { export: EXPORT_CAPACITY, ..Limits::all(Limits::DEEPEST) })
+    }
+
+    /// Applies a wait, and returns the time at which it ends.
+    pub fn wait(&mut self, limits: &Limits) -> u64 {
+        let mut time = 0;
+        for index in (0..self.pending.len()).rev() {
+            let (stream, _, done) = self.pending[index];
+            let later = self.pending[index + 1..].iter().filter(|other| other.0 == stream).count();
+            if later >= stream.limit(limits).into() {
+                self.pending.remove(index);
+                time = time.max(done);
+            }
+        }
+        time
+    }
+
+    #[inline(never)]
+    pub fn check(&mut self, step: &Step, generation: Generation) -> Outcome {
+        let class = &step.class;
+        if generation >= Generation::Gfx11 && class.has(Traits::INTERPOLATES) {
+            self.wait(&Limits { export: step.inst.interp.wait, ..Limits::NONE });
+        }
+        for &(stream, earlier, _) in self.pending.iter().rev() {
+            let fail = |what: String| {
+                let message = format!("{what} before a wait on {} has covered it", stream.counter());
+                Err(Trap::new(FaultKind::MissingWait, message).after(earlier.address))
+            };
+            if stream.writes_results() {
+                let queues_behind = stream == Stream::Attribute && class.unit == Unit::Attribute
+                    || stream == Stream::Gds && class.has(Traits::GDS);
+                let written = class.writes.iter().filter(|_| !queues_behind);
+                if let Some(span) =
+                    class.reads.iter().chain(written).find(|it| earlier.class.overwrites(**it))
+                {
+                    return fail(format!("{}, which a load writes, is touched", register_name(span.first)));
+                }
+                continue;
+            }
+            let is_locked = |span: &Span| span.is_vector() && (stream != Stream::StoreData || span.role == 1);
+            if let Some(span) = earlier.class.reads_from(class).find(is_locked) {
+                let register = register_name(span.first);
+                return fail(format!("{register}, which an earlier instruction reads late, is written"));
+            }
+            if stream != Stream::StoreData && class.has(Traits::WRITES_EXEC) {
+                let register = register_name(Operand::EXEC_LO);
+                return fail(format!("{register}, which an earlier instruction reads late, is written"));
+            }
+        }
+        Ok(())
+    }
+}

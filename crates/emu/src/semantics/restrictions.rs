@@ -1,0 +1,65 @@
+//! The addresses that older chips get wrong or cut off, though later ones take them.
+
+use wavesmith_isa::{Feature, Generation, Target};
+
+use super::access::{Request, Space};
+use crate::fault::{FaultKind, Outcome, Trap};
+use crate::wave::{M0, Wave, lanes_of};
+
+/// The bits of `m0` that limit LDS. All of the low 16 stand for the whole 64 KiB.
+const LDS_LIMIT_BITS: u32 = 0x1_ffff;
+const WHOLE_LDS: u32 = 0xffff;
+
+#[derive(Clone, Copy)]
+pub(super) struct Restrictions(Target);
+
+impl Restrictions {
+    /// `None` for a chip that has none.
+    pub fn of(target: &Target) -> Option<Self> {
+        let misaligned_bug = target.has(Feature::LdsMisalignedBug) && !target.has(Feature::CuMode);
+        (target.generation() < Generation::Gfx9 || misaligned_bug).then_some(Self(*target))
+    }
+
+    fn alignment(&self, space: Space, size: usize) -> usize {
+        let (target, is_old) = (&self.0, self.0.generation() < Generation::Gfx9);
+        match space {
+            Space::Lds | Space::Gds if is_old || size > 4 => size.next_power_of_two(),
+            Space::Private if is_old => size.min(4),
+            Space::Global if !target.has(Feature::UnalignedBufferAccess) => size.min(4),
+            _ => 1,
+        }
+    }
+
+    pub fn check(&self, request: &Request, wave: &Wave) -> Outcome {
+        let (size, m0) = (request.size, wave.scalars[M0]);
+        let alignment = self.alignment(request.space, size);
+        let is_limited = request.space == Space::Lds
+            && self.0.generation() < Generation::Gfx9
+            && m0 & LDS_LIMIT_BITS < WHOLE_LDS;
+        for lane in lanes_of(request.lanes) {
+            let address = request.addresses[lane];
+            let message = if !address.is_multiple_of(alignment as u64) {
+                format!(
+                    "an access of {size} bytes at {address:#x} must be aligned to {alignment} on this chip"
+                )
+            } else if is_limited && address + size as u64 > (m0 & LDS_LIMIT_BITS).into() {
+                format!("an access of {size} bytes at LDS offset {address} is beyond the limit of {m0} in m0")
+            } else {
+                continue;
+            };
+            return Err(Trap::new(FaultKind::BadAccess, message).in_lane(lane));
+        }
+        Ok(())
+    }
+}
+
+/// For the chips that check the range of a VGPR's address before they add the instruction's offset.
+pub(super) fn check_base(wave: &Wave, register: usize, memory: &str) -> Outcome {
+    match lanes_of(wave.exec()).find(|&lane| (wave.vector(register)[lane] as i32) < 0) {
+        Some(lane) => {
+            let message = format!("a negative base is outside {memory} on this chip, whatever the offset");
+            Err(Trap::new(FaultKind::BadAccess, message).in_lane(lane))
+        }
+        None => Ok(()),
+    }
+}
