@@ -180,24 +180,25 @@ impl Backend {
         limits: &limits::Limits,
         outcome: schedule::Outcome,
     ) -> Result<()> {
-        let environment = alloc::Environment {
-            target: job.target,
-            limits,
-            inputs,
-            has_stack: inputs.has_stack(job.function),
-        };
-        self.allocator.run(&mut self.code, &mut self.liveness, environment, outcome).map_err(|bank| {
-            let (kind, limit) =
-                [("SGPRs", limits.sgprs), ("VGPRs", limits.vgprs), ("AGPRs", limits.agprs)][bank as usize];
-            job.too_large(format_args!(
-                "it needs more than the {limit} {kind} that it may have, for values that cannot be spilled"
-            ))
-        })?;
-        job.after("allocate", &self.code)?;
-        if job.observer.verifies() {
-            alloc::check(&self.code, &self.allocator.registers, job.target)
-                .map_err(|fault| job.internal_error("allocate", &fault))?;
+        let has_stack = inputs.has_stack(job.function);
+        let environment = alloc::Environment::new(&self.code, job.target, limits, inputs, has_stack);
+        match self.allocator.run(
+            &mut self.code,
+            &mut self.liveness,
+            environment,
+            outcome,
+            job.observer.verifies(),
+        ) {
+            Ok(()) => job.after("allocate", &self.code),
+            Err(alloc::Failure::Wrong(fault)) => Err(job.internal_error("allocate", &fault)),
+            Err(alloc::Failure::TooFew(bank)) => {
+                let (kind, limit) =
+                    [("SGPRs", limits.sgprs), ("VGPRs", limits.vgprs), ("AGPRs", limits.agprs)]
+                        [bank as usize];
+                Err(job.too_large(format_args!(
+                    "it needs more than the {limit} {kind} that it may have, for values that cannot be spilled"
+                )))
+            }
         }
-        Ok(())
     }
 }

@@ -137,10 +137,4 @@ impl Liveness {
     pub fn live_out(&self, block: usize) -> Members<'_> {
         self.members(&self.live_out, block)
     }
-
-    /// Whether the unit crosses the boundary of any block.
-    #[inline]
-    pub fn is_global(&self, unit: usize) -> bool {
-        self.bits.get(unit).is_some_and(|&bit| bit != LOCAL)
-    }
 }

@@ -8,20 +8,18 @@
 use wavesmith_isa::{Operand, Target};
 
 use super::webs::{NONE, NORMAL, STEP, Webs};
-use super::{BANKS, Environment, alignment};
+use super::{Environment, alignment};
 use crate::abi::{RETURN_ADDRESS, is_preserved};
-use crate::mir::{Bank, Code, Unit, refill};
+use crate::mir::{Bank, Code, Unit};
 use crate::schedule::Outcome;
 
 const REGISTERS: usize = 256;
-const UNSET: u16 = u16::MAX;
+pub const UNSET: u16 = u16::MAX;
 /// A mask that lives longer than this leaves `vcc` to others.
 const VCC_REACH: u32 = 24 * STEP;
 /// Registers beyond the peak that the sweep rotates through, so that neighbours do not depend on each
 /// other through reuse.
 const ELBOW_ROOM: u32 = 12;
-/// With this many webs left over, another order will not place them all.
-const HOPELESS: usize = 12;
 const LONG_LIFE: u32 = 48 * STEP;
 
 #[derive(Clone, Copy, Default)]
@@ -40,6 +38,15 @@ struct Web {
     is_simple: bool,
     follows_fixed: bool,
     crosses_call: bool,
+    goes_first: bool,
+}
+
+/// Whether a web has registers of its own, in a bank that spills.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Home {
+    Outside,
+    Wanted,
+    Required,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,8 +70,8 @@ pub struct Colours {
     /// The first units of webs, by their rank and start, and of the sweep's by their start.
     ranked: Vec<(u64, u32)>,
     singles: Vec<u64>,
-    /// The first units of the webs that found no place.
-    pub homeless: Vec<u32>,
+    /// How many webs have found no place.
+    homeless: usize,
     whole_wave: Vec<usize>,
     order: Order,
     bank: Bank,
@@ -83,7 +90,7 @@ impl Default for Colours {
             webs: Default::default(),
             ranked: Vec::new(),
             singles: Vec::new(),
-            homeless: Vec::new(),
+            homeless: 0,
             whole_wave: Vec::new(),
             order: Order::WidestFirst,
             bank: Bank::Scalar,
@@ -114,89 +121,81 @@ impl Context<'_> {
 }
 
 impl Colours {
+    pub fn has_webs(&self, bank: Bank) -> bool {
+        !self.webs[bank as usize].is_empty()
+    }
+
+    /// Tries both orders with the registers that cost no wave, and then with a wave's worth more at a time.
     pub fn run(
         &mut self,
         code: &Code,
         webs: &Webs,
         environment: Environment<'_>,
+        bank: Bank,
         outcome: Outcome,
-        registers: &mut Vec<u16>,
-    ) -> Result<(), Bank> {
-        refill(registers, code.units.len(), UNSET);
-        self.collect(code, webs);
+        registers: &mut [u16],
+    ) -> bool {
         let mut context = Context { code, webs, target: environment.target, registers };
-        for bank in BANKS {
-            let all = std::mem::take(&mut self.webs[bank as usize]);
-            let fits = all.is_empty() || self.colour_bank(&mut context, &all, bank, environment, outcome);
-            self.webs[bank as usize] = all;
-            if !fits {
-                return Err(bank);
-            }
-        }
-        for unit in 0..registers.len() {
-            registers[unit] = registers[webs.representative(unit)];
-        }
-        Ok(())
+        let all = std::mem::take(&mut self.webs[bank as usize]);
+        let limit = environment.limit(code, bank);
+        let budget = if bank == Bank::Vector { outcome.vgpr_budget.min(limit) } else { limit };
+        let has_room = |&top: &u32| bank == Bank::Vector && top <= budget && !environment.has_stack;
+        let roomy = Some(outcome.peak[1] as u32 + ELBOW_ROOM).filter(has_room);
+        let more = |&(registers, step): &(u32, u32)| {
+            let waves = environment.target.occupancy_with_vgprs(registers + 1);
+            let next = if step < 3 { environment.target.max_vgprs_for_occupancy(waves) } else { limit };
+            (registers < limit).then(|| (next.clamp(registers + 1, limit), step + 1))
+        };
+        let fits = std::iter::successors(Some((budget, 1)), more).any(|(registers, _)| {
+            [Order::WidestFirst, Order::LongestFirst].into_iter().any(|order| {
+                self.reset(bank, registers as usize, order, &context, environment);
+                self.place_all(&mut context, &all, roomy, true)
+            })
+        });
+        self.webs[bank as usize] = all;
+        fits
     }
 
-    /// Tries both orders with the registers that cost no wave, and then with a wave's worth more at a time.
-    fn colour_bank(
+    /// Places as many of the webs that want a home as fit below a limit. The others are left [`UNSET`].
+    pub fn give_homes(
+        &mut self,
+        code: &Code,
+        webs: &Webs,
+        environment: Environment<'_>,
+        (bank, limit): (Bank, u32),
+        home: impl Fn(usize) -> Home,
+        registers: &mut [u16],
+    ) {
+        let units = code.units.iter().zip(&mut *registers);
+        units.filter(|(unit, _)| unit.bank == bank).for_each(|(_, register)| *register = UNSET);
+        let wanting: Vec<Web> = (self.webs[bank as usize].iter())
+            .filter(|web| home(web.first as usize) != Home::Outside)
+            .map(|web| Web { goes_first: home(web.first as usize) == Home::Required, ..*web })
+            .collect();
+        let mut context = Context { code, webs, target: environment.target, registers };
+        self.reset(bank, limit as usize, Order::WidestFirst, &context, environment);
+        self.place_all(&mut context, &wanting, None, false);
+    }
+
+    fn place_all(
         &mut self,
         context: &mut Context<'_>,
         webs: &[Web],
-        bank: Bank,
-        environment: Environment<'_>,
-        outcome: Outcome,
+        roomy: Option<u32>,
+        gives_up: bool,
     ) -> bool {
-        let limit = environment.limit(context.code, bank);
-        let mut registers = if bank == Bank::Vector { outcome.vgpr_budget.min(limit) } else { limit };
-        let has_room = |&top: &u32| bank == Bank::Vector && top <= registers && !environment.has_stack;
-        let roomy = Some(outcome.peak[1] as u32 + ELBOW_ROOM).filter(has_room);
-        for step in 1.. {
-            let mut best = Vec::new();
-            for order in [Order::WidestFirst, Order::LongestFirst] {
-                self.reset(bank, registers as usize, order, context, environment);
-                self.arrange(context, webs);
-                // Only the last word on a bank has to name every web that is left over.
-                let counts_all = registers == limit && order == Order::WidestFirst;
-                let (ranked, singles) = (std::mem::take(&mut self.ranked), std::mem::take(&mut self.singles));
-                for &(_, first) in &ranked {
-                    if !self.place(context, first as usize) {
-                        self.homeless.push(first);
-                        if !counts_all {
-                            break;
-                        }
-                    }
-                }
-                if counts_all || self.homeless.is_empty() {
-                    self.sweep(context, &singles, roomy);
-                }
-                (self.ranked, self.singles) = (ranked, singles);
-                if self.homeless.is_empty() {
-                    return true;
-                }
-                if order == Order::WidestFirst {
-                    best = std::mem::take(&mut self.homeless);
-                }
-                if best.len() > HOPELESS {
-                    break;
-                }
-            }
-            self.homeless = best;
-            if registers == limit {
-                break;
-            }
-            let waves = context.target.occupancy_with_vgprs(registers + 1);
-            registers = if step < 3 {
-                context.target.max_vgprs_for_occupancy(waves).clamp(registers + 1, limit)
-            } else {
-                limit
-            };
+        self.arrange(context, webs);
+        let (ranked, singles) = (std::mem::take(&mut self.ranked), std::mem::take(&mut self.singles));
+        if ranked.iter().all(|&(_, first)| self.place(context, first as usize) || !gives_up) {
+            self.sweep(context, &singles, roomy, gives_up);
+        } else {
+            self.homeless += 1;
         }
-        false
+        (self.ranked, self.singles) = (ranked, singles);
+        self.homeless == 0
     }
 
-    fn collect(&mut self, code: &Code, webs: &Webs) {
+    pub fn collect(&mut self, code: &Code, webs: &Webs) {
         self.webs.iter_mut().for_each(Vec::clear);
         let mut first = 0;
         while let Some(unit) = code.units.get(first) {
@@ -207,6 +206,7 @@ impl Colours {
                 is_simple: unit.len == 1,
                 follows_fixed: false,
                 crosses_call: false,
+                goes_first: unit.is_whole_wave,
             };
             for column in first..first + usize::from(unit.len) {
                 let mut length = 0;
@@ -238,7 +238,7 @@ impl Colours {
             context.registers[web.first as usize..][..usize::from(unit.len)].fill(UNSET);
             let rank = match self.order {
                 _ if unit.fixed != Unit::FREE => 0,
-                _ if unit.is_whole_wave => 1,
+                _ if web.goes_first => 1,
                 // Only half of the registers will do for these.
                 _ if web.crosses_call => 34 - u32::from(unit.len),
                 _ if web.follows_fixed => 34,
@@ -265,13 +265,13 @@ impl Colours {
         context: &Context<'_>,
         environment: Environment<'_>,
     ) {
-        self.homeless.clear();
+        self.homeless = 0;
         self.whole_wave.clear();
         self.taken.iter_mut().for_each(Vec::clear);
         self.recent.fill(Stretch::default());
         (self.bank, self.limit, self.order, self.top) = (bank, limit, order, 0);
         if bank == Bank::Scalar {
-            let reserved = environment.reserved_sgprs(context.code);
+            let reserved = environment.reserved_sgprs;
             for register in (0..128).filter(|register| reserved >> register & 1 != 0) {
                 self.taken[register].push(Stretch { start: 0, end: u32::MAX });
             }
@@ -397,7 +397,7 @@ impl Colours {
     }
 
     /// With `roomy` registers to spare it rotates through them; otherwise it takes the tightest gap.
-    fn sweep(&mut self, context: &mut Context<'_>, singles: &[u64], roomy: Option<u32>) {
+    fn sweep(&mut self, context: &mut Context<'_>, singles: &[u64], roomy: Option<u32>, gives_up: bool) {
         self.seal_whole_wave();
         self.free_from.fill(0);
         self.cursors.fill(0);
@@ -436,7 +436,10 @@ impl Colours {
             }
             let fresh = |this: &mut Self| (top..limit).find(|&register| this.admits(register, start, end));
             let Some(register) = chosen.or_else(|| fresh(self)) else {
-                self.homeless.push(unit as u32);
+                self.homeless += 1;
+                if gives_up {
+                    return;
+                }
                 continue;
             };
             self.free_from[register] = end;

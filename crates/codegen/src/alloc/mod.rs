@@ -1,9 +1,8 @@
 //! Register allocation.
 //!
 //! Copies are coalesced into *webs* first, so that accumulators and loop variables never move. Each
-//! web then gets registers for its whole life; a live range is only ever split by spilling. Tuples are
-//! placed before single registers, which fill the gaps that they leave. Where the registers do not
-//! suffice, the spiller lowers the pressure, evicts the webs that found no place, and all is done again.
+//! web then gets registers for its whole life. Tuples are placed before single registers, which fill the
+//! gaps that they leave. A bank whose registers do not suffice for that goes to the spiller instead.
 
 mod check;
 mod colour;
@@ -12,18 +11,16 @@ mod webs;
 
 use wavesmith_isa::{Feature, Target};
 
-pub use self::check::check;
 use crate::abi::{FRAME_POINTER, Inputs, PRIVATE_BUFFER, STACK_POINTER};
 use crate::finish::frame::{needs_offset_register, needs_staging, offset_register};
 use crate::layout::Needs;
 use crate::limits::Limits;
 use crate::liveness::Liveness;
-use crate::mir::{Bank, Code};
+use crate::mir::{Bank, Code, refill};
 use crate::schedule::Outcome;
 
-pub const BANKS: [Bank; 3] = [Bank::Scalar, Bank::Vector, Bank::Accumulator];
-/// The room that spilling leaves for tuples to fit, in each further attempt.
-const SLACK: [u32; 8] = [4, 4, 8, 16, 32, 64, 128, 256];
+/// SGPRs spill into VGPRs, and VGPRs into the AGPRs that are left.
+const BANKS: [Bank; 3] = [Bank::Scalar, Bank::Accumulator, Bank::Vector];
 
 /// The multiple that a tuple's first register must be.
 #[inline]
@@ -38,29 +35,34 @@ pub fn alignment(target: &Target, bank: Bank, len: u32) -> u32 {
 /// What the registers of a function are for, besides its values.
 #[derive(Clone, Copy)]
 pub struct Environment<'a> {
-    pub target: &'a Target,
-    pub limits: &'a Limits,
-    pub inputs: &'a Inputs,
-    pub has_stack: bool,
+    target: &'a Target,
+    limits: &'a Limits,
+    inputs: &'a Inputs,
+    has_stack: bool,
+    /// A bit for each SGPR that is not to be allocated.
+    reserved_sgprs: u128,
 }
 
-impl Environment<'_> {
-    /// A bit for each SGPR that is not to be allocated.
-    fn reserved_sgprs(&self, code: &Code) -> u128 {
+impl<'a> Environment<'a> {
+    pub fn new(
+        code: &Code,
+        target: &'a Target,
+        limits: &'a Limits,
+        inputs: &'a Inputs,
+        has_stack: bool,
+    ) -> Self {
+        // SGPRs are allocated before it is known how much is spilled, so this assumes the worst.
+        let largest_frame = code.frame.size.saturating_add(4 * code.units.len() as u32);
         let reserved = [
-            (PRIVATE_BUFFER, self.inputs.has_private_buffer),
-            (STACK_POINTER, self.has_stack),
-            (FRAME_POINTER, self.has_stack),
-            (
-                offset_register(self.limits.sgprs),
-                needs_offset_register(code.frame.size, self.inputs, self.target),
-            ),
+            (PRIVATE_BUFFER, inputs.has_private_buffer),
+            (STACK_POINTER, has_stack),
+            (FRAME_POINTER, has_stack),
+            (offset_register(limits.sgprs), needs_offset_register(largest_frame, inputs, target)),
         ];
-        reserved
-            .into_iter()
-            .filter(|row| row.1)
+        let reserved_sgprs = (reserved.into_iter().filter(|row| row.1))
             .flat_map(|row| row.0.range())
-            .fold(0, |bits, register| bits | 1 << register)
+            .fold(0, |bits, register| bits | 1 << register);
+        Self { target, limits, inputs, has_stack, reserved_sgprs }
     }
 
     fn limit(&self, code: &Code, bank: Bank) -> u32 {
@@ -88,58 +90,89 @@ impl Environment<'_> {
     }
 }
 
+/// Why there is no allocation.
+pub enum Failure {
+    /// The bank's registers cannot hold what one instruction needs.
+    TooFew(Bank),
+    /// A check has found a fault of ours.
+    Wrong(String),
+}
+
 #[derive(Default)]
 pub struct Allocator {
     webs: webs::Webs,
     colours: colour::Colours,
     spiller: spill::Spiller,
-    /// The operand code of each unit's register.
+    claimed: Vec<u16>,
+    /// The operand code of each unit's register, and after those the registers that the spiller has used.
     pub registers: Vec<u16>,
 }
 
 impl Allocator {
-    /// Returns the bank whose registers cannot hold what one instruction needs, if there is one.
     pub fn run(
         &mut self,
         code: &mut Code,
         liveness: &mut Liveness,
         environment: Environment<'_>,
         outcome: Outcome,
-    ) -> Result<(), Bank> {
-        let mut rounds = [0; 3];
-        // A reload under a widened `exec` would overwrite lanes that belong to other paths.
-        let may_spill =
-            |bank: Bank| bank == Bank::Scalar || !environment.inputs.needs.contains(Needs::WIDE_MODES);
-        // The estimate counts copies that may yet coalesce, so it has to be well over the limit.
-        for bank in [Bank::Scalar, Bank::Vector] {
-            if outcome.peak[bank as usize] as u32 > environment.limit(code, bank) * 9 / 8 && may_spill(bank) {
-                self.spiller.run(code, liveness, environment, bank, SLACK[0], &[]);
-                liveness.compute(code);
-                rounds[bank as usize] = 1;
+        verifies: bool,
+    ) -> Result<(), Failure> {
+        refill(&mut self.registers, code.units.len(), colour::UNSET);
+        self.claimed.clear();
+        self.webs.build(code, liveness, environment.target);
+        self.webs.coalesce_copies(code, environment.target);
+        self.colours.collect(code, &self.webs);
+        let (mut is_renamed, mut is_stale) = (false, false);
+        for bank in BANKS {
+            if !self.colours.has_webs(bank) {
+                continue;
             }
+            if std::mem::take(&mut is_stale) {
+                self.analyse(code, liveness, environment.target);
+            }
+            // A reload under a widened `exec` would overwrite lanes that belong to other paths.
+            let may_spill = bank == Bank::Scalar || !environment.inputs.needs.contains(Needs::WIDE_MODES);
+            // The estimate counts copies that may yet coalesce, so it has to be well over the limit.
+            let peak = outcome.peak.get(bank as usize).map_or(0, |&peak| peak as u32);
+            let is_hopeless = may_spill && peak > environment.limit(code, bank) * 5 / 4;
+            if !is_hopeless
+                && self.colours.run(code, &self.webs, environment, bank, outcome, &mut self.registers)
+            {
+                continue;
+            }
+            if !may_spill {
+                return Err(Failure::TooFew(bank));
+            }
+            if !std::mem::replace(&mut is_renamed, true) {
+                self.webs.rename(code);
+                self.analyse(code, liveness, environment.target);
+            }
+            let (colours, registers) = (&mut self.colours, &mut self.registers);
+            let analyses = spill::Analyses { liveness, webs: &self.webs, colours, registers };
+            self.spiller.originals = verifies.then(Vec::new);
+            self.spiller
+                .run(code, analyses, environment, bank, &mut self.claimed)
+                .ok_or(Failure::TooFew(bank))?;
+            if let Some(originals) = &self.spiller.originals {
+                spill::check(code, originals, bank).map_err(Failure::Wrong)?;
+            }
+            is_stale = true;
         }
-        loop {
-            self.webs.build(code, liveness, environment.target);
-            let Err(bank) = self.colours.run(code, &self.webs, environment, outcome, &mut self.registers)
-            else {
-                return Ok(());
-            };
-            let round = &mut rounds[bank as usize];
-            let slack = *SLACK.get(*round).filter(|_| may_spill(bank)).ok_or(bank)?;
-            // Where the pressure was simply too high, the spiller knows better what to evict.
-            let evicted = if *round > 0 { self.members(code, &self.colours.homeless) } else { Vec::new() };
-            *round += 1;
-            self.spiller.run(code, liveness, environment, bank, slack, &evicted);
-            liveness.compute(code);
+        for unit in 0..if is_renamed { 0 } else { self.registers.len() } {
+            self.registers[unit] = self.registers[self.webs.representative(unit)];
+        }
+        self.registers.extend_from_slice(&self.claimed);
+        if verifies {
+            check::check(code, &self.registers, environment.target).map_err(Failure::Wrong)
+        } else {
+            Ok(())
         }
     }
 
-    /// The units of these webs.
-    fn members(&self, code: &Code, webs: &[u32]) -> Vec<usize> {
-        let mut is_wanted = vec![false; code.units.len()];
-        for &first in webs {
-            is_wanted[first as usize..][..usize::from(code.units[first as usize].len)].fill(true);
-        }
-        (0..code.units.len()).filter(|&unit| is_wanted[self.webs.representative(unit)]).collect()
+    /// Finds the live ranges again, once no copy is left to coalesce.
+    fn analyse(&mut self, code: &Code, liveness: &mut Liveness, target: &Target) {
+        liveness.compute(code);
+        self.webs.build(code, liveness, target);
+        self.colours.collect(code, &self.webs);
     }
 }

@@ -72,6 +72,9 @@ impl Webs {
         for index in 0..code.blocks.len() {
             self.add_block(code, liveness, index, target.xnack().may_be_on());
         }
+    }
+
+    pub fn coalesce_copies(&mut self, code: &Code, target: &Target) {
         self.columns.iter_mut().for_each(|column| column.cursor = column.head);
         self.copies.sort_by_key(|copy| std::cmp::Reverse(copy.loop_depth));
         for index in 0..self.copies.len() {
@@ -87,6 +90,27 @@ impl Webs {
                 self.hints[root] = self.hints[unit];
             }
         }
+    }
+
+    /// Makes each web one tuple, and drops the copies within it.
+    pub fn rename(&self, code: &mut Code) {
+        for unit in (0..code.units.len()).filter(|&unit| self.representative(unit) != unit) {
+            let (merged, root) = (code.units[unit], &mut code.units[self.representative(unit)]);
+            (root.is_variable, root.is_mask) =
+                (true, root.is_mask | merged.is_mask && merged.len == root.len);
+        }
+        code.stream(|_, _, insts, out| {
+            for mut inst in insts.iter().copied() {
+                for opd in inst.dst.iter_mut().chain(&mut inst.src).filter(|opd| opd.is_virtual()) {
+                    *opd = Opd::units(self.representative(opd.first()), opd.len());
+                }
+                let is_in_a_run =
+                    inst.has(Marks::GLUED) || out.last().is_some_and(|last| last.has(Marks::GLUED));
+                if inst.kind != Kind::Copy || inst.dst[0] != inst.src[0] || is_in_a_run {
+                    out.push(inst);
+                }
+            }
+        });
     }
 
     #[inline]

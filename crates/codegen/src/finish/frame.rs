@@ -237,7 +237,12 @@ impl<'a> Frames<'a> {
         let ops = if self.inputs.has_private_buffer {
             [BUFFER_STORE_B32, BUFFER_LOAD_B32]
         } else {
-            [SCRATCH_STORE_B32, SCRATCH_LOAD_B32]
+            [
+                [SCRATCH_STORE_B32, SCRATCH_LOAD_B32],
+                [SCRATCH_STORE_B64, SCRATCH_LOAD_B64],
+                [SCRATCH_STORE_B96, SCRATCH_LOAD_B96],
+                [SCRATCH_STORE_B128, SCRATCH_LOAD_B128],
+            ][vgpr.len() as usize - 1]
         };
         let most = *self.target.offset_range(ops[0]).end() as u32;
         if offset > most {
@@ -270,11 +275,30 @@ impl<'a> Frames<'a> {
 
     pub fn spill(&self, inst: &Inst, out: &mut Vec<Inst>) {
         let register = if inst.dst[0].is_some() { inst.dst[0] } else { inst.src[0] };
-        match inst.kind {
-            Kind::SpillLanes | Kind::ReloadLanes => {
-                out.push(self.lane_move(inst.kind, register, inst.imm as u32))
+        let (place, mut done) = (inst.imm as u32, 0);
+        while done < register.len() {
+            let is_aligned =
+                !self.target.has(Feature::AlignedVgprs) || (register.code() + done as u16).is_multiple_of(2);
+            let is_wide = matches!(inst.kind, Kind::Spill | Kind::Reload)
+                && !self.inputs.has_private_buffer
+                && is_aligned;
+            let part = register.part(done, if is_wide { (register.len() - done).min(4) } else { 1 });
+            let is_staged = self.staging.is_some() && Bank::of_code(part.code()) == Bank::Accumulator;
+            match inst.kind {
+                Kind::SpillLanes | Kind::ReloadLanes => {
+                    out.push(self.lane_move(inst.kind, part, place + done))
+                }
+                Kind::Spill if is_staged => {
+                    out.push(Inst::new(V_ACCVGPR_READ_B32, self.staging, &[part]));
+                    self.frame_move(inst.kind, self.staging, self.base, place + 4 * done, out);
+                }
+                _ if is_staged => {
+                    self.frame_move(inst.kind, self.staging, self.base, place + 4 * done, out);
+                    out.push(Inst::new(V_ACCVGPR_WRITE_B32, part, &[self.staging]));
+                }
+                kind => self.frame_move(kind, part, self.base, place + 4 * done, out),
             }
-            kind => self.frame_move(kind, register, self.base, inst.imm as u32, out),
+            done += part.len();
         }
     }
 }

@@ -30,7 +30,7 @@ fn no_bound() -> Inst {
 }
 
 fn is_bounded(inst: &Inst) -> bool {
-    inst.kind == Kind::Lds && !reads_m0(inst)
+    matches!(inst.kind, Kind::Lds | Kind::Flat) && !reads_m0(inst)
 }
 
 fn is_opaque(inst: &Inst) -> bool {

@@ -40,6 +40,8 @@ impl Selector<'_> {
         self.push_control(ops.mov, saved, &[ops.exec]);
         let head = self.fall_into_new_block(1);
         let mut same: Option<Opd> = None;
+        let compared: Pieces =
+            pieces.iter().flatten().copied().filter(|&piece| !self.is_scalar_piece(piece)).collect();
         for pieces in &mut pieces {
             let first = self.sgpr(pieces.len() as u32);
             self.fill(first, pieces);
@@ -61,6 +63,11 @@ impl Selector<'_> {
         }
         let remaining = self.sgpr(self.mask_len());
         self.push_control(ops.and_save, remaining, &[same.expect("an operand is in a vector register")]);
+        // The lanes that now wait read these again, so nothing may take their registers until here.
+        for piece in compared {
+            let keep = Inst::pseudo(crate::mir::Kind::Use, Opd::NONE, &[super::emit::Src::from(piece).opd]);
+            self.push(keep.marked(Marks::EFFECT | Marks::PINNED));
+        }
         (pieces, Some(Waterfall { head, saved, remaining }))
     }
 
