@@ -37,6 +37,7 @@ pub(crate) struct Dispatch<'a> {
     pub races: bool,
     /// The address of each buffer argument, by its place among the arguments.
     pub buffers: Vec<Option<u64>>,
+    pub printf_buffer: Option<u64>,
     grid: [u32; 3],
     block: [u32; 3],
     private_bytes: usize,
@@ -115,11 +116,16 @@ impl<'a> Dispatch<'a> {
             seed: launch.seed,
             races: launch.races,
             buffers: Vec::new(),
+            printf_buffer: None,
             grid: launch.grid,
             block: launch.block,
             private_bytes: private_bytes.next_multiple_of(4),
             user_sgprs: Vec::new(),
         };
+        if !image.printf_formats.is_empty() {
+            let store = Store::from_bytes(&crate::printf::empty_buffer(), &mut junk);
+            dispatch.printf_buffer = Some(dispatch.memory.map_buffer("the printf buffer".into(), store));
+        }
         let queue = dispatch.map_read_only("the queue", &queue(), &mut junk);
         let kernargs = dispatch.kernargs(kernel, launch, queue, &mut junk)?;
         if dispatch.lds_bytes > target.lds_size() as usize {
@@ -153,7 +159,7 @@ impl<'a> Dispatch<'a> {
             .iter()
             .map(|it| it.offset.saturating_add(it.size))
             .fold(kernel.kernarg_bytes, usize::max);
-        if end > MAX_KERNARG_BYTES || launch.arguments.len() + 4 > MAX_REGIONS {
+        if end > MAX_KERNARG_BYTES || launch.arguments.len() + 5 > MAX_REGIONS {
             return Err("the kernel has too many arguments".into());
         }
         // The runtime hands out whole cache lines, and compilers read past the last argument.
@@ -244,6 +250,7 @@ impl<'a> Dispatch<'a> {
             "shared_base" => SHARED_APERTURE >> 32,
             "private_base" => PRIVATE_APERTURE >> 32,
             "queue_ptr" => queue,
+            "printf_buffer" => self.printf_buffer.unwrap_or(0),
             _ => 0,
         }
     }

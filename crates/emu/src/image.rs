@@ -38,6 +38,7 @@ pub(crate) struct Image {
     pub writable_from: usize,
     pub functions: Vec<Function>,
     pub kernels: Vec<Kernel>,
+    pub printf_formats: Vec<String>,
     target: Target,
     pointers: Vec<(usize, u64)>,
 }
@@ -134,7 +135,10 @@ impl Image {
             metadata.as_ref().and_then(|it| it.get("amdhsa.kernels")).map_or(&[][..], Document::items);
         let kernels = entries.iter().map(|entry| Kernel::read(&object, entry)).collect::<Option<_>>();
         let kernels = kernels.ok_or("the metadata of a kernel is incomplete")?;
+        let formats =
+            metadata.as_ref().and_then(|it| it.get("amdhsa.printf")).map_or(&[][..], Document::items);
         Ok(Self {
+            printf_formats: formats.iter().filter_map(Document::as_str).map(String::from).collect(),
             bytes,
             code,
             writable_from,

@@ -14,6 +14,7 @@ mod image;
 mod junk;
 mod memory;
 mod observe;
+mod printf;
 mod program;
 mod schedule;
 mod semantics;
@@ -59,6 +60,8 @@ pub struct Launch<'a> {
     pub races: bool,
     pub threads: Option<NonZero<usize>>,
     pub trace: Option<&'a mut dyn Write>,
+    /// Gets what the kernel printed, even if it then faulted.
+    pub printed: Option<&'a mut Vec<u8>>,
     pub profile: bool,
     /// Hears of each finished workgroup: how many are done, and how many there are.
     pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
@@ -77,6 +80,7 @@ impl Default for Launch<'_> {
             races: false,
             threads: None,
             trace: None,
+            printed: None,
             profile: false,
             progress: None,
         }
@@ -104,7 +108,14 @@ pub fn run(code_object: &[u8], mut launch: Launch) -> Result<Report, Error> {
     let dispatch = Dispatch::new(&image, kernel, &descriptor, &launch).map_err(Error::Input)?;
     let program = Program::new(&image, &descriptor);
     let mut observer = Observer::new(launch.trace.take(), launch.profile);
-    let totals = Scheduler::new(&dispatch, &program, &launch).run(launch.threads, &mut observer)?;
+    let mut totals = Scheduler::new(&dispatch, &program, &launch).run(launch.threads, &mut observer);
+    if let Some(region) = dispatch.printf_buffer.and_then(|address| dispatch.memory.region_near(address)) {
+        let mut buffer = vec![0; region.store.len()];
+        region.store.copy_to(&mut buffer);
+        let text = printf::text(&buffer, &image.printf_formats, totals.as_mut().err());
+        launch.printed.take().into_iter().for_each(|printed| printed.extend(&text));
+    }
+    let totals = totals?;
 
     for (argument, address) in launch.arguments.iter_mut().zip(&dispatch.buffers) {
         let region = address.and_then(|address| dispatch.memory.region_near(address));

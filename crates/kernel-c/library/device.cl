@@ -157,6 +157,9 @@ T F(T x) { return __builtin_ocml(Wider, (Wider)x); }
 //: log log10 log1p rsqrt sin sinh sinpi tan tanh tanpi tgamma : short
 T F(T x) { return __builtin_ocml(Wider, (Wider)x); }
 
+//: erfcx erfinv i0 i1 j0 j1 y0 y1 : short
+T F(T x) { return __builtin_ocml(Wider, (Wider)x); }
+
 //: atan2 atan2pi hypot pow powr : short
 T F(T x, T y) { return __builtin_ocml(Wider, (Wider)x, (Wider)y); }
 
@@ -432,18 +435,43 @@ T F(T x) { return acos(x) / 3.141592653589793; }
 
 // The error function. (1 + 2a) e^(a^2) erfc a is smooth in (a - 4) / (a + 4), as Shepherd and Laframboise found.
 
-//: erfc : f64
-T F(T x) {
-  T a = fabs(x) > 28 ? 28 : fabs(x);
-  T scaled = __builtin_horner((a - 4) / (a + 4), 1.2329951186255526, -0.13962111684056253,
+//: __scaled_erfc : any
+double F(double a) {
+  double scaled = __builtin_horner((a - 4) / (a + 4), 1.2329951186255526, -0.13962111684056253,
       0.015379652102619558, 0.06809705425469323, -0.10103906603629459, 0.09373283499833023,
       -0.0663303658124095, 0.03716751553777026, -0.01619773405599449, 0.005031969975753176,
       -0.0007577732973669146, -0.00019925668432389153, 0.00015062169704678355, -2.439924428312988e-05,
       -1.1222046316669005e-05, 5.709784760966506e-06, 2.9377854943443786e-07, -8.254699744871162e-07,
       7.471952780500971e-08, 1.1005996198640057e-07, -1.799947545903142e-08, -1.4091982822555755e-08,
       1.868487385473519e-09, 1.263782858042137e-09);
-  T tail = __exp(__times((double2)(-a, 0), (double2)(a, 0)), 0) * (scaled / (1 + 2 * a));
+  return scaled / (1 + 2 * a);
+}
+
+//: erfc : f64
+T F(T x) {
+  T a = fabs(x) > 28 ? 28 : fabs(x);
+  T tail = __exp(__times((double2)(-a, 0), (double2)(a, 0)), 0) * __scaled_erfc(a);
   return x == 0 ? 1 : x < 0 ? 2 - tail : tail;
+}
+
+// Far out, the asymptotic series.
+//: erfcx : f64
+T F(T x) {
+  T a = fabs(x), far = __builtin_horner(0.5 / a / a, 1.0, -1.0, 3.0, -15.0, 105.0, -945.0, 10395.0, -135135.0);
+  T scaled = a > 28 ? 0.5641895835477563 * far / a : a == 0 ? 1 : __scaled_erfc(a);
+  return x < -28 ? __builtin_inf() : x < 0 ? __exp(__times((double2)(a, 0), (double2)(a, 0)), 1) - scaled : scaled;
+}
+
+// Winitzki's estimate, then Halley's method. Near 1, the residual comes from erfc.
+//: erfinv : f64
+T F(T x) {
+  T a = fabs(x), logarithm = log((1 - a) * (1 + a)), middle = 4.330746750799873 + 0.5 * logarithm;
+  T y = a < 0.1 ? 0.886226925452758 * a : sqrt(sqrt(middle * middle - logarithm / 0.147) - middle);
+  for (int step = 0; step < 4; step++) {
+    T r = (a < 0.5 ? erf(y) - a : (1 - a) - erfc(y)) * 0.886226925452758 * exp(y * y);
+    y -= r / (1 + y * r);
+  }
+  return copysign(a == 1 ? __builtin_inf() : y, x);
 }
 
 //: erf : f64
@@ -483,6 +511,92 @@ T F(T x) {
   int sign;
   T magnitude = __exp(__log_gamma(x, &sign), 0);
   return x < 0 && x == rint(x) ? __builtin_nan("") : sign * magnitude;
+}
+
+// Bessel functions of order n, which is 0 or 1: their power series below 25, in sums of two doubles because
+// the terms cancel, and Hankel's expansions beyond.
+
+// J for a `sign` of -1 and I for 1. In `weighted` each term is times the harmonic numbers of k and k + n.
+//: __bessel_series : any
+double2 F(double x, int n, double sign, private double2 *weighted) {
+  double2 step = __times((double2)(0.25 * sign * x, 0), (double2)(x, 0)), term = (double2)(n ? 0.5 * x : 1, 0);
+  double2 sum = term, weight = (double2)(n, 0);
+  *weighted = term * n;
+  for (int k = 1; k < 12 + 2 * x; k++) {
+    double2 inverse = __over(1, (double2)(k * (k + n), 0));
+    term = __times(term, __times(step, inverse));
+    term = __sum(term.x, term.y);
+    sum = __plus(sum, term);
+    weight = __plus(weight, __times(inverse, (double2)(2 * k + n, 0)));
+    *weighted = __plus(*weighted, __times(weight, term));
+  }
+  return sum;
+}
+
+// The sums of the even and the odd terms; for J and Y, the signs in each alternate.
+//: __hankel : any
+double2 F(double x, int n, double sign) {
+  double2 sums = 0;
+  double inverse = 0.125 / x;
+  for (int k = 24; k > 0; k--) {
+    double ratio = (4 * n - (2 * k - 1) * (2 * k - 1)) * inverse / k;
+    sums = (double2)(sign * ratio * sums.y, ratio * (1 + sums.x));
+  }
+  return (double2)(1 + sums.x, sums.y);
+}
+
+// J and Y, for an `x` that is not negative.
+//: __bessel : any
+double2 F(double x, int n) {
+  if (x < 25) {
+    double2 weighted, j = __bessel_series(x, n, -1, &weighted);
+    double2 y = __times(__plus(__log((double2)(x, 0)), (double2)(-0.11593151565841245, -3.7780767526472776e-19)), j);
+    y = __plus(y, -0.5 * weighted);
+    double second = fma(0.6366197723675814, y.x, n ? -0.6366197723675814 / x : 0);
+    return (double2)(j.x, x == 0 ? -__builtin_inf() : second);
+  }
+  double cosine, sine = sincos(x, &cosine);
+  double2 sums = __hankel(x, n, -1), phase = (double2)(sine + cosine, sine - cosine);
+  phase = n ? (double2)(phase.y, -phase.x) : phase;
+  double2 both = (double2)(sums.x * phase.x - sums.y * phase.y, sums.x * phase.y + sums.y * phase.x);
+  return isinf(x) ? (double2)0 : both * (0.5641895835477563 / sqrt(x));
+}
+
+//: __modified_bessel : any
+double F(double x, int n) {
+  double2 unused, sums = __hankel(x, n, 1);
+  if (x < 25) return __bessel_series(x, n, 1, &unused).x;
+  return x > 800 ? __builtin_inf() : 256 * (__exp((double2)(x, 0), -8) * (0.3989422804014327 * (sums.x - sums.y) / sqrt(x)));
+}
+
+//: j0 : f64
+T F(T x) { return __bessel(fabs(x), 0).x; }
+
+//: j1 : f64
+T F(T x) { return __bessel(fabs(x), 1).x * copysign(1.0, x); }
+
+//: y0 : f64
+T F(T x) { return x < 0 ? __builtin_nan("") : __bessel(fabs(x), 0).y; }
+
+//: y1 : f64
+T F(T x) { return x < 0 ? __builtin_nan("") : __bessel(fabs(x), 1).y; }
+
+//: i0 : f64
+T F(T x) { return __modified_bessel(fabs(x), 0); }
+
+//: i1 : f64
+T F(T x) { return copysign(__modified_bessel(fabs(x), 1), x); }
+
+// Reserves room in the printf buffer, whose first words are the bytes used and its size. Its address is a
+// hidden argument. An addition would count records that do not fit, and the runtime would read them.
+//: __printf_alloc : any
+global char *F(uint bytes) {
+  global uint *heading = ((global uint *constant *)__builtin_amdgcn_implicitarg_ptr())[9];
+  uint used = __scoped_atomic_load_n(heading, 0, 1), size = heading[1];
+  do {
+    if (8ul + used + bytes > size) return 0;
+  } while (!__scoped_atomic_compare_exchange_n(heading, &used, used + bytes, 0, 0, 0, 1));
+  return (global char *)(heading + 2) + used;
 }
 
 // `__ockl_NAME_TYPE`.

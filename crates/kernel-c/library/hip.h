@@ -11,6 +11,7 @@
 #define __host__ __attribute__((host))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
+#define __managed__ __device__
 #define __forceinline__ inline __attribute__((always_inline))
 #define __noinline__ __attribute__((noinline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
@@ -31,4 +32,3 @@
 #define INT64_MIN LONG_MIN
 #define UINT64_MAX ULONG_MAX
 #define offsetof(type, member) __builtin_offsetof(type, member)
-#define assert(condition) ((condition) ? (void)0 : __builtin_trap())

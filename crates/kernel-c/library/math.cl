@@ -27,6 +27,9 @@ T F(T x) { return __builtin_ocml(T, x); }
 //: lgamma log log2 log10 log1p logb rsqrt sin sinh sinpi tan tanh tanpi tgamma : float
 T F(T x) { return __builtin_ocml(T, x); }
 
+//: erfcx erfinv i0 i1 j0 j1 y0 y1 : float
+T F(T x) { return __builtin_ocml(T, x); }
+
 //: atan2 atan2pi fdim fmod hypot maxmag minmag nextafter pow powr remainder : float
 T F(T x, T y) { return __builtin_ocml(T, x, y); }
 

@@ -116,6 +116,25 @@ void F(uint flags, uint order, uint scope) {
 //: mem_fence read_mem_fence write_mem_fence : any
 void F(uint flags) { if (flags) __builtin_amdgcn_fence(4, "workgroup"); }
 
+// The work-items share a copy and do it at once, so waiting is a barrier.
+
+//: event_t : type
+ulong
+
+//: async_work_group_strided_copy : any
+ulong F(T *to, const T *from, size_t count, size_t stride, ulong event) {
+  bool gathers = __builtin_amdgcn_is_shared(to);
+  uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);
+  for (uint i = get_local_linear_id(); i < count; i += items) to[gathers ? i : i * stride] = from[gathers ? i * stride : i];
+  return event;
+}
+
+//: async_work_group_copy : any
+ulong F(T *to, const T *from, size_t count, ulong event) { return async_work_group_strided_copy(to, from, count, 1, event); }
+
+//: wait_group_events : any
+void F(int count, const ulong *events) { barrier(3); }
+
 //: prefetch : any
 void F(const T *p, size_t count) {}
 

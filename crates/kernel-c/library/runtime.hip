@@ -27,6 +27,9 @@ unsigned long
 //: __half : type
 _Float16
 
+//: __hip_bfloat16 : type
+__bf16
+
 //: __half2 : type
 half2
 
@@ -48,6 +51,42 @@ __index{__builtin_amdgcn_workgroup_size_x(), __builtin_amdgcn_workgroup_size_y()
 //: gridDim : value
 __index{__block_count(0), __block_count(1), __block_count(2)}
 
+//: hipThreadIdx_x : value
+threadIdx.x
+
+//: hipThreadIdx_y : value
+threadIdx.y
+
+//: hipThreadIdx_z : value
+threadIdx.z
+
+//: hipBlockIdx_x : value
+blockIdx.x
+
+//: hipBlockIdx_y : value
+blockIdx.y
+
+//: hipBlockIdx_z : value
+blockIdx.z
+
+//: hipBlockDim_x : value
+blockDim.x
+
+//: hipBlockDim_y : value
+blockDim.y
+
+//: hipBlockDim_z : value
+blockDim.z
+
+//: hipGridDim_x : value
+gridDim.x
+
+//: hipGridDim_y : value
+gridDim.y
+
+//: hipGridDim_z : value
+gridDim.z
+
 //: warpSize : value
 WAVE
 
@@ -55,6 +94,27 @@ WAVE
 
 //: __syncthreads : any
 void F() { __builtin_amdgcn_fence(3, "workgroup"); __builtin_amdgcn_s_barrier(); __builtin_amdgcn_fence(2, "workgroup"); }
+
+// Each wave counts its own votes, so no counter has to be cleared.
+//: __syncthreads_count : any
+int F(int vote) {
+  __attribute__((shared)) int counts[1024 / WAVE];
+  uint item = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x, sum = 0;
+  counts[item / WAVE] = __popcll(__ballot(vote));
+  __syncthreads();
+  for (uint wave = 0; wave * WAVE < blockDim.x * blockDim.y * blockDim.z; wave++) sum += counts[wave];
+  __syncthreads();
+  return sum;
+}
+
+//: __syncthreads_or : any
+int F(int vote) { return __syncthreads_count(vote) != 0; }
+
+//: __syncthreads_and : any
+int F(int vote) { return __syncthreads_count(!vote) == 0; }
+
+//: __trap abort : any
+void F() { __builtin_trap(); }
 
 //: __syncwarp : any
 void F() { __builtin_amdgcn_fence(3, "wavefront"); __builtin_amdgcn_wave_barrier(); __builtin_amdgcn_fence(2, "wavefront"); }
@@ -155,6 +215,35 @@ uint F(uint *p, uint most) { return __scoped_atomic_fetch_udec(p, most, 0, 1); }
 //: atomicCAS : any-scalar
 T F(T *p, T old, T x) { __scoped_atomic_compare_exchange_n(p, &old, x, 0, 0, 0, 1); return old; }
 
+// The same at the scope of the system.
+
+//: atomicAdd_system : any
+T F(T *p, T x) { return __scoped_atomic_fetch_add(p, x, 0, 0); }
+
+//: atomicSub_system : wide-scalar
+T F(T *p, T x) { return __scoped_atomic_fetch_sub(p, x, 0, 0); }
+
+//: atomicMin_system : wide-scalar
+T F(T *p, T x) { return __scoped_atomic_fetch_min(p, x, 0, 0); }
+
+//: atomicMax_system : wide-scalar
+T F(T *p, T x) { return __scoped_atomic_fetch_max(p, x, 0, 0); }
+
+//: atomicAnd_system : atomic-scalar
+T F(T *p, T x) { return __scoped_atomic_fetch_and(p, x, 0, 0); }
+
+//: atomicOr_system : atomic-scalar
+T F(T *p, T x) { return __scoped_atomic_fetch_or(p, x, 0, 0); }
+
+//: atomicXor_system : atomic-scalar
+T F(T *p, T x) { return __scoped_atomic_fetch_xor(p, x, 0, 0); }
+
+//: atomicExch_system : wide-scalar
+T F(T *p, T x) { return __scoped_atomic_exchange_n(p, x, 0, 0); }
+
+//: atomicCAS_system : any-scalar
+T F(T *p, T old, T x) { __scoped_atomic_compare_exchange_n(p, &old, x, 0, 0, 0, 0); return old; }
+
 // Integers and bits.
 
 //: abs labs llabs : any-scalar
@@ -189,6 +278,29 @@ uint F(uint x, uint y) { return __builtin_elementwise_mul_hi(x, y); }
 
 //: __umul64hi : any
 ulonglong F(ulonglong x, ulonglong y) { return __builtin_elementwise_mul_hi(x, y); }
+
+//: __mul64hi : any
+longlong F(longlong x, longlong y) { return __builtin_elementwise_mul_hi(x, y); }
+
+//: __mul24 : any
+int F(int x, int y) { return (uint)((int)((uint)x << 8) >> 8) * (uint)((int)((uint)y << 8) >> 8); }
+
+//: __umul24 : any
+uint F(uint x, uint y) { return (x & 0xffffff) * (y & 0xffffff); }
+
+//: __funnelshift_l : any
+uint F(uint low, uint high, uint by) { return __builtin_elementwise_fshl(high, low, by); }
+
+//: __funnelshift_r : any
+uint F(uint low, uint high, uint by) { return __builtin_elementwise_fshr(high, low, by); }
+
+//: __byte_perm : any
+uint F(uint low, uint high, uint picks) {
+  uint result = 0;
+  __unroll() for (int i = 0; i < 4; i++)
+    result |= (((ulonglong)high << 32 | low) >> 8 * (picks >> 4 * i & 7) & 255) << 8 * i;
+  return result;
+}
 
 //: __float_as_int : any
 int F(float x) { return __builtin_bit_cast(int, x); }
@@ -225,6 +337,144 @@ float F(half x) { return x; }
 //: __float2half __float2half_rn : any
 half F(float x) { return x; }
 
+//: __hadd __hadd2 : f16
+T F(T a, T b) { return a + b; }
+
+//: __hsub __hsub2 : f16
+T F(T a, T b) { return a - b; }
+
+//: __hmul __hmul2 : f16
+T F(T a, T b) { return a * b; }
+
+//: __hdiv __h2div : f16
+T F(T a, T b) { return a / b; }
+
+//: __hfma __hfma2 : f16
+T F(T a, T b, T c) { return fma(a, b, c); }
+
+//: __hneg __hneg2 : f16
+T F(T a) { return -a; }
+
+//: __habs __habs2 : f16
+T F(T a) { return fabs(a); }
+
+//: __hmax : f16
+T F(T a, T b) { return fmax(a, b); }
+
+//: __hmin : f16
+T F(T a, T b) { return fmin(a, b); }
+
+//: __heq : any
+bool F(half a, half b) { return a == b; }
+
+//: __hlt : any
+bool F(half a, half b) { return a < b; }
+
+//: __hle : any
+bool F(half a, half b) { return a <= b; }
+
+//: __hgt : any
+bool F(half a, half b) { return a > b; }
+
+//: __hge : any
+bool F(half a, half b) { return a >= b; }
+
+//: __hne : any
+bool F(half a, half b) { return a < b || a > b; }
+
+//: hexp h2exp : f16
+T F(T x) { return exp(x); }
+
+//: hlog h2log : f16
+T F(T x) { return log(x); }
+
+//: hsqrt h2sqrt : f16
+T F(T x) { return sqrt(x); }
+
+//: hrsqrt h2rsqrt : f16
+T F(T x) { return rsqrt(x); }
+
+//: __low2half : any
+half F(half2 x) { return x.x; }
+
+//: __high2half : any
+half F(half2 x) { return x.y; }
+
+//: __low2float : any
+float F(half2 x) { return x.x; }
+
+//: __high2float : any
+float F(half2 x) { return x.y; }
+
+//: __halves2half2 __floats2half2_rn : any
+half2 F(half low, half high) { return half2{low, high}; }
+
+//: __half2half2 __float2half2_rn : any
+half2 F(half x) { return half2{x, x}; }
+
+//: __half22float2 : any
+float2 F(half2 x) { return __builtin_convertvector(x, float2); }
+
+//: __float22half2_rn : any
+half2 F(float2 x) { return __builtin_convertvector(x, half2); }
+
+//: __half_as_ushort : any
+ushort F(half x) { return __builtin_bit_cast(ushort, x); }
+
+//: __ushort_as_half : any
+half F(ushort x) { return __builtin_bit_cast(half, x); }
+
+//: __bfloat162float : any
+float F(__bf16 x) { return x; }
+
+//: __float2bfloat16 : any
+__bf16 F(float x) { return (__bf16)x; }
+
+//: __float2int_rn : any
+int F(float x) { return rint(x); }
+
+//: __float2int_rz : any
+int F(float x) { return x; }
+
+//: __float2int_rd : any
+int F(float x) { return floor(x); }
+
+//: __float2int_ru : any
+int F(float x) { return ceil(x); }
+
+//: __int2float_rn : any
+float F(int x) { return x; }
+
+//: __uint2float_rn : any
+float F(uint x) { return x; }
+
+//: lrint llrint : float-scalar
+long F(T x) { return rint(x); }
+
+//: lround llround : float-scalar
+long F(T x) { return round(x); }
+
+//: __fsub_rn : any
+float F(float a, float b) { return a - b; }
+
+//: __fdiv_rn fdividef : any
+float F(float a, float b) { return a / b; }
+
+//: __frcp_rn : any
+float F(float x) { return 1 / x; }
+
+//: __fsqrt_rn : any
+float F(float x) { return sqrt(x); }
+
+//: __frsqrt_rn : any
+float F(float x) { return rsqrt((double)x); }
+
+//: __tanf : any
+float F(float x) { return __fdividef(__sinf(x), __cosf(x)); }
+
+//: __sincosf : any
+void F(float x, float *sine, float *cosine) { *sine = __sinf(x); *cosine = __cosf(x); }
+
 //: __expf __exp10f __logf __log2f __log10f __sinf __cosf : any
 float F(float x) { return __builtin_native(x); }
 
@@ -248,3 +498,25 @@ float F(float a, float b) { return a * b; }
 
 //: sincos : float
 void F(T x, T *sine, T *cosine) { *sine = sincos(x, cosine); }
+
+//: cyl_bessel_i0 : float
+T F(T x) { return i0(x); }
+
+//: cyl_bessel_i1 : float
+T F(T x) { return i1(x); }
+
+//: normcdf : float
+T F(T x) { return 0.5 * erfc((double)x * -0.7071067811865476); }
+
+// The strings of `printf` that are no literals.
+
+//: __padded_string_size : any
+uint F(const char *text) { uint length = 0; while (text && text[length]) length++; return (length + 8) & -8; }
+
+//: __append_string : any
+typedef __attribute__((address_space(1))) char Byte;
+Byte *F(Byte *to, const char *text, uint size) {
+  char last = text != nullptr;
+  for (uint i = 0; i < size; i++) to[i] = last = last ? text[i] : 0;
+  return to + size;
+}

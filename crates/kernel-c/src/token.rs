@@ -36,6 +36,8 @@ bitflags::bitflags! {
         const AFTER_SPACE = 1 << 1;
         /// It named a macro that was being expanded, and so never expands.
         const INERT = 1 << 2;
+        /// It followed `std::`, so the program's own names do not hide it.
+        const STANDARD = 1 << 3;
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use wavesmith_ir::{Init, Linkage, Module, Symbol};
+use wavesmith_ir::{Function, Init, Intrinsic, Linkage, Module, Symbol};
 use wavesmith_kernel_c::{device_library, is_device_function};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_object::Object;
@@ -63,7 +63,19 @@ pub(crate) fn link_device_library(module: &mut Module) -> Result<()> {
         .filter_map(function)
         .map(|function| (&*function.name, function.loc))
         .collect();
-    module.link(&[device_library(&wanted)])
+    let library = device_library(&wanted);
+    let reads_hidden = |function: &&Function| {
+        function.body.insts.iter().any(|inst| inst.intrinsic() == Some(Intrinsic::IMPLICITARG_PTR))
+    };
+    if let (Some(..5), Some(function)) =
+        (module.code_object_version, library.functions.iter().find(reads_hidden))
+    {
+        bail!(
+            function.loc,
+            "wavesmith's definition of this needs code object version 5; link ROCm's with --link"
+        );
+    }
+    module.link(&[library])
 }
 
 /// Defines the constants by which ROCm's libraries learn the target and the math mode, unless the

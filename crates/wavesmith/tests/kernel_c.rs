@@ -46,6 +46,7 @@ fn macros_expand_as_c_specifies() {
         ("#define o(...) [__VA_OPT__(x,)__VA_ARGS__]\no() o(1)", "[][x,1]"),
         ("// a\r#define b \\\r\n 1 // c \\\r\n d\r\nb", "1"),
         ("#if -1 < 0u || 0 && 1/0\na\n#elif defined(__gfx1100__) && 2 <= 2\nb\n#else\nc\n#endif", "b"),
+        ("#define n 40\n#line n \"a.c\"\n__LINE__\n# 7\n__FILE__ __LINE__", r#"40"a.c"7"#),
         ("#if 0\n#if '\n#else\n#endif\n#else\nlo\\\nng __LINE__\n#endif", "long7"),
         (
             "__has_builtin(__builtin_amdgcn_permlane64) __has_builtin(__builtin_amdgcn_mfma_f32_4x4x1f32)",

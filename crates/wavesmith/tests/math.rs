@@ -87,6 +87,49 @@ const CASES: [Case; 47] = [
     ("tgamma(x)", 4.0, 16.0, |x, _| libm::tgamma(x)),
 ];
 
+/// Solves `erf(y) = x` by halving.
+fn erfinv(x: f64) -> f64 {
+    let is_below = |y| if x.abs() < 0.5 { libm::erf(y) < x.abs() } else { libm::erfc(y) > 1.0 - x.abs() };
+    let bits =
+        (0..63).rev().fold(0, |bits, bit| bits | u64::from(is_below(f64::from_bits(bits | 1 << bit))) << bit);
+    match x.abs() {
+        0.0 => x,
+        1.0 => x * f64::INFINITY,
+        0.0..1.0 => f64::from_bits(bits + 1).copysign(x),
+        _ => f64::NAN,
+    }
+}
+
+/// `exp(x * x) * erfc(x)`; by Laplace's continued fraction where the factors leave the range.
+fn erfcx(x: f64) -> f64 {
+    match x {
+        10.0.. => {
+            0.5 * std::f64::consts::FRAC_2_SQRT_PI / (1..60).rfold(x, |tail, k| x + f64::from(k) / 2.0 / tail)
+        }
+        ..-28.0 => f64::INFINITY,
+        _ => libm::exp(x * x) * (1.0 + x.mul_add(x, -x * x)) * libm::erfc(x),
+    }
+}
+
+/// The modified Bessel function of order `n`, by its power series.
+fn bessel_i(n: i32, x: f64) -> f64 {
+    let series = (1..200).rfold(1.0, |tail, k| (tail * x / f64::from(4 * k * (k + n))).mul_add(x, 1.0));
+    series * (x / 2.0).powi(n)
+}
+
+/// OCML's functions that OpenCL lacks, with limits of our own. Those that oscillate are accurate
+/// against their amplitude and not at their roots, so they are swept at a distance of 2.
+const OTHERS: [Case; 8] = [
+    ("erfcx(x)", 2.0, 8.0, |x, _| erfcx(x)),
+    ("erfinv(x)", 2.0, 8.0, |x, _| erfinv(x)),
+    ("i0(fabs(x) > 60 ? 1 : x)", 2.0, 16.0, |x, _| bessel_i(0, if x.abs() > 60.0 { 1.0 } else { x })),
+    ("i1(fabs(x) > 60 ? 1 : x)", 2.0, 16.0, |x, _| bessel_i(1, if x.abs() > 60.0 { 1.0 } else { x })),
+    ("j0(x) + 2", 2.0, 4.0, |x, _| libm::j0(x) + 2.0),
+    ("j1(x) + 2", 2.0, 4.0, |x, _| libm::j1(x) + 2.0),
+    ("y0(x) - 2", 2.0, 4.0, |x, _| libm::y0(x) - 2.0),
+    ("y1(x) - 2", 2.0, 4.0, |x, _| libm::y1(x) - 2.0),
+];
+
 /// Every pair of special values, then random bit patterns and random values of modest sizes.
 fn samples(format: Format) -> Vec<[u64; 2]> {
     let encode = |value| format.encode(value, Round::NearestEven);
@@ -165,7 +208,7 @@ fn sweep(compiler: &mut Compiler, (name, format): (&str, Format), case: &Case) -
 #[test]
 fn math_is_within_the_limits_of_opencl() {
     let (mut compiler, mut failures) = (Compiler::new(), Vec::new());
-    for case in &CASES {
+    for case in CASES.iter().chain(&OTHERS) {
         let errors = [("half", Format::F16), ("float", Format::F32), ("double", Format::F64)].map(|ty| {
             let (error, arguments) = sweep(&mut compiler, ty, case);
             if error > if ty.0 == "half" { case.1 } else { case.2 } {

@@ -197,7 +197,12 @@ impl Parser<'_> {
                 self.dispatch_field(Intrinsic::IMPLICITARG_PTR, GROUP_SIZE_OFFSET + 2 * axis, ty)
             }
             "=grid_size" => self.dispatch_field(Intrinsic::DISPATCH_PTR, GRID_SIZE_OFFSET + 4 * axis, ty),
-            "=ldexp" => self.code.push(Inst::new(Opcode::Ldexp, ty, &[]), operands),
+            "=ldexp" => {
+                // The instruction for `half` reads only 16 bits of the exponent.
+                let seen = self.code.resize(operands[1], Type::int(ty.bits().min(32)), true);
+                let exponent = self.code.resize(seen, Type::I32, true);
+                self.code.push(Inst::new(Opcode::Ldexp, ty, &[]), &[operands[0], exponent])
+            }
             "=alignbit" => self.code.apply(Opcode::FShr, Flags::empty(), operands),
             // The variant is the number of the first lane that is wanted.
             "=exec" => {

@@ -110,7 +110,7 @@ const OTHERS: [&str; 19] = [
 
 pub fn exists(name: &str) -> bool {
     OTHERS.contains(&name)
-        || name == "isfpclass"
+        || matches!(name, "isfpclass" | "printf")
         || suffixed(name).is_some()
         || name.strip_prefix("elementwise_").and_then(lanewise).is_some()
 }

@@ -3,6 +3,7 @@
 mod amdgcn;
 mod atomic;
 mod generic;
+mod printf;
 mod table;
 
 use wavesmith_isa::Target;
@@ -57,8 +58,10 @@ impl Parser<'_> {
             self.check_count(&arguments, 1, at)?;
             return self.reinterpret(arguments[0], ty, at);
         }
-        if name == "printf" {
-            return Err(self.error(at, "`printf` is not supported"));
+        match short.unwrap_or(&name) {
+            "printf" => return self.printf(&arguments, at),
+            "__assert_fail" => return self.assertion_failure(&arguments, at),
+            _ => {}
         }
         self.library_call(short.unwrap_or(&name), &arguments, at)?
             .ok_or_else(|| self.undeclared(at, "function"))

@@ -64,6 +64,9 @@ impl Parser<'_> {
             self.types.signature(info.ty).expect("it was declared as a function"),
             self.tokens[info.at as usize].loc,
         );
+        if signature.is_variadic && self.spelling(info.at) == "printf" {
+            return self.printf(arguments, at);
+        }
         if info.is_host || (info.is_kernel && self.is_hip()) {
             return Err(self
                 .error(at, "only a `__device__` function can be called here")

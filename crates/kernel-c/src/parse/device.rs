@@ -14,6 +14,9 @@ use crate::{Dialect, Report, Settings};
 
 /// Splits a symbol into the name of its entry and its type.
 fn split(symbol: &str) -> Option<(&str, Scalar)> {
+    if symbol == "__printf_alloc" {
+        return Some((symbol, Scalar::Int));
+    }
     let name = symbol.strip_prefix("__ocml_").or(symbol.strip_prefix("__ockl_"))?;
     if name.starts_with("get_") {
         return Some((name, Scalar::Int));

@@ -38,7 +38,7 @@ pub use place::Place;
 use crate::emit::Emitter;
 use crate::flags::{Flags, Severity};
 use crate::preprocess::Unit;
-use crate::token::{Kind, Name, Names, Token};
+use crate::token::{Kind, Marks, Name, Names, Token};
 use crate::types::{Ty, Types};
 use crate::{Dialect, Report, Settings};
 
@@ -99,7 +99,30 @@ pub struct Parser<'a> {
     has_c_linkage: bool,
 }
 
-pub fn run(unit: Unit, settings: &Settings, report: &mut Report) -> Module {
+/// Drops `using namespace std`, and marks each name after `std::` as one that only the library can give.
+fn drop_standard_namespace(Unit { tokens, names, .. }: &mut Unit) {
+    let Some(first) = tokens.iter().position(|token| token.is("::") || token.is("namespace")) else { return };
+    let is_std = |token: &Token| token.is_identifier() && names.bytes(token.name) == b"std";
+    for mut token in tokens.split_off(first) {
+        match &tokens[..] {
+            [.., using, space] if using.is("using") && space.is("namespace") && is_std(&token) => {
+                tokens.truncate(tokens.len() - 2);
+                continue;
+            }
+            [.., space, colons] if colons.is("::") && is_std(space) => {
+                tokens.truncate(tokens.len() - 2);
+                token.marks |= Marks::STANDARD;
+            }
+            _ => {}
+        }
+        tokens.push(token);
+    }
+}
+
+pub fn run(mut unit: Unit, settings: &Settings, report: &mut Report) -> Module {
+    if settings.dialect == Dialect::Hip {
+        drop_standard_namespace(&mut unit);
+    }
     let mut parser = Parser::new(unit, settings, report);
     while !parser.is_done() {
         parser.recovering(Parser::external_declaration);

@@ -10,6 +10,8 @@ use crate::literal;
 use crate::token::Kind;
 use crate::types::{Qualifiers, Scalar, Ty};
 
+const FUNCTION_NAMES: [&str; 3] = ["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"];
+
 impl Parser<'_> {
     #[inline]
     pub(super) fn primary(&mut self) -> Result<Expr> {
@@ -80,7 +82,7 @@ impl Parser<'_> {
             }
             Some(Binding::Type(_)) => Err(self.error(at, "expected an expression, found a type")),
             None if self.eat("(") => self.nested(|parser| parser.builtin_call(at)),
-            None if self.spelling(at) == "__func__" && self.function.is_open() => {
+            None if FUNCTION_NAMES.contains(&&*self.spelling(at)) && self.function.is_open() => {
                 let name = self.spelling(self.functions[self.function.id.index()].at);
                 Ok(self.string_object(name.into_bytes(), at))
             }
@@ -106,9 +108,9 @@ impl Parser<'_> {
     pub fn undeclared(&self, at: At, what: &str) -> Box<Diagnostic> {
         let name = self.spelling(at);
         if name.starts_with("image") && name.ends_with("_t")
-            || matches!(&*name, "sampler_t" | "event_t" | "pipe" | "queue_t")
+            || matches!(&*name, "sampler_t" | "clk_event_t" | "pipe" | "queue_t")
         {
-            return self.error(at, "images, samplers, events, pipes and queues are not supported");
+            return self.error(at, "images, samplers, pipes and queues are not supported");
         }
         let error = self.error(at, format!("unknown {what} `{name}`"));
         let own = self.scopes.visible_names().filter(|&name| self.scopes.find(Key::Ordinary(name)).is_some());

@@ -4,7 +4,7 @@ use wavesmith_ir::{FunctionId, GlobalId, Value};
 use wavesmith_support::Result;
 
 use super::{At, Parser};
-use crate::token::Name;
+use crate::token::{Marks, Name, Token};
 use crate::types::{Scalar, Ty};
 
 #[derive(Clone, Copy)]
@@ -132,8 +132,9 @@ impl Parser<'_> {
     /// What the identifier at `at` means, in the program or else in the library.
     #[inline]
     pub(super) fn lookup(&mut self, at: At) -> Option<Binding> {
-        let name = self.tokens[at as usize].name;
-        self.scopes.find(Key::Ordinary(name)).or_else(|| self.library_binding(name, at))
+        let Token { name, marks, .. } = self.tokens[at as usize];
+        let own = self.scopes.find(Key::Ordinary(name)).filter(|_| !marks.contains(Marks::STANDARD));
+        own.or_else(|| self.library_binding(name, at))
     }
 
     /// Binds the identifier at `at`, which must be new in its scope.

@@ -356,13 +356,15 @@ impl Preprocessor<'_, '_> {
     }
 
     fn replace_computed(&mut self, call: &Token) -> Result<()> {
-        let place = self.sources.find(call.loc);
+        let (place, file) = (self.sources.find(call.loc), self.files.last());
         let text = match self.names.bytes(call.name) {
             b"__LINE__" => {
-                let before = place.map_or(&[][..], |(file, offset)| &file.bytes[..offset]);
-                (1 + memchr::memchr_iter(b'\n', before).count()).to_string().into_bytes()
+                (self.real_line(call) + file.map_or(0, |file| file.line_shift)).to_string().into_bytes()
             }
-            b"__FILE__" => quoted(place.map_or(&[], |(file, _)| file.name.as_bytes())),
+            b"__FILE__" => match file.and_then(|file| file.presumed_name.as_ref()) {
+                Some(name) => quoted(name),
+                None => quoted(place.map_or(&[], |(file, _)| file.name.as_bytes())),
+            },
             b"__COUNTER__" => {
                 self.macros.counter += 1;
                 (self.macros.counter - 1).to_string().into_bytes()
@@ -389,7 +391,7 @@ impl Preprocessor<'_, '_> {
             b"__has_attribute" => crate::parse::is_known_attribute(&name),
             b"__has_include" => self
                 .find_header(operand)
-                .is_some_and(|(name, found)| found.is_some() || super::BUILT_IN_HEADERS.contains(&&*name)),
+                .is_some_and(|(name, found)| found.is_some() || super::is_built_in(&name)),
             _ => false,
         }
     }

@@ -18,21 +18,18 @@ use crate::token::{Kind, Marks, Name, Names, Token};
 use crate::{Dialect, Report, Settings};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
-/// What they would declare is built in.
-const BUILT_IN_HEADERS: [&str; 12] = [
-    "hip/hip_runtime.h",
-    "hip/hip_fp16.h",
-    "hip/hip_vector_types.h",
-    "opencl-c.h",
-    "opencl-c-base.h",
-    "stdint.h",
-    "stddef.h",
-    "stdbool.h",
-    "math.h",
-    "cstdint",
-    "cstddef",
-    "cmath",
-];
+/// What they would declare is built in, or serves only host code, which is skipped.
+const BUILT_IN_HEADERS: &str = "hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_fp16.h hip/hip_bf16.h \
+    hip/hip_vector_types.h hip/device_functions.h opencl-c.h opencl-c-base.h assert.h float.h limits.h math.h \
+    stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h cassert cfloat climits cmath cstddef cstdint \
+    cstdio cstdlib cstring algorithm chrono iostream numeric random string vector";
+
+fn is_built_in(header: &str) -> bool {
+    BUILT_IN_HEADERS.split(' ').any(|known| known == header)
+}
+
+/// Read anew each time, since it depends on `NDEBUG`.
+const ASSERT_HEADER: &[u8] = include_bytes!("../../library/assert.h");
 
 /// A translation unit after preprocessing. Its last token is [`Kind::End`].
 pub struct Unit {
@@ -47,6 +44,9 @@ struct OpenFile {
     path: PathBuf,
     /// How many conditionals were open when it began.
     outer_conditionals: usize,
+    /// What `#line` has added to its lines' numbers, and has called it.
+    line_shift: i64,
+    presumed_name: Option<Vec<u8>>,
 }
 
 struct Conditional {
@@ -131,6 +131,9 @@ impl Preprocessor<'_, '_> {
             Loc::new(main.base.index() + main.bytes.trim_ascii_end().len()),
         );
         self.open_last(PathBuf::from(&*main.name))?;
+        if self.is_hip() && self.settings.macros.iter().all(|(name, _)| !name.starts_with("assert(")) {
+            self.define_assert()?;
+        }
         let mut options = Vec::new();
         for (name, body) in self.settings.macros {
             let line = body
@@ -150,6 +153,11 @@ impl Preprocessor<'_, '_> {
         Ok(())
     }
 
+    fn define_assert(&mut self) -> Result<()> {
+        self.sources.add("<assert.h>".into(), ASSERT_HEADER.into(), Loc::NONE)?;
+        self.open_last("<assert.h>".into())
+    }
+
     /// Starts to read the file that was last added to the sources.
     fn open_last(&mut self, path: PathBuf) -> Result<()> {
         let file = &self.sources.files()[self.sources.files().len() - 1];
@@ -160,7 +168,14 @@ impl Preprocessor<'_, '_> {
     }
 
     fn open(&mut self, path: PathBuf, tokens: Rc<Vec<Token>>) {
-        self.files.push(OpenFile { tokens, pos: 0, path, outer_conditionals: self.conditionals.len() });
+        self.files.push(OpenFile {
+            tokens,
+            line_shift: 0,
+            presumed_name: None,
+            pos: 0,
+            path,
+            outer_conditionals: self.conditionals.len(),
+        });
     }
 
     /// The next token of the files, after carrying out the directives before it.
@@ -222,11 +237,29 @@ impl Preprocessor<'_, '_> {
                     self.flags.warn(self.report, "#warnings", Severity::Warning, diagnostic);
                 }
             }
-            // Diagnostics show the real line, so renumbering is ignored.
-            b"line" | b"ident" | [b'0'..=b'9', ..] => {}
+            b"line" => self.expanded(line).and_then(|line| self.renumber(word, &line))?,
+            [b'0'..=b'9', ..] => self.renumber(word, &[&[*word], line].concat())?,
+            b"ident" => {}
             _ => return Err(self.names.expected("a directive", word)),
         }
         Ok(())
+    }
+
+    /// `#line` changes `__LINE__` and `__FILE__`. Diagnostics still show the real line.
+    fn renumber(&mut self, directive: &Token, line: &[Token]) -> Result<()> {
+        let number = line.first().and_then(|token| self.names.show(token.name).parse::<u32>().ok());
+        let number = number.ok_or_else(|| directive.error("expected the number of a line"))?;
+        let name = line.get(1).filter(|token| token.kind == Kind::String).map(|name| self.string_value(name));
+        let shift = i64::from(number) - self.real_line(directive) - 1;
+        if let Some(file) = self.files.last_mut() {
+            (file.line_shift, file.presumed_name) = (shift, name.or(file.presumed_name.take()));
+        }
+        Ok(())
+    }
+
+    fn real_line(&self, token: &Token) -> i64 {
+        let before = self.sources.find(token.loc).map_or(&[][..], |(file, offset)| &file.bytes[..offset]);
+        1 + memchr::memchr_iter(b'\n', before).count() as i64
     }
 
     fn macro_name(&self, directive: &Token, line: &[Token]) -> Result<Name> {
@@ -323,8 +356,9 @@ impl Preprocessor<'_, '_> {
         let tokens = if at.kind == Kind::Word { self.expanded(line)? } else { line.to_vec() };
         let (name, found) =
             self.find_header(&tokens).ok_or_else(|| at.error("expected \"FILE\" or <FILE>"))?;
-        if BUILT_IN_HEADERS.contains(&&*name) && (found.is_none() || tokens.len() > 1) {
-            return Ok(());
+        if is_built_in(&name) && (found.is_none() || tokens.len() > 1) {
+            let has_assert = matches!(&*name, "assert.h" | "cassert" | "hip/hip_runtime.h");
+            return if has_assert { self.define_assert() } else { Ok(()) };
         }
         let path =
             found.ok_or_else(|| at.error(format!("cannot find `{name}`; -I adds a directory to search")))?;

@@ -5,7 +5,16 @@ kernel void test(global int *out, int one) {
   barrier(CLK_LOCAL_MEM_FENCE);
   atomic_fetch_add_explicit(&shared, get_global_id(0), memory_order_relaxed, memory_scope_work_group);
   work_group_barrier(CLK_LOCAL_MEM_FENCE);
+  local int tile[40];
+  out[100 + get_local_id(0)] = get_local_id(0) + 1;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  event_t copied = async_work_group_copy(tile, out + 100, 40, 0);
+  wait_group_events(1, &copied);
+  copied = async_work_group_strided_copy(out + 200, tile, 40, 3, 0);
+  wait_group_events(1, &copied);
   if (get_local_linear_id()) return;
+  CHECK(tile[31] == 32 && tile[39] == 0 && out[203] == 2 && out[204] == 0 && out[293] == 32);
+  CHECK(__builtin_amdgcn_ldexph(1.0h, 0x10002 * one) == 4);
   int expected = 0;
   CHECK(!atomic_compare_exchange_strong(&shared, &expected, 1) && expected == 496 && atomic_load(&shared) == 496);
   CHECK(get_global_size(0) == 32 && get_num_groups(one) == 1 && get_local_size(3 * one) == 1 && get_local_size(0) == 32);

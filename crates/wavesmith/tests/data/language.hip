@@ -1,5 +1,7 @@
 // `one` is 1, but the compiler cannot know that.
 #include <hip/hip_runtime.h>
+#include <vector>
+using namespace std;
 
 constexpr int SIZE = 2 + 2;
 using Bytes = unsigned char __attribute__((ext_vector_type(SIZE)));
@@ -28,7 +30,14 @@ extern "C" __global__ void __launch_bounds__(32) test(int *out, int one) {
   const double far = __shfl(1.5 * threadIdx.x, 30);
   const auto votes = __ballot(threadIdx.x % 2);
   __syncthreads();
+  const int thirds = __syncthreads_count(hipThreadIdx_x % 3 == 0), all = __syncthreads_and(threadIdx.x);
   if (threadIdx.x != 0) return;
+  const std::uint32_t max = std::max(one, 2);
+  CHECK(thirds == 11 && !all && max == 2 && __FUNCTION__[0] == 't' && atomicAdd_system(&total, 0) == 64);
+  CHECK(__byte_perm(0x33221100, 0x77665544 * one, 0x4071) == 0x44007711 && __funnelshift_l(1u << 31, one, 33) == 3);
+  CHECK(__mul24(0x1ffffff * one, 5) == -5 && __float2int_rn(2.5f * one) == 2 && lroundf(-2.5f * one) == -3);
+  const __half2 halves = __hfma2(__floats2half2_rn(one, 2), __float2half2_rn(3), __half2half2(0.5f));
+  CHECK(__half22float2(halves).y == 6.5f && __hgt(__high2half(halves), __hneg(__low2half(halves))));
   CHECK(neighbour == 1 && below == 3 && far == 45 && votes == 0xaaaaaaaa && total == 64 && tile[31 * one] == 31);
   CHECK(blockDim.x == 32 && gridDim.y == 1 && blockIdx.z == 0 && warpSize == 32 && weights[one] == 2);
 
