@@ -33,6 +33,11 @@ pub fn code_objects(file: &[u8]) -> Result<Vec<Object>, Error> {
     if objects.is_empty() { Err(Error::NotCodeObject) } else { Ok(objects) }
 }
 
+/// The files in a bundle, if `file` is a whole one.
+pub fn bundled_files(file: &[u8]) -> Option<Vec<&[u8]>> {
+    file.starts_with(MAGIC).then(|| entries(file))?
+}
+
 /// A count follows the magic, and then each entry's offset, size and name.
 fn entries(bundle: &[u8]) -> Option<Vec<&[u8]>> {
     fn number(rest: &mut &[u8]) -> Option<usize> {

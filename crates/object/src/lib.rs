@@ -12,7 +12,7 @@ mod read;
 mod relocatable;
 mod yaml;
 
-pub use bundle::code_objects;
+pub use bundle::{bundled_files, code_objects};
 pub use descriptor::{Field, KernelDescriptor};
 pub use document::Document;
 pub use metadata::{Argument, ArgumentKind, Hidden, KernelList, KernelMetadata, Metadata, Qualifiers};

@@ -7,6 +7,7 @@ use annotate_snippets::Level;
 use wavesmith_asm::{Assembly, Settings};
 use wavesmith_support::{Loc, Sources};
 
+use crate::guard::guarded;
 use crate::{Diagnostic, Emit, Error, ErrorKind, Output, Source, Target};
 
 /// Assembles text in the syntax of `llvm-mc`.
@@ -72,6 +73,10 @@ impl Assembler {
 
     /// Assembles `source`. The error has a diagnostic for each faulty line.
     pub fn assemble(&self, source: &Source, emit: Emit) -> Result<Output, Error> {
+        guarded(|| self.build(source, emit))
+    }
+
+    fn build(&self, source: &Source, emit: Emit) -> Result<Output, Error> {
         let mut sources = Sources::default();
         let Assembly { object, errors, warnings, .. } = run(source, &self.settings, &mut sources)?;
         if !errors.is_empty() {

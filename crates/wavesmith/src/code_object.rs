@@ -3,6 +3,7 @@
 use wavesmith_isa::{Feature, Limit};
 use wavesmith_object::{Document, Field, KernelDescriptor, Object};
 
+use crate::guard::guarded;
 use crate::{Error, ErrorKind, Target};
 
 /// A linked code object or a relocatable one, whoever made it.
@@ -66,12 +67,14 @@ fn input_error(error: wavesmith_object::Error) -> Error {
 impl CodeObject {
     /// Reads the ELF file of one code object.
     pub fn read(bytes: &[u8]) -> Result<Self, Error> {
-        Object::read(bytes).map(Self).map_err(input_error)
+        guarded(|| Object::read(bytes).map(Self).map_err(input_error))
     }
 
     /// Reads a code object, or each one in a clang offload bundle or in a program that holds bundles.
     pub fn read_all(bytes: &[u8]) -> Result<Vec<Self>, Error> {
-        Ok(wavesmith_object::code_objects(bytes).map_err(input_error)?.into_iter().map(Self).collect())
+        guarded(|| {
+            Ok(wavesmith_object::code_objects(bytes).map_err(input_error)?.into_iter().map(Self).collect())
+        })
     }
 
     /// Links relocatable objects into the bytes of one code object.
@@ -80,11 +83,10 @@ impl CodeObject {
             return Err(Error::new(ErrorKind::Usage, "there is nothing to link"));
         };
         let mut all = Object::new(first.target, first.os, first.version);
-        objects
-            .iter()
-            .try_for_each(|object| all.merge(&object.0))
-            .and_then(|()| all.write_hsaco())
-            .map_err(input_error)
+        guarded(|| {
+            let merged = objects.iter().try_for_each(|object| all.merge(&object.0));
+            merged.and_then(|()| all.write_hsaco()).map_err(input_error)
+        })
     }
 
     /// What it was made for. Each kernel has its own wave size.

@@ -7,6 +7,7 @@ use annotate_snippets::Level;
 use wavesmith_kernel_c::{Report, check_flag};
 use wavesmith_support::Sources;
 
+use crate::guard::guarded;
 use crate::pipeline::Pipeline;
 use crate::trace::Trace;
 use crate::{Diagnostic, Error, ErrorKind, Options, Source, Target};
@@ -37,6 +38,14 @@ impl Compiler {
 
     /// Compiles `source`. The same arguments always give the same bytes.
     pub fn compile(&mut self, source: &Source, target: &Target, options: &Options) -> Result<Output, Error> {
+        let result = guarded(|| self.run(source, target, options));
+        if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Internal) {
+            *self = Self::new();
+        }
+        result
+    }
+
+    fn run(&mut self, source: &Source, target: &Target, options: &Options) -> Result<Output, Error> {
         options
             .flags
             .iter()
@@ -82,6 +91,11 @@ impl std::fmt::Debug for Compiler {
 impl Output {
     pub(crate) fn new(bytes: Vec<u8>, warnings: Vec<Diagnostic>, included: Vec<PathBuf>) -> Self {
         Self { bytes, warnings, included, trace: String::new(), pass_times: Vec::new() }
+    }
+
+    /// What is worth keeping of a batch until it is reported.
+    pub(crate) fn without_bytes(self) -> Self {
+        Self { bytes: Vec::new(), ..self }
     }
 
     /// The code object, the relocatable object or the assembly text.

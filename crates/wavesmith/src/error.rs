@@ -28,6 +28,8 @@ pub enum ErrorKind {
     Io,
     /// The kernel faulted on the emulator.
     Fault,
+    /// A fault of wavesmith's own, which panicked. Whatever gave this error can still be used.
+    Internal,
 }
 
 /// One message, with its place if it has one. It prints with its source line and notes.

@@ -5,6 +5,7 @@ use std::num::NonZero;
 
 use wavesmith_emu::{self as emu, Argument};
 
+use crate::guard::guarded;
 use crate::{Error, ErrorKind};
 
 /// One run of one kernel: its shape, its arguments in order, and the checks and reports wanted.
@@ -106,6 +107,11 @@ impl<'a> Launch<'a> {
         Self(emu::Launch { trace: Some(output), ..self.0 })
     }
 
+    /// Appends what the kernel's calls of `printf` write to `text`, even if the kernel then faults.
+    pub fn printed(self, text: &'a mut Vec<u8>) -> Self {
+        Self(emu::Launch { printed: Some(text), ..self.0 })
+    }
+
     /// Gathers what [`Report::profile`] shows.
     pub fn profile(self, profile: bool) -> Self {
         Self(emu::Launch { profile, ..self.0 })
@@ -121,7 +127,7 @@ impl<'a> Launch<'a> {
     /// An error of kind [`ErrorKind::Fault`] means that the kernel broke a rule. Its text names the
     /// instruction, the workgroup, the wave and the lane.
     pub fn run(self, code_object: &[u8]) -> Result<Report, Error> {
-        emu::run(code_object, self.0).map(Report).map_err(|error| {
+        guarded(|| Ok(emu::run(code_object, self.0)))?.map(Report).map_err(|error| {
             let kind = match &error {
                 emu::Error::Fault(fault) if fault.kind != emu::FaultKind::Unimplemented => ErrorKind::Fault,
                 emu::Error::Trace(_) => ErrorKind::Io,

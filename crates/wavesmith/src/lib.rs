@@ -19,11 +19,17 @@
 
 #![warn(missing_docs)]
 
+// The command line is written against the public interface.
+extern crate self as wavesmith;
+
 mod assembler;
+mod bundle;
+mod cli;
 mod code_object;
 mod compiler;
 mod error;
 mod explain;
+mod guard;
 mod kernel_c;
 mod launch;
 mod link;
@@ -34,6 +40,8 @@ mod target;
 mod trace;
 
 pub use assembler::{Assembler, Encodings};
+pub use bundle::bundle;
+pub use cli::command_line;
 pub use code_object::{CodeObject, Kernel, KernelArgument};
 pub use compiler::{Compiler, Output};
 pub use error::{Diagnostic, Error, ErrorKind};

@@ -1,7 +1,5 @@
 //! The `wavesmith` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    wavesmith::command_line(std::env::args_os()).into()
 }

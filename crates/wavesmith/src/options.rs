@@ -32,7 +32,11 @@ pub struct Options {
     pub(crate) macros: Vec<(String, Option<String>)>,
     pub(crate) include_directories: Vec<PathBuf>,
     pub(crate) includes: Vec<PathBuf>,
+    /// Those of kernel C.
     pub(crate) flags: Vec<String>,
+    pub(crate) contracts: bool,
+    pub(crate) code_object_version: Option<u8>,
+    pub(crate) panic_after: Option<String>,
 }
 
 impl Options {
@@ -89,10 +93,29 @@ impl Options {
         self
     }
 
-    /// Adds a `-cl-…` or `-W…` option of kernel C, spelled as for clang.
+    /// Adds an option that is spelled as for clang: `-DNAME=BODY`, `-UNAME`, `-IDIR`, `-cl-…`, `-W…`,
+    /// `-ffp-contract=fast` or `-mcode-object-version=N`. `-O0` to `-O3` change nothing. Compiling
+    /// fails if an option is unknown.
+    ///
+    /// `-fpanic-after=PASS` makes an [`ErrorKind::Internal`](crate::ErrorKind::Internal), for tests of
+    /// what handles errors.
     #[must_use]
     pub fn flag(mut self, flag: &str) -> Self {
-        self.flags.push(flag.into());
+        match (flag.split_at_checked(2), flag.split_once('=')) {
+            (Some(("-D", name)), None) if !name.is_empty() => return self.define(name, "1"),
+            (Some(("-D", _)), Some((name, body))) => return self.define(&name[2..], body),
+            (Some(("-U", name)), _) if !name.is_empty() => return self.undefine(name),
+            (Some(("-I", directory)), _) if !directory.is_empty() => {
+                return self.include_directory(directory);
+            }
+            (Some(("-O", "0" | "1" | "2" | "3")), _) => {}
+            (_, Some(("-ffp-contract", "fast"))) => self.contracts = true,
+            (_, Some(("-mcode-object-version", version @ ("4" | "5" | "6")))) => {
+                self.code_object_version = version.parse().ok()
+            }
+            (_, Some(("-fpanic-after", pass))) => self.panic_after = Some(pass.into()),
+            _ => self.flags.push(flag.into()),
+        }
         self
     }
 

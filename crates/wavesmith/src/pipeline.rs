@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 use wavesmith_codegen::{Backend, Layout, assemble};
-use wavesmith_ir::{Function, FunctionId, Module};
+use wavesmith_ir::{Convention, Flags, Function, FunctionId, Module, Opcode};
+use wavesmith_isa::Feature;
 use wavesmith_kernel_c::{Report, compile, preprocess};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_object::{Object, Os};
 use wavesmith_opt::Optimizer;
-use wavesmith_support::{Diagnostic, Loc, Observer, Result, Sources};
+use wavesmith_support::{Diagnostic, Loc, Observer, Result, Sources, bail};
 
 use crate::link::{define_controls, link_device_library, link_libraries};
 use crate::trace::Trace;
@@ -48,6 +49,7 @@ impl Pipeline {
             Language::Llvm => self.reader.read(&source.bytes, base)?,
             Language::OpenCl | Language::Hip => kernel_c::run(compile, job, sources, report)?,
         };
+        let target = &apply_settings(&mut module, source.language, target, options)?;
         trace.after("read", &module);
         if !options.libraries.is_empty() {
             link_libraries(&mut module, &options.libraries, &mut self.reader, sources)?;
@@ -124,6 +126,31 @@ impl Pipeline {
         };
         results.collect::<Vec<_>>().into_iter().map(keep).collect()
     }
+}
+
+/// Gives the module what the options say of it, and the target what the module's kernels all ask for.
+fn apply_settings(
+    module: &mut Module,
+    language: Language,
+    target: &Target,
+    options: &Options,
+) -> Result<Target> {
+    module.code_object_version = module.code_object_version.or(options.code_object_version);
+    if language != Language::Llvm && options.code_object_version == Some(4) {
+        bail!(Loc::NONE, "kernel C needs code object version 5 or later");
+    }
+    if options.contracts {
+        let insts = module.functions.iter_mut().flat_map(|function| &mut function.body.insts);
+        for inst in insts.filter(|inst| matches!(inst.op, Opcode::FAdd | Opcode::FSub | Opcode::FMul)) {
+            inst.flags |= Flags::CONTRACT;
+        }
+    }
+    let mut kernels = module.functions.iter().filter(|it| it.convention == Convention::Kernel).peekable();
+    let asks_for_cu_mode =
+        |kernel: &Function| kernel.attributes.target_features.split(',').any(|it| it == "+cumode");
+    let in_cu_mode = kernels.peek().is_some() && kernels.all(asks_for_cu_mode);
+    let isa = if in_cu_mode { target.isa.with_feature(Feature::CuMode, true) } else { target.isa };
+    Ok(Target { isa, os: target.os })
 }
 
 /// A runtime can supply a variable that a code object lacks, but not a function.

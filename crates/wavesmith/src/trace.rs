@@ -42,6 +42,7 @@ impl<'a> Trace<'a> {
 
 impl Observer for Trace<'_> {
     fn after(&mut self, pass: &'static str, code: &dyn Display) {
+        assert!(self.options.panic_after.as_deref() != Some(pass), "a panic was asked for after {pass}");
         if let Some(started) = self.started {
             self.add_time(pass, started.elapsed());
         }

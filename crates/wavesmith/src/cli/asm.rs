@@ -46,7 +46,7 @@ enum Kind {
     Obj,
 }
 
-fn definition(text: &str) -> Result<(String, i64), String> {
+pub fn definition(text: &str) -> Result<(String, i64), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=INTEGER")?;
     let value =
         value.strip_prefix("0x").map_or_else(|| value.parse(), |digits| i64::from_str_radix(digits, 16));
@@ -71,15 +71,18 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         Kind::Obj => Emit::Object,
     };
     let assembled = assembler.assemble(&source, emit)?;
-    for warning in assembled.warnings() {
-        output::report(format_args!("{warning}\n"));
-    }
+    output::warnings(&assembled);
+    output::spare_input(&arguments.file, path)?;
     Ok(output::write(path, assembled.bytes())?)
 }
 
-/// Errors take one line each here, so that a tool can match them with the lines of its input.
 fn show(encodings: &Encodings) -> Result<(), Reported> {
     output::write("-".as_ref(), encodings.to_string().as_bytes())?;
+    report_lines(encodings)
+}
+
+/// Errors take one line each here, so that a tool can match them with the lines of its input.
+pub fn report_lines(encodings: &Encodings) -> Result<(), Reported> {
     let Some(error) = encodings.error() else { return Ok(()) };
     let mut lines = String::new();
     for diagnostic in error.diagnostics() {

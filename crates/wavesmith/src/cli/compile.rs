@@ -4,11 +4,14 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::num::NonZero;
 use std::path::{Path, PathBuf, is_separator};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use rayon::prelude::*;
 use wavesmith::{Compiler, Emit, Error, ErrorKind, Output, Source};
 
+use super::progress::Progress;
 use super::settings::{SourceArguments, TargetArguments};
 use super::{Reported, output};
 
@@ -64,45 +67,64 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         Kind::Obj => (Emit::Object, "o"),
         Kind::Asm => (Emit::Assembly, "s"),
     };
-    let target = arguments.target.target()?;
+    let targets = arguments.target.targets()?;
+    if targets.len() > 1 && emit != Emit::CodeObject {
+        return Err(
+            Error::new(ErrorKind::Usage, "only code objects can be bundled, so give one --mcpu").into()
+        );
+    }
     let is_parallel = arguments.jobs.is_none_or(|jobs| jobs.get() > 1);
     let options = arguments.source.options()?.emit(emit).parallel(is_parallel);
     let options = options.time_passes(arguments.time_passes).verify(arguments.verify);
     let options = arguments.print_after.iter().fold(options, |options, pass| options.print_after(pass));
     let jobs: Vec<_> = arguments.files.iter().zip(destinations(arguments, extension)?).collect();
-    if let Some(threads) = arguments.jobs.filter(|_| is_parallel) {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global();
-        pool.map_err(|error| {
-            Error::new(ErrorKind::Usage, format!("cannot start {threads} threads: {error}"))
-        })?;
-    }
+    let (bar, done) = (Progress::new("files"), AtomicU64::new(0));
     let job = |compiler: &mut Compiler, (from, to): &(&PathBuf, PathBuf)| {
-        let compiled = compiler.compile(&Source::read(from)?, &target, &options)?;
-        output::write(to, compiled.bytes())?;
-        if arguments.dependencies {
-            output::write(
-                &to.with_extension("d"),
-                make_rule(to, from, compiled.included_files()).as_bytes(),
-            )?;
+        bar.show(done.fetch_add(1, Relaxed), jobs.len() as u64);
+        let source = Source::read(from)?;
+        let compiled = targets.iter().map(|target| compiler.compile(&source, target, &options));
+        let compiled = compiled.collect::<Result<Vec<_>, _>>()?;
+        match &compiled[..] {
+            [only] => output::write(to, only.bytes())?,
+            all => output::write(to, &wavesmith::bundle(&Vec::from_iter(all.iter().map(Output::bytes)))?)?,
         }
-        Ok(compiled)
+        if arguments.dependencies {
+            output::write(&to.with_extension("d"), make_rule(to, from, &compiled).as_bytes())?;
+        }
+        Ok(compiled.into_iter().map(Output::without_bytes).collect())
     };
-    let mut summary = Summary::default();
-    if is_parallel && jobs.len() > 1 {
-        let results: Vec<_> = jobs.par_iter().map_init(Compiler::new, job).collect();
-        results.into_iter().for_each(|result| summary.add(result));
-    } else {
+    let all = || -> Vec<Result<Vec<Output>, Error>> {
+        if is_parallel && jobs.len() > 1 {
+            return jobs.par_iter().map_init(Compiler::new, job).collect();
+        }
         let mut compiler = Compiler::new();
-        jobs.iter().for_each(|paths| summary.add(job(&mut compiler, paths)));
+        jobs.iter().map(|paths| job(&mut compiler, paths)).collect()
+    };
+    let results = match arguments.jobs.filter(|_| is_parallel) {
+        Some(threads) => (rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build())
+            .map_err(|error| {
+                Error::new(ErrorKind::Usage, format!("cannot start {threads} threads: {error}"))
+            })?
+            .install(all),
+        None => all(),
+    };
+    drop(bar);
+    let mut summary = Summary::default();
+    for result in results {
+        match result {
+            Ok(compiled) => compiled.iter().for_each(|compiled| summary.add(compiled)),
+            Err(error) => summary.failure = summary.failure.max(Some(error.into())),
+        }
     }
     summary.finish()
 }
 
-fn make_rule(output: &Path, input: &Path, included: &[PathBuf]) -> String {
+fn make_rule(output: &Path, input: &Path, compiled: &[Output]) -> String {
+    let mut seen = HashSet::new();
+    let included = compiled.iter().flat_map(Output::included_files).filter(|&path| seen.insert(path));
     let escaped =
         |path: &Path| path.to_string_lossy().replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#");
-    let inputs: Vec<_> =
-        [input].into_iter().chain(included.iter().map(PathBuf::as_path)).map(escaped).collect();
+    let inputs: Vec<_> = [input].into_iter().chain(included.map(PathBuf::as_path)).map(escaped).collect();
     format!("{}: {}\n", escaped(output), inputs.join(" \\\n  "))
 }
 
@@ -114,12 +136,7 @@ fn destinations(arguments: &Arguments, extension: &str) -> Result<Vec<PathBuf>, 
         if files.len() > 1 {
             return usage("with several inputs, -o must name a directory, as in `-o out/`".into());
         }
-        if output
-            .canonicalize()
-            .is_ok_and(|output| files[0].canonicalize().is_ok_and(|input| input == output))
-        {
-            return usage(format!("the output would replace the input, {}", files[0].display()));
-        }
+        output::spare_input(&files[0], output)?;
         return Ok(vec![output.into()]);
     }
     let paths: Vec<_> = files
@@ -144,13 +161,9 @@ struct Summary {
 }
 
 impl Summary {
-    fn add(&mut self, result: Result<Output, Error>) {
-        let compiled = match result {
-            Ok(compiled) => compiled,
-            Err(error) => return self.failure = self.failure.max(Some(error.into())),
-        };
+    fn add(&mut self, compiled: &Output) {
         output::report(compiled.trace());
-        compiled.warnings().iter().for_each(|warning| output::report(format_args!("{warning}\n\n")));
+        output::warnings(compiled);
         for (pass, time) in compiled.pass_times() {
             match self.times.iter_mut().find(|entry| entry.0 == pass) {
                 Some(entry) => entry.1 += time,

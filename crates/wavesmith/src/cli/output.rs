@@ -5,11 +5,29 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use wavesmith::{Error, ErrorKind};
+use wavesmith::{Error, ErrorKind, Output};
 
 /// Writes to standard error, where a failure could not be reported.
 pub fn report(text: impl std::fmt::Display) {
     _ = io::stderr().write_all(text.to_string().as_bytes());
+}
+
+pub fn warnings(built: &Output) {
+    built.warnings().iter().for_each(|warning| report(format_args!("{warning}\n\n")));
+}
+
+/// Refuses an output that is the input under any name.
+pub fn spare_input(input: &Path, output: &Path) -> Result<(), Error> {
+    if output
+        .canonicalize()
+        .is_ok_and(|output| output.is_file() && input.canonicalize().is_ok_and(|input| input == output))
+    {
+        return Err(Error::new(
+            ErrorKind::Usage,
+            format!("the output would replace the input, {}", input.display()),
+        ));
+    }
+    Ok(())
 }
 
 /// Replaces the file at `path` in one step; `-` is standard output.

@@ -3,14 +3,12 @@
 use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
-use wavesmith::{Assembler, Compiler, Emit, Error, ErrorKind, Launch, Report, Source, Target};
+use wavesmith::{Error, ErrorKind, Launch, Report};
 
 use super::arguments::{Argument, Buffer};
-use super::settings::SourceArguments;
+use super::progress::Progress;
+use super::settings::ProgramArguments;
 use super::{Reported, output};
 
 const ARGUMENT_FORMS: &str = "\
@@ -23,9 +21,6 @@ Kernel arguments:
   bytes=HEX          any value, as its bytes in memory
   local=BYTES        a pointer to that much LDS
   null               a null pointer";
-
-/// A run that ends sooner than this shows no progress bar.
-const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Run a kernel on the checking emulator
 #[derive(clap::Args)]
@@ -69,14 +64,8 @@ pub struct Arguments {
     /// Print the listing with counts and stalls
     #[arg(long, help_heading = "Looking inside")]
     profile: bool,
-    /// The processor to compile a source for
-    #[arg(long, value_name = "CPU")]
-    mcpu: Option<String>,
-    /// Features to switch, such as +wavefrontsize64
-    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true, requires = "mcpu")]
-    mattr: Vec<String>,
     #[command(flatten)]
-    source: SourceArguments,
+    program: ProgramArguments,
 }
 
 /// One to three sizes; the rest are 1.
@@ -89,7 +78,12 @@ fn extents(text: &str) -> Result<[u32; 3], &'static str> {
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     check_destinations(arguments)?;
-    let code_object = code_object(arguments)?;
+    let code_object = arguments.program.code_object(&arguments.file)?;
+    if wavesmith_object::bundled_files(&code_object).is_some() {
+        return Err(
+            Error::new(ErrorKind::Usage, "this is an offload bundle; choose its code with --mcpu").into()
+        );
+    }
     let buffers: Result<Vec<_>, _> = arguments.arguments.iter().map(Argument::buffer).collect();
     let mut buffers = buffers.map_err(|message| Error::new(ErrorKind::Io, message))?;
     let report = launch(arguments, &code_object, &mut buffers)?;
@@ -128,47 +122,18 @@ fn check_destinations(arguments: &Arguments) -> Result<(), Error> {
     Ok(())
 }
 
-fn code_object(arguments: &Arguments) -> Result<Vec<u8>, Error> {
-    let path = &arguments.file;
-    let bytes = std::fs::read(path)
-        .map_err(|error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display())))?;
-    if bytes.starts_with(b"\x7fELF") {
-        let refusal =
-            || Error::new(ErrorKind::Usage, "a code object names its own processor; leave out --mcpu");
-        return if arguments.mcpu.is_some() { Err(refusal()) } else { Ok(bytes) };
-    }
-    let (name, features) = (path.to_string_lossy(), arguments.mattr.join(","));
-    let source = Source::new(&name, &bytes);
-    let target = arguments.mcpu.as_ref().map(|cpu| Target::with_features(cpu, &features)).transpose()?;
-    let built = match (path.extension().is_some_and(|extension| extension == "s"), target) {
-        (true, Some(target)) => Assembler::new(&target).assemble(&source, Emit::CodeObject)?,
-        (true, None) => Assembler::for_source(&source, &features)?.assemble(&source, Emit::CodeObject)?,
-        (false, Some(target)) => Compiler::new().compile(&source, &target, &arguments.source.options()?)?,
-        (false, None) => {
-            let message = format!("{name} is not a code object; to compile it first, give --mcpu");
-            return Err(Error::new(ErrorKind::Input, message));
-        }
-    };
-    built.warnings().iter().for_each(|warning| output::report(format_args!("{warning}\n\n")));
-    Ok(built.into_bytes())
-}
-
 fn launch(
     arguments: &Arguments,
     code_object: &[u8],
     buffers: &mut [Option<Buffer>],
 ) -> Result<Report, Error> {
-    let (start, bar) = (Instant::now(), OnceLock::new());
+    let bar = Progress::new("workgroups");
     let progress = |done, total| {
-        if start.elapsed() > PATIENCE && !arguments.trace {
-            let style = || ProgressStyle::with_template("{wide_bar} {pos}/{len} workgroups, {eta} left");
-            let new = || {
-                ProgressBar::new(total).with_style(style().unwrap_or_else(|_| ProgressStyle::default_bar()))
-            };
-            bar.get_or_init(new).set_position(done);
+        if !arguments.trace {
+            bar.show(done, total);
         }
     };
-    let mut trace = Printer;
+    let (mut trace, mut printed) = (Printer, Vec::new());
     let mut launch = Launch::new().grid(arguments.grid).block(arguments.block).lds(arguments.lds);
     launch =
         launch.seed(arguments.seed).races(arguments.races).profile(arguments.profile).progress(&progress);
@@ -187,9 +152,9 @@ fn launch(
             _ => launch.null(),
         };
     }
-    let result = launch.run(code_object);
-    bar.get().inspect(|bar| bar.finish_and_clear());
-    result
+    let result = launch.printed(&mut printed).run(code_object);
+    drop(bar);
+    output::write(Path::new("-"), &printed).and(result)
 }
 
 /// Standard output, written as every command writes it.

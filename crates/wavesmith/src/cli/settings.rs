@@ -1,15 +1,17 @@
 //! The arguments that several subcommands take.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use wavesmith::{Error, Options, Source, Target};
+use wavesmith::{Assembler, CodeObject, Compiler, Emit, Error, ErrorKind, Options, Source, Target};
+
+use super::output;
 
 #[derive(clap::Args)]
 pub struct TargetArguments {
-    /// The processor, such as gfx1100, or a target id, such as gfx90a:xnack-
-    #[arg(long, value_name = "CPU")]
-    pub mcpu: String,
+    /// The processor, such as gfx1100, or a target id, such as gfx90a:xnack-; several give an offload bundle
+    #[arg(long, value_name = "CPU", required = true, value_delimiter = ',')]
+    pub mcpu: Vec<String>,
     /// Features to switch, such as +cumode,-xnack
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
     pub mattr: Vec<String>,
@@ -19,8 +21,69 @@ pub struct TargetArguments {
 }
 
 impl TargetArguments {
-    pub fn target(&self) -> Result<Target, Error> {
-        Target::with_features(&self.mcpu, &self.mattr.join(","))?.for_triple(&self.triple)
+    pub fn targets(&self) -> Result<Vec<Target>, Error> {
+        let features = self.mattr.join(",");
+        self.mcpu.iter().map(|cpu| Target::with_features(cpu, &features)?.for_triple(&self.triple)).collect()
+    }
+}
+
+/// What a command needs that takes a code object, or anything that one can be made from.
+#[derive(clap::Args)]
+pub struct ProgramArguments {
+    /// The processor to compile a source for, or whose code to take from a bundle
+    #[arg(long, value_name = "CPU")]
+    mcpu: Option<String>,
+    /// Features to switch, such as +wavefrontsize64
+    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true, requires = "mcpu")]
+    mattr: Vec<String>,
+    #[command(flatten)]
+    source: SourceArguments,
+}
+
+impl ProgramArguments {
+    pub fn code_object(&self, path: &Path) -> Result<Vec<u8>, Error> {
+        let bytes = std::fs::read(path)
+            .map_err(|error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display())))?;
+        let (name, features) = (path.to_string_lossy(), self.mattr.join(","));
+        let target = self.mcpu.as_ref().map(|cpu| Target::with_features(cpu, &features)).transpose()?;
+        if let Some(files) = wavesmith_object::bundled_files(&bytes) {
+            return target.map_or_else(|| Ok(bytes.clone()), |target| bundled(&files, &target, &name));
+        }
+        if bytes.starts_with(b"\x7fELF") {
+            let refusal =
+                || Error::new(ErrorKind::Usage, "a code object names its own processor; leave out --mcpu");
+            return if target.is_some() { Err(refusal()) } else { Ok(bytes) };
+        }
+        let source = Source::new(&name, &bytes);
+        let built = match (path.extension().is_some_and(|extension| extension == "s"), target) {
+            (true, Some(target)) => Assembler::new(&target).assemble(&source, Emit::CodeObject)?,
+            (true, None) => Assembler::for_source(&source, &features)?.assemble(&source, Emit::CodeObject)?,
+            (false, Some(target)) => Compiler::new().compile(&source, &target, &self.source.options()?)?,
+            (false, None) => {
+                let message = format!("{name} is not a code object; to compile it first, give --mcpu");
+                return Err(Error::new(ErrorKind::Input, message));
+            }
+        };
+        output::warnings(&built);
+        Ok(built.into_bytes())
+    }
+}
+
+/// The one file of a bundle that has every setting of `wanted` or leaves it open.
+fn bundled(files: &[&[u8]], wanted: &Target, name: &str) -> Result<Vec<u8>, Error> {
+    let ids =
+        files.iter().filter_map(|&file| Some((CodeObject::read(file).ok()?.target().to_string(), file)));
+    let (ids, wanted): (Vec<_>, _) = (ids.collect(), wanted.to_string());
+    let has_all = |a: &str, b: &str| b.split(':').all(|part| a.split(':').any(|own| own == part));
+    match ids.iter().filter(|(id, _)| has_all(id, &wanted) || has_all(&wanted, id)).collect::<Vec<_>>()[..] {
+        [(_, file)] => Ok(file.to_vec()),
+        _ => {
+            let ids: Vec<_> = ids.iter().map(|entry| &*entry.0).collect();
+            Err(Error::new(
+                ErrorKind::Usage,
+                format!("{name} has code for {}; choose with --mcpu", ids.join(", ")),
+            ))
+        }
     }
 }
 
@@ -66,14 +129,15 @@ impl SourceArguments {
 
 /// Rewrites clang's long options, which have one dash, to what `clap` parses.
 pub fn respelled(argument: OsString) -> Option<OsString> {
+    const STARTS: [&str; 4] = ["-cl-", "-W", "-ffp-contract=", "-mcode-object-version="];
     Some(match argument.to_str() {
-        Some(flag) if flag.starts_with("-cl-") || flag.starts_with("-W") || flag == "-w" => {
+        Some(flag) if flag == "-w" || STARTS.iter().any(|start| flag.starts_with(start)) => {
             format!("--flag={flag}").into()
         }
         Some("-include") => "--include".into(),
         Some("-MD") => "--dependencies".into(),
         // There is one optimisation level.
-        Some("-O2" | "-O3") => return None,
+        Some("-O0" | "-O1" | "-O2" | "-O3") => return None,
         _ => argument,
     })
 }

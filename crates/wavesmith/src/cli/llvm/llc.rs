@@ -1,0 +1,80 @@
+//! `wavesmith llc`.
+
+use std::path::Path;
+
+use wavesmith::{Compiler, Emit, Language, Options, Source};
+
+use super::{Arguments, Reported, Tool, usage};
+
+const LLC: Tool = Tool {
+    name: "llc",
+    help: "\
+Compile LLVM IR, with the flags of llc
+
+Usage: wavesmith llc [FLAGS] [FILE]
+
+With no FILE, or with -, it reads standard input.
+
+Flags:
+  -mtriple=TRIPLE, -march=amdgcn   The runtime [default: the triple of a text module]
+  -mcpu=CPU                        A processor or target id [default: a text module's target-cpu]
+  -mattr=+A,-B                     Features to switch
+  -filetype=asm|obj|null           The kind of output [default: asm]
+  -o FILE                          A file, or - [default: the input's name with .s or .o]
+  -amdhsa-code-object-version=N    4, 5 or 6, for a module that names none
+  -fp-contract=fast|on             Whether any multiplication may be fused with an addition
+  -verify-machineinstrs            Check the result of each pass
+
+Accepted, and without effect: -O0 to -O3, -x ir, -relocation-model=pic, -code-model=small,
+-asm-verbose, -disable-verify, -global-isel, -amdgpu-early-inline-all, -amdgpu-function-calls.
+Any other flag is an error.
+",
+    with_values: &["O", "x", "amdhsa-code-object-version", "fp-contract", "relocation-model", "code-model"],
+    prefixes: "O",
+};
+
+/// The quoted text after the first `key` that starts a line or an attribute.
+fn quoted_after<'a>(module: &'a [u8], key: &str) -> Option<&'a str> {
+    let line_start = |at: usize| memchr::memrchr(b'\n', &module[..at]).map_or(0, |end| end + 1);
+    let at =
+        memchr::memmem::find_iter(module, key).find(|&at| !module[line_start(at)..at].contains(&b';'))?;
+    std::str::from_utf8(module[at + key.len()..].split(|&byte| byte == b'"').nth(1)?).ok()
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Reported> {
+    let Some(invocation) = LLC.parse(arguments)? else { return Ok(()) };
+    let mut options = Options::new().emit(invocation.emit.unwrap_or(Emit::Object));
+    for (name, value) in &invocation.others {
+        options = match (&**name, value.as_deref()) {
+            ("amdhsa-code-object-version", Some(version)) => {
+                options.flag(&format!("-mcode-object-version={version}"))
+            }
+            ("fp-contract", Some("fast")) => options.flag("-ffp-contract=fast"),
+            ("verify-machineinstrs", value) => options.verify(!matches!(value, Some("0" | "false"))),
+            ("O", Some("0" | "1" | "2" | "3"))
+            | ("x", Some("ir"))
+            | ("fp-contract", Some("on"))
+            | ("relocation-model", Some("pic"))
+            | ("code-model", Some("small"))
+            | ("asm-verbose" | "disable-verify" | "global-isel", _)
+            | ("amdgpu-early-inline-all" | "amdgpu-function-calls", _) => options,
+            (_, value) => return Err(LLC.unsupported(name, value).into()),
+        };
+    }
+    let (name, bytes) = invocation.read()?;
+    let target = if wavesmith_llvm_reader::is_bitcode(&bytes) {
+        invocation.triple.as_ref().ok_or_else(|| usage("for bitcode, give the triple with -mtriple"))?;
+        invocation.target(None, None)?
+    } else {
+        invocation.target(quoted_after(&bytes, "target triple"), quoted_after(&bytes, "\"target-cpu\""))?
+    };
+    let built =
+        Compiler::new().compile(&Source::new(&name, &bytes).language(Language::Llvm), &target, &options)?;
+    let default = invocation.file().map_or("-".into(), |input| {
+        let is_ir = input.extension().is_some_and(|extension| extension == "ll" || extension == "bc");
+        let mut name = if is_ir { input.with_extension("") } else { input.into() }.into_os_string();
+        name.push(if invocation.emit == Some(Emit::Assembly) { ".s" } else { ".o" });
+        name
+    });
+    invocation.finish(Path::new(&default), &built)
+}

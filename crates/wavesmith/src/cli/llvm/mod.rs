@@ -1,0 +1,142 @@
+//! `wavesmith llc` and `wavesmith llvm-mc`, which take the flags of LLVM's tools.
+//!
+//! Those have one dash or two, and a value after `=` or in the next argument. A flag is accepted only
+//! if it is obeyed or cannot change what the output means.
+
+pub mod llc;
+pub mod mc;
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use wavesmith::{Emit, Error, ErrorKind, Output, Target};
+
+use super::{Reported, help, output};
+
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+pub struct Arguments {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+struct Tool {
+    name: &'static str,
+    /// Its flags, for `--help`.
+    help: &'static str,
+    /// The flags of its own whose value may be the next argument.
+    with_values: &'static [&'static str],
+    /// The letters that take a value with nothing between, as in `-O3`.
+    prefixes: &'static str,
+}
+
+/// What both tools are told.
+#[derive(Default)]
+struct Invocation {
+    input: Option<PathBuf>,
+    output: Option<PathBuf>,
+    triple: Option<String>,
+    has_architecture: bool,
+    processor: Option<String>,
+    features: Vec<String>,
+    /// None for `-filetype=null`.
+    emit: Option<Emit>,
+    /// The tool's own flags, with their values.
+    others: Vec<(String, Option<String>)>,
+}
+
+fn usage(message: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Usage, message)
+}
+
+impl Tool {
+    fn unsupported(&self, name: &str, value: Option<&str>) -> Error {
+        let value = value.map(|value| format!("={value}")).unwrap_or_default();
+        usage(format!("-{name}{value} is not supported; `wavesmith {} --help` lists what is", self.name))
+    }
+
+    /// Gives none if it has answered `--help` or `--version`.
+    fn parse(&self, arguments: &Arguments) -> Result<Option<Invocation>, Error> {
+        const WITH_VALUES: [&str; 8] =
+            ["o", "mtriple", "triple", "march", "arch", "mcpu", "mattr", "filetype"];
+        let mut found = Invocation { emit: Some(Emit::Assembly), ..Invocation::default() };
+        let mut rest = arguments.arguments.iter();
+        while let Some(argument) = rest.next() {
+            let text = argument.to_string_lossy();
+            let Some(flag) =
+                text.strip_prefix("--").or(text.strip_prefix('-')).filter(|flag| !flag.is_empty())
+            else {
+                if found.input.replace(argument.into()).is_some() {
+                    return Err(usage(format!("{} takes one input, and {text} is a second", self.name)));
+                }
+                continue;
+            };
+            let (name, mut value) = match flag.split_once('=') {
+                Some((name, value)) => (name, Some(OsString::from(value))),
+                None if flag.len() > 1 && flag.starts_with(|c| self.prefixes.contains(c)) => {
+                    (&flag[..1], Some(flag[1..].into()))
+                }
+                None => (flag, None),
+            };
+            if value.is_none() && (WITH_VALUES.contains(&name) || self.with_values.contains(&name)) {
+                value = Some(rest.next().ok_or_else(|| usage(format!("-{name} needs a value")))?.clone());
+            }
+            let print = |text: String| output::write(Path::new("-"), text.as_bytes()).map(|()| None);
+            match (name, value.as_ref().map(|value| value.to_string_lossy()).as_deref()) {
+                ("h" | "help", _) => return print(format!("{}\n{}\n", self.help, help::examples(self.name))),
+                ("version", _) => return print(format!("wavesmith {}\n", env!("CARGO_PKG_VERSION"))),
+                ("o", _) => found.output = value.map(PathBuf::from),
+                ("mtriple" | "triple", Some(triple)) => found.triple = Some(triple.into()),
+                ("march" | "arch", Some("amdgcn")) => found.has_architecture = true,
+                ("mcpu", Some(processor)) => found.processor = Some(processor.into()),
+                ("mattr", Some(features)) => found.features.push(features.into()),
+                ("filetype", Some("asm")) => found.emit = Some(Emit::Assembly),
+                ("filetype", Some("obj")) => found.emit = Some(Emit::Object),
+                ("filetype", Some("null")) => found.emit = None,
+                (_, value) => found.others.push((name.into(), value.map(String::from))),
+            }
+        }
+        Ok(Some(found))
+    }
+}
+
+impl Invocation {
+    /// None for standard input.
+    fn file(&self) -> Option<&Path> {
+        self.input.as_deref().filter(|path| *path != Path::new("-"))
+    }
+
+    /// The input's name and contents.
+    fn read(&self) -> Result<(String, Vec<u8>), Error> {
+        let (name, mut bytes) = (self.file().map_or("<stdin>".into(), Path::to_string_lossy), Vec::new());
+        let result = match self.file() {
+            Some(path) => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+            None => std::io::stdin().read_to_end(&mut bytes),
+        };
+        result.map_err(|error| Error::new(ErrorKind::Io, format!("cannot read {name}: {error}")))?;
+        Ok((name.into(), bytes))
+    }
+
+    /// The flags win over what the input names. An architecture alone names no runtime, as in LLVM.
+    fn target(&self, own_triple: Option<&str>, own_processor: Option<&str>) -> Result<Target, Error> {
+        let processor = self.processor.as_deref().or(own_processor);
+        let triple = self.triple.as_deref().or(own_triple).or(self.has_architecture.then_some("amdgcn"));
+        Target::with_features(
+            processor.ok_or_else(|| usage("give the processor with -mcpu"))?,
+            &self.features.join(","),
+        )?
+        .for_triple(triple.ok_or_else(|| usage("give a triple, as in -mtriple=amdgcn-amd-amdhsa"))?)
+    }
+
+    fn write(&self, default: &Path, bytes: &[u8]) -> Result<(), Reported> {
+        let path = self.output.as_deref().unwrap_or(default);
+        self.file().map(|input| output::spare_input(input, path)).transpose()?;
+        Ok(self.emit.map_or(Ok(()), |_| output::write(path, bytes))?)
+    }
+
+    fn finish(&self, default: &Path, built: &Output) -> Result<(), Reported> {
+        output::warnings(built);
+        self.write(default, built.bytes())
+    }
+}

@@ -1,0 +1,132 @@
+//! The drawings of a report, as inline SVG. `id` prefixes the anchors of one function.
+
+use std::fmt::Write;
+
+use super::flow::Flow;
+
+pub const FILES: [&str; 3] = ["VGPRs", "AGPRs", "SGPRs"];
+
+/// Live registers along the code. A column stands for one line or more, and links to its first.
+pub fn pressure(flow: &Flow, id: &str, out: &mut String) {
+    const MAX_COLUMNS: usize = 480;
+    let (left, top, width, height) = (40.0, 10.0, 960.0, 160.0);
+    let (count, peak) = (flow.lines.len(), flow.peak(0..flow.lines.len()));
+    let most = peak.into_iter().fold(1, u32::max).next_multiple_of(8);
+    let (columns, y) =
+        (count.min(MAX_COLUMNS), |live: u32| top + height * (1.0 - f64::from(live) / f64::from(most)));
+    let lines_of = |column: usize| column * count / columns..(column + 1) * count / columns;
+    let x = |line: usize| left + width * line as f64 / count as f64;
+    _ = write!(
+        out,
+        r#"<svg class="pressure" viewBox="0 0 1010 204" role="img" aria-label="Live registers along the code">"#
+    );
+    for live in (0..=4).map(|step| most * step / 4) {
+        let y = y(live);
+        _ = write!(
+            out,
+            r#"<path class="grid" d="M{left} {y}h{width}"/><text x="34" y="{}" text-anchor="end">{live}</text>"#,
+            y + 4.0
+        );
+    }
+    let mut free_from = 0.0;
+    for (index, block) in flow.blocks.iter().enumerate() {
+        let x = x(block.lines.start);
+        if (free_from..left + width - 20.0).contains(&x) {
+            _ = write!(
+                out,
+                r#"<path class="grid" d="M{x:.1} {top}V200"/><text x="{:.1}" y="198">B{index}</text>"#,
+                x + 3.0
+            );
+            free_from = x + 44.0;
+        }
+    }
+    for file in (0..FILES.len()).rev().filter(|&file| peak[file] > 0) {
+        _ = write!(out, r#"<path class="file{file}" d="M{left} {}"#, y(0));
+        for lines in (0..columns).map(lines_of) {
+            _ = write!(out, "V{:.1}H{:.1}", y(flow.peak(lines.clone())[file]), x(lines.end));
+        }
+        *out += r#""/>"#;
+    }
+    for lines in (0..columns).map(lines_of) {
+        let (from, size, [v, a, s]) =
+            (x(lines.start), x(lines.end) - x(lines.start), flow.peak(lines.clone()));
+        if flow.spills(lines.clone()) > 0 {
+            _ = write!(out, r#"<rect class="tick" x="{from:.1}" y="174" width="{size:.1}" height="8"/>"#);
+        }
+        _ = write!(
+            out,
+            r##"<a href="#{id}-{}" tabindex="-1"><rect class="column" x="{from:.1}" y="{top}" width="{size:.1}" height="174"><title>{:#x}: {v} VGPRs, {a} AGPRs, {s} SGPRs</title></rect></a>"##,
+            lines.start, flow.lines[lines.start].offset
+        );
+    }
+    *out += "</svg>";
+}
+
+/// Gives each edge the nearest track that no shorter edge beside it has, up to `limit`.
+fn tracks(mut edges: Vec<(usize, usize)>, blocks: usize, limit: u32) -> Vec<(usize, usize, u32)> {
+    edges.sort_by_key(|&(from, to)| from.abs_diff(to));
+    let mut taken = vec![0u64; blocks];
+    let place = |(from, to): (usize, usize)| {
+        let span = &mut taken[from.min(to)..=from.max(to)];
+        let track = span.iter().fold(0, |all, own| all | own).trailing_ones().min(limit - 1);
+        span.iter_mut().for_each(|own| *own |= 1 << track);
+        (from, to, track)
+    };
+    edges.into_iter().map(place).collect()
+}
+
+/// The blocks in the order of the code, with branches back on the left and forward on the right.
+pub fn graph(flow: &Flow, id: &str, out: &mut String) {
+    const TRACKS: u32 = 9;
+    let (left, width, height, pitch, gap) = (80, 190, 40, 58, 7);
+    let edges = flow
+        .blocks
+        .iter()
+        .enumerate()
+        .flat_map(|(from, block)| block.successors.iter().map(move |&to| (from, to)));
+    let (next, jumps): (Vec<_>, Vec<_>) = edges.partition(|&(from, to)| to == from + 1);
+    let (back, forward): (Vec<_>, Vec<_>) = jumps.into_iter().partition(|&(from, to)| to <= from);
+    let (size, top) = (flow.blocks.len() * pitch - (pitch - height) + 2, |block: usize| 1 + block * pitch);
+    _ = write!(
+        out,
+        r#"<svg class="graph" width="350" height="{size}" role="img" aria-label="The control-flow graph">"#
+    );
+    for (from, _) in next {
+        _ = write!(
+            out,
+            r#"<path class="edge" d="M{} {}v{}m-4 -5l4 5l4 -5"/>"#,
+            left + width / 2,
+            top(from) + height,
+            pitch - height
+        );
+    }
+    for (edges, class, side, outward) in [(back, "edge back", left, -1), (forward, "edge", left + width, 1)] {
+        for (from, to, track) in tracks(edges, flow.blocks.len(), TRACKS) {
+            let (reach, barb) = (outward * (14 + gap * track as i32), 5 * outward);
+            _ = write!(
+                out,
+                r#"<path class="{class}" d="M{side} {}h{reach}V{}H{side}m{barb} -4l{} 4l{barb} 4"/>"#,
+                top(from) + height - 10,
+                top(to) + 10,
+                -barb
+            );
+        }
+    }
+    for (index, block) in flow.blocks.iter().enumerate() {
+        let (y, x, spills) = (top(index), left + 8, flow.spills(block.lines.clone()));
+        let (class, note) = if spills > 0 {
+            ("block spills", format!(", {}", super::counted(spills, "spill")))
+        } else {
+            ("block", String::new())
+        };
+        _ = write!(
+            out,
+            r##"<a href="#{id}-B{index}"><rect class="{class}" x="{left}" y="{y}" width="{width}" height="{height}" rx="4"/><text x="{x}" y="{}"><tspan class="name">B{index}</tspan> {}</text><text x="{x}" y="{}">{} VGPRs live{note}</text></a>"##,
+            y + 16,
+            super::counted(block.lines.len(), "instruction"),
+            y + 32,
+            flow.peak(block.lines.clone())[0]
+        );
+    }
+    *out += "</svg>";
+}
