@@ -233,6 +233,8 @@ bitflags::bitflags! {
         const LOOSE = 1 << 12;
         /// A call or inline assembly that the lanes must reach together.
         const CONVERGENT = 1 << 13;
+        /// An indirect call with the `amdgpu_gfx` convention.
+        const GFX_CALL = 1 << 15;
     }
 }
 

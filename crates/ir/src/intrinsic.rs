@@ -32,13 +32,20 @@ include!(concat!(env!("OUT_DIR"), "/intrinsics.rs"));
 
 impl Intrinsic {
     pub const COUNT: usize = ROWS.len();
+    /// Marks a typed buffer's format as a number format above four bits of data format, on any chip.
+    pub const SPLIT_FORMAT: u64 = 1 << 7;
+
+    /// The intrinsic of exactly this name.
+    pub fn named(name: &str) -> Option<Self> {
+        ROWS.binary_search_by(|row| row.0.cmp(name)).ok().map(|index| Self(index as u16))
+    }
 
     /// Finds the longest known name that starts `name`, which lacks `llvm.amdgcn.`; the rest is
     /// taken for type suffixes, which producers spell loosely.
     pub fn from_name(mut name: &str) -> Option<Self> {
         loop {
-            if let Ok(index) = ROWS.binary_search_by(|row| row.0.cmp(name)) {
-                return Some(Self(index as u16));
+            if let Some(intrinsic) = Self::named(name) {
+                return Some(intrinsic);
             }
             name = name.rsplit_once('.')?.0;
         }
@@ -56,5 +63,37 @@ impl Intrinsic {
     #[inline]
     pub fn lanes(self) -> Lanes {
         ROWS[usize::from(self.0)].2
+    }
+}
+
+/// The dimensions of an image, which LLVM puts in the intrinsic's name.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct ImageForm(pub u8);
+
+impl ImageForm {
+    /// In the hardware's order.
+    const NAMES: [&str; 8] = ["1d", "2d", "3d", "cube", "1darray", "2darray", "2dmsaa", "2darraymsaa"];
+    const GUESSED: u8 = 8;
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMES.iter().position(|&own| own == name).map(|index| Self(index as u8))
+    }
+
+    /// The same, known only to have enough coordinates. That does where the resource has the last word.
+    pub const fn guessed(self) -> Self {
+        Self(self.0 | Self::GUESSED)
+    }
+
+    pub const fn is_guessed(self) -> bool {
+        self.0 & Self::GUESSED != 0
+    }
+
+    pub const fn dimension(self) -> u8 {
+        self.0 % Self::GUESSED
+    }
+
+    /// A cube counts as an array of its faces.
+    pub const fn is_array(self) -> bool {
+        matches!(self.dimension(), 3..=5 | 7)
     }
 }

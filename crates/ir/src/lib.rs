@@ -22,7 +22,7 @@ pub use dominators::Dominators;
 pub use facts::{Facts, low_mask, sign_extend};
 pub use function::*;
 pub use inst::*;
-pub use intrinsic::{Effect, Intrinsic, Lanes};
+pub use intrinsic::{Effect, ImageForm, Intrinsic, Lanes};
 pub use loops::{Loop, LoopId, Loops};
 pub use module::*;
 pub use types::*;

@@ -24,6 +24,9 @@ pub struct Module {
     pub code_object_version: Option<u8>,
     /// What the runtime needs to print each call of `printf`, as the metadata spells it.
     pub printf_formats: Vec<String>,
+    /// What the driver has put in PAL's metadata: a MessagePack document, or pairs of a key and a value.
+    pub pal_metadata: Vec<u8>,
+    pub pal_registers: Vec<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -58,6 +61,19 @@ pub enum Convention {
     Es,
     Ls,
     Gfx,
+}
+
+impl Convention {
+    /// Whether the hardware starts it, rather than a call.
+    #[inline]
+    pub fn is_entry(self) -> bool {
+        !matches!(self, Self::C | Self::Gfx)
+    }
+
+    #[inline]
+    pub fn is_shader(self) -> bool {
+        self.is_entry() && self != Self::Kernel
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -139,6 +155,20 @@ pub struct Attributes {
     pub target_features: String,
     /// The other `amdgpu-*` and shader attributes, as written, less the `amdgpu-no-*` ones.
     pub others: Vec<(String, String)>,
+}
+
+impl Attributes {
+    /// One of [`Self::others`], if it is there and a number.
+    pub fn number(&self, key: &str) -> Option<u32> {
+        self.others.iter().find(|other| other.0 == key).and_then(|other| Self::parse_number(&other.1))
+    }
+
+    pub fn parse_number(text: &str) -> Option<u32> {
+        match text.strip_prefix("0x") {
+            Some(digits) => u32::from_str_radix(digits, 16).ok(),
+            None => text.parse().ok(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

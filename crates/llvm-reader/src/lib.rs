@@ -25,6 +25,12 @@ pub struct SourcePosition {
 }
 
 impl Reader {
+    /// Says whether later modules are for a triple with no operating system, where the sizes of the
+    /// dispatch precede a kernel's arguments.
+    pub fn set_bare_triple(&mut self, is_bare: bool) {
+        self.lower.has_sizes_before_arguments = is_bare;
+    }
+
     /// Reads text or bitcode. `base` is the location of the first of `bytes`.
     pub fn read(&mut self, bytes: &[u8], base: Loc) -> Result<Module> {
         self.read_wanted(bytes, base, &|_, linkage| matches!(linkage, Linkage::External | Linkage::Weak))

@@ -55,6 +55,34 @@ impl Document {
         entries.iter().find(|entry| entry.0.as_str() == Some(key)).map(|entry| &entry.1)
     }
 
+    /// The value of `key`, which is added in order if it is new. Anything but a map becomes one.
+    pub fn entry(&mut self, key: Self) -> &mut Self {
+        if !matches!(self, Self::Map(_)) {
+            *self = Self::Map(Vec::new());
+        }
+        let Self::Map(entries) = self else { unreachable!("it has just become a map") };
+        let index = entries.iter().position(|entry| entry.0 == key).unwrap_or_else(|| {
+            let is_later = |other: &Self| (other.as_str(), other.as_u64()) > (key.as_str(), key.as_u64());
+            let index = entries.iter().position(|entry| is_later(&entry.0)).unwrap_or(entries.len());
+            entries.insert(index, (key, Self::Nil));
+            index
+        });
+        &mut entries[index].1
+    }
+
+    pub fn field(&mut self, key: &str) -> &mut Self {
+        self.entry(Self::String(key.into()))
+    }
+
+    /// The first item, which is added if there is none. Anything but an array becomes one.
+    pub fn first_item(&mut self) -> &mut Self {
+        if self.items().is_empty() {
+            *self = Self::Array(vec![Self::Map(Vec::new())]);
+        }
+        let Self::Array(items) = self else { unreachable!("it has just become an array") };
+        &mut items[0]
+    }
+
     /// The items of an array; anything else has none.
     pub fn items(&self) -> &[Self] {
         if let Self::Array(items) = self { items } else { &[] }

@@ -27,6 +27,8 @@ pub struct Object {
     /// Whether it was read from a linked file, so that sections have addresses and the relocations
     /// are the dynamic ones.
     pub linked: bool,
+    /// Comments for a listing, each with the offset in `.text` that it precedes, in order. No file holds them.
+    pub remarks: Vec<(u64, &'static str)>,
 }
 
 /// The runtime that a triple names.
@@ -254,7 +256,7 @@ impl Object {
     pub fn new(target: Target, os: Os, version: u8) -> Self {
         let sections =
             vec![Section::new(".text", SectionKind::Code), Section::new(".rodata", SectionKind::ReadOnly)];
-        Self { target, os, version, sections, symbols: Vec::new(), metadata: Metadata::None, linked: false }
+        Self { target, os, version, sections, symbols: Vec::new(), metadata: Metadata::None, linked: false, remarks: Vec::new() }
     }
 
     /// The triple and target id, as `.amdgcn_target` and the metadata give them.

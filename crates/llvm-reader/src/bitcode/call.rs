@@ -1,16 +1,18 @@
 //! The record of a call.
 
 use smallvec::SmallVec;
-use wavesmith_ir::Flags;
+use wavesmith_ir::{Convention, Flags, Value};
 use wavesmith_support::Result;
 
 use super::function::Operands;
 use super::instruction::float_flags;
 use super::{Parser, Special};
+use crate::lower::attributes::convention_numbered;
 use crate::lower::intrinsic::Builtin;
 use crate::lower::metadata::Item;
 use crate::lower::{Argument, Callee, Incoming, Ty, Typed};
 
+const CONVENTION_MASK: u64 = 0x3ff;
 const HAS_FLOAT_FLAGS: u64 = 1 << 17;
 
 impl Parser<'_, '_> {
@@ -18,6 +20,8 @@ impl Parser<'_, '_> {
         let (list, convention) = (operands.take()?, operands.take()?);
         let mut flags = float_flags(if convention & HAS_FLOAT_FLAGS != 0 { operands.take()? } else { 0 });
         flags.set(Flags::CONVERGENT, self.attributes.is_convergent(list));
+        let is_gfx = convention_numbered(convention >> 1 & CONVENTION_MASK) == Some(Convention::Gfx);
+        flags.set(Flags::GFX_CALL, is_gfx);
         let ty = self.function_type(operands.take()?)?;
         let (result, parameters) = (ty.result, SmallVec::<[Ty; 12]>::from_slice(&ty.parameters));
         let callee = self.callee(operands)?;
@@ -31,6 +35,7 @@ impl Parser<'_, '_> {
                     }
                     continue;
                 }
+                Some(&Ty::LABEL) => Typed { ty: Ty::LABEL, value: Value(self.block(operands.take()?)?.0) },
                 Some(&ty) => self.value(operands, ty)?,
                 None if operands.rest.is_empty() => break,
                 None => self.operand(operands)?,

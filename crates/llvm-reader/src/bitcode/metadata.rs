@@ -44,6 +44,7 @@ pub struct MetadataTable<'a> {
     last_name: Vec<u8>,
     flags: Vec<u64>,
     printf_formats: Vec<u64>,
+    pal_metadata: Vec<u64>,
 }
 
 impl<'a> MetadataTable<'a> {
@@ -120,6 +121,9 @@ impl<'a> Parser<'a, '_> {
             NAMED_TUPLE if table.last_name == b"llvm.printf.fmts" => {
                 table.printf_formats.clone_from(&record.operands)
             }
+            NAMED_TUPLE if table.last_name.starts_with(b"amdgpu.pal.metadata") => {
+                table.pal_metadata.extend(record.operands.first())
+            }
             NAMED_TUPLE | DECLARATION_ATTACHMENT | INDEX_OFFSET | INDEX => {}
             FILE => table.nodes.push(Node::InFile(record.get(1))),
             LEXICAL_BLOCK | LEXICAL_BLOCK_FILE => table.nodes.push(Node::InFile(record.get(2))),
@@ -132,6 +136,9 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn module_flags(&mut self) {
         for &flag in &self.metadata.flags {
             self.lower.module_flag(&self.metadata.items(flag as usize));
+        }
+        for &node in &self.metadata.pal_metadata {
+            self.lower.pal_metadata(&self.metadata.items(node as usize), <[u8]>::to_vec);
         }
         for &format in &self.metadata.printf_formats {
             if let [Item::String(text)] = self.metadata.items(format as usize)[..] {

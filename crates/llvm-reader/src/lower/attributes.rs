@@ -43,6 +43,7 @@ impl FunctionAttributes {
         }
         let (key, value) = (String::from_utf8_lossy(key), String::from_utf8_lossy(value));
         let malformed = || format!("`{value}` is not a valid value of `{key}`");
+        let number = Attributes::parse_number;
         let numbers = || value.split(',').map(|part| number(part.trim())).collect::<Option<Vec<u32>>>();
         let ir = &mut self.ir;
         match &*key {
@@ -71,19 +72,13 @@ impl FunctionAttributes {
                 let flush = value.ends_with("preserve-sign") || value.ends_with("positive-zero");
                 self.set_flush(key.ends_with("f32"), flush);
             }
-            _ if key.starts_with("amdgpu-") || key == "InitialPSInputAddr" => {
+            "InitialPSInputAddr" | "ShaderType" if number(&value).is_none() => return Err(malformed()),
+            _ if key.starts_with("amdgpu-") || matches!(&*key, "InitialPSInputAddr" | "ShaderType") => {
                 ir.others.push((key.into_owned(), value.into_owned()));
             }
             _ => {}
         }
         Ok(())
-    }
-}
-
-fn number(text: &str) -> Option<u32> {
-    match text.strip_prefix("0x") {
-        Some(digits) => u32::from_str_radix(digits, 16).ok(),
-        None => text.parse().ok(),
     }
 }
 

@@ -39,7 +39,7 @@ const UNDEFINED: &str = "this value is not defined in the function";
 impl Lower {
     /// Starts the body of `function` with its entry block open.
     pub(super) fn start_body(&mut self, function: usize, expected_insts: usize) {
-        self.function = function;
+        (self.function, self.fork) = (function, None);
         self.body.clear();
         self.body.insts.reserve(expected_insts);
         self.locals.clear();
@@ -120,6 +120,7 @@ impl Lower {
     /// Ends the block, whose terminator has been pushed.
     fn terminate(&mut self, edges: impl IntoIterator<Item = (Block, Value)>) -> Result<()> {
         let block = std::mem::take(&mut self.block);
+        self.fork = None;
         self.body.end(block);
         for (target, case) in edges {
             self.require(target != ENTRY, "the entry block cannot be the target of a branch")?;
@@ -129,6 +130,9 @@ impl Lower {
     }
 
     pub fn jump(&mut self, target: Block) -> Result<()> {
+        if let Some(fork) = self.fork {
+            return self.jump_after(fork, target);
+        }
         self.emit(Opcode::Jump, Type::VOID, &[]);
         self.terminate([(target, Value::NONE)])
     }

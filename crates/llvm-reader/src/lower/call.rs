@@ -1,7 +1,7 @@
 //! Calls of functions, pointers, target intrinsics and inline assembly.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Convention, Flags, FunctionId, InlineAsm, Inst, Opcode, Symbol, Type, Value};
+use wavesmith_ir::{Flags, FunctionId, InlineAsm, Inst, Intrinsic, Opcode, Symbol, Type, Value};
 use wavesmith_support::Result;
 
 use super::attributes::ParamAttributes;
@@ -42,8 +42,14 @@ impl Lower {
         arguments: &[Argument],
         text: &[u8],
     ) -> Result<Typed> {
+        if let (Callee::Builtin(Builtin::Target(intrinsic)), [operand, target]) = (&callee, arguments)
+            && matches!(*intrinsic, Intrinsic::IF | Intrinsic::ELSE | Intrinsic::LOOP)
+        {
+            return self.fork(*intrinsic, result, [operand.value, target.value]);
+        }
         let mut operands = Values::new();
         for argument in arguments {
+            self.require(argument.value.ty != Ty::LABEL, "this call takes no label")?;
             operands.extend_from_slice(self.leaves_of(&argument.value));
         }
         let mut results = SmallVec::<[Type; 4]>::new();
@@ -61,6 +67,16 @@ impl Lower {
                 self.require_type(value.ty, result)?;
                 return Ok(value);
             }
+            Callee::Builtin(Builtin::Image(intrinsic, form)) => {
+                operands.insert(0, self.scalar(Type::I32, form.0.into()));
+                (Opcode::Intrinsic, intrinsic.0.into(), Flags::empty())
+            }
+            Callee::Builtin(Builtin::Retired(retired)) => {
+                let values: SmallVec<[Typed; 13]> = arguments.iter().map(|argument| argument.value).collect();
+                let value = self.retired(retired, result, &values)?;
+                self.require_type(value.ty, result)?;
+                return Ok(value);
+            }
             Callee::Asm(asm) => {
                 self.module.inline_asm.push(asm);
                 (Opcode::InlineAsm, self.module.inline_asm.len() as u64 - 1, flags)
@@ -72,8 +88,7 @@ impl Lower {
             }
             Callee::Function(id) => {
                 let function = &self.module.functions[id.index()];
-                let is_callable = matches!(function.convention, Convention::C | Convention::Gfx);
-                self.require(is_callable, "a kernel or a shader cannot be called")?;
+                self.require(!function.convention.is_entry(), "a kernel or a shader cannot be called")?;
                 let types = operands.iter().map(|&operand| self.type_of(operand));
                 if function.results[..] == results[..]
                     && types.eq(function.params.iter().map(|param| param.ty))

@@ -108,6 +108,17 @@ impl Lower {
     }
 
     /// Takes in one member of `!llvm.module.flags`.
+    /// Takes in the node of `!amdgpu.pal.metadata.msgpack`, or of its forerunner.
+    pub fn pal_metadata(&mut self, items: &[Item], decode: impl Fn(&[u8]) -> Vec<u8>) {
+        for item in items {
+            match *item {
+                Item::String(document) => self.module.pal_metadata = decode(document),
+                Item::Int(number) => self.module.pal_registers.push(number as u32),
+                _ => {}
+            }
+        }
+    }
+
     pub fn module_flag(&mut self, flag: &[Item]) {
         if let [
             _,

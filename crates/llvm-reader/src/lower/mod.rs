@@ -55,6 +55,10 @@ pub struct Lower {
     recent_constants: [Value; 32],
     scratch: Vec<Value>,
     unsafe_float_atomics: bool,
+    /// A call that the current block's jump has yet to complete.
+    fork: Option<intrinsic::structured::Fork>,
+    /// Whether the sizes of the dispatch precede a kernel's arguments.
+    pub has_sizes_before_arguments: bool,
 }
 
 impl Lower {

@@ -11,6 +11,8 @@ use super::{Lower, Ty, Typed};
 
 /// The alignment that the runtime gives the argument segment.
 const KERNARG_ALIGN: u64 = 16;
+/// The number of workgroups, the grid's size and a workgroup's, each for three axes.
+const DISPATCH_SIZES: u64 = 36;
 
 #[derive(Clone, Copy)]
 pub struct Parameter {
@@ -63,6 +65,7 @@ impl Lower {
     }
 
     fn lay_out_kernel_args(&self, parameters: &[Parameter]) -> Result<Vec<KernelArg>> {
+        let start = if self.has_sizes_before_arguments { DISPATCH_SIZES } else { 0 };
         let mut end = 0u64;
         let mut arguments = Vec::with_capacity(parameters.len());
         for parameter in parameters {
@@ -77,7 +80,7 @@ impl Lower {
             self.require(end <= Access::MAX_OFFSET as u64, "the kernel's arguments are too large")?;
             let param =
                 Param { ty: if byref.is_some() { Type::VOID } else { ty.ir }, ..self.param(parameter)? };
-            let (offset, size, align) = (offset as u32, size as u32, align as u32);
+            let (offset, size, align) = ((start + offset) as u32, size as u32, align as u32);
             arguments.push(KernelArg { offset, size, align, param, ..KernelArg::default() });
         }
         Ok(arguments)

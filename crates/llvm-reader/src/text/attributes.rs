@@ -105,6 +105,7 @@ impl Parser<'_, '_> {
             b"noalias" => attributes.param.noalias = true,
             b"readonly" | b"readnone" => attributes.param.readonly = true,
             b"align" => attributes.align = Some(self.alignment()?),
+            b"byval" if self.is_from_2016 && self.cursor.peek() != b'(' => attributes.param.inreg = true,
             b"byval" | b"byref" => {
                 self.cursor.expect(b'(')?;
                 *(if word == b"byval" { &mut attributes.byval } else { &mut attributes.byref }) =

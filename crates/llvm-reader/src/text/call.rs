@@ -1,7 +1,7 @@
 //! The `call` instruction.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Flags, InlineAsm, Space, Symbol, Type};
+use wavesmith_ir::{Convention, Flags, InlineAsm, Space, Symbol, Type, Value};
 use wavesmith_support::Result;
 
 use super::cursor::owned_name;
@@ -12,7 +12,8 @@ use crate::lower::{Argument, Callee, Ty, Typed};
 impl<'a> Parser<'a, '_> {
     pub fn call(&mut self) -> Result<Typed> {
         let mut flags = self.flags();
-        self.convention()?;
+        let is_gfx = self.convention()? == Convention::Gfx;
+        flags.set(Flags::GFX_CALL, is_gfx);
         self.param_attributes()?;
         let result = self.result_type()?;
         let callee = self.callee()?;
@@ -23,6 +24,9 @@ impl<'a> Parser<'a, '_> {
             let ty = self.ty()?;
             if ty == Ty::METADATA {
                 text = text.or(self.metadata_operand()?);
+            } else if ty == Ty::LABEL {
+                let value = Typed { ty, value: Value(self.block()?.0) };
+                arguments.push(Argument { value, attributes: Default::default() });
             } else {
                 let attributes = self.param_attributes()?;
                 arguments.push(Argument { value: self.value(ty)?, attributes });

@@ -52,6 +52,9 @@ impl Parser<'_, '_> {
                 self.function_attribute(&mut attributes)?;
             }
         }
+        if self.is_from_2016 && entity.kind == Kind::Definition {
+            self.imply_convention(function, &signature, &attributes);
+        }
         self.lower.declare(function, &mut signature, attributes)?;
         for (argument, name) in self.lower.module.functions[function].kernel_args.iter_mut().zip(&names) {
             if let Some(Name::Text { start, len, .. }) = *name {

@@ -19,7 +19,7 @@ impl Parser<'_, '_> {
 
     pub fn alloca(&mut self) -> Result<Typed> {
         let ty = self.ty()?;
-        let (mut count, mut align, mut space) = (None, None, Space::FLAT);
+        let (mut count, mut align, mut space) = (None, None, self.space(Space::FLAT));
         while self.continues() {
             if self.cursor.eat_word("align") {
                 align = Some(self.alignment()?);

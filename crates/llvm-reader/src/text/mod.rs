@@ -4,6 +4,7 @@ mod attributes;
 mod call;
 mod constant;
 mod cursor;
+mod dialect;
 mod float;
 mod function;
 mod instruction;
@@ -53,6 +54,7 @@ struct Parser<'a, 'r> {
     /// The number that the next unnamed value takes.
     next_number: u32,
     depth: u32,
+    is_from_2016: bool,
 }
 
 /// The keywords before `global`, `constant` or `alias`, or before a function's result.
@@ -79,6 +81,7 @@ pub fn read(bytes: &[u8], base: Loc, lower: &mut Lower, tables: &mut Tables) -> 
         convergent_groups: FxHashMap::default(),
         next_number: 0,
         depth: 0,
+        is_from_2016: dialect::is_from_2016(&outline, bytes),
     };
     parser.module()
 }
@@ -128,6 +131,11 @@ impl<'a> Parser<'a, '_> {
         if let Some(flags) = self.outline.module_flags {
             lowered::children(&self.nodes(), flags).for_each(|flag| self.lower.module_flag(&flag));
         }
+        if let Some(node) = self.outline.pal_metadata
+            && let Some(items) = lowered::children(&self.nodes(), node).next()
+        {
+            self.lower.pal_metadata(&items, |raw| cursor::unescape(raw).into_owned());
+        }
         if let Some(formats) = self.outline.printf_formats {
             for format in lowered::children(&self.nodes(), formats) {
                 if let [lowered::Item::String(text)] = format[..] {
@@ -145,6 +153,9 @@ impl<'a> Parser<'a, '_> {
         let named = match entity.kind {
             Kind::ModuleAsm | Kind::Continuation => return Ok(()),
             Kind::Declaration if entity.name.starts_with(b"llvm.") => return Ok(()),
+            Kind::Declaration if self.is_from_2016 && let Some(builtin) = dialect::library_function(entity.name) => {
+                Named::Builtin(builtin)
+            }
             Kind::Declaration | Kind::Definition => {
                 let functions = &mut self.lower.module.functions;
                 functions.push(Function { name: name(), loc, ..Function::default() });

@@ -39,6 +39,8 @@ pub struct Outline<'a> {
     metadata: Vec<(u64, usize)>,
     pub module_flags: Option<usize>,
     pub printf_formats: Option<usize>,
+    pub pal_metadata: Option<usize>,
+    pub data_layout: Option<&'a [u8]>,
 }
 
 impl<'a> Outline<'a> {
@@ -78,6 +80,7 @@ impl<'a> Outline<'a> {
                         self.types.insert(name, cursor.pos);
                     }
                     b'!' if name == b"llvm.module.flags" => self.module_flags = Some(cursor.pos),
+                    b'!' if name.starts_with(b"amdgpu.pal.metadata") => self.pal_metadata = Some(cursor.pos),
                     b'!' if name == b"llvm.printf.fmts" => self.printf_formats = Some(cursor.pos),
                     b'!' if name.first().is_some_and(u8::is_ascii_digit) => {
                         self.metadata.push((cursor.digits(start + 1).0, cursor.pos));
@@ -110,6 +113,12 @@ impl<'a> Outline<'a> {
                 self.attribute_groups.insert(number, cursor.pos);
             }
             b"module" => self.entities.push(Entity { kind: Kind::ModuleAsm, pos: cursor.pos, ..entity }),
+            b"target" if cursor.at_word("datalayout") => {
+                let mut ahead = *cursor;
+                ahead.word();
+                ahead.expect(b'=')?;
+                self.data_layout = Some(ahead.raw_string()?);
+            }
             b"target" | b"source_filename" | b"uselistorder" | b"uselistorder_bb" => {}
             _ => {
                 self.entities.push(entity);

@@ -70,7 +70,7 @@ impl Parser<'_, '_> {
     fn suffixes(&mut self, mut ty: Ty, in_call: bool) -> Result<Ty> {
         loop {
             if self.cursor.eat(b'*') {
-                ty = Type::ptr(Space::FLAT).into();
+                ty = Type::ptr(self.space(Space::FLAT)).into();
             } else if self.cursor.eat_word("addrspace") {
                 ty = Type::ptr(self.space_in_parentheses()?).into();
                 self.cursor.expect(b'*')?;
@@ -95,7 +95,7 @@ impl Parser<'_, '_> {
                 b"P" => Some(Space::FLAT),
                 _ => None,
             },
-            _ => u8::try_from(self.cursor.number()?).ok().map(Space),
+            _ => u8::try_from(self.cursor.number()?).ok().map(|number| self.space(Space(number))),
         };
         self.cursor.expect(b')')?;
         space.ok_or_else(|| start.error("AMD GPUs have no such address space"))

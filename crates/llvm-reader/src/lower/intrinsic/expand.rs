@@ -11,7 +11,7 @@ use super::Generic;
 use crate::lower::arithmetic::as_int;
 use crate::lower::{Argument, Cast, Lower, Ty, Typed};
 
-const MISUSED: &str = "this intrinsic does not take these types or this many operands";
+pub const MISUSED: &str = "this intrinsic does not take these types or this many operands";
 const NONE: Value = Value::NONE;
 
 impl Lower {

@@ -1,13 +1,18 @@
 //! The names of LLVM's intrinsics. Overloads are told apart by the call's types, never by suffix.
 
 mod expand;
+mod image;
+mod retired;
+pub mod structured;
 
-use wavesmith_ir::{AtomicOp, Intrinsic, Opcode};
+use wavesmith_ir::{AtomicOp, ImageForm, Intrinsic, Opcode};
 
 #[derive(Clone, Copy)]
 pub enum Builtin {
     Target(Intrinsic),
     Generic(Generic),
+    Image(Intrinsic, ImageForm),
+    Retired(retired::Retired),
 }
 
 /// An intrinsic that becomes opcodes.
@@ -59,12 +64,16 @@ impl Builtin {
                 return Some(Self::Generic(generic));
             }
             let short = stem.strip_prefix("amdgcn.").or(SHARED_WITH_TARGET.contains(&stem).then_some(stem));
-            if let Some(intrinsic) =
-                short.and_then(|short| Intrinsic::from_name(short).filter(|i| i.name() == short))
-            {
-                return Some(Self::Target(intrinsic));
+            let builtin = match short {
+                Some(short) if short.starts_with("image.") => image::named(short),
+                Some(short) => Intrinsic::named(short).map(Self::Target),
+                None => retired::named(stem),
+            };
+            if builtin.is_some() {
+                return builtin;
             }
-            stem = stem.rsplit_once('.').filter(|(_, suffix)| names_a_type(suffix))?.0;
+            // Old LLVMs took any suffix, and their tests leave it empty.
+            stem = stem.rsplit_once('.').filter(|(_, suffix)| suffix.is_empty() || names_a_type(suffix))?.0;
         }
     }
 }
@@ -78,7 +87,7 @@ fn names_a_type(suffix: &str) -> bool {
     let rest = suffix.trim_start_matches(|c: char| c.is_ascii_alphabetic());
     let is_mangled =
         matches!(&suffix[..suffix.len() - rest.len()], "i" | "u" | "f" | "bf" | "v" | "p" | "a" | "sl" | "s");
-    (is_mangled && !rest.is_empty()) || matches!(suffix, "half" | "bfloat" | "float" | "double" | "ptr")
+    (is_mangled && !rest.is_empty() || suffix.starts_with("sl_")) || matches!(suffix, "half" | "bfloat" | "float" | "double" | "ptr")
 }
 
 fn generic(name: &str) -> Option<Generic> {

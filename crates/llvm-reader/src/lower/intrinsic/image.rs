@@ -1,0 +1,167 @@
+//! Image intrinsics. Today's name the image's dimensions, which become their first operand. Those of
+//! 2016 take the address as one vector of dwords, laid out as the hardware reads it.
+
+use smallvec::SmallVec;
+use wavesmith_ir::{ImageForm, Intrinsic, Opcode, Type, Value};
+use wavesmith_support::Result;
+
+use super::Builtin;
+use super::retired::Retired;
+use crate::lower::{Lower, Typed};
+
+const ALL_CHANNELS: u64 = 15;
+
+/// How an old intrinsic's operands say what today's say.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// `llvm.SI.image.*`: a `dmask` and seven flags.
+    Flags,
+    /// `llvm.amdgcn.image.*`: a `dmask` and four flags.
+    FewFlags,
+    /// `llvm.SI.sample` and its kin: the number of a Gallium texture target.
+    Target,
+}
+
+/// `stem` starts with `image.` and has no type suffixes.
+pub fn named(stem: &str) -> Option<Builtin> {
+    if stem == "image.bvh.intersect.ray" {
+        return Some(Builtin::Target(Intrinsic::IMAGE_BVH_INTERSECT_RAY));
+    }
+    if matches!(stem, "image.load" | "image.load.mip" | "image.store" | "image.store.mip") {
+        return Some(Builtin::Retired(Retired::Image(Intrinsic::named(stem)?, Style::FewFlags)));
+    }
+    let (operation, dimensions) = stem.rsplit_once('.')?;
+    Some(Builtin::Image(Intrinsic::named(operation)?, ImageForm::named(dimensions)?))
+}
+
+/// `stem` lacks its `llvm.SI.`.
+pub fn named_in_2016(stem: &str) -> Option<Retired> {
+    let (name, style) = match stem {
+        "sample" => ("sample", Style::Target),
+        "sampleb" => ("sample.b", Style::Target),
+        "sampled" => ("sample.d", Style::Target),
+        "samplel" => ("sample.l", Style::Target),
+        "imageload" => ("load.mip", Style::Target),
+        "resinfo" => ("getresinfo", Style::Target),
+        "image.load" | "image.load.mip" => (&stem["image.".len()..], Style::Flags),
+        _ if stem.starts_with("image.sample") => (&stem["image.".len()..], Style::Flags),
+        _ if stem.starts_with("gather4") || matches!(stem, "getlod" | "getresinfo") => (stem, Style::Flags),
+        _ => return None,
+    };
+    Some(Retired::Image(Intrinsic::named(&format!("image.{name}"))?, style))
+}
+
+#[derive(Default)]
+struct Modifiers {
+    dmask: u64,
+    unorm: bool,
+    is_array: bool,
+    status: u64,
+    policy: u64,
+}
+
+/// The operands of `intrinsic`'s address, for an image with these numbers of coordinates and of axes.
+fn address_len(intrinsic: Intrinsic, (coordinates, axes): (usize, usize)) -> usize {
+    if intrinsic == Intrinsic::IMAGE_GETRESINFO {
+        return 1;
+    }
+    let words = |part: &str| match part {
+        "o" | "b" | "c" | "l" | "cl" | "mip" => 1,
+        "d" | "cd" => 2 * axes,
+        _ => 0,
+    };
+    coordinates + intrinsic.name().split('.').map(words).sum::<usize>()
+}
+
+/// Gallium's targets say whether the image is an array, has samples, or is compared with.
+fn for_target(intrinsic: Intrinsic, target: u64) -> (Intrinsic, Modifiers) {
+    const RECTANGLE: u64 = 5;
+    let is_shadow = matches!(target, 6..=8 | 11..=13 | 17);
+    let intrinsic = match intrinsic.name().strip_prefix("image.sample") {
+        Some(rest) if is_shadow => Intrinsic::named(&format!("image.sample.c{rest}")).unwrap_or(intrinsic),
+        _ if intrinsic == Intrinsic::IMAGE_LOAD_MIP && matches!(target, 14 | 15) => Intrinsic::IMAGE_LOAD,
+        _ => intrinsic,
+    };
+    let is_array = matches!(target, 9..=12 | 15..=17);
+    (intrinsic, Modifiers { dmask: ALL_CHANNELS, unorm: target == RECTANGLE, is_array, ..Modifiers::default() })
+}
+
+impl Lower {
+    /// How many elements of `vector` there are up to the last one that may be defined.
+    fn defined_lanes(&self, mut vector: Value) -> usize {
+        let (mut count, lanes) = (0, self.type_of(vector).lanes() as usize);
+        for _ in 0..=lanes {
+            let inst = &self.body[vector];
+            match inst.op {
+                Opcode::Undef => return count,
+                Opcode::Insert if self.body[inst.args[1]].op == Opcode::Undef => {}
+                Opcode::Insert => count = count.max(inst.imm as usize + 1),
+                _ => break,
+            }
+            vector = inst.args[0];
+        }
+        lanes
+    }
+
+    fn old_modifiers(&self, intrinsic: Intrinsic, style: Style, rest: &[Typed]) -> Result<(Intrinsic, Modifiers)> {
+        let constants = rest.iter().map(|&flag| self.known(flag)).collect::<Result<SmallVec<[u64; 8]>>>()?;
+        let [dmask, unorm, r128, da, glc, slc, tfe, lwe] = match (style, &constants[..]) {
+            (Style::Target, &[target]) => return Ok(for_target(intrinsic, target)),
+            (Style::FewFlags, &[dmask, r128, da, glc, slc]) => [dmask, 0, r128, da, glc, slc, 0, 0],
+            (Style::Flags, all) => all.try_into().map_err(|_| self.misused())?,
+            _ => return Err(self.misused()),
+        };
+        self.require(r128 == 0, "an image resource of 128 bits is not supported")?;
+        let bits = |low: u64, high: u64| u64::from(low != 0) | u64::from(high != 0) << 1;
+        let (unorm, is_array) = (unorm != 0, da != 0);
+        Ok((intrinsic, Modifiers { dmask, unorm, is_array, status: bits(tfe, lwe), policy: bits(glc, slc) }))
+    }
+
+    /// The old hardware takes the dimensions from the resource, so any will do that pass every dword
+    /// that the address has.
+    pub(super) fn old_image(&mut self, intrinsic: Intrinsic, style: Style, ty: Type, values: &[Typed]) -> Result<Value> {
+        let stores = matches!(intrinsic, Intrinsic::IMAGE_STORE | Intrinsic::IMAGE_STORE_MIP);
+        let samples = ["image.sample", "image.gather4", "image.getlod"].iter().any(|stem| intrinsic.name().starts_with(stem));
+        let fixed = usize::from(stores) + 2 + usize::from(samples);
+        let (values, rest) = values.split_at_checked(fixed).ok_or_else(|| self.misused())?;
+        let (intrinsic, modifiers) = self.old_modifiers(intrinsic, style, rest)?;
+        let (data, values) = values.split_at(usize::from(stores));
+        let (address, lanes) = (values[0].value, values[0].ty.ir.lanes());
+        self.require(values[0].ty.ir.element_bits() == 32 && ty.lanes() <= 4, "this is no image address or texel")?;
+        let shapes: &[(&str, (usize, usize))] = match (modifiers.is_array, samples) {
+            (false, _) => &[("1d", (1, 1)), ("2d", (2, 2)), ("3d", (3, 3))],
+            (true, true) => &[("1darray", (2, 1)), ("2darray", (3, 2))],
+            (true, false) => &[("1darray", (2, 1)), ("2darray", (3, 2)), ("2darraymsaa", (4, 2))],
+        };
+        // No instruction reads more than four dwords, unless it samples.
+        let (defined, most) = (self.defined_lanes(address), if samples { usize::MAX } else { 4 });
+        let possible = || shapes.iter().filter(|shape| address_len(intrinsic, shape.1) <= most);
+        let shape = possible().find(|shape| address_len(intrinsic, shape.1) >= defined).or(possible().next_back());
+        let (name, shape) = *shape.ok_or_else(|| self.misused())?;
+        let form = ImageForm::named(name).ok_or_else(|| self.misused())?.guessed();
+        let mut operands = SmallVec::<[Value; 24]>::new();
+        operands.push(self.scalar(Type::I32, form.0.into()));
+        operands.extend(data.iter().map(|data| data.value));
+        operands.push(self.scalar(Type::I32, modifiers.dmask));
+        for lane in 0..address_len(intrinsic, shape) as u32 {
+            operands.push(if lane < lanes { self.lane(address, lane.into()) } else { self.undef(Type::I32) });
+        }
+        operands.push(self.descriptor(values[1], 8)?);
+        if samples {
+            operands.push(self.descriptor(values[2], 4)?);
+            operands.push(self.scalar(Type::I1, modifiers.unorm.into()));
+        }
+        operands.extend([modifiers.status, modifiers.policy].map(|bits| self.scalar(Type::I32, bits)));
+        if modifiers.status == 0 || ty == Type::VOID {
+            return Ok(self.call_target(intrinsic, &operands, ty));
+        }
+        // The status took the register after the data.
+        let [texel, status] = self.call_target_for_two(intrinsic, &operands, [ty, Type::I32]);
+        let lane = if intrinsic.name().starts_with("image.gather4") { 4 } else { modifiers.dmask.count_ones() };
+        if lane >= ty.lanes() || ty.element_bits() != 32 {
+            return Ok(texel);
+        }
+        let status = self.reinterpret(status, ty.element());
+        Ok(self.push(Opcode::Insert, ty, [texel, status, Value::NONE], wavesmith_ir::Flags::empty(), lane.into()))
+    }
+}
