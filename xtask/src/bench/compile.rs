@@ -5,12 +5,21 @@ use std::time::Duration;
 use wavesmith::{Compiler, Options, Source, Target};
 
 use super::llvm::Llvm;
-use super::{fastest, kernels, milliseconds};
+use super::{Arguments, fastest, kernels, milliseconds, plot};
 use crate::Result;
 
 const RUNS: u32 = 7;
 
-pub fn run(processor: &str) -> Result<()> {
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let processor = &arguments.mcpu;
+    let read = |path: &std::path::PathBuf| Ok((path.display().to_string(), std::fs::read_to_string(path)?));
+    let mut inputs = arguments.ir.iter().map(read).collect::<Result<Vec<_>>>()?;
+    // LLVM takes seconds over some files.
+    let their_runs = if inputs.is_empty() { RUNS } else { 1 };
+    if inputs.is_empty() {
+        inputs.extend(kernels::all().map(|(name, text)| (name.to_owned(), text)));
+    }
+    let mut times = Vec::new();
     let (target, llvm) = (Target::new(processor)?, Llvm::load(processor)?);
     let (mut compiler, plain, timed) = (Compiler::new(), Options::new(), Options::new().time_passes(true));
     let (mut our_total, mut their_total) = (Duration::ZERO, Duration::ZERO);
@@ -24,11 +33,12 @@ pub fn run(processor: &str) -> Result<()> {
             milliseconds(ours)
         );
     };
-    for (name, text) in kernels::all() {
-        let source = Source::new(name, &text);
-        let theirs = fastest(RUNS, || llvm.compile(&text))?;
+    for (name, text) in &inputs {
+        let source = Source::new(name, text);
+        let theirs = fastest(their_runs, || llvm.compile(text, !arguments.optimised))?;
         let ours = fastest(RUNS, || Ok(compiler.compile(&source, &target, &plain)?))?;
         row(name, text.lines().count().to_string(), theirs, ours);
+        times.push((name.clone(), milliseconds(theirs), milliseconds(ours)));
         (our_total, their_total) = (our_total + ours, their_total + theirs);
         for (pass, time) in compiler.compile(&source, &target, &timed)?.pass_times() {
             match passes.iter_mut().find(|entry| entry.0 == pass) {
@@ -38,6 +48,10 @@ pub fn run(processor: &str) -> Result<()> {
         }
     }
     row("all", String::new(), their_total, our_total);
+    std::fs::write(
+        &arguments.plot,
+        plot::times(&format!("From LLVM text to code for {processor}, warm, on one thread"), &times)?,
+    )?;
     let total: Duration = passes.iter().map(|entry| entry.1).sum();
     println!("\n{:<21} {:>12} {:>6}", "pass", "ms", "share");
     for (pass, time) in passes {

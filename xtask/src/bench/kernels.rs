@@ -224,3 +224,11 @@ fn matmul(tile: i32) -> String {
     }
     k.finish()
 }
+
+/// A module with `count` kernels like the one in `module`.
+pub fn copies(module: &str, count: usize) -> String {
+    let (start, end) = (module.find("define").unwrap_or(0), module.rfind("\n}").map_or(0, |brace| brace + 2));
+    let kernels =
+        (0..count).map(|index| module[start..end].replacen('@', &format!("\n@copy{index}_"), 1) + "\n");
+    module[..start].to_owned() + &kernels.collect::<String>() + &module[end..]
+}

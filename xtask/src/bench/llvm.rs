@@ -45,6 +45,7 @@ impl Llvm {
         call!(library, "InitializeAMDGPUTarget"() -> ());
         call!(library, "InitializeAMDGPUTargetMC"() -> ());
         call!(library, "InitializeAMDGPUAsmPrinter"() -> ());
+        call!(library, "InitializeAMDGPUAsmParser"() -> ());
         let (mut target, mut message, processor) = (null_mut(), null_mut(), CString::new(processor)?);
         let status = call!(library, "GetTargetFromTriple"(
             TRIPLE.as_ptr() => *const c_char, &mut target => *mut Handle, &mut message => *mut *mut c_char) -> c_int);
@@ -59,7 +60,7 @@ impl Llvm {
     }
 
     /// Parses, optimises and emits a relocatable object. Linking, which we do too, is left out.
-    pub fn compile(&self, text: &str) -> Result<()> {
+    pub fn compile(&self, text: &str, optimises: bool) -> Result<()> {
         let Self { ref library, machine, layout, options } = *self;
         let (mut module, mut code, mut message) = (null_mut(), null_mut(), null_mut());
         let context = call!(library, "ContextCreate"() -> Handle);
@@ -70,8 +71,9 @@ impl Llvm {
         check(status, message)?;
         call!(library, "SetTarget"(module => Handle, TRIPLE.as_ptr() => *const c_char) -> ());
         call!(library, "SetModuleDataLayout"(module => Handle, layout => Handle) -> ());
+        let passes = if optimises { c"default<O3>" } else { c"no-op-module" };
         let failure = call!(library, "RunPasses"(
-            module => Handle, c"default<O3>".as_ptr() => *const c_char, machine => Handle, options => Handle) -> Handle);
+            module => Handle, passes.as_ptr() => *const c_char, machine => Handle, options => Handle) -> Handle);
         if !failure.is_null() {
             return Err("LLVM's passes failed".into());
         }

@@ -3,10 +3,15 @@
 mod assembly;
 mod compile;
 mod emulate;
+mod growth;
 mod kernels;
 mod llvm;
+mod plot;
+mod process;
 mod source;
 
+use std::path::PathBuf;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use crate::Result;
@@ -20,23 +25,36 @@ pub struct Arguments {
     /// The processor to compile for
     #[arg(long, default_value = "gfx1100")]
     mcpu: String,
+    /// Files of LLVM text for `compile` to time, in place of its own kernels
+    #[arg(long, num_args = 1..)]
+    ir: Vec<PathBuf>,
+    /// The files have been through LLVM's optimiser, so time only its back end
+    #[arg(long, requires = "ir")]
+    optimised: bool,
+    /// Where `compile` draws its times
+    #[arg(long, default_value = "target/compile-speed.svg")]
+    plot: PathBuf,
+    /// A folder in which `growth` leaves its kernels
+    #[arg(long)]
+    keep: Option<PathBuf>,
 }
 
-/// Takes the processor.
-type Benchmark = fn(&str) -> Result<()>;
+type Benchmark = fn(&Arguments) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 4] = [
+const BENCHMARKS: [(&str, Benchmark); 6] = [
     ("compile", compile::run),
-    ("source", source::run),
-    ("emulate", emulate::run),
-    ("assembly", assembly::run),
+    ("growth", growth::run),
+    ("process", process::run),
+    ("source", |arguments| source::run(&arguments.mcpu)),
+    ("emulate", |arguments| emulate::run(&arguments.mcpu)),
+    ("assembly", |arguments| assembly::run(&arguments.mcpu)),
 ];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     for (name, benchmark) in BENCHMARKS {
         if arguments.names.is_empty() || arguments.names.iter().any(|wanted| wanted == name) {
             println!("== {name}, for {}", arguments.mcpu);
-            benchmark(&arguments.mcpu)?;
+            benchmark(arguments)?;
             println!();
         }
     }
@@ -50,6 +68,17 @@ fn fastest<T>(runs: u32, mut work: impl FnMut() -> Result<T>) -> Result<Duration
         std::hint::black_box(work()?);
         Ok(best.min(start.elapsed()))
     })
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    let status = command.status().map_err(|error| format!("{}: {error}", command.get_program().display()))?;
+    if status.success() { Ok(()) } else { Err(format!("{command:?} failed").into()) }
+}
+
+/// Builds the `wavesmith` command, and gives its path.
+fn program() -> Result<PathBuf> {
+    succeed(Command::new(env!("CARGO")).args(["build", "--quiet", "--release", "--package", "wavesmith"]))?;
+    Ok(std::env::current_exe()?.with_file_name("wavesmith"))
 }
 
 fn milliseconds(time: Duration) -> f64 {

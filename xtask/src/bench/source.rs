@@ -3,21 +3,15 @@
 use std::process::Command;
 use std::time::Duration;
 
-use super::{fastest, milliseconds};
+use super::{fastest, milliseconds, program, succeed};
 use crate::Result;
 
 const RUNS: u32 = 15;
 /// They use builtins only, so clang needs no device library.
 const KERNELS: [&str; 3] = ["histogram", "tiled_matmul", "chacha"];
 
-fn succeed(command: &mut Command) -> Result<()> {
-    let status = command.status().map_err(|error| format!("{}: {error}", command.get_program().display()))?;
-    if status.success() { Ok(()) } else { Err(format!("{command:?} failed").into()) }
-}
-
 pub fn run(processor: &str) -> Result<()> {
-    succeed(Command::new(env!("CARGO")).args(["build", "--quiet", "--release", "--package", "wavesmith"]))?;
-    let program = std::env::current_exe()?.with_file_name("wavesmith");
+    let program = program()?;
     let output = program.with_file_name("bench.hsaco");
     let row = |name: &str, theirs: Duration, ours: Duration| {
         let ratio = theirs.div_duration_f64(ours);
