@@ -1,31 +1,63 @@
 //! Which units are live into and out of each block.
 //!
-//! Backward dataflow over bit sets of the few units that cross a block's boundary. Vector units flow
-//! along logical edges and scalar units along linear ones.
+//! The few units that cross a block's boundary are numbered in *words* of 64, each of one kind. A word's
+//! liveness spreads backwards from its uses, so the work follows the live ranges and not the function's
+//! size. Vector units flow along logical edges and scalar units along linear ones.
 
-use crate::mir::{Bank, Code, refill};
+use std::collections::BinaryHeap;
 
-const LOCAL: u32 = u32::MAX;
+use crate::mir::{Bank, Code, NO_BLOCK, refill};
+
+const NONE: u32 = u32::MAX;
+
+/// An entry in one of several lists that share a vector.
+#[derive(Clone, Copy)]
+struct Link {
+    key: u32,
+    next: u32,
+    bits: [u64; 2],
+}
+
+#[derive(Clone, Copy)]
+struct Word {
+    is_scalar: bool,
+    /// Its list of blocks, each with the units that it reads before writing, and those that it writes.
+    mentions: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sets {
+    live: [u64; 2],
+    written: u64,
+    is_touched: bool,
+    is_queued: bool,
+}
 
 #[derive(Default)]
 pub struct Liveness {
-    /// Each unit's bit, or `LOCAL`, and each bit's unit.
+    /// Each unit's bit, if it has one, and each bit's unit.
     bits: Vec<u32>,
     units: Vec<u32>,
-    words: usize,
-    live_in: Vec<u64>,
-    live_out: Vec<u64>,
-    defined: Vec<u64>,
-    is_scalar: Vec<u64>,
-    defined_in: Vec<u32>,
-    exposed: Vec<(u32, u32)>,
+    words: Vec<Word>,
+    mentions: Vec<Link>,
+    /// For each block, its list of words, each with the units that are live in and live out.
+    first_rows: Vec<u32>,
+    rows: Vec<Link>,
+    /// For each block and graph, its first incoming edge; for each block and outgoing edge, the next.
+    first_edges: Vec<[u32; 2]>,
+    next_edges: Vec<[u32; 2]>,
+    seen_in: Vec<u32>,
+    sets: Vec<Sets>,
+    touched: Vec<u32>,
+    queue: BinaryHeap<u32>,
 }
 
 /// The units of a set.
 pub struct Members<'a> {
-    words: &'a [u64],
-    units: &'a [u32],
-    next_word: usize,
+    liveness: &'a Liveness,
+    side: usize,
+    next_row: u32,
+    first_bit: usize,
     bits: u64,
 }
 
@@ -35,106 +67,144 @@ impl Iterator for Members<'_> {
     #[inline]
     fn next(&mut self) -> Option<usize> {
         while self.bits == 0 {
-            self.bits = *self.words.get(self.next_word)?;
-            self.next_word += 1;
+            let row = self.liveness.rows.get(self.next_row as usize)?;
+            (self.next_row, self.first_bit, self.bits) =
+                (row.next, 64 * row.key as usize, row.bits[self.side]);
         }
-        let bit = (self.next_word - 1) * 64 + self.bits.trailing_zeros() as usize;
+        let bit = self.first_bit + self.bits.trailing_zeros() as usize;
         self.bits &= self.bits - 1;
-        Some(self.units[bit] as usize)
+        Some(self.liveness.units[bit] as usize)
     }
 }
 
 impl Liveness {
     pub fn compute(&mut self, code: &Code) {
-        self.number_units(code);
-        let (words, count) = (self.words, code.blocks.len());
-        for table in [&mut self.live_in, &mut self.live_out, &mut self.defined] {
-            refill(table, words * (count + 1), 0);
-        }
-        if words == 0 {
+        refill(&mut self.first_rows, code.blocks.len(), NONE);
+        self.rows.clear();
+        self.find_exposed_reads(code);
+        if self.words.is_empty() {
             return;
         }
-        let set = |table: &mut [u64], block: usize, bit: u32| {
-            table[block * words + bit as usize / 64] |= 1 << (bit % 64)
-        };
-        refill(&mut self.is_scalar, words, 0);
-        for (bit, _) in
-            (0..).zip(&self.units).filter(|&(_, &unit)| code.units[unit as usize].bank == Bank::Scalar)
-        {
-            set(&mut self.is_scalar, 0, bit);
-        }
-        self.exposed.iter().for_each(|&(block, bit)| set(&mut self.live_in, block as usize, bit));
-        for (index, block) in code.blocks.iter().enumerate() {
-            for opd in code.insts[block.range()].iter().flat_map(|inst| inst.virtual_defs()) {
-                self.bits[opd.range()]
-                    .iter()
-                    .filter(|&&bit| bit != LOCAL)
-                    .for_each(|&bit| set(&mut self.defined, index, bit));
+        for (index, block) in (0..).zip(&code.blocks) {
+            for unit in code.insts[block.range()]
+                .iter()
+                .flat_map(|inst| inst.virtual_defs())
+                .flat_map(|opd| opd.range())
+            {
+                if self.bits[unit] != NONE {
+                    self.mention(self.bits[unit], index, 1);
+                }
             }
         }
-        let has_loops = code.blocks.iter().any(|block| block.loop_depth > 0);
-        while self.sweep(code) && has_loops {}
+        self.invert_edges(code);
+        refill(&mut self.sets, code.blocks.len(), Sets::default());
+        (0..self.words.len()).rev().for_each(|word| self.spread(word));
+    }
+
+    #[inline]
+    fn mention(&mut self, bit: u32, block: u32, side: usize) {
+        let first = &mut self.words[bit as usize / 64].mentions;
+        if self.mentions.get(*first as usize).is_none_or(|last| last.key != block) {
+            let next = std::mem::replace(first, self.mentions.len() as u32);
+            self.mentions.push(Link { key: block, next, bits: [0; 2] });
+        }
+        self.mentions[*first as usize].bits[side] |= 1 << (bit % 64);
     }
 
     /// Numbers the units that some block reads before writing them.
-    fn number_units(&mut self, code: &Code) {
-        refill(&mut self.bits, code.units.len(), LOCAL);
-        refill(&mut self.defined_in, code.units.len(), u32::MAX);
+    fn find_exposed_reads(&mut self, code: &Code) {
+        refill(&mut self.bits, code.units.len(), NONE);
+        refill(&mut self.seen_in, code.units.len(), NONE);
         self.units.clear();
-        self.exposed.clear();
+        self.words.clear();
+        self.mentions.clear();
+        let mut next_bits = [0u32; 2];
         for (index, block) in (0..).zip(&code.blocks) {
             for inst in &code.insts[block.range()] {
                 for opd in inst.virtual_uses() {
                     for unit in opd.range() {
-                        if std::mem::replace(&mut self.defined_in[unit], index) != index {
-                            if self.bits[unit] == LOCAL {
-                                self.bits[unit] = self.units.len() as u32;
-                                self.units.push(unit as u32);
+                        if std::mem::replace(&mut self.seen_in[unit], index) != index {
+                            if self.bits[unit] == NONE {
+                                self.number(unit, code.units[unit].bank == Bank::Scalar, &mut next_bits);
                             }
-                            self.exposed.push((index, self.bits[unit]));
+                            self.mention(self.bits[unit], index, 0);
                         }
                     }
                 }
-                inst.virtual_defs().for_each(|opd| self.defined_in[opd.range()].fill(index));
+                inst.virtual_defs().for_each(|opd| self.seen_in[opd.range()].fill(index));
             }
         }
-        self.words = self.units.len().div_ceil(64);
     }
 
-    fn sweep(&mut self, code: &Code) -> bool {
-        let (words, mut changed) = (self.words, false);
-        for (index, block) in code.blocks.iter().enumerate().rev() {
-            // An absent successor reads as the empty set that follows the last block's.
-            let start = |next: u32| (next as usize).min(code.blocks.len()) * words;
-            let (linear, logical) = (block.linear.map(start), block.logical.map(start));
-            for (word, &is_scalar) in self.is_scalar.iter().enumerate() {
-                let gather =
-                    |starts: [usize; 2]| self.live_in[starts[0] + word] | self.live_in[starts[1] + word];
-                let (out, at) =
-                    (gather(linear) & is_scalar | gather(logical) & !is_scalar, index * words + word);
-                self.live_out[at] = out;
-                let added = out & !self.defined[at] & !self.live_in[at];
-                self.live_in[at] |= added;
-                changed |= added != 0;
+    fn number(&mut self, unit: usize, is_scalar: bool, next_bits: &mut [u32; 2]) {
+        let next = &mut next_bits[usize::from(is_scalar)];
+        if next.is_multiple_of(64) {
+            *next = self.units.len() as u32;
+            self.units.extend([NONE; 64]);
+            self.words.push(Word { is_scalar, mentions: NONE });
+        }
+        (self.bits[unit], self.units[*next as usize]) = (*next, unit as u32);
+        *next += 1;
+    }
+
+    fn invert_edges(&mut self, code: &Code) {
+        refill(&mut self.first_edges, code.blocks.len(), [NONE; 2]);
+        refill(&mut self.next_edges, 2 * code.blocks.len(), [NONE; 2]);
+        for (index, block) in code.blocks.iter().enumerate() {
+            for (graph, targets) in [block.logical, block.linear].into_iter().enumerate() {
+                for (edge, target) in (2 * index..).zip(targets).filter(|pair| pair.1 != NO_BLOCK) {
+                    let first = &mut self.first_edges[target as usize][graph];
+                    self.next_edges[edge][graph] = std::mem::replace(first, edge as u32);
+                }
             }
         }
-        changed
     }
 
-    fn members<'a>(&'a self, table: &'a [u64], block: usize) -> Members<'a> {
-        Members {
-            words: &table[block * self.words..][..self.words],
-            units: &self.units,
-            next_word: 0,
-            bits: 0,
+    #[inline]
+    fn add_live_in(&mut self, block: u32, bits: u64) {
+        let sets = &mut self.sets[block as usize];
+        if !std::mem::replace(&mut sets.is_touched, true) {
+            self.touched.push(block);
+        }
+        if bits & !sets.live[0] != 0 && !std::mem::replace(&mut sets.is_queued, true) {
+            self.queue.push(block);
+        }
+        sets.live[0] |= bits;
+    }
+
+    fn spread(&mut self, word: usize) {
+        let Word { is_scalar, mut mentions } = self.words[word];
+        while let Some(&Link { key: block, next, bits: [read, written] }) =
+            self.mentions.get(mentions as usize)
+        {
+            self.sets[block as usize].written |= written;
+            self.add_live_in(block, read);
+            mentions = next;
+        }
+        while let Some(block) = self.queue.pop() {
+            let sets = &mut self.sets[block as usize];
+            sets.is_queued = false;
+            let (live, mut edge) = (sets.live[0], self.first_edges[block as usize][usize::from(is_scalar)]);
+            while edge != NONE {
+                let before = &mut self.sets[edge as usize / 2];
+                before.live[1] |= live;
+                let passing = live & !before.written;
+                self.add_live_in(edge / 2, passing);
+                edge = self.next_edges[edge as usize][usize::from(is_scalar)];
+            }
+        }
+        for block in self.touched.drain(..) {
+            let bits = std::mem::take(&mut self.sets[block as usize]).live;
+            let next = std::mem::replace(&mut self.first_rows[block as usize], self.rows.len() as u32);
+            self.rows.push(Link { key: word as u32, next, bits });
         }
     }
 
     pub fn live_in(&self, block: usize) -> Members<'_> {
-        self.members(&self.live_in, block)
+        Members { liveness: self, side: 0, next_row: self.first_rows[block], first_bit: 0, bits: 0 }
     }
 
     pub fn live_out(&self, block: usize) -> Members<'_> {
-        self.members(&self.live_out, block)
+        Members { side: 1, ..self.live_in(block) }
     }
 }

@@ -256,7 +256,16 @@ impl Object {
     pub fn new(target: Target, os: Os, version: u8) -> Self {
         let sections =
             vec![Section::new(".text", SectionKind::Code), Section::new(".rodata", SectionKind::ReadOnly)];
-        Self { target, os, version, sections, symbols: Vec::new(), metadata: Metadata::None, linked: false, remarks: Vec::new() }
+        Self {
+            target,
+            os,
+            version,
+            sections,
+            symbols: Vec::new(),
+            metadata: Metadata::None,
+            linked: false,
+            remarks: Vec::new(),
+        }
     }
 
     /// The triple and target id, as `.amdgcn_target` and the metadata give them.

@@ -18,13 +18,13 @@ const SHAPES: [(&str, usize, Shape); 11] = [
     ("accesses", 500, accesses),
     ("variables", 300, variables),
     ("branches", 300, branches),
-    ("nested branches", 100, nested_branches),
+    ("nested branches", 15, nested_branches),
     ("early exits", 200, early_exits),
     ("switch cases", 200, switch),
     ("loops", 100, loops),
     ("live values", 400, live_values),
     ("loop variables", 300, loop_variables),
-    ("loop depth", 20, nested_loops),
+    ("loop depth", 10, nested_loops),
 ];
 
 fn kernel(shape: Shape, size: usize) -> String {
@@ -57,7 +57,7 @@ fn arithmetic(text: &mut String, size: usize) -> std::fmt::Result {
         writeln!(
             text,
             "%x{i} = {} i32 %x{}, %x{}",
-            ["add", "xor", "mul"][i % 3],
+            ["xor", "mul", "add"][i % 3],
             i - 1,
             i.saturating_sub(7)
         )?;

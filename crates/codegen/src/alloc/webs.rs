@@ -27,6 +27,7 @@ pub struct Segment {
     tag: u32,
     /// Whether another unit's segment has the same tag.
     is_shared: bool,
+    previous: u32,
     next: u32,
 }
 
@@ -116,7 +117,8 @@ impl Webs {
     #[inline]
     fn open(&mut self, unit: usize, start: u32, end: u32, tag: Option<u32>) {
         let (id, column) = (self.segments.len() as u32, &mut self.columns[unit]);
-        match std::mem::replace(&mut column.cursor, id) {
+        let previous = std::mem::replace(&mut column.cursor, id);
+        match previous {
             NONE => column.head = id,
             last => {
                 // A variable that is written early, or read late by a clause, is still one register.
@@ -129,6 +131,7 @@ impl Webs {
             end,
             tag: tag.unwrap_or(id),
             is_shared: tag.is_some(),
+            previous,
             next: NONE,
         });
     }
@@ -275,14 +278,18 @@ impl Webs {
         fits
     }
 
-    /// The last segment of `unit` that starts at or before `position`, searching from `from` on.
+    /// The last segment of `unit` that starts at or before `position`, searching from `from`.
     #[inline]
     fn locate(&self, unit: usize, from: u32, position: u32) -> u32 {
         let starts_by =
             |id: u32| self.segments.get(id as usize).is_some_and(|segment| segment.start <= position);
-        let Some(mut found) = [from, self.columns[unit].head].into_iter().find(|&id| starts_by(id)) else {
+        if !starts_by(self.columns[unit].head) {
             return NONE;
-        };
+        }
+        let mut found = if from == NONE { self.columns[unit].head } else { from };
+        while !starts_by(found) {
+            found = self.segments[found as usize].previous;
+        }
         while starts_by(self.segments[found as usize].next) {
             found = self.segments[found as usize].next;
         }
@@ -312,11 +319,11 @@ impl Webs {
                 Some(before) if before.end > segment.start => before.end = before.end.max(segment.end),
                 Some(before) => {
                     self.segments[id as usize].next = std::mem::replace(&mut before.next, id);
-                    cursor = id;
+                    self.segments[id as usize].previous = std::mem::replace(&mut cursor, id);
                 }
                 None => {
                     self.segments[id as usize].next = std::mem::replace(&mut self.columns[to].head, id);
-                    cursor = id;
+                    self.segments[id as usize].previous = std::mem::replace(&mut cursor, id);
                 }
             }
             // What it now overlaps holds the same value.
@@ -327,6 +334,8 @@ impl Webs {
                 self.segments[cursor as usize] =
                     Segment { end: own.end.max(after.end), next: after.next, ..own };
             }
+            let after = self.segments[cursor as usize].next;
+            self.segments.get_mut(after as usize).into_iter().for_each(|after| after.previous = cursor);
             id = segment.next;
         }
         self.columns[to].cursor = cursor;

@@ -26,11 +26,14 @@ pub fn is_from_2016(outline: &Outline, text: &[u8]) -> bool {
         return layout.starts_with(b"e-p:32:32");
     }
     let is_retired = |entity: &Entity| {
-        entity.kind == Kind::Declaration && RETIRED_PREFIXES.iter().any(|prefix| entity.name.starts_with(prefix))
+        entity.kind == Kind::Declaration
+            && RETIRED_PREFIXES.iter().any(|prefix| entity.name.starts_with(prefix))
     };
     let is_opaque = |at: usize| matches!(text[..at].last(), Some(b' ' | b'('));
-    let is_comment = |at: usize| text[..at].rsplit(|&byte| byte == b'\n').next().is_some_and(|line| line.contains(&b';'));
-    outline.entities.iter().any(is_retired) && !memmem::find_iter(text, "ptr ").any(|at| is_opaque(at) && !is_comment(at))
+    let is_comment =
+        |at: usize| text[..at].rsplit(|&byte| byte == b'\n').next().is_some_and(|line| line.contains(&b';'));
+    outline.entities.iter().any(is_retired)
+        && !memmem::find_iter(text, "ptr ").any(|at| is_opaque(at) && !is_comment(at))
 }
 
 /// The functions of the C library that the code generator took for instructions.
@@ -60,7 +63,12 @@ impl Parser<'_, '_> {
     }
 
     /// Gives a definition the convention that it had without saying so.
-    pub fn imply_convention(&mut self, function: usize, signature: &Signature, attributes: &FunctionAttributes) {
+    pub fn imply_convention(
+        &mut self,
+        function: usize,
+        signature: &Signature,
+        attributes: &FunctionAttributes,
+    ) {
         let data = &mut self.lower.module.functions[function];
         if data.convention != Convention::C {
             return;
@@ -70,7 +78,9 @@ impl Parser<'_, '_> {
             Some(0) => Convention::Ps,
             Some(1) => Convention::Vs,
             Some(2) => Convention::Gs,
-            _ if signature.result == Ty::VOID && data.linkage == Linkage::External && !is_called() => Convention::Kernel,
+            _ if signature.result == Ty::VOID && data.linkage == Linkage::External && !is_called() => {
+                Convention::Kernel
+            }
             _ => Convention::C,
         };
     }

@@ -153,7 +153,10 @@ impl<'a> Parser<'a, '_> {
         let named = match entity.kind {
             Kind::ModuleAsm | Kind::Continuation => return Ok(()),
             Kind::Declaration if entity.name.starts_with(b"llvm.") => return Ok(()),
-            Kind::Declaration if self.is_from_2016 && let Some(builtin) = dialect::library_function(entity.name) => {
+            Kind::Declaration
+                if self.is_from_2016
+                    && let Some(builtin) = dialect::library_function(entity.name) =>
+            {
                 Named::Builtin(builtin)
             }
             Kind::Declaration | Kind::Definition => {

@@ -40,6 +40,8 @@ pub struct State {
     next_uses: Vec<u32>,
     /// The units that have been evicted from their homes.
     displaced: Vec<u32>,
+    /// Registers that were cheap to take, the cheapest last.
+    shortlist: Vec<(f32, usize)>,
     position: u32,
     /// The next instruction whose operands are to be loaded early, and how far off it is in issue slots.
     ahead: (u32, u32),
@@ -115,6 +117,7 @@ impl Walk<'_> {
         }
         (self.state.position, self.state.ahead) = (self.span.start, (self.span.start, 0));
         self.state.prefetched.clear();
+        self.state.shortlist.clear();
         let mut has_branched = false;
         for run in insts.split_inclusive(|inst| !inst.has(Marks::GLUED)) {
             let is_boundary = !has_branched && run.iter().any(|inst| self.is_boundary(inst));

@@ -83,7 +83,10 @@ fn for_target(intrinsic: Intrinsic, target: u64) -> (Intrinsic, Modifiers) {
         _ => intrinsic,
     };
     let is_array = matches!(target, 9..=12 | 15..=17);
-    (intrinsic, Modifiers { dmask: ALL_CHANNELS, unorm: target == RECTANGLE, is_array, ..Modifiers::default() })
+    (
+        intrinsic,
+        Modifiers { dmask: ALL_CHANNELS, unorm: target == RECTANGLE, is_array, ..Modifiers::default() },
+    )
 }
 
 impl Lower {
@@ -103,7 +106,12 @@ impl Lower {
         lanes
     }
 
-    fn old_modifiers(&self, intrinsic: Intrinsic, style: Style, rest: &[Typed]) -> Result<(Intrinsic, Modifiers)> {
+    fn old_modifiers(
+        &self,
+        intrinsic: Intrinsic,
+        style: Style,
+        rest: &[Typed],
+    ) -> Result<(Intrinsic, Modifiers)> {
         let constants = rest.iter().map(|&flag| self.known(flag)).collect::<Result<SmallVec<[u64; 8]>>>()?;
         let [dmask, unorm, r128, da, glc, slc, tfe, lwe] = match (style, &constants[..]) {
             (Style::Target, &[target]) => return Ok(for_target(intrinsic, target)),
@@ -119,15 +127,26 @@ impl Lower {
 
     /// The old hardware takes the dimensions from the resource, so any will do that pass every dword
     /// that the address has.
-    pub(super) fn old_image(&mut self, intrinsic: Intrinsic, style: Style, ty: Type, values: &[Typed]) -> Result<Value> {
+    pub(super) fn old_image(
+        &mut self,
+        intrinsic: Intrinsic,
+        style: Style,
+        ty: Type,
+        values: &[Typed],
+    ) -> Result<Value> {
         let stores = matches!(intrinsic, Intrinsic::IMAGE_STORE | Intrinsic::IMAGE_STORE_MIP);
-        let samples = ["image.sample", "image.gather4", "image.getlod"].iter().any(|stem| intrinsic.name().starts_with(stem));
+        let samples = ["image.sample", "image.gather4", "image.getlod"]
+            .iter()
+            .any(|stem| intrinsic.name().starts_with(stem));
         let fixed = usize::from(stores) + 2 + usize::from(samples);
         let (values, rest) = values.split_at_checked(fixed).ok_or_else(|| self.misused())?;
         let (intrinsic, modifiers) = self.old_modifiers(intrinsic, style, rest)?;
         let (data, values) = values.split_at(usize::from(stores));
         let (address, lanes) = (values[0].value, values[0].ty.ir.lanes());
-        self.require(values[0].ty.ir.element_bits() == 32 && ty.lanes() <= 4, "this is no image address or texel")?;
+        self.require(
+            values[0].ty.ir.element_bits() == 32 && ty.lanes() <= 4,
+            "this is no image address or texel",
+        )?;
         let shapes: &[(&str, (usize, usize))] = match (modifiers.is_array, samples) {
             (false, _) => &[("1d", (1, 1)), ("2d", (2, 2)), ("3d", (3, 3))],
             (true, true) => &[("1darray", (2, 1)), ("2darray", (3, 2))],
@@ -136,7 +155,8 @@ impl Lower {
         // No instruction reads more than four dwords, unless it samples.
         let (defined, most) = (self.defined_lanes(address), if samples { usize::MAX } else { 4 });
         let possible = || shapes.iter().filter(|shape| address_len(intrinsic, shape.1) <= most);
-        let shape = possible().find(|shape| address_len(intrinsic, shape.1) >= defined).or(possible().next_back());
+        let shape =
+            possible().find(|shape| address_len(intrinsic, shape.1) >= defined).or(possible().next_back());
         let (name, shape) = *shape.ok_or_else(|| self.misused())?;
         let form = ImageForm::named(name).ok_or_else(|| self.misused())?.guessed();
         let mut operands = SmallVec::<[Value; 24]>::new();
@@ -157,11 +177,18 @@ impl Lower {
         }
         // The status took the register after the data.
         let [texel, status] = self.call_target_for_two(intrinsic, &operands, [ty, Type::I32]);
-        let lane = if intrinsic.name().starts_with("image.gather4") { 4 } else { modifiers.dmask.count_ones() };
+        let lane =
+            if intrinsic.name().starts_with("image.gather4") { 4 } else { modifiers.dmask.count_ones() };
         if lane >= ty.lanes() || ty.element_bits() != 32 {
             return Ok(texel);
         }
         let status = self.reinterpret(status, ty.element());
-        Ok(self.push(Opcode::Insert, ty, [texel, status, Value::NONE], wavesmith_ir::Flags::empty(), lane.into()))
+        Ok(self.push(
+            Opcode::Insert,
+            ty,
+            [texel, status, Value::NONE],
+            wavesmith_ir::Flags::empty(),
+            lane.into(),
+        ))
     }
 }

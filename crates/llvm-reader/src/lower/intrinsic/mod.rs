@@ -87,7 +87,8 @@ fn names_a_type(suffix: &str) -> bool {
     let rest = suffix.trim_start_matches(|c: char| c.is_ascii_alphabetic());
     let is_mangled =
         matches!(&suffix[..suffix.len() - rest.len()], "i" | "u" | "f" | "bf" | "v" | "p" | "a" | "sl" | "s");
-    (is_mangled && !rest.is_empty() || suffix.starts_with("sl_")) || matches!(suffix, "half" | "bfloat" | "float" | "double" | "ptr")
+    (is_mangled && !rest.is_empty() || suffix.starts_with("sl_"))
+        || matches!(suffix, "half" | "bfloat" | "float" | "double" | "ptr")
 }
 
 fn generic(name: &str) -> Option<Generic> {

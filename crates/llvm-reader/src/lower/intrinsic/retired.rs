@@ -77,8 +77,12 @@ pub fn named(stem: &str) -> Option<Builtin> {
         "AMDIL.get.region.size" => RegionSize,
         "AMDIL.get.region.local.id" => IdInRegion,
         "SI.sendmsg" => return Some(Builtin::Target(I::S_SENDMSG)),
-        "AMDGPU.barrier.local" | "AMDIL.barrier.local" => return Some(Builtin::Target(I::AMDIL_BARRIER_LOCAL)),
-        "AMDGPU.barrier.global" | "AMDIL.barrier.global" => return Some(Builtin::Target(I::AMDIL_BARRIER_GLOBAL)),
+        "AMDGPU.barrier.local" | "AMDIL.barrier.local" => {
+            return Some(Builtin::Target(I::AMDIL_BARRIER_LOCAL));
+        }
+        "AMDGPU.barrier.global" | "AMDIL.barrier.global" => {
+            return Some(Builtin::Target(I::AMDIL_BARRIER_GLOBAL));
+        }
         "AMDIL.barrier.region" => return Some(Builtin::Target(I::AMDIL_BARRIER_REGION)),
         "AMDIL.barrier" => return Some(Builtin::Target(I::AMDIL_BARRIER)),
         "SI.if" | "SI.else" | "SI.break" | "SI.if.break" | "SI.else.break" | "SI.loop" | "SI.end.cf" => {
@@ -94,7 +98,9 @@ impl Lower {
     }
 
     pub(super) fn known(&self, operand: Typed) -> Result<u64> {
-        self.body.constant(operand.value).ok_or_else(|| self.error("this operand of the intrinsic must be a constant"))
+        self.body
+            .constant(operand.value)
+            .ok_or_else(|| self.error("this operand of the intrinsic must be a constant"))
     }
 
     fn target_call(&self, intrinsic: I, ty: Type) -> Inst {
@@ -105,14 +111,22 @@ impl Lower {
         self.body.push_pooled(self.target_call(intrinsic, ty), operands)
     }
 
-    pub(crate) fn call_target_for_two(&mut self, intrinsic: I, operands: &[Value], types: [Type; 2]) -> [Value; 2] {
+    pub(crate) fn call_target_for_two(
+        &mut self,
+        intrinsic: I,
+        operands: &[Value],
+        types: [Type; 2],
+    ) -> [Value; 2] {
         let mut results = self.body.push_call(self.target_call(intrinsic, Type::VOID), operands, &types);
         types.map(|_| results.next().expect("each type has its result"))
     }
 
     /// Descriptors were vectors of bytes, or wide integers.
     pub(super) fn descriptor(&mut self, operand: Typed, dwords: u32) -> Result<Value> {
-        self.require(operand.ty.ir.bits() == 32 * dwords, "this descriptor does not have the size of its kind")?;
+        self.require(
+            operand.ty.ir.bits() == 32 * dwords,
+            "this descriptor does not have the size of its kind",
+        )?;
         Ok(self.reinterpret(operand.value, Type::I32.with_lanes(dwords)))
     }
 
@@ -143,7 +157,9 @@ impl Lower {
     }
 
     fn store_typed(&mut self, values: &[Typed]) -> Result<Value> {
-        let &[resource, data, channels, address, scalar, offset, layout, number, offen, idxen, glc, slc, _] = values else {
+        let &[resource, data, channels, address, scalar, offset, layout, number, offen, idxen, glc, slc, _] =
+            values
+        else {
             return Err(self.misused());
         };
         let (mut operands, policy, has_index) =
@@ -154,11 +170,17 @@ impl Lower {
         let elements: SmallVec<[Value; 4]> = (0..channels).map(|lane| self.lane(data.value, lane)).collect();
         operands.insert(0, self.build(&elements));
         operands.extend([self.word(layout | number << 4 | I::SPLIT_FORMAT), policy]);
-        Ok(self.call_target(if has_index { I::STRUCT_TBUFFER_STORE } else { I::RAW_TBUFFER_STORE }, &operands, Type::VOID))
+        Ok(self.call_target(
+            if has_index { I::STRUCT_TBUFFER_STORE } else { I::RAW_TBUFFER_STORE },
+            &operands,
+            Type::VOID,
+        ))
     }
 
     fn export(&mut self, values: &[Typed]) -> Result<Value> {
-        let &[enabled, valid_mask, done, target, compressed, a, b, c, d] = values else { return Err(self.misused()) };
+        let &[enabled, valid_mask, done, target, compressed, a, b, c, d] = values else {
+            return Err(self.misused());
+        };
         let (intrinsic, count) = if self.known(compressed)? != 0 { (I::EXP_COMPR, 2) } else { (I::EXP, 4) };
         let mut operands = SmallVec::<[Value; 8]>::from_slice(&[target.value, enabled.value]);
         operands.extend([a, b, c, d][..count].iter().map(|source| source.value));
@@ -168,7 +190,11 @@ impl Lower {
 
     fn constant_load(&mut self, base: I, offset: u32, ty: Type) -> Value {
         let base = self.call_target(base, &[], Type::ptr(Space::CONSTANT));
-        let access = Access { offset: offset as i32, flags: AccessFlags::INVARIANT, ..Access::aligned(u64::from(offset | 4)) };
+        let access = Access {
+            offset: offset as i32,
+            flags: AccessFlags::INVARIANT,
+            ..Access::aligned(u64::from(offset | 4))
+        };
         self.push(Opcode::Load, ty, [base, Value::NONE, Value::NONE], Flags::empty(), access.pack())
     }
 
@@ -195,7 +221,8 @@ impl Lower {
         let elements = [0, 1, 2, 3].map(|axis: usize| match query {
             Retired::RegionSize if axis < 3 => self.size(Extent::Grid, axis as u32),
             Retired::IdInRegion if axis < 3 => {
-                let [group, own] = [WORKGROUP_IDS, WORKITEM_IDS].map(|ids| self.call_target(ids[axis], &[], Type::I32));
+                let [group, own] =
+                    [WORKGROUP_IDS, WORKITEM_IDS].map(|ids| self.call_target(ids[axis], &[], Type::I32));
                 let size = self.size(Extent::Workgroup, axis as u32);
                 let first = self.apply(Opcode::Mul, group, size);
                 self.apply(Opcode::Add, first, own)
@@ -210,7 +237,8 @@ impl Lower {
     pub(crate) fn retired(&mut self, retired: Retired, result: Ty, values: &[Typed]) -> Result<Typed> {
         use Retired::*;
         let (ty, zero) = (result.ir, self.word(0));
-        let are_plain = values.iter().all(|value| value.ty.is_plain()) && (result.is_plain() || result == Ty::VOID);
+        let are_plain =
+            values.iter().all(|value| value.ty.is_plain()) && (result.is_plain() || result == Ty::VOID);
         let is_word = |value: Typed| value.ty.ir.bits() == 32;
         let value = match (retired, values) {
             _ if !are_plain => return Err(self.misused()),
@@ -225,7 +253,9 @@ impl Lower {
                 let operands = [self.descriptor(resource, 4)?, offset.value, zero];
                 self.call_target(I::S_BUFFER_LOAD, &operands, ty)
             }
-            (LoadVertex, &[resource, offset, index]) if offset.ty.ir.is_int() && !offset.ty.ir.is_vector() => {
+            (LoadVertex, &[resource, offset, index])
+                if offset.ty.ir.is_int() && !offset.ty.ir.is_vector() =>
+            {
                 let offset = self.resize(offset.value, Type::I32, false);
                 let operands = [self.descriptor(resource, 4)?, index.value, offset, zero, zero];
                 self.call_target(I::STRUCT_BUFFER_LOAD_FORMAT, &operands, ty)
@@ -234,23 +264,33 @@ impl Lower {
                 let (mut operands, policy, has_index) =
                     self.old_buffer_operands([resource, address, scalar, offset, offen, idxen, glc, slc])?;
                 operands.push(policy);
-                self.call_target(if has_index { I::STRUCT_BUFFER_LOAD } else { I::RAW_BUFFER_LOAD }, &operands, ty)
+                self.call_target(
+                    if has_index { I::STRUCT_BUFFER_LOAD } else { I::RAW_BUFFER_LOAD },
+                    &operands,
+                    ty,
+                )
             }
             (FlatAttribute, &[channel, attribute, m0]) => {
                 let operands = [self.word(P0), channel.value, attribute.value, m0.value];
                 self.call_target(I::INTERP_MOV, &operands, Type::F32)
             }
             (Interpolate, &[channel, attribute, m0, ij]) if ij.ty.ir.lanes() == 2 => {
-                let ([i, j], place) = ([0, 1].map(|lane| self.lane(ij.value, lane)), [channel, attribute, m0].map(|a| a.value));
+                let ([i, j], place) =
+                    ([0, 1].map(|lane| self.lane(ij.value, lane)), [channel, attribute, m0].map(|a| a.value));
                 let partial = self.call_target(I::INTERP_P1, &[&[i][..], &place].concat(), Type::F32);
                 self.call_target(I::INTERP_P2, &[&[partial, j][..], &place].concat(), Type::F32)
             }
             (LaneId, []) => {
                 let all = self.word(u32::MAX.into());
-                [I::MBCNT_LO, I::MBCNT_HI].into_iter().fold(zero, |sum, half| self.call_target(half, &[all, sum], Type::I32))
+                [I::MBCNT_LO, I::MBCNT_HI]
+                    .into_iter()
+                    .fold(zero, |sum, half| self.call_target(half, &[all, sum], Type::I32))
             }
             (KillIfNegative, &[a]) if a.ty == Type::F32.into() => {
-                let (operands, outcomes) = ([a.value, self.scalar(Type::F32, 0), Value::NONE], FloatCond::GREATER | FloatCond::EQUAL);
+                let (operands, outcomes) = (
+                    [a.value, self.scalar(Type::F32, 0), Value::NONE],
+                    FloatCond::GREATER | FloatCond::EQUAL,
+                );
                 let stays = self.push(Opcode::FCmp, Type::I1, operands, Flags::empty(), outcomes.into());
                 self.call_target(I::KILL, &[stays], Type::VOID)
             }
@@ -262,6 +302,10 @@ impl Lower {
             (RegionId | RegionCount | RegionSize | IdInRegion, []) => self.region(retired),
             _ => return Err(self.misused()),
         };
-        Ok(if self.type_of(value) == Type::VOID { Typed::VOID } else { Typed::new(self.type_of(value), value) })
+        Ok(if self.type_of(value) == Type::VOID {
+            Typed::VOID
+        } else {
+            Typed::new(self.type_of(value), value)
+        })
     }
 }

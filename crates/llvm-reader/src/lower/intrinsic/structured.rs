@@ -17,9 +17,15 @@ pub struct Fork {
 
 impl Lower {
     /// `target` is a label, or the empty structure that stands for one in the intrinsic's signature.
-    pub(crate) fn fork(&mut self, intrinsic: Intrinsic, result: Ty, [operand, target]: [Typed; 2]) -> Result<Typed> {
+    pub(crate) fn fork(
+        &mut self,
+        intrinsic: Intrinsic,
+        result: Ty,
+        [operand, target]: [Typed; 2],
+    ) -> Result<Typed> {
         let is_target = target.ty == Ty::LABEL || self.leaves_of(&target).is_empty();
-        let suits = if intrinsic == Intrinsic::IF { operand.ty == Type::I1.into() } else { operand.ty.ir.is_int() };
+        let suits =
+            if intrinsic == Intrinsic::IF { operand.ty == Type::I1.into() } else { operand.ty.ir.is_int() };
         let has_mask = intrinsic != Intrinsic::LOOP;
         if !is_target || !suits || if has_mask { !result.ir.is_int() } else { result != Ty::VOID } {
             return Err(self.misused());
@@ -36,9 +42,15 @@ impl Lower {
 
     /// Ends the block with a jump that a fork makes conditional.
     pub(crate) fn jump_after(&mut self, fork: Fork, target: Block) -> Result<()> {
-        self.require(fork.otherwise.is_some(), "a label or a conditional branch has to say where the other lanes go")?;
+        self.require(
+            fork.otherwise.is_some(),
+            "a label or a conditional branch has to say where the other lanes go",
+        )?;
         let is_last = self.body.insts[fork.end..].iter().all(|inst| inst.op.is_positionless());
-        self.require(is_last, "a control-flow intrinsic with a label must come just before its block's branch")?;
+        self.require(
+            is_last,
+            "a control-flow intrinsic with a label must come just before its block's branch",
+        )?;
         self.branch(Typed::new(Type::I1, fork.condition), target, fork.otherwise)
     }
 }

@@ -19,6 +19,8 @@ const PROMISE_COST: f32 = 0.0005;
 const ALREADY_THERE: f32 = -1.0;
 /// A load takes its neighbours along if they are read within this many instructions of it.
 const NEIGHBOURLY: u32 = 64;
+/// One in this many registers is remembered as cheap to take.
+const SHORTLIST_SHARE: usize = 16;
 const WIDEST_LOAD: usize = 4;
 /// What gives way to an early load has to be needed at least this much later.
 const PREFETCH_MARGIN: u32 = 24;
@@ -221,7 +223,7 @@ impl Walk<'_> {
     }
 
     /// The cheapest registers for the units, which may be what some of them already have.
-    fn choose(&self, units: Range<usize>, horizon: u32) -> Option<usize> {
+    fn choose(&mut self, units: Range<usize>, horizon: u32) -> Option<usize> {
         let len = units.len();
         let step = alignment(self.target, self.bank, len as u32) as usize;
         let stride = step.max(1 << len.ilog2().min(3));
@@ -240,13 +242,50 @@ impl Walk<'_> {
         if let Some((_, first)) = anchor.and_then(price).filter(|offer| offer.0 < 0.0) {
             return Some(first);
         }
+        if let Some(first) = self.state.file.find_spare(len, stride) {
+            return Some(first);
+        } else if len == 1 {
+            return self.choose_single(units.start, horizon);
+        }
         let cheapest = |stride: usize| {
             let places = (0..(self.state.file.usable.last()? + 2).saturating_sub(len)).step_by(stride);
             places.filter_map(price).min_by(|a, b| a.0.total_cmp(&b.0)).map(|offer| offer.1)
         };
-        (self.state.file.find_spare(len, stride))
-            .or_else(|| cheapest(stride))
-            .or_else(|| (horizon == 0 && stride > step).then(|| cheapest(step))?)
+        cheapest(stride).or_else(|| (horizon == 0 && stride > step).then(|| cheapest(step))?)
+    }
+
+    /// One look at all the registers serves for several choices.
+    fn choose_single(&mut self, unit: usize, horizon: u32) -> Option<usize> {
+        let vacant = self.state.file.vacant();
+        if let Some(register) = vacant.iter().min_by_key(|&register| self.state.file.promised_until[register])
+        {
+            return Some(register);
+        }
+        let mut shortlist = std::mem::take(&mut self.state.shortlist);
+        let is_still_cheap =
+            |&(cost, register): &(f32, usize)| self.cost(register, unit, horizon) <= 2.0 * cost;
+        let mut chosen = std::iter::from_fn(|| shortlist.pop()).find(is_still_cheap);
+        if chosen.is_none() {
+            let offers = self
+                .state
+                .file
+                .occupied
+                .iter()
+                .map(|register| (self.cost(register, unit, horizon), register));
+            shortlist.extend(offers.filter(|offer| offer.0.is_finite()));
+            let (order, len) = (
+                |offer: &(f32, usize)| (offer.0.to_bits(), offer.1),
+                shortlist.len().div_ceil(SHORTLIST_SHARE),
+            );
+            if len < shortlist.len() {
+                shortlist.select_nth_unstable_by_key(len, order);
+            }
+            shortlist.truncate(len);
+            shortlist.sort_unstable_by_key(|offer| std::cmp::Reverse(order(offer)));
+            chosen = shortlist.pop();
+        }
+        self.state.shortlist = shortlist;
+        chosen.map(|offer| offer.1)
     }
 
     /// The units of an operand, with any neighbours that one load can bring along.
