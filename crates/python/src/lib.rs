@@ -1,0 +1,174 @@
+//! `wavesmith._native`, on which the Python package builds its interface. It speaks in bytes and
+//! tuples, and lets other Python threads run while it works.
+
+use std::ffi::OsString;
+
+use pyo3::exceptions::PyException;
+use pyo3::prelude::*;
+use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
+use pyo3::types::{PyBytes, PyDict};
+use wavesmith::{CodeObject, Diagnostic, Error, ErrorKind, Language, Launch, Source};
+use wavesmith_capi::{Request, survive};
+
+pyo3::create_exception!(_native, Failure, PyException, "Holds the kind of an error, and its diagnostics.");
+
+/// The message, the file, the line, the column, and the text for people.
+type Parts = (String, Option<String>, Option<u32>, Option<u32>, String);
+
+fn parts(all: &[Diagnostic]) -> Vec<Parts> {
+    let own = |it: &Diagnostic| {
+        (it.message().into(), it.file().map(String::from), it.line(), it.column(), it.to_string())
+    };
+    all.iter().map(own).collect()
+}
+
+fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T, Error> + Send) -> PyResult<T> {
+    py.detach(|| survive(work)).map_err(|error| {
+        let kind = match error.kind() {
+            ErrorKind::Fault => "fault",
+            ErrorKind::Internal => "internal",
+            _ => "other",
+        };
+        Failure::new_err((kind, parts(error.diagnostics())))
+    })
+}
+
+/// Gives the output and the warnings. The language `asm` is assembled, and none goes by the name.
+#[pyfunction]
+fn build(
+    py: Python,
+    name: &str,
+    source: &[u8],
+    language: Option<&str>,
+    target: Option<&str>,
+    options: Vec<PyBackedStr>,
+) -> PyResult<(Vec<u8>, Vec<Parts>)> {
+    let (source, options) =
+        (Source::new(name, source), Vec::from_iter(options.iter().map(|option| &**option)));
+    let built = detached(py, || {
+        let source = match language {
+            None | Some("asm") => source,
+            Some("llvm") => source.language(Language::Llvm),
+            Some("opencl") => source.language(Language::OpenCl),
+            Some("hip") => source.language(Language::Hip),
+            Some(other) => return Err(Error::new(ErrorKind::Usage, format!("unknown language '{other}'"))),
+        };
+        let request = Request { source, target, options: &options };
+        if language == Some("asm") { request.assemble() } else { request.compile() }
+    })?;
+    let warnings = parts(built.warnings());
+    Ok((built.into_bytes(), warnings))
+}
+
+#[pyfunction]
+fn bundle(py: Python, code_objects: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
+    detached(py, || wavesmith::bundle(&code_objects))
+}
+
+#[pyfunction]
+fn disassemble(py: Python, code: &[u8]) -> PyResult<String> {
+    detached(py, || {
+        Ok(CodeObject::read_all(code)?.iter().map(CodeObject::listing).collect::<Vec<_>>().join("\n"))
+    })
+}
+
+/// A dictionary with an entry for each of these fields.
+macro_rules! fields {
+    ($py:expr, $from:expr, $($field:ident)*) => {{
+        let dictionary = PyDict::new($py);
+        $(dictionary.set_item(stringify!($field), &$from.$field)?;)*
+        dictionary
+    }};
+}
+
+#[pyfunction]
+fn inspect<'py>(py: Python<'py>, code: &[u8]) -> PyResult<Vec<Bound<'py, PyDict>>> {
+    let described = |object: &CodeObject| Ok((object.target().to_string(), object.kernels()?));
+    let objects: Vec<_> = detached(py, || CodeObject::read_all(code)?.iter().map(described).collect())?;
+    let kernels =
+        objects.iter().flat_map(|(target, kernels)| kernels.iter().map(move |kernel| (target, kernel)));
+    let described = kernels.map(|(target, kernel)| {
+        let all = fields!(py, kernel, name code_size wave_size max_workgroup_size vgprs agprs sgprs lds_size
+            scratch_size has_dynamic_stack occupancy limited_by);
+        let arguments =
+            kernel.arguments.iter().map(|it| Ok(fields!(py, it, name type_name kind offset size)));
+        all.set_item("arguments", arguments.collect::<PyResult<Vec<_>>>()?)?;
+        all.set_item("target", target).map(|()| all)
+    });
+    described.collect()
+}
+
+#[derive(FromPyObject)]
+enum Argument {
+    Local(u32),
+    Value(PyBackedBytes),
+    /// Alone in a tuple, to tell it from a value.
+    Buffer((PyBackedBytes,)),
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Settings {
+    kernel: Option<String>,
+    grid: [u32; 3],
+    block: [u32; 3],
+    lds: u32,
+    seed: u64,
+    races: bool,
+    max_steps: Option<u64>,
+}
+
+/// Gives the counts, and the contents of each argument that is a buffer and has changed. What the
+/// kernel printed is appended to `printed`, even if it faults.
+#[pyfunction]
+fn run<'py>(
+    py: Python<'py>,
+    code: &[u8],
+    arguments: Vec<Option<Argument>>,
+    settings: Settings,
+    printed: Bound<'py, PyAny>,
+) -> PyResult<([u64; 4], Vec<Option<Vec<u8>>>)> {
+    let mut text = Vec::new();
+    let result = detached(py, || {
+        let contents =
+            |argument| if let &Some(Argument::Buffer((ref bytes,))) = argument { &**bytes } else { &[][..] };
+        let mut buffers: Vec<Vec<u8>> = arguments.iter().map(|argument| contents(argument).into()).collect();
+        let Settings { kernel, grid, block, lds, seed, races, max_steps } = &settings;
+        let mut launch = Launch::new().grid(*grid).block(*block).lds(*lds).seed(*seed).races(*races);
+        launch = kernel.iter().fold(launch.printed(&mut text), |launch, name| launch.kernel(name));
+        launch = max_steps.iter().copied().fold(launch, Launch::max_steps);
+        for (argument, buffer) in arguments.iter().zip(&mut buffers) {
+            launch = match argument {
+                Some(Argument::Buffer(_)) => launch.buffer(buffer),
+                Some(Argument::Value(bytes)) => launch.value(bytes),
+                Some(Argument::Local(size)) => launch.local(*size),
+                None => launch.null(),
+            };
+        }
+        let report = launch.run(code)?;
+        let changed = buffers
+            .into_iter()
+            .zip(&arguments)
+            .map(|(new, old)| Some(new).filter(|new| new != contents(old)));
+        Ok((
+            [report.instructions(), report.cycles(), report.waves(), report.occupancy().into()],
+            changed.collect(),
+        ))
+    });
+    printed.call_method1("extend", (PyBytes::new(py, &text),))?;
+    result
+}
+
+#[pyfunction]
+fn command_line(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
+    detached(py, || Ok(wavesmith::command_line(arguments)))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{Failure, build, bundle, command_line, disassemble, inspect, run};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

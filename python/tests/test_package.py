@@ -1,0 +1,119 @@
+"""The Python interface."""
+
+import pickle
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import wavesmith
+from conftest import ROOT, Shell
+
+SCALE = """
+kernel void scale(global float *out, global const float *in, float factor, char add, local float *tile) {
+  tile[get_local_id(0)] = in ? in[get_global_id(0)] : 1;
+  out[get_global_id(0)] = tile[get_local_id(0)] * factor * TIMES + add;
+}"""
+
+
+def scale(target: str | list[str] = "gfx1100") -> bytes:
+    return wavesmith.compile(SCALE, target, language="opencl", options=["-DTIMES=2"])
+
+
+def test_arrays_and_numbers_reach_the_kernel() -> None:
+    given, out = np.arange(128, dtype=np.float32), np.zeros((2, 128), np.float32)
+    given.flags.writeable = False
+    report = wavesmith.run(scale(), out[:, ::2], given, 3, -1, wavesmith.Local(256), grid=2, block=(64, 1))
+    assert (out[:, ::2].ravel() == given * 6 - 1).all() and not out[:, 1::2].any()
+    assert report.waves == 4 and report.cycles > report.instructions > 0
+    wavesmith.run(scale("gfx942"), out, None, np.float32(0.5), b"\x02", wavesmith.Local(4))
+    assert out[0, 0] == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "kind", "words"),
+    [
+        ((1, None, 1.0, 0), TypeError, "argument 0"),
+        ((np.zeros(1), None, 1.0, 0.5), TypeError, "argument 3 is a char"),
+        ((np.zeros(1), None, 1.0, 256), OverflowError, "cannot hold 256"),
+        ((np.zeros(1), None, np.float64(1), 0), wavesmith.Error, "has 4 bytes"),
+        ((np.zeros(1), [1], 1.0, 0), TypeError, "cannot be a list"),
+        ((np.frombuffer(bytes(4)[:], np.float32), None, 1.0, 0), ValueError, "read-only"),
+        ((np.zeros(1), None, 1.0), wavesmith.Error, "takes 5 arguments"),
+    ],
+)
+def test_wrong_arguments_are_named(arguments: tuple[None, ...], kind: type[Exception], words: str) -> None:
+    with pytest.raises(kind, match=words):
+        wavesmith.run(scale(), *arguments, wavesmith.Local(4))
+
+
+def test_a_fault_leaves_the_arrays_and_keeps_what_was_printed(capsys: pytest.CaptureFixture[str]) -> None:
+    text = '__global__ void k(int *p) { *p = 5; printf("at %d\\n", p[1]); assert(p[1] > 0); }'
+    data = np.zeros(2, np.int32)
+    with pytest.raises(wavesmith.Fault, match="assertion `p\\[1\\] > 0' failed"):
+        wavesmith.run(wavesmith.compile(text, "gfx1201", language="hip"), data)
+    assert capsys.readouterr().out == "at 0\n" and not data.any()
+
+
+def test_errors_carry_their_places_and_survive_pickling() -> None:
+    with pytest.raises(wavesmith.Error) as caught:
+        wavesmith.compile("kernel void k() {\n  a;\n  b;\n}", "gfx1100", language="opencl")
+    error = pickle.loads(pickle.dumps(caught.value))
+    found = [(it.line, it.column, it.message) for it in error.diagnostics]
+    assert found == [(2, 3, "unknown name `a`"), (3, 3, "unknown name `b`")] and "2 |   a;" in str(error)
+    with pytest.raises(wavesmith.Error, match="gfx9999"):
+        scale("gfx9999")
+    with pytest.warns(wavesmith.CompileWarning, match="divides by zero"):
+        wavesmith.compile("kernel void k(global int *p) { *p /= 0; }", "gfx1100", language="opencl")
+
+
+def test_a_panic_is_an_error_and_the_next_compilation_is_right() -> None:
+    before = scale()
+    with pytest.raises(wavesmith.InternalError, match="after schedule"):
+        wavesmith.compile(SCALE, "gfx1100", language="opencl", options=["-DTIMES=2", "-fpanic-after=schedule"])
+    assert scale() == before
+
+
+def test_listings_assemble_back_and_bundles_list_each_target() -> None:
+    code = wavesmith.compile(ROOT / "examples" / "saxpy.cl", "gfx90a:xnack-")
+    listing = wavesmith.disassemble(code)
+    assert "s_endpgm" in listing and wavesmith.inspect(wavesmith.assemble(listing)) == wavesmith.inspect(code)
+    kernels = wavesmith.inspect(scale(["gfx942", "gfx1100"]))
+    assert [(it.name, it.target, it.wave_size) for it in kernels] == [("scale", "gfx942", 64), ("scale", "gfx1100", 32)]
+    assert (kernels[0].arguments[2].name, kernels[0].arguments[2].offset) == ("factor", 16)
+
+
+def test_other_threads_run_meanwhile() -> None:
+    """With so long a switch interval, this thread gets the lock back only if the other gives it up in native code."""
+    text = "kernel void k(volatile global int *p) { for (int i = 0; i < 20000; i++) p[0] += i; }"
+    code, data, events = wavesmith.compile(text, "gfx1100", language="opencl"), np.zeros(1, np.int32), []
+    wavesmith.run(code, data)
+
+    def work() -> None:
+        events.append("start")
+        while len(events) < 2 and time.monotonic() < deadline:
+            wavesmith.compile(text, "gfx1100", language="opencl")
+        events.append("end")
+
+    interval, deadline, thread = sys.getswitchinterval(), time.monotonic() + 20, threading.Thread(target=work)
+    sys.setswitchinterval(1000)
+    try:
+        thread.start()
+        events.append("meanwhile")
+        thread.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert events == ["start", "meanwhile", "end"]
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(lambda _: scale(), range(16))) == {scale()}
+
+
+def test_the_package_installs_the_command(shell: Shell, tmp_path: Path) -> None:
+    command = Path(sys.executable).with_name("wavesmith")
+    assert shell(sys.executable, "-m", "wavesmith", "--version") == f"wavesmith {wavesmith.__version__}\n"
+    assert "cannot read" in shell(command, "info", "missing", status=1)
+    (tmp_path / "llc").symlink_to(command)
+    assert "s_endpgm" in shell("./llc", "-march=amdgcn", "-mcpu=gfx942", ROOT / "examples" / "squares.ll", "-o", "-")

@@ -1,0 +1,29 @@
+"""A fast compiler, assembler and checking emulator for AMD GPUs.
+
+Every function may be called from any thread, and lets other threads run while it works.
+"""
+
+from . import _native
+from ._build import Argument, Kernel, assemble, compile, disassemble, inspect, library_path
+from ._errors import CompileWarning, Diagnostic, Error, Fault, InternalError
+from ._run import Local, Report, run
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "Argument",
+    "CompileWarning",
+    "Diagnostic",
+    "Error",
+    "Fault",
+    "InternalError",
+    "Kernel",
+    "Local",
+    "Report",
+    "assemble",
+    "compile",
+    "disassemble",
+    "inspect",
+    "library_path",
+    "run",
+]

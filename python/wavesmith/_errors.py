@@ -1,0 +1,55 @@
+"""What is raised, and what it carries."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from . import _native
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One message, with its place if it has one. `str()` gives it with its source line and notes."""
+
+    message: str
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    _text: str = field(default="", repr=False)
+
+    def __str__(self) -> str:
+        return self._text or f"error: {self.message}"
+
+
+class Error(Exception):
+    """The input, the target or an argument is wrong."""
+
+    def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
+        super().__init__(diagnostics)
+        self.diagnostics = tuple(diagnostics)
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.diagnostics))
+
+
+class Fault(Error):
+    """A kernel broke a rule on the emulator, or failed an assertion."""
+
+
+class InternalError(Error):
+    """A fault of wavesmith's own. Later calls are not affected."""
+
+
+class CompileWarning(UserWarning):
+    """Something doubtful in an input that still compiled."""
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    """Raises a failure of the extension module as one of the classes above."""
+    try:
+        yield
+    except _native.Failure as failure:
+        kind, diagnostics = failure.args
+        classes = {"fault": Fault, "internal": InternalError}
+        raise classes.get(kind, Error)([Diagnostic(*parts) for parts in diagnostics]) from None
