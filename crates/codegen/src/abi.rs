@@ -1,13 +1,16 @@
 //! Where a kernel or a function finds its inputs, and which registers a call preserves. The facts are
 //! those of LLVM's "User Guide for AMDGPU Backend".
 
-use wavesmith_ir::{Convention, Function};
+use wavesmith_ir::{Convention, Function, Type};
 use wavesmith_isa::{Feature, Operand, Target};
+use wavesmith_object::Os;
+use wavesmith_support::{Result, bail};
 
 use crate::layout::Needs;
 use crate::mir::{Bank, Opd};
+use crate::stage::Stage;
 
-/// The descriptor through which buffer instructions reach private memory.
+/// Where a function finds the descriptor through which buffer instructions reach private memory.
 pub const PRIVATE_BUFFER: Opd = Opd::physical(0, 4);
 pub const RETURN_ADDRESS: Operand = Operand::sgpr(30, 2);
 pub const STACK_POINTER: Opd = Opd::physical(32, 1);
@@ -16,6 +19,14 @@ pub const STACK_ALIGN: u32 = 16;
 /// Holds the three work-item ids in a call; the VGPRs below it hold arguments.
 pub const WORKITEM_IDS: u16 = 31;
 pub const RESULT_VGPRS: u16 = 32;
+/// `amdgpu_gfx` has more registers for arguments and results, and leaves these SGPRs to the callee,
+/// though it preserves others that the default convention does not.
+pub const GFX_ARGUMENT_SGPRS: std::ops::Range<u16> = 4..30;
+pub const GFX_ARGUMENT_VGPRS: u16 = 32;
+const GFX_RESULT_VGPRS: u16 = 136;
+pub const NOT_PRESERVED_BY_GFX: [Opd; 2] = [Opd::physical(34, 6), Opd::physical(48, 8)];
+/// The SGPR in which the hardware gives a merged shader its wave's offset in scratch memory.
+const MERGED_WAVE_OFFSET: u16 = 5;
 const MAX_USER_SGPRS: u16 = 16;
 
 /// The SGPR of each input that is present.
@@ -35,21 +46,68 @@ pub struct Inputs {
     pub user_sgprs: u16,
     /// The SGPRs that the hardware initialises.
     pub initial_sgprs: u16,
-    /// Whether private memory is reached through [`PRIVATE_BUFFER`], with the stack registers counting
+    /// Whether private memory is reached through [`Self::private_buffer`], with the stack registers counting
     /// bytes for the whole wave.
     pub has_private_buffer: bool,
     pub explicit_arguments_size: u32,
     pub sgpr_limit: u32,
+    pub os: Os,
+    /// Empty but for a shader.
+    pub stage: Stage,
+    /// The first SGPR of the descriptor of private memory, if the function has to make that itself.
+    pub own_private_buffer: Option<u16>,
 }
 
 impl Inputs {
-    pub fn new(function: &Function, needs: Needs, target: &Target) -> Self {
+    pub fn new(function: &Function, needs: Needs, target: &Target, os: Os) -> Result<Self> {
         let has_private_buffer = !target.has(Feature::ArchitectedFlatScratch);
-        let inputs = Self { needs, has_private_buffer, ..Self::default() };
-        if function.convention == Convention::Kernel {
-            inputs.of_kernel(function, target)
-        } else {
-            inputs.of_function(target)
+        let mut inputs = Self { needs, has_private_buffer, os, ..Self::default() };
+        inputs = match function.convention {
+            Convention::C => return Ok(inputs.of_function(target)),
+            Convention::Gfx => return Ok(inputs),
+            Convention::Kernel if inputs.is_given_buffer() => return Ok(inputs.of_kernel(function, target)),
+            Convention::Kernel => inputs.of_kernel(function, target),
+            _ => inputs.of_shader(Stage::new(function, target, os)?),
+        };
+        let taken = (inputs.initial_sgprs + 1).max(inputs.stage.result_sgprs);
+        if inputs.moves_stack() && taken > STACK_POINTER.code() {
+            bail!(
+                function.loc,
+                "`{}` needs a stack, and its SGPR arguments or results leave no room for one",
+                function.name
+            );
+        }
+        // It goes above the inputs, so that they need not move, and where no callee overwrites it.
+        let is_kept = |&first: &u16| {
+            let is_safe = is_preserved(Bank::Scalar, usize::from(first)) && first >= 64;
+            // The registers for far offsets and for the return address are among these.
+            first != RETURN_ADDRESS.code - 2
+                && (first != STACK_POINTER.code() || !inputs.moves_stack())
+                && (is_safe || !needs.contains(Needs::CALLS))
+        };
+        inputs.own_private_buffer =
+            (taken.next_multiple_of(4)..).step_by(4).find(is_kept).filter(|_| has_private_buffer);
+        Ok(inputs)
+    }
+
+    /// Whether a kernel's runtime puts the descriptor of private memory in its first registers.
+    pub fn is_given_buffer(&self) -> bool {
+        self.has_private_buffer && matches!(self.os, Os::Hsa | Os::Mesa) && self.own_private_buffer.is_none()
+    }
+
+    pub fn private_buffer(&self) -> Opd {
+        self.own_private_buffer.map_or(PRIVATE_BUFFER, |first| Opd::physical(first, PRIVATE_BUFFER.len()))
+    }
+
+    fn of_shader(self, stage: Stage) -> Self {
+        let wave_offset = if stage.is_merged { MERGED_WAVE_OFFSET } else { stage.sgprs };
+        Self {
+            user_sgprs: 2 * u16::from(stage.has_buffer_pointer),
+            // A merged shader's user data starts with the address of PAL's table.
+            initial_sgprs: stage.sgprs.max(if stage.is_merged { 8 } else { 0 }),
+            scratch_wave_offset: self.has_private_buffer.then_some(wave_offset),
+            stage,
+            ..self
         }
     }
 
@@ -71,7 +129,7 @@ impl Inputs {
         self.explicit_arguments_size =
             function.kernel_args.iter().map(|arg| arg.offset + arg.size).max().unwrap_or(0);
         let needs = self.needs;
-        let mut next = if self.has_private_buffer { PRIVATE_BUFFER.len() as u16 } else { 0 };
+        let mut next = if self.is_given_buffer() { PRIVATE_BUFFER.len() as u16 } else { 0 };
         let take = |next: &mut u16, present: bool, len: u16| {
             *next += if present { len } else { 0 };
             present.then(|| *next - len)
@@ -80,7 +138,7 @@ impl Inputs {
         self.queue_ptr = take(&mut next, needs.contains(Needs::QUEUE_PTR), 2);
         self.kernarg_ptr = take(&mut next, needs.intersects(Needs::KERNARG_PTR | Needs::HIDDEN_ARGUMENTS), 2);
         self.dispatch_id = take(&mut next, needs.contains(Needs::DISPATCH_ID), 2);
-        let sets_up_flat = self.has_private_buffer && target.has(Feature::FlatAddressSpace);
+        let sets_up_flat = self.is_given_buffer() && target.has(Feature::FlatAddressSpace);
         self.flat_scratch_init = take(&mut next, sets_up_flat && needs.contains(Needs::FLAT_SCRATCH), 2);
         if target.has(Feature::KernargPreload) && self.kernarg_ptr.is_some() {
             let ends = function
@@ -109,7 +167,7 @@ impl Inputs {
 
     /// Where the hidden arguments start among the kernel's.
     pub fn hidden_arguments_offset(&self) -> u32 {
-        self.explicit_arguments_size.next_multiple_of(8)
+        self.explicit_arguments_size.next_multiple_of(if self.os == Os::Hsa { 8 } else { 4 })
     }
 
     /// How many work-item ids a kernel receives.
@@ -119,7 +177,7 @@ impl Inputs {
 
     /// Whether `s32`, and in a function `s33`, are in use.
     pub fn has_stack(&self, function: &Function) -> bool {
-        function.convention != Convention::Kernel || self.moves_stack()
+        !function.convention.is_entry() || self.moves_stack()
     }
 
     /// Whether the stack pointer has to point past the frame.
@@ -129,7 +187,7 @@ impl Inputs {
 
     /// The register from which frame offsets count; a kernel's frame starts at 0.
     pub fn frame_base(&self, function: &Function) -> Option<Opd> {
-        (function.convention != Convention::Kernel).then_some(if self.moves_stack() {
+        (!function.convention.is_entry()).then_some(if self.moves_stack() {
             FRAME_POINTER
         } else {
             STACK_POINTER
@@ -155,4 +213,25 @@ pub const fn is_preserved(bank: Bank, index: usize) -> bool {
 /// The most work-items that a workgroup running `function` may have.
 pub fn max_workgroup_size(function: &Function, target: &Target) -> u32 {
     function.attributes.flat_workgroup_size.map_or(target.max_workgroup_size(), |(_, most)| most)
+}
+
+/// Whether a caller with this convention expects the register to be kept. Our own callers count on the
+/// default convention's registers whichever it is.
+pub fn must_preserve(convention: Convention, bank: Bank, index: usize) -> bool {
+    is_preserved(bank, index)
+        || convention == Convention::Gfx && bank == Bank::Scalar && matches!(index, 4..30 | 64..=105)
+}
+
+/// Each byte of a vector of bytes travels in a register of its own.
+pub fn is_spread(ty: Type) -> bool {
+    ty.is_vector() && ty.element_bits() == 8
+}
+
+pub fn passed_dwords(ty: Type) -> u32 {
+    if is_spread(ty) { ty.lanes() } else { ty.dwords() }
+}
+
+/// Results that the registers cannot hold go where a hidden first argument points.
+pub fn returns_in_memory(convention: Convention, dwords: u32) -> bool {
+    dwords > u32::from(if convention == Convention::Gfx { GFX_RESULT_VGPRS } else { RESULT_VGPRS })
 }

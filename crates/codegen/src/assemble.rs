@@ -1,14 +1,19 @@
 //! Puts a module's compiled functions and its variables in one object.
 
+use std::borrow::Cow;
+
 use wavesmith_ir::{self as ir, Convention, Init, Linkage, Module, Space, Symbol};
 use wavesmith_isa::op::{S_CODE_END, S_NOP};
 use wavesmith_isa::{Feature, Generation, Inst, Target, encode};
 use wavesmith_object::{
-    Binding, Object, Os, Relocation, RelocationKind, SectionId, SectionKind, SymbolId, Visibility,
+    Binding, Metadata, Object, Os, Relocation, RelocationKind, SectionId, SectionKind, SymbolId, Visibility,
 };
 use wavesmith_support::{Result, bail};
 
 use crate::Compiled;
+use crate::driver::pal::Pipeline;
+use crate::driver::scratch::PATCHED_WORDS;
+use crate::driver::{Program, config};
 use crate::finish::lower::Usage;
 use crate::kernel::{Resources, describe};
 use crate::layout::{Layout, Needs};
@@ -64,7 +69,7 @@ fn total_resources(functions: &[(usize, Compiled)], module: &Module, layout: &La
         let has_dynamic_stack =
             layout.functions[*index].needs.intersects(Needs::DYNAMIC_ALLOCA | Needs::UNKNOWN_CALLS);
         own[*index] = Resources { usage: compiled.usage, stack: compiled.frame.size, has_dynamic_stack };
-        if module.functions[*index].convention != Convention::Kernel {
+        if !module.functions[*index].convention.is_entry() {
             any_callee = any_callee.max(compiled.usage);
         }
     }
@@ -163,8 +168,8 @@ pub fn assemble(
     layout: &Layout,
     functions: &[(usize, Compiled)],
     target: &Target,
-    os: Os,
 ) -> Result<Object> {
+    let os = layout.os;
     let mut object = Object::new(*target, os, module.code_object_version.unwrap_or(Object::DEFAULT_VERSION));
     let mut symbols = Symbols {
         module,
@@ -175,12 +180,12 @@ pub fn assemble(
     if os == Os::Hsa {
         object.metadata.kernels().printf.clone_from(&module.printf_formats);
     }
+    let mut pipeline = (os == Os::Pal).then(|| Pipeline::new(module)).transpose()?;
+    let mut patched = None;
     for (index, compiled) in functions {
-        let (function, symbol) = (
-            &module.functions[*index],
-            symbols.get(Symbol::Function(ir::FunctionId::new(*index)), &mut object),
-        );
-        let relocations: Vec<Relocation> = (compiled.references.iter())
+        let function = &module.functions[*index];
+        let symbol = symbols.get(Symbol::Function(ir::FunctionId::new(*index)), &mut object);
+        let mut relocations: Vec<Relocation> = (compiled.references.iter())
             .map(|own| Relocation {
                 offset: u64::from(own.offset),
                 kind: own.kind,
@@ -188,22 +193,46 @@ pub fn assemble(
                 addend: own.addend,
             })
             .collect();
-        let is_kernel = function.convention == Convention::Kernel;
-        object.add_function(
-            symbol,
-            &compiled.code,
-            if is_kernel { Object::KERNEL_ALIGN } else { 4 },
-            &relocations,
-        );
-        if is_kernel && os == Os::Hsa {
-            let mut resources = totals[*index];
-            if resources.has_dynamic_stack && object.version < 5 {
-                resources.stack = resources.stack.saturating_add(ASSUMED_STACK);
-            }
+        let (is_kernel, mut resources) = (function.convention == Convention::Kernel, totals[*index]);
+        if resources.has_dynamic_stack && (object.version < 5 || os != Os::Hsa && os != Os::Pal) {
+            resources.stack = resources.stack.saturating_add(ASSUMED_STACK);
+        }
+        let program = (is_kernel || os != Os::Hsa).then(|| {
             let (descriptor, metadata) =
                 describe(function, compiled, resources, &layout.functions[*index], target, object.version);
-            object.add_kernel(symbol, &descriptor, &metadata);
+            Program { function, stage: &compiled.inputs.stage, descriptor, metadata, target }
+        });
+        let has_frame = compiled.frame.size > 0 || compiled.inputs.moves_stack();
+        if os == Os::None && has_frame && compiled.inputs.own_private_buffer.is_some() {
+            let words = *patched.get_or_insert_with(|| {
+                PATCHED_WORDS.map(|(name, offset)| {
+                    (object.declare(name, Binding::Global, Visibility::Default), offset)
+                })
+            });
+            let kind = RelocationKind::Abs32Lo;
+            relocations.extend(words.map(|(symbol, offset)| Relocation { offset, kind, symbol, addend: 0 }));
         }
+        let header = program.as_ref().filter(|_| is_kernel && os == Os::Mesa).map(config::kernel_header);
+        let code =
+            header.map_or(Cow::from(&compiled.code), |header| [&header[..], &compiled.code].concat().into());
+        let lead = (code.len() - compiled.code.len()) as u64;
+        relocations.iter_mut().for_each(|relocation| relocation.offset += lead);
+        let align = if function.convention.is_entry() { Object::KERNEL_ALIGN } else { 4 };
+        let start = object.add_function(symbol, &code, align, &relocations) + lead;
+        object
+            .remarks
+            .extend(compiled.remarks.iter().map(|&(offset, text)| (start + u64::from(offset), text)));
+        match (program, &mut pipeline) {
+            (None, _) => {}
+            (Some(program), Some(pipeline)) => pipeline.add(&program),
+            (Some(program), _) if os == Os::Hsa => {
+                _ = object.add_kernel(symbol, &program.descriptor, &program.metadata)
+            }
+            (Some(program), _) => config::add(&program, &mut object),
+        }
+    }
+    if let Some(pipeline) = pipeline {
+        object.metadata = Metadata::Encoded(pipeline.0.encode());
     }
     if !functions.is_empty() && matches!(os, Os::Hsa | Os::Pal) {
         pad_code(&mut object, target);

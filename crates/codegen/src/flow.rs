@@ -85,6 +85,8 @@ pub struct BlockPlan {
     pub loop_done: Option<usize>,
     /// Whether lanes from different edges meet here.
     pub gathers: bool,
+    /// Whether no lane waits for a later block while this one runs, nor goes around it but to end.
+    pub is_passed_by_all: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -128,7 +130,7 @@ pub struct Flow {
     last_arrival: Vec<u32>,
     /// For each block, the first later block that every path from it reaches without passing beyond.
     closes: Vec<Block>,
-    /// A kernel's lanes end at the exit, so it needs no mask.
+    /// A kernel's or a shader's lanes end at the exit, so it needs no mask.
     maskless: Block,
 }
 
@@ -140,24 +142,31 @@ impl Flow {
     /// A kernel's block that only returns stands for the exit.
     pub fn resolve(&self, body: &Body, target: Block) -> Block {
         let only_returns = || {
-            matches!(body.terminator(target).op, Opcode::Return | Opcode::Unreachable)
+            let last = body.terminator(target);
+            (last.op == Opcode::Unreachable || last.op == Opcode::Return && body.operands(last).is_empty())
                 && body.values(target).rev().skip(1).all(|value| body[value].op.is_positionless())
         };
         if self.maskless.is_some() && only_returns() { self.maskless } else { target }
     }
 
-    pub fn plan(&mut self, body: &Body, loops: &Loops, uniformity: &Uniformity, is_kernel: bool) {
+    pub fn plan(&mut self, body: &Body, loops: &Loops, uniformity: &Uniformity, is_entry: bool) {
         let exit = Block::new(body.blocks.len());
-        self.maskless = if is_kernel { exit } else { Block::NONE };
+        self.maskless = if is_entry { exit } else { Block::NONE };
         refill(&mut self.blocks, exit.index() + 1, BlockPlan::default());
         refill(&mut self.last_arrival, exit.index() + 1, NO_ARRIVAL);
         self.arrivals.clear();
         self.find_closers(body, loops);
         self.arrive(Block(0), Waiting::default(), true);
+        let mut farthest = Block(0);
         for block in body.block_ids() {
             if self.last_arrival[block.index()] == NO_ARRIVAL {
                 continue;
             }
+            self.blocks[block.index()].is_passed_by_all = farthest <= block && loops.loop_of(block).is_none();
+            farthest = self
+                .targets(body, block.0..block.0 + 1)
+                .filter(|&target| target != exit)
+                .fold(farthest, Block::max);
             let (waiting, has_lanes) = self.enter(block);
             if !has_lanes && waiting.first().is_some() {
                 self.blocks[block.index()].skip = Some(self.arrive(Block::NONE, waiting.clone(), false));

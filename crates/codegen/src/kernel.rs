@@ -1,8 +1,10 @@
 //! What the runtime and the hardware are told about a kernel: its descriptor and its metadata.
 
-use wavesmith_ir::{Function, Space};
+use wavesmith_ir::{Convention, Function, Space};
 use wavesmith_isa::{Feature, Generation, Target};
-use wavesmith_object::{Argument, ArgumentKind, Field, Hidden, KernelDescriptor, KernelMetadata, Qualifiers};
+use wavesmith_object::{
+    Argument, ArgumentKind, Field, Hidden, KernelDescriptor, KernelMetadata, Os, Qualifiers,
+};
 
 use crate::Compiled;
 use crate::abi;
@@ -69,7 +71,9 @@ pub fn describe<'a>(
         .max(u32::from(inputs.initial_sgprs) + u32::from(uses_scratch && inputs.has_private_buffer));
     usage.vgprs =
         usage.vgprs.max(if target.has(Feature::PackedTid) { 1 } else { inputs.workitem_dimensions() as u32 });
-    let reserves_flat = inputs.flat_scratch_init.is_some() || target.has(Feature::ArchitectedFlatScratch);
+    usage.vgprs = usage.vgprs.max(inputs.stage.vgprs.into());
+    let reserves_flat = inputs.flat_scratch_init.is_some()
+        || target.has(Feature::ArchitectedFlatScratch) && inputs.os == Os::Hsa;
     let sgprs = usage.sgprs + target.extra_sgprs(usage.uses_vcc, reserves_flat, target.xnack().may_be_on());
     let is_unified = target.has(Feature::Gfx90aInsts);
     let mut metadata = KernelMetadata {
@@ -95,7 +99,7 @@ pub fn describe<'a>(
         kernarg_size: inputs.explicit_arguments_size.next_multiple_of(4),
         ..KernelDescriptor::default()
     };
-    if inputs.needs.contains(Needs::HIDDEN_ARGUMENTS) {
+    if inputs.needs.contains(Needs::HIDDEN_ARGUMENTS) && function.convention == Convention::Kernel {
         let mut hidden = layout.hidden;
         hidden.set(Hidden::DYNAMIC_LDS_SIZE, layout.has_dynamic_lds);
         hidden.set(Hidden::APERTURES, !target.has(Feature::ApertureRegs));
@@ -111,13 +115,18 @@ pub fn describe<'a>(
     if is_unified {
         descriptor.set(Field::ACCUM_OFFSET, usage.vgprs.div_ceil(4) - 1);
     }
-    set_inputs(&mut descriptor, inputs, target);
+    set_inputs(&mut descriptor, inputs, function.convention, target);
     set_modes(&mut descriptor, function, compiled.code.len(), target);
     (descriptor, metadata)
 }
 
-fn set_inputs(descriptor: &mut KernelDescriptor, inputs: &abi::Inputs, target: &Target) {
-    descriptor.set(Field::PRIVATE_SEGMENT_BUFFER, inputs.has_private_buffer);
+fn set_inputs(
+    descriptor: &mut KernelDescriptor,
+    inputs: &abi::Inputs,
+    convention: Convention,
+    target: &Target,
+) {
+    descriptor.set(Field::PRIVATE_SEGMENT_BUFFER, inputs.is_given_buffer());
     descriptor.set(Field::DISPATCH_PTR, inputs.dispatch_ptr.is_some());
     descriptor.set(Field::QUEUE_PTR, inputs.queue_ptr.is_some());
     descriptor.set(Field::KERNARG_SEGMENT_PTR, inputs.kernarg_ptr.is_some());
@@ -131,7 +140,10 @@ fn set_inputs(descriptor: &mut KernelDescriptor, inputs: &abi::Inputs, target: &
     for (axis, field) in
         [Field::WORKGROUP_ID_X, Field::WORKGROUP_ID_Y, Field::WORKGROUP_ID_Z].into_iter().enumerate()
     {
-        descriptor.set(field, axis == 0 || inputs.needs.contains(Needs::workgroup(axis)));
+        descriptor.set(
+            field,
+            axis == 0 && convention == Convention::Kernel || inputs.needs.contains(Needs::workgroup(axis)),
+        );
     }
     descriptor.set(Field::WORKITEM_ID, inputs.workitem_dimensions() as u32 - 1);
 }
@@ -142,7 +154,7 @@ fn set_modes(descriptor: &mut KernelDescriptor, function: &Function, code_bytes:
     descriptor.set(Field::DENORM_MODE_16_64, if attributes.flush_f64_denormals { 0 } else { KEEP_DENORMALS });
     if generation < Generation::Gfx12 {
         descriptor.set(Field::DX10_CLAMP, attributes.dx10_clamp.unwrap_or(true));
-        descriptor.set(Field::IEEE_MODE, attributes.ieee_mode.unwrap_or(true));
+        descriptor.set(Field::IEEE_MODE, attributes.ieee_mode.unwrap_or(!function.convention.is_shader()));
     }
     if generation >= Generation::Gfx10 {
         descriptor.set(Field::WGP_MODE, target.wgp_mode());

@@ -3,7 +3,7 @@
 
 use wavesmith_ir::{self as ir, Convention, FunctionId, GlobalId, Init, Intrinsic, Module, Opcode, Space};
 use wavesmith_isa::{Feature, Target};
-use wavesmith_object::Hidden;
+use wavesmith_object::{Hidden, Os};
 use wavesmith_support::{Result, bail};
 
 bitflags::bitflags! {
@@ -29,8 +29,11 @@ bitflags::bitflags! {
         const DYNAMIC_ALLOCA = 1 << 14;
         /// It calls something that may be any function.
         const UNKNOWN_CALLS = 1 << 15;
-        /// Whole-wave or whole-quad mode.
+        /// It runs with other lanes than control flow has active, or ends some.
         const WIDE_MODES = 1 << 16;
+        /// It calls a function with the default convention, or one with `amdgpu_gfx` that may not be ours.
+        const PLAIN_CALLS = 1 << 17;
+        const FOREIGN_GFX_CALLS = 1 << 18;
     }
 }
 
@@ -62,6 +65,7 @@ pub struct FunctionLayout {
 
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
+    pub os: Os,
     pub functions: Vec<FunctionLayout>,
     /// Variables that functions other than kernels use have one address in every kernel.
     shared_lds: Vec<(GlobalId, u32)>,
@@ -88,9 +92,7 @@ fn needs_of(intrinsic: Intrinsic, module: &Module, target: &Target) -> Needs {
         Intrinsic::STACKSAVE | Intrinsic::STACKRESTORE => Needs::DYNAMIC_ALLOCA,
         Intrinsic::ADDRSPACECAST_NONNULL => Needs::FLAT_SCRATCH | aperture_needs(module, target),
         Intrinsic::IS_SHARED | Intrinsic::IS_PRIVATE => aperture_needs(module, target),
-        _ if intrinsic == Intrinsic::SET_INACTIVE || crate::select::requested_mode(intrinsic).is_some() => {
-            Needs::WIDE_MODES
-        }
+        _ if crate::select::concerns_modes(intrinsic) => Needs::WIDE_MODES,
         _ => Needs::empty(),
     }
 }
@@ -128,6 +130,14 @@ fn hidden_arguments_read(body: &ir::Body) -> Hidden {
     if passes_on { Hidden::all() } else { body.insts.iter().map(read).collect() }
 }
 
+pub fn callee_convention(module: &Module, call: &ir::Inst) -> Convention {
+    match call.op {
+        Opcode::Call => module.functions[call.imm as usize].convention,
+        _ if call.flags.contains(ir::Flags::GFX_CALL) => Convention::Gfx,
+        _ => Convention::C,
+    }
+}
+
 fn scan(module: &Module, function: &ir::Function, target: &Target) -> FunctionLayout {
     let mut found = FunctionLayout { is_defined: function.is_defined(), ..FunctionLayout::default() };
     for inst in &function.body.insts {
@@ -145,10 +155,17 @@ fn scan(module: &Module, function: &ir::Function, target: &Target) -> FunctionLa
             Opcode::DynAlloca => found.needs |= Needs::DYNAMIC_ALLOCA,
             Opcode::Call if module.functions[inst.imm as usize].is_defined() => {
                 found.needs |= Needs::CALLS;
+                if callee_convention(module, inst) == Convention::C {
+                    found.needs |= Needs::PLAIN_CALLS;
+                }
                 found.callees.push(FunctionId(inst.imm as u32));
             }
+            Opcode::Call | Opcode::CallIndirect if callee_convention(module, inst) == Convention::Gfx => {
+                found.needs |=
+                    Needs::CALLS | Needs::UNKNOWN_CALLS | Needs::FOREIGN_GFX_CALLS | Needs::SHARED_LDS
+            }
             Opcode::Call | Opcode::CallIndirect => {
-                found.needs |= Needs::CALLS | Needs::UNKNOWN_CALLS | Needs::INHERITED
+                found.needs |= Needs::CALLS | Needs::UNKNOWN_CALLS | Needs::PLAIN_CALLS | Needs::INHERITED
             }
             _ => {}
         }
@@ -164,7 +181,7 @@ fn scan(module: &Module, function: &ir::Function, target: &Target) -> FunctionLa
     found.lds.dedup();
     found.callees.sort_unstable();
     found.callees.dedup();
-    if function.convention != Convention::Kernel && !found.lds.is_empty() {
+    if !function.convention.is_entry() && !found.lds.is_empty() {
         found.needs |= Needs::SHARED_LDS;
     }
     found
@@ -199,7 +216,7 @@ fn place_dynamic(module: &Module, variables: &mut [(GlobalId, u32)], end: u64) -
 
 impl Layout {
     /// `module` has been optimised, so that it refers only to what it needs.
-    pub fn new(module: &Module, target: &Target) -> Result<Self> {
+    pub fn new(module: &Module, target: &Target, os: Os) -> Result<Self> {
         let mut functions: Vec<_> =
             module.functions.iter().map(|function| scan(module, function, target)).collect();
         let mut changed = true;
@@ -216,7 +233,7 @@ impl Layout {
                 changed |= std::mem::replace(&mut functions[index].hidden, hidden) != hidden;
             }
         }
-        let is_kernel = |index: usize| module.functions[index].convention == Convention::Kernel;
+        let is_kernel = |index: usize| module.functions[index].convention.is_entry();
         let mut shared_lds: Vec<_> = (0..functions.len())
             .filter(|&index| !is_kernel(index))
             .flat_map(|index| std::mem::take(&mut functions[index].lds))
@@ -256,7 +273,7 @@ impl Layout {
         place(module, &mut gds, 0);
         shared_lds.extend(gds);
         shared_lds.sort_unstable();
-        Ok(Self { functions, shared_lds })
+        Ok(Self { os, functions, shared_lds })
     }
 
     pub fn lds_address(&self, function: FunctionId, variable: GlobalId) -> u32 {

@@ -7,6 +7,8 @@ mod abi;
 mod alloc;
 mod assemble;
 mod dead_code;
+mod discard;
+mod driver;
 mod finish;
 mod flow;
 mod inline_asm;
@@ -18,7 +20,9 @@ mod matrix;
 mod mir;
 mod schedule;
 mod select;
+mod stage;
 mod symbol;
+mod windows;
 
 use wavesmith_ir::{Cfg, Convention, Dominators, Function, FunctionId, Loops, Module, Uniformity};
 use wavesmith_isa::{Feature, Generation, Target};
@@ -33,6 +37,8 @@ pub use self::layout::Layout;
 pub struct Compiled {
     code: Vec<u8>,
     references: Vec<Reference>,
+    /// Comments for the listing, by their offsets in the code.
+    remarks: Vec<(u32, &'static str)>,
     usage: Usage,
     frame: mir::Frame,
     inputs: abi::Inputs,
@@ -94,18 +100,19 @@ impl Backend {
         observer: &mut dyn Observer,
     ) -> Result<Compiled> {
         let function = &module.functions[id.index()];
-        let (mut job, is_kernel) =
-            (Job { function, target, observer }, function.convention == Convention::Kernel);
-        let mut inputs = abi::Inputs::new(function, layout.functions[id.index()].needs, target);
+        let (mut job, is_entry) = (Job { function, target, observer }, function.convention.is_entry());
+        let mut inputs = abi::Inputs::new(function, layout.functions[id.index()].needs, target, layout.os)?;
+        let has_modes = inputs.needs.contains(layout::Needs::WIDE_MODES);
         let limits = limits::Limits::new(function, &inputs, target);
         inputs.sgpr_limit = limits.sgprs;
 
-        let body = &function.body;
+        let with_branches = if has_modes { discard::add_branches(function) } else { None };
+        let body = with_branches.as_ref().unwrap_or(&function.body);
         self.cfg.compute(body);
         self.dominators.compute(&self.cfg);
         self.loops.compute(&self.cfg);
         self.uniformity.compute(function, body, &self.loops);
-        self.flow.plan(body, &self.loops, &self.uniformity, is_kernel);
+        self.flow.plan(body, &self.loops, &self.uniformity, is_entry);
         let Self { dominators, loops, uniformity, flow, .. } = self;
         let source = select::Source {
             module,
@@ -122,6 +129,9 @@ impl Backend {
         };
         select::select(source, &mut self.tables, &mut self.code)?;
         self.dead_code.run(&mut self.code, &mut self.tables.insertions);
+        if has_modes {
+            windows::open(&mut self.code, target);
+        }
         job.after("select", &self.code)?;
 
         self.liveness.compute(&self.code);
@@ -137,15 +147,21 @@ impl Backend {
             )));
         };
         finish::m0::track(code, target);
+        if has_modes {
+            windows::join(code, target);
+        }
         finish::branches::simplify(code);
         if target.has(Feature::Vopd) && target.wave_size() == 32 {
             finish::dual::pair_up(code, target);
         }
         job.after("rewrite", code)?;
 
-        self.waiter.run(code, target, is_kernel);
+        self.waiter.run(code, target, is_entry);
         job.after("waits", code)?;
-        finish::hazards::avoid(code, target, is_kernel);
+        finish::hazards::avoid(code, target, is_entry);
+        if !matches!(function.convention, Convention::Kernel | Convention::C) || has_modes {
+            finish::graphics::avoid(code, target);
+        }
         if target.generation() >= Generation::Gfx10 {
             finish::delays::add_hints(code, target);
         }
@@ -159,6 +175,7 @@ impl Backend {
             verifies,
             bytes: Vec::new(),
             references: Vec::new(),
+            remarks: Vec::new(),
             usage,
         };
         encoder.load_preloaded_arguments(&inputs)?;
@@ -167,6 +184,7 @@ impl Backend {
         Ok(Compiled {
             code: encoder.bytes,
             references: encoder.references,
+            remarks: encoder.remarks,
             usage: encoder.usage,
             frame: code.frame,
             inputs,

@@ -22,12 +22,15 @@ pub struct Limits {
 impl Limits {
     pub fn new(function: &Function, inputs: &Inputs, target: &Target) -> Self {
         let attributes = &function.attributes;
-        let is_kernel = function.convention == Convention::Kernel;
+        let is_kernel = function.convention.is_entry();
         let simds =
             if target.generation() >= Generation::Gfx10 && !target.wgp_mode() { SIMDS / 2 } else { SIMDS };
         // A function may be called from any kernel.
-        let workgroup_size =
-            if is_kernel { abi::max_workgroup_size(function, target) } else { target.max_workgroup_size() };
+        let workgroup_size = match function.convention {
+            Convention::C | Convention::Gfx => target.max_workgroup_size(),
+            Convention::Kernel | Convention::Cs => abi::max_workgroup_size(function, target),
+            _ => attributes.flat_workgroup_size.map_or(target.wave_size(), |(_, most)| most),
+        };
         let for_workgroup = workgroup_size.div_ceil(target.wave_size()).div_ceil(simds);
         let (least, most) = attributes.waves_per_eu.filter(|_| is_kernel).unwrap_or((1, None));
         let least = least.max(for_workgroup).clamp(1, target.max_waves_per_simd());

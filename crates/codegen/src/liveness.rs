@@ -6,7 +6,7 @@
 
 use std::collections::BinaryHeap;
 
-use crate::mir::{Bank, Code, NO_BLOCK, refill};
+use crate::mir::{Code, NO_BLOCK, refill};
 
 const NONE: u32 = u32::MAX;
 
@@ -125,7 +125,7 @@ impl Liveness {
                     for unit in opd.range() {
                         if std::mem::replace(&mut self.seen_in[unit], index) != index {
                             if self.bits[unit] == NONE {
-                                self.number(unit, code.units[unit].bank == Bank::Scalar, &mut next_bits);
+                                self.number(unit, code.units[unit].follows_wave(), &mut next_bits);
                             }
                             self.mention(self.bits[unit], index, 0);
                         }

@@ -41,6 +41,7 @@ impl Pipeline {
         trace: &mut Trace,
     ) -> Result<Vec<u8>> {
         let base = sources.add((*source.name).into(), (*source.bytes).into(), Loc::NONE)?.base;
+        self.reader.set_bare_triple(target.os == Os::None);
         let job = (source, target, options);
         let mut module = match source.language {
             _ if options.emit == Emit::Preprocessed => {
@@ -96,13 +97,13 @@ impl Pipeline {
         for (index, function) in work {
             module.functions[index] = function;
         }
-        let layout = Layout::new(module, &target.isa)?;
+        let layout = Layout::new(module, &target.isa, target.os)?;
         let compiled = self.for_each(&mut indices, parallel, trace, |worker, &mut index, trace| {
             let compiled =
                 worker.backend.compile(FunctionId::new(index), module, &layout, &target.isa, trace);
             Ok((index, compiled?))
         })?;
-        assemble(module, &layout, &compiled, &target.isa, target.os)
+        assemble(module, &layout, &compiled, &target.isa)
     }
 
     /// Runs `job` on each item, on other threads too if given the options for their traces.

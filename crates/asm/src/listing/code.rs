@@ -128,6 +128,12 @@ impl Writer<'_> {
                 line!(self.out, ".LBB{}:", scan.first_label + next_target);
                 next_target += 1;
             }
+            if piece.section == wavesmith_object::SectionId::TEXT {
+                let remarks = &self.object.remarks;
+                let own = remarks[remarks.partition_point(|remark| remark.0 < offset)..].iter();
+                own.take_while(|remark| remark.0 == offset)
+                    .for_each(|remark| line!(self.out, "\t; {}", remark.1));
+            }
             let unlabelled = scan
                 .targets
                 .get(next_target)

@@ -123,7 +123,7 @@ pub fn check(code: &Code, registers: &[u16], target: &Target) -> Result<(), Stri
                 .map(|next| (next, true))
                 .chain(block.logical_successors().map(|next| (next, false)));
             for (next, is_linear) in edges {
-                let follows = |unit: usize| (code.units[unit].bank == Bank::Scalar) == is_linear;
+                let follows = |unit: usize| code.units[unit].follows_wave() == is_linear;
                 let entry = &mut entries[next];
                 let before = (entry.held.len(), entry.lost.len());
                 entry.held.extend(state.held.iter().filter(|pair| follows(pair.1)));

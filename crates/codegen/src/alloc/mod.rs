@@ -11,7 +11,7 @@ mod webs;
 
 use wavesmith_isa::{Feature, Target};
 
-use crate::abi::{FRAME_POINTER, Inputs, PRIVATE_BUFFER, STACK_POINTER};
+use crate::abi::{FRAME_POINTER, Inputs, NOT_PRESERVED_BY_GFX, STACK_POINTER};
 use crate::finish::frame::{needs_offset_register, needs_staging, offset_register};
 use crate::layout::Needs;
 use crate::limits::Limits;
@@ -37,7 +37,6 @@ pub fn alignment(target: &Target, bank: Bank, len: u32) -> u32 {
 pub struct Environment<'a> {
     target: &'a Target,
     limits: &'a Limits,
-    inputs: &'a Inputs,
     has_stack: bool,
     /// A bit for each SGPR that is not to be allocated.
     reserved_sgprs: u128,
@@ -54,7 +53,9 @@ impl<'a> Environment<'a> {
         // SGPRs are allocated before it is known how much is spilled, so this assumes the worst.
         let largest_frame = code.frame.size.saturating_add(4 * code.units.len() as u32);
         let reserved = [
-            (PRIVATE_BUFFER, inputs.has_private_buffer),
+            (inputs.private_buffer(), inputs.has_private_buffer),
+            (NOT_PRESERVED_BY_GFX[0], inputs.needs.contains(Needs::FOREIGN_GFX_CALLS)),
+            (NOT_PRESERVED_BY_GFX[1], inputs.needs.contains(Needs::FOREIGN_GFX_CALLS)),
             (STACK_POINTER, has_stack),
             (FRAME_POINTER, has_stack),
             (offset_register(limits.sgprs), needs_offset_register(largest_frame, inputs, target)),
@@ -62,7 +63,7 @@ impl<'a> Environment<'a> {
         let reserved_sgprs = (reserved.into_iter().filter(|row| row.1))
             .flat_map(|row| row.0.range())
             .fold(0, |bits, register| bits | 1 << register);
-        Self { target, limits, inputs, has_stack, reserved_sgprs }
+        Self { target, limits, has_stack, reserved_sgprs }
     }
 
     fn limit(&self, code: &Code, bank: Bank) -> u32 {
@@ -130,18 +131,13 @@ impl Allocator {
             if std::mem::take(&mut is_stale) {
                 self.analyse(code, liveness, environment.target);
             }
-            // A reload under a widened `exec` would overwrite lanes that belong to other paths.
-            let may_spill = bank == Bank::Scalar || !environment.inputs.needs.contains(Needs::WIDE_MODES);
             // The estimate counts copies that may yet coalesce, so it has to be well over the limit.
             let peak = outcome.peak.get(bank as usize).map_or(0, |&peak| peak as u32);
-            let is_hopeless = may_spill && peak > environment.limit(code, bank) * 5 / 4;
+            let is_hopeless = peak > environment.limit(code, bank) * 5 / 4;
             if !is_hopeless
                 && self.colours.run(code, &self.webs, environment, bank, outcome, &mut self.registers)
             {
                 continue;
-            }
-            if !may_spill {
-                return Err(Failure::TooFew(bank));
             }
             if !std::mem::replace(&mut is_renamed, true) {
                 self.webs.rename(code);

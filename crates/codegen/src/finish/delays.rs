@@ -104,6 +104,8 @@ pub fn add_hints(code: &mut Code, target: &Target) {
                 };
                 let in_clause = |next: &&Inst| {
                     next.kind == Kind::Vmem && family(next) == family(inst) && next.op.is(Flags::LOAD)
+                        // A clause must not mix samples with other image loads.
+                        && (next.op == inst.op || !inst.op.is(Flags::IMAGE))
                 };
                 let len = insts[position..].iter().take(LONGEST_CLAUSE).take_while(in_clause).count();
                 if len >= SHORTEST_CLAUSE {

@@ -9,7 +9,7 @@ use wavesmith_support::{Diagnostic, Loc, Result};
 use super::lower::Usage;
 use super::relax::{Jump, Layout};
 use crate::abi::Inputs;
-use crate::mir::{Code, Inst, Kind, Marks, Opd};
+use crate::mir::{Code, Inst, Kind, Marks, Opd, REMARKS};
 use crate::{inline_asm, symbol};
 
 /// Four bytes of code that depend on where a symbol ends up.
@@ -95,6 +95,7 @@ pub struct Encoder<'a> {
     pub verifies: bool,
     pub bytes: Vec<u8>,
     pub references: Vec<Reference>,
+    pub remarks: Vec<(u32, &'static str)>,
     pub usage: Usage,
 }
 
@@ -150,6 +151,8 @@ impl Encoder<'_> {
                 }
                 match inst.kind {
                     Kind::Def | Kind::Use | Kind::Dead | Kind::Wait => {}
+                    Kind::Return if inst.src[0].is_none() => {}
+                    Kind::Remark => self.remarks.push((self.bytes.len() as u32, REMARKS[inst.imm as usize])),
                     Kind::Address => self.address(inst)?,
                     Kind::Asm => inline_asm::assemble(&code.asm[inst.imm as usize], self)?,
                     Kind::Branch => {
@@ -158,7 +161,10 @@ impl Encoder<'_> {
                     }
                     _ => {
                         let mut out = to_isa(inst, self.target);
-                        if inst.has(Marks::GLUED) {
+                        if inst.is_graphics() {
+                            let before = &code.insts[..block.end as usize - insts.len() - 1];
+                            inst.unpack_graphics(before, self.target, &mut out);
+                        } else if inst.has(Marks::GLUED) {
                             let y = insts.next().expect("a pair has two halves");
                             let [a, b, c, _] = y.src.map(Opd::operand);
                             out.dual =
@@ -177,9 +183,16 @@ impl Encoder<'_> {
                 }
             }
         }
+        // As labels, they move with the code.
+        layout.labels.extend(self.remarks.iter().map(|remark| remark.0));
         layout
             .finish(&mut self.bytes, &mut self.references, self.target)
-            .ok_or_else(|| Diagnostic::error(self.loc, "a branch cannot reach its target"))
+            .ok_or_else(|| Diagnostic::error(self.loc, "a branch cannot reach its target"))?;
+        self.remarks
+            .iter_mut()
+            .zip(&layout.labels[code.blocks.len()..])
+            .for_each(|(remark, &at)| remark.0 = at);
+        Ok(())
     }
 
     /// Adds a symbol's distance, or that of its entry in the global offset table, to the program counter.

@@ -5,7 +5,12 @@ use wavesmith_isa::op::*;
 use wavesmith_isa::symbol::Hwreg;
 use wavesmith_isa::{Feature, Generation, Op, Operand, Target};
 
-use crate::abi::{FRAME_POINTER, Inputs, PRIVATE_BUFFER, STACK_ALIGN, STACK_POINTER, is_preserved};
+use crate::abi::{
+    FRAME_POINTER, Inputs, NOT_PRESERVED_BY_GFX, STACK_ALIGN, STACK_POINTER, is_preserved, must_preserve,
+    passed_dwords, returns_in_memory,
+};
+use crate::driver::scratch::make_descriptor;
+use crate::layout::Needs;
 use crate::mir::{Bank, Code, Inst, Kind, Marks, Opd};
 
 /// The most private memory that a wave can have.
@@ -26,6 +31,9 @@ pub struct Frames<'a> {
     saved_sgprs: (Vec<Opd>, u32),
     /// Preserved VGPRs and then those of `lanes`, and the frame offset of the first.
     saved_vgprs: (Vec<Opd>, u32),
+    /// How many of those come before the ones that are written in inactive lanes too.
+    saved_in_active_lanes: usize,
+    function: &'a Function,
 }
 
 /// The SGPR that holds the part of a spill's offset that its instruction cannot, in frames that need one.
@@ -53,12 +61,12 @@ impl<'a> Frames<'a> {
     pub fn plan(
         code: &mut Code,
         registers: &[u16],
-        function: &Function,
+        function: &'a Function,
         inputs: &'a Inputs,
         target: &'a Target,
     ) -> Option<Self> {
         let stages = needs_staging(code, target);
-        let (is_kernel, frame) = (function.convention == Convention::Kernel, &mut code.frame);
+        let (is_kernel, frame) = (function.convention.is_entry(), &mut code.frame);
         let mut is_used = [false; 768];
         if !is_kernel || frame.lane_slots > 0 || stages {
             registers
@@ -67,6 +75,14 @@ impl<'a> Frames<'a> {
                 .for_each(|&register| is_used[usize::from(register)] = true);
         }
         is_used[usize::from(FRAME_POINTER.code())] = inputs.moves_stack();
+        // What a callee with the other convention overwrites, our own caller may expect to keep.
+        if inputs.needs.contains(Needs::FOREIGN_GFX_CALLS) {
+            NOT_PRESERVED_BY_GFX.iter().for_each(|registers| is_used[registers.range()].fill(true));
+        }
+        if function.convention == Convention::Gfx && inputs.needs.contains(Needs::PLAIN_CALLS) {
+            (0..usize::from(Operand::VCC_LO))
+                .for_each(|index| is_used[index] |= !is_preserved(Bank::Scalar, index));
+        }
         // Inline assembly may list as clobbered what the chip does not have.
         is_used[target.addressable_sgprs() as usize..usize::from(Operand::VCC_LO)].fill(false);
         let mut staging = Opd::NONE;
@@ -78,9 +94,26 @@ impl<'a> Frames<'a> {
             staging = Operand::vgpr((0..256).find(is_free)? as u16, 1).into();
             is_used[usize::from(staging.code())] = true;
         }
+        let results: u32 = function.results.iter().map(|&ty| passed_dwords(ty)).sum();
+        let results = if returns_in_memory(function.convention, results) { 0 } else { results as usize };
+        // The caller's inactive lanes keep their values in every register.
+        let mut whole_wave = Vec::new();
+        if !is_kernel && inputs.needs.contains(Needs::WIDE_MODES) {
+            let own = code
+                .units
+                .iter()
+                .zip(registers)
+                .filter(|(unit, register)| unit.is_whole_wave && **register < 768);
+            whole_wave.extend(own.map(|(_, &register)| Opd::physical(register, 1)));
+            whole_wave.sort_unstable_by_key(|register| register.code());
+            whole_wave.dedup();
+        }
         let saved = |bank: Bank| -> Vec<Opd> {
             let is_saved = |&index: &usize| {
-                !is_kernel && is_used[usize::from(bank.first_code()) + index] && is_preserved(bank, index)
+                !is_kernel
+                    && is_used[usize::from(bank.first_code()) + index]
+                    && must_preserve(function.convention, bank, index)
+                    && (bank != Bank::Vector || index >= results)
             };
             (0..if is_kernel { 0 } else { 256 })
                 .filter(is_saved)
@@ -101,7 +134,9 @@ impl<'a> Frames<'a> {
             .collect();
         let mut saved_vgprs = saved(Bank::Vector);
         saved_vgprs.extend(saved(Bank::Accumulator));
-        saved_vgprs.extend(lanes.iter().filter(|_| !is_kernel));
+        saved_vgprs.retain(|register| !whole_wave.contains(register));
+        let saved_in_active_lanes = saved_vgprs.len();
+        saved_vgprs.extend(whole_wave.iter().chain(&lanes).filter(|_| !is_kernel));
         let saved_vgprs_offset =
             if saved_vgprs.is_empty() { 0 } else { frame.allocate(4 * saved_vgprs.len() as u32, 4) };
         frame.size = frame.size.next_multiple_of(if inputs.has_stack(function) { STACK_ALIGN } else { 4 });
@@ -115,6 +150,8 @@ impl<'a> Frames<'a> {
                 staging,
                 lanes,
                 saved_sgprs,
+                saved_in_active_lanes,
+                function,
                 saved_vgprs: (saved_vgprs, saved_vgprs_offset),
             }
         })
@@ -139,7 +176,11 @@ impl<'a> Frames<'a> {
                     Inst::new(S_ADDC_U32, high, &[high, Opd::ZERO]),
                 ]
             };
-            out.extend(add(PRIVATE_BUFFER.part(0, 1), PRIVATE_BUFFER.part(1, 1)));
+            if self.inputs.own_private_buffer.is_some() {
+                out.extend(make_descriptor(self.function, self.inputs, self.target));
+            }
+            let buffer = self.inputs.private_buffer();
+            out.extend(add(buffer.part(0, 1), buffer.part(1, 1)));
             if let Some([low, high]) =
                 self.inputs.flat_scratch_init.map(|first| [sgpr(first), sgpr(first + 1)])
             {
@@ -209,14 +250,16 @@ impl<'a> Frames<'a> {
         let (exec, vcc) = (Opd::physical(Operand::EXEC_LO, len), Opd::physical(Operand::VCC_LO, len));
         let (save, restore) =
             if len == 1 { (S_OR_SAVEEXEC_B32, S_MOV_B32) } else { (S_OR_SAVEEXEC_B64, S_MOV_B64) };
-        for (&vgpr, offset) in self.saved_vgprs.0.iter().zip((self.saved_vgprs.1..).step_by(4)) {
+        for (index, (&vgpr, offset)) in
+            self.saved_vgprs.0.iter().zip((self.saved_vgprs.1..).step_by(4)).enumerate()
+        {
             // Lanes are written whether they are active or not, so all of them are saved.
-            if self.lanes.first() == Some(&vgpr) {
+            if index == self.saved_in_active_lanes {
                 out.push(Inst::new(save, vcc, &[Opd::int(-1)]).marked(Marks::PINNED));
             }
             self.frame_move(kind, vgpr, Some(STACK_POINTER), offset, out);
         }
-        if !self.lanes.is_empty() {
+        if self.saved_vgprs.0.len() > self.saved_in_active_lanes {
             out.push(Inst::new(restore, exec, &[vcc]).marked(Marks::PINNED));
         }
     }
@@ -262,7 +305,7 @@ impl<'a> Frames<'a> {
         let (op, dst, data) =
             if kind == Kind::Spill { (ops[0], Opd::NONE, vgpr) } else { (ops[1], vgpr, Opd::NONE) };
         let scalars = if self.inputs.has_private_buffer {
-            [PRIVATE_BUFFER, base.unwrap_or(Opd::ZERO)]
+            [self.inputs.private_buffer(), base.unwrap_or(Opd::ZERO)]
         } else {
             [base.unwrap_or(Opd::NONE), Opd::NONE]
         };

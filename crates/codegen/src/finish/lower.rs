@@ -103,7 +103,7 @@ fn lower_inst(mut inst: Inst, code: &mut Code, frames: &Frames<'_>, target: &Tar
         Kind::Call => {
             out.push(Inst { op: S_SWAPPC_B64, dst: [crate::abi::RETURN_ADDRESS.into(), Opd::NONE], ..inst })
         }
-        Kind::Return => {
+        Kind::Return if inst.src[0].is_some() => {
             frames.epilogue(out);
             out.push(Inst { op: S_SETPC_B64, ..inst });
         }

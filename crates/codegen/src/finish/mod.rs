@@ -6,6 +6,7 @@ pub mod delays;
 pub mod dual;
 pub mod encode;
 pub mod frame;
+pub mod graphics;
 pub mod hazards;
 pub mod lower;
 pub mod m0;
@@ -75,5 +76,5 @@ fn is_vcc(opd: Opd) -> bool {
 
 /// Whether a pseudo-instruction is still there only to tell later passes about registers.
 fn has_no_code(inst: &Inst) -> bool {
-    matches!(inst.kind, Kind::Def | Kind::Use | Kind::Wait | Kind::Dead)
+    matches!(inst.kind, Kind::Def | Kind::Use | Kind::Wait | Kind::Remark | Kind::Dead)
 }

@@ -4,9 +4,10 @@
 //! pending load. A counter whose operations return in order is waited down to the number issued since;
 //! one with scalar or flat accesses outstanding can only be waited down to zero.
 
+use wavesmith_isa::image::traces_ray;
 use wavesmith_isa::op::*;
 use wavesmith_isa::wait::{Counter, Waitcnt, pack_memory_and_ds};
-use wavesmith_isa::{Feature, Flags, Generation, Operand, Target};
+use wavesmith_isa::{Feature, Flags, Format, Generation, Operand, Target};
 
 use super::dataflow::{self, Tracker};
 use super::{reads, writes};
@@ -17,7 +18,9 @@ const STORE: usize = 1;
 const DS: usize = 2;
 const KM: usize = 3;
 const EXPORT: usize = 4;
-const COUNTERS: usize = 5;
+/// From gfx12 on. Ray queries have a counter of their own, and here share this one out of order.
+const SAMPLE: usize = 5;
+const COUNTERS: usize = 6;
 const NO_WAIT: u32 = u32::MAX;
 
 /// Past the registers come stand-ins for operations that fill none: the latest of each counter, the
@@ -26,7 +29,10 @@ const LATEST: usize = 768;
 const TO_LDS: usize = 769;
 const MUTABLE_SCALAR: usize = 770;
 const LDS_WRITE: usize = 771;
-const SLOTS: usize = 772;
+/// The latest image load, and the latest direct load from LDS.
+const IMAGE_LOAD: usize = 772;
+const DIRECT_LOAD: usize = 773;
+const SLOTS: usize = 774;
 
 /// A wait also serves the next few instructions, if they need only a little more.
 const LOOKAHEAD: usize = 6;
@@ -78,7 +84,7 @@ impl Waiter {
         }
         let store = if target.has(Feature::Vscnt) { STORE } else { LOAD };
         let scalar = if target.generation() >= Generation::Gfx12 { KM } else { DS };
-        let most = [Counter::Load, Counter::Store, Counter::Ds, Counter::Km, Counter::Exp]
+        let most = [Counter::Load, Counter::Store, Counter::Ds, Counter::Km, Counter::Exp, Counter::Sample]
             .map(|counter| u32::from(target.counter_max(counter)).saturating_sub(1));
         dataflow::run(code, &mut Pass { waiter: self, target, is_kernel, store, scalar, most });
     }
@@ -107,8 +113,8 @@ impl Waiter {
                 .fold(needed, |needed, own| std::array::from_fn(|counter| needed[counter].max(own[counter])))
         };
         let mut needed = reads(inst).fold([0; COUNTERS], latest);
-        // A register that an export is still reading may be read again.
-        needed[EXPORT] = 0;
+        // A register that an export is still reading may be read again, unlike one that is being loaded.
+        needed[EXPORT] = needed[EXPORT].min(self.tickets[DIRECT_LOAD][EXPORT]);
         let mut written = writes(inst).fold([0; COUNTERS], latest);
         if let Some(counter) = overwrites_in_order.filter(|&counter| self.unordered >> counter & 1 == 0) {
             written[counter] = 0;
@@ -202,6 +208,13 @@ impl Pass<'_> {
             self.waiter.issue(counter, Opd::NONE);
         }
         self.waiter.unordered |= 1 << self.scalar;
+        if self.target.supports(EXP) {
+            self.waiter.issue(EXPORT, Opd::NONE);
+        }
+        if self.target.counter_max(Counter::Sample) > 0 {
+            self.waiter.issue(SAMPLE, Opd::NONE);
+            self.waiter.unordered |= 1 << SAMPLE;
+        }
     }
 
     fn all_but_stores(&self) -> [u32; COUNTERS] {
@@ -212,7 +225,8 @@ impl Pass<'_> {
     fn fills_in_order(&self, inst: &Inst) -> Option<usize> {
         match inst.kind {
             Kind::Vmem if self.target.generation() < Generation::Gfx12 && !inst.op.is(Flags::IMAGE) => {
-                Some(LOAD)
+                // Samples take a longer way than other loads.
+                (self.waiter.tickets[IMAGE_LOAD][LOAD] <= self.waiter.done[LOAD]).then_some(LOAD)
             }
             Kind::Lds => Some(DS),
             _ => None,
@@ -239,6 +253,9 @@ impl Pass<'_> {
                     (Waits::LDS, DS),
                     (Waits::SCALAR, self.scalar),
                 ];
+                if waits.contains(Waits::LOADS) {
+                    also(LATEST, SAMPLE);
+                }
                 counters.into_iter().filter(|row| waits.contains(row.0)).for_each(|row| also(LATEST, row.1));
                 if waits.contains(Waits::LOADS_TO_LDS) {
                     also(TO_LDS, LOAD);
@@ -247,6 +264,7 @@ impl Pass<'_> {
                     also(LDS_WRITE, DS);
                 }
             }
+            Kind::Salu if inst.writes_exec() => also(usize::from(Operand::EXEC_LO), EXPORT),
             Kind::Return => needed = self.all_but_stores(),
             Kind::Lds if !inst.has(Marks::INVARIANT) => also(TO_LDS, LOAD),
             Kind::Vmem | Kind::Flat => {
@@ -285,6 +303,9 @@ impl Pass<'_> {
             _ if waiter.unordered >> counter & 1 != 0 => 0,
             ticket => (waiter.issued[counter] - ticket).min(self.most[counter]),
         });
+        if counts[SAMPLE] != NO_WAIT && waiter.unordered >> SAMPLE & 1 != 0 {
+            out.push(Inst::control(S_WAIT_BVHCNT, 0));
+        }
         (0..COUNTERS).for_each(|counter| self.note_wait(counter, counts[counter]));
         let mut bytes = counts.map(|count| (count != NO_WAIT).then_some(count as u8));
         if self.target.generation() >= Generation::Gfx12 {
@@ -294,7 +315,14 @@ impl Pass<'_> {
                     (bytes[counter], bytes[DS]) = (None, None);
                 }
             }
-            let ops = [S_WAIT_LOADCNT, S_WAIT_STORECNT, S_WAIT_DSCNT, S_WAIT_KMCNT, S_WAIT_EXPCNT];
+            let ops = [
+                S_WAIT_LOADCNT,
+                S_WAIT_STORECNT,
+                S_WAIT_DSCNT,
+                S_WAIT_KMCNT,
+                S_WAIT_EXPCNT,
+                S_WAIT_SAMPLECNT,
+            ];
             out.extend(
                 ops.into_iter()
                     .zip(bytes)
@@ -336,7 +364,15 @@ impl Pass<'_> {
                 {
                     return;
                 }
-                let counter = if dst.is_some() || inst.has(Marks::TO_LDS) { LOAD } else { self.store };
+                let mut counter = if dst.is_some() || inst.has(Marks::TO_LDS) { LOAD } else { self.store };
+                if inst.op.is(Flags::IMAGE) && dst.is_some() {
+                    let is_ray = traces_ray(inst.op) && self.target.generation() >= Generation::Gfx12;
+                    if is_ray || self.target.format(inst.op) == Some(Format::Vsample) {
+                        counter = SAMPLE;
+                        waiter.unordered |= u8::from(is_ray) << SAMPLE;
+                    }
+                    waiter.mark(IMAGE_LOAD..IMAGE_LOAD + 1, counter, waiter.issued[counter] + 1);
+                }
                 waiter.issue(counter, dst);
                 if inst.has(Marks::TO_LDS) {
                     waiter.mark(TO_LDS..TO_LDS + 1, LOAD, waiter.issued[LOAD]);
@@ -359,6 +395,19 @@ impl Pass<'_> {
                     reads(inst).for_each(|opd| waiter.issue(EXPORT, opd));
                 }
             }
+            Kind::Export if dst.is_some() => {
+                waiter.issue(EXPORT, dst);
+                waiter.mark(DIRECT_LOAD..DIRECT_LOAD + 1, EXPORT, waiter.issued[EXPORT]);
+            }
+            Kind::Export => {
+                // Exports of different kinds pass each other.
+                waiter.issue(EXPORT, Opd::NONE);
+                waiter.unordered |= 1 << EXPORT;
+                reads(inst).for_each(|opd| waiter.mark(opd.range(), EXPORT, waiter.issued[EXPORT]));
+                // It reads `exec` as late as its data.
+                let exec = usize::from(Operand::EXEC_LO);
+                waiter.mark(exec..exec + 2, EXPORT, waiter.issued[EXPORT]);
+            }
             Kind::Smem => {
                 waiter.issue(self.scalar, dst);
                 waiter.unordered |= 1 << self.scalar;
@@ -368,7 +417,7 @@ impl Pass<'_> {
             }
             Kind::Call => {
                 // The callee waits for everything when it starts, and for all but stores before it returns.
-                [LOAD, DS, KM, EXPORT].into_iter().for_each(|counter| self.note_wait(counter, 0));
+                [LOAD, DS, KM, EXPORT, SAMPLE].into_iter().for_each(|counter| self.note_wait(counter, 0));
                 self.waiter.issue(self.store, Opd::NONE);
             }
             Kind::Control => match inst.op {

@@ -126,6 +126,15 @@ impl From<Operand> for Opd {
     }
 }
 
+/// The AMDIL fences, each of which is a barrier that orders some memories.
+pub const REMARKS: [&str; 5] = [
+    "fence_threads_memory_lds_gds_gws",
+    "fence_threads_memory_lds",
+    "fence_threads_memory",
+    "fence_threads_lds",
+    "fence_threads_gds",
+];
+
 /// The pipe of a real instruction, or which pseudo-instruction it is.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Kind {
@@ -156,7 +165,7 @@ pub enum Kind {
     Address,
     /// Calls `src[0]`, and clobbers what the convention lets it.
     Call,
-    /// Returns to `src[0]`.
+    /// Returns to `src[0]`. With none, a shader runs off its end.
     Return,
     /// Inline assembly number `imm`.
     Asm,
@@ -166,6 +175,10 @@ pub enum Kind {
     /// VGPRs to and from frame offset `imm`.
     Spill,
     Reload,
+    /// What follows needs [`Window`](crate::windows::Window) number `imm`; `src[0]` is the live lanes.
+    Mode,
+    /// A comment for the listing, which `imm` picks from [`REMARKS`].
+    Remark,
     /// A deleted instruction.
     Dead,
 }

@@ -5,13 +5,15 @@
 //! or a waiting mask are variables. Vector units live along the logical edges, which a lane follows,
 //! and scalar units along the linear edges, which the wave follows.
 
+mod graphics;
 mod inst;
 mod print;
 mod verify;
 
 use std::ops::Range;
 
-pub use inst::{Inst, Kind, Marks, Opd, Waits, pack_dpp, pack_sdwa};
+pub use graphics::{pack_export, pack_image, pack_interp};
+pub use inst::{Inst, Kind, Marks, Opd, REMARKS, Waits, pack_dpp, pack_sdwa};
 pub use verify::verify;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -39,6 +41,12 @@ pub struct Unit {
 
 impl Unit {
     pub const FREE: u16 = u16::MAX;
+
+    /// Whether it lives along the linear edges.
+    #[inline]
+    pub fn follows_wave(&self) -> bool {
+        self.bank == Bank::Scalar || self.is_whole_wave
+    }
 }
 
 pub const NO_BLOCK: u32 = u32::MAX;
@@ -152,6 +160,15 @@ impl Code {
         let tuple = self.tuple(bank, len);
         self.units[tuple.range()].iter_mut().for_each(|unit| unit.is_variable = true);
         tuple
+    }
+
+    /// Notes that a vector tuple is written in lanes that control flow has switched off.
+    pub fn claim_all_lanes(&mut self, part: Opd) {
+        let unit = self.units[part.first()];
+        if unit.bank != Bank::Scalar && unit.fixed == Unit::FREE {
+            let tuple = &mut self.units[part.first() - usize::from(unit.offset)..][..usize::from(unit.len)];
+            tuple.iter_mut().for_each(|unit| unit.is_whole_wave = true);
+        }
     }
 
     /// Where an operand lives; constants count as scalar.

@@ -7,7 +7,6 @@ use wavesmith_support::Result;
 
 use super::Selector;
 use super::value::Piece;
-use crate::abi;
 use crate::mir::{Bank, Inst, Marks, Opd};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -140,7 +139,10 @@ impl Selector<'_> {
 
     /// Global memory through a buffer that covers all addresses, on chips with no flat instructions.
     fn addr64_address(&mut self, pointer: Value, lane: Value, offset: i32, bytes: i32) -> Address {
-        const RAW_32_BIT_DATA: Piece = Piece::Const(0x0000_f000);
+        const RAW_32_BIT_DATA: u32 = 0x0000_f000;
+        /// HSA's addresses are the host's, and go through its translation cache.
+        const ATC: u32 = 1 << 24;
+        let last_word = RAW_32_BIT_DATA | if self.s.inputs.os == wavesmith_object::Os::Hsa { ATC } else { 0 };
         let held = self.fitting(BUFFER_LOAD_B32, offset, bytes);
         let (start, vector) = if self.is_scalar(pointer) {
             let lane = if lane.is_some() { self.piece(lane, 0) } else { Piece::ZERO };
@@ -148,7 +150,7 @@ impl Selector<'_> {
         } else {
             ([Piece::ZERO; 2], self.whole_address(pointer, lane, offset - held))
         };
-        let base = self.gather(&[start[0], start[1], Piece::ZERO, RAW_32_BIT_DATA], Bank::Scalar);
+        let base = self.gather(&[start[0], start[1], Piece::ZERO, Piece::Const(last_word)], Bank::Scalar);
         Address { base, scalar_offset: Opd::ZERO, ..Address::new(Family::Buffer, vector, held) }
     }
 
@@ -210,7 +212,7 @@ impl Selector<'_> {
         if self.s.inputs.has_private_buffer {
             address = Address {
                 family: Family::Buffer,
-                base: abi::PRIVATE_BUFFER,
+                base: self.s.inputs.private_buffer(),
                 scalar_offset: Opd::ZERO,
                 ..address
             };

@@ -12,15 +12,16 @@ use super::memory::{load_op, store_op};
 use super::value::{Piece, Pieces};
 use crate::mir::{Bank, Inst, Marks, Opd};
 
-const VOLATILE: u64 = 1 << 31;
+pub const VOLATILE: u64 = 1 << 31;
 
 /// The operands that every buffer intrinsic ends with.
-struct Operands {
-    resource: Value,
-    index: Value,
-    offset: Value,
-    scalar_offset: Value,
-    policy: u64,
+pub struct Operands {
+    pub resource: Value,
+    /// These two may be absent.
+    pub index: Value,
+    pub scalar_offset: Value,
+    pub offset: Value,
+    pub policy: u64,
 }
 
 fn atomic_named(name: &str) -> Option<Option<AtomicOp>> {
@@ -86,7 +87,7 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn buffer_operands(&self, args: &[Value], is_struct: bool) -> Result<Operands> {
+    pub(super) fn buffer_operands(&self, args: &[Value], is_struct: bool) -> Result<Operands> {
         let (resource, index, offset, scalar_offset, policy) = match (is_struct, args) {
             (false, &[resource, offset, scalar, policy]) => (resource, Value::NONE, offset, scalar, policy),
             (true, &[resource, index, offset, scalar, policy]) => (resource, index, offset, scalar, policy),
@@ -99,7 +100,7 @@ impl Selector<'_> {
     }
 
     /// The vector part of the address. `folds` allows a constant to move into the instruction.
-    fn buffer_address(&mut self, operands: &Operands, folds: bool) -> Address {
+    pub(super) fn buffer_address(&mut self, operands: &Operands, folds: bool) -> Address {
         let limit = u64::from(self.target.offset_range(BUFFER_LOAD_B32).end().unsigned_abs());
         let (mut register, mut held) = (self.piece(operands.offset, 0), 0);
         let sum = self.matches(operands.offset, Opcode::Add);
@@ -132,7 +133,7 @@ impl Selector<'_> {
         address
     }
 
-    fn policy_bits(&self, policy: u64) -> CachePolicy {
+    pub(super) fn policy_bits(&self, policy: u64) -> CachePolicy {
         let known = match self.target.generation() {
             Generation::Gfx12 => CachePolicy::TH | CachePolicy::SCOPE,
             Generation::Gfx10 | Generation::Gfx11 => CachePolicy::GLC | CachePolicy::SLC | CachePolicy::DLC,
@@ -145,11 +146,17 @@ impl Selector<'_> {
     }
 
     /// Gives `inst` its scalar operands and emits it. `m0` is where in LDS its data goes, if it does.
-    fn emit_buffer(&mut self, mut inst: Inst, operands: &Operands, m0: Option<Src>) {
-        let ([resource, scalar_offset], waterfall) =
-            self.begin_waterfall([operands.resource, operands.scalar_offset]);
+    pub(super) fn emit_buffer(&mut self, mut inst: Inst, operands: &Operands, m0: Option<Src>) {
+        let (resource, scalar_offset, waterfall) = if operands.scalar_offset.is_some() {
+            let ([resource, offset], waterfall) =
+                self.begin_waterfall([operands.resource, operands.scalar_offset]);
+            (resource, offset[0], waterfall)
+        } else {
+            let ([resource], waterfall) = self.begin_waterfall([operands.resource]);
+            (resource, Piece::ZERO, waterfall)
+        };
         (inst.src[2], inst.src[3]) =
-            (self.gather(&resource, Bank::Scalar), self.buffer_scalar_offset(scalar_offset[0]));
+            (self.gather(&resource, Bank::Scalar), self.buffer_scalar_offset(scalar_offset));
         inst.cache = self.policy_bits(operands.policy);
         if inst.op.is(wavesmith_isa::Flags::ATOMIC) {
             inst.cache.remove(CachePolicy::GLC);
@@ -161,6 +168,44 @@ impl Selector<'_> {
         self.end_waterfall(waterfall);
     }
 
+    /// Loads any number of bytes, up to four dwords at a time.
+    pub(super) fn load_dwords(&mut self, operands: &Operands, bytes: u32, marks: Marks) -> Pieces {
+        let (bytes, mut pieces) = (if bytes > 2 { bytes.next_multiple_of(4) } else { bytes }, Pieces::new());
+        let mut address = self.buffer_address(operands, true);
+        if address.offset + bytes as i32 > *self.target.offset_range(BUFFER_LOAD_B32).end() && bytes > 8 {
+            address = self.buffer_address(operands, false);
+        }
+        while let done = 4 * pieces.len() as u32
+            && done < bytes
+        {
+            let size = self.buffer_chunk(bytes - done);
+            let dst = self.vgpr(size.div_ceil(4));
+            let part = Address { offset: address.offset + done as i32, ..address };
+            let load = part.instruction(load_op(Family::Buffer, size, false), dst, Opd::NONE);
+            self.emit_buffer(load.marked(marks), operands, None);
+            pieces.extend(Piece::all(dst));
+        }
+        pieces
+    }
+
+    fn buffer_chunk(&self, bytes: u32) -> u32 {
+        if bytes == 12 && !self.target.supports(BUFFER_LOAD_B96) { 8 } else { bytes.min(16) }
+    }
+
+    fn store_dwords(&mut self, operands: &Operands, data: Value) {
+        let (bytes, mut done) = (self.ty(data).bytes(), 0);
+        let (address, (registers, high)) =
+            (self.buffer_address(operands, self.buffer_chunk(bytes) == bytes), self.stored_data(data));
+        while done < bytes {
+            let size = self.buffer_chunk(bytes - done);
+            let part = Address { offset: address.offset + done as i32, ..address };
+            let registers = registers.part(done / 4, size.div_ceil(4));
+            let store = part.instruction(store_op(Family::Buffer, size, high), Opd::NONE, registers);
+            self.emit_buffer(store.marked(Marks::EFFECT), operands, None);
+            done += size;
+        }
+    }
+
     /// Selects `raw.*` and `struct.*`. Returns whether it knows the intrinsic.
     pub(super) fn buffer_intrinsic(
         &mut self,
@@ -169,31 +214,31 @@ impl Selector<'_> {
         intrinsic: Intrinsic,
     ) -> Result<bool> {
         let (args, name) = (self.body.operands(inst), intrinsic.name());
-        let Some((prefix, operation)) = name.split_once(".buffer.") else { return Ok(false) };
-        let is_struct = prefix.starts_with("struct");
-        let is_sized = |bytes: u32| matches!(bytes, 1 | 2 | 4 | 8 | 12 | 16);
+        let Some((prefix, operation)) = name.split_once("buffer.") else { return Ok(false) };
+        let (is_struct, is_typed) = (prefix.starts_with("struct"), prefix.ends_with(".t"));
+        let is_sized =
+            |bytes: u32| matches!(bytes, 1 | 2) || (4..=128).contains(&bytes) && bytes.is_multiple_of(4);
         match (operation, args) {
-            ("load", _) if is_sized(inst.ty.bytes()) => {
+            ("load", _) if prefix == "s." => return self.load_constant(value, inst).map(|()| true),
+            _ if is_typed || operation.ends_with(".format") => {
+                let kind = [is_struct, is_typed, operation.starts_with("store")];
+                return self.formatted_access(value, inst, kind).map(|()| true);
+            }
+            ("load", _) if inst.ty == ir::Type::VOID => {
+                return self
+                    .load_with_status(value, inst, &self.buffer_operands(args, is_struct)?)
+                    .map(|()| true);
+            }
+            ("load", _) if is_sized(inst.ty.bytes()) || inst.ty.bytes() == 6 => {
                 let operands = self.buffer_operands(args, is_struct)?;
-                let (address, dst) = (self.buffer_address(&operands, true), self.vgpr(inst.ty.dwords()));
                 let ordered =
-                    if prefix.ends_with("atomic") { Marks::EFFECT | Marks::ORDERED } else { Marks::empty() };
-                let load =
-                    address.instruction(load_op(Family::Buffer, inst.ty.bytes(), false), dst, Opd::NONE);
-                self.emit_buffer(load.marked(ordered), &operands, None);
-                self.bind(value, dst);
+                    if prefix.ends_with("atomic.") { Marks::EFFECT | Marks::ORDERED } else { Marks::empty() };
+                let pieces = self.load_dwords(&operands, inst.ty.bytes(), ordered);
+                self.set(value, &pieces);
                 return Ok(true);
             }
             ("store", [data, rest @ ..]) if is_sized(self.ty(*data).bytes()) => {
-                let operands = self.buffer_operands(rest, is_struct)?;
-                let (address, (registers, high)) =
-                    (self.buffer_address(&operands, true), self.stored_data(*data));
-                let store = address.instruction(
-                    store_op(Family::Buffer, self.ty(*data).bytes(), high),
-                    Opd::NONE,
-                    registers,
-                );
-                self.emit_buffer(store.marked(Marks::EFFECT), &operands, None);
+                self.store_dwords(&self.buffer_operands(rest, is_struct)?, *data);
             }
             ("load.lds", [resource, lds, size, middle @ .., offset, policy]) => {
                 let rest: smallvec::SmallVec<[Value; 5]> =

@@ -12,8 +12,8 @@ use super::emit::Src;
 use super::entry::Receiver;
 use super::memory::{load_op, store_op};
 use super::value::{Piece, Pieces};
-use crate::abi;
-use crate::layout::Needs;
+use crate::abi::{self, is_spread, passed_dwords, returns_in_memory};
+use crate::layout::{Needs, callee_convention};
 use crate::mir::{Bank, Inst, Kind, Marks, Opd};
 
 /// The SGPRs that `inreg` arguments take, after those of the dispatch's values.
@@ -30,6 +30,7 @@ enum Location {
 struct Assigner {
     sgprs: std::iter::Chain<std::ops::Range<u16>, std::ops::Range<u16>>,
     next_vgpr: u16,
+    vgprs: u16,
     stack: u32,
 }
 
@@ -38,7 +39,7 @@ impl Assigner {
         if inreg && let Some(sgpr) = self.sgprs.next() {
             return Location::Register(Operand::sgpr(sgpr, 1));
         }
-        if self.next_vgpr < abi::WORKITEM_IDS {
+        if self.next_vgpr < self.vgprs {
             self.next_vgpr += 1;
             return Location::Register(Operand::vgpr(self.next_vgpr - 1, 1));
         }
@@ -52,28 +53,18 @@ impl Assigner {
     }
 }
 
-/// Each byte of a vector of bytes travels in a register of its own.
-fn is_spread(ty: Type) -> bool {
-    ty.is_vector() && ty.element_bits() == 8
-}
-
-fn passed_dwords(ty: Type) -> u32 {
-    if is_spread(ty) { ty.lanes() } else { ty.dwords() }
-}
-
-/// Results that the registers cannot hold go where a hidden first argument points.
-fn returns_in_memory(dwords: u32) -> bool {
-    dwords > u32::from(abi::RESULT_VGPRS)
-}
-
 impl Selector<'_> {
-    fn assigner(&self) -> Assigner {
+    fn assigner(&self, convention: Convention) -> Assigner {
+        if convention == Convention::Gfx {
+            let sgprs = (0..0).chain(abi::GFX_ARGUMENT_SGPRS);
+            return Assigner { sgprs, next_vgpr: 0, vgprs: abi::GFX_ARGUMENT_VGPRS, stack: 0 };
+        }
         let first_four = 0..if self.s.inputs.has_private_buffer { 0 } else { 4 };
-        Assigner { sgprs: first_four.chain(ARGUMENT_SGPRS), next_vgpr: 0, stack: 0 }
+        Assigner { sgprs: first_four.chain(ARGUMENT_SGPRS), next_vgpr: 0, vgprs: abi::WORKITEM_IDS, stack: 0 }
     }
 
     /// The dwords in which a value is passed.
-    fn outgoing(&mut self, value: Value, param: Param) -> Pieces {
+    pub(super) fn outgoing(&mut self, value: Value, param: Param) -> Pieces {
         let ty = self.ty(value);
         if ty == Type::I1 {
             let mask = self.src(value);
@@ -94,7 +85,7 @@ impl Selector<'_> {
     }
 
     /// Makes `value` of the dwords in which it was passed.
-    fn accept(&mut self, value: Value, dwords: &[Piece]) {
+    pub(super) fn accept(&mut self, value: Value, dwords: &[Piece]) {
         let ty = self.ty(value);
         if ty == Type::I1 {
             let bit = self.logic_piece(Opcode::And, dwords[0], Piece::Const(1));
@@ -145,9 +136,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn receive_arguments(&mut self, mut receiver: Receiver) -> Result<()> {
-        let (mut assigner, base) = (self.assigner(), self.s.inputs.frame_base(self.s.function));
+        let convention = self.s.function.convention;
+        let (mut assigner, base) = (self.assigner(convention), self.s.inputs.frame_base(self.s.function));
         let results: u32 = self.s.function.results.iter().map(|&ty| passed_dwords(ty)).sum();
-        if returns_in_memory(results)
+        if returns_in_memory(convention, results)
             && let Location::Register(register) = assigner.next(false)
         {
             self.registers.result_address = Some(self.receive(&mut receiver, register));
@@ -180,7 +172,7 @@ impl Selector<'_> {
             let dwords: Pieces = places.into_iter().map(dword).collect();
             self.accept(value, &dwords);
         }
-        for index in 0..if returns_in_memory(results) { 0 } else { results as u16 } {
+        for index in 0..if returns_in_memory(convention, results) { 0 } else { results as u16 } {
             let register = self.code.fixed_tuple(Operand::vgpr(index, 1));
             self.code.units[register.first()].is_variable = true;
             self.registers.results.push(register);
@@ -210,7 +202,7 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn uses_of(registers: &[Opd]) -> impl Iterator<Item = Inst> {
+    pub(super) fn uses_of(registers: &[Opd]) -> impl Iterator<Item = Inst> {
         registers
             .chunks(4)
             .map(|chunk| Inst::pseudo(Kind::Use, Opd::NONE, chunk).marked(Marks::EFFECT | Marks::PINNED))
@@ -256,21 +248,27 @@ impl Selector<'_> {
     pub(super) fn call(&mut self, value: Value, inst: &ir::Inst) -> Result<()> {
         let (operands, id) = (self.body.operands(inst), ir::FunctionId(inst.imm as u32));
         let callee = (inst.op == Opcode::Call).then(|| &self.s.module.functions[id.index()]);
-        if callee.is_some_and(|callee| callee.convention != Convention::C) {
+        let convention = callee_convention(self.s.module, inst);
+        if convention.is_entry() {
             return self.unsupported("a call to a kernel or a shader");
         }
         self.note_write(value);
         self.code.frame.has_calls = true;
         let is_known = callee.is_some_and(|_| self.s.layout.functions[id.index()].is_defined);
-        let mut passed = self.dispatch_arguments(if is_known {
-            self.s.layout.functions[id.index()].needs
-        } else {
-            Needs::all()
+        let is_compute = matches!(self.s.function.convention, Convention::C | Convention::Kernel);
+        let mut passed = self.dispatch_arguments(match convention {
+            Convention::C if is_known => self.s.layout.functions[id.index()].needs,
+            Convention::C if is_compute => Needs::all(),
+            _ => Needs::empty(),
         })?;
-        let (mut assigner, results) = (self.assigner(), self.result_values(value, inst, callee));
+        if self.s.inputs.own_private_buffer.is_some() {
+            let words = self.s.inputs.private_buffer().range().map(|code| Piece::Fixed(code as u32));
+            passed.push((abi::PRIVATE_BUFFER.operand(), words.collect()));
+        }
+        let (mut assigner, results) = (self.assigner(convention), self.result_values(value, inst, callee));
         let result_dwords = results.iter().map(|&(_, ty)| passed_dwords(ty)).sum();
         let mut in_memory = None;
-        if returns_in_memory(result_dwords)
+        if returns_in_memory(convention, result_dwords)
             && let Location::Register(register) = assigner.next(false)
         {
             let offset = self.code.frame.allocate(4 * result_dwords, abi::STACK_ALIGN);

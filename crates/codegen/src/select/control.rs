@@ -4,13 +4,14 @@
 //! `exec` skips ahead; its body; and one for each edge of a uniform branch that has work of its own.
 //! Parameters are variables that the edges write, before the branch unless they have a block.
 
-use wavesmith_ir::{Block, Convention, Edge, Opcode, Type, Value};
+use wavesmith_ir::{Block, Edge, Opcode, Type, Value};
 use wavesmith_isa::op::*;
 use wavesmith_isa::{Op, Operand, Target};
 use wavesmith_support::Result;
 
 use super::Selector;
 use super::emit::{Hoisting, Src};
+use super::modes::Mode;
 use crate::flow::{Action, Exit, Saving};
 use crate::mir::{self, Bank, Inst, Kind, Marks, NO_BLOCK, Opd, refill};
 
@@ -26,6 +27,8 @@ pub struct LaneOps {
     pub or_not: Op,
     pub select: Op,
     pub and_save: Op,
+    pub or_save: Op,
+    pub quads: Op,
 }
 
 impl LaneOps {
@@ -41,6 +44,8 @@ impl LaneOps {
             or_not: pick(S_OR_NOT1_B32, S_OR_NOT1_B64),
             select: pick(S_CSELECT_B32, S_CSELECT_B64),
             and_save: pick(S_AND_SAVEEXEC_B32, S_AND_SAVEEXEC_B64),
+            or_save: pick(S_OR_SAVEEXEC_B32, S_OR_SAVEEXEC_B64),
+            quads: pick(S_WQM_B32, S_WQM_B64),
         }
     }
 }
@@ -63,13 +68,16 @@ impl Selector<'_> {
             }
         }
         self.hoisting = Hoisting::default();
+        self.add_early_end();
         self.open(entry_label(exit), 0);
         self.t.labels[body_label(exit) as usize] = self.t.labels[entry_label(exit) as usize];
         self.run(&self.s.flow.blocks[exit.index()].entry);
-        if self.s.function.convention == Convention::Kernel {
+        if !self.s.function.convention.is_entry() {
+            self.leave_function();
+        } else if self.s.function.results.is_empty() {
             self.push(Inst::control(S_ENDPGM, 0).marked(Marks::PINNED));
         } else {
-            self.leave_function();
+            self.leave_shader();
         }
         self.link_blocks();
         Ok(())
@@ -154,8 +162,12 @@ impl Selector<'_> {
         }
         let mut values = self.body.values(block);
         values.next_back();
-        values.try_for_each(|value| self.value(value))?;
-        self.switch_mode(super::modes::Mode::Exact);
+        if self.t.modes.is_empty() {
+            values.try_for_each(|value| self.value(value))?;
+        } else {
+            values.try_for_each(|value| self.value_in_mode(value))?;
+            self.switch_mode(Mode::Exact);
+        }
         self.terminate(block)
     }
 
@@ -191,6 +203,7 @@ impl Selector<'_> {
                 // The back edge writes the variable while the parameter may still be needed.
                 let variable = std::mem::replace(&mut opd, Opd::NONE);
                 opd = self.code.tuple(self.code.bank(variable), variable.len());
+                self.switch_mode(self.mode_of(param));
                 self.push(Inst::copy(opd, variable));
             }
             let is_flag = self.ty(param) == Type::I1 && !self.s.uniformity.is_divergent(param);
@@ -202,6 +215,7 @@ impl Selector<'_> {
         for edge in edges {
             for (param, &arg) in self.body.params(edge.target).zip(self.body.edge_args(edge)) {
                 let variable = self.incoming(param, edge.target);
+                self.switch_mode(self.mode_of_edges(param, edge.target));
                 let start = self.code.insts.len();
                 if self.ty(param) != Type::I1 {
                     let pieces = self.pieces(arg);
@@ -224,6 +238,7 @@ impl Selector<'_> {
                 self.code.insts[start..].iter_mut().for_each(|inst| inst.marks |= kept);
             }
         }
+        self.switch_mode(Mode::Exact);
     }
 
     /// Adds to `variable` the lanes that take the edge to `target` and in which `arg` holds.
@@ -286,6 +301,9 @@ impl Selector<'_> {
                 Action::Resume(_) => self.push_control(mov, exec, &[mask]),
                 Action::Join(_) => self.push_control(or, exec, &[exec, mask]),
             }
+            if matches!(action, Action::Resume(_) | Action::Join(_)) {
+                self.drop_killed_lanes();
+            }
         }
     }
 
@@ -318,7 +336,11 @@ impl Selector<'_> {
             *label = if self.has_own_block(index) { self.new_label() } else { self.logical_label(edge) };
         }
         if matches!(last.op, Opcode::Return | Opcode::Unreachable) {
-            self.pass_results(last)?;
+            if self.s.function.convention.is_entry() {
+                self.pass_shader_results(last);
+            } else {
+                self.pass_results(last)?;
+            }
             logical[0] = entry_label(self.s.flow.exit_block());
         }
         self.lanes_go_to(logical);

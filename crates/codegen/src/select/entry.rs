@@ -28,6 +28,7 @@ pub struct Registers {
     pub workgroup_id: [Option<Opd>; 3],
     /// Only the first is set where the three share a register.
     pub workitem_id: [Option<Opd>; 3],
+    pub buffer_ptr: Option<Opd>,
     pub return_address: Option<Opd>,
     pub results: Vec<Opd>,
     pub result_address: Option<Opd>,
@@ -53,8 +54,8 @@ impl Selector<'_> {
 
     pub(super) fn enter_function(&mut self) -> Result<()> {
         let (inputs, convention) = (self.s.inputs, self.s.function.convention);
-        if !matches!(convention, Convention::Kernel | Convention::C) {
-            return self.unsupported("a shader calling convention");
+        if convention.is_shader() {
+            return self.enter_shader();
         }
         let mut receiver = Receiver(Default::default());
         let mut sgprs = |this: &mut Self, first: Option<u16>, len: u8| {
@@ -77,11 +78,13 @@ impl Selector<'_> {
                     Some(self.receive(&mut receiver, Operand::vgpr(axis as u16, 1)));
             }
             self.code.insts.extend(receiver.0);
+            self.start_lanes();
             self.load_arguments();
             return Ok(());
         }
         self.registers.return_address = Some(self.receive(&mut receiver, abi::RETURN_ADDRESS));
-        if inputs.needs.intersects(Needs::WORKITEM_X | Needs::WORKITEM_Y | Needs::WORKITEM_Z) {
+        let needs_ids = inputs.needs.intersects(Needs::WORKITEM_X | Needs::WORKITEM_Y | Needs::WORKITEM_Z);
+        if needs_ids && convention == Convention::C {
             self.registers.workitem_id[0] =
                 Some(self.receive(&mut receiver, Operand::vgpr(abi::WORKITEM_IDS, 1)));
         }

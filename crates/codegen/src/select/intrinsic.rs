@@ -72,6 +72,10 @@ impl Selector<'_> {
             || self.lane_intrinsic(value, inst, intrinsic)?
             || self.mode_intrinsic(value, inst, intrinsic)
             || self.buffer_intrinsic(value, inst, intrinsic)?
+            || self.image_intrinsic(value, inst, intrinsic)?
+            || self.graphics_intrinsic(value, inst, intrinsic)?
+            || self.pixel_intrinsic(value, inst, intrinsic)?
+            || self.shader_intrinsic(value, inst, intrinsic)?
             || self.gds_intrinsic(value, inst, intrinsic)?
             || self.control_intrinsic(value, inst, intrinsic)?;
         let exists = |inst: &Inst| !inst.kind.is_real() || self.target.supports(inst.op);
@@ -140,6 +144,30 @@ impl Selector<'_> {
         }
     }
 
+    /// One of AMDIL's barriers. Its operands say nothing that its name does not.
+    fn fencing_barrier(&mut self, value: Value, intrinsic: I) {
+        use ir::{AccessFlags as Skips, Ordering};
+        let has_gds = self.target.has(Feature::Gds);
+        let (remark, flags) = match intrinsic {
+            I::AMDIL_BARRIER => (i32::from(!has_gds), Skips::empty()),
+            I::AMDIL_BARRIER_GLOBAL => (2, Skips::SKIPS_LOCAL),
+            I::AMDIL_BARRIER_LOCAL => (3, Skips::SKIPS_GLOBAL),
+            _ => (4, Skips::SKIPS_LOCAL | Skips::SKIPS_GLOBAL),
+        };
+        let fence =
+            |ordering| ir::Access { ordering, scope: ir::Scope::Workgroup, flags, ..ir::Access::default() };
+        self.push(
+            Inst::pseudo(Kind::Remark, Opd::NONE, &[]).with_imm(remark).marked(Marks::EFFECT | Marks::PINNED),
+        );
+        self.fence(value, fence(Ordering::Release));
+        if has_gds && matches!(intrinsic, I::AMDIL_BARRIER | I::AMDIL_BARRIER_REGION) {
+            // One counter serves LDS and GDS.
+            self.wait(Waits::LDS);
+        }
+        self.barrier();
+        self.fence(value, fence(Ordering::Acquire));
+    }
+
     /// Emits a scalar instruction that reads some state of the machine.
     pub(super) fn read_state(&mut self, op: Op, imm: i32) -> Opd {
         let dst = self.sgpr(u32::from(op.dst_type(0).len(self.target)));
@@ -162,6 +190,9 @@ impl Selector<'_> {
         }
         match intrinsic {
             I::S_BARRIER => self.barrier(),
+            I::AMDIL_BARRIER | I::AMDIL_BARRIER_GLOBAL | I::AMDIL_BARRIER_LOCAL | I::AMDIL_BARRIER_REGION => {
+                self.fencing_barrier(value, intrinsic)
+            }
             I::WAVE_BARRIER => self.wait(Waits::empty()),
             I::S_BARRIER_SIGNAL => {
                 let [barrier] = self.operands(inst)?;

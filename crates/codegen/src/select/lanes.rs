@@ -58,8 +58,11 @@ impl Selector<'_> {
             matches!(self.body[condition].op, Opcode::ICmp | Opcode::FCmp | Opcode::IsFpClass);
         let mask = self.src(condition);
         // A comparison that ran with these very lanes has cleared the others.
-        let is_exact =
-            is_comparison && condition >= self.block_start && !mask.is_constant() && !self.is_flag(condition);
+        let is_exact = is_comparison
+            && condition >= self.block_start
+            && self.t.modes.is_empty()
+            && !mask.is_constant()
+            && !self.is_flag(condition);
         if is_exact { mask.opd } else { self.salu(self.lane_mask.and, &[mask, self.lane_mask.exec.into()]) }
     }
 

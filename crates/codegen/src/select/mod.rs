@@ -17,7 +17,10 @@ mod convert;
 mod emit;
 mod entry;
 mod float;
+mod formats;
 mod gds;
+mod graphics;
+mod image;
 mod integer;
 mod intrinsic;
 mod lanes;
@@ -26,8 +29,11 @@ mod matrix;
 mod memory;
 mod modes;
 mod ordering;
+mod pixel;
 mod plain;
+mod shader;
 mod spaces;
+mod texel;
 mod value;
 mod vector;
 mod waterfall;
@@ -38,8 +44,9 @@ use wavesmith_ir::{self as ir, Block, Body, Dominators, Function, Loops, Opcode,
 use wavesmith_isa::{Op, Target};
 use wavesmith_support::{Diagnostic, Loc, Result};
 
+pub use self::control::LaneOps;
 pub use self::emit::commuted;
-pub use self::modes::requested as requested_mode;
+pub use self::modes::concerns_modes;
 use self::value::{Piece, Place};
 use crate::abi::Inputs;
 use crate::flow::Flow;
@@ -69,6 +76,8 @@ pub struct Tables {
     pieces: Vec<Piece>,
     uses: Vec<Uses>,
     modes: Vec<modes::Mode>,
+    /// For each vector, a bit for each element that is read; filled when first wanted.
+    used_elements: Vec<u8>,
     /// Copies that keep each lane's last value of something uniform in a divergent loop.
     shadows: FxHashMap<Value, Place>,
     /// Constants and copies that are already in registers, and the block that made each.
@@ -113,6 +122,7 @@ struct Selector<'a> {
     block_start: Value,
     is_on_edge: bool,
     widened: modes::Widened,
+    pixels: pixel::Pixels,
     hoisting: emit::Hoisting,
     registers: entry::Registers,
     /// The last instruction that may have written memory.
@@ -131,6 +141,7 @@ pub fn select(source: Source<'_>, tables: &mut Tables, code: &mut Code) -> Resul
     refill(&mut tables.first_tail_units, body.blocks.len(), 0);
     tables.last_named = None;
     tables.pieces.clear();
+    tables.used_elements.clear();
     tables.shadows.clear();
     tables.made.clear();
     tables.incoming.clear();
@@ -147,13 +158,14 @@ pub fn select(source: Source<'_>, tables: &mut Tables, code: &mut Code) -> Resul
         block_start: Value(0),
         is_on_edge: false,
         widened: modes::Widened::default(),
+        pixels: pixel::Pixels::default(),
         hoisting: emit::Hoisting::default(),
         registers: entry::Registers::default(),
         last_write: Value(0),
         last_lds_store: None,
         lane_mask: control::LaneOps::of(source.target),
     };
-    selector.find_modes()?;
+    selector.find_modes();
     selector.function()?;
     if code.units.len() > Opd::MAX_UNITS / 2 {
         return Err(Diagnostic::error(source.function.loc, "the function is too large to compile"));
@@ -216,9 +228,6 @@ impl Selector<'_> {
         use Opcode::*;
         let inst = &self.body[value];
         self.loc = inst.loc;
-        if let Some(&mode) = self.t.modes.get(value.index()).filter(|_| !inst.op.is_positionless()) {
-            self.switch_mode(mode);
-        }
         match inst.op {
             Nop | Const | Undef | GlobalAddr | FunctionAddr => return Ok(()),
             // Whatever defines these has placed them.

@@ -1,16 +1,21 @@
-//! Whole-wave and whole-quad mode, in which lanes that control flow has switched off compute too.
+//! Which lanes each value is computed for, where that is not just those that control flow has active.
 //!
-//! An intrinsic asks for a mode for its operand, and that goes for all that the block computes it from.
-//! `exec` is widened around each run of such instructions. They write lanes that belong to other
-//! paths, so their VGPRs are marked, and the allocator gives those registers to nothing else.
+//! A *strict* mode adds lanes that control flow has switched off: the whole wave, or every quad with
+//! an active lane. An intrinsic asks for one for its operand, and that goes for all that the operand
+//! is computed from, in any block. *Helper* lanes are another matter: a pixel shader that takes
+//! derivatives starts them at its entry, they follow control flow like any lane, and they end after
+//! the last derivative. Selection only leaves a mark wherever the mode changes; [`crate::windows`]
+//! turns the marks into changes of `exec`.
 
-use wavesmith_ir::{self as ir, Convention, Intrinsic as I, Opcode, Type, Value};
+use wavesmith_ir::{self as ir, Block, Convention, Effect, Intrinsic as I, Opcode, Type, Value};
 use wavesmith_isa::op::*;
 use wavesmith_support::Result;
 
 use super::Selector;
 use super::value::{Piece, Pieces};
-use crate::mir::{Bank, Opd, refill};
+use crate::layout::Needs;
+use crate::mir::{Inst, Kind, Marks, Opd, refill};
+use crate::windows::Window;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub enum Mode {
@@ -20,108 +25,212 @@ pub enum Mode {
     WholeWave,
 }
 
-/// The mode that `exec` is in, with the exact mask and the first unit made since, unless it is exact.
 #[derive(Clone, Copy, Default)]
 pub struct Widened {
     pub mode: Mode,
-    saved: Option<(Opd, usize)>,
+    /// Whether helper lanes are running, and the last value that needs them.
+    pub has_helpers: bool,
+    pub last_helped: Value,
 }
 
-/// The mode in which an intrinsic wants its operand computed.
-pub fn requested(intrinsic: I) -> Option<Mode> {
-    match intrinsic {
-        I::STRICT_WWM | I::WWM => Some(Mode::WholeWave),
-        I::STRICT_WQM | I::WQM => Some(Mode::WholeQuad),
-        _ => None,
-    }
+/// Whether a function that calls the intrinsic needs this file at all.
+pub fn concerns_modes(intrinsic: I) -> bool {
+    matches!(
+        intrinsic,
+        I::STRICT_WWM
+            | I::WWM
+            | I::STRICT_WQM
+            | I::WQM
+            | I::SET_INACTIVE
+            | I::LDS_PARAM_LOAD
+            | I::LDS_DIRECT_LOAD
+            | I::KILL
+            | I::WQM_DEMOTE
+    ) || takes_derivatives(intrinsic)
+}
+
+/// The image operations that choose a level of detail from the coordinates of neighbouring lanes.
+fn takes_derivatives(intrinsic: I) -> bool {
+    intrinsic.effect() == Effect::ConvergentRead && intrinsic.name().starts_with("image.")
 }
 
 impl Selector<'_> {
-    /// Finds the mode of each value. It is left empty if all are exact.
-    pub(super) fn find_modes(&mut self) -> Result<()> {
+    /// The strict mode in which an intrinsic wants its last operand computed.
+    fn requested(&self, intrinsic: I) -> Option<Mode> {
+        match intrinsic {
+            I::STRICT_WWM | I::WWM | I::SET_INACTIVE => Some(Mode::WholeWave),
+            I::STRICT_WQM => Some(Mode::WholeQuad),
+            // Only pixel shaders have helper lanes.
+            I::WQM if self.s.function.convention != Convention::Ps => Some(Mode::WholeQuad),
+            _ => None,
+        }
+    }
+
+    /// Finds the mode of each value. The list is left empty if the function has nothing to do with modes.
+    pub(super) fn find_modes(&mut self) {
         let body = self.body;
         self.t.modes.clear();
-        if !self.s.inputs.needs.contains(crate::layout::Needs::WIDE_MODES) {
-            return Ok(());
-        }
-        if self.s.function.convention != Convention::Kernel || self.s.inputs.moves_stack() {
-            return self.unsupported("whole-wave or whole-quad mode outside a kernel that makes no calls");
+        if !self.s.inputs.needs.contains(Needs::WIDE_MODES) {
+            return;
         }
         refill(&mut self.t.modes, body.insts.len(), Mode::Exact);
-        for (block, value) in
-            body.block_ids().rev().flat_map(|block| body.values(block).rev().map(move |value| (block, value)))
+        while self.spread_modes() {}
+        let needs_helpers = |inst: &ir::Inst| {
+            inst.intrinsic().is_some_and(|intrinsic| intrinsic == I::WQM || takes_derivatives(intrinsic))
+        };
+        if self.s.function.convention == Convention::Ps
+            && let Some(last) = body.insts.iter().rposition(needs_helpers)
         {
-            let inst = &body[value];
-            if inst.intrinsic() == Some(I::SET_INACTIVE) {
-                self.t.modes[value.index()] = Mode::WholeWave;
-                continue;
-            }
-            let mode = inst.intrinsic().and_then(requested).unwrap_or(self.t.modes[value.index()]);
-            for &operand in
-                body.operands(inst).iter().filter(|operand| mode != Mode::Exact && operand.is_some())
+            self.widened.last_helped = Value::new(last);
+        }
+    }
+
+    /// One backward sweep. Returns whether it raised the mode of something that it had passed.
+    fn spread_modes(&mut self) -> bool {
+        let (body, mut again) = (self.body, false);
+        for block in body.block_ids().rev() {
+            // Where lanes meet from different edges, each brings its own value, and the others have none.
+            for edge in
+                body.edges(block).iter().filter(|edge| !self.s.flow.blocks[edge.target.index()].gathers)
             {
-                let is_here =
-                    operand.0 >= body.blocks[block.index()].start && body[operand].op != Opcode::Param;
-                let is_everywhere = !self.s.uniformity.is_divergent_at(operand, block)
-                    && !self.t.uses[operand.index()].in_vgpr;
-                if !is_here && !is_everywhere {
-                    self.loc = inst.loc;
-                    return self.unsupported("a whole-wave or whole-quad operand from another block, other than through `set.inactive`,");
-                }
-                if is_here {
-                    self.t.modes[operand.index()] = self.t.modes[operand.index()].max(mode);
+                for (param, &arg) in body.params(edge.target).zip(body.edge_args(edge)) {
+                    again |= self.raise(arg, self.t.modes[param.index()], block);
                 }
             }
+            for value in body.values(block).rev() {
+                let (inst, own) = (&body[value], self.t.modes[value.index()]);
+                let (mode, operands) =
+                    match (inst.intrinsic().and_then(|i| self.requested(i)), body.operands(inst)) {
+                        (Some(mode), [.., last]) => (mode.max(own), std::slice::from_ref(last)),
+                        (_, operands) => (own, operands),
+                    };
+                for &operand in operands.iter().filter(|operand| operand.is_some()) {
+                    again |= self.raise(operand, mode, block);
+                }
+            }
+        }
+        again
+    }
+
+    /// Returns whether that changed a parameter, whose back edge the sweep may have passed.
+    fn raise(&mut self, value: Value, mode: Mode, user: Block) -> bool {
+        let inst = &self.body[value];
+        // Lanes that are switched off must leave no trace in memory.
+        let has_effect = matches!(inst.op, Opcode::Atomic | Opcode::CmpXchg | Opcode::DynAlloca)
+            || matches!(inst.effect(), Some(Effect::Write | Effect::Barrier));
+        if has_effect || mode <= self.t.modes[value.index()] || self.s.uniformity.has_left_loop(value, user) {
+            return false;
+        }
+        self.t.modes[value.index()] = mode;
+        inst.op == Opcode::Param
+    }
+
+    pub(super) fn mode_of(&self, value: Value) -> Mode {
+        self.t.modes.get(value.index()).copied().unwrap_or_default()
+    }
+
+    /// The mode in which the edges into `block` write one of its parameters.
+    pub(super) fn mode_of_edges(&self, param: Value, block: Block) -> Mode {
+        if self.s.flow.blocks[block.index()].gathers { Mode::Exact } else { self.mode_of(param) }
+    }
+
+    #[inline]
+    pub(super) fn switch_mode(&mut self, mode: Mode) {
+        if mode != self.widened.mode {
+            self.widened.mode = mode;
+            self.forget_lds_accesses();
+            self.t.moved_bases.clear();
+            self.mark_mode();
+        }
+    }
+
+    pub(super) fn mark_mode(&mut self) {
+        let (window, live) = match self.widened.mode {
+            Mode::WholeWave => (Window::WholeWave, Opd::NONE),
+            Mode::WholeQuad => (Window::WholeQuad, Opd::NONE),
+            Mode::Exact if self.widened.has_helpers => (Window::LiveLanes, self.pixels.live),
+            Mode::Exact => (Window::None, Opd::NONE),
+        };
+        self.push(Inst::pseudo(Kind::Mode, Opd::NONE, &[live]).with_imm(window as i32).marked(Marks::EFFECT));
+    }
+
+    /// Selects a value of a function that has modes.
+    pub(super) fn value_in_mode(&mut self, value: Value) -> Result<()> {
+        let (inst, mode) = (&self.body[value], self.mode_of(value));
+        if inst.op.is_positionless() {
+            return Ok(());
+        }
+        self.end_helpers_before(value);
+        self.switch_mode(if inst.intrinsic() == Some(I::SET_INACTIVE) { Mode::Exact } else { mode });
+        let (blocks, outlives_loop) =
+            (self.code.blocks.len(), std::mem::take(&mut self.t.uses[value.index()].after_divergent_loop));
+        self.value(value)?;
+        if mode != Mode::Exact {
+            if self.code.blocks.len() != blocks {
+                return self.unsupported("a loop over the lanes in whole-wave or whole-quad mode");
+            }
+            // The callee would overwrite what waiting lanes, or those of our own caller, keep in its registers.
+            let is_alone = self.s.function.convention.is_entry()
+                && self.s.function.results.len() * self.block.index() == 0
+                && self.s.flow.blocks[self.block.index()].is_passed_by_all;
+            if matches!(inst.op, Opcode::Call | Opcode::CallIndirect) && !is_alone {
+                return self.unsupported(
+                    "a call in whole-wave mode, other than where a kernel or shader has not branched,",
+                );
+            }
+            let is_input = inst.op == Opcode::Param && self.block == Block(0)
+                || inst.op == Opcode::Intrinsic && self.body.operands(inst).is_empty();
+            if is_input && self.is_used(value) && !self.is_scalar(value) {
+                let copy = self.copy_to_vgprs(value);
+                self.bind(value, copy);
+            }
+        }
+        if outlives_loop {
+            self.switch_mode(Mode::Exact);
+            self.keep_for_after_loop(value);
         }
         Ok(())
     }
 
-    pub(super) fn switch_mode(&mut self, mode: Mode) {
-        if mode == self.widened.mode {
-            return;
+    fn copy_to_vgprs(&mut self, value: Value) -> Opd {
+        let pieces = self.pieces(value);
+        let copy = self.vgpr(pieces.len() as u32);
+        self.fill(copy, &pieces);
+        copy
+    }
+
+    fn set_inactive(&mut self, value: Value, [active, inactive]: [Value; 2]) {
+        let (ops, exact) = (self.lane_mask, self.sgpr(self.mask_len()));
+        self.push_control(ops.mov, exact, &[ops.exec]);
+        self.switch_mode(Mode::WholeWave);
+        if self.ty(value) == Type::I1 {
+            let [active, inactive] = [active, inactive].map(|mask| self.src(mask));
+            let parts = [(ops.and, active), (ops.and_not, inactive)]
+                .map(|(op, mask)| self.salu(op, &[mask, exact.into()]).into());
+            let merged = self.salu(ops.or, &parts);
+            return self.bind(value, merged);
         }
-        let (ops, is_wide) = (self.lane_mask, self.mask_len() == 2);
-        if let Some((exact, first_unit)) = std::mem::take(&mut self.widened).saved {
-            self.code.units[first_unit..]
-                .iter_mut()
-                .for_each(|unit| unit.is_whole_wave = unit.bank == Bank::Vector);
-            self.push_control(ops.mov, ops.exec, &[exact]);
-        }
-        self.forget_lds_accesses();
-        self.t.moved_bases.clear();
-        if mode != Mode::Exact {
-            let exact = self.sgpr(self.mask_len());
-            self.push_control(ops.mov, exact, &[ops.exec]);
-            match mode {
-                Mode::WholeQuad => {
-                    self.push_control(if is_wide { S_WQM_B64 } else { S_WQM_B32 }, ops.exec, &[ops.exec])
-                }
-                _ => self.push_control(ops.mov, ops.exec, &[Opd::int(-1)]),
-            }
-            self.widened = Widened { mode, saved: Some((exact, self.code.units.len())) };
-        }
+        let lanes = self.pieces(inactive).into_iter().zip(self.pieces(active));
+        let merged: Pieces = lanes
+            .map(|(no, yes)| Piece::of(self.valu(V_CNDMASK_B32, &[no.into(), yes.into(), exact.into()])))
+            .collect();
+        self.set(value, &merged);
     }
 
     /// Returns whether it knows the intrinsic.
     pub(super) fn mode_intrinsic(&mut self, value: Value, inst: &ir::Inst, intrinsic: I) -> bool {
-        match (self.body.operands(inst), self.widened.saved) {
-            _ if inst.ty == Type::I1 => return false,
-            (&[active, inactive], Some((exact, _))) if intrinsic == I::SET_INACTIVE => {
-                let lanes = self.pieces(inactive).into_iter().zip(self.pieces(active));
-                let merged: Pieces = lanes
-                    .map(|(no, yes)| {
-                        Piece::of(self.valu(V_CNDMASK_B32, &[no.into(), yes.into(), exact.into()]))
-                    })
-                    .collect();
-                self.set(value, &merged);
-            }
-            // Without pixels there are no helper lanes to keep.
-            (&[operand], _) if intrinsic == I::SOFTWQM => self.alias(value, operand, 0),
-            (&[operand], _) if requested(intrinsic).is_some() => {
-                let pieces = self.pieces(operand);
-                let copy = self.vgpr(pieces.len() as u32);
-                self.fill(copy, &pieces);
-                self.bind(value, copy);
+        let operands = self.body.operands(inst);
+        match (intrinsic, operands) {
+            _ if operands.iter().any(|&operand| self.ty(operand) != inst.ty) => return false,
+            (I::SET_INACTIVE, &[active, inactive]) => self.set_inactive(value, [active, inactive]),
+            (I::STRICT_WWM | I::WWM | I::STRICT_WQM | I::WQM | I::SOFTWQM, &[operand]) => {
+                if self.requested(intrinsic).is_none() || inst.ty == Type::I1 || self.is_scalar(operand) {
+                    self.alias(value, operand, 0);
+                } else {
+                    // This frees the operand's registers, which nothing else may share.
+                    let copy = self.copy_to_vgprs(operand);
+                    self.bind(value, copy);
+                }
             }
             _ => return false,
         }

@@ -316,7 +316,9 @@ impl<'a> Selector<'a> {
             self.t.insertions.push((self.hoisting.position, Inst::pseudo(Kind::Def, mask, &[])));
             self.merge_active_lanes(mask, value);
             mask
-        } else if pieces.iter().any(|&piece| matches!(piece, Piece::Unit(_)) && self.is_scalar_piece(piece)) {
+        } else if self.mode_of(value) != super::modes::Mode::Exact
+            || pieces.iter().any(|&piece| matches!(piece, Piece::Unit(_)) && self.is_scalar_piece(piece))
+        {
             let copy = self.code.tuple(Bank::Vector, pieces.len() as u32);
             self.fill(copy, &pieces);
             copy

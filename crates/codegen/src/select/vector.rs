@@ -49,7 +49,7 @@ impl Selector<'_> {
     }
 
     /// Packs narrow elements into one register.
-    fn pack(&mut self, elements: &[Value], bits: u32) -> Piece {
+    pub(super) fn pack(&mut self, elements: &[Value], bits: u32) -> Piece {
         if let [low, high] = *elements
             && bits == 16
             && let Some(piece) = self.load_into_high_half(low, high).or_else(|| self.convert_pair(low, high))

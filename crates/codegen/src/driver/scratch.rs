@@ -1,0 +1,66 @@
+//! How a program makes the descriptor of its private memory, where no runtime puts it in registers.
+
+use wavesmith_ir::{Convention, Function};
+use wavesmith_isa::op::*;
+use wavesmith_isa::{Generation, Target};
+use wavesmith_object::Os;
+
+use crate::abi::Inputs;
+use crate::mir::{Inst, Marks, Opd};
+
+/// With no operating system, the driver patches these symbols, which are the literals of the first two
+/// instructions, with the first half of the descriptor.
+pub const PATCHED_WORDS: [(&str, u64); 2] = [("SCRATCH_RSRC_DWORD0", 4), ("SCRATCH_RSRC_DWORD1", 12)];
+/// Where PAL's global table has the descriptor for compute, after that for graphics.
+const COMPUTE_ENTRY: i32 = 16;
+/// The first user SGPR of a merged shader.
+const MERGED_USER_DATA: u16 = 8;
+/// In the last word: the low bit of the index stride, which is 3 for 64 lanes and 2 for 32.
+const STRIDE_SHIFT: u32 = 21;
+
+/// The last word: each lane adds its number to the index, and elements are dwords.
+fn last_word(target: &Target) -> u32 {
+    const ADD_LANE: u32 = 1 << 23;
+    const DWORD_ELEMENTS: u32 = 1 << 19;
+    const ANY_FORMAT: u32 = 0xf << 12;
+    /// `32_FLOAT`, the resource level that must be set, and no bounds checks but the size's.
+    const RDNA_RAW: u32 = 22 << 12 | 1 << 24 | 3 << 28;
+    let own = match target.generation() {
+        Generation::Gfx6 | Generation::Gfx7 => DWORD_ELEMENTS | ANY_FORMAT,
+        Generation::Gfx8 => DWORD_ELEMENTS,
+        Generation::Gfx9 => 0,
+        _ => RDNA_RAW,
+    };
+    own | ADD_LANE | (target.wave_size().ilog2() - 3) << STRIDE_SHIFT
+}
+
+/// Fills [`Inputs::private_buffer`], all but for the wave's offset.
+pub fn make_descriptor(function: &Function, inputs: &Inputs, target: &Target) -> Vec<Inst> {
+    let (buffer, pointer) = (inputs.private_buffer(), Opd::physical(0, 2));
+    let (address, word) = (buffer.part(0, 2), |index: u32| buffer.part(index, 1));
+    let set = |index: u32, bits: u32| Inst::new(S_MOV_B32, word(index), &[]).with_constant(0, bits as i32);
+    let load = |op, dst, base| Inst::new(op, dst, &[Opd::NONE, Opd::NONE, base]).marked(Marks::INVARIANT);
+    let is_compute = matches!(function.convention, Convention::Kernel | Convention::Cs);
+    let mut insts = match inputs.os {
+        Os::Pal => {
+            let high = function.attributes.number("amdgpu-git-ptr-high").filter(|&high| high != u32::MAX);
+            let low = Opd::physical(if inputs.stage.is_merged { MERGED_USER_DATA } else { 0 }, 1);
+            let entry = if function.convention == Convention::Cs { COMPUTE_ENTRY } else { 0 };
+            let mut insts = vec![
+                high.map_or(Inst::new(S_GETPC_B64, address, &[]), |high| set(1, high)),
+                Inst::new(S_MOV_B32, word(0), &[low]),
+                load(S_LOAD_B128, buffer, address).with_imm(entry),
+            ];
+            // The driver describes waves of 64.
+            if target.wave_size() == 32 {
+                insts.push(Inst::new(S_AND_B32, word(3), &[word(3)]).with_constant(1, !(1 << STRIDE_SHIFT)));
+            }
+            return insts;
+        }
+        Os::Mesa if is_compute => vec![Inst::new(S_MOV_B64, address, &[pointer])],
+        Os::Mesa => vec![load(S_LOAD_B64, address, pointer)],
+        _ => (0..2).map(|index| Inst::new(S_MOV_B32, word(index), &[Opd::LITERAL])).collect(),
+    };
+    insts.extend([set(2, u32::MAX), set(3, last_word(target))]);
+    insts
+}

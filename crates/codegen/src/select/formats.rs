@@ -1,0 +1,147 @@
+//! Buffer accesses that convert their data, and loads from constant buffers.
+
+use wavesmith_ir::{self as ir, Flags, Intrinsic, Opcode, Value};
+use wavesmith_isa::op::*;
+use wavesmith_isa::symbol::BufferFormat;
+use wavesmith_isa::{CachePolicy, Generation, Op};
+use wavesmith_support::Result;
+
+use super::Selector;
+use super::address::Family;
+use super::buffer::Operands;
+use super::memory::load_op;
+use super::value::{Piece, Pieces};
+use crate::mir::{Bank, Inst, Marks, Opd};
+
+fn format_op(is_typed: bool, stores: bool, is_d16: bool, components: u32) -> Op {
+    let name = [
+        if is_typed { "tbuffer" } else { "buffer" },
+        if stores { "_store" } else { "_load" },
+        if is_d16 { "_d16_format_" } else { "_format_" },
+        &"xyzw"[..components as usize],
+    ];
+    Op::from_name(&name.concat()).expect("the table has every combination")
+}
+
+impl Selector<'_> {
+    fn buffer_format(&self, operand: Value) -> Result<u8> {
+        let format = self.small_immediate(operand, 2 * Intrinsic::SPLIT_FORMAT)?;
+        let Some(split) = format.checked_sub(Intrinsic::SPLIT_FORMAT as u8) else { return Ok(format) };
+        let encoded = BufferFormat { data: split & 15, number: split >> 4 }.encode(self.target);
+        encoded.map_or_else(|| self.unsupported("this format of a typed buffer"), Ok)
+    }
+
+    /// A typed access names its format, in its last operand but one; the others find it in the resource.
+    pub(super) fn formatted_access(
+        &mut self,
+        value: Value,
+        inst: &ir::Inst,
+        [is_struct, is_typed, stores]: [bool; 3],
+    ) -> Result<()> {
+        let mut args: smallvec::SmallVec<[Value; 8]> = self.body.operands(inst).into();
+        if args.len() < 4 {
+            return self.wrong_operands();
+        }
+        let format = if is_typed { self.buffer_format(args.remove(args.len() - 2))? } else { 0 };
+        let data = stores.then(|| args.remove(0));
+        let operands = self.buffer_operands(&args, is_struct)?;
+        let address = self.buffer_address(&operands, true);
+        if let Some(data) = data {
+            let (is_d16, components) = (self.is_d16(self.ty(data))?, self.ty(data).lanes());
+            let registers = self.stored_texel(data, components, is_d16);
+            let store =
+                address.instruction(format_op(is_typed, true, is_d16, components), Opd::NONE, registers);
+            self.emit_buffer(store.with_format(format, false).marked(Marks::EFFECT), &operands, None);
+            self.note_write(value);
+            return Ok(());
+        }
+        let texel = self.texel_of(value, inst);
+        let is_d16 = self.is_d16(texel.ty)?;
+        let components = (u32::BITS - self.used_elements(&texel).leading_zeros()).max(1);
+        let op = format_op(is_typed, false, is_d16, components);
+        let mut load = address.instruction(op, Opd::NONE, Opd::NONE).with_format(format, texel.has_status);
+        self.aim_load(&mut load, self.texel_dwords(components, is_d16), texel.has_status);
+        self.emit_buffer(load, &operands, None);
+        self.accept_texel(&texel, load.dst[0], (1 << components) - 1);
+        Ok(())
+    }
+
+    /// A plain load with a status after its data.
+    pub(super) fn load_with_status(
+        &mut self,
+        value: Value,
+        inst: &ir::Inst,
+        operands: &Operands,
+    ) -> Result<()> {
+        let texel = self.texel_of(value, inst);
+        if !matches!(texel.ty.bytes(), 1 | 2 | 4 | 8 | 12 | 16) {
+            return self.wrong_operands();
+        }
+        let op = load_op(Family::Buffer, texel.ty.bytes(), false);
+        let mut load =
+            self.buffer_address(operands, true).instruction(op, Opd::NONE, Opd::NONE).with_format(0, true);
+        self.aim_load(&mut load, texel.ty.dwords(), true);
+        self.emit_buffer(load, operands, None);
+        self.accept_texel(&texel, load.dst[0], u32::MAX);
+        Ok(())
+    }
+
+    /// `s.buffer.load`. It is scalar if its operands are uniform and the chip has a load of its size.
+    pub(super) fn load_constant(&mut self, value: Value, inst: &ir::Inst) -> Result<()> {
+        let ([resource, offset, policy], bytes) = (self.operands(inst)?, inst.ty.bytes());
+        let is_sized = matches!(bytes, 1 | 2 | 4..=64);
+        if !is_sized || self.ty(resource).bits() != 128 || self.ty(offset).bits() != 32 {
+            return self.wrong_operands();
+        }
+        let policy = self.immediate(policy)?;
+        let op = match bytes {
+            1 => S_BUFFER_LOAD_U8,
+            2 => S_BUFFER_LOAD_U16,
+            4 => S_BUFFER_LOAD_B32,
+            5..=8 => S_BUFFER_LOAD_B64,
+            9..=12 if self.target.supports(S_BUFFER_LOAD_B96) => S_BUFFER_LOAD_B96,
+            // What lies past the end of the buffer reads as zero, so more than was asked for does no harm.
+            9..=16 => S_BUFFER_LOAD_B128,
+            17..=32 => S_BUFFER_LOAD_B256,
+            _ => S_BUFFER_LOAD_B512,
+        };
+        let pieces = if self.target.supports(op) && !self.is_divergent(resource) && !self.is_divergent(offset)
+        {
+            self.load_scalar_constant(op, resource, offset, policy)
+        } else {
+            let operands =
+                Operands { resource, index: Value::NONE, offset, scalar_offset: Value::NONE, policy };
+            self.load_dwords(&operands, bytes, Marks::INVARIANT)
+        };
+        self.set(value, &pieces[..inst.ty.dwords() as usize]);
+        Ok(())
+    }
+
+    fn load_scalar_constant(&mut self, op: Op, resource: Value, offset: Value, policy: u64) -> Pieces {
+        let range = self.target.offset_range(op);
+        let counts_bytes = self.at_least(Generation::Gfx8);
+        let fits = |held: u64| {
+            i32::try_from(held).ok().filter(|held| range.contains(held) && (counts_bytes || held % 4 == 0))
+        };
+        // The hardware does not wrap the sum around.
+        let sum = self
+            .matches(offset, Opcode::Add)
+            .filter(|sum| sum.flags.contains(Flags::NUW) && self.at_least(Generation::Gfx9));
+        let sum = sum.and_then(|sum| Some((sum.args[0], fits(self.body.constant(sum.args[1])?)?)));
+        let (register, held) = match (self.body.constant(offset).and_then(fits), sum) {
+            (Some(held), _) => (Opd::NONE, held),
+            (_, Some((rest, held))) => (self.sgprs(rest), held),
+            _ => (self.sgprs(offset), 0),
+        };
+        let (dst, base) =
+            (self.sgpr(u32::from(op.dst_type(0).len(self.target))), self.in_bank(resource, Bank::Scalar));
+        let mut load = Inst::new(op, dst, &[Opd::NONE, Opd::NONE, base, register]).with_imm(held);
+        load.cache = match self.target.generation() {
+            Generation::Gfx6 | Generation::Gfx7 => CachePolicy::empty(),
+            Generation::Gfx12 => self.policy_bits(policy) - CachePolicy::DLC,
+            _ => self.policy_bits(policy) & (CachePolicy::GLC | CachePolicy::DLC),
+        };
+        self.push(load.marked(Marks::INVARIANT));
+        Piece::all(dst)
+    }
+}
