@@ -112,6 +112,15 @@ impl Waiting {
         self.get(at).is_some_and(|parked| parked.covers)
     }
 
+    /// Adds the masks of another path. A mask covers only if it does on both.
+    fn join(&mut self, other: &Self) {
+        let shared =
+            self.0.iter().rev().zip(other.0.iter().rev()).take_while(|(own, other)| own == other).count();
+        for parked in &other.0[..other.0.len() - shared] {
+            self.set(parked.at, parked.covers && self.get(parked.at).is_none_or(|old| old.covers));
+        }
+    }
+
     fn set(&mut self, at: Block, covers: bool) {
         match self.0.binary_search_by_key(&at, |parked| parked.at) {
             Ok(index) => self.0[index].covers = covers,
@@ -257,13 +266,17 @@ impl Flow {
                 self.arrivals[id].actions.extend(parking.into_iter().chain([Action::Deactivate]));
             }
             has_lanes &= waiting.covers(block) || bound_for == block && self.arrivals[id].has_lanes;
-            for parked in &waiting.0 {
-                merged.set(parked.at, parked.covers && merged.get(parked.at).is_none_or(|old| old.covers));
+            if merged.0.is_empty() {
+                merged.0.extend_from_slice(&waiting.0);
+            } else if merged.0 != waiting.0 {
+                merged.join(&waiting);
             }
             self.arrivals[id].waiting = waiting;
         }
+        let lacking: SmallVec<[usize; 4]> =
+            ids.iter().copied().filter(|&id| self.arrivals[id].waiting.0.len() < merged.0.len()).collect();
         for parked in merged.0.iter_mut().filter(|parked| parked.at != self.maskless) {
-            for &id in &ids {
+            for &id in &lacking {
                 if self.arrivals[id].waiting.get(parked.at).is_none() {
                     self.arrivals[id].actions.push(Action::Clear(parked.at));
                     parked.covers = false;

@@ -55,10 +55,66 @@ pub struct Liveness {
 /// The units of a set.
 pub struct Members<'a> {
     liveness: &'a Liveness,
+    among: &'a [u64],
     side: usize,
     next_row: u32,
     first_bit: usize,
     bits: u64,
+}
+
+/// Some of the units that cross blocks.
+#[derive(Default)]
+pub struct Selection(Vec<u64>);
+
+impl Selection {
+    pub fn remove(&mut self, liveness: &Liveness, unit: usize) {
+        let bit = liveness.bits[unit] as usize;
+        self.0.get_mut(bit / 64).into_iter().for_each(|word| *word &= !(1 << (bit % 64)));
+    }
+}
+
+impl<'a> Members<'a> {
+    pub fn among(self, selection: &'a Selection) -> Self {
+        Self { among: &selection.0, ..self }
+    }
+
+    fn rows(self) -> impl Iterator<Item = (usize, u64)> {
+        let rows = &self.liveness.rows;
+        std::iter::successors(rows.get(self.next_row as usize), |row| rows.get(row.next as usize))
+            .map(move |row| (row.key as usize, row.bits[self.side]))
+    }
+
+    /// How many scalar and how many vector units it has.
+    pub fn sizes(self) -> [i32; 2] {
+        let words = &self.liveness.words;
+        self.rows().fold([0; 2], |mut sizes, (word, bits)| {
+            sizes[usize::from(!words[word].is_scalar)] += bits.count_ones() as i32;
+            sizes
+        })
+    }
+
+    pub fn contains(self, unit: usize) -> bool {
+        let bit = self.liveness.bits[unit] as usize;
+        self.rows().any(|(word, bits)| word == bit / 64 && bits >> (bit % 64) & 1 != 0)
+    }
+
+    /// Tells `change` of each unit that only one of the sets has, and whether that is `next`. Passes that
+    /// follow such differences do no work for a unit that only passes through a block.
+    #[inline]
+    pub fn compare(self, next: Self, mut change: impl FnMut(usize, bool)) {
+        let units = &self.liveness.units;
+        let (mut old, mut new) = (self.rows().peekable(), next.rows().peekable());
+        while let Some(word) = old.peek().into_iter().chain(new.peek()).map(|row| row.0).min() {
+            let before = old.next_if(|row| row.0 == word).map_or(0, |row| row.1);
+            let after = new.next_if(|row| row.0 == word).map_or(0, |row| row.1);
+            let mut changed = before ^ after;
+            while changed != 0 {
+                let bit = changed.trailing_zeros();
+                change(units[64 * word + bit as usize] as usize, after >> bit & 1 != 0);
+                changed &= changed - 1;
+            }
+        }
+    }
 }
 
 impl Iterator for Members<'_> {
@@ -70,6 +126,7 @@ impl Iterator for Members<'_> {
             let row = self.liveness.rows.get(self.next_row as usize)?;
             (self.next_row, self.first_bit, self.bits) =
                 (row.next, 64 * row.key as usize, row.bits[self.side]);
+            self.bits &= self.among.get(row.key as usize).unwrap_or(&u64::MAX);
         }
         let bit = self.first_bit + self.bits.trailing_zeros() as usize;
         self.bits &= self.bits - 1;
@@ -200,8 +257,31 @@ impl Liveness {
         }
     }
 
+    /// The units that are live into any block.
+    pub fn crossing(&self) -> impl Iterator<Item = usize> {
+        self.units.iter().filter(|&&unit| unit != NONE).map(|&unit| unit as usize)
+    }
+
+    pub fn select(&self, is_wanted: impl Fn(usize) -> bool) -> Selection {
+        let word = |units: &[u32]| {
+            units
+                .iter()
+                .rev()
+                .fold(0, |bits, &unit| bits << 1 | u64::from(unit != NONE && is_wanted(unit as usize)))
+        };
+        Selection(self.units.chunks(64).map(word).collect())
+    }
+
+    /// Nothing is live in a block before the first or after the last.
     pub fn live_in(&self, block: usize) -> Members<'_> {
-        Members { liveness: self, side: 0, next_row: self.first_rows[block], first_bit: 0, bits: 0 }
+        Members {
+            liveness: self,
+            among: &[],
+            side: 0,
+            next_row: *self.first_rows.get(block).unwrap_or(&NONE),
+            first_bit: 0,
+            bits: 0,
+        }
     }
 
     pub fn live_out(&self, block: usize) -> Members<'_> {

@@ -10,7 +10,7 @@ use wavesmith_isa::op::{V_FMA_F16, V_FMA_F32};
 
 use super::alignment;
 use crate::liveness::Liveness;
-use crate::mir::{Code, Inst, Kind, Marks, Opd, Unit, refill};
+use crate::mir::{Block, Code, Inst, Kind, Marks, Opd, Unit, refill};
 
 pub const NONE: u32 = u32::MAX;
 
@@ -52,6 +52,8 @@ pub struct Webs {
     segments: Vec<Segment>,
     columns: Vec<Column>,
     copies: Vec<Affinity>,
+    /// The variables that the current block has copied to or from.
+    twinned: Vec<usize>,
     /// For a unit, another whose register it would like.
     pub hints: Vec<u32>,
     /// The position at which each call clobbers registers.
@@ -70,8 +72,12 @@ impl Webs {
             parent,
         }));
         refill(&mut self.hints, code.units.len(), NONE);
-        for index in 0..code.blocks.len() {
-            self.add_block(code, liveness, index, target.xnack().may_be_on());
+        for index in 0..=code.blocks.len() {
+            self.cross_into(code, liveness, index);
+            code.blocks
+                .get(index)
+                .into_iter()
+                .for_each(|block| self.add_block(code, block, target.xnack().may_be_on()));
         }
     }
 
@@ -141,18 +147,23 @@ impl Webs {
         &mut self.segments[self.columns[unit].cursor as usize]
     }
 
-    fn add_block(&mut self, code: &Code, liveness: &Liveness, index: usize, replays: bool) {
-        let block = &code.blocks[index];
-        let (start, insts) = (block.start * STEP, &code.insts[block.range()]);
-        for unit in liveness.live_in(index) {
-            // Another edge may bring a variable some other value than its twin has.
-            let last = self.segments.get(self.columns[unit].cursor as usize);
-            if !last
-                .is_some_and(|last| last.end == start && !(last.is_shared && code.units[unit].is_variable))
-            {
-                self.open(unit, start, start, None);
+    /// A segment that goes on into the block is left open, for a later read or boundary to end.
+    fn cross_into(&mut self, code: &Code, liveness: &Liveness, index: usize) {
+        let boundary = code.blocks.get(index).map_or(code.insts.len() as u32, |block| block.start) * STEP;
+        liveness.live_out(index.wrapping_sub(1)).compare(liveness.live_in(index), |unit, begins| {
+            if begins { self.open(unit, boundary, boundary, None) } else { self.current(unit).end = boundary }
+        });
+        // Another edge may bring a variable some other value than its twin has.
+        while let Some(unit) = self.twinned.pop() {
+            if self.current(unit).is_shared && liveness.live_in(index).contains(unit) {
+                self.current(unit).end = boundary;
+                self.open(unit, boundary, boundary, None);
             }
         }
+    }
+
+    fn add_block(&mut self, code: &Code, block: &Block, replays: bool) {
+        let (start, insts) = (block.start * STEP, &code.insts[block.range()]);
         let mut clause_end = 0;
         for (offset, inst) in insts.iter().enumerate() {
             let at = start + offset as u32 * STEP;
@@ -171,7 +182,6 @@ impl Webs {
             }
             self.add_inst(code, inst, at, read_until, block.loop_depth);
         }
-        liveness.live_out(index).for_each(|unit| self.current(unit).end = block.end * STEP);
     }
 
     #[inline]
@@ -195,6 +205,7 @@ impl Webs {
                     source.is_shared = true;
                     let tag = source.tag;
                     self.open(to, at + NORMAL, at + DEAD, Some(tag));
+                    self.twinned.extend([to, from].into_iter().filter(|&unit| code.units[unit].is_variable));
                 }
                 return;
             }

@@ -103,6 +103,8 @@ pub struct Graph {
     dies_at: Vec<u32>,
     writer: Vec<u32>,
     reader: Vec<u32>,
+    /// The variables that leave the current block, but with a value that its tail gives them.
+    rewritten: Vec<usize>,
     buckets: [Bucket; 3 * BUCKETS],
     used_buckets: u32,
 }
@@ -182,8 +184,7 @@ impl Graph {
         refill(&mut self.writer, code.units.len(), NO_NODE);
         refill(&mut self.reader, code.units.len(), NO_NODE);
         for (index, block) in code.blocks.iter().enumerate() {
-            let mut pressure = [0; 2];
-            liveness.live_in(index).for_each(|unit| pressure[bank_of(code, unit)] += 1);
+            let mut pressure = liveness.live_in(index).sizes();
             self.find_deaths(code, liveness, index);
             let mut start = block.start as usize;
             while start < block.end as usize {
@@ -199,21 +200,24 @@ impl Graph {
                 }
                 start += len.max(1);
             }
-            liveness.live_out(index).for_each(|unit| self.dies_at[unit] = 0);
+            self.rewritten.drain(..).for_each(|unit| self.dies_at[unit] = u32::MAX);
         }
         self.invert_edges();
     }
 
     fn find_deaths(&mut self, code: &Code, liveness: &Liveness, index: usize) {
         let (block, insts) = (&code.blocks[index], &code.insts[code.blocks[index].range()]);
-        liveness.live_out(index).for_each(|unit| self.dies_at[unit] = u32::MAX);
+        liveness.live_out(index.wrapping_sub(1)).compare(liveness.live_out(index), |unit, leaves| {
+            self.dies_at[unit] = if leaves { u32::MAX } else { 0 };
+        });
         // What leaves in a variable is what the block's tail puts there, not what came in.
         for inst in insts.iter().rev().take_while(|inst| inst.has(Marks::PINNED)) {
             for opd in inst
                 .virtual_defs()
                 .filter(|opd| code.units[opd.first()].is_variable && !inst.src.contains(opd))
             {
-                self.dies_at[opd.range()].fill(0);
+                let leaving = opd.range().filter(|&unit| std::mem::take(&mut self.dies_at[unit]) == u32::MAX);
+                self.rewritten.extend(leaving);
             }
         }
         for (inst, after) in insts.iter().zip(block.start + 1..) {

@@ -8,7 +8,7 @@ use super::registers::Set;
 use super::survey::{NONE, SOURCES, Survey, first_of, frequency, operands};
 use crate::abi::is_preserved;
 use crate::alloc::colour::Home;
-use crate::liveness::Liveness;
+use crate::liveness::{Liveness, Selection};
 use crate::mir::{Bank, Code, Kind, refill};
 
 /// How many peaks of one block are looked at; eviction deals with the others.
@@ -27,6 +27,8 @@ pub struct Homes {
     /// For each web, the last scan that met it in an instruction.
     met: Vec<u32>,
     scan: u32,
+    /// The units of the bank that have not left it.
+    staying: Selection,
     candidates: Vec<(u32, u32)>,
 }
 
@@ -44,6 +46,7 @@ impl Homes {
         refill(&mut self.seats, code.units.len(), NONE);
         refill(&mut self.met, code.units.len(), 0);
         self.live.clear();
+        self.staying = liveness.select(|unit| code.units[unit].bank == bank);
         let all = usable.iter().count();
         let preserved = usable.iter().filter(|&register| is_preserved(bank, register)).count();
         let room = [all - 2 * working_room(all as u32) as usize, preserved];
@@ -52,14 +55,17 @@ impl Homes {
         for block in blocks {
             let scope = Scope { code, liveness, bank, block, room };
             let start = code.blocks[block].start;
-            for _ in 0..PEAKS {
+            for round in 0..=PEAKS {
                 let (excess, peak) = self.scan_back(&scope, survey, start);
-                if excess == 0 || !self.relieve(&scope, survey, peak, excess, false) {
+                if excess == 0 || round == PEAKS {
+                    break;
+                }
+                if !self.relieve(&scope, survey, peak, excess, false) {
+                    self.scan_back(&scope, survey, start);
                     break;
                 }
             }
             // Whatever crosses the block's start has to be at home there.
-            self.scan_back(&scope, survey, start);
             if let Some(excess @ 1..) = self.live.len().checked_sub(room[0]) {
                 self.relieve(&scope, survey, start, excess, true);
             }
@@ -94,7 +100,8 @@ impl Homes {
             code.units[unit].bank == bank && survey.webs[first_of(&code.units, unit)].pain != NONE
         };
         self.live.drain(..).for_each(|unit| self.seats[unit as usize] = NONE);
-        liveness.live_out(block).filter(|&unit| counts(unit)).for_each(|unit| self.set_live(unit, true));
+        self.live.extend(liveness.live_out(block).among(&self.staying).map(|unit| unit as u32));
+        self.live.iter().zip(0..).for_each(|(&unit, seat)| self.seats[unit as usize] = seat);
         self.scan += 1;
         let mut worst = (0, stop);
         for position in (stop..code.blocks[block].end).rev() {
@@ -149,6 +156,9 @@ impl Homes {
             web.pain = web.pain.saturating_add(3 * heat).min(NONE - 1);
             if must || web.pain >= cost {
                 (web.home, web.pain, any_left) = (Home::Outside, NONE, true);
+                let first = units[0].1 as usize;
+                (first..first + usize::from(code.units[first].len))
+                    .for_each(|unit| self.staying.remove(scope.liveness, unit));
             }
             blamed += units.len();
         }

@@ -91,11 +91,16 @@ impl Survey {
         self.firsts.clear();
         self.constants.clear();
         let is_own = |unit: &usize| code.units[*unit].bank == bank;
+        for unit in liveness.crossing().filter(is_own) {
+            let web = &mut self.webs[first_of(&code.units, unit)];
+            (web.is_global, web.home) = (true, Home::Wanted);
+        }
         for (index, block) in code.blocks.iter().enumerate() {
-            for unit in liveness.live_in(index).filter(is_own) {
-                let web = self.reach(first_of(&code.units, unit), block.start);
-                (web.is_global, web.home) = (true, web.home.max(Home::Wanted));
-            }
+            liveness.live_out(index.wrapping_sub(1)).compare(liveness.live_in(index), |unit, _| {
+                if is_own(&unit) {
+                    self.reach(first_of(&code.units, unit), block.start);
+                }
+            });
             let insts = &code.insts[block.range()];
             for (offset, inst) in insts.iter().enumerate() {
                 for (slot, opd) in operands(inst).into_iter().enumerate() {
@@ -122,9 +127,9 @@ impl Survey {
                     }
                 }
             }
-            for unit in liveness.live_out(index).filter(is_own) {
-                self.reach(first_of(&code.units, unit), block.end);
-            }
+        }
+        for unit in liveness.live_out(code.blocks.len() - 1).filter(is_own) {
+            self.reach(first_of(&code.units, unit), code.insts.len() as u32);
         }
     }
 

@@ -14,12 +14,12 @@ use super::slots::{Slot, Slots};
 use super::survey::{NONE, SOURCES, Survey, Web, first_of, operands, takes_agpr};
 use crate::abi::{RETURN_ADDRESS, is_preserved};
 use crate::alloc::colour::Home;
-use crate::liveness::Liveness;
+use crate::liveness::{Liveness, Selection};
 use crate::mir::{Bank, Block, Frame, Inst, Kind, Marks, Opd, Unit, refill};
 
 const NOWHERE: u16 = u16::MAX;
-/// The distance that stands for a use in some later block.
-const BEYOND_BLOCK: u32 = 64;
+/// The position that stands for a use in some later block.
+const LATER: u32 = u32::MAX / 2;
 /// The most registers that are being loaded ahead of their use.
 const MOST_PREFETCHED: u32 = 48;
 
@@ -106,14 +106,19 @@ impl Walk<'_> {
         inst.kind == Kind::Branch || self.bank != Bank::Scalar && inst.writes_exec()
     }
 
-    pub fn block(&mut self, insts: &[Inst], liveness: &Liveness, index: usize) -> Option<()> {
-        let after = self.span.end + BEYOND_BLOCK;
-        liveness.live_out(index).for_each(|unit| self.state.columns[unit].next_use = after);
+    pub fn block(
+        &mut self,
+        insts: &[Inst],
+        liveness: &Liveness,
+        homed: &Selection,
+        index: usize,
+    ) -> Option<()> {
+        liveness.live_out(index.wrapping_sub(1)).compare(liveness.live_out(index), |unit, leaves| {
+            self.state.columns[unit].next_use = if leaves { LATER } else { NONE };
+        });
         self.find_next_uses(insts);
-        for unit in liveness.live_in(index) {
-            if let Some(home) = self.home(unit) {
-                self.seat(unit, home, true);
-            }
+        for unit in liveness.live_in(index).among(homed) {
+            self.seat(unit, usize::from(self.homes[unit] & 255), true);
         }
         (self.state.position, self.state.ahead) = (self.span.start, (self.span.start, 0));
         self.state.prefetched.clear();
@@ -138,7 +143,6 @@ impl Walk<'_> {
             .iter()
             .for_each(|register| self.unseat(self.state.file.holds[register] as usize));
         (self.state.file.promised, self.state.file.locked) = (Set::default(), Set::default());
-        liveness.live_out(index).for_each(|unit| self.state.columns[unit].next_use = NONE);
         Some(())
     }
 

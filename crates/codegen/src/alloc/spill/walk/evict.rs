@@ -21,6 +21,8 @@ const ALREADY_THERE: f32 = -1.0;
 const NEIGHBOURLY: u32 = 64;
 /// One in this many registers is remembered as cheap to take.
 const SHORTLIST_SHARE: usize = 16;
+/// How far past the end a use in a later block is taken to be.
+const BEYOND_BLOCK: u32 = 64;
 const WIDEST_LOAD: usize = 4;
 /// What gives way to an early load has to be needed at least this much later.
 const PREFETCH_MARGIN: u32 = 24;
@@ -219,7 +221,7 @@ impl Walk<'_> {
             _ if column.is_dirty && (has_home || !web.is_global) => 2.0,
             _ => 1.0,
         };
-        transfers / (column.next_use.saturating_sub(position) + 1) as f32
+        transfers / (column.next_use.min(self.span.end + BEYOND_BLOCK).saturating_sub(position) + 1) as f32
     }
 
     /// The cheapest registers for the units, which may be what some of them already have.
