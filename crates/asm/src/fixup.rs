@@ -63,6 +63,7 @@ impl Assembler<'_, '_> {
             Definition::Undefined if !declared => return Ok(SymbolId::NONE),
             Definition::Undefined => (SectionId::NONE, 0),
             Definition::Label(section, offset) => (section, offset),
+            Definition::Lds(align) => (SectionId::LDS, align),
             Definition::Variable(expr) => {
                 let value = self.symbols.evaluate(expr, loc);
                 let value = if declared { value? } else { value.unwrap_or_default() };

@@ -37,6 +37,8 @@ pub enum Definition {
     Undefined,
     Label(SectionId, u64),
     Variable(Expr),
+    /// LDS of this alignment, which the driver places.
+    Lds(u64),
 }
 
 pub struct Entry {

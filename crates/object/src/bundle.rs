@@ -1,5 +1,7 @@
 //! Finds the code objects in clang offload bundles, alone or inside a host program.
 
+use std::io::Read;
+
 use crate::{Error, Object};
 
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -11,12 +13,47 @@ pub fn code_objects(file: &[u8]) -> Result<Vec<Object>, Error> {
         Err(Error::NotCodeObject) => {}
         object => return Ok(vec![object?]),
     }
-    if file.starts_with(COMPRESSED_MAGIC) {
-        return Err(Error::Unsupported(
-            "a compressed offload bundle (build without --offload-compress)".into(),
-        ));
-    }
     let mut objects = Vec::new();
+    add_bundles(file, &mut objects)?;
+    for start in memchr::memmem::find_iter(file, COMPRESSED_MAGIC) {
+        match decompress(&file[start + COMPRESSED_MAGIC.len()..]) {
+            Some(bundle) => add_bundles(&bundle, &mut objects)?,
+            None if start == 0 => return Err(Error::Damaged("its bundle does not decompress".into())),
+            None => {}
+        }
+    }
+    if objects.is_empty() { Err(Error::NotCodeObject) } else { Ok(objects) }
+}
+
+/// After the magic come a version, a method, the sizes with and without compression, and a hash.
+fn decompress(mut rest: &[u8]) -> Option<Vec<u8>> {
+    const ZLIB: u64 = 0;
+    const ZSTD: u64 = 1;
+    let mut number = |bytes: usize| {
+        Some(rest.split_off(..bytes)?.iter().rfold(0, |high, &low| high << 8 | u64::from(low)))
+    };
+    let (version, method) = (number(2)?, number(2)?);
+    let (compressed_width, width) = *[(0, 4), (4, 4), (8, 8)].get((version as usize).wrapping_sub(1))?;
+    let (_, size, _) = (number(compressed_width)?, number(width)?, number(8)?);
+    let mut bundle = Vec::new();
+    match method {
+        ZLIB => {
+            bundle =
+                miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(rest, size.try_into().ok()?).ok()?
+        }
+        ZSTD => {
+            _ = ruzstd::decoding::StreamingDecoder::new(rest)
+                .ok()?
+                .take(size)
+                .read_to_end(&mut bundle)
+                .ok()?
+        }
+        _ => return None,
+    }
+    (bundle.len() as u64 == size).then_some(bundle)
+}
+
+fn add_bundles(file: &[u8], objects: &mut Vec<Object>) -> Result<(), Error> {
     for start in memchr::memmem::find_iter(file, MAGIC) {
         // Within a program, the magic may be only a string.
         let entries = match entries(&file[start..]) {
@@ -30,7 +67,7 @@ pub fn code_objects(file: &[u8]) -> Result<Vec<Object>, Error> {
             }
         }
     }
-    if objects.is_empty() { Err(Error::NotCodeObject) } else { Ok(objects) }
+    Ok(())
 }
 
 /// The files in a bundle, if `file` is a whole one.

@@ -38,6 +38,7 @@ impl SectionHeader {
     pub fn new(kind: u32, flags: u32, align: u64) -> Self {
         let entry_size = match kind {
             SHT_SYMTAB | SHT_DYNSYM | SHT_RELA => ENTRY_SIZE as u64,
+            SHT_REL => size_of::<Rel64<object::LittleEndian>>() as u64,
             SHT_DYNAMIC => 16,
             SHT_HASH => 4,
             _ => 0,
@@ -142,6 +143,7 @@ impl File {
         let section = match symbol.section {
             SectionId::NONE => SHN_UNDEF,
             SectionId::ABSOLUTE => SHN_ABS,
+            SectionId::LDS => SHN_AMDGPU_LDS,
             section => self.header_of[section.index()] as u16,
         };
         let info = (binding as u8) << 4 | symbol.kind as u8;
@@ -210,6 +212,12 @@ impl File {
     }
 }
 
+pub const SHN_AMDGPU_LDS: u16 = 0xff00;
 pub const ELFOSABI_AMDGPU_HSA: u8 = 64;
 pub const ELFOSABI_AMDGPU_PAL: u8 = 65;
 pub const ELFOSABI_AMDGPU_MESA3D: u8 = 66;
+
+impl SectionId {
+    /// LDS that the driver places. Such a symbol's offset is its alignment.
+    pub const LDS: Self = Self(u32::MAX - 2);
+}

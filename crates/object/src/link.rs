@@ -39,6 +39,12 @@ impl Object {
         if self.linked {
             return Err(Error::Unsupported("linking a code object twice".into()));
         }
+        if let Some(symbol) = self.symbols.iter().find(|symbol| symbol.section == SectionId::LDS) {
+            return Err(Error::Unsupported(format!(
+                "linking `{}`, which is LDS that a driver places,",
+                symbol.name
+            )));
+        }
         let (mut dynamic_symbols, mut got, mut stored_addresses) = (Vec::new(), Vec::new(), 0);
         for (index, symbol) in self.symbols.iter().enumerate() {
             dynamic_symbols

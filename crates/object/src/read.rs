@@ -7,7 +7,7 @@ use wavesmith_isa::Target;
 
 use crate::elf::{
     ABI_VERSION_BIAS, ELFOSABI_AMDGPU_HSA, ELFOSABI_AMDGPU_MESA3D, ELFOSABI_AMDGPU_PAL, NOTE_OWNER,
-    NT_AMDGPU_METADATA,
+    NT_AMDGPU_METADATA, SHN_AMDGPU_LDS,
 };
 use crate::{
     Binding, Error, Metadata, Object, Os, Relocation, RelocationKind, SectionId, SectionKind, Symbol,
@@ -122,6 +122,7 @@ impl Reader<'_> {
             }
             let section = match entry.st_shndx(LE) {
                 SHN_UNDEF => SectionId::NONE,
+                SHN_AMDGPU_LDS => SectionId::LDS,
                 index => self
                     .sections
                     .get(usize::from(index))
@@ -160,7 +161,12 @@ impl Reader<'_> {
     fn read_relocations(&mut self, symbols: &[SymbolId]) -> Result<(), Error> {
         let damaged = || Error::Damaged("a relocation names no symbol or lies in no section".into());
         for header in self.table.iter() {
-            let Some((entries, _)) = header.rela(LE, self.bytes)? else { continue };
+            let (entries, addends_in_place) =
+                match (header.rela(LE, self.bytes)?, header.rel(LE, self.bytes)?) {
+                    (Some((entries, _)), _) => (entries.to_vec(), false),
+                    (_, Some((entries, _))) => (entries.iter().map(|&entry| entry.into()).collect(), true),
+                    _ => continue,
+                };
             if self.object.linked && header.sh_flags(LE) as u32 & SHF_ALLOC == 0 {
                 continue;
             }
@@ -184,7 +190,18 @@ impl Reader<'_> {
                 };
                 let (section, symbol) = section.zip(symbol).ok_or_else(damaged)?;
                 let offset = place.wrapping_sub(section.address);
-                section.relocations.push(Relocation { offset, kind, symbol, addend: entry.r_addend(LE) });
+                let mut addend = entry.r_addend(LE);
+                if addends_in_place {
+                    let field = section
+                        .bytes
+                        .get_mut(offset as usize..)
+                        .and_then(|rest| rest.get_mut(..kind.width()));
+                    let field = field.ok_or_else(damaged)?;
+                    let sign = i64::from(field[field.len() - 1] as i8 >> 7);
+                    addend = field.iter().rfold(sign, |high, &low| high << 8 | i64::from(low));
+                    field.fill(0);
+                }
+                section.relocations.push(Relocation { offset, kind, symbol, addend });
             }
         }
         Ok(())

@@ -142,7 +142,23 @@ fn a_bundle_gives_the_chosen_target() {
         contents.extend(file);
     }
     bundle.resize(4096, 0);
-    fs::write(folder.0.join("a.hipfb"), [bundle, contents].concat()).unwrap();
+    bundle.extend(contents);
+    fs::write(folder.0.join("a.hipfb"), &bundle).unwrap();
+    // Version 2 with zlib, and version 3 with a Zstandard frame of one raw block.
+    let (size, zlib) = (bundle.len() as u32, miniz_oxide::deflate::compress_to_vec_zlib(&bundle, 6));
+    let zstd =
+        [&b"\x28\xb5\x2f\xfd\xa0"[..], &size.to_le_bytes(), &(size << 3 | 1).to_le_bytes()[..3], &bundle]
+            .concat();
+    for compressed in [
+        [&b"CCOB\x02\0\0\0"[..], &[0; 4], &size.to_le_bytes(), &[0; 8], &zlib].concat(),
+        [&b"CCOB\x03\0\x01\0"[..], &[0; 8], &u64::from(size).to_le_bytes(), &[0; 8], &zstd].concat(),
+    ] {
+        fs::write(folder.0.join("program"), [&b"the string CCOB; "[..], &compressed, b"more"].concat())
+            .unwrap();
+        assert!(folder.succeed("disasm program --mcpu gfx900").contains("amdhsa--gfx900"));
+        fs::write(folder.0.join("cut"), &compressed[..compressed.len() / 2]).unwrap();
+        assert!(folder.run("disasm cut").2.contains("does not decompress"));
+    }
     assert!(folder.succeed("disasm a.hipfb --mcpu gfx942").contains("amdhsa--gfx942"));
     assert_eq!(
         folder.run("disasm a.hipfb").2,
@@ -162,4 +178,13 @@ fn targets_and_instructions_can_be_looked_up() {
             .lines()
             .any(|line| line.contains("gfx1100 to gfx1251") && line.contains("v_clz_i32_u32"))
     );
+}
+
+#[test]
+fn long_hex_files_keep_their_lines_and_a_bad_one_leaves_no_output() {
+    let lines = "0x00,0x00,0x81,0xbf\n".repeat(5000);
+    let folder = Folder::with("hex", &[("good", &lines), ("bad", &format!("{lines}0xzz"))]);
+    assert_eq!(folder.succeed("disasm --hex good --mcpu gfx900"), "s_endpgm\n".repeat(5000));
+    assert!(folder.run("disasm --hex bad --mcpu gfx900 -o out").2.starts_with("error: bad: line 5001:"));
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 2);
 }

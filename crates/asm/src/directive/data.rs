@@ -56,6 +56,7 @@ impl Assembler<'_, '_> {
                 self.move_to(place, value as u8, loc)
             }
             ".comm" | ".lcomm" => self.common(name == ".comm", loc, cursor),
+            ".amdgpu_lds" => self.lds(loc, cursor),
             ".incbin" => {
                 let (_, bytes) = self.read_file(cursor)?;
                 let skip =
@@ -210,18 +211,39 @@ impl Assembler<'_, '_> {
     }
 
     /// A variable of zeros, which goes to `.bss`.
-    fn common(&mut self, global: bool, loc: Loc, cursor: &mut Cursor) -> Result<()> {
+    /// `NAME, SIZE` and perhaps an alignment, which `place` turns into the definition.
+    fn reserve(
+        &mut self,
+        global: bool,
+        loc: Loc,
+        cursor: &mut Cursor,
+        place: impl FnOnce(&mut Self, u64, Option<u64>) -> Definition,
+    ) -> Result<()> {
         let id = self.symbols.intern(&cursor.name()?, loc);
         cursor.expect(b',')?;
         let size = self.symbols.integer_in(cursor, 0..=1 << 40, "the size")?;
-        let align = if cursor.eat(b',') { self.alignment(cursor)? } else { 1 };
-        let section = self.section_named(".bss", SectionKind::Zero);
-        let offset = self.result.object[section].pad_to(align);
-        self.symbols.define(id, Definition::Label(section, offset), loc)?;
-        self.result.object[section].grow_to(offset + size as u64);
+        let align = if cursor.eat(b',') { Some(self.alignment(cursor)?) } else { None };
+        let definition = place(self, size as u64, align);
+        if matches!(definition, Definition::Lds(_)) && size > self.symbols.target.lds_size().into() {
+            bail!(loc, "{size} bytes are more than the {} of LDS", self.symbols.target.lds_size());
+        }
+        self.symbols.define(id, definition, loc)?;
         let entry = &mut self.symbols[id];
         (entry.kind, entry.size) = (SymbolKind::Object, Some((Expr::Constant(size), loc)));
         entry.binding = entry.binding.or(global.then_some(Binding::Global));
         Ok(())
+    }
+
+    fn common(&mut self, global: bool, loc: Loc, cursor: &mut Cursor) -> Result<()> {
+        self.reserve(global, loc, cursor, |this, size, align| {
+            let section = this.section_named(".bss", SectionKind::Zero);
+            let offset = this.result.object[section].pad_to(align.unwrap_or(1));
+            this.result.object[section].grow_to(offset + size);
+            Definition::Label(section, offset)
+        })
+    }
+
+    fn lds(&mut self, loc: Loc, cursor: &mut Cursor) -> Result<()> {
+        self.reserve(true, loc, cursor, |_, _, align| Definition::Lds(align.unwrap_or(4)))
     }
 }

@@ -71,10 +71,6 @@ impl Assembler<'_, '_> {
             }
             ".amdhsa_kernel" => self.kernel(loc, cursor),
             ".amdgpu_metadata" | ".amdgpu_pal_metadata" => self.metadata(name, loc),
-            ".amdgpu_lds" => bail!(
-                loc,
-                "LDS that the linker places is not supported; give each kernel its .amdhsa_group_segment_fixed_size"
-            ),
             ".amd_kernel_code_t"
             | ".amdgpu_hsa_kernel"
             | ".hsa_code_object_version"

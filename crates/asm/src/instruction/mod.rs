@@ -15,7 +15,7 @@ pub use modifier::is_flag;
 
 use smallvec::SmallVec;
 use wavesmith_isa::{
-    EncodeError, Encoding, Feature, Flags, Format, Inst, Operand, Place, Target, validate_and_encode,
+    EncodeError, Encoding, Feature, Flags, Format, Inst, Operand, Place, Target, Traits, validate_and_encode,
 };
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
@@ -103,15 +103,15 @@ fn parse(
     out: &mut Vec<u8>,
 ) -> Result<Option<Pending>> {
     let mut target = symbols.target;
+    let (name, suffix) = split_suffix(mnemonic);
     // llvm-mc takes halves on gfx12 only with +real-true16; a line that names one needs no switch here.
     if target.has(Feature::True16Encoding)
         && !target.has(Feature::True16)
-        && mnemonic.contains("_b16")
+        && target.instruction_set().by_mnemonic(name).is_some_and(|row| row.has(Traits::NEEDS_TRUE16))
         && (cursor.rest().contains(".l") || cursor.rest().contains(".h"))
     {
         target = target.with_feature(Feature::True16, true);
     }
-    let (name, suffix) = split_suffix(mnemonic);
     let dual = name.starts_with("v_dual_");
     let Some(encoding) = (if dual { alu::dual_encoding(name, &target) } else { find(name, &target) }) else {
         return Err(unknown::mnemonic(name, start, &target));

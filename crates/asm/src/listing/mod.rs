@@ -212,7 +212,12 @@ impl Writer<'_> {
         for (index, symbol) in self.object.symbols.iter().enumerate() {
             let name = self.names.of(index).to_owned();
             let used = symbol.binding != Binding::Local || self.names.is_referenced(index);
-            if used && !name.is_empty() && (symbol.section.is_none() || symbol.section == SectionId::ABSOLUTE)
+            if symbol.section == SectionId::LDS {
+                self.attributes(symbol, &name);
+                line!(self.out, "\t.amdgpu_lds {name}, {}, {}", symbol.size, symbol.offset);
+            } else if used
+                && !name.is_empty()
+                && (symbol.section.is_none() || symbol.section == SectionId::ABSOLUTE)
             {
                 self.attributes(symbol, &name);
                 if symbol.section.is_some() {

@@ -1,5 +1,5 @@
 use wavesmith_asm::listing;
-use wavesmith_object::{Object, SectionId};
+use wavesmith_object::{Object, Os, SectionId};
 
 use super::{object, text_bytes};
 
@@ -61,4 +61,17 @@ fn a_descriptor_with_reserved_bits_is_data() {
 fn names_that_look_like_operands_are_quoted() {
     let text = listing(&object("gfx900", "s_mov_b32 s0, \"v1\"@abs32@lo\n\"a b\": s_endpgm"));
     assert!(text.contains("s_mov_b32 s0, \"v1\"@abs32@lo\n\"a b\":"), "{text}");
+}
+
+#[test]
+fn lds_that_the_driver_places_keeps_its_symbol_and_its_addend() {
+    let original = object("gfx900", "s_mov_b32 s0, tile@abs32@lo-8\n.amdgpu_lds tile, 64, 16");
+    for os in [Os::Hsa, Os::Mesa] {
+        let file = Object { os, ..original.clone() }.write_relocatable();
+        // Only HSA's relocations have addends of their own.
+        assert_eq!(file.windows(8).any(|code| code == b"\xff\x00\x80\xbe\xf8\xff\xff\xff"), os == Os::Mesa);
+        let text = listing(&Object::read(&file).unwrap());
+        assert!(text.contains("s0, tile@abs32@lo-8") && text.contains(".amdgpu_lds tile, 64, 16"), "{text}");
+    }
+    assert!(original.write_hsaco().unwrap_err().to_string().contains("`tile`"));
 }

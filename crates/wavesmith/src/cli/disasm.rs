@@ -1,5 +1,7 @@
 //! `wavesmith disasm`.
 
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use wavesmith::{CodeObject, Error, ErrorKind, Target};
@@ -24,10 +26,13 @@ pub struct Arguments {
     mattr: Vec<String>,
 }
 
+fn unreadable(path: &Path, error: &io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display()))
+}
+
 /// Reads a file and parses it, naming the file in any error.
 pub fn read_with<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, Error>) -> Result<T, Error> {
-    let bytes = std::fs::read(path)
-        .map_err(|error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display())))?;
+    let bytes = std::fs::read(path).map_err(|error| unreadable(path, &error))?;
     parse(&bytes).map_err(|error| {
         Error::new(error.kind(), format!("{}: {}", path.display(), error.diagnostics()[0].message()))
     })
@@ -39,10 +44,14 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         .as_ref()
         .map(|cpu| Target::with_features(cpu, &arguments.mattr.join(",")))
         .transpose()?;
-    let text = read_with(&arguments.file, |bytes| match &target {
-        Some(target) if arguments.hex => hex_lines(bytes, target),
-        _ => listing(&CodeObject::read_all(bytes)?, target.as_ref()),
-    })?;
+    output::spare_input(&arguments.file, &arguments.output)?;
+    if let Some(target) = target.as_ref().filter(|_| arguments.hex) {
+        let file = File::open(&arguments.file).map_err(|error| unreadable(&arguments.file, &error))?;
+        return Ok(output::stream(&arguments.output, |output| {
+            hex_lines(file, &arguments.file, target, output)
+        })?);
+    }
+    let text = read_with(&arguments.file, |bytes| listing(&CodeObject::read_all(bytes)?, target.as_ref()))?;
     Ok(output::write(&arguments.output, text.as_bytes())?)
 }
 
@@ -76,26 +85,45 @@ fn listing(objects: &[CodeObject], wanted: Option<&Target>) -> Result<String, Er
 }
 
 /// One line for each line of bytes: its instruction, or the bytes as data if they are not exactly one.
-fn hex_lines(text: &[u8], target: &Target) -> Result<String, Error> {
-    let (mut out, mut bytes, mut rest) = (String::with_capacity(text.len() * 3 / 2), Vec::new(), text);
-    for line in 1.. {
-        bytes.clear();
-        rest = hex_line(rest, &mut bytes).ok_or_else(|| {
-            Error::new(ErrorKind::Input, format!("line {line}: expected bytes such as 0x00,0x7e"))
-        })?;
-        if !bytes.is_empty() {
-            let start = out.len();
-            if target.disassemble(&bytes, &mut out) != Some(bytes.len()) {
-                let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
-                out.replace_range(start.., &format!(".byte {}", bytes.join(", ")));
+///
+/// The text goes through small buffers, since touching fresh memory for all of it takes a quarter of the time.
+fn hex_lines(file: File, path: &Path, target: &Target, output: &mut dyn Write) -> io::Result<()> {
+    const CHUNK_BYTES: usize = 32 << 10;
+    let mut input = BufReader::with_capacity(CHUNK_BYTES, file);
+    let (mut chunk, mut out, mut bytes, mut line) = (Vec::new(), String::new(), Vec::new(), 0);
+    loop {
+        next_lines(&mut input, &mut chunk).map_err(|error| io::Error::other(unreadable(path, &error)))?;
+        if chunk.is_empty() {
+            return Ok(());
+        }
+        let mut rest = &chunk[..];
+        while !rest.is_empty() {
+            bytes.clear();
+            line += 1;
+            rest = hex_line(rest, &mut bytes).ok_or_else(|| {
+                let message = format!("{}: line {line}: expected bytes such as 0x00,0x7e", path.display());
+                io::Error::other(Error::new(ErrorKind::Input, message))
+            })?;
+            if !bytes.is_empty() {
+                let start = out.len();
+                if target.disassemble(&bytes, &mut out) != Some(bytes.len()) {
+                    let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
+                    out.replace_range(start.., &format!(".byte {}", bytes.join(", ")));
+                }
+                out.push('\n');
             }
-            out.push('\n');
         }
-        if rest.is_empty() {
-            break;
-        }
+        output.write_all(out.as_bytes())?;
+        out.clear();
     }
-    Ok(out)
+}
+
+/// Replaces `lines` by what the reader has at hand, up to the end of a line.
+fn next_lines(input: &mut impl BufRead, lines: &mut Vec<u8>) -> io::Result<()> {
+    lines.clear();
+    lines.extend_from_slice(input.fill_buf()?);
+    input.consume(lines.len());
+    input.read_until(b'\n', lines).map(drop)
 }
 
 /// Appends the bytes of the first line, and gives the lines after it.

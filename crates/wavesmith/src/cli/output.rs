@@ -32,28 +32,36 @@ pub fn spare_input(input: &Path, output: &Path) -> Result<(), Error> {
 
 /// Replaces the file at `path` in one step; `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    stream(path, |output| output.write_all(bytes))
+}
+
+/// As [`write`], for output that comes in pieces. `produce` can fail with an [`Error`] inside its own.
+pub fn stream(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
     let result = if path == Path::new("-") {
         // A reader that has seen enough, such as `head`, is no failure.
-        let written = io::stdout().write_all(bytes).and_then(|()| io::stdout().flush());
+        let written = produce(&mut io::stdout()).and_then(|()| io::stdout().flush());
         written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
     } else {
         match fs::symlink_metadata(path) {
             Ok(old) if !old.is_file() => match fs::canonicalize(path) {
-                Ok(real) if real.is_file() => replace(&real, bytes),
+                Ok(real) if real.is_file() => replace(&real, produce),
                 // A device or a pipe cannot be replaced.
-                _ => fs::write(path, bytes),
+                _ => fs::File::create(path).and_then(|mut file| produce(&mut file)),
             },
-            _ => replace(path, bytes),
+            _ => replace(path, produce),
         }
     };
-    result.map_err(|error| Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display())))
+    let unwritable = |error| Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()));
+    result.map_err(|error| error.downcast().unwrap_or_else(unwritable))
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     static SUFFIX: LazyLock<String> = LazyLock::new(|| format!(".{}.tmp", std::process::id()));
     let mut temporary = path.as_os_str().to_owned();
     temporary.push(&*SUFFIX);
-    let result = fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, path));
+    let result = fs::File::create(&temporary)
+        .and_then(|mut file| produce(&mut file))
+        .and_then(|()| fs::rename(&temporary, path));
     if result.is_err() {
         _ = fs::remove_file(&temporary);
     }
