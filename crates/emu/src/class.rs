@@ -54,6 +54,8 @@ bitflags! {
         const INTERPOLATES = 1 << 16;
         /// An image instruction that goes through the sampler.
         const SAMPLES = 1 << 17;
+        /// An image instruction before gfx10, whose address is as wide as its resource says.
+        const SHAPED_BY_RESOURCE = 1 << 18;
     }
 }
 
@@ -233,7 +235,9 @@ pub(crate) fn select_bit(name: &str, source: usize) -> usize {
 /// Narrows the spans of 16-bit operands to their halves, where the other half is a value of its own.
 fn narrow_to_halves(inst: &Inst, name: &str, class: &mut Class, target: &Target) {
     let half = |high: bool| if high { 2 } else { 1 };
-    if name.contains("d16") && !name.contains("format") {
+    if name.contains("d16")
+        && (!name.contains("format") || name.ends_with("_x") && !target.has(Feature::UnpackedD16))
+    {
         let whole = target.sramecc().may_be_on();
         class.writes.iter_mut().filter(|_| !whole).for_each(|span| span.halves = half(name.contains("hi")));
     }
@@ -291,7 +295,18 @@ impl Class {
             reads.push((inst.dst[0], 1));
             writes.push((inst.src[0], 1));
         }
-        if starts_with_any(name, &["s_cmov", "s_bitset"]) {
+        if name.starts_with("image_") {
+            traits.set(Traits::SHAPED_BY_RESOURCE, target.generation() < Generation::Gfx10);
+            let parts = wavesmith_isa::image::address_parts(inst, target).into_iter().skip(1);
+            reads.extend(
+                inst.image
+                    .nsa
+                    .into_iter()
+                    .zip(parts)
+                    .map(|(first, len)| (Operand::vgpr(first.into(), len), 0)),
+            );
+        }
+        if starts_with_any(name, &["s_cmov", "s_bitset", "v_interp_p2_attr"]) {
             reads.push((inst.dst[0], 1));
         }
         if name.starts_with("v_div_fmas") {

@@ -22,6 +22,8 @@ pub(crate) enum UserSgpr {
 pub(crate) struct Descriptor {
     /// The code object's target, with this kernel's wave size and workgroup placement.
     pub target: Target,
+    /// It stands for the registers of a shader.
+    pub is_shader: bool,
     pub lds_bytes: u32,
     pub private_bytes: u32,
     pub dynamic_stack: bool,
@@ -85,6 +87,7 @@ impl Descriptor {
         let (preload_length, preload_offset) = (field(properties, 16, 7), field(properties, 23, 9));
         Self {
             target,
+            is_shader: false,
             lds_bytes: word(0),
             private_bytes: word(4),
             dynamic_stack: flag(properties, 11),

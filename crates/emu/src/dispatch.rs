@@ -7,20 +7,18 @@ use crate::descriptor::{Descriptor, UserSgpr};
 use crate::image::{Image, Kernel, Parameter};
 use crate::junk::Junk;
 use crate::memory::{
-    MAX_REGION_BYTES, MAX_REGIONS, Memory, PRIVATE_APERTURE, SCRATCH_BACKING, SHARED_APERTURE, Store,
+    MAX_PRIVATE_BYTES, MAX_REGION_BYTES, MAX_REGIONS, Memory, PRIVATE_APERTURE, SCRATCH_BACKING,
+    SCRATCH_FROM_HIDDEN_BASE, SHARED_APERTURE, Store,
 };
-use crate::wave::{EXEC, FLAT_SCRATCH, M0, SCALAR_SLOTS, State, VectorFile, Wave};
+use crate::wave::{EXEC, Wave};
 use crate::{Argument, Launch};
 
 /// The stack that a kernel with recursion or indirect calls gets, for each lane.
 const DYNAMIC_STACK_BYTES: usize = 16 << 10;
-const MAX_PRIVATE_BYTES: usize = 256 << 10;
 const MAX_KERNARG_BYTES: usize = 1 << 20;
 /// Firmware that preloads arguments skips the prologue that would load them.
 const PRELOAD_PROLOGUE_BYTES: u64 = 256;
 const ENTRY_ALIGNMENT: u64 = 256;
-/// On gfx7 and gfx8, how far scratch memory lies above a base that the kernel cannot see.
-const SCRATCH_FROM_HIDDEN_BASE: u32 = 1 << 20;
 const READ_ONLY: usize = usize::MAX;
 const TTMP: usize = Operand::TTMP0 as usize;
 
@@ -340,36 +338,8 @@ impl<'a> Dispatch<'a> {
     /// Wave `index` of a workgroup, with junk wherever the hardware sets nothing.
     pub fn start_wave(&self, workgroup: [u32; 3], index: usize, junk: &mut Junk) -> Wave {
         let descriptor = self.descriptor;
-        let lanes = descriptor.target.wave_size() as usize;
-        // The offset carries into the high half of the address.
-        let scratch_offset = (index + 1) * (self.private_bytes * lanes).next_multiple_of(4096);
-        let scratch_base = SCRATCH_BACKING + scratch_offset as u64;
-        let is_before_gfx9 = descriptor.target.generation() < Generation::Gfx9;
-        let size_and_offset = (u64::from(SCRATCH_FROM_HIDDEN_BASE) + scratch_offset as u64) >> 8 << 32
-            | self.private_bytes as u64;
-        let mut wave = Wave {
-            index,
-            lanes,
-            pc: self.entry,
-            state: State::Running,
-            scalars: [0; SCALAR_SLOTS],
-            scc: junk.word() & 1 != 0,
-            mode: descriptor.mode,
-            vectors: VectorFile::junk((descriptor.vgprs + descriptor.agprs) * lanes, junk),
-            scratch: Store::junk(self.private_bytes * lanes, junk),
-            scratch_size: self.private_bytes,
-            scratch_base,
-            flat_scratch: if is_before_gfx9 { size_and_offset } else { scratch_base },
-            sync_ticket: None,
-            invalidated_scalar_cache: false,
-            time: 0,
-        };
-        junk.fill(&mut wave.scalars);
-        if is_before_gfx9 {
-            // Junk would mostly pass for a limit that lets LDS be used.
-            wave.scalars[M0] = 0;
-        }
-        self.set_system_sgprs(&mut wave, workgroup, scratch_offset as u32);
+        let mut wave = Wave::new(descriptor, index, self.entry, self.private_bytes, junk);
+        self.set_system_sgprs(&mut wave, workgroup);
         self.set_workitem_ids(&mut wave);
         if let Some(prologue) = self.prologue.filter(|_| workgroup == [0; 3] && index == 0) {
             wave.pc = prologue;
@@ -380,7 +350,7 @@ impl<'a> Dispatch<'a> {
         wave
     }
 
-    fn set_system_sgprs(&self, wave: &mut Wave, [x, y, z]: [u32; 3], scratch_offset: u32) {
+    fn set_system_sgprs(&self, wave: &mut Wave, [x, y, z]: [u32; 3]) {
         let (descriptor, target) = (self.descriptor, &self.descriptor.target);
         let (ids_in_ttmps, architected) =
             (target.has(Feature::ArchitectedSgprs), target.has(Feature::ArchitectedFlatScratch));
@@ -392,7 +362,7 @@ impl<'a> Dispatch<'a> {
             (wants_y, y),
             (wants_z, z),
             (descriptor.workgroup_info, info),
-            (descriptor.private_segment && !architected, scratch_offset),
+            (descriptor.private_segment && !architected, (wave.scratch_base - SCRATCH_BACKING) as u32),
         ];
         wave.scalars[..self.user_sgprs.len()].copy_from_slice(&self.user_sgprs);
         for (slot, (_, value)) in
@@ -407,9 +377,6 @@ impl<'a> Dispatch<'a> {
             }
             wave.scalars[TTMP + 8] = u32::from(has_y || has_z) << 30 | (wave.index as u32) << 25;
             wave.scalars[TTMP + 9] = x;
-        }
-        if architected {
-            wave.set_scalar(FLAT_SCRATCH, true, wave.scratch_base);
         }
     }
 

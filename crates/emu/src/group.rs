@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::check::{Hazards, LdsWatch, Waits};
+use crate::check::{GlobalWatch, Hazards, LdsWatch, Waits};
 use crate::class::{Traits, Unit};
 use crate::dispatch::Dispatch;
 use crate::fault::{Error, Fault, FaultKind, Outcome, Trap};
@@ -10,10 +10,10 @@ use crate::junk::Junk;
 use crate::memory::Store;
 use crate::observe::Observer;
 use crate::program::{Program, Step};
-use crate::semantics::{Shared, Traffic};
+use crate::semantics::{Export, Shared};
 use crate::simd::widest;
 use crate::timing::{Clock, Totals};
-use crate::wave::{MAX_LANES, State, Wave, lanes_of};
+use crate::wave::{State, Wave, lanes_of};
 
 /// The most instructions in one turn of a wave. Turns start short, so that small kernels interleave,
 /// and grow, so that long ones keep the host's caches warm.
@@ -62,30 +62,41 @@ pub(crate) struct Group<'p> {
 impl<'p> Group<'p> {
     /// `number` counts workgroups with x running fastest.
     pub fn new(dispatch: &'p Dispatch, program: &'p Program<'p>, number: u64) -> Self {
-        let (id, target) = (dispatch.workgroup_id(number), &program.descriptor.target);
+        let (id, count) = (dispatch.workgroup_id(number), dispatch.waves_per_group());
         let mut junk = Junk::new(dispatch.seed, number);
+        let waves = (0..count).map(|index| dispatch.start_wave(id, index, &mut junk)).collect();
+        let mut shared =
+            Shared::new(&dispatch.memory, dispatch.image_base, Store::junk(dispatch.lds_bytes, &mut junk));
+        shared.lds_watch = LdsWatch::new(dispatch.lds_bytes, count, dispatch.races);
+        if count > 1 && program.descriptor.target.wgp_mode() && program.has_barrier() {
+            shared.global_watch = Some(GlobalWatch::new(count));
+        }
+        Self::of(program, id, waves, shared, junk)
+    }
+
+    pub fn of(
+        program: &'p Program<'p>,
+        id: [u32; 3],
+        waves: Vec<Wave>,
+        shared: Box<Shared<'p>>,
+        turns: Junk,
+    ) -> Self {
+        let target = &program.descriptor.target;
         let watched = |wave: Wave| Watched {
             site: wave.pc,
             wave,
             waits: Waits::new(target),
-            hazards: Hazards::new(target),
+            hazards: Hazards::new(program.descriptor),
             clock: Clock::new(target),
         };
-        let waves = (0..dispatch.waves_per_group())
-            .map(|index| watched(dispatch.start_wave(id, index, &mut junk)))
-            .collect();
-        let shared = Box::new(Shared {
-            memory: &dispatch.memory,
-            image_base: dispatch.image_base,
-            lds: Store::junk(dispatch.lds_bytes, &mut junk),
-            lds_watch: LdsWatch::new(dispatch.lds_bytes, dispatch.waves_per_group(), dispatch.races),
-            barrier: Barrier::default(),
-            traffic: Traffic::default(),
-            alus: Default::default(),
-            data: [[0; MAX_LANES]; 4],
-            matrices: Default::default(),
-        });
-        Self { id, program, waves, shared, turns: junk, totals: Totals::default() }
+        Self {
+            id,
+            program,
+            waves: waves.into_iter().map(watched).collect(),
+            shared,
+            turns,
+            totals: Totals::default(),
+        }
     }
 
     /// Runs at most `budget` instructions, and returns whether every wave has ended.
@@ -154,6 +165,7 @@ impl<'p> Group<'p> {
         if barrier.arrived != 0 && barrier.arrived & alive == alive {
             (barrier.arrived, barrier.released) = (0, alive);
             self.shared.lds_watch.pass_barrier();
+            self.shared.global_watch.iter_mut().for_each(GlobalWatch::pass_barrier);
         }
         // A wave that is a whole workgroup has no barrier to wait for.
         let woken = if self.waves.len() == 1 { waiting } else { waiting & barrier.released };
@@ -178,6 +190,24 @@ impl<'p> Group<'p> {
         }
         self.waves.iter().for_each(|it| self.totals.add_wave(&it.clock));
         Ok(())
+    }
+
+    /// Checks how the one wave of a shader has ended, and gives it with its exports.
+    pub fn finish_shader(mut self, must_export: bool) -> Result<(Wave, Vec<Export>), Error> {
+        let outcome = match (
+            Some(self.waves[0].site) == self.program.return_address,
+            self.waves[0].waits.outstanding_load(),
+        ) {
+            (false, _) => self.shared.exports.check_complete(must_export),
+            (true, None) => Ok(()),
+            (true, Some(load)) => Err(Trap::new(
+                FaultKind::MissingWait,
+                "the shader returns before a wait has covered its load",
+            )
+            .after(load)),
+        };
+        outcome.map_err(|trap| self.fault(0, *trap))?;
+        Ok((self.waves.swap_remove(0).wave, self.shared.exports.0))
     }
 
     /// The fault for a run that has used up its steps.
@@ -218,7 +248,7 @@ impl<'p> Watched<'p> {
         self.hazards.check(step)?;
         let next = step.address + step.size;
         (self.wave.pc, self.wave.time) = (next, self.clock.now);
-        (step.action)(&mut self.wave, shared)?;
+        step.action.run(&mut self.wave, shared)?;
         let time = (self.wave.time, self.clock.issue(step, shared.traffic.lines));
         match step.class.unit {
             Unit::Vector | Unit::Matrix => {}
@@ -231,6 +261,9 @@ impl<'p> Watched<'p> {
                 } else if step.class.has(Traits::SIGNALS) {
                     if let Some(time) = self.waits.oldest_lds_access() {
                         shared.lds_watch.arrive_with_reads(self.wave.index, time);
+                    }
+                    if let Some(watch) = &mut shared.global_watch {
+                        watch.arrive(self.wave.index, |time| self.waits.is_outstanding(time));
                     }
                 } else if step.class.has(Traits::WRITES_SCALAR) && step.name.starts_with("s_sendmsg_rtn") {
                     self.waits.issue(step, shared.traffic, time);

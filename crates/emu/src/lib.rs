@@ -3,6 +3,7 @@
 //! [`run`] loads a code object (`image`), sets up the launch (`dispatch`) and hands out workgroups
 //! (`schedule`). A `group` interleaves its waves. Each instruction is decoded once (`program`) into an
 //! action (`semantics`), a class for the checks (`class`, `check`) and a cost (`timing`).
+//! A [`ShaderWave`] (`shader`) is a group of one wave that is set up otherwise.
 
 mod check;
 mod class;
@@ -18,6 +19,7 @@ mod printf;
 mod program;
 mod schedule;
 mod semantics;
+mod shader;
 mod simd;
 mod timing;
 mod wave;
@@ -27,6 +29,8 @@ use std::num::NonZero;
 
 pub use fault::{Error, Fault, FaultKind, Site};
 pub use observe::ProfileLine;
+pub use semantics::Export;
+pub use shader::{Attribute, Buffer, ShaderOutput, ShaderWave};
 
 use crate::dispatch::Dispatch;
 use crate::image::Image;

@@ -12,6 +12,9 @@ pub(crate) const SHARED_APERTURE: u64 = 0x0001_0000_0000_0000;
 pub(crate) const PRIVATE_APERTURE: u64 = 0x0002_0000_0000_0000;
 /// Where the waves' scratch memory appears to buffer instructions and to `flat_scratch`.
 pub(crate) const SCRATCH_BACKING: u64 = 0x7f00_ffff_f000;
+/// On gfx7 and gfx8, how far that lies above a base that the kernel cannot see.
+pub(crate) const SCRATCH_FROM_HIDDEN_BASE: u32 = 1 << 20;
+pub(crate) const MAX_PRIVATE_BYTES: usize = 256 << 10;
 const GDS_BYTES: usize = 64 << 10;
 /// A scalar load of this size may start at the last word of a store.
 const WIDEST_LOAD: usize = 64;
@@ -155,7 +158,18 @@ impl Memory {
 
     /// The 4 GiB boundary in the middle of the next region's slice.
     pub fn next_boundary(&self) -> u64 {
-        ((self.regions.len() as u64 + 1) << SLICE_BITS) + (1 << (SLICE_BITS - 1))
+        Self::buffer_address(self.regions.len(), 0, 1)
+    }
+
+    /// Where region `index` starts if it is a buffer: with the boundary near its middle, so that a lost
+    /// carry lands outside it.
+    pub fn buffer_address(index: usize, len: usize, alignment: u64) -> u64 {
+        let boundary = ((index as u64 + 1) << SLICE_BITS) + (1 << (SLICE_BITS - 1));
+        boundary.wrapping_sub((len as u64 / 2).next_multiple_of(alignment))
+    }
+
+    pub fn regions(&self) -> &[Region] {
+        &self.regions
     }
 
     /// Maps something of the runtime's at [`Self::next_boundary`].
@@ -163,10 +177,12 @@ impl Memory {
         self.map_at(self.next_boundary(), name.into(), store, writable_from)
     }
 
-    /// Maps a buffer with the boundary near its middle, so that a lost carry lands outside it.
     pub fn map_buffer(&mut self, name: String, store: Store) -> u64 {
-        let below = (store.len() as u64 / 2).next_multiple_of(BUFFER_ALIGNMENT);
-        self.map_at(self.next_boundary() - below, name, store, 0)
+        self.map_aligned_buffer(name, store, BUFFER_ALIGNMENT)
+    }
+
+    pub fn map_aligned_buffer(&mut self, name: String, store: Store, alignment: u64) -> u64 {
+        self.map_at(Self::buffer_address(self.regions.len(), store.len(), alignment), name, store, 0)
     }
 
     fn map_at(&mut self, base: u64, name: String, store: Store, writable_from: usize) -> u64 {

@@ -4,14 +4,14 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 
-use wavesmith_isa::{Generation, Inst, Operand};
+use wavesmith_isa::{Generation, Inst, Operand, op};
 
 use crate::check::{self, Facts};
 use crate::class::{Class, IMPLIED, Traits, register_name};
 use crate::descriptor::Descriptor;
 use crate::fault::{FaultKind, Outcome, Site, Trap};
-use crate::image::Image;
-use crate::semantics::{Action, Binder};
+use crate::image::{Function, Image};
+use crate::semantics::{Action, Binder, shape_by_resource};
 use crate::timing::Cost;
 use crate::wave::{M0, Mode, Wave};
 
@@ -50,7 +50,10 @@ impl<T> Lazy<T> {
 pub(crate) struct Program<'a> {
     pub image: &'a Image,
     pub descriptor: &'a Descriptor,
-    /// One slot for each word of code.
+    /// Where a shader that returns values runs into whatever the driver has put after it.
+    pub return_address: Option<u64>,
+    has_barrier: OnceLock<bool>,
+    /// One slot for each word of code, and one for its end.
     steps: Box<[OnceLock<Box<Step>>]>,
     /// How many SGPRs the code has used so far from the bottom of the allocation, and from its top.
     sgprs_used: [AtomicUsize; 2],
@@ -58,8 +61,32 @@ pub(crate) struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(image: &'a Image, descriptor: &'a Descriptor) -> Self {
-        let steps = image.code.clone().step_by(4).map(|_| OnceLock::new()).collect();
-        Self { image, descriptor, steps, sgprs_used: Default::default() }
+        let steps = (image.code.start..=image.code.end).step_by(4).map(|_| OnceLock::new()).collect();
+        Self {
+            image,
+            descriptor,
+            return_address: None,
+            has_barrier: OnceLock::new(),
+            steps,
+            sgprs_used: Default::default(),
+        }
+    }
+
+    pub fn returning_from(self, shader: &Function) -> Self {
+        let end = shader.range.end;
+        let calls = || {
+            self.listing(shader.range.clone())
+                .any(|(_, inst)| inst.is_some_and(|it| it.op == op::S_SWAPPC_B64))
+        };
+        let may_be_callee = self.image.functions.iter().any(|next| next.range.start == end) && calls();
+        Self { return_address: (!may_be_callee).then_some(end), ..self }
+    }
+
+    pub fn has_barrier(&self) -> bool {
+        let is_barrier = |inst: Inst| inst.op.name().starts_with("s_barrier");
+        *self.has_barrier.get_or_init(|| {
+            self.listing(self.image.code.clone()).any(|(_, inst)| inst.is_some_and(is_barrier))
+        })
     }
 
     /// The instruction that `wave` runs next.
@@ -76,13 +103,22 @@ impl<'a> Program<'a> {
             Some(step) => step,
             None => self.fill(slot, wave.pc)?,
         };
-        if step.class.has(Traits::RELATIVE) || (wave.mode.has(Mode::GPR_INDEXING) && step.class.is_valu()) {
-            return self.moved(step, wave.scalars[M0]);
+        // Reading ahead brings the next step into the host's cache while this one runs.
+        if let Some(next) = self.steps.get((index + step.size / 4) as usize).and_then(OnceLock::get) {
+            std::hint::black_box((next.action.has_shortcuts(), next.size, next.class.unit));
+        }
+        if step.class.has(Traits::RELATIVE | Traits::SHAPED_BY_RESOURCE)
+            || (wave.mode.has(Mode::GPR_INDEXING) && step.class.is_valu())
+        {
+            return self.rebound(step, wave);
         }
         Ok(step)
     }
 
     pub fn decode(&self, address: u64) -> Option<(Inst, usize)> {
+        if Some(address) == self.return_address {
+            return Some((Inst::new(op::S_ENDPGM), 4));
+        }
         let bytes = self.image.bytes.get(address as usize..self.image.code.end as usize)?;
         wavesmith_isa::decode(bytes, &self.descriptor.target)
     }
@@ -162,8 +198,23 @@ impl<'a> Program<'a> {
         Ok(())
     }
 
-    /// Binds the instruction anew for each value of `m0`, so that every check sees the true registers.
+    /// Binds the instruction anew for each shape of image or value of `m0`, so that every check sees
+    /// the true registers.
     #[cold]
+    fn rebound<'s>(&self, step: &'s Step, wave: &Wave) -> Outcome<&'s Step> {
+        if !step.class.has(Traits::SHAPED_BY_RESOURCE) {
+            return self.moved(step, wave.scalars[M0]);
+        }
+        let mut inst = step.inst;
+        shape_by_resource(&mut inst, wave, &self.descriptor.target);
+        let slot = step.moved.slot(0).get_or_init(Lazy::new).slot(inst.image.dim.into());
+        if let Some(shaped) = slot.get() {
+            return Ok(shaped);
+        }
+        let shaped = self.bind(inst, step.address, step.size)?;
+        Ok(slot.get_or_init(|| shaped))
+    }
+
     fn moved<'s>(&self, step: &'s Step, m0: u32) -> Outcome<&'s Step> {
         let (key, [to_destination, to_sources @ ..]) = relative_offsets(step, m0);
         let slot = step.moved.slot(key.0).get_or_init(Lazy::new).slot(key.1);

@@ -25,7 +25,7 @@ const SHORT_LAUNCH: u64 = 1 << 16;
 /// The most workgroups that take turns on one thread, for kernels in which they wait for each other.
 const MAX_RESIDENT: usize = 64;
 /// With no limit given, a workgroup that runs this long is taken to be stuck.
-const DEFAULT_WORKGROUP_STEPS: u64 = 200_000_000;
+pub(crate) const DEFAULT_WORKGROUP_STEPS: u64 = 200_000_000;
 
 pub(crate) struct Scheduler<'a> {
     dispatch: &'a Dispatch<'a>,

@@ -1,10 +1,11 @@
 //! The architectural state of one wave.
 
-use wavesmith_isa::Operand;
+use wavesmith_isa::{Feature, Generation, Operand};
 use wavesmith_support::float::Round;
 
+use crate::descriptor::Descriptor;
 use crate::junk::Junk;
-use crate::memory::Store;
+use crate::memory::{SCRATCH_BACKING, SCRATCH_FROM_HIDDEN_BASE, Store};
 
 /// Lane loops always cover this many lanes; a wave64 register is two rows.
 pub(crate) const ROW: usize = 32;
@@ -108,6 +109,49 @@ pub(crate) struct Wave {
 }
 
 impl Wave {
+    /// A wave with junk in every register but an architected `flat_scratch`.
+    pub fn new(
+        descriptor: &Descriptor,
+        index: usize,
+        pc: u64,
+        private_bytes: usize,
+        junk: &mut Junk,
+    ) -> Self {
+        let (target, lanes) = (&descriptor.target, descriptor.target.wave_size() as usize);
+        // The offset carries into the high half of the address.
+        let scratch_offset = ((index + 1) * (private_bytes * lanes).next_multiple_of(4096)) as u64;
+        let (scratch_base, is_before_gfx9) =
+            (SCRATCH_BACKING + scratch_offset, target.generation() < Generation::Gfx9);
+        let size_and_offset =
+            (u64::from(SCRATCH_FROM_HIDDEN_BASE) + scratch_offset) >> 8 << 32 | private_bytes as u64;
+        let mut wave = Self {
+            index,
+            lanes,
+            pc,
+            state: State::Running,
+            scalars: [0; SCALAR_SLOTS],
+            scc: junk.word() & 1 != 0,
+            mode: descriptor.mode,
+            vectors: VectorFile::junk((descriptor.vgprs + descriptor.agprs) * lanes, junk),
+            scratch: Store::junk(private_bytes * lanes, junk),
+            scratch_size: private_bytes,
+            scratch_base,
+            flat_scratch: if is_before_gfx9 { size_and_offset } else { scratch_base },
+            sync_ticket: None,
+            invalidated_scalar_cache: false,
+            time: 0,
+        };
+        junk.fill(&mut wave.scalars);
+        if is_before_gfx9 {
+            // Junk would mostly pass for a limit that lets LDS be used.
+            wave.scalars[M0] = 0;
+        }
+        if target.has(Feature::ArchitectedFlatScratch) {
+            wave.set_scalar(FLAT_SCRATCH, true, scratch_base);
+        }
+        wave
+    }
+
     #[inline]
     pub fn rows(&self) -> usize {
         self.lanes / ROW

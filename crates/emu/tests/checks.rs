@@ -226,7 +226,21 @@ fn traps_wild_jumps_and_missing_instructions_are_named() {
     catches(
         Unimplemented,
         "gfx1100",
-        "image_load",
-        "{image_load v2, v0, s[8:15] dmask:1 dim:SQ_RSRC_IMG_1D/}",
+        "image_load_pck",
+        "{image_load_pck v2, v0, s[8:15] dmask:1 dim:SQ_RSRC_IMG_1D/}",
     );
+}
+
+#[test]
+fn global_accesses_end_before_a_barrier_where_waves_have_different_caches() {
+    let other_wave = "v_xor_b32 v3, 128, v1";
+    let store = "global_store_dword v1, v0, s[2:3] | {s_waitcnt_vscnt null, 0} | s_barrier | global_load_dword v2, v3, s[2:3]";
+    let load = "global_load_dword v2, v3, s[2:3] | {s_waitcnt vmcnt(0)} | s_barrier | global_store_dword v1, v0, s[2:3]";
+    for template in [store, load] {
+        let [faulty, corrected] = common::twins(&format!("{other_wave} | {template}"))
+            .map(|body| Kernel::new("gfx1100", &body).shape(1, 64));
+        assert!(faulty.fault().message.contains("passed the barrier without waiting"), "{template}");
+        corrected.run();
+        faulty.directive(".amdhsa_workgroup_processor_mode 0").run();
+    }
 }

@@ -127,15 +127,17 @@ impl<'a> Launch<'a> {
     /// An error of kind [`ErrorKind::Fault`] means that the kernel broke a rule. Its text names the
     /// instruction, the workgroup, the wave and the lane.
     pub fn run(self, code_object: &[u8]) -> Result<Report, Error> {
-        guarded(|| Ok(emu::run(code_object, self.0)))?.map(Report).map_err(|error| {
-            let kind = match &error {
-                emu::Error::Fault(fault) if fault.kind != emu::FaultKind::Unimplemented => ErrorKind::Fault,
-                emu::Error::Trace(_) => ErrorKind::Io,
-                _ => ErrorKind::Input,
-            };
-            Error::new(kind, error.to_string())
-        })
+        guarded(|| Ok(emu::run(code_object, self.0)))?.map(Report).map_err(emulator_error)
     }
+}
+
+pub(crate) fn emulator_error(error: emu::Error) -> Error {
+    let kind = match &error {
+        emu::Error::Fault(fault) if fault.kind != emu::FaultKind::Unimplemented => ErrorKind::Fault,
+        emu::Error::Trace(_) => ErrorKind::Io,
+        _ => ErrorKind::Input,
+    };
+    Error::new(kind, error.to_string())
 }
 
 /// What a successful run cost.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};
 
+use super::attributes::AttributeLoads;
 use super::gfx10::Gfx10;
 use crate::class::{Class, MASK, Span, Traits, Unit, register_name};
 use crate::fault::{FaultKind, Outcome, Trap};
@@ -18,7 +19,7 @@ const VALU_WINDOW: usize = 9;
 /// The counters that an `s_waitcnt_depctr` or `s_wait_alu` waits to be zero.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Drains {
-    vector_results: bool,
+    pub vector_results: bool,
     valu_sgprs: bool,
     valu_vcc: bool,
     pub salu_sgprs: bool,
@@ -62,6 +63,7 @@ pub(crate) struct Errata<'p> {
     cmpx_permlane: bool,
     dealloc_needs_nop: bool,
     gfx10: Option<Gfx10<'p>>,
+    attribute_loads: Option<AttributeLoads<'p>>,
     /// The latest vector ALU instructions whose results may be in flight, newest first, each with
     /// whether the scalar ALU wrote `exec` after it.
     valus: VecDeque<(&'p Step, bool)>,
@@ -79,7 +81,7 @@ pub(crate) struct Errata<'p> {
 }
 
 impl<'p> Errata<'p> {
-    pub fn new(target: &Target) -> Self {
+    pub fn new(target: &Target, is_shader: bool) -> Self {
         let generation = target.generation();
         Self {
             trans_use: target.has(Feature::TransUseHazard),
@@ -88,6 +90,8 @@ impl<'p> Errata<'p> {
             cmpx_permlane: target.has(Feature::VcmpxPermlaneHazard),
             dealloc_needs_nop: generation >= Generation::Gfx11,
             gfx10: (generation == Generation::Gfx10).then(|| Gfx10::new(target)),
+            attribute_loads: (is_shader && generation >= Generation::Gfx11)
+                .then(|| AttributeLoads::new(generation)),
             valus: VecDeque::new(),
             last_valu: None,
             open_cmpx: None,
@@ -117,6 +121,7 @@ impl<'p> Errata<'p> {
         } else if step.facts.drains.vector_results
             || class.is_vmem()
             || matches!(class.unit, Unit::Lds | Unit::Export)
+            || class.unit == Unit::Attribute && step.inst.interp.wait == 0
         {
             self.valus.clear();
         } else if let Some(newest) = self.valus.front_mut().filter(|_| class.has(Traits::WRITES_EXEC)) {
@@ -128,6 +133,9 @@ impl<'p> Errata<'p> {
             self.check_mask_writes(step)?;
         } else if let Some(gfx10) = &mut self.gfx10 {
             gfx10.check(step)?;
+        }
+        if let Some(loads) = &mut self.attribute_loads {
+            loads.check(step)?;
         }
         self.check_deallocation(step)
     }
@@ -276,7 +284,8 @@ impl<'p> Errata<'p> {
         let class = &step.class;
         self.drain(step.facts.drains);
         // These wait for every SGPR before they issue.
-        if class.unit == Unit::ScalarMemory || (class.is_vmem() && step.name.starts_with("buffer")) {
+        if class.unit == Unit::ScalarMemory || (class.unit == Unit::VectorMemory && step.inst.src[2].len >= 4)
+        {
             (self.from_salu, self.from_valu) = (0, 0);
         }
         if !(class.unit == Unit::Scalar || class.is_valu())
@@ -311,7 +320,11 @@ impl<'p> Errata<'p> {
         {
             return hazard("a VGPR is used after the wave gave its VGPRs back", message);
         }
-        if self.dealloc_needs_nop && step.inst.imm == DEALLOCATE_VGPRS && step.name == "s_sendmsg" {
+        if step.class.unit == Unit::Scalar
+            && self.dealloc_needs_nop
+            && step.inst.imm == DEALLOCATE_VGPRS
+            && step.name == "s_sendmsg"
+        {
             self.deallocated = Some(step.address);
             if let Some(previous) = previous.filter(|previous| previous.name != "s_nop") {
                 return hazard(

@@ -1,8 +1,10 @@
 //! The rules that hardware does not enforce. Each check watches one wave's instructions as they run.
 
+mod attributes;
 mod clause;
 mod errata;
 mod gfx10;
+mod global;
 mod lds;
 mod matrix_states;
 mod operands;
@@ -12,11 +14,13 @@ mod waits;
 
 use wavesmith_isa::{Generation, Inst, Target};
 
+pub(crate) use global::{GlobalAccess, GlobalWatch};
 pub(crate) use lds::{Footprint, LdsWatch, Touch};
 pub(crate) use operands::operand_errata;
 pub(crate) use waits::Waits;
 
 use crate::class::Class;
+use crate::descriptor::Descriptor;
 use crate::fault::Outcome;
 use crate::program::Step;
 
@@ -45,9 +49,10 @@ pub(crate) enum Hazards<'p> {
 }
 
 impl<'p> Hazards<'p> {
-    pub fn new(target: &Target) -> Self {
+    pub fn new(descriptor: &Descriptor) -> Self {
+        let target = &descriptor.target;
         if target.generation() >= Generation::Gfx10 {
-            Self::Errata(Box::new(errata::Errata::new(target)))
+            Self::Errata(Box::new(errata::Errata::new(target, descriptor.is_shader)))
         } else {
             Self::WaitStates(wait_states::WaitStates::new(target))
         }

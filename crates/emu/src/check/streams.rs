@@ -69,6 +69,13 @@ impl<'p> Streams<'p> {
         self.pending.is_empty()
     }
 
+    pub fn outstanding_load(&self) -> Option<&'p Step> {
+        self.pending
+            .iter()
+            .rfind(|(stream, step, _)| stream.writes_results() && !step.class.writes.is_empty())
+            .map(|it| it.1)
+    }
+
     pub fn push(&mut self, stream: Stream, step: &'p Step, time: Interval) -> u64 {
         self.pending.push((stream, step, time.1));
         self.wait(&Limits { export: EXPORT_CAPACITY, ..Limits::all(Limits::DEEPEST) })

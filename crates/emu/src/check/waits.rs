@@ -184,6 +184,22 @@ impl<'p> Waits<'p> {
         }
     }
 
+    /// Whether the vector memory instruction that issued at `time` is outstanding. One that bypasses a
+    /// cache is taken to be an atomic access, which needs no order.
+    pub fn is_outstanding(&self, time: u64) -> bool {
+        let mut pending = self.queues[..=Counter::Store as usize].iter().flat_map(|queue| &queue.pending);
+        pending.any(|it| it.time.0 == time && it.step.inst.mem.cache.is_empty())
+    }
+
+    /// A load whose register no wait has covered.
+    pub fn outstanding_load(&self) -> Option<u64> {
+        let mut pending = self.queues.iter().flat_map(|queue| &queue.pending).map(|it| it.step);
+        pending
+            .rfind(|step| !step.class.writes.is_empty())
+            .or(self.streams.outstanding_load())
+            .map(|step| step.address)
+    }
+
     /// When the oldest LDS instruction that is still outstanding issued.
     pub fn oldest_lds_access(&self) -> Option<u64> {
         let mut pending = self.queues[Counter::Lds as usize].pending.iter();

@@ -5,7 +5,7 @@ use super::atomic::Atomic;
 use super::scalar::sign_extend;
 use super::vector::Field;
 use super::{Binder, Shared};
-use crate::check::{Footprint, Touch};
+use crate::check::{Footprint, GlobalAccess, Touch};
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::memory::{Memory, Region, Store};
 use crate::simd::widest;
@@ -36,6 +36,7 @@ pub(crate) struct Traffic {
 pub(super) type Addresses = [u64; MAX_LANES];
 
 /// The lanes of an instruction that go to one space.
+#[derive(Clone, Copy)]
 pub(super) struct Request<'a> {
     pub space: Space,
     pub addresses: &'a Addresses,
@@ -185,8 +186,11 @@ impl Registers {
         let stored = binder.vector(inst.src[1]).map(|register| (register, inst.src[1].len.into()));
         let loaded = binder.vector(inst.dst[0]);
         let is_whole = match transfer.operation {
-            Operation::Load => to_lds.is_some() || usize::from(inst.dst[0].len) == transfer.words(),
-            _ => to_lds.is_none() && stored.is_some(),
+            Operation::Load => {
+                to_lds.is_some()
+                    || usize::from(inst.dst[0].len) == transfer.words() + usize::from(inst.mem.tfe)
+            }
+            _ => to_lds.is_none() && stored.is_some() && !inst.mem.tfe,
         };
         is_whole.then_some(Self { transfer, stored, loaded, to_lds, site: binder.address })
     }
@@ -209,6 +213,14 @@ impl Registers {
 }
 
 impl Operation {
+    fn touch(self) -> Touch {
+        match self {
+            Self::Load => Touch::Read,
+            Self::Store => Touch::Write,
+            Self::Atomic(_) => Touch::Atomic,
+        }
+    }
+
     fn noun(self) -> &'static str {
         match self {
             Self::Load => "a load",
@@ -262,11 +274,18 @@ impl Request<'_> {
                 format!("{noun} of {size} bytes at offset {offset} is outside the {len} bytes of {what}");
             Trap::new(FaultKind::BadAccess, message)
         };
-        let Shared { memory, lds, data, traffic, .. } = shared;
+        let Shared { memory, lds, data, traffic, global_watch, .. } = shared;
         let data = &mut data[self.word..];
         match self.space {
             Space::Global => {
                 traffic.vector_memory = true;
+                if let Some(watch) = global_watch {
+                    let (touch, Request { addresses, lanes, site, .. }) = (operation.touch(), *self);
+                    watch.check(
+                        wave,
+                        GlobalAccess { touch, addresses: *addresses, lanes, size: size as u64, site },
+                    )?;
+                }
                 if let Some(region) = memory.region_near(self.addresses[0]).filter(|_| !writes)
                     && let Some(lines) = self.load_plainly(wave, &region.store, region.base, data)
                 {
@@ -314,14 +333,10 @@ impl Request<'_> {
                         false => Err(outside(offset, "LDS", lds.len())),
                     })?;
                 }
-                let touch = match operation {
-                    Operation::Load => Touch::Read,
-                    Operation::Store => Touch::Write,
-                    Operation::Atomic(_) => Touch::Atomic,
-                };
-                shared
-                    .lds_watch
-                    .check(touch, &Footprint::new(wave, self.addresses, self.lanes, size, self.site))
+                shared.lds_watch.check(
+                    operation.touch(),
+                    &Footprint::new(wave, self.addresses, self.lanes, size, self.site),
+                )
             }
         }
     }

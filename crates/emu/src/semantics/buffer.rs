@@ -2,11 +2,12 @@
 
 use wavesmith_isa::Generation;
 
-use super::access::{Operation, Registers, Request, Space};
+use super::access::{Addresses, Operation, Registers, Request, Space, Traffic};
 use super::global::cache_control;
-use super::operand::scalar_slot;
+use super::graphics::format::{Components, Element};
+use super::operand::{Source, scalar_slot};
 use super::restrictions::{Restrictions, check_base};
-use super::{Action, Binder, action};
+use super::{Action, Binder, Shared, action};
 use crate::fault::{FaultKind, Outcome, Trap};
 use crate::memory::SCRATCH_BACKING;
 use crate::wave::{MAX_LANES, Wave, lanes_of};
@@ -36,9 +37,11 @@ impl Resource {
             2 | 3 => Some(4),
             _ => None,
         };
+        let stride_scale =
+            if generation >= Generation::Gfx12 { [1, 4, 8, 32][flags as usize >> 18 & 3] } else { 1 };
         Self {
             base: wave.pair(slot) & ((1 << 48) - 1),
-            stride: (high >> 16 & 0x3fff).into(),
+            stride: u64::from(high >> 16 & 0x3fff) * stride_scale,
             records: wave.scalars[slot + 2].into(),
             swizzle,
             index_stride: 8 << (flags >> 21 & 3),
@@ -85,64 +88,155 @@ fn private_offset(wave: &Wave, address: u64, lane: usize) -> Outcome<u64> {
     Ok(((relative >> 2).div_euclid(lanes) * 4 + (relative & 3)) as u64)
 }
 
+/// The operands that say where each lane goes.
+struct Addressing {
+    resource: usize,
+    shift: Source,
+    index_register: Option<usize>,
+    offset_register: Option<usize>,
+    /// gfx6's and gfx7's pair with a whole address.
+    address_register: Option<usize>,
+    immediate: u32,
+    generation: Generation,
+    restrictions: Option<Restrictions>,
+    site: u64,
+}
+
+impl Addressing {
+    fn new(binder: &Binder) -> Option<Self> {
+        let (inst, first) = (binder.inst, binder.vector(binder.inst.src[0]));
+        Some(Self {
+            resource: scalar_slot(inst.src[2])?,
+            shift: binder.bits(3)?,
+            index_register: first.filter(|_| inst.mem.idxen),
+            offset_register: first
+                .filter(|_| inst.mem.offen)
+                .map(|first| first + usize::from(inst.mem.idxen)),
+            address_register: first.filter(|_| inst.mem.addr64),
+            immediate: inst.imm as u32,
+            generation: binder.target().generation(),
+            restrictions: Restrictions::of(binder.target()),
+            site: binder.address,
+        })
+    }
+
+    /// Finds `size` bytes from `word` on for each lane, and returns their space and the lanes that are in range.
+    fn locate(
+        &self,
+        wave: &Wave,
+        word: usize,
+        size: usize,
+        addresses: &mut Addresses,
+    ) -> Outcome<(Space, u64)> {
+        let resource = Resource::read(wave, self.resource, self.generation);
+        let shift = self.shift.uniform(wave) & 0xffff_ffff;
+        let is_private = resource.base >> 40 == SCRATCH_BACKING >> 40;
+        if let Some(register) =
+            self.offset_register.filter(|_| is_private && self.generation < Generation::Gfx9)
+        {
+            check_base(wave, register, "private memory")?;
+        }
+        let mut lanes = 0;
+        for lane in lanes_of(wave.exec()) {
+            let value = |register: Option<usize>| register.map_or(0, |at| wave.vector(at)[lane]);
+            let index =
+                u64::from(value(self.index_register)) + if resource.adds_lane { lane as u64 } else { 0 };
+            let offset =
+                u64::from(value(self.offset_register).wrapping_add(self.immediate)) + 4 * word as u64;
+            addresses[lane] = if let Some(register) = self.address_register {
+                let [low, high] = [0, 1].map(|word| u64::from(value(Some(register + word))));
+                (high << 32 | low).wrapping_add(resource.base + shift + offset)
+            } else if resource.contains(index, self.index_register.is_some(), offset + size as u64, shift) {
+                let address = resource.base + shift + resource.offset_of(index, offset);
+                if is_private { private_offset(wave, address, lane)? } else { address }
+            } else {
+                continue;
+            };
+            lanes |= 1 << lane;
+        }
+        Ok((if is_private { Space::Private } else { Space::Global }, lanes))
+    }
+
+    /// Moves `size` bytes from `word` on. Lanes that are out of range get zeros.
+    fn perform(
+        &self,
+        operation: Operation,
+        word: usize,
+        size: usize,
+        wave: &Wave,
+        shared: &mut Shared,
+    ) -> Outcome {
+        let mut addresses = [0; MAX_LANES];
+        let (space, lanes) = self.locate(wave, word, size, &mut addresses)?;
+        for lane in lanes_of(wave.exec() & !lanes) {
+            shared.data[word..word + size.div_ceil(4)].iter_mut().for_each(|row| row[lane] = 0);
+        }
+        let request = Request { space, addresses: &addresses, lanes, size, word, site: self.site };
+        self.restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave))?;
+        request.perform(operation, wave, shared)
+    }
+}
+
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
-    let (inst, name) = (binder.inst, binder.name.strip_prefix("buffer_")?);
+    let name = binder.name.strip_prefix("buffer_")?;
     if name.contains("inv") || name.starts_with("wb") {
         return cache_control();
     }
-    let registers = Registers::new(binder, name).filter(|_| !inst.mem.tfe)?;
-    let (resource, shift) = (scalar_slot(inst.src[2])?, binder.bits(3)?);
-    let first = binder.vector(inst.src[0]);
-    let index_register = first.filter(|_| inst.mem.idxen);
-    let offset_register = first.filter(|_| inst.mem.offen).map(|first| first + usize::from(inst.mem.idxen));
-    let address_register = first.filter(|_| inst.mem.addr64);
-    let restrictions = Restrictions::of(binder.target());
-    let (immediate, generation) = (inst.imm as u32, binder.target().generation());
+    let (registers, addressing) = (Registers::new(binder, name)?, Addressing::new(binder)?);
     // Each word is checked and swizzled by itself, but an atomic is all or nothing.
     let operation = registers.transfer.operation;
     let (size, pieces) = match operation {
         Operation::Atomic(atomic) => (atomic.size, 1),
         _ => (registers.transfer.size.min(4), registers.transfer.words()),
     };
+    let status =
+        binder.vector(binder.inst.dst[0]).filter(|_| binder.inst.mem.tfe).map(|first| first + pieces);
     action(move |wave, shared| {
-        let (resource, shift) =
-            (Resource::read(wave, resource, generation), shift.uniform(wave) & 0xffff_ffff);
-        let space = if resource.base >> 40 == SCRATCH_BACKING >> 40 { Space::Private } else { Space::Global };
-        let value =
-            |wave: &Wave, register: Option<usize>, lane| register.map_or(0, |at| wave.vector(at)[lane]);
-        if let Some(register) =
-            offset_register.filter(|_| space == Space::Private && generation < Generation::Gfx9)
-        {
-            check_base(wave, register, "private memory")?;
-        }
         registers.stage(wave, shared);
         let mut lines = 0;
         for word in 0..pieces {
-            let (mut addresses, mut lanes) = ([0; MAX_LANES], 0);
-            for lane in lanes_of(wave.exec()) {
-                let index = u64::from(value(wave, index_register, lane))
-                    + if resource.adds_lane { lane as u64 } else { 0 };
-                let offset =
-                    u64::from(value(wave, offset_register, lane).wrapping_add(immediate)) + 4 * word as u64;
-                if let Some(register) = address_register {
-                    let [low, high] = [0, 1].map(|word| u64::from(wave.vector(register + word)[lane]));
-                    addresses[lane] = (high << 32 | low).wrapping_add(resource.base + shift + offset);
-                    lanes |= 1 << lane;
-                } else if resource.contains(index, index_register.is_some(), offset + size as u64, shift) {
-                    let address = resource.base + shift + resource.offset_of(index, offset);
-                    addresses[lane] =
-                        if space == Space::Private { private_offset(wave, address, lane)? } else { address };
-                    lanes |= 1 << lane;
-                } else {
-                    shared.data[word..word + size.div_ceil(4)].iter_mut().for_each(|row| row[lane] = 0);
-                }
-            }
-            let request = Request { space, addresses: &addresses, lanes, size, word, site: registers.site };
-            restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave))?;
-            request.perform(operation, wave, shared)?;
+            addressing.perform(operation, word, size, wave, shared)?;
             lines = lines.max(std::mem::take(&mut shared.traffic.lines));
         }
         shared.traffic.lines = lines;
+        if let Some(register) = status {
+            wave.write_vector(register, &[0; MAX_LANES], wave.exec());
+        }
         registers.deliver(wave, shared)
+    })
+}
+
+/// Loads and stores that convert an element, whose format is the resource's or a typed instruction's own.
+pub(super) fn bind_formatted(binder: &Binder) -> Option<Action> {
+    let (inst, name, target) = (binder.inst, binder.name, *binder.target());
+    let (loads, mask) = (name.contains("_load_"), (1 << name.rsplit('_').next()?.len()) - 1);
+    let data =
+        Components::new(binder, if loads { inst.dst[0] } else { inst.src[1] }, mask, name.contains("d16"))?;
+    let (addressing, own_format) =
+        (Addressing::new(binder)?, name.starts_with('t').then_some(inst.mem.format));
+    action(move |wave, shared| {
+        let element = match own_format {
+            Some(format) => Element::encoded(format.into(), &target)?,
+            None => Element::of_buffer(&wave.scalars[addressing.resource..], &target)?,
+        };
+        shared.traffic = Traffic::default();
+        if let Some(element) = &element {
+            for lane in lanes_of(if loads { 0 } else { wave.exec() }) {
+                let words = element.encode(data.read(wave, lane, element));
+                shared.data.iter_mut().zip(words).for_each(|(row, word)| row[lane] = word);
+            }
+            addressing.perform(
+                if loads { Operation::Load } else { Operation::Store },
+                0,
+                element.size(),
+                wave,
+                shared,
+            )?;
+        }
+        for lane in lanes_of(if loads { wave.exec() } else { 0 }) {
+            let words = [0, 1, 2, 3].map(|word| shared.data[word][lane]);
+            data.write(wave, lane, element.map_or([0; 4], |element| element.decode(words)), element.as_ref());
+        }
+        Ok(())
     })
 }

@@ -8,13 +8,11 @@ use crate::descriptor::{DESCRIPTOR_BYTES, Descriptor};
 
 /// Parts of the names of instructions that the emulator refuses; docs/emulator.md lists them too.
 const EXCEPTIONS: &[&str] = &[
-    // Graphics, textures and ray tracing.
-    "image_",
-    "_format_",
-    "interp",
-    "param_load",
-    "direct_load",
+    // Ray tracing, multisampling, unconverted texels, and the geometry pipeline's registers.
     "bvh",
+    "image_msaa",
+    "_pck",
+    "gather4h",
     "gs_reg",
     "screen_partition",
     // The order in which waves were launched.
@@ -62,15 +60,19 @@ fn the_compute_instruction_set_is_covered() {
             let target = &descriptor.target;
             for encoding in Op::all().filter_map(|op| target.encoding(op)) {
                 let (shape, name) = (encoding.shape(), encoding.op.name());
-                let is_scalar = |index| name.starts_with("s_") || (index >= 2 && name.starts_with("buffer_"));
-                let inst = &Inst {
+                let is_scalar = |index| name.starts_with("s_") || (index >= 2 && (name.contains("buffer_") || name.starts_with("image_")));
+                let mut inst = Inst {
                     dst: [0, 1].map(|index| operand(shape.dst[index], is_scalar(0), target)),
                     src: [0, 1, 2, 3].map(|index| operand(shape.src[index], is_scalar(index), target)),
                     ..Inst::new(encoding.op)
                 };
+                if name.starts_with("image_") {
+                    inst.dst[0].len *= 4;
+                    inst.image.dmask = 1;
+                }
+                let inst = &inst;
                 let bound = Binder { inst, name, address: 0, descriptor }.bind(Class::of(inst, target).unit);
                 let is_exception = EXCEPTIONS.iter().any(|part| name.contains(part))
-                    || name == "exp"
                     || (!wave32 && matches!(name, "global_load_tr_b128" | "v_swmmac_i32_16x16x32_iu4"));
                 if bound.is_none() && !is_exception {
                     missing.insert(name);

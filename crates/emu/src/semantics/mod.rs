@@ -15,6 +15,7 @@ mod cross_lane;
 mod division;
 mod float;
 mod global;
+mod graphics;
 mod integer;
 mod kernel;
 mod lds;
@@ -33,17 +34,19 @@ mod wave_sync;
 use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};
 
 pub(crate) use access::Traffic;
+pub use graphics::Export;
+pub(crate) use graphics::{Exports, shape_by_resource};
 pub(crate) use kernel::Alu;
 pub(crate) use operand::scalar_slot;
 pub(crate) use wave_sync::WaveSync;
 
-use crate::check::LdsWatch;
+use crate::check::{GlobalWatch, LdsWatch};
 use crate::class::Unit;
 use crate::descriptor::Descriptor;
 use crate::fault::Outcome;
 use crate::group::Barrier;
 use crate::memory::{Memory, Store};
-use crate::wave::{Lanes, Wave};
+use crate::wave::{Lanes, MAX_LANES, Wave};
 
 /// What the waves of a workgroup share.
 pub(crate) struct Shared<'a> {
@@ -52,7 +55,10 @@ pub(crate) struct Shared<'a> {
     pub image_base: u64,
     pub lds: Store,
     pub lds_watch: LdsWatch,
+    /// If the workgroup has a barrier, and its waves have different vector caches.
+    pub global_watch: Option<GlobalWatch>,
     pub barrier: Barrier,
+    pub exports: Exports,
     /// What the last memory instruction touched.
     pub traffic: Traffic,
     /// Working space, kept here so that no instruction has to clear its own.
@@ -61,10 +67,51 @@ pub(crate) struct Shared<'a> {
     pub matrices: [Vec<f64>; 3],
 }
 
-pub(crate) type Action = Box<dyn Fn(&mut Wave, &mut Shared) -> Outcome + Send + Sync>;
+impl<'a> Shared<'a> {
+    /// For a workgroup of one wave, which needs no watching.
+    pub fn new(memory: &'a Memory, image_base: u64, lds: Store) -> Box<Self> {
+        Box::new(Self {
+            memory,
+            image_base,
+            lds,
+            lds_watch: LdsWatch::new(0, 1, false),
+            global_watch: None,
+            barrier: Barrier::default(),
+            exports: Exports::default(),
+            traffic: Traffic::default(),
+            alus: Default::default(),
+            data: [[0; MAX_LANES]; 4],
+            matrices: Default::default(),
+        })
+    }
+}
+
+#[repr(C)]
+pub(crate) struct Action {
+    shortcuts: Option<shortcut::Shortcuts>,
+    general: Box<dyn Fn(&mut Wave, &mut Shared) -> Outcome + Send + Sync>,
+}
+
+impl Action {
+    #[inline(always)]
+    pub fn run(&self, wave: &mut Wave, shared: &mut Shared) -> Outcome {
+        match &self.shortcuts {
+            Some(shortcuts) if wave.exec() == wave.all_lanes() && wave.mode.is_plain() => {
+                shortcuts.run(wave, &mut shared.alus[0]);
+                Ok(())
+            }
+            _ => (self.general)(wave, shared),
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_shortcuts(&self) -> bool {
+        self.shortcuts.is_some()
+    }
+}
 
 fn action(run: impl Fn(&mut Wave, &mut Shared) -> Outcome + Send + Sync + 'static) -> Option<Action> {
-    Some(Box::new(run))
+    Some(Action { shortcuts: None, general: Box::new(run) })
 }
 
 /// An action that touches only registers and cannot fail.
@@ -93,6 +140,7 @@ impl Binder<'_> {
     pub fn bind(&self, unit: Unit) -> Option<Action> {
         match unit {
             Unit::Scalar => scalar::bind(self).or_else(|| control::bind(self)).or_else(|| vector::bind(self)),
+            Unit::Vector if self.name.starts_with("v_interp") => graphics::interpolate::bind(self),
             Unit::Vector => cross_lane::bind(self)
                 .or_else(|| packed::bind(self))
                 .or_else(|| microscale::bind(self))
@@ -100,7 +148,10 @@ impl Binder<'_> {
             Unit::Matrix => matrix::bind(self),
             Unit::ScalarMemory => scalar_memory::bind(self),
             Unit::Lds => lds::bind(self),
-            Unit::Attribute | Unit::Export => None,
+            Unit::Attribute => graphics::interpolate::bind_load(self),
+            Unit::Export => graphics::export::bind(self),
+            Unit::VectorMemory if self.name.starts_with("image_") => graphics::image::bind(self),
+            Unit::VectorMemory if self.name.contains("_format_") => buffer::bind_formatted(self),
             Unit::VectorMemory if self.name.starts_with("buffer_") => buffer::bind(self),
             Unit::VectorMemory | Unit::Flat => global::bind(self),
         }

@@ -127,19 +127,15 @@ pub(super) fn run(binder: &Binder, parts: Vec<Part>) -> Option<Action> {
     };
     let first = binder.vector(inst.src[0]).map(|register| (register, usize::from(inst.src[0].len.min(2))));
     let shortcuts = Shortcuts::of(&parts).filter(|_| shuffle.is_none());
-    let lanewise = Box::new(Lanewise { parts, shuffle: shuffle.zip(first), flags, writes_exec });
-    action(move |wave, shared| {
+    let lanewise = Lanewise { parts, shuffle: shuffle.zip(first), flags, writes_exec };
+    let general = action(move |wave, shared| {
         widest(
             #[inline(always)]
-            || match &shortcuts {
-                Some(shortcuts) if wave.exec() == wave.all_lanes() && wave.mode.is_plain() => {
-                    shortcuts.run(wave, &mut shared.alus[0])
-                }
-                _ => lanewise.run(wave, shared),
-            },
+            || lanewise.run(wave, shared),
         );
         Ok(())
-    })
+    });
+    Some(Action { shortcuts, ..general? })
 }
 
 struct Lanewise {

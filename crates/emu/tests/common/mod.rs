@@ -115,7 +115,7 @@ amdhsa.kernels:
 .end_amdgpu_metadata
 "
         );
-        assemble(&text, target)
+        assemble(&text, target, Os::Hsa)
     }
 
     /// Returns the buffer afterwards. `launch` gives the options.
@@ -203,10 +203,10 @@ pub fn lanes_of(mut kernel: Kernel) -> Vec<u32> {
     kernel.run().0[..kernel.block as usize].to_vec()
 }
 
-fn assemble(text: &str, target: &Target) -> Vec<u8> {
+pub fn assemble(text: &str, target: &Target, os: Os) -> Vec<u8> {
     let mut sources = Sources::default();
     let base = sources.add("k.s".into(), text.as_bytes().into(), Loc::NONE).unwrap().base;
-    let assembly = wavesmith_asm::assemble(&mut sources, base, &Settings::new(*target, Os::Hsa)).unwrap();
+    let assembly = wavesmith_asm::assemble(&mut sources, base, &Settings::new(*target, os)).unwrap();
     if let Some(error) = assembly.errors.first() {
         let rest = sources.find(error.loc).map_or("", |(_, offset)| &text[offset..]);
         panic!("{target}: {error}: {}", rest.lines().next().unwrap_or_default());

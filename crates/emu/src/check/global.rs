@@ -1,0 +1,91 @@
+//! Watches global memory for accesses that were outstanding at a barrier.
+//!
+//! Where the waves of a workgroup have different vector caches, such an access is not ordered with what
+//! the other waves do after the barrier. It is a fault once one of them touches the same bytes.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::Touch;
+use crate::fault::{FaultKind, Outcome, Trap};
+use crate::wave::{MAX_LANES, Wave, lanes_of};
+
+/// A wait that is missing leaves at least the latest accesses outstanding, so a few are enough.
+const REMEMBERED: usize = 8;
+
+#[derive(Clone, Copy)]
+pub(crate) struct GlobalAccess {
+    pub touch: Touch,
+    pub addresses: [u64; MAX_LANES],
+    pub lanes: u64,
+    pub size: u64,
+    pub site: u64,
+}
+
+impl GlobalAccess {
+    fn bytes(&self, lane: usize) -> Range<u64> {
+        self.addresses[lane]..self.addresses[lane].saturating_add(self.size)
+    }
+
+    fn extent(&self) -> Range<u64> {
+        let join = |all: Range<u64>, one: Range<u64>| all.start.min(one.start)..all.end.max(one.end);
+        lanes_of(self.lanes).map(|lane| self.bytes(lane)).reduce(join).unwrap_or_default()
+    }
+}
+
+fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+pub(crate) struct GlobalWatch {
+    /// Each wave's latest accesses, with the time at which they issued.
+    recent: Vec<VecDeque<(u64, GlobalAccess)>>,
+    /// What was outstanding at the barrier being gathered, and at the last one passed, by wave and extent.
+    late: [Vec<(usize, Range<u64>, GlobalAccess)>; 2],
+}
+
+impl GlobalWatch {
+    pub fn new(waves: usize) -> Self {
+        Self { recent: vec![VecDeque::new(); waves], late: Default::default() }
+    }
+
+    pub fn arrive(&mut self, wave: usize, is_outstanding: impl Fn(u64) -> bool) {
+        let late = self.recent[wave].drain(..).filter(|&(time, _)| is_outstanding(time));
+        self.late[0].extend(late.map(|(_, access)| (wave, access.extent(), access)));
+    }
+
+    pub fn pass_barrier(&mut self) {
+        self.late[1] = std::mem::take(&mut self.late[0]);
+    }
+
+    pub fn check(&mut self, wave: &Wave, access: GlobalAccess) -> Outcome {
+        // Atomics meet in the one cache that all waves share.
+        let conflicts = |other: Touch| (other == Touch::Read) != (access.touch == Touch::Read);
+        let mut extent = None;
+        for (other_wave, other_extent, other) in
+            self.late[1].iter().filter(|it| it.0 != wave.index && conflicts(it.2.touch))
+        {
+            if !overlap(extent.get_or_insert_with(|| access.extent()), other_extent) {
+                continue;
+            }
+            let meets = |&lane: &usize| {
+                lanes_of(other.lanes).any(|at| overlap(&access.bytes(lane), &other.bytes(at)))
+            };
+            if let Some(lane) = lanes_of(access.lanes).find(meets) {
+                let (now, then) =
+                    if other.touch == Touch::Read { ("written", "read") } else { ("read", "write") };
+                let message = format!(
+                    "{:#x} is {now}, and wave {other_wave} passed the barrier without waiting for its {then} of it",
+                    access.addresses[lane]
+                );
+                return Err(Trap::new(FaultKind::MissingWait, message).in_lane(lane).after(other.site));
+            }
+        }
+        let recent = &mut self.recent[wave.index];
+        if recent.len() == REMEMBERED {
+            recent.pop_front();
+        }
+        recent.push_back((wave.time, access));
+        Ok(())
+    }
+}

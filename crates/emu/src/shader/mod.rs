@@ -1,0 +1,180 @@
+//! Runs one wave of a shader from given input registers, under the same checks as a kernel.
+
+mod config;
+
+use std::io::Write;
+
+use wavesmith_isa::{Feature, Generation};
+use wavesmith_object::Object;
+
+use self::config::Config;
+use crate::fault::Error;
+use crate::group::Group;
+use crate::image::{Function, Image};
+use crate::junk::Junk;
+use crate::memory::{MAX_PRIVATE_BYTES, MAX_REGION_BYTES, MAX_REGIONS, Memory, Store};
+use crate::observe::Observer;
+use crate::program::Program;
+use crate::schedule::DEFAULT_WORKGROUP_STEPS;
+use crate::semantics::{Export, Shared};
+use crate::wave::{EXEC, Wave};
+
+/// An image resource leaves out the low eight bits of its address.
+const BUFFER_ALIGNMENT: u64 = 256;
+
+/// P0, P10 and P20 of an attribute's four channels.
+pub type Attribute = [[f32; 4]; 3];
+
+pub enum Buffer<'a> {
+    Input(&'a [u8]),
+    /// Gets the shader's writes if the run succeeds.
+    Output(&'a mut [u8]),
+}
+
+impl Buffer<'_> {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Input(bytes) => bytes,
+            Self::Output(bytes) => bytes,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct ShaderWave<'a> {
+    /// May be left out if the object has only one function.
+    pub function: Option<&'a str>,
+    pub wave_size: Option<u32>,
+    /// The lanes that start active, if not all.
+    pub lanes: Option<u64>,
+    pub sgprs: Vec<(usize, u32)>,
+    /// Lanes beyond the values given hold junk.
+    pub vgprs: Vec<(usize, Vec<u32>)>,
+    pub primitives: Vec<Vec<Attribute>>,
+    buffers: Vec<Buffer<'a>>,
+    pub seed: u64,
+    pub trace: Option<&'a mut dyn Write>,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct ShaderOutput {
+    pub exports: Vec<Export>,
+    /// The registers at the end, which hold what the shader returns.
+    pub sgprs: Vec<u32>,
+    pub vgprs: Vec<Vec<u32>>,
+}
+
+impl<'a> ShaderWave<'a> {
+    /// Returns the address that the buffer will have.
+    pub fn map(&mut self, buffer: Buffer<'a>) -> u64 {
+        let address = Memory::buffer_address(self.buffers.len(), buffer.bytes().len(), BUFFER_ALIGNMENT);
+        self.buffers.push(buffer);
+        address
+    }
+
+    /// Runs a shader of a relocatable or linked object.
+    pub fn run(mut self, file: &[u8]) -> Result<ShaderOutput, Error> {
+        let input = |error: wavesmith_object::Error| Error::Input(error.to_string());
+        let object = Object::read(file).map_err(input)?;
+        let linked = if object.linked { None } else { Some(object.write_hsaco().map_err(input)?) };
+        let image = Image::load(linked.as_deref().unwrap_or(file)).map_err(Error::Input)?;
+        let function = self.function(&image).map_err(Error::Input)?;
+        let config = Config::read(&object, &function.name, self.wave_size).map_err(Error::Input)?;
+        let (descriptor, mut junk) = (&config.descriptor, Junk::new(self.seed, 0));
+        let (memory, image_base) = self.memory(&image, &mut junk).map_err(Error::Input)?;
+        let wave = self.wave(&config, function.range.start, &mut junk).map_err(Error::Input)?;
+        let lds = self.lds(&mut junk).map_err(Error::Input)?;
+
+        let program = Program::new(&image, descriptor).returning_from(function);
+        let mut group = Group::of(&program, [0; 3], vec![wave], Shared::new(&memory, image_base, lds), junk);
+        if !group.run(DEFAULT_WORKGROUP_STEPS, &mut Observer::new(self.trace.take(), false))? {
+            let limit = format!("the shader has not ended after {DEFAULT_WORKGROUP_STEPS} instructions");
+            return Err(group.out_of_steps(&limit));
+        }
+        let must_export = config.is_pixel_shader() && descriptor.target.generation() < Generation::Gfx10;
+        let (wave, exports) = group.finish_shader(must_export)?;
+        for (buffer, region) in self.buffers.iter_mut().zip(memory.regions()) {
+            if let Buffer::Output(bytes) = buffer {
+                region.store.copy_to(bytes);
+            }
+        }
+        Ok(ShaderOutput {
+            exports,
+            sgprs: wave.scalars[..descriptor.sgprs.min(descriptor.target.addressable_sgprs() as usize)]
+                .to_vec(),
+            vgprs: (0..descriptor.vgprs).map(|register| wave.vector(register).to_vec()).collect(),
+        })
+    }
+
+    fn function<'i>(&self, image: &'i Image) -> Result<&'i Function, String> {
+        let names = || image.functions.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ");
+        match (self.function, &image.functions[..]) {
+            (_, []) => Err("the object has no function".into()),
+            (None, [only]) => Ok(only),
+            (None, _) => Err(format!("name one of the object's functions: {}", names())),
+            (Some(name), all) => all
+                .iter()
+                .find(|function| function.name == name)
+                .ok_or_else(|| format!("there is no function named '{name}'; the object has {}", names())),
+        }
+    }
+
+    /// Also returns where the object is mapped.
+    fn memory(&self, image: &Image, junk: &mut Junk) -> Result<(Memory, u64), String> {
+        let is_too_large = |buffer: &Buffer| buffer.bytes().len() as u64 > MAX_REGION_BYTES;
+        if self.buffers.len() >= MAX_REGIONS || self.buffers.iter().any(is_too_large) {
+            return Err("the shader has too many buffers, or one that is too large".into());
+        }
+        let mut memory = Memory::default();
+        for (index, buffer) in self.buffers.iter().enumerate() {
+            let store = Store::from_bytes(buffer.bytes(), junk);
+            memory.map_aligned_buffer(format!("buffer {index}"), store, BUFFER_ALIGNMENT);
+        }
+        let code = Store::from_bytes(&image.relocated(memory.next_boundary())?, junk);
+        let base = memory.map("the code object", code, image.writable_from);
+        Ok((memory, base))
+    }
+
+    fn wave(&self, config: &Config, entry: u64, junk: &mut Junk) -> Result<Wave, String> {
+        let (descriptor, target) = (&config.descriptor, &config.descriptor.target);
+        if target.has(Feature::Gfx1250Insts) {
+            return Err(format!("the emulator does not run {} code", target.processor().name));
+        }
+        let private_bytes = (descriptor.private_bytes as usize).next_multiple_of(4);
+        if private_bytes > MAX_PRIVATE_BYTES {
+            return Err(format!("the shader asks for {private_bytes} bytes of private memory in each lane"));
+        }
+        let mut wave = Wave::new(descriptor, 0, entry, private_bytes, junk);
+        wave.set_scalar(EXEC, true, self.lanes.unwrap_or(u64::MAX) & wave.all_lanes());
+        for &(index, value) in &self.sgprs {
+            if index >= target.addressable_sgprs() as usize {
+                return Err(format!("{} has no s{index}", target.processor().name));
+            }
+            wave.scalars[index] = value;
+        }
+        for (input, values) in &self.vgprs {
+            if values.len() > wave.lanes {
+                let (given, lanes) = (values.len(), wave.lanes);
+                return Err(format!(
+                    "vector input {input} has {given} values, and the wave has {lanes} lanes"
+                ));
+            }
+            // A shader need not allocate the inputs that it does not read.
+            if let Some(register) = config.vgpr_of(*input).filter(|&register| register < descriptor.vgprs) {
+                wave.vector_mut(register)[..values.len()].copy_from_slice(values);
+            }
+        }
+        Ok(wave)
+    }
+
+    /// The attributes, each with all its primitives.
+    fn lds(&self, junk: &mut Junk) -> Result<Store, String> {
+        let count = self.primitives.first().map_or(0, Vec::len);
+        if self.primitives.iter().any(|attributes| attributes.len() != count) {
+            return Err("the primitives differ in their number of attributes".into());
+        }
+        let attributes = (0..count).flat_map(|index| self.primitives.iter().map(move |all| all[index]));
+        let bytes: Vec<u8> = attributes.flatten().flatten().flat_map(f32::to_le_bytes).collect();
+        Ok(Store::from_bytes(&bytes, junk))
+    }
+}
