@@ -17,6 +17,7 @@ use crate::driver::{Program, config};
 use crate::finish::lower::Usage;
 use crate::kernel::{Resources, describe};
 use crate::layout::{Layout, Needs};
+use crate::symbol::Named;
 
 /// What is assumed of a function in another object, as LLVM assumes it.
 const UNKNOWN_CALLEE: Usage = Usage { sgprs: 48, vgprs: 32, agprs: 0, uses_vcc: true };
@@ -181,7 +182,7 @@ pub fn assemble(
         object.metadata.kernels().printf.clone_from(&module.printf_formats);
     }
     let mut pipeline = (os == Os::Pal).then(|| Pipeline::new(module)).transpose()?;
-    let mut patched = None;
+    let mut patched = [None; PATCHED_WORDS.len()];
     for (index, compiled) in functions {
         let function = &module.functions[*index];
         let symbol = symbols.get(Symbol::Function(ir::FunctionId::new(*index)), &mut object);
@@ -189,7 +190,12 @@ pub fn assemble(
             .map(|own| Relocation {
                 offset: u64::from(own.offset),
                 kind: own.kind,
-                symbol: symbols.get(own.symbol, &mut object),
+                symbol: match own.symbol {
+                    Named::Symbol(symbol) => symbols.get(symbol, &mut object),
+                    Named::ScratchWord(word) => *patched[word].get_or_insert_with(|| {
+                        object.declare(PATCHED_WORDS[word], Binding::Global, Visibility::Default)
+                    }),
+                },
                 addend: own.addend,
             })
             .collect();
@@ -202,16 +208,6 @@ pub fn assemble(
                 describe(function, compiled, resources, &layout.functions[*index], target, object.version);
             Program { function, stage: &compiled.inputs.stage, descriptor, metadata, target }
         });
-        let has_frame = compiled.frame.size > 0 || compiled.inputs.moves_stack();
-        if os == Os::None && has_frame && compiled.inputs.own_private_buffer.is_some() {
-            let words = *patched.get_or_insert_with(|| {
-                PATCHED_WORDS.map(|(name, offset)| {
-                    (object.declare(name, Binding::Global, Visibility::Default), offset)
-                })
-            });
-            let kind = RelocationKind::Abs32Lo;
-            relocations.extend(words.map(|(symbol, offset)| Relocation { offset, kind, symbol, addend: 0 }));
-        }
         let header = program.as_ref().filter(|_| is_kernel && os == Os::Mesa).map(config::kernel_header);
         let code =
             header.map_or(Cow::from(&compiled.code), |header| [&header[..], &compiled.code].concat().into());

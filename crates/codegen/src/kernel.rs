@@ -56,6 +56,15 @@ fn arguments(function: &Function) -> Vec<Argument<'_>> {
         .collect()
 }
 
+/// The workgroups of a cluster along each axis, where the kernel fixes them.
+fn cluster_size(function: &Function) -> Option<[u32; 3]> {
+    /// On every axis, these stand for no cluster and for one of any size.
+    const NOT_FIXED: [[u32; 3]; 2] = [[0; 3], [1024; 3]];
+    let (_, text) = function.attributes.others.iter().find(|other| other.0 == "amdgpu-cluster-dims")?;
+    let sizes = text.split(',').map(|size| size.trim().parse().ok()).collect::<Option<Vec<u32>>>()?;
+    sizes.try_into().ok().filter(|sizes| !NOT_FIXED.contains(sizes))
+}
+
 pub fn describe<'a>(
     function: &'a Function,
     compiled: &Compiled,
@@ -91,6 +100,7 @@ pub fn describe<'a>(
         max_flat_workgroup_size: abi::max_workgroup_size(function, target),
         required_workgroup_size: attributes.required_workgroup_size,
         max_workgroups: attributes.max_workgroups,
+        cluster_size: cluster_size(function).filter(|_| target.has(Feature::Clusters)),
         uniform_workgroup_size: attributes.uniform_workgroup_size,
     };
     let mut descriptor = KernelDescriptor {

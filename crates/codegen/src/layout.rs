@@ -130,6 +130,12 @@ fn hidden_arguments_read(body: &ir::Body) -> Hidden {
     if passes_on { Hidden::all() } else { body.insts.iter().map(read).collect() }
 }
 
+pub fn returns_whole_quads(function: &ir::Function) -> bool {
+    function.convention == Convention::Ps
+        && !function.results.is_empty()
+        && function.attributes.others.iter().any(|other| other.0 == "amdgpu-ps-wqm-outputs")
+}
+
 pub fn callee_convention(module: &Module, call: &ir::Inst) -> Convention {
     match call.op {
         Opcode::Call => module.functions[call.imm as usize].convention,
@@ -176,6 +182,9 @@ fn scan(module: &Module, function: &ir::Function, target: &Target) -> FunctionLa
         } else {
             hidden_arguments_read(&function.body)
         };
+    }
+    if returns_whole_quads(function) {
+        found.needs |= Needs::WIDE_MODES;
     }
     found.lds.sort_unstable();
     found.lds.dedup();

@@ -9,6 +9,22 @@ pub fn encode(symbol: Symbol) -> i32 {
     }
 }
 
+/// The code of a word of the scratch descriptor that the driver patches in.
+pub fn scratch_word(index: u32) -> i32 {
+    !index as i32
+}
+
+/// What a code stands for.
+#[derive(Clone, Copy, Debug)]
+pub enum Named {
+    Symbol(Symbol),
+    ScratchWord(usize),
+}
+
+pub fn decode_any(code: i32) -> Named {
+    if code < 0 { Named::ScratchWord(!code as usize) } else { Named::Symbol(decode(code)) }
+}
+
 pub fn decode(code: i32) -> Symbol {
     let index = code as u32 >> 1;
     if code & 1 == 1 { Symbol::Function(FunctionId(index)) } else { Symbol::Global(GlobalId(index)) }

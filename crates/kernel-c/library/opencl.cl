@@ -105,6 +105,34 @@ void F(uint flags, uint scope) {
   atomic_work_item_fence(flags, 2, scope);
 }
 
+// AMDIL's barriers say in their names what they fence, and ignore their arguments.
+
+//: barrier : any
+void F(int flags, int id) { __builtin_amdil_barrier(); }
+
+//: barrierGlobal : any
+void F(int flags, int id) { __builtin_amdil_barrier_global(); }
+
+//: barrierLocal : any
+void F(int flags, int id) { __builtin_amdil_barrier_local(); }
+
+//: barrierRegion : any
+void F(int flags, int id) { __builtin_amdil_barrier_region(); }
+
+// A dispatch is one region.
+
+//: __amdil_get_region_id_int : any
+int4 F() { return (int4)(0); }
+
+//: __amdil_get_num_regions_int : any
+int4 F() { return (int4)(1); }
+
+//: __amdil_get_region_size_int : any
+int4 F() { return (int4)(get_global_size(0), get_global_size(1), get_global_size(2), 1); }
+
+//: __amdil_get_region_local_id_int : any
+int4 F() { return (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0); }
+
 //: atomic_work_item_fence : any
 void F(uint flags, uint order, uint scope) {
   if (!flags || order == 0 || scope == 0) return;

@@ -43,6 +43,7 @@ pub struct KernelMetadata<'a> {
     pub max_flat_workgroup_size: u32,
     pub required_workgroup_size: Option<[u32; 3]>,
     pub max_workgroups: Option<[u32; 3]>,
+    pub cluster_size: Option<[u32; 3]>,
     pub uniform_workgroup_size: bool,
 }
 
@@ -261,6 +262,7 @@ impl KernelList {
             &[
                 (".agpr_count", kernel.agprs.and_then(number)),
                 (".args", (!kernel.arguments.is_empty()).then_some(Item::Arguments(&kernel.arguments))),
+                (".cluster_dims", kernel.cluster_size.map(Item::Triple)),
                 (".group_segment_fixed_size", number(descriptor.group_segment_size)),
                 (".kernarg_segment_align", number(kernel.kernarg_align.max(4))),
                 (".kernarg_segment_size", number(descriptor.kernarg_size)),

@@ -1,5 +1,8 @@
 //! Kernels that lean on one part of the back end each, run on the emulator for every family of chips.
 
+#[path = "execute/lanes.rs"]
+mod lanes;
+
 use wavesmith::{Compiler, Launch, Options, Source, Target};
 
 const TARGETS: [(&str, &str); 7] = [

@@ -6,11 +6,11 @@ use wavesmith_isa::{Generation, Target};
 use wavesmith_object::Os;
 
 use crate::abi::Inputs;
-use crate::mir::{Inst, Marks, Opd};
+use crate::mir::{Inst, Kind, Marks, Opd};
+use crate::symbol::scratch_word;
 
-/// With no operating system, the driver patches these symbols, which are the literals of the first two
-/// instructions, with the first half of the descriptor.
-pub const PATCHED_WORDS: [(&str, u64); 2] = [("SCRATCH_RSRC_DWORD0", 4), ("SCRATCH_RSRC_DWORD1", 12)];
+/// With no operating system, the driver patches these symbols with the first half of the descriptor.
+pub const PATCHED_WORDS: [&str; 2] = ["SCRATCH_RSRC_DWORD0", "SCRATCH_RSRC_DWORD1"];
 /// Where PAL's global table has the descriptor for compute, after that for graphics.
 const COMPUTE_ENTRY: i32 = 16;
 /// The first user SGPR of a merged shader.
@@ -59,7 +59,9 @@ pub fn make_descriptor(function: &Function, inputs: &Inputs, target: &Target) ->
         }
         Os::Mesa if is_compute => vec![Inst::new(S_MOV_B64, address, &[pointer])],
         Os::Mesa => vec![load(S_LOAD_B64, address, pointer)],
-        _ => (0..2).map(|index| Inst::new(S_MOV_B32, word(index), &[Opd::LITERAL])).collect(),
+        _ => (0..2)
+            .map(|index| Inst::pseudo(Kind::Address, word(index), &[]).with_imm(scratch_word(index)))
+            .collect(),
     };
     insts.extend([set(2, u32::MAX), set(3, last_word(target))]);
     insts

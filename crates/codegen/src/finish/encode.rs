@@ -1,6 +1,6 @@
 //! Turns finished machine code into bytes and the places that name symbols.
 
-use wavesmith_ir::{Module, Symbol};
+use wavesmith_ir::Module;
 use wavesmith_isa::op::*;
 use wavesmith_isa::{self as isa, Dpp, Dual, Feature, Flags, Form, Generation, Operand, Sdwa, Target};
 use wavesmith_object::RelocationKind;
@@ -10,6 +10,7 @@ use super::lower::Usage;
 use super::relax::{Jump, Layout};
 use crate::abi::Inputs;
 use crate::mir::{Code, Inst, Kind, Marks, Opd, REMARKS};
+use crate::symbol::Named;
 use crate::{inline_asm, symbol};
 
 /// Four bytes of code that depend on where a symbol ends up.
@@ -17,7 +18,7 @@ use crate::{inline_asm, symbol};
 pub struct Reference {
     pub offset: u32,
     pub kind: RelocationKind,
-    pub symbol: Symbol,
+    pub symbol: Named,
     pub addend: i64,
 }
 
@@ -153,6 +154,7 @@ impl Encoder<'_> {
                     Kind::Def | Kind::Use | Kind::Dead | Kind::Wait => {}
                     Kind::Return if inst.src[0].is_none() => {}
                     Kind::Remark => self.remarks.push((self.bytes.len() as u32, REMARKS[inst.imm as usize])),
+                    Kind::Address if inst.dst[0].len() == 1 => self.absolute(inst)?,
                     Kind::Address => self.address(inst)?,
                     Kind::Asm => inline_asm::assemble(&code.asm[inst.imm as usize], self)?,
                     Kind::Branch => {
@@ -195,6 +197,14 @@ impl Encoder<'_> {
         Ok(())
     }
 
+    /// Moves the low half of a symbol's own value, which the driver fills in.
+    fn absolute(&mut self, inst: &Inst) -> Result<()> {
+        self.put(&to_isa(&Inst::new(S_MOV_B32, inst.dst[0], &[Opd::LITERAL]), self.target))?;
+        let (offset, symbol) = (self.bytes.len() as u32 - 4, symbol::decode_any(inst.imm));
+        self.references.push(Reference { offset, kind: RelocationKind::Abs32Lo, symbol, addend: 0 });
+        Ok(())
+    }
+
     /// Adds a symbol's distance, or that of its entry in the global offset table, to the program counter.
     fn address(&mut self, inst: &Inst) -> Result<()> {
         let (symbol, [low, high]) = (symbol::decode(inst.imm), [0, 1].map(|half| inst.dst[0].part(half, 1)));
@@ -227,7 +237,7 @@ impl Encoder<'_> {
                 self.references.push(Reference {
                     offset: offset as u32,
                     kind: kinds[usize::from(step.dst[0] == high)],
-                    symbol,
+                    symbol: Named::Symbol(symbol),
                     addend: (offset - counter) as i64,
                 });
             }

@@ -56,6 +56,19 @@ pub fn needs_staging(code: &Code, target: &Target) -> bool {
         && code.units.iter().any(|unit| unit.bank == Bank::Accumulator)
 }
 
+/// `amdgpu_gfx` passes arguments in preserved SGPRs, which need no saving if they are only read.
+fn forget_unwritten_sgprs(insts: &[Inst], registers: &[u16], is_used: &mut [bool]) {
+    let place =
+        |opd: Opd| if opd.is_virtual() { Opd::physical(registers[opd.first()], opd.len()) } else { opd };
+    is_used[..usize::from(Operand::VCC_LO)].fill(false);
+    for inst in insts.iter().skip_while(|inst| inst.kind == Kind::Def) {
+        if inst.kind != Kind::Copy || place(inst.dst[0]) != place(inst.src[0]) {
+            let written = inst.dst.into_iter().map(place).filter(|opd| opd.is_sgpr());
+            written.for_each(|opd| is_used[opd.range()].fill(true));
+        }
+    }
+}
+
 impl<'a> Frames<'a> {
     /// Finishes `code.frame`. Returns nothing if it is too large.
     pub fn plan(
@@ -73,6 +86,9 @@ impl<'a> Frames<'a> {
                 .iter()
                 .filter(|&&register| register < 768)
                 .for_each(|&register| is_used[usize::from(register)] = true);
+        }
+        if function.convention == Convention::Gfx {
+            forget_unwritten_sgprs(&code.insts, registers, &mut is_used);
         }
         is_used[usize::from(FRAME_POINTER.code())] = inputs.moves_stack();
         // What a callee with the other convention overwrites, our own caller may expect to keep.

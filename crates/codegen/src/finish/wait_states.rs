@@ -144,7 +144,9 @@ impl WaitStates<'_> {
             Kind::Salu if self.target.generation() == Generation::Gfx6 && inst.dst[0].is_sgpr() => {
                 add(Trigger::SaluWroteSgpr, inst.dst[0], 4)
             }
-            Kind::Control if inst.op == S_SETREG_B32 => add(Trigger::SetRegister, Opd::NONE, 2),
+            Kind::Control if matches!(inst.op, S_SETREG_B32 | S_SETREG_IMM32_B32) => {
+                add(Trigger::SetRegister, Opd::NONE, 2)
+            }
             Kind::Vmem | Kind::Flat if inst.src[1].len() > 2 && !inst.src[3].is_sgpr() => {
                 add(Trigger::StoreReads, inst.src[1], 1 + u8::from(is_cdna3))
             }
@@ -165,7 +167,9 @@ impl WaitStates<'_> {
         let (is_valu, is_cdna3) = (inst.kind.is_valu(), self.target.has(Feature::Gfx940Insts));
         match event.trigger {
             Trigger::SaluWroteM0 => u32::from(reads_m0(inst)),
-            Trigger::SetRegister => 2 * u32::from(matches!(inst.op, S_SETREG_B32 | S_GETREG_B32)),
+            Trigger::SetRegister => {
+                2 * u32::from(matches!(inst.op, S_SETREG_B32 | S_SETREG_IMM32_B32 | S_GETREG_B32))
+            }
             _ if !is_read && !is_written => 0,
             Trigger::SaluWroteSgpr => 4 * u32::from(is_read && inst.kind == Kind::Smem),
             Trigger::StoreReads => u32::from(is_written && is_valu) * u32::from(event.lifetime),

@@ -1,6 +1,6 @@
 //! How the modifiers of graphics instructions are packed into an [`Inst`], and unpacked for encoding.
 
-use wavesmith_isa::{self as isa, Export, Flags, Image, Interp, Operand, Target};
+use wavesmith_isa::{self as isa, Export, Flags, Generation, Image, Interp, Operand, Target};
 
 use super::{Inst, Kind};
 
@@ -25,6 +25,20 @@ pub fn pack_interp(interp: Interp) -> i32 {
 pub fn pack_image(image: Image) -> i32 {
     let flags = pack_flags(&[image.unorm, image.da, image.r128, image.a16, image.d16, image.lwe]);
     i32::from_le_bytes([image.dmask, image.dim, image.nsa_count, flags as u8])
+}
+
+/// Drops the list of an address whose parts have turned out to lie side by side.
+fn shorten_address(inst: &mut isa::Inst, target: &Target) {
+    let parts = isa::image::address_parts(inst, target);
+    let first = inst.src[0].code - Operand::VGPR0;
+    let mut listed = inst.image.nsa[..usize::from(inst.image.nsa_count)].iter().zip(first + 1..);
+    if target.generation() < Generation::Gfx12
+        && parts.len() > 1
+        && !isa::image::traces_ray(inst.op)
+        && listed.all(|(&register, next)| u16::from(register) == next)
+    {
+        (inst.src[0].len, inst.image.nsa_count, inst.image.nsa) = (parts.iter().sum(), 0, [0; 12]);
+    }
 }
 
 impl Inst {
@@ -65,7 +79,10 @@ impl Inst {
             for (register, part) in out.image.nsa[..usize::from(nsa_count)].iter_mut().rev().zip(parts) {
                 *register = (part.code() - Operand::VGPR0) as u8;
             }
+            shorten_address(out, target);
             out.dst[0] = self.dst[0].operand();
+            // The encoding does not count the register of a warning about the level of detail.
+            out.dst[0].len -= u8::from(self.tied_slot() != 0 && self.op.is(Flags::LOAD) && !out.mem.tfe);
         } else if self.op.is(Flags::EXPORT) {
             let [compressed, done, valid_mask, row] = flags(self.imm >> 8);
             out.export = Export { target: bytes[0], compressed, done, valid_mask, row };

@@ -31,6 +31,8 @@ pub struct Registers {
     pub buffer_ptr: Option<Opd>,
     pub return_address: Option<Opd>,
     pub results: Vec<Opd>,
+    /// For each of a shader's results, whether any return gives it a value.
+    pub is_result_defined: Vec<bool>,
     pub result_address: Option<Opd>,
     /// The dwords of the kernel's arguments that have been loaded.
     arguments: Pieces,
@@ -117,7 +119,9 @@ impl Selector<'_> {
         while self.registers.arguments.len() < wanted.len() {
             let next = self.registers.arguments.len();
             // An odd start would misalign the pointers that follow.
-            let longest = if next % 2 == 1 { 1 } else { (wanted.len() - next).min(16) };
+            // With no operating system, an odd number of dwords comes before the arguments.
+            let is_odd = (next % 2 == 1) != (self.s.inputs.os == wavesmith_object::Os::None);
+            let longest = if is_odd { 1 } else { (wanted.len() - next).min(16) };
             let is_dense =
                 |len: &usize| *len <= longest && wanted[next + len / 2..next + len].contains(&true);
             match [16, 8, 4, 2, 1].into_iter().filter(|_| wanted[next]).find(is_dense) {

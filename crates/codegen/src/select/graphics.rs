@@ -9,6 +9,7 @@ use wavesmith_support::Result;
 use super::Selector;
 use super::emit::Src;
 use super::modes::Mode;
+use super::value::Piece;
 use crate::mir::{Inst, Kind, Marks, Opd, pack_export, pack_interp};
 
 /// The parameter that is the attribute's value at the first vertex.
@@ -30,6 +31,14 @@ impl Selector<'_> {
     fn export(&mut self, value: Value, intrinsic: I, operands: &[Value]) -> Result<()> {
         let compressed = intrinsic == I::EXP_COMPR;
         let [target, enabled, ref sources @ .., done, last] = *operands else { return self.wrong_operands() };
+        // The old intrinsic gave a compressed export four sources too, and all were computed.
+        let (sources, ignored) =
+            sources.split_at(if compressed && sources.len() == 4 { 2 } else { sources.len() });
+        for &source in ignored {
+            if let piece @ Piece::Unit(_) = self.piece(source, 0) {
+                self.push(Inst::pseudo(Kind::Use, Opd::NONE, &[Src::from(piece).opd]));
+            }
+        }
         if sources.len() != if compressed { 2 } else { 4 }
             || sources.iter().any(|&src| self.ty(src).bits() != 32)
         {
@@ -84,7 +93,13 @@ impl Selector<'_> {
             Inst { kind: Kind::Control, ..set.with_imm(i32::from(ROUNDING_16_64.pack())) }
                 .marked(Marks::EFFECT | Marks::PINNED)
         };
-        self.push(set(TOWARD_ZERO));
+        if self.code.insts[self.code.blocks.last().map_or(0, |block| block.start as usize)..].last()
+            == Some(&set(TO_NEAREST))
+        {
+            self.code.insts.pop();
+        } else {
+            self.push(set(TOWARD_ZERO));
+        }
         self.push_with_m0(m0, inst);
         self.push(set(TO_NEAREST));
     }

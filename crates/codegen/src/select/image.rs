@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use wavesmith_ir::{self as ir, ImageForm, Intrinsic as I, Type, Value};
 use wavesmith_isa::image::{DIMENSIONS, address_parts};
 use wavesmith_isa::op::*;
-use wavesmith_isa::{self as isa, CachePolicy, Feature, Flags, Generation, Image, Op, Traits};
+use wavesmith_isa::{self as isa, CachePolicy, Feature, Flags, Format, Generation, Image, Op, Traits};
 use wavesmith_support::Result;
 
 use super::Selector;
@@ -162,9 +162,9 @@ impl Selector<'_> {
             access.image.dmask = Some(choose_bits(dmask, kept)).filter(|&dmask| dmask != 0).unwrap_or(1);
         }
         let dwords = self.texel_dwords(kept.count_ones().max(1), is_d16);
-        (access.image.d16, access.image.lwe) = (is_d16, status & LWE != 0);
-        // A warning about the level of detail takes the same register as a failure, and is asked for with it.
-        access.inst = access.inst.with_format(0, texel.has_status);
+        (access.image.d16, access.image.lwe) =
+            (is_d16, status & LWE != 0 && self.target.format(access.inst.op) != Some(Format::Vimage));
+        access.inst = access.inst.with_format(0, status & TFE != 0);
         self.aim_load(&mut access.inst, dwords, texel.has_status);
         let dst = access.inst.dst[0];
         self.emit_image(access);
@@ -212,7 +212,8 @@ impl Selector<'_> {
             return self.unsupported("an image intrinsic that does not name the image's dimensions");
         }
         if status & !(TFE | LWE) != 0
-            || status != 0 && (!op.is(Flags::LOAD) || self.target.has(Feature::Gfx90aInsts))
+            || status != 0 && !op.is(Flags::LOAD)
+            || status & TFE != 0 && self.target.has(Feature::Gfx90aInsts)
         {
             return self.unsupported("this request for an image access's status");
         }

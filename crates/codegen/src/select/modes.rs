@@ -78,7 +78,9 @@ impl Selector<'_> {
         let needs_helpers = |inst: &ir::Inst| {
             inst.intrinsic().is_some_and(|intrinsic| intrinsic == I::WQM || takes_derivatives(intrinsic))
         };
-        if self.s.function.convention == Convention::Ps
+        if self.keeps_helpers() {
+            self.widened.last_helped = Value::new(body.insts.len());
+        } else if self.s.function.convention == Convention::Ps
             && let Some(last) = body.insts.iter().rposition(needs_helpers)
         {
             self.widened.last_helped = Value::new(last);

@@ -18,6 +18,8 @@ const NULL_TARGET: u8 = 9;
 pub struct Pixels {
     /// The lanes that started as more than helpers and have not been killed or demoted, where anything asks.
     pub live: Opd,
+    /// Whether some of a returning shader's lanes may get to its end before others.
+    pub may_end_apart: bool,
     /// Whether lanes may have been killed without a branch.
     kills_in_place: bool,
     /// The label at which a pixel shader ends once no lane is alive.
@@ -26,7 +28,7 @@ pub struct Pixels {
 
 impl Default for Pixels {
     fn default() -> Self {
-        Self { live: Opd::NONE, kills_in_place: false, early_end: None }
+        Self { live: Opd::NONE, may_end_apart: false, kills_in_place: false, early_end: None }
     }
 }
 
@@ -34,9 +36,10 @@ impl Selector<'_> {
     /// Runs before any vector instruction of an entry point.
     pub(super) fn start_lanes(&mut self) {
         let (ops, body) = (self.lane_mask, self.body);
-        let exits = || body.block_ids().filter(|&block| body.edges(block).is_empty()).count();
         // What follows a shader that returns values runs with the lanes that it leaves.
-        if self.t.modes.is_empty() && (self.s.function.results.is_empty() || exits() == 1) {
+        self.pixels.may_end_apart = !self.s.function.results.is_empty()
+            && body.block_ids().filter(|&block| body.edges(block).is_empty()).count() > 1;
+        if self.t.modes.is_empty() && !self.pixels.may_end_apart {
             return;
         }
         self.pixels.kills_in_place =
@@ -48,6 +51,11 @@ impl Selector<'_> {
             self.widened.has_helpers = true;
             self.mark_mode();
         }
+    }
+
+    /// Whether the code after this part of a pixel shader takes derivatives of its results.
+    pub(super) fn keeps_helpers(&self) -> bool {
+        crate::layout::returns_whole_quads(self.s.function)
     }
 
     /// Helper lanes end at the first place after their last use that the whole wave passes.

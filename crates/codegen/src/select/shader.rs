@@ -13,6 +13,7 @@ use super::value::{Piece, Pieces};
 use crate::abi::passed_dwords;
 use crate::mir::{Bank, Inst, Kind, Marks, Opd};
 use crate::stage::result_bank;
+use crate::symbol::encode;
 
 /// The bits of an input that count the lanes to start.
 const LANE_COUNT_BITS: u32 = 7;
@@ -106,25 +107,34 @@ impl Selector<'_> {
         let values = if last.op == Opcode::Return { self.body.operands(last) } else { &[] };
         let dwords: Pieces =
             values.iter().flat_map(|&value| self.outgoing(value, Param::default())).collect();
+        self.registers.is_result_defined.resize(self.registers.results.len(), false);
         for (index, piece) in dwords.into_iter().enumerate() {
             self.fill(self.registers.results[index], &[piece]);
+            self.registers.is_result_defined[index] |= piece != Piece::Undef;
         }
     }
 
     pub(super) fn leave_shader(&mut self) {
-        if self.pixels.live.is_some() {
-            self.push_control(self.lane_mask.mov, self.lane_mask.exec, &[self.pixels.live]);
+        let (ops, live, keeps_helpers) = (self.lane_mask, self.pixels.live, self.keeps_helpers());
+        let has_other_lanes = self.pixels.may_end_apart || self.widened.has_helpers;
+        if has_other_lanes {
+            self.push_control(if keeps_helpers { ops.quads } else { ops.mov }, ops.exec, &[live]);
         }
         let mut fixed = Vec::new();
         // The scalar copies come last: a reload may need one of their registers.
         for bank in [Bank::Vector, Bank::Scalar] {
-            let mut results = self.registers.results.clone();
-            results.retain(|&result| self.code.bank(result) == bank);
-            for (result, code) in results.into_iter().zip(bank.first_code()..) {
+            let results =
+                self.registers.results.iter().copied().zip(self.registers.is_result_defined.iter().copied());
+            let results: Vec<_> =
+                results.filter(|row| self.code.bank(row.0) == bank).zip(bank.first_code()..).collect();
+            for ((result, _), code) in results.into_iter().filter(|row| row.0.1) {
                 let register = self.code.fixed_tuple(Operand::new(code, 1));
                 self.push(Inst::copy(register, result).marked(Marks::PINNED));
                 fixed.push(register);
             }
+        }
+        if keeps_helpers {
+            self.push_control(ops.mov, ops.exec, &[live]);
         }
         self.code.insts.extend(Self::uses_of(&fixed));
         self.push(Inst::pseudo(Kind::Return, Opd::NONE, &[]).marked(Marks::EFFECT | Marks::PINNED));
@@ -149,8 +159,28 @@ impl Selector<'_> {
                 self.push_control(S_MOV_B32, id, &[Opd::physical(Operand::POPS_EXITING_WAVE_ID, 1)]);
                 self.bind(value, id);
             }
+            I::RELOC_CONSTANT => {
+                let [symbol] = self.operands(inst)?.map(|symbol| self.body[symbol]);
+                if symbol.op != Opcode::GlobalAddr || inst.ty != Type::I32 {
+                    return self.wrong_operands();
+                }
+                let (dst, code) = (self.sgpr(1), encode(ir::Symbol::Global(ir::GlobalId(symbol.imm as u32))));
+                self.push(Inst::pseudo(Kind::Address, dst, &[]).with_imm(code));
+                self.bind(value, dst);
+            }
+            I::DS_ADD_GS_REG_RTN | I::DS_SUB_GS_REG_RTN if matches!(inst.ty, Type::I32 | Type::I64) => {
+                let [amount, register] = self.operands(inst)?;
+                let op =
+                    if intrinsic == I::DS_ADD_GS_REG_RTN { DS_ADD_GS_REG_RTN } else { DS_SUB_GS_REG_RTN };
+                let (old, amount) = (self.vgpr(2), self.vgprs(amount));
+                let count = Inst::new(op, old, &[Opd::NONE, amount])
+                    .with_imm(self.small_immediate(register, 64)?.into());
+                self.note_write(value);
+                self.push(count.marked(Marks::EFFECT | Marks::ORDERED | Marks::GDS));
+                self.bind(value, old.part(0, inst.ty.dwords()));
+            }
             I::S_WAIT_EVENT_EXPORT_READY => {
-                // The bit that asks for the wait moved, and changed its sense, with gfx12.
+                // gfx11 waits if bit 0 is clear, and gfx12 if bit 1 is set.
                 const EXPORT_READY: u16 = 2;
                 self.push(Inst::control(S_WAIT_EVENT, EXPORT_READY).marked(Marks::PINNED));
             }

@@ -86,6 +86,11 @@ fn suffixed(name: &str) -> Option<(&str, Scalar)> {
     })
 }
 
+/// The library's way to AMDIL's barriers.
+fn amdil_barrier(name: &str) -> Option<Intrinsic> {
+    name.starts_with("amdil_").then(|| Intrinsic::named(&name.replace('_', ".")))?
+}
+
 const OTHERS: [&str; 19] = [
     "bit_cast",
     "astype",
@@ -113,6 +118,7 @@ pub fn exists(name: &str) -> bool {
         || matches!(name, "isfpclass" | "printf")
         || suffixed(name).is_some()
         || name.strip_prefix("elementwise_").and_then(lanewise).is_some()
+        || amdil_barrier(name).is_some()
 }
 
 impl Parser<'_> {
@@ -286,6 +292,10 @@ impl Parser<'_> {
             ),
             ("readcyclecounter", []) => {
                 Expr::value(Ty::SIZE, at, self.code.intrinsic(Intrinsic::READCYCLECOUNTER, Type::I64, &[]))
+            }
+            (_, []) if let Some(barrier) = amdil_barrier(name) => {
+                self.code.intrinsic(barrier, Type::VOID, &[]);
+                void
             }
             ("unreachable" | "trap" | "debugtrap", []) => {
                 if name != "unreachable" {

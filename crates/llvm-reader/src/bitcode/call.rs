@@ -29,8 +29,13 @@ impl Parser<'_, '_> {
         for index in 0..parameters.len().max(operands.rest.len()) {
             let value = match parameters.get(index) {
                 Some(&Ty::METADATA) => {
-                    if let Item::String(string) = self.metadata.item(self.relative(operands.take()?) as usize)
-                    {
+                    let item = match self.metadata.item(self.relative(operands.take()?) as usize) {
+                        Item::Node(node) if matches!(callee, Callee::Builtin(Builtin::Target(_))) => {
+                            self.metadata.first_item(node)
+                        }
+                        item => item,
+                    };
+                    if let Item::String(string) = item {
                         text.get_or_insert(string);
                     }
                     continue;

@@ -7,6 +7,7 @@ use wavesmith_support::Result;
 use super::function::Operands;
 use super::stream::signed;
 use super::{Parser, alignment};
+use crate::lower::types::space_numbered;
 use crate::lower::{Cast, FAST_MATH, Incoming, Ty, Typed};
 
 const BINARY: u64 = 2;
@@ -263,8 +264,7 @@ impl Parser<'_, '_> {
             ALLOCA => {
                 let (ty, count_type) = (self.ty(operands.take()?)?, self.ty(operands.take()?)?);
                 let (count, packed) = (self.absolute(operands.take()? as u32, count_type)?, operands.take()?);
-                let space =
-                    operands.rest.first().map_or(Ok(self.alloca_space), |&space| self.space(space))?;
+                let space = operands.rest.first().map_or(self.alloca_space, |&space| space_numbered(space));
                 // Three flags lie between the two parts of the alignment.
                 self.lower.alloca(ty, Some(count), alignment(packed & 0x1f | packed >> 3 & 0xe0), space)
             }

@@ -66,6 +66,13 @@ impl<'a> MetadataTable<'a> {
         }
     }
 
+    pub fn first_item(&self, node: usize) -> Item<'a> {
+        let Some(Node::Tuple(members)) = self.nodes.get(node) else { return Item::Other };
+        self.members[members.clone()]
+            .first()
+            .map_or(Item::Other, |&first| self.item(first.wrapping_sub(1) as usize))
+    }
+
     fn file_of(&self, reference: u64) -> Option<u64> {
         if let Node::InFile(next) = self.nodes.get(reference.checked_sub(1)? as usize)? {
             Some(*next)

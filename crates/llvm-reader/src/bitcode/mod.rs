@@ -23,6 +23,7 @@ use crate::SourcePosition;
 use crate::lower::attributes::convention_numbered;
 use crate::lower::constant::{Constant, ConstantId, Operation};
 use crate::lower::intrinsic::Builtin;
+use crate::lower::types::space_numbered;
 use crate::lower::{Cast, Lower, Parameter, Signature};
 use stream::{BlockSpan, Entry, Record, Stream, characters, text};
 
@@ -291,7 +292,7 @@ impl<'a, 'r> Parser<'a, 'r> {
                 (Space::FLAT, Constant::Symbol(Symbol::Function(FunctionId::new(self.functions.len() - 1))))
             }
             VARIABLE => {
-                let (ty, space) = (self.ty(field(0))?, self.space(field(1) >> 2)?);
+                let (ty, space) = (self.ty(field(0))?, space_numbered(field(1) >> 2));
                 if field(7) != 0 {
                     return Err(self.lower.error("thread-local variables are not supported"));
                 }
@@ -318,7 +319,7 @@ impl<'a, 'r> Parser<'a, 'r> {
                 self.aliases.push(Alias { name, linkage, visibility, value: ConstantId(number) });
                 let target = self.lower.constants.add_children(&[ConstantId(field(2) as u32)]);
                 (
-                    self.space(field(1))?,
+                    space_numbered(field(1)),
                     Constant::Expression(Operation::Cast(Cast::Plain(Opcode::Bitcast)), target),
                 )
             }

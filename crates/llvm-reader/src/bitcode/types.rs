@@ -1,12 +1,13 @@
 //! The table of types.
 
-use wavesmith_ir::{Space, Type};
+use wavesmith_ir::Type;
 use wavesmith_support::Result;
 
 use super::Parser;
 use super::stream::Record;
 use crate::lower::Ty;
 use crate::lower::types::Types;
+use crate::lower::types::space_numbered;
 
 const ENTRY_COUNT: u64 = 1;
 const VOID: u64 = 2;
@@ -52,15 +53,11 @@ impl Parser<'_, '_> {
         entry.ok_or_else(|| self.lower.error("expected a function type"))
     }
 
-    pub(super) fn space(&self, number: u64) -> Result<Space> {
-        u8::try_from(number).map(Space).map_err(|_| self.lower.error("AMD GPUs have no such address space"))
-    }
-
     pub(super) fn type_record(&mut self, code: u64, record: &Record) -> Result<()> {
         // Only a pointer can lead to a later type, and what it points to does not matter.
         let known = |id: &u64| self.types.0.get(*id as usize).map_or(Ty::OPAQUE, |entry| entry.0);
         let list = |first: usize| record.from(first).iter().map(known).collect::<Vec<_>>();
-        let pointer = |space| self.space(space).map_or(Ty::OPAQUE, |space| Type::ptr(space).into());
+        let pointer = |space| Ty::from(Type::ptr(space_numbered(space)));
         let function = (code == FUNCTION).then(|| FunctionType {
             result: known(&record.get(1)),
             parameters: list(2),

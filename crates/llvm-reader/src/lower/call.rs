@@ -1,7 +1,9 @@
 //! Calls of functions, pointers, target intrinsics and inline assembly.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Flags, FunctionId, InlineAsm, Inst, Intrinsic, Opcode, Symbol, Type, Value};
+use wavesmith_ir::{
+    Flags, FunctionId, Global, GlobalId, InlineAsm, Inst, Intrinsic, Opcode, Space, Symbol, Type, Value,
+};
 use wavesmith_support::Result;
 
 use super::attributes::ParamAttributes;
@@ -60,6 +62,10 @@ impl Lower {
         }
         let (op, imm, flags) = match callee {
             Callee::Builtin(Builtin::Target(intrinsic)) => {
+                if intrinsic == Intrinsic::RELOC_CONSTANT {
+                    self.require(!text.is_empty(), "this needs a node that holds the symbol's name")?;
+                    operands.push(self.external_symbol(&String::from_utf8_lossy(text)));
+                }
                 (Opcode::Intrinsic, intrinsic.0.into(), flags - Flags::CONVERGENT)
             }
             Callee::Builtin(Builtin::Generic(generic)) => {
@@ -111,6 +117,21 @@ impl Lower {
         } else {
             self.for_each_leaf(result, |_, _, _, index| values[index])
         }
+    }
+
+    /// The address of a symbol that the driver defines.
+    fn external_symbol(&mut self, name: &str) -> Value {
+        let globals = &mut self.module.globals;
+        let index = globals.iter().position(|global| global.name == name).unwrap_or_else(|| {
+            globals.push(Global {
+                name: name.into(),
+                loc: self.loc,
+                space: Space::CONSTANT,
+                ..Global::default()
+            });
+            globals.len() - 1
+        });
+        self.address_of(Symbol::Global(GlobalId::new(index)))
     }
 
     /// What an indirect call's `imm` has to be.

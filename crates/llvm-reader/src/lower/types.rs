@@ -252,3 +252,8 @@ fn plain_align(ty: Type) -> u32 {
     let natural = ty.bytes().next_power_of_two();
     if ty.is_int() && !ty.is_vector() { natural.min(8) } else { natural }
 }
+
+/// The spaces that no GPU has all behave alike, so the largest numbers can share one.
+pub fn space_numbered(number: u64) -> wavesmith_ir::Space {
+    wavesmith_ir::Space(u8::try_from(number).unwrap_or(u8::MAX))
+}

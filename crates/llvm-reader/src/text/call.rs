@@ -23,7 +23,7 @@ impl<'a> Parser<'a, '_> {
         while goes_on {
             let ty = self.ty()?;
             if ty == Ty::METADATA {
-                text = text.or(self.metadata_operand()?);
+                text = text.or(self.metadata_operand(matches!(callee, Callee::Builtin(Builtin::Target(_))))?);
             } else if ty == Ty::LABEL {
                 let value = Typed { ty, value: Value(self.block()?.0) };
                 arguments.push(Argument { value, attributes: Default::default() });
@@ -43,10 +43,14 @@ impl<'a> Parser<'a, '_> {
         self.lower.call(callee, result, flags, &arguments, text.unwrap_or(b""))
     }
 
-    /// Skips the operand, and gives it if it is a string.
-    fn metadata_operand(&mut self) -> Result<Option<&'a [u8]>> {
+    /// Skips the operand, and gives it if it is a string, or the string in it if it is a tuple that is wanted.
+    fn metadata_operand(&mut self, wants_tuple: bool) -> Result<Option<&'a [u8]>> {
         if self.cursor.rest().starts_with(b"!\"") {
             return self.cursor.name().map(Some);
+        }
+        if wants_tuple {
+            let node = self.node_reference()?;
+            return Ok(self.nodes().first_string(node));
         }
         let mut open_vectors = 0;
         while open_vectors > 0 || !matches!(self.cursor.peek(), b',' | b')') {
@@ -63,7 +67,11 @@ impl<'a> Parser<'a, '_> {
             while !self.cursor.word().is_empty() {}
             let text = self.cursor.text()?;
             self.cursor.expect(b',')?;
-            return Ok(Callee::Asm(InlineAsm { text, constraints: self.cursor.text()?, side_effects }));
+            let mut constraints = self.cursor.text()?;
+            if self.is_from_2016 {
+                constraints = super::dialect::rename_registers(&constraints);
+            }
+            return Ok(Callee::Asm(InlineAsm { text, constraints, side_effects }));
         }
         if start.peek() == b'%' {
             return self.value(Type::ptr(Space::FLAT).into()).map(Callee::Pointer);

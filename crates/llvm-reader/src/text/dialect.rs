@@ -48,6 +48,22 @@ pub fn library_function(name: &[u8]) -> Option<Builtin> {
     Some(Builtin::Generic(Generic::Float(op, 1)))
 }
 
+/// Constraints named registers as in `{VGPR7}`, `{SGPR0_SGPR1}` and `{VCC}`.
+pub fn rename_registers(constraints: &str) -> String {
+    let rename = |constraint: &str| {
+        let (modifiers, name) = constraint.strip_suffix('}')?.split_once('{')?;
+        let Some((bank, rest)) = name.split_once("GPR") else { return Some(constraint.to_lowercase()) };
+        let (first, last) = (rest.split('_').next()?, name.rsplit("GPR").next()?);
+        let bank = bank.to_lowercase();
+        Some(if first == last {
+            format!("{modifiers}{{{bank}{first}}}")
+        } else {
+            format!("{modifiers}{{{bank}[{first}:{last}]}}")
+        })
+    };
+    constraints.split(',').map(|own| rename(own).unwrap_or_else(|| own.into())).collect::<Vec<_>>().join(",")
+}
+
 impl Parser<'_, '_> {
     /// Today's number of an address space.
     #[inline]

@@ -42,6 +42,11 @@ fn reference(cursor: &mut Cursor, outline: &Outline) -> Result<usize> {
 }
 
 impl<'a> TextNodes<'a, '_> {
+    pub fn first_string(&self, node: usize) -> Option<&'a [u8]> {
+        let mut cursor = self.cursor.at(node);
+        (cursor.eat(b'!') && cursor.eat(b'{') && cursor.eat(b'!')).then(|| cursor.raw_string().ok())?
+    }
+
     fn item(&self, cursor: &mut Cursor<'a>) -> Result<Item<'a>> {
         if cursor.rest().starts_with(b"!\"") {
             cursor.pos += 1;

@@ -7,7 +7,7 @@ use wavesmith_support::Result;
 use super::Parser;
 use super::cursor::{is_word, owned_name};
 use crate::lower::Ty;
-use crate::lower::types::Types;
+use crate::lower::types::{Types, space_numbered};
 
 impl Parser<'_, '_> {
     #[inline(always)]
@@ -95,7 +95,10 @@ impl Parser<'_, '_> {
                 b"P" => Some(Space::FLAT),
                 _ => None,
             },
-            _ => u8::try_from(self.cursor.number()?).ok().map(|number| self.space(Space(number))),
+            _ => {
+                let number = self.cursor.number()?;
+                Some(self.space(space_numbered(number)))
+            }
         };
         self.cursor.expect(b')')?;
         space.ok_or_else(|| start.error("AMD GPUs have no such address space"))

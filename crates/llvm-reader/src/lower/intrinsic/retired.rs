@@ -181,9 +181,9 @@ impl Lower {
         let &[enabled, valid_mask, done, target, compressed, a, b, c, d] = values else {
             return Err(self.misused());
         };
-        let (intrinsic, count) = if self.known(compressed)? != 0 { (I::EXP_COMPR, 2) } else { (I::EXP, 4) };
+        let intrinsic = if self.known(compressed)? != 0 { I::EXP_COMPR } else { I::EXP };
         let mut operands = SmallVec::<[Value; 8]>::from_slice(&[target.value, enabled.value]);
-        operands.extend([a, b, c, d][..count].iter().map(|source| source.value));
+        operands.extend([a, b, c, d].map(|source| source.value));
         operands.extend([self.flag(done)?, self.flag(valid_mask)?]);
         Ok(self.call_target(intrinsic, &operands, Type::VOID))
     }
