@@ -165,6 +165,9 @@ impl Backend {
         if target.generation() >= Generation::Gfx10 {
             finish::delays::add_hints(code, target);
         }
+        if function.convention == Convention::Kernel && !inputs.moves_stack() {
+            finish::release::release_vgprs(code, usage, target);
+        }
         job.after("hazards", code)?;
 
         let verifies = job.observer.verifies();

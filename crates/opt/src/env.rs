@@ -79,7 +79,8 @@ impl Env {
             Type::F32 => self.has(Feature::PackedFp32) && matches!(op, FAdd | FMul | Fma | FNeg),
             Type::I16 => {
                 self.has(Feature::Vop3p)
-                    && matches!(op, Add | Sub | Mul | Shl | LShr | AShr | SMin | SMax | UMin | UMax)
+                    && (matches!(op, Add | Sub | Mul | Shl | LShr | AShr | SMin | SMax | UMin | UMax)
+                        || matches!(op, UAddSat | USubSat | SAddSat | SSubSat))
             }
             _ => false,
         }

@@ -7,7 +7,8 @@
 //!
 //! **Scalars** are `i1`, `i8`, `i16`, `i32`, `i64`, `f16`, `bf16`, `f32`, `f64` and pointers other than
 //! fat ones. An `i1` has only logic, selects and extensions. `i8` and `i16` have junk above them in
-//! their registers, so they have only what ignores it, and casts. `i64` has addition, multiplication,
+//! their registers, so they have only what ignores it (for `i16`, saturating
+//! addition too), and casts. `i64` has addition, multiplication,
 //! logic, shifts and comparison. There is no division. `bf16` is only stored and moved. Floats have
 //! what is one instruction; `FMin` and `FMax` do not quiet their operands, and nothing more may be fused.
 //!
@@ -50,7 +51,8 @@ fn is_legal_operation(body: &Body, env: &Env, inst: &Inst) -> bool {
         MulHiU | MulHiS | SMin | SMax | UMin | UMax | Abs | Ctpop | Ctlz | Cttz | BitReverse | ByteSwap => {
             ty == Type::I32
         }
-        FShl | FShr | UAddSat | USubSat | SAddSat | SSubSat => ty == Type::I32,
+        FShl | FShr => ty == Type::I32,
+        UAddSat | USubSat | SAddSat | SSubSat => ty == Type::I32 || env.packs(inst.op, ty),
         FAdd | FSub | FMul | Fma | FNeg | FAbs | CopySign | FMin | FMax | Floor | Ceil | FTrunc
         | RoundEven => is_native_float(ty),
         Ldexp => is_native_float(ty) && body[inst.args[1]].ty == Type::I32,

@@ -42,6 +42,8 @@ pub struct Placer {
     nesting: Vec<u32>,
     /// How many loops begin at or before each block.
     loops_begun: Vec<u32>,
+    /// How many blocks before each have an effect.
+    effects_before: Vec<u32>,
     /// For each loop, the first block with an exit, and the registers taken by hoisted values.
     first_exit: Vec<Block>,
     taken: Vec<[u32; 2]>,
@@ -80,8 +82,11 @@ impl Placer {
         self.taken.resize(rw.loops.len(), [0; 2]);
         self.nesting.clear();
         self.loops_begun.clear();
-        let mut begun = 0;
+        self.effects_before.clear();
+        let (mut begun, mut effects) = (0, 0);
         for block in rw.src.block_ids() {
+            self.effects_before.push(effects);
+            effects += u32::from(rw.interior(block).any(|value| has_effect(&rw.src[Value(value)])));
             let is_guarded = matches!(*rw.cfg.preds(block), [pred] if rw.src.edges(pred).len() == 2 && rw.loops.depth(pred) == rw.loops.depth(block));
             let outer = self.nesting.get(rw.dominators.idom(block).index()).copied().unwrap_or(0);
             self.nesting.push(outer + u32::from(is_guarded));
@@ -162,6 +167,7 @@ impl Placer {
                     && rw.cfg.preds(next) == [home]
                     && rw.loops.loop_of(next) == rw.loops.loop_of(home)
             });
+            let mut is_past_effects = true;
             for edge in body.edges(home) {
                 rw.live_params(edge.target).for_each(|param| self.note_use(rw, rw.arg(edge, param), home));
             }
@@ -171,8 +177,8 @@ impl Placer {
                     continue;
                 }
                 let uses = self.placements[value.index()].block;
-                if arm.is_some() && has_effect(inst) && !inst.op.is_terminator() {
-                    arm = None;
+                if is_past_effects && has_effect(inst) && !inst.op.is_terminator() {
+                    (arm, is_past_effects) = (None, false);
                 }
                 let is_movable = self.placements[value.index()].is_movable;
                 let block = match () {
@@ -187,6 +193,9 @@ impl Placer {
                         self.hoist(rw, uniformity, value, rw.dominators.common(home, uses))
                     }
                     () if inst.op == Load && arm == Some(uses) && self.may_enter_arm(rw, value) => uses,
+                    () if inst.op == Load && is_past_effects && self.may_wait_for_use(rw, value, home) => {
+                        uses
+                    }
                     () if is_movable => self.hoist(rw, uniformity, value, self.sink(rw, value, home, uses)),
                     () => home,
                 };
@@ -209,6 +218,20 @@ impl Placer {
         let id = rw.loops.loop_of(placement.block);
         let may_leave_loop = placement.is_movable && id.is_some() && placement.earliest < rw.loops[id].header;
         !placement.is_shared && !may_leave_loop && rw.src[rw.src[load].args[0]].ty.space() != Space::CONSTANT
+    }
+
+    /// LDS answers soon enough for a load to wait until a later condition has asked for it.
+    fn may_wait_for_use(&self, rw: &Rewriter, load: Value, home: Block) -> bool {
+        let (inst, Placement { block: target, is_shared, .. }) =
+            (&rw.src[load], self.placements[load.index()]);
+        let (from, to) = (home.index(), target.index());
+        rw.src[inst.args[0]].ty.space() == Space::LOCAL
+            && inst.access().is_plain()
+            && !is_shared
+            && self.nesting[to] > self.nesting[from]
+            && self.effects_before[to] == self.effects_before[from + 1]
+            && self.loops_begun[to] == self.loops_begun[from]
+            && rw.loops.loop_of(target) == rw.loops.loop_of(home)
     }
 
     fn sink(&self, rw: &Rewriter, value: Value, home: Block, mut target: Block) -> Block {

@@ -1,15 +1,15 @@
-//! Hints that only make RDNA faster: `s_clause`, which keeps a run of loads together, and `s_delay_alu`,
+//! Hints that only make RDNA faster: `s_clause`, which keeps a run of accesses together, and `s_delay_alu`,
 //! which lets another wave issue while this one's operand is still in the pipeline.
 
 use wavesmith_isa::op::{S_CLAUSE, S_DELAY_ALU};
 use wavesmith_isa::wait::DelayAlu;
-use wavesmith_isa::{Flags, Target};
+use wavesmith_isa::{Flags, Generation, Target};
 
 use super::{has_no_code, reads, writes};
 use crate::mir::{Code, Inst, Kind, Marks};
 
 const LONGEST_CLAUSE: usize = 32;
-const SHORTEST_CLAUSE: usize = 3;
+const SHORTEST_CLAUSE: usize = 2;
 /// Cycles until a result can be read, and how many instructions back a hint can name.
 const VALU_LATENCY: u32 = 5;
 const TRANS_LATENCY: u32 = 10;
@@ -92,18 +92,20 @@ impl Delays {
 
 pub fn add_hints(code: &mut Code, target: &Target) {
     let has_delays = target.supports(S_DELAY_ALU);
+    let joins =
+        if target.generation() >= Generation::Gfx11 { Flags::LOAD | Flags::STORE } else { Flags::LOAD };
     let mut delays = Delays { writes: [Write::default(); 512], now: 0, issued: [0; 2], open: None };
     code.stream(|_, _, insts, out| {
         let (mut position, mut clause_end) = (0, 0);
         delays.open = None;
         while let Some(inst) = insts.get(position) {
             let group = &insts[position..][..1 + usize::from(inst.has(Marks::GLUED))];
-            if inst.kind == Kind::Vmem && position >= clause_end {
+            if matches!(inst.kind, Kind::Vmem | Kind::Flat | Kind::Smem) && position >= clause_end {
                 let family = |inst: &Inst| {
                     inst.op.flags() & (Flags::VMEM | Flags::LOAD | Flags::STORE | Flags::ATOMIC)
                 };
                 let in_clause = |next: &&Inst| {
-                    next.kind == Kind::Vmem && family(next) == family(inst) && next.op.is(Flags::LOAD)
+                    next.kind == inst.kind && family(next) == family(inst) && next.op.is(joins)
                         // A clause must not mix samples with other image loads.
                         && (next.op == inst.op || !inst.op.is(Flags::IMAGE))
                 };

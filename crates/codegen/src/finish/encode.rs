@@ -125,13 +125,19 @@ impl Encoder<'_> {
         let (Some(base), (first, count @ 1..)) = (inputs.kernarg_ptr, inputs.preloaded) else {
             return Ok(());
         };
-        for index in 0..count {
+        let mut done = 0;
+        while done < count {
+            let fits =
+                |&(_, len): &(isa::Op, u16)| done + len <= count && (first + done).is_multiple_of(len.min(4));
+            let widest = [(S_LOAD_B256, 8), (S_LOAD_B128, 4), (S_LOAD_B64, 2)].into_iter().find(fits);
+            let (op, len) = widest.unwrap_or((S_LOAD_B32, 1));
             let load = Inst::new(
-                S_LOAD_B32,
-                Opd::physical(first + index, 1),
+                op,
+                Opd::physical(first + done, len.into()),
                 &[Opd::NONE, Opd::NONE, Opd::physical(base, 2)],
             );
-            self.put(&to_isa(&load.with_imm(4 * i32::from(index)), self.target))?;
+            self.put(&to_isa(&load.with_imm(4 * i32::from(done)), self.target))?;
+            done += len;
         }
         self.put(&to_isa(&Inst::control(S_WAITCNT, 0), self.target))?;
         let padding = (PRELOADED_ENTRY - self.bytes.len()) / 4 - 1;

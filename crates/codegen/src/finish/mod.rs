@@ -14,6 +14,7 @@ mod moves;
 mod overlap;
 mod rdna;
 mod relax;
+pub mod release;
 mod shorten;
 mod wait_states;
 pub mod waits;

@@ -21,6 +21,16 @@ pub fn shorten(mut inst: Inst, target: &Target) -> Inst {
     if inst.op == V_FMA_F32 && is_plain {
         inst = short_fma(inst, target);
     }
+    let in_place =
+        [(V_FMA_F64, V_FMAC_F64), (V_FMA_F16, V_FMAC_F16)].into_iter().find(|row| row.0 == inst.op);
+    if let Some((_, op)) = in_place.filter(|row| target.supports(row.1))
+        && is_plain
+        && inst.op_sel == 0
+        && inst.src[2] == inst.dst[0]
+        && inst.src[1].is_vgpr()
+    {
+        inst.op = op;
+    }
     let Some(encoding) = target.encoding(inst.op).filter(|encoding| encoding.format.is_short_valu()) else {
         return inst;
     };

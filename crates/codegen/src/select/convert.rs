@@ -114,8 +114,9 @@ impl Selector<'_> {
             self.valu(op, &[src])
         };
         // It is how a division starts, and the scalar unit can do the rest of a uniform one.
-        let is_scalar =
-            op == V_CVT_U32_F32 && !self.is_divergent(value) && matches!(self.body[operand].op, Opcode::FMul);
+        let is_scalar = op == V_CVT_U32_F32
+            && !self.is_divergent(value)
+            && matches!(self.body[operand].op, Opcode::FMul | Opcode::Extract);
         let result =
             if is_scalar { self.gather(&[Piece::of(result)], crate::mir::Bank::Scalar) } else { result };
         self.bind(value, result);

@@ -166,9 +166,14 @@ impl Selector<'_> {
             return Ok(Piece::of(self.input(self.registers.workitem_id[axis])?));
         }
         let packed = Piece::of(self.input(self.registers.workitem_id[0])?);
-        Ok(match self.s.function.attributes.required_workgroup_size {
-            Some([_, 1, 1]) if axis == 0 && self.s.function.convention == Convention::Kernel => packed,
-            _ => self.extract_field(packed, ID_BITS * axis as u32, ID_BITS, false),
+        // The hardware leaves out the ids that a kernel's descriptor does not ask for.
+        let is_alone = self.s.function.convention == Convention::Kernel
+            && (self.s.inputs.workitem_dimensions() == 1
+                || matches!(self.s.function.attributes.required_workgroup_size, Some([_, 1, 1])));
+        Ok(if axis == 0 && is_alone {
+            packed
+        } else {
+            self.extract_field(packed, ID_BITS * axis as u32, ID_BITS, false)
         })
     }
 

@@ -383,9 +383,11 @@ impl Selector<'_> {
     pub(super) fn packed_integer(&mut self, value: Value, inst: &ir::Inst) -> Result<()> {
         let [a, b, _] = inst.args;
         let (op, operands) = match inst.op {
-            _ if inst.ty != ir::Type::I16.with_lanes(2) => return self.illegal(inst),
-            Opcode::Add => (V_PK_ADD_U16, [a, b]),
-            Opcode::Sub => (V_PK_SUB_U16, [a, b]),
+            _ if inst.ty.element() != ir::Type::I16 || inst.ty.lanes() > 2 => return self.illegal(inst),
+            Opcode::Add | Opcode::UAddSat => (V_PK_ADD_U16, [a, b]),
+            Opcode::SAddSat => (V_PK_ADD_I16, [a, b]),
+            Opcode::SSubSat => (V_PK_SUB_I16, [a, b]),
+            Opcode::Sub | Opcode::USubSat => (V_PK_SUB_U16, [a, b]),
             Opcode::Mul => (V_PK_MUL_LO_U16, [a, b]),
             Opcode::Shl => (V_PK_LSHLREV_B16, [b, a]),
             Opcode::LShr => (V_PK_LSHRREV_B16, [b, a]),
@@ -395,7 +397,9 @@ impl Selector<'_> {
             Opcode::UMin => (V_PK_MIN_U16, [a, b]),
             _ => (V_PK_MAX_U16, [a, b]),
         };
-        let result = self.packed(op, &operands, 0, Marks::empty());
+        let saturates =
+            matches!(inst.op, Opcode::UAddSat | Opcode::USubSat | Opcode::SAddSat | Opcode::SSubSat);
+        let result = self.packed(op, &operands, 0, if saturates { Marks::CLAMP } else { Marks::empty() });
         self.bind(value, result);
         Ok(())
     }

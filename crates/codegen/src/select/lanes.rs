@@ -112,6 +112,7 @@ impl Selector<'_> {
                     [control, rows, banks, bound].map(|&field| self.immediate(field).map(|bits| bits as u32));
                 let imm = pack_dpp(control?, rows?, banks?, bound? != 0);
                 let old = *front.first().unwrap_or(operand);
+                self.has_dpp_moves = true;
                 self.each_dword(*operand, |this, src, index| {
                     let (dst, old) = (this.vgpr(1), this.piece(old, index));
                     this.push_keeping(

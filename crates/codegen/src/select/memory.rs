@@ -2,7 +2,7 @@
 
 use wavesmith_ir::{self as ir, AccessFlags, Body, Opcode, Space, Value};
 use wavesmith_isa::op::*;
-use wavesmith_isa::{Feature, Generation, Op, Setting};
+use wavesmith_isa::{Feature, Generation, Op, Setting, Target};
 use wavesmith_support::Result;
 
 use super::Selector;
@@ -44,13 +44,18 @@ pub fn store_op(family: Family, bytes: u32, from_high_half: bool) -> Op {
     STORES[family as usize][column(bytes, from_high_half)]
 }
 
+fn is_narrow_scalar(load: &ir::Inst, target: &Target) -> bool {
+    matches!((load.ty.bytes(), load.access().align_log2), (1, _) | (2, 1..)) && target.supports(S_LOAD_U8)
+}
+
 /// Whether the scalar cache could serve the load, given a uniform address.
-pub fn may_be_scalar(body: &Body, load: &ir::Inst) -> bool {
+pub fn may_be_scalar(body: &Body, load: &ir::Inst, target: &Target) -> bool {
     let (access, space) = (load.access(), body[load.args[0]].ty.space());
     let is_constant = matches!(space, Space::CONSTANT | Space::CONSTANT32);
     (is_constant || space == Space::GLOBAL && access.flags.contains(AccessFlags::INVARIANT))
         && access.is_plain()
         && (access.align_log2 >= 2
+            || is_narrow_scalar(load, target)
             || body[load.args[0]].intrinsic() == Some(ir::Intrinsic::KERNARG_SEGMENT_PTR))
 }
 
@@ -102,21 +107,34 @@ impl Selector<'_> {
         pieces
     }
 
-    /// The registers that hold what a load reads, if the scalar unit does it. A narrow value is at
-    /// its place within its dword.
-    fn load_uniform(&mut self, inst: &ir::Inst) -> Option<(Pieces, u32)> {
+    /// The registers that hold what a load reads, if the scalar unit does it. A narrow value that is
+    /// still to be extended comes with its place within its dword.
+    fn load_uniform(&mut self, inst: &ir::Inst, signed: bool) -> Option<(Pieces, Option<u32>)> {
         let ([pointer, lane, _], access) = (inst.args, inst.access());
         if let Some(pieces) = self.loaded_argument(inst) {
-            return Some((pieces, access.offset as u32 % 4 * 8));
+            return Some((pieces, Some(access.offset as u32 % 4 * 8)));
         }
-        if access.align_log2 < 2 || !self.is_scalar(pointer) || lane.is_some() && !self.is_scalar(lane) {
+        let is_narrow = is_narrow_scalar(inst, self.target);
+        if access.align_log2 < 2 && !is_narrow
+            || !self.is_scalar(pointer)
+            || lane.is_some() && !self.is_scalar(lane)
+        {
             return None;
         }
         // The hardware drops the low bits of each part of the address, not those of their sum.
-        let parts_are_aligned =
-            access.offset % 4 == 0 && (lane.is_none() || self.body.facts(lane).trailing_zeros() >= 2);
-        let distance = if parts_are_aligned { access.offset.min(0) } else { access.offset };
+        let unit = if is_narrow { inst.ty.bytes() } else { 4 };
+        let parts_are_aligned = access.offset % unit as i32 == 0
+            && (lane.is_none() || self.body.facts(lane).trailing_zeros() >= unit.ilog2());
+        let mut distance = if parts_are_aligned { access.offset.min(0) } else { access.offset };
         let mut base = self.moved_pointer(pointer, distance);
+        // The hidden arguments follow the others, so their pointer need not be made.
+        if let Some(arguments) = self.registers.kernarg_ptr
+            && self.body[pointer].intrinsic() == Some(ir::Intrinsic::IMPLICITARG_PTR)
+            && distance == 0
+        {
+            base = [0, 1].map(|half| Piece::of(arguments.part(half, 1)));
+            distance = -(self.s.inputs.hidden_arguments_offset() as i32);
+        }
         let mut register = if lane.is_some() { self.piece(lane, 0) } else { Piece::Undef };
         if !parts_are_aligned && lane.is_some() {
             base = self.add_pairs(base, [std::mem::replace(&mut register, Piece::Undef), Piece::ZERO], false);
@@ -128,8 +146,11 @@ impl Selector<'_> {
         for load in self.code.insts[start..].iter_mut().filter(|load| load.kind == Kind::Smem) {
             load.marks.set(Marks::INVARIANT, is_read_only);
             load.alias = access.alias_class;
+            if is_narrow {
+                load.op = [S_LOAD_U8, S_LOAD_I8, S_LOAD_U16, S_LOAD_I16][column(unit, signed)];
+            }
         }
-        Some((pieces, 0))
+        Some((pieces, (!is_narrow).then_some(0)))
     }
 
     /// The widest access to make at this address.
@@ -187,10 +208,10 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, value: Value, inst: &ir::Inst) -> Result<()> {
         let (bytes, signed) = (inst.ty.bytes(), self.loads_signed(value));
         self.check_size(inst, bytes)?;
-        if may_be_scalar(self.body, inst)
-            && let Some((mut pieces, shift)) = self.load_uniform(inst)
+        if may_be_scalar(self.body, inst, self.target)
+            && let Some((mut pieces, shift)) = self.load_uniform(inst, signed)
         {
-            if bytes < 4 {
+            if let Some(shift) = shift.filter(|_| bytes < 4) {
                 pieces[0] = self.extract_field(pieces[0], shift, 8 * bytes, signed);
             }
             self.set(value, &pieces);

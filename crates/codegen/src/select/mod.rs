@@ -14,6 +14,7 @@ mod cluster;
 mod compare;
 mod control;
 mod convert;
+mod dpp;
 mod emit;
 mod entry;
 mod float;
@@ -121,6 +122,7 @@ struct Selector<'a> {
     /// The first value of the current block.
     block_start: Value,
     is_on_edge: bool,
+    has_dpp_moves: bool,
     widened: modes::Widened,
     pixels: pixel::Pixels,
     hoisting: emit::Hoisting,
@@ -157,6 +159,7 @@ pub fn select(source: Source<'_>, tables: &mut Tables, code: &mut Code) -> Resul
         loc: source.function.loc,
         block_start: Value(0),
         is_on_edge: false,
+        has_dpp_moves: false,
         widened: modes::Widened::default(),
         pixels: pixel::Pixels::default(),
         hoisting: emit::Hoisting::default(),
@@ -189,7 +192,7 @@ fn count_uses(source: &Source<'_>, uses: &mut Vec<Uses>) {
         };
         for value in body.values(block) {
             let inst = &body[value];
-            let mut in_vgpr = uniformity.is_divergent(value) || has_no_scalar_form(body, inst);
+            let mut in_vgpr = uniformity.is_divergent(value) || has_no_scalar_form(body, inst, source.target);
             for &arg in body.operands(inst).iter().filter(|arg| arg.is_some()) {
                 in_vgpr |= note(uses, arg, inst.op);
             }
@@ -205,9 +208,9 @@ fn count_uses(source: &Source<'_>, uses: &mut Vec<Uses>) {
     }
 }
 
-fn has_no_scalar_form(body: &Body, inst: &ir::Inst) -> bool {
+fn has_no_scalar_form(body: &Body, inst: &ir::Inst, target: &Target) -> bool {
     match inst.op {
-        Opcode::Load => !memory::may_be_scalar(body, inst),
+        Opcode::Load => !memory::may_be_scalar(body, inst, target),
         op => (Opcode::FAdd as u8..=Opcode::FCmp as u8).contains(&(op as u8)) || convert::is_numeric(op),
     }
 }
@@ -232,11 +235,15 @@ impl Selector<'_> {
             Nop | Const | Undef | GlobalAddr | FunctionAddr => return Ok(()),
             // Whatever defines these has placed them.
             Param | Result => {}
+            _ if self.absorb_dpp(value, inst) => {}
             And | Or | Xor | Select if inst.ty == ir::Type::I1 => self.boolean(value, inst),
             ICmp | FCmp | IsFpClass => self.compare(value, inst)?,
             Select => self.select(value, inst),
             Add | Sub | Mul | Shl | LShr | AShr | SMin | SMax | UMin | UMax if inst.ty.is_vector() => {
                 self.packed_integer(value, inst)?;
+            }
+            UAddSat | USubSat | SAddSat | SSubSat if inst.ty.element_bits() == 16 => {
+                self.packed_integer(value, inst)?
             }
             And | Or | Xor if inst.ty.bits() > 32 => self.wide_logic(value, inst),
             Add | Sub | Mul | Shl | LShr | AShr | PtrAdd if inst.ty.bits() == 64 => self.wide(value, inst),

@@ -55,6 +55,7 @@ impl Lower<'_> {
             And | Or | Xor => self.b.emit(inst),
             Add | Sub | Mul if bits > 1 => self.b.emit(inst),
             Shl if bits > 1 && self.b.constant(inst.args[1]).is_some() => self.b.emit(inst),
+            UAddSat | USubSat | SAddSat | SSubSat if self.env.packs(inst.op, inst.ty) => self.b.emit(inst),
             _ if bits < 32 => {
                 let signed = is_signed(inst.op);
                 let mut args = inst.args;
