@@ -90,3 +90,55 @@ uint F(uint axis) { return axis < 3 ? ((__constant ushort *)__builtin_amdgcn_imp
 
 //: __lane_id : any
 uint F() { return __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0)); }
+
+// The AMDGPU builtins that no intrinsic serves, by their names after `__builtin_amdgcn`.
+
+// 23 bits of the mode register, and above them the 5 of the exceptions that have occurred.
+//: _get_fpenv : any
+ulong F() { return (ulong)__builtin_amdgcn_s_getreg(3 | 4 << 11) << 32 | __builtin_amdgcn_s_getreg(1 | 22 << 11); }
+
+//: _set_fpenv : any
+void F(ulong bits) { __builtin_amdgcn_s_setreg(1 | 22 << 11, bits); __builtin_amdgcn_s_setreg(3 | 4 << 11, bits >> 32); }
+
+//: __lowest_lane_of : any
+T F(T x, ulong lanes) {
+  union { T value; int words[sizeof(T) / 4]; } both = {x};
+  __unroll() for (int i = 0; i < sizeof(T) / 4; i++)
+    both.words[i] = __builtin_amdgcn_readlane(both.words[i], __builtin_ctzl(lanes));
+  return both.value;
+}
+
+// Combines the active lanes in their order.
+//: __reduced : any
+T F(T x, char operation) {
+  ulong lanes = __builtin_amdgcn_read_exec();
+  T total = __lowest_lane_of(x, lanes);
+  while (lanes &= lanes - 1) {
+    T next = __lowest_lane_of(x, lanes);
+    U a = __builtin_bit_cast(U, total), b = __builtin_bit_cast(U, next);
+    total = operation == '+' ? total + next : operation == '<' ? min(total, next) : operation == '>' ? max(total, next)
+        : __builtin_bit_cast(T, operation == '&' ? a & b : operation == '|' ? a | b : a ^ b);
+  }
+  return total;
+}
+
+//: _wave_reduce_add_u64 _wave_reduce_fadd_f32 : any
+T F(T x, int strategy) { return __reduced(x, '+'); }
+
+//: _wave_reduce_sub_u64 _wave_reduce_fsub_f32 : any
+T F(T x, int strategy) { return 0 - __reduced(x, '+'); }
+
+//: _wave_reduce_min_i64 _wave_reduce_min_u64 _wave_reduce_fmin_f32 : any
+T F(T x, int strategy) { return __reduced(x, '<'); }
+
+//: _wave_reduce_max_i64 _wave_reduce_max_u64 _wave_reduce_fmax_f32 : any
+T F(T x, int strategy) { return __reduced(x, '>'); }
+
+//: _wave_reduce_and_b64 : any
+T F(T x, int strategy) { return __reduced(x, '&'); }
+
+//: _wave_reduce_or_b64 : any
+T F(T x, int strategy) { return __reduced(x, '|'); }
+
+//: _wave_reduce_xor_b64 : any
+T F(T x, int strategy) { return __reduced(x, '^'); }

@@ -103,6 +103,15 @@ void other(void) { break; }";
 }
 
 #[test]
+fn a_name_that_an_error_kept_from_being_declared_is_not_reported_too() {
+    let text =
+        "kernel void k(global int *out, int n) { int tile[n]; tile[0] = 1; *out = tile[1]; *out = other; }";
+    let error = compile("e.cl", text, &Options::new()).unwrap_err();
+    let found: Vec<_> = error.diagnostics().iter().map(|diagnostic| diagnostic.message()).collect();
+    assert_eq!(found, ["this must be a constant", "unknown name `other`"]);
+}
+
+#[test]
 fn warning_options_change_what_is_an_error() {
     let text = "kernel void k(global int *a) { global float *b = a; *b = 1; }";
     assert!(compile("w.cl", text, &Options::new()).is_err());

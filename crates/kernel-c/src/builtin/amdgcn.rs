@@ -1,7 +1,8 @@
 //! Calls of `__builtin_amdgcn_*`.
 
 use wavesmith_ir::{
-    Access, AccessFlags, AtomicOp, Flags, Inst, Intrinsic, Opcode, Ordering, Scope, Space, Type, Value,
+    Access, AccessFlags, AtomicOp, Flags, ImageForm, Inst, Intrinsic, Opcode, Ordering, Scope, Space, Type,
+    Value,
 };
 use wavesmith_support::{Loc, Result};
 
@@ -29,11 +30,17 @@ fn value_type(text: &str) -> Ty {
 impl Parser<'_> {
     fn prototype_type(&mut self, text: &str) -> Ty {
         match text.split_once('*') {
+            None if text == "texture" => self.texture_type(),
             Some((target, space)) => {
                 self.types.pointer(value_type(target).in_space(Space(space.parse().unwrap_or(0))))
             }
             None => value_type(text),
         }
+    }
+
+    /// A pointer to an image's descriptor.
+    pub fn texture_type(&mut self) -> Ty {
+        self.types.pointer(Ty::vector(Scalar::Int, 8).in_space(Space::CONSTANT))
     }
 
     fn check_availability(&self, info: BuiltinInfo, at: At) -> Result<()> {
@@ -76,6 +83,12 @@ impl Parser<'_> {
         {
             match parameter {
                 "string" | "..." => strings.push((self.string_of(argument)?, argument.at)),
+                "texture" => {
+                    let ty = self.texture_type();
+                    let descriptor =
+                        self.convert(argument, ty).and_then(|pointer| self.dereference(pointer, at))?;
+                    operands.push(self.rvalue(descriptor)?.1)
+                }
                 "any" if any.number().is_some() => operands.push(self.converted(argument, any)?),
                 _ => operands.push(self.builtin_operand(argument, parameter, at)?),
             }
@@ -83,6 +96,13 @@ impl Parser<'_> {
         let ty = if result == "any" { any } else { self.prototype_type(result) };
         self.locate(at);
         let (name, variant) = info.lowering.split_once('/').unwrap_or((info.lowering, ""));
+        if name == "=library" {
+            let typed = |(&value, parameter): (_, &&str)| {
+                Expr::value(value_type(parameter.trim_start_matches('#')), at, value)
+            };
+            let arguments: Vec<_> = operands.iter().zip(&parameters).map(typed).collect();
+            return self.runtime_call(info.name().trim_start_matches("__builtin_amdgcn"), &arguments, at);
+        }
         let value = match Intrinsic::from_name(name) {
             Some(intrinsic) => self.intrinsic_variant(intrinsic, variant, self.types.ir(ty), operands),
             None => self.expansion(name, variant, &operands, &strings, self.types.ir(ty))?,
@@ -138,6 +158,9 @@ impl Parser<'_> {
         let takes_flat = [Intrinsic::IS_SHARED, Intrinsic::IS_PRIVATE, Intrinsic::FLAT_PREFETCH]
             .contains(&intrinsic)
             || intrinsic.name().starts_with("flat.");
+        if let Some(ImageForm(form)) = ImageForm::named(variant) {
+            operands.insert(0, self.code.constant(Type::I32, form.into()));
+        }
         match variant {
             // The intrinsic has one more operand, a flag that the builtin leaves clear.
             "false" => operands.push(self.code.constant(Type::I1, 0)),
@@ -162,6 +185,8 @@ impl Parser<'_> {
                 let second = self.code.resize(results[1], ty.element(), false);
                 return self.code.build(&[results[0], second]);
             }
+            // The origin and the directions have a fourth element that means nothing.
+            "ray" => operands[2..5].iter_mut().for_each(|vector| *vector = self.code.with_lanes(*vector, 3)),
             _ if takes_flat => operands[0] = self.code.cast_space(operands[0], Type::ptr(Space::FLAT)),
             _ => {}
         }

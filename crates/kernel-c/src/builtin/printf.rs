@@ -138,7 +138,7 @@ impl Parser<'_> {
         Ok(Piece::Value(self.convert_number(value, element, stored), stored.bits() / 8 * padded))
     }
 
-    fn runtime_call(&mut self, name: &str, arguments: &[Expr], at: At) -> Result<Expr> {
+    pub(super) fn runtime_call(&mut self, name: &str, arguments: &[Expr], at: At) -> Result<Expr> {
         self.library_call(name, arguments, at)?.ok_or_else(|| self.undeclared(at, "function"))
     }
 

@@ -213,6 +213,7 @@ impl Parser<'_> {
     /// A type such as `uint` or `float4`. HIP's vectors of one and three are not padded.
     pub fn patterned_type(&mut self, name: &str, at: At) -> Option<Ty> {
         match Scalar::split_name(name) {
+            None if name == "__amdgpu_texture_t" => Some(self.texture_type()),
             None if name == "__amdgpu_buffer_rsrc_t" => Some(Shape::Buffer.into()),
             Some((element, Some(lanes @ (1 | 3)), "")) if self.is_hip() => {
                 let text = format!(

@@ -45,6 +45,7 @@ use crate::{Dialect, Report, Settings};
 /// As in clang, whose limit for brackets is the same.
 const MAX_DEPTH: u32 = 256;
 const MAX_ERRORS: usize = 20;
+const MAX_LOST_NAMES: usize = 100;
 
 /// The position of a token.
 pub type At = u32;
@@ -97,6 +98,8 @@ pub struct Parser<'a> {
     contraction: Contraction,
     /// Whether `extern "C" {` is open.
     has_c_linkage: bool,
+    /// The names, in quotes, that a declaration with an error may have meant to declare.
+    lost_names: Vec<String>,
 }
 
 /// Drops `using namespace std`, and marks each name after `std::` as one that only the library can give.
@@ -163,6 +166,7 @@ impl<'a> Parser<'a> {
             function: function::FunctionState::default(),
             contraction: if is_hip { Contraction::Anywhere } else { Contraction::WithinExpression },
             has_c_linkage: false,
+            lost_names: Vec::new(),
         }
     }
 
@@ -305,12 +309,25 @@ impl<'a> Parser<'a> {
     fn recovering(&mut self, parse: impl FnOnce(&mut Self) -> Result<()>) {
         let start = self.pos;
         let Err(error) = parse(self) else { return };
-        if self.report.errors.last() != Some(&error) && self.report.errors.len() < MAX_ERRORS {
+        let is_consequence = self
+            .lost_names
+            .iter()
+            .any(|name| error.message.starts_with("unknown ") && error.message.ends_with(name));
+        let is_new = !is_consequence && self.report.errors.last() != Some(&error);
+        if self.report.errors.is_empty() || is_new && self.report.errors.len() < MAX_ERRORS {
             self.report.errors.push(*error);
         }
         let failed_at = std::mem::replace(&mut self.pos, start);
         while self.peek().kind != Kind::End && !(self.peek().is("}") && self.pos > start) {
             let opens = self.peek().text();
+            let before = || self.tokens[start..self.pos].iter().rfind(|token| !token.is("*"));
+            let may_be_type = |token: &Token| token.kind == Kind::Word && !token.is("return");
+            if self.peek().is_identifier()
+                && before().is_some_and(may_be_type)
+                && self.lost_names.len() < MAX_LOST_NAMES
+            {
+                self.lost_names.push(format!("`{}`", self.spelling(self.at())));
+            }
             if !matches!(opens, "(" | "{") {
                 self.pos += 1;
             } else if self.skip_brackets().is_err() {
