@@ -84,6 +84,13 @@ fn to_isa(inst: &Inst, target: &Target) -> isa::Inst {
             out.src[0] = Opd::LITERAL.operand();
         }
         _ if inst.has_literal() => out.literal = u64::from(imm),
+        _ if imm != 0 && inst.kind.is_valu() && target.traits(inst.op).intersects(Inst::SELECTORS) => {
+            match target.traits(inst.op) & Inst::SELECTORS {
+                isa::Traits::BYTE_SEL => out.alu.byte_sel = imm as u8,
+                isa::Traits::SCALE_SEL => out.alu.scale_sel = imm as u8,
+                _ => out.alu.bitop3 = imm as u8,
+            }
+        }
         _ => out.imm = inst.imm,
     }
     out

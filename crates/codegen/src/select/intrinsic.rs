@@ -13,13 +13,14 @@ use crate::mir::{Bank, Inst, Kind, Marks, Opd, Waits};
 
 /// Intrinsics that are one instruction with a 16-bit immediate.
 #[rustfmt::skip]
-const WITH_IMMEDIATE: [(I, Op); 19] = [
+const WITH_IMMEDIATE: [(I, Op); 20] = [
     (I::S_SLEEP, S_SLEEP), (I::S_NOP, S_NOP), (I::S_SETPRIO, S_SETPRIO), (I::S_SETHALT, S_SETHALT),
     (I::S_INCPERFLEVEL, S_INCPERFLEVEL), (I::S_DECPERFLEVEL, S_DECPERFLEVEL), (I::S_TTRACEDATA_IMM, S_TTRACEDATA_IMM),
     (I::S_WAITCNT, S_WAITCNT), (I::S_WAIT_LOADCNT, S_WAIT_LOADCNT), (I::S_WAIT_STORECNT, S_WAIT_STORECNT),
     (I::S_WAIT_DSCNT, S_WAIT_DSCNT), (I::S_WAIT_KMCNT, S_WAIT_KMCNT), (I::S_WAIT_EXPCNT, S_WAIT_EXPCNT),
     (I::S_WAIT_SAMPLECNT, S_WAIT_SAMPLECNT), (I::S_WAIT_BVHCNT, S_WAIT_BVHCNT), (I::S_WAIT_ASYNCCNT, S_WAIT_ASYNCCNT),
     (I::S_WAIT_TENSORCNT, S_WAIT_TENSORCNT), (I::S_BARRIER_WAIT, S_BARRIER_WAIT), (I::S_SETPRIO_INC_WG, S_SETPRIO_INC_WG),
+    (I::S_MONITOR_SLEEP, S_MONITOR_SLEEP),
 ];
 
 #[rustfmt::skip]
@@ -77,7 +78,8 @@ impl Selector<'_> {
             || self.pixel_intrinsic(value, inst, intrinsic)?
             || self.shader_intrinsic(value, inst, intrinsic)?
             || self.gds_intrinsic(value, inst, intrinsic)?
-            || self.control_intrinsic(value, inst, intrinsic)?;
+            || self.control_intrinsic(value, inst, intrinsic)?
+            || self.named_intrinsic(value, inst, intrinsic)?;
         let exists = |inst: &Inst| !inst.kind.is_real() || self.target.supports(inst.op);
         if !is_known || !self.code.insts[start..].iter().all(exists) {
             return self.unsupported(format_args!("`llvm.amdgcn.{}`", intrinsic.name()));
@@ -211,6 +213,8 @@ impl Selector<'_> {
             }
             // Hints for LLVM's scheduler, and a mark of dead code.
             I::SCHED_GROUP_BARRIER | I::IGLP_OPT | I::UNREACHABLE => {}
+            // Prefetches are hints too, and are dropped.
+            I::S_PREFETCH_DATA | I::S_BUFFER_PREFETCH_DATA | I::GLOBAL_PREFETCH | I::FLAT_PREFETCH => {}
             I::ENDPGM => self.push(Inst::control(S_ENDPGM, 0).marked(Marks::PINNED)),
             I::TRAP => self.trap(),
             I::S_SLEEP_VAR => {

@@ -120,11 +120,23 @@ impl Selector<'_> {
         Ok(true)
     }
 
-    /// The operands of gfx1250's dense multiplies, which come with modifiers and with hints that are dropped.
+    /// The operands of gfx1250's multiplies, which come with modifiers and with hints that are dropped.
     fn modified_operands(&self, machine: &mut Inst, operands: &[Value]) -> Result<Option<[Value; 4]>> {
         let is = |operand: Value, ty: Type| self.ty(operand) == ty;
+        let (is_sparse, mut index) = (machine.op.is(Flags::READS_DST), Value::NONE);
         let (signs, [a, b, c], modifier) = match *operands {
-            _ if machine.op.is(Flags::READS_DST) => return Ok(None),
+            [a, b, c, own, _, _] if is_sparse => {
+                index = own;
+                (0, [a, b, c], 0)
+            }
+            [a_sign, a, b_sign, b, c, own, _, _, ref clamps @ ..] if is_sparse => {
+                index = own;
+                machine
+                    .marks
+                    .set(Marks::CLAMP, clamps.iter().any(|&flag| self.body.constant(flag) == Some(1)));
+                (self.immediate(a_sign)? | self.immediate(b_sign)? << 1, [a, b, c], 0)
+            }
+            _ if is_sparse || machine.op.name().starts_with("v_wmma_scale") => return Ok(None),
             [a_sign, a, b_sign, b, modifier, c, _, _] if is(a_sign, Type::I1) && is(modifier, Type::I16) => {
                 (self.immediate(a_sign)? | self.immediate(b_sign)? << 1, [a, b, c], self.immediate(modifier)?)
             }
@@ -134,13 +146,13 @@ impl Selector<'_> {
                     .set(Marks::CLAMP, clamps.iter().any(|&flag| self.body.constant(flag) == Some(1)));
                 (self.immediate(a_sign)? | self.immediate(b_sign)? << 1, [a, b, c], 0)
             }
-            [a, b, modifier, c, _, _] if is(modifier, Type::I16) => (0, [a, b, c], self.immediate(modifier)?),
+            [a, b, modifier, c, ..] if is(modifier, Type::I16) => (0, [a, b, c], self.immediate(modifier)?),
             _ => return Ok(None),
         };
         let negates_halves = self.ty(a).is_float() && self.ty(a).element_bits() == 16;
         machine.neg = (signs | (modifier & 1) << 2) as u8;
         machine.abs = (if negates_halves { signs } else { 0 } | (modifier & 2) << 1) as u8;
-        Ok(Some([a, b, c, Value::NONE]))
+        Ok(Some([a, b, c, index]))
     }
 
     /// The use of a scaled multiply's scales; without any, `machine` becomes the plain instruction.
@@ -192,7 +204,10 @@ impl Selector<'_> {
             && !keeps_other_half
             && !self.target.has(Feature::MfmaInlineLiteralBug);
         if index.is_some() {
-            (machine.src[2], machine.src[3]) = (self.vgprs(index), self.in_bank(c, bank));
+            // An instruction with a wider index than the intrinsic's gets zeros above it.
+            let mut index = self.pieces(index);
+            index.resize(self.target.src_len(machine.op, 2).into(), Piece::ZERO);
+            (machine.src[2], machine.src[3]) = (self.gather(&index, Bank::Vector), self.in_bank(c, bank));
             machine.marks |= Marks::TIED_3;
         } else if let Some(code) =
             inline_constant(0, slot.ty, self.target).filter(|_| is_zero && takes_constant)

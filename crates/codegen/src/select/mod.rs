@@ -29,6 +29,7 @@ mod lds_pairs;
 mod matrix;
 mod memory;
 mod modes;
+mod named;
 mod ordering;
 mod pixel;
 mod plain;
