@@ -1,11 +1,20 @@
 //! Kernels that lean on one part of the back end each, run on the emulator for every family of chips.
 
+#[path = "execute/calls.rs"]
+mod calls;
 #[path = "execute/lanes.rs"]
 mod lanes;
+#[path = "execute/selection.rs"]
+mod selection;
 
 use wavesmith::{Compiler, Launch, Options, Source, Target};
 
-const TARGETS: [(&str, &str); 7] = [
+const TARGETS: [(&str, &str); 12] = [
+    ("gfx700", ""),
+    ("gfx803", ""),
+    ("gfx900", ""),
+    ("gfx908", ""),
+    ("gfx1010", ""),
     ("gfx90a", ""),
     ("gfx942", ""),
     ("gfx950", ""),
@@ -33,8 +42,17 @@ fn kernel(body: &str, attributes: &str) -> String {
 /// Runs `module` on a buffer that starts out holding `1000 + id`.
 #[track_caller]
 fn check(module: &str, expected: impl Fn(u32) -> u32) {
+    check_on(TARGETS, module, expected);
+}
+
+#[track_caller]
+fn check_on(
+    targets: impl IntoIterator<Item = (&'static str, &'static str)>,
+    module: &str,
+    expected: impl Fn(u32) -> u32,
+) {
     let expected: Vec<u32> = (0..LANES).map(expected).collect();
-    for (cpu, features) in TARGETS {
+    for (cpu, features) in targets {
         let target = Target::with_features(cpu, features).unwrap();
         let mut buffer: Vec<u8> = (0..LANES).flat_map(|id| (1000 + id).to_le_bytes()).collect();
         let outcome = Compiler::new()

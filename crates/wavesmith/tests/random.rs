@@ -14,7 +14,11 @@ use wavesmith::{Compiler, Launch, Options, Source, Target};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_support::Loc;
 
-const TARGETS: [(&str, &str); 7] = [
+const TARGETS: [(&str, &str); 11] = [
+    ("gfx700", ""),
+    ("gfx803", ""),
+    ("gfx900", ""),
+    ("gfx1010", ""),
     ("gfx1100", ""),
     ("gfx942", ""),
     ("gfx1201", ""),
@@ -43,7 +47,7 @@ fn compiled_kernels_compute_what_their_ir_does() {
         let body = &module.functions.iter().find(|function| function.is_defined()).unwrap().body;
         // With one buffer for all, the loaded values are uniform and the scalar unit does the work.
         let (lanes, mut text) = if seed % 4 == 3 { (1, text) } else { (16, with_own_buffers(&text)) };
-        if seed % 11 == 0 {
+        if seed % 5 == 0 {
             text = text.replacen(
                 "\"amdgpu-flat",
                 "\"amdgpu-num-vgpr\"=\"24\" \"amdgpu-num-sgpr\"=\"48\" \"amdgpu-flat",

@@ -55,6 +55,10 @@ impl Selector<'_> {
             Constraint::Bank(bank) if len <= 32 && (ty != Type::I1 || bank == Bank::Scalar) => {
                 Ok(self.code.tuple(bank, len))
             }
+            // In wave32 both halves of `vcc` may still be named together.
+            Constraint::Register(register) if register.code == Operand::VCC_LO && len <= 2 => {
+                Ok(self.code.fixed_tuple(Operand::new(Operand::VCC_LO, len as u8)))
+            }
             Constraint::Register(register) if u32::from(register.len) == len => {
                 Ok(self.code.fixed_tuple(register))
             }
@@ -143,6 +147,9 @@ impl Selector<'_> {
         let is_named = |this: &Self, clobber: Operand| {
             registers.clone().any(|(_, register)| this.code.units[register.first()].fixed == clobber.code)
         };
+        // The text may name them too, by the numbers after the operands'.
+        let named = clobbers.iter().map(|&clobber| AsmOperand::Register(clobber.into()));
+        let all_operands = operands.iter().copied().chain(named).collect();
         let clobbers: Vec<Operand> =
             clobbers.iter().copied().filter(|&clobber| !is_named(self, clobber)).collect();
         let clobbered: Vec<Opd> =
@@ -170,6 +177,6 @@ impl Selector<'_> {
         );
         run.iter_mut().for_each(|inst| inst.marks |= Marks::EFFECT);
         self.push_glued(&run);
-        self.code.asm.push(AsmCall { index: inst.imm as usize, loc: inst.loc, operands });
+        self.code.asm.push(AsmCall { index: inst.imm as usize, loc: inst.loc, operands: all_operands });
     }
 }

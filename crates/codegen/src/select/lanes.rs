@@ -99,12 +99,26 @@ impl Selector<'_> {
                 let (op, imm) = match predicate.checked_sub(FIRST_INT_PREDICATE) {
                     Some(imm @ 0..10) if intrinsic == I::ICMP => (Opcode::ICmp, imm),
                     None if intrinsic == I::FCMP && (1..15).contains(&predicate) => (Opcode::FCmp, predicate),
-                    _ => return self.wrong_operands(),
+                    // LLVM leaves the result of any other predicate undefined.
+                    _ => (Opcode::Undef, 0),
                 };
-                if !matches!(self.ty(a).bits(), 16 | 32 | 64) {
-                    return Ok(false);
-                }
-                let mask = self.vector_test(&ir::Inst::new(op, Type::I1, &[a, b]).with_imm(imm), false);
+                let test = ir::Inst::new(op, Type::I1, &[a, b]).with_imm(imm);
+                let mask = match self.ty(a).bits() {
+                    _ if op == Opcode::Undef => self.gather(&[Piece::ZERO], Bank::Scalar),
+                    bits @ (1 | 8) if op == Opcode::ICmp => {
+                        let (cond, one) = (
+                            test.int_cond(),
+                            if test.int_cond().is_signed() { ONES } else { Piece::Const(1) },
+                        );
+                        let sources = [a, b].map(|operand| match bits {
+                            1 => self.choose(operand, &[one], &[Piece::ZERO])[0].into(),
+                            _ => self.extended(operand, cond.is_signed()).into(),
+                        });
+                        self.compare_integers(cond, 32, sources)
+                    }
+                    16 | 32 | 64 => self.vector_test(&test, false),
+                    _ => return Ok(false),
+                };
                 self.mask_as_integer(mask, inst.ty)
             }
             (I::UPDATE_DPP | I::MOV_DPP, [front @ .., operand, control, rows, banks, bound]) => {

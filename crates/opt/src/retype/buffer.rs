@@ -105,15 +105,30 @@ fn policy(env: &Env, inst: &Inst) -> i32 {
 }
 
 /// An atomic operation that buffers lack. `place` is the last four operands of a buffer intrinsic.
-fn swap_until_done(b: &mut Builder, env: &Env, inst: &Inst, place: [Value; 4]) -> Result<Value> {
-    let word = Type::int(inst.ty.bits());
-    let guess = b.intrinsic(Intrinsic::RAW_PTR_BUFFER_LOAD, word, &place);
+fn swap_until_done(b: &mut Builder, env: &Env, inst: &Inst, mut place: [Value; 4]) -> Result<Value> {
+    let (bits, word) = (Type::int(inst.ty.bits()), Type::int(inst.ty.bits().max(32)));
+    // A narrow value is part of the dword around it.
+    let byte = b.op_imm(And, place[1], if bits == word { 0 } else { 3 });
+    place[1] = b.op(Sub, &[place[1], byte]);
+    let shift = b.op_imm(Shl, byte, 3);
+    let (shift, guess) =
+        (b.resize(word, shift, false), b.intrinsic(Intrinsic::RAW_PTR_BUFFER_LOAD, word, &place));
     let (again, done, mut values) = (b.new_label(), b.new_label(), Vec::new());
     let header = b.enter_loop(&[guess], &mut values);
     b.loop_back(again, header);
-    let (expected, old) = (values[0], b.bitcast(inst.ty, values[0]));
+    let expected = values[0];
+    let lowered = b.op(LShr, &[expected, shift]);
+    let old_bits = b.resize(bits, lowered, false);
+    let old = b.bitcast(inst.ty, old_bits);
     let new = Lower { b, env }.updated(inst, old)?;
-    let operands: Lanes = [b.bitcast(word, new), expected].into_iter().chain(place).collect();
+    let mut new = b.bitcast(bits, new);
+    if bits != word {
+        let change = b.op(Xor, &[old_bits, new]);
+        let change = b.resize(word, change, false);
+        let change = b.op(Shl, &[change, shift]);
+        new = b.op(Xor, &[expected, change]);
+    }
+    let operands: Lanes = [new, expected].into_iter().chain(place).collect();
     let seen = b.intrinsic(Intrinsic::RAW_PTR_BUFFER_ATOMIC_CMPSWAP, word, &operands);
     let succeeded = b.icmp(IntCond::Eq, seen, expected);
     b.branch(succeeded, (done, &[]), (again, &[seen]));
@@ -160,17 +175,17 @@ pub fn access(b: &mut Builder, env: &Env, inst: &Inst) -> Result<Value> {
             }
             if inst.op == Load { b.concatenate(inst.ty, &pieces) } else { Value::NONE }
         }
-        (CmpXchg, _) if inst.ty.bits() >= 32 => {
+        (CmpXchg, _) if matches!(inst.ty.bits(), 32 | 64) => {
             let operands = [b.extract(data, 0), b.extract(data, 1), resource, offset, zero, policy];
             b.intrinsic(Intrinsic::RAW_PTR_BUFFER_ATOMIC_CMPSWAP, inst.ty, &operands)
         }
-        (_, Some(intrinsic)) if inst.ty.bits() >= 32 => {
+        (Atomic, Some(intrinsic)) if matches!(inst.ty.bits(), 32 | 64) => {
             b.intrinsic(intrinsic, inst.ty, &[data, resource, offset, zero, policy])
         }
-        (Atomic, None) if matches!(inst.ty.bits(), 32 | 64) => {
+        _ if matches!(inst.ty.bits(), 8 | 16 | 32 | 64) => {
             swap_until_done(b, env, inst, [resource, offset, zero, policy])?
         }
-        _ => bail!(inst.loc, "an atomic operation on a buffer needs 32 or 64 bits"),
+        _ => bail!(inst.loc, "no atomic operation works on {} bits", inst.ty.bits()),
     };
     if access.ordering.acquires() {
         fence(b, access, Ordering::Acquire);

@@ -1,0 +1,108 @@
+//! Operations that some chips have one instruction for, and others do not.
+
+use crate::{TARGETS, check, check_on, kernel};
+
+const FAT_POINTER: &str = "%resource = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %out, i16 0, i64 320, i32 822243328)
+          %start = addrspacecast ptr addrspace(8) %resource to ptr addrspace(7)
+          %word = getelementptr i32, ptr addrspace(7) %start, i32 %id\n";
+
+#[test]
+fn buffers_do_by_swapping_the_atomics_that_they_lack() {
+    let body = FAT_POINTER.to_owned()
+        + "%old = atomicrmw nand ptr addrspace(7) %word, i32 %seven monotonic
+          %byte = getelementptr i8, ptr addrspace(7) %word, i32 1
+          %narrow = atomicrmw add ptr addrspace(7) %byte, i8 3 seq_cst
+          %new = load atomic i32, ptr addrspace(7) %word seq_cst, align 4
+          %result = xor i32 %new, %old";
+    check(&kernel(&body, ""), |id| (!((1000 + id) & 7) & !0xff00 | 0x200) ^ (1000 + id));
+}
+
+#[test]
+fn saturating_arithmetic_stops_at_each_widths_bounds() {
+    let body = "%wide = shl i32 %id, 25
+          %short = trunc i32 %id to i16
+          %half = mul i16 %short, 800
+          %a = call i16 @llvm.uadd.sat.i16(i16 %half, i16 30000)
+          %b = call i16 @llvm.ssub.sat.i16(i16 %half, i16 -9000)
+          %c = call i32 @llvm.sadd.sat.i32(i32 %wide, i32 1000000000)
+          %pair = insertelement <2 x i16> poison, i16 %a, i32 0
+          %both = insertelement <2 x i16> %pair, i16 %b, i32 1
+          %bits = bitcast <2 x i16> %both to i32
+          %result = xor i32 %bits, %c";
+    check(&kernel(body, ""), |id| {
+        let half = id as u16 * 800;
+        let (a, b) = (half.saturating_add(30000), (half as i16).saturating_sub(-9000) as u16);
+        (u32::from(a) | u32::from(b) << 16) ^ ((id << 25) as i32).saturating_add(1_000_000_000) as u32
+    });
+}
+
+#[test]
+fn arithmetic_on_a_neighbouring_lane_keeps_what_the_move_would_have_kept() {
+    // Each lane reads the one before it in its row of 16; the first has none.
+    for (op, old, rows, reads_zero) in
+        [("add", 0, 15, false), ("umin", -1, 5, false), ("add", 9, 15, false), ("umin", -1, 15, true)]
+    {
+        let combine =
+            if op == "add" { "add i32 %moved, %x" } else { "call i32 @llvm.umin.i32(i32 %moved, i32 %x)" };
+        let body = format!(
+            "%x = load i32, ptr addrspace(1) %mine
+            %moved = call i32 @llvm.amdgcn.update.dpp.i32(i32 {old}, i32 %x, i32 273, i32 {rows}, i32 15, i1 {reads_zero})
+            %result = {combine}"
+        );
+        let with_dpp = TARGETS.into_iter().filter(|target| target.0 != "gfx700");
+        check_on(with_dpp, &kernel(&body, ""), |id| {
+            let moved = match id % 16 {
+                _ if rows >> (id / 16 % 4) & 1 == 0 => old as u32,
+                0 if reads_zero => 0,
+                0 => old as u32,
+                _ => 999 + id,
+            };
+            if op == "add" { moved + 1000 + id } else { moved.min(1000 + id) }
+        });
+    }
+}
+
+#[test]
+fn the_global_data_share_is_apart_from_lds() {
+    let body = "%local = getelementptr i32, ptr addrspace(3) @local, i32 %id
+          %shared = getelementptr i32, ptr addrspace(2) @shared, i32 %id
+          store volatile i32 %id, ptr addrspace(3) %local
+          store volatile i32 %seven, ptr addrspace(2) %shared
+          %first = atomicrmw add ptr addrspace(2) %shared, i32 %id monotonic
+          %a = load volatile i32, ptr addrspace(3) %local
+          %b = load volatile i32, ptr addrspace(2) %shared
+          %sum = add i32 %a, %b
+          %result = add i32 %sum, %first";
+    let variables =
+        "@local = addrspace(3) global [80 x i32] poison\n@shared = addrspace(2) global [80 x i32] poison";
+    let targets = ["gfx700", "gfx803", "gfx900", "gfx1030"].map(|cpu| (cpu, ""));
+    check_on(targets, &(kernel(body, "") + variables), |id| 2 * id + 14);
+}
+
+/// Twenty tiles of sixteen registers do not fit the VGPRs.
+#[test]
+fn accumulators_that_overflow_the_vgprs_still_add_up() {
+    let each = |line: &dyn Fn(u32) -> String| (0..20).map(line).collect::<String>();
+    let body = format!(
+        "br label %loop
+        loop:
+          %i = phi i32 [0, %entry], [%next, %loop]
+          {}{}
+          %next = add i32 %i, 1
+          %more = icmp ult i32 %next, %seven
+          br i1 %more, label %loop, label %done
+        done:
+          %s0 = fadd float 0.0, 0.0
+          {}%result = fptoui float %s20 to i32",
+        each(&|n| format!("%c{n} = phi <16 x float> [zeroinitializer, %entry], [%d{n}, %loop]\n")),
+        each(&|n| format!(
+            "%d{n} = call <16 x float> @llvm.amdgcn.mfma.f32.32x32x2f32(float 1.0, float {n}.0, <16 x float> %c{n}, i32 0, i32 0, i32 0)\n"
+        )),
+        each(&|n| format!(
+            "%s{} = call float @llvm.vector.reduce.fadd.v16f32(float %s{n}, <16 x float> %d{n})\n",
+            n + 1
+        )),
+    );
+    let module = kernel(&body, "\"amdgpu-flat-work-group-size\"=\"1,128\"");
+    check_on(["gfx908", "gfx90a", "gfx942"].map(|cpu| (cpu, "")), &module, |_| 7 * 2 * 16 * 190);
+}
