@@ -9,7 +9,8 @@ const HEADING: &str = "# AMDGPU builtins
 
 Each is called as `__builtin_amdgcn_NAME`. `wavesmith explain` names the processors that have one. An argument
 marked `const` must be a constant, `*N` is a pointer into address space N, `xN` is a vector, and `any` is the
-type of the first argument. A builtin that is accepted here may still be refused by the back end.
+type of the first argument. A `texture` is an `__amdgpu_texture_t`. The prefetches are accepted and emit nothing. Where clang's
+features allow a builtin on a chip that lacks its instruction, the back end refuses it.
 
 This page is made from `crates/kernel-c/builtins.txt` by `UPDATE_DOCS=1 cargo test -p wavesmith-kernel-c`.
 
@@ -32,6 +33,10 @@ fn the_reference_page_is_current() {
         writeln!(page, "| `{}` | {} |", info.signature(), info.features().collect::<Vec<_>>().join(", "))
             .unwrap();
     }
+    let others =
+        BuiltinInfo::all().filter(|info| !info.is_supported()).map(|info| format!("- `{}`\n", info.name()));
+    page += "\n## Not supported\n\nA call of one of these is an error, and `__has_builtin` gives 0.\n\n";
+    page.extend(others);
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/builtins.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, &page).unwrap();

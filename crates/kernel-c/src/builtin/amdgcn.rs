@@ -165,7 +165,6 @@ impl Parser<'_> {
             // The intrinsic has one more operand, a flag that the builtin leaves clear.
             "false" => operands.push(self.code.constant(Type::I1, 0)),
             "no_old" => operands.insert(0, self.code.undef(ty)),
-            "lds" => operands[0] = self.code.cast_space(operands[0], Type::ptr(Space::LOCAL)),
             "bf16" => operands.iter_mut().for_each(|operand| {
                 *operand = self.code.reinterpret(*operand, as_bfloat(self.code.ty(*operand)))
             }),
