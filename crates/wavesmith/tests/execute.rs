@@ -42,7 +42,12 @@ fn kernel(body: &str, attributes: &str) -> String {
 /// Runs `module` on a buffer that starts out holding `1000 + id`.
 #[track_caller]
 fn check(module: &str, expected: impl Fn(u32) -> u32) {
-    check_on(TARGETS, module, expected);
+    // That chip is from before DPP.
+    check_on(
+        TARGETS.into_iter().filter(|target| target.0 != "gfx700" || !module.contains(".dpp.")),
+        module,
+        expected,
+    );
 }
 
 #[track_caller]

@@ -293,6 +293,9 @@ impl Selector<'_> {
             inst.abs |= u8::from(src.abs) << slot;
             let Slot { ty, accepts, .. } = op.shape().src[slot];
             let len = u32::from(ty.len(self.target));
+            if src.opd.is_virtual() && self.code.bank(src.opd) == Bank::Accumulator {
+                src.opd = self.src_in(src, src.opd.len(), Bank::Vector);
+            }
             if self.is_vector_src(src) && accepts.contains(Accepts::VGPR) || src.is_inline() {
                 inst.src[slot] = src.opd;
                 continue;

@@ -2,7 +2,7 @@
 
 use wavesmith_ir::{self as ir, Intrinsic as I, Space, Value};
 use wavesmith_isa::op::*;
-use wavesmith_isa::{CachePolicy, Feature, Generation, Op, Operand};
+use wavesmith_isa::{CachePolicy, Feature, Form, Generation, Op, Operand};
 use wavesmith_support::{Diagnostic, Result};
 
 use super::Selector;
@@ -80,7 +80,11 @@ impl Selector<'_> {
             || self.gds_intrinsic(value, inst, intrinsic)?
             || self.control_intrinsic(value, inst, intrinsic)?
             || self.named_intrinsic(value, inst, intrinsic)?;
-        let exists = |inst: &Inst| !inst.kind.is_real() || self.target.supports(inst.op);
+        let exists = |inst: &Inst| {
+            !inst.kind.is_real()
+                || self.target.supports(inst.op)
+                    && (inst.form == Form::Native || self.target.has_form(inst.op, inst.form))
+        };
         if !is_known || !self.code.insts[start..].iter().all(exists) {
             return self.unsupported(format_args!("`llvm.amdgcn.{}`", intrinsic.name()));
         }

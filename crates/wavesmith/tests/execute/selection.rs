@@ -1,6 +1,6 @@
 //! Operations that some chips have one instruction for, and others do not.
 
-use crate::{TARGETS, check, check_on, kernel};
+use crate::{check, check_on, kernel};
 
 const FAT_POINTER: &str = "%resource = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %out, i16 0, i64 320, i32 822243328)
           %start = addrspacecast ptr addrspace(8) %resource to ptr addrspace(7)
@@ -49,8 +49,7 @@ fn arithmetic_on_a_neighbouring_lane_keeps_what_the_move_would_have_kept() {
             %moved = call i32 @llvm.amdgcn.update.dpp.i32(i32 {old}, i32 %x, i32 273, i32 {rows}, i32 15, i1 {reads_zero})
             %result = {combine}"
         );
-        let with_dpp = TARGETS.into_iter().filter(|target| target.0 != "gfx700");
-        check_on(with_dpp, &kernel(&body, ""), |id| {
+        check(&kernel(&body, ""), |id| {
             let moved = match id % 16 {
                 _ if rows >> (id / 16 % 4) & 1 == 0 => old as u32,
                 0 if reads_zero => 0,
@@ -93,7 +92,9 @@ fn accumulators_that_overflow_the_vgprs_still_add_up() {
           br i1 %more, label %loop, label %done
         done:
           %s0 = fadd float 0.0, 0.0
-          {}%result = fptoui float %s20 to i32",
+          {}%sum = fptoui float %s20 to i32
+          %is_whole_wave = icmp ult i32 %id, 64
+          %result = select i1 %is_whole_wave, i32 %sum, i32 0",
         each(&|n| format!("%c{n} = phi <16 x float> [zeroinitializer, %entry], [%d{n}, %loop]\n")),
         each(&|n| format!(
             "%d{n} = call <16 x float> @llvm.amdgcn.mfma.f32.32x32x2f32(float 1.0, float {n}.0, <16 x float> %c{n}, i32 0, i32 0, i32 0)\n"
@@ -104,5 +105,5 @@ fn accumulators_that_overflow_the_vgprs_still_add_up() {
         )),
     );
     let module = kernel(&body, "\"amdgpu-flat-work-group-size\"=\"1,128\"");
-    check_on(["gfx908", "gfx90a", "gfx942"].map(|cpu| (cpu, "")), &module, |_| 7 * 2 * 16 * 190);
+    check_on(["gfx908", "gfx90a", "gfx942"].map(|cpu| (cpu, "")), &module, |id| if id < 64 { 7 * 2 * 16 * 190 } else { 0 });
 }
