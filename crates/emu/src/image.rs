@@ -1,9 +1,10 @@
 //! A code object as the runtime's loader lays it out in memory.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use wavesmith_isa::Target;
-use wavesmith_object::{Document, Object, RelocationKind, SectionKind, SymbolKind};
+use wavesmith_object::{Document, Object, Relocation, RelocationKind, SectionKind, SymbolKind};
 
 use crate::descriptor::Descriptor;
 
@@ -128,8 +129,12 @@ impl Image {
                 Function { name: symbol.name.clone(), range: start..end }
             })
             .collect();
-        functions.sort_by_key(|function| function.range.start);
-        functions.dedup_by_key(|function| function.range.start);
+        functions.sort_by_key(|function| (function.range.start, Reverse(function.range.end)));
+        // A function of no stated size reaches to the next one, and may so be empty.
+        for index in 1..functions.len() {
+            let next = functions[index].range.start;
+            functions[index - 1].range.end = functions[index - 1].range.end.min(next);
+        }
         let metadata = object.metadata_document().map_err(|error| error.to_string())?;
         let entries =
             metadata.as_ref().and_then(|it| it.get("amdhsa.kernels")).map_or(&[][..], Document::items);
@@ -147,6 +152,36 @@ impl Image {
             target: object.target,
             pointers: pointers(&object)?,
         })
+    }
+
+    /// Links an object that will be mapped at `base`. Shaders hold whole addresses in their code, which
+    /// a driver fills in and a code object cannot have.
+    pub fn link(mut object: Object, base: u64) -> Result<Self, String> {
+        let mut addresses = Vec::new();
+        for section in object.sections.iter_mut().filter(|it| it.kind != SectionKind::Unloaded) {
+            let is_half =
+                |it: &mut Relocation| matches!(it.kind, RelocationKind::Abs32Lo | RelocationKind::Abs32Hi);
+            addresses
+                .extend(section.relocations.extract_if(.., is_half).map(|it| (section.name.clone(), it)));
+        }
+        let file = object.write_hsaco().map_err(|error| error.to_string())?;
+        let (mut image, linked) =
+            (Self::load(&file)?, Object::read(&file).map_err(|error| error.to_string())?);
+        let start = |name: &str| linked.sections.iter().find(|it| it.name == name).map_or(0, |it| it.address);
+        for (section, relocation) in addresses {
+            let symbol = &object[relocation.symbol];
+            let home = object.sections.get(symbol.section.index());
+            let home =
+                home.ok_or_else(|| format!("the object uses '{}' and does not define it", symbol.name))?;
+            let address =
+                (base + start(&home.name)).wrapping_add(symbol.offset).wrapping_add_signed(relocation.addend);
+            let half = (address >> if relocation.kind == RelocationKind::Abs32Hi { 32 } else { 0 }) as u32;
+            let place = image.bytes.get_mut(start(&section).saturating_add(relocation.offset) as usize..);
+            *place
+                .and_then(|bytes| bytes.first_chunk_mut())
+                .ok_or("a relocation lies outside the object")? = half.to_le_bytes();
+        }
+        Ok(image)
     }
 
     /// The kernel called `name`, or the only one.

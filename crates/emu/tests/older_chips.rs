@@ -179,3 +179,31 @@ fn src2_atomics_take_their_data_from_lds() {
                 ds_add_src2_u32 v1 offset:64 | ds_read_b32 v2, v1 | s_waitcnt 0";
     assert_eq!(lanes("gfx803", body), Vec::from_iter((0..64).map(|lane| 5 * lane)));
 }
+
+#[test]
+fn some_operands_are_forbidden_on_older_chips() {
+    catches(Hazard, "gfx908", "constant", "v_accvgpr_write_b32 a8, 0 | {.long 0xd3c20000, 0x02020300/}");
+    catches(Hazard, "gfx1010", "s_inst_prefetch", "{s_inst_prefetch 1/}");
+    let skipped = "s_mov_b64 exec, 0";
+    catches(
+        Hazard,
+        "gfx900 gfx942",
+        "negative",
+        &format!("{skipped} | scratch_load_dword v2, off, s8 offset:{{-4/4}}"),
+    );
+    catches(
+        Hazard,
+        "gfx1010/64",
+        "multiple of 4",
+        &format!("{skipped} | scratch_load_dword v2, v0, off offset:{{-3/-4}}"),
+    );
+}
+
+#[test]
+fn gfx1010_restricts_non_sequential_image_addresses() {
+    let unbound = "s_mov_b32 s11, 0 | s_mov_b32 s10, 0";
+    let sample = "image_sample_d v4, [v0, v2, v0, v2, v0, v2], s[8:15], s[16:19] dmask:1 dim:2D";
+    catches(Hazard, "gfx1010", "in a clause", &format!("{unbound} | {{s_clause 1/}} | {sample}"));
+    let buffer = "buffer_load_dword v5, off, s[8:11], 0 offset:4";
+    catches(Hazard, "gfx1010", "buffer offset", &format!("{unbound} | {sample} | {{s_nop 0}} | {buffer}"));
+}

@@ -88,3 +88,10 @@ fn before_gfx10_the_resource_gives_the_width_of_an_address() {
                 image_load v4, v0, s[0:7] dmask:1 | s_waitcnt 0";
     catches(MissingWait, "gfx900", "v1 is read", body);
 }
+
+#[test]
+fn whole_addresses_in_the_code_are_filled_in() {
+    let body = ".pushsection .rodata | words: .long 5, 6 | .popsection
+                s_mov_b32 s0, words@abs32@lo+4 | s_mov_b32 s1, words@abs32@hi+4 | s_load_dword s2, s[0:1], 0 | s_waitcnt 0";
+    assert_eq!(run("gfx1030", body).unwrap().sgprs[2], 6);
+}

@@ -69,7 +69,7 @@ impl<'a> ShaderWave<'a> {
     /// first vertex, and then what the second and the third vertex add to them.
     ///
     /// The shader's primitive mask is an SGPR like any other: 0 for one primitive, and bit 15 + `n` set
-    /// where quad `n` begins the next.
+    /// where quad `n` begins the next. Its low half is the size of the shader's own LDS, if it has any.
     pub fn primitive(&mut self, attributes: &[[[f32; 4]; 3]]) -> &mut Self {
         self.0.primitives.push(attributes.into());
         self

@@ -86,10 +86,12 @@ impl<'a> Shared<'a> {
     }
 }
 
+type General = dyn Fn(&mut Wave, &mut Shared) -> Outcome + Send + Sync;
+
 #[repr(C)]
 pub(crate) struct Action {
     shortcuts: Option<shortcut::Shortcuts>,
-    general: Box<dyn Fn(&mut Wave, &mut Shared) -> Outcome + Send + Sync>,
+    general: Box<General>,
 }
 
 impl Action {

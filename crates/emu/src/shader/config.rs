@@ -44,6 +44,19 @@ impl Registers {
         self.values.iter().find(|entry| entry.0 == register).map_or(0, |entry| entry.1)
     }
 
+    /// From PGM_RSRC2. In the geometry stages the driver decides, and all of it is given.
+    fn lds_bytes(&self, target: &Target) -> u32 {
+        let rsrc2 = self.get(self.stage.1 + 1);
+        let granule = if target.generation() == Generation::Gfx6 { 256 } else { 512 };
+        match self.stage.0 {
+            ".cs" => (rsrc2 >> 15 & 0x1ff) * granule,
+            ".ps" => {
+                (rsrc2 >> 8 & 0xff) * if target.generation() >= Generation::Gfx11 { 1024 } else { granule }
+            }
+            _ => target.lds_size(),
+        }
+    }
+
     /// Also returns the bytes of scratch memory that a lane needs.
     fn from_metadata(object: &Object, name: &str) -> Option<(Self, u32)> {
         let metadata = object.metadata_document().ok()??;
@@ -70,7 +83,8 @@ impl Registers {
         let stage = |register: u32| STAGES.into_iter().find(|stage| stage.1 == register);
         let own = &object[object.find_symbol(name)?];
         let earlier = object.symbols.iter().filter(|other| {
-            other.kind == SymbolKind::Function && other.section == own.section && other.offset < own.offset
+            let is_before = (other.offset, other.size) < (own.offset, own.size);
+            other.kind == SymbolKind::Function && other.section == own.section && is_before
         });
         let values = pairs.chunk_by(|_, next| stage(next.0).is_none()).nth(earlier.count())?;
         Some(Self { stage: stage(values[0].0)?, values: values.to_vec() })
@@ -103,13 +117,21 @@ impl Config {
         let sets_mode = object.os == Os::Pal || registers.stage.0 == ".cs";
         let rsrc1 = registers.get(registers.stage.1) & 0xff_ffff | if sets_mode { 0 } else { DEFAULT_MODE };
         let mut bytes = [0; DESCRIPTOR_BYTES];
-        let words = [(4, scratch), (44, u32::MAX), (48, rsrc1), (56, u32::from(wave_size == 32) << 10)];
+        let words = [
+            (0, registers.lds_bytes(&target)),
+            (4, scratch),
+            (44, u32::MAX),
+            (48, rsrc1),
+            (56, u32::from(wave_size == 32) << 10),
+        ];
         for (offset, word) in words {
             bytes[offset..][..4].copy_from_slice(&word.to_le_bytes());
         }
         let pixel_inputs =
             (registers.stage.0 == ".ps").then(|| (registers.get(PS_INPUT_ADDR), registers.get(PS_INPUT_ENA)));
-        if pixel_inputs.is_some_and(|(_, enabled)| enabled & BARYCENTRIC_INPUTS == 0) {
+        // Mesa enables one by itself, if one has registers.
+        let available = |(placed, enabled)| if object.os == Os::Pal { enabled } else { placed };
+        if pixel_inputs.is_some_and(|inputs| available(inputs) & BARYCENTRIC_INPUTS == 0) {
             return Err("a pixel shader that enables no barycentric input hangs the hardware".into());
         }
         Ok(Self {

@@ -74,16 +74,16 @@ impl<'a> ShaderWave<'a> {
 
     /// Runs a shader of a relocatable or linked object.
     pub fn run(mut self, file: &[u8]) -> Result<ShaderOutput, Error> {
-        let input = |error: wavesmith_object::Error| Error::Input(error.to_string());
-        let object = Object::read(file).map_err(input)?;
-        let linked = if object.linked { None } else { Some(object.write_hsaco().map_err(input)?) };
-        let image = Image::load(linked.as_deref().unwrap_or(file)).map_err(Error::Input)?;
+        let object = Object::read(file).map_err(|error| Error::Input(error.to_string()))?;
+        let image_base = Memory::buffer_address(self.buffers.len(), 0, 1);
+        let image = if object.linked { Image::load(file) } else { Image::link(object.clone(), image_base) };
+        let image = image.map_err(Error::Input)?;
         let function = self.function(&image).map_err(Error::Input)?;
         let config = Config::read(&object, &function.name, self.wave_size).map_err(Error::Input)?;
         let (descriptor, mut junk) = (&config.descriptor, Junk::new(self.seed, 0));
-        let (memory, image_base) = self.memory(&image, &mut junk).map_err(Error::Input)?;
+        let memory = self.memory(&image, &mut junk).map_err(Error::Input)?;
         let wave = self.wave(&config, function.range.start, &mut junk).map_err(Error::Input)?;
-        let lds = self.lds(&mut junk).map_err(Error::Input)?;
+        let lds = self.lds(descriptor.lds_bytes as usize, &mut junk).map_err(Error::Input)?;
 
         let program = Program::new(&image, descriptor).returning_from(function);
         let mut group = Group::of(&program, [0; 3], vec![wave], Shared::new(&memory, image_base, lds), junk);
@@ -119,8 +119,8 @@ impl<'a> ShaderWave<'a> {
         }
     }
 
-    /// Also returns where the object is mapped.
-    fn memory(&self, image: &Image, junk: &mut Junk) -> Result<(Memory, u64), String> {
+    /// The buffers, and then the object.
+    fn memory(&self, image: &Image, junk: &mut Junk) -> Result<Memory, String> {
         let is_too_large = |buffer: &Buffer| buffer.bytes().len() as u64 > MAX_REGION_BYTES;
         if self.buffers.len() >= MAX_REGIONS || self.buffers.iter().any(is_too_large) {
             return Err("the shader has too many buffers, or one that is too large".into());
@@ -131,8 +131,8 @@ impl<'a> ShaderWave<'a> {
             memory.map_aligned_buffer(format!("buffer {index}"), store, BUFFER_ALIGNMENT);
         }
         let code = Store::from_bytes(&image.relocated(memory.next_boundary())?, junk);
-        let base = memory.map("the code object", code, image.writable_from);
-        Ok((memory, base))
+        memory.map("the code object", code, image.writable_from);
+        Ok(memory)
     }
 
     fn wave(&self, config: &Config, entry: u64, junk: &mut Junk) -> Result<Wave, String> {
@@ -167,14 +167,16 @@ impl<'a> ShaderWave<'a> {
         Ok(wave)
     }
 
-    /// The attributes, each with all its primitives.
-    fn lds(&self, junk: &mut Junk) -> Result<Store, String> {
+    /// The shader's `own` bytes, and then the attributes, each with all its primitives.
+    fn lds(&self, own: usize, junk: &mut Junk) -> Result<Store, String> {
         let count = self.primitives.first().map_or(0, Vec::len);
         if self.primitives.iter().any(|attributes| attributes.len() != count) {
             return Err("the primitives differ in their number of attributes".into());
         }
         let attributes = (0..count).flat_map(|index| self.primitives.iter().map(move |all| all[index]));
-        let bytes: Vec<u8> = attributes.flatten().flatten().flat_map(f32::to_le_bytes).collect();
-        Ok(Store::from_bytes(&bytes, junk))
+        let words: Vec<u32> = attributes.flatten().flatten().map(f32::to_bits).collect();
+        let lds = Store::junk(own + 4 * words.len(), junk);
+        words.into_iter().zip((own..).step_by(4)).for_each(|(word, offset)| lds.write(offset, 4, word));
+        Ok(lds)
     }
 }

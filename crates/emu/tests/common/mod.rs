@@ -211,5 +211,5 @@ pub fn assemble(text: &str, target: &Target, os: Os) -> Vec<u8> {
         let rest = sources.find(error.loc).map_or("", |(_, offset)| &text[offset..]);
         panic!("{target}: {error}: {}", rest.lines().next().unwrap_or_default());
     }
-    assembly.object.write_hsaco().unwrap()
+    if os == Os::Hsa { assembly.object.write_hsaco().unwrap() } else { assembly.object.write_relocatable() }
 }

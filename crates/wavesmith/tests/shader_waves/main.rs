@@ -59,3 +59,35 @@ fn the_example_draws_a_textured_triangle() {
     let [light, dark] = pipeline::SQUARES.map(count);
     assert!(light > drawn / 5 && light.abs_diff(dark) < drawn / 20, "{light} and {dark} of {drawn}");
 }
+
+#[test]
+fn a_compute_shader_has_the_lds_that_its_registers_ask_for() {
+    let shader = "@cells = internal addrspace(3) global [256 x float] poison
+        define amdgpu_cs float @main(i32 %own, i32 %other, float %value) {
+          %to = getelementptr float, ptr addrspace(3) @cells, i32 %own
+          %from = getelementptr float, ptr addrspace(3) @cells, i32 %other
+          store volatile float %value, ptr addrspace(3) %to
+          %swapped = load volatile float, ptr addrspace(3) %from
+          ret float %swapped
+        }";
+    for chip in Chip::all() {
+        let mut wave = ShaderWave::new();
+        wave.vgpr(0, &[0, 255]).vgpr(1, &[255, 0]).vgpr(2, &bits([1.0, 2.0])).lanes(0b11);
+        assert_eq!(returned(&chip.run(shader, wave), 0), [2.0], "{chip:?}");
+    }
+}
+
+#[test]
+fn a_shader_reaches_its_constants() {
+    let shader = "@table = internal addrspace(4) constant [3 x float] [float 1.0, float 2.0, float 4.0]
+        define amdgpu_vs float @main(i32 %index) {
+          %at = getelementptr float, ptr addrspace(4) @table, i32 %index
+          %value = load float, ptr addrspace(4) %at
+          ret float %value
+        }";
+    for chip in Chip::all() {
+        let mut wave = ShaderWave::new();
+        wave.vgpr(0, &[2]).lanes(1);
+        assert_eq!(returned(&chip.run(shader, wave), 0), [4.0], "{chip:?}");
+    }
+}

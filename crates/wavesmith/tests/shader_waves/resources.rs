@@ -60,7 +60,7 @@ pub fn image(chip: Chip, address: u64, size: u32, levels: u32, format: Format) -
 
 /// Repeats, reaches four levels, blends between levels, and passes a reference that is less.
 pub fn sampler(linear: bool) -> [u32; 4] {
-    [1 << 12, 0x7f_e000, u32::from(linear) * (1 << 20 | 1 << 22) | 2 << 26, 0]
+    [1 << 12, 0x7f_e000, if linear { 1 << 20 | 1 << 22 } else { 0 } | 2 << 26, 0]
 }
 
 /// The levels of a square image of words.

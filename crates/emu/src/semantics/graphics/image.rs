@@ -193,6 +193,7 @@ pub(crate) fn bind(binder: &Binder) -> Option<Action> {
     let (inst, name, target) = (binder.inst, binder.name.strip_prefix("image_")?, *binder.target());
     let stem = name.split('_').next()?;
     let work = match name {
+        _ if inst.image.dmask == 0 && !inst.dst[0].is_none() => work(|_, _| Ok([0; 4])),
         "load" | "load_mip" => work(|address, job| match address.of_texel(job.wave, job.surface, job.lane) {
             Some(texel) => address.fetch(job, texel),
             None => Ok(job.surface.element.arrange([0; 4])),

@@ -148,7 +148,8 @@ pub(crate) fn bind(binder: &Binder) -> Option<Action> {
         let flushes = wave.mode.flushes_outputs(!is_half);
         let mut bits = format.scaled_fma(a?, b?, c?, if flushes { scale } else { 0 }, round);
         if clamp {
-            bits = format.encode(format.decode(bits).max(0.0).min(1.0), round);
+            let value = format.decode(bits);
+            bits = format.encode(if value > 0.0 { value.min(1.0) } else { 0.0 }, round);
         }
         let bits = (if flushes { format.flush(bits) } else { bits }) as u32;
         let old = if keeps_rest { wave.vector(destination)[lane] } else { 0 };
