@@ -91,7 +91,7 @@ fn before_gfx10_the_resource_gives_the_width_of_an_address() {
 
 #[test]
 fn whole_addresses_in_the_code_are_filled_in() {
-    let body = ".pushsection .rodata | words: .long 5, 6 | .popsection
+    let body = ".pushsection .rodata | .p2align 2 | words: .long 5, 6 | .popsection
                 s_mov_b32 s0, words@abs32@lo+4 | s_mov_b32 s1, words@abs32@hi+4 | s_load_dword s2, s[0:1], 0 | s_waitcnt 0";
     assert_eq!(run("gfx1030", body).unwrap().sgprs[2], 6);
 }

@@ -182,9 +182,9 @@ fn targets_and_instructions_can_be_looked_up() {
 
 #[test]
 fn long_hex_files_keep_their_lines_and_a_bad_one_leaves_no_output() {
-    let lines = "0x00,0x00,0x81,0xbf\n".repeat(5000);
+    let lines = "0x00,0x00,0x81,0xbf\n0x00,0x00,0x81,0xbf ; again\r\n[0x00,0x00,0x81,0xbf]\r".repeat(2000);
     let folder = Folder::with("hex", &[("good", &lines), ("bad", &format!("{lines}0xzz"))]);
-    assert_eq!(folder.succeed("disasm --hex good --mcpu gfx900"), "s_endpgm\n".repeat(5000));
-    assert!(folder.run("disasm --hex bad --mcpu gfx900 -o out").2.starts_with("error: bad: line 5001:"));
+    assert_eq!(folder.succeed("disasm --hex good --mcpu gfx900"), "s_endpgm\n".repeat(6000));
+    assert!(folder.run("disasm --hex bad --mcpu gfx900 -o out").2.starts_with("error: bad: line 6001:"));
     assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 2);
 }

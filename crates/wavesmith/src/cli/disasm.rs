@@ -150,11 +150,10 @@ fn hex_line<'a>(mut text: &'a [u8], bytes: &mut Vec<u8>) -> Option<&'a [u8]> {
                 bytes.push(digit(low));
                 rest
             }
-            [b'\n', rest @ ..] => return Some(rest),
-            [b',' | b'[' | b']' | b' ' | b'\t' | b'\r', rest @ ..] => rest,
-            [] | [b'#' | b';', ..] => {
-                return Some(text.splitn(2, |byte| *byte == b'\n').nth(1).unwrap_or_default());
-            }
+            [b'\r', b'\n', rest @ ..] | [b'\n' | b'\r', rest @ ..] => return Some(rest),
+            [b',' | b'[' | b']' | b' ' | b'\t', rest @ ..] => rest,
+            [b'#' | b';', ..] => &text[memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())..],
+            [] => return Some(text),
             _ => return None,
         };
     }

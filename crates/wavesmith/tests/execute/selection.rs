@@ -105,5 +105,7 @@ fn accumulators_that_overflow_the_vgprs_still_add_up() {
         )),
     );
     let module = kernel(&body, "\"amdgpu-flat-work-group-size\"=\"1,128\"");
-    check_on(["gfx908", "gfx90a", "gfx942"].map(|cpu| (cpu, "")), &module, |id| if id < 64 { 7 * 2 * 16 * 190 } else { 0 });
+    check_on(["gfx908", "gfx90a", "gfx942"].map(|cpu| (cpu, "")), &module, |id| {
+        if id < 64 { 7 * 2 * 16 * 190 } else { 0 }
+    });
 }
