@@ -118,8 +118,10 @@ struct Settings {
     max_steps: Option<u64>,
 }
 
-/// Gives the counts, and the contents of each argument that is a buffer and has changed. What the
-/// kernel printed is appended to `printed`, even if it faults.
+/// The counts, and the contents of each argument that is a buffer and has changed.
+type Outcome = ([u64; 4], Vec<Option<Vec<u8>>>);
+
+/// What the kernel printed is appended to `printed`, even if it faults.
 #[pyfunction]
 fn run<'py>(
     py: Python<'py>,
@@ -127,7 +129,7 @@ fn run<'py>(
     arguments: Vec<Option<Argument>>,
     settings: Settings,
     printed: Bound<'py, PyAny>,
-) -> PyResult<([u64; 4], Vec<Option<Vec<u8>>>)> {
+) -> PyResult<Outcome> {
     let mut text = Vec::new();
     let result = detached(py, || {
         let contents =
