@@ -1,5 +1,7 @@
 //! The stages of one compilation, from source to bytes.
 
+use std::sync::{Mutex, PoisonError};
+
 use rayon::prelude::*;
 use wavesmith_codegen::{Backend, Layout, assemble};
 use wavesmith_ir::{Convention, Flags, Function, FunctionId, Module, Opcode};
@@ -21,6 +23,9 @@ const LEAST_PARALLEL_WORK: usize = 500;
 pub(crate) struct Pipeline {
     reader: Reader,
     worker: Worker,
+    /// Those of other threads, while they are idle.
+    #[expect(clippy::vec_box, reason = "a worker is large, and moves for each function")]
+    helpers: Mutex<Vec<Box<Worker>>>,
 }
 
 /// The memory of the stages that see one function.
@@ -117,9 +122,12 @@ impl Pipeline {
         let Some(options) = parallel else {
             return items.iter_mut().map(|item| job(&mut self.worker, item, trace)).collect();
         };
-        let results = items.par_iter_mut().map_init(Worker::default, |worker, item| {
-            let mut trace = Trace::new(options);
-            (job(worker, item, &mut trace), trace)
+        let helpers = || self.helpers.lock().unwrap_or_else(PoisonError::into_inner);
+        let results = items.par_iter_mut().with_max_len(1).map(|item| {
+            let (mut worker, mut trace) = (helpers().pop().unwrap_or_default(), Trace::new(options));
+            let result = job(&mut worker, item, &mut trace);
+            helpers().push(worker);
+            (result, trace)
         });
         let keep = |(result, own_trace)| {
             trace.absorb(own_trace);

@@ -123,13 +123,11 @@ impl Allocator {
         self.webs.build(code, liveness, environment.target);
         self.webs.coalesce_copies(code, environment.target);
         self.colours.collect(code, &self.webs);
-        let (mut is_renamed, mut is_stale) = (false, false);
+        // Spill code moves the instructions, but not which of another bank's webs overlap.
+        let mut is_renamed = false;
         for bank in BANKS {
             if !self.colours.has_webs(bank) {
                 continue;
-            }
-            if std::mem::take(&mut is_stale) {
-                self.analyse(code, liveness, environment.target);
             }
             // The estimate counts copies that may yet coalesce, so it has to be well over the limit.
             let peak = outcome.peak.get(bank as usize).map_or(0, |&peak| peak as u32);
@@ -141,7 +139,7 @@ impl Allocator {
             }
             if !std::mem::replace(&mut is_renamed, true) {
                 self.webs.rename(code);
-                self.analyse(code, liveness, environment.target);
+                liveness.compute(code);
             }
             let (colours, registers) = (&mut self.colours, &mut self.registers);
             let analyses = spill::Analyses { liveness, webs: &self.webs, colours, registers };
@@ -152,7 +150,6 @@ impl Allocator {
             if let Some(originals) = &self.spiller.originals {
                 spill::check(code, originals, bank).map_err(Failure::Wrong)?;
             }
-            is_stale = true;
         }
         for unit in 0..if is_renamed { 0 } else { self.registers.len() } {
             self.registers[unit] = self.registers[self.webs.representative(unit)];
@@ -163,12 +160,5 @@ impl Allocator {
         } else {
             Ok(())
         }
-    }
-
-    /// Finds the live ranges again, once no copy is left to coalesce.
-    fn analyse(&mut self, code: &Code, liveness: &mut Liveness, target: &Target) {
-        liveness.compute(code);
-        self.webs.build(code, liveness, target);
-        self.colours.collect(code, &self.webs);
     }
 }
