@@ -14,6 +14,7 @@ use crate::mir::{Bank, Inst, Marks, Opd, pack_sdwa};
 /// How many registers of each bank one loop nest may spend on hoisted constants and copies.
 const HOISTED_SGPRS: u32 = 32;
 const HOISTED_VGPRS: u32 = 8;
+const HOISTED_FACTOR_VGPRS: u32 = 16;
 
 /// An ALU source before legalisation: a register, or the constant `bits` if there is none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -174,14 +175,36 @@ impl Selector<'_> {
     /// Copies pieces into a new tuple, unless an earlier copy serves. What does not depend on the
     /// current loop nest is copied before it.
     pub(super) fn materialise(&mut self, pieces: &[Piece], bank: Bank) -> Opd {
+        let name = (pieces.len() <= 2)
+            .then(|| [pieces[0], pieces.get(1).copied().unwrap_or(Piece::Fixed(u32::MAX))]);
+        let limit = if bank == Bank::Scalar { HOISTED_SGPRS } else { HOISTED_VGPRS };
+        self.copy_once(pieces, bank, name, limit)
+    }
+
+    /// A matrix multiply's factor, which other multiplies are likely to want as well.
+    pub(super) fn shared_vgprs(&mut self, value: Value) -> Opd {
+        let pieces = self.pieces(value);
+        let name = [Piece::Fixed(u32::MAX), Piece::Const(value.0)];
+        let is_steady = !self.s.uniformity.has_left_loop(value, self.block);
+        self.contiguous(&pieces, Bank::Vector).unwrap_or_else(|| {
+            self.copy_once(
+                &pieces,
+                Bank::Vector,
+                is_steady.then_some(name),
+                HOISTED_VGPRS + HOISTED_FACTOR_VGPRS,
+            )
+        })
+    }
+
+    /// Later copies of the same `name` share this one. A loop nest hoists up to `limit` registers.
+    fn copy_once(&mut self, pieces: &[Piece], bank: Bank, name: Option<[Piece; 2]>, limit: u32) -> Opd {
         if self.widened.mode != super::modes::Mode::Exact {
             // A copy made elsewhere would lack the other lanes.
             let dst = self.code.tuple(bank, pieces.len() as u32);
             self.fill(dst, pieces);
             return dst;
         }
-        let key = (pieces.len() <= 2)
-            .then(|| ([pieces[0], pieces.get(1).copied().unwrap_or(Piece::Fixed(u32::MAX))], bank));
+        let key = name.map(|name| (name, bank));
         let is_cheap_to_keep =
             bank == Bank::Scalar && pieces.iter().all(|piece| matches!(piece, Piece::Const(_)));
         if let Some(&(opd, block)) = key.and_then(|key| self.t.made.get(&key)) {
@@ -194,7 +217,6 @@ impl Selector<'_> {
         let start = self.code.insts.len();
         self.fill(dst, pieces);
         let Hoisting { preheader, position, first_unit, spent } = self.hoisting;
-        let limit = if bank == Bank::Scalar { HOISTED_SGPRS } else { HOISTED_VGPRS };
         let hoists = preheader.is_some()
             && spent[bank as usize] + dst.len() <= limit
             && pieces.iter().all(|&piece| !matches!(piece, Piece::Unit(unit) if unit >= first_unit));

@@ -178,7 +178,7 @@ impl Selector<'_> {
         if self.ty(operand).dwords() < len {
             self.wrong_operands()
         } else {
-            Ok(self.vgprs(operand).part(0, len))
+            Ok(self.shared_vgprs(operand).part(0, len))
         }
     }
 

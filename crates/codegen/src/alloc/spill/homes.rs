@@ -72,7 +72,8 @@ impl Homes {
         }
         for &first in &survey.firsts {
             let web = &mut survey.webs[first as usize];
-            web.works_in_slot &= web.pain == NONE;
+            // A constant has no slot: it is made again.
+            web.works_in_slot &= web.pain == NONE && web.constant == NONE;
         }
     }
 
