@@ -27,6 +27,9 @@ const GFX_RESULT_VGPRS: u16 = 136;
 pub const NOT_PRESERVED_BY_GFX: [Opd; 2] = [Opd::physical(34, 6), Opd::physical(48, 8)];
 /// The SGPR in which the hardware gives a merged shader its wave's offset in scratch memory.
 const MERGED_WAVE_OFFSET: u16 = 5;
+/// A chain function's descriptor of private memory, and its first VGPR for arguments.
+pub const CHAIN_BUFFER: Opd = Opd::physical(48, 4);
+pub const FIRST_CHAIN_VGPR: u16 = 8;
 const MAX_USER_SGPRS: u16 = 16;
 
 /// The SGPR of each input that is present.
@@ -67,7 +70,7 @@ impl Inputs {
             Convention::Gfx => return Ok(inputs),
             Convention::Kernel if inputs.is_given_buffer() => return Ok(inputs.of_kernel(function, target)),
             Convention::Kernel => inputs.of_kernel(function, target),
-            _ => inputs.of_shader(Stage::new(function, target, os)?),
+            _ => inputs.of_shader(Stage::new(function, target, os)?, function.convention),
         };
         let taken = (inputs.initial_sgprs + 1).max(inputs.stage.result_sgprs);
         if inputs.moves_stack() && taken > STACK_POINTER.code() {
@@ -77,6 +80,21 @@ impl Inputs {
                 function.name
             );
         }
+        if needs.contains(Needs::FLAT_SCRATCH)
+            && has_private_buffer
+            && !target.has(Feature::Gfx9Insts)
+            && !needs.contains(Needs::UNKNOWN_CALLS)
+        {
+            bail!(
+                function.loc,
+                "on this chip, only a kernel for `amdhsa` or `mesa3d` can have a flat pointer to private memory"
+            );
+        }
+        if function.convention == Convention::ChainPreserve && needs.contains(Needs::CALLS) {
+            bail!(function.loc, "an `amdgpu_cs_chain_preserve` function cannot make calls");
+        }
+        let passes_buffer = function.convention.is_chain() || needs.contains(Needs::CHAINS);
+        let taken = if passes_buffer { CHAIN_BUFFER.code() } else { taken };
         // It goes above the inputs, so that they need not move, and where no callee overwrites it.
         let is_kept = |&first: &u16| {
             let is_safe = is_preserved(Bank::Scalar, usize::from(first)) && first >= 64;
@@ -99,13 +117,13 @@ impl Inputs {
         self.own_private_buffer.map_or(PRIVATE_BUFFER, |first| Opd::physical(first, PRIVATE_BUFFER.len()))
     }
 
-    fn of_shader(self, stage: Stage) -> Self {
+    fn of_shader(self, stage: Stage, convention: Convention) -> Self {
         let wave_offset = if stage.is_merged { MERGED_WAVE_OFFSET } else { stage.sgprs };
         Self {
             user_sgprs: 2 * u16::from(stage.has_buffer_pointer),
             // A merged shader's user data starts with the address of PAL's table.
             initial_sgprs: stage.sgprs.max(if stage.is_merged { 8 } else { 0 }),
-            scratch_wave_offset: self.has_private_buffer.then_some(wave_offset),
+            scratch_wave_offset: (self.has_private_buffer && !convention.is_chain()).then_some(wave_offset),
             stage,
             ..self
         }
@@ -222,13 +240,14 @@ pub fn must_preserve(convention: Convention, bank: Bank, index: usize) -> bool {
         || convention == Convention::Gfx && bank == Bank::Scalar && matches!(index, 4..30 | 64..=105)
 }
 
-/// Each byte of a vector of bytes travels in a register of its own.
-pub fn is_spread(ty: Type) -> bool {
-    ty.is_vector() && ty.element_bits() == 8
+/// Whether each element travels in a register of its own, as bytes do, and halves on chips with no
+/// 16-bit instructions. A float among those travels as an `f32`.
+pub fn is_spread(ty: Type, target: &Target) -> bool {
+    ty.element_bits() == 8 || ty.element_bits() == 16 && !target.has(Feature::Insts16Bit)
 }
 
-pub fn passed_dwords(ty: Type) -> u32 {
-    if is_spread(ty) { ty.lanes() } else { ty.dwords() }
+pub fn passed_dwords(ty: Type, target: &Target) -> u32 {
+    if is_spread(ty, target) { ty.lanes() } else { ty.dwords() }
 }
 
 /// Results that the registers cannot hold go where a hidden first argument points.

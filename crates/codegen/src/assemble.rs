@@ -6,7 +6,7 @@ use wavesmith_ir::{self as ir, Convention, Init, Linkage, Module, Space, Symbol}
 use wavesmith_isa::op::{S_CODE_END, S_NOP};
 use wavesmith_isa::{Feature, Generation, Inst, Target, encode};
 use wavesmith_object::{
-    Binding, Metadata, Object, Os, Relocation, RelocationKind, SectionId, SectionKind, SymbolId, Visibility,
+    Binding, Object, Os, Relocation, RelocationKind, SectionId, SectionKind, SymbolId, Visibility,
 };
 use wavesmith_support::{Result, bail};
 
@@ -228,7 +228,7 @@ pub fn assemble(
         }
     }
     if let Some(pipeline) = pipeline {
-        object.metadata = Metadata::Encoded(pipeline.0.encode());
+        pipeline.finish(&mut object);
     }
     if !functions.is_empty() && matches!(os, Os::Hsa | Os::Pal) {
         pad_code(&mut object, target);

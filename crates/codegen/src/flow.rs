@@ -87,6 +87,8 @@ pub struct BlockPlan {
     pub gathers: bool,
     /// Whether no lane waits for a later block while this one runs, nor goes around it but to end.
     pub is_passed_by_all: bool,
+    /// Whether every lane that has not ended is active here.
+    pub is_alone: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -177,6 +179,7 @@ impl Flow {
                 .filter(|&target| target != exit)
                 .fold(farthest, Block::max);
             let (waiting, has_lanes) = self.enter(block);
+            self.blocks[block.index()].is_alone = waiting.first() >= exit;
             if !has_lanes && waiting.first().is_some() {
                 self.blocks[block.index()].skip = Some(self.arrive(Block::NONE, waiting.clone(), false));
             }

@@ -34,6 +34,7 @@ bitflags::bitflags! {
         /// It calls a function with the default convention, or one with `amdgpu_gfx` that may not be ours.
         const PLAIN_CALLS = 1 << 17;
         const FOREIGN_GFX_CALLS = 1 << 18;
+        const CHAINS = 1 << 19;
     }
 }
 
@@ -89,6 +90,7 @@ fn needs_of(intrinsic: Intrinsic, module: &Module, target: &Target) -> Needs {
         Intrinsic::WORKITEM_ID_Y => Needs::WORKITEM_Y,
         Intrinsic::WORKITEM_ID_Z => Needs::WORKITEM_Z,
         Intrinsic::TRAP if !target.has(Feature::Gfx9Insts) => Needs::QUEUE_PTR,
+        Intrinsic::CS_CHAIN => Needs::CHAINS | Needs::SHARED_LDS,
         Intrinsic::STACKSAVE | Intrinsic::STACKRESTORE => Needs::DYNAMIC_ALLOCA,
         Intrinsic::ADDRSPACECAST_NONNULL => Needs::FLAT_SCRATCH | aperture_needs(module, target),
         Intrinsic::IS_SHARED | Intrinsic::IS_PRIVATE => aperture_needs(module, target),
@@ -128,6 +130,11 @@ fn hidden_arguments_read(body: &ir::Body) -> Hidden {
         _ => Hidden::all(),
     };
     if passes_on { Hidden::all() } else { body.insts.iter().map(read).collect() }
+}
+
+/// Whether its dispatch allocates LDS for it, so that its variables can go anywhere.
+fn owns_lds(function: &ir::Function) -> bool {
+    function.convention.is_entry() && !function.convention.is_chain()
 }
 
 pub fn returns_whole_quads(function: &ir::Function) -> bool {
@@ -190,7 +197,7 @@ fn scan(module: &Module, function: &ir::Function, target: &Target) -> FunctionLa
     found.lds.dedup();
     found.callees.sort_unstable();
     found.callees.dedup();
-    if !function.convention.is_entry() && !found.lds.is_empty() {
+    if !owns_lds(function) && !found.lds.is_empty() {
         found.needs |= Needs::SHARED_LDS;
     }
     found
@@ -242,7 +249,7 @@ impl Layout {
                 changed |= std::mem::replace(&mut functions[index].hidden, hidden) != hidden;
             }
         }
-        let is_kernel = |index: usize| module.functions[index].convention.is_entry();
+        let is_kernel = |index: usize| owns_lds(&module.functions[index]);
         let mut shared_lds: Vec<_> = (0..functions.len())
             .filter(|&index| !is_kernel(index))
             .flat_map(|index| std::mem::take(&mut functions[index].lds))

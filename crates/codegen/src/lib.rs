@@ -156,9 +156,11 @@ impl Backend {
         }
         job.after("rewrite", code)?;
 
-        self.waiter.run(code, target, is_entry);
+        // Nothing is in flight when the hardware starts a wave.
+        let is_first = is_entry && !function.convention.is_chain();
+        self.waiter.run(code, target, is_first);
         job.after("waits", code)?;
-        finish::hazards::avoid(code, target, is_entry);
+        finish::hazards::avoid(code, target, is_first);
         if !matches!(function.convention, Convention::Kernel | Convention::C) || has_modes {
             finish::graphics::avoid(code, target);
         }
@@ -174,6 +176,7 @@ impl Backend {
         let mut encoder = Encoder {
             module,
             target,
+            os: inputs.os,
             loc: function.loc,
             verifies,
             bytes: Vec::new(),

@@ -27,7 +27,9 @@ impl Limits {
             if target.generation() >= Generation::Gfx10 && !target.wgp_mode() { SIMDS / 2 } else { SIMDS };
         // A function may be called from any kernel.
         let workgroup_size = match function.convention {
-            Convention::C | Convention::Gfx => target.max_workgroup_size(),
+            Convention::C | Convention::Gfx | Convention::Chain | Convention::ChainPreserve => {
+                target.max_workgroup_size()
+            }
             Convention::Kernel | Convention::Cs => abi::max_workgroup_size(function, target),
             _ => attributes.flat_workgroup_size.map_or(target.wave_size(), |(_, most)| most),
         };

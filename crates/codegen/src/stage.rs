@@ -5,11 +5,11 @@
 //! `InitialPSInputAddr` takes no registers.
 
 use wavesmith_ir::{Block, Convention, Function, Type};
-use wavesmith_isa::{Generation, Target};
+use wavesmith_isa::{Feature, Generation, Target};
 use wavesmith_object::Os;
-use wavesmith_support::{Result, bail};
+use wavesmith_support::{Diagnostic, Result, bail};
 
-use crate::abi::passed_dwords;
+use crate::abi::{CHAIN_BUFFER, FIRST_CHAIN_VGPR, passed_dwords};
 use crate::mir::{Bank, Opd};
 
 const PIXEL_INPUTS: u32 = 16;
@@ -17,9 +17,8 @@ const PIXEL_INPUTS: u32 = 16;
 const BARYCENTRICS: u32 = 0x7f;
 const PERSPECTIVE: u32 = 0xf;
 const POSITION_W: u32 = 1 << 11;
-/// The most registers that LLVM's convention passes, in either direction.
-const MOST_SGPRS: u32 = 44;
-const MOST_VGPRS: u32 = 136;
+/// The most SGPRs and VGPRs that LLVM's convention passes, in either direction.
+const MOST_REGISTERS: [u32; 2] = [44, 136];
 
 #[derive(Clone, Debug, Default)]
 pub struct Stage {
@@ -45,6 +44,11 @@ pub fn result_bank(ty: Type) -> Bank {
     if ty.is_float() && ty.element_bits() <= 32 { Bank::Vector } else { Bank::Scalar }
 }
 
+/// Where the SGPRs and the VGPRs of a chain function's arguments have to end.
+pub fn most_chain_registers(target: &Target) -> [u32; 2] {
+    [if target.has(Feature::ArchitectedFlatScratch) { 96 } else { CHAIN_BUFFER.code().into() }, 255]
+}
+
 fn would_hang(inputs: u32) -> bool {
     inputs & BARYCENTRICS == 0 || inputs & PERSPECTIVE == 0 && inputs & POSITION_W != 0
 }
@@ -60,17 +64,27 @@ impl Stage {
         }
         let (convention, generation) = (function.convention, target.generation());
         let mut stage = Self {
-            has_buffer_pointer: os == Os::Mesa,
+            has_buffer_pointer: os == Os::Mesa && !convention.is_chain(),
             has_pops_register: matches!(generation, Generation::Gfx9 | Generation::Gfx10),
             is_merged: generation >= Generation::Gfx9
                 && matches!(convention, Convention::Hs | Convention::Gs),
             ..Self::default()
         };
         let mut next = [2 * u32::from(stage.has_buffer_pointer), 0];
+        let mut most = MOST_REGISTERS;
+        if convention.is_chain() {
+            (next[1], most) = (FIRST_CHAIN_VGPR.into(), most_chain_registers(target));
+        }
         let is_pixel = convention == Convention::Ps;
         if is_pixel && stage.choose_pixel_inputs(function, os) {
             next[1] = 2;
         }
+        let too_many = |what: &str| {
+            let [sgprs, vgprs] = most;
+            let text =
+                format!("the {what} of `{}` do not fit in {sgprs} SGPRs and {vgprs} VGPRs", function.name);
+            Err(Diagnostic::error(function.loc, text))
+        };
         let mut input = 0;
         for param in &function.params {
             if param.byval_bytes > 0 {
@@ -79,26 +93,21 @@ impl Stage {
             let bank = if param.inreg { Bank::Scalar } else { Bank::Vector };
             let is_absent =
                 is_pixel && !param.inreg && input < PIXEL_INPUTS && stage.own_inputs >> input & 1 == 0;
-            let len = if is_absent { 0 } else { passed_dwords(param.ty) };
+            let len = if is_absent { 0 } else { passed_dwords(param.ty, target) };
             input += u32::from(!param.inreg);
-            if len > 63 || next[bank as usize] + len > [MOST_SGPRS, MOST_VGPRS][bank as usize] {
-                bail!(
-                    function.loc,
-                    "the arguments of `{}` do not fit in {MOST_SGPRS} SGPRs and {MOST_VGPRS} VGPRs",
-                    function.name
-                );
+            if len > 63 || next[bank as usize] + len > most[bank as usize] {
+                return too_many("arguments");
             }
             stage.params.push(Opd::physical(bank.first_code() + next[bank as usize] as u16, len));
             next[bank as usize] += len;
         }
         let mut results = [0; 2];
-        function.results.iter().for_each(|&ty| results[result_bank(ty) as usize] += passed_dwords(ty));
-        if results[0] > MOST_SGPRS || results[1] > MOST_VGPRS {
-            bail!(
-                function.loc,
-                "the results of `{}` do not fit in {MOST_SGPRS} SGPRs and {MOST_VGPRS} VGPRs",
-                function.name
-            );
+        function
+            .results
+            .iter()
+            .for_each(|&ty| results[result_bank(ty) as usize] += passed_dwords(ty, target));
+        if results[0] > most[0] || results[1] > most[1] || convention.is_chain() && results != [0; 2] {
+            return too_many("results");
         }
         (stage.sgprs, stage.vgprs, stage.result_sgprs) = (next[0] as u16, next[1] as u16, results[0] as u16);
         Ok(stage)

@@ -1,6 +1,7 @@
 //! How machine code names the module's functions and variables.
 
 use wavesmith_ir::{FunctionId, GlobalId, Init, Linkage, Module, Symbol, Visibility};
+use wavesmith_object::Os;
 
 pub fn encode(symbol: Symbol) -> i32 {
     match symbol {
@@ -44,6 +45,11 @@ pub fn is_local(module: &Module, symbol: Symbol) -> bool {
         }
     };
     is_defined || linkage == Linkage::Internal || visibility != Visibility::Default
+}
+
+/// Graphics drivers make no global offset table, and patch the code with the address instead.
+pub fn is_patched(module: &Module, symbol: Symbol, os: Os) -> bool {
+    matches!(os, Os::Pal | Os::Mesa) && !is_local(module, symbol)
 }
 
 /// Whether reading the program counter gives its 48 bits without their sign.

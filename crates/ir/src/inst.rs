@@ -233,6 +233,8 @@ bitflags::bitflags! {
         const LOOSE = 1 << 12;
         /// A call or inline assembly that the lanes must reach together.
         const CONVERGENT = 1 << 13;
+        /// An intrinsic whose load has to happen, used or not.
+        const VOLATILE = 1 << 14;
         /// An indirect call with the `amdgpu_gfx` convention.
         const GFX_CALL = 1 << 15;
     }
@@ -293,7 +295,8 @@ impl Inst {
     /// The effect of the intrinsic that this calls, if any.
     #[inline]
     pub fn effect(&self) -> Option<crate::Effect> {
-        self.intrinsic().map(Intrinsic::effect)
+        let is_volatile = self.flags.contains(Flags::VOLATILE);
+        self.intrinsic().map(|intrinsic| if is_volatile { crate::Effect::Write } else { intrinsic.effect() })
     }
 
     /// Which intrinsic this calls, if any.

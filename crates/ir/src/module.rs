@@ -61,13 +61,21 @@ pub enum Convention {
     Es,
     Ls,
     Gfx,
+    /// A compute shader that another jumps to. The second kind preserves its VGPRs from `v8` on.
+    Chain,
+    ChainPreserve,
 }
 
 impl Convention {
-    /// Whether the hardware starts it, rather than a call.
+    /// Whether nothing calls it, so that it starts with an empty stack and never returns.
     #[inline]
     pub fn is_entry(self) -> bool {
         !matches!(self, Self::C | Self::Gfx)
+    }
+
+    #[inline]
+    pub fn is_chain(self) -> bool {
+        matches!(self, Self::Chain | Self::ChainPreserve)
     }
 
     #[inline]

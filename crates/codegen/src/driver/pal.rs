@@ -3,7 +3,7 @@
 
 use wavesmith_ir::{Convention, Module};
 use wavesmith_isa::Generation;
-use wavesmith_object::{Document, Field};
+use wavesmith_object::{Document, Field, Metadata, Object, SectionKind};
 use wavesmith_support::{Diagnostic, Loc, Result};
 
 use super::{Program, SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ENA};
@@ -11,8 +11,13 @@ use super::{Program, SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ENA};
 const COMPUTE_DISPATCH_INITIATOR: u32 = 0xb800;
 const SPI_PS_IN_CONTROL: u32 = 0x2_86d8;
 const VGT_SHADER_STAGES_EN: u32 = 0x2_8b54;
-/// In the oldest form, keys from here on are no registers, and the compiler fills them in.
-const FIRST_PSEUDO_REGISTER: u32 = 0x1000_0000;
+/// The oldest form is a note of keys and values. These keys are no registers: each is the first of seven,
+/// one for each of [`STAGES`].
+const USED_VGPRS: u32 = 0x1000_0021;
+const USED_SGPRS: u32 = 0x1000_0028;
+const SCRATCH_SIZE: u32 = 0x1000_0044;
+const NT_AMD_PAL_METADATA: u32 = 12;
+const STAGES: [&str; 7] = ["ls", "hs", "es", "gs", "vs", "ps", "cs"];
 #[rustfmt::skip]
 const PIXEL_INPUTS: [&str; 16] = [
     "persp_sample", "persp_center", "persp_centroid", "persp_pull_model", "linear_sample", "linear_center",
@@ -20,7 +25,10 @@ const PIXEL_INPUTS: [&str; 16] = [
     "ancillary", "sample_coverage", "pos_fixed_pt",
 ];
 
-pub struct Pipeline(pub Document);
+pub struct Pipeline {
+    document: Document,
+    is_oldest_form: bool,
+}
 
 fn number(value: u32) -> Document {
     Document::Int(value.into())
@@ -32,28 +40,49 @@ fn set(map: &mut Document, fields: impl IntoIterator<Item = (&'static str, Docum
 
 impl Pipeline {
     pub fn new(module: &Module) -> Result<Self> {
-        let mut pipeline = Self(match &module.pal_metadata[..] {
+        let document = match &module.pal_metadata[..] {
             [] => Document::Nil,
             bytes => Document::decode(bytes).map_err(|_| {
                 Diagnostic::error(Loc::NONE, "`!amdgpu.pal.metadata.msgpack` is not MessagePack")
             })?,
-        });
+        };
+        let is_oldest_form = module.pal_metadata.is_empty() && !module.pal_registers.is_empty();
+        let mut pipeline = Self { document, is_oldest_form };
         pipeline.root();
-        for &[key, value] in
-            module.pal_registers.as_chunks().0.iter().filter(|pair| pair[0] < FIRST_PSEUDO_REGISTER)
-        {
-            pipeline.add_bits(4 * key, value);
-        }
+        module
+            .pal_registers
+            .as_chunks()
+            .0
+            .iter()
+            .for_each(|&[key, value]| *pipeline.register(key) = number(value));
         Ok(pipeline)
     }
 
+    pub fn finish(mut self, object: &mut Object) {
+        if !self.is_oldest_form {
+            object.metadata = Metadata::Encoded(self.document.encode());
+            return;
+        }
+        let pairs = if let Document::Map(pairs) = self.root().field(".registers") { &pairs[..] } else { &[] };
+        let values =
+            pairs.iter().flat_map(|(key, value)| [key, value]).map(|word| word.as_u64().unwrap_or(0) as u32);
+        let header = [4, 8 * pairs.len() as u32, NT_AMD_PAL_METADATA, u32::from_le_bytes(*b"AMD\0")];
+        let section = object.section_named(".note", SectionKind::Note);
+        object[section].pad_to(4);
+        object[section].bytes.extend(header.into_iter().chain(values).flat_map(u32::to_le_bytes));
+    }
+
     fn root(&mut self) -> &mut Document {
-        self.0.field("amdpal.pipelines").first_item()
+        self.document.field("amdpal.pipelines").first_item()
+    }
+
+    fn register(&mut self, key: u32) -> &mut Document {
+        self.root().field(".registers").entry(number(key))
     }
 
     /// The driver may have set other bits of the register. Keys count dwords.
     fn add_bits(&mut self, address: u32, bits: u32) {
-        let register = self.root().field(".registers").entry(number(address / 4));
+        let register = self.register(address / 4);
         *register = number(register.as_u64().unwrap_or(0) as u32 | bits);
     }
 
@@ -62,7 +91,7 @@ impl Pipeline {
         let counts = [(".sgpr_count", number(metadata.sgprs)), (".vgpr_count", number(metadata.vgprs))];
         let stack = number(descriptor.private_segment_size.next_multiple_of(16));
         let stage = match function.convention {
-            Convention::C | Convention::Gfx => {
+            Convention::C | Convention::Gfx | Convention::Chain | Convention::ChainPreserve => {
                 let entry = self.root().field(".shader_functions").field(&function.name);
                 set(entry, counts);
                 set(entry, [(".backend_stack_size", stack.clone()), (".stack_frame_size_in_bytes", stack)]);
@@ -76,7 +105,14 @@ impl Pipeline {
             Convention::Es => "es",
             Convention::Ls => "ls",
         };
-        let part = |index: usize| self.0.get("amdpal.version")?.items().get(index)?.as_u64();
+        if let Some(index) = STAGES.iter().position(|&name| name == stage).filter(|_| self.is_oldest_form) {
+            for (first, value) in
+                [(USED_SGPRS, &counts[0].1), (USED_VGPRS, &counts[1].1), (SCRATCH_SIZE, &stack)]
+            {
+                *self.register(first + index as u32) = value.clone();
+            }
+        }
+        let part = |index: usize| self.document.get("amdpal.version")?.items().get(index)?.as_u64();
         let version = (part(0).unwrap_or(2), part(1).unwrap_or(0));
         let entry = self.root().field(".hardware_stages").field(&format!(".{stage}"));
         set(entry, counts);
@@ -103,9 +139,7 @@ impl Pipeline {
     fn add_registers(&mut self, program: &Program<'_>) {
         let convention = program.function.convention;
         self.add_bits(program.first_register(), program.rsrc1());
-        if program.rsrc2() != 0 || program.is_compute() || convention == Convention::Ps {
-            self.add_bits(program.first_register() + 4, program.rsrc2());
-        }
+        self.add_bits(program.first_register() + 4, program.rsrc2());
         if convention == Convention::Ps {
             self.add_bits(SPI_PS_INPUT_ENA, program.stage.enabled_inputs);
             self.add_bits(SPI_PS_INPUT_ADDR, program.stage.allocated_inputs);

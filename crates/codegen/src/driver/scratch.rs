@@ -2,7 +2,8 @@
 
 use wavesmith_ir::{Convention, Function};
 use wavesmith_isa::op::*;
-use wavesmith_isa::{Generation, Target};
+use wavesmith_isa::symbol::Hwreg;
+use wavesmith_isa::{Generation, Operand, Target};
 use wavesmith_object::Os;
 
 use crate::abi::Inputs;
@@ -11,6 +12,7 @@ use crate::symbol::scratch_word;
 
 /// With no operating system, the driver patches these symbols with the first half of the descriptor.
 pub const PATCHED_WORDS: [&str; 2] = ["SCRATCH_RSRC_DWORD0", "SCRATCH_RSRC_DWORD1"];
+pub const FLAT_SCRATCH_LO_REGISTER: u8 = 20;
 /// Where PAL's global table has the descriptor for compute, after that for graphics.
 const COMPUTE_ENTRY: i32 = 16;
 /// The first user SGPR of a merged shader.
@@ -65,4 +67,27 @@ pub fn make_descriptor(function: &Function, inputs: &Inputs, target: &Target) ->
     };
     insts.extend([set(2, u32::MAX), set(3, last_word(target))]);
     insts
+}
+
+/// Points flat addresses of private memory where `buffer` does, which needs gfx9.
+pub fn aim_flat_scratch(buffer: Opd, target: &Target) -> Vec<Inst> {
+    const ADDRESS_BITS_IN_SECOND_WORD: u8 = 16;
+    let [low, high] = [0, 1].map(|index| buffer.part(index, 1));
+    let set = |op, source, half: u8, offset, size| {
+        let field = Hwreg { id: FLAT_SCRATCH_LO_REGISTER + half, offset, size };
+        Inst { kind: Kind::Control, ..Inst::new(op, Opd::NONE, &[source]).with_imm(field.pack().into()) }
+    };
+    match target.generation() {
+        Generation::Gfx9 => vec![
+            Inst::new(S_MOV_B32, Opd::physical(Operand::FLAT_SCRATCH_LO, 1), &[low]),
+            Inst::new(S_AND_B32, Opd::physical(Operand::FLAT_SCRATCH_HI, 1), &[high])
+                .with_constant(1, (1 << ADDRESS_BITS_IN_SECOND_WORD) - 1),
+        ],
+        Generation::Gfx10 => vec![
+            set(S_SETREG_B32, low, 0, 0, 32),
+            set(S_SETREG_IMM32_B32, Opd::ZERO, 1, 0, 32),
+            set(S_SETREG_B32, high, 1, 0, ADDRESS_BITS_IN_SECOND_WORD),
+        ],
+        _ => Vec::new(),
+    }
 }

@@ -99,6 +99,7 @@ fn to_isa(inst: &Inst, target: &Target) -> isa::Inst {
 pub struct Encoder<'a> {
     pub module: &'a Module,
     pub target: &'a Target,
+    pub os: wavesmith_object::Os,
     pub loc: Loc,
     pub verifies: bool,
     pub bytes: Vec<u8>,
@@ -167,7 +168,12 @@ impl Encoder<'_> {
                     Kind::Def | Kind::Use | Kind::Dead | Kind::Wait => {}
                     Kind::Return if inst.src[0].is_none() => {}
                     Kind::Remark => self.remarks.push((self.bytes.len() as u32, REMARKS[inst.imm as usize])),
-                    Kind::Address if inst.dst[0].len() == 1 => self.absolute(inst)?,
+                    Kind::Address
+                        if inst.dst[0].len() == 1
+                            || symbol::is_patched(self.module, symbol::decode(inst.imm), self.os) =>
+                    {
+                        self.absolute(inst)?
+                    }
                     Kind::Address => self.address(inst)?,
                     Kind::Asm => inline_asm::assemble(&code.asm[inst.imm as usize], self)?,
                     Kind::Branch => {
@@ -210,11 +216,16 @@ impl Encoder<'_> {
         Ok(())
     }
 
-    /// Moves the low half of a symbol's own value, which the driver fills in.
+    /// Moves a symbol's own value, or its low half, which the driver fills in.
     fn absolute(&mut self, inst: &Inst) -> Result<()> {
-        self.put(&to_isa(&Inst::new(S_MOV_B32, inst.dst[0], &[Opd::LITERAL]), self.target))?;
-        let (offset, symbol) = (self.bytes.len() as u32 - 4, symbol::decode_any(inst.imm));
-        self.references.push(Reference { offset, kind: RelocationKind::Abs32Lo, symbol, addend: 0 });
+        for (half, kind) in (0..inst.dst[0].len()).zip([RelocationKind::Abs32Lo, RelocationKind::Abs32Hi]) {
+            self.put(&to_isa(
+                &Inst::new(S_MOV_B32, inst.dst[0].part(half, 1), &[Opd::LITERAL]),
+                self.target,
+            ))?;
+            let (offset, symbol) = (self.bytes.len() as u32 - 4, symbol::decode_any(inst.imm));
+            self.references.push(Reference { offset, kind, symbol, addend: 0 });
+        }
         Ok(())
     }
 

@@ -5,17 +5,17 @@ use wavesmith_isa::op::*;
 use wavesmith_isa::symbol::Hwreg;
 use wavesmith_isa::{Feature, Generation, Op, Operand, Target};
 
+use super::moves::copy;
 use crate::abi::{
-    FRAME_POINTER, Inputs, NOT_PRESERVED_BY_GFX, STACK_ALIGN, STACK_POINTER, is_preserved, must_preserve,
-    passed_dwords, returns_in_memory,
+    CHAIN_BUFFER, FIRST_CHAIN_VGPR, FRAME_POINTER, Inputs, NOT_PRESERVED_BY_GFX, STACK_ALIGN, STACK_POINTER,
+    is_preserved, must_preserve, passed_dwords, returns_in_memory,
 };
-use crate::driver::scratch::make_descriptor;
+use crate::driver::scratch::{FLAT_SCRATCH_LO_REGISTER, aim_flat_scratch, make_descriptor};
 use crate::layout::Needs;
 use crate::mir::{Bank, Code, Inst, Kind, Marks, Opd};
 
 /// The most private memory that a wave can have.
 const MAX_WAVE_BYTES: u32 = 8191 * 1024;
-const FLAT_SCRATCH_LO_REGISTER: u8 = 20;
 
 pub struct Frames<'a> {
     target: &'a Target,
@@ -80,8 +80,10 @@ impl<'a> Frames<'a> {
     ) -> Option<Self> {
         let stages = needs_staging(code, target);
         let (is_kernel, frame) = (function.convention.is_entry(), &mut code.frame);
+        // A chain function has something to preserve only if it hands on to another.
+        let is_link = function.convention.is_chain() && inputs.needs.contains(Needs::CHAINS);
         let mut is_used = [false; 768];
-        if !is_kernel || frame.lane_slots > 0 || stages {
+        if !is_kernel || is_link || frame.lane_slots > 0 || stages {
             registers
                 .iter()
                 .filter(|&&register| register < 768)
@@ -110,11 +112,11 @@ impl<'a> Frames<'a> {
             staging = Operand::vgpr((0..256).find(is_free)? as u16, 1).into();
             is_used[usize::from(staging.code())] = true;
         }
-        let results: u32 = function.results.iter().map(|&ty| passed_dwords(ty)).sum();
+        let results: u32 = function.results.iter().map(|&ty| passed_dwords(ty, target)).sum();
         let results = if returns_in_memory(function.convention, results) { 0 } else { results as usize };
         // The caller's inactive lanes keep their values in every register.
         let mut whole_wave = Vec::new();
-        if !is_kernel && inputs.needs.contains(Needs::WIDE_MODES) {
+        if (!is_kernel || is_link) && inputs.needs.contains(Needs::WIDE_MODES) {
             let own = code
                 .units
                 .iter()
@@ -150,9 +152,15 @@ impl<'a> Frames<'a> {
             .collect();
         let mut saved_vgprs = saved(Bank::Vector);
         saved_vgprs.extend(saved(Bank::Accumulator));
+        if is_link && function.convention == Convention::ChainPreserve {
+            let registers = (FIRST_CHAIN_VGPR..256).map(|index| Opd::from(Operand::vgpr(index, 1)));
+            saved_vgprs.extend(registers.filter(|register| is_used[register.first()]));
+        }
         saved_vgprs.retain(|register| !whole_wave.contains(register));
         let saved_in_active_lanes = saved_vgprs.len();
-        saved_vgprs.extend(whole_wave.iter().chain(&lanes).filter(|_| !is_kernel));
+        saved_vgprs.extend(whole_wave.iter().chain(&lanes).filter(|register| {
+            !is_kernel || is_link && register.code() >= Operand::VGPR0 + FIRST_CHAIN_VGPR
+        }));
         let saved_vgprs_offset =
             if saved_vgprs.is_empty() { 0 } else { frame.allocate(4 * saved_vgprs.len() as u32, 4) };
         frame.size = frame.size.next_multiple_of(if inputs.has_stack(function) { STACK_ALIGN } else { 4 });
@@ -162,7 +170,9 @@ impl<'a> Frames<'a> {
                 inputs,
                 base: inputs.frame_base(function),
                 size: frame.size,
-                uses_private_memory: frame.size > 0 || inputs.moves_stack(),
+                uses_private_memory: frame.size > 0
+                    || inputs.moves_stack()
+                    || inputs.needs.contains(Needs::CHAINS),
                 staging,
                 lanes,
                 saved_sgprs,
@@ -225,6 +235,14 @@ impl<'a> Frames<'a> {
                 }
             }
         }
+        if let Some(first) = self.inputs.own_private_buffer.filter(|_| self.uses_private_memory) {
+            if self.function.convention.is_chain() && first != CHAIN_BUFFER.code() {
+                copy(self.inputs.private_buffer(), CHAIN_BUFFER, Opd::NONE, self.target, out);
+            }
+            if self.inputs.needs.contains(Needs::FLAT_SCRATCH) {
+                out.extend(aim_flat_scratch(self.inputs.private_buffer(), self.target));
+            }
+        }
         if self.inputs.moves_stack() {
             out.push(Self::with_constant(S_MOV_B32, STACK_POINTER, Opd::NONE, self.stack_bytes()));
         }
@@ -232,9 +250,10 @@ impl<'a> Frames<'a> {
 
     pub fn prologue(&self, out: &mut Vec<Inst>) {
         if self.base.is_none() {
-            return self.set_up_kernel(out);
+            self.set_up_kernel(out);
+            return self.move_saved_vgprs(Kind::Spill, 0..0, out);
         }
-        self.move_saved_vgprs(Kind::Spill, out);
+        self.move_saved_vgprs(Kind::Spill, 0..0, out);
         self.move_saved_sgprs(Kind::SpillLanes, out);
         if self.inputs.moves_stack() {
             out.push(Inst::new(S_MOV_B32, FRAME_POINTER, &[STACK_POINTER]));
@@ -247,7 +266,13 @@ impl<'a> Frames<'a> {
             out.push(Inst::new(S_MOV_B32, STACK_POINTER, &[FRAME_POINTER]));
         }
         self.move_saved_sgprs(Kind::ReloadLanes, out);
-        self.move_saved_vgprs(Kind::Reload, out);
+        self.move_saved_vgprs(Kind::Reload, 0..0, out);
+    }
+
+    /// Restores all but the VGPRs of this many arguments.
+    pub fn before_chain_call(&self, arguments: u16, out: &mut Vec<Inst>) {
+        let first = Operand::VGPR0 + FIRST_CHAIN_VGPR;
+        self.move_saved_vgprs(Kind::Reload, first..first + arguments, out);
     }
 
     fn move_saved_sgprs(&self, kind: Kind, out: &mut Vec<Inst>) {
@@ -261,7 +286,7 @@ impl<'a> Frames<'a> {
     }
 
     /// The stack pointer is at the frame's start whenever this runs.
-    fn move_saved_vgprs(&self, kind: Kind, out: &mut Vec<Inst>) {
+    fn move_saved_vgprs(&self, kind: Kind, skipped: std::ops::Range<u16>, out: &mut Vec<Inst>) {
         let len = u32::from(self.target.mask_len());
         let (exec, vcc) = (Opd::physical(Operand::EXEC_LO, len), Opd::physical(Operand::VCC_LO, len));
         let (save, restore) =
@@ -273,7 +298,9 @@ impl<'a> Frames<'a> {
             if index == self.saved_in_active_lanes {
                 out.push(Inst::new(save, vcc, &[Opd::int(-1)]).marked(Marks::PINNED));
             }
-            self.frame_move(kind, vgpr, Some(STACK_POINTER), offset, out);
+            if !skipped.contains(&vgpr.code()) {
+                self.frame_move(kind, vgpr, self.base.map(|_| STACK_POINTER), offset, out);
+            }
         }
         if self.saved_vgprs.0.len() > self.saved_in_active_lanes {
             out.push(Inst::new(restore, exec, &[vcc]).marked(Marks::PINNED));

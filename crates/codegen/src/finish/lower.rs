@@ -103,6 +103,14 @@ fn lower_inst(mut inst: Inst, code: &mut Code, frames: &Frames<'_>, target: &Tar
         Kind::Call => {
             out.push(Inst { op: S_SWAPPC_B64, dst: [crate::abi::RETURN_ADDRESS.into(), Opd::NONE], ..inst })
         }
+        Kind::Return if inst.src[1].is_some() => {
+            frames.before_chain_call(inst.imm as u16, out);
+            copy(Opd::physical(Operand::EXEC_LO, inst.src[1].len()), inst.src[1], Opd::NONE, target, out);
+            out.push(Inst {
+                op: S_SETPC_B64,
+                ..Inst::pseudo(Kind::Return, Opd::NONE, &inst.src[..1]).marked(inst.marks)
+            });
+        }
         Kind::Return if inst.src[0].is_some() => {
             frames.epilogue(out);
             out.push(Inst { op: S_SETPC_B64, ..inst });

@@ -2,7 +2,7 @@
 
 use wavesmith_ir::{self as ir, AtomicOp, Intrinsic, Opcode, Space, Value};
 use wavesmith_isa::op::*;
-use wavesmith_isa::{CachePolicy, Feature, Generation, Op};
+use wavesmith_isa::{CachePolicy, Feature, Flags, Generation, Op};
 use wavesmith_support::Result;
 
 use super::Selector;
@@ -10,9 +10,9 @@ use super::address::{Address, Family};
 use super::emit::Src;
 use super::memory::{load_op, store_op};
 use super::value::{Piece, Pieces};
-use crate::mir::{Bank, Inst, Marks, Opd};
+use crate::mir::{Bank, Inst, Marks, Opd, Waits};
 
-pub const VOLATILE: u64 = 1 << 31;
+const VOLATILE: u64 = 1 << 31;
 
 /// The operands that every buffer intrinsic ends with.
 pub struct Operands {
@@ -157,22 +157,42 @@ impl Selector<'_> {
         };
         (inst.src[2], inst.src[3]) =
             (self.gather(&resource, Bank::Scalar), self.buffer_scalar_offset(scalar_offset));
-        inst.cache = self.policy_bits(operands.policy);
-        if inst.op.is(wavesmith_isa::Flags::ATOMIC) {
-            inst.cache.remove(CachePolicy::GLC);
-        }
+        self.apply_policy(&mut inst, operands.policy);
         match m0 {
             Some(m0) => self.push_with_m0(m0, inst),
             None => self.push(inst),
         }
         self.end_waterfall(waterfall);
+        self.await_volatile(&inst);
+    }
+
+    /// Gives a buffer or image instruction what its intrinsic's last operand asks for.
+    pub(super) fn apply_policy(&self, inst: &mut Inst, policy: u64) {
+        inst.cache = self.policy_bits(policy);
+        if inst.op.is(Flags::ATOMIC) {
+            inst.cache.remove(CachePolicy::GLC);
+        } else if policy & VOLATILE != 0 {
+            let access = ir::Access { flags: ir::AccessFlags::VOLATILE, ..ir::Access::default() };
+            inst.cache |=
+                self.policy_for(if inst.op.is(Flags::LOAD) { Opcode::Load } else { Opcode::Store }, access);
+            inst.marks |= Marks::EFFECT | Marks::ORDERED;
+        }
+    }
+
+    /// Volatile accesses happen one at a time.
+    pub(super) fn await_volatile(&mut self, inst: &Inst) {
+        if inst.has(Marks::ORDERED) && !inst.op.is(Flags::ATOMIC) {
+            self.wait(if inst.op.is(Flags::LOAD) { Waits::LOADS } else { Waits::STORES });
+        }
     }
 
     /// Loads any number of bytes, up to four dwords at a time.
     pub(super) fn load_dwords(&mut self, operands: &Operands, bytes: u32, marks: Marks) -> Pieces {
         let (bytes, mut pieces) = (if bytes > 2 { bytes.next_multiple_of(4) } else { bytes }, Pieces::new());
         let mut address = self.buffer_address(operands, true);
-        if address.offset + bytes as i32 > *self.target.offset_range(BUFFER_LOAD_B32).end() && bytes > 8 {
+        if address.offset + bytes as i32 > *self.target.offset_range(BUFFER_LOAD_B32).end()
+            && bytes > self.buffer_chunk(bytes)
+        {
             address = self.buffer_address(operands, false);
         }
         while let done = 4 * pieces.len() as u32
@@ -189,7 +209,7 @@ impl Selector<'_> {
     }
 
     fn buffer_chunk(&self, bytes: u32) -> u32 {
-        if bytes == 12 && !self.target.supports(BUFFER_LOAD_B96) { 8 } else { bytes.min(16) }
+        if bytes == 12 && !self.at_least(Generation::Gfx7) { 8 } else { bytes.min(16) }
     }
 
     fn store_dwords(&mut self, operands: &Operands, data: Value) {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use wavesmith_ir::{self as ir, Block, Convention, Opcode, Param, Type, Value};
 use wavesmith_isa::Operand;
-use wavesmith_isa::op::V_CNDMASK_B32;
+use wavesmith_isa::op::{V_CNDMASK_B32, V_CVT_F16_F32, V_CVT_F32_F16};
 use wavesmith_support::Result;
 
 use super::Selector;
@@ -76,12 +76,18 @@ impl Selector<'_> {
             return Pieces::from_slice(&[self.extended(value, param.sign_extend)]);
         }
         let pieces = self.pieces(value);
-        if !is_spread(ty) {
+        if !is_spread(ty, self.target) {
             return pieces;
         }
-        (0..ty.lanes())
-            .map(|lane| self.shift_piece(Opcode::LShr, pieces[lane as usize / 4], lane % 4 * 8))
-            .collect()
+        let element = |at: u32| {
+            let piece = self.shift_piece(Opcode::LShr, pieces[at as usize / 32], at % 32);
+            match ty.element() {
+                Type::F16 => Piece::of(self.valu(V_CVT_F32_F16, &[piece.into()])),
+                Type::BF16 => self.shift_piece(Opcode::Shl, piece, 16),
+                _ => piece,
+            }
+        };
+        (0..ty.bits()).step_by(ty.element_bits() as usize).map(element).collect()
     }
 
     /// Makes `value` of the dwords in which it was passed.
@@ -92,17 +98,22 @@ impl Selector<'_> {
             let mask = self.compare_integers(ir::IntCond::Ne, 32, [Src::constant(0), bit.into()]);
             return self.bind(value, mask);
         }
-        if !is_spread(ty) {
+        if !is_spread(ty, self.target) || ty.is_int() && !ty.is_vector() {
             return self.set(value, dwords);
         }
-        let pack = |bytes: &[Piece]| {
-            bytes.iter().zip(0..).fold(Piece::ZERO, |packed, (&byte, index)| {
-                let byte = self.logic_piece(Opcode::And, byte, Piece::Const(255));
-                let byte = self.shift_piece(Opcode::Shl, byte, 8 * index);
-                self.logic_piece(Opcode::Or, packed, byte)
+        let bits = ty.element_bits();
+        let pack = |elements: &[Piece]| {
+            elements.iter().zip(0..).fold(Piece::ZERO, |packed, (&piece, index)| {
+                let element = match ty.element() {
+                    Type::F16 => Piece::of(self.valu(V_CVT_F16_F32, &[piece.into()])),
+                    Type::BF16 => self.shift_piece(Opcode::LShr, piece, 16),
+                    _ => self.logic_piece(Opcode::And, piece, Piece::Const((1 << bits) - 1)),
+                };
+                let element = self.shift_piece(Opcode::Shl, element, bits * index);
+                self.logic_piece(Opcode::Or, packed, element)
             })
         };
-        let pieces: Pieces = dwords.chunks(4).map(pack).collect();
+        let pieces: Pieces = dwords.chunks(32 / bits as usize).map(pack).collect();
         self.set(value, &pieces);
     }
 
@@ -138,7 +149,7 @@ impl Selector<'_> {
     pub(super) fn receive_arguments(&mut self, mut receiver: Receiver) -> Result<()> {
         let convention = self.s.function.convention;
         let (mut assigner, base) = (self.assigner(convention), self.s.inputs.frame_base(self.s.function));
-        let results: u32 = self.s.function.results.iter().map(|&ty| passed_dwords(ty)).sum();
+        let results: u32 = self.s.function.results.iter().map(|&ty| passed_dwords(ty, self.target)).sum();
         if returns_in_memory(convention, results)
             && let Location::Register(register) = assigner.next(false)
         {
@@ -151,7 +162,7 @@ impl Selector<'_> {
                     .push(smallvec::smallvec![Err(assigner.bytes(param.byval_bytes, 1 << param.align_log2))]);
                 continue;
             }
-            let dwords = passed_dwords(self.ty(value));
+            let dwords = passed_dwords(self.ty(value), self.target);
             let mut place = |_| match assigner.next(param.inreg) {
                 Location::Register(register) => Ok(self.receive(&mut receiver, register)),
                 Location::Stack(offset) => Err(offset),
@@ -266,7 +277,7 @@ impl Selector<'_> {
             passed.push((abi::PRIVATE_BUFFER.operand(), words.collect()));
         }
         let (mut assigner, results) = (self.assigner(convention), self.result_values(value, inst, callee));
-        let result_dwords = results.iter().map(|&(_, ty)| passed_dwords(ty)).sum();
+        let result_dwords = results.iter().map(|&(_, ty)| passed_dwords(ty, self.target)).sum();
         let mut in_memory = None;
         if returns_in_memory(convention, result_dwords)
             && let Location::Register(register) = assigner.next(false)
@@ -317,7 +328,9 @@ impl Selector<'_> {
         }
         let mut rest = &dwords[..];
         for (result, ty) in results {
-            let own = rest.split_off(..passed_dwords(ty) as usize).expect("each result has its dwords");
+            let own = rest
+                .split_off(..passed_dwords(ty, self.target) as usize)
+                .expect("each result has its dwords");
             result.into_iter().for_each(|result| self.accept(result, own));
         }
         Ok(())
@@ -345,14 +358,18 @@ impl Selector<'_> {
         }
     }
 
-    fn emit_call(&mut self, target: Opd, passed: &[(Operand, Pieces)], result_dwords: u32) -> Pieces {
-        let start = self.code.insts.len();
-        let mut registers = Vec::new();
-        for (register, pieces) in passed {
+    pub(super) fn fill_fixed(&mut self, passed: &[(Operand, Pieces)]) -> Vec<Opd> {
+        let fill = |(register, pieces): &(Operand, Pieces)| {
             let fixed = self.code.fixed_tuple(*register);
             self.fill(fixed, pieces);
-            registers.push(fixed);
-        }
+            fixed
+        };
+        passed.iter().map(fill).collect()
+    }
+
+    fn emit_call(&mut self, target: Opd, passed: &[(Operand, Pieces)], result_dwords: u32) -> Pieces {
+        let start = self.code.insts.len();
+        let registers = self.fill_fixed(passed);
         let mut run = vec![Inst::pseudo(Kind::Call, Opd::NONE, &[target]).marked(Marks::EFFECT)];
         run.extend(Self::uses_of(&registers));
         let results: Vec<Opd> =

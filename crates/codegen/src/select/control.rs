@@ -341,7 +341,9 @@ impl Selector<'_> {
             } else {
                 self.pass_results(last)?;
             }
-            logical[0] = entry_label(self.s.flow.exit_block());
+            if last.op == Opcode::Return || !self.s.function.convention.is_entry() {
+                logical[0] = entry_label(self.s.flow.exit_block());
+            }
         }
         self.lanes_go_to(logical);
         self.run(&plan.before_loop);
@@ -366,7 +368,12 @@ impl Selector<'_> {
 
     fn logical_label(&self, edge: &Edge) -> u32 {
         let target = self.s.flow.resolve(self.body, edge.target);
-        if target <= self.block { body_label(target) } else { entry_label(target) }
+        match target {
+            // These lanes end with no results.
+            _ if target != edge.target => NO_BLOCK,
+            _ if target <= self.block => body_label(target),
+            _ => entry_label(target),
+        }
     }
 
     /// Whether an edge of the current block has work that the other edge should not pay for. A back

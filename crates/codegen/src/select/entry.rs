@@ -212,7 +212,9 @@ impl Selector<'_> {
         }
         let (start, mut address) = (self.code.insts.len(), self.sgpr(2));
         self.push(Inst::pseudo(Kind::Address, address, &[]).with_imm(code));
-        if !crate::symbol::is_local(self.s.module, symbol) {
+        if !crate::symbol::is_local(self.s.module, symbol)
+            && !crate::symbol::is_patched(self.s.module, symbol, self.s.inputs.os)
+        {
             let entry = std::mem::replace(&mut address, self.sgpr(2));
             self.push(
                 Inst::new(S_LOAD_B64, address, &[Opd::NONE, Opd::NONE, entry]).marked(Marks::INVARIANT),

@@ -13,6 +13,9 @@ use super::memory::load_op;
 use super::value::{Piece, Pieces};
 use crate::mir::{Bank, Inst, Marks, Opd};
 
+/// How many instructions ahead a load from a constant buffer looks for others.
+const NEIGHBOURHOOD: usize = 128;
+
 fn format_op(is_typed: bool, stores: bool, is_d16: bool, components: u32) -> Op {
     let name = [
         if is_typed { "tbuffer" } else { "buffer" },
@@ -57,7 +60,9 @@ impl Selector<'_> {
         }
         let texel = self.texel_of(value, inst);
         let is_d16 = self.is_d16(texel.ty)?;
-        let components = (u32::BITS - self.used_elements(&texel).leading_zeros()).max(1);
+        let mut components = (u32::BITS - self.used_elements(&texel).leading_zeros()).max(1);
+        // The first chips have no loads of three dwords.
+        components += u32::from(components == 3 && !self.at_least(Generation::Gfx7));
         let op = format_op(is_typed, false, is_d16, components);
         let mut load = address.instruction(op, Opd::NONE, Opd::NONE).with_format(format, texel.has_status);
         self.aim_load(&mut load, self.texel_dwords(components, is_d16), texel.has_status);
@@ -94,6 +99,9 @@ impl Selector<'_> {
             return self.wrong_operands();
         }
         let policy = self.immediate(policy)?;
+        if self.is_placed(value) || self.load_with_neighbours(value, inst, policy) {
+            return Ok(());
+        }
         let op = match bytes {
             1 => S_BUFFER_LOAD_U8,
             2 => S_BUFFER_LOAD_U16,
@@ -107,6 +115,7 @@ impl Selector<'_> {
         };
         let pieces = if self.target.supports(op) && !self.is_divergent(resource) && !self.is_divergent(offset)
         {
+            let offset = self.constant_offset(op, offset);
             self.load_scalar_constant(op, resource, offset, policy)
         } else {
             let operands =
@@ -117,7 +126,51 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn load_scalar_constant(&mut self, op: Op, resource: Value, offset: Value, policy: u64) -> Pieces {
+    /// Serves the block's later loads of the dwords around a constant offset with the same instruction.
+    fn load_with_neighbours(&mut self, value: Value, inst: &ir::Inst, policy: u64) -> bool {
+        let body = self.body;
+        let &[resource, _, own_policy] = body.operands(inst) else { return false };
+        let dword = |other: Value| match *body.operands(&body[other]) {
+            [buffer, offset, policy]
+                if (buffer, body.constant(policy)) == (resource, body.constant(own_policy)) =>
+            {
+                body.constant(offset)
+                    .filter(|offset| offset % 4 == 0 && body[other].ty.bits() == 32)
+                    .map(|offset| offset / 4)
+            }
+            _ => None,
+        };
+        let Some(own) = dword(value).filter(|_| !self.is_divergent(resource)) else { return false };
+        let later = (value.0..body.blocks[self.block.index()].end).take(NEIGHBOURHOOD).map(Value);
+        let loads: smallvec::SmallVec<[(Value, u64); 16]> = later
+            .filter(|&other| body[other].intrinsic() == inst.intrinsic() && !self.is_placed(other))
+            .filter_map(|other| Some((other, dword(other)?)))
+            .collect();
+        let is_wanted = |&(len, _): &(u64, Op)| {
+            (own / len * len..).take(len as usize).all(|at| loads.iter().any(|load| load.1 == at))
+        };
+        let runs = [
+            (16, S_BUFFER_LOAD_B512),
+            (8, S_BUFFER_LOAD_B256),
+            (4, S_BUFFER_LOAD_B128),
+            (2, S_BUFFER_LOAD_B64),
+        ];
+        let Some((len, op)) = runs.into_iter().find(is_wanted) else { return false };
+        let first = own / len * len;
+        let Some(offset) =
+            i32::try_from(4 * first).ok().filter(|offset| self.target.offset_range(op).contains(offset))
+        else {
+            return false;
+        };
+        let pieces = self.load_scalar_constant(op, resource, (Opd::NONE, offset), policy);
+        for (load, at) in loads.into_iter().filter(|load| (first..first + len).contains(&load.1)) {
+            self.set(load, &[pieces[(at - first) as usize]]);
+        }
+        true
+    }
+
+    /// An offset as a register, which may be absent, and a constant.
+    fn constant_offset(&mut self, op: Op, offset: Value) -> (Opd, i32) {
         let range = self.target.offset_range(op);
         let counts_bytes = self.at_least(Generation::Gfx8);
         let fits = |held: u64| {
@@ -128,11 +181,20 @@ impl Selector<'_> {
             .matches(offset, Opcode::Add)
             .filter(|sum| sum.flags.contains(Flags::NUW) && self.at_least(Generation::Gfx9));
         let sum = sum.and_then(|sum| Some((sum.args[0], fits(self.body.constant(sum.args[1])?)?)));
-        let (register, held) = match (self.body.constant(offset).and_then(fits), sum) {
+        match (self.body.constant(offset).and_then(fits), sum) {
             (Some(held), _) => (Opd::NONE, held),
             (_, Some((rest, held))) => (self.sgprs(rest), held),
             _ => (self.sgprs(offset), 0),
-        };
+        }
+    }
+
+    fn load_scalar_constant(
+        &mut self,
+        op: Op,
+        resource: Value,
+        (register, held): (Opd, i32),
+        policy: u64,
+    ) -> Pieces {
         let (dst, base) =
             (self.sgpr(u32::from(op.dst_type(0).len(self.target))), self.in_bank(resource, Bank::Scalar));
         let mut load = Inst::new(op, dst, &[Opd::NONE, Opd::NONE, base, register]).with_imm(held);

@@ -8,11 +8,10 @@ use smallvec::SmallVec;
 use wavesmith_ir::{self as ir, ImageForm, Intrinsic as I, Type, Value};
 use wavesmith_isa::image::{DIMENSIONS, address_parts};
 use wavesmith_isa::op::*;
-use wavesmith_isa::{self as isa, CachePolicy, Feature, Flags, Format, Generation, Image, Op, Traits};
+use wavesmith_isa::{self as isa, Feature, Flags, Format, Generation, Image, Op, Traits};
 use wavesmith_support::Result;
 
 use super::Selector;
-use super::buffer::VOLATILE;
 use super::value::{Piece, Pieces};
 use crate::mir::{Bank, Inst, Kind, Marks, Opd, pack_image};
 
@@ -141,6 +140,7 @@ impl Selector<'_> {
             listed().chain([inst]).chain(listed().filter(|_| keeps_address)).collect();
         self.push_glued(&run);
         self.end_waterfall(waterfall);
+        self.await_volatile(&inst);
     }
 
     fn load_texel(&mut self, value: Value, inst: &ir::Inst, mut access: Access, status: u64) -> Result<()> {
@@ -179,7 +179,6 @@ impl Selector<'_> {
         let data: Pieces = data.iter().flat_map(|&part| self.pieces(part)).collect();
         access.image.dmask = (1 << data.len()) - 1;
         access.inst.src[1] = self.gather(&data, Bank::Vector);
-        access.inst.cache.remove(CachePolicy::GLC);
         if self.is_used(value) {
             access.inst.dst[0] = self.vgpr(data.len() as u32);
             access.inst.marks |= Marks::TIED_1;
@@ -199,7 +198,7 @@ impl Selector<'_> {
             [ref rest @ .., sampler, unorm] if op.shape().src[3].is_value() => {
                 (rest, Some(sampler), self.immediate(unorm)? != 0)
             }
-            _ => (operands, None, !self.at_least(Generation::Gfx12)),
+            _ => (operands, None, self.target.format(op) != Some(Format::Vimage)),
         };
         let leading = if op == IMAGE_ATOMIC_CMPSWAP || op.is(Flags::STORE) { 2 } else { 1 };
         let Some((front, &[ref address @ .., resource])) = operands.split_at_checked(leading) else {
@@ -219,11 +218,9 @@ impl Selector<'_> {
         }
         let da = form.is_array() && !self.at_least(Generation::Gfx10);
         let image = Image { dim: form.dimension(), unorm, da, ..Image::default() };
-        let machine = Inst { cache: self.policy_bits(policy), ..Inst::new(op, Opd::NONE, &[]) };
+        let machine = Inst::new(op, Opd::NONE, &[]);
         let mut access = Access { inst: machine, image, address: Pieces::new(), resource, sampler };
-        if policy & VOLATILE != 0 {
-            access.inst.marks |= Marks::EFFECT | Marks::ORDERED;
-        }
+        self.apply_policy(&mut access.inst, policy);
         self.image_address(&mut access, address)?;
         if !op.is(Flags::LOAD) {
             access.inst.marks |= Marks::EFFECT;

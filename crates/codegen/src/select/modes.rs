@@ -172,9 +172,12 @@ impl Selector<'_> {
                 return self.unsupported("a loop over the lanes in whole-wave or whole-quad mode");
             }
             // The callee would overwrite what waiting lanes, or those of our own caller, keep in its registers.
-            let is_alone = self.s.function.convention.is_entry()
-                && self.s.function.results.len() * self.block.index() == 0
-                && self.s.flow.blocks[self.block.index()].is_passed_by_all;
+            let (function, plan) = (self.s.function, &self.s.flow.blocks[self.block.index()]);
+            let has_no_results_yet = function.results.is_empty() || self.block == Block(0);
+            let is_alone = function.convention.is_entry()
+                && !function.convention.is_chain()
+                && has_no_results_yet
+                && plan.is_alone;
             if matches!(inst.op, Opcode::Call | Opcode::CallIndirect) && !is_alone {
                 return self.unsupported(
                     "a call in whole-wave mode, other than where a kernel or shader has not branched,",

@@ -59,8 +59,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn cache_policy(&self, inst: &ir::Inst) -> CachePolicy {
-        let (access, generation, is_load) =
-            (inst.access(), self.target.generation(), inst.op == Opcode::Load);
+        self.policy_for(inst.op, inst.access())
+    }
+
+    pub(super) fn policy_for(&self, op: Opcode, access: Access) -> CachePolicy {
+        let (generation, is_load) = (self.target.generation(), op == Opcode::Load);
         let is_atomic = access.ordering >= Ordering::Monotonic;
         let is_volatile = access.flags.contains(AccessFlags::VOLATILE) && !is_atomic;
         let scope = if is_volatile { Scope::System } else { access.scope };
@@ -68,7 +71,7 @@ impl Selector<'_> {
         if is_atomic || is_volatile {
             return match generation {
                 Generation::Gfx12 => self.scope_bits(scope),
-                _ if matches!(inst.op, Opcode::Atomic | Opcode::CmpXchg) => {
+                _ if matches!(op, Opcode::Atomic | Opcode::CmpXchg) => {
                     only(self.target.has(Feature::Gfx940Insts) && scope == Scope::System, SC1)
                 }
                 _ if self.target.has(Feature::Gfx940Insts) => self.scope_bits(scope),

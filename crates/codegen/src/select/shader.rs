@@ -1,22 +1,26 @@
 //! How a shader starts and ends. Its inputs lie where [`crate::stage`] says. If it returns values, it
 //! leaves them in registers and runs off its end, into code that the driver appends.
 
-use wavesmith_ir::{self as ir, Block, Intrinsic as I, Opcode, Param, Type, Value};
-use wavesmith_isa::Operand;
+use wavesmith_ir::{self as ir, Block, Convention, Intrinsic as I, Opcode, Param, Type, Value};
 use wavesmith_isa::op::*;
+use wavesmith_isa::{Generation, Operand};
 use wavesmith_support::Result;
 
 use super::Selector;
 use super::entry::Receiver;
 use super::modes::Mode;
 use super::value::{Piece, Pieces};
-use crate::abi::passed_dwords;
+use crate::abi::{CHAIN_BUFFER, FIRST_CHAIN_VGPR, passed_dwords};
 use crate::mir::{Bank, Inst, Kind, Marks, Opd};
-use crate::stage::result_bank;
+use crate::stage::{most_chain_registers, result_bank};
 use crate::symbol::encode;
 
 /// The bits of an input that count the lanes to start.
 const LANE_COUNT_BITS: u32 = 7;
+
+/// Where the callee's address and its lanes wait while registers are restored; no argument gets this far.
+const TARGET: u16 = 100;
+const LANES: u16 = 102;
 
 impl Selector<'_> {
     pub(super) fn enter_shader(&mut self) -> Result<()> {
@@ -41,20 +45,22 @@ impl Selector<'_> {
         self.code.insts.extend(scalar);
         self.initialise_exec(&received)?;
         self.start_lanes();
-        // Nothing else is in the registers yet, so all their lanes can be copied without further ado.
-        let (ops, all_lanes) =
-            (self.lane_mask, received.iter().any(|(value, _)| self.mode_of(*value) != Mode::Exact));
-        let saved = all_lanes.then(|| self.sgpr(self.mask_len()));
-        saved.into_iter().for_each(|saved| self.push_control(ops.or_save, saved, &[Opd::int(-1)]));
-        self.code.insts.extend(vector);
-        saved.into_iter().for_each(|saved| self.push_control(ops.mov, ops.exec, &[saved]));
+        for copy in vector {
+            let owner = received.iter().find(|(_, dwords)| dwords.contains(&Piece::of(copy.dst[0])));
+            self.switch_mode(owner.map_or(Mode::Exact, |(value, _)| self.mode_of(*value)));
+            self.push(copy);
+        }
         for (value, dwords) in received {
             self.switch_mode(self.mode_of(value));
             self.accept(value, &dwords);
         }
         for &ty in &self.s.function.results {
-            for _ in 0..passed_dwords(ty) {
+            for _ in 0..passed_dwords(ty, self.target) {
                 let variable = self.code.variable(result_bank(ty), 1);
+                if result_bank(ty) == Bank::Scalar {
+                    // The wave may skip every return.
+                    self.push(Inst::pseudo(Kind::Def, variable, &[]));
+                }
                 self.registers.results.push(variable);
             }
         }
@@ -64,7 +70,7 @@ impl Selector<'_> {
     /// Carries out the entry block's `init.exec`, which comes before all else wherever it stands.
     fn initialise_exec(&mut self, received: &[(Value, Pieces)]) -> Result<()> {
         let (ops, is_wide) = (self.lane_mask, self.mask_len() == 2);
-        for inst in self.body.values(Block(0)).map(|value| &self.body[value]) {
+        for (value, inst) in self.body.values(Block(0)).map(|value| (value, &self.body[value])) {
             self.loc = inst.loc;
             let lanes = match (inst.intrinsic(), self.body.operands(inst)) {
                 (Some(I::INIT_EXEC), &[mask]) => {
@@ -95,7 +101,15 @@ impl Selector<'_> {
                     self.push_glued(&[test, Inst::new(ops.select, lanes, &[some, Opd::int(-1)])]);
                     lanes
                 }
-                (Some(I::INIT_EXEC | I::INIT_EXEC_FROM_INPUT), _) => return self.wrong_operands(),
+                (Some(I::INIT_WHOLE_WAVE), []) if inst.ty == Type::I1 => {
+                    let active = self.sgpr(self.mask_len());
+                    self.push_control(ops.or_save, active, &[Opd::int(-1)]);
+                    self.bind(value, active);
+                    continue;
+                }
+                (Some(I::INIT_EXEC | I::INIT_EXEC_FROM_INPUT | I::INIT_WHOLE_WAVE), _) => {
+                    return self.wrong_operands();
+                }
                 _ => continue,
             };
             self.push_control(ops.mov, ops.exec, &[lanes]);
@@ -143,7 +157,8 @@ impl Selector<'_> {
     /// Returns whether it knows the intrinsic.
     pub(super) fn shader_intrinsic(&mut self, value: Value, inst: &ir::Inst, intrinsic: I) -> Result<bool> {
         match intrinsic {
-            I::INIT_EXEC | I::INIT_EXEC_FROM_INPUT => {
+            I::CS_CHAIN => self.chain(inst)?,
+            I::INIT_EXEC | I::INIT_EXEC_FROM_INPUT | I::INIT_WHOLE_WAVE => {
                 if self.block != Block(0) || !self.s.function.convention.is_shader() {
                     return self.unsupported("setting `exec` outside the entry block of a shader");
                 }
@@ -187,5 +202,55 @@ impl Selector<'_> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+}
+
+impl Selector<'_> {
+    /// `cs.chain`, with which a compute shader or a chain function jumps to a chain function for good.
+    /// The operands are the callee, its lanes, how many arguments are `inreg`, the arguments and flags.
+    fn chain(&mut self, inst: &ir::Inst) -> Result<()> {
+        let [callee, lanes, inreg, ref arguments @ .., flags] = *self.body.operands(inst) else {
+            return self.wrong_operands();
+        };
+        let Some((scalars, vectors)) = arguments.split_at_checked(self.immediate(inreg)? as usize) else {
+            return self.wrong_operands();
+        };
+        if self.ty(callee).bits() != 64 || self.ty(lanes).bits() != self.target.wave_size() {
+            return self.wrong_operands();
+        }
+        let convention = self.s.function.convention;
+        if convention != Convention::Cs && !convention.is_chain() || !self.at_least(Generation::Gfx10) {
+            return self.unsupported("a chain call from this kind of function");
+        }
+        if self.immediate(flags)? != 0 || !self.s.flow.blocks[self.block.index()].is_alone {
+            return self.unsupported("a chain call with flags, or while other lanes wait,");
+        }
+        let [scalars, vectors] = [scalars, vectors].map(|values| {
+            values.iter().flat_map(|&value| self.outgoing(value, Param::default())).collect::<Pieces>()
+        });
+        let most = most_chain_registers(self.target);
+        if scalars.len() as u32 > most[0] || u32::from(FIRST_CHAIN_VGPR) + vectors.len() as u32 > most[1] {
+            return self.unsupported("a chain call with more arguments than registers");
+        }
+        let one = |register: Operand, piece: Piece| (register, Pieces::from_slice(&[piece]));
+        let mut passed: Vec<_> = (FIRST_CHAIN_VGPR..)
+            .zip(&vectors)
+            .map(|(index, &piece)| one(Operand::vgpr(index, 1), piece))
+            .collect();
+        passed.extend((0..).zip(scalars).map(|(index, piece)| one(Operand::sgpr(index, 1), piece)));
+        if self.s.inputs.has_private_buffer {
+            let words = self.s.inputs.private_buffer().range().map(|code| Piece::Fixed(code as u32));
+            passed.push((CHAIN_BUFFER.operand(), words.collect()));
+        }
+        passed.push((Operand::sgpr(LANES, self.target.mask_len()), self.pieces(lanes)));
+        passed.push((Operand::sgpr(TARGET, 2), self.pieces(callee)));
+        let start = self.code.insts.len();
+        let mut registers = self.fill_fixed(&passed);
+        let [target, lanes] = [(); 2].map(|()| registers.pop().expect("both have just been added"));
+        let jump = Inst::pseudo(Kind::Return, Opd::NONE, &[target, lanes]).with_imm(vectors.len() as i32);
+        let run: Vec<Inst> = Self::uses_of(&registers).chain([jump.marked(Marks::EFFECT)]).collect();
+        self.push_glued(&run);
+        self.code.insts[start..].iter_mut().for_each(|inst| inst.marks |= Marks::PINNED);
+        Ok(())
     }
 }

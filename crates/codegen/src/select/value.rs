@@ -144,6 +144,11 @@ impl<'a> Selector<'a> {
         Pieces::from_slice(&self.t.pieces[place.first as usize..][..usize::from(place.len)])
     }
 
+    /// Whether an earlier instruction has seen to the value already.
+    pub(super) fn is_placed(&self, value: Value) -> bool {
+        self.t.places[value.index()].first != u32::MAX
+    }
+
     pub(super) fn is_flag(&mut self, value: Value) -> bool {
         self.place(value).is_flag
     }

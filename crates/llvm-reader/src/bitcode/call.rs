@@ -30,7 +30,7 @@ impl Parser<'_, '_> {
             let value = match parameters.get(index) {
                 Some(&Ty::METADATA) => {
                     let item = match self.metadata.item(self.relative(operands.take()?) as usize) {
-                        Item::Node(node) if matches!(callee, Callee::Builtin(Builtin::Target(_))) => {
+                        Item::Node(node) if matches!(callee, Callee::Builtin(builtin) if builtin.takes_name()) => {
                             self.metadata.first_item(node)
                         }
                         item => item,

@@ -83,7 +83,7 @@ impl FunctionAttributes {
 }
 
 /// LLVM's calling conventions: the number, the keyword, and ours.
-const CONVENTIONS: [(u64, &str, Convention); 14] = [
+const CONVENTIONS: [(u64, &str, Convention); 16] = [
     (91, "amdgpu_kernel", Convention::Kernel),
     (0, "ccc", Convention::C),
     (8, "fastcc", Convention::C),
@@ -98,6 +98,8 @@ const CONVENTIONS: [(u64, &str, Convention); 14] = [
     (95, "amdgpu_ls", Convention::Ls),
     (96, "amdgpu_es", Convention::Es),
     (100, "amdgpu_gfx", Convention::Gfx),
+    (104, "amdgpu_cs_chain", Convention::Chain),
+    (105, "amdgpu_cs_chain_preserve", Convention::ChainPreserve),
 ];
 
 pub fn convention_numbered(number: u64) -> Option<Convention> {

@@ -24,6 +24,8 @@ pub struct Argument {
     pub attributes: ParamAttributes,
 }
 
+const CHAIN_OPERANDS: &str = "a chain call takes a callee, lanes, two groups of arguments and flags";
+
 type Values = SmallVec<[Value; 12]>;
 
 impl Lower {
@@ -33,6 +35,17 @@ impl Lower {
             Ok((Some(Symbol::Function(function)), 0)) => Ok(Callee::Function(function)),
             _ => self.constant(target).map(Callee::Pointer),
         }
+    }
+
+    /// The last operand of a buffer or image load is its cache policy, whose top bit makes it volatile.
+    fn volatility(&self, intrinsic: Intrinsic, operands: &[Value]) -> Flags {
+        let is_volatile = intrinsic.effect() == wavesmith_ir::Effect::Read
+            && operands
+                .last()
+                .and_then(|&policy| self.body.constant(policy))
+                .is_some_and(|policy| policy >> 31 == 1)
+            && (intrinsic.name().contains("buffer.") || intrinsic.name().starts_with("image."));
+        if is_volatile { Flags::VOLATILE } else { Flags::empty() }
     }
 
     /// Metadata operands are not among `arguments`; the first that is a string is `text`.
@@ -61,12 +74,29 @@ impl Lower {
             _ => results.extend(self.leaves(result)?.iter().map(|leaf| leaf.0)),
         }
         let (op, imm, flags) = match callee {
+            Callee::Builtin(Builtin::Target(Intrinsic::CS_CHAIN)) => {
+                let [callee, lanes, scalars, _, _] = arguments else {
+                    return Err(self.error(CHAIN_OPERANDS));
+                };
+                self.require(callee.value.ty.is_plain() && lanes.value.ty.is_plain(), CHAIN_OPERANDS)?;
+                let count = self.leaves_of(&scalars.value).len();
+                operands.insert(2, self.scalar(Type::I32, count as u64));
+                (Opcode::Intrinsic, Intrinsic::CS_CHAIN.0.into(), Flags::empty())
+            }
             Callee::Builtin(Builtin::Target(intrinsic)) => {
+                if intrinsic == Intrinsic::S_SETREG {
+                    self.sets_mode = true;
+                    self.check_rounding()?;
+                }
                 if intrinsic == Intrinsic::RELOC_CONSTANT {
                     self.require(!text.is_empty(), "this needs a node that holds the symbol's name")?;
                     operands.push(self.external_symbol(&String::from_utf8_lossy(text)));
                 }
-                (Opcode::Intrinsic, intrinsic.0.into(), flags - Flags::CONVERGENT)
+                (
+                    Opcode::Intrinsic,
+                    intrinsic.0.into(),
+                    (flags - Flags::CONVERGENT) | self.volatility(intrinsic, &operands),
+                )
             }
             Callee::Builtin(Builtin::Generic(generic)) => {
                 let value = self.generic(generic, result, flags - Flags::CONVERGENT, arguments, text)?;
@@ -75,7 +105,7 @@ impl Lower {
             }
             Callee::Builtin(Builtin::Image(intrinsic, form)) => {
                 operands.insert(0, self.scalar(Type::I32, form.0.into()));
-                (Opcode::Intrinsic, intrinsic.0.into(), Flags::empty())
+                (Opcode::Intrinsic, intrinsic.0.into(), self.volatility(intrinsic, &operands))
             }
             Callee::Builtin(Builtin::Retired(retired)) => {
                 let values: SmallVec<[Typed; 13]> = arguments.iter().map(|argument| argument.value).collect();

@@ -55,6 +55,8 @@ pub struct Lower {
     recent_constants: [Value; 32],
     scratch: Vec<Value>,
     unsafe_float_atomics: bool,
+    rounds_dynamically: bool,
+    sets_mode: bool,
     /// A call that the current block's jump has yet to complete.
     fork: Option<intrinsic::structured::Fork>,
     /// Whether the sizes of the dispatch precede a kernel's arguments.
@@ -65,6 +67,7 @@ impl Lower {
     /// Forgets the last module and keeps its memory.
     pub fn reset(&mut self) {
         self.module = Module::default();
+        (self.rounds_dynamically, self.sets_mode) = (false, false);
         self.types.clear();
         self.constants.truncate(constant::Mark::default());
     }

@@ -23,7 +23,8 @@ impl<'a> Parser<'a, '_> {
         while goes_on {
             let ty = self.ty()?;
             if ty == Ty::METADATA {
-                text = text.or(self.metadata_operand(matches!(callee, Callee::Builtin(Builtin::Target(_))))?);
+                text = text.or(self
+                    .metadata_operand(matches!(callee, Callee::Builtin(builtin) if builtin.takes_name()))?);
             } else if ty == Ty::LABEL {
                 let value = Typed { ty, value: Value(self.block()?.0) };
                 arguments.push(Argument { value, attributes: Default::default() });

@@ -204,3 +204,30 @@ fn control_flow_intrinsics_with_labels_branch_by_themselves() {
           call void @llvm.amdgcn.end.cf(i64 %done)";
     check(&kernel(body, ""), |id| if id % 2 == 1 { 2 * id } else { id / 3 * 3 + 3 });
 }
+
+#[test]
+fn exec_can_be_read_by_name() {
+    let body = "%is_low = icmp ult i32 %id, 5
+          br i1 %is_low, label %then, label %join
+        then:
+          %lanes = call i32 @llvm.read_register.i32(metadata !0)
+          br label %join
+        join:
+          %result = phi i32 [0, %entry], [%lanes, %then]";
+    check(&(kernel(body, "") + "!0 = !{!\"exec_lo\"}"), |id| if id < 5 { 31 } else { 0 });
+}
+
+#[test]
+fn the_environment_holds_the_rounding_that_was_set() {
+    let body = "%first = call i32 @llvm.get.rounding()
+          %saved = call i64 @llvm.get.fpenv.i64()
+          %mixed = add i32 %seven, 3
+          call void @llvm.set.rounding(i32 %mixed)
+          %second = call i32 @llvm.get.rounding()
+          call void @llvm.set.fpenv.i64(i64 %saved)
+          %third = call i32 @llvm.get.rounding()
+          %both = mul i32 %first, %third
+          %hundreds = mul i32 %both, 100
+          %result = add i32 %hundreds, %second";
+    check(&kernel(body, ""), |_| 110);
+}

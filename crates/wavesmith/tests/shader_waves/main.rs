@@ -4,7 +4,9 @@ mod images;
 #[path = "../../examples/triangle/pipeline.rs"]
 mod pipeline;
 mod pixels;
+mod random;
 mod resources;
+mod stages;
 
 use wavesmith::{Compiler, Emit, Options, ShaderOutput, ShaderWave, Source, Target};
 
@@ -34,7 +36,7 @@ impl Chip {
         let features = if self.0.ends_with("/64") { "+wavefrontsize64" } else { "" };
         let target =
             Target::with_features(self.name(), features).unwrap().for_triple("amdgcn-amd-amdpal").unwrap();
-        let options = Options::new().emit(Emit::Object);
+        let options = Options::new().verify(true).emit(Emit::Object);
         let output = Compiler::new().compile(&Source::new("shader.ll", shader), &target, &options);
         output.and_then(|output| wave.run(output.bytes())).unwrap_or_else(|error| panic!("{self:?}: {error}"))
     }

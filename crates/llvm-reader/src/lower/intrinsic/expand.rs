@@ -123,14 +123,18 @@ impl Lower {
                 return self.cast(Cast::Plain(Opcode::Bitcast), flags, half, result);
             }
             (Generic::Constrained(op, count), &[a, ..]) => {
-                let rounds_as_usual = !text.starts_with(b"round.") || text == b"round.tonearest";
-                self.require(rounds_as_usual, "only `round.tonearest` is supported")?;
+                let is_known = matches!(text.strip_prefix(b"round."), None | Some(b"tonearest" | b"dynamic"));
+                self.require(is_known, "only `round.tonearest` and `round.dynamic` are supported")?;
+                self.rounds_dynamically |= text == b"round.dynamic";
+                self.check_rounding()?;
                 return match op {
                     Opcode::FpExt | Opcode::FpTrunc => self.cast(Cast::Plain(op), flags, a, result),
                     Opcode::Ldexp => self.generic(Generic::Scale(op), result, flags, arguments, b""),
                     _ => self.generic(Generic::Float(op, count), result, flags, arguments, b""),
                 };
             }
+            (Generic::Get(state), []) => self.get_state(state, ty, text)?,
+            (Generic::Set(state), &[a]) => return self.set_state(state, a.value),
             (Generic::Atomic(op), &[pointer, operand, ref rest @ ..]) => {
                 return self.retired_atomic(op, pointer, operand, rest);
             }

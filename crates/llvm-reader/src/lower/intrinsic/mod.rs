@@ -1,11 +1,14 @@
 //! The names of LLVM's intrinsics. Overloads are told apart by the call's types, never by suffix.
 
+mod environment;
 mod expand;
 mod image;
 mod retired;
 pub mod structured;
 
 use wavesmith_ir::{AtomicOp, ImageForm, Intrinsic, Opcode};
+
+use environment::State;
 
 #[derive(Clone, Copy)]
 pub enum Builtin {
@@ -49,6 +52,8 @@ pub enum Generic {
     ToHalf,
     /// An operation that states its rounding mode.
     Constrained(Opcode, u8),
+    Get(State),
+    Set(State),
     /// An AMDGPU atomic that `atomicrmw` has replaced.
     Atomic(AtomicOp),
 }
@@ -56,6 +61,11 @@ pub enum Generic {
 type Signed = bool;
 
 impl Builtin {
+    /// Whether its metadata operand is a node that holds a name.
+    pub fn takes_name(self) -> bool {
+        matches!(self, Self::Target(_) | Self::Generic(Generic::Get(State::Register)))
+    }
+
     /// `name` lacks its `llvm.`.
     pub fn named(name: &str) -> Option<Self> {
         let mut stem = name;
@@ -65,6 +75,8 @@ impl Builtin {
             }
             let short = stem.strip_prefix("amdgcn.").or(SHARED_WITH_TARGET.contains(&stem).then_some(stem));
             let builtin = match short {
+                // Any argument's inactive lanes can be read here.
+                Some("set.inactive.chain.arg") => Some(Self::Target(Intrinsic::SET_INACTIVE)),
                 Some(short) if short.starts_with("image.") => image::named(short),
                 Some(short) => Intrinsic::named(short).map(Self::Target),
                 None => retired::named(stem),
@@ -168,6 +180,12 @@ fn generic(name: &str) -> Option<Generic> {
         "ptrmask" => PointerMask,
         "convert.from.fp16" => FromHalf,
         "convert.to.fp16" => ToHalf,
+        "get.rounding" => Get(State::Rounding),
+        "get.fpmode" => Get(State::Mode),
+        "get.fpenv" => Get(State::Environment),
+        "read_register" | "read_volatile_register" => Get(State::Register),
+        "set.rounding" => Set(State::Rounding),
+        "set.fpenv" => Set(State::Environment),
         "objectsize" => ObjectSize,
         "is.constant" | "returnaddress" | "frameaddress" => Generic::Constant(0),
         "allow.runtime.check" | "allow.ubsan.check" => Generic::Constant(1),
@@ -183,6 +201,7 @@ fn generic(name: &str) -> Option<Generic> {
         | "donothing"
         | "sideeffect"
         | "prefetch"
+        | "prefetch.pf"
         | "lifetime.start"
         | "lifetime.end"
         | "invariant.start"
@@ -204,7 +223,7 @@ fn generic(name: &str) -> Option<Generic> {
 }
 
 fn retired_atomic(name: &str) -> Option<AtomicOp> {
-    Some(match name {
+    Some(match name.strip_suffix(".num").unwrap_or(name) {
         "atomic.inc" => AtomicOp::IncWrap,
         "atomic.dec" => AtomicOp::DecWrap,
         "global.atomic.csub" => AtomicOp::SubSat,
