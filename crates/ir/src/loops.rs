@@ -30,6 +30,9 @@ impl Loop {
 pub struct Loops {
     loops: Vec<Loop>,
     innermost: Vec<LoopId>,
+    /// Each loop's first exit, and each exit's target and successor in its loop's list.
+    first_exits: Vec<u32>,
+    exits: Vec<(Block, u32)>,
 }
 
 impl Loops {
@@ -48,6 +51,25 @@ impl Loops {
             }
             self.innermost.push(current);
         }
+        self.exits.clear();
+        self.first_exits.clear();
+        self.first_exits.resize(self.loops.len(), u32::MAX);
+        for block in (0..cfg.block_count()).map(Block::new).skip_while(|_| self.loops.is_empty()) {
+            for &pred in cfg.preds(block) {
+                let mut id = self.innermost[pred.index()];
+                while let Some(left) = self.loops.get(id.index()).filter(|around| around.last < block) {
+                    let next = std::mem::replace(&mut self.first_exits[id.index()], self.exits.len() as u32);
+                    self.exits.push((block, next));
+                    id = left.parent;
+                }
+            }
+        }
+    }
+
+    /// The later blocks to which edges lead out of the loop, once for each edge.
+    pub fn exits(&self, id: LoopId) -> impl Iterator<Item = Block> {
+        let exit = |index: u32| self.exits.get(index as usize);
+        std::iter::successors(exit(self.first_exits[id.index()]), move |last| exit(last.1)).map(|exit| exit.0)
     }
 
     pub fn len(&self) -> usize {

@@ -95,7 +95,8 @@ impl Uniformity {
                 self.waiting.pop();
             }
             if loops.is_header(block) && self.is_divergent_loop(loops.loop_of(block)) {
-                self.wait_at_exits(body, loops, loops.loop_of(block));
+                // Lanes that left in earlier iterations already wait when the header runs.
+                loops.exits(loops.loop_of(block)).for_each(|exit| self.wait_at(exit));
             }
             self.visit_values(body, loops, block);
             let splits = self.has_divergent_branch(body, block);
@@ -127,16 +128,6 @@ impl Uniformity {
     fn wait_at(&mut self, block: Block) {
         if !std::mem::replace(&mut self.waited_at[block.index()], true) {
             self.waiting.push(Reverse(block));
-        }
-    }
-
-    /// Lanes that left in earlier iterations already wait when the header runs.
-    fn wait_at_exits(&mut self, body: &Body, loops: &Loops, id: LoopId) {
-        let (header, last) = (loops[id].header, loops[id].last);
-        for edge in (header.0..=last.0).flat_map(|block| body.edges(Block(block))) {
-            if edge.target > last {
-                self.wait_at(edge.target);
-            }
         }
     }
 

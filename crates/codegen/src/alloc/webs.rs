@@ -38,6 +38,9 @@ struct Column {
     head: u32,
     /// While building, the last segment; while merging, where the last merge ended.
     cursor: u32,
+    /// Its last segment, and about how many it has.
+    tail: u32,
+    count: u32,
     /// The unit that it has been merged into, or itself.
     parent: u32,
 }
@@ -71,6 +74,8 @@ impl Webs {
         self.columns.extend((0..code.units.len() as u32).map(|parent| Column {
             head: NONE,
             cursor: NONE,
+            tail: NONE,
+            count: 0,
             parent,
         }));
         refill(&mut self.hints, code.units.len(), NONE);
@@ -121,7 +126,8 @@ impl Webs {
                 } else if dst != src {
                     // In parts, so that two wide tuples need not be in registers together.
                     for first in (0..dst.len()).step_by(WIDEST_COPY as usize) {
-                        let [dst, src] = [dst, src].map(|opd| opd.part(first, (dst.len() - first).min(WIDEST_COPY)));
+                        let [dst, src] =
+                            [dst, src].map(|opd| opd.part(first, (dst.len() - first).min(WIDEST_COPY)));
                         out.push(Inst { marks: inst.marks, ..Inst::copy(dst, src) });
                     }
                 }
@@ -133,6 +139,7 @@ impl Webs {
     fn open(&mut self, unit: usize, start: u32, end: u32, tag: Option<u32>) {
         let (id, column) = (self.segments.len() as u32, &mut self.columns[unit]);
         let previous = std::mem::replace(&mut column.cursor, id);
+        (column.tail, column.count) = (id, column.count + 1);
         match previous {
             NONE => column.head = id,
             last => {
@@ -276,8 +283,10 @@ impl Webs {
         if roots[0] == roots[1] {
             return true;
         }
-        // The longer tuple stays, or else the one that starts first, so that merging mostly appends.
-        let rank = |root: usize| (code.units[root].len, std::cmp::Reverse(self.columns[root].head));
+        // The longer tuple stays, or else the one with more segments, so that few have to move.
+        let rank = |root: usize| {
+            (code.units[root].len, self.columns[root].count, std::cmp::Reverse(self.columns[root].head))
+        };
         if rank(roots[0]) < rank(roots[1]) {
             roots.swap(0, 1);
         }
@@ -298,7 +307,7 @@ impl Webs {
         fits
     }
 
-    /// The last segment of `unit` that starts at or before `position`, searching from `from`.
+    /// The last segment of `unit` that starts at or before `position`, searching from `from` or an end.
     #[inline]
     fn locate(&self, unit: usize, from: u32, position: u32) -> u32 {
         let starts_by =
@@ -306,7 +315,10 @@ impl Webs {
         if !starts_by(self.columns[unit].head) {
             return NONE;
         }
-        let mut found = if from == NONE { self.columns[unit].head } else { from };
+        let Column { head, tail, .. } = self.columns[unit];
+        let distance =
+            |id: &u32| self.segments.get(*id as usize).map_or(u32::MAX, |near| near.start.abs_diff(position));
+        let mut found = [from, head, tail].into_iter().min_by_key(distance).unwrap_or(head);
         while !starts_by(found) {
             found = self.segments[found as usize].previous;
         }
@@ -331,6 +343,7 @@ impl Webs {
 
     fn merge(&mut self, to: usize, from: usize) {
         self.columns[from].parent = to as u32;
+        self.columns[to].count += self.columns[from].count;
         let (mut id, mut cursor) =
             (std::mem::replace(&mut self.columns[from].head, NONE), self.columns[to].cursor);
         while let Some(&segment) = self.segments.get(id as usize) {
@@ -355,7 +368,10 @@ impl Webs {
                     Segment { end: own.end.max(after.end), next: after.next, ..own };
             }
             let after = self.segments[cursor as usize].next;
-            self.segments.get_mut(after as usize).into_iter().for_each(|after| after.previous = cursor);
+            match self.segments.get_mut(after as usize) {
+                Some(after) => after.previous = cursor,
+                None => self.columns[to].tail = cursor,
+            }
             id = segment.next;
         }
         self.columns[to].cursor = cursor;
