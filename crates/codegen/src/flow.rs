@@ -10,10 +10,8 @@
 //! A mask *covers* when it already holds every lane that can still reach its block. Parking in it is
 //! then free, which is what makes an `if` or a loop with one exit cost one save and one restore.
 
-use std::ops::Range;
-
 use smallvec::SmallVec;
-use wavesmith_ir::{Block, Body, Loops, Opcode, Uniformity};
+use wavesmith_ir::{Block, Body, LoopId, Loops, Opcode, Uniformity};
 
 use crate::mir::refill;
 
@@ -174,10 +172,7 @@ impl Flow {
                 continue;
             }
             self.blocks[block.index()].is_passed_by_all = farthest <= block && loops.loop_of(block).is_none();
-            farthest = self
-                .targets(body, block.0..block.0 + 1)
-                .filter(|&target| target != exit)
-                .fold(farthest, Block::max);
+            farthest = self.targets(body, block).filter(|&target| target != exit).fold(farthest, Block::max);
             let (waiting, has_lanes) = self.enter(block);
             self.blocks[block.index()].is_alone = waiting.first() >= exit;
             if !has_lanes && waiting.first().is_some() {
@@ -188,8 +183,12 @@ impl Flow {
         self.enter(exit);
     }
 
-    fn targets(&self, body: &Body, blocks: Range<u32>) -> impl Iterator<Item = Block> {
-        blocks.flat_map(|block| body.edges(Block(block))).map(|edge| self.resolve(body, edge.target))
+    fn targets(&self, body: &Body, block: Block) -> impl Iterator<Item = Block> {
+        body.edges(block).iter().map(|edge| self.resolve(body, edge.target))
+    }
+
+    fn loop_exits(&self, body: &Body, loops: &Loops, id: LoopId) -> impl Iterator<Item = Block> {
+        loops.exits(id).map(|target| self.resolve(body, target))
     }
 
     fn find_closers(&mut self, body: &Body, loops: &Loops) {
@@ -199,7 +198,8 @@ impl Flow {
             // Lanes that go round again may leave by any of the loop's exits.
             let first = body.edges(block).iter().map(|edge| edge.target).fold(block, Block::min);
             debug_assert!(first == block || loops.is_header(first));
-            let farthest = self.targets(body, first.0..block.0 + 1).max().unwrap_or(exit);
+            let again = (first < block).then(|| self.loop_exits(body, loops, loops.loop_of(first)));
+            let farthest = self.targets(body, block).chain(again.into_iter().flatten()).max().unwrap_or(exit);
             let (mut end, mut inner) = (farthest.max(Block(block.0 + 1)), Block(block.0 + 1));
             while inner < end {
                 // A block that stands for the exit is never run, so it leads nowhere.
@@ -312,7 +312,7 @@ impl Flow {
         block: Block,
         mut waiting: Waiting,
     ) -> Exit {
-        let targets: SmallVec<[Block; 2]> = self.targets(body, block.0..block.0 + 1).collect();
+        let targets: SmallVec<[Block; 2]> = self.targets(body, block).collect();
         match targets[..] {
             [] => Exit::Jump(self.arrive(self.exit_block(), waiting, true)),
             [yes, no] if yes != no && !uniformity.has_divergent_branch(body, block) => Exit::Uniform([
@@ -340,7 +340,8 @@ impl Flow {
             [to, ..] => {
                 let enters_loop = to > block && to < self.exit_block() && loops.is_header(to);
                 if enters_loop && uniformity.is_divergent_loop(loops.loop_of(to)) {
-                    self.prepare_loop(body, block, to..loops[loops.loop_of(to)].last, &mut waiting);
+                    let exits = self.loop_exits(body, loops, loops.loop_of(to)).collect();
+                    self.prepare_loop(block, exits, &mut waiting);
                 }
                 Exit::Jump(self.arrive_by(block, to, waiting, true))
             }
@@ -348,9 +349,7 @@ impl Flow {
     }
 
     /// Gives every exit of a divergent loop a mask that the iterations add to.
-    fn prepare_loop(&mut self, body: &Body, preheader: Block, ends: Range<Block>, waiting: &mut Waiting) {
-        let mut exits: SmallVec<[Block; 4]> =
-            self.targets(body, ends.start.0..ends.end.0 + 1).filter(|&target| target > ends.end).collect();
+    fn prepare_loop(&mut self, preheader: Block, mut exits: SmallVec<[Block; 4]>, waiting: &mut Waiting) {
         exits.sort_unstable();
         exits.dedup();
         let mut actions = SmallVec::new();

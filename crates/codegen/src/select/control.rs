@@ -178,7 +178,11 @@ impl Selector<'_> {
         }
         let ty = self.ty(param);
         let in_vgpr = self.t.uses[param.index()].in_vgpr || self.s.uniformity.is_divergent(param);
-        let bank = if in_vgpr && ty != Type::I1 { Bank::Vector } else { Bank::Scalar };
+        let bank = match () {
+            _ if self.t.uses[param.index()].accumulates => Bank::Accumulator,
+            _ if in_vgpr && ty != Type::I1 => Bank::Vector,
+            _ => Bank::Scalar,
+        };
         let variable = self.code.variable(bank, self.width(ty));
         self.t.incoming.insert(param, variable);
         if ty == Type::I1 && self.s.flow.blocks[block.index()].gathers {

@@ -43,7 +43,7 @@ mod wide;
 
 use rustc_hash::FxHashMap;
 use wavesmith_ir::{self as ir, Block, Body, Dominators, Function, Loops, Opcode, Uniformity, Value};
-use wavesmith_isa::{Op, Target};
+use wavesmith_isa::{Feature, Op, Target};
 use wavesmith_support::{Diagnostic, Loc, Result};
 
 pub use self::control::LaneOps;
@@ -110,6 +110,8 @@ struct Uses {
     in_later_loop: bool,
     /// A guess, made before selection, that only decides where parameters live.
     in_vgpr: bool,
+    /// Whether a matrix multiply adds to it, on the chip where only AGPRs will do for that.
+    accumulates: bool,
 }
 
 struct Selector<'a> {
@@ -180,6 +182,7 @@ pub fn select(source: Source<'_>, tables: &mut Tables, code: &mut Code) -> Resul
 fn count_uses(source: &Source<'_>, uses: &mut Vec<Uses>) {
     let Source { body, uniformity, loops, .. } = *source;
     refill(uses, body.insts.len(), Uses::default());
+    let needs_agprs = source.target.has(Feature::Mai) && !source.target.has(Feature::Gfx90aInsts);
     for block in body.block_ids() {
         let id = loops.loop_of(block);
         let loop_start = if id.is_some() { body.blocks[loops[id].header.index()].start } else { 0 };
@@ -196,6 +199,10 @@ fn count_uses(source: &Source<'_>, uses: &mut Vec<Uses>) {
             let mut in_vgpr = uniformity.is_divergent(value) || has_no_scalar_form(body, inst, source.target);
             for &arg in body.operands(inst).iter().filter(|arg| arg.is_some()) {
                 in_vgpr |= note(uses, arg, inst.op);
+            }
+            if needs_agprs && inst.intrinsic().is_some_and(|intrinsic| intrinsic.name().starts_with("mfma."))
+            {
+                body.operands(inst).get(2).into_iter().for_each(|sum| uses[sum.index()].accumulates = true);
             }
             let is_scalar = inst.intrinsic().is_some_and(|intrinsic| intrinsic.lanes() == ir::Lanes::Uniform);
             uses[value.index()].in_vgpr |= in_vgpr && !is_scalar;
