@@ -24,7 +24,6 @@ pub(crate) struct Pipeline {
     reader: Reader,
     worker: Worker,
     /// Those of other threads, while they are idle.
-    #[expect(clippy::vec_box, reason = "a worker is large, and moves for each function")]
     helpers: Mutex<Vec<Box<Worker>>>,
 }
 
