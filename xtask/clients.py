@@ -1,9 +1,9 @@
 """Times what a user of tinygrad, Triton or llc waits for, with LLVM and after each one-line switch.
 
-    python python/bench.py [tinygrad] [triton] [llc]
+    python xtask/clients.py [tinygrad] [triton] [llc]
 
 It needs the package installed, and for the other side ROCm's comgr (`COMGR_PATH`), libLLVM (`LLVM_PATH`), `clang-22` and
-`llc-22`. Each time is the least CPU time of several fresh processes with empty caches, for gfx1100. Nothing runs on a GPU.
+`llc-22`. Each time is the least CPU time of two fresh processes with empty caches, for gfx1100. Nothing runs on a GPU.
 """
 
 # mypy: disable-error-code="untyped-decorator"
@@ -21,7 +21,7 @@ from typing import Any
 import wavesmith
 
 ROOT = Path(__file__).resolve().parents[1]
-RUNS = 3
+RUNS = 2
 
 
 def tinygrad_step(hook: bool) -> Callable[[], object]:
@@ -56,10 +56,11 @@ def triton_matmuls(hook: bool) -> Callable[[], object]:
         from wavesmith.triton import install
 
         install()
-    globals()["tl"] = tl
 
     @triton.jit
-    def matmul(a: Any, b: Any, c: Any, n: Any, M: "tl.constexpr", N: "tl.constexpr", K: "tl.constexpr") -> None:
+    def matmul(
+        a: tl.tensor, b: tl.tensor, c: tl.tensor, n: tl.tensor, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr
+    ) -> None:
         rows, columns = tl.program_id(0) * M + tl.arange(0, M), tl.program_id(1) * N + tl.arange(0, N)
         total = tl.zeros((M, N), tl.float32)
         for start in range(0, n, K):
@@ -99,7 +100,7 @@ def whole_processes(*commands: list[str]) -> float:
     def once() -> float:
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         for command in commands:
-            subprocess.run(command, check=True)
+            subprocess.run(command, check=True, capture_output=True)
         return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
     return min(once() for _ in range(5 * RUNS))
