@@ -158,7 +158,33 @@ fn apply_settings(
         |kernel: &Function| kernel.attributes.target_features.split(',').any(|it| it == "+cumode");
     let in_cu_mode = kernels.peek().is_some() && kernels.all(asks_for_cu_mode);
     let isa = if in_cu_mode { target.isa.with_feature(Feature::CuMode, true) } else { target.isa };
-    Ok(Target { isa, os: target.os })
+    Ok(Target { isa: with_wave_size_of(module, isa)?, os: target.os })
+}
+
+/// Code written for 64 lanes is wrong on 32, so its attribute counts as the option would.
+fn with_wave_size_of(module: &Module, isa: wavesmith_isa::Target) -> Result<wavesmith_isa::Target> {
+    let asks = |function: &&Function| {
+        function.attributes.target_features.split(',').any(|it| it == "+wavefrontsize64")
+    };
+    let defined = || module.functions.iter().filter(|function| function.is_defined());
+    let Some(wide) = defined().find(asks).filter(|_| isa.wave_size() == 32) else { return Ok(isa) };
+    if !isa.supports_wave_size(64) {
+        bail!(
+            wide.loc,
+            "`{}` needs waves of 64 lanes, which {} does not have",
+            wide.name,
+            isa.processor().name
+        );
+    }
+    if let Some(narrow) = defined().find(|function| function.convention.is_entry() && !asks(function)) {
+        bail!(
+            narrow.loc,
+            "`{}` is for waves of 32 lanes and `{}` for 64; compile them apart, or both with +wavefrontsize64",
+            narrow.name,
+            wide.name
+        );
+    }
+    Ok(isa.with_wave_size(64))
 }
 
 /// A runtime can supply a variable that a code object lacks, but not a function.

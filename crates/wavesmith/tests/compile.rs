@@ -100,3 +100,14 @@ fn a_library_is_read_again_when_a_later_one_needs_more_of_it() {
     wavesmith::Launch::new().buffer(&mut result).run(&fs::read(folder.join("k.hsaco")).unwrap()).unwrap();
     assert_eq!(f32::from_le_bytes(result), 3.0);
 }
+
+#[test]
+fn kernels_that_ask_for_64_lanes_get_them_or_an_error() {
+    let wide = "define amdgpu_kernel void @wide() \"target-features\"=\"+wavefrontsize64\" { ret void }\n";
+    let mixed = format!("{wide}define amdgpu_kernel void @narrow() {{ ret void }}");
+    let folder = folder_with("wave-size", &[("wide.ll", wide), ("mixed.ll", &mixed)]);
+    assert_eq!(compile(&folder, "wide.ll --mcpu gfx1100 --emit asm -o wide.s").0, 0);
+    assert!(fs::read_to_string(folder.join("wide.s")).unwrap().contains(".wavefront_size: 64"));
+    let (status, errors) = compile(&folder, "mixed.ll --mcpu gfx1100 -o mixed.hsaco");
+    assert!(status == 1 && errors.contains("`narrow` is for waves of 32 lanes"), "{errors}");
+}
