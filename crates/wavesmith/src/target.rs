@@ -59,16 +59,13 @@ impl Target {
     /// appends nothing, for an unknown opcode or operand.
     pub fn disassemble(&self, code: &[u8], text: &mut String) -> Option<usize> {
         let (inst, len) = wavesmith_isa::decode(code, &self.isa)?;
-        inst.dst
-            .iter()
-            .chain(&inst.src)
-            .chain(&inst.dual.src)
-            .chain(&inst.matrix.scale)
-            .all(|operand| !operand.is_reserved())
-            .then(|| {
-                wavesmith_isa::print(&inst, &self.isa, text);
-                len
-            })
+        let groups = [&inst.dst[..], &inst.src, &inst.dual.src, &inst.matrix.scale];
+        // Without early exits, this needs no branch.
+        if groups.into_iter().flatten().fold(false, |found, operand| found | operand.is_reserved()) {
+            return None;
+        }
+        wavesmith_isa::print(&inst, &self.isa, text);
+        Some(len)
     }
 
     /// The processor's name, such as `gfx1100`.

@@ -140,6 +140,21 @@ fn hex_line<'a>(mut text: &'a [u8], bytes: &mut Vec<u8>) -> Option<&'a [u8]> {
         table
     };
     let digit = |byte: &u8| DIGITS[usize::from(*byte)];
+    // The usual spelling is read a word at a time.
+    while let Some(word) = text.first_chunk::<20>() {
+        let (fields, _) = word.as_chunks::<5>();
+        let is_plain = |field: &[u8; 5]| (field[..2] == *b"0x") & (digit(&field[2]) | digit(&field[3]) < 16);
+        let is_separated =
+            fields[..3].iter().all(|field| field[4] == b',') && matches!(word[19], b',' | b'\n');
+        if !(is_separated && fields.iter().all(is_plain)) {
+            break;
+        }
+        bytes.extend([0, 1, 2, 3].map(|index| digit(&fields[index][2]) << 4 | digit(&fields[index][3])));
+        text = &text[word.len()..];
+        if word[19] == b'\n' {
+            return Some(text);
+        }
+    }
     loop {
         text = match text {
             [b'0', b'x' | b'X', high, low, rest @ ..] if digit(high) | digit(low) < 16 => {
