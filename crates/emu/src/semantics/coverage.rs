@@ -70,6 +70,11 @@ fn the_compute_instruction_set_is_covered() {
                     inst.dst[0].len *= 4;
                     inst.image.dmask = 1;
                 }
+                // Some chips give each 16-bit component a register of its own.
+                if name.contains("d16_format") {
+                    inst.dst[0].len = encoding.result_len(&inst, target);
+                    inst.src[1].len = encoding.source_len(1, &inst, target);
+                }
                 let inst = &inst;
                 let bound = Binder { inst, name, address: 0, descriptor }.bind(Class::of(inst, target).unit);
                 let is_exception = EXCEPTIONS.iter().any(|part| name.contains(part))
