@@ -3,81 +3,15 @@
 //!
 //! `WAVESMITH_SEEDS=100000` runs more of them.
 
-#[path = "../../opt/tests/random/generate.rs"]
-mod generate;
-#[path = "../../opt/tests/random/interpret.rs"]
-mod interpret;
-
-use generate::Random;
-use interpret::BUFFER_BYTES;
-use wavesmith::{Compiler, Launch, Options, Source, Target};
-use wavesmith_llvm_reader::Reader;
-use wavesmith_support::Loc;
-
-const TARGETS: [(&str, &str); 11] = [
-    ("gfx700", ""),
-    ("gfx803", ""),
-    ("gfx900", ""),
-    ("gfx1010", ""),
-    ("gfx1100", ""),
-    ("gfx942", ""),
-    ("gfx1201", ""),
-    ("gfx90a", "+xnack"),
-    ("gfx1030", ""),
-    ("gfx1100", "+wavefrontsize64"),
-    ("gfx1201", "+wavefrontsize64"),
-];
-
-/// Gives each work-item a buffer of its own, so that their branches diverge.
-fn with_own_buffers(kernel: &str) -> String {
-    let own = format!("%buffer = getelementptr [{BUFFER_BYTES} x i8], ptr %all, i32 %id\n%middle =");
-    kernel.replacen("%buffer", "%all", 1).replacen("%middle =", &own, 1)
-}
+#[path = "random/compare.rs"]
+mod compare;
 
 #[test]
 fn compiled_kernels_compute_what_their_ir_does() {
     let seeds = std::env::var("WAVESMITH_SEEDS").map_or(420, |count| count.parse().unwrap());
-    let (mut reader, mut compiler, options) =
-        (Reader::default(), Compiler::new(), Options::new().verify(true));
-    let mut wrong = Vec::new();
-    for seed in 0..seeds {
-        let text = generate::kernel(seed);
-        let in_first_group = text.replacen("call i32 @llvm.amdgcn.workgroup.id.x()", "add i32 0, 0", 1);
-        let module = reader.read(in_first_group.as_bytes(), Loc(0)).unwrap();
-        let body = &module.functions.iter().find(|function| function.is_defined()).unwrap().body;
-        // With one buffer for all, the loaded values are uniform and the scalar unit does the work.
-        let (lanes, mut text) = if seed % 4 == 3 { (1, text) } else { (16, with_own_buffers(&text)) };
-        if seed % 5 == 0 {
-            text = text.replacen(
-                "\"amdgpu-flat",
-                "\"amdgpu-num-vgpr\"=\"24\" \"amdgpu-num-sgpr\"=\"48\" \"amdgpu-flat",
-                1,
-            );
-        }
-        let mut random = Random(seed);
-        let byte = |_| [random.next() as u8, random.next() as u8, 0, 0xff, 0x80][random.below(5) as usize];
-        let mut buffers: Vec<u8> = (0..lanes * BUFFER_BYTES).map(byte).collect();
-        let expected: Vec<u8> = buffers
-            .chunks(BUFFER_BYTES)
-            .zip(0..)
-            .flat_map(|(own, lane)| interpret::run(body, own, lane))
-            .collect();
-
-        let (cpu, features) = TARGETS[seed as usize % TARGETS.len()];
-        let target = Target::with_features(cpu, features).unwrap();
-        let outcome =
-            compiler.compile(&Source::new("random.ll", &text), &target, &options).and_then(|output| {
-                Launch::new().block([lanes as u32, 1, 1]).buffer(&mut buffers).run(output.bytes())
-            });
-        let difference = buffers
-            .iter()
-            .zip(&expected)
-            .position(|(a, b)| a != b)
-            .map(|byte| format!("byte {byte} differs"));
-        if let Some(problem) = outcome.err().map(|error| error.to_string()).or(difference) {
-            wrong.push((text.len(), format!("seed {seed} on {cpu} {features}: {problem}\n{text}")));
-        }
-    }
-    let summary: Vec<_> = wrong.iter().filter_map(|(_, report)| report.lines().next()).collect();
-    assert!(wrong.is_empty(), "{summary:#?}\nThe shortest is {}", wrong.iter().min().unwrap().1);
+    let mut compiler = wavesmith::Compiler::new();
+    let wrong: Vec<_> = (0..seeds).filter_map(|seed| compare::fault(&mut compiler, seed, &[])).collect();
+    let summary: Vec<_> = wrong.iter().filter_map(|report| report.lines().next()).collect();
+    let shortest = wrong.iter().min_by_key(|report| report.len());
+    assert!(wrong.is_empty(), "{summary:#?}\nThe shortest is {}", shortest.unwrap());
 }

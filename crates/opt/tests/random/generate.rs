@@ -18,14 +18,27 @@ impl Random {
     pub fn below(&mut self, bound: u64) -> u64 {
         self.next() % bound
     }
+}
+
+/// Follows a script, a byte for each choice, and then chooses at random. Changing a byte of the
+/// script changes one choice, which lets a fuzzer steer.
+struct Choices<'a> {
+    script: std::slice::Iter<'a, u8>,
+    rest: Random,
+}
+
+impl Choices<'_> {
+    fn below(&mut self, bound: u64) -> u64 {
+        self.script.next().map_or_else(|| self.rest.below(bound), |&byte| u64::from(byte) % bound)
+    }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len() as u64) as usize]
     }
 }
 
-struct Writer {
-    random: Random,
+struct Writer<'a> {
+    random: Choices<'a>,
     text: String,
     names: u32,
     /// Values that dominate what is written next, and their widths.
@@ -34,7 +47,7 @@ struct Writer {
     small: Vec<String>,
 }
 
-impl Writer {
+impl Writer<'_> {
     fn line(&mut self, line: String) {
         writeln!(self.text, "{line}").unwrap();
     }
@@ -56,7 +69,7 @@ impl Writer {
             0 => power,
             1 => power.wrapping_sub(1),
             2 => power.wrapping_neg(),
-            3 => self.random.next().into(),
+            3 => self.random.rest.next().into(),
             _ => i128::from(self.random.below(24)) - 6,
         };
         (value << (128 - bits) >> (128 - bits)).to_string()
@@ -343,9 +356,9 @@ impl Writer {
     }
 }
 
-pub fn kernel(seed: u64) -> String {
+pub fn kernel(seed: u64, script: &[u8]) -> String {
     let mut writer = Writer {
-        random: Random(seed),
+        random: Choices { script: script.iter(), rest: Random(seed) },
         text: String::new(),
         names: 0,
         known: vec![("%id".into(), 32)],

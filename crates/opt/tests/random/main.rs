@@ -39,7 +39,7 @@ fn optimising_keeps_the_meaning() {
     let targets = ["gfx1100", "gfx942", "gfx600", "gfx1201"].map(|cpu| Target::new(cpu, "").unwrap());
     let mut wrong = Vec::new();
     for seed in 0..seeds {
-        let text = generate::kernel(seed);
+        let text = generate::kernel(seed, &[]);
         let _culprit = Culprit(seed, &text);
         let module = reader.read(text.as_bytes(), Loc(0)).unwrap();
         let original = module.functions.iter().find(|function| function.is_defined()).unwrap();

@@ -1,0 +1,12 @@
+//! OpenCL C and HIP, through the whole compiler.
+
+#![no_main]
+
+use wavesmith_fuzz::{compile, contains, names_other_directories};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    if !names_other_directories(input) {
+        let is_hip = contains(input, "__global__") || contains(input, "extern \"C\"");
+        compile(if is_hip { "input.hip" } else { "input.cl" }, input);
+    }
+});

@@ -1,0 +1,42 @@
+//! What the fuzz targets share. An input is a plain file, so that any real one is a seed, and
+//! the command line reproduces a finding.
+
+use wavesmith::{Compiler, Emit, Error, ErrorKind, Options, Source, Target};
+
+pub fn contains(input: &[u8], word: &str) -> bool {
+    input.windows(word.len()).any(|window| window == word.as_bytes())
+}
+
+/// The processor that the input names first, or else one picked by its length.
+pub fn target_of(input: &[u8]) -> Target {
+    let named = input.windows(3).position(|window| window == b"gfx").and_then(|start| {
+        let name = input[start..].split(|byte| !byte.is_ascii_alphanumeric()).next()?;
+        Target::new(str::from_utf8(name).ok()?).ok()
+    });
+    // Bitcode comes in words of four bytes.
+    named.or_else(|| Target::all().nth(input.len() / 4 % Target::all().count())).unwrap()
+}
+
+/// Whether the input could include a file from outside the working directory.
+pub fn names_other_directories(input: &[u8]) -> bool {
+    ["\"/", "</", "../"].iter().any(|start| contains(input, start))
+}
+
+/// Any refusal is fine, but not one that blames wavesmith.
+pub fn accepted<T>(result: Result<T, Error>) -> Option<T> {
+    let is_internal = |error: &Error| {
+        error.kind() == ErrorKind::Internal || error.diagnostics()[0].message().starts_with("internal error")
+    };
+    result.inspect_err(|error| assert!(!is_internal(error), "{error}")).ok()
+}
+
+/// Takes the input through the whole compiler, with each pass verified. `name` picks the language.
+pub fn compile(name: &str, input: &[u8]) {
+    let mut target = target_of(input);
+    if contains(input, "amdpal") {
+        target = target.for_triple("amdgcn-amd-amdpal").unwrap();
+    }
+    let emit = [Emit::CodeObject, Emit::Object, Emit::Assembly][input.len() % 3];
+    let options = Options::new().emit(emit).parallel(false).verify(true);
+    accepted(Compiler::new().compile(&Source::new(name, input), &target, &options));
+}
