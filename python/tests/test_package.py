@@ -72,7 +72,7 @@ def test_errors_carry_their_places_and_survive_pickling() -> None:
 
 def test_a_panic_is_an_error_and_the_next_compilation_is_right() -> None:
     before = scale()
-    with pytest.raises(wavesmith.InternalError, match="after schedule"):
+    with pytest.raises(wavesmith.InternalError, match="in the pass `schedule` on `scale`"):
         wavesmith.compile(SCALE, "gfx1100", language="opencl", options=["-DTIMES=2", "-fpanic-after=schedule"])
     assert scale() == before
 

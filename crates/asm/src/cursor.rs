@@ -237,6 +237,9 @@ impl<'a> Cursor<'a> {
             (b'\\', b't') => (b'\t', 2),
             (b'\\', b'"' | b'\'' | b'\\') => (second, 2),
             (b'\\', _) => bail!(loc, "unknown escape sequence"),
+            (crate::input::NOT_UTF8, _) => {
+                bail!(loc, "this byte is not UTF-8; write it as an escape such as \\xe9")
+            }
             _ => (first, 1),
         };
         self.at += len;

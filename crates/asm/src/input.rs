@@ -10,6 +10,8 @@ use crate::cursor::{Cursor, Origin};
 const MAX_DEPTH: usize = 100;
 /// How much text expansions may give in all. More means a runaway macro.
 const MAX_EXPANDED_BYTES: usize = 1 << 27;
+/// ASCII's "substitute". It is harmless in a comment, and an error anywhere else.
+pub const NOT_UTF8: u8 = 0x1a;
 
 /// Whole lines, and where they were written.
 #[derive(Default)]
@@ -28,11 +30,15 @@ impl Text {
         Self { text: text.into(), origins: Vec::new(), base, has_block_comments }
     }
 
-    pub fn decode(bytes: &[u8], base: Loc) -> Result<Self> {
-        match std::str::from_utf8(bytes) {
-            Ok(text) => Ok(Self::file(text, base)),
-            Err(error) => bail!(Loc::new(base.index() + error.valid_up_to()), "assembly must be UTF-8 text"),
+    /// Each byte that is not UTF-8 becomes [`NOT_UTF8`], so that every offset stays as it is.
+    pub fn decode(bytes: &[u8], base: Loc) -> Self {
+        if let Ok(text) = std::str::from_utf8(bytes) {
+            return Self::file(text, base);
         }
+        let chunks = bytes
+            .utf8_chunks()
+            .flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(|_| NOT_UTF8.into())));
+        Self::file(&chunks.collect::<String>(), base)
     }
 
     pub fn push_line(&mut self, line: &str, origin: Origin) {

@@ -28,7 +28,7 @@ use input::Text;
 
 /// Assembles the file that starts at `base` in `sources`, to which included files are added.
 pub fn assemble(sources: &mut Sources, base: Loc, settings: &Settings) -> Result<Assembly> {
-    let text = Text::decode(sources.find(base).map_or(&[], |(file, _)| &file.bytes), base)?;
+    let text = Text::decode(sources.find(base).map_or(&[], |(file, _)| &file.bytes), base);
     Ok(Assembler::new(settings, Some(sources)).run(text))
 }
 

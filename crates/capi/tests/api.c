@@ -23,7 +23,7 @@ static void fails(const char *target, const char *const *options, wavesmith_stat
 }
 
 static void *work(void *panics) {
-    if (panics) fails("gfx942:xnack-", panics, WAVESMITH_INTERNAL_ERROR, "internal error");
+    if (panics) fails("gfx942:xnack-", panics, WAVESMITH_INTERNAL_ERROR, "internal error in the pass `allocate` on `fill`");
     for (int round = 0; round < 20; round++) {
         wavesmith_result *result;
         assert(wavesmith_compile("fill.cl", KERNEL, strlen(KERNEL), "gfx942:xnack-", DEFINED, &result) == WAVESMITH_OK);

@@ -17,6 +17,7 @@ use crate::driver::{Program, config};
 use crate::finish::lower::Usage;
 use crate::kernel::{Resources, describe};
 use crate::layout::{Layout, Needs};
+use crate::limits::check_private_memory;
 use crate::symbol::Named;
 
 /// What is assumed of a function in another object, as LLVM assumes it.
@@ -200,6 +201,7 @@ pub fn assemble(
             })
             .collect();
         let (is_kernel, mut resources) = (function.convention == Convention::Kernel, totals[*index]);
+        check_private_memory(function, resources.stack, target)?;
         if resources.has_dynamic_stack && (object.version < 5 || os != Os::Hsa && os != Os::Pal) {
             resources.stack = resources.stack.saturating_add(ASSUMED_STACK);
         }

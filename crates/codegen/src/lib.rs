@@ -69,19 +69,12 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn internal_error(&self, pass: &str, fault: &str) -> Box<Diagnostic> {
-        Diagnostic::error(
-            self.function.loc,
-            format!("internal error after `{pass}` in `{}`: {fault}", self.function.name),
-        )
-    }
-
-    fn after(&mut self, pass: &'static str, code: &mir::Code) -> Result<()> {
+    fn after(&mut self, pass: &'static str, code: &mir::Code) {
         self.observer.after(pass, code);
-        if self.observer.verifies() {
-            mir::verify(code, self.target).map_err(|fault| self.internal_error(pass, &fault))
-        } else {
-            Ok(())
+        if self.observer.verifies()
+            && let Err(fault) = mir::verify(code, self.target)
+        {
+            panic!("{fault}");
         }
     }
 
@@ -101,6 +94,7 @@ impl Backend {
     ) -> Result<Compiled> {
         let function = &module.functions[id.index()];
         let (mut job, is_entry) = (Job { function, target, observer }, function.convention.is_entry());
+        job.observer.before("select");
         let mut inputs = abi::Inputs::new(function, layout.functions[id.index()].needs, target, layout.os)?;
         let has_modes = inputs.needs.contains(layout::Needs::WIDE_MODES);
         let limits = limits::Limits::new(function, &inputs, target);
@@ -132,19 +126,23 @@ impl Backend {
         if has_modes {
             windows::open(&mut self.code, target);
         }
-        job.after("select", &self.code)?;
+        job.after("select", &self.code);
 
+        job.observer.before("schedule");
         self.liveness.compute(&self.code);
         let outcome = self.scheduler.run(&mut self.code, &self.liveness, target, &limits);
-        job.after("schedule", &self.code)?;
+        job.after("schedule", &self.code);
 
+        job.observer.before("allocate");
         self.allocate(&mut job, &inputs, &limits, outcome)?;
+        job.after("allocate", &self.code);
+
+        job.observer.before("rewrite");
         let (code, registers) = (&mut self.code, &self.allocator.registers);
         let Some(usage) = finish::lower::lower(code, registers, function, &inputs, target) else {
-            return Err(job.too_large(format_args!(
-                "it needs {} bytes of private memory for each work-item",
-                code.frame.size
-            )));
+            limits::check_private_memory(function, code.frame.size, target)?;
+            let vgprs = target.addressable_vgprs();
+            return Err(job.too_large(format_args!("none of its {vgprs} VGPRs is free to hold saved SGPRs")));
         };
         finish::m0::track(code, target);
         if has_modes {
@@ -154,12 +152,15 @@ impl Backend {
         if target.has(Feature::Vopd) && target.wave_size() == 32 {
             finish::dual::pair_up(code, target);
         }
-        job.after("rewrite", code)?;
+        job.after("rewrite", code);
 
+        job.observer.before("waits");
         // Nothing is in flight when the hardware starts a wave.
         let is_first = is_entry && !function.convention.is_chain();
         self.waiter.run(code, target, is_first);
-        job.after("waits", code)?;
+        job.after("waits", code);
+
+        job.observer.before("hazards");
         finish::hazards::avoid(code, target, is_first);
         if !matches!(function.convention, Convention::Kernel | Convention::C) || has_modes {
             finish::graphics::avoid(code, target);
@@ -170,8 +171,9 @@ impl Backend {
         if function.convention == Convention::Kernel && !inputs.moves_stack() {
             finish::release::release_vgprs(code, usage, target);
         }
-        job.after("hazards", code)?;
+        job.after("hazards", code);
 
+        job.observer.before("encode");
         let verifies = job.observer.verifies();
         let mut encoder = Encoder {
             module,
@@ -213,8 +215,8 @@ impl Backend {
             outcome,
             job.observer.verifies(),
         ) {
-            Ok(()) => job.after("allocate", &self.code),
-            Err(alloc::Failure::Wrong(fault)) => Err(job.internal_error("allocate", &fault)),
+            Ok(()) => Ok(()),
+            Err(alloc::Failure::Wrong(fault)) => panic!("{fault}"),
             Err(alloc::Failure::TooFew(bank)) => {
                 let (kind, limit) =
                     [("SGPRs", limits.sgprs), ("VGPRs", limits.vgprs), ("AGPRs", limits.agprs)]

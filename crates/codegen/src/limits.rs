@@ -1,7 +1,8 @@
-//! How many registers a function may use.
+//! How many registers and how much private memory a function may use.
 
 use wavesmith_ir::{Convention, Function};
 use wavesmith_isa::{Feature, Generation, Target};
+use wavesmith_support::{Result, bail};
 
 use crate::abi::{self, Inputs};
 
@@ -9,6 +10,25 @@ use crate::abi::{self, Inputs};
 const SIMDS: u32 = 4;
 /// A function keeps some VGPRs back, for the lanes in which it saves its caller's SGPRs.
 const SAVED_SGPR_VGPRS: u32 = 16;
+/// The most private memory that a wave can have.
+const MAX_WAVE_BYTES: u32 = 8191 * 1024;
+
+pub fn max_private_bytes(target: &Target) -> u32 {
+    MAX_WAVE_BYTES / target.wave_size()
+}
+
+pub fn check_private_memory(function: &Function, size: u32, target: &Target) -> Result<()> {
+    let (name, limit) = (&function.name, max_private_bytes(target));
+    // Sizes saturate.
+    let about = if size > u32::MAX / 2 { "at least " } else { "" };
+    if size > limit {
+        bail!(
+            function.loc,
+            "`{name}` does not fit: it needs {about}{size} bytes of private memory, and a work-item can have {limit}"
+        );
+    }
+    Ok(())
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {

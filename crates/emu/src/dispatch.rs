@@ -6,9 +6,9 @@ use wavesmith_isa::{Feature, Generation, Operand, Target};
 use crate::descriptor::{Descriptor, UserSgpr};
 use crate::image::{Image, Kernel, Parameter};
 use crate::junk::Junk;
+use crate::limits::{self, MAX_WORKGROUPS};
 use crate::memory::{
-    MAX_PRIVATE_BYTES, MAX_REGION_BYTES, MAX_REGIONS, Memory, PRIVATE_APERTURE, SCRATCH_BACKING,
-    SCRATCH_FROM_HIDDEN_BASE, SHARED_APERTURE, Store,
+    MAX_REGIONS, Memory, PRIVATE_APERTURE, SCRATCH_BACKING, SCRATCH_FROM_HIDDEN_BASE, SHARED_APERTURE, Store,
 };
 use crate::wave::{EXEC, Wave};
 use crate::{Argument, Launch};
@@ -31,6 +31,8 @@ pub(crate) struct Dispatch<'a> {
     /// checked, the launch's first wave starts here.
     prologue: Option<u64>,
     pub lds_bytes: usize,
+    /// The most workgroups that may run at once.
+    pub max_resident: usize,
     pub seed: u64,
     pub races: bool,
     /// The address of each buffer argument, by its place among the arguments.
@@ -50,6 +52,10 @@ fn halves(value: u64) -> Vec<u32> {
     vec![value as u32, (value >> 32) as u32]
 }
 
+fn workgroups(grid: [u32; 3]) -> u64 {
+    grid.iter().fold(1, |count: u64, &size| count.saturating_mul(size.into()))
+}
+
 fn check_shape(kernel: &Kernel, descriptor: &Descriptor, launch: &Launch) -> Result<(), String> {
     let (grid, block) = (launch.grid, launch.block);
     if grid.contains(&0) || block.contains(&0) {
@@ -57,6 +63,9 @@ fn check_shape(kernel: &Kernel, descriptor: &Descriptor, launch: &Launch) -> Res
     }
     if grid.iter().zip(block).any(|(groups, size)| groups.checked_mul(size).is_none()) {
         return Err("the grid has 2^32 work-items or more in one dimension".into());
+    }
+    if workgroups(grid) > MAX_WORKGROUPS {
+        return Err(format!("the grid has more than {MAX_WORKGROUPS} workgroups, the emulator's limit"));
     }
     let size: u128 = block.iter().map(|&size| u128::from(size)).product();
     let most =
@@ -94,9 +103,17 @@ impl<'a> Dispatch<'a> {
         let stack = if descriptor.dynamic_stack { DYNAMIC_STACK_BYTES } else { 0 };
         let private_bytes =
             if descriptor.private_segment { descriptor.private_bytes as usize + stack } else { 0 };
-        if private_bytes > MAX_PRIVATE_BYTES {
-            return Err(format!("the kernel asks for {private_bytes} bytes of private memory in each lane"));
-        }
+        limits::check_private_memory(private_bytes)?;
+        let lanes = launch.block.iter().product::<u32>().next_multiple_of(target.wave_size());
+        let group_bytes = private_bytes * lanes as usize;
+        let max_resident = limits::max_resident(group_bytes);
+        let buffers = launch.arguments.iter().map(|argument| match argument {
+            Argument::Input(contents) => contents.len(),
+            Argument::Buffer(contents) => contents.len(),
+            _ => 0,
+        });
+        let resident = workgroups(launch.grid).min(max_resident as u64);
+        limits::check_memory(image, buffers, resident * group_bytes as u64)?;
         let mut junk = Junk::new(launch.seed, u64::MAX);
         let mut memory = Memory::default();
         let code = Store::from_bytes(&image.relocated(memory.next_boundary())?, &mut junk);
@@ -111,6 +128,7 @@ impl<'a> Dispatch<'a> {
                     && loads_first(image, entry, target)
             }),
             lds_bytes: descriptor.lds_bytes as usize + launch.lds as usize,
+            max_resident,
             seed: launch.seed,
             races: launch.races,
             buffers: Vec::new(),
@@ -158,7 +176,10 @@ impl<'a> Dispatch<'a> {
             .map(|it| it.offset.saturating_add(it.size))
             .fold(kernel.kernarg_bytes, usize::max);
         if end > MAX_KERNARG_BYTES || launch.arguments.len() + 5 > MAX_REGIONS {
-            return Err("the kernel has too many arguments".into());
+            let count = MAX_REGIONS - 5;
+            return Err(format!(
+                "the emulator's limit is {count} arguments, of {MAX_KERNARG_BYTES} bytes in all"
+            ));
         }
         // The runtime hands out whole cache lines, and compilers read past the last argument.
         let mut bytes: Vec<u8> = (0..end.next_multiple_of(64)).map(|_| junk.word() as u8).collect();
@@ -229,9 +250,6 @@ impl<'a> Dispatch<'a> {
             Argument::Input(contents) => contents,
             Argument::Buffer(contents) => contents,
         };
-        if contents.len() as u64 > MAX_REGION_BYTES {
-            return Err(format!("{name} is larger than {} GiB", MAX_REGION_BYTES >> 30));
-        }
         let address = self.memory.map_buffer(name, Store::from_bytes(contents, junk));
         put(bytes, offset, size, address);
         Ok(Some(address))
@@ -319,7 +337,7 @@ impl<'a> Dispatch<'a> {
     }
 
     pub fn workgroups(&self) -> u64 {
-        self.grid.iter().fold(1, |count: u64, &size| count.saturating_mul(size.into()))
+        workgroups(self.grid)
     }
 
     pub fn workgroup_id(&self, number: u64) -> [u32; 3] {

@@ -7,6 +7,7 @@ use wavesmith_isa::Target;
 use wavesmith_object::{Document, Object, Relocation, RelocationKind, SectionKind, SymbolKind};
 
 use crate::descriptor::Descriptor;
+use crate::limits::check_available;
 
 const MAX_IMAGE_BYTES: u64 = 1 << 31;
 
@@ -107,8 +108,14 @@ impl Image {
         for section in object.sections.iter().filter(|it| it.kind != SectionKind::Unloaded && it.size() > 0) {
             let (start, end) = (section.address, section.address.saturating_add(section.size()));
             if end > MAX_IMAGE_BYTES {
-                return Err(format!("section {} ends beyond {} GiB", section.name, MAX_IMAGE_BYTES >> 30));
+                return Err(format!(
+                    "section {} ends beyond {} GiB, the emulator's limit",
+                    section.name,
+                    MAX_IMAGE_BYTES >> 30
+                ));
             }
+            check_available(end)?;
+            bytes.reserve_exact((end as usize).saturating_sub(bytes.len()));
             bytes.resize(bytes.len().max(end as usize), 0);
             bytes[start as usize..][..section.bytes.len()].copy_from_slice(&section.bytes);
             match section.kind {

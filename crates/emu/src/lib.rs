@@ -13,6 +13,7 @@ mod fault;
 mod group;
 mod image;
 mod junk;
+mod limits;
 mod memory;
 mod observe;
 mod printf;

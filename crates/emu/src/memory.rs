@@ -14,7 +14,6 @@ pub(crate) const PRIVATE_APERTURE: u64 = 0x0002_0000_0000_0000;
 pub(crate) const SCRATCH_BACKING: u64 = 0x7f00_ffff_f000;
 /// On gfx7 and gfx8, how far that lies above a base that the kernel cannot see.
 pub(crate) const SCRATCH_FROM_HIDDEN_BASE: u32 = 1 << 20;
-pub(crate) const MAX_PRIVATE_BYTES: usize = 256 << 10;
 const GDS_BYTES: usize = 64 << 10;
 /// A scalar load of this size may start at the last word of a store.
 const WIDEST_LOAD: usize = 64;

@@ -14,6 +14,7 @@ use crate::Launch;
 use crate::dispatch::Dispatch;
 use crate::fault::Error;
 use crate::group::Group;
+use crate::limits::DEFAULT_WORKGROUP_STEPS;
 use crate::observe::Observer;
 use crate::program::Program;
 use crate::timing::Totals;
@@ -24,8 +25,6 @@ const SLICE: u64 = 1 << 14;
 const SHORT_LAUNCH: u64 = 1 << 16;
 /// The most workgroups that take turns on one thread, for kernels in which they wait for each other.
 const MAX_RESIDENT: usize = 64;
-/// With no limit given, a workgroup that runs this long is taken to be stuck.
-pub(crate) const DEFAULT_WORKGROUP_STEPS: u64 = 200_000_000;
 
 pub(crate) struct Scheduler<'a> {
     dispatch: &'a Dispatch<'a>,
@@ -51,13 +50,15 @@ impl<'a> Scheduler<'a> {
         let (mut totals, mut resident) = (Totals::default(), VecDeque::new());
         let mut outcome = self.work(&mut resident, 1, SHORT_LAUNCH, &mut totals, observer);
         if outcome.is_ok() && self.done.load(Relaxed) < self.dispatch.workgroups() {
+            let room = self.dispatch.max_resident;
             outcome = if self.has_global_atomics() {
-                self.work(&mut resident, MAX_RESIDENT, u64::MAX, &mut totals, observer)
+                self.work(&mut resident, room.min(MAX_RESIDENT), u64::MAX, &mut totals, observer)
             } else {
                 let cores =
                     threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
                 let unstarted = self.dispatch.workgroups().saturating_sub(self.next.load(Relaxed));
-                let helpers = if observer.is_active() { 0 } else { unstarted.min(cores as u64 - 1) };
+                let helpers =
+                    if observer.is_active() { 0 } else { unstarted.min(cores.min(room) as u64 - 1) };
                 self.work_with(helpers, &mut resident, &mut totals, observer)
             };
         }

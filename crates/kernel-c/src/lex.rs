@@ -94,7 +94,7 @@ fn line_comment(text: &[u8]) -> usize {
 
 /// Appends the tokens of `text`, whose first byte is at `base`.
 pub fn lex(text: &[u8], base: Loc, names: &mut Names, tokens: &mut Vec<Token>) -> Result<()> {
-    let mut pos = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    let mut pos = 0;
     let mut marks = Marks::STARTS_LINE;
     while pos < text.len() {
         let (rest, loc) = (&text[pos..], Loc(base.0 + pos as u32));

@@ -5,7 +5,7 @@ mod lower;
 mod text;
 
 use wavesmith_ir::{Linkage, Module};
-use wavesmith_support::{Loc, Result};
+use wavesmith_support::{Loc, Result, bail};
 
 pub use bitcode::is_bitcode;
 
@@ -22,6 +22,15 @@ pub struct SourcePosition {
     pub file: String,
     pub line: u32,
     pub column: u32,
+}
+
+/// Another target's IR has its own address spaces and calling conventions, so its code would be wrong here.
+fn check_triple(loc: Loc, triple: &str) -> Result<()> {
+    let architecture = triple.split('-').next().unwrap_or_default();
+    if !matches!(architecture, "" | "unknown" | "amdgcn") && !architecture.starts_with("amdgpu") {
+        bail!(loc, "this is LLVM IR for another target, {triple}; make it for amdgcn-amd-amdhsa");
+    }
+    Ok(())
 }
 
 impl Reader {

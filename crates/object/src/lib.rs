@@ -22,6 +22,8 @@ pub use model::*;
 pub enum Error {
     #[error("not an AMD GPU code object")]
     NotCodeObject,
+    #[error("this code object is cut short: it has {0} bytes, and its header asks for {1}")]
+    Truncated(usize, u64),
     #[error("damaged code object: {0}")]
     Damaged(String),
     #[error("{0} is not supported")]

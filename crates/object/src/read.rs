@@ -33,10 +33,18 @@ struct Reader<'a> {
 impl Object {
     /// The target has its default wave size; each kernel's descriptor gives the real one.
     pub fn read(bytes: &[u8]) -> Result<Self, Error> {
+        if bytes.starts_with(&ELFMAG) && bytes.len() < size_of::<Header>() {
+            return Err(Error::Truncated(bytes.len(), size_of::<Header>() as u64));
+        }
         let header = Header::parse(bytes)
             .ok()
             .filter(|header| header.is_little_endian() && header.e_machine(LE) == EM_AMDGPU);
         let header = header.ok_or(Error::NotCodeObject)?;
+        let table_size = u64::from(header.e_shnum(LE)) * u64::from(header.e_shentsize(LE));
+        let end = header.e_shoff(LE).saturating_add(table_size);
+        if end > bytes.len() as u64 {
+            return Err(Error::Truncated(bytes.len(), end));
+        }
         let (os, version) = match header.e_ident.os_abi {
             ELFOSABI_AMDGPU_HSA => (Os::Hsa, header.e_ident.abi_version.saturating_add(ABI_VERSION_BIAS)),
             ELFOSABI_AMDGPU_PAL => (Os::Pal, Self::DEFAULT_VERSION),

@@ -53,6 +53,7 @@ impl Optimizer {
         target: &Target,
         observer: &mut dyn Observer,
     ) -> Result<()> {
+        observer.before("inline");
         inline::run(module);
         signature::run(&mut self.rw, module, target)?;
         observer.after("inline", module);
@@ -85,6 +86,7 @@ impl Optimizer {
         env: &Env,
         observer: &mut dyn Observer,
     ) -> Result<()> {
+        observer.before("simplify");
         self.rw.start_function(env);
         if self.promoter.plan(&self.rw, false) {
             self.promoter.run(&mut self.rw, env)?;
@@ -96,6 +98,7 @@ impl Optimizer {
         self.reshape(observer)?;
         self.retype(function, env, observer)?;
         if !self.rw.loops.is_empty() {
+            observer.before("loops");
             self.rw.count_uses();
             self.loops.run(&mut self.rw)?;
             self.finished("loops", observer);
@@ -103,28 +106,33 @@ impl Optimizer {
         if self.promote(env, true, observer)? {
             self.reshape(observer)?;
         }
+        observer.before("guards");
         if self.guards.plan(&mut self.rw) {
             self.guards.run(&mut self.rw)?;
             self.finished("guards", observer);
             self.reshape(observer)?;
         }
+        observer.before("lower");
         self.memory.run(&mut self.rw, &mut self.uniformity, function, module, env)?;
         self.finished("lower", observer);
+        observer.before("pack");
         if self.packer.plan(&mut self.rw, env) {
             self.packer.run(&mut self.rw)?;
             self.finished("pack", observer);
             self.reshape(observer)?;
         }
+        observer.before("place");
         self.placer.run(&mut self.rw, &mut self.uniformity, function)?;
         self.finished("place", observer);
         if observer.verifies() {
-            self.check("the middle end", legal::verify(&self.rw.src, env));
+            self.check(legal::verify(&self.rw.src, env));
         }
         Ok(())
     }
 
     /// Says whether anything was promoted.
     fn promote(&mut self, env: &Env, indexed: bool, observer: &mut dyn Observer) -> Result<bool> {
+        observer.before("promote");
         let mut rounds = 0;
         while rounds < MAX_PROMOTION_ROUNDS && self.rw.out.has_allocas {
             self.rw.count_uses();
@@ -139,6 +147,7 @@ impl Optimizer {
     }
 
     fn reshape(&mut self, observer: &mut dyn Observer) -> Result<()> {
+        observer.before("reshape");
         if self.reshape.plan(&mut self.rw) {
             self.reshape.run(&mut self.rw)?;
             self.finished("reshape", observer);
@@ -147,6 +156,7 @@ impl Optimizer {
     }
 
     fn retype(&mut self, function: &mut Function, env: &Env, observer: &mut dyn Observer) -> Result<()> {
+        observer.before("retype");
         if retype::is_needed(&mut self.rw) {
             retype::run(&mut self.rw, function, env)?;
             self.finished("retype", observer);
@@ -158,13 +168,13 @@ impl Optimizer {
     fn finished(&self, pass: &'static str, observer: &mut dyn Observer) {
         observer.after(pass, &self.rw.src);
         if observer.verifies() {
-            self.check(pass, wavesmith_ir::verify(&self.rw.src));
+            self.check(wavesmith_ir::verify(&self.rw.src));
         }
     }
 
-    fn check(&self, pass: &str, verdict: std::result::Result<(), String>) {
+    fn check(&self, verdict: std::result::Result<(), String>) {
         if let Err(fault) = verdict {
-            panic!("after {pass}, {fault}:\n{}", self.rw.src);
+            panic!("{fault}:\n{}", self.rw.src);
         }
     }
 }

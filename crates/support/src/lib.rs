@@ -9,4 +9,4 @@ mod sources;
 
 pub use diagnostic::{Diagnostic, Loc, Result};
 pub use observer::{Observer, Silent};
-pub use sources::{SourceFile, Sources};
+pub use sources::{SourceFile, Sources, decoded};

@@ -3,6 +3,9 @@
 use std::fmt::Display;
 
 pub trait Observer {
+    /// Called when `pass` begins, so that an internal error can name it.
+    fn before(&mut self, _pass: &'static str) {}
+
     /// Called when `pass` has finished; `code` prints what it produced.
     fn after(&mut self, pass: &'static str, code: &dyn Display);
 

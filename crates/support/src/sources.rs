@@ -4,6 +4,15 @@ use std::borrow::Cow;
 
 use crate::{Diagnostic, Loc, Result};
 
+/// Text that starts with a byte-order mark, as UTF-8 without one. Other files stay as they are, since the
+/// bytes of a string literal are data.
+pub fn decoded(file: Cow<[u8]>) -> Cow<[u8]> {
+    match encoding_rs::Encoding::for_bom(&file) {
+        Some((encoding, _)) => encoding.decode(&file).0.into_owned().into_bytes().into(),
+        None => file,
+    }
+}
+
 pub struct SourceFile<'a> {
     pub name: Cow<'a, str>,
     pub bytes: Cow<'a, [u8]>,
@@ -22,12 +31,14 @@ impl<'a> Sources<'a> {
     /// Locations from here on belong to no file, and a front end may give them a meaning of its own.
     pub const LIMIT: u32 = 1 << 31;
 
+    /// Adds a file, [`decoded`].
     pub fn add(
         &mut self,
         name: Cow<'a, str>,
         bytes: Cow<'a, [u8]>,
         included_at: Loc,
     ) -> Result<&SourceFile<'a>> {
+        let bytes = decoded(bytes);
         // The end of a file is a location too.
         let base = self.files.last().map_or(0, |last| last.base.index() + last.bytes.len() + 1);
         if base + bytes.len() >= Self::LIMIT as usize {

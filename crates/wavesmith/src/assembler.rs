@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use annotate_snippets::Level;
 use wavesmith_asm::{Assembly, Settings};
-use wavesmith_support::{Loc, Sources};
+use wavesmith_support::{Sources, decoded};
 
+use crate::file_kind::{Kind, mismatch, with_kind_named};
 use crate::guard::guarded;
 use crate::{Diagnostic, Emit, Error, ErrorKind, Output, Source, Target};
 
@@ -41,8 +42,11 @@ impl Assembler {
     /// An assembler for the target that `source` names with `.amdgcn_target`, at the wave size of its
     /// first kernel, with `features` switched as by [`Target::with_features`].
     pub fn for_source(source: &Source, features: &str) -> Result<Self, Error> {
-        let Some((os, id, wave_size)) = wavesmith_asm::named_target(&String::from_utf8_lossy(&source.bytes))
-        else {
+        let text = decoded((*source.bytes).into());
+        let Some((os, id, wave_size)) = wavesmith_asm::named_target(&String::from_utf8_lossy(&text)) else {
+            if let Some(problem) = mismatch(&text, Kind::Assembly) {
+                return Err(Error::new(ErrorKind::Input, format!("{}: {problem}", source.name)));
+            }
             return Err(Error::new(
                 ErrorKind::Usage,
                 format!("{} has no .amdgcn_target, so the processor must be given", source.name),
@@ -73,7 +77,7 @@ impl Assembler {
 
     /// Assembles `source`. The error has a diagnostic for each faulty line.
     pub fn assemble(&self, source: &Source, emit: Emit) -> Result<Output, Error> {
-        guarded(|| self.build(source, emit))
+        guarded("the assembler", || self.build(source, emit))
     }
 
     fn build(&self, source: &Source, emit: Emit) -> Result<Output, Error> {
@@ -96,12 +100,14 @@ impl Assembler {
 
     /// Encodes every instruction of `source` that has no fault. Fields that need a relocation are 0.
     pub fn encodings(&self, source: &Source) -> Encodings {
+        guarded("the assembler", || self.encode(source))
+            .unwrap_or_else(|error| Encodings { instructions: Vec::new(), error: Some(error) })
+    }
+
+    fn encode(&self, source: &Source) -> Result<Encodings, Error> {
         let mut sources = Sources::default();
         let assembly =
-            match run(source, &Settings { keep_instructions: true, ..self.settings.clone() }, &mut sources) {
-                Ok(assembly) => assembly,
-                Err(error) => return Encodings { instructions: Vec::new(), error: Some(error) },
-            };
+            run(source, &Settings { keep_instructions: true, ..self.settings.clone() }, &mut sources)?;
         let target = &self.settings.target;
         let instructions = assembly.instructions.iter().map(|placed| {
             let bytes = &assembly.object[placed.section].bytes[placed.bytes.clone()];
@@ -113,17 +119,21 @@ impl Assembler {
             wavesmith_isa::print(&inst, target, &mut text);
             (text, bytes.to_vec())
         });
-        Encodings {
+        Ok(Encodings {
             instructions: instructions.collect(),
             error: (!assembly.errors.is_empty()).then(|| Error::located(assembly.errors, &sources)),
-        }
+        })
     }
 }
 
 fn run<'a>(source: &'a Source, settings: &Settings, sources: &mut Sources<'a>) -> Result<Assembly, Error> {
-    let base = sources.add((*source.name).into(), (*source.bytes).into(), Loc::NONE).map(|file| file.base);
+    let base = source.add_to(sources).map(|file| file.base);
     let assembly = base.and_then(|base| wavesmith_asm::assemble(sources, base, settings));
-    assembly.map_err(|error| Error::located([*error], sources))
+    let mut assembly = assembly.map_err(|error| Error::located([*error], sources))?;
+    if !assembly.errors.is_empty() {
+        assembly.errors = with_kind_named(assembly.errors, sources, Kind::Assembly);
+    }
+    Ok(assembly)
 }
 
 impl Encodings {

@@ -3,6 +3,7 @@
 use wavesmith_isa::{Feature, Limit};
 use wavesmith_object::{Document, Field, KernelDescriptor, Object};
 
+use crate::file_kind::not_a_code_object;
 use crate::guard::guarded;
 use crate::{Error, ErrorKind, Target};
 
@@ -67,13 +68,17 @@ fn input_error(error: wavesmith_object::Error) -> Error {
 impl CodeObject {
     /// Reads the ELF file of one code object.
     pub fn read(bytes: &[u8]) -> Result<Self, Error> {
-        guarded(|| Object::read(bytes).map(Self).map_err(input_error))
+        guarded("the ELF reader", || {
+            Object::read(bytes).map(Self).map_err(|error| not_a_code_object(bytes, error))
+        })
     }
 
     /// Reads a code object, or each one in a clang offload bundle or in a program that holds bundles.
     pub fn read_all(bytes: &[u8]) -> Result<Vec<Self>, Error> {
-        guarded(|| {
-            Ok(wavesmith_object::code_objects(bytes).map_err(input_error)?.into_iter().map(Self).collect())
+        guarded("the ELF reader", || match wavesmith_object::code_objects(bytes) {
+            Ok(objects) => Ok(objects.into_iter().map(Self).collect()),
+            Err(error @ wavesmith_object::Error::NotCodeObject) => Err(not_a_code_object(bytes, error)),
+            Err(error) => Err(input_error(error)),
         })
     }
 
@@ -83,7 +88,7 @@ impl CodeObject {
             return Err(Error::new(ErrorKind::Usage, "there is nothing to link"));
         };
         let mut all = Object::new(first.target, first.os, first.version);
-        guarded(|| {
+        guarded("the linker", || {
             let merged = objects.iter().try_for_each(|object| all.merge(&object.0));
             merged.and_then(|()| all.write_hsaco()).map_err(input_error)
         })
@@ -106,6 +111,10 @@ impl CodeObject {
 
     /// Its kernels, in the order of their descriptors.
     pub fn kernels(&self) -> Result<Vec<Kernel>, Error> {
+        guarded("the metadata reader", || self.read_kernels())
+    }
+
+    fn read_kernels(&self) -> Result<Vec<Kernel>, Error> {
         let document = self.0.metadata_document().map_err(input_error)?;
         let described = document
             .as_ref()

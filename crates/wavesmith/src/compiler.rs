@@ -7,6 +7,7 @@ use annotate_snippets::Level;
 use wavesmith_kernel_c::{Report, check_flag};
 use wavesmith_support::Sources;
 
+use crate::file_kind::with_kind_named;
 use crate::guard::guarded;
 use crate::pipeline::Pipeline;
 use crate::trace::Trace;
@@ -38,7 +39,7 @@ impl Compiler {
 
     /// Compiles `source`. The same arguments always give the same bytes.
     pub fn compile(&mut self, source: &Source, target: &Target, options: &Options) -> Result<Output, Error> {
-        let result = guarded(|| self.run(source, target, options));
+        let result = guarded("the compiler", || self.run(source, target, options));
         if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Internal) {
             *self = Self::new();
         }
@@ -53,11 +54,15 @@ impl Compiler {
             .map_err(|problem| Error::new(ErrorKind::Usage, problem))?;
         let (mut sources, mut report, mut trace) =
             (Sources::default(), Report::default(), Trace::new(options));
-        let bytes = match self.pipeline.run(source, target, options, &mut sources, &mut report, &mut trace) {
+        let built = trace.on(&source.name, |trace| {
+            self.pipeline.run(source, target, options, &mut sources, &mut report, trace)
+        });
+        let bytes = match built {
             Ok(bytes) => bytes,
             Err(last) => {
-                return Err(Error::located(report.errors.into_iter().chain([*last]), &sources)
-                    .with_trace(&trace.text));
+                let errors = report.errors.into_iter().chain([*last]).collect();
+                let errors = with_kind_named(errors, &sources, source.language.into());
+                return Err(Error::located(errors, &sources).with_trace(&trace.text));
             }
         };
         let warnings = report

@@ -53,6 +53,10 @@ impl Error {
         }
     }
 
+    pub(crate) fn unreadable(name: impl Display, cause: impl Display) -> Self {
+        Self::new(ErrorKind::Io, format!("cannot read {name}: {cause}"))
+    }
+
     /// Errors in the input. One that has no location is put on the first file.
     pub(crate) fn located(
         errors: impl IntoIterator<Item = wavesmith_support::Diagnostic>,
@@ -161,9 +165,12 @@ impl<'a> Place<'a> {
         if is_bitcode(&file.bytes) {
             return None;
         }
-        let line = 1 + memchr::memchr_iter(b'\n', before).count() as u32;
-        let before = String::from_utf8_lossy(before.rsplit(|&byte| byte == b'\n').next()?);
-        let after = String::from_utf8_lossy(after.split(|&byte| byte == b'\n').next()?.trim_ascii_end());
+        let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
+        let lone_returns =
+            memchr::memchr_iter(b'\r', before).filter(|&at| file.bytes.get(at + 1) != Some(&b'\n'));
+        let line = 1 + (memchr::memchr_iter(b'\n', before).count() + lone_returns.count()) as u32;
+        let before = String::from_utf8_lossy(before.rsplit(is_break).next()?);
+        let after = String::from_utf8_lossy(after.split(is_break).next()?.trim_ascii_end());
         let is_word = |c: char| c.is_alphanumeric() || "_%@$".contains(c);
         let word = after.find(|c| !is_word(c)).unwrap_or(after.len());
         let token = before.len()..before.len() + word.max(after.chars().next().map_or(0, char::len_utf8));

@@ -5,6 +5,7 @@ use std::num::NonZero;
 
 use wavesmith_emu::{self as emu, Argument};
 
+use crate::file_kind::not_a_code_object;
 use crate::guard::guarded;
 use crate::{Error, ErrorKind};
 
@@ -127,15 +128,16 @@ impl<'a> Launch<'a> {
     /// An error of kind [`ErrorKind::Fault`] means that the kernel broke a rule. Its text names the
     /// instruction, the workgroup, the wave and the lane.
     pub fn run(self, code_object: &[u8]) -> Result<Report, Error> {
-        guarded(|| Ok(emu::run(code_object, self.0)))?.map(Report).map_err(emulator_error)
+        let result = guarded("the emulator", || Ok(emu::run(code_object, self.0)))?;
+        result.map(Report).map_err(|error| emulator_error(code_object, error))
     }
 }
 
-pub(crate) fn emulator_error(error: emu::Error) -> Error {
+pub(crate) fn emulator_error(code_object: &[u8], error: emu::Error) -> Error {
     let kind = match &error {
         emu::Error::Fault(fault) if fault.kind != emu::FaultKind::Unimplemented => ErrorKind::Fault,
         emu::Error::Trace(_) => ErrorKind::Io,
-        _ => ErrorKind::Input,
+        _ => return not_a_code_object(code_object, error),
     };
     Error::new(kind, error.to_string())
 }

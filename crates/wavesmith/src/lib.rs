@@ -29,6 +29,7 @@ mod code_object;
 mod compiler;
 mod error;
 mod explain;
+mod file_kind;
 mod guard;
 mod kernel_c;
 mod launch;

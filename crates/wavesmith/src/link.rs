@@ -6,7 +6,7 @@ use wavesmith_ir::{Function, Init, Intrinsic, Linkage, Module, Symbol};
 use wavesmith_kernel_c::{device_library, is_device_function};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_object::Object;
-use wavesmith_support::{Loc, Result, Sources, bail};
+use wavesmith_support::{Result, Sources, bail};
 
 use crate::{Language, Source, Target};
 
@@ -23,11 +23,12 @@ pub(crate) fn link_libraries<'a>(
     let mut wanted: BTreeSet<_> = missing_names(module).collect();
     let (mut modules, mut bases) = (Vec::new(), Vec::new());
     for library in libraries {
-        let base = sources.add((*library.name).into(), (*library.bytes).into(), Loc::NONE)?.base;
+        let file = library.add_to(sources)?;
+        let base = file.base;
         if library.language != Language::Llvm {
             bail!(base, "only LLVM text and bitcode can be linked");
         }
-        let read = reader.read_library(&library.bytes, base, &|name| wanted.contains(name))?;
+        let read = reader.read_library(&file.bytes, base, &|name| wanted.contains(name))?;
         wanted.extend(missing_names(&read));
         modules.push((read, wanted.clone()));
         bases.push(base);
@@ -38,8 +39,8 @@ pub(crate) fn link_libraries<'a>(
         read.symbols().any(|symbol| !read.defines(symbol) && is_new(read.name_of(symbol)))
     };
     while let Some(index) = modules.iter().position(|entry| has_more(entry, &wanted)) {
-        let read =
-            reader.read_library(&libraries[index].bytes, bases[index], &|name| wanted.contains(name))?;
+        let (file, _) = sources.find(bases[index]).expect("it was added above");
+        let read = reader.read_library(&file.bytes, file.base, &|name| wanted.contains(name))?;
         wanted.extend(missing_names(&read));
         modules[index] = (read, wanted.clone());
     }

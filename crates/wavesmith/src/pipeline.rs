@@ -44,18 +44,19 @@ impl Pipeline {
         report: &mut Report,
         trace: &mut Trace,
     ) -> Result<Vec<u8>> {
-        let base = sources.add((*source.name).into(), (*source.bytes).into(), Loc::NONE)?.base;
+        let file = source.add_to(sources)?;
         self.reader.set_bare_triple(target.os == Os::None);
         let job = (source, target, options);
         let mut module = match source.language {
             _ if options.emit == Emit::Preprocessed => {
                 return kernel_c::run(preprocess, job, sources, report);
             }
-            Language::Llvm => self.reader.read(&source.bytes, base)?,
+            Language::Llvm => self.reader.read(&file.bytes, file.base)?,
             Language::OpenCl | Language::Hip => kernel_c::run(compile, job, sources, report)?,
         };
         let target = &apply_settings(&mut module, source.language, target, options)?;
         trace.after("read", &module);
+        trace.before("link");
         if !options.libraries.is_empty() {
             link_libraries(&mut module, &options.libraries, &mut self.reader, sources)?;
             trace.after("link", &module);
@@ -96,17 +97,22 @@ impl Pipeline {
         let size: usize = work.iter().map(|(_, function)| function.body.insts.len()).sum();
         let parallel = (options.parallel && work.len() > 1 && size >= LEAST_PARALLEL_WORK).then_some(options);
         let mut indices = self.for_each(&mut work, parallel, trace, |worker, (index, function), trace| {
-            worker.optimizer.optimize(function, module, &target.isa, trace).map(|()| *index)
+            let name = &module.functions[*index].name;
+            trace.on(name, |trace| worker.optimizer.optimize(function, module, &target.isa, trace))?;
+            Ok(*index)
         })?;
         for (index, function) in work {
             module.functions[index] = function;
         }
+        trace.before("layout");
         let layout = Layout::new(module, &target.isa, target.os)?;
         let compiled = self.for_each(&mut indices, parallel, trace, |worker, &mut index, trace| {
+            let (id, name) = (FunctionId::new(index), &module.functions[index].name);
             let compiled =
-                worker.backend.compile(FunctionId::new(index), module, &layout, &target.isa, trace);
+                trace.on(name, |trace| worker.backend.compile(id, module, &layout, &target.isa, trace));
             Ok((index, compiled?))
         })?;
+        trace.before("write");
         assemble(module, &layout, &compiled, &target.isa)
     }
 

@@ -6,6 +6,7 @@ use wavesmith_emu::{self as emu, Buffer};
 use wavesmith_isa::symbol::ExportTarget;
 
 use crate::Error;
+use crate::guard::guarded;
 use crate::launch::emulator_error;
 
 /// One wave of a shader: the registers, attributes and memory that the driver and the fixed-function
@@ -100,7 +101,8 @@ impl<'a> ShaderWave<'a> {
     /// Runs the shader from a relocatable or linked object, whoever compiled it, with the checks and the
     /// errors of [`Launch::run`](crate::Launch::run).
     pub fn run(self, object: &[u8]) -> Result<ShaderOutput, Error> {
-        self.0.run(object).map(ShaderOutput).map_err(emulator_error)
+        let result = guarded("the emulator", || Ok(self.0.run(object)))?;
+        result.map(ShaderOutput).map_err(|error| emulator_error(object, error))
     }
 }
 

@@ -1,9 +1,15 @@
 //! An input of the compiler.
 
 use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
-use crate::{Error, ErrorKind};
+use wavesmith_support::{Loc, SourceFile, Sources};
+
+use crate::Error;
+
+const USUAL_BYTES: usize = 64 << 10;
 
 /// What a [`Source`] is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,7 +23,8 @@ pub enum Language {
     Hip,
 }
 
-/// The contents of one file, and the name that diagnostics give it.
+/// The contents of one file, and the name that diagnostics give it. Text is UTF-8, or UTF-16 with a
+/// byte-order mark.
 #[derive(Clone, Debug)]
 pub struct Source<'a> {
     pub(crate) name: Cow<'a, str>,
@@ -35,10 +42,25 @@ impl<'a> Source<'a> {
     /// Reads a file, whose extension picks the language as for [`Source::new`].
     pub fn read(path: impl AsRef<Path>) -> Result<Source<'static>, Error> {
         let name = path.as_ref().to_string_lossy().into_owned();
-        match std::fs::read(path) {
-            Ok(bytes) => Ok(Source::of(name.into(), bytes.into())),
-            Err(error) => Err(Error::new(ErrorKind::Io, format!("cannot read {name}: {error}"))),
+        Source::read_from(name, File::open(path))
+    }
+
+    /// Stops at the most that a compilation can hold, since a pipe or a device may never end.
+    pub(crate) fn read_from(name: String, input: io::Result<impl Read>) -> Result<Source<'static>, Error> {
+        // Most inputs then take one call.
+        let mut bytes = Vec::with_capacity(USUAL_BYTES);
+        match input.and_then(|input| input.take(Sources::LIMIT.into()).read_to_end(&mut bytes)) {
+            Ok(len) if len < Sources::LIMIT as usize => Ok(Source::of(name.into(), bytes.into())),
+            Ok(_) => Err(Error::unreadable(name, "it exceeds 2 GiB")),
+            Err(error) => Err(Error::unreadable(name, error)),
         }
+    }
+
+    pub(crate) fn add_to<'s, 'b>(
+        &'b self,
+        sources: &'s mut Sources<'b>,
+    ) -> wavesmith_support::Result<&'s SourceFile<'b>> {
+        sources.add((*self.name).into(), (*self.bytes).into(), Loc::NONE)
     }
 
     fn of(name: Cow<'a, str>, bytes: Cow<'a, [u8]>) -> Self {

@@ -272,7 +272,7 @@ impl Assembler<'_, '_> {
         let (path, bytes) = self.read_file(cursor)?;
         let Some(sources) = &mut self.sources else { return Ok(()) };
         let file = sources.add(path.to_string_lossy().into_owned().into(), bytes.into(), loc)?;
-        let text = Text::decode(&file.bytes, file.base)?;
+        let text = Text::decode(&file.bytes, file.base);
         self.push(text, Kind::File, 1, loc)
     }
 }

@@ -12,10 +12,8 @@ use crate::abi::{
 };
 use crate::driver::scratch::{FLAT_SCRATCH_LO_REGISTER, aim_flat_scratch, make_descriptor};
 use crate::layout::Needs;
+use crate::limits::max_private_bytes;
 use crate::mir::{Bank, Code, Inst, Kind, Marks, Opd};
-
-/// The most private memory that a wave can have.
-const MAX_WAVE_BYTES: u32 = 8191 * 1024;
 
 pub struct Frames<'a> {
     target: &'a Target,
@@ -164,22 +162,20 @@ impl<'a> Frames<'a> {
         let saved_vgprs_offset =
             if saved_vgprs.is_empty() { 0 } else { frame.allocate(4 * saved_vgprs.len() as u32, 4) };
         frame.size = frame.size.next_multiple_of(if inputs.has_stack(function) { STACK_ALIGN } else { 4 });
-        (lanes.len() == lane_vgprs as usize && frame.size <= MAX_WAVE_BYTES / target.wave_size()).then(|| {
-            Self {
-                target,
-                inputs,
-                base: inputs.frame_base(function),
-                size: frame.size,
-                uses_private_memory: frame.size > 0
-                    || inputs.moves_stack()
-                    || inputs.needs.contains(Needs::CHAINS),
-                staging,
-                lanes,
-                saved_sgprs,
-                saved_in_active_lanes,
-                function,
-                saved_vgprs: (saved_vgprs, saved_vgprs_offset),
-            }
+        (lanes.len() == lane_vgprs as usize && frame.size <= max_private_bytes(target)).then(|| Self {
+            target,
+            inputs,
+            base: inputs.frame_base(function),
+            size: frame.size,
+            uses_private_memory: frame.size > 0
+                || inputs.moves_stack()
+                || inputs.needs.contains(Needs::CHAINS),
+            staging,
+            lanes,
+            saved_sgprs,
+            saved_in_active_lanes,
+            function,
+            saved_vgprs: (saved_vgprs, saved_vgprs_offset),
         })
     }
 

@@ -12,10 +12,10 @@ use crate::fault::Error;
 use crate::group::Group;
 use crate::image::{Function, Image};
 use crate::junk::Junk;
-use crate::memory::{MAX_PRIVATE_BYTES, MAX_REGION_BYTES, MAX_REGIONS, Memory, Store};
+use crate::limits::{DEFAULT_WORKGROUP_STEPS, check_memory, check_private_memory};
+use crate::memory::{MAX_REGIONS, Memory, Store};
 use crate::observe::Observer;
 use crate::program::Program;
-use crate::schedule::DEFAULT_WORKGROUP_STEPS;
 use crate::semantics::{Export, Shared};
 use crate::wave::{EXEC, Wave};
 
@@ -121,10 +121,10 @@ impl<'a> ShaderWave<'a> {
 
     /// The buffers, and then the object.
     fn memory(&self, image: &Image, junk: &mut Junk) -> Result<Memory, String> {
-        let is_too_large = |buffer: &Buffer| buffer.bytes().len() as u64 > MAX_REGION_BYTES;
-        if self.buffers.len() >= MAX_REGIONS || self.buffers.iter().any(is_too_large) {
-            return Err("the shader has too many buffers, or one that is too large".into());
+        if self.buffers.len() >= MAX_REGIONS {
+            return Err(format!("the emulator's limit is {} buffers", MAX_REGIONS - 1));
         }
+        check_memory(image, self.buffers.iter().map(|buffer| buffer.bytes().len()), 0)?;
         let mut memory = Memory::default();
         for (index, buffer) in self.buffers.iter().enumerate() {
             let store = Store::from_bytes(buffer.bytes(), junk);
@@ -141,9 +141,7 @@ impl<'a> ShaderWave<'a> {
             return Err(format!("the emulator does not run {} code", target.processor().name));
         }
         let private_bytes = (descriptor.private_bytes as usize).next_multiple_of(4);
-        if private_bytes > MAX_PRIVATE_BYTES {
-            return Err(format!("the shader asks for {private_bytes} bytes of private memory in each lane"));
-        }
+        check_private_memory(private_bytes)?;
         let mut wave = Wave::new(descriptor, 0, entry, private_bytes, junk);
         wave.set_scalar(EXEC, true, self.lanes.unwrap_or(u64::MAX) & wave.all_lanes());
         for &(index, value) in &self.sgprs {

@@ -44,6 +44,7 @@ mod block {
 }
 
 const VERSION: u64 = 1;
+const TRIPLE: u64 = 2;
 const DATA_LAYOUT: u64 = 3;
 const ASSEMBLY: u64 = 4;
 const SECTION_NAME: u64 = 5;
@@ -245,6 +246,7 @@ impl<'a, 'r> Parser<'a, 'r> {
             VERSION if record.get(0) != 2 => {
                 return Err(self.lower.error("this version of bitcode is not supported"));
             }
+            TRIPLE => crate::check_triple(record.loc, &text(&record.operands))?,
             DATA_LAYOUT if text(&record.operands).split('-').any(|part| part == "A5") => {
                 self.alloca_space = Space::PRIVATE
             }

@@ -46,7 +46,7 @@ pub struct Outline<'a> {
 impl<'a> Outline<'a> {
     pub fn of(mut cursor: Cursor<'a>) -> Result<Self> {
         let mut outline = Self::default();
-        cursor.resume(if cursor.bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
+        cursor.resume(0);
         while !cursor.is_done() {
             outline.scan(&mut cursor)?;
         }
@@ -118,6 +118,12 @@ impl<'a> Outline<'a> {
                 ahead.word();
                 ahead.expect(b'=')?;
                 self.data_layout = Some(ahead.raw_string()?);
+            }
+            b"target" if cursor.at_word("triple") => {
+                let mut ahead = *cursor;
+                ahead.word();
+                ahead.expect(b'=')?;
+                crate::check_triple(ahead.loc(), &ahead.text()?)?;
             }
             b"target" | b"source_filename" | b"uselistorder" | b"uselistorder_bb" => {}
             _ => {

@@ -1,11 +1,13 @@
 //! Kernel arguments as `wavesmith run` spells them, and the files behind buffers.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use wavesmith::{Error, ErrorKind};
 use wavesmith_support::float::{Format, Round};
 
-/// The path that stands for standard output.
-const PRINTED: &str = "-";
+use super::input;
+
 const MAX_BUFFER_BYTES: usize = u32::MAX as usize;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -131,15 +133,18 @@ impl Argument {
     }
 
     /// The buffer that the argument points to, if it does.
-    pub fn buffer(&self) -> Result<Option<Buffer>, String> {
+    pub fn buffer(&self) -> Result<Option<Buffer>, Error> {
         match self {
-            Self::In(path) | Self::InOut(path) => Buffer::read(path)
-                .map(Some)
-                .map_err(|error| format!("cannot read {}: {error}", path.display())),
+            Self::In(path) | Self::InOut(path) => Buffer::read(path).map(Some),
             Self::Out { path, shape, element } => {
                 let mut file = if is_numpy(path) { numpy_header(shape, *element) } else { Vec::new() };
-                let start = file.len();
-                file.resize(start + shape.iter().product::<usize>() * element.bytes(), 0);
+                let (start, size) = (file.len(), shape.iter().product::<usize>() * element.bytes());
+                file.try_reserve_exact(size).map_err(|_| {
+                    let problem =
+                        format!("an output needs {size} bytes of memory, which the system will not give");
+                    Error::new(ErrorKind::Input, problem)
+                })?;
+                file.resize(start + size, 0);
                 Ok(Some(Buffer { file, start }))
             }
             _ => Ok(None),
@@ -150,19 +155,24 @@ impl Argument {
     pub fn destination(&self) -> Option<&Path> {
         match self {
             Self::InOut(path) => Some(path),
-            Self::Out { path, .. } if path != Path::new(PRINTED) => Some(path),
+            Self::Out { path, .. } if !input::is_standard(path) => Some(path),
             _ => None,
         }
     }
 
-    /// For `out=-:…`, the values as text, one row a line.
-    pub fn printed(&self, buffer: &Buffer) -> Option<String> {
-        let Self::Out { shape, element, .. } = self else { return None };
-        let row = |row: &[u8]| {
-            row.chunks(element.bytes()).map(|it| element.show(it)).collect::<Vec<_>>().join(" ") + "\n"
-        };
-        let row_bytes = (shape.last()? * element.bytes()).max(1);
-        self.destination().is_none().then(|| buffer.file.chunks(row_bytes).map(row).collect())
+    /// Writes the values of an `out=` buffer as text, one row a line.
+    pub fn print(&self, buffer: &Buffer, output: &mut dyn Write) -> io::Result<()> {
+        let Self::Out { shape, element, .. } = self else { return Ok(()) };
+        let (mut output, columns) = (io::BufWriter::new(output), shape.last().copied().unwrap_or(1));
+        for (count, value) in (1usize..).zip(buffer.file.chunks(element.bytes())) {
+            write!(
+                output,
+                "{}{}",
+                element.show(value),
+                if count.is_multiple_of(columns) { '\n' } else { ' ' }
+            )?;
+        }
+        output.flush()
     }
 }
 
@@ -174,10 +184,10 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    fn read(path: &Path) -> std::io::Result<Self> {
-        let file = std::fs::read(path)?;
-        let start = if is_numpy(path) { numpy_data_start(&file)? } else { 0 };
-        Ok(Self { file, start })
+    fn read(path: &Path) -> Result<Self, Error> {
+        let file = input::bytes(path)?;
+        let start = if is_numpy(path) { numpy_data_start(&file) } else { Ok(0) };
+        Ok(Self { start: start.map_err(|error| Error::unreadable(input::name(path), error))?, file })
     }
 
     pub fn contents(&mut self) -> &mut [u8] {
@@ -186,11 +196,11 @@ impl Buffer {
 }
 
 fn is_numpy(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+    input::has_extension(path, "npy")
 }
 
 /// A kernel sees only the bytes, so refuse an array whose bytes are not in the order that it expects.
-fn numpy_data_start(file: &[u8]) -> std::io::Result<usize> {
+fn numpy_data_start(file: &[u8]) -> io::Result<usize> {
     let mut data = file;
     let header = npyz::NpyHeader::from_reader(&mut data)?;
     let size = header.dtype().num_bytes().and_then(|size| (size as u64).checked_mul(header.len()));
@@ -203,7 +213,7 @@ fn numpy_data_start(file: &[u8]) -> std::io::Result<usize> {
     } else {
         return Ok(file.len() - data.len());
     };
-    Err(std::io::Error::other(problem))
+    Err(io::Error::other(problem))
 }
 
 fn numpy_header(shape: &[usize], element: Element) -> Vec<u8> {
@@ -252,6 +262,8 @@ mod tests {
         let argument = Argument::parse("out=-:2x2xi8").unwrap();
         let mut buffer = argument.buffer().unwrap().unwrap();
         buffer.contents().copy_from_slice(&[1, 2, 3, 0xff]);
-        assert_eq!(argument.printed(&buffer).unwrap(), "1 2\n3 -1\n");
+        let mut text = Vec::new();
+        argument.print(&buffer, &mut text).unwrap();
+        assert_eq!(text, b"1 2\n3 -1\n");
     }
 }

@@ -3,14 +3,14 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use wavesmith::{Assembler, Emit, Encodings, Source, Target};
+use wavesmith::{Assembler, Emit, Encodings, Target};
 
-use super::{Reported, output};
+use super::{Reported, input, output};
 
 /// Assemble a file to a code object
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Assembly in the syntax of llvm-mc
+    /// Assembly in the syntax of llvm-mc, or `-` for standard input
     file: PathBuf,
     /// A file, or `-` for standard output
     #[arg(short, value_name = "FILE", required_unless_present = "show_encoding")]
@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         Target::with_features(cpu, &features)?
             .for_triple(arguments.triple.as_deref().unwrap_or("amdgcn-amd-amdhsa"))
     });
-    let (target, source) = (target.transpose()?, Source::read(&arguments.file)?);
+    let (target, source) = (target.transpose()?, input::source(&arguments.file)?);
     let assembler = target
         .map_or_else(|| Assembler::for_source(&source, &features), |target| Ok(Assembler::new(&target)))?;
     let assembler = arguments.include_directory.iter().fold(assembler, Assembler::include_directory);
@@ -77,7 +77,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
 }
 
 fn show(encodings: &Encodings) -> Result<(), Reported> {
-    output::write("-".as_ref(), encodings.to_string().as_bytes())?;
+    output::print(encodings.to_string())?;
     report_lines(encodings)
 }
 

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use rayon::prelude::*;
-use wavesmith::{Compiler, Emit, Error, ErrorKind, Output, Source};
+use wavesmith::{Compiler, Emit, Error, ErrorKind, Output};
 
 use super::progress::Progress;
 use super::settings::{SourceArguments, TargetArguments};
@@ -18,7 +18,7 @@ use super::{Reported, output};
 /// Compile LLVM IR (.ll, .bc) or kernel C (.cl, .hip) to a code object
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The inputs, each of which is compiled by itself
+    /// The inputs, each of which is compiled by itself; `-` is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// A file, `-` for standard output, or DIR/ for one file for each input
@@ -81,16 +81,19 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     let (bar, done) = (Progress::new("files"), AtomicU64::new(0));
     let job = |compiler: &mut Compiler, (from, to): &(&PathBuf, PathBuf)| {
         bar.show(done.fetch_add(1, Relaxed), jobs.len() as u64);
-        let source = Source::read(from)?;
+        let source = arguments.source.read(from)?;
         let compiled = targets.iter().map(|target| compiler.compile(&source, target, &options));
         let compiled = compiled.collect::<Result<Vec<_>, _>>()?;
+        let (rule, mut files) =
+            (arguments.dependencies.then(|| to.with_extension("d")), output::Files::default());
         match &compiled[..] {
-            [only] => output::write(to, only.bytes())?,
-            all => output::write(to, &wavesmith::bundle(&Vec::from_iter(all.iter().map(Output::bytes)))?)?,
+            [only] => files.write(to, only.bytes())?,
+            all => files.write(to, &wavesmith::bundle(&Vec::from_iter(all.iter().map(Output::bytes)))?)?,
         }
-        if arguments.dependencies {
-            output::write(&to.with_extension("d"), make_rule(to, from, &compiled).as_bytes())?;
+        if let Some(path) = &rule {
+            files.write(path, make_rule(to, from, &compiled).as_bytes())?;
         }
+        files.commit()?;
         Ok(compiled.into_iter().map(Output::without_bytes).collect())
     };
     let all = || -> Vec<Result<Vec<Output>, Error>> {

@@ -10,5 +10,5 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
-    Ok(output::write("-".as_ref(), wavesmith::explain(&arguments.name)?.as_bytes())?)
+    Ok(output::print(wavesmith::explain(&arguments.name)?)?)
 }

@@ -18,7 +18,7 @@ pub struct Completions {
 pub fn completions(arguments: &Completions) -> Result<(), Reported> {
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut Command::command(), "wavesmith", &mut script);
-    Ok(output::write("-".as_ref(), &script)?)
+    Ok(output::print(script)?)
 }
 
 fn section<'a>(lines: impl Iterator<Item = &'a str>) -> String {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use wavesmith::{CodeObject, Kernel};
 
-use super::{Reported, disasm, output};
+use super::{Reported, input, output};
 
 /// Show each kernel's arguments, registers, memory and occupancy
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
-    let objects: Vec<(CodeObject, Vec<Kernel>)> = disasm::read_with(&arguments.file, |bytes| {
+    let objects: Vec<(CodeObject, Vec<Kernel>)> = input::parsed(&arguments.file, |bytes| {
         CodeObject::read_all(bytes)?
             .into_iter()
             .map(|object| object.kernels().map(|kernels| (object, kernels)))
@@ -33,7 +33,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     } else {
         objects.iter().map(|(object, kernels)| as_text(object, kernels)).collect::<Vec<_>>().join("\n")
     };
-    Ok(output::write("-".as_ref(), text.as_bytes())?)
+    Ok(output::print(text)?)
 }
 
 fn as_json(object: &CodeObject, kernels: &[Kernel]) -> serde_json::Value {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use wavesmith::CodeObject;
 
-use super::{Reported, disasm, output};
+use super::{Reported, input, output};
 
 /// Link relocatable objects into one code object
 #[derive(clap::Args)]
@@ -18,7 +18,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
-    let objects = arguments.files.iter().map(|path| disasm::read_with(path, CodeObject::read));
+    arguments.files.iter().try_for_each(|file| output::spare_input(file, &arguments.output))?;
+    let objects = arguments.files.iter().map(|path| input::parsed(path, CodeObject::read));
     let bytes = CodeObject::link(&objects.collect::<Result<Vec<_>, _>>()?)?;
     Ok(output::write(&arguments.output, &bytes)?)
 }

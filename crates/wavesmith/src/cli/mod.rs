@@ -6,7 +6,9 @@ mod compile;
 mod disasm;
 mod explain;
 mod help;
+mod hex;
 mod info;
+mod input;
 mod link;
 mod llvm;
 mod output;
@@ -15,6 +17,7 @@ mod report;
 mod run;
 mod selftest;
 mod settings;
+mod staged;
 mod targets;
 
 use std::ffi::OsString;

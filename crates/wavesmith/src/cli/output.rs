@@ -3,9 +3,11 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::LazyLock;
 
 use wavesmith::{Error, ErrorKind, Output};
+
+use super::input::is_standard;
+use super::staged::Staged;
 
 /// Writes to standard error, where a failure could not be reported.
 pub fn report(text: impl std::fmt::Display) {
@@ -35,35 +37,66 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     stream(path, |output| output.write_all(bytes))
 }
 
-/// As [`write`], for output that comes in pieces. `produce` can fail with an [`Error`] inside its own.
-pub fn stream(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    let result = if path == Path::new("-") {
-        // A reader that has seen enough, such as `head`, is no failure.
-        let written = produce(&mut io::stdout()).and_then(|()| io::stdout().flush());
-        written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
-    } else {
-        match fs::symlink_metadata(path) {
-            Ok(old) if !old.is_file() => match fs::canonicalize(path) {
-                Ok(real) if real.is_file() => replace(&real, produce),
-                // A device or a pipe cannot be replaced.
-                _ => fs::File::create(path).and_then(|mut file| produce(&mut file)),
-            },
-            _ => replace(path, produce),
-        }
-    };
-    let unwritable = |error| Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()));
-    result.map_err(|error| error.downcast().unwrap_or_else(unwritable))
+pub fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
+    write(Path::new("-"), text.as_ref())
 }
 
-fn replace(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    static SUFFIX: LazyLock<String> = LazyLock::new(|| format!(".{}.tmp", std::process::id()));
-    let mut temporary = path.as_os_str().to_owned();
-    temporary.push(&*SUFFIX);
-    let result = fs::File::create(&temporary)
-        .and_then(|mut file| produce(&mut file))
-        .and_then(|()| fs::rename(&temporary, path));
-    if result.is_err() {
-        _ = fs::remove_file(&temporary);
+/// As [`write`], for output that comes in pieces. `produce` can fail with an [`Error`] inside its own.
+pub fn stream(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    let mut files = Files::default();
+    files.stream(path, produce)?;
+    files.commit()
+}
+
+/// Results that belong together. None replaces its file until all have been written.
+#[derive(Default)]
+pub struct Files<'a>(Vec<(&'a Path, Staged)>);
+
+impl<'a> Files<'a> {
+    pub fn write(&mut self, path: &'a Path, bytes: &[u8]) -> Result<(), Error> {
+        self.stream(path, |output| output.write_all(bytes))
     }
-    result
+
+    fn stream(
+        &mut self,
+        path: &'a Path,
+        produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        let staged = if is_standard(path) {
+            // A reader that has seen enough, such as `head`, is no failure.
+            match produce(&mut io::stdout()).and_then(|()| io::stdout().flush()) {
+                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+                _ => Ok(None),
+            }
+        } else {
+            stage(path, produce)
+        };
+        self.0.extend(staged.map_err(|error| unwritable(path, error))?.map(|staged| (path, staged)));
+        Ok(())
+    }
+
+    pub fn commit(self) -> Result<(), Error> {
+        self.0
+            .into_iter()
+            .try_for_each(|(path, staged)| staged.commit().map_err(|error| unwritable(path, error)))
+    }
+}
+
+fn unwritable(path: &Path, error: io::Error) -> Error {
+    let name = if is_standard(path) { "standard output".into() } else { path.to_string_lossy() };
+    error
+        .downcast()
+        .unwrap_or_else(|error| Error::new(ErrorKind::Io, format!("cannot write {name}: {error}")))
+}
+
+/// Gives none for a device or a pipe, which cannot be replaced and is written at once.
+fn stage(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Option<Staged>> {
+    let mut staged = match fs::symlink_metadata(path) {
+        Ok(old) if !old.is_file() => match fs::canonicalize(path) {
+            Ok(real) if real.is_file() => Staged::new(real, fs::metadata(path).ok())?,
+            _ => return produce(&mut fs::File::create(path)?).map(|()| None),
+        },
+        old => Staged::new(path.into(), old.ok())?,
+    };
+    produce(&mut staged.file).map(|()| Some(staged))
 }

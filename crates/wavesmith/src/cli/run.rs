@@ -9,7 +9,7 @@ use wavesmith::{Error, ErrorKind, Launch, Report};
 use super::arguments::{Argument, Buffer};
 use super::progress::Progress;
 use super::settings::ProgramArguments;
-use super::{Reported, output};
+use super::{Reported, input, output};
 
 const ARGUMENT_FORMS: &str = "\
 Kernel arguments:
@@ -26,7 +26,7 @@ Kernel arguments:
 #[derive(clap::Args)]
 #[command(after_help = ARGUMENT_FORMS)]
 pub struct Arguments {
-    /// A code object, assembly (.s), or with --mcpu a source to compile first
+    /// A code object, assembly (.s), or with --mcpu a source to compile first; `-` is standard input
     file: PathBuf,
     /// The kernel's explicit arguments, in order
     #[arg(value_name = "ARG", value_parser = Argument::parse)]
@@ -84,19 +84,21 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
             Error::new(ErrorKind::Usage, "this is an offload bundle; choose its code with --mcpu").into()
         );
     }
-    let buffers: Result<Vec<_>, _> = arguments.arguments.iter().map(Argument::buffer).collect();
-    let mut buffers = buffers.map_err(|message| Error::new(ErrorKind::Io, message))?;
+    let mut buffers = arguments.arguments.iter().map(Argument::buffer).collect::<Result<Vec<_>, _>>()?;
     let report = launch(arguments, &code_object, &mut buffers)?;
 
-    let print = |text: String| output::write(Path::new("-"), text.as_bytes());
+    // If anything cannot be written, no `inout` file changes, so the command can be run again.
+    let mut files = output::Files::default();
     for (argument, buffer) in arguments.arguments.iter().zip(&buffers) {
-        let Some(buffer) = buffer else { continue };
-        argument.destination().map(|path| output::write(path, &buffer.file)).transpose()?;
-        argument.printed(buffer).map(print).transpose()?;
+        match (argument.destination(), buffer) {
+            (Some(path), Some(buffer)) => files.write(path, &buffer.file)?,
+            (None, Some(buffer)) => output::stream(Path::new("-"), |output| argument.print(buffer, output))?,
+            (_, None) => {}
+        }
     }
-    report.profile().map(print).transpose()?;
-    arguments.stats.as_ref().map(|path| output::write(path, statistics(&report).as_bytes())).transpose()?;
-    Ok(())
+    report.profile().map(output::print).transpose()?;
+    arguments.stats.as_ref().map(|path| files.write(path, statistics(&report).as_bytes())).transpose()?;
+    Ok(files.commit()?)
 }
 
 /// No result may take the place of the code or of another result.
@@ -104,8 +106,9 @@ fn check_destinations(arguments: &Arguments) -> Result<(), Error> {
     let real =
         |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or(path.into());
     let mut taken = vec![real(&arguments.file)];
-    for path in arguments.arguments.iter().filter_map(Argument::destination).chain(arguments.stats.as_deref())
-    {
+    let paths =
+        arguments.arguments.iter().filter_map(Argument::destination).chain(arguments.stats.as_deref());
+    for path in paths.filter(|path| !input::is_standard(path)) {
         let place = real(path);
         if taken.contains(&place) && (place.is_file() || !place.exists()) {
             let message = format!("{} is named twice, so one of its uses would be lost", path.display());
@@ -154,7 +157,7 @@ fn launch(
     }
     let result = launch.printed(&mut printed).run(code_object);
     drop(bar);
-    output::write(Path::new("-"), &printed).and(result)
+    output::print(printed).and(result)
 }
 
 /// Standard output, written as every command writes it.
@@ -163,7 +166,7 @@ struct Printer;
 impl io::Write for Printer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let failed = |error: Error| io::Error::other(error.diagnostics()[0].message());
-        output::write(Path::new("-"), bytes).map(|()| bytes.len()).map_err(failed)
+        output::print(bytes).map(|()| bytes.len()).map_err(failed)
     }
 
     fn flush(&mut self) -> io::Result<()> {

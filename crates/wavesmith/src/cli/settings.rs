@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use wavesmith::{Assembler, CodeObject, Compiler, Emit, Error, ErrorKind, Options, Source, Target};
+use wavesmith::{Assembler, CodeObject, Compiler, Emit, Error, ErrorKind, Language, Options, Source, Target};
 
-use super::output;
+use super::{input, output};
+use crate::file_kind::{Kind, is_code_object, is_source, mismatch};
 
 #[derive(clap::Args)]
 pub struct TargetArguments {
@@ -42,25 +43,31 @@ pub struct ProgramArguments {
 
 impl ProgramArguments {
     pub fn code_object(&self, path: &Path) -> Result<Vec<u8>, Error> {
-        let bytes = std::fs::read(path)
-            .map_err(|error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display())))?;
-        let (name, features) = (path.to_string_lossy(), self.mattr.join(","));
+        let bytes = input::bytes(path)?;
+        let (name, features) = (input::name(path), self.mattr.join(","));
         let target = self.mcpu.as_ref().map(|cpu| Target::with_features(cpu, &features)).transpose()?;
         if let Some(files) = wavesmith_object::bundled_files(&bytes) {
             return target.map_or_else(|| Ok(bytes.clone()), |target| bundled(&files, &target, &name));
         }
-        if bytes.starts_with(b"\x7fELF") {
+        if is_code_object(&bytes) {
+            // Reading says what is wrong with a damaged one.
+            if target.is_some() || !bytes.starts_with(b"\x7fELF") {
+                CodeObject::read_all(&bytes).map_err(|error| input::about(path, &error))?;
+            }
             let refusal =
                 || Error::new(ErrorKind::Usage, "a code object names its own processor; leave out --mcpu");
             return if target.is_some() { Err(refusal()) } else { Ok(bytes) };
         }
-        let source = Source::new(&name, &bytes);
-        let built = match (path.extension().is_some_and(|extension| extension == "s"), target) {
+        let source = self.source.in_language(Source::new(&name, &bytes));
+        let built = match (input::has_extension(path, "s") && self.source.language.is_none(), target) {
             (true, Some(target)) => Assembler::new(&target).assemble(&source, Emit::CodeObject)?,
             (true, None) => Assembler::for_source(&source, &features)?.assemble(&source, Emit::CodeObject)?,
             (false, Some(target)) => Compiler::new().compile(&source, &target, &self.source.options()?)?,
             (false, None) => {
-                let message = format!("{name} is not a code object; to compile it first, give --mcpu");
+                let message = match mismatch(&bytes, Kind::CodeObject) {
+                    Some(problem) if !is_source(&bytes) => format!("{name}: {problem}"),
+                    _ => format!("{name} is not a code object; to compile it first, give --mcpu"),
+                };
                 return Err(Error::new(ErrorKind::Input, message));
             }
         };
@@ -90,6 +97,9 @@ fn bundled(files: &[&[u8]], wanted: &Target, name: &str) -> Result<Vec<u8>, Erro
 /// How sources are read.
 #[derive(clap::Args)]
 pub struct SourceArguments {
+    /// The language, whatever the file's name; kernel C on standard input needs it
+    #[arg(short = 'x', value_enum)]
+    language: Option<LanguageName>,
     /// Take missing definitions from this module, such as ocml.bc
     #[arg(long, value_name = "FILE")]
     link: Vec<PathBuf>,
@@ -110,7 +120,28 @@ pub struct SourceArguments {
     flag: Vec<String>,
 }
 
+/// As clang names them.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LanguageName {
+    Ir,
+    Cl,
+    Hip,
+}
+
 impl SourceArguments {
+    pub fn read(&self, path: &Path) -> Result<Source<'static>, Error> {
+        input::source(path).map(|source| self.in_language(source))
+    }
+
+    fn in_language<'a>(&self, source: Source<'a>) -> Source<'a> {
+        match self.language {
+            Some(LanguageName::Ir) => source.language(Language::Llvm),
+            Some(LanguageName::Cl) => source.language(Language::OpenCl),
+            Some(LanguageName::Hip) => source.language(Language::Hip),
+            None => source,
+        }
+    }
+
     pub fn options(&self) -> Result<Options, Error> {
         let mut options = Options::new();
         for path in &self.link {

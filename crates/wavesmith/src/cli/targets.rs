@@ -24,5 +24,5 @@ pub fn run() -> Result<(), Reported> {
             &target.aliases().collect::<Vec<_>>().join(" "),
         ]);
     }
-    Ok(output::write("-".as_ref(), table.as_bytes())?)
+    Ok(output::print(table)?)
 }

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use wavesmith::{Compiler, Emit, Language, Options, Source};
+use wavesmith::{Compiler, Emit, Language, Options};
 
 use super::{Arguments, Reported, Tool, usage};
+use crate::cli::input::has_extension;
 
 const LLC: Tool = Tool {
     name: "llc",
@@ -61,17 +62,17 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
             (_, value) => return Err(LLC.unsupported(name, value).into()),
         };
     }
-    let (name, bytes) = invocation.read()?;
-    let target = if wavesmith_llvm_reader::is_bitcode(&bytes) {
+    let source = invocation.read()?.language(Language::Llvm);
+    let bytes = &*source.bytes;
+    let target = if wavesmith_llvm_reader::is_bitcode(bytes) {
         invocation.triple.as_ref().ok_or_else(|| usage("for bitcode, give the triple with -mtriple"))?;
         invocation.target(None, None)?
     } else {
-        invocation.target(quoted_after(&bytes, "target triple"), quoted_after(&bytes, "\"target-cpu\""))?
+        invocation.target(quoted_after(bytes, "target triple"), quoted_after(bytes, "\"target-cpu\""))?
     };
-    let built =
-        Compiler::new().compile(&Source::new(&name, &bytes).language(Language::Llvm), &target, &options)?;
+    let built = Compiler::new().compile(&source, &target, &options)?;
     let default = invocation.file().map_or("-".into(), |input| {
-        let is_ir = input.extension().is_some_and(|extension| extension == "ll" || extension == "bc");
+        let is_ir = has_extension(input, "ll") || has_extension(input, "bc");
         let mut name = if is_ir { input.with_extension("") } else { input.into() }.into_os_string();
         name.push(if invocation.emit == Some(Emit::Assembly) { ".s" } else { ".o" });
         name

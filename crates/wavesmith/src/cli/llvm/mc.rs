@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use wavesmith::{Assembler, Emit, Error, ErrorKind, Source, Target};
+use wavesmith::{Assembler, Emit, Error, ErrorKind, Target};
 
 use super::{Arguments, Reported, Tool, usage};
 use crate::cli::asm;
@@ -52,13 +52,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
             (_, value) => return Err(MC.unsupported(name, value).into()),
         }
     }
-    let ((name, bytes), default) = (invocation.read()?, Path::new("-"));
-    let source = Source::new(&name, &bytes);
+    let (source, default) = (invocation.read()?, Path::new("-"));
     match invocation.emit {
         Some(Emit::Object) if disassembles => Err(usage("-disassemble gives only text").into()),
         _ if disassembles => {
-            let text = disassembly(&String::from_utf8_lossy(&bytes), &target, shows_bytes);
-            let text = text.map_err(|problem| Error::new(ErrorKind::Input, format!("{name}:{problem}")))?;
+            let text = disassembly(&String::from_utf8_lossy(&source.bytes), &target, shows_bytes);
+            let text =
+                text.map_err(|problem| Error::new(ErrorKind::Input, format!("{}:{problem}", source.name)))?;
             invocation.write(default, text.as_bytes())
         }
         Some(Emit::Assembly) if shows_bytes => {
@@ -78,11 +78,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
 /// The bytes are one stream, whatever the lines. A problem starts with its line's number.
 fn disassembly(text: &str, target: &Target, shows_bytes: bool) -> Result<String, String> {
     let (mut code, mut lines) = (Vec::new(), Vec::new());
-    for (line, text) in (1..).zip(text.lines()) {
+    for (line, text) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
         let words = text.split('#').take(1).flat_map(|text| text.split([' ', '\t', ',', '[', ']']));
         for word in words.filter(|word| !word.is_empty()) {
-            let byte =
-                word.strip_prefix("0x").map_or_else(|| word.parse(), |digits| u8::from_str_radix(digits, 16));
+            let byte = word
+                .strip_prefix("0x")
+                .or(word.strip_prefix("0X"))
+                .map_or_else(|| word.parse(), |digits| u8::from_str_radix(digits, 16));
             code.push(byte.map_err(|_| format!("{line}: '{word}' is not a byte"))?);
             lines.push(line);
         }

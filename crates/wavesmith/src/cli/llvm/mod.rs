@@ -7,12 +7,12 @@ pub mod llc;
 pub mod mc;
 
 use std::ffi::OsString;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use wavesmith::{Emit, Error, ErrorKind, Output, Target};
+use wavesmith::{Emit, Error, ErrorKind, Output, Source, Target};
+use wavesmith_support::decoded;
 
-use super::{Reported, help, output};
+use super::{Reported, help, input, output};
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
@@ -82,7 +82,7 @@ impl Tool {
             if value.is_none() && (WITH_VALUES.contains(&name) || self.with_values.contains(&name)) {
                 value = Some(rest.next().ok_or_else(|| usage(format!("-{name} needs a value")))?.clone());
             }
-            let print = |text: String| output::write(Path::new("-"), text.as_bytes()).map(|()| None);
+            let print = |text: String| output::print(text).map(|()| None);
             match (name, value.as_ref().map(|value| value.to_string_lossy()).as_deref()) {
                 ("h" | "help", _) => return print(format!("{}\n{}\n", self.help, help::examples(self.name))),
                 ("version", _) => return print(format!("wavesmith {}\n", env!("CARGO_PKG_VERSION"))),
@@ -104,18 +104,13 @@ impl Tool {
 impl Invocation {
     /// None for standard input.
     fn file(&self) -> Option<&Path> {
-        self.input.as_deref().filter(|path| *path != Path::new("-"))
+        self.input.as_deref().filter(|path| !input::is_standard(path))
     }
 
-    /// The input's name and contents.
-    fn read(&self) -> Result<(String, Vec<u8>), Error> {
-        let (name, mut bytes) = (self.file().map_or("<stdin>".into(), Path::to_string_lossy), Vec::new());
-        let result = match self.file() {
-            Some(path) => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
-            None => std::io::stdin().read_to_end(&mut bytes),
-        };
-        result.map_err(|error| Error::new(ErrorKind::Io, format!("cannot read {name}: {error}")))?;
-        Ok((name.into(), bytes))
+    /// The input, with its text as UTF-8.
+    fn read(&self) -> Result<Source<'static>, Error> {
+        let source = input::source(self.file().unwrap_or(Path::new("-")))?;
+        Ok(Source { bytes: decoded(source.bytes), ..source })
     }
 
     /// The flags win over what the input names. An architecture alone names no runtime, as in LLVM.

@@ -13,7 +13,7 @@ use wavesmith_object::{Field, Object, Symbol, SymbolKind};
 use self::figures::FILES;
 use self::flow::{Flow, Spill};
 use super::settings::ProgramArguments;
-use super::{Reported, output};
+use super::{Reported, input, output};
 
 /// Write an HTML page on each kernel's occupancy, register pressure, control flow and spills
 #[derive(clap::Args)]
@@ -36,14 +36,16 @@ struct Function<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
-    let (file, name) = (&arguments.file, arguments.file.file_name().unwrap_or_default());
+    let file = &arguments.file;
+    let name = if input::is_standard(file) { "stdin".as_ref() } else { file.file_name().unwrap_or_default() };
     let path = arguments.output.clone().unwrap_or_else(|| PathBuf::from(name).with_extension("html"));
     output::spare_input(file, &path)?;
     let bytes = arguments.program.code_object(file)?;
-    let named = |error: String| Error::new(ErrorKind::Input, format!("{}: {error}", file.display()));
+    let named = |error: String| input::about(file, &Error::new(ErrorKind::Input, error));
+    let described = CodeObject::read_all(&bytes).map_err(|error| input::about(file, &error))?;
     let objects = wavesmith_object::code_objects(&bytes).map_err(|error| named(error.to_string()))?;
     let mut all = Vec::new();
-    for (object, described) in objects.iter().zip(CodeObject::read_all(&bytes)?) {
+    for (object, described) in objects.iter().zip(described) {
         all.extend(functions(object, &described.kernels()?));
     }
     if all.is_empty() {

@@ -32,7 +32,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     let failed = |message: String| Error::new(ErrorKind::Io, message);
-    let print = |line: String| output::write("-".as_ref(), (line + "\n").as_bytes());
+    let print = |line: String| output::print(line + "\n");
     let runtime = Runtime::load(arguments.runtime.as_deref()).map_err(failed)?;
     let (version, device, id) = runtime.open(arguments.device.into()).map_err(failed)?;
     let id = arguments.mcpu.clone().or(id);

@@ -1,51 +1,10 @@
 //! The commands for people who write or read assembly, run as they would run them.
 
-use std::fs;
-use std::path::PathBuf;
-use std::process::Command;
-
 use wavesmith::{CodeObject, Launch};
 
-const SCALE: &str = include_str!("../../../examples/scale.s");
+use crate::Folder;
 
-struct Folder(PathBuf);
-
-impl Folder {
-    fn with(name: &str, files: &[(&str, &str)]) -> Self {
-        let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("assembly").join(name);
-        _ = fs::remove_dir_all(&folder);
-        for (name, text) in files {
-            fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
-            fs::write(folder.join(name), text).unwrap();
-        }
-        Self(folder)
-    }
-
-    /// The exit status, standard output and standard error.
-    fn run(&self, line: &str) -> (i32, String, String) {
-        let output = Command::new(env!("CARGO_BIN_EXE_wavesmith"))
-            .args(line.split(' '))
-            .current_dir(&self.0)
-            .output()
-            .unwrap();
-        (
-            output.status.code().unwrap(),
-            String::from_utf8(output.stdout).unwrap(),
-            String::from_utf8(output.stderr).unwrap(),
-        )
-    }
-
-    #[track_caller]
-    fn succeed(&self, line: &str) -> String {
-        let (status, out, errors) = self.run(line);
-        assert_eq!((status, &*errors), (0, ""), "{line}");
-        out
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.join(name)).unwrap()
-    }
-}
+const SCALE: &str = include_str!("../../../../examples/scale.s");
 
 fn scaled(code_object: &[u8], value: f32) -> f32 {
     let mut bytes = value.to_le_bytes();
@@ -61,7 +20,7 @@ fn scaled(code_object: &[u8], value: f32) -> f32 {
 
 #[test]
 fn an_assembled_kernel_runs_and_so_does_its_listing() {
-    let folder = Folder::with("round", &[("scale.s", SCALE)]);
+    let folder = Folder::with(&[("scale.s", SCALE)]);
     folder.succeed("asm scale.s -o scale.hsaco");
     folder.succeed("disasm scale.hsaco -o again.s");
     folder.succeed("asm again.s -o again.hsaco");
@@ -81,7 +40,7 @@ fn linking_resolves_symbols_and_joins_metadata() {
     let owner = SCALE
         .replace("scale", "other")
         .replace("factors:", ".globl shared\n.hidden shared\nshared: .float 0, 7\nfactors:");
-    let folder = Folder::with("link", &[("user.s", &user), ("owner.s", &owner)]);
+    let folder = Folder::with(&[("user.s", &user), ("owner.s", &owner)]);
     folder.succeed("asm user.s --emit obj -o user.o");
     folder.succeed("asm owner.s --emit obj -o owner.o");
     folder.succeed("link owner.o user.o -o both.hsaco");
@@ -101,13 +60,10 @@ fn linking_resolves_symbols_and_joins_metadata() {
 
 #[test]
 fn encodings_go_on_after_an_error() {
-    let folder = Folder::with(
-        "show",
-        &[
-            ("a.s", ".include \"stop.inc\"\n v_nop v1\nstop\n"),
-            ("lib/stop.inc", ".macro stop\ns_nop N\n.endm\n"),
-        ],
-    );
+    let folder = Folder::with(&[
+        ("a.s", ".include \"stop.inc\"\n v_nop v1\nstop\n"),
+        ("lib/stop.inc", ".macro stop\ns_nop N\n.endm\n"),
+    ]);
     assert_eq!(
         folder.run("asm a.s --mcpu gfx900 -I lib --defsym N=3 --show-encoding"),
         (
@@ -120,14 +76,14 @@ fn encodings_go_on_after_an_error() {
 
 #[test]
 fn hex_gives_one_line_for_each() {
-    let folder = Folder::with("hex", &[("a.txt", "0x00,0x00,0x81,0xbf\n[0xff, 0xff]\n")]);
+    let folder = Folder::with(&[("a.txt", "0x00,0x00,0x81,0xbf\n[0xff, 0xff]\n")]);
     assert_eq!(folder.succeed("disasm --mcpu gfx900 --hex a.txt"), "s_endpgm\n.byte 0xff, 0xff\n");
     assert_eq!(folder.run("disasm a.txt").2, "error: a.txt: not an AMD GPU code object\n");
 }
 
 #[test]
 fn a_bundle_gives_the_chosen_target() {
-    let folder = Folder::with("bundle", &[("a.s", "s_endpgm")]);
+    let folder = Folder::with(&[("a.s", "s_endpgm")]);
     let (mut bundle, mut contents) =
         ([&b"__CLANG_OFFLOAD_BUNDLE__"[..], &2u64.to_le_bytes()].concat(), Vec::new());
     for cpu in ["gfx900", "gfx942"] {
@@ -143,7 +99,7 @@ fn a_bundle_gives_the_chosen_target() {
     }
     bundle.resize(4096, 0);
     bundle.extend(contents);
-    fs::write(folder.0.join("a.hipfb"), &bundle).unwrap();
+    folder.write("a.hipfb", &bundle);
     // Version 2 with zlib, and version 3 with a Zstandard frame of one raw block.
     let (size, zlib) = (bundle.len() as u32, miniz_oxide::deflate::compress_to_vec_zlib(&bundle, 6));
     let zstd =
@@ -153,10 +109,9 @@ fn a_bundle_gives_the_chosen_target() {
         [&b"CCOB\x02\0\0\0"[..], &[0; 4], &size.to_le_bytes(), &[0; 8], &zlib].concat(),
         [&b"CCOB\x03\0\x01\0"[..], &[0; 8], &u64::from(size).to_le_bytes(), &[0; 8], &zstd].concat(),
     ] {
-        fs::write(folder.0.join("program"), [&b"the string CCOB; "[..], &compressed, b"more"].concat())
-            .unwrap();
+        folder.write("program", [&b"the string CCOB; "[..], &compressed, b"more"].concat());
         assert!(folder.succeed("disasm program --mcpu gfx900").contains("amdhsa--gfx900"));
-        fs::write(folder.0.join("cut"), &compressed[..compressed.len() / 2]).unwrap();
+        folder.write("cut", &compressed[..compressed.len() / 2]);
         assert!(folder.run("disasm cut").2.contains("does not decompress"));
     }
     assert!(folder.succeed("disasm a.hipfb --mcpu gfx942").contains("amdhsa--gfx942"));
@@ -168,7 +123,7 @@ fn a_bundle_gives_the_chosen_target() {
 
 #[test]
 fn targets_and_instructions_can_be_looked_up() {
-    let folder = Folder::with("lookup", &[("empty", "")]);
+    let folder = Folder::with(&[]);
     assert!(
         folder.succeed("targets").lines().any(|line| line.starts_with("gfx950") && line.contains("160 KiB"))
     );
@@ -183,8 +138,8 @@ fn targets_and_instructions_can_be_looked_up() {
 #[test]
 fn long_hex_files_keep_their_lines_and_a_bad_one_leaves_no_output() {
     let lines = "0x00,0x00,0x81,0xbf\n0x00,0x00,0x81,0xbf ; again\r\n[0x00,0x00,0x81,0xbf]\r".repeat(2000);
-    let folder = Folder::with("hex", &[("good", &lines), ("bad", &format!("{lines}0xzz"))]);
+    let folder = Folder::with(&[("good", &lines), ("bad", &format!("{lines}0xzz"))]);
     assert_eq!(folder.succeed("disasm --hex good --mcpu gfx900"), "s_endpgm\n".repeat(6000));
     assert!(folder.run("disasm --hex bad --mcpu gfx900 -o out").2.starts_with("error: bad: line 6001:"));
-    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 2);
+    assert_eq!(folder.file_count(), 2);
 }

@@ -1,12 +1,9 @@
-//! The commands that stand in for LLVM's tools, offload bundles, reports, and surviving a panic.
+//! The commands that stand in for LLVM's tools, offload bundles, and reports.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use wavesmith::CodeObject;
 
-use wavesmith::{CodeObject, Compiler, ErrorKind, Options, Source, Target};
+use crate::Folder;
 
-const WAVESMITH: &str = env!("CARGO_BIN_EXE_wavesmith");
 const MODULE: &str = r#"
 ; target triple = "commented-out"
 target triple = "amdgcn-amd-amdhsa"
@@ -17,39 +14,25 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out, float %a, float %b) "target-
   ret void
 }"#;
 
-fn folder(name: &str) -> PathBuf {
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("drop_in").join(name);
-    _ = std::fs::remove_dir_all(&path);
-    std::fs::create_dir_all(&path).unwrap();
-    std::fs::write(path.join("k.ll"), MODULE).unwrap();
-    path
+fn folder() -> Folder {
+    Folder::with(&[("k.ll", MODULE)])
 }
 
 /// Checks the exit status, and gives all that was printed.
-fn run_as(program: &Path, folder: &Path, arguments: &str, input: &str, status: i32) -> String {
-    let mut command = Command::new(program);
-    command.args(arguments.split(' ')).current_dir(folder);
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    // A refused command does not read its input.
-    _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-    let output = child.wait_with_output().unwrap();
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert_eq!(output.status.code(), Some(status), "{arguments}: {text}");
-    text
+#[track_caller]
+fn run(folder: &Folder, arguments: &str, input: &str, status: i32) -> String {
+    let (actual, out, errors) = folder.feed(arguments, input);
+    assert_eq!(actual, status, "{arguments}: {errors}");
+    out + &errors
 }
 
-fn run(folder: &Path, arguments: &str, input: &str, status: i32) -> String {
-    run_as(WAVESMITH.as_ref(), folder, arguments, input, status)
-}
-
-fn objects(path: PathBuf) -> Vec<CodeObject> {
-    CodeObject::read_all(&std::fs::read(path).unwrap()).unwrap()
+fn objects(folder: &Folder, name: &str) -> Vec<CodeObject> {
+    CodeObject::read_all(&folder.read(name)).unwrap()
 }
 
 #[test]
 fn llc_takes_the_flags_of_llc() {
-    let folder = folder("llc");
+    let folder = folder();
     let own_target = run(&folder, "llc -O3", MODULE, 0);
     assert!(own_target.contains("amdgcn-amd-amdhsa--gfx942") && own_target.contains("v_mul_f32"));
     assert!(!run(&folder, "llc --fp-contract fast - -o -", MODULE, 0).contains("v_mul_f32"));
@@ -59,7 +42,7 @@ fn llc_takes_the_flags_of_llc() {
         "",
         0,
     );
-    let object = &objects(folder.join("k.o"))[0];
+    let object = &objects(&folder, "k.o")[0];
     assert_eq!((object.target().to_string(), object.version()), ("gfx90a:xnack-".into(), 5));
     run(
         &folder,
@@ -67,25 +50,25 @@ fn llc_takes_the_flags_of_llc() {
         "",
         0,
     );
-    assert!(std::fs::read_to_string(folder.join("k.s")).unwrap().contains(".amdhsa_wavefront_size32 0"));
+    assert!(folder.text("k.s").contains(".amdhsa_wavefront_size32 0"));
     assert_eq!(run(&folder, "llc -filetype=null", MODULE, 0), "");
     assert!(run(&folder, "llc", &MODULE.replace("fadd", "fad"), 1).contains("<stdin>:6:"));
 }
 
 #[test]
 fn a_flag_that_would_change_the_meaning_is_an_error() {
-    let folder = folder("refused");
+    let folder = folder();
     for flag in ["-enable-unsafe-fp-math", "-march=x86-64", "-stop-after=isel", "-filetype=exe", "-O4"] {
         assert!(run(&folder, &format!("llc k.ll {flag}"), "", 2).contains("is not supported"));
     }
     assert!(run(&folder, "llvm-mc -arch=amdgcn -mcpu=gfx942 -g", "", 2).contains("-g is not supported"));
     assert!(run(&folder, "llc k.ll -o ./k.ll", "", 2).contains("would replace the input"));
-    assert_eq!(std::fs::read_dir(folder).unwrap().count(), 1);
+    assert_eq!(folder.file_count(), 1);
 }
 
 #[test]
 fn llvm_mc_assembles_and_disassembles() {
-    let (folder, flags) = (folder("mc"), "llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=gfx942");
+    let (folder, flags) = (folder(), "llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=gfx942");
     let shown = "\ts_nop 3 ; encoding: [0x03,0x00,0x80,0xbf]\n";
     assert_eq!(run(&folder, &format!("{flags} -show-encoding --defsym N=3"), "s_nop N", 0), shown);
     assert_eq!(
@@ -97,26 +80,27 @@ fn llvm_mc_assembles_and_disassembles() {
         run(&folder, &format!("{flags} -show-encoding"), "s_nop 3\nbad", 1).contains("<stdin>:2:1: error")
     );
     run(&folder, &format!("{flags} -filetype=obj -o a.o"), "s_endpgm", 0);
-    assert!(objects(folder.join("a.o"))[0].listing().contains("s_endpgm"));
+    assert!(objects(&folder, "a.o")[0].listing().contains("s_endpgm"));
 }
 
 #[cfg(unix)]
 #[test]
 fn a_link_with_a_tools_name_is_that_tool() {
-    let folder = folder("links");
+    let folder = folder();
     for (name, input) in [("llc-22", MODULE), ("llvm-mc", "s_endpgm")] {
-        std::os::unix::fs::symlink(WAVESMITH, folder.join(name)).unwrap();
-        assert!(
-            run_as(&folder.join(name), &folder, "-march=amdgcn -mcpu=gfx1030", input, 0).contains("s_endpgm")
-        );
+        std::os::unix::fs::symlink(crate::WAVESMITH, folder.0.join(name)).unwrap();
+        let mut command = std::process::Command::new(folder.0.join(name));
+        let (status, out, _) =
+            folder.finish(command.args(["-march=amdgcn", "-mcpu=gfx1030"]), input.as_bytes());
+        assert!(status == 0 && out.contains("s_endpgm"));
     }
 }
 
 #[test]
 fn several_processors_give_a_bundle_that_runs() {
-    let folder = folder("bundle");
+    let folder = folder();
     run(&folder, "compile k.ll --mcpu gfx90a:xnack- --mcpu gfx90a:xnack+,gfx1100 -o k.bundle", "", 0);
-    let ids: Vec<_> = objects(folder.join("k.bundle")).iter().map(|it| it.target().to_string()).collect();
+    let ids: Vec<_> = objects(&folder, "k.bundle").iter().map(|it| it.target().to_string()).collect();
     assert_eq!(ids, ["gfx90a:xnack-", "gfx90a:xnack+", "gfx1100"]);
     let launch = "run k.bundle out=-:1xf32 f32=2 f32=3";
     assert!(run(&folder, &format!("{launch} --mcpu gfx90a:xnack+"), "", 0).contains('8'));
@@ -131,7 +115,7 @@ fn several_processors_give_a_bundle_that_runs() {
 
 #[test]
 fn a_report_shows_flow_pressure_and_spills_and_keeps_names_as_text() {
-    let folder = folder("report");
+    let folder = folder();
     let name = r#""<script>&""#;
     let assembly = format!(
         ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"
@@ -143,25 +127,12 @@ fn a_report_shows_flow_pressure_and_spills_and_keeps_names_as_text() {
          s_cbranch_scc1 again
          s_endpgm"
     );
-    std::fs::write(folder.join("a.s"), assembly).unwrap();
+    folder.write("a.s", assembly);
     assert_eq!(run(&folder, "report a.s", "", 0), "wrote a.html\n");
-    let page = std::fs::read_to_string(folder.join("a.html")).unwrap();
+    let page = folder.text("a.html");
     assert!(!page.contains("<script") && page.contains("&lt;script&gt;&amp;"));
     assert_eq!([page.matches("; spill").count(), page.matches("; reload").count()], [1, 0]);
     assert_eq!([page.matches("<rect class=\"block").count(), page.matches("edge back").count()], [3, 1]);
     assert!(page.contains("━━ 2 VGPRs") && page.contains("s_cbranch_scc1 B1"));
     assert!(run(&folder, "report k.ll --mcpu gfx942 -o -", "", 0).contains("<b>8 of 8</b> waves a SIMD"));
-}
-
-#[test]
-fn a_panic_is_an_error_and_the_compiler_goes_on() {
-    let (source, target) = (Source::new("k.ll", MODULE), Target::new("gfx1100").unwrap());
-    let mut compiler = Compiler::new();
-    let before = compiler.compile(&source, &target, &Options::new()).unwrap();
-    for pass in ["read", "simplify", "schedule"] {
-        let error =
-            compiler.compile(&source, &target, &Options::new().flag(&format!("-fpanic-after={pass}")));
-        assert_eq!(error.unwrap_err().kind(), ErrorKind::Internal);
-        assert_eq!(compiler.compile(&source, &target, &Options::new()).unwrap().bytes(), before.bytes());
-    }
 }

@@ -1,0 +1,82 @@
+//! `wavesmith run`, as a user calls it.
+
+use crate::{Folder, assert_refused};
+
+const SCALE: &str = "
+define amdgpu_kernel void @scale(ptr addrspace(1) %to, ptr addrspace(1) %from, float %factor) {
+  %item = call i32 @llvm.amdgcn.workitem.id.x()
+  %source = getelementptr float, ptr addrspace(1) %from, i32 %item
+  %value = load float, ptr addrspace(1) %source
+  %scaled = fmul float %value, %factor
+  %target = getelementptr float, ptr addrspace(1) %to, i32 %item
+  store float %scaled, ptr addrspace(1) %target
+  ret void
+}";
+
+pub fn floats(values: &[f32]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_le_bytes()).collect()
+}
+
+/// Holds `scale.ll` and `x.bin`, which is 1, 2, 3, 4.
+pub fn folder() -> Folder {
+    let folder = Folder::with(&[("scale.ll", SCALE)]);
+    folder.write("x.bin", floats(&[1.0, 2.0, 3.0, 4.0]));
+    folder
+}
+
+fn scale(arguments: &str) -> String {
+    format!("run scale.ll --mcpu gfx1100 {arguments}")
+}
+
+#[test]
+fn ir_assembly_and_code_objects_all_run() {
+    let folder = folder();
+    folder.succeed("compile scale.ll --mcpu gfx942 -o scale.hsaco");
+    folder.succeed("compile scale.ll --mcpu gfx1100 --emit asm -o scale.s");
+    for input in ["scale.ll --mcpu gfx1100", "scale.hsaco", "scale.s"] {
+        let printed = folder.succeed(&format!("run {input} --block 4 out=-:2x2xf32 in=x.bin f32=1.5"));
+        assert_eq!(printed, "1.5 3.0\n4.5 6.0\n", "{input}");
+    }
+}
+
+#[test]
+fn npy_files_keep_their_header() {
+    let folder = folder();
+    folder.succeed(&scale("--block 4 out=y.npy:4xf32 in=x.bin f32=2"));
+    let before = folder.read("y.npy");
+    folder.succeed(&scale("--block 2 inout=y.npy in=y.npy f32=10 --stats stats.json"));
+    let header = &before[..before.len() - 16];
+    assert_eq!(folder.read("y.npy"), [header, &floats(&[20.0, 40.0, 6.0, 8.0])].concat());
+    assert!(folder.read("stats.json").starts_with(b"{\"instructions\": "));
+}
+
+#[test]
+fn a_fault_exits_with_3_and_changes_no_file() {
+    let folder = folder();
+    let outcome = folder.run(&scale("--block 5 inout=x.bin out=y.bin:20 f32=2"));
+    for words in ["offset 16 of argument 0 (to), which has 16 bytes", "lane 4"] {
+        assert_refused(outcome.clone(), 3, words);
+    }
+    assert_eq!(folder.read("x.bin"), floats(&[1.0, 2.0, 3.0, 4.0]));
+    assert!(!folder.0.join("y.bin").exists());
+}
+
+#[test]
+fn bad_input_and_bad_usage_have_their_own_status() {
+    let folder = folder();
+    folder.write("text.npy", "1 2 3");
+    for (arguments, status, part) in [
+        ("inout=x.bin in=missing.bin f32=1", 1, "cannot read missing.bin"),
+        ("inout=x.bin in=text.npy f32=1", 1, "cannot read text.npy"),
+        ("inout=x.bin in=x.bin", 1, "takes 3 arguments, not 2"),
+        ("inout=x.bin in=x.bin f64=1", 1, "has 4 bytes"),
+        ("out=nowhere/y.bin:16 in=x.bin f32=1", 1, "cannot write nowhere/y.bin"),
+        ("inout=x.bin inout=./x.bin f32=1", 2, "named twice"),
+        ("out=scale.ll:16 in=x.bin f32=1", 2, "named twice"),
+        ("inout=x.bin in=x.bin 1.5", 2, "f32=1.5"),
+        ("--grid 0 inout=x.bin in=x.bin f32=1", 2, "above zero"),
+    ] {
+        folder.fail(&scale(arguments), status, part);
+    }
+    folder.fail("run scale.ll", 1, "give --mcpu");
+}
