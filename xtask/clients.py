@@ -25,22 +25,20 @@ RUNS = 2
 
 
 def tinygrad_step(hook: bool) -> Callable[[], object]:
-    """The first training step of a small convolutional network, on a device that compiles and runs nothing."""
+    """The first training step of a two-layer network, on a device that compiles and runs nothing."""
     from tinygrad import Context, Tensor, nn
 
     if hook:
         from wavesmith.tinygrad import install
 
         install()
-    layers: list[Any] = [nn.Conv2d(1, 32, 5), Tensor.relu, nn.Conv2d(32, 32, 5), Tensor.relu, nn.BatchNorm(32)]
-    layers += [Tensor.max_pool2d, nn.Conv2d(32, 64, 3), Tensor.relu, Tensor.max_pool2d, lambda x: x.flatten(1)]
-    layers += [nn.Linear(1024, 10)]
-    optimizer = nn.optim.Adam(nn.state.get_parameters(layers))
+    layers: list[Any] = [nn.Linear(784, 128), Tensor.relu, nn.Linear(128, 10)]
+    optimizer = nn.optim.SGD(nn.state.get_parameters(layers))
 
     def step() -> None:
         with Context(TRAINING=1):
-            guesses = Tensor.empty(128, 1, 28, 28).sequential(layers)
-            loss = guesses.sparse_categorical_crossentropy(Tensor.empty(128, dtype="int32"))
+            guesses = Tensor.empty(64, 784).sequential(layers)
+            loss = guesses.sparse_categorical_crossentropy(Tensor.empty(64, dtype="int32"))
             loss.backward().realize(*optimizer.schedule_step())
 
     return step

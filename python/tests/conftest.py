@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("WAVESMITH_BUILD", ROOT / "target" / "quick")).resolve()
+BUILD = Path(os.environ.get("WAVESMITH_BUILD", ROOT / "target" / "ci")).resolve()
 COMMAND = BUILD / "wavesmith"
 LIBRARY = BUILD / "libwavesmith.so"
 

@@ -103,6 +103,8 @@ fn hex_line<'a>(mut text: &'a [u8], bytes: &mut Vec<u8>) -> Option<&'a [u8]> {
             }
             [b'\r', b'\n', rest @ ..] | [b'\n' | b'\r', rest @ ..] => return Some(rest),
             [b',' | b'[' | b']' | b' ' | b'\t', rest @ ..] => rest,
+            // Bytes that are separated by semicolons must not pass for a comment.
+            [b';', b'0', b'x' | b'X', ..] => return None,
             [b'#' | b';', ..] => &text[memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())..],
             [] => return Some(text),
             _ => return None,

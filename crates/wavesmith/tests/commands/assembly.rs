@@ -2,7 +2,7 @@
 
 use wavesmith::{CodeObject, Launch};
 
-use crate::Folder;
+use crate::{Folder, assert_refused};
 
 const SCALE: &str = include_str!("../../../../examples/scale.s");
 
@@ -78,6 +78,11 @@ fn encodings_go_on_after_an_error() {
 fn hex_gives_one_line_for_each() {
     let folder = Folder::with(&[("a.txt", "0x00,0x00,0x81,0xbf\n[0xff, 0xff]\n")]);
     assert_eq!(folder.succeed("disasm --mcpu gfx900 --hex a.txt"), "s_endpgm\n.byte 0xff, 0xff\n");
+    assert_refused(
+        folder.feed("disasm --mcpu gfx900 --hex -", "0x00;0x00;0x81;0xbf"),
+        1,
+        "line 1: expected bytes",
+    );
     assert_eq!(folder.run("disasm a.txt").2, "error: a.txt: not an AMD GPU code object\n");
 }
 
