@@ -77,6 +77,20 @@ def test_a_panic_is_an_error_and_the_next_compilation_is_right() -> None:
     assert scale() == before
 
 
+def test_a_run_that_memory_cannot_hold_is_an_error(shell: Shell) -> None:
+    script = """
+import numpy, pathlib, pytest, resource, wavesmith
+code = wavesmith.compile("kernel void k(global int *p) {}", "gfx1100", language="opencl")
+array = numpy.zeros(100 << 20, "u1")
+for copies, words in [(1, "a buffer needs 104857600 bytes"), (2, "the emulator needs 201 MiB")]:
+    used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + copies * array.size + (50 << 20), resource.RLIM_INFINITY))
+    with pytest.raises(wavesmith.Error, match=words):
+        wavesmith.run(code, array)
+"""
+    shell(sys.executable, "-c", script)
+
+
 def test_listings_assemble_back_and_bundles_list_each_target() -> None:
     code = wavesmith.compile(ROOT / "examples" / "saxpy.cl", "gfx90a:xnack-")
     listing = wavesmith.disassemble(code)

@@ -273,10 +273,12 @@ impl Layout {
             let dynamic = place_dynamic(module, &mut layout.lds, common.unwrap_or(end)).or(common);
             let size = dynamic.unwrap_or(end);
             if size > u64::from(target.lds_size()) {
-                let limit = target.lds_size();
+                // Sizes saturate.
+                let (limit, about) =
+                    (target.lds_size(), if size >= u32::MAX.into() { "at least " } else { "" });
                 bail!(
                     function.loc,
-                    "`{}` needs {size} bytes of LDS, and a workgroup can have {limit}",
+                    "`{}` needs {about}{size} bytes of LDS, and a workgroup can have {limit}",
                     function.name
                 );
             }

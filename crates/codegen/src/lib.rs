@@ -188,6 +188,7 @@ impl Backend {
         };
         encoder.load_preloaded_arguments(&inputs)?;
         encoder.run(code)?;
+        limits::check_vgprs(function, encoder.usage.vgprs, target)?;
         job.observer.after("encode", &format_args!("{} bytes", encoder.bytes.len()));
         Ok(Compiled {
             code: encoder.bytes,

@@ -30,6 +30,32 @@ pub fn check_private_memory(function: &Function, size: u32, target: &Target) -> 
     Ok(())
 }
 
+/// How many of a workgroup's waves share a SIMD.
+fn waves_per_simd(workgroup_size: u32, target: &Target) -> u32 {
+    let simds =
+        if target.generation() >= Generation::Gfx10 && !target.wgp_mode() { SIMDS / 2 } else { SIMDS };
+    workgroup_size.div_ceil(target.wave_size()).div_ceil(simds)
+}
+
+/// Inline assembly can name any register, and so leave no room for even the smallest workgroup allowed.
+pub fn check_vgprs(function: &Function, vgprs: u32, target: &Target) -> Result<()> {
+    let attributes = &function.attributes;
+    let required =
+        attributes.required_workgroup_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+    let size = required.or(attributes.flat_workgroup_size.map(|(least, _)| least)).unwrap_or(1);
+    let size = size.min(target.max_workgroup_size());
+    let limit =
+        target.max_vgprs_for_occupancy(waves_per_simd(size, target).clamp(1, target.max_waves_per_simd()));
+    if vgprs > limit {
+        bail!(
+            function.loc,
+            "`{}` does not fit: it needs {vgprs} VGPRs, and a workgroup of {size} work-items leaves each {limit}",
+            function.name
+        );
+    }
+    Ok(())
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub sgprs: u32,
@@ -43,8 +69,6 @@ impl Limits {
     pub fn new(function: &Function, inputs: &Inputs, target: &Target) -> Self {
         let attributes = &function.attributes;
         let is_kernel = function.convention.is_entry();
-        let simds =
-            if target.generation() >= Generation::Gfx10 && !target.wgp_mode() { SIMDS / 2 } else { SIMDS };
         // A function may be called from any kernel.
         let workgroup_size = match function.convention {
             Convention::C | Convention::Gfx | Convention::Chain | Convention::ChainPreserve => {
@@ -53,9 +77,8 @@ impl Limits {
             Convention::Kernel | Convention::Cs => abi::max_workgroup_size(function, target),
             _ => attributes.flat_workgroup_size.map_or(target.wave_size(), |(_, most)| most),
         };
-        let for_workgroup = workgroup_size.div_ceil(target.wave_size()).div_ceil(simds);
         let (least, most) = attributes.waves_per_eu.filter(|_| is_kernel).unwrap_or((1, None));
-        let least = least.max(for_workgroup).clamp(1, target.max_waves_per_simd());
+        let least = least.max(waves_per_simd(workgroup_size, target)).clamp(1, target.max_waves_per_simd());
         let mut total = target.max_vgprs_for_occupancy(least);
         let is_unified = target.has(Feature::Gfx90aInsts);
         if let Some(asked) = attributes.max_vgprs.filter(|&asked| asked > 0) {

@@ -121,6 +121,18 @@ struct Settings {
 /// The counts, and the contents of each argument that is a buffer and has changed.
 type Outcome = ([u64; 4], Vec<Option<Vec<u8>>>);
 
+/// An allocation that fails would end the interpreter.
+fn copy(bytes: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut copy = Vec::new();
+    copy.try_reserve_exact(bytes.len()).map_err(|_| {
+        let message =
+            format!("a buffer needs {} bytes of memory, which the system will not give", bytes.len());
+        Error::new(ErrorKind::Input, message)
+    })?;
+    copy.extend(bytes);
+    Ok(copy)
+}
+
 /// What the kernel printed is appended to `printed`, even if it faults.
 #[pyfunction]
 fn run<'py>(
@@ -134,7 +146,8 @@ fn run<'py>(
     let result = detached(py, || {
         let contents =
             |argument| if let &Some(Argument::Buffer((ref bytes,))) = argument { &**bytes } else { &[][..] };
-        let mut buffers: Vec<Vec<u8>> = arguments.iter().map(|argument| contents(argument).into()).collect();
+        let mut buffers =
+            arguments.iter().map(|argument| copy(contents(argument))).collect::<Result<Vec<_>, _>>()?;
         let Settings { kernel, grid, block, lds, seed, races, max_steps } = &settings;
         let mut launch = Launch::new().grid(*grid).block(*block).lds(*lds).seed(*seed).races(*races);
         launch = kernel.iter().fold(launch.printed(&mut text), |launch, name| launch.kernel(name));

@@ -325,9 +325,3 @@ pub fn f32_to_bf16(value: f32) -> u16 {
         ((bits + 0x7fff + (bits >> 16 & 1)) >> 16) as u16
     }
 }
-
-/// Rounds once, to nearest even.
-#[inline]
-pub fn f64_to_bf16(value: f64) -> u16 {
-    Format::BF16.encode(value, Round::NearestEven) as u16
-}

@@ -40,7 +40,7 @@ fn sixteen_bit_conversions_agree_with_half() {
 fn narrowing_a_double_rounds_once() {
     let just_above_a_tie = 1.0 + 0.5f64.powi(11) + 0.5f64.powi(40);
     assert_eq!(f64_to_f16(just_above_a_tie), 0x3c01);
-    assert_eq!(f64_to_bf16(1.0 + 0.5f64.powi(8) + 0.5f64.powi(40)), 0x3f81);
+    assert_eq!(Format::BF16.encode(1.0 + 0.5f64.powi(8) + 0.5f64.powi(40), Round::NearestEven), 0x3f81);
     for bits in patterns(100_000) {
         let near_the_range = f64::from_bits(bits & !(0x7ff << 52) | (990 + bits % 53) << 52);
         assert_eq!(

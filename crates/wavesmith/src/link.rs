@@ -6,8 +6,9 @@ use wavesmith_ir::{Function, Init, Intrinsic, Linkage, Module, Symbol};
 use wavesmith_kernel_c::{device_library, is_device_function};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_object::Object;
-use wavesmith_support::{Result, Sources, bail};
+use wavesmith_support::{Diagnostic, Result, Sources, bail};
 
+use crate::file_kind::{Kind, mismatch};
 use crate::{Language, Source, Target};
 
 fn missing_names(module: &Module) -> impl Iterator<Item = String> {
@@ -28,7 +29,9 @@ pub(crate) fn link_libraries<'a>(
         if library.language != Language::Llvm {
             bail!(base, "only LLVM text and bitcode can be linked");
         }
-        let read = reader.read_library(&file.bytes, base, &|name| wanted.contains(name))?;
+        let read = reader.read_library(&file.bytes, base, &|name| wanted.contains(name));
+        let named = |problem| Diagnostic::error(base, problem);
+        let read = read.map_err(|error| mismatch(&file.bytes, Kind::Ir).map_or(error, named))?;
         wanted.extend(missing_names(&read));
         modules.push((read, wanted.clone()));
         bases.push(base);

@@ -14,7 +14,6 @@ pub struct Hwreg {
 
 impl Hwreg {
     pub const MODE: u8 = 1;
-    pub const STATUS: u8 = 2;
 
     pub const NAMES: Names = Names(&[
         named(1, "HW_REG_WAVE_MODE", Gfx1200..=Gfx1250),

@@ -13,12 +13,6 @@ pub struct Message {
 }
 
 impl Message {
-    pub const INTERRUPT: u8 = 1;
-    /// From gfx11 on.
-    pub const DEALLOC_VGPRS: u8 = 3;
-    pub const GET_DOORBELL: u8 = 10;
-    pub const RTN_GET_DOORBELL: u8 = 128;
-    pub const RTN_GET_REALTIME: u8 = 131;
     const GS: u8 = 2;
     const GS_DONE: u8 = 3;
     const SYSMSG: u8 = 15;

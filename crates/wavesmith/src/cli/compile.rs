@@ -13,7 +13,7 @@ use wavesmith::{Compiler, Emit, Error, ErrorKind, Output};
 
 use super::progress::Progress;
 use super::settings::{SourceArguments, TargetArguments};
-use super::{Reported, output};
+use super::{Reported, input, output};
 
 /// Compile LLVM IR (.ll, .bc) or kernel C (.cl, .hip) to a code object
 #[derive(clap::Args)]
@@ -139,13 +139,14 @@ fn destinations(arguments: &Arguments, extension: &str) -> Result<Vec<PathBuf>, 
         if files.len() > 1 {
             return usage("with several inputs, -o must name a directory, as in `-o out/`".into());
         }
+        if arguments.dependencies && input::is_standard(output) {
+            return usage("a rule for make needs -o to name a file".into());
+        }
         output::spare_input(&files[0], output)?;
         return Ok(vec![output.into()]);
     }
-    let paths: Vec<_> = files
-        .iter()
-        .map(|file| output.join(file.file_name().unwrap_or_default()).with_extension(extension))
-        .collect();
+    let paths: Vec<_> =
+        files.iter().map(|file| output.join(input::file_name(file)).with_extension(extension)).collect();
     let mut taken: HashSet<_> = files.iter().map(|file| file.as_os_str()).collect();
     if let Some(path) = paths.iter().find(|path| !taken.insert(path.as_os_str())) {
         return usage(format!("{} would hold more than one file", path.display()));

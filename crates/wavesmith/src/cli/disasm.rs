@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use wavesmith::{CodeObject, Error, ErrorKind, Target};
+use wavesmith::{CodeObject, Error, Target};
 
-use super::{Reported, hex, input, output};
+use super::{Reported, choose, hex, input, output};
 
 /// Print a code object, a relocatable object or an offload bundle as assembly
 #[derive(clap::Args)]
@@ -44,29 +44,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
 
 /// The code objects for one target. A program may have several, one from each of its source files.
 fn listing(objects: &[CodeObject], wanted: Option<&Target>) -> Result<String, Error> {
-    let ids = |objects: &[&CodeObject]| {
-        let ids: std::collections::BTreeSet<_> =
-            objects.iter().map(|object| object.target().to_string()).collect();
-        Vec::from_iter(ids)
-    };
-    let all: Vec<_> = objects.iter().collect();
-    let mut chosen = all.clone();
-    if let Some(wanted) = wanted.map(Target::to_string) {
-        let is_exact = ids(&all).contains(&wanted);
-        chosen.retain(|object| {
-            if is_exact {
-                object.target().to_string() == wanted
-            } else {
-                object.target().processor() == wanted
-            }
-        });
-    }
-    if ids(&chosen).len() != 1 {
-        return Err(Error::new(
-            ErrorKind::Usage,
-            format!("it has code for {}; choose with --mcpu", ids(&all).join(", ")),
-        ));
-    }
-    let listings: Vec<_> = chosen.into_iter().map(CodeObject::listing).collect();
+    let id = choose::target_id(objects.iter().map(CodeObject::target), wanted)?;
+    let chosen = objects.iter().filter(|object| object.target().to_string() == id);
+    let listings: Vec<_> = chosen.map(CodeObject::listing).collect();
     Ok(listings.join("\n; The next code object, which must be assembled by itself:\n"))
 }

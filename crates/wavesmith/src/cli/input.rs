@@ -1,6 +1,7 @@
 //! Reading inputs. The path `-` is standard input.
 
 use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -14,6 +15,11 @@ pub fn is_standard(path: &Path) -> bool {
 /// What messages call it.
 pub fn name(path: &Path) -> Cow<'_, str> {
     if is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() }
+}
+
+/// What an output is named after.
+pub fn file_name(path: &Path) -> &OsStr {
+    if is_standard(path) { "stdin".as_ref() } else { path.file_name().unwrap_or_default() }
 }
 
 pub fn has_extension(path: &Path, wanted: &str) -> bool {

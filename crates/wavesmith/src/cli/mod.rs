@@ -2,6 +2,7 @@
 
 mod arguments;
 mod asm;
+mod choose;
 mod compile;
 mod disasm;
 mod explain;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use wavesmith::{Assembler, CodeObject, Compiler, Emit, Error, ErrorKind, Language, Options, Source, Target};
 
-use super::{input, output};
+use super::{choose, input, output};
 use crate::file_kind::{Kind, is_code_object, is_source, mismatch};
 
 #[derive(clap::Args)]
@@ -47,7 +47,8 @@ impl ProgramArguments {
         let (name, features) = (input::name(path), self.mattr.join(","));
         let target = self.mcpu.as_ref().map(|cpu| Target::with_features(cpu, &features)).transpose()?;
         if let Some(files) = wavesmith_object::bundled_files(&bytes) {
-            return target.map_or_else(|| Ok(bytes.clone()), |target| bundled(&files, &target, &name));
+            let Some(target) = target else { return Ok(bytes) };
+            return bundled(&files, &target).map_err(|error| input::about(path, &error));
         }
         if is_code_object(&bytes) {
             // Reading says what is wrong with a damaged one.
@@ -76,22 +77,12 @@ impl ProgramArguments {
     }
 }
 
-/// The one file of a bundle that has every setting of `wanted` or leaves it open.
-fn bundled(files: &[&[u8]], wanted: &Target, name: &str) -> Result<Vec<u8>, Error> {
-    let ids =
-        files.iter().filter_map(|&file| Some((CodeObject::read(file).ok()?.target().to_string(), file)));
-    let (ids, wanted): (Vec<_>, _) = (ids.collect(), wanted.to_string());
-    let has_all = |a: &str, b: &str| b.split(':').all(|part| a.split(':').any(|own| own == part));
-    match ids.iter().filter(|(id, _)| has_all(id, &wanted) || has_all(&wanted, id)).collect::<Vec<_>>()[..] {
-        [(_, file)] => Ok(file.to_vec()),
-        _ => {
-            let ids: Vec<_> = ids.iter().map(|entry| &*entry.0).collect();
-            Err(Error::new(
-                ErrorKind::Usage,
-                format!("{name} has code for {}; choose with --mcpu", ids.join(", ")),
-            ))
-        }
-    }
+/// The file of a bundle that suits `wanted`.
+fn bundled(files: &[&[u8]], wanted: &Target) -> Result<Vec<u8>, Error> {
+    let files =
+        Vec::from_iter(files.iter().filter_map(|&file| Some((CodeObject::read(file).ok()?.target(), file))));
+    let id = choose::target_id(files.iter().map(|entry| entry.0.clone()), Some(wanted))?;
+    Ok(files.iter().find(|entry| entry.0.to_string() == id).map_or(Vec::new(), |entry| entry.1.into()))
 }
 
 /// How sources are read.

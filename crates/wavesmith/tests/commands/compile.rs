@@ -25,6 +25,7 @@ fn bad_usage_says_what_to_change_and_writes_nothing() {
         ("k.cl --mcpu gfx942 -o k.cl", "would replace the input"),
         ("k.cl k.ll --mcpu gfx942 -o k.hsaco", "must name a directory"),
         ("k.cl k.ll --mcpu gfx942 -o out/", "would hold more than one file"),
+        ("k.cl --mcpu gfx942 -MD -o -", "needs -o to name a file"),
         ("k.cl --mcpu gfx942 -cl-nonsense -o k.hsaco", "unknown option '-cl-nonsense'"),
     ] {
         folder.fail(&format!("compile {line}"), 2, message);

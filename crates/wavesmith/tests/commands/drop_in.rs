@@ -102,6 +102,8 @@ fn several_processors_give_a_bundle_that_runs() {
     run(&folder, "compile k.ll --mcpu gfx90a:xnack- --mcpu gfx90a:xnack+,gfx1100 -o k.bundle", "", 0);
     let ids: Vec<_> = objects(&folder, "k.bundle").iter().map(|it| it.target().to_string()).collect();
     assert_eq!(ids, ["gfx90a:xnack-", "gfx90a:xnack+", "gfx1100"]);
+    let listing = folder.succeed("disasm k.bundle --mcpu gfx90a:sramecc+:xnack-");
+    assert!(listing.contains("amdhsa--gfx90a:xnack-"));
     let launch = "run k.bundle out=-:1xf32 f32=2 f32=3";
     assert!(run(&folder, &format!("{launch} --mcpu gfx90a:xnack+"), "", 0).contains('8'));
     assert!(run(&folder, &format!("{launch} --mcpu gfx90a"), "", 2).contains("choose with --mcpu"));

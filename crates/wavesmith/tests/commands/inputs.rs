@@ -126,7 +126,7 @@ fn latin_1_in_a_string_is_kept_or_refused_but_never_changed() {
 
 #[test]
 fn a_wrong_kind_of_file_is_named() {
-    let folder = Folder::with(&[]);
+    let folder = Folder::with(&[("k.cl", OPENCL)]);
     let elf = |machine: u8| [&b"\x7fELF\x02\x01\x01"[..], &[0; 11], &[machine], &[0; 45]].concat();
     let ptx = "//\n.version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n";
     for (contents, words) in [
@@ -140,6 +140,8 @@ fn a_wrong_kind_of_file_is_named() {
         for line in [
             "compile a --mcpu gfx942 -o b",
             "compile a -x cl --mcpu gfx942 -o b",
+            "compile k.cl --link a --mcpu gfx942 -o b",
+            "llc a -o b",
             "asm a -o b",
             "asm a --mcpu gfx942 -o b",
             "disasm a",
@@ -152,7 +154,7 @@ fn a_wrong_kind_of_file_is_named() {
             folder.fail(line, 1, words);
         }
     }
-    assert_eq!(folder.file_count(), 1);
+    assert_eq!(folder.file_count(), 2);
     for (line, input, words) in [
         ("compile -", OPENCL, "looks like kernel C, not LLVM IR; name it .cl"),
         ("compile - -x hip", IR, "looks like LLVM IR, not kernel C"),

@@ -22,6 +22,10 @@ fn a_kernel_that_cannot_fit_is_refused_with_the_figures() {
         (kernel("local int a[20000]", ""), "`k` needs 80000 bytes of LDS, and a workgroup can have 65536"),
         (kernel("int a[40000]", ""), "needs 160000 bytes of private memory, and a work-item can have 131056"),
         (callee + &kernel("int a[20000]", "f(p);"), "`k` does not fit: it needs 1600"),
+        (
+            "kernel __attribute__((reqd_work_group_size(1024, 1, 1))) void k() { asm volatile(\"\" ::: \"v200\"); }".into(),
+            "it needs 201 VGPRs, and a workgroup of 1024 work-items leaves each 64",
+        ),
         (registers, "`k` does not fit: it needs more than the 256 VGPRs"),
     ] {
         assert_refused(folder.feed("compile - -x cl --mcpu gfx900 -o k.hsaco", source), 1, words);

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use wavesmith::{Compiler, Emit, Language, Options};
+use wavesmith::{Compiler, Emit, Error, ErrorKind, Language, Options};
 
 use super::{Arguments, Reported, Tool, usage};
 use crate::cli::input::has_extension;
+use crate::file_kind::{Kind, mismatch};
 
 const LLC: Tool = Tool {
     name: "llc",
@@ -68,7 +69,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         invocation.triple.as_ref().ok_or_else(|| usage("for bitcode, give the triple with -mtriple"))?;
         invocation.target(None, None)?
     } else {
-        invocation.target(quoted_after(bytes, "target triple"), quoted_after(bytes, "\"target-cpu\""))?
+        let target =
+            invocation.target(quoted_after(bytes, "target triple"), quoted_after(bytes, "\"target-cpu\""));
+        let named = |problem| Error::new(ErrorKind::Input, format!("{}: {problem}", source.name));
+        target.map_err(|error| mismatch(bytes, Kind::Ir).map_or(error, named))?
     };
     let built = Compiler::new().compile(&source, &target, &options)?;
     let default = invocation.file().map_or("-".into(), |input| {

@@ -36,8 +36,7 @@ struct Function<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
-    let file = &arguments.file;
-    let name = if input::is_standard(file) { "stdin".as_ref() } else { file.file_name().unwrap_or_default() };
+    let (file, name) = (&arguments.file, input::file_name(&arguments.file));
     let path = arguments.output.clone().unwrap_or_else(|| PathBuf::from(name).with_extension("html"));
     output::spare_input(file, &path)?;
     let bytes = arguments.program.code_object(file)?;

@@ -1,8 +1,6 @@
 //! Instructions at the edges of their definitions, with values worked out from the manuals.
 
-mod common;
-
-use common::{Kernel, lanes, lanes_of};
+use crate::common::{Kernel, lanes, lanes_of};
 
 /// Each row is a body, with `v4`, `v5` and `v6` set first, and what it leaves in `v2`.
 #[track_caller]

@@ -1,8 +1,6 @@
 //! Each hazard, on a kernel that is one wait state or one remedy short and on its corrected twin.
 
-mod common;
-
-use common::{Kernel, catches, needs, twins};
+use crate::common::{Kernel, catches, needs, twins};
 use wavesmith_emu::FaultKind::Hazard;
 
 const CDNA: &str = "gfx90a gfx942 gfx950";

@@ -1,10 +1,8 @@
 //! Whole launches: junk, the order of waves, threads, reports and the cycle model.
 
-mod common;
-
 use std::num::NonZero;
 
-use common::{Kernel, lanes_of};
+use crate::common::{Kernel, lanes_of};
 use wavesmith_emu::{Argument, Error, Launch};
 
 #[test]

@@ -1,8 +1,6 @@
 //! Each check of waits, memory, registers and barriers, on a faulty kernel and its corrected twin.
 
-mod common;
-
-use common::{Kernel, catches, twins};
+use crate::common::{Kernel, catches, twins};
 use wavesmith_emu::FaultKind::*;
 use wavesmith_emu::Launch;
 
@@ -237,7 +235,7 @@ fn global_accesses_end_before_a_barrier_where_waves_have_different_caches() {
     let store = "global_store_dword v1, v0, s[2:3] | {s_waitcnt_vscnt null, 0} | s_barrier | global_load_dword v2, v3, s[2:3]";
     let load = "global_load_dword v2, v3, s[2:3] | {s_waitcnt vmcnt(0)} | s_barrier | global_store_dword v1, v0, s[2:3]";
     for template in [store, load] {
-        let [faulty, corrected] = common::twins(&format!("{other_wave} | {template}"))
+        let [faulty, corrected] = twins(&format!("{other_wave} | {template}"))
             .map(|body| Kernel::new("gfx1100", &body).shape(1, 64));
         assert!(faulty.fault().message.contains("passed the barrier without waiting"), "{template}");
         corrected.run();

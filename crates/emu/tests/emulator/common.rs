@@ -1,5 +1,4 @@
 //! Builds small kernels from assembly and runs them.
-#![allow(dead_code, reason = "each test file uses its own part")]
 
 use wavesmith_asm::Settings;
 use wavesmith_emu::{Argument, Error, Fault, FaultKind, Launch, Report};

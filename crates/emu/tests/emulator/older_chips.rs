@@ -1,8 +1,6 @@
 //! What gfx6 to gfx908 and gfx1010 do otherwise, and GDS. Each fault has its corrected twin.
 
-mod common;
-
-use common::{Kernel, RESOURCE, catches, lanes, lanes_of, needs, twins};
+use crate::common::{Kernel, RESOURCE, catches, lanes, lanes_of, needs, twins};
 use wavesmith_emu::FaultKind::{BadAccess, BadRegister, Hazard, MissingWait};
 
 const BEFORE_GFX9: &str = "gfx600 gfx700 gfx803";

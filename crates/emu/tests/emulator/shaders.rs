@@ -1,8 +1,6 @@
 //! The rules that only shaders can break, each with its corrected twin.
 
-mod common;
-
-use common::{assemble, twins};
+use crate::common::{assemble, twins};
 use wavesmith_emu::FaultKind::{self, BadAccess, BadRegister, Deadlock, Hazard, MissingWait};
 use wavesmith_emu::{Error, ShaderOutput, ShaderWave};
 use wavesmith_isa::Target;
