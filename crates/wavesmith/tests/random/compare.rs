@@ -39,7 +39,7 @@ pub fn fault(compiler: &mut Compiler, seed: u64, script: &[u8]) -> Option<String
     let body = &module.functions.iter().find(|function| function.is_defined()).unwrap().body;
     // With one buffer for all, the loaded values are uniform and the scalar unit does the work.
     let (lanes, mut text) = if seed % 4 == 3 { (1, text) } else { (16, with_own_buffers(&text)) };
-    if seed % 5 == 0 {
+    if seed.is_multiple_of(5) {
         text = text.replacen(
             "\"amdgpu-flat",
             "\"amdgpu-num-vgpr\"=\"24\" \"amdgpu-num-sgpr\"=\"48\" \"amdgpu-flat",
