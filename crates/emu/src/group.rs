@@ -246,7 +246,7 @@ impl<'p> Watched<'p> {
         self.site = step.address;
         self.waits.check(step)?;
         self.hazards.check(step)?;
-        let next = step.address + step.size;
+        let next = step.address + u64::from(step.size);
         (self.wave.pc, self.wave.time) = (next, self.clock.now);
         step.action.run(&mut self.wave, shared)?;
         let time = (self.wave.time, self.clock.issue(step, shared.traffic.lines));

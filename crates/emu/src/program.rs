@@ -17,12 +17,12 @@ use crate::wave::{M0, Mode, Wave};
 
 /// Everything about one instruction that does not change from one execution to the next.
 ///
-/// What every execution reads comes first, so that it takes few of the host's cache lines.
+/// What every execution reads comes first, so that it takes two of the host's cache lines.
 #[repr(C, align(64))]
 pub(crate) struct Step {
     pub action: Action,
     pub address: u64,
-    pub size: u64,
+    pub size: u32,
     pub cost: Cost,
     pub class: Class,
     pub facts: Facts,
@@ -103,10 +103,6 @@ impl<'a> Program<'a> {
             Some(step) => step,
             None => self.fill(slot, wave.pc)?,
         };
-        // Reading ahead brings the next step into the host's cache while this one runs.
-        if let Some(next) = self.steps.get((index + step.size / 4) as usize).and_then(OnceLock::get) {
-            std::hint::black_box((next.action.has_shortcuts(), next.size, next.class.unit));
-        }
         if step.class.has(Traits::RELATIVE | Traits::SHAPED_BY_RESOURCE)
             || (wave.mode.has(Mode::GPR_INDEXING) && step.class.is_valu())
         {
@@ -129,11 +125,11 @@ impl<'a> Program<'a> {
             let processor = self.descriptor.target.processor().name;
             Trap::new(FaultKind::IllegalInstruction, format!("this is no instruction of {processor}"))
         })?;
-        let step = self.bind(inst, address, size as u64)?;
+        let step = self.bind(inst, address, size as u32)?;
         Ok(slot.get_or_init(|| step))
     }
 
-    fn bind(&self, inst: Inst, address: u64, size: u64) -> Outcome<Box<Step>> {
+    fn bind(&self, inst: Inst, address: u64, size: u32) -> Outcome<Box<Step>> {
         let (descriptor, target, name) = (self.descriptor, &self.descriptor.target, inst.op.name());
         let class = Class::of(&inst, target);
         self.check_registers(&class)?;

@@ -39,7 +39,7 @@ pub(crate) struct Cost {
     /// Until the result can be used; for memory, counted from the end of `busy`.
     latency: u32,
     /// What each cache line takes of the pipe, if that comes to more than `busy`.
-    per_line: u32,
+    per_line: u8,
     /// The operand of an `s_delay_alu`.
     delays: Option<u16>,
 }
@@ -108,7 +108,7 @@ impl Cost {
                 (Pipe::Memory, pass, transfer * if rdna { 1 } else { 2 }, VECTOR_MEMORY_LATENCY)
             }
         };
-        let per_line = if pipe == Pipe::Memory { sharers } else { 0 };
+        let per_line = if pipe == Pipe::Memory { sharers as u8 } else { 0 };
         Self {
             pipe,
             issue,
@@ -185,7 +185,7 @@ impl Clock {
         }
         let mut operands = 0;
         step.class.for_each_read(|code| operands = operands.max(self.ready[code]));
-        let busy = u64::from(cost.busy.max(cost.per_line * lines));
+        let busy = u64::from(cost.busy.max(u32::from(cost.per_line) * lines));
         if matches!(cost.pipe, Pipe::Memory | Pipe::Lds) || step.class.unit == Unit::ScalarMemory {
             // A queue in front of the pipe lets the wave go on.
             let start = self.now.max(operands);

@@ -104,7 +104,7 @@ impl<'p> Errata<'p> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check(&mut self, step: &'p Step) -> Outcome {
         let class = &step.class;
         let opens_window =

@@ -12,7 +12,7 @@ use crate::program::Step;
 const EXEC: u128 = 3 << Operand::EXEC_LO;
 const FLOAT_ATOMIC_WAIT_STATES: u32 = 3;
 /// An image instruction of this many bytes is followed too closely by some buffer instructions.
-const LONG_IMAGE_BYTES: u64 = 16;
+const LONG_IMAGE_BYTES: u32 = 16;
 
 /// Scalar registers, `m0` and `exec` as a bit set.
 fn scalars<'a>(spans: impl IntoIterator<Item = &'a Span>) -> u128 {

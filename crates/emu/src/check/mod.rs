@@ -58,7 +58,7 @@ impl<'p> Hazards<'p> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check(&mut self, step: &'p Step) -> Outcome {
         match self {
             Self::WaitStates(states) => states.check(step),

@@ -105,11 +105,6 @@ impl Action {
             _ => (self.general)(wave, shared),
         }
     }
-
-    #[inline(always)]
-    pub fn has_shortcuts(&self) -> bool {
-        self.shortcuts.is_some()
-    }
 }
 
 fn action(run: impl Fn(&mut Wave, &mut Shared) -> Outcome + Send + Sync + 'static) -> Option<Action> {

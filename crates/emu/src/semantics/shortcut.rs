@@ -16,12 +16,12 @@ enum Operation {
     Fma,
 }
 
-/// A [`Source`] in half the room.
+/// A [`Source`] in a third of the room.
 #[derive(Clone, Copy)]
 enum Word {
     Vector(u16),
     Scalar(u16),
-    Constant(u32),
+    Constant([u8; 4]),
 }
 
 struct Shortcut {
@@ -68,7 +68,7 @@ impl Shortcut {
         let word = |index: usize| match part.inputs[index.min(part.inputs.len() - 1)].source {
             Source::Vector(register) => Some(Word::Vector(register as u16)),
             Source::Scalar(slot) | Source::ScalarPair(slot) => Some(Word::Scalar(slot as u16)),
-            Source::Constant(bits) => Some(Word::Constant(bits as u32)),
+            Source::Constant(bits) => Some(Word::Constant((bits as u32).to_le_bytes())),
             _ => None,
         };
         let sources = [word(0)?, word(1)?, word(2)?];
@@ -80,7 +80,7 @@ impl Shortcut {
         let uniform = match self.sources[index] {
             Word::Vector(register) => return wave.row(register.into(), half),
             Word::Scalar(slot) => wave.scalars[usize::from(slot)],
-            Word::Constant(bits) => bits,
+            Word::Constant(bytes) => u32::from_le_bytes(bytes),
         };
         *spare = [uniform; ROW];
         spare
