@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use wavesmith::{Error, ErrorKind};
 use wavesmith_support::float::{Format, Round};
 
-use super::input;
+use super::{input, npy};
 
 const MAX_BUFFER_BYTES: usize = u32::MAX as usize;
 
@@ -186,7 +186,7 @@ pub struct Buffer {
 impl Buffer {
     fn read(path: &Path) -> Result<Self, Error> {
         let file = input::bytes(path)?;
-        let start = if is_numpy(path) { numpy_data_start(&file) } else { Ok(0) };
+        let start = if is_numpy(path) { npy::data_start(&file) } else { Ok(0) };
         Ok(Self { start: start.map_err(|error| Error::unreadable(input::name(path), error))?, file })
     }
 
@@ -197,23 +197,6 @@ impl Buffer {
 
 fn is_numpy(path: &Path) -> bool {
     input::has_extension(path, "npy")
-}
-
-/// A kernel sees only the bytes, so refuse an array whose bytes are not in the order that it expects.
-fn numpy_data_start(file: &[u8]) -> io::Result<usize> {
-    let mut data = file;
-    let header = npyz::NpyHeader::from_reader(&mut data)?;
-    let size = header.dtype().num_bytes().and_then(|size| (size as u64).checked_mul(header.len()));
-    let problem = if header.order() == npyz::Order::Fortran && header.shape().len() > 1 {
-        "the array is in Fortran order; save numpy.ascontiguousarray of it"
-    } else if header.dtype().descr().contains("'>") {
-        "the array is big-endian"
-    } else if size != Some(data.len() as u64) {
-        "the size of the data does not match the shape and type in the header"
-    } else {
-        return Ok(file.len() - data.len());
-    };
-    Err(io::Error::other(problem))
 }
 
 fn numpy_header(shape: &[usize], element: Element) -> Vec<u8> {
@@ -252,9 +235,9 @@ mod tests {
     fn a_new_npy_file_reads_back() {
         let mut buffer = Argument::parse("out=a:b.npy:2x3xf16").unwrap().buffer().unwrap().unwrap();
         assert_eq!(buffer.contents().len(), 12);
-        assert_eq!(numpy_data_start(&buffer.file).unwrap(), buffer.start);
+        assert_eq!(npy::data_start(&buffer.file).unwrap(), buffer.start);
         assert_eq!(npyz::NpyHeader::from_reader(&buffer.file[..]).unwrap().shape(), [2, 3]);
-        assert!(numpy_data_start(&buffer.file[..buffer.file.len() - 1]).is_err());
+        assert!(npy::data_start(&buffer.file[..buffer.file.len() - 1]).is_err());
     }
 
     #[test]

@@ -12,6 +12,7 @@ mod info;
 mod input;
 mod link;
 mod llvm;
+mod npy;
 mod output;
 mod progress;
 mod report;
