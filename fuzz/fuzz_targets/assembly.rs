@@ -19,3 +19,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         _ => _ = accepted(assembler.assemble(&source, Emit::Assembly)),
     }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    wavesmith_fuzz::mutate_text(data, size, max_size, seed)
+});

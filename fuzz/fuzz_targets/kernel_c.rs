@@ -10,3 +10,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         compile(if is_hip { "input.hip" } else { "input.cl" }, input);
     }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    wavesmith_fuzz::mutate_text(data, size, max_size, seed)
+});

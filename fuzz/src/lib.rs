@@ -1,6 +1,9 @@
 //! What the fuzz targets share. An input is a plain file, so that any real one is a seed, and
 //! the command line reproduces a finding.
 
+#[path = "../../crates/wavesmith/tests/random/mutate.rs"]
+mod mutate;
+
 use wavesmith::{Compiler, Emit, Error, ErrorKind, Options, Source, Target};
 
 pub fn contains(input: &[u8], word: &str) -> bool {
@@ -39,4 +42,16 @@ pub fn compile(name: &str, input: &[u8]) {
     let emit = [Emit::CodeObject, Emit::Object, Emit::Assembly][input.len() % 3];
     let options = Options::new().emit(emit).parallel(false).verify(true);
     accepted(Compiler::new().compile(&Source::new(name, input), &target, &options));
+}
+
+/// Changes words and lines, and one time in four leaves the change to libFuzzer.
+pub fn mutate_text(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    let mut random = fastrand::Rng::with_seed(seed.into());
+    if random.u8(..4) == 0 {
+        return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
+    }
+    let text = mutate::mutated(&data[..size], &mut |bound| random.usize(..bound));
+    let size = text.len().min(max_size);
+    data[..size].copy_from_slice(&text[..size]);
+    size
 }

@@ -117,7 +117,9 @@ impl Selector<'_> {
         self.push_control(ops.mov, ops.exec, &[Opd::ZERO]);
         let exports = |kind: &str| self.s.function.attributes.number(kind).map(|count| count != 0);
         let colour = exports("amdgpu-color-export").unwrap_or(true);
-        if colour || exports("amdgpu-depth-export").unwrap_or(false) || !self.at_least(Generation::Gfx10) {
+        let is_awaited =
+            colour || exports("amdgpu-depth-export").unwrap_or(false) || !self.at_least(Generation::Gfx10);
+        if is_awaited && self.target.supports(EXP) {
             let has_null = !self.at_least(Generation::Gfx11);
             let target = match () {
                 () if has_null => NULL_TARGET,

@@ -96,6 +96,9 @@ impl Parser<'_, '_> {
                 Entry::Record(code) => self.statement(code, &record)?,
             }
         }
+        if self.body.next_block < self.body.blocks {
+            return Err(self.lower.error("the bitcode declares a block that it lacks"));
+        }
         self.lower.finish_body()?;
         self.lower.constants.truncate(marks.0);
         self.metadata.truncate(marks.1);

@@ -356,7 +356,10 @@ impl<'a, 'r> Parser<'a, 'r> {
             match symbol {
                 Symbol::Function(function) => self.function_body(function.index())?,
                 Symbol::Global(global) => {
-                    let Some(value) = self.initializers[global.index()].take() else { continue };
+                    // An intrinsic can add a variable that the file does not have.
+                    let Some(value) = self.initializers.get_mut(global.index()).and_then(Option::take) else {
+                        continue;
+                    };
                     self.lower.loc = self.lower.module.globals[global.index()].loc;
                     references = self.lower.initialize(global, value)?;
                 }
