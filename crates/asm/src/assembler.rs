@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use wavesmith_isa::{Inst, Operand, Target};
 use wavesmith_object::{Object, Os, Section, SectionId, SectionKind};
-use wavesmith_support::{Diagnostic, Loc, Result, Sources, bail};
+use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, MAX_ZERO_BYTES, Result, Sources, bail};
 
 use crate::cursor::Cursor;
 use crate::directive::{Condition, Kernel, Macro};
@@ -74,6 +74,9 @@ pub struct Assembler<'a, 'sources> {
     pub pushed: Vec<(SectionId, SectionId)>,
     pub fixups: Vec<Fixup>,
     pub kernels: Vec<Kernel>,
+    /// What directives have put in the file, and beyond it. The size of the text bounds instructions.
+    pub data_bytes: Budget<MAX_OBJECT_BYTES>,
+    pub zero_bytes: Budget<MAX_ZERO_BYTES>,
     pub macros: FxHashMap<String, Rc<Macro>>,
     pub expansions: u64,
     /// After `.altmacro`, an argument may be `%expression` and a parameter needs no backslash.
@@ -111,6 +114,8 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
             pushed: Vec::new(),
             fixups: Vec::new(),
             kernels: Vec::new(),
+            data_bytes: Budget::default(),
+            zero_bytes: Budget::default(),
             macros: FxHashMap::default(),
             expansions: 0,
             evaluates_arguments: false,

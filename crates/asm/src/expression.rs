@@ -146,7 +146,9 @@ impl Symbols {
 
     fn unary(&mut self, cursor: &mut Cursor, depth: u32) -> Result<Expr> {
         let loc = cursor.loc();
-        let Some(depth) = depth.checked_sub(1) else { bail!(loc, "this expression is nested too deeply") };
+        let Some(depth) = depth.checked_sub(1) else {
+            bail!(loc, "this expression is nested more than {MAX_NESTING} deep")
+        };
         match cursor.peek() {
             sign @ (b'-' | b'+' | b'~' | b'!') => {
                 cursor.advance(1);

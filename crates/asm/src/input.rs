@@ -10,6 +10,10 @@ use crate::cursor::{Cursor, Origin};
 const MAX_DEPTH: usize = 100;
 /// How much text expansions may give in all. More means a runaway macro.
 const MAX_EXPANDED_BYTES: usize = 1 << 27;
+/// Each line counts as this many bytes more, since even a short one takes time and may leave a symbol.
+const BYTES_PER_LINE: usize = 64;
+/// The same for opening a file.
+pub const BYTES_PER_FILE: usize = 4096;
 /// ASCII's "substitute". It is harmless in a comment, and an error anywhere else.
 pub const NOT_UTF8: u8 = 0x1a;
 
@@ -45,6 +49,11 @@ impl Text {
         // Only a block comment can hold a line break.
         self.text.extend(line.chars().map(|c| if matches!(c, '\n' | '\r') { ' ' } else { c }).chain(['\n']));
         self.origins.push(origin);
+    }
+
+    /// What it counts towards [`MAX_EXPANDED_BYTES`].
+    pub fn weight(&self) -> usize {
+        self.text.len() + BYTES_PER_LINE * self.origins.len()
     }
 
     pub fn lines(&self) -> impl Iterator<Item = (&str, Origin)> {
@@ -122,10 +131,8 @@ impl Input {
     /// Reads `text` next, `count` times over.
     pub fn push(&mut self, text: Text, kind: Kind, count: u64, caller: Loc, conditions: usize) -> Result<()> {
         if !self.frames.is_empty() {
-            self.expanded =
-                self.expanded.saturating_add((text.text.len() + 1).saturating_mul(count as usize));
+            self.spend((text.weight() + 1).saturating_mul(count as usize), caller)?;
         }
-        self.check_size(0, caller)?;
         if self.frames.len() >= MAX_DEPTH {
             // Going on would only repeat the error at every level.
             self.stop();
@@ -143,6 +150,11 @@ impl Input {
             });
         }
         Ok(())
+    }
+
+    pub fn spend(&mut self, bytes: usize, caller: Loc) -> Result<()> {
+        self.expanded = self.expanded.saturating_add(bytes);
+        self.check_size(0, caller)
     }
 
     /// Stops everything if `more` bytes of expansion would be too many.

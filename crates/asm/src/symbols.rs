@@ -210,7 +210,10 @@ impl Symbols {
             Expr::Constant(value) => return Ok(Value::constant(value)),
             Expr::Later(id) if self.cache[id.index()].0 == self.epoch => return Ok(self.cache[id.index()].1),
             Expr::Later(_) if depth == 0 => {
-                bail!(loc, "this expression is defined in terms of itself, or is too deep")
+                bail!(
+                    loc,
+                    "this expression is defined in terms of itself, or is more than {MAX_DEPTH} operations deep"
+                )
             }
             Expr::Later(id) => id,
         };

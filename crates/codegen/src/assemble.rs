@@ -8,7 +8,9 @@ use wavesmith_isa::{Feature, Generation, Inst, Target, encode};
 use wavesmith_object::{
     Binding, Object, Os, Relocation, RelocationKind, SectionId, SectionKind, SymbolId, Visibility,
 };
-use wavesmith_support::{Result, bail};
+use wavesmith_support::{
+    Budget, MAX_OBJECT_BYTES, MAX_ZERO_BYTES, Result, bail, object_too_large, zeros_too_large,
+};
 
 use crate::Compiled;
 use crate::driver::pal::Pipeline;
@@ -122,7 +124,8 @@ fn pad_code(object: &mut Object, target: &Target) {
 }
 
 fn add_globals(object: &mut Object, symbols: &mut Symbols<'_>) -> Result<()> {
-    const LARGEST_INITIALISED: u64 = 1 << 31;
+    let (mut in_file, mut zeros) =
+        (Budget::<MAX_OBJECT_BYTES>::default(), Budget::<MAX_ZERO_BYTES>::default());
     for (index, global) in symbols.module.globals.iter().enumerate() {
         if matches!(global.init, Init::External) || matches!(global.space, Space::LOCAL | Space::REGION) {
             continue;
@@ -139,13 +142,12 @@ fn add_globals(object: &mut Object, symbols: &mut Symbols<'_>) -> Result<()> {
             // The loader writes the addresses.
             _ => (".data", SectionKind::Data),
         };
-        if kind != SectionKind::Zero && global.size > LARGEST_INITIALISED {
-            bail!(
-                global.loc,
-                "`{}` has {} bytes, and an initialised variable can have {LARGEST_INITIALISED}",
-                global.name,
-                global.size
-            );
+        let (size_in_file, size_in_zeros) =
+            if kind == SectionKind::Zero { (0, global.size) } else { (global.size, 0) };
+        if !in_file.spend(size_in_file + u64::from(global.align)) {
+            bail!(global.loc, "{}", object_too_large());
+        } else if !zeros.spend(size_in_zeros) {
+            bail!(global.loc, "{}", zeros_too_large());
         }
         let relocations: Vec<Relocation> = (addresses.iter())
             .map(|address| Relocation {

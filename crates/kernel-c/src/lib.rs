@@ -26,6 +26,9 @@ use wavesmith_support::{Diagnostic, Sources};
 pub use builtin::BuiltinInfo;
 pub use parse::{device_library, is_device_function};
 
+/// More errors than this are not reported.
+const MAX_ERRORS: usize = 20;
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Dialect {
     #[default]

@@ -178,7 +178,7 @@ fn errors_point_at_their_cause() {
     let deep = format!("@g = global {}", "{".repeat(100_000) + &"}".repeat(100_000));
     assert_eq!(
         Reader::default().read(deep.as_bytes(), Loc(0)).unwrap_err().message,
-        "this is nested too deeply"
+        "this is nested more than 128 deep"
     );
 }
 

@@ -2,10 +2,14 @@
 
 use std::io::Read;
 
+use wavesmith_support::MAX_OBJECT_BYTES;
+
 use crate::{Error, Object};
 
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";
+/// A file's bundles may unpack to this many times its size, or to [`MAX_OBJECT_BYTES`] if that is more.
+const MAX_COMPRESSION: u64 = 256;
 
 /// The file itself if it is a code object, or else each AMD GPU entry of the bundles in it.
 pub fn code_objects(file: &[u8]) -> Result<Vec<Object>, Error> {
@@ -15,8 +19,16 @@ pub fn code_objects(file: &[u8]) -> Result<Vec<Object>, Error> {
     }
     let mut objects = Vec::new();
     add_bundles(file, &mut objects)?;
+    let limit = MAX_OBJECT_BYTES.max(MAX_COMPRESSION * file.len() as u64);
+    let mut left = limit;
     for start in memchr::memmem::find_iter(file, COMPRESSED_MAGIC) {
-        match decompress(&file[start + COMPRESSED_MAGIC.len()..]) {
+        let packed = Packed::read(&file[start + COMPRESSED_MAGIC.len()..]);
+        if let Some(packed) = &packed {
+            left = left.checked_sub(packed.size).ok_or_else(|| {
+                Error::TooLarge(format!("its bundles unpack to more than {} MiB", limit >> 20))
+            })?;
+        }
+        match packed.and_then(Packed::unpack) {
             Some(bundle) => add_bundles(&bundle, &mut objects)?,
             None if start == 0 => return Err(Error::Damaged("its bundle does not decompress".into())),
             None => {}
@@ -25,35 +37,43 @@ pub fn code_objects(file: &[u8]) -> Result<Vec<Object>, Error> {
     if objects.is_empty() { Err(Error::NotCodeObject) } else { Ok(objects) }
 }
 
-/// After the magic come a version, a method, the sizes with and without compression, and a hash.
-fn decompress(mut rest: &[u8]) -> Option<Vec<u8>> {
-    const ZLIB: u64 = 0;
-    const ZSTD: u64 = 1;
-    let mut number = |bytes: usize| {
-        Some(rest.split_off(..bytes)?.iter().rfold(0, |high, &low| high << 8 | u64::from(low)))
-    };
-    let (version, method) = (number(2)?, number(2)?);
-    let (compressed_width, width) = *[(0, 4), (4, 4), (8, 8)].get((version as usize).wrapping_sub(1))?;
-    let (_, size, _) = (number(compressed_width)?, number(width)?, number(8)?);
-    let mut bundle = Vec::new();
-    match method {
-        ZLIB => {
-            bundle =
-                miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(rest, size.try_into().ok()?).ok()?
-        }
-        ZSTD => {
-            _ = ruzstd::decoding::StreamingDecoder::new(rest)
-                .ok()?
-                .take(size)
-                .read_to_end(&mut bundle)
-                .ok()?
-        }
-        _ => return None,
+/// A compressed bundle.
+struct Packed<'a> {
+    is_zstd: bool,
+    /// When it is unpacked.
+    size: u64,
+    stream: &'a [u8],
+}
+
+impl<'a> Packed<'a> {
+    /// After the magic come a version, a method, the sizes with and without compression, and a hash.
+    fn read(mut rest: &'a [u8]) -> Option<Self> {
+        const ZLIB: u64 = 0;
+        const ZSTD: u64 = 1;
+        let mut number = |bytes: usize| {
+            Some(rest.split_off(..bytes)?.iter().rfold(0, |high, &low| high << 8 | u64::from(low)))
+        };
+        let (version, method) = (number(2)?, number(2)?);
+        let (compressed_width, width) = *[(0, 4), (4, 4), (8, 8)].get((version as usize).wrapping_sub(1))?;
+        let (_, size, _) = (number(compressed_width)?, number(width)?, number(8)?);
+        matches!(method, ZLIB | ZSTD).then_some(Self { is_zstd: method == ZSTD, size, stream: rest })
     }
-    (bundle.len() as u64 == size).then_some(bundle)
+
+    fn unpack(self) -> Option<Vec<u8>> {
+        let mut bundle = Vec::new();
+        if self.is_zstd {
+            let decoder = ruzstd::decoding::StreamingDecoder::new(self.stream).ok()?;
+            decoder.take(self.size).read_to_end(&mut bundle).ok()?;
+        } else {
+            let size = self.size.try_into().ok()?;
+            bundle = miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(self.stream, size).ok()?;
+        }
+        (bundle.len() as u64 == self.size).then_some(bundle)
+    }
 }
 
 fn add_bundles(file: &[u8], objects: &mut Vec<Object>) -> Result<(), Error> {
+    let mut left = file.len();
     for start in memchr::memmem::find_iter(file, MAGIC) {
         // Within a program, the magic may be only a string.
         let entries = match entries(&file[start..]) {
@@ -61,6 +81,9 @@ fn add_bundles(file: &[u8], objects: &mut Vec<Object>) -> Result<(), Error> {
             entries => entries.unwrap_or_default(),
         };
         for entry in entries {
+            left = left
+                .checked_sub(entry.len())
+                .ok_or_else(|| Error::Damaged("the files in its bundle overlap".into()))?;
             match Object::read(entry) {
                 Err(Error::NotCodeObject) => {}
                 object => objects.push(object?),

@@ -125,8 +125,9 @@ impl Document {
     }
 
     pub fn decode(mut bytes: &[u8]) -> Result<Self, Error> {
-        Self::unpack(&mut bytes, MAX_DEPTH)
-            .ok_or_else(|| Error::Damaged("its metadata is not MessagePack".into()))
+        Self::unpack(&mut bytes, MAX_DEPTH).ok_or_else(|| {
+            Error::Damaged(format!("its metadata is not MessagePack of at most {MAX_DEPTH} levels"))
+        })
     }
 
     fn unpack(bytes: &mut &[u8], depth: u32) -> Option<Self> {

@@ -26,6 +26,8 @@ pub enum Error {
     Truncated(usize, u64),
     #[error("damaged code object: {0}")]
     Damaged(String),
+    #[error("{0}")]
+    TooLarge(String),
     #[error("{0} is not supported")]
     Unsupported(String),
     #[error("undefined symbol `{0}`")]

@@ -6,15 +6,12 @@
 use std::collections::BTreeMap;
 
 use wavesmith_isa::{Setting, Target};
+use wavesmith_support::{Budget, MAX_OBJECT_BYTES, MAX_ZERO_BYTES, object_too_large, zeros_too_large};
 
 use crate::{
     Binding, Document, Error, Metadata, Object, Relocation, SectionId, SectionKind, Symbol, SymbolId,
     SymbolKind, Visibility,
 };
-
-/// Larger alignments and sections come only from damaged files.
-const MAX_ALIGN: u64 = 1 << 24;
-const MAX_ZEROS: u64 = 1 << 48;
 
 impl Object {
     /// Appends `other`. After an error, `self` is of no further use.
@@ -27,10 +24,19 @@ impl Object {
             .filter(|_| (self.os, self.version) == (other.os, other.version));
         self.target = target.ok_or_else(|| Error::Incompatible(describe(other), describe(self)))?;
 
+        let (mut bytes, mut zeros) =
+            (Budget::<MAX_OBJECT_BYTES>::default(), Budget::<MAX_ZERO_BYTES>::default());
+        for section in self.sections.iter().chain(&other.sections) {
+            if !(bytes.spend(section.bytes.len() as u64) && bytes.spend(section.align)) {
+                return Err(Error::TooLarge(object_too_large()));
+            } else if !zeros.spend(section.zeros) {
+                return Err(Error::TooLarge(zeros_too_large()));
+            }
+        }
         let mut places = Vec::new();
         for section in &other.sections {
-            if section.align > MAX_ALIGN || !section.align.is_power_of_two() || section.zeros > MAX_ZEROS {
-                return Err(Error::Damaged(format!("the size or alignment of {} is absurd", section.name)));
+            if !section.align.is_power_of_two() {
+                return Err(Error::Damaged(format!("the alignment of {} is no power of two", section.name)));
             }
             let id = self.section_named(&section.name, section.kind);
             if (self[id].kind == SectionKind::Zero) != (section.kind == SectionKind::Zero) {

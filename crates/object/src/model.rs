@@ -114,9 +114,8 @@ impl Section {
         let end = self.size().next_multiple_of(align.max(1));
         if self.kind == SectionKind::Code {
             self.grow_to(self.size().next_multiple_of(4).min(end));
-            while self.size() < end {
-                self.bytes.extend_from_slice(&S_NOP_0.to_le_bytes());
-            }
+            let words = (end - self.size()) as usize / 4;
+            self.bytes.extend(std::iter::repeat_n(S_NOP_0.to_le_bytes(), words).flatten());
         }
         self.grow_to(end);
         end

@@ -4,6 +4,7 @@ use object::LittleEndian as LE;
 use object::elf::*;
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym};
 use wavesmith_isa::Target;
+use wavesmith_support::{Budget, MAX_OBJECT_BYTES, MAX_ZERO_BYTES, zeros_too_large};
 
 use crate::elf::{
     ABI_VERSION_BIAS, ELFOSABI_AMDGPU_HSA, ELFOSABI_AMDGPU_MESA3D, ELFOSABI_AMDGPU_PAL, NOTE_OWNER,
@@ -28,6 +29,7 @@ struct Reader<'a> {
     object: Object,
     /// Our id of each of the file's sections.
     sections: Vec<SectionId>,
+    name_bytes: Budget<MAX_OBJECT_BYTES>,
 }
 
 impl Object {
@@ -57,7 +59,14 @@ impl Object {
         let target =
             Target::from_elf_flags(header.e_flags(LE)).map_err(|error| Error::Damaged(error.to_string()))?;
         let object = Self { linked: header.e_type(LE) != ET_REL, ..Self::new(target, os, version) };
-        let mut reader = Reader { bytes, table: header.sections(LE, bytes)?, object, sections: Vec::new() };
+        let mut reader = Reader {
+            bytes,
+            table: header.sections(LE, bytes)?,
+            object,
+            sections: Vec::new(),
+            name_bytes: Budget::default(),
+        };
+        reader.check_sizes()?;
         reader.read_sections()?;
         let mut symbols = reader.read_symbols(SHT_SYMTAB)?;
         if reader.object.linked {
@@ -69,6 +78,27 @@ impl Object {
 }
 
 impl Reader<'_> {
+    /// Each section is copied, so those of a small file must not all claim the same bytes.
+    fn check_sizes(&self) -> Result<(), Error> {
+        let (mut left, mut zeros) = (self.bytes.len(), Budget::<MAX_ZERO_BYTES>::default());
+        for header in self.table.iter().filter(|header| header.sh_type(LE) != SHT_NULL) {
+            let size = header.data(LE, self.bytes)?.len();
+            left = left.checked_sub(size).ok_or_else(|| Error::Damaged("its sections overlap".into()))?;
+            if header.sh_type(LE) == SHT_NOBITS && !zeros.spend(header.sh_size(LE)) {
+                return Err(Error::TooLarge(zeros_too_large()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Any number of sections and symbols can share one long name.
+    fn name(&mut self, bytes: &[u8]) -> Result<String, Error> {
+        if !self.name_bytes.spend(bytes.len() as u64) {
+            return Err(Error::TooLarge(format!("its names take more than {} MiB", MAX_OBJECT_BYTES >> 20)));
+        }
+        Ok(String::from_utf8_lossy(bytes).into_owned())
+    }
+
     fn read_sections(&mut self) -> Result<(), Error> {
         for header in self.table.iter() {
             let flags = header.sh_flags(LE) as u32;
@@ -87,7 +117,7 @@ impl Reader<'_> {
                 self.sections.push(SectionId::NONE);
                 continue;
             };
-            let name = String::from_utf8_lossy(self.table.section_name(LE, header)?).into_owned();
+            let name = self.name(self.table.section_name(LE, header)?)?;
             let mut id = self.object.section_named(&name, kind);
             if self.sections.contains(&id) {
                 id = SectionId::new(self.object.sections.len());
@@ -123,7 +153,7 @@ impl Reader<'_> {
             exported.map(|(index, symbol)| (symbol.name.clone(), index)).collect();
         let mut ids = vec![SymbolId::NONE];
         for entry in table.iter().skip(1) {
-            let name = String::from_utf8_lossy(table.symbol_name(LE, entry)?).into_owned();
+            let name = self.name(table.symbol_name(LE, entry)?)?;
             if let Some(&index) = known.get(&name) {
                 ids.push(SymbolId::new(index));
                 continue;

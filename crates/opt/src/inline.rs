@@ -14,6 +14,8 @@ use crate::canonical::end_with_jump;
 const MAX_CALLER_SIZE: usize = 150_000;
 /// Beyond this, even a request is refused, so that a tower of doublings ends.
 const MAX_FORCED_CALLER_SIZE: usize = 4_000_000;
+/// Each link of a chain of calls gets a copy of all before it, so the whole module has a limit too.
+const MAX_COPIED: usize = 8_000_000;
 
 fn references(module: &Module, symbol: Symbol) -> Vec<Symbol> {
     use wavesmith_ir::{FunctionId, GlobalId};
@@ -71,19 +73,18 @@ fn reachable(module: &Module) -> Vec<Symbol> {
 pub fn run(module: &mut Module) {
     let mut order = reachable(module);
     let mut is_finished = vec![false; module.functions.len()];
-    let mut has_inlined = false;
+    let mut copied = 0;
     for symbol in &order {
         if let Symbol::Function(id) = symbol {
-            let calls = choose_calls(module, &module.functions[id.index()].body, &is_finished);
+            let calls = choose_calls(module, &module.functions[id.index()].body, &is_finished, &mut copied);
             if !calls.is_empty() {
                 module.functions[id.index()].body =
                     inline_calls(module, &module.functions[id.index()].body, &calls);
-                has_inlined = true;
             }
             is_finished[id.index()] = true;
         }
     }
-    if has_inlined {
+    if copied > 0 {
         order = reachable(module);
     }
     if order.len() < module.functions.len() + module.globals.len() {
@@ -133,7 +134,7 @@ fn signature_matches(body: &Body, call: Value, callee: &Function) -> bool {
 }
 
 /// In ascending order.
-fn choose_calls(module: &Module, body: &Body, is_finished: &[bool]) -> Vec<Value> {
+fn choose_calls(module: &Module, body: &Body, is_finished: &[bool], copied: &mut usize) -> Vec<Value> {
     let mut size = body.insts.len();
     let mut is_chosen = |call: Value| {
         let callee = &module.functions[body[call].imm as usize];
@@ -146,10 +147,12 @@ fn choose_calls(module: &Module, body: &Body, is_finished: &[bool]) -> Vec<Value
             && callee.is_defined()
             && callee.linkage != Linkage::Weak
             && size + callee.body.insts.len() <= limit
+            && *copied + callee.body.insts.len() <= MAX_COPIED
             && signature_matches(body, call, callee)
             // Its stack would grow with each call in a loop.
             && callee.body.insts.iter().all(|inst| inst.op != DynAlloca);
-        size += if is_possible { callee.body.insts.len() } else { 0 };
+        let growth = if is_possible { callee.body.insts.len() } else { 0 };
+        (size, *copied) = (size + growth, *copied + growth);
         is_possible
     };
     let mut calls: Vec<Value> = body

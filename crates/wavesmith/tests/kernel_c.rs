@@ -156,7 +156,7 @@ fn deep_nesting_is_an_error_on_a_small_stack() {
             close.repeat(5000)
         );
         let error = compile("d.cl", &text, &Options::new()).unwrap_err();
-        assert_eq!(error.diagnostics()[0].message(), "this is nested too deeply", "{open}");
+        assert!(error.diagnostics()[0].message().starts_with("this is nested more"), "{open}");
     }
 }
 

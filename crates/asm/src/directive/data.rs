@@ -1,8 +1,8 @@
 //! Directives that put bytes in a section.
 
-use wavesmith_object::{Binding, SectionKind, SymbolKind};
+use wavesmith_object::{Binding, SectionId, SectionKind, SymbolKind};
 use wavesmith_support::float::{Format, Round};
-use wavesmith_support::{Loc, Result, bail};
+use wavesmith_support::{Loc, Result, bail, object_too_large, zeros_too_large};
 
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Number};
@@ -10,8 +10,6 @@ use crate::fixup::{Fixup, Use};
 use crate::instruction::fits;
 use crate::symbols::{Definition, Expr};
 
-/// The most that one section may hold in the file.
-const MAX_SECTION_BYTES: u64 = 1 << 30;
 const MAX_ALIGN_BITS: i64 = 24;
 
 impl Assembler<'_, '_> {
@@ -97,19 +95,36 @@ impl Assembler<'_, '_> {
             .transpose()
     }
 
+    /// Counts what a section of this kind is about to get, and stops everything past the limit.
+    fn spend(&mut self, kind: SectionKind, bytes: u64, loc: Loc) -> Result<()> {
+        let message = match kind {
+            SectionKind::Zero if self.zero_bytes.spend(bytes) => return Ok(()),
+            SectionKind::Zero => zeros_too_large(),
+            _ if self.data_bytes.spend(bytes) => return Ok(()),
+            _ => object_too_large(),
+        };
+        self.input.stop();
+        bail!(loc, "{message}")
+    }
+
+    /// A section's alignment pads the file before it, whatever its kind.
+    fn raise_alignment(&mut self, section: SectionId, align: u64, loc: Loc) -> Result<()> {
+        let old = self.result.object[section].align;
+        self.spend(SectionKind::Data, align.saturating_sub(old), loc)?;
+        self.result.object[section].align = old.max(align);
+        Ok(())
+    }
+
     fn repeat(&mut self, pattern: &[u8], count: u64, loc: Loc) -> Result<()> {
+        let (kind, more) = (self.current().kind, count.saturating_mul(pattern.len() as u64));
+        self.spend(kind, more, loc)?;
         let section = self.current();
-        let size = section.size().saturating_add(count.saturating_mul(pattern.len() as u64));
-        let zeros = pattern.iter().all(|byte| *byte == 0);
-        let most = if section.kind == SectionKind::Zero { 1 << 48 } else { MAX_SECTION_BYTES };
-        if size > most {
-            bail!(loc, "this makes '{}' larger than {} GiB", section.name, most >> 30);
-        }
-        if zeros {
-            section.grow_to(size);
+        if pattern.iter().all(|byte| *byte == 0) {
+            section.grow_to(section.size() + more);
+        } else if count == 1 {
+            self.contents(loc)?.extend_from_slice(pattern);
         } else {
-            let bytes = self.contents(loc)?;
-            (0..count).for_each(|_| bytes.extend_from_slice(pattern));
+            self.contents(loc)?.extend(pattern.repeat(count as usize));
         }
         Ok(())
     }
@@ -178,19 +193,20 @@ impl Assembler<'_, '_> {
         let width = if name.ends_with('l') { 4 } else { 1 + u64::from(name.ends_with('w')) };
         let value = self.optional(cursor, i32::MIN.into()..=u32::MAX.into(), "the value")?;
         let most = self.optional(cursor, 0..=i64::MAX, "the most to skip")?.filter(|most| *most != 0);
-        let section = self.current();
-        section.align = section.align.max(align);
-        let gap = section.size().next_multiple_of(align) - section.size();
+        self.raise_alignment(self.section, align, loc)?;
+        let (kind, size) = (self.current().kind, self.current().size());
+        let gap = size.next_multiple_of(align) - size;
         match value {
             _ if most.is_some_and(|most| gap > most as u64) => Ok(()),
-            None if section.size() + gap <= MAX_SECTION_BYTES => {
-                section.pad_to(align);
+            None => {
+                self.spend(kind, gap, loc)?;
+                self.current().pad_to(align);
                 Ok(())
             }
             _ if !gap.is_multiple_of(width) => {
                 bail!(loc, "{gap} bytes cannot be filled with values of {width} bytes")
             }
-            value => self.repeat(&value.unwrap_or(0).to_le_bytes()[..width as usize], gap / width, loc),
+            Some(value) => self.repeat(&value.to_le_bytes()[..width as usize], gap / width, loc),
         }
     }
 
@@ -217,13 +233,13 @@ impl Assembler<'_, '_> {
         global: bool,
         loc: Loc,
         cursor: &mut Cursor,
-        place: impl FnOnce(&mut Self, u64, Option<u64>) -> Definition,
+        place: impl FnOnce(&mut Self, u64, Option<u64>) -> Result<Definition>,
     ) -> Result<()> {
         let id = self.symbols.intern(&cursor.name()?, loc);
         cursor.expect(b',')?;
         let size = self.symbols.integer_in(cursor, 0..=1 << 40, "the size")?;
         let align = if cursor.eat(b',') { Some(self.alignment(cursor)?) } else { None };
-        let definition = place(self, size as u64, align);
+        let definition = place(self, size as u64, align)?;
         if matches!(definition, Definition::Lds(_)) && size > self.symbols.target.lds_size().into() {
             bail!(loc, "{size} bytes are more than the {} of LDS", self.symbols.target.lds_size());
         }
@@ -237,13 +253,16 @@ impl Assembler<'_, '_> {
     fn common(&mut self, global: bool, loc: Loc, cursor: &mut Cursor) -> Result<()> {
         self.reserve(global, loc, cursor, |this, size, align| {
             let section = this.section_named(".bss", SectionKind::Zero);
-            let offset = this.result.object[section].pad_to(align.unwrap_or(1));
+            let align = align.unwrap_or(1);
+            this.raise_alignment(section, align, loc)?;
+            this.spend(this.result.object[section].kind, size + align, loc)?;
+            let offset = this.result.object[section].pad_to(align);
             this.result.object[section].grow_to(offset + size);
-            Definition::Label(section, offset)
+            Ok(Definition::Label(section, offset))
         })
     }
 
     fn lds(&mut self, loc: Loc, cursor: &mut Cursor) -> Result<()> {
-        self.reserve(true, loc, cursor, |_, _, align| Definition::Lds(align.unwrap_or(4)))
+        self.reserve(true, loc, cursor, |_, _, align| Ok(Definition::Lds(align.unwrap_or(4))))
     }
 }

@@ -8,7 +8,7 @@ use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, is_word_byte};
-use crate::input::{Kind, Text};
+use crate::input::{BYTES_PER_FILE, Kind, Text};
 
 pub struct Macro {
     parameters: Vec<Parameter>,
@@ -180,7 +180,7 @@ impl Assembler<'_, '_> {
             values[next] = self.macro_argument(cursor)?;
             while parameter.takes_rest && !cursor.at_end() {
                 let separator = if cursor.eat(b',') { ", " } else { " " };
-                values[next] = [&values[next], separator, &self.macro_argument(cursor)?].concat();
+                values[next].extend([separator, &self.macro_argument(cursor)?]);
             }
             cursor.eat(b',');
             next += 1;
@@ -240,17 +240,18 @@ impl Assembler<'_, '_> {
                 };
                 line.extend(parts);
                 rest = &after[used..];
-                self.input.check_size(out.text.len() + line.len(), loc)?;
+                self.input.check_size(out.weight() + line.len(), loc)?;
             }
             line += rest;
             out.push_line(&line, origin);
         }
-        self.input.check_size(out.text.len(), loc)
+        self.input.check_size(out.weight(), loc)
     }
 
     /// Reads the file that a string names.
     pub(super) fn read_file(&mut self, cursor: &mut Cursor) -> Result<(PathBuf, Vec<u8>)> {
         let (loc, name) = (cursor.loc(), cursor.text_string()?);
+        self.input.spend(BYTES_PER_FILE, loc)?;
         let Some(sources) = &self.sources else { bail!(loc, "inline assembly cannot read files") };
         let beside =
             sources.find(loc).and_then(|(file, _)| Path::new(&*file.name).parent().map(Path::to_owned));

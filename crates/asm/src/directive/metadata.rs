@@ -66,7 +66,7 @@ fn parse(body: &Text, loc: Loc) -> Result<Document> {
         })?;
         let value = match event {
             Event::SequenceStart(..) | Event::MappingStart(..) if open.len() == MAX_DEPTH => {
-                bail!(locate(&span.start), "this metadata is nested too deeply")
+                bail!(locate(&span.start), "this metadata is nested more than {MAX_DEPTH} deep")
             }
             Event::SequenceStart(..) | Event::MappingStart(..) => {
                 open.push((Vec::new(), matches!(event, Event::MappingStart(..))));

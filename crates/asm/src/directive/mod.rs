@@ -136,7 +136,10 @@ impl Assembler<'_, '_> {
         if name.starts_with(".err") {
             return Err(diagnostic);
         }
-        self.result.warnings.push(*diagnostic);
+        const MAX_WARNINGS: usize = 50;
+        if self.result.warnings.len() < MAX_WARNINGS {
+            self.result.warnings.push(*diagnostic);
+        }
         Ok(())
     }
 

@@ -119,7 +119,10 @@ fn faults_are_located() {
         ),
         (".macro m\nm\n.endm\nm", "m => macros and included files are nested more than 100 deep"),
         (".rept 1<<40\ns_nop 0\n.endr", ".rept 1<<40 => macros and repetitions expand to more than 128 MiB"),
-        ("a = b\nb = a\n.long a", "a => this expression is defined in terms of itself, or is too deep"),
+        (
+            "a = b\nb = a\n.long a",
+            "a => this expression is defined in terms of itself, or is more than 400 operations deep",
+        ),
         (
             "s_branch far\n.zero 1<<17\nfar:",
             "far => this label is 131076 bytes away; a branch reaches 128 KiB",

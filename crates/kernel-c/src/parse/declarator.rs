@@ -76,13 +76,16 @@ impl Parser<'_> {
             }));
             found.ty = match derivation {
                 _ if self.types.depth(inner) >= Types::MAX_DEPTH => {
-                    return Err(self.error(at, "this type is nested too deeply"));
+                    return Err(
+                        self.error(at, format!("this type is nested more than {} deep", Types::MAX_DEPTH))
+                    );
                 }
                 Derivation::Pointer(own) => self.types.pointer(target).within(own),
                 Derivation::Reference => Shape::Reference(self.types.intern(target)).into(),
                 Derivation::Array(len) => {
                     if self.size_of(inner, at)?.saturating_mul(len.unwrap_or(1).into()) > Types::MAX_SIZE {
-                        return Err(self.error(at, "this array is too large"));
+                        return Err(self
+                            .error(at, format!("this array is larger than {} TiB", Types::MAX_SIZE >> 40)));
                     }
                     self.types.array(inner, len)
                 }

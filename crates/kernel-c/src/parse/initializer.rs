@@ -1,14 +1,12 @@
 //! Initialisers, which are read into a flat list of values at offsets, and then stored or made data.
 
 use wavesmith_ir::{AddressInit, Init, Opcode, Space, Symbol, Type, Value, low_mask};
-use wavesmith_support::Result;
+use wavesmith_support::{Result, object_too_large};
 
 use super::{At, Expr, Form, Parser, Place};
 use crate::emit::Values;
 use crate::token::{Kind, Name};
 use crate::types::{Field, Scalar, Shape, Ty};
-
-const MAX_DATA_BYTES: u64 = 1 << 31;
 
 #[derive(Clone, Copy)]
 pub struct Item {
@@ -229,16 +227,21 @@ impl Parser<'_> {
     pub(super) fn constant_data(&mut self, initializer: &Initializer) -> Result<Init> {
         let (mut bytes, mut addresses) = (Vec::new(), Vec::new());
         for &Item { field, value } in &initializer.items {
-            let not_constant = |parser: &Self| parser.error(value.at, "this initialiser is not a constant");
+            let place = value.at;
+            let not_constant = |parser: &Self| parser.error(place, "this initialiser is not a constant");
             let Form::Value(value) = value.form else { return Err(not_constant(self)) };
             let width = self.code.ty(value).element().bytes() as usize;
             for (at, lane) in (field.offset as usize..).step_by(width).zip(self.code.lanes(value)) {
                 let found =
                     self.link_time_value(lane).filter(|found| width == 8 || (found.0.is_none() && width < 8));
-                let (symbol, number) =
-                    found.filter(|_| at as u64 <= MAX_DATA_BYTES).ok_or_else(|| not_constant(self))?;
+                let (symbol, number) = found.ok_or_else(|| not_constant(self))?;
+                if !self.data_bytes.spend((at + width).saturating_sub(bytes.len()) as u64) {
+                    return Err(self.error(place, object_too_large()));
+                }
+                if at < bytes.len() {
+                    addresses.retain(|address: &AddressInit| address.at != at as u64);
+                }
                 bytes.resize(bytes.len().max(at + width), 0u8);
-                addresses.retain(|address: &AddressInit| address.at != at as u64);
                 addresses.extend(symbol.map(|target| AddressInit {
                     at: at as u64,
                     target,

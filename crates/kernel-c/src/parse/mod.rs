@@ -28,7 +28,7 @@ mod variable;
 
 use rustc_hash::FxHashMap;
 use wavesmith_ir::{Flags as FloatFlags, FunctionId, GlobalId, Module, Space, Value};
-use wavesmith_support::{Diagnostic, Result};
+use wavesmith_support::{Budget, Diagnostic, MAX_OBJECT_BYTES, Result};
 
 pub use attributes::is_known_attribute;
 pub use device::{device_library, is_device_function};
@@ -40,11 +40,14 @@ use crate::flags::{Flags, Severity};
 use crate::preprocess::Unit;
 use crate::token::{Kind, Marks, Name, Names, Token};
 use crate::types::{Ty, Types};
-use crate::{Dialect, Report, Settings};
+use crate::{Dialect, MAX_ERRORS, Report, Settings};
 
 /// As in clang, whose limit for brackets is the same.
 const MAX_DEPTH: u32 = 256;
-const MAX_ERRORS: usize = 20;
+/// An unoptimised build has frames several times as large, and must fit a thread of 1 MiB too.
+const MAX_STACK_BYTES: usize = 768 << 10;
+/// Up to this depth, neither limit is near.
+const SHALLOW: u32 = 32;
 const MAX_LOST_NAMES: usize = 100;
 
 /// The position of a token.
@@ -83,6 +86,9 @@ pub struct Parser<'a> {
     tokens: Vec<Token>,
     pos: usize,
     depth: u32,
+    stack_start: usize,
+    data_bytes: Budget<MAX_OBJECT_BYTES>,
+    string_bytes: Budget<{ primary::MAX_STRING_BYTES }>,
     pub names: Names,
     pub types: Types,
     pub module: Module,
@@ -100,6 +106,11 @@ pub struct Parser<'a> {
     has_c_linkage: bool,
     /// The names, in quotes, that a declaration with an error may have meant to declare.
     lost_names: Vec<String>,
+}
+
+fn stack_position() -> usize {
+    let local = 0u8;
+    (&raw const local).addr()
 }
 
 /// Drops `using namespace std`, and marks each name after `std::` as one that only the library can give.
@@ -154,6 +165,9 @@ impl<'a> Parser<'a> {
             tokens: unit.tokens,
             pos: 0,
             depth: 0,
+            stack_start: stack_position(),
+            data_bytes: Budget::default(),
+            string_bytes: Budget::default(),
             names: unit.names,
             types: Types::default(),
             module: Module::default(),
@@ -279,13 +293,25 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth == MAX_DEPTH {
-            return Err(self.error(self.at(), "this is nested too deeply"));
+        if self.depth >= SHALLOW {
+            self.check_depth()?;
         }
         self.depth += 1;
         let result = parse(self);
         self.depth -= 1;
         result
+    }
+
+    #[cold]
+    fn check_depth(&self) -> Result<()> {
+        let message = if self.depth == MAX_DEPTH {
+            format!("this is nested more than {MAX_DEPTH} deep")
+        } else if self.stack_start.abs_diff(stack_position()) > MAX_STACK_BYTES {
+            format!("this is nested more deeply than {} KiB of stack allow", MAX_STACK_BYTES >> 10)
+        } else {
+            return Ok(());
+        };
+        Err(self.error(self.at(), message))
     }
 
     /// Skips a bracket with all that it holds.

@@ -12,6 +12,9 @@ use crate::types::{Qualifiers, Scalar, Ty};
 
 const FUNCTION_NAMES: [&str; 3] = ["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"];
 
+/// A macro can repeat a long string at the cost of one token.
+pub(super) const MAX_STRING_BYTES: u64 = 16 << 20;
+
 impl Parser<'_> {
     #[inline]
     pub(super) fn primary(&mut self) -> Result<Expr> {
@@ -131,7 +134,11 @@ impl Parser<'_> {
         }
         let mut bytes = Vec::new();
         while self.peek().kind == Kind::String {
-            let name = self.take().name;
+            let (at, name) = (self.at(), self.take().name);
+            if !self.string_bytes.spend(self.names.bytes(name).len() as u64) {
+                let message = format!("string literals hold more than {} MiB in all", MAX_STRING_BYTES >> 20);
+                return Err(self.error(at, message));
+            }
             bytes.extend(literal::unquoted(self.names.bytes(name)));
         }
         Ok(bytes)

@@ -131,7 +131,8 @@ impl Parser<'_> {
             };
             end_bit = end_bit.max(start + width);
             if end_bit / 8 > Types::MAX_SIZE {
-                return Err(self.error(member.at, "this struct is too large"));
+                return Err(self
+                    .error(member.at, format!("this struct is larger than {} TiB", Types::MAX_SIZE >> 40)));
             }
             if member.name.is_some() || member.width.is_none() {
                 let within = member.width.map_or(0, |_| start % bits);

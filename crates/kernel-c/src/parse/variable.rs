@@ -122,7 +122,10 @@ impl Parser<'_> {
     pub fn temporary(&mut self, ty: Ty, align: u32, at: At) -> Result<Place> {
         match self.size_of(ty, at)? {
             size @ ..=MAX_PRIVATE_BYTES => Ok(Place::new(self.code.alloca(size, align), align)),
-            _ => Err(self.error(at, "this is too large for private memory")),
+            size => {
+                Err(self
+                    .error(at, format!("this has {size} bytes, and private memory is smaller than 2 GiB")))
+            }
         }
     }
 

@@ -72,7 +72,7 @@ impl Evaluator<'_> {
     fn expression(&mut self, outer: u8, live: bool) -> Result<Number> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            return Err(self.tokens[0].error("this is nested too deeply"));
+            return Err(self.tokens[0].error(format!("this is nested more than {MAX_DEPTH} deep")));
         }
         let mut left = self.operand(live)?;
         while precedence(self.tokens[0].text()) > outer {

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use wavesmith_support::{Loc, Result};
+use wavesmith_support::{Budget, Diagnostic, Loc, Result};
 
 use super::Preprocessor;
 use crate::flags::Severity;
@@ -14,8 +14,11 @@ use crate::literal::quoted;
 use crate::token::{Kind, Marks, Name, Names, Token};
 
 const MAX_ARGUMENT_DEPTH: u32 = 256;
-/// Macros can double their text at each level, so there is a limit to how much they give in all.
-const MAX_EXPANDED_TOKENS: usize = 1 << 25;
+/// Macros and includes can double their text at each level, so there is a limit to how much they
+/// give in all.
+const MAX_EXPANDED_TOKENS: u64 = 1 << 25;
+/// What `#` and `##` make counts by its length.
+const BYTES_PER_TOKEN: usize = 4;
 
 struct Definition {
     /// Counts `__VA_ARGS__`. None for a macro without parentheses.
@@ -52,10 +55,20 @@ pub struct Macros {
     by_name: Vec<(Meaning, bool)>,
     counter: u32,
     depth: u32,
-    expanded_tokens: usize,
+    expanded_tokens: Budget<MAX_EXPANDED_TOKENS>,
+}
+
+#[cold]
+fn too_many_tokens(at: &Token) -> Box<Diagnostic> {
+    at.error(format!("macros and includes expand to more than {MAX_EXPANDED_TOKENS} tokens"))
 }
 
 impl Macros {
+    #[inline]
+    pub fn spend(&mut self, tokens: usize, at: &Token) -> Result<()> {
+        if self.expanded_tokens.spend(tokens as u64) { Ok(()) } else { Err(too_many_tokens(at)) }
+    }
+
     fn set(&mut self, name: Name, meaning: Meaning) -> Meaning {
         self.by_name.resize(self.by_name.len().max(name.index() + 1), Default::default());
         std::mem::replace(&mut self.by_name[name.index()].0, meaning)
@@ -184,8 +197,10 @@ impl Preprocessor<'_, '_> {
             return Ok(tokens.to_vec());
         };
         if self.macros.depth == MAX_ARGUMENT_DEPTH {
-            return Err(first.error("macro calls are nested too deeply"));
+            return Err(first.error(format!("macro calls are nested more than {MAX_ARGUMENT_DEPTH} deep")));
         }
+        // Each level of calls holds a copy of those within it.
+        self.macros.spend(tokens.len(), first)?;
         self.macros.depth += 1;
         self.pending.push(Token::new(Kind::End, Name::NONE, first.loc));
         self.pending.extend(tokens.iter().rev());
@@ -223,10 +238,7 @@ impl Preprocessor<'_, '_> {
             }
         }
         let mut tokens = self.substitute(call, &definition, &arguments)?;
-        self.macros.expanded_tokens += tokens.len() + 1;
-        if self.macros.expanded_tokens > MAX_EXPANDED_TOKENS {
-            return Err(call.error("macros expand to too much text"));
-        }
+        self.macros.spend(tokens.len() + 1, call)?;
         if let Some(first) = tokens.first_mut() {
             first.marks = first.marks & Marks::INERT | call.marks;
         }
@@ -290,6 +302,7 @@ impl Preprocessor<'_, '_> {
                 let parameter = parameter.ok_or_else(|| token.error("`#` needs a parameter after it"))?;
                 let text =
                     [b"\"", &self.spelled(&arguments[parameter.name.index()], true)[..], b"\""].concat();
+                self.macros.spend(text.len() / BYTES_PER_TOKEN, call)?;
                 out.push(Token::new(Kind::String, self.names.intern(&text), call.loc));
             } else if token.kind != Kind::Parameter {
                 out.push(Token { loc: call.loc, ..*token });
@@ -319,8 +332,8 @@ impl Preprocessor<'_, '_> {
                 let right = out.remove(start);
                 out[start - 1] = self.paste(&out[start - 1], &right)?;
             }
-            if out.len() > MAX_EXPANDED_TOKENS {
-                return Err(call.error("macros expand to too much text"));
+            if out.len() as u64 > MAX_EXPANDED_TOKENS {
+                return Err(too_many_tokens(call));
             }
         }
         Ok(out)
@@ -345,6 +358,7 @@ impl Preprocessor<'_, '_> {
     fn paste(&mut self, left: &Token, right: &Token) -> Result<Token> {
         let (text, mut tokens) =
             ([self.names.spelling(left), self.names.spelling(right)].concat(), Vec::new());
+        self.macros.spend(text.len() / BYTES_PER_TOKEN, left)?;
         lex_at(&text, left.loc, &mut self.names, &mut tokens)?;
         match tokens[..] {
             [token] => Ok(Token { marks: left.marks - Marks::INERT, written: left.written, ..token }),

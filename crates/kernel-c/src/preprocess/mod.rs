@@ -15,9 +15,11 @@ use crate::flags::{Flags, Severity};
 use crate::lex::lex;
 use crate::literal::{quoted, unquoted};
 use crate::token::{Kind, Marks, Name, Names, Token};
-use crate::{Dialect, Report, Settings};
+use crate::{Dialect, MAX_ERRORS, Report, Settings};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
+/// Finding a file takes as long as expanding about this many tokens.
+const TOKENS_PER_INCLUDE: usize = 512;
 /// What they would declare is built in, or serves only host code, which is skipped.
 const BUILT_IN_HEADERS: &str = "hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_fp16.h hip/hip_bf16.h \
     hip/hip_vector_types.h hip/device_functions.h opencl-c.h opencl-c-base.h assert.h float.h limits.h math.h \
@@ -231,10 +233,10 @@ impl Preprocessor<'_, '_> {
             b"pragma" => self.pragma(word, line)?,
             kind @ (b"error" | b"warning") => {
                 let diagnostic = *word.error(String::from_utf8_lossy(&self.spelled(line, false)));
-                if kind == b"error" {
-                    self.report.errors.push(diagnostic);
-                } else {
+                if kind == b"warning" {
                     self.flags.warn(self.report, "#warnings", Severity::Warning, diagnostic);
+                } else if self.report.errors.len() < MAX_ERRORS {
+                    self.report.errors.push(diagnostic);
                 }
             }
             b"line" => self.expanded(line).and_then(|line| self.renumber(word, &line))?,
@@ -356,6 +358,7 @@ impl Preprocessor<'_, '_> {
         let tokens = if at.kind == Kind::Word { self.expanded(line)? } else { line.to_vec() };
         let (name, found) =
             self.find_header(&tokens).ok_or_else(|| at.error("expected \"FILE\" or <FILE>"))?;
+        self.macros.spend(TOKENS_PER_INCLUDE, at)?;
         if is_built_in(&name) && (found.is_none() || tokens.len() > 1) {
             let has_assert = matches!(&*name, "assert.h" | "cassert" | "hip/hip_runtime.h");
             return if has_assert { self.define_assert() } else { Ok(()) };
@@ -363,11 +366,12 @@ impl Preprocessor<'_, '_> {
         let path =
             found.ok_or_else(|| at.error(format!("cannot find `{name}`; -I adds a directory to search")))?;
         if self.files.len() > MAX_INCLUDE_DEPTH {
-            return Err(at.error("includes are nested too deeply"));
+            return Err(at.error(format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep")));
         }
         let unreadable = |error| at.error(format!("cannot read {}: {error}", path.display()));
         let identity = path.canonicalize().map_err(unreadable)?;
         if let Some(tokens) = self.known_files.get(&identity) {
+            self.macros.spend(tokens.len(), at)?;
             self.open(path, tokens.clone());
             return Ok(());
         }

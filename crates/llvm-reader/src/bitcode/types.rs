@@ -73,12 +73,17 @@ impl Parser<'_, '_> {
             LABEL => Ty::LABEL,
             METADATA => Ty::METADATA,
             TOKEN => self.lower.types.token(),
-            INTEGER => Types::integer(record.get(0)).unwrap_or(Ty::OPAQUE),
+            INTEGER => Types::integer(record.get(0)).unwrap_or(Ty::OVERSIZED),
             POINTER => pointer(record.get(0)),
             TYPED_POINTER => pointer(record.get(1)),
             ARRAY => self.lower.types.array(known(&record.get(1)), record.get(0)),
             VECTOR if record.get(2) == 0 => {
-                Types::vector(known(&record.get(1)), record.get(0)).unwrap_or(Ty::OPAQUE)
+                let element = known(&record.get(1));
+                Types::vector(element, record.get(0)).unwrap_or(if element.is_plain() {
+                    Ty::OVERSIZED
+                } else {
+                    Ty::OPAQUE
+                })
             }
             LITERAL_STRUCT | NAMED_STRUCT => self.lower.types.structure(&list(1), record.get(0) != 0),
             _ => Ty::OPAQUE,

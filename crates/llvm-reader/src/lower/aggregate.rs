@@ -8,14 +8,19 @@ use super::{Lower, Ty, Typed};
 
 /// Each use of an aggregate copies its leaves, so there is a limit.
 const MAX_LEAVES: u64 = 1 << 16;
+/// A copy of a leaf is this many times smaller than the instruction that makes one.
+const COPIES_PER_SCALAR: u64 = 16;
 
 impl Lower {
     /// The type and offset of each leaf of a type that values may have.
     pub(super) fn leaves(&self, ty: Ty) -> Result<Vec<(Type, u64)>> {
-        if !ty.is_sized() {
+        if ty == Ty::OVERSIZED {
+            return Err(self.has_no_size("a value", ty));
+        } else if !ty.is_sized() {
             return Err(self.error(format!("values of type `{}` are not supported", self.types.name(ty))));
+        } else if self.types.leaf_count(ty) > MAX_LEAVES {
+            return Err(self.error(format!("a value holds at most {MAX_LEAVES} scalars and vectors")));
         }
-        self.require(self.types.leaf_count(ty) <= MAX_LEAVES, "this aggregate is too large to be a value")?;
         let mut leaves = Vec::new();
         self.types.each_leaf(ty, 0, &mut |leaf, offset| leaves.push((leaf, offset)));
         Ok(leaves)
@@ -39,8 +44,9 @@ impl Lower {
         ty: Ty,
         make: &mut dyn FnMut(&mut Self, Type, u64, usize) -> Value,
     ) -> Result<Typed> {
-        let start = Value::new(self.members.len());
-        for (index, (leaf, offset)) in self.leaves(ty)?.into_iter().enumerate() {
+        let (start, leaves) = (Value::new(self.members.len()), self.leaves(ty)?);
+        self.spend(leaves.iter().map(|(leaf, _)| u64::from(leaf.lanes())).sum())?;
+        for (index, (leaf, offset)) in leaves.into_iter().enumerate() {
             let value = make(self, leaf, offset, index);
             self.members.push(value);
         }
@@ -94,6 +100,7 @@ impl Lower {
     pub fn insert_value(&mut self, aggregate: Typed, member: Typed, path: &[u64]) -> Result<Typed> {
         let (ty, leaf) = self.find_member(aggregate.ty, path)?;
         self.require_type(member.ty, ty)?;
+        self.spend(self.types.leaf_count(aggregate.ty) / COPIES_PER_SCALAR)?;
         let (old, new) = (aggregate.value.index(), self.members.len());
         self.members.extend_from_within(old..old + self.types.leaf_count(aggregate.ty) as usize);
         for index in 0..self.types.leaf_count(ty) as usize {

@@ -191,7 +191,7 @@ impl Lower {
 
     fn constant_within(&mut self, id: ConstantId, depth: u32) -> Result<Typed> {
         let (ty, constant) = self.constants.get(id);
-        self.require(depth > 0, "this constant is nested too deeply")?;
+        self.require_depth(depth)?;
         let found = match constant {
             Constant::Unsupported(why) => return Err(self.error(why)),
             Constant::Undef => self.for_each_leaf(ty, |lower, leaf, _, _| lower.undef(leaf))?,
@@ -220,6 +220,7 @@ impl Lower {
     }
 
     fn constants_within(&mut self, run: Run, depth: u32) -> Result<Vec<Typed>> {
+        self.spend(run.len.into())?;
         let mut values = Vec::with_capacity(run.len as usize);
         for index in 0..run.len as usize {
             values.push(self.constant_within(self.constants.children(run)[index], depth)?);

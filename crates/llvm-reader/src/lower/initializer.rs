@@ -1,19 +1,21 @@
 //! Evaluates a global's initialiser to bytes and addresses.
 
 use wavesmith_ir::{AddressInit, GlobalId, Init, Opcode, Space, Symbol, Type};
-use wavesmith_support::Result;
+use wavesmith_support::{Budget, Result, object_too_large};
 
 use super::constant::{Constant, ConstantId, Operation, little_endian, sign_extended, truncated};
-use super::{Cast, Lower, MAX_DEPTH, Ty};
+use super::{Cast, Lower, MAX_DEPTH, MAX_EXPANDED_SCALARS, Ty};
 
-/// An ELF file could hold more, but no loader would take it.
-const MAX_INITIALISED_BYTES: u64 = 1 << 31;
+/// Through aliases, or in bitcode, an expression can use one operand twice at each level.
+const MAX_OPERATIONS: u64 = 1 << 10;
 const NOT_CONSTANT: &str = "this initialiser cannot be written as bytes and 64-bit addresses";
 
 #[derive(Default)]
 struct Image {
     bytes: Vec<u8>,
     addresses: Vec<AddressInit>,
+    /// The size of the variable bounds all other members.
+    empty_members: Budget<MAX_EXPANDED_SCALARS>,
 }
 
 impl Image {
@@ -58,7 +60,9 @@ impl Lower {
             Constant::Undef => Init::Undef,
             Constant::Zero | Constant::Bits(0) => Init::Zero,
             _ => {
-                self.require(self.types.size(ty) <= MAX_INITIALISED_BYTES, "this initialiser is too large")?;
+                if !self.data_bytes.spend(self.types.size(ty)) {
+                    return Err(self.error(object_too_large()));
+                }
                 let mut image = Image::default();
                 self.write(&mut image, value, ty, 0, MAX_DEPTH)?;
                 Init::Data { bytes: image.bytes, addresses: image.addresses }
@@ -70,7 +74,7 @@ impl Lower {
     fn write(&self, image: &mut Image, id: ConstantId, expected: Ty, at_bit: u64, depth: u32) -> Result<()> {
         let (ty, constant) = self.constants.get(id);
         self.require_type(ty, expected)?;
-        self.require(depth > 0, "this constant is nested too deeply")?;
+        self.require_depth(depth)?;
         let (element, lane_bits) = (Ty::from(ty.ir.element()), ty.ir.element_bits());
         let lanes = (0..u64::from(ty.ir.lanes())).map(|lane| at_bit + lane * u64::from(lane_bits));
         match constant {
@@ -95,6 +99,9 @@ impl Lower {
                     children.len() as u64 == self.types.len(ty),
                     "the number of members differs from the type's",
                 )?;
+                if self.types.size(ty) == 0 && !image.empty_members.spend(children.len() as u64) {
+                    return Err(self.expands_too_far());
+                }
                 for (index, &child) in (0..).zip(children) {
                     let (ty, offset) = match self.types.member(ty, index) {
                         Some(member) => (member.ty, 8 * member.offset),
@@ -118,12 +125,18 @@ impl Lower {
 
     /// A scalar constant as a number, plus the address of a symbol.
     pub fn evaluate(&self, id: ConstantId) -> Result<(Option<Symbol>, u64)> {
-        self.evaluate_within(id, MAX_DEPTH)
+        self.evaluate_within(id, MAX_DEPTH, &mut Budget::default())
     }
 
-    fn evaluate_within(&self, id: ConstantId, depth: u32) -> Result<(Option<Symbol>, u64)> {
+    fn evaluate_within(
+        &self,
+        id: ConstantId,
+        depth: u32,
+        operations: &mut Budget<MAX_OPERATIONS>,
+    ) -> Result<(Option<Symbol>, u64)> {
         let (ty, constant) = self.constants.get(id);
-        self.require(depth > 0 && ty.is_plain() && !ty.ir.is_vector(), NOT_CONSTANT)?;
+        self.require_depth(depth)?;
+        self.require(ty.is_plain() && !ty.ir.is_vector(), NOT_CONSTANT)?;
         let (operation, run) = match constant {
             Constant::Undef | Constant::Zero => return Ok((None, 0)),
             Constant::Bits(bits) => return Ok((None, bits)),
@@ -135,10 +148,13 @@ impl Lower {
             Constant::Unsupported(why) => return Err(self.error(why)),
             _ => return Err(self.error(NOT_CONSTANT)),
         };
+        if !operations.spend(1) {
+            return Err(self.error(format!("this constant has more than {MAX_OPERATIONS} operations")));
+        }
         let [first, rest @ ..] = self.constants.children(run) else { return Err(self.error(NOT_CONSTANT)) };
-        let (symbol, a) = self.evaluate_within(*first, depth - 1)?;
+        let (symbol, a) = self.evaluate_within(*first, depth - 1, operations)?;
         let from = self.constants.get(*first).0.ir;
-        let number = |id: ConstantId| match self.evaluate_within(id, depth - 1)? {
+        let mut number = |id: ConstantId| match self.evaluate_within(id, depth - 1, operations)? {
             (None, bits) => Ok(sign_extended(bits, self.constants.get(id).0.ir.bits()) as u64),
             _ => Err(self.error(NOT_CONSTANT)),
         };

@@ -15,7 +15,7 @@ impl Lower {
     /// What one index of a `getelementptr` reaches: its type, its stride, and a field's offset.
     #[inline]
     pub(super) fn step_into(&self, ty: Ty, is_first: bool, index: Option<u64>) -> Result<(Ty, u64, u64)> {
-        self.require(ty.is_sized(), "`getelementptr` needs a type with a size")?;
+        self.require_size("`getelementptr`", ty)?;
         if let Some(element) = if is_first { Some(ty) } else { self.types.element(ty) } {
             return Ok((element, self.types.size(element), 0));
         }
@@ -103,7 +103,7 @@ impl Lower {
         align: Option<u64>,
         space: Space,
     ) -> Result<Typed> {
-        self.require(ty.is_sized(), "`alloca` needs a type with a size")?;
+        self.require_size("`alloca`", ty)?;
         self.require(
             matches!(space, Space::FLAT | Space::PRIVATE),
             "`alloca` must be in address space 5 or 0",
@@ -114,7 +114,11 @@ impl Lower {
         let align = u64::from(align.unwrap_or(self.types.align(ty).into()).trailing_zeros().min(31)) << 32;
         let known = self.body.constant(count.value);
         let bytes = size.saturating_mul(known.unwrap_or(1));
-        self.require(bytes <= i32::MAX as u64, "this is too large for private memory")?;
+        if bytes > i32::MAX as u64 {
+            return Err(
+                self.error(format!("this has {bytes} bytes, and private memory is smaller than 2 GiB"))
+            );
+        }
         // Elsewhere than in the entry block, each execution gives new memory.
         let pointer = if known.is_some() && self.in_entry() {
             self.push(Opcode::Alloca, private, [Value::NONE; 3], Flags::empty(), align | bytes)

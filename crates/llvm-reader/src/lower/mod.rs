@@ -18,7 +18,7 @@ mod signature;
 pub mod types;
 
 use wavesmith_ir::{Block, Body, Flags, Inst, Module, Opcode, Type, Value};
-use wavesmith_support::{Diagnostic, Loc, Result};
+use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, Result};
 
 pub use arithmetic::{Cast, FAST_MATH, FIRST_INT_PREDICATE};
 pub use body::Incoming;
@@ -28,6 +28,9 @@ pub use types::Ty;
 
 /// How deeply types and constants may nest, which bounds every recursion over them.
 pub const MAX_DEPTH: u32 = 128;
+/// A few words can stand for a huge aggregate, or through aliases for a huge constant. This is how
+/// many scalars all of a module's may be split into.
+const MAX_EXPANDED_SCALARS: u64 = 1 << 23;
 
 /// An LLVM value. An aggregate's `value` is where its members start in [`Lower::members`].
 #[derive(Clone, Copy, Default)]
@@ -50,6 +53,8 @@ pub struct Lower {
     block: Block,
     function: usize,
     members: Vec<Value>,
+    expanded_scalars: Budget<MAX_EXPANDED_SCALARS>,
+    data_bytes: Budget<MAX_OBJECT_BYTES>,
     pending: body::Pending,
     /// Constants made lately, by a hash of their bits. Entries are checked on use, never cleared.
     recent_constants: [Value; 32],
@@ -68,6 +73,7 @@ impl Lower {
     pub fn reset(&mut self) {
         self.module = Module::default();
         (self.rounds_dynamically, self.sets_mode) = (false, false);
+        (self.expanded_scalars, self.data_bytes) = Default::default();
         self.types.clear();
         self.constants.truncate(constant::Mark::default());
     }
@@ -80,6 +86,38 @@ impl Lower {
     #[inline]
     fn require(&self, holds: bool, message: &'static str) -> Result<()> {
         if holds { Ok(()) } else { Err(self.error(message)) }
+    }
+
+    #[inline]
+    fn require_size(&self, what: &str, ty: Ty) -> Result<()> {
+        if ty.is_sized() { Ok(()) } else { Err(self.has_no_size(what, ty)) }
+    }
+
+    #[cold]
+    pub fn has_no_size(&self, what: &str, ty: Ty) -> Box<Diagnostic> {
+        self.error(match ty {
+            Ty::OVERSIZED => types::Types::limits(),
+            _ => format!("{what} needs a type with a size"),
+        })
+    }
+
+    #[inline]
+    fn require_depth(&self, left: u32) -> Result<()> {
+        if left > 0 {
+            Ok(())
+        } else {
+            Err(self.error(format!("this constant is nested more than {MAX_DEPTH} deep")))
+        }
+    }
+
+    #[inline]
+    pub fn spend(&mut self, scalars: u64) -> Result<()> {
+        if self.expanded_scalars.spend(scalars) { Ok(()) } else { Err(self.expands_too_far()) }
+    }
+
+    #[cold]
+    fn expands_too_far(&self) -> Box<Diagnostic> {
+        self.error(format!("aggregates and constants expand to more than {MAX_EXPANDED_SCALARS} scalars"))
     }
 
     #[inline]

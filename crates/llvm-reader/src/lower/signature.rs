@@ -72,7 +72,7 @@ impl Lower {
             let ParamAttributes { align, byref, byval, .. } = parameter.attributes;
             let ty = byref.unwrap_or(parameter.ty);
             self.require(byval.is_none(), "a kernel takes aggregates `byref`, not `byval`")?;
-            self.require(ty.is_sized(), "a kernel argument needs a type with a size")?;
+            self.require_size("a kernel argument", ty)?;
             self.require(byref.is_none() || parameter.ty.ir.is_ptr(), "`byref` needs a pointer")?;
             let align = align.filter(|_| byref.is_some()).unwrap_or(self.types.align(ty).into());
             let (offset, size) = (end.next_multiple_of(align), self.types.size(ty));

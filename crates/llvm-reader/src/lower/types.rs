@@ -12,7 +12,7 @@ pub struct Ty {
     compound: u32,
 }
 
-const FIRST_AGGREGATE: u32 = 4;
+const FIRST_AGGREGATE: u32 = 5;
 /// Larger than any address space can hold, and small enough that layout cannot overflow.
 const MAX_SIZE: u64 = 1 << 56;
 
@@ -20,8 +20,10 @@ impl Ty {
     pub const VOID: Self = Self::marker(0);
     pub const LABEL: Self = Self::marker(1);
     pub const METADATA: Self = Self::marker(2);
-    /// Has no size or values here: opaque structs, functions, `fp128`, and what is too large or deep.
+    /// Has no size or values here: opaque structs, functions and `fp128`.
     pub const OPAQUE: Self = Self::marker(3);
+    /// Is past one of the limits. Only a use of it is an error.
+    pub const OVERSIZED: Self = Self::marker(4);
 
     const fn marker(compound: u32) -> Self {
         Self { ir: Type::VOID, compound }
@@ -82,6 +84,19 @@ pub struct Types {
 }
 
 impl Types {
+    /// So that `ir` can hold an integer even when it is rounded up to whole words.
+    pub const MAX_INT_BITS: u32 = Type::MAX_INT_BITS & !63;
+
+    /// What a type that is [`Ty::OVERSIZED`] goes past.
+    pub fn limits() -> String {
+        format!(
+            "a type is at most {MAX_DEPTH} deep and has at most 2^{} bytes, {} lanes and {} bits an integer",
+            MAX_SIZE.ilog2(),
+            Type::MAX_LANES,
+            Self::MAX_INT_BITS
+        )
+    }
+
     pub fn clear(&mut self) {
         self.aggregates.clear();
         self.arrays.clear();
@@ -94,7 +109,7 @@ impl Types {
 
     fn add(&mut self, aggregate: Aggregate) -> Ty {
         if aggregate.size > MAX_SIZE || aggregate.depth > MAX_DEPTH {
-            return Ty::OPAQUE;
+            return Ty::OVERSIZED;
         }
         self.aggregates.push(aggregate);
         Ty::marker(FIRST_AGGREGATE + self.aggregates.len() as u32 - 1)
@@ -104,9 +119,9 @@ impl Types {
         self.get(ty).map_or(0, |aggregate| aggregate.depth)
     }
 
-    /// `iN`, if `ir` can hold it even when it is rounded up to whole words.
+    /// `iN`, if `ir` can hold it.
     pub fn integer(bits: u64) -> Option<Ty> {
-        (1..=u64::from(Type::MAX_INT_BITS & !63)).contains(&bits).then(|| Type::int(bits as u32).into())
+        (1..=u64::from(Self::MAX_INT_BITS)).contains(&bits).then(|| Type::int(bits as u32).into())
     }
 
     /// `<lanes x element>`, if `ir` can hold it.
@@ -118,7 +133,7 @@ impl Types {
 
     pub fn array(&mut self, element: Ty, len: u64) -> Ty {
         if !element.is_sized() {
-            return Ty::OPAQUE;
+            return if element == Ty::OVERSIZED { element } else { Ty::OPAQUE };
         }
         if let Some(&known) = self.arrays.get(&(element, len)) {
             return known;
@@ -142,7 +157,9 @@ impl Types {
         let (mut size, mut align, mut leaves, mut depth) = (0u64, 1, 0, 0);
         let mut members = Vec::with_capacity(fields.len());
         for &ty in fields {
-            if !ty.is_sized() || size > MAX_SIZE {
+            if ty == Ty::OVERSIZED || size > MAX_SIZE {
+                return Ty::OVERSIZED;
+            } else if !ty.is_sized() {
                 return Ty::OPAQUE;
             }
             if !packed {
@@ -231,7 +248,7 @@ impl Types {
             (Some(aggregate), _) => format!("{{ {} members }}", aggregate.len),
             (None, Ty::LABEL) => "label".into(),
             (None, Ty::METADATA) => "metadata".into(),
-            (None, Ty::OPAQUE) => "opaque".into(),
+            (None, Ty::OPAQUE | Ty::OVERSIZED) => "opaque".into(),
             _ if ty.ir.is_vector() => format!("<{} x {}>", ty.ir.lanes(), self.name(ty.ir.element().into())),
             _ => match (ty.ir.kind(), ty.ir.element_bits()) {
                 (Kind::Ptr, _) if ty.ir.space().0 == 0 => "ptr".into(),

@@ -230,7 +230,7 @@ impl<'a> Parser<'a, '_> {
         let ty = self.ty()?;
         if !prefix.is_declaration {
             if !ty.is_sized() {
-                return Err(self.lower.error("a variable needs a type with a size"));
+                return Err(self.lower.has_no_size("a variable", ty));
             }
             let mark = self.lower.constants.mark();
             let value = self.constant(ty)?;
@@ -274,7 +274,12 @@ impl<'a> Parser<'a, '_> {
                 let ty = self.lower.symbol_type(symbol).into();
                 Ok(self.lower.constants.add(ty, Constant::Symbol(symbol)))
             }
-            Some(Named::Alias(pos)) => self.elsewhere(pos, Self::aliasee),
+            Some(Named::Alias(pos)) => {
+                // It is read anew at each use, and may use other aliases.
+                const SCALARS_PER_ALIAS: u64 = 8;
+                self.lower.spend(SCALARS_PER_ALIAS)?;
+                self.elsewhere(pos, Self::aliasee)
+            }
             _ if name.starts_with(b"llvm.") => Err(start.error("an intrinsic has no address")),
             _ => Err(start.error(format!("`@{}` is not declared", owned_name(name)))),
         }
@@ -283,7 +288,7 @@ impl<'a> Parser<'a, '_> {
     /// Runs `parse` one level deeper.
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {
-            return Err(self.cursor.error("this is nested too deeply"));
+            return Err(self.cursor.error(format!("this is nested more than {MAX_DEPTH} deep")));
         }
         self.depth += 1;
         let result = parse(self);

@@ -42,7 +42,9 @@ impl Parser<'_, '_> {
                     return Err(start.expected("a type"));
                 }
                 self.cursor.resume(end);
-                return Types::integer(bits).ok_or_else(|| start.error("this integer type is too wide"));
+                return Types::integer(bits).ok_or_else(|| {
+                    start.error(format!("an integer has from 1 to {} bits", Types::MAX_INT_BITS))
+                });
             }
             b'<' | b'[' | b'{' => return self.nested(Self::bracketed_type),
             b'%' => return self.named_type(),

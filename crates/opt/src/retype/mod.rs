@@ -52,7 +52,11 @@ pub fn run(rw: &mut Rewriter, function: &mut Function, env: &Env) -> Result<()> 
         let bits = inst.ty.element_bits();
         if bits > MAX_INT_BITS || bits > 64 && inst.ty.is_vector() {
             let loc = if inst.loc.is_some() { inst.loc } else { function.loc };
-            bail!(loc, "values of type {} are not supported here", inst.ty);
+            bail!(
+                loc,
+                "values of type {} are not supported: an integer has at most {MAX_INT_BITS} bits, and 64 in a vector",
+                inst.ty
+            );
         }
     }
     function.params.iter_mut().for_each(|param| param.ty = container(param.ty));

@@ -4,6 +4,8 @@ mod assembly;
 mod compile;
 mod drop_in;
 #[cfg(target_os = "linux")]
+mod extremes;
+#[cfg(target_os = "linux")]
 mod failed_writes;
 mod inputs;
 mod internal_errors;
