@@ -15,7 +15,7 @@ const MAX_CALLER_SIZE: usize = 150_000;
 /// Beyond this, even a request is refused, so that a tower of doublings ends.
 const MAX_FORCED_CALLER_SIZE: usize = 4_000_000;
 /// Each link of a chain of calls gets a copy of all before it, so the whole module has a limit too.
-const MAX_COPIED: usize = 8_000_000;
+const MAX_COPIED: usize = 16_000_000;
 
 fn references(module: &Module, symbol: Symbol) -> Vec<Symbol> {
     use wavesmith_ir::{FunctionId, GlobalId};

@@ -159,6 +159,9 @@ impl Parser<'_, '_> {
         self.elsewhere(pos, |parser| {
             parser.cursor.expect(b'{')?;
             while !parser.cursor.eat(b'}') {
+                if parser.cursor.peek() == b'#' {
+                    return Err(parser.cursor.error("a group of attributes cannot name another"));
+                }
                 parser.function_attribute(attributes)?;
             }
             Ok(())
