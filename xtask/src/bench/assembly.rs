@@ -4,12 +4,12 @@
 //! process that reads a file and writes one.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
 use wavesmith::{Assembler, Compiler, Emit, Options, Source, Target};
 
-use super::{fastest, kernels, milliseconds};
+use super::{fastest, kernels, milliseconds, program, succeed};
 use crate::Result;
 
 const LINES: usize = 50_000;
@@ -20,12 +20,7 @@ pub fn run(processor: &str) -> Result<()> {
     let folder = env::current_exe()?.with_file_name("assembly-benchmark");
     fs::create_dir_all(&folder)?;
     write_inputs(&folder, &target)?;
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    succeed(
-        Command::new(env!("CARGO")).args(["build", "--release", "--package", "wavesmith"]).current_dir(&root),
-    )?;
-    let wavesmith =
-        env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), Into::into).join("release/wavesmith");
+    let wavesmith = program()?;
 
     println!("{:28}{:>14}{:>10}{:>8}", "", "wavesmith ms", "LLVM ms", "ratio");
     let mc = "llvm-mc-22 -triple=amdgcn-amd-amdhsa";
@@ -45,12 +40,6 @@ pub fn run(processor: &str) -> Result<()> {
         println!("{name:28}{ours:14.1}{theirs:10.1}{:8.1}", theirs / ours);
     }
     Ok(())
-}
-
-fn succeed(command: &mut Command) -> Result<()> {
-    let status =
-        command.stdin(Stdio::null()).status().map_err(|error| format!("cannot run {command:?}: {error}"))?;
-    if status.success() { Ok(()) } else { Err(format!("{command:?} failed").into()) }
 }
 
 fn write_inputs(folder: &Path, target: &Target) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use super::{Arguments, fastest, kernels, milliseconds, program, succeed};
 use crate::Result;
@@ -16,6 +17,14 @@ fn memory(command: &Command) -> Result<f64> {
     timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()).stdout(Stdio::null());
     let report = timed.output().map_err(|error| format!("{error}; install GNU time"))?.stderr;
     Ok(String::from_utf8_lossy(&report).trim().parse()?)
+}
+
+/// The best time of a command whose output does not exist yet. Replacing a file waits for the disk.
+fn afresh(command: &mut Command, output: &Path) -> Result<Duration> {
+    (0..RUNS).try_fold(Duration::MAX, |best, _| {
+        _ = fs::remove_file(output);
+        Ok(best.min(fastest(1, || succeed(command))?))
+    })
 }
 
 fn second_core(name: &str, command: impl Fn(&str) -> Command, output: &Path) -> Result<()> {
@@ -44,8 +53,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .arg("-o")
         .arg(&output);
     ours.args(["compile", "--mcpu", processor]).arg(&input).arg("-o").arg(&output);
-    let [theirs, own] =
-        [fastest(RUNS, || succeed(&mut llc))?, fastest(RUNS, || succeed(&mut ours))?].map(milliseconds);
+    let [theirs, own] = [afresh(&mut llc, &output)?, afresh(&mut ours, &output)?].map(milliseconds);
     println!("a small kernel: llc {theirs:.1} ms, wavesmith {own:.2} ms, {:.1}x", theirs / own);
     let (theirs, own) = (memory(&llc)? / 1024.0, memory(&ours)? / 1024.0);
     println!("its memory: llc {theirs:.1} MiB, wavesmith {own:.1} MiB, {:.1}x", theirs / own);

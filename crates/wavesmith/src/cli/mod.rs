@@ -25,7 +25,7 @@ mod targets;
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::Parser;
+use clap::{Args, FromArgMatches, Parser};
 use wavesmith::{Error, ErrorKind};
 
 /// Compiles, assembles and runs code for AMD GPUs.
@@ -86,10 +86,30 @@ pub fn command_line(arguments: impl IntoIterator<Item = impl Into<OsString>>) ->
     if !arguments.get(1).is_some_and(|name| LLVM_TOOLS.iter().any(|tool| name == tool)) {
         arguments = arguments.into_iter().flat_map(settings::respelled).collect();
     }
-    match Command::try_parse_from(&arguments) {
-        Ok(command) => run(command).err().map_or(0, |reported| reported.0),
+    match plain_compile(&arguments) {
+        Some(arguments) => status(compile::run(&arguments)),
+        None => parse_and_run(&arguments),
+    }
+}
+
+fn status(outcome: Result<(), Reported>) -> u8 {
+    outcome.err().map_or(0, |reported| reported.0)
+}
+
+/// The arguments of a well-formed `compile`. Setting up every subcommand's parser would be a tenth of a
+/// small compilation's time.
+fn plain_compile(arguments: &[OsString]) -> Option<compile::Arguments> {
+    let own = arguments.get(1..).filter(|own| own.first().is_some_and(|name| name == "compile"))?;
+    let matches = compile::Arguments::augment_args(clap::Command::new("compile")).try_get_matches_from(own);
+    compile::Arguments::from_arg_matches(&matches.ok()?).ok()
+}
+
+#[inline(never)]
+fn parse_and_run(arguments: &[OsString]) -> u8 {
+    match Command::try_parse_from(arguments) {
+        Ok(command) => status(run(command)),
         Err(error) => {
-            let error = help::command().try_get_matches_from(&arguments).err().unwrap_or(error);
+            let error = help::command().try_get_matches_from(arguments).err().unwrap_or(error);
             _ = error.print();
             error.exit_code() as u8
         }
