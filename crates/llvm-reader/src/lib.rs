@@ -14,6 +14,7 @@ pub use bitcode::is_bitcode;
 pub struct Reader {
     lower: lower::Lower,
     tables: text::Tables,
+    is_parallel: bool,
 }
 
 /// A place in the program that a module was compiled from, according to its debug information.
@@ -40,6 +41,11 @@ impl Reader {
         self.lower.has_sizes_before_arguments = is_bare;
     }
 
+    /// Lets the bodies in a large text be read on several threads.
+    pub fn set_parallel(&mut self, is_parallel: bool) {
+        self.is_parallel = is_parallel;
+    }
+
     /// Reads text or bitcode. `base` is the location of the first of `bytes`.
     pub fn read(&mut self, bytes: &[u8], base: Loc) -> Result<Module> {
         self.read_wanted(bytes, base, &|_, linkage| matches!(linkage, Linkage::External | Linkage::Weak))
@@ -57,9 +63,9 @@ impl Reader {
         } else if memchr::memchr(b'\n', bytes).is_none() && bytes.contains(&b'\r') {
             // LLVM ends a comment at a lone carriage return too. Every offset stays as it is.
             let text: Vec<u8> = bytes.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect();
-            text::read(&text, base, &mut self.lower, &mut self.tables)?;
+            text::read(&text, base, &mut self.lower, &mut self.tables, self.is_parallel)?;
         } else {
-            text::read(bytes, base, &mut self.lower, &mut self.tables)?;
+            text::read(bytes, base, &mut self.lower, &mut self.tables, self.is_parallel)?;
         }
         Ok(std::mem::take(&mut self.lower.module))
     }

@@ -42,8 +42,9 @@ fn number(module: &Module, symbol: Symbol) -> usize {
     }
 }
 
-/// All that the module's exported symbols reach, each after what it refers to.
-fn reachable(module: &Module) -> Vec<Symbol> {
+/// All that the module's exported symbols reach, each after what it refers to, and whether each function
+/// refers to any.
+fn reachable(module: &Module) -> (Vec<Symbol>, Vec<bool>) {
     let is_exported = |linkage| matches!(linkage, Linkage::External | Linkage::Weak);
     let functions = (module.functions.iter().zip(0..))
         .filter(|(function, _)| {
@@ -57,35 +58,38 @@ fn reachable(module: &Module) -> Vec<Symbol> {
         })
         .map(|(_, index)| Symbol::Global(wavesmith_ir::GlobalId(index)));
     let mut seen = vec![false; module.functions.len() + module.globals.len()];
-    let mut order = Vec::new();
+    let (mut order, mut may_call) = (Vec::new(), vec![false; seen.len()]);
     let mut path = vec![(None, functions.chain(globals).collect::<Vec<_>>().into_iter())];
     while let Some((symbol, rest)) = path.last_mut() {
         if let Some(next) = rest.find(|&next| !std::mem::replace(&mut seen[number(module, next)], true)) {
-            path.push((Some(next), references(module, next).into_iter()));
+            let references = references(module, next);
+            may_call[number(module, next)] = references.iter().any(|it| matches!(it, Symbol::Function(_)));
+            path.push((Some(next), references.into_iter()));
         } else {
             order.extend(*symbol);
             path.pop();
         }
     }
-    order
+    (order, may_call)
 }
 
 pub fn run(module: &mut Module) {
-    let mut order = reachable(module);
+    let (mut order, may_call) = reachable(module);
     let mut is_finished = vec![false; module.functions.len()];
     let mut copied = 0;
     for symbol in &order {
         if let Symbol::Function(id) = symbol {
-            let calls = choose_calls(module, &module.functions[id.index()].body, &is_finished, &mut copied);
-            if !calls.is_empty() {
-                module.functions[id.index()].body =
-                    inline_calls(module, &module.functions[id.index()].body, &calls);
+            let body = &module.functions[id.index()].body;
+            if may_call[id.index()]
+                && let calls @ [_, ..] = &choose_calls(module, body, &is_finished, &mut copied)[..]
+            {
+                module.functions[id.index()].body = inline_calls(module, body, calls);
             }
             is_finished[id.index()] = true;
         }
     }
     if copied > 0 {
-        order = reachable(module);
+        order = reachable(module).0;
     }
     if order.len() < module.functions.len() + module.globals.len() {
         keep_only(module, &order);

@@ -47,17 +47,11 @@ pub struct Optimizer {
 
 impl Optimizer {
     /// The work that spans functions: inlining, and dropping unused functions and globals.
-    pub fn prepare(
-        &mut self,
-        module: &mut Module,
-        target: &Target,
-        observer: &mut dyn Observer,
-    ) -> Result<()> {
+    pub fn prepare(module: &mut Module, observer: &mut dyn Observer) {
         observer.before("inline");
         inline::run(module);
-        signature::run(&mut self.rw, module, target)?;
+        signature::split_signatures(module);
         observer.after("inline", module);
-        Ok(())
     }
 
     /// Turns one defined function into legal IR. It does not read the bodies in `module`.
@@ -87,6 +81,7 @@ impl Optimizer {
         observer: &mut dyn Observer,
     ) -> Result<()> {
         observer.before("simplify");
+        signature::split_in_body(&mut self.rw, env)?;
         self.rw.start_function(env);
         if self.promoter.plan(&self.rw, false) {
             self.promoter.run(&mut self.rw, env)?;

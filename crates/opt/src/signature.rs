@@ -4,7 +4,6 @@
 //! Narrow lanes go a dword at a time. Assumes raw bodies, and that inlining is over.
 
 use wavesmith_ir::{Block, Body, Inst, Module, Opcode, Opcode::*, Param, Type, Value};
-use wavesmith_isa::Target;
 use wavesmith_support::Result;
 
 use crate::builder::{Builder, Lanes};
@@ -60,32 +59,25 @@ fn passes_oversized(body: &Body) -> bool {
         Opcode::Result => is_oversized(inst.ty),
         _ => false,
     };
-    body.insts.iter().any(passed)
+    body.insts.iter().any(passed) || body.params(Block(0)).any(|param| is_oversized(body[param].ty))
 }
 
-pub fn run(rw: &mut Rewriter, module: &mut Module, target: &Target) -> Result<()> {
+pub fn split_signatures(module: &mut Module) {
     for function in &mut module.functions {
-        let changes = function
-            .params
-            .iter()
-            .map(|param| &param.ty)
-            .chain(&function.results)
-            .any(|&ty| is_oversized(ty));
-        if changes {
-            function.params = function
-                .params
-                .iter()
-                .flat_map(|&param| pieces(param.ty).map(move |ty| Param { ty, ..param }))
-                .collect();
+        let types = function.params.iter().map(|param| &param.ty).chain(&function.results);
+        if types.copied().any(is_oversized) {
+            let split = |&param: &Param| pieces(param.ty).map(move |ty| Param { ty, ..param });
+            function.params = function.params.iter().flat_map(split).collect();
             function.results = function.results.iter().flat_map(|&ty| pieces(ty)).collect();
         }
-        if function.is_defined() && (changes || passes_oversized(&function.body)) {
-            let env = Env::new(function, target);
-            std::mem::swap(&mut rw.src, &mut function.body);
-            rw.start_function(&env);
-            rw.run(&mut SplitSignatures)?;
-            std::mem::swap(&mut rw.src, &mut function.body);
-        }
+    }
+}
+
+/// Makes the body in `rw` agree with the split signatures.
+pub fn split_in_body(rw: &mut Rewriter, env: &Env) -> Result<()> {
+    if passes_oversized(&rw.src) {
+        rw.start_function(env);
+        rw.run(&mut SplitSignatures)?;
     }
     Ok(())
 }

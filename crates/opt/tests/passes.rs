@@ -33,7 +33,7 @@ impl Observer for Recorder<'_> {
 fn optimize(input: &str, target: &Target, recorder: &mut Recorder) -> Result<()> {
     let mut module = Reader::default().read(input.as_bytes(), Loc(0))?;
     let mut optimizer = Optimizer::default();
-    optimizer.prepare(&mut module, target, recorder)?;
+    Optimizer::prepare(&mut module, recorder);
     for function in module.functions.iter().filter(|function| function.is_defined()) {
         optimizer.optimize(&mut function.clone(), &module, target, recorder)?;
     }

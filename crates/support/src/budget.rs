@@ -17,6 +17,10 @@ impl<const LIMIT: u64> Budget<LIMIT> {
         self.0 = self.0.saturating_add(amount);
         self.0 <= LIMIT
     }
+
+    pub fn spent(self) -> u64 {
+        self.0
+    }
 }
 
 /// The refusal of what goes past [`MAX_OBJECT_BYTES`].

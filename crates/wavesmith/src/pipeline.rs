@@ -46,6 +46,7 @@ impl Pipeline {
     ) -> Result<Vec<u8>> {
         let file = source.add_to(sources)?;
         self.reader.set_bare_triple(target.os == Os::None);
+        self.reader.set_parallel(options.parallel);
         let job = (source, target, options);
         let mut module = match source.language {
             _ if options.emit == Emit::Preprocessed => {
@@ -63,7 +64,7 @@ impl Pipeline {
         }
         link_device_library(&mut module)?;
         define_controls(&mut module, target);
-        self.worker.optimizer.prepare(&mut module, &target.isa, trace)?;
+        Optimizer::prepare(&mut module, trace);
         let object = self.compile_functions(&mut module, target, options, trace)?;
         if options.emit == Emit::CodeObject && target.os == Os::Hsa && object.kernels().next().is_none() {
             report.warnings.push(*Diagnostic::error(Loc::NONE, "there is no kernel in this file"));

@@ -5,6 +5,7 @@
 //! operand's type is checked here, so that later passes may trust it. Nothing is folded.
 
 mod aggregate;
+pub mod apart;
 mod arithmetic;
 pub mod attributes;
 mod body;

@@ -19,7 +19,7 @@ pub struct Header {
     signature: Signature,
     names: Vec<Option<Name>>,
     /// From the opening brace to the end.
-    body: std::ops::Range<usize>,
+    pub body: std::ops::Range<usize>,
 }
 
 impl Parser<'_, '_> {

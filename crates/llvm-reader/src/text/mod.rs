@@ -12,6 +12,7 @@ mod memory;
 mod metadata;
 mod names;
 mod outline;
+mod parallel;
 mod types;
 
 use rustc_hash::FxHashMap;
@@ -22,6 +23,7 @@ use crate::lower::constant::{Constant, ConstantId};
 use crate::lower::intrinsic::Builtin;
 use crate::lower::{Lower, MAX_DEPTH, Ty, metadata as lowered};
 use cursor::{Cursor, owned_name};
+use function::Header;
 pub use metadata::source_position;
 use outline::{Entity, Kind, Outline};
 
@@ -67,27 +69,40 @@ struct Prefix {
     space: Space,
 }
 
-pub fn read(bytes: &[u8], base: Loc, lower: &mut Lower, tables: &mut Tables) -> Result<()> {
+/// An alias's definition, its keywords and its target.
+type Alias<'a, 'r> = (&'r Entity<'a>, Prefix, ConstantId);
+
+pub fn read(bytes: &[u8], base: Loc, lower: &mut Lower, tables: &mut Tables, parallel: bool) -> Result<()> {
     let cursor = Cursor::new(bytes, base);
     let outline = Outline::of(cursor)?;
-    tables.members.clear();
-    let mut parser = Parser {
-        cursor,
-        lower,
-        tables,
-        outline: &outline,
-        symbols: FxHashMap::with_capacity_and_hasher(outline.entities.len() + 8, Default::default()),
-        named_types: FxHashMap::default(),
-        convergent_groups: FxHashMap::default(),
-        next_number: 0,
-        depth: 0,
-        is_from_2016: dialect::is_from_2016(&outline, bytes),
-    };
-    parser.module()
+    Parser::new(cursor, &outline, dialect::is_from_2016(&outline, bytes), lower, tables).module(parallel)
 }
 
-impl<'a> Parser<'a, '_> {
-    fn module(&mut self) -> Result<()> {
+impl<'a, 'r> Parser<'a, 'r> {
+    fn new(
+        cursor: Cursor<'a>,
+        outline: &'r Outline<'a>,
+        is_from_2016: bool,
+        lower: &'r mut Lower,
+        tables: &'r mut Tables,
+    ) -> Self {
+        tables.members.clear();
+        Self {
+            cursor,
+            lower,
+            tables,
+            outline,
+            symbols: FxHashMap::with_capacity_and_hasher(outline.entities.len() + 8, Default::default()),
+            named_types: FxHashMap::default(),
+            convergent_groups: FxHashMap::default(),
+            next_number: 0,
+            depth: 0,
+            is_from_2016,
+        }
+    }
+
+    /// Reads all that has a name, but for the functions' bodies.
+    fn declarations(&mut self) -> Result<(Vec<Header>, Vec<Alias<'a, 'r>>)> {
         let entities = &self.outline.entities;
         for entity in entities {
             self.register(entity)?;
@@ -119,8 +134,16 @@ impl<'a> Parser<'a, '_> {
             }
             parsed_to = self.cursor.pos;
         }
+        Ok((bodies, aliases))
+    }
+
+    fn module(&mut self, parallel: bool) -> Result<()> {
+        let (bodies, aliases) = self.declarations()?;
+        let mut read = if parallel { parallel::read_bodies(self, &bodies) } else { Vec::new() }.into_iter();
         for header in &bodies {
-            self.body(header)?;
+            if !read.next().flatten().is_some_and(|body| self.lower.adopt(body)) {
+                self.body(header)?;
+            }
         }
         for (entity, prefix, target) in aliases {
             self.lower.loc = self.cursor.at(entity.name_pos).loc();

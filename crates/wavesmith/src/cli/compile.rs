@@ -6,6 +6,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -98,7 +99,16 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     };
     let all = || -> Vec<Result<Vec<Output>, Error>> {
         if is_parallel && jobs.len() > 1 {
-            return jobs.par_iter().map_init(Compiler::new, job).collect();
+            // Each thread keeps to a few warm compilers, however the files are shared out.
+            let idle = Mutex::new(Vec::new());
+            let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+            let with_compiler = |paths| {
+                let mut compiler: Box<Compiler> = idle().pop().unwrap_or_default();
+                let result = job(&mut compiler, paths);
+                idle().push(compiler);
+                result
+            };
+            return jobs.par_iter().with_max_len(1).map(with_compiler).collect();
         }
         let mut compiler = Compiler::new();
         jobs.iter().map(|paths| job(&mut compiler, paths)).collect()

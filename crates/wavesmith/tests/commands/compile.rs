@@ -46,6 +46,31 @@ fn threads_do_not_change_the_bytes() {
 }
 
 #[test]
+fn threads_read_a_large_module_as_one_does() {
+    let kernel = |index: usize, last: &str| {
+        let steps = (0..60).map(|step| format!("%x{} = mul i32 %x{step}, %x{}\n", step + 1, step / 2));
+        // Every third body adds to a table of the module.
+        let nop = format!("call void asm sideeffect \"s_nop {}\", \"\"()\n", index % 7);
+        format!(
+            "define amdgpu_kernel void @k{index}(ptr addrspace(1) %p, i32 %x0) {{\n{}{}\
+             store i32 {last}, ptr addrspace(1) %p\nret void\n}}\n",
+            steps.collect::<String>(),
+            if index.is_multiple_of(3) { &nop } else { "" }
+        )
+    };
+    let module = |bad: &[usize]| -> String {
+        (0..80).map(|index| kernel(index, if bad.contains(&index) { "%none" } else { "%x60" })).collect()
+    };
+    let folder = Folder::with(&[("good.ll", &module(&[])), ("bad.ll", &module(&[31, 70]))]);
+    for (name, status) in [("good", 0), ("bad", 1)] {
+        let [one, four] = [1, 4].map(|threads| {
+            folder.run(&format!("compile {name}.ll --mcpu gfx90a -j {threads} --emit asm -o -"))
+        });
+        assert!(one.0 == status && one == four, "{}", four.2);
+    }
+}
+
+#[test]
 fn included_files_are_found_once_and_listed_for_make() {
     let files = [
         ("k.cl", "#include NAME\n#include <a.h>\nK"),

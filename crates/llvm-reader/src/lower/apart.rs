@@ -1,0 +1,54 @@
+//! Moves a finished body from one reader of a module to another.
+
+use wavesmith_ir::Body;
+
+use super::Lower;
+
+/// All that reading a body can change outside its function.
+pub struct SharedState {
+    tables: [usize; 3],
+    modes: [bool; 2],
+    expanded_scalars: u64,
+}
+
+/// A body that has added nothing to its module.
+pub struct BodyApart {
+    function: usize,
+    body: Body,
+    expanded_scalars: u64,
+}
+
+impl Lower {
+    pub fn shared_state(&self) -> SharedState {
+        let module = &self.module;
+        SharedState {
+            tables: [module.globals.len(), module.inline_asm.len(), module.signatures.len()],
+            modes: [self.rounds_dynamically, self.sets_mode],
+            expanded_scalars: self.expanded_scalars.spent(),
+        }
+    }
+
+    /// Takes the body that was read last, if it stands alone. Otherwise undoes what it has added.
+    pub fn take_body(&mut self, before: &SharedState) -> Option<BodyApart> {
+        let (after, function) = (self.shared_state(), self.function);
+        let body = std::mem::take(&mut self.module.functions[function].body);
+        let [globals, inline_asm, signatures] = before.tables;
+        self.module.globals.truncate(globals);
+        self.module.inline_asm.truncate(inline_asm);
+        self.module.signatures.truncate(signatures);
+        [self.rounds_dynamically, self.sets_mode] = before.modes;
+        let expanded_scalars = after.expanded_scalars - before.expanded_scalars;
+        let stands_alone = (after.tables, after.modes) == (before.tables, before.modes);
+        stands_alone.then_some(BodyApart { function, body, expanded_scalars })
+    }
+
+    /// Gives a body to its function, unless that would pass a limit, which reading it here then locates.
+    pub fn adopt(&mut self, apart: BodyApart) -> bool {
+        let mut budget = self.expanded_scalars;
+        let fits = budget.spend(apart.expanded_scalars);
+        if fits {
+            (self.expanded_scalars, self.module.functions[apart.function].body) = (budget, apart.body);
+        }
+        fits
+    }
+}
