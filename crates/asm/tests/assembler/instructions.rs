@@ -33,6 +33,7 @@ fn other_spellings_mean_the_same() {
             "buffer_load_dword v9, off, s[4:7], scc scc",
             "buffer_load_dword v9, off, s[4:7], src_scc scc",
         ),
+        ("gfx90a", "flat_atomic_min_f64 v[6:7], v[8:9] scc", "flat_atomic_min_f64 v[6:7], v[8:9]"),
     ] {
         assert_eq!(text_bytes(cpu, loose), text_bytes(cpu, exact), "{loose}");
     }

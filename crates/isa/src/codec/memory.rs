@@ -25,6 +25,11 @@ impl CacheFields {
 #[inline(always)]
 pub fn cache<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, fields: CacheFields) -> bool {
     let policy = if DECODE { 0 } else { inst.cache_policy().bits() };
+    // gfx90a's floating-point atomics take the word, and have no bit for it.
+    let ignores_scc = c.encoding.is(Flags::ATOMIC)
+        && c.target.has(Feature::Gfx90aInsts)
+        && !c.target.has(Feature::Gfx940Insts)
+        && ["_f16", "_f32", "_f64"].iter().any(|suffix| c.encoding.op.name().ends_with(suffix));
     let mut read = 0;
     let mut part = |field: Field, mask: CachePolicy, name| {
         let shift = mask.bits().trailing_zeros();
@@ -37,7 +42,9 @@ pub fn cache<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, fields:
             part(glc, CachePolicy::GLC, "glc");
             part(slc, CachePolicy::SLC, "slc");
             part(dlc, CachePolicy::DLC, "dlc");
-            part(scc, CachePolicy::SCC, "scc");
+            if !ignores_scc {
+                part(scc, CachePolicy::SCC, "scc");
+            }
             part(ABSENT, CachePolicy::SCOPE.difference(CachePolicy::SCC), "scope");
         }
         CacheFields::Hint { hint, scope } => {
