@@ -19,7 +19,7 @@ fn operands(edges: &[u64], bits: u32) -> Vec<[u64; 2]> {
     pairs.chain(std::iter::repeat_with(|| [random(), random()])).take(COUNT).collect()
 }
 
-/// Runs `%r = definition` on each pair `%a`, `%b`, and requires that `is_right` accepts the result.
+/// Runs `%r = definition`, or statements that end in one, on each pair `%a`, `%b`, and requires that `is_right` accepts the result.
 fn check(
     ty: &str,
     definition: &str,
@@ -27,6 +27,7 @@ fn check(
     pairs: &[[u64; 2]],
     is_right: impl Fn([u64; 2], u64) -> bool,
 ) {
+    let start = if definition.starts_with('%') { "" } else { "%r = " };
     let kernel = format!(
         "define amdgpu_kernel void @k(ptr %pairs) {attributes} {{
           %lane = call i32 @llvm.amdgcn.workitem.id.x()
@@ -35,7 +36,7 @@ fn check(
           %second = getelementptr i64, ptr %first, i32 1
           %a = load {ty}, ptr %first
           %b = load {ty}, ptr %second
-          %r = {definition}
+          {start}{definition}
           store {ty} %r, ptr %first
           ret void
         }}"
@@ -73,6 +74,31 @@ fn check_f64(definition: &str, expected: impl Fn(f64, f64) -> f64) {
         let expected = expected(f64::from_bits(a), f64::from_bits(b));
         expected.to_bits() == result || expected.is_nan() && f64::from_bits(result).is_nan()
     });
+}
+
+#[test]
+fn narrowing_rounds_in_the_direction_asked() {
+    let edges = [0.0, -0.0, 1.0, -0.1, 1e-60, -1e-60, 1e-40, 1e39, -1e39, f64::INFINITY, f64::NAN];
+    let mut pairs = operands(&edges.map(f64::to_bits), 64);
+    // Most random doubles are beyond a float's range.
+    pairs[COUNT / 2..].iter_mut().for_each(|[a, _]| *a = *a & !(0x7f << 56) | 0x3f << 56);
+    for direction in ["upward", "downward", "towardzero"] {
+        let definition = format!(
+            "%narrow = call float @llvm.fptrunc.round.f32.f64(double %a, metadata !\"round.{direction}\")
+             %r = fpext float %narrow to double"
+        );
+        check("double", &definition, "", &pairs, |[a, _], result| {
+            let (exact, result) = (f64::from_bits(a), f64::from_bits(result));
+            let is_upward = direction == "upward" || direction == "towardzero" && exact < 0.0;
+            let nearest = exact as f32;
+            let expected = match f64::from(nearest) {
+                wide if is_upward && wide < exact => nearest.next_up(),
+                wide if !is_upward && wide > exact => nearest.next_down(),
+                _ => nearest,
+            };
+            f64::from(expected).to_bits() == result.to_bits() || exact.is_nan() && result.is_nan()
+        });
+    }
 }
 
 #[test]

@@ -122,6 +122,12 @@ impl Lower {
                 let half = self.cast(Cast::Plain(Opcode::FpTrunc), flags, a, Type::F16.into())?;
                 return self.cast(Cast::Plain(Opcode::Bitcast), flags, half, result);
             }
+            (Generic::Constrained(Opcode::FpTrunc, _), &[a, ..])
+                if matches!(text, b"round.upward" | b"round.downward" | b"round.towardzero") =>
+            {
+                let nearest = self.cast(Cast::Plain(Opcode::FpTrunc), Flags::empty(), a, result)?;
+                self.redirect_rounding(a.value, nearest.value, text)
+            }
             (Generic::Constrained(op, count), &[a, ..]) => {
                 let is_known = matches!(text.strip_prefix(b"round."), None | Some(b"tonearest" | b"dynamic"));
                 self.require(is_known, "only `round.tonearest` and `round.dynamic` are supported")?;
@@ -217,6 +223,27 @@ impl Lower {
     fn float_test(&mut self, outcomes: u8, a: Value, b: Value) -> Value {
         let ty = Type::I1.with_lanes(self.type_of(a).lanes());
         self.push(Opcode::FCmp, ty, [a, b, NONE], Flags::empty(), outcomes.into())
+    }
+
+    /// Moves `nearest` to its neighbour if it lies on the wrong side of `exact`.
+    fn redirect_rounding(&mut self, exact: Value, nearest: Value, direction: &[u8]) -> Value {
+        let (ty, wide) = (self.type_of(nearest), self.type_of(exact));
+        let widened = self.emit(Opcode::FpExt, wide, &[nearest]);
+        let integer = Type::int(ty.element_bits()).with_lanes(ty.lanes());
+        let bits = self.reinterpret(nearest, integer);
+        let [rounded, given] = [widened, exact].map(|value| self.emit(Opcode::FAbs, wide, &[value]));
+        // The bits of a float count its magnitude, so the step depends only on which is larger.
+        let overshot = self.float_test(FloatCond::GREATER, rounded, given);
+        let [inward, outward] = [-1, 1].map(|step| self.number(integer, step));
+        let step = self.choose(overshot, inward, outward);
+        let is_wrong = match direction {
+            b"round.upward" => self.float_test(FloatCond::LESS, widened, exact),
+            b"round.downward" => self.float_test(FloatCond::GREATER, widened, exact),
+            _ => overshot,
+        };
+        let neighbour = self.apply(Opcode::Add, bits, step);
+        let bits = self.choose(is_wrong, neighbour, bits);
+        self.reinterpret(bits, ty)
     }
 
     fn convert_saturating(&mut self, signed: bool, a: Value, ty: Type) -> Value {

@@ -180,6 +180,7 @@ fn generic(name: &str) -> Option<Generic> {
         "ptrmask" => PointerMask,
         "convert.from.fp16" => FromHalf,
         "convert.to.fp16" => ToHalf,
+        "fptrunc.round" => Constrained(Opcode::FpTrunc, 1),
         "get.rounding" => Get(State::Rounding),
         "get.fpmode" => Get(State::Mode),
         "get.fpenv" => Get(State::Environment),
