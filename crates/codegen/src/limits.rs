@@ -10,6 +10,8 @@ use crate::abi::{self, Inputs};
 const SIMDS: u32 = 4;
 /// A function keeps some VGPRs back, for the lanes in which it saves its caller's SGPRs.
 const SAVED_SGPR_VGPRS: u32 = 16;
+/// However few a function asks for, it needs room for those, for its arguments and for some work.
+const LEAST_FUNCTION_VGPRS: u32 = 64;
 /// The most private memory that a wave can have.
 const MAX_WAVE_BYTES: u32 = 8191 * 1024;
 
@@ -82,7 +84,8 @@ impl Limits {
         let mut total = target.max_vgprs_for_occupancy(least);
         let is_unified = target.has(Feature::Gfx90aInsts);
         if let Some(asked) = attributes.max_vgprs.filter(|&asked| asked > 0) {
-            total = total.min(asked << u32::from(is_unified));
+            let least = if is_kernel { 0 } else { LEAST_FUNCTION_VGPRS };
+            total = total.min((asked << u32::from(is_unified)).max(least));
         }
         let mut vgprs = total.min(target.addressable_vgprs());
         let agprs = if is_unified { total - vgprs } else { total.min(target.addressable_agprs()) };
