@@ -25,6 +25,15 @@ pub struct Resources {
     pub has_dynamic_stack: bool,
 }
 
+fn is_image(type_name: &str) -> bool {
+    let shape = type_name.strip_prefix("image").and_then(|rest| rest.strip_suffix("_t"));
+    shape.is_some_and(|shape| {
+        shape
+            .split('_')
+            .all(|word| matches!(word, "1d" | "2d" | "3d" | "array" | "buffer" | "depth" | "msaa"))
+    })
+}
+
 fn arguments(function: &Function) -> Vec<Argument<'_>> {
     let describe = |arg: &'_ wavesmith_ir::KernelArg| {
         let ty = arg.param.ty;
@@ -32,14 +41,15 @@ fn arguments(function: &Function) -> Vec<Argument<'_>> {
         let mut qualifiers = Qualifiers::parse(&arg.qualifiers);
         qualifiers.set(Qualifiers::ONLY_READ, is_pointer && arg.param.noalias && arg.param.readonly);
         let align = if ty.space() == Space::LOCAL { 1 << arg.param.align_log2 } else { 0 };
-        (
-            if is_pointer {
-                ArgumentKind::Pointer { space: ty.space().0, align }
-            } else {
-                ArgumentKind::ByValue
-            },
-            qualifiers,
-        )
+        let kind = match &*arg.type_name {
+            _ if qualifiers.contains(Qualifiers::PIPE) => ArgumentKind::Object("pipe"),
+            "sampler_t" => ArgumentKind::Object("sampler"),
+            "queue_t" => ArgumentKind::Object("queue"),
+            name if is_image(name) => ArgumentKind::Object("image"),
+            _ if is_pointer => ArgumentKind::Pointer { space: ty.space().0, align },
+            _ => ArgumentKind::ByValue,
+        };
+        (kind, qualifiers)
     };
     (function.kernel_args.iter())
         .map(|arg| {

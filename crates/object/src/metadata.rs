@@ -64,6 +64,8 @@ pub enum ArgumentKind {
     ByValue,
     /// A pointer into the address space of this number; `align` is its pointee's, for LDS.
     Pointer { space: u8, align: u32 },
+    /// An OpenCL object that the runtime passes, by its `.value_kind`.
+    Object(&'static str),
     /// The whole `.value_kind`.
     Hidden(&'static str),
 }
@@ -212,6 +214,7 @@ impl Argument<'_> {
         let (kind, space, align) = match self.kind {
             ArgumentKind::ByValue => ("by_value", None, None),
             ArgumentKind::Hidden(kind) => (kind, None, None),
+            ArgumentKind::Object(kind) => (kind, None, None),
             ArgumentKind::Pointer { space: 3, align } => {
                 ("dynamic_shared_pointer", Some("local"), Some(align.max(1)))
             }

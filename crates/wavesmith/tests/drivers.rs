@@ -60,3 +60,16 @@ fn pal_metadata_of_the_oldest_form_stays_in_that_form() {
     let pair: Vec<u8> = [0x1000_001a_u32, 0x1234_5678].into_iter().flat_map(u32::to_le_bytes).collect();
     assert!(compile(shader, "gfx803", Emit::Object).windows(8).any(|bytes| bytes == pair));
 }
+
+#[test]
+fn opencl_objects_have_their_own_kinds_of_argument() {
+    let kernel = r#"define amdgpu_kernel void @k(ptr addrspace(4) %a, ptr addrspace(4) %b, ptr addrspace(1) %c,
+          ptr addrspace(1) %d) !kernel_arg_type !0 !kernel_arg_type_qual !1 { ret void }
+        !0 = !{!"image2d_array_t", !"sampler_t", !"int", !"image_of_mine_t*"}
+        !1 = !{!"", !"", !"pipe", !""}"#;
+    let (source, target) = (Source::new("k.ll", kernel), Target::new("gfx900").unwrap());
+    let output = Compiler::new().compile(&source, &target, &Options::new().emit(Emit::Assembly)).unwrap();
+    let listing = String::from_utf8_lossy(output.bytes());
+    let kinds = listing.lines().filter_map(|line| Some(line.split_once(".value_kind:")?.1.trim()));
+    assert_eq!(Vec::from_iter(kinds.take(4)), ["image", "sampler", "pipe", "global_buffer"]);
+}
