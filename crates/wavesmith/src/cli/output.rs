@@ -62,7 +62,8 @@ impl<'a> Files<'a> {
         path: &'a Path,
         produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Error> {
-        let staged = if is_standard(path) {
+        // Where standard output is a file, replacing that would lose what else is written to it.
+        let staged = if is_standard(path) || path == Path::new("/dev/stdout") {
             // A reader that has seen enough, such as `head`, is no failure.
             match produce(&mut io::stdout()).and_then(|()| io::stdout().flush()) {
                 Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),

@@ -60,6 +60,15 @@ fn a_closed_pipe_is_no_failure_and_the_files_are_whole() {
 }
 
 #[test]
+fn a_file_behind_standard_output_is_not_replaced() {
+    let folder = folder();
+    folder
+        .shell("(echo first; $0 compile scale.ll --mcpu gfx942 --emit asm -o /dev/stdout; echo last) > log");
+    let log = folder.text("log");
+    assert!(log.starts_with("first") && log.contains("s_endpgm") && log.ends_with("last\n"));
+}
+
+#[test]
 fn a_replaced_file_keeps_its_permissions_and_its_link() {
     let folder = folder();
     let (file, link) = (folder.0.join("x.bin"), folder.0.join("link"));
