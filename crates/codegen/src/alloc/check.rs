@@ -11,7 +11,7 @@ use wavesmith_isa::Target;
 
 use super::alignment;
 use crate::abi::is_preserved;
-use crate::mir::{Bank, Code, Inst, Kind, Marks, Unit};
+use crate::mir::{Bank, Code, Inst, Kind, Marks, Opd, Unit};
 
 /// The units that have been overwritten in their registers. One that was never written is not among
 /// them: reading it is the program's affair.
@@ -25,14 +25,12 @@ struct State {
 }
 
 impl State {
-    /// Writes `unit`. `same_as` is a unit in the same register whose value it gets.
-    fn write(&mut self, register: u16, unit: Option<usize>, keeps_value: bool) {
-        if !keeps_value {
-            let old: Vec<_> = self.held.range((register, 0)..=(register, usize::MAX)).copied().collect();
-            for pair in old {
-                self.held.remove(&pair);
-                self.lost.insert(pair.1);
-            }
+    /// Writes `unit`. The register's other units are lost, but for those that have the same value.
+    fn write(&mut self, register: u16, unit: Option<usize>, has_same_value: impl Fn(usize) -> bool) {
+        let holders = self.held.range((register, 0)..=(register, usize::MAX));
+        for pair in Vec::from_iter(holders.filter(|pair| !has_same_value(pair.1)).copied()) {
+            self.held.remove(&pair);
+            self.lost.insert(pair.1);
         }
         if let Some(unit) = unit {
             self.held.insert((register, unit));
@@ -46,11 +44,33 @@ struct Checker<'a> {
     registers: &'a [u16],
     /// Within the block, the value that each unit is known to have, named by the unit that had it first.
     origins: rustc_hash::FxHashMap<usize, (usize, usize)>,
+    /// For each unit, the one that it is a copy of wherever it is live, or itself.
+    originals: Vec<usize>,
+}
+
+/// A copy keeps its source's value in every block if each of the two is written in one place only.
+fn originals(code: &Code) -> Vec<usize> {
+    let mut writes = vec![0u32; code.units.len()];
+    code.insts.iter().flat_map(Inst::virtual_defs).flat_map(Opd::range).for_each(|unit| writes[unit] += 1);
+    let is_single = |unit: usize| writes[unit] == 1 && !code.units[unit].is_variable;
+    let mut originals = Vec::from_iter(0..code.units.len());
+    for inst in &code.insts {
+        let (dst, src) = (inst.dst[0], inst.src[0]);
+        if inst.kind == Kind::Copy && dst.is_virtual() && src.is_virtual() && code.bank(dst) == code.bank(src)
+        {
+            for (to, from) in
+                dst.range().zip(src.range()).filter(|&(to, from)| is_single(to) && is_single(from))
+            {
+                originals[to] = originals[from];
+            }
+        }
+    }
+    originals
 }
 
 impl Checker<'_> {
     fn origin(&self, unit: usize) -> (usize, usize) {
-        self.origins.get(&unit).copied().unwrap_or((unit, usize::MAX))
+        self.origins.get(&unit).copied().unwrap_or((self.originals[unit], usize::MAX))
     }
 
     fn read(&self, state: &State, inst: &Inst, slots: impl Fn(usize) -> bool) -> Result<(), String> {
@@ -72,7 +92,7 @@ impl Checker<'_> {
                 .filter(|&code| !is_preserved(Bank::of_code(code), usize::from(code & 255)));
             // The arguments are named again after the call, only to keep them alive until it.
             for register in clobbered.collect::<Vec<_>>() {
-                state.write(register, None, false);
+                state.write(register, None, |_| false);
             }
             state.lost.retain(|&unit| self.code.units[unit].fixed == Unit::FREE);
         }
@@ -81,10 +101,8 @@ impl Checker<'_> {
             let source =
                 (inst.kind == Kind::Copy && inst.src[0].is_virtual()).then(|| inst.src[0].first() + column);
             let value = source.map_or((unit, position), |source| self.origin(source));
-            let mut holders = state.held.range((register, 0)..=(register, usize::MAX));
-            let keeps_value = source.is_some_and(|source| self.registers[source] == register)
-                || holders.all(|pair| self.origin(pair.1) == value);
-            state.write(register, Some(unit), keeps_value);
+            let is_in_place = source.is_some_and(|source| self.registers[source] == register);
+            state.write(register, Some(unit), |holder| is_in_place || self.origin(holder) == value);
             self.origins.insert(unit, value);
         }
         self.read(state, inst, |slot| is_early && (slot != tied || tied == 0))
@@ -107,7 +125,7 @@ pub fn check(code: &Code, registers: &[u16], target: &Target) -> Result<(), Stri
         }
     }
     let mut entries = vec![State::default(); code.blocks.len()];
-    let mut checker = Checker { code, registers, origins: Default::default() };
+    let mut checker = Checker { code, registers, origins: Default::default(), originals: originals(code) };
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (index, block) in code.blocks.iter().enumerate() {
