@@ -267,9 +267,40 @@ impl Selector<'_> {
         if !self.target.supports(op) {
             return self.illegal(inst);
         }
+        if !is_half && operands.iter().any(|&operand| self.is_scattered_pair(operand)) {
+            let halves = [0, 1].map(|lane| self.float_lane(inst.op, operands, lane));
+            self.set(value, &halves);
+            return Ok(());
+        }
         let result = self.packed(op, operands, u8::from(inst.op == Opcode::FSub) << 1, Marks::empty());
         self.bind(value, result);
         Ok(())
+    }
+
+    /// Whether both lanes would be moved out of other tuples, only to make this pair.
+    fn is_scattered_pair(&self, value: Value) -> bool {
+        let lanes = self.absorbs(value, Opcode::Build).map(|build| self.body.operands(build));
+        let Some(&[low, high]) = lanes else { return false };
+        let [Some(a), Some(b)] = [low, high].map(|lane| self.matches(lane, Opcode::Extract)) else {
+            return false;
+        };
+        low != high && !(a.args[0] == b.args[0] && a.imm.is_multiple_of(2) && b.imm == a.imm + 1)
+    }
+
+    /// One lane of packed `f32` arithmetic.
+    fn float_lane(&mut self, op: Opcode, operands: &[Value], lane: u32) -> Piece {
+        let mut sources = [Src::constant(0); 3];
+        for (src, &operand) in sources.iter_mut().zip(operands) {
+            let (pair, neg, abs) = self.below_signs(operand);
+            *src = Src { neg, abs, ..self.piece(pair, lane).into() };
+        }
+        let op = match op {
+            Opcode::FAdd => V_ADD_F32,
+            Opcode::FSub => V_SUB_F32,
+            Opcode::FMul => V_MUL_F32,
+            _ => V_FMA_F32,
+        };
+        Piece::of(self.valu(op, &sources[..operands.len()]))
     }
 
     /// Emits a packed instruction. Bit `i` of `negated` negates both halves of operand `i`.

@@ -121,7 +121,9 @@ impl Lower<'_> {
     pub(super) fn is_quiet(&self, value: Value) -> bool {
         let is_arithmetic = |value: Value| {
             let inst = &self.b.body[value];
+            let inst = if inst.op == Extract { &self.b.body[inst.args[0]] } else { inst };
             match inst.op {
+                Const if inst.ty.is_vector() => false,
                 Const => !float_format(inst.ty).decode(inst.imm).is_nan(),
                 FAdd | FSub | FMul | Fma | Floor | Ceil | FTrunc | RoundEven | Ldexp | Canonicalize => true,
                 FpTrunc | FpExt | SiToFp | UiToFp => true,

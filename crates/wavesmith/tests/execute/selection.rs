@@ -109,3 +109,22 @@ fn accumulators_that_overflow_the_vgprs_still_add_up() {
         if id < 64 { 7 * 2 * 16 * 190 } else { 0 }
     });
 }
+
+#[test]
+fn lanes_from_odd_places_of_a_vector_are_computed_where_they_lie() {
+    let body = "%first = insertelement <4 x i32> poison, i32 %id, i32 0
+          %ids = shufflevector <4 x i32> %first, <4 x i32> poison, <4 x i32> zeroinitializer
+          %sums = add <4 x i32> %ids, <i32 1, i32 2, i32 3, i32 4>
+          %floats = uitofp <4 x i32> %sums to <4 x float>
+          %squares = fmul <4 x float> %floats, %floats
+          %middle = shufflevector <4 x float> %squares, <4 x float> poison, <2 x i32> <i32 1, i32 2>
+          %outer = shufflevector <4 x float> %squares, <4 x float> poison, <2 x i32> <i32 3, i32 0>
+          %negated = fneg <2 x float> %outer
+          %mixed = call <2 x float> @llvm.fma.v2f32(<2 x float> %middle, <2 x float> <float 5.0, float 9.0>, <2 x float> %negated)
+          %whole = fptoui <2 x float> %mixed to <2 x i32>
+          %result = call i32 @llvm.vector.reduce.xor.v2i32(<2 x i32> %whole)";
+    check(&kernel(body, ""), |id| {
+        let square = |step: u32| (id + step).pow(2);
+        (5 * square(2) - square(4)) ^ (9 * square(3) - square(1))
+    });
+}
