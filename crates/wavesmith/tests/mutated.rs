@@ -80,7 +80,11 @@ fn what_fuzzing_found_stays_mended() {
         let (name, text) = (path.display().to_string(), std::fs::read_to_string(&path).unwrap());
         let (processor, expected) =
             text.lines().next().unwrap().trim_start_matches([';', '/', ' ']).split_once(": ").unwrap();
-        let outcome = match build(&name, text.as_bytes(), &Target::new(processor).unwrap(), Emit::Assembly) {
+        let mut target = Target::new(processor).unwrap();
+        if text.contains("amdpal") {
+            target = target.for_triple("amdgcn-amd-amdpal").unwrap();
+        }
+        let outcome = match build(&name, text.as_bytes(), &target, Emit::Assembly) {
             Ok(_) => "compiles".into(),
             Err(error) => error.diagnostics()[0].message().to_owned(),
         };
