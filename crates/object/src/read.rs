@@ -125,6 +125,9 @@ impl Reader<'_> {
             }
             self.sections.push(id);
             let section = &mut self.object[id];
+            if kind == SectionKind::Zero && section.kind != kind {
+                return Err(Error::Damaged(format!("{} has no contents in the file", section.name)));
+            }
             (section.address, section.align) = (header.sh_addr(LE), header.sh_addralign(LE).max(1));
             section.bytes = header.data(LE, self.bytes)?.to_vec();
             section.zeros = if kind == SectionKind::Zero { header.sh_size(LE) } else { 0 };

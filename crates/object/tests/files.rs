@@ -101,4 +101,13 @@ fn damaged_files_are_errors() {
     let bytes = with_kernel().write_hsaco().unwrap();
     assert_eq!(Object::read(b"define void @f()").unwrap_err(), Error::NotCodeObject);
     assert!((0..bytes.len()).all(|len| Object::read(&bytes[..len]).is_err()));
+
+    // In a section's header, the type `SHT_PROGBITS` and the flags of code; type 8 is `SHT_NOBITS`.
+    let (mut hollow, code_header) = (bytes, [1, 0, 0, 0, 6, 0, 0, 0, 0, 0, 0, 0]);
+    let at = hollow.windows(code_header.len()).rposition(|window| window == code_header).unwrap();
+    hollow[at] = 8;
+    assert_eq!(
+        Object::read(&hollow).unwrap_err(),
+        Error::Damaged(".text has no contents in the file".into())
+    );
 }
