@@ -1,5 +1,8 @@
 //! Target intrinsics. Their operands are LLVM's, and overloads are told apart by type.
 
+use crate::prototype::{Class, Prototype, Slot};
+use crate::{Space, Type};
+
 /// A row of `intrinsics.txt`, with a constant for each: `llvm.amdgcn.div.scale` is `DIV_SCALE`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Intrinsic(pub u16);
@@ -63,6 +66,10 @@ impl Intrinsic {
     #[inline]
     pub fn lanes(self) -> Lanes {
         ROWS[usize::from(self.0)].2
+    }
+
+    pub fn prototype(self) -> Prototype {
+        PROTOTYPES[usize::from(ROWS[usize::from(self.0)].3)]
     }
 }
 

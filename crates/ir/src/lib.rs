@@ -12,6 +12,7 @@ mod link;
 mod loops;
 mod module;
 mod print;
+pub mod prototype;
 mod types;
 mod uniformity;
 mod verify;

@@ -140,6 +140,9 @@ impl Lower {
                 }
             }
         };
+        if op == Opcode::Intrinsic {
+            self.require_prototype(Intrinsic(imm as u16), &results, &operands)?;
+        }
         let call = Inst::new(op, Type::VOID, &[]).with_imm(imm).with_flags(flags).at(self.loc);
         let values: Values = self.body.push_call(call, &operands, &results).collect();
         if result == Ty::VOID {
@@ -147,6 +150,15 @@ impl Lower {
         } else {
             self.for_each_leaf(result, |_, _, _, index| values[index])
         }
+    }
+
+    fn require_prototype(&self, intrinsic: Intrinsic, results: &[Type], operands: &[Value]) -> Result<()> {
+        let prototype = intrinsic.prototype();
+        if prototype.accepts(results, operands.iter().map(|&operand| self.type_of(operand))) {
+            return Ok(());
+        }
+        let name = intrinsic.name();
+        Err(self.error(format!("this call's types do not fit the intrinsic `{name}`, which is {prototype}")))
     }
 
     /// The address of a symbol that the driver defines.

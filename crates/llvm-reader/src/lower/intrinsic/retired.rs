@@ -1,6 +1,7 @@
 //! Intrinsics that LLVM has dropped, each rewritten as today's operations.
 
 use smallvec::SmallVec;
+use wavesmith_ir::prototype::Class;
 use wavesmith_ir::{Access, AccessFlags, Flags, FloatCond, Inst, Intrinsic as I, Opcode, Space, Type, Value};
 use wavesmith_support::{Diagnostic, Result};
 
@@ -237,8 +238,8 @@ impl Lower {
     pub(crate) fn retired(&mut self, retired: Retired, result: Ty, values: &[Typed]) -> Result<Typed> {
         use Retired::*;
         let (ty, zero) = (result.ir, self.word(0));
-        let are_plain =
-            values.iter().all(|value| value.ty.is_plain()) && (result.is_plain() || result == Ty::VOID);
+        let are_plain = values.iter().all(|value| Class::DataOrBoolean.has(value.ty.ir))
+            && (Class::Data.has(ty) || result == Ty::VOID);
         let is_word = |value: Typed| value.ty.ir.bits() == 32;
         let value = match (retired, values) {
             _ if !are_plain => return Err(self.misused()),

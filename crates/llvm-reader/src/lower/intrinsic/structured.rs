@@ -1,6 +1,7 @@
 //! `if`, `else` and `loop` in the form whose last operand is where the other lanes go, and which has no
 //! condition among its results. The call is then part of the branch that follows it.
 
+use wavesmith_ir::prototype::Class;
 use wavesmith_ir::{Block, Intrinsic, Type, Value};
 use wavesmith_support::Result;
 
@@ -24,10 +25,13 @@ impl Lower {
         [operand, target]: [Typed; 2],
     ) -> Result<Typed> {
         let is_target = target.ty == Ty::LABEL || self.leaves_of(&target).is_empty();
-        let suits =
-            if intrinsic == Intrinsic::IF { operand.ty == Type::I1.into() } else { operand.ty.ir.is_int() };
+        let suits = if intrinsic == Intrinsic::IF {
+            operand.ty == Type::I1.into()
+        } else {
+            Class::Word.has(operand.ty.ir)
+        };
         let has_mask = intrinsic != Intrinsic::LOOP;
-        if !is_target || !suits || if has_mask { !result.ir.is_int() } else { result != Ty::VOID } {
+        if !is_target || !suits || if has_mask { !Class::Word.has(result.ir) } else { result != Ty::VOID } {
             return Err(self.misused());
         }
         let [condition, mask] = if has_mask {
