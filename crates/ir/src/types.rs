@@ -87,6 +87,8 @@ impl Type {
     /// The same element, `lanes` times.
     #[inline]
     pub const fn with_lanes(self, lanes: u32) -> Self {
+        // A count that wrapped would give wrong code.
+        assert!(lanes <= Self::MAX_LANES, "a vector has too many lanes");
         Self(self.element().0 | (lanes - 1) << LANES_SHIFT)
     }
 

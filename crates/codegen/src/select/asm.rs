@@ -145,13 +145,20 @@ impl Selector<'_> {
             AsmOperand::Constant(_) => None,
         });
         let is_named = |this: &Self, clobber: Operand| {
-            registers.clone().any(|(_, register)| this.code.units[register.first()].fixed == clobber.code)
+            let mut units = registers.clone().flat_map(|(_, register)| register.range());
+            units.any(|unit| this.code.units[unit].fixed == clobber.code)
         };
         // The text may name them too, by the numbers after the operands'.
         let named = clobbers.iter().map(|&clobber| AsmOperand::Register(clobber.into()));
         let all_operands = operands.iter().copied().chain(named).collect();
-        let clobbers: Vec<Operand> =
-            clobbers.iter().copied().filter(|&clobber| !is_named(self, clobber)).collect();
+        // A register may be named twice, or within a range, and gets one unit.
+        let mut clobbers: Vec<Operand> = clobbers
+            .iter()
+            .flat_map(|clobber| (clobber.code..).take(clobber.len.into()).map(|code| Operand::new(code, 1)))
+            .filter(|&clobber| !is_named(self, clobber))
+            .collect();
+        clobbers.sort_by_key(|clobber| clobber.code);
+        clobbers.dedup();
         let clobbered: Vec<Opd> =
             clobbers.into_iter().map(|clobber| self.code.fixed_tuple(clobber)).collect();
         run.extend(clobbered.iter().map(|&register| Inst::pseudo(Kind::Def, register, &[])));

@@ -208,7 +208,11 @@ impl Lower {
                 self.require_type(element.ty, ty.ir.element().into())?;
                 Typed::new(ty.ir, self.splat(element.value, ty.ir.lanes()))
             }
-            Constant::Symbol(symbol) => Typed::new(self.symbol_type(symbol), self.address_of(symbol)),
+            Constant::Symbol(symbol) => {
+                let ty = self.symbol_type(symbol);
+                self.require(ty.bits() <= 64, "a variable cannot lie in one of the buffer address spaces")?;
+                Typed::new(ty, self.address_of(symbol))
+            }
             Constant::Members(run) => {
                 let members = self.constants_within(run, depth - 1)?;
                 self.assemble(ty, &members)?

@@ -90,7 +90,7 @@ impl Types {
     /// What a type that is [`Ty::OVERSIZED`] goes past.
     pub fn limits() -> String {
         format!(
-            "a type is at most {MAX_DEPTH} deep and has at most 2^{} bytes, {} lanes and {} bits an integer",
+            "a type is at most {MAX_DEPTH} deep and has at most 2^{} bytes, {} lanes or dwords a vector and {} bits an integer",
             MAX_SIZE.ilog2(),
             Type::MAX_LANES,
             Self::MAX_INT_BITS
@@ -126,7 +126,8 @@ impl Types {
 
     /// `<lanes x element>`, if `ir` can hold it.
     pub fn vector(element: Ty, lanes: u64) -> Option<Ty> {
-        let fits = (1..=u64::from(Type::MAX_LANES)).contains(&lanes);
+        // Passes may see any vector as one of dwords.
+        let fits = (1..=u64::from(Type::MAX_LANES / element.ir.dwords().max(1))).contains(&lanes);
         (fits && element.is_plain() && !element.ir.is_vector())
             .then(|| element.ir.with_lanes(lanes as u32).into())
     }

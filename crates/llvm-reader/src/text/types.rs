@@ -129,7 +129,8 @@ impl Parser<'_, '_> {
                 self.cursor.expect(b']')?;
                 return Ok(self.lower.types.array(element, len));
             }
-            Types::vector(element, len).ok_or_else(|| start.error("a vector holds from 1 to 4096 scalars"))?
+            Types::vector(element, len)
+                .ok_or_else(|| start.error("a vector holds from 1 to 4096 scalars, in at most 16 KiB"))?
         };
         if is_angled {
             self.cursor.expect(b'>')?;

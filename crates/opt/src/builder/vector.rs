@@ -210,6 +210,15 @@ impl Builder {
         } else {
             Self::unit(size | offset | ty.bytes())
         };
+        if size / unit.bytes() > Type::MAX_LANES {
+            let element = self.ty(whole).element();
+            let lanes = offset / element.bytes()..(offset + ty.bytes()).div_ceil(element.bytes());
+            let lanes: Lanes = lanes.map(|lane| self.extract(whole, lane)).collect();
+            if lanes.len() < self.ty(whole).lanes() as usize {
+                let window = self.build(element.with_lanes(lanes.len() as u32), &lanes);
+                return self.slice(window, offset % element.bytes(), ty);
+            }
+        }
         let units = self.bitcast(unit.with_lanes(size / unit.bytes()), whole);
         let (first, count) = (offset / unit.bytes(), ty.bytes() / unit.bytes());
         let lanes: Lanes = (first..first + count).map(|lane| self.extract(units, lane)).collect();
@@ -222,6 +231,29 @@ impl Builder {
         if let [only] = *parts {
             return self.bitcast(ty, only);
         }
+        if ty.bytes() > Type::MAX_LANES && ty.is_vector() {
+            return self.concatenate_elements(ty, parts);
+        }
+        self.concatenate_units(ty, parts)
+    }
+
+    /// Joins as few parts at a time as make whole elements, since no vector could hold all the bytes.
+    fn concatenate_elements(&mut self, ty: Type, parts: &[Value]) -> Value {
+        let (element, mut lanes) = (ty.element(), Lanes::new());
+        let (mut start, mut bytes) = (0, 0);
+        for (index, &part) in parts.iter().enumerate() {
+            bytes += self.ty(part).bytes();
+            if bytes.is_multiple_of(element.bytes()) {
+                let group = self
+                    .concatenate_units(element.with_lanes(bytes / element.bytes()), &parts[start..=index]);
+                lanes.extend(self.lanes(group));
+                (start, bytes) = (index + 1, 0);
+            }
+        }
+        self.build(ty, &lanes)
+    }
+
+    fn concatenate_units(&mut self, ty: Type, parts: &[Value]) -> Value {
         let first = self.ty(parts[0]);
         let whole = if !first.is_vector()
             && has_regular_elements(first)

@@ -194,8 +194,12 @@ impl Lower<'_> {
         let ty = inst.ty;
         let Field { word, word_type, shift } = self.field(ty, address);
         let flags = word.access.flags & AccessFlags::VOLATILE;
-        let first_guess =
-            Address { access: Access { ordering: Ordering::NotAtomic, flags, ..word.access }, ..word };
+        // Whatever alignment the input states, the swap needs the word's own.
+        let align_log2 = word.access.align_log2.max(word_type.bytes().ilog2() as u8);
+        let first_guess = Address {
+            access: Access { ordering: Ordering::NotAtomic, flags, align_log2, ..word.access },
+            ..word
+        };
         let guess = self.b.emit(first_guess.inst(Load, word_type, Value::NONE));
         let (again, done, mut values) = (self.b.new_label(), self.b.new_label(), Vec::new());
         let header = self.b.enter_loop(&[guess], &mut values);

@@ -57,6 +57,8 @@ pub struct Slots {
     /// Sorted: each block with each slot that it has a parameter for.
     params: Vec<(Block, u32)>,
     touches: Vec<Touch>,
+    /// The pointers of the accesses that led to no object.
+    strays: Vec<Value>,
     /// Where accesses start or end, as an object above an offset.
     cuts: Vec<u64>,
     /// Where accesses start, and their types.
@@ -177,6 +179,8 @@ impl Slots {
                             let is_store = inst.op == Store;
                             let ty = if is_store { body[inst.args[2]].ty } else { inst.ty };
                             self.touch(Touch { place, ty, block, is_store }, inst.access().align_log2);
+                        } else {
+                            self.strays.push(inst.args[0]);
                         }
                     }
                     _ => body.operands(inst).iter().for_each(|&operand| self.escape(operand)),
@@ -185,6 +189,10 @@ impl Slots {
             for edge in body.edges(block) {
                 body.edge_args(edge).iter().for_each(|&arg| self.escape(arg));
             }
+        }
+        // In faulty input, an access may come before its pointer. Left in memory, it gets the rewriter's error.
+        while let Some(pointer) = self.strays.pop() {
+            self.escape(pointer);
         }
     }
 

@@ -128,3 +128,17 @@ fn lanes_from_odd_places_of_a_vector_are_computed_where_they_lie() {
         (5 * square(2) - square(4)) ^ (9 * square(3) - square(1))
     });
 }
+
+#[test]
+fn a_vector_may_have_more_bytes_than_a_vector_can_have_lanes() {
+    let body = "%room = alloca [1040 x i32], align 4, addrspace(5)
+          %odd = getelementptr i8, ptr addrspace(5) %room, i32 %seven
+          %first = insertelement <1030 x i32> zeroinitializer, i32 %id, i32 1027
+          %both = insertelement <1030 x i32> %first, i32 287454020, i32 2
+          store volatile <1030 x i32> %both, ptr addrspace(5) %odd, align 1
+          %back = load volatile <1030 x i32>, ptr addrspace(5) %odd, align 1
+          %late = extractelement <1030 x i32> %back, i32 1027
+          %early = extractelement <1030 x i32> %back, i32 2
+          %result = add i32 %late, %early";
+    check_on([("gfx803", "")], &kernel(body, ""), |id| id + 0x1122_3344);
+}
