@@ -265,6 +265,11 @@ impl Pass<'_> {
                 }
             }
             Kind::Salu if inst.writes_exec() => also(usize::from(Operand::EXEC_LO), EXPORT),
+            // The scheduler may have moved a load of constant memory past the barrier's own wait.
+            Kind::Control if inst.op == S_BARRIER && !self.target.has(Feature::BackOffBarrier) => {
+                also(LATEST, LOAD);
+                also(LATEST, self.scalar);
+            }
             Kind::Return => needed = self.all_but_stores(),
             Kind::Lds if !inst.has(Marks::INVARIANT) => also(TO_LDS, LOAD),
             Kind::Vmem | Kind::Flat => {

@@ -1,5 +1,7 @@
 //! Operations that some chips have one instruction for, and others do not.
 
+use wavesmith::{Compiler, Emit, Options, Source, Target};
+
 use crate::{check, check_on, kernel};
 
 const FAT_POINTER: &str = "%resource = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %out, i16 0, i64 320, i32 822243328)
@@ -141,4 +143,30 @@ fn a_vector_may_have_more_bytes_than_a_vector_can_have_lanes() {
           %early = extractelement <1030 x i32> %back, i32 2
           %result = add i32 %late, %early";
     check_on([("gfx803", "")], &kernel(body, ""), |id| id + 0x1122_3344);
+}
+
+#[test]
+fn a_load_that_moves_before_a_barrier_is_waited_for_where_the_chip_cannot_replay_it_there() {
+    let module = "define amdgpu_kernel void @k(ptr addrspace(1) %table, float %x) {
+        entry:
+          %is_negative = fcmp olt float %x, 0.0
+          br label %loop
+        loop:
+          %round = phi i32 [ 0, %loop ], [ 0, %entry ]
+          fence release
+          call void @llvm.amdgcn.s.barrier()
+          %float = select i1 %is_negative, float 1.0, float 0.0
+          %bits = bitcast float %float to i32
+          %index = or i32 %round, %bits
+          %wide = zext i32 %index to i64
+          %place = getelementptr i32, ptr addrspace(1) %table, i64 %wide
+          %word = load i32, ptr addrspace(1) %place
+          %old = atomicrmw xor ptr addrspace(3) null, i32 %word monotonic
+          br label %loop
+        }";
+    let (target, options) = (Target::new("gfx908").unwrap(), Options::new().emit(Emit::Assembly));
+    let output = Compiler::new().compile(&Source::new("k.ll", module), &target, &options).unwrap();
+    let listing = String::from_utf8(output.into_bytes()).unwrap();
+    let (before, _) = listing.split_once("s_barrier").unwrap();
+    assert!(before.rfind("vmcnt(0)") >= before.rfind("global_load"), "{listing}");
 }
