@@ -13,6 +13,32 @@ use crate::mir::{Bank, Code, Inst, Kind, Marks, Opd, Unit};
 type Contents = BTreeMap<usize, usize>;
 const SLOTS: usize = 1024;
 
+#[derive(Clone)]
+struct State {
+    contents: Contents,
+    /// For each unit, whether any path to here writes it.
+    is_written: Vec<bool>,
+}
+
+impl State {
+    /// Returns whether anything changed. A path that has not written a unit does not say where it is: the wave
+    /// skips a block only with no lanes that would read what the block makes.
+    fn meet(&mut self, other: &Self) -> bool {
+        let before = self.contents.len();
+        self.contents
+            .retain(|place, unit| other.contents.get(place) == Some(unit) || !other.is_written[*unit]);
+        let mut changed = self.contents.len() != before;
+        for (&place, &unit) in other.contents.iter().filter(|entry| !self.is_written[*entry.1]) {
+            self.contents.entry(place).or_insert(unit);
+        }
+        for (own, &theirs) in self.is_written.iter_mut().zip(&other.is_written) {
+            changed |= theirs && !*own;
+            *own |= theirs;
+        }
+        changed
+    }
+}
+
 fn follow_transfer(contents: &mut Contents, inst: &Inst) {
     let slot =
         SLOTS + inst.imm as usize / if matches!(inst.kind, Kind::Spill | Kind::Reload) { 4 } else { 1 };
@@ -29,7 +55,7 @@ fn follow_transfer(contents: &mut Contents, inst: &Inst) {
 }
 
 fn follow_original(
-    contents: &mut Contents,
+    State { contents, is_written }: &mut State,
     old: &Inst,
     new: &Inst,
     units: &[Unit],
@@ -59,14 +85,15 @@ fn follow_original(
     if !written.is_empty() {
         contents.retain(|_, held| written.iter().all(|(_, unit)| unit != held));
     }
+    written.iter().for_each(|&(_, unit)| is_written[unit] = true);
     contents.extend(written);
     early.or_else(|| missing(contents, true))
 }
 
 /// `originals` has what the instruction at each position was; the bank's other moves are spill code.
 pub fn check(code: &Code, originals: &[(usize, Inst)], bank: Bank) -> Result<(), String> {
-    let mut entries: Vec<Option<Contents>> = vec![None; code.blocks.len()];
-    entries[0] = Some(Contents::new());
+    let mut entries: Vec<Option<State>> = vec![None; code.blocks.len()];
+    entries[0] = Some(State { contents: Contents::new(), is_written: vec![false; code.units.len()] });
     let is_transfer = |inst: &Inst| match inst.kind {
         Kind::SpillLanes | Kind::ReloadLanes => bank == Bank::Scalar,
         Kind::Spill | Kind::Reload => {
@@ -82,12 +109,12 @@ pub fn check(code: &Code, originals: &[(usize, Inst)], bank: Bank) -> Result<(),
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (index, block) in code.blocks.iter().enumerate() {
-            let Some(mut contents) = entries[index].clone() else { continue };
+            let Some(mut state) = entries[index].clone() else { continue };
             for position in block.range() {
                 let inst = &code.insts[position];
                 if let Ok(found) = originals.binary_search_by_key(&position, |entry| entry.0) {
                     if let Some(unit) =
-                        follow_original(&mut contents, &originals[found].1, inst, &code.units, bank)
+                        follow_original(&mut state, &originals[found].1, inst, &code.units, bank)
                     {
                         let offset = position - block.start as usize;
                         return Err(format!(
@@ -95,17 +122,33 @@ pub fn check(code: &Code, originals: &[(usize, Inst)], bank: Bank) -> Result<(),
                         ));
                     }
                 } else if is_transfer(inst) {
-                    follow_transfer(&mut contents, inst);
+                    follow_transfer(&mut state.contents, inst);
                 }
             }
             let edges = if bank == Bank::Scalar { block.linear } else { block.logical };
             for next in edges.into_iter().map(|next| next as usize).filter(|&next| next < code.blocks.len()) {
-                let entry = entries[next].get_or_insert_with(|| contents.clone());
-                let before = entry.len();
-                entry.retain(|place, unit| contents.get(place) == Some(unit));
-                changed |= next <= index && entry.len() != before;
+                changed |= entries[next].get_or_insert_with(|| state.clone()).meet(&state) && next <= index;
             }
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_path_that_has_written_a_unit_can_lose_it() {
+        let state = |contents: &[(usize, usize)], is_written: [bool; 2]| State {
+            contents: contents.iter().copied().collect(),
+            is_written: is_written.into(),
+        };
+        let paths = [state(&[(4, 0), (5, 1)], [true, true]), state(&[], [false, true])];
+        for [first, second] in [[0, 1], [1, 0]] {
+            let mut joined = paths[first].clone();
+            joined.meet(&paths[second]);
+            assert_eq!(joined.contents, Contents::from([(4, 0)]));
+        }
+    }
 }
