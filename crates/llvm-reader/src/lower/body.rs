@@ -199,6 +199,8 @@ impl Lower {
                 self.connect(block, edge)?;
             }
         }
+        let are_defined = self.body.blocks.iter().all(|block| block.end != 0);
+        self.require(are_defined, "this function names a block that it does not define")?;
         if !self.pending.forward.is_empty() {
             self.resolve_forward_references()?;
         }
