@@ -33,7 +33,8 @@ class Failure(Exception):
 
 
 def call(*command: object) -> None:
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=TIME_LIMIT_S)
+    words = list(map(str, command))
+    done = subprocess.run(words, check=False, capture_output=True, text=True, timeout=TIME_LIMIT_S)
     if done.returncode:
         raise Failure(f"exit status {done.returncode}: {done.stderr.strip()[:300]}")
 
