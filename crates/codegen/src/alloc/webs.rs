@@ -20,8 +20,6 @@ const EARLY: u32 = 1;
 pub const NORMAL: u32 = 2;
 const DEAD: u32 = 3;
 
-const WIDEST_COPY: u32 = 4;
-
 #[derive(Clone, Copy)]
 pub struct Segment {
     pub start: u32,
@@ -120,16 +118,8 @@ impl Webs {
                 }
                 let is_in_a_run =
                     inst.has(Marks::GLUED) || out.last().is_some_and(|last| last.has(Marks::GLUED));
-                let (dst, src) = (inst.dst[0], inst.src[0]);
-                if inst.kind != Kind::Copy || is_in_a_run || dst != src && dst.overlaps(src) {
+                if inst.kind != Kind::Copy || is_in_a_run || inst.dst[0] != inst.src[0] {
                     out.push(inst);
-                } else if dst != src {
-                    // In parts, so that two wide tuples need not be in registers together.
-                    for first in (0..dst.len()).step_by(WIDEST_COPY as usize) {
-                        let [dst, src] =
-                            [dst, src].map(|opd| opd.part(first, (dst.len() - first).min(WIDEST_COPY)));
-                        out.push(Inst { marks: inst.marks, ..Inst::copy(dst, src) });
-                    }
                 }
             }
         });

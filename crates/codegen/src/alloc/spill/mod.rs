@@ -10,6 +10,7 @@
 //! Afterwards the bank's operands are physical registers.
 
 mod check;
+mod copies;
 mod homes;
 mod registers;
 mod slots;
@@ -26,6 +27,7 @@ pub use self::check::check;
 
 #[derive(Default)]
 pub struct Spiller {
+    copies: copies::WideCopies,
     survey: survey::Survey,
     homes: homes::Homes,
     slots: slots::Slots,
@@ -52,6 +54,7 @@ impl Spiller {
         bank: Bank,
         claimed: &mut Vec<u16>,
     ) -> Option<()> {
+        self.copies.cut(code, bank);
         let taken_agprs = (registers.iter().chain(&*claimed))
             .filter(|&&register| Bank::of_code(register) == Bank::Accumulator)
             .map(|&register| u32::from(register & 255) + 1)
@@ -70,6 +73,7 @@ impl Spiller {
             home,
             registers,
         );
+        self.copies.keep_apart(&code.units, registers);
         for &first in &self.survey.firsts {
             let web = &mut self.survey.webs[first as usize];
             if registers[first as usize] == UNSET {
