@@ -25,6 +25,7 @@ pub fn run(processor: &str) -> Result<()> {
         clang
             .args([
                 "-O3",
+                "-w",
                 "-target",
                 "amdgcn-amd-amdhsa",
                 "-nogpulib",
