@@ -147,7 +147,7 @@ fn deep_or_huge_ir_is_refused() {
         (&each("attributes #<i> = { #<j> #<j> }\n", 60), "call void null() #0", "cannot name another"),
         (&aliases, "store ptr @a0, %p", SCALARS),
         ("", "%a = load [65537 x i8], %p", "at most 65536 scalars"),
-        ("", "%a = load [65536 x <4096 x i64>], %p", SCALARS),
+        ("", "%a = load [65536 x <4096 x i32>], %p", SCALARS),
         (
             "",
             &format!(
