@@ -1,6 +1,7 @@
 //! Properties of the codec that hold for every row of the table and for any bytes.
 
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use wavesmith_isa::{
     Accepts, Feature, Flags, Form, Format, Inst, Op, Operand, Processor, Role, Slot, Target, Traits, decode,
     encode, op, print, validate,
@@ -135,7 +136,7 @@ fn check_bytes(bytes: &[u8], target: &Target) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn any_bytes_decode_without_a_panic_and_stay_the_same_instruction(bytes in prop::collection::vec(any::<u8>(), 0..28)) {

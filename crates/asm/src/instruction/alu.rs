@@ -343,7 +343,7 @@ impl Parser<'_, '_> {
         for (index, slot) in slots.iter().enumerate() {
             src[index] = match arguments.get(1 + index) {
                 Some(argument) => {
-                    let folds = !matches!(argument.kind, Kind::Register(..)) && slot.ty.is_float();
+                    let folds = slot.ty.is_float() && !self.keeps_dual_sign(argument);
                     if argument.abs && !folds {
                         bail!(argument.loc, "a dual-issue source cannot have abs");
                     }
@@ -356,6 +356,19 @@ impl Parser<'_, '_> {
             };
         }
         Ok((dst, src, neg))
+    }
+
+    /// Whether `neg` stays a bit. The wide dual encoding has one for inline constants too, and takes no literal.
+    fn keeps_dual_sign(&self, argument: &Argument) -> bool {
+        let bits = match argument.kind {
+            Kind::Register(..) => return true,
+            Kind::Integer(value) => value as u64,
+            Kind::Float(value) => value.to_bits(),
+            _ => return false,
+        };
+        self.target.has(wavesmith_isa::Feature::Gfx1250Insts)
+            && !argument.abs
+            && wavesmith_isa::inline_constant(bits, OperandType::F64, &self.target).is_some()
     }
 }
 

@@ -119,7 +119,7 @@ impl Names {
                 .zip(&self.names)
                 .find(|(symbol, name)| covers(symbol) && !name.is_empty())
             {
-                Some((symbol, name)) => (id, name.clone(), (offset - symbol.offset) as i64),
+                Some((symbol, name)) => (id, name.clone(), offset.wrapping_sub(symbol.offset) as i64),
                 None => (id, anchor(id), offset as i64),
             },
         )

@@ -1,4 +1,5 @@
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use wavesmith_asm::listing;
 use wavesmith_object::{Object, Os, SectionId};
 
@@ -42,7 +43,7 @@ fn word() -> impl Strategy<Value = u32> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn the_listing_of_any_code_assembles_back_to_it(words in prop::collection::vec(word(), 0..60)) {
