@@ -9,6 +9,7 @@ use std::collections::BinaryHeap;
 use crate::mir::{Code, NO_BLOCK, refill};
 
 const NONE: u32 = u32::MAX;
+const LONG_LIST: usize = 4;
 
 /// An entry in one of several lists that share a vector.
 #[derive(Clone, Copy)]
@@ -156,6 +157,24 @@ impl Liveness {
         self.invert_edges(code);
         refill(&mut self.sets, code.blocks.len(), Sets::default());
         (0..self.words.len()).rev().for_each(|word| self.spread(word));
+        if self.rows.len() > LONG_LIST * code.blocks.len() {
+            self.gather_rows();
+        }
+    }
+
+    /// Puts each block's rows side by side. They were made word by word, so each step along a list missed the cache.
+    fn gather_rows(&mut self) {
+        let gathered = &mut self.mentions;
+        gathered.clear();
+        for first in self.first_rows.iter_mut().filter(|first| **first != NONE) {
+            let mut next = std::mem::replace(first, gathered.len() as u32);
+            while let Some(&row) = self.rows.get(next as usize) {
+                next = row.next;
+                gathered
+                    .push(Link { next: if next == NONE { NONE } else { gathered.len() as u32 + 1 }, ..row });
+            }
+        }
+        std::mem::swap(&mut self.rows, gathered);
     }
 
     #[inline]

@@ -83,8 +83,6 @@ impl Spiller {
         self.slots.reserve_agprs(code, &mut self.survey);
         let Self { survey, slots, state, originals, .. } = self;
         state.reset(code.units.len(), usable);
-        let homed =
-            liveness.select(|unit| survey.webs[survey::first_of(&code.units, unit)].home != Home::Outside);
         let mut fits = true;
         code.stream(|code, block, insts, out| {
             let (frame, units, span) = (&mut code.frame, &code.units[..], code.blocks[block]);
@@ -102,7 +100,7 @@ impl Spiller {
                 out,
                 originals,
             };
-            fits = fits && walk.block(insts, liveness, &homed, block).is_some();
+            fits = fits && walk.block(insts, liveness, block).is_some();
         });
         claimed.extend(self.state.file.used().map(|register| bank.first_code() + register as u16));
         claimed.extend(self.slots.used_agprs());

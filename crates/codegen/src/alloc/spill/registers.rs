@@ -62,6 +62,9 @@ pub struct File {
     /// The unit in each register, and the registers that have one.
     pub holds: [u32; REGISTERS],
     pub occupied: Set,
+    /// The unit that each register held when the block started, and those where anything has happened since.
+    pub residents: [u32; REGISTERS],
+    pub changed: Set,
     /// Those that the current instruction needs.
     pub locked: Set,
     /// Those that the current instruction reads last. It may write them, but nothing before it may.
@@ -80,6 +83,8 @@ impl Default for File {
             usable: empty,
             holds,
             occupied: empty,
+            residents: holds,
+            changed: empty,
             locked: empty,
             released: empty,
             promised: empty,
@@ -98,7 +103,14 @@ impl File {
     pub fn put(&mut self, register: usize, unit: u32) {
         self.holds[register] = unit;
         self.occupied.set(register, unit != NONE);
+        self.changed.set(register, true);
         self.used.set(register, true);
+    }
+
+    /// The occupied registers that may hold anything but their residents.
+    #[inline]
+    pub fn newcomers(&self) -> Set {
+        self.occupied.without(self.occupied.without(self.changed))
     }
 
     #[inline]

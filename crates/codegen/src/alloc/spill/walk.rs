@@ -14,7 +14,7 @@ use super::slots::{Slot, Slots};
 use super::survey::{NONE, SOURCES, Survey, Web, first_of, operands, takes_agpr};
 use crate::abi::{RETURN_ADDRESS, is_preserved};
 use crate::alloc::colour::Home;
-use crate::liveness::{Liveness, Selection};
+use crate::liveness::Liveness;
 use crate::mir::{Bank, Block, Frame, Inst, Kind, Marks, Opd, Unit, refill};
 
 const NOWHERE: u16 = u16::MAX;
@@ -106,20 +106,12 @@ impl Walk<'_> {
         inst.kind == Kind::Branch || self.bank != Bank::Scalar && inst.writes_exec()
     }
 
-    pub fn block(
-        &mut self,
-        insts: &[Inst],
-        liveness: &Liveness,
-        homed: &Selection,
-        index: usize,
-    ) -> Option<()> {
+    pub fn block(&mut self, insts: &[Inst], liveness: &Liveness, index: usize) -> Option<()> {
+        self.seat_residents(liveness, index);
         liveness.live_out(index.wrapping_sub(1)).compare(liveness.live_out(index), |unit, leaves| {
             self.state.columns[unit].next_use = if leaves { LATER } else { NONE };
         });
         self.find_next_uses(insts);
-        for unit in liveness.live_in(index).among(homed) {
-            self.seat(unit, usize::from(self.homes[unit] & 255), true);
-        }
         (self.state.position, self.state.ahead) = (self.span.start, (self.span.start, 0));
         self.state.prefetched.clear();
         self.state.shortlist.clear();
@@ -137,13 +129,31 @@ impl Walk<'_> {
             self.bring_home();
             self.write_back();
         }
-        self.state
-            .file
-            .occupied
-            .iter()
-            .for_each(|register| self.unseat(self.state.file.holds[register] as usize));
-        (self.state.file.promised, self.state.file.locked) = (Set::default(), Set::default());
         Some(())
+    }
+
+    /// Leaves in the registers just the units that are at home when the block starts. Those that only passed
+    /// through the last block cost nothing.
+    fn seat_residents(&mut self, liveness: &Liveness, block: usize) {
+        liveness.live_in(block.wrapping_sub(1)).compare(liveness.live_in(block), |unit, arrives| {
+            let Some(home) = self.home(unit) else { return };
+            let file = &mut self.state.file;
+            if arrives || file.residents[home] == unit as u32 {
+                file.residents[home] = if arrives { unit as u32 } else { NONE };
+                file.changed.set(home, true);
+            }
+        });
+        for register in self.state.file.newcomers().iter() {
+            self.unseat(self.state.file.holds[register] as usize);
+        }
+        for register in self.state.file.changed.iter() {
+            let unit = self.state.file.residents[register];
+            if unit != NONE {
+                self.seat(unit as usize, register, true);
+            }
+        }
+        let file = &mut self.state.file;
+        (file.changed, file.promised, file.locked) = Default::default();
     }
 
     fn find_next_uses(&mut self, insts: &[Inst]) {
@@ -366,12 +376,12 @@ impl Walk<'_> {
     }
 
     fn bring_home(&mut self) {
-        self.state.file.locked = Set::default();
+        self.state.file.locked = self.state.file.occupied.without(self.state.file.changed);
         let mut displaced = std::mem::take(&mut self.state.displaced);
         displaced.retain(|&unit| self.state.columns[unit as usize].next_use != NONE);
         displaced.sort_unstable();
         displaced.dedup();
-        for register in self.state.file.occupied.iter() {
+        for register in self.state.file.newcomers().iter() {
             self.state
                 .file
                 .locked
@@ -390,7 +400,7 @@ impl Walk<'_> {
 
     /// Stores what later blocks will look for in its slot.
     fn write_back(&mut self) {
-        for register in self.state.file.occupied.iter() {
+        for register in self.state.file.newcomers().iter() {
             let unit = self.state.file.holds[register] as usize;
             if self.web(unit).is_global && self.home(unit).is_none() && self.state.columns[unit].is_dirty {
                 let first = first_of(self.units, unit);

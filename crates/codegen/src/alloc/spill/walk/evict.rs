@@ -90,6 +90,7 @@ impl Walk<'_> {
                 })
                 .count();
             columns[..len].iter_mut().for_each(|column| column.is_dirty = false);
+            self.state.file.changed.add(usize::from(first)..usize::from(first) + len);
             if len > 0 && self.web(unit).constant == NONE {
                 let (slot, registers) = (self.slot(unit), self.physical(usize::from(first), len));
                 self.out.push(slot.transfer(u32::from(self.units[unit].offset), registers, true));

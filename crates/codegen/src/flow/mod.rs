@@ -10,9 +10,12 @@
 //! A mask *covers* when it already holds every lane that can still reach its block. Parking in it is
 //! then free, which is what makes an `if` or a loop with one exit cost one save and one restore.
 
+mod waiting;
+
 use smallvec::SmallVec;
 use wavesmith_ir::{Block, Body, LoopId, Loops, Opcode, Uniformity};
 
+use self::waiting::Waiting;
 use crate::mir::refill;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -87,46 +90,6 @@ pub struct BlockPlan {
     pub is_passed_by_all: bool,
     /// Whether every lane that has not ended is active here.
     pub is_alone: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-struct Parked {
-    at: Block,
-    covers: bool,
-}
-
-/// The blocks whose masks may hold lanes, in ascending order.
-#[derive(Clone, Debug, Default)]
-struct Waiting(SmallVec<[Parked; 4]>);
-
-impl Waiting {
-    fn first(&self) -> Block {
-        self.0.first().map_or(Block::NONE, |parked| parked.at)
-    }
-
-    fn get(&self, at: Block) -> Option<Parked> {
-        self.0.binary_search_by_key(&at, |parked| parked.at).ok().map(|index| self.0[index])
-    }
-
-    fn covers(&self, at: Block) -> bool {
-        self.get(at).is_some_and(|parked| parked.covers)
-    }
-
-    /// Adds the masks of another path. A mask covers only if it does on both.
-    fn join(&mut self, other: &Self) {
-        let shared =
-            self.0.iter().rev().zip(other.0.iter().rev()).take_while(|(own, other)| own == other).count();
-        for parked in &other.0[..other.0.len() - shared] {
-            self.set(parked.at, parked.covers && self.get(parked.at).is_none_or(|old| old.covers));
-        }
-    }
-
-    fn set(&mut self, at: Block, covers: bool) {
-        match self.0.binary_search_by_key(&at, |parked| parked.at) {
-            Ok(index) => self.0[index].covers = covers,
-            Err(index) => self.0.insert(index, Parked { at, covers }),
-        }
-    }
 }
 
 const NO_ARRIVAL: u32 = u32::MAX;
@@ -240,7 +203,7 @@ impl Flow {
         if waiting.covers(at) {
             return None;
         }
-        let first = waiting.get(at).is_none();
+        let first = !waiting.has(at);
         waiting.set(at, at == self.maskless);
         (at != self.maskless).then_some(Action::Park { at, first })
     }
@@ -259,8 +222,8 @@ impl Flow {
         }
         // The lanes of one destination may stay in `exec` along the edges, to be dealt with here once.
         let carried = ids.iter().map(|&id| self.arrivals[id].bound_for).min().unwrap_or(Block::NONE);
-        let mut merged = Waiting::default();
         let mut has_lanes = true;
+        let mut paths = SmallVec::<[Waiting; 2]>::new();
         for &id in &ids {
             let Arrival { bound_for, .. } = self.arrivals[id];
             let mut waiting = std::mem::take(&mut self.arrivals[id].waiting);
@@ -269,27 +232,20 @@ impl Flow {
                 self.arrivals[id].actions.extend(parking.into_iter().chain([Action::Deactivate]));
             }
             has_lanes &= waiting.covers(block) || bound_for == block && self.arrivals[id].has_lanes;
-            if merged.0.is_empty() {
-                merged.0.extend_from_slice(&waiting.0);
-            } else if merged.0 != waiting.0 {
-                merged.join(&waiting);
-            }
-            self.arrivals[id].waiting = waiting;
+            paths.push(waiting);
         }
-        let lacking: SmallVec<[usize; 4]> =
-            ids.iter().copied().filter(|&id| self.arrivals[id].waiting.0.len() < merged.0.len()).collect();
-        for parked in merged.0.iter_mut().filter(|parked| parked.at != self.maskless) {
-            for &id in &lacking {
-                if self.arrivals[id].waiting.get(parked.at).is_none() {
-                    self.arrivals[id].actions.push(Action::Clear(parked.at));
-                    parked.covers = false;
-                }
+        let mut merged = paths[0].clone();
+        paths[1..].iter().for_each(|path| merged.join(path));
+        for (&id, path) in ids.iter().zip(&paths) {
+            for at in merged.missing_from(path).into_iter().filter(|&at| at != self.maskless) {
+                self.arrivals[id].actions.push(Action::Clear(at));
+                merged.set(at, false);
             }
         }
         let gathers = merged.first() == block;
         let mut entry = SmallVec::new();
         if gathers {
-            merged.0.remove(0);
+            merged.remove_first();
             if carried == block {
                 entry.push(Action::Join(block));
             } else {
@@ -321,7 +277,7 @@ impl Flow {
             ]),
             [yes, no] if yes != no => {
                 let (near, far) = (yes.min(no), yes.max(no));
-                let first = waiting.get(far).is_none();
+                let first = !waiting.has(far);
                 let saving = if far == self.maskless || waiting.covers(far) {
                     Saving::Nothing
                 } else if near > block && self.closes[block.index()] == far && waiting.first() >= far {
@@ -357,7 +313,7 @@ impl Flow {
             if exit == self.maskless || exits.len() == 1 && waiting.first() >= exit {
                 actions.extend(self.park(waiting, exit));
                 waiting.set(exit, true);
-            } else if waiting.get(exit).is_none() {
+            } else if !waiting.has(exit) {
                 actions.push(Action::Clear(exit));
                 waiting.set(exit, false);
             }
