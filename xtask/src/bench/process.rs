@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::{Arguments, fastest, kernels, milliseconds, program, succeed};
 use crate::Result;
 
-const RUNS: u32 = 15;
+const TURNS: u32 = 10;
+const RUNS_IN_A_TURN: u32 = 5;
 const COPIES: usize = 200;
 
 /// The peak resident memory in KiB, as GNU time reports it.
@@ -19,22 +20,32 @@ fn memory(command: &Command) -> Result<f64> {
     Ok(String::from_utf8_lossy(&report).trim().parse()?)
 }
 
-/// The best time of a command whose output does not exist yet. Replacing a file waits for the disk.
-fn afresh(command: &mut Command, output: &Path) -> Result<Duration> {
-    (0..RUNS).try_fold(Duration::MAX, |best, _| {
-        _ = fs::remove_file(output);
-        Ok(best.min(fastest(1, || succeed(command))?))
-    })
+/// The median times of two commands that write into `folder`. They take turns, since a shared machine's speed
+/// drifts, and the folder is emptied first, since replacing a file waits for the disk.
+fn race(mut commands: [&mut Command; 2], folder: &Path) -> Result<[Duration; 2]> {
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..TURNS {
+        for (command, times) in commands.iter_mut().zip(&mut times) {
+            for _ in 0..RUNS_IN_A_TURN {
+                fs::read_dir(folder)?.try_for_each(|entry| fs::remove_file(entry?.path()))?;
+                times.push(fastest(1, || succeed(command))?);
+            }
+        }
+    }
+    Ok(times.map(|mut times| {
+        times.sort_unstable();
+        times[times.len() / 2]
+    }))
 }
 
 fn second_core(name: &str, command: impl Fn(&str) -> Command, output: &Path) -> Result<()> {
-    let [one, two] = ["1", "2"].map(|threads| -> Result<_> {
-        Ok((fastest(RUNS, || succeed(&mut command(threads)))?, fs::read(output)?))
-    });
-    let ((one, first), (two, second)) = (one?, two?);
-    if first != second {
+    let [mut one, mut two] = ["1", "2"].map(command);
+    let bytes =
+        |command: &mut Command| -> Result<_> { succeed(command).and_then(|()| Ok(fs::read(output)?)) };
+    if bytes(&mut one)? != bytes(&mut two)? {
         return Err("two threads give other bytes than one".into());
     }
+    let [one, two] = race([&mut one, &mut two], output.parent().ok_or("the output has no folder")?)?;
     let (ratio, one, two) = (one.div_duration_f64(two), milliseconds(one), milliseconds(two));
     println!("{COPIES} {name}: {one:.0} ms on one thread, {two:.0} ms on two, {ratio:.2}x");
     Ok(())
@@ -45,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let folder = program.with_file_name("bench");
     fs::create_dir_all(folder.join("out"))?;
     let [(_, small), .., (_, large)] = kernels::all();
-    let (input, output) = (folder.join("small.ll"), folder.join("small.o"));
+    let (input, output) = (folder.join("small.ll"), folder.join("out/small.o"));
     fs::write(&input, small)?;
     let (mut llc, mut ours) = (Command::new("llc-22"), Command::new(&program));
     llc.args(["-O3", "-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", "-mcpu", processor])
@@ -53,7 +64,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .arg("-o")
         .arg(&output);
     ours.args(["compile", "--mcpu", processor]).arg(&input).arg("-o").arg(&output);
-    let [theirs, own] = [afresh(&mut llc, &output)?, afresh(&mut ours, &output)?].map(milliseconds);
+    let [theirs, own] = race([&mut llc, &mut ours], &folder.join("out"))?.map(milliseconds);
     println!("a small kernel: llc {theirs:.1} ms, wavesmith {own:.2} ms, {:.1}x", theirs / own);
     let (theirs, own) = (memory(&llc)? / 1024.0, memory(&ours)? / 1024.0);
     println!("its memory: llc {theirs:.1} MiB, wavesmith {own:.1} MiB, {:.1}x", theirs / own);
@@ -71,6 +82,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         |threads| compile(&files, &folder.join("out/"), threads),
         &folder.join("out/0.hsaco"),
     )?;
+    let input = folder.join("many.ll");
     fs::write(&input, kernels::copies(&large, COPIES))?;
     second_core("functions", |threads| compile(std::slice::from_ref(&input), &output, threads), &output)
 }
