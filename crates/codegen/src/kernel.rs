@@ -126,6 +126,9 @@ pub fn describe<'a>(
         descriptor.kernarg_size = metadata.add_hidden_arguments(hidden, version);
     }
     descriptor.set(Field::PRIVATE_SEGMENT, uses_scratch);
+    if target.has(Feature::Gfx1250Insts) {
+        descriptor.set(Field::NAMED_BARRIER_COUNT, layout.named_barriers.div_ceil(4));
+    }
     descriptor.set(Field::USES_DYNAMIC_STACK, resources.has_dynamic_stack && version >= 5);
     descriptor.set(Field::VGPR_BLOCKS, metadata.vgprs.div_ceil(target.vgpr_descriptor_granule()) - 1);
     if target.generation() < Generation::Gfx10 {

@@ -60,6 +60,7 @@ pub struct FunctionLayout {
     /// The bytes before the dispatch's dynamic allocation.
     pub lds_size: u32,
     pub has_dynamic_lds: bool,
+    pub named_barriers: u32,
     /// A kernel's own variables, in ascending order of id.
     lds: Vec<(GlobalId, u32)>,
 }
@@ -203,18 +204,47 @@ fn scan(module: &Module, function: &ir::Function, target: &Target) -> FunctionLa
     found
 }
 
-/// Places the static variables from `start` on, most aligned first, and returns where they end.
-fn place(module: &Module, variables: &mut [(GlobalId, u32)], start: u64) -> u64 {
+/// The first free address in LDS, and among the named barriers.
+#[derive(Clone, Copy)]
+struct Ends {
+    lds: u64,
+    barriers: u64,
+}
+
+impl Ends {
+    /// A barrier's address gives its number, and those start at 1.
+    const EMPTY: Self = Self { lds: 0, barriers: ir::Global::BARRIER_BYTES as u64 };
+}
+
+/// Places the static variables from `ends` on, most aligned first, and returns where they end.
+fn place(module: &Module, variables: &mut [(GlobalId, u32)], mut ends: Ends) -> Ends {
     let global = |id: GlobalId| &module.globals[id.index()];
     variables.sort_by_key(|&(id, _)| std::cmp::Reverse(global(id).align));
-    let mut end = start;
     for (id, address) in variables.iter_mut().filter(|(id, _)| !is_dynamic(global(*id))) {
-        end = end.next_multiple_of(u64::from(global(*id).align.max(1)));
-        *address = end as u32;
-        end = end.saturating_add(global(*id).size).min(u64::from(u32::MAX));
+        let (end, least) = match global(*id).is_barriers {
+            true => (&mut ends.barriers, ir::Global::BARRIER_BYTES),
+            false => (&mut ends.lds, 1),
+        };
+        *end = end.next_multiple_of(u64::from(global(*id).align.max(least)));
+        *address = *end as u32;
+        *end = end.saturating_add(global(*id).size).min(u64::from(u32::MAX));
     }
     variables.sort_unstable();
-    end
+    ends
+}
+
+fn count_barriers(function: &ir::Function, ends: Ends, target: &Target) -> Result<u32> {
+    const MOST: u32 = 16;
+    let count = (ends.barriers as u32).div_ceil(ir::Global::BARRIER_BYTES) - 1;
+    let limit = if target.has(Feature::Gfx12Insts) { MOST } else { 0 };
+    if count > limit {
+        bail!(
+            function.loc,
+            "`{}` needs {count} named barriers, and a workgroup can have {limit}",
+            function.name
+        );
+    }
+    Ok(count)
 }
 
 /// Puts the dynamic variables at the first suitable address from `end` on, which it returns.
@@ -256,22 +286,22 @@ impl Layout {
             .collect();
         shared_lds.sort_unstable();
         shared_lds.dedup();
-        let shared_end = place(module, &mut shared_lds, 0);
-        let mut common_end = shared_end;
+        let shared_end = place(module, &mut shared_lds, Ends::EMPTY);
+        let mut common_end = shared_end.lds;
         let mut ends = Vec::with_capacity(functions.len());
         for layout in &mut functions {
             let shares = layout.needs.contains(Needs::SHARED_LDS);
             layout
                 .lds
                 .retain(|(id, _)| !shares || shared_lds.binary_search_by_key(id, |entry| entry.0).is_err());
-            ends.push(place(module, &mut layout.lds, if shares { shared_end } else { 0 }));
-            common_end = common_end.max(if shares { ends[ends.len() - 1] } else { 0 });
+            ends.push(place(module, &mut layout.lds, if shares { shared_end } else { Ends::EMPTY }));
+            common_end = common_end.max(if shares { ends[ends.len() - 1].lds } else { 0 });
         }
         let common_dynamic = place_dynamic(module, &mut shared_lds, common_end);
         for ((layout, end), function) in functions.iter_mut().zip(ends).zip(&module.functions) {
             let common = common_dynamic.filter(|_| layout.needs.contains(Needs::SHARED_LDS));
-            let dynamic = place_dynamic(module, &mut layout.lds, common.unwrap_or(end)).or(common);
-            let size = dynamic.unwrap_or(end);
+            let dynamic = place_dynamic(module, &mut layout.lds, common.unwrap_or(end.lds)).or(common);
+            let size = dynamic.unwrap_or(end.lds);
             if size > u64::from(target.lds_size()) {
                 // Sizes saturate.
                 let (limit, about) =
@@ -283,12 +313,13 @@ impl Layout {
                 );
             }
             (layout.lds_size, layout.has_dynamic_lds) = (size as u32, dynamic.is_some());
+            layout.named_barriers = count_barriers(function, end, target)?;
         }
         // The global data share is a memory of its own, which all functions see alike.
         let in_gds = |&(id, _): &(GlobalId, u32)| module.globals[id.index()].space == Space::REGION;
         let mut gds: Vec<_> =
             (0..module.globals.len()).map(|id| (GlobalId::new(id), 0)).filter(in_gds).collect();
-        place(module, &mut gds, 0);
+        place(module, &mut gds, Ends::EMPTY);
         shared_lds.extend(gds);
         shared_lds.sort_unstable();
         Ok(Self { os, functions, shared_lds })

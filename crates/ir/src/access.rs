@@ -13,6 +13,17 @@ pub enum Ordering {
 }
 
 impl Ordering {
+    /// The ordering that C's `memory_order` gives this number. Others get the strongest.
+    pub const fn numbered_by_c(number: u64) -> Self {
+        match number {
+            0 => Self::Monotonic,
+            1 | 2 => Self::Acquire,
+            3 => Self::Release,
+            4 => Self::AcqRel,
+            _ => Self::SeqCst,
+        }
+    }
+
     pub const fn acquires(self) -> bool {
         matches!(self, Self::Acquire | Self::AcqRel | Self::SeqCst)
     }

@@ -68,6 +68,12 @@ impl Intrinsic {
         ROWS[usize::from(self.0)].2
     }
 
+    /// Whether it is an atomic access that lanes make together. Where LLVM names its scope, it has a packed
+    /// [`Access`](crate::Access).
+    pub fn is_cooperative(self) -> bool {
+        self.name().starts_with("cooperative.")
+    }
+
     pub fn prototype(self) -> Prototype {
         PROTOTYPES[usize::from(ROWS[usize::from(self.0)].3)]
     }

@@ -204,7 +204,8 @@ impl Linker<'_> {
                 Symbol::Function(FunctionId::new(self.module.functions.len() - 1))
             }
             Symbol::Global(id) => {
-                let Global { loc, linkage, space, constant, size, align, .. } = library.globals[id.index()];
+                let Global { loc, linkage, space, constant, size, align, is_barriers, .. } =
+                    library.globals[id.index()];
                 self.module.globals.push(Global {
                     name: name.clone(),
                     loc,
@@ -213,6 +214,7 @@ impl Linker<'_> {
                     constant,
                     size,
                     align,
+                    is_barriers,
                     ..Global::default()
                 });
                 Symbol::Global(GlobalId::new(self.module.globals.len() - 1))

@@ -193,6 +193,12 @@ pub struct Global {
     pub init: Init,
     /// Named by `llvm.used` or `llvm.compiler.used`, so it stays even if nothing refers to it.
     pub used: bool,
+    /// It is one or more named barriers, which have addresses as if in LDS but take none of it.
+    pub is_barriers: bool,
+}
+
+impl Global {
+    pub const BARRIER_BYTES: u32 = 16;
 }
 
 #[derive(Clone, Debug, Default)]

@@ -135,6 +135,8 @@ pub fn split_lanes(text: &str) -> Option<(Option<u16>, &str)> {
     matches!(digits, "" | "1" | "2" | "3" | "4" | "8" | "16").then(|| (digits.parse().ok(), rest))
 }
 
+pub const BARRIER_TYPE: &str = "__amdgpu_named_workgroup_barrier_t";
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Shape {
     Void,
@@ -348,6 +350,13 @@ impl Types {
 
     pub fn element(&self, ty: Ty) -> Option<Ty> {
         if let Shape::Array(element, _) = ty.shape { Some(self[element].within(ty)) } else { None }
+    }
+
+    /// Whether it is a named barrier, or an aggregate that starts with one.
+    pub fn is_barriers(&self, ty: Ty) -> bool {
+        let first = |&ty: &Ty| self.element(ty).or_else(|| Some(self.record(ty)?.fields.first()?.ty));
+        std::iter::successors(Some(ty), first)
+            .any(|ty| self.record(ty).is_some_and(|record| record.name == BARRIER_TYPE))
     }
 
     pub fn record(&self, ty: Ty) -> Option<&Record> {

@@ -105,7 +105,7 @@ pub fn add_hints(code: &mut Code, target: &Target) {
                     inst.op.flags() & (Flags::VMEM | Flags::LOAD | Flags::STORE | Flags::ATOMIC)
                 };
                 let in_clause = |next: &&Inst| {
-                    next.kind == inst.kind && family(next) == family(inst) && next.op.is(joins)
+                    next.kind == inst.kind && family(next) == family(inst) && next.op.is(joins) && !next.is_asynchronous()
                         // A clause must not mix samples with other image loads.
                         && (next.op == inst.op || !inst.op.is(Flags::IMAGE))
                 };

@@ -33,6 +33,10 @@ fn to_isa(inst: &Inst, target: &Target) -> isa::Inst {
     if inst.kind.is_memory() {
         out.imm = inst.imm;
         out.mem.cache = inst.cache;
+        if inst.kind == Kind::Lds && inst.tied_slot() == 3 {
+            // A ray's stack changes its address, which is the destination's last register.
+            (out.src[0], out.src[3]) = (inst.dst[0].part(inst.dst[0].len() - 1, 1).operand(), Operand::NONE);
+        }
         if inst.op.is(Flags::ATOMIC) && inst.dst[0].is_some() {
             // A buffer's compare-and-swap is tied to both its operands, and returns one value.
             out.dst[0].len = target.dst_len(inst.op, 0);
@@ -77,6 +81,15 @@ fn to_isa(inst: &Inst, target: &Target) -> isa::Inst {
         Form::Dpp8 => out.dpp.ctrl = imm & 0xff_ffff,
         _ if inst.kind == Kind::Matrix && target.has(Feature::Mai) => {
             [out.alu.cbsz, out.alu.abid, out.alu.blgp, _] = imm.to_le_bytes()
+        }
+        _ if inst.kind == Kind::Matrix && target.has(Feature::Gfx1250Insts) => {
+            let fields = |shift: u32| [imm >> shift, imm >> (16 + shift)].map(|bits| bits as u8 & 7);
+            (out.matrix.format, out.matrix.scale_row, out.matrix.scale_format) =
+                (fields(0), fields(4), fields(8));
+            if target.format(inst.op) == Some(isa::Format::Scaled) {
+                let len = inst.src[3].len() / 2;
+                out.matrix.scale = [0, len].map(|first| inst.src[3].part(first, len).operand());
+            }
         }
         // It has both a register number and a constant, which is small.
         _ if inst.op == S_SETREG_IMM32_B32 => {

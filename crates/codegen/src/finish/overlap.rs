@@ -84,6 +84,8 @@ impl State {
             Kind::Smem | Kind::Vmem | Kind::Flat => {
                 let sources = self.untranslated[usize::from(inst.kind != Kind::Smem)].get_or_insert_default();
                 reads(inst).for_each(|opd| sources.insert(opd));
+                // A cluster's loads read it.
+                sources.insert(Opd::M0);
             }
             Kind::Control if inst.op == S_WAIT_KMCNT && inst.imm == 0 => self.untranslated[0] = None,
             _ => {}

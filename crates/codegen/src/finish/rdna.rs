@@ -190,7 +190,7 @@ impl Rdna<'_> {
     fn scalar_registers(&self, group: &[Inst], state: &mut State, remedy: &mut Remedy) {
         let (inst, sets, is_gfx12) =
             (&group[0], &mut state.sets, self.target.generation() == Generation::Gfx12);
-        if is_gfx12 && (inst.kind == Kind::Smem || inst.op.is(Flags::BUFFER)) {
+        if is_gfx12 && inst.op.is(Flags::SMEM | Flags::BUFFER) {
             (sets[WRITTEN_BY_SALU], sets[WRITTEN_BY_VALU]) = (0, 0);
             return;
         }

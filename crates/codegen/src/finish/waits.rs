@@ -362,6 +362,7 @@ impl Pass<'_> {
     fn account(&mut self, inst: &Inst) {
         let (waiter, dst) = (&mut *self.waiter, inst.dst[0]);
         match inst.kind {
+            Kind::Vmem | Kind::Lds if inst.is_asynchronous() => {}
             Kind::Vmem | Kind::Flat => {
                 // Invalidations are not waited for. If the hardware counts one, waits only last longer.
                 if !inst.op.is(Flags::LOAD | Flags::STORE | Flags::ATOMIC | Flags::IMAGE)

@@ -81,8 +81,15 @@ impl Inst {
             }
             shorten_address(out, target);
             out.dst[0] = self.dst[0].operand();
-            // The encoding does not count the register of a warning about the level of detail.
-            out.dst[0].len -= u8::from(self.tied_slot() != 0 && self.op.is(Flags::LOAD) && !out.mem.tfe);
+            if self.tied_slot() == 3 {
+                // The ray that a query changes follows its results.
+                (out.dst[0].len, out.src[3]) = (target.dst_len(self.op, 0), Operand::NONE);
+                let origin = (self.dst[0].code() - Operand::VGPR0) as u8 + out.dst[0].len;
+                (out.image.nsa[1], out.image.nsa[2]) = (origin, origin + 3);
+            } else if self.tied_slot() != 0 && self.op.is(Flags::LOAD) && !out.mem.tfe {
+                // The encoding does not count the register of a warning about the level of detail.
+                out.dst[0].len -= 1;
+            }
         } else if self.op.is(Flags::EXPORT) {
             let [compressed, done, valid_mask, row] = flags(self.imm >> 8);
             out.export = Export { target: bytes[0], compressed, done, valid_mask, row };

@@ -391,6 +391,13 @@ impl Inst {
         self.dst[0].is_exec() || self.op.flags().contains(Flags::WRITES_EXEC)
     }
 
+    /// Of a memory access, whether it has a counter that only the program itself waits for.
+    #[inline]
+    pub fn is_asynchronous(&self) -> bool {
+        self.op.is(Flags::ACCESSES_LDS) && !self.has(Marks::TO_LDS)
+            || self.op == wavesmith_isa::op::DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64
+    }
+
     /// A move of a constant, which is cheaper to repeat than to spill.
     pub fn is_constant_move(&self) -> bool {
         use wavesmith_isa::op::{S_MOV_B32, S_MOV_B64, V_MOV_B32};

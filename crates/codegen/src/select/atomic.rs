@@ -1,7 +1,7 @@
 //! Atomic operations that the hardware has; the middle end has turned the others into loops.
 
-use wavesmith_ir::{self as ir, AtomicOp, Kind, Opcode, Type, Value};
-use wavesmith_isa::Op;
+use wavesmith_ir::{self as ir, AtomicOp, Kind, Opcode, Space, Type, Value};
+use wavesmith_isa::{Feature, Op};
 use wavesmith_support::Result;
 
 use super::Selector;
@@ -44,6 +44,32 @@ fn spelling(op: Option<AtomicOp>, ty: Type, family: Family) -> Option<(&'static 
 }
 
 impl Selector<'_> {
+    /// An atomic load or store of a whole cache line, in which each lane of a group has a part. Its last
+    /// operands are C's number for the ordering and a packed scope. Returns whether it knows the intrinsic.
+    pub(super) fn cooperative_intrinsic(
+        &mut self,
+        value: Value,
+        inst: &ir::Inst,
+        intrinsic: ir::Intrinsic,
+    ) -> Result<bool> {
+        if !intrinsic.is_cooperative() || !self.target.has(Feature::Gfx1250Insts) {
+            return Ok(false);
+        }
+        let [pointer, ref data @ .., ordering, scope] = *self.body.operands(inst) else {
+            return self.wrong_operands();
+        };
+        let ordering = ir::Ordering::numbered_by_c(self.immediate(ordering)?);
+        let access = ir::Access { ordering, align_log2: 2, ..ir::Access::unpack(self.immediate(scope)?) };
+        let (op, data) = data.first().map_or((Opcode::Load, Value::NONE), |&data| (Opcode::Store, data));
+        let whole = ir::Inst::new(op, inst.ty, &[pointer, Value::NONE, data]).with_imm(access.pack());
+        match self.ty(pointer).space() {
+            Space::FLAT | Space::GLOBAL if data.is_none() => self.load(value, &whole)?,
+            Space::FLAT | Space::GLOBAL => self.store(value, &whole)?,
+            _ => return self.unsupported("a cooperative access of memory that is not global"),
+        }
+        Ok(true)
+    }
+
     /// The instruction for an operation, where `None` is compare-and-swap.
     fn atomic_op(&self, op: Option<AtomicOp>, ty: Type, family: Family, returns: bool) -> Result<Op> {
         let find = |(name, letter): (&str, &str)| {

@@ -36,12 +36,12 @@ fn choose_bits(mask: u8, ranks: u32) -> u8 {
 }
 
 /// An instruction whose address and scalar operands are not yet in registers.
-struct Access {
-    inst: Inst,
-    image: Image,
-    address: Pieces,
-    resource: Value,
-    sampler: Option<Value>,
+pub(super) struct Access {
+    pub inst: Inst,
+    pub image: Image,
+    pub address: Pieces,
+    pub resource: Value,
+    pub sampler: Option<Value>,
 }
 
 impl Selector<'_> {
@@ -113,7 +113,7 @@ impl Selector<'_> {
         lens.into_iter().map(part).collect()
     }
 
-    fn emit_image(&mut self, mut access: Access) {
+    pub(super) fn emit_image(&mut self, mut access: Access) {
         let parts = self.address_registers(&mut access);
         let (resource, sampler, waterfall) = if let Some(sampler) = access.sampler {
             let ([resource, sampler], waterfall) = self.begin_waterfall([access.resource, sampler]);
@@ -240,58 +240,8 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn trace_ray(&mut self, value: Value, inst: &ir::Inst) -> Result<()> {
-        let [node, extent, origin, direction, inverse, resource] = self.operands(inst)?;
-        let bits =
-            [node, extent, origin, direction, inverse, resource].map(|operand| self.ty(operand).bits());
-        let (128, [32 | 64, 32, 96, 48, 48, 128] | [32 | 64, 32, 96, 96, 96, 128]) = (inst.ty.bits(), bits)
-        else {
-            return self.wrong_operands();
-        };
-        let mut address: Pieces =
-            [node, extent, origin].into_iter().flat_map(|part| self.pieces(part)).collect();
-        let (directions, a16) = ([direction, inverse].map(|vector| self.pieces(vector)), bits[3] == 48);
-        if a16 {
-            // Each direction and its inverse share a word from gfx11 on; before, the six follow each other.
-            let order = if self.at_least(Generation::Gfx11) {
-                [[0, 3], [1, 4], [2, 5]]
-            } else {
-                [[0, 1], [2, 3], [4, 5]]
-            };
-            for pair in order {
-                let [low, high] = pair.map(|index: usize| {
-                    self.shift_piece(
-                        ir::Opcode::LShr,
-                        directions[index / 3][index % 3 / 2],
-                        index as u32 % 3 % 2 * 16,
-                    )
-                });
-                address.push(self.join_halves(low, high));
-            }
-        } else {
-            address.extend(directions.into_iter().flatten());
-        }
-        let op = if bits[0] == 64 { IMAGE_BVH64_INTERSECT_RAY } else { IMAGE_BVH_INTERSECT_RAY };
-        let (dst, image) = (self.vgpr(4), Image { a16, ..Image::default() });
-        if self.target.supports(op) {
-            self.emit_image(Access {
-                inst: Inst::new(op, dst, &[]),
-                image,
-                address,
-                resource,
-                sampler: None,
-            });
-            self.bind(value, dst);
-            return Ok(());
-        }
-        self.unsupported("a ray query")
-    }
-
     /// Returns whether it knows the intrinsic.
     pub(super) fn image_intrinsic(&mut self, value: Value, inst: &ir::Inst, intrinsic: I) -> Result<bool> {
-        if intrinsic == I::IMAGE_BVH_INTERSECT_RAY {
-            return self.trace_ray(value, inst).map(|()| true);
-        }
         let op = Some(intrinsic.name()).filter(|name| name.starts_with("image.")).and_then(instruction_named);
         // Two intrinsics share the one instruction, which returns four samples only from gfx11 on.
         let suits =

@@ -31,7 +31,6 @@ const CACHE_CONTROLS: [(I, Op); 7] = [
 ];
 
 const SIDE_EFFECT: Marks = Marks::EFFECT.union(Marks::ORDERED);
-const WORKGROUP_BARRIER: i32 = -1;
 const TRAP: u16 = 2;
 const DEBUG_TRAP: u16 = 3;
 const MSG_RTN_GET_REALTIME: i32 = 0x83;
@@ -73,12 +72,16 @@ impl Selector<'_> {
             || self.lane_intrinsic(value, inst, intrinsic)?
             || self.mode_intrinsic(value, inst, intrinsic)
             || self.buffer_intrinsic(value, inst, intrinsic)?
+            || self.ray_intrinsic(value, inst, intrinsic)?
             || self.image_intrinsic(value, inst, intrinsic)?
             || self.graphics_intrinsic(value, inst, intrinsic)?
             || self.pixel_intrinsic(value, inst, intrinsic)?
             || self.shader_intrinsic(value, inst, intrinsic)?
             || self.gds_intrinsic(value, inst, intrinsic)?
+            || self.barrier_intrinsic(value, inst, intrinsic)?
             || self.control_intrinsic(value, inst, intrinsic)?
+            || self.transfer_intrinsic(value, inst, intrinsic)?
+            || self.cooperative_intrinsic(value, inst, intrinsic)?
             || self.named_intrinsic(value, inst, intrinsic)?;
         let exists = |inst: &Inst| {
             !inst.kind.is_real()
@@ -131,49 +134,6 @@ impl Selector<'_> {
         Ok(true)
     }
 
-    fn barrier(&mut self) {
-        if abi::max_workgroup_size(self.s.function, self.target) <= self.target.wave_size() {
-            // One wave is always together.
-            return self.wait(Waits::empty());
-        }
-        // Producers leave out the fence where they expect LDS writes to have landed anyway.
-        self.wait(if self.target.has(Feature::BackOffBarrier) { Waits::LDS_WRITES } else { Waits::all() });
-        if self.at_least(Generation::Gfx12) {
-            let signal = Inst {
-                kind: Kind::Control,
-                ..Inst::new(S_BARRIER_SIGNAL, Opd::NONE, &[Opd::int(WORKGROUP_BARRIER)])
-            };
-            self.push(signal.marked(SIDE_EFFECT));
-            self.push(Inst::control(S_BARRIER_WAIT, WORKGROUP_BARRIER as u16).marked(SIDE_EFFECT));
-        } else {
-            self.push(Inst::control(S_BARRIER, 0).marked(SIDE_EFFECT));
-        }
-    }
-
-    /// One of AMDIL's barriers. Its operands say nothing that its name does not.
-    fn fencing_barrier(&mut self, value: Value, intrinsic: I) {
-        use ir::{AccessFlags as Skips, Ordering};
-        let has_gds = self.target.has(Feature::Gds);
-        let (remark, flags) = match intrinsic {
-            I::AMDIL_BARRIER => (i32::from(!has_gds), Skips::empty()),
-            I::AMDIL_BARRIER_GLOBAL => (2, Skips::SKIPS_LOCAL),
-            I::AMDIL_BARRIER_LOCAL => (3, Skips::SKIPS_GLOBAL),
-            _ => (4, Skips::SKIPS_LOCAL | Skips::SKIPS_GLOBAL),
-        };
-        let fence =
-            |ordering| ir::Access { ordering, scope: ir::Scope::Workgroup, flags, ..ir::Access::default() };
-        self.push(
-            Inst::pseudo(Kind::Remark, Opd::NONE, &[]).with_imm(remark).marked(Marks::EFFECT | Marks::PINNED),
-        );
-        self.fence(value, fence(Ordering::Release));
-        if has_gds && matches!(intrinsic, I::AMDIL_BARRIER | I::AMDIL_BARRIER_REGION) {
-            // One counter serves LDS and GDS.
-            self.wait(Waits::LDS);
-        }
-        self.barrier();
-        self.fence(value, fence(Ordering::Acquire));
-    }
-
     /// Emits a scalar instruction that reads some state of the machine.
     pub(super) fn read_state(&mut self, op: Op, imm: i32) -> Opd {
         let dst = self.sgpr(u32::from(op.dst_type(0).len(self.target)));
@@ -195,18 +155,6 @@ impl Selector<'_> {
             return Ok(true);
         }
         match intrinsic {
-            I::S_BARRIER => self.barrier(),
-            I::AMDIL_BARRIER | I::AMDIL_BARRIER_GLOBAL | I::AMDIL_BARRIER_LOCAL | I::AMDIL_BARRIER_REGION => {
-                self.fencing_barrier(value, intrinsic)
-            }
-            I::WAVE_BARRIER => self.wait(Waits::empty()),
-            I::S_BARRIER_SIGNAL => {
-                let [barrier] = self.operands(inst)?;
-                self.wait(Waits::LDS_WRITES);
-                let signal = Inst::new(S_BARRIER_SIGNAL, Opd::NONE, &[])
-                    .with_constant(0, self.immediate(barrier)? as i32);
-                self.push(Inst { kind: Kind::Control, ..signal }.marked(SIDE_EFFECT));
-            }
             I::SCHED_BARRIER => {
                 // A mask lets some kinds of instruction cross; memory accesses are held back regardless.
                 let [allowed] = self.operands(inst)?;

@@ -3,12 +3,13 @@
 use wavesmith_ir::{self as ir, Intrinsic, Type, Value};
 use wavesmith_isa::op::{
     V_MFMA_F32_16X16X128_F8F6F4, V_MFMA_F32_32X32X64_F8F6F4, V_MFMA_SCALE_F32_32X32X64_F8F6F4,
+    V_WMMA_BF16F32_16X16X32_BF16,
 };
-use wavesmith_isa::{Accepts, Feature, Flags, Generation, Op, Traits, inline_constant};
+use wavesmith_isa::{Accepts, Feature, Flags, Format, Generation, Op, Traits, inline_constant};
 use wavesmith_support::Result;
 
 use super::Selector;
-use super::value::Piece;
+use super::value::{Piece, Pieces};
 use crate::mir::{Bank, Inst, Kind, Marks, Opd};
 
 /// Packs MFMA's `cbsz`, `abid` and `blgp` into [`Inst::imm`].
@@ -121,7 +122,18 @@ impl Selector<'_> {
     }
 
     /// The operands of gfx1250's multiplies, which come with modifiers and with hints that are dropped.
-    fn modified_operands(&self, machine: &mut Inst, operands: &[Value]) -> Result<Option<[Value; 4]>> {
+    fn modified_operands(
+        &mut self,
+        machine: &mut Inst,
+        mut operands: &[Value],
+    ) -> Result<Option<[Value; 4]>> {
+        if self.target.format(machine.op) == Some(Format::Scaled) {
+            let [ref factors @ .., a_row, a_format, a, b_row, b_format, b, _, _] = *operands else {
+                return Ok(None);
+            };
+            self.add_scales(machine, [[a_row, a_format, a], [b_row, b_format, b]])?;
+            operands = factors;
+        }
         let is = |operand: Value, ty: Type| self.ty(operand) == ty;
         let (is_sparse, mut index) = (machine.op.is(Flags::READS_DST), Value::NONE);
         let (signs, [a, b, c], modifier) = match *operands {
@@ -136,7 +148,13 @@ impl Selector<'_> {
                     .set(Marks::CLAMP, clamps.iter().any(|&flag| self.body.constant(flag) == Some(1)));
                 (self.immediate(a_sign)? | self.immediate(b_sign)? << 1, [a, b, c], 0)
             }
-            _ if is_sparse || machine.op.name().starts_with("v_wmma_scale") => return Ok(None),
+            _ if is_sparse => return Ok(None),
+            [a_format, a, b_format, b, modifier, c]
+                if self.target.traits(machine.op).contains(Traits::MATRIX_FORMAT) =>
+            {
+                machine.imm |= (self.immediate(a_format)? & 7 | (self.immediate(b_format)? & 7) << 16) as i32;
+                (0, [a, b, c], self.immediate(modifier)?)
+            }
             [a_sign, a, b_sign, b, modifier, c, _, _] if is(a_sign, Type::I1) && is(modifier, Type::I16) => {
                 (self.immediate(a_sign)? | self.immediate(b_sign)? << 1, [a, b, c], self.immediate(modifier)?)
             }
@@ -155,7 +173,23 @@ impl Selector<'_> {
         Ok(Some([a, b, c, index]))
     }
 
-    /// The use of a scaled multiply's scales; without any, `machine` becomes the plain instruction.
+    /// The scales of both factors go side by side into `src[3]`. Each factor has half of `imm`: the format of its
+    /// elements, from bit 4 the row of its scale, and from bit 8 that scale's format.
+    fn add_scales(&mut self, machine: &mut Inst, scales: [[Value; 3]; 2]) -> Result<()> {
+        let (mut pieces, len) = (Pieces::new(), if machine.op.name().contains("scale16") { 2 } else { 1 });
+        for ([row, format, scale], shift) in scales.into_iter().zip([0, 16]) {
+            if self.ty(scale).bits() != 32 * len {
+                return self.wrong_operands();
+            }
+            machine.imm |=
+                (((self.immediate(row)? & 1) << 4 | (self.immediate(format)? & 3) << 8) << shift) as i32;
+            pieces.extend(self.pieces(scale));
+        }
+        machine.src[3] = self.gather(&pieces, Bank::Vector);
+        Ok(())
+    }
+
+    /// The use of a scaled MFMA's scales; without any, `machine` becomes the plain instruction.
     fn scales(&mut self, machine: &mut Inst, scales: [Value; 2], bytes: [u64; 2]) -> Option<Inst> {
         if scales.iter().all(|&scale| self.body.constant(scale) == Some(0)) {
             let is_large = machine.op == V_MFMA_SCALE_F32_32X32X64_F8F6F4;
@@ -171,7 +205,7 @@ impl Selector<'_> {
         let mut len = u32::from(self.target.src_len(machine.op, slot));
         if machine.op.name().ends_with("f8f6f4") {
             // 8, 6 or 4 bits an element, by the format.
-            len = [8, 8, 6, 6, 4, 4, 4, 4][(machine.imm >> (16 * slot)) as usize & 7];
+            len = len / 8 * [8, 8, 6, 6, 4, 4, 4, 4][(machine.imm >> (16 * slot)) as usize & 7];
         } else if self.ty(operand).dwords() != len {
             return self.wrong_operands();
         }
@@ -194,7 +228,10 @@ impl Selector<'_> {
         let bank =
             if encoding.shape().dst[0].accepts == Accepts::AGPR { Bank::Accumulator } else { Bank::Vector };
         let (len, pieces) = (u32::from(self.target.dst_len(machine.op, 0)), self.pieces(c));
-        if pieces.len() != len as usize || machine.op.is(Flags::READS_DST) != index.is_some() {
+        // One multiply narrows its result.
+        let narrows = machine.op == V_WMMA_BF16F32_16X16X32_BF16;
+        let c_len = len << u32::from(narrows);
+        if pieces.len() != c_len as usize || machine.op.is(Flags::READS_DST) != index.is_some() {
             return self.wrong_operands();
         }
         machine.dst[0] = self.code.tuple(bank, len);
@@ -212,10 +249,10 @@ impl Selector<'_> {
         } else if let Some(code) =
             inline_constant(0, slot.ty, self.target).filter(|_| is_zero && takes_constant)
         {
-            machine.src[2] = Opd::physical(code, len);
+            machine.src[2] = Opd::physical(code, c_len);
         } else {
             machine.src[2] = self.in_bank(c, bank);
-            machine.marks |= Marks::TIED_2;
+            machine.marks.set(Marks::TIED_2, !narrows);
         }
         Ok(machine.dst[0])
     }

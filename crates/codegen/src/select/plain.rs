@@ -74,7 +74,7 @@ fn instruction(intrinsic: I, ty: Type) -> Option<Op> {
         I::PRNG_B32 => V_PRNG_B32,
         // These may end with a flag that asks for clamping.
         I::FDOT2 => V_DOT2_F32_F16,
-        I::FDOT2_F32_BF16 => V_DOT2_F32_BF16,
+        I::FDOT2_F32_BF16 | I::FDOT2C_F32_BF16 => V_DOT2_F32_BF16,
         I::FDOT2_F16_F16 => V_DOT2_F16_F16,
         I::FDOT2_BF16_BF16 => V_DOT2_BF16_BF16,
         I::SDOT2 => V_DOT2_I32_I16,

@@ -58,7 +58,6 @@ impl Parser<'_> {
                 .note(Loc::NONE, format!("it is available on {}", processors.join(", "))));
         }
         match info.lowering {
-            "-" => Err(self.error(at, format!("`{}` is not supported", info.name()))),
             "=no_instruction" => {
                 Err(self.error(at, format!("no AMD GPU has an instruction for `{}`", info.name())))
             }
@@ -104,7 +103,13 @@ impl Parser<'_> {
             return self.runtime_call(info.name().trim_start_matches("__builtin_amdgcn"), &arguments, at);
         }
         let value = match Intrinsic::from_name(name) {
-            Some(intrinsic) => self.intrinsic_variant(intrinsic, variant, self.types.ir(ty), operands),
+            Some(intrinsic) => {
+                if intrinsic.is_cooperative() {
+                    let scope = self.named_scope(&strings[0])?.pack();
+                    operands.push(self.code.constant(Type::I64, scope));
+                }
+                self.intrinsic_variant(intrinsic, variant, self.types.ir(ty), operands)
+            }
             None => self.expansion(name, variant, &operands, &strings, self.types.ir(ty))?,
         };
         Ok(if ty.is_void() { Expr::void(at) } else { Expr::value(ty, at, value) })
@@ -148,6 +153,7 @@ impl Parser<'_> {
         mut operands: Values,
     ) -> Value {
         let call = Inst::new(Opcode::Intrinsic, Type::VOID, &[]).with_imm(intrinsic.0.into());
+        let store = Inst::new(Opcode::Store, Type::VOID, &[]).with_imm(Access::default().pack());
         let as_bfloat = |ty: Type| {
             if variant == "bf16" && ty.element() == Type::I16 {
                 Type::BF16.with_lanes(ty.lanes())
@@ -172,12 +178,19 @@ impl Parser<'_> {
             "flag" => {
                 let (pointer, results) = (operands[3], self.code.call(call, &operands[..3], &[ty, Type::I1]));
                 let flag = self.code.resize(results[1], Type::I8, false);
-                self.code.push(
-                    Inst::new(Opcode::Store, Type::VOID, &[]).with_imm(Access::default().pack()),
-                    &[pointer, Value::NONE, flag],
-                );
+                self.code.push(store, &[pointer, Value::NONE, flag]);
                 return results[0];
             }
+            // So are the origin and the direction that a ray has afterwards.
+            "changes_ray" => {
+                let point = Type::F32.with_lanes(3);
+                let results = self.code.call(call, &operands[..7], &[ty, point, point]);
+                for (&pointer, &result) in operands[7..].iter().zip(&results[1..]) {
+                    self.code.push(store, &[pointer, Value::NONE, result]);
+                }
+                return results[0];
+            }
+            "barrier" => operands[0] = self.code.cast_space(operands[0], Type::ptr(Space::LOCAL)),
             // The two results make a vector.
             "pair" => {
                 let results = self.code.call(call, &operands, &[ty.element(), Type::I32]);

@@ -44,13 +44,7 @@ const OPERATIONS: [&str; 10] = ["add", "sub", "and", "or", "xor", "nand", "min",
 
 /// C11's numbering. An ordering that is not known until run time gets the strongest.
 pub fn ordering(number: Option<u64>) -> Ordering {
-    match number {
-        Some(0) => Ordering::Monotonic,
-        Some(1 | 2) => Ordering::Acquire,
-        Some(3) => Ordering::Release,
-        Some(4) => Ordering::AcqRel,
-        _ => Ordering::SeqCst,
-    }
+    number.map_or(Ordering::SeqCst, Ordering::numbered_by_c)
 }
 
 impl Atomic {

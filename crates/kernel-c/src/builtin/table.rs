@@ -37,7 +37,7 @@ impl BuiltinInfo {
     }
 
     pub fn is_supported(&self) -> bool {
-        self.lowering != "-" && self.lowering != "=no_instruction"
+        self.lowering != "=no_instruction"
     }
 
     /// The name after `llvm.amdgcn.`, if it becomes one intrinsic.

@@ -25,7 +25,7 @@ use super::{At, Contraction, Expr, Parser};
 use crate::lex::lex_at;
 use crate::table::Table;
 use crate::token::{Kind, Name, Token};
-use crate::types::{Scalar, Shape, Ty, split_lanes};
+use crate::types::{BARRIER_TYPE, Scalar, Shape, Ty, split_lanes};
 
 include!(concat!(env!("OUT_DIR"), "/library.rs"));
 
@@ -214,6 +214,10 @@ impl Parser<'_> {
     pub fn patterned_type(&mut self, name: &str, at: At) -> Option<Ty> {
         match Scalar::split_name(name) {
             None if name == "__amdgpu_texture_t" => Some(self.texture_type()),
+            None if name == BARRIER_TYPE => {
+                let text = format!("struct {name} {{ int __state[4]; }}");
+                self.in_library(&text, at, Self::type_name).ok()
+            }
             None if name == "__amdgpu_buffer_rsrc_t" => Some(Shape::Buffer.into()),
             Some((element, Some(lanes @ (1 | 3)), "")) if self.is_hip() => {
                 let text = format!(

@@ -180,6 +180,7 @@ impl Parser<'_> {
             return Err(self.error(at, format!("`{}` is defined twice", self.spelling(at))));
         }
         (global.size, global.align) = (global.size.max(size), global.align.max(align));
+        global.is_barriers = self.types.is_barriers(ty);
         global.constant =
             (is_const || space == Space::CONSTANT) && !(is_for_host && marks.contains(Marks::CONSTANT));
         if !is_declaration && matches!(global.init, Init::External) {

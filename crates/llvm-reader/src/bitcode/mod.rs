@@ -306,6 +306,7 @@ impl<'a, 'r> Parser<'a, 'r> {
                     visibility: visibility(field(6)),
                     constant: field(1) & 1 != 0 && field(9) == 0,
                     size: self.lower.types.size(ty),
+                    is_barriers: self.lower.types.is_barriers(ty),
                     align: alignment(field(4)).map_or(self.lower.types.align(ty), |align| align as u32),
                     section: field(5)
                         .checked_sub(1)

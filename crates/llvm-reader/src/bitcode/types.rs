@@ -4,7 +4,7 @@ use wavesmith_ir::Type;
 use wavesmith_support::Result;
 
 use super::Parser;
-use super::stream::Record;
+use super::stream::{Record, characters};
 use crate::lower::Ty;
 use crate::lower::types::Types;
 use crate::lower::types::space_numbered;
@@ -27,6 +27,7 @@ const FUNCTION: u64 = 21;
 const TOKEN: u64 = 22;
 const BFLOAT: u64 = 23;
 const POINTER: u64 = 25;
+const TARGET: u64 = 26;
 
 pub struct FunctionType {
     pub result: Ty,
@@ -36,26 +37,30 @@ pub struct FunctionType {
 
 /// A type that we lack is opaque, which is an error only where it is used.
 #[derive(Default)]
-pub struct TypeTable(Vec<(Ty, Option<FunctionType>)>);
+pub struct TypeTable {
+    entries: Vec<(Ty, Option<FunctionType>)>,
+    /// The name of the next type that has one.
+    name: Vec<u8>,
+}
 
 impl Parser<'_, '_> {
     #[inline]
     pub(super) fn ty(&self, id: u64) -> Result<Ty> {
         self.types
-            .0
+            .entries
             .get(id as usize)
             .map(|entry| entry.0)
             .ok_or_else(|| self.lower.error("the bitcode names a type that it lacks"))
     }
 
     pub(super) fn function_type(&self, id: u64) -> Result<&FunctionType> {
-        let entry = self.types.0.get(id as usize).and_then(|entry| entry.1.as_ref());
+        let entry = self.types.entries.get(id as usize).and_then(|entry| entry.1.as_ref());
         entry.ok_or_else(|| self.lower.error("expected a function type"))
     }
 
     pub(super) fn type_record(&mut self, code: u64, record: &Record) -> Result<()> {
         // Only a pointer can lead to a later type, and what it points to does not matter.
-        let known = |id: &u64| self.types.0.get(*id as usize).map_or(Ty::OPAQUE, |entry| entry.0);
+        let known = |id: &u64| self.types.entries.get(*id as usize).map_or(Ty::OPAQUE, |entry| entry.0);
         let list = |first: usize| record.from(first).iter().map(known).collect::<Vec<_>>();
         let pointer = |space| Ty::from(Type::ptr(space_numbered(space)));
         let function = (code == FUNCTION).then(|| FunctionType {
@@ -64,7 +69,12 @@ impl Parser<'_, '_> {
             is_variadic: record.get(0) != 0,
         });
         let ty = match code {
-            ENTRY_COUNT | STRUCT_NAME => return Ok(()),
+            ENTRY_COUNT => return Ok(()),
+            STRUCT_NAME => {
+                self.types.name = characters(record.from(0));
+                return Ok(());
+            }
+            TARGET => self.lower.types.of_target(&self.types.name).unwrap_or(Ty::OPAQUE),
             VOID => Ty::VOID,
             HALF => Type::F16.into(),
             BFLOAT => Type::BF16.into(),
@@ -88,7 +98,7 @@ impl Parser<'_, '_> {
             LITERAL_STRUCT | NAMED_STRUCT => self.lower.types.structure(&list(1), record.get(0) != 0),
             _ => Ty::OPAQUE,
         };
-        self.types.0.push((ty, function));
+        self.types.entries.push((ty, function));
         Ok(())
     }
 }

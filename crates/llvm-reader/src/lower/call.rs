@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::{
-    Flags, FunctionId, Global, GlobalId, InlineAsm, Inst, Intrinsic, Opcode, Space, Symbol, Type, Value,
+    Access, Flags, FunctionId, Global, GlobalId, InlineAsm, Inst, Intrinsic, Opcode, Scope, Space, Symbol,
+    Type, Value,
 };
 use wavesmith_support::Result;
 
@@ -87,6 +88,12 @@ impl Lower {
                 if intrinsic == Intrinsic::S_SETREG {
                     self.sets_mode = true;
                     self.check_rounding()?;
+                }
+                if intrinsic.is_cooperative() {
+                    let (scope, flags) =
+                        Scope::named(text).ok_or_else(|| self.error("AMD GPUs have no such scope"))?;
+                    operands
+                        .push(self.scalar(Type::I64, Access { scope, flags, ..Access::default() }.pack()));
                 }
                 if intrinsic == Intrinsic::RELOC_CONSTANT {
                     self.require(!text.is_empty(), "this needs a node that holds the symbol's name")?;

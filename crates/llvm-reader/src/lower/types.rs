@@ -81,6 +81,7 @@ pub struct Types {
     arrays: FxHashMap<(Ty, u64), Ty>,
     /// Ordinary structs, then packed ones.
     structs: [FxHashMap<Vec<Ty>, Ty>; 2],
+    barrier: Option<Ty>,
 }
 
 impl Types {
@@ -100,6 +101,7 @@ impl Types {
     pub fn clear(&mut self) {
         self.aggregates.clear();
         self.arrays.clear();
+        self.barrier = None;
         self.structs.iter_mut().for_each(FxHashMap::clear);
     }
 
@@ -181,6 +183,24 @@ impl Types {
     /// A token carries nothing that we need, so it is a struct with no members.
     pub fn token(&mut self) -> Ty {
         self.structure(&[], false)
+    }
+
+    /// `target("NAME", …)`, of which there is one that we know.
+    pub fn of_target(&mut self, name: &[u8]) -> Option<Ty> {
+        if name != b"amdgcn.named.barrier" {
+            return None;
+        }
+        if self.barrier.is_none() {
+            let (shape, size) = (Shape::Struct(Vec::new()), wavesmith_ir::Global::BARRIER_BYTES.into());
+            self.barrier = Some(self.add(Aggregate { shape, len: 0, size, align: 4, leaves: 0, depth: 1 }));
+        }
+        self.barrier
+    }
+
+    /// Whether it is a named barrier, or an aggregate that starts with one.
+    pub fn is_barriers(&self, ty: Ty) -> bool {
+        let mut firsts = std::iter::successors(Some(ty), |&ty| self.member(ty, 0).map(|first| first.ty));
+        self.barrier.is_some_and(|barrier| firsts.any(|ty| ty == barrier))
     }
 
     /// The distance between two neighbours in an array.

@@ -275,6 +275,7 @@ impl<'a, 'r> Parser<'a, 'r> {
             }
         }
         let global = &mut self.lower.module.globals[id.index()];
+        global.is_barriers = self.lower.types.is_barriers(ty);
         global.constant = constant && !prefix.externally_initialized;
         (global.size, global.align, global.section) = (self.lower.types.size(ty), align as u32, section);
         Ok(())

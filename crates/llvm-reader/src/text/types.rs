@@ -62,7 +62,16 @@ impl Parser<'_, '_> {
             b"metadata" => Ty::METADATA,
             b"token" => self.lower.types.token(),
             b"opaque" => Ty::OPAQUE,
-            name @ (b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"x86_mmx" | b"target") => {
+            b"target" => {
+                let mut inside = self.cursor;
+                let name = inside.expect(b'(').and_then(|()| inside.raw_string())?;
+                self.cursor.skip_item()?;
+                let unknown = || {
+                    start.error(format!("the type `target(\"{}\")` is not supported", name.escape_ascii()))
+                };
+                self.lower.types.of_target(name).ok_or_else(unknown)?
+            }
+            name @ (b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"x86_mmx") => {
                 return Err(start.error(format!("the type `{}` is not supported", name.escape_ascii())));
             }
             _ => return Err(start.expected("a type")),

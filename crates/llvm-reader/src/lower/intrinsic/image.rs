@@ -24,8 +24,8 @@ pub enum Style {
 
 /// `stem` starts with `image.` and has no type suffixes.
 pub fn named(stem: &str) -> Option<Builtin> {
-    if stem == "image.bvh.intersect.ray" {
-        return Some(Builtin::Target(Intrinsic::IMAGE_BVH_INTERSECT_RAY));
+    if stem.starts_with("image.bvh") {
+        return Intrinsic::named(stem).map(Builtin::Target);
     }
     if matches!(stem, "image.load" | "image.load.mip" | "image.store" | "image.store.mip") {
         return Some(Builtin::Retired(Retired::Image(Intrinsic::named(stem)?, Style::FewFlags)));
