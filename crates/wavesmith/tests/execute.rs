@@ -2,6 +2,8 @@
 
 #[path = "execute/calls.rs"]
 mod calls;
+#[path = "execute/intrinsics.rs"]
+mod intrinsics;
 #[path = "execute/lanes.rs"]
 mod lanes;
 #[path = "execute/selection.rs"]

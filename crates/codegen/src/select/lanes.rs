@@ -191,6 +191,21 @@ impl Selector<'_> {
                 let address = self.vgprs(address);
                 self.each_dword(data, |this, data, _| this.cross_through_lds(op, &[address, data], 0))
             }
+            (I::WAVE_SHUFFLE, &[data, lane]) => {
+                // There the crossbar stays within each half of the wave.
+                if self.mask_len() == 2
+                    && self.at_least(Generation::Gfx10)
+                    && !self.at_least(Generation::Gfx12)
+                {
+                    return self.unsupported("a shuffle across 64 lanes");
+                }
+                let lane = self.piece(lane, 0);
+                let address = self.shift_piece(Opcode::Shl, lane, 2);
+                let address = self.gather(&[address], Bank::Vector);
+                self.each_dword(data, |this, data, _| {
+                    this.cross_through_lds(DS_BPERMUTE_B32, &[address, data], 0)
+                })
+            }
             (I::DS_SWIZZLE, &[data, pattern]) => {
                 let pattern = self.immediate(pattern)? as i32 & 0xffff;
                 self.each_dword(data, |this, data, _| {

@@ -29,6 +29,8 @@ pub(super) struct Pending {
     incoming: Vec<(Block, Incoming)>,
     /// Each block's run of `phis`.
     block_phis: Vec<(u32, u32)>,
+    /// For a [piece](super::split), the block that it is part of.
+    wholes: Vec<Block>,
     /// The slot, its placeholder, and where it was used.
     forward: Vec<(u32, Typed, Loc)>,
 }
@@ -47,13 +49,28 @@ impl Lower {
         self.pending.phis.clear();
         self.pending.incoming.clear();
         self.pending.block_phis.clear();
+        self.pending.wholes.clear();
         self.pending.forward.clear();
         self.block = self.add_block();
     }
 
     pub fn add_block(&mut self) -> Block {
         self.pending.block_phis.push((0, 0));
+        self.pending.wholes.push(Block::NONE);
         self.body.add_block()
+    }
+
+    /// A block that is a further part of the open one.
+    pub(super) fn add_piece(&mut self) -> Block {
+        let piece = self.add_block();
+        self.pending.wholes[piece.index()] = self.whole_of(self.block);
+        piece
+    }
+
+    /// The block of the input that `block` is, or is a piece of.
+    fn whole_of(&self, block: Block) -> Block {
+        let whole = self.pending.wholes[block.index()];
+        if whole.is_some() { whole } else { block }
     }
 
     #[inline]
@@ -98,7 +115,8 @@ impl Lower {
     pub fn phi(&mut self, ty: Ty) -> Result<Typed> {
         let (block, data) = (self.block, self.body.blocks[self.block.index()]);
         self.require(!self.in_entry(), "the entry block cannot have a phi")?;
-        let is_first = self.body.insts.len() as u32 == data.start + data.params;
+        let is_first =
+            self.body.insts.len() as u32 == data.start + data.params && self.whole_of(block) == block;
         self.require(is_first, "a phi must come before the other instructions of its block")?;
         let incoming = self.pending.incoming.len();
         self.pending.phis.push(Phi { ty, loc: self.loc, first_incoming: incoming, end_incoming: incoming });
@@ -215,6 +233,10 @@ impl Lower {
             self.loc = self.body.terminator(from).loc;
             return Err(self.error("this branches to a block that is not defined"));
         }
+        if self.whole_of(target) != target {
+            return Ok(());
+        }
+        let from = self.whole_of(from);
         let (first_phi, end_phi) = self.pending.block_phis[target.index()];
         let (first_inst, mut position) = (self.body.insts.len(), 0);
         let mut args = std::mem::take(&mut self.scratch);

@@ -85,6 +85,10 @@ impl Lower {
                 (Opcode::Intrinsic, Intrinsic::CS_CHAIN.0.into(), Flags::empty())
             }
             Callee::Builtin(Builtin::Target(intrinsic)) => {
+                if let Some(total) = self.wave_reduction(intrinsic, &operands) {
+                    self.require_prototype(intrinsic, &results, &operands)?;
+                    return self.for_each_leaf(result, |_, _, _, _| total);
+                }
                 if intrinsic == Intrinsic::S_SETREG {
                     self.sets_mode = true;
                     self.check_rounding()?;

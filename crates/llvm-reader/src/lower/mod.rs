@@ -16,6 +16,7 @@ pub mod intrinsic;
 mod memory;
 pub mod metadata;
 mod signature;
+mod split;
 pub mod types;
 
 use wavesmith_ir::{Block, Body, Flags, Inst, Module, Opcode, Type, Value};

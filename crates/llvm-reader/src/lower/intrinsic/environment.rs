@@ -49,7 +49,7 @@ impl Lower {
         self.call_target(Intrinsic::S_SETREG, &[field, bits], Type::VOID);
     }
 
-    fn with_number(&mut self, op: Opcode, value: Value, number: u64) -> Value {
+    pub(super) fn with_number(&mut self, op: Opcode, value: Value, number: u64) -> Value {
         let number = self.scalar(self.type_of(value), number);
         self.apply(op, value, number)
     }

@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::{
-    Access, AccessFlags, AtomicOp, Flags, FloatCond, IntCond, Opcode, Ordering, Scope, Space, Type, Value,
+    Access, AccessFlags, AtomicOp, Flags, FloatCond, IntCond, Intrinsic, Opcode, Ordering, Scope, Space,
+    Type, Value,
 };
 use wavesmith_support::Result;
 use wavesmith_support::float::Round;
@@ -90,6 +91,11 @@ impl Lower {
             (Generic::FirstSetLane, &[a, _]) if is_int(a) && ty.is_int() && !ty.is_vector() => {
                 self.first_set_lane(a.value, ty)
             }
+            (Generic::Vector(kind), _) => return self.vector_intrinsic(kind, result, &values),
+            (Generic::FixedPoint(kind), &[a, b, scale]) if is_int(a) && a.ty == result && b.ty == result => {
+                self.require_type(scale.ty, Type::I32.into())?;
+                self.fixed_point(kind, [a.value, b.value], scale.value)?
+            }
             (Generic::Frexp, &[a]) if is_float(a) => return self.frexp(a, flags, result),
             (Generic::Modf, &[a]) if is_float(a) => return self.modf(a.value),
             (Generic::SinCos, &[a]) if is_float(a) => {
@@ -109,6 +115,22 @@ impl Lower {
                 ));
             }
             (Generic::Memory(op), [_, _, _, _]) => return self.memory_intrinsic(op, arguments),
+            (Generic::MaskedLoad(layout), &[.., fallback]) if result.is_plain() && fallback.ty == result => {
+                self.masked_load(layout, &arguments[..arguments.len() - 1], fallback.value)?
+            }
+            (Generic::MaskedStore(layout), &[data, ..]) if data.ty.is_plain() => {
+                return self.masked_store(layout, &arguments[1..], data.value);
+            }
+            (Generic::Pattern, _) => return self.fill_with_pattern(arguments),
+            (Generic::LoadRelative, &[table, offset]) => {
+                let entry = self.element_pointer(Type::I8.into(), Flags::empty(), table, &[offset])?;
+                let distance = self.load(Type::I32.into(), entry, Access::aligned(4))?;
+                return self.element_pointer(Type::I8.into(), Flags::empty(), table, &[distance]);
+            }
+            (Generic::Trap, [_]) => {
+                self.call_target(Intrinsic::TRAP, &[], Type::VOID);
+                return Ok(Typed::VOID);
+            }
             (Generic::PointerMask, &[pointer, mask])
                 if ty.is_ptr() && pointer.ty == result && is_int(mask) && like_result(mask) =>
             {
@@ -189,14 +211,14 @@ impl Lower {
         self.pair(value, overflow)
     }
 
-    fn sign_mask(&mut self, value: Value) -> Value {
+    pub(super) fn sign_mask(&mut self, value: Value) -> Value {
         let ty = self.type_of(value);
         let top = self.number(ty, i64::from(ty.element_bits()) - 1);
         self.apply(Opcode::AShr, value, top)
     }
 
     /// The least and greatest values of an integer type.
-    fn limits(&mut self, ty: Type, signed: bool) -> (Value, Value) {
+    pub(super) fn limits(&mut self, ty: Type, signed: bool) -> (Value, Value) {
         let ones = self.number(ty, -1);
         let shift = self.number(ty, signed.into());
         let greatest = self.apply(Opcode::LShr, ones, shift);
@@ -215,7 +237,7 @@ impl Lower {
         self.choose(fits, shifted, limit)
     }
 
-    fn float(&mut self, ty: Type, number: f64) -> Value {
+    pub(super) fn float(&mut self, ty: Type, number: f64) -> Value {
         let bits = ty.float_format().encode(number, Round::NearestEven);
         self.number(ty, bits as i64)
     }

@@ -2,13 +2,18 @@
 
 mod environment;
 mod expand;
+mod fixed_point;
 mod image;
+mod masked;
 mod retired;
 pub mod structured;
+mod vector;
+mod wave;
 
 use wavesmith_ir::{AtomicOp, ImageForm, Intrinsic, Opcode};
 
 use environment::State;
+use masked::Layout;
 
 #[derive(Clone, Copy)]
 pub enum Builtin {
@@ -42,11 +47,19 @@ pub enum Generic {
     RoundToInt(Opcode),
     Reduce(Opcode),
     FirstSetLane,
+    Vector(vector::Vector),
+    FixedPoint(fixed_point::FixedPoint),
     Frexp,
     Modf,
     SinCos,
     Class,
     Memory(Opcode),
+    MaskedLoad(Layout),
+    MaskedStore(Layout),
+    Pattern,
+    LoadRelative,
+    /// A trap whose operand only names its cause.
+    Trap,
     PointerMask,
     FromHalf,
     ToHalf,
@@ -177,6 +190,15 @@ fn generic(name: &str) -> Option<Generic> {
         "memcpy" | "memcpy.inline" => Memory(MemCpy),
         "memmove" => Memory(MemMove),
         "memset" | "memset.inline" => Memory(MemSet),
+        "masked.load" => MaskedLoad(Layout::Whole),
+        "masked.gather" => MaskedLoad(Layout::Scattered),
+        "masked.expandload" => MaskedLoad(Layout::Packed),
+        "masked.store" => MaskedStore(Layout::Whole),
+        "masked.scatter" => MaskedStore(Layout::Scattered),
+        "masked.compressstore" => MaskedStore(Layout::Packed),
+        "experimental.memset.pattern" => Pattern,
+        "load.relative" => LoadRelative,
+        "ubsantrap" => Trap,
         "ptrmask" => PointerMask,
         "convert.from.fp16" => FromHalf,
         "convert.to.fp16" => ToHalf,
@@ -189,7 +211,9 @@ fn generic(name: &str) -> Option<Generic> {
         "set.fpenv" => Set(State::Environment),
         "objectsize" => ObjectSize,
         "is.constant" | "returnaddress" | "frameaddress" => Generic::Constant(0),
-        "allow.runtime.check" | "allow.ubsan.check" => Generic::Constant(1),
+        "allow.runtime.check" | "allow.ubsan.check" | "experimental.widenable.condition" => {
+            Generic::Constant(1)
+        }
         "expect"
         | "expect.with.probability"
         | "ssa.copy"
@@ -219,7 +243,12 @@ fn generic(name: &str) -> Option<Generic> {
         | "experimental.convergence.entry"
         | "experimental.convergence.anchor"
         | "experimental.convergence.loop" => Nothing,
-        _ => Generic::Atomic(retired_atomic(name.strip_prefix("amdgcn.")?)?),
+        _ => match name.strip_prefix("amdgcn.") {
+            Some(short) => Generic::Atomic(retired_atomic(short)?),
+            None => (vector::Vector::named(name.strip_prefix("experimental.").unwrap_or(name))
+                .map(Generic::Vector))
+            .or_else(|| fixed_point::FixedPoint::named(name).map(Generic::FixedPoint))?,
+        },
     })
 }
 
