@@ -168,6 +168,21 @@ fn errors_point_at_their_cause() {
         ),
         ("call void @g()\nret void", "@g", "`@g` is not declared"),
         ("%x = zext i32 %a to i8\nret void", "%x", "this cast cannot turn `i32` into `i8`"),
+        (
+            "call void @llvm.masked.store(<513 x i8> poison, ptr null, <513 x i1> poison)\nret void",
+            "call",
+            "a masked access may have at most 512 elements",
+        ),
+        (
+            "%m = call i8 @llvm.masked.load(ptr null, i1 true, i8 0)\n%x = phi i8 [0, %0]\nret void",
+            "%x",
+            "a phi must come before the other instructions of its block",
+        ),
+        (
+            "%x = call <2 x i8> @llvm.vector.extract(<4 x i8> poison, i64 4)\nret void",
+            "%x",
+            "the offset must be a constant that lies within the vector",
+        ),
         ("frobnicate", "frob", "expected an instruction, found `frobnicate`"),
         ("ret i32 0", "ret", "this is not the type that the function returns"),
     ] {

@@ -94,6 +94,11 @@ impl Selector<'_> {
             (I::INVERSE_BALLOT, &[mask]) if self.ty(mask).dwords() == self.mask_len() => {
                 Piece::all(self.sgprs(mask))
             }
+            (I::INVERSE_BALLOT, &[mask]) => {
+                let mut pieces = self.pieces(mask);
+                pieces.resize(self.mask_len() as usize, Piece::ZERO);
+                Piece::all(self.gather(&pieces, Bank::Scalar))
+            }
             (I::ICMP | I::FCMP, &[a, b, predicate]) => {
                 let predicate = self.immediate(predicate)?;
                 let (op, imm) = match predicate.checked_sub(FIRST_INT_PREDICATE) {

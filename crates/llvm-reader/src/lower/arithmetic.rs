@@ -14,6 +14,10 @@ pub enum Cast {
 
 /// LLVM numbers the float predicates from 0 and the integer ones from here.
 pub const FIRST_INT_PREDICATE: u8 = 32;
+pub const FLOAT_PREDICATES: [&[u8]; 16] = [
+    b"false", b"oeq", b"ogt", b"oge", b"olt", b"ole", b"one", b"ord", b"uno", b"ueq", b"ugt", b"uge", b"ult",
+    b"ule", b"une", b"true",
+];
 
 impl Lower {
     #[inline]

@@ -22,7 +22,7 @@ pub mod types;
 use wavesmith_ir::{Block, Body, Flags, Inst, Module, Opcode, Type, Value};
 use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, Result};
 
-pub use arithmetic::{Cast, FAST_MATH, FIRST_INT_PREDICATE};
+pub use arithmetic::{Cast, FAST_MATH, FIRST_INT_PREDICATE, FLOAT_PREDICATES};
 pub use body::Incoming;
 pub use call::{Argument, Callee};
 pub use signature::{Parameter, Signature};

@@ -5,7 +5,7 @@ use wavesmith_ir::{Block, Flags, Opcode};
 use wavesmith_support::Result;
 
 use super::Parser;
-use crate::lower::{Cast, FAST_MATH, FIRST_INT_PREDICATE, Incoming, Ty, Typed};
+use crate::lower::{Cast, FAST_MATH, FIRST_INT_PREDICATE, FLOAT_PREDICATES, Incoming, Ty, Typed};
 
 #[inline(always)]
 pub fn binary_opcode(word: &[u8]) -> Option<Opcode> {
@@ -54,10 +54,6 @@ pub fn cast_named(word: &[u8]) -> Option<Cast> {
 /// In LLVM's order.
 const INT_PREDICATES: [&[u8]; 10] =
     [b"eq", b"ne", b"ugt", b"uge", b"ult", b"ule", b"sgt", b"sge", b"slt", b"sle"];
-const FLOAT_PREDICATES: [&[u8]; 16] = [
-    b"false", b"oeq", b"ogt", b"oge", b"olt", b"ole", b"one", b"ord", b"uno", b"ueq", b"ugt", b"uge", b"ult",
-    b"ule", b"une", b"true",
-];
 
 impl Parser<'_, '_> {
     #[inline(always)]

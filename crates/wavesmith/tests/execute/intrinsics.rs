@@ -1,4 +1,4 @@
-//! Intrinsics that the reader expands into shuffles, branches and loops.
+//! Intrinsics that have no instruction of their own, and become shuffles, branches, loops or plainer operations.
 
 use super::{LANES, TARGETS, check, check_on, kernel};
 
@@ -178,8 +178,11 @@ fn fixed_point_rounds_down_and_saturates() {
         );
         check(&kernel(&body, ""), |id| {
             let (a, b) = (operand(id * 821), operand(501u32.wrapping_sub(id * 14)));
-            let exact =
-                if name.ends_with("mul") { a * b >> 7 } else { ((a << 7) as f64 / b as f64).floor() as i64 };
+            let exact = if name.ends_with("mul") {
+                (a * b) >> 7
+            } else {
+                ((a << 7) as f64 / b as f64).floor() as i64
+            };
             u32::from(exact.clamp(least, greatest) as u16)
         });
     }
@@ -236,4 +239,33 @@ fn a_shuffle_reads_the_lane_that_it_names() {
         %result = call i32 @llvm.amdgcn.wave.shuffle.i32(i32 %id, i32 %other)";
     let targets = TARGETS.into_iter().filter(|target| target.0 != "gfx700" && target.1.is_empty());
     check_on(targets, &kernel(body, ""), |id| id ^ 13);
+}
+
+#[test]
+fn an_inverse_ballot_takes_a_mask_of_either_width() {
+    for ty in ["i32", "i64"] {
+        let body = format!(
+            "%mask = zext i16 21 to {ty}
+            %wide = zext i32 %seven to i64
+            %bits = xor {ty} %mask, {}
+            %is_set = call i1 @llvm.amdgcn.inverse.ballot.{ty}({ty} %bits)
+            %is_first = icmp ult i32 %id, 32
+            %both = and i1 %is_set, %is_first
+            %result = zext i1 %both to i32",
+            if ty == "i64" { "%wide" } else { "%seven" }
+        );
+        check(&kernel(&body, ""), |id| (21u32 ^ 7).checked_shr(id).unwrap_or(0) & 1);
+    }
+}
+
+#[test]
+fn constrained_operations_are_the_plain_ones_when_they_round_to_nearest() {
+    let body = r#"%x = call float @llvm.experimental.constrained.uitofp.f32.i32(i32 %id, metadata !"round.tonearest", metadata !"fpexcept.strict")
+        %third = call float @llvm.experimental.constrained.fdiv.f32(float %x, float 3.0, metadata !"round.dynamic", metadata !"fpexcept.strict")
+        %up = call float @llvm.experimental.constrained.ceil.f32(float %third, metadata !"fpexcept.strict")
+        %whole = call i32 @llvm.experimental.constrained.fptosi.i32.f32(float %up, metadata !"fpexcept.strict")
+        %nearest = call i32 @llvm.experimental.constrained.lround.i32.f32(float %third, metadata !"fpexcept.strict")
+        %is_small = call i1 @llvm.experimental.constrained.fcmp.f32(float %x, float 40.0, metadata !"olt", metadata !"fpexcept.strict")
+        %result = select i1 %is_small, i32 %whole, i32 %nearest"#;
+    check(&kernel(body, ""), |id| if id < 40 { id.div_ceil(3) } else { (id + 1) / 3 });
 }

@@ -10,7 +10,7 @@ use wavesmith_support::float::Round;
 
 use super::Generic;
 use crate::lower::arithmetic::as_int;
-use crate::lower::{Argument, Cast, Lower, Ty, Typed};
+use crate::lower::{Argument, Cast, FLOAT_PREDICATES, Lower, Ty, Typed};
 
 pub const MISUSED: &str = "this intrinsic does not take these types or this many operands";
 const NONE: Value = Value::NONE;
@@ -150,14 +150,25 @@ impl Lower {
                 let nearest = self.cast(Cast::Plain(Opcode::FpTrunc), Flags::empty(), a, result)?;
                 self.redirect_rounding(a.value, nearest.value, text)
             }
+            (Generic::Constrained(Opcode::FCmp, _), &[a, b]) => {
+                let predicate = FLOAT_PREDICATES.iter().position(|&name| name == text);
+                return self.compare(predicate.ok_or_else(|| self.misused())? as u8, flags, a, b);
+            }
             (Generic::Constrained(op, count), &[a, ..]) => {
                 let is_known = matches!(text.strip_prefix(b"round."), None | Some(b"tonearest" | b"dynamic"));
                 self.require(is_known, "only `round.tonearest` and `round.dynamic` are supported")?;
                 self.rounds_dynamically |= text == b"round.dynamic";
                 self.check_rounding()?;
                 return match op {
-                    Opcode::FpExt | Opcode::FpTrunc => self.cast(Cast::Plain(op), flags, a, result),
-                    Opcode::Ldexp => self.generic(Generic::Scale(op), result, flags, arguments, b""),
+                    Opcode::FpExt
+                    | Opcode::FpTrunc
+                    | Opcode::FpToSi
+                    | Opcode::FpToUi
+                    | Opcode::SiToFp
+                    | Opcode::UiToFp => self.cast(Cast::Plain(op), flags, a, result),
+                    Opcode::Ldexp | Opcode::PowI => {
+                        self.generic(Generic::Scale(op), result, flags, arguments, b"")
+                    }
                     _ => self.generic(Generic::Float(op, count), result, flags, arguments, b""),
                 };
             }

@@ -6,6 +6,9 @@ use wavesmith_support::Result;
 use crate::lower::memory::offset_type;
 use crate::lower::{Argument, Lower, Typed};
 
+/// Every element has blocks of its own and is live through the others', so the work grows with the square.
+const MAX_ELEMENTS: u32 = 512;
+
 /// Where the elements of a masked access lie.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Layout {
@@ -47,6 +50,9 @@ impl Lower {
             bits >= 8 && bits.is_power_of_two(),
             "a masked access needs elements whose size in bytes is a power of two",
         )?;
+        if data.lanes() > MAX_ELEMENTS {
+            return Err(self.error(format!("a masked access may have at most {MAX_ELEMENTS} elements")));
+        }
         self.spend(data.lanes().into())?;
         let align = if align == 0 { u64::from(bits / 8) } else { align };
         Ok(Masked { layout, pointer: pointer.value, mask: mask.value, align })

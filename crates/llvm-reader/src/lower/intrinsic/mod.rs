@@ -294,13 +294,21 @@ fn constrained(name: &str) -> Option<Generic> {
         "fsub" => (FSub, 2),
         "fmul" => (FMul, 2),
         "fdiv" => (FDiv, 2),
-        "fma" => (Fma, 3),
-        "fmuladd" => (FMulAdd, 3),
-        "sqrt" => (Sqrt, 1),
-        "ldexp" => (Ldexp, 2),
+        "frem" => (FRem, 2),
+        "fcmp" | "fcmps" => (FCmp, 2),
+        "fptosi" => (FpToSi, 1),
+        "fptoui" => (FpToUi, 1),
+        "sitofp" => (SiToFp, 1),
+        "uitofp" => (UiToFp, 1),
         "fpext" => (FpExt, 1),
         "fptrunc" => (FpTrunc, 1),
-        _ => return None,
+        _ if name.contains('.') => return None,
+        _ => match generic(name)? {
+            Generic::Float(op, operands) => (op, operands),
+            Generic::Scale(op) => (op, 2),
+            plain @ Generic::RoundToInt(Round) => return Some(plain),
+            _ => return None,
+        },
     };
     Some(Generic::Constrained(op, operands))
 }
