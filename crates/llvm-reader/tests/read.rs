@@ -174,7 +174,7 @@ fn errors_point_at_their_cause() {
             "a masked access may have at most 512 elements",
         ),
         (
-            "%m = call i8 @llvm.masked.load(ptr null, i1 true, i8 0)\n%x = phi i8 [0, %0]\nret void",
+            "br label %b\nb:\n%m = call i8 @llvm.masked.load(ptr null, i1 true, i8 0)\n%x = phi i8 [0, %0]\nret void",
             "%x",
             "a phi must come before the other instructions of its block",
         ),

@@ -79,7 +79,7 @@ impl Lower {
     }
 
     pub(super) fn in_entry(&self) -> bool {
-        self.block == ENTRY
+        self.whole_of(self.block) == ENTRY
     }
 
     pub fn begin_block(&mut self, block: Block) -> Result<()> {

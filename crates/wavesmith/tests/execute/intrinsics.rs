@@ -1,5 +1,7 @@
 //! Intrinsics that have no instruction of their own, and become shuffles, branches, loops or plainer operations.
 
+use wavesmith::{Compiler, Emit, Options, Source, Target};
+
 use super::{LANES, TARGETS, check, check_on, kernel};
 
 /// Four elements whose bytes are distinct, and a mask that is the low bits of `%id`.
@@ -97,6 +99,20 @@ fn a_masked_load_in_a_loop_stops_at_the_end_of_its_buffer_and_keeps_the_phis() {
     let entries: Vec<String> = (0..90).map(|at| format!("i32 {}", at * at)).collect();
     let table = format!("@table = addrspace(4) constant [90 x i32] [{}]\n", entries.join(", "));
     check(&(table + &kernel(body, "")), |id| (id..LANES).map(|at| at * at).sum());
+}
+
+#[test]
+fn an_alloca_after_a_masked_load_keeps_its_fixed_place() {
+    let body = "%odd = trunc i32 %id to i1
+        %got = call i32 @llvm.masked.load(ptr addrspace(1) align 4 %mine, i1 %odd, i32 5)
+        %slot = alloca i32, addrspace(5)
+        store volatile i32 %got, ptr addrspace(5) %slot
+        %result = load volatile i32, ptr addrspace(5) %slot";
+    let module = kernel(body, "");
+    check(&module, |id| if id % 2 == 1 { 1000 + id } else { 5 });
+    let (target, options) = (Target::new("gfx1100").unwrap(), Options::new().emit(Emit::Assembly));
+    let listing = Compiler::new().compile(&Source::new("k.ll", &module), &target, &options).unwrap();
+    assert!(String::from_utf8_lossy(listing.bytes()).contains(".amdhsa_uses_dynamic_stack 0"));
 }
 
 #[test]
