@@ -175,6 +175,36 @@ features! {
     Offset3fBug = "offset-3f-bug",
     PrivTrap2NopBug = "priv-enabled-trap2-nop-bug",
     RequiredExportPriority = "required-export-priority",
+    /// A 64-bit shift must not take its count from the last VGPR that the wave owns.
+    Shift64HighRegisterBug = "shift64-high-reg-bug",
+    /// A wide buffer store reads its data late even when it has an SGPR offset.
+    WideStoreSoffsetHazard = "wide-store-soffset-hazard",
+    /// An f64 MFMA is no wait state between a vector write and a memory read of that VGPR.
+    F64MfmaMemoryHazard = "f64-mfma-memory-hazard",
+    /// `v_pk_fma_f32` with `op_sel:[0,1,0]` sometimes loses its low lane.
+    PackedFmaHighBroadcastBug = "pk-fma-high-broadcast-bug",
+    /// The halves of a dual-issue pair must not read one source slot from VGPRs of equal parity.
+    DualIssueParityHazard = "vopd-parity-hazard",
+    /// A dual-issue pair must not read a fresh DPP result.
+    DualIssueAfterDppHazard = "vopd-after-dpp-hazard",
+    /// The first half of a dual-issue pair must not overwrite a source of the second.
+    DualIssueOverwriteHazard = "vopd-overwrite-hazard",
+    /// A wave's first vector memory instruction must be outside any clause.
+    InitialUnclausedVmem = "requires-initial-unclaused-vmem",
+    /// A cache write-back or invalidation is not ordered with the accesses around it.
+    UnorderedCacheOperations = "unordered-cache-operations",
+    /// Too many outstanding tensor transfers overflow their queue.
+    TensorQueueBug = "tensor-queue-bug",
+    /// WMMA results take longer to arrive than on gfx1250.
+    SlowWmma = "slow-wmma",
+    /// Reading a status register does not wait for earlier instructions.
+    GetregNeedsWait = "getreg-needs-wait",
+    /// `s_monitor_sleep` must not sleep for ever.
+    NoSleepForever = "no-sleep-forever",
+    /// An inline constant lies in the high half of a bf16 source.
+    Bf16InlineConstantIsHigh = "bf16-inline-const-from-upper-fp32",
+    /// `v_perm_pk16_*` must be followed at once by a harmless instruction.
+    PermPk16Hazard = "perm-pk16-hazard",
 }
 
 impl Feature {

@@ -126,15 +126,15 @@ const GFX906: FeatureSet = GFX9.with(&[SrameccSupport, HalfRate64, FmaMix, DlIns
 const GFX908: FeatureSet = GFX906.with(&[Mai, Dot3, Dot4, Dot5, Dot6, AtomicFaddNoRtn, MfmaInlineLiteralBug]);
 #[rustfmt::skip]
 const GFX90A: FeatureSet = GFX908.with(&[Gfx90aInsts, AlignedVgprs, PackedTid, KernargPreload, PackedFp32,
-    Dpp64, BackOffBarrier, FullRate64, AtomicFaddRtn, AtomicBufferGlobalPkAddF16]).without(&[Gds,
-    ExtendedImageInsts, HalfRate64, MfmaInlineLiteralBug]);
+    Dpp64, BackOffBarrier, FullRate64, AtomicFaddRtn, AtomicBufferGlobalPkAddF16, Shift64HighRegisterBug,
+    F64MfmaMemoryHazard]).without(&[Gds, ExtendedImageInsts, HalfRate64, MfmaInlineLiteralBug]);
 #[rustfmt::skip]
 const GFX942: FeatureSet = GFX90A.with(&[Gfx940Insts, ArchitectedFlatScratch, Fp8Insts, Fp8Conversion,
     Xf32Insts, AtomicDsPkAdd16, AtomicFlatPkAdd16, AtomicGlobalPkAddBf16, FineGrainedRemoteAtomics,
-    AtomicFaddDenormals]).without(&[ImageInsts, MadMacF32]);
+    AtomicFaddDenormals, WideStoreSoffsetHazard]).without(&[ImageInsts, MadMacF32, F64MfmaMemoryHazard]);
 #[rustfmt::skip]
 const GFX950: FeatureSet = GFX942.with(&[Gfx950Insts, Dot12, Dot13, Bf16Conversion, Bitop3, Prng,
-    Permlane16Swap, Permlane32Swap]).without(&[Xf32Insts]);
+    Permlane16Swap, Permlane32Swap, PackedFmaHighBroadcastBug]).without(&[Xf32Insts]);
 #[rustfmt::skip]
 const GFX10: FeatureSet = GFX9.with(&[Wave32, Gfx10Insts, Vop3Literal, Dpp8, Movrel, Vscnt, BackOffBarrier,
     Nsa, FmaMix, DlInsts, NegativeUnalignedScratchOffsetBug, FlatSegmentOffsetBug, LdsMisalignedBug,
@@ -150,8 +150,8 @@ const GFX103: FeatureSet = GFX1011.with(&[Gfx103Insts]).without(&[XnackSupport, 
 #[rustfmt::skip]
 const GFX11: FeatureSet = GFX103.with(&[Gfx11Insts, PackedTid, ArchitectedFlatScratch, Vopd, True16,
     True16Encoding, PartialNsa, Dot8, Dot9, Dot12, AtomicFaddRtn, AtomicFaddNoRtn, AtomicFaddDenormals,
-    TransUseHazard, MadIntraForwardBug, VcmpxPermlaneHazard, PrivTrap2NopBug]).without(&[Sdwa,
-    VmemToLdsLoad, SMemRealTime, SMemTime, Dot1, Dot2, Dot6]);
+    TransUseHazard, MadIntraForwardBug, VcmpxPermlaneHazard, PrivTrap2NopBug,
+    DualIssueParityHazard]).without(&[Sdwa, VmemToLdsLoad, SMemRealTime, SMemTime, Dot1, Dot2, Dot6]);
 #[rustfmt::skip]
 const GFX115: FeatureSet = GFX11.with(&[SaluFloat, DppSrc1Sgpr,
     RequiredExportPriority]).without(&[TransUseHazard, MadIntraForwardBug, PrivTrap2NopBug]);
@@ -159,11 +159,13 @@ const GFX115: FeatureSet = GFX11.with(&[SaluFloat, DppSrc1Sgpr,
 const GFX12: FeatureSet = GFX115.with(&[Gfx12Insts, LargeVgprFile, ArchitectedSgprs, PseudoScalarTrans,
     ScalarDwordx3Loads, RestrictedSoffset, Dot11, Fp8Conversion, AtomicBufferGlobalPkAddF16,
     AtomicDsPkAdd16, AtomicFlatPkAdd16, AtomicGlobalPkAddBf16, FineGrainedRemoteAtomics,
-    WaitsBeforeSystemStores]).without(&[True16, Gds, Gws, Dot5, RequiredExportPriority]);
+    WaitsBeforeSystemStores, DualIssueOverwriteHazard]).without(&[True16, Gds, Gws, Dot5,
+    RequiredExportPriority, DualIssueParityHazard]);
 #[rustfmt::skip]
 const GFX125: FeatureSet = GFX12.with(&[CuMode, XnackSupport, SrameccSupport, Gfx1250Insts, AlignedVgprs,
     Vgprs1024, KernargPreload, PackedFp32, Literals64, WaitXcnt, Clusters, Bf16Conversion, Bitop3, Prng,
-    Permlane16Swap]).without(&[LargeVgprFile, BackOffBarrier, ImageInsts, ExtendedImageInsts, Nsa,
+    Permlane16Swap, InitialUnclausedVmem, UnorderedCacheOperations, TensorQueueBug, GetregNeedsWait,
+    Bf16InlineConstantIsHigh]).without(&[LargeVgprFile, BackOffBarrier, ImageInsts, ExtendedImageInsts, Nsa,
     PartialNsa, Dot9, Dot10, Dot11, Dot12, WaitsBeforeSystemStores]);
 
 #[rustfmt::skip]
@@ -209,21 +211,21 @@ const PROCESSORS: [Processor; 53] = {
         chip("gfx1101", 0x46, Gfx1100, GFX11.with(&[LargeVgprFile])),
         chip("gfx1102", 0x47, Gfx1100, GFX11.with(&[UserSgprInit16Bug])),
         chip("gfx1103", 0x44, Gfx1100, GFX11),
-        chip("gfx1150", 0x43, Gfx1150, GFX115),
+        chip("gfx1150", 0x43, Gfx1150, GFX115.with(&[DualIssueAfterDppHazard])),
         chip("gfx1151", 0x4a, Gfx1150, GFX115.with(&[LargeVgprFile])),
         chip("gfx1152", 0x55, Gfx1150, GFX115),
         chip("gfx1153", 0x58, Gfx1150, GFX115),
         chip("gfx1200", 0x48, Gfx1200, GFX12),
         chip("gfx1201", 0x4e, Gfx1200, GFX12),
-        chip("gfx1250", 0x49, Gfx1250, GFX125),
-        chip("gfx1251", 0x5a, Gfx1250, GFX125.with(&[Dpp64])),
+        chip("gfx1250", 0x49, Gfx1250, GFX125.with(&[NoSleepForever, PermPk16Hazard])),
+        chip("gfx1251", 0x5a, Gfx1250, GFX125.with(&[Dpp64, SlowWmma])),
         chip("gfx9-generic", 0x51, Gfx9Generic, GFX9.with(&[RequiresCov6]).without(&[MadMix])),
         chip("gfx9-4-generic", 0x5f, Gfx94Generic, GFX942.with(&[RequiresCov6]).without(&[Fp8Insts,
             Fp8Conversion, Xf32Insts])),
         chip("gfx10-1-generic", 0x52, Gfx1010, GFX10.with(&[RequiresCov6])),
         chip("gfx10-3-generic", 0x53, Gfx1030, GFX103.with(&[RequiresCov6])),
         chip("gfx11-generic", 0x54, Gfx1100, GFX11.with(&[RequiresCov6, UserSgprInit16Bug,
-            RequiredExportPriority])),
+            RequiredExportPriority, DualIssueAfterDppHazard])),
         chip("gfx12-generic", 0x59, Gfx1200, GFX12.with(&[RequiresCov6])),
     ]
 };
