@@ -5,7 +5,7 @@ Every function may be called from any thread, and lets other threads run while i
 
 from . import _native
 from ._build import Argument, Kernel, assemble, compile, disassemble, inspect, library_path
-from ._errors import CompileWarning, Diagnostic, Error, Fault, InternalError
+from ._errors import CompileWarning, Diagnostic, Error, Fault, HazardWarning, InternalError
 from ._run import Local, Report, run
 
 __version__: str = _native.VERSION
@@ -16,6 +16,7 @@ __all__ = [
     "Diagnostic",
     "Error",
     "Fault",
+    "HazardWarning",
     "InternalError",
     "Kernel",
     "Local",

@@ -44,6 +44,10 @@ class CompileWarning(UserWarning):
     """Something doubtful in an input that still compiled."""
 
 
+class HazardWarning(UserWarning):
+    """A kernel broke a rule that is a `Fault` only in a strict run."""
+
+
 @contextmanager
 def translated() -> Iterator[None]:
     """Raises a failure of the extension module as one of the classes above."""

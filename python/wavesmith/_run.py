@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import struct
 import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._build import Argument, inspect
-from ._errors import translated
+from ._errors import HazardWarning, translated
 
 # NumPy takes longer to import than most kernels take to compile, so only `run` imports it.
 if TYPE_CHECKING:
@@ -87,6 +88,8 @@ def run(
     lds: int = 0,
     seed: int = 0,
     races: bool = False,
+    strict: bool = False,
+    allow: str | Sequence[str] = (),
     max_steps: int | None = None,
 ) -> Report:
     """Runs a kernel on the checking emulator, with `grid` workgroups of `block` work-items.
@@ -94,6 +97,7 @@ def run(
     For a pointer, the kernel gets a copy of an array in C order, and its writes are copied back if it succeeds. `None`
     is a null pointer. For a value it gets a number, or the bytes of a NumPy scalar, an array or a `bytes`. `lds` is
     the size of dynamic LDS. What the kernel prints goes to `sys.stdout`. If it breaks a rule, `Fault` is raised.
+    A few rules only give a `HazardWarning`, unless `strict` is set. `allow` names the checks to turn off.
     """
     import numpy as np
 
@@ -104,14 +108,17 @@ def run(
         for index, value in enumerate(arguments)
     ]
     shape = {"grid": _extents(grid, "grid"), "block": _extents(block, "block"), "lds": lds}
-    settings = {"kernel": kernel, "seed": seed, "races": races, "max_steps": max_steps, **shape}
+    checks = {"races": races, "strict": strict, "allow": [allow] if isinstance(allow, str) else list(allow)}
+    settings = {"kernel": kernel, "seed": seed, "max_steps": max_steps, **shape, **checks}
     printed = bytearray()
     try:
         with translated():
-            (instructions, cycles, waves, occupancy), contents = _native.run(code, passed, settings, printed)
+            (instructions, cycles, waves, occupancy), contents, doubts = _native.run(code, passed, settings, printed)
     finally:
         if printed:
             sys.stdout.write(printed.decode(errors="replace"))
+    for doubt in doubts:
+        warnings.warn(doubt, HazardWarning, stacklevel=2)
 
     pairs = enumerate(zip(arguments, contents, strict=True))
     written = [(index, array, new) for index, (array, new) in pairs if new and isinstance(array, np.ndarray)]

@@ -56,6 +56,8 @@ bitflags! {
         const SAMPLES = 1 << 17;
         /// An image instruction before gfx10, whose address is as wide as its resource says.
         const SHAPED_BY_RESOURCE = 1 << 18;
+        /// The instruction breaks a rule by itself, whenever it runs.
+        const FLAWED = 1 << 19;
     }
 }
 

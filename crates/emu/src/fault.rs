@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::catalog::Check;
+
 /// The rule that a kernel broke.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum FaultKind {
@@ -31,6 +33,7 @@ pub struct Site {
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Fault {
+    pub check: Option<Check>,
     pub kind: FaultKind,
     pub message: String,
     pub site: Site,
@@ -49,6 +52,8 @@ pub enum Error {
     Input(String),
     #[error("{0}")]
     Fault(Box<Fault>),
+    #[error("the launch was cancelled")]
+    Cancelled,
     #[error("cannot write the trace: {0}")]
     Trace(#[from] std::io::Error),
 }
@@ -61,7 +66,11 @@ impl fmt::Display for Site {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n       at {}", self.message, self.site)?;
+        write!(f, "{}", self.message)?;
+        if let Some(check) = self.check {
+            write!(f, " [{}]", check.name())?;
+        }
+        write!(f, "\n       at {}", self.site)?;
         if let Some(earlier) = &self.earlier {
             write!(f, "\n    after {earlier}")?;
         }
@@ -74,6 +83,7 @@ impl fmt::Display for Fault {
 /// A fault before the runner has added where it happened.
 #[derive(Clone, Debug)]
 pub(crate) struct Trap {
+    pub check: Option<Check>,
     pub kind: FaultKind,
     pub message: String,
     pub lane: Option<u32>,
@@ -86,7 +96,7 @@ pub(crate) type Outcome<T = ()> = Result<T, Box<Trap>>;
 impl Trap {
     #[cold]
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Box<Self> {
-        Box::new(Self { kind, message: message.into(), lane: None, earlier: None })
+        Box::new(Self { check: None, kind, message: message.into(), lane: None, earlier: None })
     }
 
     pub fn in_lane(mut self: Box<Self>, lane: usize) -> Box<Self> {

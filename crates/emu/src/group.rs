@@ -9,6 +9,7 @@ use crate::fault::{Error, Fault, FaultKind, Outcome, Trap};
 use crate::junk::Junk;
 use crate::memory::Store;
 use crate::observe::Observer;
+use crate::policy::{Monitor, Policy};
 use crate::program::{Program, Step};
 use crate::semantics::{Export, Shared};
 use crate::simd::widest;
@@ -57,11 +58,12 @@ pub(crate) struct Group<'p> {
     shared: Box<Shared<'p>>,
     turns: Junk,
     pub totals: Totals,
+    pub warnings: Vec<Fault>,
 }
 
 impl<'p> Group<'p> {
     /// `number` counts workgroups with x running fastest.
-    pub fn new(dispatch: &'p Dispatch, program: &'p Program<'p>, number: u64) -> Self {
+    pub fn new(dispatch: &'p Dispatch, program: &'p Program<'p>, number: u64, policy: Policy) -> Self {
         let (id, count) = (dispatch.workgroup_id(number), dispatch.waves_per_group());
         let mut junk = Junk::new(dispatch.seed, number);
         let waves = (0..count).map(|index| dispatch.start_wave(id, index, &mut junk)).collect();
@@ -71,16 +73,18 @@ impl<'p> Group<'p> {
         if count > 1 && program.descriptor.target.wgp_mode() && program.has_barrier() {
             shared.global_watch = Some(GlobalWatch::new(count));
         }
-        Self::of(program, id, waves, shared, junk)
+        Self::of(program, id, waves, shared, junk, policy)
     }
 
     pub fn of(
         program: &'p Program<'p>,
         id: [u32; 3],
         waves: Vec<Wave>,
-        shared: Box<Shared<'p>>,
+        mut shared: Box<Shared<'p>>,
         turns: Junk,
+        policy: Policy,
     ) -> Self {
+        shared.monitor = Monitor::new(policy);
         let target = &program.descriptor.target;
         let watched = |wave: Wave| Watched {
             site: wave.pc,
@@ -96,6 +100,7 @@ impl<'p> Group<'p> {
             shared,
             turns,
             totals: Totals::default(),
+            warnings: Vec::new(),
         }
     }
 
@@ -146,6 +151,9 @@ impl<'p> Group<'p> {
                     step,
                     watched.clock.stall_since(before, step),
                 );
+            }
+            if !self.shared.monitor.warnings.is_empty() {
+                self.warnings.extend(watched.take_warnings(self.program, self.id, &mut self.shared.monitor));
             }
             if watched.wave.state != State::Running || step.class.has(Traits::SIGNALS) {
                 break;
@@ -227,23 +235,36 @@ impl<'p> Group<'p> {
     }
 
     fn fault(&self, index: usize, trap: Trap) -> Error {
-        let watched = &self.waves[index];
-        Error::Fault(Box::new(Fault {
-            kind: trap.kind,
-            message: trap.message,
-            site: self.program.site(watched.site),
-            earlier: trap.earlier.map(|address| self.program.site(address)),
-            workgroup: self.id,
-            wave: index as u32,
-            lane: trap.lane.or(lanes_of(watched.wave.exec()).next().map(|lane| lane as u32)),
-        }))
+        Error::Fault(Box::new(self.waves[index].locate(self.program, self.id, trap)))
     }
 }
 
 impl<'p> Watched<'p> {
+    /// Adds to `trap` where this wave is.
+    fn locate(&self, program: &Program, workgroup: [u32; 3], trap: Trap) -> Fault {
+        Fault {
+            check: trap.check,
+            kind: trap.kind,
+            message: trap.message,
+            site: program.site(self.site),
+            earlier: trap.earlier.map(|address| program.site(address)),
+            workgroup,
+            wave: self.wave.index as u32,
+            lane: trap.lane.or(lanes_of(self.wave.exec()).next().map(|lane| lane as u32)),
+        }
+    }
+
+    #[cold]
+    fn take_warnings(&self, program: &Program, workgroup: [u32; 3], monitor: &mut Monitor) -> Vec<Fault> {
+        monitor.warnings.drain(..).map(|trap| self.locate(program, workgroup, trap)).collect()
+    }
+
     #[inline(always)]
     fn execute(&mut self, step: &'p Step, shared: &mut Shared) -> Outcome {
         self.site = step.address;
+        if step.class.has(Traits::FLAWED) {
+            step.report_flaws(&mut shared.monitor)?;
+        }
         self.waits.check(step)?;
         self.hazards.check(step)?;
         let next = step.address + u64::from(step.size);

@@ -5,6 +5,7 @@
 //! action (`semantics`), a class for the checks (`class`, `check`) and a cost (`timing`).
 //! A [`ShaderWave`] (`shader`) is a group of one wave that is set up otherwise.
 
+mod catalog;
 mod check;
 mod class;
 mod descriptor;
@@ -16,6 +17,7 @@ mod junk;
 mod limits;
 mod memory;
 mod observe;
+mod policy;
 mod printf;
 mod program;
 mod schedule;
@@ -27,9 +29,12 @@ mod wave;
 
 use std::io::Write;
 use std::num::NonZero;
+use std::sync::atomic::AtomicBool;
 
+pub use catalog::Check;
 pub use fault::{Error, Fault, FaultKind, Site};
 pub use observe::ProfileLine;
+pub use policy::Policy;
 pub use semantics::Export;
 pub use shader::{Attribute, Buffer, ShaderOutput, ShaderWave};
 
@@ -63,6 +68,7 @@ pub struct Launch<'a> {
     pub seed: u64,
     pub max_steps: Option<u64>,
     pub races: bool,
+    pub policy: Policy,
     pub threads: Option<NonZero<usize>>,
     pub trace: Option<&'a mut dyn Write>,
     /// Gets what the kernel printed, even if it then faulted.
@@ -70,6 +76,8 @@ pub struct Launch<'a> {
     pub profile: bool,
     /// Hears of each finished workgroup: how many are done, and how many there are.
     pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
+    /// Once another thread sets this, the launch ends with [`Error::Cancelled`].
+    pub cancel: Option<&'a AtomicBool>,
 }
 
 impl Default for Launch<'_> {
@@ -83,11 +91,13 @@ impl Default for Launch<'_> {
             seed: 0,
             max_steps: None,
             races: false,
+            policy: Policy::default(),
             threads: None,
             trace: None,
             printed: None,
             profile: false,
             progress: None,
+            cancel: None,
         }
     }
 }
@@ -103,6 +113,8 @@ pub struct Report {
     /// Waves a SIMD.
     pub occupancy: u32,
     pub profile: Vec<ProfileLine>,
+    /// The first breach of each rule that only warns.
+    pub warnings: Vec<Fault>,
 }
 
 /// Runs one kernel of a linked code object. The buffers change only if it succeeds.
@@ -113,7 +125,9 @@ pub fn run(code_object: &[u8], mut launch: Launch) -> Result<Report, Error> {
     let dispatch = Dispatch::new(&image, kernel, &descriptor, &launch).map_err(Error::Input)?;
     let program = Program::new(&image, &descriptor);
     let mut observer = Observer::new(launch.trace.take(), launch.profile);
-    let mut totals = Scheduler::new(&dispatch, &program, &launch).run(launch.threads, &mut observer);
+    let scheduler = Scheduler::new(&dispatch, &program, &launch);
+    let mut totals = scheduler.run(launch.threads, &mut observer);
+    let warnings = scheduler.into_warnings();
     if let Some(region) = dispatch.printf_buffer.and_then(|address| dispatch.memory.region_near(address)) {
         let mut buffer = vec![0; region.store.len()];
         region.store.copy_to(&mut buffer);
@@ -139,5 +153,6 @@ pub fn run(code_object: &[u8], mut launch: Launch) -> Result<Report, Error> {
         waves: totals.waves,
         occupancy,
         profile: observer.profile(&program),
+        warnings,
     })
 }

@@ -11,6 +11,7 @@ use crate::class::{Class, IMPLIED, Traits, register_name};
 use crate::descriptor::Descriptor;
 use crate::fault::{FaultKind, Outcome, Site, Trap};
 use crate::image::{Function, Image};
+use crate::policy::Monitor;
 use crate::semantics::{Action, Binder, shape_by_resource};
 use crate::timing::Cost;
 use crate::wave::{M0, Mode, Wave};
@@ -28,8 +29,22 @@ pub(crate) struct Step {
     pub facts: Facts,
     pub name: &'static str,
     pub inst: Inst,
+    /// The rules that it breaks by itself.
+    pub flaws: Vec<Trap>,
     /// The same instruction with its registers moved, by the key from [`relative_offsets`].
     moved: Lazy<Lazy<Box<Step>>>,
+}
+
+impl Step {
+    #[inline(never)]
+    pub fn report_flaws(&self, monitor: &mut Monitor) -> Outcome {
+        for flaw in &self.flaws {
+            if flaw.check.is_none_or(|check| monitor.applies(check)) {
+                monitor.report(Box::new(flaw.clone()))?;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// A table of values that are each made once, and that takes no room until the first is.
@@ -131,10 +146,12 @@ impl<'a> Program<'a> {
 
     fn bind(&self, inst: Inst, address: u64, size: u32) -> Outcome<Box<Step>> {
         let (descriptor, target, name) = (self.descriptor, &self.descriptor.target, inst.op.name());
-        let class = Class::of(&inst, target);
+        let mut class = Class::of(&inst, target);
         self.check_registers(&class)?;
         self.check_special_sgprs(&class)?;
         check::operand_errata(&inst, &class, descriptor)?;
+        let flaws = Vec::from_iter(check::flaw_of_pair(&inst, target).map(|flaw| *flaw));
+        class.traits.set(Traits::FLAWED, !flaws.is_empty());
         let action = Binder { inst: &inst, name, address, descriptor }.bind(class.unit).ok_or_else(|| {
             Trap::new(
                 FaultKind::Unimplemented,
@@ -142,7 +159,18 @@ impl<'a> Program<'a> {
             )
         })?;
         let (facts, cost) = (Facts::of(&inst, &class, target), Cost::of(&inst, &class, target));
-        Ok(Box::new(Step { action, class, facts, cost, address, size, name, inst, moved: Lazy::new() }))
+        Ok(Box::new(Step {
+            action,
+            class,
+            facts,
+            cost,
+            address,
+            size,
+            name,
+            inst,
+            flaws,
+            moved: Lazy::new(),
+        }))
     }
 
     fn check_registers(&self, class: &Class) -> Outcome {

@@ -5,17 +5,19 @@
 
 use std::collections::VecDeque;
 use std::num::NonZero;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use wavesmith_isa::Inst;
 
 use crate::Launch;
 use crate::dispatch::Dispatch;
-use crate::fault::Error;
+use crate::fault::{Error, Fault};
 use crate::group::Group;
 use crate::limits::DEFAULT_WORKGROUP_STEPS;
 use crate::observe::Observer;
+use crate::policy::Policy;
 use crate::program::Program;
 use crate::timing::Totals;
 
@@ -31,6 +33,10 @@ pub(crate) struct Scheduler<'a> {
     program: &'a Program<'a>,
     max_steps: Option<u64>,
     progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
+    cancel: Option<&'a AtomicBool>,
+    policy: Policy,
+    /// For each check that has warned, the lowest workgroup in which it did, and its warning there.
+    warnings: Mutex<Vec<(u64, Fault)>>,
     next: AtomicU64,
     /// Workgroups from this one on are not needed: the end of the grid, or the first that faulted.
     end: AtomicU64,
@@ -42,8 +48,47 @@ type Failure = (u64, Error);
 
 impl<'a> Scheduler<'a> {
     pub fn new(dispatch: &'a Dispatch, program: &'a Program, launch: &'a Launch) -> Self {
-        let (max_steps, progress, end) = (launch.max_steps, launch.progress, dispatch.workgroups().into());
-        Self { dispatch, program, max_steps, progress, next: 0.into(), end, done: 0.into(), steps: 0.into() }
+        Self {
+            dispatch,
+            program,
+            max_steps: launch.max_steps,
+            progress: launch.progress,
+            cancel: launch.cancel,
+            policy: launch.policy,
+            warnings: Mutex::default(),
+            next: 0.into(),
+            end: dispatch.workgroups().into(),
+            done: 0.into(),
+            steps: 0.into(),
+        }
+    }
+
+    fn warnings(&self) -> MutexGuard<'_, Vec<(u64, Fault)>> {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A workgroup need not look for what a lower one has warned about.
+    fn policy_for(&self, number: u64) -> Policy {
+        let mut policy = self.policy;
+        for (_, warning) in self.warnings().iter().filter(|(earlier, _)| *earlier < number) {
+            warning.check.into_iter().for_each(|check| policy.allow(check));
+        }
+        policy
+    }
+
+    /// Keeps the lowest workgroup's warning for each check, so that threads do not change which is shown.
+    fn keep_warnings(&self, number: u64, new: Vec<Fault>) {
+        if new.is_empty() {
+            return;
+        }
+        let mut warnings = self.warnings();
+        warnings.extend(new.into_iter().map(|warning| (number, warning)));
+        warnings.sort_by_key(|(number, warning)| (warning.check, *number));
+        warnings.dedup_by_key(|(_, warning)| warning.check);
+    }
+
+    pub fn into_warnings(self) -> Vec<Fault> {
+        self.warnings().drain(..).map(|(_, warning)| warning).collect()
     }
 
     pub fn run(&self, threads: Option<NonZero<usize>>, observer: &mut Observer) -> Result<Totals, Error> {
@@ -107,7 +152,8 @@ impl<'a> Scheduler<'a> {
             if resident.len() < room {
                 let number = self.next.fetch_add(1, Relaxed);
                 if number < self.end.load(Relaxed) {
-                    resident.push_back((number, Group::new(self.dispatch, self.program, number)));
+                    let group = Group::new(self.dispatch, self.program, number, self.policy_for(number));
+                    resident.push_back((number, group));
                 }
             }
             let Some((number, mut group)) =
@@ -118,6 +164,7 @@ impl<'a> Scheduler<'a> {
             match self.run_slice(&mut group, observer) {
                 Ok(true) => {
                     totals.add(&group.totals);
+                    self.keep_warnings(number, group.warnings);
                     let done = self.done.fetch_add(1, Relaxed) + 1;
                     self.progress.inspect(|report| report(done, self.dispatch.workgroups()));
                 }
@@ -132,6 +179,9 @@ impl<'a> Scheduler<'a> {
     }
 
     fn run_slice(&self, group: &mut Group, observer: &mut Observer) -> Result<bool, Error> {
+        if self.cancel.is_some_and(|cancel| cancel.load(Relaxed)) {
+            return Err(Error::Cancelled);
+        }
         let before = group.totals.instructions;
         let left = match self.max_steps {
             Some(limit) => limit.saturating_sub(self.steps.load(Relaxed)),

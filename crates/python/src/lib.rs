@@ -115,11 +115,13 @@ struct Settings {
     lds: u32,
     seed: u64,
     races: bool,
+    strict: bool,
+    allow: Vec<String>,
     max_steps: Option<u64>,
 }
 
-/// The counts, and the contents of each argument that is a buffer and has changed.
-type Outcome = ([u64; 4], Vec<Option<Vec<u8>>>);
+/// The counts, the contents of each argument that is a buffer and has changed, and the warnings.
+type Outcome = ([u64; 4], Vec<Option<Vec<u8>>>, Vec<String>);
 
 /// An allocation that fails would end the interpreter.
 fn copy(bytes: &[u8]) -> Result<Vec<u8>, Error> {
@@ -148,9 +150,10 @@ fn run<'py>(
             |argument| if let &Some(Argument::Buffer((ref bytes,))) = argument { &**bytes } else { &[][..] };
         let mut buffers =
             arguments.iter().map(|argument| copy(contents(argument))).collect::<Result<Vec<_>, _>>()?;
-        let Settings { kernel, grid, block, lds, seed, races, max_steps } = &settings;
+        let Settings { kernel, grid, block, lds, seed, races, strict, allow, max_steps } = &settings;
         let mut launch = Launch::new().grid(*grid).block(*block).lds(*lds).seed(*seed).races(*races);
         launch = kernel.iter().fold(launch.printed(&mut text), |launch, name| launch.kernel(name));
+        launch = allow.iter().fold(launch.strict(*strict), |launch, name| launch.allow(name));
         launch = max_steps.iter().copied().fold(launch, Launch::max_steps);
         for (argument, buffer) in arguments.iter().zip(&mut buffers) {
             launch = match argument {
@@ -168,6 +171,7 @@ fn run<'py>(
         Ok((
             [report.instructions(), report.cycles(), report.waves(), report.occupancy().into()],
             changed.collect(),
+            report.warnings().iter().map(|warning| warning.message().into()).collect(),
         ))
     });
     printed.call_method1("extend", (PyBytes::new(py, &text),))?;

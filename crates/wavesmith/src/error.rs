@@ -28,6 +28,8 @@ pub enum ErrorKind {
     Io,
     /// The kernel faulted on the emulator.
     Fault,
+    /// The launch was stopped through [`Launch::cancel`](crate::Launch::cancel).
+    Cancelled,
     /// A fault of wavesmith's own, which panicked. Whatever gave this error can still be used.
     Internal,
 }
@@ -87,6 +89,13 @@ impl Error {
 }
 
 impl Diagnostic {
+    /// A warning that has no place in a file.
+    pub(crate) fn warning(message: impl Display) -> Self {
+        let message = message.to_string();
+        let rendered = format!("warning: {message}");
+        Self { message, file: None, line_and_column: None, rendered }
+    }
+
     /// What is wrong, in one line.
     pub fn message(&self) -> &str {
         &self.message

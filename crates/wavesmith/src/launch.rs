@@ -2,12 +2,13 @@
 
 use std::io::Write;
 use std::num::NonZero;
+use std::sync::atomic::AtomicBool;
 
 use wavesmith_emu::{self as emu, Argument};
 
 use crate::file_kind::not_a_code_object;
 use crate::guard::guarded;
-use crate::{Error, ErrorKind};
+use crate::{Diagnostic, Error, ErrorKind};
 
 /// One run of one kernel: its shape, its arguments in order, and the checks and reports wanted.
 ///
@@ -25,7 +26,11 @@ use crate::{Error, ErrorKind};
 /// ```
 #[derive(Default)]
 #[must_use]
-pub struct Launch<'a>(emu::Launch<'a>);
+pub struct Launch<'a> {
+    launch: emu::Launch<'a>,
+    /// The names of the checks that are off.
+    allowed: Vec<String>,
+}
 
 impl<'a> Launch<'a> {
     /// One work-item of the code object's only kernel, with no arguments.
@@ -34,27 +39,31 @@ impl<'a> Launch<'a> {
     }
 
     /// Picks the kernel, which is needed if the code object has several.
-    pub fn kernel(self, name: &'a str) -> Self {
-        Self(emu::Launch { kernel: Some(name), ..self.0 })
+    pub fn kernel(mut self, name: &'a str) -> Self {
+        self.launch.kernel = Some(name);
+        self
     }
 
     /// The number of workgroups in x, y and z.
-    pub fn grid(self, grid: [u32; 3]) -> Self {
-        Self(emu::Launch { grid, ..self.0 })
+    pub fn grid(mut self, grid: [u32; 3]) -> Self {
+        self.launch.grid = grid;
+        self
     }
 
     /// The number of work-items of a workgroup in x, y and z.
-    pub fn block(self, block: [u32; 3]) -> Self {
-        Self(emu::Launch { block, ..self.0 })
+    pub fn block(mut self, block: [u32; 3]) -> Self {
+        self.launch.block = block;
+        self
     }
 
     /// The bytes of dynamic LDS, which follow the kernel's own.
-    pub fn lds(self, bytes: u32) -> Self {
-        Self(emu::Launch { lds: bytes, ..self.0 })
+    pub fn lds(mut self, bytes: u32) -> Self {
+        self.launch.lds = bytes;
+        self
     }
 
     fn argument(mut self, argument: Argument<'a>) -> Self {
-        self.0.arguments.push(argument);
+        self.launch.arguments.push(argument);
         self
     }
 
@@ -84,58 +93,94 @@ impl<'a> Launch<'a> {
     }
 
     /// Changes the junk in registers, LDS and scratch memory, and the order in which waves run.
-    pub fn seed(self, seed: u64) -> Self {
-        Self(emu::Launch { seed, ..self.0 })
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.launch.seed = seed;
+        self
     }
 
     /// Faults after this many instructions in all. By default each workgroup may run 200 million.
-    pub fn max_steps(self, steps: u64) -> Self {
-        Self(emu::Launch { max_steps: Some(steps), ..self.0 })
+    pub fn max_steps(mut self, steps: u64) -> Self {
+        self.launch.max_steps = Some(steps);
+        self
     }
 
     /// Also faults when two waves use a byte of LDS, one of them writing, with no barrier between.
-    pub fn races(self, races: bool) -> Self {
-        Self(emu::Launch { races, ..self.0 })
+    pub fn races(mut self, races: bool) -> Self {
+        self.launch.races = races;
+        self
+    }
+
+    /// Makes a fault of what is otherwise one of [`Report::warnings`].
+    pub fn strict(mut self, strict: bool) -> Self {
+        self.launch.policy.strict = strict;
+        self
+    }
+
+    /// Turns off a check, by the name that its message shows in square brackets. If there is no such
+    /// check, the run gives an error of kind [`ErrorKind::Usage`].
+    pub fn allow(mut self, check: &str) -> Self {
+        self.allowed.push(check.into());
+        self
+    }
+
+    /// Ends the run, with an error of kind [`ErrorKind::Cancelled`], soon after any thread sets `flag`.
+    pub fn cancel(mut self, flag: &'a AtomicBool) -> Self {
+        self.launch.cancel = Some(flag);
+        self
     }
 
     /// Uses at most this many threads, instead of one for each core.
-    pub fn threads(self, threads: NonZero<usize>) -> Self {
-        Self(emu::Launch { threads: Some(threads), ..self.0 })
+    pub fn threads(mut self, threads: NonZero<usize>) -> Self {
+        self.launch.threads = Some(threads);
+        self
     }
 
     /// Writes a line for each executed instruction, with the values that it wrote.
-    pub fn trace(self, output: &'a mut dyn Write) -> Self {
-        Self(emu::Launch { trace: Some(output), ..self.0 })
+    pub fn trace(mut self, output: &'a mut dyn Write) -> Self {
+        self.launch.trace = Some(output);
+        self
     }
 
     /// Appends what the kernel's calls of `printf` write to `text`, even if the kernel then faults.
-    pub fn printed(self, text: &'a mut Vec<u8>) -> Self {
-        Self(emu::Launch { printed: Some(text), ..self.0 })
+    pub fn printed(mut self, text: &'a mut Vec<u8>) -> Self {
+        self.launch.printed = Some(text);
+        self
     }
 
     /// Gathers what [`Report::profile`] shows.
-    pub fn profile(self, profile: bool) -> Self {
-        Self(emu::Launch { profile, ..self.0 })
+    pub fn profile(mut self, profile: bool) -> Self {
+        self.launch.profile = profile;
+        self
     }
 
     /// Calls `report` after each workgroup, from any thread, with the numbers done and in all.
-    pub fn progress(self, report: &'a (dyn Fn(u64, u64) + Sync)) -> Self {
-        Self(emu::Launch { progress: Some(report), ..self.0 })
+    pub fn progress(mut self, report: &'a (dyn Fn(u64, u64) + Sync)) -> Self {
+        self.launch.progress = Some(report);
+        self
     }
 
     /// Runs the kernel from a linked code object, whoever compiled it.
     ///
     /// An error of kind [`ErrorKind::Fault`] means that the kernel broke a rule. Its text names the
     /// instruction, the workgroup, the wave and the lane.
-    pub fn run(self, code_object: &[u8]) -> Result<Report, Error> {
-        let result = guarded("the emulator", || Ok(emu::run(code_object, self.0)))?;
-        result.map(Report).map_err(|error| emulator_error(code_object, error))
+    pub fn run(mut self, code_object: &[u8]) -> Result<Report, Error> {
+        allow_checks(&mut self.launch.policy, &self.allowed)?;
+        let result = guarded("the emulator", || Ok(emu::run(code_object, self.launch)))?;
+        let report = result.map_err(|error| emulator_error(code_object, error))?;
+        let warnings = report.warnings.iter().map(Diagnostic::warning).collect();
+        Ok(Report { report, warnings })
     }
+}
+
+pub(crate) fn allow_checks(policy: &mut emu::Policy, names: &[String]) -> Result<(), Error> {
+    let outcome = names.iter().try_for_each(|name| policy.allow_named(name));
+    outcome.map_err(|message| Error::new(ErrorKind::Usage, message))
 }
 
 pub(crate) fn emulator_error(code_object: &[u8], error: emu::Error) -> Error {
     let kind = match &error {
         emu::Error::Fault(fault) if fault.kind != emu::FaultKind::Unimplemented => ErrorKind::Fault,
+        emu::Error::Cancelled => ErrorKind::Cancelled,
         emu::Error::Trace(_) => ErrorKind::Io,
         _ => return not_a_code_object(code_object, error),
     };
@@ -144,42 +189,50 @@ pub(crate) fn emulator_error(code_object: &[u8], error: emu::Error) -> Error {
 
 /// What a successful run cost.
 #[derive(Clone, Debug)]
-pub struct Report(emu::Report);
+pub struct Report {
+    report: emu::Report,
+    warnings: Vec<Diagnostic>,
+}
 
 impl Report {
+    /// The first breach of each rule that is a fault only under [`Launch::strict`].
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
     /// Executed instructions, counted once a wave.
     pub fn instructions(&self) -> u64 {
-        self.0.instructions
+        self.report.instructions
     }
 
     /// Executed instructions, counted once an active lane.
     pub fn lane_instructions(&self) -> u64 {
-        self.0.lane_instructions
+        self.report.lane_instructions
     }
 
     /// The modelled cycles that one SIMD would take for all the waves. The model may improve from one
     /// version to the next, so compare only figures from the same version.
     pub fn cycles(&self) -> u64 {
-        self.0.cycles
+        self.report.cycles
     }
 
     /// The number of waves that ran.
     pub fn waves(&self) -> u64 {
-        self.0.waves
+        self.report.waves
     }
 
     /// How many of the kernel's waves fit on a SIMD.
     pub fn occupancy(&self) -> u32 {
-        self.0.occupancy
+        self.report.occupancy
     }
 
     /// The listing of each function that ran, with counts and stalls, if the launch asked for it.
     pub fn profile(&self) -> Option<String> {
-        let lines = self.0.profile.iter().map(|line| {
+        let lines = self.report.profile.iter().map(|line| {
             let label = line.label.as_ref().map(|name| format!("{name}:\n")).unwrap_or_default();
             format!("{label}{:>10} {:>10}  {:#06x}  {}\n", line.count, line.stalls, line.address, line.text)
         });
         let heading = format!("{:>10} {:>10}  address\n", "count", "stalls");
-        (!self.0.profile.is_empty()).then(|| std::iter::once(heading).chain(lines).collect())
+        (!self.report.profile.is_empty()).then(|| std::iter::once(heading).chain(lines).collect())
     }
 }

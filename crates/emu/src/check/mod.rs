@@ -2,6 +2,7 @@
 
 mod attributes;
 mod clause;
+mod dual_issue;
 mod errata;
 mod gfx10;
 mod global;
@@ -14,6 +15,7 @@ mod waits;
 
 use wavesmith_isa::{Generation, Inst, Target};
 
+pub(crate) use dual_issue::flaw_of_pair;
 pub(crate) use global::{GlobalAccess, GlobalWatch};
 pub(crate) use lds::{Footprint, LdsWatch, Touch};
 pub(crate) use operands::operand_errata;

@@ -46,6 +46,7 @@ use crate::descriptor::Descriptor;
 use crate::fault::Outcome;
 use crate::group::Barrier;
 use crate::memory::{Memory, Store};
+use crate::policy::Monitor;
 use crate::wave::{Lanes, MAX_LANES, Wave};
 
 /// What the waves of a workgroup share.
@@ -54,6 +55,7 @@ pub(crate) struct Shared<'a> {
     /// Where the code object is mapped.
     pub image_base: u64,
     pub lds: Store,
+    pub monitor: Monitor,
     pub lds_watch: LdsWatch,
     /// If the workgroup has a barrier, and its waves have different vector caches.
     pub global_watch: Option<GlobalWatch>,
@@ -74,6 +76,7 @@ impl<'a> Shared<'a> {
             memory,
             image_base,
             lds,
+            monitor: Monitor::default(),
             lds_watch: LdsWatch::new(0, 1, false),
             global_watch: None,
             barrier: Barrier::default(),

@@ -8,13 +8,14 @@ use wavesmith_isa::{Feature, Generation};
 use wavesmith_object::Object;
 
 use self::config::Config;
-use crate::fault::Error;
+use crate::fault::{Error, Fault};
 use crate::group::Group;
 use crate::image::{Function, Image};
 use crate::junk::Junk;
 use crate::limits::{DEFAULT_WORKGROUP_STEPS, check_memory, check_private_memory};
 use crate::memory::{MAX_REGIONS, Memory, Store};
 use crate::observe::Observer;
+use crate::policy::Policy;
 use crate::program::Program;
 use crate::semantics::{Export, Shared};
 use crate::wave::{EXEC, Wave};
@@ -53,6 +54,7 @@ pub struct ShaderWave<'a> {
     pub primitives: Vec<Vec<Attribute>>,
     buffers: Vec<Buffer<'a>>,
     pub seed: u64,
+    pub policy: Policy,
     pub trace: Option<&'a mut dyn Write>,
 }
 
@@ -62,6 +64,7 @@ pub struct ShaderOutput {
     /// The registers at the end, which hold what the shader returns.
     pub sgprs: Vec<u32>,
     pub vgprs: Vec<Vec<u32>>,
+    pub warnings: Vec<Fault>,
 }
 
 impl<'a> ShaderWave<'a> {
@@ -86,12 +89,14 @@ impl<'a> ShaderWave<'a> {
         let lds = self.lds(descriptor.lds_bytes as usize, &mut junk).map_err(Error::Input)?;
 
         let program = Program::new(&image, descriptor).returning_from(function);
-        let mut group = Group::of(&program, [0; 3], vec![wave], Shared::new(&memory, image_base, lds), junk);
+        let shared = Shared::new(&memory, image_base, lds);
+        let mut group = Group::of(&program, [0; 3], vec![wave], shared, junk, self.policy);
         if !group.run(DEFAULT_WORKGROUP_STEPS, &mut Observer::new(self.trace.take(), false))? {
             let limit = format!("the shader has not ended after {DEFAULT_WORKGROUP_STEPS} instructions");
             return Err(group.out_of_steps(&limit));
         }
         let must_export = config.is_pixel_shader() && descriptor.target.generation() < Generation::Gfx10;
+        let warnings = std::mem::take(&mut group.warnings);
         let (wave, exports) = group.finish_shader(must_export)?;
         for (buffer, region) in self.buffers.iter_mut().zip(memory.regions()) {
             if let Buffer::Output(bytes) = buffer {
@@ -100,6 +105,7 @@ impl<'a> ShaderWave<'a> {
         }
         Ok(ShaderOutput {
             exports,
+            warnings,
             sgprs: wave.scalars[..descriptor.sgprs.min(descriptor.target.addressable_sgprs() as usize)]
                 .to_vec(),
             vgprs: (0..descriptor.vgprs).map(|register| wave.vector(register).to_vec()).collect(),

@@ -55,6 +55,12 @@ pub struct Arguments {
     /// Fault when waves share LDS with no barrier between them
     #[arg(long, help_heading = "Checks")]
     races: bool,
+    /// Fault on the rules that otherwise give a warning
+    #[arg(long, help_heading = "Checks")]
+    strict: bool,
+    /// Turn off a check, by the name that its message shows in square brackets
+    #[arg(long, value_name = "CHECK", value_delimiter = ',', help_heading = "Checks")]
+    allow: Vec<String>,
     /// Write the counts of instructions and cycles as JSON
     #[arg(long, value_name = "FILE", help_heading = "Looking inside")]
     stats: Option<PathBuf>,
@@ -86,6 +92,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     }
     let mut buffers = arguments.arguments.iter().map(Argument::buffer).collect::<Result<Vec<_>, _>>()?;
     let report = launch(arguments, &code_object, &mut buffers)?;
+    report.warnings().iter().for_each(|warning| output::report(format_args!("{warning}\n")));
 
     // If anything cannot be written, no `inout` file changes, so the command can be run again.
     let mut files = output::Files::default();
@@ -140,6 +147,7 @@ fn launch(
     let mut launch = Launch::new().grid(arguments.grid).block(arguments.block).lds(arguments.lds);
     launch =
         launch.seed(arguments.seed).races(arguments.races).profile(arguments.profile).progress(&progress);
+    launch = arguments.allow.iter().fold(launch.strict(arguments.strict), |launch, name| launch.allow(name));
     launch = arguments.kernel.iter().fold(launch, |launch, name| launch.kernel(name));
     launch = arguments.max_steps.into_iter().fold(launch, Launch::max_steps);
     launch = arguments.jobs.into_iter().fold(launch, Launch::threads);

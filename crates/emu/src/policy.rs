@@ -1,0 +1,73 @@
+//! Decides whether a broken rule ends the run, gives a warning or is let pass.
+
+use crate::catalog::Check;
+use crate::fault::{Outcome, Trap};
+
+/// Which checks a run applies, and how hard.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Policy {
+    /// What would be a warning is a fault.
+    pub strict: bool,
+    /// One bit for each check that is off.
+    allowed: u128,
+}
+
+const _: () = assert!(Check::ALL.len() <= u128::BITS as usize);
+
+impl Policy {
+    pub const STRICT: Self = Self { strict: true, allowed: 0 };
+
+    /// Turns off the check with this name.
+    pub fn allow_named(&mut self, name: &str) -> Result<(), String> {
+        let Some(&check) = Check::ALL.iter().find(|check| check.name() == name) else {
+            let nearest = wavesmith_isa::nearest(name, Check::ALL.iter().map(|check| check.name()));
+            return Err(format!("there is no check named '{name}'; did you mean '{nearest}'?"));
+        };
+        self.allow(check);
+        Ok(())
+    }
+
+    pub(crate) fn allow(&mut self, check: Check) {
+        self.allowed |= 1 << check as u32;
+    }
+
+    #[inline]
+    pub(crate) fn applies(&self, check: Check) -> bool {
+        self.allowed >> check as u32 & 1 == 0
+    }
+}
+
+/// Hears of each rule that a workgroup breaks.
+#[derive(Default)]
+pub(crate) struct Monitor {
+    policy: Policy,
+    /// The warnings about the running instruction, to which the workgroup has yet to add their place.
+    pub warnings: Vec<Trap>,
+}
+
+impl Monitor {
+    pub fn new(policy: Policy) -> Self {
+        Self { policy, warnings: Vec::new() }
+    }
+
+    /// Whether a report for `check` would have any effect.
+    #[inline]
+    pub fn applies(&self, check: Check) -> bool {
+        self.policy.applies(check)
+    }
+
+    /// Fails if `trap` ends the run. Otherwise the caller goes on as if the rule had been kept.
+    #[cold]
+    pub fn report(&mut self, trap: Box<Trap>) -> Outcome {
+        let Some(check) = trap.check else { return Err(trap) };
+        if !self.applies(check) {
+            return Ok(());
+        }
+        if self.policy.strict {
+            return Err(trap);
+        }
+        self.policy.allow(check);
+        self.warnings.push(*trap);
+        Ok(())
+    }
+}
