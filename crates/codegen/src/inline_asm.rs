@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use wavesmith_isa::Operand;
-use wavesmith_support::{Result, bail};
+use wavesmith_support::{Result, bail, bail_unsupported};
 
 use crate::finish::encode::Encoder;
 use crate::mir::{AsmCall, AsmOperand, Bank, Opd};
@@ -57,7 +57,7 @@ pub fn assemble(call: &AsmCall, encoder: &mut Encoder<'_>) -> Result<()> {
 
     let snippet = wavesmith_asm::assemble_snippet(&text, call.loc, encoder.target)?;
     if !snippet.relocations.is_empty() {
-        bail!(
+        bail_unsupported!(
             call.loc,
             "inline assembly that names a symbol is not supported; pass its address as an operand"
         );

@@ -80,6 +80,7 @@ impl Job<'_> {
 
     fn too_large(&self, what: std::fmt::Arguments<'_>) -> Box<Diagnostic> {
         Diagnostic::error(self.function.loc, format!("`{}` does not fit: {what}", self.function.name))
+            .unsupported()
     }
 }
 

@@ -8,7 +8,7 @@ use wavesmith_ir::{
     AccessFlags, Block, Body, Effect, Function, Inst, LoopId, Opcode, Opcode::*, Space, Type, Uniformity,
     Value,
 };
-use wavesmith_support::{Result, bail};
+use wavesmith_support::{Result, bail_unsupported};
 
 use crate::cost::{has_effect, is_pure};
 use crate::legal::is_legal_type;
@@ -346,7 +346,7 @@ impl Placer {
             let mut inst = src[old];
             if !is_legal_type(inst.ty) {
                 let loc = if inst.loc.is_some() { inst.loc } else { function.loc };
-                bail!(loc, "a value of type {} cannot be passed in registers", inst.ty);
+                bail_unsupported!(loc, "a value of type {} cannot be passed in registers", inst.ty);
             }
             if inst.op == Param {
                 out.push_param(block, inst.ty);

@@ -12,6 +12,8 @@ pub struct Diagnostic {
     pub message: String,
     /// Further places or advice; the location may be [`Loc::NONE`].
     pub notes: Vec<(Loc, String)>,
+    /// The input may well be valid, so a client can hand it to another compiler.
+    pub is_unsupported: bool,
 }
 
 /// Boxed, so that the successful path returns in registers.
@@ -20,7 +22,14 @@ pub type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 impl Diagnostic {
     #[cold]
     pub fn error(loc: Loc, message: impl Into<String>) -> Box<Self> {
-        Box::new(Self { loc, message: message.into(), notes: Vec::new() })
+        Box::new(Self { loc, message: message.into(), notes: Vec::new(), is_unsupported: false })
+    }
+
+    /// Marks it as a gap in wavesmith, and no fault of the input.
+    #[cold]
+    pub fn unsupported(mut self: Box<Self>) -> Box<Self> {
+        self.is_unsupported = true;
+        self
     }
 
     #[cold]
@@ -43,5 +52,13 @@ impl std::error::Error for Diagnostic {}
 macro_rules! bail {
     ($loc:expr, $($format:tt)*) => {
         return Err($crate::Diagnostic::error($loc, format!($($format)*)))
+    };
+}
+
+/// Like [`bail!`], for input that may be valid but that wavesmith cannot compile.
+#[macro_export]
+macro_rules! bail_unsupported {
+    ($loc:expr, $($format:tt)*) => {
+        return Err($crate::Diagnostic::error($loc, format!($($format)*)).unsupported())
     };
 }

@@ -3,6 +3,7 @@
 use wavesmith_isa::{Feature, Limit};
 use wavesmith_object::{Document, Field, KernelDescriptor, Object};
 
+use crate::error::printable;
 use crate::file_kind::not_a_code_object;
 use crate::guard::guarded;
 use crate::{Error, ErrorKind, Target};
@@ -62,7 +63,7 @@ pub struct KernelArgument {
 }
 
 fn input_error(error: wavesmith_object::Error) -> Error {
-    Error::new(ErrorKind::Input, error)
+    Error::new(ErrorKind::Input, printable(&error.to_string()))
 }
 
 impl CodeObject {

@@ -12,6 +12,7 @@ pub struct Error {
     kind: ErrorKind,
     diagnostics: Vec<Diagnostic>,
     trace: String,
+    is_unsupported: bool,
 }
 
 /// The broad cause of an [`Error`].
@@ -46,12 +47,13 @@ pub struct Diagnostic {
 impl Error {
     /// An error that has no place in a file.
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
-        let message = message.to_string();
+        let message = printable_lines(&message.to_string());
         let rendered = format!("error: {message}");
         Self {
             kind,
             diagnostics: vec![Diagnostic { message, file: None, line_and_column: None, rendered }],
             trace: String::new(),
+            is_unsupported: false,
         }
     }
 
@@ -64,8 +66,26 @@ impl Error {
         errors: impl IntoIterator<Item = wavesmith_support::Diagnostic>,
         sources: &Sources,
     ) -> Self {
+        let errors = Vec::from_iter(errors);
+        // The later errors often follow from the first.
+        let is_unsupported = errors.first().is_some_and(|error| error.is_unsupported);
         let diagnostics = errors.into_iter().map(|error| Diagnostic::new(Level::ERROR, error, sources));
-        Self { kind: ErrorKind::Input, diagnostics: diagnostics.collect(), trace: String::new() }
+        Self {
+            kind: ErrorKind::Input,
+            diagnostics: diagnostics.collect(),
+            trace: String::new(),
+            is_unsupported,
+        }
+    }
+
+    pub(crate) fn unsupported(self) -> Self {
+        Self { is_unsupported: true, ..self }
+    }
+
+    /// Whether the input or the processor needs something that wavesmith lacks, so that another compiler
+    /// may succeed.
+    pub fn is_unsupported(&self) -> bool {
+        self.is_unsupported
     }
 
     pub(crate) fn with_trace(self, trace: &str) -> Self {
@@ -91,7 +111,7 @@ impl Error {
 impl Diagnostic {
     /// A warning that has no place in a file.
     pub(crate) fn warning(message: impl Display) -> Self {
-        let message = message.to_string();
+        let message = printable_lines(&message.to_string());
         let rendered = format!("warning: {message}");
         Self { message, file: None, line_and_column: None, rendered }
     }
@@ -121,7 +141,8 @@ impl Diagnostic {
         diagnostic: wavesmith_support::Diagnostic,
         sources: &Sources,
     ) -> Self {
-        let wavesmith_support::Diagnostic { loc, message, mut notes } = diagnostic;
+        let wavesmith_support::Diagnostic { loc, message, mut notes, .. } = diagnostic;
+        let message = printable(&message);
         let found = sources.find(loc);
         if let Some(origin) = found.and_then(|(file, offset)| Reader::source_position(&file.bytes, offset)) {
             notes.push((
@@ -133,11 +154,12 @@ impl Diagnostic {
         for place in includers.filter_map(|(file, offset)| Place::new(file, offset)) {
             notes.push((Loc::NONE, format!("included from {}:{}", place.file, place.line)));
         }
+        notes.iter_mut().for_each(|note| note.1 = printable_lines(&note.1));
         let place = |loc| sources.find(loc).and_then(|(file, offset)| Place::new(file, offset));
         let (main, places): (_, Vec<_>) = (place(loc), notes.iter().map(|note| place(note.0)).collect());
         let file = found.map(|(file, _)| file).or(sources.files().first()).map(|file| file.name.to_string());
         let title = match (&main, &file) {
-            (None, Some(file)) => format!("{file}: {message}"),
+            (None, Some(file)) => format!("{}: {message}", printable(file)),
             _ => message.clone(),
         };
         let mut groups =
@@ -156,6 +178,24 @@ impl Diagnostic {
             rendered,
         }
     }
+}
+
+/// Escapes control characters, so that a name from a file cannot move the cursor or forge a line.
+pub(crate) fn printable(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
+/// Like [`printable`], for a message that has lines of its own.
+fn printable_lines(text: &str) -> String {
+    text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }
 
 /// A line of text and the token in it that a location points at.

@@ -6,7 +6,7 @@ use wavesmith_ir::{Function, Init, Intrinsic, Linkage, Module, Symbol};
 use wavesmith_kernel_c::{device_library, is_device_function};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_object::Object;
-use wavesmith_support::{Diagnostic, Result, Sources, bail};
+use wavesmith_support::{Diagnostic, Result, Sources, bail, bail_unsupported};
 
 use crate::file_kind::{Kind, mismatch};
 use crate::{Language, Source, Target};
@@ -74,7 +74,7 @@ pub(crate) fn link_device_library(module: &mut Module) -> Result<()> {
     if let (Some(..5), Some(function)) =
         (module.code_object_version, library.functions.iter().find(reads_hidden))
     {
-        bail!(
+        bail_unsupported!(
             function.loc,
             "wavesmith's definition of this needs code object version 5; link ROCm's with --link"
         );

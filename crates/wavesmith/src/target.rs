@@ -1,5 +1,6 @@
 //! What to compile for.
 
+use wavesmith_isa::TargetError;
 use wavesmith_object::Os;
 
 use crate::{Error, ErrorKind};
@@ -9,6 +10,19 @@ use crate::{Error, ErrorKind};
 pub struct Target {
     pub(crate) isa: wavesmith_isa::Target,
     pub(crate) os: Os,
+}
+
+fn target_error(cause: TargetError) -> Error {
+    let error = Error::new(ErrorKind::Target, &cause);
+    match cause {
+        TargetError::UnknownFeature { .. }
+        | TargetError::BadTargetId(_)
+        | TargetError::Unsupported { .. }
+        | TargetError::Required { .. }
+        | TargetError::BothWaveSizes => error,
+        // The processor may be newer than wavesmith.
+        _ => error.unsupported(),
+    }
 }
 
 impl Target {
@@ -21,7 +35,7 @@ impl Target {
     /// Like [`Target::new`], with features switched as by `--mattr`, such as `+cumode,-xnack`.
     pub fn with_features(processor: &str, features: &str) -> Result<Self, Error> {
         let isa = wavesmith_isa::Target::new(processor, features);
-        Ok(Self { isa: isa.map_err(|error| Error::new(ErrorKind::Target, error))?, os: Os::Hsa })
+        Ok(Self { isa: isa.map_err(target_error)?, os: Os::Hsa })
     }
 
     /// The same processor for another triple, such as `amdgcn-amd-amdpal`.

@@ -136,6 +136,7 @@ impl Encoder<'_> {
                 self.loc,
                 format!("cannot encode `{text}` for {}: {error}", self.target.processor().name),
             )
+            .unsupported()
         })
     }
 
@@ -221,7 +222,7 @@ impl Encoder<'_> {
         layout.labels.extend(self.remarks.iter().map(|remark| remark.0));
         layout
             .finish(&mut self.bytes, &mut self.references, self.target)
-            .ok_or_else(|| Diagnostic::error(self.loc, "a branch cannot reach its target"))?;
+            .ok_or_else(|| Diagnostic::error(self.loc, "a branch cannot reach its target").unsupported())?;
         self.remarks
             .iter_mut()
             .zip(&layout.labels[code.blocks.len()..])

@@ -230,7 +230,8 @@ impl Selector<'_> {
     #[cold]
     fn unsupported<T>(&self, what: impl std::fmt::Display) -> Result<T> {
         let loc = if self.loc.is_some() { self.loc } else { self.s.function.loc };
-        Err(Diagnostic::error(loc, format!("{what} is not supported on {}", self.target.processor().name)))
+        Err(Diagnostic::error(loc, format!("{what} is not supported on {}", self.target.processor().name))
+            .unsupported())
     }
 
     #[cold]

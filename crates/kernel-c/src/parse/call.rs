@@ -103,7 +103,7 @@ impl Parser<'_> {
         at: At,
     ) -> Result<Expr> {
         if signature.is_variadic {
-            return Err(self.error(at, "variadic functions are not supported"));
+            return Err(self.error(at, "variadic functions are not supported").unsupported());
         }
         self.check_count(arguments, signature.parameters.len(), at)?;
         let ty = signature.result;

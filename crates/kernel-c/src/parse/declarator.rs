@@ -63,7 +63,7 @@ impl Parser<'_> {
         };
         let derivations = self.derivations(&mut found)?;
         if self.eat("asm") {
-            return Err(self.error(self.at() - 1, "assembler names are not supported"));
+            return Err(self.error(self.at() - 1, "assembler names are not supported").unsupported());
         }
         self.attributes(&mut found.attributes)?;
         found.ty = self.attributed(found.ty, &mut found.attributes)?;
@@ -187,7 +187,7 @@ impl Parser<'_> {
             _ => ty,
         };
         if self.peek().is("=") {
-            return Err(self.error(self.at(), "default arguments are not supported"));
+            return Err(self.error(self.at(), "default arguments are not supported").unsupported());
         }
         Ok(Parameter { ty, name })
     }

@@ -187,7 +187,7 @@ impl Parser<'_> {
             function.visibility = Visibility::Hidden;
         }
         if signature.is_variadic {
-            return Err(self.error(at, "variadic functions are not supported"));
+            return Err(self.error(at, "variadic functions are not supported").unsupported());
         }
         let state = FunctionState { id, result: Some(signature.result), ..FunctionState::default() };
         let outer =

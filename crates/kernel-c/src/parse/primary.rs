@@ -113,7 +113,7 @@ impl Parser<'_> {
         if name.starts_with("image") && name.ends_with("_t")
             || matches!(&*name, "sampler_t" | "clk_event_t" | "pipe" | "queue_t")
         {
-            return self.error(at, "images, samplers, pipes and queues are not supported");
+            return self.error(at, "images, samplers, pipes and queues are not supported").unsupported();
         }
         let error = self.error(at, format!("unknown {what} `{name}`"));
         let own = self.scopes.visible_names().filter(|&name| self.scopes.find(Key::Ordinary(name)).is_some());

@@ -162,7 +162,8 @@ impl Parser<'_> {
     #[cold]
     pub(super) fn beyond_c(&self, at: At) -> Box<wavesmith_support::Diagnostic> {
         let error = self
-            .error(at, "templates, classes, namespaces, lambdas and operator overloading are not supported");
+            .error(at, "templates, classes, namespaces, lambdas and operator overloading are not supported")
+            .unsupported();
         error.note(
             wavesmith_support::Loc::NONE,
             "compile such code to LLVM IR with clang, and give that to wavesmith",

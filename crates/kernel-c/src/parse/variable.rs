@@ -101,7 +101,7 @@ impl Parser<'_> {
     /// A reference is another name of the object that it is bound to.
     fn reference(&mut self, at: At, mut target: Ty, is_deduced: bool) -> Result<()> {
         if !self.function.is_open() {
-            return Err(self.error(at, "a reference at file scope is not supported"));
+            return Err(self.error(at, "a reference at file scope is not supported").unsupported());
         }
         let has_initializer = self.eat("=") || matches!(self.peek().text(), "{" | "(");
         let object = self.deduction(at, has_initializer)?;

@@ -28,7 +28,9 @@ impl Preprocessor<'_, '_> {
                 return Ok(());
             }
             [b"pack", ..] => {
-                return Err(at.error("`#pragma pack` is not supported; use `__attribute__((packed))`"));
+                return Err(at
+                    .error("`#pragma pack` is not supported; use `__attribute__((packed))`")
+                    .unsupported());
             }
             [b"unroll", ..] => ("__unroll", b"", &line[1..]),
             [b"GCC", b"unroll", ..] => ("__unroll", b"", &line[2..]),

@@ -56,18 +56,17 @@ impl Parser<'_, '_> {
             return self.operand(operands).map(Callee::Pointer);
         };
         operands.take()?;
-        let callee =
-            match self.special.get_mut(&number) {
-                Some(Special::Asm(asm)) => Callee::Asm(asm.clone()),
-                Some(Special::Intrinsic(name, known)) => {
-                    let name = String::from_utf8_lossy(name);
-                    *known = known.or_else(|| Builtin::named(&name["llvm.".len()..]));
-                    Callee::Builtin(known.ok_or_else(|| {
-                        self.lower.error(format!("the intrinsic `{name}` is not supported"))
-                    })?)
-                }
-                None => self.lower.constant_callee(id)?,
-            };
+        let callee = match self.special.get_mut(&number) {
+            Some(Special::Asm(asm)) => Callee::Asm(asm.clone()),
+            Some(Special::Intrinsic(name, known)) => {
+                let name = String::from_utf8_lossy(name);
+                *known = known.or_else(|| Builtin::named(&name["llvm.".len()..]));
+                Callee::Builtin(known.ok_or_else(|| {
+                    self.lower.error(format!("the intrinsic `{name}` is not supported")).unsupported()
+                })?)
+            }
+            None => self.lower.constant_callee(id)?,
+        };
         if let Callee::Function(function) = callee {
             self.reach_function(function)?;
         }

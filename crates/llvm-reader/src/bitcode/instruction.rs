@@ -151,7 +151,7 @@ impl Parser<'_, '_> {
 
     #[cold]
     fn unsupported(&self) -> Box<wavesmith_support::Diagnostic> {
-        self.lower.error("this instruction is not supported")
+        self.lower.error("this instruction is not supported").unsupported()
     }
 
     fn member_access(&mut self, code: u64, operands: &mut Operands) -> Result<Typed> {

@@ -153,7 +153,8 @@ impl<'a, 'r> Parser<'a, 'r> {
             && let Some(Entry::Block(span)) = stream.next(&mut top, &mut record)?
         {
             if span.id == block::MODULE && module.replace(span).is_some() {
-                return Err(Diagnostic::error(record.loc, "bitcode with several modules is not supported"));
+                return Err(Diagnostic::error(record.loc, "bitcode with several modules is not supported")
+                    .unsupported());
             }
             if span.id == block::STRINGS {
                 stream.next_record(&mut stream.open(span), &mut record)?;
@@ -244,7 +245,7 @@ impl<'a, 'r> Parser<'a, 'r> {
     fn module_record(&mut self, code: u64, record: &Record) -> Result<()> {
         match code {
             VERSION if record.get(0) != 2 => {
-                return Err(self.lower.error("this version of bitcode is not supported"));
+                return Err(self.lower.error("this version of bitcode is not supported").unsupported());
             }
             TRIPLE => crate::check_triple(record.loc, &text(&record.operands))?,
             DATA_LAYOUT if text(&record.operands).split('-').any(|part| part == "A5") => {
@@ -253,7 +254,7 @@ impl<'a, 'r> Parser<'a, 'r> {
             ASSEMBLY => self.lower.module.module_asm = text(&record.operands),
             SECTION_NAME => self.sections.push(text(&record.operands)),
             VARIABLE | FUNCTION | ALIAS => self.symbol(code, record)?,
-            INDIRECT_FUNCTION => return Err(self.lower.error("`ifunc` is not supported")),
+            INDIRECT_FUNCTION => return Err(self.lower.error("`ifunc` is not supported").unsupported()),
             _ => {}
         }
         Ok(())
@@ -296,7 +297,7 @@ impl<'a, 'r> Parser<'a, 'r> {
             VARIABLE => {
                 let (ty, space) = (self.ty(field(0))?, space_numbered(field(1) >> 2));
                 if field(7) != 0 {
-                    return Err(self.lower.error("thread-local variables are not supported"));
+                    return Err(self.lower.error("thread-local variables are not supported").unsupported());
                 }
                 self.lower.module.globals.push(Global {
                     name,
@@ -387,12 +388,13 @@ impl<'a, 'r> Parser<'a, 'r> {
         }
         let use_loc = std::mem::replace(&mut self.lower.loc, self.lower.module.functions[id.index()].loc);
         let convention = convention_numbered(entry.convention)
-            .ok_or_else(|| self.lower.error("this calling convention is not supported"))?;
+            .ok_or_else(|| self.lower.error("this calling convention is not supported").unsupported())?;
         let ty = self.function_type(entry.ty)?;
         if entry.body.is_some() && (ty.is_variadic || entry.has_prologue) {
             return Err(self
                 .lower
-                .error("variadic functions, prefix data and personalities are not supported"));
+                .error("variadic functions, prefix data and personalities are not supported")
+                .unsupported());
         }
         let parameters = ty
             .parameters

@@ -17,7 +17,9 @@ impl Lower {
         if ty == Ty::OVERSIZED {
             return Err(self.has_no_size("a value", ty));
         } else if !ty.is_sized() {
-            return Err(self.error(format!("values of type `{}` are not supported", self.types.name(ty))));
+            return Err(self
+                .error(format!("values of type `{}` are not supported", self.types.name(ty)))
+                .unsupported());
         } else if self.types.leaf_count(ty) > MAX_LEAVES {
             return Err(self.error(format!("a value holds at most {MAX_LEAVES} scalars and vectors")));
         }

@@ -51,7 +51,9 @@ impl Lower {
                 return Ok(used);
             }
             ("llvm.global_ctors" | "llvm.global_dtors", Constant::Members(_)) if self.types.len(ty) > 0 => {
-                return Err(self.error("global constructors and destructors are not supported"));
+                return Err(self
+                    .error("global constructors and destructors are not supported")
+                    .unsupported());
             }
             (name, _) if name.starts_with("llvm.") => return Ok(Vec::new()),
             _ => {}

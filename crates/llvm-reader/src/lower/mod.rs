@@ -90,6 +90,12 @@ impl Lower {
         if holds { Ok(()) } else { Err(self.error(message)) }
     }
 
+    /// Like [`Self::require`], for what LLVM allows and wavesmith does not.
+    #[inline]
+    fn require_support(&self, holds: bool, message: &'static str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.error(message).unsupported()) }
+    }
+
     #[inline]
     fn require_size(&self, what: &str, ty: Ty) -> Result<()> {
         if ty.is_sized() { Ok(()) } else { Err(self.has_no_size(what, ty)) }

@@ -78,7 +78,7 @@ impl Parser<'_, '_> {
             [b'c', b'c', b'0'..=b'9', ..] => convention_numbered(start.digits(start.pos + 2).0),
             name => convention_named(name),
         };
-        convention.ok_or_else(|| start.error("this calling convention is not supported"))
+        convention.ok_or_else(|| start.error("this calling convention is not supported").unsupported())
     }
 
     /// Reads the attributes of a parameter or a result.
@@ -144,7 +144,9 @@ impl Parser<'_, '_> {
             b"convergent" => attributes.ir.convergent = true,
             b"denormal_fpenv" => denormal_modes(&mut self.cursor, attributes)?,
             b"prefix" | b"prologue" | b"personality" => {
-                return Err(start.error("prefix data, prologue data and personalities are not supported"));
+                return Err(start
+                    .error("prefix data, prologue data and personalities are not supported")
+                    .unsupported());
             }
             b"section" | b"partition" | b"gc" => self.cursor.skip_item()?,
             _ if self.cursor.peek() == b'(' || self.cursor.eat(b'=') => self.cursor.skip_item()?,

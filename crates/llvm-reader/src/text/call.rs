@@ -86,8 +86,11 @@ impl<'a> Parser<'a, '_> {
                 (Some(&Named::Builtin(builtin)), _) => return Ok(Callee::Builtin(builtin)),
                 (None, Some(short)) => {
                     let builtin = Builtin::named(&String::from_utf8_lossy(short));
-                    let unknown =
-                        || start.error(format!("the intrinsic `{}` is not supported", owned_name(name)));
+                    let unknown = || {
+                        start
+                            .error(format!("the intrinsic `{}` is not supported", owned_name(name)))
+                            .unsupported()
+                    };
                     let builtin = builtin.ok_or_else(unknown)?;
                     self.symbols.insert(name, Named::Builtin(builtin));
                     return Ok(Callee::Builtin(builtin));

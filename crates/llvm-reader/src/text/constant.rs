@@ -145,7 +145,7 @@ impl Parser<'_, '_> {
             b"extractelement" => Operation::ExtractElement,
             b"insertelement" => Operation::InsertElement,
             b"shufflevector" => Operation::Shuffle,
-            b"blockaddress" => return Err(start.error("`blockaddress` is not supported")),
+            b"blockaddress" => return Err(start.error("`blockaddress` is not supported").unsupported()),
             _ => match (cast_named(word), binary_opcode(word)) {
                 (Some(cast), _) => Operation::Cast(cast),
                 (_, Some(op)) => Operation::Binary(op),

@@ -77,7 +77,7 @@ impl Parser<'_, '_> {
             }
             if self.cursor.at_word("...") {
                 if kind == Kind::Definition {
-                    return Err(self.cursor.error("variadic functions are not supported"));
+                    return Err(self.cursor.error("variadic functions are not supported").unsupported());
                 }
                 self.cursor.word();
                 break;

@@ -271,9 +271,11 @@ impl Parser<'_, '_> {
             }
             b"unreachable" => self.lower.unreachable(),
             b"invoke" | b"callbr" | b"indirectbr" | b"resume" | b"landingpad" | b"va_arg"
-            | b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => {
-                Err(self.cursor.at(start).error(format!("`{}` is not supported", word.escape_ascii())))
-            }
+            | b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => Err(self
+                .cursor
+                .at(start)
+                .error(format!("`{}` is not supported", word.escape_ascii()))
+                .unsupported()),
             _ if self.cursor.peek() == b':' => {
                 Err(self.lower.error("the block before this one has no terminator"))
             }

@@ -235,7 +235,9 @@ impl<'a, 'r> Parser<'a, 'r> {
                 | b"local_unnamed_addr"
                 | b"dllimport"
                 | b"dllexport" => {}
-                b"thread_local" => return Err(before.error("thread-local variables are not supported")),
+                b"thread_local" => {
+                    return Err(before.error("thread-local variables are not supported").unsupported());
+                }
                 _ => {
                     self.cursor = before;
                     return Ok(prefix);

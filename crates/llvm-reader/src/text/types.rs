@@ -67,12 +67,16 @@ impl Parser<'_, '_> {
                 let name = inside.expect(b'(').and_then(|()| inside.raw_string())?;
                 self.cursor.skip_item()?;
                 let unknown = || {
-                    start.error(format!("the type `target(\"{}\")` is not supported", name.escape_ascii()))
+                    start
+                        .error(format!("the type `target(\"{}\")` is not supported", name.escape_ascii()))
+                        .unsupported()
                 };
                 self.lower.types.of_target(name).ok_or_else(unknown)?
             }
             name @ (b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"x86_mmx") => {
-                return Err(start.error(format!("the type `{}` is not supported", name.escape_ascii())));
+                return Err(start
+                    .error(format!("the type `{}` is not supported", name.escape_ascii()))
+                    .unsupported());
             }
             _ => return Err(start.expected("a type")),
         })

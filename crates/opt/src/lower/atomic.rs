@@ -6,7 +6,7 @@ use wavesmith_ir::{
     low_mask,
 };
 use wavesmith_isa::{Feature, Generation};
-use wavesmith_support::{Result, bail};
+use wavesmith_support::{Result, bail_unsupported};
 
 use super::{Address, Lower};
 use crate::builder::Lanes;
@@ -71,7 +71,7 @@ impl Lower<'_> {
     pub fn atomic(&mut self, inst: &Inst, mut address: Address) -> Result<Value> {
         let (ty, operand, space) = (inst.ty, inst.args[2], self.b.ty(address.base).space());
         if !matches!(ty.bits(), 8 | 16 | 32 | 64) {
-            bail!(inst.loc, "no atomic operation works on {} bits", ty.bits());
+            bail_unsupported!(inst.loc, "no atomic operation works on {} bits", ty.bits());
         }
         if space == Space::PRIVATE {
             return self.private_atomic(inst, address);

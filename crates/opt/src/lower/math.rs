@@ -6,7 +6,7 @@ use std::f64::consts;
 
 use wavesmith_ir::{Flags, FloatCond, Inst, IntCond, Intrinsic, Opcode, Opcode::*, Type, Value, sign_extend};
 use wavesmith_isa::Feature;
-use wavesmith_support::{Result, bail};
+use wavesmith_support::{Result, bail_unsupported};
 
 use super::Lower;
 
@@ -201,7 +201,10 @@ impl Lower<'_> {
             PowI if self.b.constant(y).is_some() => self.constant_power(x, y, flags),
             _ if ty == Type::F64 => {
                 let name = format!("{:?}", inst.op).to_lowercase();
-                bail!(inst.loc, "`llvm.{name}` of a double has no instruction; call a math library instead")
+                bail_unsupported!(
+                    inst.loc,
+                    "`llvm.{name}` of a double has no instruction; call a math library instead"
+                )
             }
             Exp2 => self.exp2(x),
             Log2 => self.log2(x),

@@ -4,7 +4,7 @@ use wavesmith_ir::{
     Access, AccessFlags, AtomicOp, Inst, IntCond, Intrinsic, Opcode::*, Ordering, Scope, Space, Type, Value,
 };
 use wavesmith_isa::{Feature, Generation};
-use wavesmith_support::{Result, bail};
+use wavesmith_support::{Result, bail_unsupported};
 
 use super::{FAT, RESOURCE, container};
 use crate::builder::{Builder, Lanes};
@@ -50,7 +50,7 @@ pub fn pointer_operation(b: &mut Builder, inst: &Inst, source: Type) -> Result<V
             let [x, y] = [x, y].map(|pointer| b.extract(pointer, 0));
             b.icmp(inst.int_cond(), x, y)
         }
-        _ => bail!(inst.loc, "this operation on a buffer pointer is not supported"),
+        _ => bail_unsupported!(inst.loc, "this operation on a buffer pointer is not supported"),
     })
 }
 
@@ -185,7 +185,7 @@ pub fn access(b: &mut Builder, env: &Env, inst: &Inst) -> Result<Value> {
         _ if matches!(inst.ty.bits(), 8 | 16 | 32 | 64) => {
             swap_until_done(b, env, inst, [resource, offset, zero, policy])?
         }
-        _ => bail!(inst.loc, "no atomic operation works on {} bits", inst.ty.bits()),
+        _ => bail_unsupported!(inst.loc, "no atomic operation works on {} bits", inst.ty.bits()),
     };
     if access.ordering.acquires() {
         fence(b, access, Ordering::Acquire);

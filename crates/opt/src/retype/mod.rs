@@ -8,7 +8,7 @@ mod limbs;
 mod wide;
 
 use wavesmith_ir::{Function, Inst, Intrinsic, Opcode, Opcode::*, Space, Type, Value, low_mask};
-use wavesmith_support::{Result, bail};
+use wavesmith_support::{Result, bail, bail_unsupported};
 
 use crate::builder::{Builder, Lanes};
 use crate::env::{Env, has_regular_elements};
@@ -52,7 +52,7 @@ pub fn run(rw: &mut Rewriter, function: &mut Function, env: &Env) -> Result<()> 
         let bits = inst.ty.element_bits();
         if bits > MAX_INT_BITS || bits > 64 && inst.ty.is_vector() {
             let loc = if inst.loc.is_some() { inst.loc } else { function.loc };
-            bail!(
+            bail_unsupported!(
                 loc,
                 "values of type {} are not supported: an integer has at most {MAX_INT_BITS} bits, and 64 in a vector",
                 inst.ty
@@ -220,7 +220,7 @@ impl Retype<'_> {
     fn access(&self, b: &mut Builder, mut inst: Inst, types: [Type; 3]) -> Result<Value> {
         let (ty, data) = (inst.ty, types[2]);
         if matches!(inst.op, Atomic | CmpXchg) && is_irregular(ty) {
-            bail!(inst.loc, "no atomic operation works on {} bits", ty.bits());
+            bail_unsupported!(inst.loc, "no atomic operation works on {} bits", ty.bits());
         }
         if types[0].space() == Space::BUFFER_STRIDED {
             bail!(inst.loc, "a strided buffer pointer can be stored and passed, but not followed");

@@ -1,7 +1,7 @@
 //! Operations on integers of more than 64 bits.
 
 use wavesmith_ir::{Inst, IntCond, Opcode::*, Type, Value};
-use wavesmith_support::{Result, bail};
+use wavesmith_support::{Result, bail_unsupported};
 
 use super::limbs::{self, add, compare, constant, negate_if, select, shift, shift_imm, sign};
 use crate::builder::{Builder, Lanes};
@@ -88,7 +88,7 @@ pub fn operation(b: &mut Builder, inst: &Inst, bits: u32) -> Result<Value> {
             let joined = limbs::each(b, Or, &high, &low);
             shift(b, LShr, &joined, amount)
         }
-        _ => bail!(inst.loc, "this operation is not supported on integers of more than 64 bits"),
+        _ => bail_unsupported!(inst.loc, "this operation is not supported on integers of more than 64 bits"),
     };
     Ok(b.build(inst.ty, &result[..inst.ty.lanes() as usize]))
 }

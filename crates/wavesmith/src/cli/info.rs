@@ -7,6 +7,7 @@ use serde_json::json;
 use wavesmith::{CodeObject, Kernel};
 
 use super::{Reported, input, output};
+use crate::error::printable;
 
 /// Show each kernel's arguments, registers, memory and occupancy
 #[derive(clap::Args)]
@@ -65,7 +66,7 @@ fn as_text(object: &CodeObject, kernels: &[Kernel]) -> String {
     for kernel in kernels {
         let agprs = if kernel.agprs == 0 { String::new() } else { format!(" ({} AGPRs)", kernel.agprs) };
         let stack = if kernel.has_dynamic_stack { ", and a dynamic stack" } else { "" };
-        _ = writeln!(text, "\n{}", kernel.name);
+        _ = writeln!(text, "\n{}", printable(&kernel.name));
         for (label, value) in [
             ("code", format!("{} bytes, wave{}", kernel.code_size, kernel.wave_size)),
             ("workgroup", format!("at most {} work-items", kernel.max_workgroup_size)),
@@ -95,7 +96,7 @@ fn as_text(object: &CodeObject, kernels: &[Kernel]) -> String {
                 argument.kind,
                 source.join(" ")
             );
-            _ = writeln!(text, "{}", line.trim_end());
+            _ = writeln!(text, "{}", printable(line.trim_end()));
         }
     }
     text

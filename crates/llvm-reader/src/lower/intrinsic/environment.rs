@@ -33,7 +33,7 @@ impl Lower {
     /// Operations may be folded or moved as if they rounded to nearest, which is right while no code
     /// changes the mode.
     pub(crate) fn check_rounding(&self) -> Result<()> {
-        self.require(
+        self.require_support(
             !(self.rounds_dynamically && self.sets_mode),
             "`round.dynamic` is not supported in a module that may change the mode",
         )

@@ -156,7 +156,7 @@ impl Lower {
             }
             (Generic::Constrained(op, count), &[a, ..]) => {
                 let is_known = matches!(text.strip_prefix(b"round."), None | Some(b"tonearest" | b"dynamic"));
-                self.require(is_known, "only `round.tonearest` and `round.dynamic` are supported")?;
+                self.require_support(is_known, "only `round.tonearest` and `round.dynamic` are supported")?;
                 self.rounds_dynamically |= text == b"round.dynamic";
                 self.check_rounding()?;
                 return match op {

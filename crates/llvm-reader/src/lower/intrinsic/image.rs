@@ -119,7 +119,7 @@ impl Lower {
             (Style::Flags, all) => all.try_into().map_err(|_| self.misused())?,
             _ => return Err(self.misused()),
         };
-        self.require(r128 == 0, "an image resource of 128 bits is not supported")?;
+        self.require_support(r128 == 0, "an image resource of 128 bits is not supported")?;
         let bits = |low: u64, high: u64| u64::from(low != 0) | u64::from(high != 0) << 1;
         let (unorm, is_array) = (unorm != 0, da != 0);
         Ok((intrinsic, Modifiers { dmask, unorm, is_array, status: bits(tfe, lwe), policy: bits(glc, slc) }))
