@@ -38,6 +38,7 @@ const fn field(name: &'static str, field: Field, exists: fn(&Target) -> bool) ->
 const ALWAYS: fn(&Target) -> bool = |_| true;
 const GFX10_ON: fn(&Target) -> bool = |target| target.generation() >= Gfx10;
 const BEFORE_GFX12: fn(&Target) -> bool = |target| target.generation() < Gfx12;
+const MODE_BITS: fn(&Target) -> bool = |target| target.has(Feature::Dx10ClampAndIeeeMode);
 const SOFTWARE_SCRATCH: fn(&Target) -> bool = |target| !target.has(Feature::ArchitectedFlatScratch);
 const PRELOAD: fn(&Target) -> bool = |target| target.has(Feature::KernargPreload);
 const UNIFIED: fn(&Target) -> bool = |target| target.has(Feature::Gfx90aInsts);
@@ -77,8 +78,8 @@ const DIRECTIVES: [Directive; 50] = [
     field("float_round_mode_16_64", Field::ROUND_MODE_16_64, ALWAYS),
     field("float_denorm_mode_32", Field::DENORM_MODE_32, ALWAYS),
     field("float_denorm_mode_16_64", Field::DENORM_MODE_16_64, ALWAYS),
-    field("dx10_clamp", Field::DX10_CLAMP, BEFORE_GFX12),
-    field("ieee_mode", Field::IEEE_MODE, BEFORE_GFX12),
+    field("dx10_clamp", Field::DX10_CLAMP, MODE_BITS),
+    field("ieee_mode", Field::IEEE_MODE, MODE_BITS),
     field("fp16_overflow", Field::FP16_OVERFLOW, |target| target.generation() >= Gfx9),
     field("tg_split", Field::TG_SPLIT, UNIFIED),
     field("workgroup_processor_mode", Field::WGP_MODE, |target| GFX10_ON(target) && !target.has(Feature::Gfx1250Insts)),
@@ -285,8 +286,8 @@ fn defaults(target: &Target) -> KernelDescriptor {
     descriptor.set(Field::DENORM_MODE_16_64, KEEP_DENORMALS);
     for (field, on) in [
         (Field::WORKGROUP_ID_X, true),
-        (Field::DX10_CLAMP, BEFORE_GFX12(target)),
-        (Field::IEEE_MODE, BEFORE_GFX12(target)),
+        (Field::DX10_CLAMP, MODE_BITS(target)),
+        (Field::IEEE_MODE, MODE_BITS(target)),
         (Field::WAVE32, target.wave_size() == 32),
         (Field::WGP_MODE, target.wgp_mode()),
         (Field::MEMORY_ORDERED, GFX10_ON(target)),

@@ -175,7 +175,7 @@ fn set_modes(descriptor: &mut KernelDescriptor, function: &Function, code_bytes:
     let (attributes, generation) = (&function.attributes, target.generation());
     descriptor.set(Field::DENORM_MODE_32, if attributes.flush_f32_denormals { 0 } else { KEEP_DENORMALS });
     descriptor.set(Field::DENORM_MODE_16_64, if attributes.flush_f64_denormals { 0 } else { KEEP_DENORMALS });
-    if generation < Generation::Gfx12 {
+    if target.has(Feature::Dx10ClampAndIeeeMode) {
         descriptor.set(Field::DX10_CLAMP, attributes.dx10_clamp.unwrap_or(true));
         descriptor.set(Field::IEEE_MODE, attributes.ieee_mode.unwrap_or(!function.convention.is_shader()));
     }

@@ -65,11 +65,11 @@ impl Descriptor {
         // `vcc`, `xnack_mask` and `flat_scratch` take the top of the allocation.
         let reserved = if target.has(Feature::ArchitectedFlatScratch) { 6 } else { 0 };
 
-        // gfx12 always behaves as if DX10_CLAMP were set and IEEE were not.
-        let gfx12 = target.generation() >= Generation::Gfx12;
+        // A chip without these bits behaves as if DX10_CLAMP were set and IEEE were not.
+        let has_bits = target.has(Feature::Dx10ClampAndIeeeMode);
         let switches = [
-            (Mode::DX10_CLAMP, gfx12 || flag(rsrc1, 21)),
-            (Mode::IEEE, !gfx12 && flag(rsrc1, 23)),
+            (Mode::DX10_CLAMP, !has_bits || flag(rsrc1, 21)),
+            (Mode::IEEE, has_bits && flag(rsrc1, 23)),
             (Mode::FP16_OVERFLOW, flag(rsrc1, 26)),
         ];
         let switches = switches.into_iter().filter(|&(_, on)| on).map(|(bit, _)| bit).sum::<u32>();

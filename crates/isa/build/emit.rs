@@ -186,6 +186,7 @@ fn operand_type(ty: &str) -> Result<String> {
         (_, Some(element), _) => format!("Packed{}", element.to_uppercase()),
         (.., Some(bits)) if bits > 64 => format!("Tuple({})", bits / 32),
         _ if ty == "mask" => "Mask".into(),
+        _ if ty == "splat" => "SplatF16".into(),
         _ if matches!(ty, "b16" | "f16" | "bf16" | "b32" | "f32" | "b64" | "f64") => ty.to_uppercase(),
         _ => return Err(format!("unknown operand type '{ty}'")),
     })

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 /// In the order of `InstructionSet`.
-pub const SETS: [&str; 20] = [
+pub const SETS: [&str; 24] = [
     "600", "700", "800", "9g", "900", "904", "906", "908", "90a", "94g", "942", "950", "1010", "1013",
-    "1011", "1030", "1100", "1150", "1200", "1250",
+    "1011", "1030", "1100", "1150", "1170", "1200", "125g", "1250s", "1250", "1251",
 ];
 
 /// Each format with the number of its opcodes and the flags that it implies, in the order of `Format`.
@@ -118,6 +118,8 @@ fn sets(list: &str) -> Result<u32> {
         |name| SETS.iter().position(|set| *set == name).ok_or(format!("unknown instruction set '{name}'"));
     list.split(',').try_fold(0, |mask, range| {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
+        let first = if first == "125x" { "125g" } else { first };
+        let last = if last == "125x" { "1251" } else { last };
         Ok((index(first)?..=index(last)?).fold(mask, |mask, set| mask | 1 << set))
     })
 }

@@ -6,6 +6,11 @@ use crate::{Feature, Operand, OperandType, Target};
 const F16: [u64; 9] = [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
 const BF16: [u64; 9] = [0x3f00, 0xbf00, 0x3f80, 0xbf80, 0x4000, 0xc000, 0x4080, 0xc080, 0x3e22];
 #[rustfmt::skip]
+const SPLAT_F16: [u64; 9] = [
+    0x3800_3800, 0xb800_b800, 0x3c00_3c00, 0xbc00_bc00, 0x4000_4000, 0xc000_c000, 0x4400_4400, 0xc400_c400,
+    0x3118_3118,
+];
+#[rustfmt::skip]
 const F32: [u64; 9] = [
     0x3f00_0000, 0xbf00_0000, 0x3f80_0000, 0xbf80_0000, 0x4000_0000, 0xc000_0000, 0x4080_0000, 0xc080_0000,
     0x3e22_f983,
@@ -28,6 +33,7 @@ fn layout(ty: OperandType, target: &Target) -> (u32, &'static [u64]) {
         // A 16-bit integer operand reads the low half of the `f32`.
         T::B16 => (16, &F32),
         T::PackedF16 => (32, &F16),
+        T::SplatF16 => (32, &SPLAT_F16),
         T::PackedBF16 => (32, &BF16),
         T::B64 | T::F64 => (64, &F64),
         T::Mask if target.wave_size() == 64 => (64, &F64),
@@ -100,6 +106,8 @@ mod tests {
         }
         assert_eq!(inline_constant(0x3c00, T::B16, &target), None);
         assert_eq!(inline_constant(0x3c00_3c00, T::PackedF16, &target), None);
+        assert_eq!(inline_constant(0x3c00_3c00, T::SplatF16, &target), Some(one));
+        assert_eq!(inline_constant(0x3c00, T::SplatF16, &target), None);
     }
 
     #[test]

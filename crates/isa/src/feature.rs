@@ -43,6 +43,7 @@ features! {
     Gfx10Insts = "gfx10-insts",
     Gfx103Insts = "gfx10-3-insts",
     Gfx11Insts = "gfx11-insts",
+    Gfx117Insts = "gfx11-7-insts",
     Gfx12Insts = "gfx12-insts",
     Gfx1250Insts = "gfx1250-insts",
     Insts16Bit = "16-bit-insts",
@@ -64,8 +65,17 @@ features! {
     SaluFloat = "salu-float",
     PseudoScalarTrans = "pseudo-scalar-trans",
     Vopd = "vopd",
+    /// The second of two dual-issued moves reads through the port of the third source.
+    DualMovesShareBanks = "vopd-mov-src2-port",
+    /// WMMA's factors are spread over the whole wave, where gfx11.0 has a copy in each 16 lanes.
+    Wmma128b = "wmma-128b-insts",
+    /// The mode register has these two bits. Without them, a clamp turns NaN into zero, and minimum and
+    /// maximum treat signalling NaNs as quiet ones.
+    Dx10ClampAndIeeeMode = "dx10-clamp-and-ieee-mode",
     Vop3p = "vop3p",
     Vop3Literal = "vop3-literal",
+    /// A long encoding has the constant 0 in the fields of the sources that it lacks, where LLVM 22 has `s0`.
+    UnusedSourcesAreZero = "unused-sources-inline-zero",
     Literals64 = "64-bit-literals",
     /// Assembly names the halves of VGPRs, as in `v0.l`.
     True16 = "real-true16",
@@ -205,6 +215,10 @@ features! {
     Bf16InlineConstantIsHigh = "bf16-inline-const-from-upper-fp32",
     /// `v_perm_pk16_*` must be followed at once by a harmless instruction.
     PermPk16Hazard = "perm-pk16-hazard",
+    /// A two-address LDS access must be aligned to all that it moves.
+    AlignedLdsPairs = "needs-aligned-2addr-lds",
+    /// A scaled conversion must not take one scale for each 16 values.
+    Block16ConversionBug = "block16-cvt-scale-bug",
 }
 
 impl Feature {

@@ -29,4 +29,6 @@ pub use processor::{Generation, InstructionSet, Processor};
 pub use resources::Limit;
 pub use table::*;
 pub use target::{Setting, Target, TargetError, nearest};
-pub use validate::{constant_bus_limit, decode_exactly, prefers_wide_pair, validate, validate_and_encode};
+pub use validate::{
+    constant_bus_limit, decode_exactly, prefers_wide_pair, scales_blocks_of_16, validate, validate_and_encode,
+};

@@ -1,5 +1,6 @@
 //! Every processor, as data.
 
+use crate::TargetError;
 use crate::feature::Feature::*;
 use crate::feature::FeatureSet;
 
@@ -36,8 +37,12 @@ pub enum InstructionSet {
     Gfx1030,
     Gfx1100,
     Gfx1150,
+    Gfx1170,
     Gfx1200,
+    Gfx125Generic,
+    Gfx1250Strict,
     Gfx1250,
+    Gfx1251,
 }
 
 impl InstructionSet {
@@ -51,8 +56,8 @@ impl InstructionSet {
                 Generation::Gfx9
             }
             Gfx1010 | Gfx1013 | Gfx1011 | Gfx1030 => Generation::Gfx10,
-            Gfx1100 | Gfx1150 => Generation::Gfx11,
-            Gfx1200 | Gfx1250 => Generation::Gfx12,
+            Gfx1100 | Gfx1150 | Gfx1170 => Generation::Gfx11,
+            Gfx1200 | Gfx125Generic | Gfx1250Strict | Gfx1250 | Gfx1251 => Generation::Gfx12,
         }
     }
 }
@@ -77,6 +82,41 @@ impl Processor {
         Self::ALL.iter().find(|processor| processor.name == name)
     }
 
+    /// The processor that a triple's architecture names, such as `amdgpu9.42`. A family such as
+    /// `amdgpu11.7` gives its generic processor, or else its oldest member. `amdgcn` and `amdgpu` give none.
+    pub fn from_triple(triple: &str) -> Result<Option<&'static Self>, TargetError> {
+        let architecture = triple.split('-').next().unwrap_or_default();
+        let name = match architecture.strip_prefix("amdgpu") {
+            None | Some("") => return Ok(None),
+            Some("6") => "gfx600".into(),
+            Some("7") => "gfx700".into(),
+            Some("8") => "gfx801".into(),
+            Some("10") => "gfx10-1-generic".into(),
+            Some(version) => match version.split_once('.') {
+                Some((major, chip)) if chip.len() > 1 => {
+                    format!("gfx{major}{}", chip.replace('s', "-strict"))
+                }
+                _ => format!("gfx{}-generic", version.replace('.', "-")),
+            },
+        };
+        match Self::from_name(&name) {
+            None if is_gfx13(&name) => Err(TargetError::Gfx13(architecture.into())),
+            None => Err(TargetError::UnknownArchitecture(architecture.into())),
+            found => Ok(found),
+        }
+    }
+
+    /// The architecture of a triple for which [`Self::from_triple`] gives this processor.
+    pub fn triple_architecture(&self) -> String {
+        let digits = &self.name["gfx".len()..];
+        if let Some(family) = digits.strip_suffix("-generic") {
+            return format!("amdgpu{}", family.replace('-', "."));
+        }
+        let [major, minor, stepping] = self.version();
+        let strict = if digits.ends_with("-strict") { "s" } else { "" };
+        format!("amdgpu{major}.{minor}{stepping:x}{strict}")
+    }
+
     pub fn from_elf_mach(mach: u8) -> Option<&'static Self> {
         Self::ALL.iter().find(|processor| processor.elf_mach == mach)
     }
@@ -93,9 +133,13 @@ impl Processor {
             let mut parts = digits.split('-').map(|part| part.parse().unwrap_or(0));
             return [parts.next().unwrap_or(0), parts.next().unwrap_or(0), 0];
         }
-        let number = u32::from_str_radix(digits, 16).unwrap_or(0);
+        let number = u32::from_str_radix(digits.trim_end_matches("-strict"), 16).unwrap_or(0);
         [(number >> 12) * 10 + (number >> 8 & 15), number >> 4 & 15, number & 15]
     }
+}
+
+pub(crate) fn is_gfx13(name: &str) -> bool {
+    name.starts_with("gfx13")
 }
 
 const fn chip(
@@ -110,7 +154,7 @@ const fn chip(
 
 #[rustfmt::skip]
 const GFX6: FeatureSet = FeatureSet::EMPTY.with(&[Wave64, Movrel, Gds, Gws, ImageInsts, ExtendedImageInsts,
-    SMemTime, TrigReducedRange, MadMacF32]);
+    SMemTime, TrigReducedRange, MadMacF32, Dx10ClampAndIeeeMode]);
 const GFX7: FeatureSet = GFX6.with(&[CiInsts, FlatAddressSpace, UnalignedBufferAccess]);
 #[rustfmt::skip]
 const GFX8: FeatureSet = GFX7.with(&[Gfx8Insts, Insts16Bit, Inv2Pi, IntClamp, Sdwa, Dpp, VgprIndexMode,
@@ -156,20 +200,26 @@ const GFX11: FeatureSet = GFX103.with(&[Gfx11Insts, PackedTid, ArchitectedFlatSc
 const GFX115: FeatureSet = GFX11.with(&[SaluFloat, DppSrc1Sgpr,
     RequiredExportPriority]).without(&[TransUseHazard, MadIntraForwardBug, PrivTrap2NopBug]);
 #[rustfmt::skip]
+const GFX117: FeatureSet = GFX115.with(&[Gfx117Insts, Wmma128b, DualMovesShareBanks, Dot11, Fp8Conversion,
+    UnusedSourcesAreZero]).without(&[Dx10ClampAndIeeeMode, Dot5, RequiredExportPriority]);
+#[rustfmt::skip]
 const GFX12: FeatureSet = GFX115.with(&[Gfx12Insts, LargeVgprFile, ArchitectedSgprs, PseudoScalarTrans,
     ScalarDwordx3Loads, RestrictedSoffset, Dot11, Fp8Conversion, AtomicBufferGlobalPkAddF16,
     AtomicDsPkAdd16, AtomicFlatPkAdd16, AtomicGlobalPkAddBf16, FineGrainedRemoteAtomics,
-    WaitsBeforeSystemStores, DualIssueOverwriteHazard]).without(&[True16, Gds, Gws, Dot5,
-    RequiredExportPriority, DualIssueParityHazard]);
+    WaitsBeforeSystemStores, DualIssueOverwriteHazard, Wmma128b, DualMovesShareBanks]).without(&[True16,
+    Gds, Gws, Dot5, Dx10ClampAndIeeeMode, RequiredExportPriority, DualIssueParityHazard]);
 #[rustfmt::skip]
 const GFX125: FeatureSet = GFX12.with(&[CuMode, XnackSupport, SrameccSupport, Gfx1250Insts, AlignedVgprs,
     Vgprs1024, KernargPreload, PackedFp32, Literals64, WaitXcnt, Clusters, Bf16Conversion, Bitop3, Prng,
     Permlane16Swap, InitialUnclausedVmem, UnorderedCacheOperations, TensorQueueBug, GetregNeedsWait,
     Bf16InlineConstantIsHigh]).without(&[LargeVgprFile, BackOffBarrier, ImageInsts, ExtendedImageInsts, Nsa,
     PartialNsa, Dot9, Dot10, Dot11, Dot12, WaitsBeforeSystemStores]);
+const GFX1250: FeatureSet = GFX125.with(&[NoSleepForever, PermPk16Hazard]);
+const GFX1250_STRICT: FeatureSet =
+    GFX1250.with(&[True16, UnusedSourcesAreZero, AlignedLdsPairs, Block16ConversionBug]);
 
 #[rustfmt::skip]
-const PROCESSORS: [Processor; 53] = {
+const PROCESSORS: [Processor; 60] = {
     use InstructionSet::*;
     [
         chip("gfx600", 0x20, Gfx600, GFX6.with(&[FastFma, HalfRate64])),
@@ -215,10 +265,15 @@ const PROCESSORS: [Processor; 53] = {
         chip("gfx1151", 0x4a, Gfx1150, GFX115.with(&[LargeVgprFile])),
         chip("gfx1152", 0x55, Gfx1150, GFX115),
         chip("gfx1153", 0x58, Gfx1150, GFX115),
+        chip("gfx1154", 0x57, Gfx1150, GFX115.with(&[UnusedSourcesAreZero])),
+        chip("gfx1170", 0x5d, Gfx1170, GFX117),
+        chip("gfx1171", 0x5e, Gfx1170, GFX117),
+        chip("gfx1172", 0x5c, Gfx1170, GFX117),
         chip("gfx1200", 0x48, Gfx1200, GFX12),
         chip("gfx1201", 0x4e, Gfx1200, GFX12),
-        chip("gfx1250", 0x49, Gfx1250, GFX125.with(&[NoSleepForever, PermPk16Hazard])),
-        chip("gfx1251", 0x5a, Gfx1250, GFX125.with(&[Dpp64, SlowWmma])),
+        chip("gfx1250-strict", 0xeb, Gfx1250Strict, GFX1250_STRICT),
+        chip("gfx1250", 0x49, Gfx1250, GFX1250),
+        chip("gfx1251", 0x5a, Gfx1251, GFX125.with(&[Dpp64, SlowWmma])),
         chip("gfx9-generic", 0x51, Gfx9Generic, GFX9.with(&[RequiresCov6]).without(&[MadMix])),
         chip("gfx9-4-generic", 0x5f, Gfx94Generic, GFX942.with(&[RequiresCov6]).without(&[Fp8Insts,
             Fp8Conversion, Xf32Insts])),
@@ -226,7 +281,9 @@ const PROCESSORS: [Processor; 53] = {
         chip("gfx10-3-generic", 0x53, Gfx1030, GFX103.with(&[RequiresCov6])),
         chip("gfx11-generic", 0x54, Gfx1100, GFX11.with(&[RequiresCov6, UserSgprInit16Bug,
             RequiredExportPriority, DualIssueAfterDppHazard])),
+        chip("gfx11-7-generic", 0x62, Gfx1170, GFX117.with(&[RequiresCov6])),
         chip("gfx12-generic", 0x59, Gfx1200, GFX12.with(&[RequiresCov6])),
+        chip("gfx12-5-generic", 0x5b, Gfx125Generic, GFX1250_STRICT.with(&[RequiresCov6, SlowWmma])),
     ]
 };
 

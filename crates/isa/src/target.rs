@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::feature::FeatureSet;
+use crate::processor::is_gfx13;
 use crate::{Feature, Generation, InstructionSet, Processor};
 
 /// How code depends on XNACK replay or on SRAM error correction.
@@ -30,6 +31,10 @@ impl Setting {
 pub enum TargetError {
     #[error("unknown processor '{name}'; did you mean '{nearest}'?")]
     UnknownProcessor { name: String, nearest: &'static str },
+    #[error("the triple's architecture '{0}' names no known processor")]
+    UnknownArchitecture(String),
+    #[error("'{0}' belongs to gfx13, which is not supported yet")]
+    Gfx13(String),
     #[error("unknown feature '{name}'; did you mean '{nearest}'?")]
     UnknownFeature { name: String, nearest: &'static str },
     #[error("'{0}' in a target id must be xnack+, xnack-, sramecc+ or sramecc-")]
@@ -59,7 +64,8 @@ const ELF_SRAMECC_SHIFT: u32 = 10;
 const ELF_GENERIC_VERSION_SHIFT: u32 = 24;
 
 /// Features that choose a mode. The others describe the chip, and can only be restated.
-const MODES: [Feature; 5] = [
+const MODES: [Feature; 6] = [
+    Feature::UnusedSourcesAreZero,
     Feature::CuMode,
     Feature::TgSplit,
     Feature::True16,
@@ -72,6 +78,9 @@ impl Target {
     pub fn new(cpu: &str, mattr: &str) -> Result<Self, TargetError> {
         let mut parts = cpu.split(':');
         let name = parts.next().unwrap_or_default();
+        if is_gfx13(name) {
+            return Err(TargetError::Gfx13(name.into()));
+        }
         let processor = Processor::from_name(name).ok_or_else(|| TargetError::UnknownProcessor {
             name: name.into(),
             nearest: nearest(name, Processor::ALL.iter().map(|processor| processor.name)),
@@ -296,5 +305,32 @@ mod tests {
         let version = |name| Processor::from_name(name).unwrap().version();
         assert_eq!([version("gfx90a"), version("gfx1151")], [[9, 0, 10], [11, 5, 1]]);
         assert_eq!(version("gfx10-3-generic"), [10, 3, 0]);
+        assert_eq!(version("gfx1250-strict"), [12, 5, 0]);
+    }
+
+    #[test]
+    fn versioned_triples_name_processors() {
+        let name = |triple| Processor::from_triple(triple).unwrap().map(|processor| processor.name);
+        assert_eq!(name("amdgcn-amd-amdhsa"), None);
+        assert_eq!(name("amdgpu-amd-amdhsa"), None);
+        assert_eq!(name("amdgpu9.0a-amd-amdhsa"), Some("gfx90a"));
+        assert_eq!(name("amdgpu12.50s-amd-amdhsa"), Some("gfx1250-strict"));
+        assert_eq!(name("amdgpu11.7"), Some("gfx11-7-generic"));
+        assert_eq!(name("amdgpu12"), Some("gfx12-generic"));
+        assert_eq!(name("amdgpu8"), Some("gfx801"));
+        assert!(Processor::from_triple("amdgpu9.99-amd-amdhsa").is_err());
+        for processor in Processor::ALL {
+            assert_eq!(Processor::from_triple(&processor.triple_architecture()), Ok(Some(processor)));
+        }
+    }
+
+    #[test]
+    fn gfx13_is_said_to_be_unsupported() {
+        let processors = ["gfx1310", "gfx13-generic"].map(|name| Target::new(name, "").unwrap_err());
+        let triples =
+            ["amdgpu13", "amdgpu13.10-amd-amdhsa"].map(|name| Processor::from_triple(name).unwrap_err());
+        for error in processors.iter().chain(&triples) {
+            assert!(error.to_string().ends_with("gfx13, which is not supported yet"), "{error}");
+        }
     }
 }

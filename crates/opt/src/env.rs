@@ -62,7 +62,8 @@ impl Env {
                 flush_f64: attributes.flush_f64_denormals,
             },
             is_kernel: function.convention == Convention::Kernel,
-            ieee_mode: attributes.ieee_mode.unwrap_or(is_compute) && !target.has(Feature::Gfx12Insts),
+            ieee_mode: attributes.ieee_mode.unwrap_or(is_compute)
+                && target.has(Feature::Dx10ClampAndIeeeMode),
         }
     }
 

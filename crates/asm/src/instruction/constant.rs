@@ -14,7 +14,7 @@ pub fn fits(value: i64, bits: u32) -> bool {
 
 fn float_format(ty: OperandType) -> Format {
     match ty.element() {
-        OperandType::F16 | OperandType::PackedF16 => Format::F16,
+        OperandType::F16 | OperandType::PackedF16 | OperandType::SplatF16 => Format::F16,
         OperandType::BF16 | OperandType::PackedBF16 => Format::BF16,
         _ => Format::F32,
     }

@@ -2,7 +2,7 @@
 //! the values of registers, and from version 3 on they are named fields.
 
 use wavesmith_ir::{Convention, Module};
-use wavesmith_isa::Generation;
+use wavesmith_isa::Feature;
 use wavesmith_object::{Document, Field, Metadata, Object, SectionKind};
 use wavesmith_support::{Diagnostic, Loc, Result};
 
@@ -172,7 +172,7 @@ fn add_modes(stage: &mut Document, program: &Program<'_>) {
     );
     set(
         stage,
-        (program.target.generation() < Generation::Gfx12).then(|| (".ieee_mode", flag(Field::IEEE_MODE))),
+        program.target.has(Feature::Dx10ClampAndIeeeMode).then(|| (".ieee_mode", flag(Field::IEEE_MODE))),
     );
     if program.is_compute() {
         set(stage, [(".trap_present", Document::Bool(false)), (".excp_en", number(0))]);

@@ -2,8 +2,8 @@
 //! two accesses from one base.
 
 use wavesmith_ir as ir;
-use wavesmith_isa::Op;
 use wavesmith_isa::op::*;
+use wavesmith_isa::{Feature, Op};
 
 use super::Selector;
 use super::address::Address;
@@ -64,6 +64,15 @@ impl Selector<'_> {
         is_load: bool,
     ) -> bool {
         let Some(element) = Self::misaligned_element(inst, data.len(), done) else { return false };
+        if is_load {
+            self.last_lds_store = None;
+        } else {
+            self.forget_lds_accesses();
+        }
+        if self.target.has(Feature::AlignedLdsPairs) {
+            self.access_each_element(address, inst, data, element, is_load);
+            return true;
+        }
         let mut address = *address;
         for first in (0..data.len()).step_by(2 * element as usize) {
             let offsets =
@@ -85,12 +94,31 @@ impl Selector<'_> {
             };
             self.emit_access(machine.with_imm(imm).marked(address.marks), &address, inst);
         }
-        if is_load {
-            self.last_lds_store = None;
-        } else {
-            self.forget_lds_accesses();
-        }
         true
+    }
+
+    /// One instruction for each `element` dwords, where two addresses would need more alignment.
+    fn access_each_element(
+        &mut self,
+        address: &Address,
+        inst: &ir::Inst,
+        data: Opd,
+        element: u32,
+        is_load: bool,
+    ) {
+        let op = match (is_load, element) {
+            (true, 1) => DS_LOAD_B32,
+            (true, _) => DS_LOAD_B64,
+            (false, 1) => DS_STORE_B32,
+            (false, _) => DS_STORE_B64,
+        };
+        let mut address = *address;
+        for first in (0..data.len()).step_by(element as usize) {
+            let part = data.part(first, element);
+            let (dst, src) = if is_load { (part, Opd::NONE) } else { (Opd::NONE, part) };
+            self.emit_access(address.instruction(op, dst, src), &address, inst);
+            address.offset += 4 * element as i32;
+        }
     }
 
     /// Called for whatever an LDS access must not move across.
@@ -111,6 +139,8 @@ impl Selector<'_> {
         let [.., before, last] = &self.code.insts[..] else { return false };
         // The first generation checks bounds before it adds the offsets, which the pairs do not allow for.
         self.at_least(wavesmith_isa::Generation::Gfx7)
+            // An instruction no longer says how its address is aligned.
+            && !self.target.has(Feature::AlignedLdsPairs)
             && ops.contains(&last.op)
             && !last.has(Marks::ORDERED | Marks::GDS)
             && !before.has(Marks::GLUED)

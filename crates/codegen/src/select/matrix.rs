@@ -5,7 +5,7 @@ use wavesmith_isa::op::{
     V_MFMA_F32_16X16X128_F8F6F4, V_MFMA_F32_32X32X64_F8F6F4, V_MFMA_SCALE_F32_32X32X64_F8F6F4,
     V_WMMA_BF16F32_16X16X32_BF16,
 };
-use wavesmith_isa::{Accepts, Feature, Flags, Format, Generation, Op, Traits, inline_constant};
+use wavesmith_isa::{Accepts, Feature, Flags, Format, Op, Traits, inline_constant};
 use wavesmith_support::Result;
 
 use super::Selector;
@@ -92,7 +92,7 @@ impl Selector<'_> {
             ("swmmac", &[a, b, c, index]) => [a, b, c, index],
             ("wmma", &[a, b, c]) => [a, b, c, Value::NONE],
             ("wmma", &[a, b, c, high]) => {
-                if self.immediate(high)? != 0 && !self.at_least(Generation::Gfx12) {
+                if self.immediate(high)? != 0 && !self.target.has(Feature::Wmma128b) {
                     machine.op_sel = 1 << 2;
                 }
                 [a, b, c, Value::NONE]

@@ -5,7 +5,7 @@
 
 use wavesmith_ir::{self as ir, Intrinsic as I, Type, Value};
 use wavesmith_isa::op::*;
-use wavesmith_isa::{Accepts, Flags, Form, Op, OperandType, Traits};
+use wavesmith_isa::{Accepts, Feature, Flags, Form, Op, OperandType, Traits, scales_blocks_of_16};
 use wavesmith_support::Result;
 
 use super::Selector;
@@ -93,6 +93,12 @@ impl Selector<'_> {
                 (false, byte) if constants.len() == 2 => machine.op_sel = byte & 3,
                 (false, byte) => machine.op_sel = (byte & 3) << DESTINATION_BYTE_SHIFT,
             }
+        }
+        if traits.contains(Traits::SCALE_SEL)
+            && self.target.has(Feature::Block16ConversionBug)
+            && scales_blocks_of_16(op, machine.imm as u8)
+        {
+            return self.unsupported("a conversion with one scale for each 16 values");
         }
         // These conversions cannot clamp, and the bit picks their other format.
         if is_e5m3 {

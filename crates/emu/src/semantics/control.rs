@@ -1,6 +1,6 @@
 //! Branches, calls, barriers, messages and hardware registers. Waits act in `check::waits`.
 
-use wavesmith_isa::{Generation, Operand};
+use wavesmith_isa::{Feature, Operand};
 
 use super::operand::{Source, scalar_slot};
 use super::scalar::low_bits;
@@ -133,7 +133,7 @@ fn hardware_register(binder: &Binder, name: &str) -> Option<Action> {
     let (id, offset) = (imm & 63, imm >> 6 & 31);
     let field = (low_bits((imm >> 11 & 31) + 1) << offset) as u32;
     // gfx12 has no switches for these, and the emulator keeps their fixed behaviour in MODE.
-    let absent = if binder.since(Generation::Gfx12) { Mode::DX10_CLAMP | Mode::IEEE } else { 0 };
+    let absent = if binder.has(Feature::Dx10ClampAndIeeeMode) { 0 } else { Mode::DX10_CLAMP | Mode::IEEE };
     if name == "getreg_b32" {
         let destination = scalar_slot(binder.inst.dst[0])?;
         return effect(move |wave| {

@@ -52,7 +52,7 @@ fn operand(slot: Slot, scalar: bool, target: &Target) -> Operand {
 #[test]
 fn the_compute_instruction_set_is_covered() {
     let mut missing = std::collections::BTreeSet::new();
-    for cpu in "gfx600 gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1012 gfx1030 gfx1100 gfx1151 gfx1201".split(' ') {
+    for cpu in "gfx600 gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1012 gfx1030 gfx1100 gfx1151 gfx1170 gfx1201".split(' ') {
         for wave32 in [false, true] {
             let mut bytes = [0; DESCRIPTOR_BYTES];
             bytes[57] = u8::from(wave32) << 2;

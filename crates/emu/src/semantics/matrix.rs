@@ -4,7 +4,7 @@
 //! rounds once; f32 and f64 inputs round at each step, as a chain of fused multiply-adds does. Every
 //! lane takes part, whatever `exec` holds.
 
-use wavesmith_isa::{Feature, Generation, Inst, Target};
+use wavesmith_isa::{Feature, Inst, Target};
 use wavesmith_support::float::{Format, Round, bf16_to_f32, f16_to_f32};
 
 use super::convert::format_named;
@@ -81,7 +81,7 @@ impl Shape {
     pub fn passes(&self, inst: &Inst, target: &Target) -> u32 {
         let full = (self.size as u32 / 2).max(2);
         let halved = match self.inputs[0] {
-            _ if self.wmma && target.generation() < Generation::Gfx12 => {
+            _ if self.wmma && !target.has(Feature::Wmma128b) => {
                 return if self.inputs[0] == "iu4" { 4 } else { 8 };
             }
             _ if self.wmma => return if self.inputs[0].ends_with("16") { 4 } else { 2 },
@@ -247,8 +247,8 @@ impl Multiply {
         let (inst, mods, size) = (binder.inst, binder.inst.alu, shape.size);
         let lanes = binder.target().wave_size() as usize;
         let groups = lanes / size;
-        // On gfx11 each 16 lanes have their own copy of A and B, and compute some rows from it.
-        let replicated = shape.wmma && !binder.since(Generation::Gfx12);
+        // Before gfx11.7, each 16 lanes have their own copy of A and B, and compute some rows from it.
+        let replicated = shape.wmma && !binder.has(Feature::Wmma128b);
         let blocks = if replicated { groups } else { shape.blocks };
         let factors = [Factor::new(binder, &shape, blocks, 0)?, Factor::new(binder, &shape, blocks, 1)?];
         let result = element_named(binder, shape.result, 2)?;

@@ -110,7 +110,8 @@ fn wmma_scales<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     c.field(bit(59), &mut matrix.scale_row[1], "matrix_b_scale");
     c.field(bits(62, 61), &mut matrix.scale_format[0], "matrix_a_scale_fmt");
     c.field(bits(9, 8), &mut matrix.scale_format[1], "matrix_b_scale_fmt");
-    c.put(VOP3_SOURCES[2], Operand::VGPR0.into());
+    let unused = if c.target.has(Feature::UnusedSourcesAreZero) { Operand::INT0 } else { Operand::VGPR0 };
+    c.put(VOP3_SOURCES[2], unused.into());
     reuse(c, inst);
 }
 

@@ -6,8 +6,8 @@ use crate::Generation::*;
 use crate::Place::{Dst, Modifier, Src, Whole};
 use crate::symbol::SDWA_DWORD;
 use crate::{
-    Accepts, EncodeError, Encoding, Flags, Form, Format, Inst, Operand, OperandType, Place, Role, Slot,
-    Traits,
+    Accepts, EncodeError, Encoding, Feature, Flags, Form, Format, Inst, Operand, OperandType, Place, Role,
+    Slot, Traits,
 };
 
 // Values of the first source field that announce another word.
@@ -191,6 +191,9 @@ pub fn long_sources<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, 
         let len = slot.len(c.target);
         if !slot.is_value() {
             c.implied_source(slot, &mut inst.src[index], inst.dst[0], place);
+            if c.target.has(Feature::UnusedSourcesAreZero) {
+                c.put(field.after(start), Operand::INT0.into());
+            }
         } else if index == 0 && matches!(inst.form, Form::Vop3Dpp16 | Form::Vop3Dpp8) {
             dpp(c, inst, field);
             c.vgpr(bits(71, 64), &mut inst.src[0], len, place);

@@ -16,6 +16,8 @@ pub enum OperandType {
     F64,
     PackedB16,
     PackedF16,
+    /// A pair of `f16`, both halves of which an inline float fills.
+    SplatF16,
     PackedBF16,
     PackedB32,
     PackedF32,
@@ -26,6 +28,7 @@ pub enum OperandType {
     F16Tuple(u8),
     BF16Tuple(u8),
     F32Tuple(u8),
+    B64Tuple(u8),
     F64Tuple(u8),
 }
 
@@ -36,10 +39,12 @@ impl OperandType {
         use OperandType::*;
         match self {
             None => 0,
-            B16 | F16 | BF16 | B32 | F32 | PackedB16 | PackedF16 | PackedBF16 => 1,
+            B16 | F16 | BF16 | B32 | F32 | PackedB16 | PackedF16 | SplatF16 | PackedBF16 => 1,
             B64 | F64 | PackedB32 | PackedF32 => 2,
             Mask => target.mask_len(),
-            Tuple(len) | F16Tuple(len) | BF16Tuple(len) | F32Tuple(len) | F64Tuple(len) => len,
+            Tuple(len) | F16Tuple(len) | BF16Tuple(len) | F32Tuple(len) | B64Tuple(len) | F64Tuple(len) => {
+                len
+            }
         }
     }
 
@@ -51,6 +56,7 @@ impl OperandType {
             Self::F16Tuple(_) => Self::F16,
             Self::BF16Tuple(_) => Self::BF16,
             Self::F32Tuple(_) => Self::F32,
+            Self::B64Tuple(_) => Self::B64,
             Self::F64Tuple(_) => Self::F64,
             other => other,
         }
@@ -64,7 +70,7 @@ impl OperandType {
     #[inline]
     pub const fn is_float(self) -> bool {
         use OperandType::*;
-        matches!(self.element(), F16 | BF16 | F32 | F64 | PackedF16 | PackedBF16 | PackedF32)
+        matches!(self.element(), F16 | BF16 | F32 | F64 | PackedF16 | SplatF16 | PackedBF16 | PackedF32)
     }
 }
 

@@ -16,6 +16,13 @@ pub fn constant_bus_limit(op: Op, target: &Target) -> usize {
     if target.generation() < Gfx10 || wide_shift && !target.has(Feature::Gfx1250Insts) { 1 } else { 2 }
 }
 
+/// Whether a scaled conversion takes one scale for each 16 values, and not for each 32.
+pub fn scales_blocks_of_16(op: Op, scale_sel: u8) -> bool {
+    let is_from_8_bits = op.name().ends_with('8');
+    let block16_bit = if is_from_8_bits { 1 << 3 } else { 1 << 2 };
+    scale_sel & block16_bit != 0
+}
+
 /// How many different values among `sources` come over the constant bus.
 pub(super) fn constant_bus_reads(sources: &[Operand]) -> usize {
     let uses_bus = |src: &Operand| {
@@ -72,6 +79,13 @@ impl Checker<'_> {
         }
         require(inst.interp.attribute <= symbol::LAST_ATTRIBUTE, Whole, "there is no such attribute")?;
         require(inst.interp.parameter < 3, Src(0), EncodeError::OUT_OF_RANGE)?;
+        if encoding.has(Traits::SCALE_SEL) && self.target.has(Feature::Block16ConversionBug) {
+            require(
+                !scales_blocks_of_16(inst.op, inst.alu.scale_sel),
+                Modifier("scale_sel"),
+                "cannot choose blocks of 16 values on this target",
+            )?;
+        }
         match inst.form {
             Form::Sdwa => self.sdwa(),
             Form::Dpp16 | Form::Vop3Dpp16 => self.dpp16(),

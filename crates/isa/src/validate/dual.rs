@@ -3,7 +3,7 @@
 use super::alu::constant_bus_reads;
 use super::{Checker, Result, require};
 use crate::Place::{Dst, Src, Whole};
-use crate::{Accepts, Encoding, Feature, Flags, Generation, Operand, op};
+use crate::{Accepts, Encoding, Feature, Flags, Operand, op};
 
 impl Checker<'_> {
     pub(super) fn dual(&self) -> Result {
@@ -33,8 +33,7 @@ impl Checker<'_> {
         let overlap = (x.dst[0].code..x.dst[0].code + u16::from(x.dst[0].len)).contains(&y.dst.code);
         require(!overlap, Whole, "the two destinations must differ")?;
 
-        // From gfx12 on, the second of two moves reads through the port of the third source.
-        if x.op == op::V_MOV_B32 && y.op == op::V_MOV_B32 && target.generation() >= Generation::Gfx12 {
+        if x.op == op::V_MOV_B32 && y.op == op::V_MOV_B32 && target.has(Feature::DualMovesShareBanks) {
             return Ok(());
         }
         // gfx1250 has no such dot products, so its assembler has no rule for their banks.

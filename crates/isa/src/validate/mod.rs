@@ -5,7 +5,7 @@ mod dual;
 mod memory;
 mod register;
 
-pub use alu::constant_bus_limit;
+pub use alu::{constant_bus_limit, scales_blocks_of_16};
 
 use crate::codec::encode_to_array;
 use crate::{

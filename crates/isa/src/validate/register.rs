@@ -43,7 +43,8 @@ impl Checker<'_> {
             require(operand.len == len, place, wrong_len(len))?;
             return self.scalar_tuple(operand, place);
         }
-        require(len <= 2 || kind == Accepts::INLINE, place, wrong_len(len))
+        // A constant fills each element of a tuple.
+        require(len <= 2 || kind != Accepts::SGPR, place, wrong_len(len))
     }
 
     #[inline]
