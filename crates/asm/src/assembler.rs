@@ -1,15 +1,13 @@
 //! Reads a file line by line. An error costs only its own line, so that all are reported at once.
 
 use std::path::PathBuf;
-use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
 use wavesmith_isa::{Inst, Operand, Target};
 use wavesmith_object::{Object, Os, Section, SectionId, SectionKind};
 use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, MAX_ZERO_BYTES, Result, Sources, bail};
 
 use crate::cursor::Cursor;
-use crate::directive::{Condition, Kernel, Macro};
+use crate::directive::{Condition, Kernel, Macros};
 use crate::fixup::{Fixup, Use};
 use crate::input::{Input, Kind, Text};
 use crate::instruction::{self, Pending};
@@ -77,10 +75,7 @@ pub struct Assembler<'a, 'sources> {
     /// What directives have put in the file, and beyond it. The size of the text bounds instructions.
     pub data_bytes: Budget<MAX_OBJECT_BYTES>,
     pub zero_bytes: Budget<MAX_ZERO_BYTES>,
-    pub macros: FxHashMap<String, Rc<Macro>>,
-    pub expansions: u64,
-    /// After `.altmacro`, an argument may be `%expression` and a parameter needs no backslash.
-    pub evaluates_arguments: bool,
+    pub macros: Macros,
     pub conditions: Vec<Condition>,
     /// `.amdgcn.next_free_vgpr` and `.amdgcn.next_free_sgpr`.
     next_free: [NameId; 2],
@@ -92,7 +87,7 @@ pub struct Assembler<'a, 'sources> {
 
 impl<'a, 'sources> Assembler<'a, 'sources> {
     pub fn new(settings: &'a Settings, sources: Option<&'a mut Sources<'sources>>) -> Self {
-        let mut symbols = Symbols::new(settings.target);
+        let mut symbols = Symbols::new(settings.target, settings.os);
         let mut set = |name: &str, value| {
             let id = symbols.intern(name, Loc::NONE);
             symbols[id].definition = Definition::Variable(Expr::Constant(value));
@@ -116,9 +111,7 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
             kernels: Vec::new(),
             data_bytes: Budget::default(),
             zero_bytes: Budget::default(),
-            macros: FxHashMap::default(),
-            expansions: 0,
-            evaluates_arguments: false,
+            macros: Macros::default(),
             conditions: Vec::new(),
             next_free,
             counts_registers: false,
@@ -127,6 +120,11 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
     }
 
     pub fn run(mut self, text: Text) -> Assembly {
+        self.read(text);
+        self.finish()
+    }
+
+    pub fn read(&mut self, text: Text) {
         let mentions = |word: &str| memchr::memmem::find(text.text.as_bytes(), word.as_bytes()).is_some();
         self.counts_registers = mentions("gcn.next") || mentions(".include") || mentions("\\");
         let started = self.input.push(text, Kind::File, 1, Loc::NONE, 0);
@@ -138,7 +136,6 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
         if let Some(open) = self.conditions.pop().filter(|_| self.result.errors.is_empty()) {
             self.report(Err(Diagnostic::error(open.loc, "this conditional has no .endif")));
         }
-        self.finish()
     }
 
     #[inline]
@@ -190,8 +187,8 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
             } else if cursor.ahead(1) != b'=' && cursor.eat(b'=') {
                 self.assign(&name, loc, cursor)?;
                 return cursor.expect_end();
-            } else if let Some(called) = self.macros.get(&*name).cloned() {
-                return self.expand(&called, loc, cursor);
+            } else if let Some((called, earlier_uses)) = self.macros.call(&name) {
+                return self.expand(&called, earlier_uses, loc, cursor);
             } else if name.starts_with('.') {
                 self.directive(&name, loc, cursor)?;
                 return cursor.expect_end();

@@ -2,14 +2,16 @@
 
 use std::ops::RangeInclusive;
 
-use wavesmith_isa::{Feature, symbol};
-use wavesmith_object::RelocationKind;
+use wavesmith_isa::{Feature, Generation, symbol};
+use wavesmith_object::{Field, Os, RelocationKind};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use crate::cursor::{Cursor, Number, is_word_byte};
 use crate::symbols::{Definition, Expr, Node, Symbols};
 
 const MAX_NESTING: u32 = 100;
+/// In bytes, on the chips whose descriptors have a prefetch size.
+const INSTRUCTION_CACHE_LINE: i64 = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Operator {
@@ -214,15 +216,20 @@ impl Symbols {
         Ok(self.reference(id, specifier))
     }
 
+    /// The value of a symbol that this text has not defined.
     pub fn predefined(&self, name: &str) -> Option<i64> {
         let version = |part: usize| Some(self.target.processor().version()[part].into());
         match name {
-            ".amdgcn.gfx_generation_number" | ".option.machine_version_major" => version(0),
-            ".amdgcn.gfx_generation_minor" | ".option.machine_version_minor" => version(1),
-            ".amdgcn.gfx_generation_stepping" | ".option.machine_version_stepping" => version(2),
+            ".amdgcn.gfx_generation_number" => version(0),
+            ".amdgcn.gfx_generation_minor" => version(1),
+            ".amdgcn.gfx_generation_stepping" => version(2),
+            ".option.machine_version_major" if self.os != Os::Hsa => version(0),
+            ".option.machine_version_minor" if self.os != Os::Hsa => version(1),
+            ".option.machine_version_stepping" if self.os != Os::Hsa => version(2),
             _ => {
                 let mut codes = symbol::MICROCODE_VERSIONS.iter().chain(&symbol::MICROCODE_FLAGS);
-                codes.find(|code| code.0 == name).map(|code| code.1.into())
+                let code = codes.find(|code| code.0 == name).map(|code| code.1.into());
+                code.or_else(|| self.inherited.get(name).copied())
             }
         }
     }
@@ -230,6 +237,7 @@ impl Symbols {
     /// The functions that LLVM writes for the resources of a kernel that calls others.
     fn call(&mut self, name: &str, arguments: &[Expr], loc: Loc) -> Result<Expr> {
         use Operator::*;
+        let generation = self.target.generation();
         let mut align = |value, unit| {
             let slack = self.fold(Subtract, unit, Expr::Constant(1), loc)?;
             let sum = self.fold(Add, value, slack, loc)?;
@@ -238,6 +246,16 @@ impl Symbols {
         };
         match (name, arguments) {
             ("alignto", &[value, unit]) => align(value, unit),
+            ("instprefsize", &[bytes]) if generation >= Generation::Gfx11 => {
+                let line = Expr::Constant(INSTRUCTION_CACHE_LINE);
+                let whole_lines = align(bytes, line)?;
+                let lines = self.fold(Divide, whole_lines, line, loc)?;
+                let field = match generation {
+                    Generation::Gfx11 => Field::INST_PREF_SIZE_GFX11,
+                    _ => Field::INST_PREF_SIZE_GFX12,
+                };
+                self.fold(Min, lines, Expr::Constant(field.max().into()), loc)
+            }
             ("totalnumvgprs", &[agprs, vgprs]) => {
                 let aligned = align(vgprs, Expr::Constant(4))?;
                 if !self.target.has(Feature::Gfx90aInsts) {

@@ -16,6 +16,7 @@ const BYTES_PER_LINE: usize = 64;
 pub const BYTES_PER_FILE: usize = 4096;
 /// ASCII's "substitute". It is harmless in a comment, and an error anywhere else.
 pub const NOT_UTF8: u8 = 0x1a;
+pub const MACRO_USE: &str = "in this use of the macro";
 
 /// Whole lines, and where they were written.
 #[derive(Default)]
@@ -209,8 +210,6 @@ impl Input {
     pub fn with_callers(&self, error: Box<Diagnostic>) -> Box<Diagnostic> {
         const MOST_SHOWN: usize = 5;
         let macros = self.frames.iter().rev().filter(|frame| frame.kind == Kind::Macro);
-        macros
-            .take(MOST_SHOWN)
-            .fold(error, |error, frame| error.note(frame.caller, "in this use of the macro"))
+        macros.take(MOST_SHOWN).fold(error, |error, frame| error.note(frame.caller, MACRO_USE))
     }
 }

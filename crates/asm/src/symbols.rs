@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use wavesmith_isa::Target;
-use wavesmith_object::{Binding, RelocationKind, SectionId, SymbolKind, Visibility};
+use wavesmith_object::{Binding, Os, RelocationKind, SectionId, SymbolKind, Visibility};
 use wavesmith_support::{Diagnostic, Loc, Result, bail, id};
 
 use crate::expression::Operator;
@@ -80,6 +80,9 @@ impl Value {
 
 pub struct Symbols {
     pub target: Target,
+    pub os: Os,
+    /// What earlier pieces of inline assembly have set.
+    pub inherited: FxHashMap<String, i64>,
     /// The value of `.`.
     pub here: (SectionId, u64),
     pub entries: Vec<Entry>,
@@ -94,10 +97,36 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    pub fn new(target: Target) -> Self {
-        let (entries, nodes, cache) = Default::default();
-        let (by_name, numbered) = Default::default();
-        Self { target, here: (SectionId::TEXT, 0), entries, by_name, nodes, cache, epoch: 1, numbered }
+    pub fn new(target: Target, os: Os) -> Self {
+        Self {
+            target,
+            os,
+            inherited: FxHashMap::default(),
+            here: (SectionId::TEXT, 0),
+            entries: Vec::new(),
+            by_name: FxHashMap::default(),
+            nodes: Vec::new(),
+            cache: Vec::new(),
+            epoch: 1,
+            numbered: FxHashMap::default(),
+        }
+    }
+
+    /// The inherited numbers, with this text's changes to them.
+    pub fn take_numbers(&mut self) -> FxHashMap<String, i64> {
+        let mut numbers = std::mem::take(&mut self.inherited);
+        for id in (0..self.entries.len()).map(NameId::new) {
+            let value = match self[id].definition {
+                Definition::Undefined => continue,
+                Definition::Variable(expr) => self.known(expr),
+                Definition::Label(..) | Definition::Lds(_) => None,
+            };
+            match value {
+                Some(value) => numbers.insert(self[id].name.clone(), value),
+                None => numbers.remove(&self[id].name),
+            };
+        }
+        numbers
     }
 
     pub fn find(&self, name: &str) -> Option<NameId> {

@@ -234,9 +234,10 @@ pub fn assemble(
     if let Some(pipeline) = pipeline {
         pipeline.finish(&mut object);
     }
+    add_globals(&mut object, &mut symbols)?;
+    layout.asm.add_to(&mut object)?;
     if !functions.is_empty() && matches!(os, Os::Hsa | Os::Pal) {
         pad_code(&mut object, target);
     }
-    add_globals(&mut object, &mut symbols)?;
     Ok(object)
 }

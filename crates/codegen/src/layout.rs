@@ -6,6 +6,8 @@ use wavesmith_isa::{Feature, Target};
 use wavesmith_object::{Hidden, Os};
 use wavesmith_support::{Result, bail};
 
+use crate::module_asm::ModuleAsm;
+
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
     pub struct Needs: u32 {
@@ -69,6 +71,7 @@ pub struct FunctionLayout {
 pub struct Layout {
     pub os: Os,
     pub functions: Vec<FunctionLayout>,
+    pub(crate) asm: ModuleAsm,
     /// Variables that functions other than kernels use have one address in every kernel.
     shared_lds: Vec<(GlobalId, u32)>,
 }
@@ -322,7 +325,7 @@ impl Layout {
         place(module, &mut gds, Ends::EMPTY);
         shared_lds.extend(gds);
         shared_lds.sort_unstable();
-        Ok(Self { os, functions, shared_lds })
+        Ok(Self { os, functions, asm: ModuleAsm::new(module, target, os)?, shared_lds })
     }
 
     pub fn lds_address(&self, function: FunctionId, variable: GlobalId) -> u32 {

@@ -18,6 +18,7 @@ mod limits;
 mod liveness;
 mod matrix;
 mod mir;
+mod module_asm;
 mod schedule;
 mod select;
 mod stage;
@@ -182,6 +183,7 @@ impl Backend {
             os: inputs.os,
             loc: function.loc,
             verifies,
+            definitions: layout.asm.inherited(id),
             bytes: Vec::new(),
             references: Vec::new(),
             remarks: Vec::new(),

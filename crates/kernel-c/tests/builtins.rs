@@ -30,8 +30,13 @@ fn every_builtin_is_found_and_names_a_real_intrinsic() {
 fn the_reference_page_is_current() {
     let mut page = HEADING.to_owned();
     for info in BuiltinInfo::all().filter(BuiltinInfo::is_supported) {
-        writeln!(page, "| `{}` | {} |", info.signature(), info.features().collect::<Vec<_>>().join(", "))
-            .unwrap();
+        writeln!(
+            page,
+            "| `{}` | {} |",
+            info.signature(),
+            info.features().collect::<Vec<_>>().join(", ").replace('|', " or ")
+        )
+        .unwrap();
     }
     let others =
         BuiltinInfo::all().filter(|info| !info.is_supported()).map(|info| format!("- `{}`\n", info.name()));

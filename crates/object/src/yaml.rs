@@ -74,7 +74,7 @@ fn string(text: &str) -> String {
         match c {
             '"' | '\\' => quoted.extend(['\\', c]),
             // The assembler would take a semicolon for the start of a comment.
-            '\0'..' ' | '\x7f' | ';' => _ = write!(quoted, "\\x{:02x}", u32::from(c)),
+            _ if c.is_control() || c == ';' => _ = write!(quoted, "\\x{:02x}", u32::from(c)),
             _ => quoted.push(c),
         }
     }

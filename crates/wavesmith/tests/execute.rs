@@ -1,17 +1,21 @@
 //! Kernels that lean on one part of the back end each, run on the emulator for every family of chips.
 
+#[path = "execute/assembly.rs"]
+mod assembly;
 #[path = "execute/calls.rs"]
 mod calls;
 #[path = "execute/intrinsics.rs"]
 mod intrinsics;
 #[path = "execute/lanes.rs"]
 mod lanes;
+#[path = "execute/new_chips.rs"]
+mod new_chips;
 #[path = "execute/selection.rs"]
 mod selection;
 
 use wavesmith::{Compiler, Launch, Options, Source, Target};
 
-const TARGETS: [(&str, &str); 12] = [
+const TARGETS: [(&str, &str); 13] = [
     ("gfx700", ""),
     ("gfx803", ""),
     ("gfx900", ""),
@@ -23,6 +27,7 @@ const TARGETS: [(&str, &str); 12] = [
     ("gfx1030", ""),
     ("gfx1100", ""),
     ("gfx1100", "+wavefrontsize64"),
+    ("gfx1170", ""),
     ("gfx1201", ""),
 ];
 const LANES: u32 = 80;

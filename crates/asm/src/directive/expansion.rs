@@ -1,9 +1,10 @@
 //! Macros, repetitions and included files: the directives that give more lines to read.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use crate::assembler::Assembler;
@@ -13,8 +14,40 @@ use crate::input::{BYTES_PER_FILE, Kind, Text};
 pub struct Macro {
     parameters: Vec<Parameter>,
     body: Text,
+}
+
+/// The macros that are defined, and the state of their expansion.
+#[derive(Clone, Default)]
+pub struct Macros {
+    by_name: FxHashMap<String, Defined>,
+    /// How many have been expanded, for `\@`.
+    expansions: u64,
+    /// After `.altmacro`, an argument may be `%expression` and a parameter needs no backslash.
+    evaluates_arguments: bool,
+    /// The number of the piece of inline assembly that is being read.
+    piece: u64,
+}
+
+#[derive(Clone)]
+struct Defined {
+    definition: Arc<Macro>,
     /// How often it has been used, for `\+`.
-    uses: Cell<u64>,
+    uses: u64,
+    piece: u64,
+}
+
+impl Macros {
+    /// The macros so far may be defined again, since inlining and unrolling copy their definitions.
+    pub fn start_piece(&mut self) {
+        self.piece += 1;
+    }
+
+    /// Counts a use of a macro, and gives it with the number of its earlier uses.
+    pub fn call(&mut self, name: &str) -> Option<(Arc<Macro>, u64)> {
+        let defined = self.by_name.get_mut(name)?;
+        defined.uses += 1;
+        Some((defined.definition.clone(), defined.uses - 1))
+    }
 }
 
 #[derive(Default)]
@@ -35,6 +68,7 @@ impl Assembler<'_, '_> {
             ".purgem" => {
                 let name = cursor.word("a macro's name")?;
                 self.macros
+                    .by_name
                     .remove(name)
                     .ok_or_else(|| Diagnostic::error(loc, format!("there is no macro '{name}'")))?;
             }
@@ -42,7 +76,7 @@ impl Assembler<'_, '_> {
                 let Some(open) = self.input.exit_macro() else { bail!(loc, ".exitm is outside any macro") };
                 self.conditions.truncate(open);
             }
-            ".altmacro" | ".noaltmacro" => self.evaluates_arguments = name == ".altmacro",
+            ".altmacro" | ".noaltmacro" => self.macros.evaluates_arguments = name == ".altmacro",
             ".rept" | ".rep" => {
                 let body = self.body(&REPETITIONS, &[".endr"], loc)?;
                 let count = self.symbols.integer_in(cursor, 0..=i64::MAX, "the count")? as u64;
@@ -116,23 +150,25 @@ impl Assembler<'_, '_> {
             parameters.push(parameter);
             cursor.eat(b',');
         }
-        if self.macros.contains_key(name) {
+        let piece = self.macros.piece;
+        if self.macros.by_name.get(name).is_some_and(|earlier| earlier.piece == piece) {
             bail!(loc, "the macro '{name}' is already defined");
         }
-        self.macros.insert(name.into(), Macro { parameters, body, uses: Cell::new(0) }.into());
+        let definition = Arc::new(Macro { parameters, body });
+        self.macros.by_name.insert(name.into(), Defined { definition, uses: 0, piece });
         Ok(())
     }
 
     /// One argument. It ends at a comma, or at a blank that no operator touches, outside brackets.
     fn macro_argument(&mut self, cursor: &mut Cursor) -> Result<String> {
-        if self.evaluates_arguments && cursor.eat(b'%') {
+        if self.macros.evaluates_arguments && cursor.eat(b'%') {
             return Ok(self.symbols.integer(cursor)?.to_string());
         }
         if let Some((text, _)) = cursor
             .rest()
             .strip_prefix('<')
             .and_then(|rest| rest.split_once('>'))
-            .filter(|_| self.evaluates_arguments)
+            .filter(|_| self.macros.evaluates_arguments)
         {
             cursor.advance(text.len() + 2);
             return Ok(text.into());
@@ -164,7 +200,7 @@ impl Assembler<'_, '_> {
         Ok(text)
     }
 
-    pub fn expand(&mut self, called: &Macro, loc: Loc, cursor: &mut Cursor) -> Result<()> {
+    pub fn expand(&mut self, called: &Macro, earlier_uses: u64, loc: Loc, cursor: &mut Cursor) -> Result<()> {
         let parameters = &called.parameters;
         let (mut values, mut next) = (vec![String::new(); parameters.len()], 0);
         while !cursor.at_end() {
@@ -193,8 +229,8 @@ impl Assembler<'_, '_> {
             bindings.push((&*parameter.name, if value.is_empty() { &*parameter.default } else { value }));
         }
         let mut text = Text::default();
-        self.substitute(&called.body, &bindings, called.uses.replace(called.uses.get() + 1), &mut text, loc)?;
-        self.expansions += 1;
+        self.substitute(&called.body, &bindings, earlier_uses, &mut text, loc)?;
+        self.macros.expansions += 1;
         self.push(text, Kind::Macro, 1, loc)
     }
 
@@ -225,7 +261,7 @@ impl Assembler<'_, '_> {
         for (mut rest, origin) in body.lines() {
             line.clear();
             while let Some(start) = rest.find(|c: char| {
-                c == '\\' || self.evaluates_arguments && c.is_ascii() && is_word_byte(c as u8)
+                c == '\\' || self.macros.evaluates_arguments && c.is_ascii() && is_word_byte(c as u8)
             }) {
                 line += &rest[..start];
                 let (marker, after) = rest[start..].split_at(usize::from(rest[start..].starts_with('\\')));
@@ -233,7 +269,7 @@ impl Assembler<'_, '_> {
                 let bound = bindings.iter().find(|binding| len > 0 && binding.0 == &after[..len]);
                 let (parts, used): ([Cow<str>; 2], _) = match (bound, after.as_bytes()) {
                     (Some((_, value)), _) => (["".into(), (*value).into()], len),
-                    (None, [b'@', ..]) => (["".into(), self.expansions.to_string().into()], 1),
+                    (None, [b'@', ..]) => (["".into(), self.macros.expansions.to_string().into()], 1),
                     (None, [b'+', ..]) => (["".into(), count.to_string().into()], 1),
                     (None, [b'(', b')', ..]) => (Default::default(), 2),
                     _ => ([marker.into(), after[..len].into()], len),

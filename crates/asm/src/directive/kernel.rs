@@ -1,6 +1,6 @@
 //! `.amdhsa_kernel` blocks, and `.amdgcn_target`.
 
-use wavesmith_isa::{Feature, Target, nearest};
+use wavesmith_isa::{Feature, Generation, Processor, Target, nearest};
 use wavesmith_object::{
     Binding, Field, KernelDescriptor, Os, RelocationKind, SectionId, SymbolKind, Visibility,
 };
@@ -40,6 +40,12 @@ impl Assembler<'_, '_> {
                 "this file is for {name}, but is being assembled for {}",
                 self.result.object.target_name()
             );
+        }
+        // A triple with a version comes from LLVM 24, whose bytes the file then gets.
+        let versioned =
+            Processor::from_triple(&name).map_err(|error| Diagnostic::error(loc, error.to_string()))?;
+        if versioned.is_some() && named.generation() >= Generation::Gfx10 {
+            self.symbols.target = self.symbols.target.with_feature(Feature::UnusedSourcesAreZero, true);
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ mod kernel;
 mod metadata;
 
 pub use condition::Condition;
-pub use expansion::Macro;
+pub use expansion::Macros;
 pub use kernel::{Kernel, split_target_name};
 
 use wavesmith_object::{Binding, SectionId, SectionKind, SymbolKind, Visibility};

@@ -1,8 +1,8 @@
 //! Puts the operands of ALU instructions in their slots, and chooses an encoding.
 
 use wavesmith_isa::{
-    Encoding, Feature, Flags, Form, Format, Generation, Immediate, Operand, OperandType, Place, Role, Slot,
-    Target, Traits, op, symbol, validate_and_encode,
+    EncodeError, Encoding, Feature, Flags, Form, Format, Generation, Immediate, Operand, OperandType, Place,
+    Role, Slot, Target, Traits, op, symbol, validate_and_encode,
 };
 use wavesmith_support::{Diagnostic, Result, bail};
 
@@ -104,6 +104,10 @@ impl Parser<'_, '_> {
             (self.inst.form, self.inst.literal, self.has_literal, self.pending) = (form, 0, false, None);
             let error = match self.fill().map(|()| validate_and_encode(self.inst, &target, out)) {
                 Ok(Ok(())) => return Ok(()),
+                // The long encoding would take it, and read zero just the same.
+                Ok(Err(error)) if error.message == EncodeError::BF16_CONSTANT_IS_HIGH => {
+                    return Err(self.located(error));
+                }
                 Ok(Err(error)) => Ok(error),
                 Err(diagnostic) => Err(diagnostic),
             };
@@ -145,7 +149,12 @@ impl Parser<'_, '_> {
         let slots = [encoding.dst(0, &self.target), shape.dst[1], a, b, c, d, e];
         let expected = slots.iter().filter(|slot| is_written(slot)).count();
         let omits_vcc = self.arguments.len() != expected;
-        let may_omit = short && (!shape.dst[1].is_value() || self.target.generation() >= Generation::Gfx10);
+        let may_omit_carry = match self.target.generation() {
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => false,
+            Generation::Gfx9 => form == Form::Native && c.ty != OperandType::Mask,
+            _ => true,
+        };
+        let may_omit = short && (!shape.dst[1].is_value() || may_omit_carry);
         if omits_vcc
             && !(may_omit
                 && self.arguments.len() + slots.iter().filter(|slot| slot.ty == OperandType::Mask).count()

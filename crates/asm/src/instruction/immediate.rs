@@ -2,7 +2,7 @@
 
 use wavesmith_isa::symbol::{self, BufferFormat, Hwreg, Message, Missing, Names, Swizzle};
 use wavesmith_isa::wait::{DelayAlu, Depctr, Waitcnt};
-use wavesmith_isa::{Generation, Immediate};
+use wavesmith_isa::{Generation, Immediate, op};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use super::constant::fits;
@@ -21,6 +21,7 @@ impl Parser<'_, '_> {
             Immediate::Delay if is_call => self.delay(),
             Immediate::Hwreg if self.cursor.eat_call("hwreg") => self.hwreg(),
             Immediate::Hwreg if self.cursor.eat(b'{') => self.structured_hwreg(),
+            Immediate::Hex if self.inst.op == op::S_WAIT_EVENT && self.cursor.eat(b'{') => self.event(),
             Immediate::Msg if self.cursor.eat_call("sendmsg") => self.message(),
             Immediate::GprIdx if self.cursor.eat_call("gpr_idx") => self.gpr_index_mode(),
             Immediate::GprIdx => self.small("the mode", 15).map(u16::from),
@@ -70,6 +71,22 @@ impl Parser<'_, '_> {
                 return Ok(());
             }
         }
+    }
+
+    /// The rest of `{ export_ready: 1 }`.
+    fn event(&mut self) -> Result<u16> {
+        let (name, bit) = match self.target.generation() {
+            Generation::Gfx11 => ("dont_wait_export_ready", 0),
+            _ => ("export_ready", 1),
+        };
+        if self.cursor.peek_word() != name {
+            return Err(self.cursor.expected(&format!("'{name}'")));
+        }
+        self.cursor.advance(name.len());
+        self.cursor.expect(b':')?;
+        let value = self.small(name, 1)?;
+        self.cursor.expect(b'}')?;
+        Ok(u16::from(value) << bit)
     }
 
     fn waitcnt(&mut self) -> Result<u16> {

@@ -15,7 +15,8 @@ pub use modifier::is_flag;
 
 use smallvec::SmallVec;
 use wavesmith_isa::{
-    EncodeError, Encoding, Feature, Flags, Format, Inst, Operand, Place, Target, Traits, validate_and_encode,
+    EncodeError, Encoding, Feature, Flags, Format, Inst, Operand, Place, Target, Traits, op,
+    validate_and_encode,
 };
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
@@ -117,6 +118,13 @@ fn parse(
         return Err(unknown::mnemonic(name, start, &target));
     };
     *inst = Inst::new(encoding.op);
+    // Where one dot product serves both signs, its `neg_lo` bits say that a factor is signed.
+    if matches!(
+        (name, encoding.op),
+        ("v_dot4_i32_i8", op::V_DOT4_I32_IU8) | ("v_dot8_i32_i4", op::V_DOT8_I32_IU4)
+    ) {
+        inst.alu.neg = 0b11;
+    }
     let mut parser = Parser {
         cursor,
         symbols,

@@ -6,9 +6,10 @@
 use std::fmt::Write;
 
 use wavesmith_isa::{
-    Flags, Immediate, Inst, Operand, Role, Substitutes, Target, decode, decode_exactly, op, print_with,
+    Feature, Flags, Generation, Immediate, Inst, Operand, Role, Substitutes, Target, decode, decode_exactly,
+    op, print_with,
 };
-use wavesmith_object::{Relocation, RelocationKind, SymbolId};
+use wavesmith_object::{Object, Relocation, RelocationKind, SymbolId};
 
 use super::{Piece, Writer, line};
 use crate::descriptor::kernel_target;
@@ -66,11 +67,32 @@ fn is_operand(relocation: &Relocation, inst: &Inst, offset: u64, len: usize) -> 
     }
 }
 
+/// The object's target, with the way in which its code fills the fields of unused sources.
+///
+/// The first instruction that is exact in only one of the two ways decides.
+pub(super) fn encoding_target(object: &Object) -> Target {
+    if object.target.generation() < Generation::Gfx10 {
+        return object.target;
+    }
+    let with_zeros = object.target.with_feature(Feature::UnusedSourcesAreZero, true);
+    let mut rest = &object[wavesmith_object::SectionId::TEXT].bytes[..];
+    while rest.len() >= 4 {
+        let len = match (decode_exactly(rest, &object.target), decode_exactly(rest, &with_zeros)) {
+            (Some(_), None) => return object.target,
+            (None, Some(_)) => return with_zeros,
+            (Some((_, len)), Some(_)) => len,
+            (None, None) => 4,
+        };
+        rest = &rest[len..];
+    }
+    object.target
+}
+
 impl Writer<'_> {
     /// Each kernel has its own wave size; a function has that of the kernel before it.
     fn target_at(&self, piece: &Piece, previous: Target) -> Target {
         let kernel = self.kernels.binary_search_by_key(&(piece.section, piece.start), |kernel| kernel.entry);
-        kernel.map_or(previous, |index| kernel_target(&self.kernels[index].descriptor, &self.object.target))
+        kernel.map_or(previous, |index| kernel_target(&self.kernels[index].descriptor, &previous))
     }
 
     pub(super) fn scan(&mut self, pieces: &[Piece]) -> Scan {

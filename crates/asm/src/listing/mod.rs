@@ -9,7 +9,7 @@ mod names;
 
 use std::fmt::Write;
 
-use wavesmith_isa::{Generation, Target};
+use wavesmith_isa::{Feature, Generation, Target};
 use wavesmith_object::{
     Binding, KernelDescriptor, Object, Os, Relocation, Section, SectionId, SectionKind, Symbol, SymbolKind,
     Visibility,
@@ -30,12 +30,12 @@ pub fn listing(object: &Object) -> String {
         names: Names::new(object),
         out: String::with_capacity(4096 + 10 * object[SectionId::TEXT].bytes.len()),
         kernels: kernels(object),
-        target: object.target,
+        target: code::encoding_target(object),
         labels: 0,
     };
     writer.kernels.sort_by_key(|kernel| kernel.entry);
     if let Some(first) = writer.kernels.first() {
-        writer.target = kernel_target(&first.descriptor, &object.target);
+        writer.target = kernel_target(&first.descriptor, &writer.target);
     }
     writer.header();
     for (index, section) in object.sections.iter().enumerate() {
@@ -103,7 +103,14 @@ impl Writer<'_> {
         if self.target.generation() >= Generation::Gfx10 && self.target.wave_size() == 64 {
             line!(out, "; Assemble with --mattr=+wavefrontsize64");
         }
-        line!(out, "\t.amdgcn_target \"{}\"", object.target_name());
+        let mut name = object.target_name();
+        let processor = object.target.processor();
+        let is_usual = Target::from_processor(processor).has(Feature::UnusedSourcesAreZero);
+        if self.target.has(Feature::UnusedSourcesAreZero) && !is_usual {
+            // The version asks the assembler for LLVM 24's bytes.
+            name = name.replacen("amdgcn", &processor.triple_architecture(), 1);
+        }
+        line!(out, "\t.amdgcn_target \"{name}\"");
         if object.os == Os::Hsa {
             line!(out, "\t.amdhsa_code_object_version {}", object.version);
         }

@@ -1,6 +1,7 @@
 //! Gives every symbol a name that is unique and that the assembler can read.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 use wavesmith_object::{
@@ -26,10 +27,21 @@ pub fn quoted(name: &str) -> Cow<'_, str> {
     let starts_like_number =
         name.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit() || c == '$');
     if name.bytes().all(plain) && !starts_like_number && !is_reserved_word(name) && name != "." {
-        name.into()
-    } else {
-        format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")).into()
+        return name.into();
     }
+    let mut text = String::from('"');
+    for c in name.chars() {
+        match c {
+            '"' | '\\' => text.extend(['\\', c]),
+            '\n' => text += "\\n",
+            // A terminal would obey these. Octal has a fixed length, where `\x` would take the digits after it.
+            _ if c.is_control() => {
+                c.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| _ = write!(text, "\\{byte:03o}"));
+            }
+            _ => text.push(c),
+        }
+    }
+    (text + "\"").into()
 }
 
 impl Names {

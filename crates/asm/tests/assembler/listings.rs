@@ -75,3 +75,30 @@ fn lds_that_the_driver_places_keeps_its_symbol_and_its_addend() {
     }
     assert!(original.write_hsaco().unwrap_err().to_string().contains("`tile`"));
 }
+
+#[test]
+fn control_characters_in_names_are_escaped() {
+    let source = SCALE.replace("factors", r#""fac\033[2J\r\302\2331\177""#).replacen(
+        ".name: scale",
+        r#".name: "s\e\x9b\t;""#,
+        1,
+    ) + "\n.section \"odd\\007\",\"a\"\n.byte 1";
+    let original = object("gfx1100", &source);
+    let text = listing(&Object::read(&original.write_relocatable()).unwrap());
+    assert!(!text.contains(|c: char| c.is_control() && c != '\n' && c != '\t'), "{text:?}");
+    for part in [r#""fac\033[2J\015\302\2331\177":"#, r#""s\x1b\x9b\x09\x3b""#, r#".section "odd\007""#] {
+        assert!(text.contains(part), "{part} is not in {text}");
+    }
+    assert_eq!(object("gfx1100", &text).write_relocatable(), original.write_relocatable());
+}
+
+#[test]
+fn a_versioned_triple_gives_the_bytes_of_llvm_24() {
+    let source = ".amdgcn_target \"amdgpu11.00-amd-amdhsa-unknown-gfx1100\"\nv_mul_lo_u32 v0, v1, v2";
+    let original = object("gfx1100", source);
+    assert_eq!(original[SectionId::TEXT].bytes[4..], [0x01, 0x05, 0x02, 0x02]);
+    assert_eq!(text_bytes("gfx1100", "v_mul_lo_u32 v0, v1, v2")[4..], [0x01, 0x05, 0x02, 0x00]);
+    let text = listing(&original);
+    assert!(text.contains("amdgpu11.00-amd-amdhsa") && text.contains("v_mul_lo_u32 v0, v1, v2"), "{text}");
+    assert_eq!(text_bytes("gfx1100", &text), original[SectionId::TEXT].bytes);
+}

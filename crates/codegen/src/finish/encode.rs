@@ -115,6 +115,7 @@ pub struct Encoder<'a> {
     pub os: wavesmith_object::Os,
     pub loc: Loc,
     pub verifies: bool,
+    pub definitions: wavesmith_asm::Definitions,
     pub bytes: Vec<u8>,
     pub references: Vec<Reference>,
     pub remarks: Vec<(u32, &'static str)>,

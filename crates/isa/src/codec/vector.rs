@@ -186,15 +186,16 @@ pub fn sdwa<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
 /// The three source fields of VOP3 and VOP3P, `start` bits in, and the DPP word if there is one.
 #[inline(always)]
 pub fn long_sources<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, start: u8) {
+    let has_dpp = matches!(inst.form, Form::Vop3Dpp16 | Form::Vop3Dpp8);
     for (index, field) in VOP3_SOURCES.into_iter().enumerate() {
         let (slot, place) = (c.shape.src[index], Src(index as u8));
         let len = slot.len(c.target);
         if !slot.is_value() {
             c.implied_source(slot, &mut inst.src[index], inst.dst[0], place);
-            if c.target.has(Feature::UnusedSourcesAreZero) {
+            if c.target.has(Feature::UnusedSourcesAreZero) && !has_dpp {
                 c.put(field.after(start), Operand::INT0.into());
             }
-        } else if index == 0 && matches!(inst.form, Form::Vop3Dpp16 | Form::Vop3Dpp8) {
+        } else if index == 0 && has_dpp {
             dpp(c, inst, field);
             c.vgpr(bits(71, 64), &mut inst.src[0], len, place);
         } else {

@@ -42,6 +42,7 @@ impl Message {
         named(134, "MSG_RTN_GET_TBA_TO_PC", Gfx1100..=Gfx1251),
         named(135, "MSG_RTN_GET_SE_AID_ID", Gfx1200..=Gfx1251),
         named(136, "MSG_RTN_GET_CLUSTER_BARRIER_STATE", Gfx125Generic..=Gfx1251),
+        named(152, "MSG_RTN_SAVE_WAVE_HAS_TDM", Gfx125Generic..=Gfx1251),
     ]);
 
     const GS_OPERATIONS: Names = Names(&[

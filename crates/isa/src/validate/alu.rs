@@ -56,6 +56,12 @@ impl Checker<'_> {
                 self.operand(src, self.accepted(*slot, index), len, place)?;
                 match src.code {
                     Operand::LDS_DIRECT => self.lds_direct(index)?,
+                    // The short encoding cannot pick the high half (llvm/llvm-project#223035).
+                    Operand::FLOAT0..=Operand::INV_2PI if slot.ty == OperandType::BF16 => {
+                        let is_short = inst.form == Form::Native && encoding.format.is_short_valu();
+                        let reads_zero = is_short && self.target.has(Feature::Bf16InlineConstantIsHigh);
+                        require(!reads_zero, place, EncodeError::BF16_CONSTANT_IS_HIGH)?;
+                    }
                     Operand::LITERAL64 => {
                         let wide = matches!(slot.ty, OperandType::B64 | OperandType::F64);
                         require(

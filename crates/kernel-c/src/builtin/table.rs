@@ -86,6 +86,7 @@ fn has(target: &Target, feature: &str) -> bool {
     let is_gfx6_or_7 = generation <= Generation::Gfx7;
     let is_gfx1250 = target.has(Feature::Gfx1250Insts);
     match feature {
+        _ if feature.contains('|') => feature.split('|').any(|choice| has(target, choice)),
         "wavefrontsize32" => target.wave_size() == 32,
         "wavefrontsize64" => target.wave_size() == 64,
         "cube-insts" | "lerp-inst" | "sad-insts" | "cvt-pknorm-vop2-insts" => true,

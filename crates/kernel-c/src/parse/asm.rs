@@ -81,30 +81,41 @@ impl Parser<'_> {
         self.expect(")").map(|()| Operand { name, constraint, value })
     }
 
-    /// Turns `%0` and `%[name]` into `$0`.
+    /// Turns `%0` and `%[name]` into `${0}`, and `%c0` into `${0:c}`.
     fn asm_text(&self, template: &str, names: &[Name], at: At) -> Result<String> {
-        let (mut text, escaped) = (String::new(), template.replace('$', "$$"));
+        let escaped = template.replace('$', "$$");
+        let mut text = String::new();
         let mut rest = &*escaped;
         while let Some((before, after)) = rest.split_once('%') {
             text += before;
-            let digits = after.bytes().take_while(u8::is_ascii_digit).count();
-            let replacement = match after.strip_prefix('[').and_then(|after| after.split_once(']')) {
-                Some((wanted, after)) => names
-                    .iter()
-                    .position(|&name| self.names.show(name) == wanted)
-                    .map(|index| (format!("${index}"), after)),
-                None if after.starts_with('%') => Some(("%".into(), &after[1..])),
-                None if after.starts_with('=') => Some(("${:uid}".into(), &after[1..])),
-                None => after[..digits]
-                    .parse()
-                    .ok()
-                    .filter(|&index: &usize| index < names.len())
-                    .map(|index| (format!("${index}"), &after[digits..])),
-            };
-            let (replacement, after) =
-                replacement.ok_or_else(|| self.error(at, "a `%` in this text names no operand"))?;
-            (text, rest) = (text + &replacement, after);
+            if after.starts_with(['%', '{', '|', '}']) {
+                text += &after[..1];
+                rest = &after[1..];
+            } else if let Some(after) = after.strip_prefix('=') {
+                text += "${:uid}";
+                rest = after;
+            } else {
+                let has_modifier = after.starts_with(|letter: char| letter.is_ascii_alphabetic());
+                let (modifier, after) = after.split_at(usize::from(has_modifier));
+                let Some((index, after)) = self.asm_operand_index(after, names) else {
+                    return Err(self.error(at, "a `%` in this text names no operand"));
+                };
+                text +=
+                    &if has_modifier { format!("${{{index}:{modifier}}}") } else { format!("${{{index}}}") };
+                rest = after;
+            }
         }
         Ok(text + rest)
+    }
+
+    /// The operand that `text` starts with, as `0` or `[name]`, and the text after it.
+    fn asm_operand_index<'t>(&self, text: &'t str, names: &[Name]) -> Option<(usize, &'t str)> {
+        if let Some(inside) = text.strip_prefix('[') {
+            let (wanted, after) = inside.split_once(']')?;
+            return Some((names.iter().position(|&name| self.names.show(name) == wanted)?, after));
+        }
+        let (digits, after) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+        let index = digits.parse().ok()?;
+        (index < names.len()).then_some((index, after))
     }
 }

@@ -19,7 +19,10 @@ impl Parser<'_> {
                 self.pos += 1;
                 self.expect("(")?;
                 let text = self.string()?;
-                self.module.module_asm += &(String::from_utf8_lossy(&text) + "\n");
+                // In HIP it is the host's.
+                if !self.is_hip() {
+                    self.module.module_asm += &(String::from_utf8_lossy(&text) + "\n");
+                }
                 self.expect(")")
             }
             "extern" if self.peek_second().kind == Kind::String && self.tokens[self.pos + 2].is("{") => {
