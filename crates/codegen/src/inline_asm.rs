@@ -2,11 +2,15 @@
 
 use std::fmt::{Display, Write};
 
-use wavesmith_isa::Operand;
+use wavesmith_asm::Definitions;
+use wavesmith_ir::Module;
+use wavesmith_isa::{Operand, Target};
+use wavesmith_object::Os;
 use wavesmith_support::{Result, bail, bail_unsupported};
 
-use crate::finish::encode::Encoder;
-use crate::mir::{AsmCall, AsmOperand, Bank, Opd};
+use crate::finish::decode::decode_statement;
+use crate::finish::lower::Usage;
+use crate::mir::{AsmCall, AsmOperand, Bank, Code, Opd};
 
 fn write_register(text: &mut String, register: Opd) {
     let (letter, first) =
@@ -89,20 +93,30 @@ pub fn with_unknown_operands(template: &str) -> String {
     expand(template, unknown).unwrap_or_default()
 }
 
-pub fn assemble(call: &AsmCall, encoder: &mut Encoder<'_>) -> Result<()> {
-    let text = substitute(&encoder.module.inline_asm[call.index].text, call, encoder.bytes.len())?;
-
-    let snippet = encoder.definitions.assemble_statement(&text, call.loc, encoder.target, encoder.os)?;
-    if !snippet.relocations.is_empty() {
-        bail_unsupported!(
-            call.loc,
-            "inline assembly that names a symbol is not supported; pass its address as an operand"
-        );
+/// Assembles every statement of allocated code, and adds the registers that they name to `usage`.
+pub fn assemble(
+    code: &mut Code,
+    module: &Module,
+    mut definitions: Definitions,
+    usage: &mut Usage,
+    target: &Target,
+    os: Os,
+) -> Result<()> {
+    for (number, call) in code.asm.iter_mut().enumerate() {
+        let text = substitute(&module.inline_asm[call.index].text, call, number)?;
+        let snippet = definitions.assemble_statement(&text, call.loc, target, os)?;
+        if !snippet.relocations.is_empty() {
+            bail_unsupported!(
+                call.loc,
+                "inline assembly that names a symbol is not supported; pass its address as an operand"
+            );
+        }
+        call.bytes = snippet.code;
+        decode_statement(call, target);
+        // The text may name registers that no constraint mentions, and the wave must have those too.
+        for inst in &call.instructions {
+            inst.dst.into_iter().chain(inst.src).for_each(|operand| usage.add(operand));
+        }
     }
-    // The text may name registers that no constraint mentions, and the wave must have those too.
-    for operand in snippet.instructions.iter().flat_map(|(_, inst)| inst.dst.into_iter().chain(inst.src)) {
-        encoder.usage.add(operand.into());
-    }
-    encoder.bytes.extend_from_slice(&snippet.code);
     Ok(())
 }

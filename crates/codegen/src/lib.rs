@@ -31,6 +31,7 @@ use wavesmith_support::{Diagnostic, Observer, Result};
 
 pub use self::assemble::assemble;
 use self::finish::encode::{Encoder, Reference};
+use self::finish::hazards::Start;
 use self::finish::lower::Usage;
 pub use self::layout::Layout;
 
@@ -141,31 +142,35 @@ impl Backend {
 
         job.observer.before("rewrite");
         let (code, registers) = (&mut self.code, &self.allocator.registers);
-        let Some(usage) = finish::lower::lower(code, registers, function, &inputs, target) else {
+        let Some(mut usage) = finish::lower::lower(code, registers, function, &inputs, target) else {
             limits::check_private_memory(function, code.frame.size, target)?;
             let vgprs = target.addressable_vgprs();
             return Err(job.too_large(format_args!("none of its {vgprs} VGPRs is free to hold saved SGPRs")));
         };
+        inline_asm::assemble(code, module, layout.asm.inherited(id), &mut usage, target, inputs.os)?;
+        finish::hazards::shift::move_counts_off_last_vgpr(code, &mut usage, target);
         finish::m0::track(code, target);
         if has_modes {
             windows::join(code, target);
         }
         finish::branches::simplify(code);
+        let start = if is_entry && !function.convention.is_chain() { Start::Hardware } else { Start::Caller };
         if target.has(Feature::Vopd) && target.wave_size() == 32 {
-            finish::dual::pair_up(code, target);
+            finish::dual::pair_up(code, target, start);
         }
         job.after("rewrite", code);
 
         job.observer.before("waits");
-        // Nothing is in flight when the hardware starts a wave.
-        let is_first = is_entry && !function.convention.is_chain();
-        self.waiter.run(code, target, is_first);
+        self.waiter.run(code, target, start);
         job.after("waits", code);
 
         job.observer.before("hazards");
-        finish::hazards::avoid(code, target, is_first);
+        finish::hazards::avoid(code, target, start);
+        if start == Start::Hardware && target.has(Feature::InitialUnclausedVmem) {
+            usage.add(finish::hazards::ENTRY_ADDRESS);
+        }
         if !matches!(function.convention, Convention::Kernel | Convention::C) || has_modes {
-            finish::graphics::avoid(code, target);
+            finish::hazards::exports::avoid(code, target, start);
         }
         if target.generation() >= Generation::Gfx10 {
             finish::delays::add_hints(code, target);
@@ -183,21 +188,19 @@ impl Backend {
             os: inputs.os,
             loc: function.loc,
             verifies,
-            definitions: layout.asm.inherited(id),
             bytes: Vec::new(),
             references: Vec::new(),
             remarks: Vec::new(),
-            usage,
         };
         encoder.load_preloaded_arguments(&inputs)?;
         encoder.run(code)?;
-        limits::check_vgprs(function, encoder.usage.vgprs, target)?;
+        limits::check_vgprs(function, usage.vgprs, target)?;
         job.observer.after("encode", &format_args!("{} bytes", encoder.bytes.len()));
         Ok(Compiled {
             code: encoder.bytes,
             references: encoder.references,
             remarks: encoder.remarks,
-            usage: encoder.usage,
+            usage,
             frame: code.frame,
             inputs,
         })

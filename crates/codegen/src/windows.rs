@@ -45,6 +45,7 @@ fn depends_on_exec(inst: &Inst, code: &Code) -> bool {
         Kind::Salu => inst.src.iter().any(|opd| opd.is_exec()),
         Kind::Copy => code.bank(inst.dst[0]) != Bank::Scalar,
         Kind::Smem | Kind::Def | Kind::Use | Kind::Wait | Kind::Address => false,
+        Kind::AsyncMark | Kind::AsyncWait => false,
         _ => true,
     }
 }

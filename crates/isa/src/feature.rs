@@ -167,6 +167,26 @@ features! {
     UserSgprInit16Bug = "user-sgpr-init16-bug",
     /// Every kernel must declare 96 SGPRs.
     SgprInitBug = "sgpr-init-bug",
+    /// The program has to put wait states between some dependent instructions.
+    ManualWaitStates = "manual-wait-states",
+    /// A scalar load must not read an SGPR that has just been written.
+    ScalarLoadSgprHazard = "smrd-read-valu-def-hazard",
+    /// Moves to and from AGPRs need wait states of their own.
+    AgprMoveHazards = "agpr-move-hazards",
+    DotResultHazard = "dot-result-hazard",
+    /// Scalar, transcendental and partial results of the vector ALU are not forwarded at once.
+    VectorForwardingHazards = "valu-forwarding-hazards",
+    /// MFMA results take a wait state longer than on gfx942, and f64 ones twice as long.
+    SlowMfmaResults = "slow-mfma-results",
+    AtomicToDenormModeHazard = "fp-atomic-to-denorm-mode-hazard",
+    PartialForwardingHazard = "valu-partial-forwarding-hazard",
+    /// In wave64, a new value of an SGPR that was read as a lane mask may not be seen.
+    MaskWriteHazard = "valu-mask-write-hazard",
+    /// A new value of an SGPR that the vector ALU has read may not be seen.
+    SgprReadHazard = "valu-read-sgpr-hazard",
+    WmmaFactorHazard = "wmma-factor-hazard",
+    /// Transcendentals and WMMA run beside later vector instructions, and nothing keeps them apart.
+    CoexecutionHazards = "wmma-coexecution-hazards",
     TransUseHazard = "valu-trans-use-hazard",
     /// A 64-bit multiply-add must not overwrite its sources.
     MadIntraForwardBug = "mad-intra-fwd-bug",

@@ -154,8 +154,9 @@ const fn chip(
 
 #[rustfmt::skip]
 const GFX6: FeatureSet = FeatureSet::EMPTY.with(&[Wave64, Movrel, Gds, Gws, ImageInsts, ExtendedImageInsts,
-    SMemTime, TrigReducedRange, MadMacF32, Dx10ClampAndIeeeMode]);
-const GFX7: FeatureSet = GFX6.with(&[CiInsts, FlatAddressSpace, UnalignedBufferAccess]);
+    SMemTime, TrigReducedRange, MadMacF32, Dx10ClampAndIeeeMode, ManualWaitStates, ScalarLoadSgprHazard]);
+const GFX7: FeatureSet =
+    GFX6.with(&[CiInsts, FlatAddressSpace, UnalignedBufferAccess]).without(&[ScalarLoadSgprHazard]);
 #[rustfmt::skip]
 const GFX8: FeatureSet = GFX7.with(&[Gfx8Insts, Insts16Bit, Inv2Pi, IntClamp, Sdwa, Dpp, VgprIndexMode,
     ScalarStores, UnpackedD16, SMemRealTime, FastDenormalF32]);
@@ -167,24 +168,32 @@ const GFX9: FeatureSet = GFX8.with(&[XnackSupport, Gfx9Insts, Vop3p, AddNoCarry,
 #[rustfmt::skip]
 const GFX906: FeatureSet = GFX9.with(&[SrameccSupport, HalfRate64, FmaMix, DlInsts, Dot1, Dot2, Dot7,
     Dot10]).without(&[MadMix]);
-const GFX908: FeatureSet = GFX906.with(&[Mai, Dot3, Dot4, Dot5, Dot6, AtomicFaddNoRtn, MfmaInlineLiteralBug]);
+const GFX908: FeatureSet = GFX906
+    .with(&[Mai, Dot3, Dot4, Dot5, Dot6, AtomicFaddNoRtn, MfmaInlineLiteralBug])
+    .with(&[AgprMoveHazards]);
 #[rustfmt::skip]
 const GFX90A: FeatureSet = GFX908.with(&[Gfx90aInsts, AlignedVgprs, PackedTid, KernargPreload, PackedFp32,
     Dpp64, BackOffBarrier, FullRate64, AtomicFaddRtn, AtomicBufferGlobalPkAddF16, Shift64HighRegisterBug,
-    F64MfmaMemoryHazard]).without(&[Gds, ExtendedImageInsts, HalfRate64, MfmaInlineLiteralBug]);
+    F64MfmaMemoryHazard]).without(&[Gds, ExtendedImageInsts, HalfRate64, MfmaInlineLiteralBug])
+    .with(&[DotResultHazard])
+    .without(&[AgprMoveHazards]);
 #[rustfmt::skip]
 const GFX942: FeatureSet = GFX90A.with(&[Gfx940Insts, ArchitectedFlatScratch, Fp8Insts, Fp8Conversion,
     Xf32Insts, AtomicDsPkAdd16, AtomicFlatPkAdd16, AtomicGlobalPkAddBf16, FineGrainedRemoteAtomics,
-    AtomicFaddDenormals, WideStoreSoffsetHazard]).without(&[ImageInsts, MadMacF32, F64MfmaMemoryHazard]);
+    AtomicFaddDenormals, WideStoreSoffsetHazard]).without(&[ImageInsts, MadMacF32, F64MfmaMemoryHazard])
+    .with(&[VectorForwardingHazards]);
 #[rustfmt::skip]
 const GFX950: FeatureSet = GFX942.with(&[Gfx950Insts, Dot12, Dot13, Bf16Conversion, Bitop3, Prng,
-    Permlane16Swap, Permlane32Swap, PackedFmaHighBroadcastBug]).without(&[Xf32Insts]);
+    Permlane16Swap, Permlane32Swap, PackedFmaHighBroadcastBug]).without(&[Xf32Insts])
+    .with(&[SlowMfmaResults]);
 #[rustfmt::skip]
 const GFX10: FeatureSet = GFX9.with(&[Wave32, Gfx10Insts, Vop3Literal, Dpp8, Movrel, Vscnt, BackOffBarrier,
     Nsa, FmaMix, DlInsts, NegativeUnalignedScratchOffsetBug, FlatSegmentOffsetBug, LdsMisalignedBug,
     LdsBranchVmemWarHazard, SmemToVectorWriteHazard, VmemToScalarWriteHazard, VcmpxExecWarHazard,
     VcmpxPermlaneHazard, NsaToVmemBug, NsaClauseBug, Offset3fBug]).without(&[Wave64, VgprIndexMode, MadMix,
-    NegativeScratchOffsetBug]);
+    NegativeScratchOffsetBug])
+    .with(&[AtomicToDenormModeHazard])
+    .without(&[ManualWaitStates]);
 const GFX1011: FeatureSet = GFX10.with(&[Dot1, Dot2, Dot5, Dot6, Dot7, Dot10]);
 #[rustfmt::skip]
 const GFX103: FeatureSet = GFX1011.with(&[Gfx103Insts]).without(&[XnackSupport, ScalarStores, MadMacF32,
@@ -195,7 +204,9 @@ const GFX103: FeatureSet = GFX1011.with(&[Gfx103Insts]).without(&[XnackSupport, 
 const GFX11: FeatureSet = GFX103.with(&[Gfx11Insts, PackedTid, ArchitectedFlatScratch, Vopd, True16,
     True16Encoding, PartialNsa, Dot8, Dot9, Dot12, AtomicFaddRtn, AtomicFaddNoRtn, AtomicFaddDenormals,
     TransUseHazard, MadIntraForwardBug, VcmpxPermlaneHazard, PrivTrap2NopBug,
-    DualIssueParityHazard]).without(&[Sdwa, VmemToLdsLoad, SMemRealTime, SMemTime, Dot1, Dot2, Dot6]);
+    DualIssueParityHazard]).without(&[Sdwa, VmemToLdsLoad, SMemRealTime, SMemTime, Dot1, Dot2, Dot6])
+    .with(&[PartialForwardingHazard, MaskWriteHazard, WmmaFactorHazard])
+    .without(&[AtomicToDenormModeHazard]);
 #[rustfmt::skip]
 const GFX115: FeatureSet = GFX11.with(&[SaluFloat, DppSrc1Sgpr,
     RequiredExportPriority]).without(&[TransUseHazard, MadIntraForwardBug, PrivTrap2NopBug]);
@@ -207,13 +218,17 @@ const GFX12: FeatureSet = GFX115.with(&[Gfx12Insts, LargeVgprFile, ArchitectedSg
     ScalarDwordx3Loads, RestrictedSoffset, Dot11, Fp8Conversion, AtomicBufferGlobalPkAddF16,
     AtomicDsPkAdd16, AtomicFlatPkAdd16, AtomicGlobalPkAddBf16, FineGrainedRemoteAtomics,
     WaitsBeforeSystemStores, DualIssueOverwriteHazard, Wmma128b, DualMovesShareBanks]).without(&[True16,
-    Gds, Gws, Dot5, Dx10ClampAndIeeeMode, RequiredExportPriority, DualIssueParityHazard]);
+    Gds, Gws, Dot5, Dx10ClampAndIeeeMode, RequiredExportPriority, DualIssueParityHazard])
+    .with(&[SgprReadHazard])
+    .without(&[PartialForwardingHazard, MaskWriteHazard]);
 #[rustfmt::skip]
 const GFX125: FeatureSet = GFX12.with(&[CuMode, XnackSupport, SrameccSupport, Gfx1250Insts, AlignedVgprs,
     Vgprs1024, KernargPreload, PackedFp32, Literals64, WaitXcnt, Clusters, Bf16Conversion, Bitop3, Prng,
     Permlane16Swap, InitialUnclausedVmem, UnorderedCacheOperations, TensorQueueBug, GetregNeedsWait,
     Bf16InlineConstantIsHigh]).without(&[LargeVgprFile, BackOffBarrier, ImageInsts, ExtendedImageInsts, Nsa,
-    PartialNsa, Dot9, Dot10, Dot11, Dot12, WaitsBeforeSystemStores]);
+    PartialNsa, Dot9, Dot10, Dot11, Dot12, WaitsBeforeSystemStores])
+    .with(&[CoexecutionHazards])
+    .without(&[SgprReadHazard, WmmaFactorHazard]);
 const GFX1250: FeatureSet = GFX125.with(&[NoSleepForever, PermPk16Hazard]);
 const GFX1250_STRICT: FeatureSet =
     GFX1250.with(&[True16, UnusedSourcesAreZero, AlignedLdsPairs, Block16ConversionBug]);
@@ -275,8 +290,8 @@ const PROCESSORS: [Processor; 60] = {
         chip("gfx1250", 0x49, Gfx1250, GFX1250),
         chip("gfx1251", 0x5a, Gfx1251, GFX125.with(&[Dpp64, SlowWmma])),
         chip("gfx9-generic", 0x51, Gfx9Generic, GFX9.with(&[RequiresCov6]).without(&[MadMix])),
-        chip("gfx9-4-generic", 0x5f, Gfx94Generic, GFX942.with(&[RequiresCov6]).without(&[Fp8Insts,
-            Fp8Conversion, Xf32Insts])),
+        chip("gfx9-4-generic", 0x5f, Gfx94Generic, GFX942.with(&[RequiresCov6, SlowMfmaResults,
+            PackedFmaHighBroadcastBug]).without(&[Fp8Insts, Fp8Conversion, Xf32Insts])),
         chip("gfx10-1-generic", 0x52, Gfx1010, GFX10.with(&[RequiresCov6])),
         chip("gfx10-3-generic", 0x53, Gfx1030, GFX103.with(&[RequiresCov6])),
         chip("gfx11-generic", 0x54, Gfx1100, GFX11.with(&[RequiresCov6, UserSgprInit16Bug,

@@ -66,11 +66,18 @@ impl<'a> Environment<'a> {
         Self { target, limits, has_stack, reserved_sgprs }
     }
 
+    /// How many spilled SGPRs lanes of VGPRs may hold. The rest go to memory, so that VGPRs stay for values.
+    fn lane_capacity(&self) -> u32 {
+        const SHARE_OF_VGPRS: u32 = 8;
+        (self.limits.vgprs / SHARE_OF_VGPRS).max(1) * self.target.wave_size()
+    }
+
     fn limit(&self, code: &Code, bank: Bank) -> u32 {
         match bank {
             Bank::Scalar => self.limits.sgprs,
             Bank::Vector => {
-                let for_lanes = code.frame.lane_slots.div_ceil(self.target.wave_size());
+                let for_lanes = code.frame.lane_slots_in_vgprs().div_ceil(self.target.wave_size())
+                    + u32::from(code.frame.lane_slots_in_memory() > 0);
                 // Across calls they have to be preserved ones, which are every other eight.
                 let kept_back =
                     if code.frame.has_calls && for_lanes > 0 { 2 * for_lanes + 8 } else { for_lanes };
@@ -120,6 +127,7 @@ impl Allocator {
     ) -> Result<(), Failure> {
         refill(&mut self.registers, code.units.len(), colour::UNSET);
         self.claimed.clear();
+        code.frame.lane_capacity = environment.lane_capacity();
         self.webs.build(code, liveness, environment.target);
         self.webs.coalesce_copies(code, environment.target);
         self.colours.collect(code, &self.webs);

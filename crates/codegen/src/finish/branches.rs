@@ -21,7 +21,9 @@ fn inverted(op: Op) -> Op {
 fn is_harmless(inst: &Inst) -> bool {
     match inst.kind {
         Kind::Valu | Kind::Trans => {
-            !inst.has(Marks::CONVERGENT) && !matches!(inst.op, V_READLANE_B32 | V_WRITELANE_B32)
+            !inst.has(Marks::CONVERGENT)
+                && !matches!(inst.op, V_READLANE_B32 | V_WRITELANE_B32)
+                && !super::hazards::is_perm_pk16(inst.op)
         }
         Kind::Salu => inst.dst[0] != crate::abi::STACK_POINTER,
         Kind::Vmem | Kind::Lds => !inst.has(Marks::ORDERED | Marks::GDS),

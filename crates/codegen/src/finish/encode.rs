@@ -6,12 +6,10 @@ use wavesmith_isa::{self as isa, Dpp, Dual, Feature, Flags, Form, Generation, Op
 use wavesmith_object::RelocationKind;
 use wavesmith_support::{Diagnostic, Loc, Result};
 
-use super::lower::Usage;
 use super::relax::{Jump, Layout};
 use crate::abi::Inputs;
 use crate::mir::{Code, Inst, Kind, Marks, Opd, REMARKS};
-use crate::symbol::Named;
-use crate::{inline_asm, symbol};
+use crate::symbol::{self, Named};
 
 /// Four bytes of code that depend on where a symbol ends up.
 #[derive(Clone, Copy, Debug)]
@@ -115,11 +113,9 @@ pub struct Encoder<'a> {
     pub os: wavesmith_object::Os,
     pub loc: Loc,
     pub verifies: bool,
-    pub definitions: wavesmith_asm::Definitions,
     pub bytes: Vec<u8>,
     pub references: Vec<Reference>,
     pub remarks: Vec<(u32, &'static str)>,
-    pub usage: Usage,
 }
 
 impl Encoder<'_> {
@@ -190,7 +186,7 @@ impl Encoder<'_> {
                         self.absolute(inst)?
                     }
                     Kind::Address => self.address(inst)?,
-                    Kind::Asm => inline_asm::assemble(&code.asm[inst.imm as usize], self)?,
+                    Kind::Asm => self.bytes.extend_from_slice(&code.asm[inst.imm as usize].bytes),
                     Kind::Branch => {
                         layout.jumps.push(Jump { offset: self.bytes.len() as u32, label: inst.imm as u32 });
                         self.put(&isa::Inst::new(inst.op))?;

@@ -25,6 +25,9 @@ pub struct Frames<'a> {
     pub staging: Opd,
     /// The VGPRs whose lanes hold SGPRs.
     lanes: Vec<Opd>,
+    /// Spilled SGPRs from this lane slot on are in the frame, in the lanes of the dwords from this offset on.
+    first_memory_slot: u32,
+    memory_lanes_offset: u32,
     /// Preserved SGPRs that the function writes, and the lane slot of the first.
     saved_sgprs: (Vec<Opd>, u32),
     /// Preserved VGPRs and then those of `lanes`, and the frame offset of the first.
@@ -52,6 +55,15 @@ pub fn needs_staging(code: &Code, target: &Target) -> bool {
     target.has(Feature::Mai)
         && !target.has(Feature::Gfx90aInsts)
         && code.units.iter().any(|unit| unit.bank == Bank::Accumulator)
+}
+
+fn move_lane(kind: Kind, sgpr: Opd, vgpr: Opd, lane: u32) -> Inst {
+    let lane = Opd::int(lane as i32);
+    if kind == Kind::SpillLanes {
+        Inst::new(V_WRITELANE_B32, vgpr, &[sgpr, lane])
+    } else {
+        Inst::new(V_READLANE_B32, sgpr, &[vgpr, lane])
+    }
 }
 
 /// `amdgpu_gfx` passes arguments in preserved SGPRs, which need no saving if they are only read.
@@ -136,8 +148,12 @@ impl<'a> Frames<'a> {
                 .map(|index| Opd::physical(bank.first_code() + index as u16, 1))
                 .collect()
         };
-        let saved_sgprs = (saved(Bank::Scalar), frame.lane_slots);
-        let lane_vgprs = (frame.lane_slots + saved_sgprs.0.len() as u32).div_ceil(target.wave_size());
+        let saved_sgprs = (saved(Bank::Scalar), frame.lane_slots_in_vgprs());
+        let memory_dwords = frame.lane_slots_in_memory().div_ceil(target.wave_size());
+        let memory_lanes_offset = if memory_dwords == 0 { 0 } else { frame.allocate(4 * memory_dwords, 4) };
+        // SGPRs go to memory and back through one more VGPR, the last.
+        let lane_vgprs = (saved_sgprs.1 + saved_sgprs.0.len() as u32).div_ceil(target.wave_size())
+            + u32::from(memory_dwords > 0);
         let is_spare = |&index: &usize| {
             !is_used[usize::from(Operand::VGPR0) + index]
                 && (!frame.has_calls || is_preserved(Bank::Vector, index))
@@ -172,6 +188,8 @@ impl<'a> Frames<'a> {
                 || inputs.needs.contains(Needs::CHAINS),
             staging,
             lanes,
+            first_memory_slot: frame.lane_slots_in_vgprs(),
+            memory_lanes_offset,
             saved_sgprs,
             saved_in_active_lanes,
             function,
@@ -304,14 +322,33 @@ impl<'a> Frames<'a> {
     }
 
     fn lane_move(&self, kind: Kind, sgpr: Opd, slot: u32) -> Inst {
-        let (vgpr, lane) = (
-            self.lanes[(slot / self.target.wave_size()) as usize],
-            Opd::int((slot % self.target.wave_size()) as i32),
-        );
+        let wave_size = self.target.wave_size();
+        move_lane(kind, sgpr, self.lanes[(slot / wave_size) as usize], slot % wave_size)
+    }
+
+    /// Spills or reloads the first SGPRs of `sgprs` through memory, and returns how many. The dword that
+    /// holds their lanes is loaded whole, and stored again if it changes.
+    fn memory_lane_move(&self, kind: Kind, sgprs: Opd, slot: u32, out: &mut Vec<Inst>) -> u32 {
+        let wave_size = self.target.wave_size();
+        let vgpr = *self.lanes.last().expect("a VGPR is kept for this");
+        let first_lane = (slot - self.first_memory_slot) % wave_size;
+        let offset = self.memory_lanes_offset + 4 * ((slot - self.first_memory_slot) / wave_size);
+        let count = sgprs.len().min(wave_size - first_lane);
+        self.move_all_lanes(Kind::Reload, vgpr, offset, out);
+        out.extend((0..count).map(|index| move_lane(kind, sgprs.part(index, 1), vgpr, first_lane + index)));
         if kind == Kind::SpillLanes {
-            Inst::new(V_WRITELANE_B32, vgpr, &[sgpr, lane])
-        } else {
-            Inst::new(V_READLANE_B32, sgpr, &[vgpr, lane])
+            self.move_all_lanes(Kind::Spill, vgpr, offset, out);
+        }
+        count
+    }
+
+    /// No SGPR is free to save `exec` in, so the active lanes go first and then the others.
+    fn move_all_lanes(&self, kind: Kind, vgpr: Opd, offset: u32, out: &mut Vec<Inst>) {
+        let exec = Opd::physical(Operand::EXEC_LO, self.target.mask_len().into());
+        let invert = if exec.len() == 1 { S_NOT_B32 } else { S_NOT_B64 };
+        for _ in 0..2 {
+            self.frame_move(kind, vgpr, self.base, offset, out);
+            out.push(Inst::new(invert, exec, &[exec]).marked(Marks::PINNED));
         }
     }
 
@@ -359,6 +396,12 @@ impl<'a> Frames<'a> {
         let register = if inst.dst[0].is_some() { inst.dst[0] } else { inst.src[0] };
         let (place, mut done) = (inst.imm as u32, 0);
         while done < register.len() {
+            let is_scalar = matches!(inst.kind, Kind::SpillLanes | Kind::ReloadLanes);
+            if is_scalar && place + done >= self.first_memory_slot {
+                let rest = register.part(done, register.len() - done);
+                done += self.memory_lane_move(inst.kind, rest, place + done, out);
+                continue;
+            }
             let is_aligned =
                 !self.target.has(Feature::AlignedVgprs) || (register.code() + done as u16).is_multiple_of(2);
             let is_wide = matches!(inst.kind, Kind::Spill | Kind::Reload)

@@ -2,11 +2,10 @@
 
 use wavesmith_ir::Function;
 use wavesmith_isa::op::*;
-use wavesmith_isa::{Feature, Operand, OperandType, Target};
+use wavesmith_isa::{Operand, OperandType, Target};
 
 use super::frame::Frames;
 use super::moves::copy;
-use super::reads;
 use super::shorten::shorten;
 use crate::abi::Inputs;
 use crate::mir::{AsmOperand, Code, Inst, Kind, Marks, Opd};
@@ -70,9 +69,6 @@ pub fn lower(
             .iter()
             .for_each(|inst| inst.dst.into_iter().chain(inst.src).for_each(|opd| usage.add(opd)));
     });
-    if target.has(Feature::Gfx90aInsts) && !target.has(Feature::Gfx940Insts) {
-        avoid_last_shift_amount(code, &mut usage);
-    }
     Some(usage)
 }
 
@@ -131,16 +127,4 @@ fn widen_lone_sources(mut inst: Inst) -> Inst {
         }
     }
     inst
-}
-
-/// On gfx90a, a 64-bit shift misreads its amount from the last VGPR that the wave has.
-fn avoid_last_shift_amount(code: &Code, usage: &mut Usage) {
-    let last = Operand::VGPR0 + usage.vgprs.next_multiple_of(8) as u16 - 1;
-    let is_affected = |inst: &Inst| {
-        matches!(inst.op, V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64)
-            && reads(inst).next().is_some_and(|amount| amount.code() == last)
-    };
-    if usage.vgprs < 256 && code.insts.iter().any(is_affected) {
-        usage.vgprs += 1;
-    }
 }

@@ -2,21 +2,18 @@
 
 pub mod branches;
 mod dataflow;
+pub mod decode;
 pub mod delays;
 pub mod dual;
 pub mod encode;
 pub mod frame;
-pub mod graphics;
 pub mod hazards;
 pub mod lower;
 pub mod m0;
 mod moves;
-mod overlap;
-mod rdna;
 mod relax;
 pub mod release;
 mod shorten;
-mod wait_states;
 pub mod waits;
 
 use wavesmith_isa::{Flags, Operand};
@@ -45,6 +42,10 @@ impl Registers {
 
     fn add_all(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own |= other);
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).any(|(own, other)| own & other != 0)
     }
 
     #[inline]

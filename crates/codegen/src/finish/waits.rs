@@ -3,6 +3,9 @@
 //! Every operation takes a ticket from its counter, and each register remembers the ticket of its
 //! pending load. A counter whose operations return in order is waited down to the number issued since;
 //! one with scalar or flat accesses outstanding can only be waited down to zero.
+//!
+//! Asynchronous transfers to and from LDS are not waited for until the program asks. Each of its marks
+//! remembers the tickets of the latest transfers, so a wait for an old mark leaves newer ones running.
 
 use wavesmith_isa::image::traces_ray;
 use wavesmith_isa::op::*;
@@ -10,6 +13,7 @@ use wavesmith_isa::wait::{Counter, Waitcnt, pack_memory_and_ds};
 use wavesmith_isa::{Feature, Flags, Format, Generation, Operand, Target};
 
 use super::dataflow::{self, Tracker};
+use super::hazards::Start;
 use super::{reads, writes};
 use crate::mir::{Code, Inst, Kind, Marks, Opd, Waits};
 
@@ -20,7 +24,10 @@ const KM: usize = 3;
 const EXPORT: usize = 4;
 /// From gfx12 on. Ray queries have a counter of their own, and here share this one out of order.
 const SAMPLE: usize = 5;
-const COUNTERS: usize = 6;
+/// The counters of gfx1250's copies and of its tensor transfers.
+const ASYNC: usize = 6;
+const TENSOR: usize = 7;
+const COUNTERS: usize = 8;
 const NO_WAIT: u32 = u32::MAX;
 
 /// Past the registers come stand-ins for operations that fill none: the latest of each counter, the
@@ -32,7 +39,19 @@ const LDS_WRITE: usize = 771;
 /// The latest image load, and the latest direct load from LDS.
 const IMAGE_LOAD: usize = 772;
 const DIRECT_LOAD: usize = 773;
-const SLOTS: usize = 774;
+/// The latest LDS access, and the latest that a fence has ordered before later transfers.
+const LDS_ACCESS: usize = 774;
+const FENCED_LDS: usize = 775;
+/// The latest asynchronous transfer, and what that was at each of the latest marks, from the newest on.
+const TRANSFER: usize = 776;
+const FIRST_MARK: usize = 777;
+/// A wait for an older mark waits for the oldest of these instead.
+const MARKS: usize = 16;
+const SLOTS: usize = FIRST_MARK + MARKS;
+/// The counters that a transfer may use. Before gfx1250, it is an ordinary load.
+const TRANSFER_COUNTERS: [usize; 3] = [LOAD, ASYNC, TENSOR];
+/// The largest count that gfx1250's waits for transfers can name.
+const MOST_TRANSFERS: u32 = 62;
 
 /// A wait also serves the next few instructions, if they need only a little more.
 const LOOKAHEAD: usize = 6;
@@ -70,7 +89,7 @@ impl Default for Waiter {
 struct Pass<'a> {
     waiter: &'a mut Waiter,
     target: &'a Target,
-    is_kernel: bool,
+    start: Start,
     /// The counters of stores and of scalar loads, which older chips share with others.
     store: usize,
     scalar: usize,
@@ -78,15 +97,19 @@ struct Pass<'a> {
 }
 
 impl Waiter {
-    pub fn run(&mut self, code: &mut Code, target: &Target, is_kernel: bool) {
+    pub fn run(&mut self, code: &mut Code, target: &Target, start: Start) {
         if self.issued.iter().any(|&issued| issued > u32::MAX / 2) {
             *self = Self::default();
         }
         let store = if target.has(Feature::Vscnt) { STORE } else { LOAD };
         let scalar = if target.generation() >= Generation::Gfx12 { KM } else { DS };
-        let most = [Counter::Load, Counter::Store, Counter::Ds, Counter::Km, Counter::Exp, Counter::Sample]
-            .map(|counter| u32::from(target.counter_max(counter)).saturating_sub(1));
-        dataflow::run(code, &mut Pass { waiter: self, target, is_kernel, store, scalar, most });
+        let mut most = [MOST_TRANSFERS; COUNTERS];
+        let counters =
+            [Counter::Load, Counter::Store, Counter::Ds, Counter::Km, Counter::Exp, Counter::Sample];
+        for (most, counter) in most.iter_mut().zip(counters) {
+            *most = u32::from(target.counter_max(counter)).saturating_sub(1);
+        }
+        dataflow::run(code, &mut Pass { waiter: self, target, start, store, scalar, most });
     }
 
     #[inline]
@@ -102,6 +125,17 @@ impl Waiter {
         if filled.is_register() {
             self.mark(filled.range(), counter, self.issued[counter]);
         }
+    }
+
+    /// Makes `slot` stand for the latest operation of `counter`.
+    fn mark_latest(&mut self, slot: usize, counter: usize) {
+        self.mark(slot..slot + 1, counter, self.issued[counter]);
+    }
+
+    fn add_async_mark(&mut self) {
+        self.tickets.copy_within(FIRST_MARK..FIRST_MARK + MARKS - 1, FIRST_MARK + 1);
+        self.tickets[FIRST_MARK] = self.tickets[TRANSFER];
+        self.touched.extend((FIRST_MARK..SLOTS).map(|slot| slot as u16));
     }
 
     /// The ticket of each counter that has to be done before the instruction's registers are touched.
@@ -145,7 +179,7 @@ impl Tracker for Pass<'_> {
 
     fn block(&mut self, index: usize, state: &mut Outstanding, insts: &[Inst], out: &mut Vec<Inst>) {
         self.import(state);
-        if index == 0 && !self.is_kernel {
+        if index == 0 && self.start == Start::Caller {
             self.assume_unknown();
             self.wait_for(self.all_but_stores(), out);
         }
@@ -153,10 +187,10 @@ impl Tracker for Pass<'_> {
             if self.waiter.issued != self.waiter.done {
                 self.wait_before(&insts[position..], out);
             }
-            if inst.kind != Kind::Wait {
+            if !matches!(inst.kind, Kind::Wait | Kind::AsyncMark | Kind::AsyncWait) {
                 out.push(*inst);
-                self.account(inst);
             }
+            self.account(inst);
         }
         self.export(state);
     }
@@ -215,10 +249,25 @@ impl Pass<'_> {
             self.waiter.issue(SAMPLE, Opd::NONE);
             self.waiter.unordered |= 1 << SAMPLE;
         }
+        self.assume_transfers();
+    }
+
+    /// Other code may have started transfers, and the next mark covers those too.
+    fn assume_transfers(&mut self) {
+        if self.target.supports(S_WAIT_ASYNCCNT) {
+            for counter in [ASYNC, TENSOR] {
+                self.waiter.issue(counter, Opd::NONE);
+                self.waiter.mark_latest(TRANSFER, counter);
+                self.waiter.unordered |= 1 << counter;
+            }
+        }
     }
 
     fn all_but_stores(&self) -> [u32; COUNTERS] {
-        std::array::from_fn(|counter| if counter == STORE { 0 } else { self.waiter.issued[counter] })
+        std::array::from_fn(|counter| match counter {
+            STORE | ASYNC | TENSOR => 0,
+            _ => self.waiter.issued[counter],
+        })
     }
 
     /// The counter that fills the instruction's destination, if a later fill always lands later.
@@ -264,6 +313,10 @@ impl Pass<'_> {
                     also(LDS_WRITE, DS);
                 }
             }
+            Kind::AsyncWait => {
+                let mark = FIRST_MARK + (inst.imm as usize).min(MARKS - 1);
+                TRANSFER_COUNTERS.into_iter().for_each(|counter| also(mark, counter));
+            }
             Kind::Salu if inst.writes_exec() => also(usize::from(Operand::EXEC_LO), EXPORT),
             // The scheduler may have moved a load of constant memory past the barrier's own wait.
             Kind::Control if inst.op == S_BARRIER && !self.target.has(Feature::BackOffBarrier) => {
@@ -278,6 +331,13 @@ impl Pass<'_> {
                 }
                 if inst.kind == Kind::Flat {
                     also(TO_LDS, LOAD);
+                }
+                // A transfer to LDS can overtake the wave's earlier LDS accesses (llvm/llvm-project#220288).
+                // The program orders an asynchronous one with a fence.
+                if inst.has(Marks::ASYNC) || inst.is_asynchronous() {
+                    also(FENCED_LDS, DS);
+                } else if inst.has(Marks::TO_LDS) {
+                    also(LDS_ACCESS, DS);
                 }
             }
             _ => {}
@@ -327,6 +387,8 @@ impl Pass<'_> {
                 S_WAIT_KMCNT,
                 S_WAIT_EXPCNT,
                 S_WAIT_SAMPLECNT,
+                S_WAIT_ASYNCCNT,
+                S_WAIT_TENSORCNT,
             ];
             out.extend(
                 ops.into_iter()
@@ -340,11 +402,7 @@ impl Pass<'_> {
             out.push(Inst::control(S_WAITCNT, Waitcnt { vm, exp, lgkm }.pack(self.target)));
         }
         if let Some(count) = bytes[STORE] {
-            let null = Opd::physical(Operand::NULL, 1);
-            out.push(Inst {
-                src: [null, Opd::NONE, Opd::NONE, Opd::NONE],
-                ..Inst::control(S_WAITCNT_VSCNT, u16::from(count))
-            });
+            out.push(Inst::counter_wait(S_WAITCNT_VSCNT, u16::from(count)));
         }
     }
 
@@ -362,9 +420,24 @@ impl Pass<'_> {
     fn account(&mut self, inst: &Inst) {
         let (waiter, dst) = (&mut *self.waiter, inst.dst[0]);
         match inst.kind {
-            Kind::Vmem | Kind::Lds if inst.is_asynchronous() => {}
+            Kind::Vmem | Kind::Lds if inst.is_asynchronous() => {
+                let is_tensor = matches!(inst.op, TENSOR_LOAD_TO_LDS | TENSOR_STORE_FROM_LDS);
+                let counter = if is_tensor { TENSOR } else { ASYNC };
+                waiter.issue(counter, Opd::NONE);
+                waiter.mark_latest(TRANSFER, counter);
+                // Copies to memory and copies from it pass each other.
+                if !is_tensor && inst.op.is(Flags::STORE) {
+                    waiter.unordered |= 1 << ASYNC;
+                }
+            }
+            Kind::AsyncMark => waiter.add_async_mark(),
+            Kind::Wait if inst.imm & i32::from(Waits::LDS_BEFORE_TRANSFERS.bits()) != 0 => {
+                waiter.mark(FENCED_LDS..FENCED_LDS + 1, DS, waiter.tickets[LDS_ACCESS][DS]);
+            }
+            // It counts as a load, and a later release has to wait for it (llvm/llvm-project#135340).
+            Kind::Vmem if inst.op == GLOBAL_INV => waiter.issue(LOAD, Opd::NONE),
             Kind::Vmem | Kind::Flat => {
-                // Invalidations are not waited for. If the hardware counts one, waits only last longer.
+                // Older invalidations are not waited for. If the hardware counts one, waits only last longer.
                 if !inst.op.is(Flags::LOAD | Flags::STORE | Flags::ATOMIC | Flags::IMAGE)
                     && !matches!(inst.op, BUFFER_WBL2 | GLOBAL_WB)
                 {
@@ -381,10 +454,11 @@ impl Pass<'_> {
                 }
                 waiter.issue(counter, dst);
                 if inst.has(Marks::TO_LDS) {
-                    waiter.mark(TO_LDS..TO_LDS + 1, LOAD, waiter.issued[LOAD]);
+                    waiter.mark_latest(if inst.has(Marks::ASYNC) { TRANSFER } else { TO_LDS }, LOAD);
                 }
                 if inst.kind == Kind::Flat {
                     waiter.issue(DS, dst);
+                    waiter.mark_latest(LDS_ACCESS, DS);
                     waiter.unordered |= 1 << counter | 1 << DS;
                 }
                 if self.target.generation() == Generation::Gfx6 && inst.src[1].is_some() {
@@ -393,8 +467,12 @@ impl Pass<'_> {
             }
             Kind::Lds => {
                 waiter.issue(DS, dst);
+                // Lane exchanges use the unit, but none of its memory.
+                if !inst.has(Marks::INVARIANT) {
+                    waiter.mark_latest(LDS_ACCESS, DS);
+                }
                 if inst.has(Marks::EFFECT) {
-                    waiter.mark(LDS_WRITE..LDS_WRITE + 1, DS, waiter.issued[DS]);
+                    waiter.mark_latest(LDS_WRITE, DS);
                 }
                 if inst.has(Marks::GDS) {
                     waiter.unordered |= 1 << DS | 1 << EXPORT;
@@ -425,6 +503,7 @@ impl Pass<'_> {
                 // The callee waits for everything when it starts, and for all but stores before it returns.
                 [LOAD, DS, KM, EXPORT, SAMPLE].into_iter().for_each(|counter| self.note_wait(counter, 0));
                 self.waiter.issue(self.store, Opd::NONE);
+                self.assume_transfers();
             }
             Kind::Control => match inst.op {
                 S_SENDMSG | S_SENDMSGHALT => {
@@ -436,6 +515,8 @@ impl Pass<'_> {
                     self.note_wait(LOAD, u32::from(vm));
                     self.note_wait(DS, u32::from(lgkm));
                 }
+                S_WAIT_ASYNCCNT => self.note_wait(ASYNC, inst.imm as u32),
+                S_WAIT_TENSORCNT => self.note_wait(TENSOR, inst.imm as u32),
                 _ => {}
             },
             _ => {}

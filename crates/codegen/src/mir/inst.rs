@@ -16,6 +16,7 @@ impl Opd {
     pub const NONE: Self = Self(PHYSICAL | 0xffff);
     pub const LITERAL: Self = Self::physical(Operand::LITERAL, 1);
     pub const M0: Self = Self::physical(Operand::M0, 1);
+    pub const NULL: Self = Self::physical(Operand::NULL, 1);
     pub const ZERO: Self = Self::physical(Operand::INT0, 1);
     pub const MAX_UNITS: usize = INDEX_MASK as usize;
 
@@ -161,6 +162,10 @@ pub enum Kind {
     Use,
     /// Waits for what is outstanding of the [`Waits`] in `imm`.
     Wait,
+    /// Marks the asynchronous transfers that have been started so far.
+    AsyncMark,
+    /// Waits for the transfers before every mark but the latest `imm`.
+    AsyncWait,
     /// `dst[0]` becomes the address of the symbol that `imm` encodes.
     Address,
     /// Calls `src[0]`, and clobbers what the convention lets it.
@@ -257,6 +262,8 @@ bitflags::bitflags! {
         const PRIVATE = 1 << 13;
         /// Its result depends on `exec` or on other lanes, so it cannot be repeated elsewhere.
         const CONVERGENT = 1 << 14;
+        /// A load to LDS that only a [`Kind::AsyncWait`] waits for.
+        const ASYNC = 1 << 15;
     }
 }
 
@@ -271,6 +278,8 @@ bitflags::bitflags! {
         /// Only those loads whose data goes to LDS.
         const LOADS_TO_LDS = 1 << 4;
         const LDS_WRITES = 1 << 5;
+        /// LDS accesses, but only once a later transfer to LDS could overtake them.
+        const LDS_BEFORE_TRANSFERS = 1 << 6;
     }
 }
 
@@ -327,6 +336,11 @@ impl Inst {
     #[inline]
     pub fn control(op: Op, imm: u16) -> Self {
         Self { op, imm: i32::from(imm), marks: Marks::EFFECT, ..Self::pseudo(Kind::Control, Opd::NONE, &[]) }
+    }
+
+    /// `s_waitcnt_vscnt` or one of its kin, which add a register to their count.
+    pub fn counter_wait(op: Op, count: u16) -> Self {
+        Self { src: [Opd::NULL, Opd::NONE, Opd::NONE, Opd::NONE], ..Self::control(op, count) }
     }
 
     pub fn branch(op: Op, target: u32) -> Self {

@@ -79,13 +79,23 @@ impl Block {
 pub struct Frame {
     pub size: u32,
     pub align: u32,
-    /// The SGPRs that are spilled to lanes of VGPRs.
+    /// The SGPRs that are spilled, each to a lane of a VGPR or of a dword of the frame.
     pub lane_slots: u32,
+    /// How many of those VGPRs can hold.
+    pub lane_capacity: u32,
     pub vgpr_spills: u32,
     pub has_calls: bool,
 }
 
 impl Frame {
+    pub fn lane_slots_in_vgprs(&self) -> u32 {
+        self.lane_slots.min(self.lane_capacity)
+    }
+
+    pub fn lane_slots_in_memory(&self) -> u32 {
+        self.lane_slots - self.lane_slots_in_vgprs()
+    }
+
     pub fn allocate(&mut self, bytes: u32, align: u32) -> u32 {
         let offset = self.size.next_multiple_of(align);
         self.size = offset.saturating_add(bytes).min(i32::MAX as u32);
@@ -94,14 +104,25 @@ impl Frame {
     }
 }
 
-/// Assembled inline assembly waits for allocation, so its text is kept with its operands' places.
-#[derive(Clone, Debug)]
+/// A statement of inline assembly. It is assembled after allocation, once its operands have registers.
+#[derive(Clone)]
 pub struct AsmCall {
     /// Indexes the module's inline assembly.
     pub index: usize,
     pub loc: wavesmith_support::Loc,
     /// For `$0`, `$1` and so on: registers, filled in by allocation, or constants.
     pub operands: Vec<AsmOperand>,
+    pub bytes: Vec<u8>,
+    /// What the bytes decode to, for the passes that avoid hazards.
+    pub instructions: Vec<Inst>,
+    /// Whether exactly those instructions run, in order.
+    pub is_straight: bool,
+}
+
+impl AsmCall {
+    pub fn new(index: usize, loc: wavesmith_support::Loc, operands: Vec<AsmOperand>) -> Self {
+        Self { index, loc, operands, bytes: Vec::new(), instructions: Vec::new(), is_straight: true }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

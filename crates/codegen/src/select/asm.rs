@@ -184,6 +184,6 @@ impl Selector<'_> {
         );
         run.iter_mut().for_each(|inst| inst.marks |= Marks::EFFECT);
         self.push_glued(&run);
-        self.code.asm.push(AsmCall { index: inst.imm as usize, loc: inst.loc, operands: all_operands });
+        self.code.asm.push(AsmCall::new(inst.imm as usize, inst.loc, all_operands));
     }
 }

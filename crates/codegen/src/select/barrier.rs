@@ -43,7 +43,7 @@ impl Selector<'_> {
             I::AMDIL_BARRIER | I::AMDIL_BARRIER_GLOBAL | I::AMDIL_BARRIER_LOCAL | I::AMDIL_BARRIER_REGION => {
                 self.fencing_barrier(value, intrinsic)
             }
-            I::WAVE_BARRIER => self.wait(Waits::empty()),
+            I::WAVE_BARRIER => self.wait(Waits::LDS_BEFORE_TRANSFERS),
             I::S_CLUSTER_BARRIER if self.target.has(Feature::Clusters) => self.cluster_barrier(),
             I::S_BARRIER_SIGNAL => {
                 let barrier = self.barrier_to_signal(operands[0])?;
@@ -140,7 +140,7 @@ impl Selector<'_> {
     fn barrier(&mut self) {
         if abi::max_workgroup_size(self.s.function, self.target) <= self.target.wave_size() {
             // One wave is always together.
-            return self.wait(Waits::empty());
+            return self.wait(Waits::LDS_BEFORE_TRANSFERS);
         }
         // Producers leave out the fence where they expect LDS writes to have landed anyway.
         self.wait(if self.target.has(Feature::BackOffBarrier) { Waits::LDS_WRITES } else { Waits::all() });

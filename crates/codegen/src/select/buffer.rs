@@ -260,7 +260,7 @@ impl Selector<'_> {
             ("store", [data, rest @ ..]) if is_sized(self.ty(*data).bytes()) => {
                 self.store_dwords(&self.buffer_operands(rest, is_struct)?, *data);
             }
-            ("load.lds", [resource, lds, size, middle @ .., offset, policy]) => {
+            ("load.lds" | "load.async.lds", [resource, lds, size, middle @ .., offset, policy]) => {
                 let rest: smallvec::SmallVec<[Value; 5]> =
                     [*resource].into_iter().chain(middle.iter().copied()).chain([*policy]).collect();
                 let operands = self.buffer_operands(&rest, is_struct)?;
@@ -271,8 +271,10 @@ impl Selector<'_> {
                 };
                 let op = load_op(Family::Buffer, self.lds_load_size(*size)?, false);
                 let m0 = self.sgprs(*lds);
+                let mut marks = Marks::EFFECT | Marks::TO_LDS;
+                marks.set(Marks::ASYNC, operation == "load.async.lds");
                 self.emit_buffer(
-                    address.instruction(op, Opd::NONE, Opd::NONE).marked(Marks::EFFECT | Marks::TO_LDS),
+                    address.instruction(op, Opd::NONE, Opd::NONE).marked(marks),
                     &operands,
                     Some(m0.into()),
                 );
@@ -309,6 +311,7 @@ impl Selector<'_> {
         &mut self,
         value: Value,
         [pointer, lds, size, offset, policy]: [Value; 5],
+        marks: Marks,
     ) -> Result<()> {
         if !matches!(self.ty(pointer).space(), Space::GLOBAL | Space::FLAT) {
             return self.unsupported("a load to LDS through this kind of pointer");
@@ -326,7 +329,8 @@ impl Selector<'_> {
             offset: self.immediate(offset)? as i32,
             ..self.global_address(pointer, Value::NONE, 0)
         };
-        let mut inst = address.instruction(op, Opd::NONE, Opd::NONE).marked(Marks::EFFECT | Marks::TO_LDS);
+        let mut inst =
+            address.instruction(op, Opd::NONE, Opd::NONE).marked(Marks::EFFECT | Marks::TO_LDS | marks);
         inst.cache = self.policy_bits(self.immediate(policy)?);
         let m0 = self.src(lds);
         self.push_with_m0(m0, inst);

@@ -195,7 +195,18 @@ impl Selector<'_> {
                 let [address] = self.operands(inst)?.map(|address| self.piece(address, 0));
                 self.set_stack_pointer(address);
             }
-            I::GLOBAL_LOAD_LDS | I::LOAD_TO_LDS => self.global_load_to_lds(value, self.operands(inst)?)?,
+            I::GLOBAL_LOAD_LDS | I::LOAD_TO_LDS => {
+                self.global_load_to_lds(value, self.operands(inst)?, Marks::empty())?
+            }
+            I::GLOBAL_LOAD_ASYNC_LDS | I::LOAD_ASYNC_TO_LDS => {
+                self.global_load_to_lds(value, self.operands(inst)?, Marks::ASYNC)?
+            }
+            I::ASYNCMARK => self.push(Inst::pseudo(Kind::AsyncMark, Opd::NONE, &[]).marked(SIDE_EFFECT)),
+            I::WAIT_ASYNCMARK => {
+                let [kept] = self.operands(inst)?;
+                let wait = Inst::pseudo(Kind::AsyncWait, Opd::NONE, &[]).marked(SIDE_EFFECT);
+                self.push(wait.with_imm(i32::from(self.immediate(kept)? as u16)));
+            }
             I::MAKE_BUFFER_RSRC if inst.ty.bits() == 128 => {
                 self.make_resource(value, self.operands(inst)?)?
             }

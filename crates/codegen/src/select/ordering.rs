@@ -115,12 +115,24 @@ impl Selector<'_> {
         if covers.local && scope >= Scope::Workgroup {
             waits |= Waits::LDS | if releases { Waits::LOADS_TO_LDS } else { Waits::empty() };
         }
+        // Within a wave, only a transfer to LDS can overtake an LDS access (llvm/llvm-project#220288).
+        if covers.local {
+            waits |= Waits::LDS_BEFORE_TRANSFERS;
+        }
         self.wait(waits);
+    }
+
+    /// Whether a cache operation at this scope may pass the accesses around it (llvm/llvm-project#175865).
+    fn cache_operation_is_unordered(&self, scope: Scope) -> bool {
+        scope >= Scope::Agent && self.target.has(Feature::UnorderedCacheOperations)
     }
 
     fn release(&mut self, scope: Scope, covers: Covers) {
         if covers.global {
             if self.at_least(Generation::Gfx12) {
+                if self.cache_operation_is_unordered(scope) {
+                    self.wait(Waits::LOADS | Waits::STORES);
+                }
                 if scope == Scope::System || scope == Scope::Agent && self.target.has(Feature::Gfx1250Insts) {
                     self.cache_control(GLOBAL_WB, self.scope_bits(scope));
                 }
@@ -142,6 +154,9 @@ impl Selector<'_> {
         }
         if self.at_least(Generation::Gfx12) {
             self.cache_control(GLOBAL_INV, self.scope_bits(scope));
+            if self.cache_operation_is_unordered(scope) {
+                self.wait(Waits::LOADS);
+            }
         } else if self.at_least(Generation::Gfx10) {
             if scope > Scope::Workgroup {
                 self.cache_control(BUFFER_GL1_INV, none);

@@ -15,7 +15,7 @@ use crate::mir::{Inst, Marks, Opd, Waits};
 
 const ACCESS: Marks = Marks::EFFECT.union(Marks::ORDERED);
 const FAMILIES: [&str; 5] =
-    ["global.load.async.", "global.store.async.", "cluster.load.async.", "tensor.", "ds.atomic."];
+    ["global.load.async.to.", "global.store.async.", "cluster.load.async.", "tensor.", "ds.atomic."];
 
 impl Selector<'_> {
     /// Returns whether it knows the intrinsic.

@@ -54,6 +54,21 @@ pub fn pointer_operation(b: &mut Builder, inst: &Inst, source: Type) -> Result<V
     })
 }
 
+/// The buffer intrinsic for `load.to.lds` or `load.async.to.lds` through a fat pointer.
+pub fn load_to_lds(b: &mut Builder, intrinsic: Intrinsic, operands: &[Value]) -> Value {
+    let &[pointer, lds, size, constant_offset, policy] = operands else {
+        unreachable!("the call has been checked against its prototype")
+    };
+    let load = match intrinsic {
+        Intrinsic::LOAD_TO_LDS => Intrinsic::RAW_PTR_BUFFER_LOAD_LDS,
+        _ => Intrinsic::RAW_PTR_BUFFER_LOAD_ASYNC_LDS,
+    };
+    let offset = b.extract(pointer, 0);
+    let resource = b.slice(pointer, 4, RESOURCE);
+    let scalar_offset = b.i32(0);
+    b.intrinsic(load, Type::VOID, &[resource, lds, size, offset, scalar_offset, constant_offset, policy])
+}
+
 fn atomic_intrinsic(op: AtomicOp) -> Option<Intrinsic> {
     Some(match op {
         AtomicOp::Xchg => Intrinsic::RAW_PTR_BUFFER_ATOMIC_SWAP,

@@ -161,6 +161,11 @@ fn pooled(rw: &mut Rewriter, value: Value) -> Value {
         let resource = b.emit_pooled(Inst { ty: RESOURCE, ..inst }, &operands);
         return buffer::fat_pointer(b, resource);
     }
+    if let Some(intrinsic @ (Intrinsic::LOAD_TO_LDS | Intrinsic::LOAD_ASYNC_TO_LDS)) = inst.intrinsic()
+        && rw.src[rw.src.operands(&inst)[0]].ty == FAT
+    {
+        return buffer::load_to_lds(b, intrinsic, &operands);
+    }
     if inst.op == Build && inst.ty.element() == Type::I1 {
         operands.iter_mut().for_each(|lane| *lane = b.cast(ZExt, Type::I32, *lane));
     }

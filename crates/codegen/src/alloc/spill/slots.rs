@@ -1,4 +1,4 @@
-//! The places outside a bank: lanes of VGPRs for SGPRs, spare AGPRs for VGPRs, and the frame.
+//! The places outside a bank: lanes for SGPRs, spare AGPRs for VGPRs, and the frame.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
