@@ -4,6 +4,8 @@
 mod assembly;
 #[path = "execute/calls.rs"]
 mod calls;
+#[path = "execute/errata.rs"]
+mod errata;
 #[path = "execute/intrinsics.rs"]
 mod intrinsics;
 #[path = "execute/lanes.rs"]
@@ -71,6 +73,7 @@ fn check_on(
             .compile(&Source::new("k.ll", module), &target, &Options::new().verify(true))
             .and_then(|output| {
                 Launch::new()
+                    .strict(true)
                     .block([LANES, 1, 1])
                     .buffer(&mut buffer)
                     .value(7u32.to_le_bytes())

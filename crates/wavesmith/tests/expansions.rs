@@ -46,6 +46,7 @@ fn check(
         let output = Compiler::new().compile(&source, &Target::new(cpu).unwrap(), &Options::new()).unwrap();
         let mut buffer: Vec<u8> = pairs.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
         Launch::new()
+            .strict(true)
             .grid([GROUPS, 1, 1])
             .block([256, 1, 1])
             .buffer(&mut buffer)

@@ -11,7 +11,13 @@ fn run_checks(name: &str, text: &str, options: Options) {
     let options = options.define("CHECK(...)", "(out[0]++, (__VA_ARGS__) || (out[++out[1] + 1] = __LINE__))");
     let code = compile(name, text, &options).unwrap_or_else(|error| panic!("{error}"));
     let mut out = vec![0; 4096];
-    Launch::new().block([32, 1, 1]).buffer(&mut out).value(1i32.to_le_bytes()).run(code.bytes()).unwrap();
+    Launch::new()
+        .strict(true)
+        .block([32, 1, 1])
+        .buffer(&mut out)
+        .value(1i32.to_le_bytes())
+        .run(code.bytes())
+        .unwrap();
     let words: Vec<_> =
         out.chunks(4).map(|word| u32::from_le_bytes(word.try_into().unwrap()) as usize).collect();
     let failed: Vec<_> =

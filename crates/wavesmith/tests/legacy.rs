@@ -246,7 +246,13 @@ fn run(name: &str, text: &str, cpu: &str, words: u32) -> Vec<u32> {
     let output =
         Compiler::new().compile(&Source::new(name, text), &Target::new(cpu).unwrap(), &options).unwrap();
     let mut buffer: Vec<u8> = (0..words).flat_map(u32::to_le_bytes).collect();
-    Launch::new().grid([3, 1, 1]).block([16, 1, 1]).buffer(&mut buffer).run(output.bytes()).unwrap();
+    Launch::new()
+        .strict(true)
+        .grid([3, 1, 1])
+        .block([16, 1, 1])
+        .buffer(&mut buffer)
+        .run(output.bytes())
+        .unwrap();
     buffer.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect()
 }
 

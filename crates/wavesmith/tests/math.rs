@@ -191,6 +191,7 @@ fn sweep(compiler: &mut Compiler, (name, format): (&str, Format), case: &Case) -
     let mut data: Vec<u8> =
         samples.iter().flatten().flat_map(|bits| bits.to_le_bytes().into_iter().take(width)).collect();
     Launch::new()
+        .strict(true)
         .grid([SAMPLES as u32 / 256, 1, 1])
         .block([256, 1, 1])
         .buffer(&mut data)

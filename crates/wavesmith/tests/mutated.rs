@@ -19,7 +19,7 @@ fn build(name: &str, file: &[u8], target: &Target, emit: Emit) -> Result<Vec<u8>
             object.listing();
             object.kernels()?;
             let linked = CodeObject::link(&[object])?;
-            Launch::new().buffer(&mut [0; 256]).max_steps(1000).run(&linked)?;
+            Launch::new().strict(true).buffer(&mut [0; 256]).max_steps(1000).run(&linked)?;
             linked
         }
         _ => Compiler::new().compile(&source, target, &Options::new().emit(emit).verify(true))?.into_bytes(),

@@ -22,7 +22,7 @@ fn they_give_their_values() {
         ("cvt_scalef32_f16_fp8(as_half2(*p), *p, 2.0f, 1, true)", 0x4000_3838),
     ] {
         let mut word = 0x1122_3838u32.to_le_bytes();
-        Launch::new().buffer(&mut word).run(&compile("gfx950", call, Emit::CodeObject)).unwrap();
+        Launch::new().strict(true).buffer(&mut word).run(&compile("gfx950", call, Emit::CodeObject)).unwrap();
         assert_eq!(u32::from_le_bytes(word), expected, "{call}");
     }
 }
@@ -172,7 +172,7 @@ fn one_wave_is_the_first_at_a_barrier() {
         &Options::new(),
     );
     let mut words = [0u8; 4 * 128];
-    Launch::new().block([128, 1, 1]).buffer(&mut words).run(code.unwrap().bytes()).unwrap();
+    Launch::new().strict(true).block([128, 1, 1]).buffer(&mut words).run(code.unwrap().bytes()).unwrap();
     let waves: Vec<u32> =
         words.chunks(4 * 32).map(|wave| wave.iter().map(|&byte| u32::from(byte)).sum()).collect();
     assert_eq!((waves.iter().sum::<u32>(), waves.iter().max()), (32, Some(&32)));

@@ -10,6 +10,7 @@ fn run(name: &str, text: &str, lanes: u32, options: &Options) -> (String, Result
             Compiler::new().compile(&Source::new(name, text), &Target::new(processor).unwrap(), options);
         let result = code.and_then(|code| {
             Launch::new()
+                .strict(true)
                 .block([lanes, 1, 1])
                 .value(7i32.to_le_bytes())
                 .printed(&mut printed)

@@ -107,8 +107,11 @@ impl Selector<'_> {
     /// Waits until the wave's earlier accesses of these kinds are visible within `scope`.
     fn drain(&mut self, scope: Scope, covers: Covers, global: Waits, releases: bool) {
         let mut waits = Waits::empty();
-        // From gfx10 on, even one compute unit may reorder a release and the accesses before it.
-        let within_unit = releases && scope == Scope::Workgroup && self.at_least(Generation::Gfx10);
+        // From gfx10 on, even one compute unit may reorder a release and the accesses before it. On gfx1250
+        // that holds for an acquire too.
+        let unit_reorders =
+            releases && self.at_least(Generation::Gfx10) || self.target.has(Feature::Gfx1250Insts);
+        let within_unit = scope == Scope::Workgroup && unit_reorders;
         if covers.global && (self.spans_caches(scope) || within_unit) {
             waits |= global;
         }

@@ -9,6 +9,7 @@ const SCALE: &str = include_str!("../../../../examples/scale.s");
 fn scaled(code_object: &[u8], value: f32) -> f32 {
     let mut bytes = value.to_le_bytes();
     Launch::new()
+        .strict(true)
         .kernel("scale")
         .grid([1, 1, 1])
         .block([1, 1, 1])

@@ -100,7 +100,7 @@ fn a_library_is_read_again_when_a_later_one_needs_more_of_it() {
     folder.fail("compile main.ll --mcpu gfx1100 -o k.hsaco", 1, "undefined symbol `middle`");
     folder.succeed("compile main.ll --mcpu gfx1100 --link first.bc --link middle.ll -o k.hsaco");
     let mut result = [0; 4];
-    wavesmith::Launch::new().buffer(&mut result).run(&folder.read("k.hsaco")).unwrap();
+    wavesmith::Launch::new().strict(true).buffer(&mut result).run(&folder.read("k.hsaco")).unwrap();
     assert_eq!(f32::from_le_bytes(result), 3.0);
 }
 

@@ -56,7 +56,7 @@ fn c_operands_take_modifiers() {
     let target = Target::new("gfx1100").unwrap();
     let output = Compiler::new().compile(&Source::new("k.cl", source), &target, &Options::new()).unwrap();
     let mut buffer = [0; 4];
-    Launch::new().block([1, 1, 1]).buffer(&mut buffer).run(output.bytes()).unwrap();
+    Launch::new().strict(true).block([1, 1, 1]).buffer(&mut buffer).run(output.bytes()).unwrap();
     assert_eq!(i32::from_le_bytes(buffer), 3 * -5 + 3);
 }
 

@@ -57,10 +57,11 @@ pub fn fault(compiler: &mut Compiler, seed: u64, script: &[u8]) -> Option<String
 
     let (cpu, features) = TARGETS[seed as usize % TARGETS.len()];
     let target = Target::with_features(cpu, features).unwrap();
-    let outcome =
-        compiler.compile(&Source::new("random.ll", &text), &target, &Options::new().verify(true)).and_then(
-            |output| Launch::new().block([lanes as u32, 1, 1]).buffer(&mut buffers).run(output.bytes()),
-        );
+    let outcome = compiler
+        .compile(&Source::new("random.ll", &text), &target, &Options::new().verify(true))
+        .and_then(|output| {
+            Launch::new().strict(true).block([lanes as u32, 1, 1]).buffer(&mut buffers).run(output.bytes())
+        });
     let difference =
         buffers.iter().zip(&expected).position(|(a, b)| a != b).map(|byte| format!("byte {byte} differs"));
     let problem = outcome.err().map(|error| error.to_string()).or(difference)?;
