@@ -58,6 +58,17 @@ def test_a_fault_leaves_the_arrays_and_keeps_what_was_printed(capsys: pytest.Cap
     assert capsys.readouterr().out == "at 0\n" and not data.any()
 
 
+def test_a_check_warns_faults_or_is_off(recwarn: pytest.WarningsRecorder) -> None:
+    text = '__global__ void k() { asm volatile("v_dual_mov_b32 v4, v0 :: v_dual_mov_b32 v5, v2" ::: "v4", "v5"); }'
+    code = wavesmith.compile(text, "gfx1100", language="hip")
+    with pytest.warns(wavesmith.HazardWarning, match="dual-issue-parity"):
+        wavesmith.run(code)
+    with pytest.raises(wavesmith.Fault, match="dual-issue-parity"):
+        wavesmith.run(code, strict=True)
+    wavesmith.run(code, strict=True, allow=["dual-issue-parity"])
+    assert not recwarn
+
+
 def test_errors_carry_their_places_and_survive_pickling() -> None:
     with pytest.raises(wavesmith.Error) as caught:
         wavesmith.compile("kernel void k() {\n  a;\n  b;\n}", "gfx1100", language="opencl")

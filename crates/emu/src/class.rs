@@ -58,6 +58,8 @@ bitflags! {
         const SHAPED_BY_RESOURCE = 1 << 18;
         /// The instruction breaks a rule by itself, whenever it runs.
         const FLAWED = 1 << 19;
+        /// A scaled conversion to an 8-bit float.
+        const SCALES_TO_FP8 = 1 << 20;
     }
 }
 
@@ -189,6 +191,8 @@ fn unit_of(name: &str) -> Unit {
 fn traits_of(inst: &Inst, name: &str, unit: Unit) -> Traits {
     const TRANSCENDENTALS: &[&str] =
         &["v_exp", "v_log", "v_rcp", "v_rsq", "v_sqrt", "v_sin", "v_cos", "v_s_"];
+    const SCALED_TO_FP8: &[&str] =
+        &["v_cvt_scalef32_pk_fp8", "v_cvt_scalef32_pk_bf8", "v_cvt_scalef32_sr_fp8", "v_cvt_scalef32_sr_bf8"];
     let is_memory = !matches!(unit, Unit::Scalar | Unit::Vector | Unit::Matrix);
     let writes_memory = match unit {
         Unit::Lds => !inst.src[1].is_none() && !name.contains("permute") || name.contains("src2"),
@@ -211,9 +215,10 @@ fn traits_of(inst: &Inst, name: &str, unit: Unit) -> Traits {
         (Traits::SHIFTS_RESULT, shifts_result || name.contains("mixhi")),
         (Traits::WRITES_MEMORY, writes_memory),
         (Traits::ATOMIC, name.contains("_atomic")),
-        (Traits::FILLS_LDS, inst.mem.lds || name.contains("_load_lds")),
+        (Traits::FILLS_LDS, fills_lds(inst)),
         (Traits::SIGNALS, name == "s_barrier" || name.starts_with("s_barrier_signal")),
         (Traits::RELATIVE, name.contains("_movrel") || name.contains("swaprel")),
+        (Traits::SCALES_TO_FP8, starts_with_any(name, SCALED_TO_FP8)),
         (Traits::GDS, inst.mem.gds),
         (Traits::INTERPOLATES, name.starts_with("v_interp")),
         (
@@ -223,6 +228,10 @@ fn traits_of(inst: &Inst, name: &str, unit: Unit) -> Traits {
         (Traits::JUMPS, starts_with_any(name, &["s_setpc", "s_swappc", "s_call"])),
     ];
     flags.into_iter().filter(|&(_, on)| on).map(|(flag, _)| flag).collect()
+}
+
+pub(crate) fn fills_lds(inst: &Inst) -> bool {
+    inst.mem.lds || inst.op.name().contains("_load_lds")
 }
 
 pub(crate) fn compares_into_exec(name: &str) -> bool {

@@ -3,6 +3,8 @@
 
 use wavesmith_isa::{Feature, Generation, Target};
 
+use crate::catalog::Check;
+use crate::policy::Policy;
 use crate::wave::Mode;
 
 pub(crate) const DESCRIPTOR_BYTES: usize = 64;
@@ -46,6 +48,15 @@ pub(crate) struct Descriptor {
 }
 
 impl Descriptor {
+    /// If the code may use registers beyond the counts, the wave gets every one that can be named.
+    pub fn make_room_for(&mut self, policy: &Policy) {
+        const NAMEABLE: usize = 256;
+        if !policy.applies(Check::RegisterCount) {
+            self.vgprs = NAMEABLE;
+            self.agprs = if self.target.has(Feature::Mai) { NAMEABLE } else { 0 };
+        }
+    }
+
     pub fn read(bytes: &[u8; DESCRIPTOR_BYTES], target: Target) -> Self {
         let word = |offset: usize| u32::from_le_bytes(bytes.as_chunks().0[offset / 4]);
         let field = |word: u32, low: u32, bits: u32| word >> low & ((1 << bits) - 1);

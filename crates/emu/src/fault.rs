@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::catalog::Check;
 
-/// The rule that a kernel broke.
+/// The broad kind of a [`Check`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum FaultKind {
     MissingWait,
@@ -33,7 +33,7 @@ pub struct Site {
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Fault {
-    pub check: Option<Check>,
+    pub check: Check,
     pub kind: FaultKind,
     pub message: String,
     pub site: Site,
@@ -66,11 +66,7 @@ impl fmt::Display for Site {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.message)?;
-        if let Some(check) = self.check {
-            write!(f, " [{}]", check.name())?;
-        }
-        write!(f, "\n       at {}", self.site)?;
+        write!(f, "{} [{}]\n       at {}", self.message, self.check.name(), self.site)?;
         if let Some(earlier) = &self.earlier {
             write!(f, "\n    after {earlier}")?;
         }
@@ -83,8 +79,7 @@ impl fmt::Display for Fault {
 /// A fault before the runner has added where it happened.
 #[derive(Clone, Debug)]
 pub(crate) struct Trap {
-    pub check: Option<Check>,
-    pub kind: FaultKind,
+    pub check: Check,
     pub message: String,
     pub lane: Option<u32>,
     /// The address of the other instruction involved.
@@ -95,8 +90,8 @@ pub(crate) type Outcome<T = ()> = Result<T, Box<Trap>>;
 
 impl Trap {
     #[cold]
-    pub fn new(kind: FaultKind, message: impl Into<String>) -> Box<Self> {
-        Box::new(Self { check: None, kind, message: message.into(), lane: None, earlier: None })
+    pub fn new(check: Check, message: impl Into<String>) -> Box<Self> {
+        Box::new(Self { check, message: message.into(), lane: None, earlier: None })
     }
 
     pub fn in_lane(mut self: Box<Self>, lane: usize) -> Box<Self> {

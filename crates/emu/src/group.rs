@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use crate::catalog::Check;
 use crate::check::{GlobalWatch, Hazards, LdsWatch, Waits};
 use crate::class::{Traits, Unit};
 use crate::dispatch::Dispatch;
-use crate::fault::{Error, Fault, FaultKind, Outcome, Trap};
+use crate::fault::{Error, Fault, Outcome, Trap};
 use crate::junk::Junk;
 use crate::memory::Store;
 use crate::observe::Observer;
@@ -23,6 +24,8 @@ const LONGEST_TURN: RangeInclusive<u64> = 64..=2048;
 /// The workgroup's barrier. As on hardware, waves that have ended no longer count.
 #[derive(Default)]
 pub(crate) struct Barrier {
+    /// The workgroup has more than one wave.
+    pub is_shared: bool,
     /// The waves that have signalled since it last completed.
     arrived: u64,
     /// The waves whose next wait it has completed for.
@@ -70,6 +73,10 @@ impl<'p> Group<'p> {
         let mut shared =
             Shared::new(&dispatch.memory, dispatch.image_base, Store::junk(dispatch.lds_bytes, &mut junk));
         shared.lds_watch = LdsWatch::new(dispatch.lds_bytes, count, dispatch.races);
+        if dispatch.lds_bytes > 0 && program.loads_to_lds() {
+            shared.lds_watch.expect_fills();
+        }
+        shared.barrier.is_shared = count > 1;
         if count > 1 && program.descriptor.target.wgp_mode() && program.has_barrier() {
             shared.global_watch = Some(GlobalWatch::new(count));
         }
@@ -194,7 +201,7 @@ impl<'p> Group<'p> {
             let message = format!(
                 "the barrier cannot complete: wave {absent} waits for it without having signalled it"
             );
-            return Err(self.fault(absent, *Trap::new(FaultKind::Deadlock, message)));
+            return Err(self.fault(absent, *Trap::new(Check::Deadlock, message)));
         }
         self.waves.iter().for_each(|it| self.totals.add_wave(&it.clock));
         Ok(())
@@ -202,18 +209,16 @@ impl<'p> Group<'p> {
 
     /// Checks how the one wave of a shader has ended, and gives it with its exports.
     pub fn finish_shader(mut self, must_export: bool) -> Result<(Wave, Vec<Export>), Error> {
-        let outcome = match (
-            Some(self.waves[0].site) == self.program.return_address,
-            self.waves[0].waits.outstanding_load(),
-        ) {
-            (false, _) => self.shared.exports.check_complete(must_export),
-            (true, None) => Ok(()),
-            (true, Some(load)) => Err(Trap::new(
-                FaultKind::MissingWait,
-                "the shader returns before a wait has covered its load",
-            )
-            .after(load)),
+        let has_returned = Some(self.waves[0].site) == self.program.return_address;
+        let outcome = match self.waves[0].waits.outstanding_load() {
+            _ if !has_returned => self.shared.exports.check_complete(must_export),
+            None => Ok(()),
+            Some(load) => {
+                let message = "the shader returns before a wait has covered its load";
+                Err(Trap::new(Check::MissingWait, message).after(load))
+            }
         };
+        let outcome = self.shared.monitor.judge(outcome);
         outcome.map_err(|trap| self.fault(0, *trap))?;
         Ok((self.waves.swap_remove(0).wave, self.shared.exports.0))
     }
@@ -227,9 +232,9 @@ impl<'p> Group<'p> {
                 let message = format!(
                     "{limit}, while wave {waiting} waits at a barrier that this wave has not reached"
                 );
-                Trap::new(FaultKind::StepLimit, message).after(self.waves[waiting].site)
+                Trap::new(Check::StepLimit, message).after(self.waves[waiting].site)
             }
-            None => Trap::new(FaultKind::StepLimit, limit),
+            None => Trap::new(Check::StepLimit, limit),
         };
         self.fault(running, *trap)
     }
@@ -244,7 +249,7 @@ impl<'p> Watched<'p> {
     fn locate(&self, program: &Program, workgroup: [u32; 3], trap: Trap) -> Fault {
         Fault {
             check: trap.check,
-            kind: trap.kind,
+            kind: trap.check.entry().kind,
             message: trap.message,
             site: program.site(self.site),
             earlier: trap.earlier.map(|address| program.site(address)),
@@ -262,11 +267,14 @@ impl<'p> Watched<'p> {
     #[inline(always)]
     fn execute(&mut self, step: &'p Step, shared: &mut Shared) -> Outcome {
         self.site = step.address;
-        if step.class.has(Traits::FLAWED) {
+        if step.class.has(Traits::FLAWED | Traits::FILLS_LDS) {
             step.report_flaws(&mut shared.monitor)?;
+            if step.class.has(Traits::FILLS_LDS) {
+                shared.lds_watch.finish_accesses(self.wave.index, self.waits.oldest_lds_access());
+            }
         }
-        self.waits.check(step)?;
-        self.hazards.check(step)?;
+        self.waits.check(step, &mut shared.monitor)?;
+        self.hazards.check(step, &mut shared.monitor)?;
         let next = step.address + u64::from(step.size);
         (self.wave.pc, self.wave.time) = (next, self.clock.now);
         step.action.run(&mut self.wave, shared)?;

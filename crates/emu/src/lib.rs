@@ -3,6 +3,7 @@
 //! [`run`] loads a code object (`image`), sets up the launch (`dispatch`) and hands out workgroups
 //! (`schedule`). A `group` interleaves its waves. Each instruction is decoded once (`program`) into an
 //! action (`semantics`), a class for the checks (`class`, `check`) and a cost (`timing`).
+//! Each check has an entry in the `catalog`, and the `policy` says what breaking it does to the run.
 //! A [`ShaderWave`] (`shader`) is a group of one wave that is set up otherwise.
 
 mod catalog;
@@ -31,7 +32,7 @@ use std::io::Write;
 use std::num::NonZero;
 use std::sync::atomic::AtomicBool;
 
-pub use catalog::Check;
+pub use catalog::{Check, Entry, Level};
 pub use fault::{Error, Fault, FaultKind, Site};
 pub use observe::ProfileLine;
 pub use policy::Policy;
@@ -121,7 +122,8 @@ pub struct Report {
 pub fn run(code_object: &[u8], mut launch: Launch) -> Result<Report, Error> {
     let image = Image::load(code_object).map_err(Error::Input)?;
     let kernel = image.kernel(launch.kernel).map_err(Error::Input)?;
-    let descriptor = image.descriptor(kernel).map_err(Error::Input)?;
+    let mut descriptor = image.descriptor(kernel).map_err(Error::Input)?;
+    descriptor.make_room_for(&launch.policy);
     let dispatch = Dispatch::new(&image, kernel, &descriptor, &launch).map_err(Error::Input)?;
     let program = Program::new(&image, &descriptor);
     let mut observer = Observer::new(launch.trace.take(), launch.profile);

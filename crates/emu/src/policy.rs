@@ -1,6 +1,6 @@
 //! Decides whether a broken rule ends the run, gives a warning or is let pass.
 
-use crate::catalog::Check;
+use crate::catalog::{Check, Level};
 use crate::fault::{Outcome, Trap};
 
 /// Which checks a run applies, and how hard.
@@ -23,6 +23,9 @@ impl Policy {
             let nearest = wavesmith_isa::nearest(name, Check::ALL.iter().map(|check| check.name()));
             return Err(format!("there is no check named '{name}'; did you mean '{nearest}'?"));
         };
+        if check.entry().level == Level::Stop {
+            return Err(format!("'{name}' cannot be allowed, since the run has no way to go on after it"));
+        }
         self.allow(check);
         Ok(())
     }
@@ -59,15 +62,27 @@ impl Monitor {
     /// Fails if `trap` ends the run. Otherwise the caller goes on as if the rule had been kept.
     #[cold]
     pub fn report(&mut self, trap: Box<Trap>) -> Outcome {
-        let Some(check) = trap.check else { return Err(trap) };
+        let check = trap.check;
         if !self.applies(check) {
             return Ok(());
         }
-        if self.policy.strict {
+        if self.policy.strict || check.entry().level != Level::Warning {
             return Err(trap);
         }
         self.policy.allow(check);
         self.warnings.push(*trap);
         Ok(())
+    }
+
+    /// Reports a rule that the running instruction breaks together with the one at `earlier`.
+    #[cold]
+    pub fn report_after(&mut self, check: Check, message: impl Into<String>, earlier: u64) -> Outcome {
+        self.report(Trap::new(check, message).after(earlier))
+    }
+
+    /// Reports the failure, if any, of a test that has nothing left to do once it fails.
+    #[inline]
+    pub fn judge(&mut self, outcome: Outcome) -> Outcome {
+        outcome.or_else(|trap| self.report(trap))
     }
 }

@@ -6,10 +6,11 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use wavesmith_isa::{Generation, Inst, Operand, op};
 
+use crate::catalog::Check;
 use crate::check::{self, Facts};
-use crate::class::{Class, IMPLIED, Traits, register_name};
+use crate::class::{Class, IMPLIED, Traits, fills_lds, register_name};
 use crate::descriptor::Descriptor;
-use crate::fault::{FaultKind, Outcome, Site, Trap};
+use crate::fault::{Outcome, Site, Trap};
 use crate::image::{Function, Image};
 use crate::policy::Monitor;
 use crate::semantics::{Action, Binder, shape_by_resource};
@@ -39,7 +40,7 @@ impl Step {
     #[inline(never)]
     pub fn report_flaws(&self, monitor: &mut Monitor) -> Outcome {
         for flaw in &self.flaws {
-            if flaw.check.is_none_or(|check| monitor.applies(check)) {
+            if monitor.applies(flaw.check) {
                 monitor.report(Box::new(flaw.clone()))?;
             }
         }
@@ -68,6 +69,7 @@ pub(crate) struct Program<'a> {
     /// Where a shader that returns values runs into whatever the driver has put after it.
     pub return_address: Option<u64>,
     has_barrier: OnceLock<bool>,
+    loads_to_lds: OnceLock<bool>,
     /// One slot for each word of code, and one for its end.
     steps: Box<[OnceLock<Box<Step>>]>,
     /// How many SGPRs the code has used so far from the bottom of the allocation, and from its top.
@@ -82,6 +84,7 @@ impl<'a> Program<'a> {
             descriptor,
             return_address: None,
             has_barrier: OnceLock::new(),
+            loads_to_lds: OnceLock::new(),
             steps,
             sgprs_used: Default::default(),
         }
@@ -104,13 +107,20 @@ impl<'a> Program<'a> {
         })
     }
 
+    pub fn loads_to_lds(&self) -> bool {
+        *self.loads_to_lds.get_or_init(|| {
+            self.descriptor.target.generation() < Generation::Gfx11
+                && self.listing(self.image.code.clone()).any(|(_, inst)| inst.as_ref().is_some_and(fills_lds))
+        })
+    }
+
     /// The instruction that `wave` runs next.
     #[inline(always)]
     pub fn next(&self, wave: &Wave) -> Outcome<&Step> {
         let index = wave.pc.wrapping_sub(self.image.code.start).rotate_right(2);
         let slot = self.steps.get(index as usize).ok_or_else(|| {
             Trap::new(
-                FaultKind::IllegalInstruction,
+                Check::IllegalInstruction,
                 format!("the wave jumped to {:#x}, which is not code", wave.pc),
             )
         })?;
@@ -138,7 +148,7 @@ impl<'a> Program<'a> {
     fn fill<'s>(&self, slot: &'s OnceLock<Box<Step>>, address: u64) -> Outcome<&'s Step> {
         let (inst, size) = self.decode(address).ok_or_else(|| {
             let processor = self.descriptor.target.processor().name;
-            Trap::new(FaultKind::IllegalInstruction, format!("this is no instruction of {processor}"))
+            Trap::new(Check::IllegalInstruction, format!("this is no instruction of {processor}"))
         })?;
         let step = self.bind(inst, address, size as u32)?;
         Ok(slot.get_or_init(|| step))
@@ -147,16 +157,12 @@ impl<'a> Program<'a> {
     fn bind(&self, inst: Inst, address: u64, size: u32) -> Outcome<Box<Step>> {
         let (descriptor, target, name) = (self.descriptor, &self.descriptor.target, inst.op.name());
         let mut class = Class::of(&inst, target);
-        self.check_registers(&class)?;
-        self.check_special_sgprs(&class)?;
-        check::operand_errata(&inst, &class, descriptor)?;
-        let flaws = Vec::from_iter(check::flaw_of_pair(&inst, target).map(|flaw| *flaw));
+        let counts = [self.check_registers(&class), self.check_special_sgprs(&class)];
+        let mut flaws: Vec<Trap> = counts.into_iter().filter_map(Result::err).map(|trap| *trap).collect();
+        flaws.extend(check::flaws(&inst, &class, descriptor));
         class.traits.set(Traits::FLAWED, !flaws.is_empty());
         let action = Binder { inst: &inst, name, address, descriptor }.bind(class.unit).ok_or_else(|| {
-            Trap::new(
-                FaultKind::Unimplemented,
-                format!("the emulator does not implement {name} in this form"),
-            )
+            Trap::new(Check::Unimplemented, format!("the emulator does not implement {name} in this form"))
         })?;
         let (facts, cost) = (Facts::of(&inst, &class, target), Cost::of(&inst, &class, target));
         Ok(Box::new(Step {
@@ -187,7 +193,7 @@ impl<'a> Program<'a> {
                 let name = register_name(span.first + u16::from(span.len) - 1);
                 let message =
                     format!("{name} is beyond the {count} {kind} that the kernel descriptor allocates");
-                return Err(Trap::new(FaultKind::BadRegister, message));
+                return Err(Trap::new(Check::RegisterCount, message));
             }
         }
         Ok(())
@@ -217,7 +223,7 @@ impl<'a> Program<'a> {
                 bottom - 1,
                 if top == 2 { "vcc" } else { "flat_scratch" }
             );
-            return Err(Trap::new(FaultKind::BadRegister, message));
+            return Err(Trap::new(Check::RegisterCount, message));
         }
         Ok(())
     }
@@ -258,7 +264,7 @@ impl<'a> Program<'a> {
                 && u64::from(operand.code) + u64::from(operand.len) + u64::from(offset) > end.into()
             {
                 let message = format!("the index {offset} in m0 reaches beyond the register file");
-                return Err(Trap::new(FaultKind::BadRegister, message));
+                return Err(Trap::new(Check::RegisterIndex, message));
             }
             operand.code += offset as u16;
         }

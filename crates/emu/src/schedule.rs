@@ -71,7 +71,7 @@ impl<'a> Scheduler<'a> {
     fn policy_for(&self, number: u64) -> Policy {
         let mut policy = self.policy;
         for (_, warning) in self.warnings().iter().filter(|(earlier, _)| *earlier < number) {
-            warning.check.into_iter().for_each(|check| policy.allow(check));
+            policy.allow(warning.check);
         }
         policy
     }

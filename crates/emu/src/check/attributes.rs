@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 
 use wavesmith_isa::Generation;
 
-use super::errata::hazard;
+use crate::catalog::Check;
 use crate::class::{Traits, Unit, register_name};
 use crate::fault::Outcome;
+use crate::policy::Monitor;
 use crate::program::Step;
 
 /// The most vector ALU instructions that can be outstanding.
@@ -27,7 +28,7 @@ impl<'p> AttributeLoads<'p> {
     }
 
     #[inline(never)]
-    pub fn check(&mut self, step: &'p Step) -> Outcome {
+    pub fn check(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
         let (class, drains) = (&step.class, step.facts.drains);
         let waits_for_sources = class.unit == Unit::Attribute
             && self.generation >= Generation::Gfx12
@@ -46,7 +47,7 @@ impl<'p> AttributeLoads<'p> {
                 self.valus.truncate(VALU_DEPTH - 1);
                 self.valus.push_front(step);
             }
-            Unit::Attribute => return self.check_load(step),
+            Unit::Attribute => return self.check_load(step, monitor),
             Unit::Lds | Unit::VectorMemory | Unit::Flat => {
                 self.valus.clear();
                 self.accesses.retain(|access| access.address != step.address);
@@ -58,7 +59,7 @@ impl<'p> AttributeLoads<'p> {
         Ok(())
     }
 
-    fn check_load(&mut self, step: &Step) -> Outcome {
+    fn check_load(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
         // Transcendentals finish out of order, so with one among them only a wait for zero proves anything.
         let left = usize::from(step.inst.interp.wait);
         let in_order = |valus: &VecDeque<&Step>| {
@@ -76,7 +77,7 @@ impl<'p> AttributeLoads<'p> {
                 let message = format!(
                     "an attribute is loaded into {register} before a wait on {counter} has covered its last use"
                 );
-                return hazard(message, user.address);
+                monitor.report_after(Check::AttributeLoad, message, user.address)?;
             }
         }
         Ok(())

@@ -1,45 +1,85 @@
 //! After a page fault, XNACK runs a whole clause of memory instructions again, so none of them may have
 //! changed the clause's inputs.
 
-use crate::class::{Unit, register_name};
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::catalog::Check;
+use crate::class::{REGISTER_CODES, Span, Unit, register_name};
+use crate::fault::Outcome;
+use crate::policy::Monitor;
 use crate::program::Step;
 
-/// How far back a clause is checked. LLVM's longer clauses do reuse their earliest inputs.
-const WINDOW: usize = 5;
+#[derive(Default)]
+struct RegisterSet([u64; REGISTER_CODES / 64]);
+
+impl RegisterSet {
+    fn add(&mut self, spans: &[Span]) {
+        for code in spans.iter().flat_map(|span| span.codes()) {
+            self.0[code / 64] |= 1 << (code % 64);
+        }
+    }
+
+    fn meets(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).fold(0, |common, (a, b)| common | a & b) != 0
+    }
+}
 
 /// The memory instructions of one kind that have run back to back.
 #[derive(Default)]
-pub(super) struct Clause<'p>(Vec<&'p Step>);
+pub(super) struct Clause<'p> {
+    members: Vec<&'p Step>,
+    read: RegisterSet,
+    written: RegisterSet,
+    has_loaded: bool,
+}
 
 impl<'p> Clause<'p> {
+    #[inline]
     pub fn end(&mut self) {
-        self.0.clear();
+        if !self.members.is_empty() {
+            self.members.clear();
+            self.read = RegisterSet::default();
+            self.written = RegisterSet::default();
+            self.has_loaded = false;
+        }
     }
 
-    pub fn check(&mut self, step: &'p Step) -> Outcome {
-        let kind = |step: &Step| (step.class.unit == Unit::ScalarMemory, step.class.is_vmem());
-        if self.0.last().is_some_and(|last| kind(last) != kind(step)) {
+    #[inline]
+    pub fn check(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
+        if step.class.unit == Unit::ScalarMemory || step.class.is_vmem() {
+            return self.extend(step, monitor);
+        }
+        self.end();
+        Ok(())
+    }
+
+    fn extend(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
+        if self.members.last().is_some_and(|last| last.class.is_vmem() != step.class.is_vmem()) {
             self.end();
         }
-        if kind(step) == (false, false) {
-            return Ok(());
+        self.members.push(step);
+        self.read.add(&step.class.reads);
+        self.written.add(&step.class.writes);
+        // A load by itself may overwrite its own inputs.
+        let follows_load = self.has_loaded;
+        self.has_loaded |= !step.class.writes.is_empty();
+        if follows_load && self.read.meets(&self.written) && monitor.applies(Check::XnackClause) {
+            return self.report_overwrite(step, monitor);
         }
-        if self.0.len() > WINDOW {
-            self.0.remove(0);
-        }
-        let has_loaded = self.0.iter().any(|member| !member.class.writes.is_empty());
-        self.0.push(step);
-        let first = self.0[0];
-        let pairs = self.0.iter().flat_map(|&member| [(member, step), (step, member)]);
-        for (reader, writer) in pairs.chain([(first, first)]).filter(|_| has_loaded) {
+        Ok(())
+    }
+
+    /// The sets know only whole registers, so this may find that just their halves were shared out.
+    #[cold]
+    fn report_overwrite(&self, step: &Step, monitor: &mut Monitor) -> Outcome {
+        let first = self.members[0];
+        let pairs = self.members.iter().flat_map(|&member| [(member, step), (step, member)]);
+        for (reader, writer) in pairs.chain([(first, first)]) {
             if let Some(span) = reader.class.reads_from(&writer.class).next() {
                 let register = register_name(span.first);
                 let message = format!(
                     "a clause that XNACK may replay overwrites {register}, which is one of its inputs"
                 );
-                let other = [reader, writer, first].into_iter().find(|other| other.address != step.address);
-                return Err(Trap::new(FaultKind::Hazard, message).after(other.unwrap_or(first).address));
+                let other = [reader, writer].into_iter().find(|other| other.address != step.address);
+                monitor.report_after(Check::XnackClause, message, other.unwrap_or(first).address)?;
             }
         }
         Ok(())

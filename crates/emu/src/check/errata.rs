@@ -5,9 +5,12 @@ use std::collections::VecDeque;
 use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};
 
 use super::attributes::AttributeLoads;
+use super::dual_issue::FreshDpp;
 use super::gfx10::Gfx10;
+use crate::catalog::Check;
 use crate::class::{Class, MASK, Span, Traits, Unit, register_name};
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::fault::Outcome;
+use crate::policy::Monitor;
 use crate::program::Step;
 
 /// Scalar registers up to the trap temporaries; `m0` and `exec` have their own interlocks.
@@ -39,10 +42,6 @@ impl Drains {
     }
 }
 
-pub(super) fn hazard(message: impl Into<String>, earlier: u64) -> Outcome {
-    Err(Trap::new(FaultKind::Hazard, message).after(earlier))
-}
-
 /// Guarded scalar registers as a bit set.
 fn scalars<'a>(spans: impl IntoIterator<Item = &'a Span>) -> u128 {
     let guarded = spans.into_iter().filter(|span| usize::from(span.first) < GUARDED_SCALARS);
@@ -63,6 +62,7 @@ pub(crate) struct Errata<'p> {
     cmpx_permlane: bool,
     dealloc_needs_nop: bool,
     gfx10: Option<Gfx10<'p>>,
+    fresh_dpp: Option<FreshDpp<'p>>,
     attribute_loads: Option<AttributeLoads<'p>>,
     /// The latest vector ALU instructions whose results may be in flight, newest first, each with
     /// whether the scalar ALU wrote `exec` after it.
@@ -90,6 +90,7 @@ impl<'p> Errata<'p> {
             cmpx_permlane: target.has(Feature::VcmpxPermlaneHazard),
             dealloc_needs_nop: generation >= Generation::Gfx11,
             gfx10: (generation == Generation::Gfx10).then(|| Gfx10::new(target)),
+            fresh_dpp: target.has(Feature::DualIssueAfterDppHazard).then(FreshDpp::default),
             attribute_loads: (is_shader && generation >= Generation::Gfx11)
                 .then(|| AttributeLoads::new(generation)),
             valus: VecDeque::new(),
@@ -105,7 +106,7 @@ impl<'p> Errata<'p> {
     }
 
     #[inline(always)]
-    pub fn check(&mut self, step: &'p Step) -> Outcome {
+    pub fn check(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
         let opens_window =
             class.unit == Unit::Matrix || class.has(Traits::TRANSCENDENTAL | Traits::WRITES_EXEC);
@@ -117,7 +118,7 @@ impl<'p> Errata<'p> {
         {
             self.last_valu = Some(step);
         } else if class.is_valu() {
-            self.check_vector(step)?;
+            self.check_vector(step, monitor)?;
         } else if step.facts.drains.vector_results
             || class.is_vmem()
             || matches!(class.unit, Unit::Lds | Unit::Export)
@@ -128,45 +129,50 @@ impl<'p> Errata<'p> {
             newest.1 = true;
         }
         if self.sgpr_reads {
-            self.check_sgpr_reads(step)?;
+            self.check_sgpr_reads(step, monitor)?;
         } else if self.halves_forwarded {
-            self.check_mask_writes(step)?;
+            self.check_mask_writes(step, monitor)?;
         } else if let Some(gfx10) = &mut self.gfx10 {
-            gfx10.check(step)?;
+            gfx10.check(step, monitor)?;
+        }
+        if let Some(fresh_dpp) = &mut self.fresh_dpp {
+            fresh_dpp.check(step, monitor)?;
         }
         if let Some(loads) = &mut self.attribute_loads {
-            loads.check(step)?;
+            loads.check(step, monitor)?;
         }
-        self.check_deallocation(step)
+        self.check_deallocation(step, monitor)
     }
 
     #[inline(never)]
-    fn check_vector(&mut self, step: &'p Step) -> Outcome {
+    fn check_vector(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
         if let Some(last) =
             self.last_valu.filter(|last| class.unit == Unit::Matrix && last.class.unit == Unit::Matrix)
             && class.reads_from(&last.class).any(|span| span.role != 2)
         {
-            return hazard(
+            monitor.report_after(
+                Check::WmmaResult,
                 "a WMMA multiplies by the previous one's result with no v_nop between them",
                 last.address,
-            );
+            )?;
         }
         if let Some(cmpx) = self.open_cmpx.filter(|_| self.cmpx_permlane && class.has(Traits::PERMLANE)) {
-            return hazard(
+            monitor.report_after(
+                Check::PermlaneAfterCmpx,
                 "a lane permute follows v_cmpx with no other vector instruction between them",
                 cmpx,
-            );
+            )?;
         }
         if self.open_cmpx.is_none() || step.name != "v_nop" {
             self.open_cmpx = class.has(Traits::WRITES_EXEC).then_some(step.address);
         }
         self.last_valu = Some(step);
         if self.trans_use {
-            self.check_transcendental_use(class)?;
+            self.check_transcendental_use(class, monitor)?;
         }
         if self.halves_forwarded {
-            self.check_partial_forwarding(class)?;
+            self.check_partial_forwarding(class, monitor)?;
         }
         // In wave32 only a transcendental opens a window.
         if self.halves_forwarded
@@ -184,7 +190,7 @@ impl<'p> Errata<'p> {
     }
 
     /// A transcendental's result is unsafe until six vector instructions or two transcendentals have passed.
-    fn check_transcendental_use(&self, class: &Class) -> Outcome {
+    fn check_transcendental_use(&self, class: &Class, monitor: &mut Monitor) -> Outcome {
         let recent = self.valus.iter().take(6).filter(|(step, _)| step.class.has(Traits::TRANSCENDENTAL));
         for (producer, _) in recent.take(2) {
             if let Some(span) = class.reads_from(&producer.class).find(|span| span.is_vector()) {
@@ -192,14 +198,14 @@ impl<'p> Errata<'p> {
                 let message = format!(
                     "{register} is read too soon after a transcendental, with no wait for va_vdst(0)"
                 );
-                return hazard(message, producer.address);
+                monitor.report_after(Check::TransUse, message, producer.address)?;
             }
         }
         Ok(())
     }
 
     /// Of two sources, one was written just before the scalar ALU changed `exec` and one just after.
-    fn check_partial_forwarding(&self, class: &Class) -> Outcome {
+    fn check_partial_forwarding(&self, class: &Class, monitor: &mut Monitor) -> Outcome {
         let age = |span: &Span| self.valus.iter().position(|(step, _)| step.class.overwrites(*span));
         let ages = || class.reads.iter().filter(|span| span.is_vector()).filter_map(age);
         let Some(after) = ages().min().filter(|&age| age <= 4) else { return Ok(()) };
@@ -207,7 +213,8 @@ impl<'p> Errata<'p> {
             return Ok(());
         };
         match ages().filter(|&age| age >= change).min().filter(|before| before - after - 1 <= 2) {
-            Some(before) => hazard(
+            Some(before) => monitor.report_after(
+                Check::PartialForwarding,
                 "two sources were written on either side of a change of exec, with no wait for va_vdst(0)",
                 self.valus[before].0.address,
             ),
@@ -215,7 +222,7 @@ impl<'p> Errata<'p> {
         }
     }
 
-    fn stale_read(&self, stale: u128, counter: &str) -> Outcome {
+    fn stale_read(&self, stale: u128, counter: &str, monitor: &mut Monitor) -> Outcome {
         if stale == 0 {
             return Ok(());
         }
@@ -224,7 +231,8 @@ impl<'p> Errata<'p> {
         let message = format!(
             "{register} is read with no wait for {counter}(0) since its write, which followed a read by the vector ALU"
         );
-        hazard(message, self.writer[code])
+        let check = if self.sgpr_reads { Check::SgprRead } else { Check::MaskWrite };
+        monitor.report_after(check, message, self.writer[code])
     }
 
     /// Returns the watched registers that `step` writes.
@@ -247,16 +255,16 @@ impl<'p> Errata<'p> {
         }
     }
 
-    fn check_reads(&self, read: u128, by_valu: bool) -> Outcome {
-        self.stale_read(read & self.from_salu, "sa_sdst")?;
+    fn check_reads(&self, read: u128, by_valu: bool, monitor: &mut Monitor) -> Outcome {
+        self.stale_read(read & self.from_salu, "sa_sdst", monitor)?;
         // The scalar ALU waits for the vector ALU's writes by itself.
         let from_valu = if by_valu { read & self.from_valu } else { 0 };
-        self.stale_read(from_valu & !VCC, "va_sdst")?;
-        self.stale_read(from_valu & VCC, "va_vcc")
+        self.stale_read(from_valu & !VCC, "va_sdst", monitor)?;
+        self.stale_read(from_valu & VCC, "va_vcc", monitor)
     }
 
     /// gfx11 in wave64: after the vector ALU has read a mask, the next write to it is not interlocked.
-    fn check_mask_writes(&mut self, step: &Step) -> Outcome {
+    fn check_mask_writes(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
         self.drain(step.facts.drains);
         if step.facts.drains.salu_sgprs {
@@ -267,7 +275,7 @@ impl<'p> Errata<'p> {
             (self.watched, self.from_valu) = (0, 0);
         }
         if class.unit == Unit::Scalar || class.is_valu() {
-            self.check_reads(scalars(&class.reads), class.is_valu())?;
+            self.check_reads(scalars(&class.reads), class.is_valu(), monitor)?;
             self.watched &= !self.note_writes(step);
         }
         // Any other scalar operand pushes the mask out.
@@ -280,7 +288,7 @@ impl<'p> Errata<'p> {
     }
 
     /// gfx12: once the vector ALU has read a pair of SGPRs, later writes to it are not interlocked.
-    fn check_sgpr_reads(&mut self, step: &Step) -> Outcome {
+    fn check_sgpr_reads(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
         self.drain(step.facts.drains);
         // These wait for every SGPR before they issue.
@@ -294,7 +302,7 @@ impl<'p> Errata<'p> {
             return Ok(());
         }
         let read = scalars(&class.reads);
-        self.check_reads(read, class.is_valu())?;
+        self.check_reads(read, class.is_valu(), monitor)?;
         if class.is_valu() {
             self.watched |= pairs(read);
         } else {
@@ -312,13 +320,17 @@ impl<'p> Errata<'p> {
     }
 
     #[inline]
-    fn check_deallocation(&mut self, step: &'p Step) -> Outcome {
+    fn check_deallocation(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
         const DEALLOCATE_VGPRS: i32 = 3;
         let previous = self.previous.replace(step);
         if let Some(message) = self.deallocated
             && step.class.reads.iter().chain(&step.class.writes).any(|span| span.is_vector())
         {
-            return hazard("a VGPR is used after the wave gave its VGPRs back", message);
+            monitor.report_after(
+                Check::UseAfterDealloc,
+                "a VGPR is used after the wave gave its VGPRs back",
+                message,
+            )?;
         }
         if step.class.unit == Unit::Scalar
             && self.dealloc_needs_nop
@@ -327,10 +339,11 @@ impl<'p> Errata<'p> {
         {
             self.deallocated = Some(step.address);
             if let Some(previous) = previous.filter(|previous| previous.name != "s_nop") {
-                return hazard(
+                monitor.report_after(
+                    Check::DeallocNop,
                     "the message that gives back the VGPRs needs an s_nop before it",
                     previous.address,
-                );
+                )?;
             }
         }
         Ok(())

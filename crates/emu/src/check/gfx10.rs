@@ -4,9 +4,10 @@
 use wavesmith_isa::{Feature, Operand, Target};
 
 use super::clause::Clause;
-use super::errata::hazard;
+use crate::catalog::Check;
 use crate::class::{IMPLIED, Span, Traits, Unit, register_name};
-use crate::fault::Outcome;
+use crate::fault::{Outcome, Trap};
+use crate::policy::Monitor;
 use crate::program::Step;
 
 const EXEC: u128 = 3 << Operand::EXEC_LO;
@@ -32,12 +33,13 @@ impl Unread {
         *self = Self { registers: self.registers | registers, latest: step.address };
     }
 
-    fn check(&self, written: u128, by: &str, remedy: &str) -> Outcome {
+    fn check(&self, check: Check, written: u128, by: &str, remedy: &str) -> Outcome {
         if self.registers & written == 0 {
             return Ok(());
         }
         let register = register_name((self.registers & written).trailing_zeros() as u16);
-        hazard(format!("{register} is written while {by} may still read it, with no {remedy}"), self.latest)
+        let message = format!("{register} is written while {by} may still read it, with no {remedy}");
+        Err(Trap::new(check, message).after(self.latest))
     }
 }
 
@@ -66,34 +68,38 @@ impl<'p> Gfx10<'p> {
     }
 
     #[inline]
-    pub fn check(&mut self, step: &'p Step) -> Outcome {
+    pub fn check(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
         if self.float_atomic.is_some() || step.class.has(Traits::ATOMIC) {
-            self.check_denormal_mode(step)?;
+            self.check_denormal_mode(step, monitor)?;
         }
-        if self.first_revision { self.check_first_revision(step) } else { Ok(()) }
+        if self.first_revision { self.check_first_revision(step, monitor) } else { Ok(()) }
     }
 
     #[inline(never)]
-    fn check_first_revision(&mut self, step: &'p Step) -> Outcome {
+    fn check_first_revision(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
         // Compilers carry none of these into or out of a call.
         if step.class.has(Traits::JUMPS) {
             *self = Self { first_revision: true, replays: self.replays, ..Self::default() };
         }
-        self.check_scalar_writes(step)?;
-        self.check_vector_writes(step)?;
-        self.check_branch_between_memories(step)?;
-        self.check_images(step)?;
+        self.check_scalar_writes(step, monitor)?;
+        self.check_vector_writes(step, monitor)?;
+        self.check_branch_between_memories(step, monitor)?;
+        self.check_images(step, monitor)?;
         if self.replays && step.class.unit == Unit::ScalarMemory {
-            return self.clause.check(step);
+            return self.clause.check(step, monitor);
         }
         self.clause.end();
         Ok(())
     }
 
-    fn check_denormal_mode(&mut self, step: &Step) -> Outcome {
+    fn check_denormal_mode(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
         if let Some((atomic, _)) = self.float_atomic.filter(|_| step.name == "s_denorm_mode") {
-            return hazard("s_denorm_mode needs 3 wait states or a wait after a float atomic", atomic);
+            monitor.report_after(
+                Check::DenormModeAfterAtomic,
+                "s_denorm_mode needs 3 wait states or a wait after a float atomic",
+                atomic,
+            )?;
         }
         let states = if step.name == "s_nop" { (step.inst.imm as u32 & 15) + 1 } else { 1 };
         let is_float = ["_f32", "_f64", "fcmpswap", "_flt"].iter().any(|part| step.name.contains(part));
@@ -108,7 +114,7 @@ impl<'p> Gfx10<'p> {
     }
 
     /// The scalar unit can overtake a vector memory or LDS instruction's read of its scalar operands.
-    fn check_scalar_writes(&mut self, step: &Step) -> Outcome {
+    fn check_scalar_writes(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
         if class.is_valu() || step.facts.drains.memory_sources {
             self.by_memory = Default::default();
@@ -129,19 +135,34 @@ impl<'p> Gfx10<'p> {
         } else {
             let written = scalars(class.writes.iter().filter(|span| span.role != IMPLIED));
             for unread in &self.by_memory {
-                unread.check(written, "a memory instruction", "wait for vm_vsrc(0)")?;
+                monitor.judge(unread.check(
+                    Check::MemorySgprOverwrite,
+                    written,
+                    "a memory instruction",
+                    "wait for vm_vsrc(0)",
+                ))?;
             }
         }
         Ok(())
     }
 
     /// The vector ALU can overtake a scalar load's read of its operands, and any other read of `exec`.
-    fn check_vector_writes(&mut self, step: &Step) -> Outcome {
+    fn check_vector_writes(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
         if class.is_valu() {
             let written = scalars(&class.writes);
-            self.by_scalar_memory.check(written, "a scalar load", "scalar ALU instruction between them")?;
-            self.exec_outside_valu.check(written, "the scalar unit", "wait for sa_sdst(0)")?;
+            monitor.judge(self.by_scalar_memory.check(
+                Check::ScalarLoadSgprOverwrite,
+                written,
+                "a scalar load",
+                "scalar ALU instruction between them",
+            ))?;
+            monitor.judge(self.exec_outside_valu.check(
+                Check::ExecOverwrite,
+                written,
+                "the scalar unit",
+                "wait for sa_sdst(0)",
+            ))?;
             self.exec_outside_valu.registers &= if written == 0 { u128::MAX } else { 0 };
             return Ok(());
         }
@@ -162,14 +183,15 @@ impl<'p> Gfx10<'p> {
         Ok(())
     }
 
-    fn check_branch_between_memories(&mut self, step: &'p Step) -> Outcome {
+    fn check_branch_between_memories(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
         match (step.class.unit, &mut self.access) {
             (Unit::Lds | Unit::VectorMemory, Some((earlier, true)))
                 if earlier.class.unit != step.class.unit =>
             {
                 let message =
                     "a branch lies between an LDS and a vector memory access, with no wait for vscnt(0)";
-                return hazard(message, earlier.address);
+                monitor.report_after(Check::LdsBranchMemory, message, earlier.address)?;
+                self.access = Some((step, false));
             }
             (Unit::Lds | Unit::VectorMemory, access) => *access = Some((step, false)),
             (Unit::Flat, access) => *access = None,
@@ -180,7 +202,7 @@ impl<'p> Gfx10<'p> {
         Ok(())
     }
 
-    fn check_images(&mut self, step: &Step) -> Outcome {
+    fn check_images(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
         let is_scattered = step.inst.image.nsa_count > 0;
         let earlier = std::mem::replace(
             &mut self.long_image,
@@ -189,11 +211,19 @@ impl<'p> Gfx10<'p> {
         if let Some(image) = earlier.filter(|_| step.class.is_vmem() && step.name.contains("buffer_"))
             && step.inst.imm & 6 != 0
         {
-            return hazard("this buffer offset needs 1 wait state after a long image instruction", image);
+            monitor.report_after(
+                Check::NsaBuffer,
+                "this buffer offset needs 1 wait state after a long image instruction",
+                image,
+            )?;
         }
         let (left, clause) = self.hard_clause;
         if left > 0 && is_scattered {
-            return hazard("an image instruction with a non-sequential address is in a clause", clause);
+            monitor.report_after(
+                Check::NsaClause,
+                "an image instruction with a non-sequential address is in a clause",
+                clause,
+            )?;
         }
         self.hard_clause = match step.name {
             "s_clause" => ((step.inst.imm as u32 & 63) + 1, step.address),

@@ -7,7 +7,9 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::Touch;
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::catalog::Check;
+use crate::fault::{Outcome, Trap};
+use crate::policy::Monitor;
 use crate::wave::{MAX_LANES, Wave, lanes_of};
 
 /// A wait that is missing leaves at least the latest accesses outstanding, so a few are enough.
@@ -58,7 +60,7 @@ impl GlobalWatch {
         self.late[1] = std::mem::take(&mut self.late[0]);
     }
 
-    pub fn check(&mut self, wave: &Wave, access: GlobalAccess) -> Outcome {
+    pub fn check(&mut self, wave: &Wave, access: GlobalAccess, monitor: &mut Monitor) -> Outcome {
         // Atomics meet in the one cache that all waves share.
         let conflicts = |other: Touch| (other == Touch::Read) != (access.touch == Touch::Read);
         let mut extent = None;
@@ -78,7 +80,9 @@ impl GlobalWatch {
                     "{:#x} is {now}, and wave {other_wave} passed the barrier without waiting for its {then} of it",
                     access.addresses[lane]
                 );
-                return Err(Trap::new(FaultKind::MissingWait, message).in_lane(lane).after(other.site));
+                monitor.report(
+                    Trap::new(Check::GlobalAccessAtBarrier, message).in_lane(lane).after(other.site),
+                )?;
             }
         }
         let recent = &mut self.recent[wave.index];

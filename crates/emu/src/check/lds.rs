@@ -1,14 +1,19 @@
 //! Watches LDS for reads of data that is still on its way from memory, for writes that could overtake
-//! another wave's read from before a barrier, and for races between waves.
+//! an outstanding access, and for races between waves.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::catalog::Check;
+use crate::fault::{Outcome, Trap};
+use crate::memory::Store;
+use crate::policy::Monitor;
 use crate::wave::{Lanes, MAX_LANES, Wave, lanes_of};
 
 /// A wait that is missing leaves at least the latest reads outstanding, so a few are enough.
 const REMEMBERED_READS: usize = 8;
+/// A load to LDS can overtake any outstanding access. A counter holds 63 instructions, of up to two each.
+const MOST_OUTSTANDING: usize = 126;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Touch {
@@ -29,7 +34,6 @@ pub(crate) struct Footprint {
 }
 
 impl Footprint {
-    /// `addresses` have passed the bounds check.
     pub fn new(wave: &Wave, addresses: &[u64; MAX_LANES], lanes: u64, size: usize, site: u64) -> Self {
         let mut offsets = [0; MAX_LANES];
         offsets.iter_mut().zip(addresses).for_each(|(offset, &address)| *offset = address as u32);
@@ -37,7 +41,11 @@ impl Footprint {
     }
 
     fn bytes(&self, lane: usize) -> Range<u32> {
-        self.offsets[lane]..self.offsets[lane] + self.size
+        self.offsets[lane]..self.offsets[lane].saturating_add(self.size)
+    }
+
+    fn trap(&self, check: Check, lane: usize, what: &str) -> Box<Trap> {
+        Trap::new(check, format!("LDS offset {} is {what}", self.offsets[lane])).in_lane(lane)
     }
 
     fn in_flight(&self) -> InFlight {
@@ -79,29 +87,44 @@ struct Accesses {
     by: [Option<(u8, u32)>; 2],
 }
 
+/// What has been done to one byte.
+#[derive(Clone, Copy, Default)]
+struct History {
+    by_touch: [Accesses; 3],
+    /// The value of the latest store.
+    stored: u8,
+}
+
 #[derive(Default)]
 pub(crate) struct LdsWatch {
     /// Loads from memory to LDS.
     fills: Vec<InFlight>,
-    /// Each wave's latest reads.
-    reads: Vec<VecDeque<Footprint>>,
+    expects_fills: bool,
+    /// Each wave's latest reads, and where fills are expected its other accesses too.
+    recent: Vec<VecDeque<(Touch, Footprint)>>,
     /// Reads that were outstanding at the barrier being gathered, and at the last one passed.
     late_reads: [Vec<InFlight>; 2],
-    /// For each byte, by [`Touch`]. Empty unless races are looked for.
-    history: Vec<[Accesses; 3]>,
+    /// For each byte. Empty unless races are looked for.
+    history: Vec<History>,
     epoch: u32,
 }
 
 impl LdsWatch {
     pub fn new(bytes: usize, waves: usize, races: bool) -> Self {
         let history = vec![Default::default(); if races { bytes } else { 0 }];
-        Self { history, reads: vec![VecDeque::new(); waves], ..Self::default() }
+        Self { history, recent: vec![VecDeque::new(); waves], ..Self::default() }
+    }
+
+    /// The code has loads to LDS, so more of each wave's accesses must be remembered.
+    pub fn expect_fills(&mut self) {
+        self.expects_fills = true;
     }
 
     /// `wave` arrives at the barrier, and has not waited for the reads that it made from `time` on.
     pub fn arrive_with_reads(&mut self, wave: usize, time: u64) {
-        self.late_reads[0]
-            .extend(self.reads[wave].iter().filter(|read| read.time >= time).map(Footprint::in_flight));
+        let late =
+            self.recent[wave].iter().filter(|(touch, read)| *touch == Touch::Read && read.time >= time);
+        self.late_reads[0].extend(late.map(|(_, read)| read.in_flight()));
     }
 
     pub fn pass_barrier(&mut self) {
@@ -109,8 +132,31 @@ impl LdsWatch {
         self.late_reads[1] = std::mem::take(&mut self.late_reads[0]);
     }
 
-    pub fn begin_fill(&mut self, fill: &Footprint) {
-        self.fills.push(fill.in_flight());
+    /// Forgets the accesses of `wave` from before its oldest outstanding one.
+    pub fn finish_accesses(&mut self, wave: usize, oldest_outstanding: Option<u64>) {
+        let recent = &mut self.recent[wave];
+        let done =
+            recent.partition_point(|(_, access)| oldest_outstanding.is_none_or(|time| access.time < time));
+        recent.drain(..done);
+    }
+
+    /// For a load to LDS whose write has been through [`Self::check`]. Only outstanding accesses of its
+    /// wave may still be remembered.
+    pub fn begin_fill(&mut self, fill: &Footprint, monitor: &mut Monitor) -> Outcome {
+        let recent = &mut self.recent[fill.wave];
+        // The fill's own write does not wait in line with the others.
+        if recent.back().is_some_and(|(_, access)| access.time == fill.time) {
+            recent.pop_back();
+        }
+        let in_flight = fill.in_flight();
+        for (_, access) in recent.iter() {
+            if let Some((lane, _)) = access.meets(std::iter::once(&in_flight)) {
+                let what = "filled by a load before a wait on lgkmcnt has covered an earlier access to it";
+                monitor.report(access.trap(Check::LdsLoadOvertakes, lane, what).after(access.site))?;
+            }
+        }
+        self.fills.push(in_flight);
+        Ok(())
     }
 
     /// Forgets all but the `outstanding` latest fills of `wave`.
@@ -123,54 +169,70 @@ impl LdsWatch {
         });
     }
 
-    pub fn check(&mut self, touch: Touch, access: &Footprint) -> Outcome {
-        let fail = |(lane, other): (usize, &InFlight), what: &str, until: &str| {
-            let (offset, wave) = (access.offsets[lane], other.wave);
-            let message = format!("LDS offset {offset} is {what} wave {wave} {until}");
-            Err(Trap::new(FaultKind::MissingWait, message).in_lane(lane).after(other.site))
-        };
-        if let Some(found) = access.meets(self.fills.iter().filter(|_| touch != Touch::Write)) {
-            return fail(found, "read before", "has waited for the load that fills it");
-        }
-        if touch == Touch::Read {
-            let reads = &mut self.reads[access.wave];
-            if reads.len() == REMEMBERED_READS {
-                reads.pop_front();
-            }
-            reads.push_back(*access);
-        } else if let Some(found) =
-            access.meets(self.late_reads[1].iter().filter(|read| read.wave != access.wave))
+    /// `lds` already holds what the access wrote.
+    pub fn check(&mut self, touch: Touch, access: &Footprint, lds: &Store, monitor: &mut Monitor) -> Outcome {
+        if touch != Touch::Write
+            && let Some((lane, fill)) = access.meets(self.fills.iter())
         {
-            return fail(found, "written, and", "passed the barrier without waiting for its read of it");
+            let what = format!("read before wave {} has waited for the load that fills it", fill.wave);
+            monitor.report(access.trap(Check::LdsLoadWait, lane, &what).after(fill.site))?;
         }
-        for lane in lanes_of(if self.history.is_empty() { 0 } else { access.lanes }) {
+        if touch != Touch::Read
+            && let Some((lane, read)) =
+                access.meets(self.late_reads[1].iter().filter(|read| read.wave != access.wave))
+        {
+            let what = format!(
+                "written, and wave {} passed the barrier without waiting for its read of it",
+                read.wave
+            );
+            monitor.report(access.trap(Check::LdsReadAtBarrier, lane, &what).after(read.site))?;
+        }
+        if touch == Touch::Read || self.expects_fills {
+            let recent = &mut self.recent[access.wave];
+            if recent.len() == if self.expects_fills { MOST_OUTSTANDING } else { REMEMBERED_READS } {
+                recent.pop_front();
+            }
+            recent.push_back((touch, *access));
+        }
+        if self.history.is_empty() || !monitor.applies(Check::LdsRace) {
+            return Ok(());
+        }
+        for lane in lanes_of(access.lanes) {
             let bytes = access.bytes(lane);
             for offset in bytes.start as usize..self.history.len().min(bytes.end as usize) {
-                self.record(offset, access.wave as u8, touch, access.site as u32)
-                    .map_err(|trap| trap.in_lane(lane))?;
+                let outcome = self.record(offset, touch, access, lds);
+                monitor.judge(outcome.map_err(|trap| trap.in_lane(lane)))?;
             }
         }
         Ok(())
     }
 
-    fn record(&mut self, offset: usize, wave: u8, touch: Touch, site: u32) -> Outcome {
+    fn record(&mut self, offset: usize, touch: Touch, access: &Footprint, lds: &Store) -> Outcome {
         const VERBS: [&str; 3] = ["read", "written", "updated atomically"];
-        for (kind, accesses) in self.history[offset].iter_mut().enumerate() {
+        let wave = access.wave as u8;
+        let history = &mut self.history[offset];
+        // Stores of one value leave the same byte in any order.
+        let mut changes = false;
+        if touch == Touch::Write {
+            let value = lds.read(offset, 1) as u8;
+            changes = std::mem::replace(&mut history.stored, value) != value;
+        }
+        for (kind, accesses) in history.by_touch.iter_mut().enumerate() {
             if accesses.epoch != self.epoch {
                 *accesses = Accesses { epoch: self.epoch, by: [None; 2] };
             }
-            let conflicts = kind != touch as usize || touch == Touch::Write;
+            let conflicts = kind != touch as usize || changes;
             if let Some(&(other, earlier)) = accesses.by.iter().flatten().find(|by| conflicts && by.0 != wave)
             {
                 let (now, then) = (VERBS[touch as usize], VERBS[kind]);
                 let message = format!(
                     "LDS offset {offset} is {now} with no barrier since it was {then} by wave {other}"
                 );
-                return Err(Trap::new(FaultKind::Race, message).after(earlier.into()));
+                return Err(Trap::new(Check::LdsRace, message).after(earlier.into()));
             }
         }
-        let by = &mut self.history[offset][touch as usize].by;
-        by[usize::from(by[0].is_some_and(|(first, _)| first != wave))] = Some((wave, site));
+        let by = &mut history.by_touch[touch as usize].by;
+        by[usize::from(by[0].is_some_and(|(first, _)| first != wave))] = Some((wave, access.site as u32));
         Ok(())
     }
 }

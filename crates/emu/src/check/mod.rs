@@ -9,21 +9,22 @@ mod global;
 mod lds;
 mod matrix_states;
 mod operands;
+mod release;
 mod streams;
 mod wait_states;
 mod waits;
 
 use wavesmith_isa::{Generation, Inst, Target};
 
-pub(crate) use dual_issue::flaw_of_pair;
 pub(crate) use global::{GlobalAccess, GlobalWatch};
 pub(crate) use lds::{Footprint, LdsWatch, Touch};
-pub(crate) use operands::operand_errata;
+pub(crate) use operands::flaws;
 pub(crate) use waits::Waits;
 
 use crate::class::Class;
 use crate::descriptor::Descriptor;
 use crate::fault::Outcome;
+use crate::policy::Monitor;
 use crate::program::Step;
 
 /// What the checks work out once for each instruction.
@@ -61,10 +62,10 @@ impl<'p> Hazards<'p> {
     }
 
     #[inline(always)]
-    pub fn check(&mut self, step: &'p Step) -> Outcome {
+    pub fn check(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
         match self {
-            Self::WaitStates(states) => states.check(step),
-            Self::Errata(errata) => errata.check(step),
+            Self::WaitStates(states) => states.check(step, monitor),
+            Self::Errata(errata) => errata.check(step, monitor),
         }
     }
 }

@@ -6,8 +6,10 @@
 use wavesmith_isa::{Generation, Operand};
 
 use super::waits::{Interval, Limits};
+use crate::catalog::Check;
 use crate::class::{Span, Traits, Unit, register_name};
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::fault::Outcome;
+use crate::policy::Monitor;
 use crate::program::Step;
 
 const FIRST_POSITION: u8 = 12;
@@ -96,15 +98,15 @@ impl<'p> Streams<'p> {
     }
 
     #[inline(never)]
-    pub fn check(&mut self, step: &Step, generation: Generation) -> Outcome {
+    pub fn check(&mut self, step: &Step, generation: Generation, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
         if generation >= Generation::Gfx11 && class.has(Traits::INTERPOLATES) {
             self.wait(&Limits { export: step.inst.interp.wait, ..Limits::NONE });
         }
         for &(stream, earlier, _) in self.pending.iter().rev() {
-            let fail = |what: String| {
+            let mut report = |check, what: String| {
                 let message = format!("{what} before a wait on {} has covered it", stream.counter());
-                Err(Trap::new(FaultKind::MissingWait, message).after(earlier.address))
+                monitor.report_after(check, message, earlier.address)
             };
             if stream.writes_results() {
                 let queues_behind = stream == Stream::Attribute && class.unit == Unit::Attribute
@@ -113,18 +115,27 @@ impl<'p> Streams<'p> {
                 if let Some(span) =
                     class.reads.iter().chain(written).find(|it| earlier.class.overwrites(**it))
                 {
-                    return fail(format!("{}, which a load writes, is touched", register_name(span.first)));
+                    report(
+                        Check::MissingWait,
+                        format!("{}, which a load writes, is touched", register_name(span.first)),
+                    )?;
                 }
                 continue;
             }
             let is_locked = |span: &Span| span.is_vector() && (stream != Stream::StoreData || span.role == 1);
             if let Some(span) = earlier.class.reads_from(class).find(is_locked) {
                 let register = register_name(span.first);
-                return fail(format!("{register}, which an earlier instruction reads late, is written"));
+                report(
+                    Check::LateRead,
+                    format!("{register}, which an earlier instruction reads late, is written"),
+                )?;
             }
             if stream != Stream::StoreData && class.has(Traits::WRITES_EXEC) {
                 let register = register_name(Operand::EXEC_LO);
-                return fail(format!("{register}, which an earlier instruction reads late, is written"));
+                report(
+                    Check::LateRead,
+                    format!("{register}, which an earlier instruction reads late, is written"),
+                )?;
             }
         }
         Ok(())

@@ -7,11 +7,14 @@
 
 use std::collections::VecDeque;
 
-use wavesmith_isa::{Feature, Generation, Inst, Target};
+use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};
 
+use super::release;
 use super::streams::{Stream, Streams};
+use crate::catalog::Check;
 use crate::class::{REGISTER_CODES, Span, Traits, Unit, register_name};
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::fault::Outcome;
+use crate::policy::Monitor;
 use crate::program::Step;
 use crate::semantics::Traffic;
 
@@ -130,6 +133,10 @@ pub(crate) struct Waits<'p> {
     loads: usize,
     /// How many pending loads will write LDS.
     pub lds_fills: usize,
+    /// When a write-back of the cache issued, if no store has followed it yet.
+    write_back: Option<u64>,
+    /// An `s_barrier_signal_isfirst` that may not have written `scc` yet.
+    late_scc: Option<u64>,
 }
 
 impl<'p> Waits<'p> {
@@ -143,52 +150,93 @@ impl<'p> Waits<'p> {
             writers,
             loads: 0,
             lds_fills: 0,
+            write_back: None,
+            late_scc: None,
         }
     }
 
     /// Fails if `step` touches a register that a load may still write, or lets other waves see LDS
     /// that a store may not have reached.
     #[inline(always)]
-    pub fn check(&mut self, step: &Step) -> Outcome {
+    pub fn check(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
         let mut writers = 0;
         if self.loads != 0 {
             step.class.for_each_read(|code| writers |= self.writers[code]);
             step.class.for_each_write(|code| writers |= self.writers[code]);
         }
         if writers != 0 {
-            self.find_conflict(step)?;
+            self.find_conflict(step, monitor)?;
         }
         if !self.streams.is_empty() {
-            self.streams.check(step, self.generation)?;
+            self.streams.check(step, self.generation, monitor)?;
         }
-        if step.class.has(Traits::SIGNALS) { self.check_barrier() } else { Ok(()) }
+        if self.write_back.is_some() || self.late_scc.is_some() {
+            self.check_write_back(step, monitor)?;
+            self.check_late_scc(step, monitor)?;
+        }
+        if step.class.has(Traits::SIGNALS) { self.check_barrier(step, monitor) } else { Ok(()) }
     }
 
-    fn check_barrier(&self) -> Outcome {
-        let fail = |counter, what: &str, pending: &Pending| {
-            let message = format!(
-                "the wave reaches a barrier before a wait on {} has covered {what}",
-                self.name(counter)
-            );
-            Err(Trap::new(FaultKind::MissingWait, message).after(pending.step.address))
+    /// The outstanding vector memory instructions, with the times at which they issued.
+    fn vector_memory(&self) -> impl Iterator<Item = (&'p Step, u64)> {
+        let queues = &self.queues[..=Counter::Store as usize];
+        queues.iter().flat_map(|queue| &queue.pending).map(|it| (it.step, it.time.0))
+    }
+
+    #[cold]
+    fn check_write_back(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
+        match self.write_back.take_if(|_| release::may_publish(step)) {
+            Some(time) => release::check_store(self.vector_memory(), time, monitor),
+            None => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn check_late_scc(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
+        const READERS: [&str; 7] =
+            ["s_cbranch_scc", "s_cselect", "s_cmov", "s_addc", "s_subb", "s_add_co_ci", "s_sub_co_ci"];
+        let Some(signal) = self.late_scc else { return Ok(()) };
+        let drains = step.facts.limits.is_some_and(|limits| limits.common[Counter::Scalar as usize] == 0);
+        if drains || step.name == "s_barrier_wait" {
+            self.late_scc = None;
+        } else if READERS.iter().any(|reader| step.name.starts_with(reader))
+            || step.inst.src.iter().any(|source| source.code == Operand::SCC)
+        {
+            let message = "scc is read before a wait on kmcnt has covered the barrier's write of it";
+            monitor.report_after(Check::BarrierSccWait, message, signal)?;
+        }
+        Ok(())
+    }
+
+    fn check_barrier(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
+        if self.generation >= Generation::Gfx12 {
+            release::check_invalidations(self.vector_memory(), monitor)?;
+            if step.name == "s_barrier_signal_isfirst" {
+                self.late_scc = Some(step.address);
+            }
+        }
+        let mut report = |check, counter, what: &str, pending: &Pending| {
+            let counter = self.name(counter);
+            let message = format!("the wave reaches a barrier before a wait on {counter} has covered {what}");
+            monitor.report_after(check, message, pending.step.address)
         };
         let mut stores = self.queues[Counter::Lds as usize].pending.iter();
         if let Some(store) = stores.rfind(|it| it.carries_data && it.step.class.has(Traits::WRITES_MEMORY)) {
-            return fail(Counter::Lds, "its LDS write", store);
+            report(Check::LdsWriteAtBarrier, Counter::Lds, "its LDS write", store)?;
         }
-        let mut accesses =
-            self.queues[Counter::Load as usize].pending.iter().filter(|_| self.barrier_blocks_replay);
-        match accesses.rfind(|it| !it.step.class.reads.is_empty()) {
-            Some(access) => fail(Counter::Load, "an access that XNACK may replay", access),
-            None => Ok(()),
+        let mut accesses = self.queues[Counter::Load as usize].pending.iter();
+        if self.barrier_blocks_replay
+            && let Some(access) = accesses.rfind(|it| !it.step.class.reads.is_empty())
+        {
+            report(Check::XnackBarrier, Counter::Load, "an access that XNACK may replay", access)?;
         }
+        Ok(())
     }
 
     /// Whether the vector memory instruction that issued at `time` is outstanding. One that bypasses a
     /// cache is taken to be an atomic access, which needs no order.
     pub fn is_outstanding(&self, time: u64) -> bool {
-        let mut pending = self.queues[..=Counter::Store as usize].iter().flat_map(|queue| &queue.pending);
-        pending.any(|it| it.time.0 == time && it.step.inst.mem.cache.is_empty())
+        self.vector_memory().any(|(step, issued)| issued == time && step.inst.mem.cache.is_empty())
     }
 
     /// A load whose register no wait has covered.
@@ -207,9 +255,7 @@ impl<'p> Waits<'p> {
     }
 
     #[cold]
-    fn find_conflict(&self, step: &Step) -> Outcome {
-        // On gfx11 a load of one half may write the other back, and so undo the vector ALU's work.
-        let whole_registers = self.generation == Generation::Gfx11 && step.class.is_valu();
+    fn find_conflict(&self, step: &Step, monitor: &mut Monitor) -> Outcome {
         for (counter, queue) in COUNTERS.into_iter().zip(&self.queues) {
             for pending in queue.pending.iter().rev().filter(|pending| pending.carries_data) {
                 // Results of one in-order kind arrive in order, except from gfx12's vector memory.
@@ -225,6 +271,9 @@ impl<'p> Waits<'p> {
                         }
                         _ => step.class.unit == Unit::Lds && !step.class.has(Traits::GDS),
                     };
+                // A load of one half may write the other back, and so undo what another unit did to it.
+                let whole_registers = self.generation >= Generation::Gfx11
+                    && (step.class.is_valu() || step.class.unit != pending.step.class.unit);
                 let writes =
                     step.class.writes.iter().filter(|_| !queues_behind).map(|span| (span, "written"));
                 for (span, verb) in step.class.reads.iter().map(|span| (span, "read")).chain(writes) {
@@ -232,11 +281,13 @@ impl<'p> Waits<'p> {
                         loaded.overlaps(*span) || (whole_registers && loaded.shares_register(*span))
                     };
                     if let Some(loaded) = pending.step.class.writes.iter().find(clashes) {
-                        let (register, counter) =
-                            (register_name(loaded.first.max(span.first)), self.name(counter));
+                        let register = register_name(loaded.first.max(span.first));
+                        let counter = self.name(counter);
+                        let check =
+                            if loaded.overlaps(*span) { Check::MissingWait } else { Check::HalfLoadWait };
                         let message =
                             format!("{register} is {verb} before a wait on {counter} has covered its load");
-                        return Err(Trap::new(FaultKind::MissingWait, message).after(pending.step.address));
+                        monitor.report_after(check, message, pending.step.address)?;
                     }
                 }
             }
@@ -276,6 +327,7 @@ impl<'p> Waits<'p> {
             _ if generation == Generation::Gfx6 && class.is_vmem() && class.has(Traits::WRITES_MEMORY) => {
                 self.streams.push(Stream::StoreData, step, (time.0, time.0));
             }
+            Unit::VectorMemory if release::is_write_back(step) => self.write_back = Some(time.0),
             _ => {}
         }
         let mut push = |counter, in_order, carries_data| {
@@ -285,10 +337,6 @@ impl<'p> Waits<'p> {
             Unit::Lds => push(Counter::Lds, true, true),
             // No counter sees these invalidations.
             Unit::VectorMemory if step.name.starts_with("buffer_gl") => 0,
-            // The flat encodings tick the LDS counter too when they fill LDS, and LLVM counts on it.
-            Unit::VectorMemory if class.has(Traits::FILLS_LDS) && !step.name.starts_with("buffer") => {
-                push(vector, true, true).max(push(Counter::Lds, true, false))
-            }
             Unit::VectorMemory => push(vector, true, true),
             // Up to gfx9, the part of a flat instruction that has nothing to do reports early.
             Unit::Flat if generation < Generation::Gfx10 => {

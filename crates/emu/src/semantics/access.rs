@@ -5,9 +5,11 @@ use super::atomic::Atomic;
 use super::scalar::sign_extend;
 use super::vector::Field;
 use super::{Binder, Shared};
+use crate::catalog::Check;
 use crate::check::{Footprint, GlobalAccess, Touch};
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::fault::{Outcome, Trap};
 use crate::memory::{Memory, Region, Store};
+use crate::policy::Monitor;
 use crate::simd::widest;
 use crate::wave::{Lanes, M0, MAX_LANES, Wave, lanes_of};
 
@@ -154,19 +156,40 @@ impl Transfer {
             },
         );
     }
+}
 
-    /// Writes loaded data to LDS instead, lane after lane from `m0` on.
-    pub fn deliver_to_lds(&self, wave: &Wave, shared: &mut Shared, offset: i32, site: u64) -> Outcome {
+/// Where a load to LDS puts its data: lane after lane, from `m0` on.
+#[derive(Clone, Copy)]
+struct LdsDestination {
+    offset: i32,
+    /// The bytes that each lane writes.
+    size: usize,
+    /// All the LDS that a workgroup could have on this chip.
+    capacity: u64,
+}
+
+impl LdsDestination {
+    fn address(&self, wave: &Wave, lane: usize) -> u64 {
         const ADDRESS_BITS: u32 = (1 << 18) - 1;
-        let (size, first) = (self.size.max(4), (wave.scalars[M0] & ADDRESS_BITS).wrapping_add_signed(offset));
-        shared.data[0].iter_mut().for_each(|word| *word = self.extend(*word));
-        let addresses =
-            std::array::from_fn(|lane| u64::from(first) + (lane * size.next_power_of_two()) as u64);
+        let first = (wave.scalars[M0] & ADDRESS_BITS).wrapping_add_signed(self.offset);
+        u64::from(first) + (lane * self.size.next_power_of_two()) as u64
+    }
+
+    /// Hardware turns off the lanes that would write outside LDS, and Triton masks loads that way. A lane
+    /// that only misses the allocation is more likely a mistake, so it is left to the bounds check.
+    fn active_lanes(&self, wave: &Wave) -> u64 {
+        let is_inside = |&lane: &usize| self.address(wave, lane) + self.size as u64 <= self.capacity;
+        lanes_of(wave.exec()).filter(is_inside).map(|lane| 1 << lane).sum()
+    }
+
+    fn write(&self, wave: &Wave, shared: &mut Shared, site: u64) -> Outcome {
+        let addresses = std::array::from_fn(|lane| self.address(wave, lane));
+        let lanes = self.active_lanes(wave);
         let request =
-            Request { space: Space::Lds, addresses: &addresses, lanes: wave.exec(), size, word: 0, site };
+            Request { space: Space::Lds, addresses: &addresses, lanes, size: self.size, word: 0, site };
         request.perform(Operation::Store, wave, shared)?;
-        shared.lds_watch.begin_fill(&Footprint::new(wave, &addresses, wave.exec(), size, site));
-        Ok(())
+        let fill = Footprint::new(wave, &addresses, lanes, self.size, site);
+        shared.lds_watch.begin_fill(&fill, &mut shared.monitor)
     }
 }
 
@@ -175,14 +198,18 @@ pub(super) struct Registers {
     pub transfer: Transfer,
     stored: Option<(usize, usize)>,
     loaded: Option<usize>,
-    to_lds: Option<i32>,
+    to_lds: Option<LdsDestination>,
     pub site: u64,
 }
 
 impl Registers {
     pub fn new(binder: &Binder, name: &str) -> Option<Self> {
         let (inst, transfer) = (binder.inst, Transfer::named(binder, name)?);
-        let to_lds = (inst.mem.lds || name.contains("_lds_")).then_some(inst.imm);
+        let to_lds = (inst.mem.lds || name.contains("_lds_")).then(|| LdsDestination {
+            offset: inst.imm,
+            size: transfer.size.max(4),
+            capacity: binder.target().lds_size().into(),
+        });
         let stored = binder.vector(inst.src[1]).map(|register| (register, inst.src[1].len.into()));
         let loaded = binder.vector(inst.dst[0]);
         let is_whole = match transfer.operation {
@@ -195,6 +222,11 @@ impl Registers {
         is_whole.then_some(Self { transfer, stored, loaded, to_lds, site: binder.address })
     }
 
+    #[inline]
+    pub fn active_lanes(&self, wave: &Wave) -> u64 {
+        self.to_lds.map_or(wave.exec(), |destination| destination.active_lanes(wave))
+    }
+
     pub fn stage(&self, wave: &Wave, shared: &mut Shared) {
         shared.traffic = Traffic::default();
         if let Some((register, count)) = self.stored {
@@ -204,7 +236,10 @@ impl Registers {
 
     pub fn deliver(&self, wave: &mut Wave, shared: &mut Shared) -> Outcome {
         match (self.to_lds, self.loaded) {
-            (Some(offset), _) => return self.transfer.deliver_to_lds(wave, shared, offset, self.site),
+            (Some(destination), _) => {
+                shared.data[0].iter_mut().for_each(|word| *word = self.transfer.extend(*word));
+                return destination.write(wave, shared, self.site);
+            }
             (None, Some(register)) => self.transfer.deliver(wave, register, &mut shared.data),
             (None, None) => {}
         }
@@ -252,7 +287,7 @@ pub(super) fn outside_global(memory: &Memory, what: &str, address: u64, size: us
         }
         None => "is in no buffer".into(),
     };
-    Trap::new(FaultKind::BadAccess, format!("{what} of {size} bytes at {address:#x} {place}"))
+    Trap::new(Check::OutOfBounds, format!("{what} of {size} bytes at {address:#x} {place}"))
 }
 
 impl Request<'_> {
@@ -272,9 +307,9 @@ impl Request<'_> {
             let (noun, offset) = (operation.noun(), offset as i64);
             let message =
                 format!("{noun} of {size} bytes at offset {offset} is outside the {len} bytes of {what}");
-            Trap::new(FaultKind::BadAccess, message)
+            Trap::new(Check::OutOfBounds, message)
         };
-        let Shared { memory, lds, data, traffic, global_watch, .. } = shared;
+        let Shared { memory, lds, data, traffic, global_watch, monitor, .. } = shared;
         let data = &mut data[self.word..];
         match self.space {
             Space::Global => {
@@ -284,6 +319,7 @@ impl Request<'_> {
                     watch.check(
                         wave,
                         GlobalAccess { touch, addresses: *addresses, lanes, size: size as u64, site },
+                        monitor,
                     )?;
                 }
                 if let Some(region) = memory.region_near(self.addresses[0]).filter(|_| !writes)
@@ -293,7 +329,7 @@ impl Request<'_> {
                     return Ok(());
                 }
                 let mut line = u64::MAX;
-                self.each(operation, data, |address, _| {
+                self.each(operation, data, monitor, |address, _| {
                     let region = memory.region_near(address);
                     let offset = address.wrapping_sub(region.map_or(0, |region| region.base));
                     let region = region
@@ -310,7 +346,7 @@ impl Request<'_> {
             }
             Space::Private => {
                 traffic.vector_memory = true;
-                self.each(operation, data, |offset, lane| {
+                self.each(operation, data, monitor, |offset, lane| {
                     match fits(offset, size, wave.scratch_size, block) {
                         true => Ok((&wave.scratch, lane * wave.scratch_size + offset as usize)),
                         false => Err(outside(offset, "private memory", wave.scratch_size)),
@@ -320,7 +356,7 @@ impl Request<'_> {
             Space::Gds => {
                 let (gds, m0) = (memory.gds(), wave.scalars[M0] as usize);
                 let (base, len) = (m0 >> 16, (m0 & 0xffff).min(gds.len() - (m0 >> 16)));
-                self.each(operation, data, |offset, _| match fits(offset, size, len, block) {
+                self.each(operation, data, monitor, |offset, _| match fits(offset, size, len, block) {
                     true => Ok((gds, base + offset as usize)),
                     false => Err(outside(offset, "GDS that m0 gives", len)),
                 })
@@ -328,14 +364,18 @@ impl Request<'_> {
             Space::Lds => {
                 traffic.lds = true;
                 if writes || self.load_plainly(wave, lds, 0, data).is_none() {
-                    self.each(operation, data, |offset, _| match fits(offset, size, lds.len(), block) {
-                        true => Ok((&*lds, offset as usize)),
-                        false => Err(outside(offset, "LDS", lds.len())),
+                    self.each(operation, data, monitor, |offset, _| {
+                        match fits(offset, size, lds.len(), block) {
+                            true => Ok((&*lds, offset as usize)),
+                            false => Err(outside(offset, "LDS", lds.len())),
+                        }
                     })?;
                 }
                 shared.lds_watch.check(
                     operation.touch(),
                     &Footprint::new(wave, self.addresses, self.lanes, size, self.site),
+                    lds,
+                    monitor,
                 )
             }
         }
@@ -378,11 +418,20 @@ impl Request<'_> {
         &self,
         operation: Operation,
         data: &mut [Lanes],
+        monitor: &mut Monitor,
         mut locate: impl FnMut(u64, usize) -> Outcome<(&'s Store, usize)>,
     ) -> Outcome {
         let (words, each) = (self.size.div_ceil(4), self.size.min(4));
         for lane in lanes_of(self.lanes) {
-            let (store, offset) = locate(self.addresses[lane], lane).map_err(|trap| trap.in_lane(lane))?;
+            let (store, offset) = match locate(self.addresses[lane], lane) {
+                Ok(place) => place,
+                Err(trap) => {
+                    // Where that is allowed, a store is dropped and a load gives zero.
+                    monitor.report(trap.in_lane(lane))?;
+                    data[..words].iter_mut().for_each(|row| row[lane] = 0);
+                    continue;
+                }
+            };
             let rows = data[..words].iter_mut().enumerate();
             match operation {
                 Operation::Load if self.size == 4 && offset % 4 == 0 => {
@@ -394,7 +443,7 @@ impl Request<'_> {
                 Operation::Store => {
                     rows.for_each(|(index, row)| store.write(offset + 4 * index, each, row[lane]))
                 }
-                Operation::Atomic(atomic) => atomic.apply(store, offset, data, lane)?,
+                Operation::Atomic(atomic) => monitor.judge(atomic.apply(store, offset, data, lane))?,
             }
         }
         Ok(())

@@ -7,7 +7,8 @@ use wavesmith_support::float::{Format, Round};
 
 use super::float::{max, min};
 use super::kernel::{Float, Value};
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::catalog::Check;
+use crate::fault::{Outcome, Trap};
 use crate::memory::Store;
 use crate::wave::{Lanes, Mode};
 
@@ -114,7 +115,7 @@ impl Atomic {
     pub fn apply(&self, store: &Store, offset: usize, data: &mut [Lanes], lane: usize) -> Outcome {
         if !offset.is_multiple_of(self.size) {
             let message = format!("an atomic of {} bytes is not aligned to its size", self.size);
-            return Err(Trap::new(FaultKind::BadAccess, message).in_lane(lane));
+            return Err(Trap::new(Check::MisalignedAtomic, message).in_lane(lane));
         }
         let words = self.size / 4;
         let join = |word: &dyn Fn(usize) -> u32| {

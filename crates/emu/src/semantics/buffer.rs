@@ -8,8 +8,10 @@ use super::graphics::format::{Components, Element};
 use super::operand::{Source, scalar_slot};
 use super::restrictions::{Restrictions, check_base};
 use super::{Action, Binder, Shared, action};
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::catalog::Check;
+use crate::fault::{Outcome, Trap};
 use crate::memory::SCRATCH_BACKING;
+use crate::policy::Monitor;
 use crate::wave::{MAX_LANES, Wave, lanes_of};
 
 /// A buffer resource, as four SGPRs hold it.
@@ -83,7 +85,7 @@ fn private_offset(wave: &Wave, address: u64, lane: usize) -> Outcome<u64> {
     let (relative, lanes) = (address.wrapping_sub(wave.scratch_base) as i64, wave.lanes as i64);
     if (relative >> 2).rem_euclid(lanes) != lane as i64 {
         let message = format!("the scratch address {address:#x} belongs to another lane");
-        return Err(Trap::new(FaultKind::BadAccess, message).in_lane(lane));
+        return Err(Trap::new(Check::OutOfBounds, message).in_lane(lane));
     }
     Ok(((relative >> 2).div_euclid(lanes) * 4 + (relative & 3)) as u64)
 }
@@ -124,9 +126,11 @@ impl Addressing {
     fn locate(
         &self,
         wave: &Wave,
+        active: u64,
         word: usize,
         size: usize,
         addresses: &mut Addresses,
+        monitor: &mut Monitor,
     ) -> Outcome<(Space, u64)> {
         let resource = Resource::read(wave, self.resource, self.generation);
         let shift = self.shift.uniform(wave) & 0xffff_ffff;
@@ -134,10 +138,10 @@ impl Addressing {
         if let Some(register) =
             self.offset_register.filter(|_| is_private && self.generation < Generation::Gfx9)
         {
-            check_base(wave, register, "private memory")?;
+            monitor.judge(check_base(wave, register, "private memory"))?;
         }
         let mut lanes = 0;
-        for lane in lanes_of(wave.exec()) {
+        for lane in lanes_of(active) {
             let value = |register: Option<usize>| register.map_or(0, |at| wave.vector(at)[lane]);
             let index =
                 u64::from(value(self.index_register)) + if resource.adds_lane { lane as u64 } else { 0 };
@@ -148,7 +152,13 @@ impl Addressing {
                 (high << 32 | low).wrapping_add(resource.base + shift + offset)
             } else if resource.contains(index, self.index_register.is_some(), offset + size as u64, shift) {
                 let address = resource.base + shift + resource.offset_of(index, offset);
-                if is_private { private_offset(wave, address, lane)? } else { address }
+                match if is_private { private_offset(wave, address, lane) } else { Ok(address) } {
+                    Ok(address) => address,
+                    Err(trap) => {
+                        monitor.report(trap)?;
+                        continue;
+                    }
+                }
             } else {
                 continue;
             };
@@ -161,18 +171,19 @@ impl Addressing {
     fn perform(
         &self,
         operation: Operation,
+        active: u64,
         word: usize,
         size: usize,
         wave: &Wave,
         shared: &mut Shared,
     ) -> Outcome {
         let mut addresses = [0; MAX_LANES];
-        let (space, lanes) = self.locate(wave, word, size, &mut addresses)?;
-        for lane in lanes_of(wave.exec() & !lanes) {
+        let (space, lanes) = self.locate(wave, active, word, size, &mut addresses, &mut shared.monitor)?;
+        for lane in lanes_of(active & !lanes) {
             shared.data[word..word + size.div_ceil(4)].iter_mut().for_each(|row| row[lane] = 0);
         }
         let request = Request { space, addresses: &addresses, lanes, size, word, site: self.site };
-        self.restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave))?;
+        self.restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave, &mut shared.monitor))?;
         request.perform(operation, wave, shared)
     }
 }
@@ -193,9 +204,10 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         binder.vector(binder.inst.dst[0]).filter(|_| binder.inst.mem.tfe).map(|first| first + pieces);
     action(move |wave, shared| {
         registers.stage(wave, shared);
+        let active = registers.active_lanes(wave);
         let mut lines = 0;
         for word in 0..pieces {
-            addressing.perform(operation, word, size, wave, shared)?;
+            addressing.perform(operation, active, word, size, wave, shared)?;
             lines = lines.max(std::mem::take(&mut shared.traffic.lines));
         }
         shared.traffic.lines = lines;
@@ -227,6 +239,7 @@ pub(super) fn bind_formatted(binder: &Binder) -> Option<Action> {
             }
             addressing.perform(
                 if loads { Operation::Load } else { Operation::Store },
+                wave.exec(),
                 0,
                 element.size(),
                 wave,

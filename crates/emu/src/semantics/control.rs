@@ -5,7 +5,8 @@ use wavesmith_isa::{Feature, Operand};
 use super::operand::{Source, scalar_slot};
 use super::scalar::low_bits;
 use super::{Action, Binder, action, effect, nothing};
-use crate::fault::{FaultKind, Trap};
+use crate::catalog::Check;
+use crate::fault::Trap;
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::wave::{FLAT_SCRATCH, M0, Mode, State, VCC, Wave};
 
@@ -58,11 +59,11 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         }
         "endpgm" | "endpgm_saved" | "endpgm_ordered_ps_done" => effect(|wave| wave.state = State::Ended),
         "trap" if imm & 0xff == DEBUG_TRAP => nothing(),
-        "trap" => action(|_, _| Err(Trap::new(FaultKind::Trap, "the kernel trapped"))),
+        "trap" => action(|_, _| Err(Trap::new(Check::Trap, "the kernel trapped"))),
         "sethalt" if imm & 1 == 0 => nothing(),
-        "sethalt" => action(|_, _| Err(Trap::new(FaultKind::Trap, "the wave halted itself"))),
+        "sethalt" => action(|_, _| Err(Trap::new(Check::Trap, "the wave halted itself"))),
         "code_end" => action(|_, _| {
-            Err(Trap::new(FaultKind::IllegalInstruction, "the wave ran into the padding after the code"))
+            Err(Trap::new(Check::IllegalInstruction, "the wave ran into the padding after the code"))
         }),
         "barrier" | "barrier_signal" | "barrier_signal_isfirst" | "barrier_wait" => barrier(binder, name),
         "sendmsg_rtn_b32" | "sendmsg_rtn_b64" => {
@@ -112,14 +113,14 @@ fn barrier(binder: &Binder, name: &str) -> Option<Action> {
     };
     action(move |wave, shared| {
         if id.uniform(wave) as u32 != WORKGROUP_BARRIER {
-            return Err(Trap::new(
-                FaultKind::Unimplemented,
-                "the emulator does not implement named barriers",
-            ));
+            return Err(Trap::new(Check::Unimplemented, "the emulator does not implement named barriers"));
         }
         if signals {
             let first = shared.barrier.signal(wave);
-            wave.scc = if reports_first { first } else { wave.scc };
+            // A wave that is a whole workgroup has no barrier, and so gets no answer.
+            if reports_first && shared.barrier.is_shared {
+                wave.scc = first;
+            }
         }
         if waits {
             wave.state = State::AtBarrier;

@@ -2,7 +2,8 @@
 
 use super::operand::scalar_slot;
 use super::{Action, Binder, action, effect, nothing};
-use crate::fault::{FaultKind, Trap};
+use crate::catalog::Check;
+use crate::fault::Trap;
 use crate::wave::{Lanes, MAX_LANES, Wave, lanes_of};
 
 /// The lanes of a DPP row.
@@ -95,7 +96,7 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let vectors = || binder.vector(inst.src[0]).zip(binder.vector(inst.dst[0]));
     match binder.name {
         "v_nop" | "v_pipeflush" | "v_clrexcp" => nothing(),
-        "v_illegal" => action(|_, _| Err(Trap::new(FaultKind::IllegalInstruction, "illegal instruction"))),
+        "v_illegal" => action(|_, _| Err(Trap::new(Check::IllegalInstruction, "illegal instruction"))),
         "v_readfirstlane_b32" => {
             let (source, destination) = (binder.bits(0)?, scalar_slot(inst.dst[0])?);
             effect(move |wave| {

@@ -2,6 +2,8 @@
 
 use std::f64::consts::TAU;
 
+use wavesmith_support::float::Round;
+
 use super::kernel::{Alu, Denormals, F16, Float, Kernel, Value, binary, ternary, unary};
 use super::operand::Type;
 use crate::wave::Mode;
@@ -44,9 +46,7 @@ fn any_width<T: Float>(stem: &str) -> Option<Kernel> {
             |alu, lane| alu.get::<T>(0, lane).fma(alu.get(1, lane), alu.get(2, lane)),
         )
         .exact(|operands| operands),
-        "mad" | "mac" | "madak" | "madmk" => {
-            ternary(|a: T, b: T, c: T| unfused(a.wide() * b.wide(), c)).denormals(Denormals::Flushed)
-        }
+        "mad" | "mac" | "madak" | "madmk" => unfused::<T>(|a, b| a * b),
         "min" => select2::<T>(min),
         "max" => select2::<T>(max),
         "minimum" => select2::<T>(minimum),
@@ -88,12 +88,14 @@ fn single(stem: &str) -> Option<Kernel> {
     let is_zero = |a: f32, b: f32| a == 0.0 || b == 0.0;
     let times = move |a: f32, b: f32| if is_zero(a, b) { 0.0 } else { a * b };
     Some(match stem {
-        "mul_dx9_zero" => binary(times),
+        "mul_dx9_zero" => {
+            binary(times).exact(|[a, b, _]| if a == 0.0 || b == 0.0 { [0.0; 3] } else { product(a, b) })
+        }
         "fma_dx9_zero" | "fmac_dx9_zero" => {
             ternary(move |a: f32, b: f32, c: f32| if is_zero(a, b) { c + 0.0 } else { a.mul_add(b, c) })
+                .exact(|[a, b, c]| if a == 0.0 || b == 0.0 { [0.0, 0.0, c] } else { [a, b, c] })
         }
-        "mad_legacy" | "mac_legacy" => ternary(move |a: f32, b: f32, c: f32| unfused(times(a, b).into(), c))
-            .denormals(Denormals::Flushed),
+        "mad_legacy" | "mac_legacy" => unfused::<f32>(|a, b| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
         "mullit" => ternary(
             move |a: f32, b: f32, c: f32| if b > f32::MIN && c > 0.0 { times(a, b) } else { f32::MIN },
         ),
@@ -125,9 +127,17 @@ pub(super) fn through_f64<T: Float>(function: fn(f64) -> f64) -> Kernel {
     unary(move |a: T| T::narrow(function(a.wide())))
 }
 
-fn unfused<T: Float>(product: f64, addend: T) -> T {
-    let product = T::from_raw(T::FORMAT.flush(T::narrow(product).raw()));
-    T::narrow(product.wide() + addend.wide())
+/// A multiply-add that rounds and flushes its product, which `times` gives exactly.
+fn unfused<T: Float>(times: impl Fn(f64, f64) -> f64 + Send + Sync + 'static) -> Kernel {
+    let kernel = Kernel::new(&[T::TYPE; 3], move |alu, lane| {
+        let [a, b, c] = [0, 1, 2].map(|source| alu.get::<T>(source, lane).wide());
+        let flushed = |bits| T::from_raw(T::FORMAT.flush(bits)).wide();
+        match alu.mode.round(T::TYPE == Type::F32) {
+            Round::NearestEven => T::narrow(flushed(T::narrow(times(a, b)).raw()) + c),
+            round => T::from_raw(T::FORMAT.fma(flushed(T::FORMAT.encode(times(a, b), round)), 1.0, c, round)),
+        }
+    });
+    kernel.denormals(Denormals::Flushed)
 }
 
 fn exponent(value: f64) -> i32 {

@@ -7,7 +7,8 @@ use super::lds::transpose;
 use super::operand::Source;
 use super::restrictions::Restrictions;
 use super::{Action, Binder, Shared, action};
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::catalog::Check;
+use crate::fault::{Outcome, Trap};
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::simd::widest;
 use crate::wave::{FLAT_SCRATCH, M0, MAX_LANES, Wave, lanes_of};
@@ -89,6 +90,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         && binder.target().generation() == Generation::Gfx11
         && address.per_lane.is_some()
         && !binder.inst.src[2].is_none();
+    let is_wide_atomic =
+        matches!(registers.transfer.operation, Operation::Atomic(atomic) if atomic.size == 8);
     let needs_setup = !binder.has(Feature::ArchitectedFlatScratch);
     let restrictions = Restrictions::of(binder.target());
     action(move |wave, shared| {
@@ -101,21 +104,27 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
             addresses.iter_mut().for_each(|address| *address &= 0xffff_ffff);
         }
         if swizzle_bug {
-            check_swizzle(&address, wave)?;
+            shared.monitor.judge(check_swizzle(&address, wave))?;
         }
+        let active = registers.active_lanes(wave);
         let parts = match space {
-            Some(space) => [(space, wave.exec()), (Space::Lds, 0), (Space::Private, 0)],
-            None => apertures(&mut addresses, address.offset, wave.exec()),
+            Some(space) => [(space, active), (Space::Lds, 0), (Space::Private, 0)],
+            None => apertures(&mut addresses, address.offset, active),
         };
         registers.stage(wave, shared);
         for (space, lanes) in parts.into_iter().filter(|&(_, lanes)| lanes != 0) {
             if space == Space::Private && needs_setup && wave.pair(FLAT_SCRATCH) != wave.flat_scratch {
                 let message = "private memory is used, but flat_scratch does not hold this wave's base";
-                return Err(Trap::new(FaultKind::BadAccess, message));
+                shared.monitor.report(Trap::new(Check::FlatScratchSetup, message))?;
+            }
+            if space == Space::Private && is_wide_atomic {
+                let message = "a 64-bit flat atomic does not work on private memory";
+                let lane = lanes.trailing_zeros() as usize;
+                shared.monitor.report(Trap::new(Check::PrivateAtomic64, message).in_lane(lane))?;
             }
             let (size, site) = (registers.transfer.size, registers.site);
             let request = Request { space, addresses: &addresses, lanes, size, word: 0, site };
-            restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave))?;
+            restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave, &mut shared.monitor))?;
             request.perform(registers.transfer.operation, wave, shared)?;
         }
         if transposed {
@@ -148,7 +157,7 @@ fn check_swizzle(address: &Address, wave: &Wave) -> Outcome {
     match lanes_of(wave.exec()).find(|&lane| wave.vector(register)[lane] % 4 + scalar >= 4) {
         Some(lane) => {
             let message = "the scalar and vector parts of a scratch address carry out of their low two bits";
-            Err(Trap::new(FaultKind::Hazard, message).in_lane(lane))
+            Err(Trap::new(Check::ScratchSwizzle, message).in_lane(lane))
         }
         None => Ok(()),
     }

@@ -85,7 +85,7 @@ fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Opt
     let is_one_lane = space == Space::Gds && binder.since(Generation::Gfx11);
     action(move |wave, shared| {
         if let Some(register) = checked_base {
-            check_base(wave, register, "LDS")?;
+            shared.monitor.judge(check_base(wave, register, "LDS"))?;
         }
         let lanes = if is_one_lane { wave.exec() & wave.exec().wrapping_neg() } else { wave.exec() };
         for (register, data) in stored.iter().zip(shared.data.chunks_mut(words)) {
@@ -106,7 +106,7 @@ fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Opt
                 }
             }
             let request = Request { space, addresses: &addresses, lanes, size, word: piece * words, site };
-            restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave))?;
+            restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave, &mut shared.monitor))?;
             request.perform(transfer.operation, wave, shared)?;
         }
         if let Some(bits) = transposed {

@@ -1,6 +1,6 @@
 //! Instructions on two halves at once, mixed-precision multiply-adds and dot products.
 
-use wavesmith_isa::AluMods;
+use wavesmith_isa::{AluMods, Generation, Operand};
 use wavesmith_support::float::{Format, Round, f16_to_f32};
 
 use super::convert::format_named;
@@ -21,12 +21,24 @@ pub(super) fn part(binder: &Binder) -> Option<Part> {
     if binder.name.contains("_mix") { mixed(binder, binder.name.strip_prefix("v_")?) } else { dot(binder) }
 }
 
+/// From gfx11 on, an instruction that has no selects finds an inline constant in both halves
+/// (llvm/llvm-project#176659, and section 7.5.1 of the RDNA3 manual). Gives the `op_sel_hi` that reads so.
+fn fixed_high_selects(binder: &Binder) -> u8 {
+    let is_inline = |code| {
+        (Operand::INT0..=Operand::INT0 + 80).contains(&code)
+            || (Operand::FLOAT0..=Operand::FLOAT0 + 8).contains(&code)
+    };
+    let is_repeated =
+        |index: usize| binder.since(Generation::Gfx11) && is_inline(binder.inst.src[index].code);
+    (0..3).filter(|&index| !is_repeated(index)).map(|index| 1 << index).sum()
+}
+
 fn half(binder: &Binder, name: &str, high: bool) -> Option<Part> {
     let mods = binder.inst.alu;
     let mut part = Part::new(binder, vector::kernel(binder, name)?)?;
     let (selects, negates) = match (name, high) {
         // The short encoding has no selects.
-        ("fmac_f16", _) => (if high { 7 } else { 0 }, 0),
+        ("fmac_f16", _) => (if high { fixed_high_selects(binder) } else { 0 }, 0),
         (_, false) => (mods.op_sel, mods.neg),
         (_, true) => (mods.op_sel_hi, mods.abs),
     };
@@ -72,6 +84,7 @@ fn mixed(binder: &Binder, name: &str) -> Option<Part> {
         }
         _ => return None,
     };
+    let kernel = if fused { kernel.exact(|operands| operands) } else { kernel };
     let mut part = Part::new(binder, kernel)?;
     if part.kernel.result == Type::F16 {
         (part.field, part.rest) = (Field::half(name.contains("mixhi")), Rest::Kept);
@@ -92,7 +105,7 @@ fn dot(binder: &Binder) -> Option<Part> {
     let is_packed = shape.len() == 1 && result.ends_with("32");
     let mut mods = binder.inst.alu;
     if !is_packed {
-        (mods.op_sel, mods.op_sel_hi) = (0, 7);
+        (mods.op_sel, mods.op_sel_hi) = (0, fixed_high_selects(binder));
     }
     let kernel = if result.contains('f') {
         let formats = [format_named(binder, first)?, format_named(binder, rest.first().unwrap_or(&first))?];

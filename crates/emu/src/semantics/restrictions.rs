@@ -3,7 +3,9 @@
 use wavesmith_isa::{Feature, Generation, Target};
 
 use super::access::{Request, Space};
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::catalog::Check;
+use crate::fault::{Outcome, Trap};
+use crate::policy::Monitor;
 use crate::wave::{M0, Wave, lanes_of};
 
 /// The bits of `m0` that limit LDS. All of the low 16 stand for the whole 64 KiB.
@@ -30,7 +32,7 @@ impl Restrictions {
         }
     }
 
-    pub fn check(&self, request: &Request, wave: &Wave) -> Outcome {
+    pub fn check(&self, request: &Request, wave: &Wave, monitor: &mut Monitor) -> Outcome {
         let (size, m0) = (request.size, wave.scalars[M0]);
         let alignment = self.alignment(request.space, size);
         let is_limited = request.space == Space::Lds
@@ -38,16 +40,18 @@ impl Restrictions {
             && m0 & LDS_LIMIT_BITS < WHOLE_LDS;
         for lane in lanes_of(request.lanes) {
             let address = request.addresses[lane];
-            let message = if !address.is_multiple_of(alignment as u64) {
-                format!(
+            if !address.is_multiple_of(alignment as u64) {
+                let message = format!(
                     "an access of {size} bytes at {address:#x} must be aligned to {alignment} on this chip"
-                )
-            } else if is_limited && address + size as u64 > (m0 & LDS_LIMIT_BITS).into() {
-                format!("an access of {size} bytes at LDS offset {address} is beyond the limit of {m0} in m0")
-            } else {
-                continue;
-            };
-            return Err(Trap::new(FaultKind::BadAccess, message).in_lane(lane));
+                );
+                monitor.report(Trap::new(Check::MisalignedAccess, message).in_lane(lane))?;
+            }
+            if is_limited && address.saturating_add(size as u64) > (m0 & LDS_LIMIT_BITS).into() {
+                let message = format!(
+                    "an access of {size} bytes at LDS offset {address} is beyond the limit of {m0} in m0"
+                );
+                monitor.report(Trap::new(Check::LdsLimit, message).in_lane(lane))?;
+            }
         }
         Ok(())
     }
@@ -58,7 +62,7 @@ pub(super) fn check_base(wave: &Wave, register: usize, memory: &str) -> Outcome 
     match lanes_of(wave.exec()).find(|&lane| (wave.vector(register)[lane] as i32) < 0) {
         Some(lane) => {
             let message = format!("a negative base is outside {memory} on this chip, whatever the offset");
-            Err(Trap::new(FaultKind::BadAccess, message).in_lane(lane))
+            Err(Trap::new(Check::NegativeBase, message).in_lane(lane))
         }
         None => Ok(()),
     }

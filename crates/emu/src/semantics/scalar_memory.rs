@@ -6,8 +6,10 @@ use super::access::{Operation, Request, Space, Transfer, fits, outside_global};
 use super::buffer::Resource;
 use super::operand::{Source, scalar_slot};
 use super::{Action, Binder, action, effect, nothing};
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::catalog::Check;
+use crate::fault::Outcome;
 use crate::memory::Memory;
+use crate::policy::Monitor;
 use crate::wave::{MAX_LANES, Wave};
 
 const WIDEST_LOAD_WORDS: usize = 16;
@@ -51,13 +53,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
             let (address, size) = locate(wave);
             let mut words = [0; WIDEST_LOAD_WORDS];
             if size > 0 {
-                load(
-                    shared.memory,
-                    address,
-                    size,
-                    bypasses_cache || wave.invalidated_scalar_cache,
-                    &mut words,
-                )?;
+                let fresh = bypasses_cache || wave.invalidated_scalar_cache;
+                load(shared.memory, address, size, fresh, &mut words, &mut shared.monitor)?;
             }
             words[0] = transfer.extend(words[0]);
             wave.scalars[destination..][..transfer.words()].copy_from_slice(&words[..transfer.words()]);
@@ -85,13 +82,22 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     })
 }
 
-fn load(memory: &Memory, address: u64, size: usize, fresh: bool, words: &mut [u32]) -> Outcome {
+fn load(
+    memory: &Memory,
+    address: u64,
+    size: usize,
+    fresh: bool,
+    words: &mut [u32],
+    monitor: &mut Monitor,
+) -> Outcome {
     // An aligned load cannot cross a page, and so compilers widen it to a size that exists.
     let block = size.next_power_of_two() as u64;
     let region = memory
         .region_near(address)
-        .filter(|region| fits(address.wrapping_sub(region.base), size, region.store.len(), block))
-        .ok_or_else(|| outside_global(memory, "a scalar load", address, size))?;
+        .filter(|region| fits(address.wrapping_sub(region.base), size, region.store.len(), block));
+    let Some(region) = region else {
+        return monitor.report(outside_global(memory, "a scalar load", address, size));
+    };
     let start = (address - region.base) as usize;
     for (word, offset) in words.iter_mut().zip((start..start + size).step_by(4)) {
         if let Some(writer) = region.writer(offset).filter(|_| !fresh) {
@@ -100,7 +106,7 @@ fn load(memory: &Memory, address: u64, size: usize, fresh: bool, words: &mut [u3
                 "a scalar load reads offset {offset} of {name}, which this dispatch has written; \
                  the scalar cache does not see vector stores"
             );
-            return Err(Trap::new(FaultKind::StaleScalarLoad, message).after(writer));
+            monitor.report_after(Check::StaleScalarLoad, message, writer)?;
         }
         *word = region.store.read(offset, size.min(4));
     }

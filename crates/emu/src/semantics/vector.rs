@@ -125,9 +125,9 @@ pub(super) fn run(binder: &Binder, parts: Vec<Part>) -> Option<Action> {
         Form::Dpp8 | Form::Vop3Dpp8 => Some(Shuffle::dpp8(binder)),
         _ => None,
     };
-    let first = binder.vector(inst.src[0]).map(|register| (register, usize::from(inst.src[0].len.min(2))));
     let shortcuts = Shortcuts::of(&parts).filter(|_| shuffle.is_none());
-    let lanewise = Lanewise { parts, shuffle: shuffle.zip(first), flags, writes_exec };
+    let dpp = shuffle.and_then(|shuffle| Dpp::new(binder, shuffle));
+    let lanewise = Lanewise { parts, dpp, flags, writes_exec };
     let general = action(move |wave, shared| {
         widest(
             #[inline(always)]
@@ -138,10 +138,35 @@ pub(super) fn run(binder: &Binder, parts: Vec<Part>) -> Option<Action> {
     Some(Action { shortcuts, ..general? })
 }
 
+/// DPP's pattern, and what it moves.
+struct Dpp {
+    shuffle: Shuffle,
+    register: usize,
+    words: usize,
+    /// The source that takes the moved values. There is none if that source is the same in every lane.
+    source: Option<usize>,
+}
+
+impl Dpp {
+    fn new(binder: &Binder, shuffle: Shuffle) -> Option<Self> {
+        // These swap their sources before DPP sees them (llvm/llvm-project#216835). The float
+        // subtractions negate instead.
+        let is_reversed = match binder.name.split('_').nth(1)? {
+            "subrev" => !binder.name.contains("_f"),
+            "lshlrev" | "lshrrev" | "ashrrev" => !binder.since(Generation::Gfx11),
+            _ => false,
+        };
+        let index = usize::from(is_reversed);
+        let source = binder.vector(binder.inst.src[index]).map(|_| index);
+        // The pattern decides which lanes are written even if nothing moves.
+        let operand = binder.inst.src[source.unwrap_or(0)];
+        Some(Self { shuffle, register: binder.vector(operand)?, words: operand.len.min(2).into(), source })
+    }
+}
+
 struct Lanewise {
     parts: Vec<Part>,
-    /// DPP's pattern, with the first source's register and width.
-    shuffle: Option<(Shuffle, (usize, usize))>,
+    dpp: Option<Dpp>,
     /// Where a compare's or a carry's mask goes.
     flags: Option<usize>,
     writes_exec: bool,
@@ -151,11 +176,11 @@ impl Lanewise {
     #[inline(always)]
     fn run(&self, wave: &mut Wave, Shared { alus, data, .. }: &mut Shared) {
         let (mut active, mut shuffled) = (wave.exec(), None);
-        if let Some((shuffle, (register, words))) = &self.shuffle {
+        if let Some(Dpp { shuffle, register, words, source }) = &self.dpp {
             for (word, values) in data.iter_mut().take(*words).enumerate() {
                 active = shuffle.gather(wave, register + word, values);
             }
-            shuffled = Some(&data[..]);
+            shuffled = source.map(|source| (source, &data[..]));
         }
         let mut mask = 0;
         for half in 0..wave.rows() {
@@ -297,9 +322,10 @@ impl Part {
     }
 
     #[inline(always)]
-    fn compute(&self, wave: &Wave, half: usize, shuffled: Option<&[Lanes]>, alu: &mut Alu) {
+    fn compute(&self, wave: &Wave, half: usize, shuffled: Option<(usize, &[Lanes])>, alu: &mut Alu) {
         for (index, input) in self.inputs.iter().enumerate() {
-            input.fetch(wave, half, if index == 0 { shuffled } else { None }, &mut alu.src[index]);
+            let moved = shuffled.filter(|&(source, _)| source == index).map(|(_, words)| words);
+            input.fetch(wave, half, moved, &mut alu.src[index]);
         }
         (alu.mode, alu.half) = (wave.mode, half);
         if wave.mode.is_plain() && self.kernel.denormals != Denormals::Flushed {

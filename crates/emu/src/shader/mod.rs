@@ -82,7 +82,8 @@ impl<'a> ShaderWave<'a> {
         let image = if object.linked { Image::load(file) } else { Image::link(object.clone(), image_base) };
         let image = image.map_err(Error::Input)?;
         let function = self.function(&image).map_err(Error::Input)?;
-        let config = Config::read(&object, &function.name, self.wave_size).map_err(Error::Input)?;
+        let mut config = Config::read(&object, &function.name, self.wave_size).map_err(Error::Input)?;
+        config.descriptor.make_room_for(&self.policy);
         let (descriptor, mut junk) = (&config.descriptor, Junk::new(self.seed, 0));
         let memory = self.memory(&image, &mut junk).map_err(Error::Input)?;
         let wave = self.wave(&config, function.range.start, &mut junk).map_err(Error::Input)?;

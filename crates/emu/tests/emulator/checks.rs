@@ -1,6 +1,6 @@
 //! Each check of waits, memory, registers and barriers, on a faulty kernel and its corrected twin.
 
-use crate::common::{Kernel, catches, twins};
+use crate::common::{Kernel, catches, strict, twins};
 use wavesmith_emu::FaultKind::*;
 use wavesmith_emu::Launch;
 
@@ -14,7 +14,7 @@ fn a_fault_names_both_instructions_and_the_lane() {
             .to_string()
             .replace(&format!("{:#x}", fault.site.address), "A")
             .replace(&format!("{:#x}", fault.site.address - 8), "B"),
-        "v2 is read before a wait on vmcnt has covered its load
+        "v2 is read before a wait on vmcnt has covered its load [missing-wait]
        at A <k+0x20>: v_add_nc_u32_e32 v3, v2, v0
     after B <k+0x18>: global_load_b32 v2, v1, s[2:3]
        in workgroup 0,0,0, wave 0, lane 0"
@@ -115,7 +115,7 @@ fn the_prologue_before_preloaded_arguments_runs_too() {
         Kernel { prologue: prologue.replace(" | ", "\n"), ..kernel }
     });
     assert_eq!(faulty.fault().kind, MissingWait);
-    assert!(faulty.launch(Launch { seed: 1, ..Launch::default() }).is_ok());
+    assert!(faulty.launch(Launch { seed: 1, ..strict() }).is_ok());
     corrected.run();
 }
 
@@ -190,7 +190,7 @@ fn a_barrier_that_is_never_signalled_cannot_complete() {
 
 #[test]
 fn a_run_stops_at_its_step_limit() {
-    let limit = |steps| Launch { max_steps: Some(steps), ..Launch::default() };
+    let limit = |steps| Launch { max_steps: Some(steps), ..strict() };
     let kernel =
         Kernel::new("gfx1100", "s_mov_b32 s8, 50 | again: | s_sub_u32 s8, s8, 1 | s_cbranch_scc0 again")
             .shape(3, 64);
@@ -209,7 +209,7 @@ fn races_are_reported_when_asked_for() {
     let template = "ds_write_b32 v1, v0 | s_waitcnt lgkmcnt(0) | {s_barrier} | v_xor_b32 v2, 128, v1 | ds_read_b32 v2, v2";
     let [faulty, corrected] = twins(template).map(|body| Kernel::new("gfx1100", &body).shape(1, 64));
     for seed in 0..4 {
-        let watching = || Launch { races: true, seed, ..Launch::default() };
+        let watching = || Launch { races: true, seed, ..strict() };
         assert_eq!(faulty.fault_with(watching()).kind, Race);
         assert!(corrected.launch(watching()).is_ok());
     }

@@ -1,7 +1,7 @@
 //! Builds small kernels from assembly and runs them.
 
 use wavesmith_asm::Settings;
-use wavesmith_emu::{Argument, Error, Fault, FaultKind, Launch, Report};
+use wavesmith_emu::{Argument, Check, Error, Fault, FaultKind, Launch, Level, Policy, Report};
 use wavesmith_isa::{Feature, Generation, Target};
 use wavesmith_object::Os;
 use wavesmith_support::{Loc, Sources};
@@ -120,7 +120,7 @@ amdhsa.kernels:
     /// Returns the buffer afterwards. `launch` gives the options.
     pub fn launch(&self, launch: Launch) -> Result<(Vec<u32>, Report), Error> {
         let mut bytes: Vec<u8> = self.words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let Launch { seed, max_steps, races, threads, trace, profile, .. } = launch;
+        let Launch { seed, max_steps, races, policy, threads, trace, profile, .. } = launch;
         let launch = Launch {
             grid: [self.grid, 1, 1],
             block: [self.block, 1, 1],
@@ -129,6 +129,7 @@ amdhsa.kernels:
             seed,
             max_steps,
             races,
+            policy,
             threads,
             profile,
             ..Launch::default()
@@ -139,8 +140,7 @@ amdhsa.kernels:
 
     #[track_caller]
     pub fn run(&self) -> (Vec<u32>, Report) {
-        self.launch(Launch::default())
-            .unwrap_or_else(|error| panic!("{}\n{}\n{error}", self.target, self.body))
+        self.launch(strict()).unwrap_or_else(|error| panic!("{}\n{}\n{error}", self.target, self.body))
     }
 
     #[track_caller]
@@ -155,8 +155,19 @@ amdhsa.kernels:
 
     #[track_caller]
     pub fn fault(&self) -> Fault {
-        self.fault_with(Launch::default())
+        self.fault_with(strict())
     }
+}
+
+pub fn strict() -> Launch<'static> {
+    Launch { policy: Policy::STRICT, ..Launch::default() }
+}
+
+/// A strict launch with one check off.
+pub fn allowing(check: Check) -> Launch<'static> {
+    let mut launch = strict();
+    launch.policy.allow_named(check.name()).unwrap();
+    launch
 }
 
 /// The two kernels that `template` stands for: `{a}` is nothing and then `a`, `{a/b}` is `a` and then `b`.
@@ -167,13 +178,19 @@ pub fn twins(template: &str) -> [String; 2] {
     [faulty, corrected].map(|part| format!("{before}{part}{after}"))
 }
 
-/// On each of `cpus`, the first twin faults in this way and the second runs.
+/// On each of `cpus`, the first twin faults in this way and the second runs. The fault goes once
+/// its check is allowed.
 #[track_caller]
 pub fn catches(kind: FaultKind, cpus: &str, message: &str, template: &str) {
     let [faulty, corrected] = twins(template);
     for cpu in cpus.split(' ') {
         let fault = Kernel::new(cpu, &faulty).fault();
         assert!(fault.kind == kind && fault.message.contains(message), "{cpu}: {faulty}\n{fault}");
+        if fault.check.entry().level != Level::Stop
+            && let Err(Error::Fault(next)) = Kernel::new(cpu, &faulty).launch(allowing(fault.check))
+        {
+            assert_ne!(next.check, fault.check, "{cpu}: {faulty}");
+        }
         Kernel::new(cpu, &corrected).run();
     }
 }

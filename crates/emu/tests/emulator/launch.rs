@@ -2,14 +2,14 @@
 
 use std::num::NonZero;
 
-use crate::common::{Kernel, lanes_of};
+use crate::common::{Kernel, lanes_of, strict};
 use wavesmith_emu::{Argument, Error, Launch};
 
 #[test]
 fn undefined_state_is_junk_that_follows_the_seed() {
     for source in ["v_mov_b32 v2, v9", "v_mov_b32 v2, s20", "ds_read_b32 v2, v1 | s_waitcnt lgkmcnt(0)"] {
         let kernel = Kernel::new("gfx1100", &format!("{source} | global_store_b32 v1, v2, s[2:3]"));
-        let first_word = |seed| kernel.launch(Launch { seed, ..Launch::default() }).unwrap().0[0];
+        let first_word = |seed| kernel.launch(Launch { seed, ..strict() }).unwrap().0[0];
         assert!(
             first_word(1) != 0 && first_word(1) != first_word(2) && first_word(1) == first_word(1),
             "{source}"
@@ -22,7 +22,7 @@ fn the_seed_changes_the_order_of_waves() {
     let take_a_ticket = "v_mov_b32 v3, 4000 | v_mov_b32 v4, 1 | global_atomic_add_u32 v2, v3, v4, s[2:3] glc
                          s_waitcnt vmcnt(0) | global_store_b32 v1, v2, s[2:3]";
     let kernel = Kernel::new("gfx1100", take_a_ticket).shape(1, 256);
-    let tickets = |seed| kernel.launch(Launch { seed, ..Launch::default() }).unwrap().0;
+    let tickets = |seed| kernel.launch(Launch { seed, ..strict() }).unwrap().0;
     assert_ne!(tickets(1), tickets(2));
     assert_eq!(tickets(1), tickets(1));
 }
@@ -38,7 +38,7 @@ fn workgroups_that_wait_for_each_other_progress() {
 fn threads_change_no_result_and_no_fault() {
     let busy = "s_movk_i32 s8, 500 | again: | s_sub_u32 s8, s8, 1 | s_cbranch_scc0 again
                 s_lshl_b32 s8, s6, 4 | v_mov_b32 v2, s8 | global_store_b32 v2, v9, s[2:3]";
-    let on = |threads| Launch { threads: NonZero::new(threads), ..Launch::default() };
+    let on = |threads| Launch { threads: NonZero::new(threads), ..strict() };
     let kernel = Kernel::new("gfx1100", busy).shape(256, 1);
     assert_eq!(kernel.launch(on(1)).unwrap(), kernel.launch(on(4)).unwrap());
     assert_eq!(kernel.shape(400, 1).fault_with(on(4)).workgroup, [256, 0, 0]);
@@ -59,7 +59,7 @@ fn a_launch_that_does_not_fit_the_kernel_is_refused() {
         Err(Error::Input(message)) => message,
         other => panic!("{other:?}"),
     };
-    let one = |argument| Launch { arguments: vec![argument], ..Launch::default() };
+    let one = |argument| Launch { arguments: vec![argument], ..strict() };
     assert_eq!(message(&code, Launch::default()), "k takes 1 argument, not 0");
     assert_eq!(
         message(&code, one(Argument::Value(vec![0; 4]))),
@@ -85,8 +85,7 @@ fn a_damaged_code_object_never_panics() {
     for (index, flip) in (0..code.len()).flat_map(|index| [(index, 0x01), (index, 0x88)]) {
         let mut damaged = code.clone();
         damaged[index] ^= flip;
-        let launch =
-            Launch { arguments: vec![Argument::Input(&[0; 64])], max_steps: Some(1000), ..Launch::default() };
+        let launch = Launch { arguments: vec![Argument::Input(&[0; 64])], max_steps: Some(1000), ..strict() };
         refused += usize::from(wavesmith_emu::run(&damaged, launch).is_err());
     }
     assert!(refused > 0);
@@ -96,8 +95,7 @@ fn a_damaged_code_object_never_panics() {
 fn the_trace_shows_written_values_and_the_profile_shows_stalls() {
     let kernel = Kernel::new("gfx1100", "global_load_b32 v2, v1, s[2:3] | s_waitcnt vmcnt(0)").shape(2, 3);
     let mut trace = Vec::new();
-    let report =
-        kernel.launch(Launch { trace: Some(&mut trace), profile: true, ..Launch::default() }).unwrap().1;
+    let report = kernel.launch(Launch { trace: Some(&mut trace), profile: true, ..strict() }).unwrap().1;
     let trace = String::from_utf8(trace).unwrap();
     assert_eq!(trace.lines().count() as u64, report.instructions);
     assert!(trace.lines().any(|line| line.starts_with("1,0,0 w0") && line.ends_with("s6=0x1")), "{trace}");
@@ -150,7 +148,7 @@ fn random_instructions_on_junk_operands_never_panic() {
             let mut patched = code.clone();
             patched[place..][..size].copy_from_slice(&words[..size]);
             let arguments = vec![Argument::Input(&[0; 64])];
-            let launch = Launch { arguments, block: [64, 1, 1], max_steps: Some(100), ..Launch::default() };
+            let launch = Launch { arguments, block: [64, 1, 1], max_steps: Some(100), ..strict() };
             ran += usize::from(wavesmith_emu::run(&patched, launch).is_ok());
         }
         assert!(ran > 200, "{cpu}: only {ran} ran");

@@ -2,8 +2,10 @@
 
 mod checks;
 mod common;
+mod errata;
 mod hazards;
 mod launch;
 mod older_chips;
+mod policy;
 mod semantics;
 mod shaders;

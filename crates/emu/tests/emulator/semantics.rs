@@ -146,6 +146,39 @@ fn mode_sets_rounding_and_denormals() {
 }
 
 #[test]
+fn every_width_rounds_as_its_field_of_mode_says() {
+    const UP_F32: u32 = 0b0001;
+    const UP_F16_F64: u32 = 0b0100;
+    const HALF_ONE: u32 = 0x3c00;
+    const DOUBLE_ONE: u32 = 0x3ff0_0000;
+    // Each exact result lies just above a number that rounding to nearest gives. Doubles show their low word.
+    let rows = [
+        (UP_F32, "v_mul_f32 v2, v4, v4", [ONE + 1, 0, 0], ONE + 2),
+        (UP_F32, "v_fma_f32 v2, v4, v4, v5", [ONE, 1, 0], ONE),
+        (UP_F32, "v_fma_mix_f32 v2, v4, v5, v6 op_sel_hi:[1,0,0]", [HALF_ONE, ONE, 1], ONE),
+        (UP_F32, "v_cvt_f32_f64 v2, v[4:5]", [1, DOUBLE_ONE, 0], ONE),
+        (UP_F32, "v_cvt_f32_i32 v2, v4", [(1 << 30) + 1, 0, 0], bits(1073741824.0)),
+        (UP_F16_F64, "v_mov_b32 v2, 0 | v_add_f16 v2, v4, v5", [HALF_ONE, 1, 0], HALF_ONE),
+        (UP_F16_F64, "v_mov_b32 v2, 0 | v_mul_f16 v2, v4, v4", [HALF_ONE + 1, 0, 0], HALF_ONE + 2),
+        (UP_F16_F64, "v_pk_fma_f16 v2, v4, v4, v5", [HALF_ONE, 1, 0], HALF_ONE),
+        (UP_F16_F64, "v_mov_b32 v2, 0 | v_cvt_f16_f32 v2, v4", [ONE + 1, 0, 0], HALF_ONE),
+        (UP_F16_F64, "v_mov_b32 v7, 0 | v_add_f64 v[2:3], v[4:5], v[6:7]", [0, DOUBLE_ONE, 1], 0),
+        (UP_F16_F64, "v_mul_f64 v[2:3], v[4:5], v[4:5]", [1, DOUBLE_ONE, 0], 2),
+        (UP_F16_F64, "v_mov_b32 v7, 0 | v_fma_f64 v[2:3], v[4:5], v[4:5], v[6:7]", [0, DOUBLE_ONE, 1], 0),
+    ];
+    for (own_field, body, sources, nearest) in rows {
+        for mode in [UP_F32, UP_F16_F64] {
+            let expected = nearest + u32::from(mode == own_field);
+            let by_register = format!("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), {mode} | {body}");
+            table("gfx942 gfx1201", &[(&by_register, sources, expected)]);
+            table("gfx1100", &[(&format!("s_round_mode {mode} | {body}"), sources, expected)]);
+        }
+    }
+    let unfused = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), 1 | v_mad_f32 v2, v4, v4, v5";
+    table("gfx90a", &[(unfused, [ONE + 1, bits(1e-20), 0], ONE + 4)]);
+}
+
+#[test]
 fn sixteen_bit_results_keep_the_other_half_from_gfx10_on() {
     table(
         "gfx942",

@@ -2,7 +2,7 @@
 
 use crate::common::{assemble, twins};
 use wavesmith_emu::FaultKind::{self, BadAccess, BadRegister, Deadlock, Hazard, MissingWait};
-use wavesmith_emu::{Error, ShaderOutput, ShaderWave};
+use wavesmith_emu::{Error, Policy, ShaderOutput, ShaderWave};
 use wavesmith_isa::Target;
 use wavesmith_object::Os;
 
@@ -16,6 +16,7 @@ fn run(cpu: &str, body: &str) -> Result<ShaderOutput, Error> {
         body.replace(" | ", "\n")
     );
     let mut wave = ShaderWave::default();
+    wave.policy = Policy::STRICT;
     wave.vgprs.push((2, vec![0.5f32.to_bits(); 4]));
     wave.primitives.push(vec![[[1.0; 4], [2.0; 4], [4.0; 4]]]);
     wave.run(&assemble(&text, &Target::new(cpu, "").unwrap(), Os::Mesa))

@@ -80,3 +80,19 @@ fn bad_input_and_bad_usage_have_their_own_status() {
     }
     folder.fail("run scale.ll", 1, "give --mcpu");
 }
+
+#[test]
+fn a_check_warns_faults_or_is_off() {
+    let pair = r#"define amdgpu_kernel void @k() {
+      call void asm sideeffect "v_dual_mov_b32 v4, v0 :: v_dual_mov_b32 v5, v2", "~{v4},~{v5}"()
+      ret void
+    }"#;
+    let folder = Folder::with(&[("k.ll", pair)]);
+    let run = |options: &str| folder.run(&format!("run k.ll --mcpu gfx1100 {options}"));
+    let (status, _, said) = run("--seed 0");
+    assert!(status == 0 && said.starts_with("warning: ") && said.contains("[dual-issue-parity]"), "{said}");
+    assert_refused(run("--strict"), 3, "[dual-issue-parity]");
+    assert_refused(run("--allow dual-parity"), 2, "did you mean");
+    let (status, _, said) = run("--strict --allow lds-race,dual-issue-parity");
+    assert_eq!((status, &*said), (0, ""));
+}

@@ -3,7 +3,9 @@
 use wavesmith_isa::Generation;
 use wavesmith_isa::symbol::ExportTarget;
 
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::catalog::Check;
+use crate::fault::{Outcome, Trap};
+use crate::policy::Monitor;
 use crate::semantics::{Action, Binder, action};
 
 /// What one instruction exported.
@@ -33,18 +35,18 @@ impl Export {
 pub(crate) struct Exports(pub Vec<Export>);
 
 fn out_of_order(message: impl Into<String>, earlier: &Export) -> Outcome {
-    Err(Trap::new(FaultKind::Deadlock, message).after(earlier.site))
+    Err(Trap::new(Check::ExportOrder, message).after(earlier.site))
 }
 
 impl Exports {
-    fn record(&mut self, export: Export, gives_valid_mask: bool) -> Outcome {
+    fn record(&mut self, export: Export, gives_valid_mask: bool, monitor: &mut Monitor) -> Outcome {
         for earlier in &mut self.0 {
             let both_pixels = earlier.is_pixel() && export.is_pixel();
             if earlier.done && (both_pixels || earlier.is_position() && export.is_position()) {
-                return out_of_order("an export follows the one that was marked done", earlier);
+                monitor.judge(out_of_order("an export follows the one that was marked done", earlier))?;
             }
             if earlier.target == export.target && earlier.lanes != 0 && export.lanes != 0 {
-                return out_of_order(format!("{} is exported twice", export.target), earlier);
+                monitor.judge(out_of_order(format!("{} is exported twice", export.target), earlier))?;
             }
             if both_pixels && gives_valid_mask {
                 earlier.lanes &= export.lanes;
@@ -62,7 +64,7 @@ impl Exports {
             }
         }
         if must_export && !self.0.iter().any(Export::is_pixel) {
-            return Err(Trap::new(FaultKind::Deadlock, "the pixel shader ends without an export"));
+            return Err(Trap::new(Check::ExportOrder, "the pixel shader ends without an export"));
         }
         Ok(())
     }
@@ -77,10 +79,10 @@ pub(crate) fn bind(binder: &Binder) -> Option<Action> {
     let is_shader = binder.descriptor.is_shader;
     action(move |wave, shared| {
         if !is_shader {
-            return Err(Trap::new(FaultKind::IllegalInstruction, "a kernel has nowhere to export to"));
+            return Err(Trap::new(Check::IllegalInstruction, "a kernel has nowhere to export to"));
         }
         let components = sources.map(|source| source.map(|register| wave.vector(register).to_vec()));
         let export = Export { target, lanes: wave.exec(), components, site, done: modifiers.done };
-        shared.exports.record(export, gives_valid_mask)
+        shared.exports.record(export, gives_valid_mask, &mut shared.monitor)
     })
 }

@@ -3,10 +3,11 @@
 //!
 //! LDS holds twelve words for each primitive of each attribute: P0, P10 and P20, of four channels each.
 
-use wavesmith_isa::{Feature, Generation};
+use wavesmith_isa::Generation;
 use wavesmith_support::float::{Format, Round};
 
-use crate::fault::{FaultKind, Outcome, Trap};
+use crate::catalog::Check;
+use crate::fault::{Outcome, Trap};
 use crate::memory::Store;
 use crate::semantics::scalar::sign_extend;
 use crate::semantics::{Action, Binder, action};
@@ -23,7 +24,7 @@ fn read_lds(lds: &Store, offset: usize, size: usize, lane: usize) -> Outcome<u32
     if offset + size > lds.len() {
         let message =
             format!("LDS offset {offset}, which m0 leads to, is outside the {} bytes of LDS", lds.len());
-        return Err(Trap::new(FaultKind::BadAccess, message).in_lane(lane));
+        return Err(Trap::new(Check::OutOfBounds, message).in_lane(lane));
     }
     Ok(lds.read(offset, size))
 }
@@ -130,13 +131,6 @@ pub(crate) fn bind(binder: &Binder) -> Option<Action> {
             attribute.read(parameter, wave, lds, lane)
         });
     }
-    if binder.has(Feature::LdsBanks16)
-        && (name == "p1ll_f16" || name == "p1_f32" && inst.dst[0] == inst.src[0])
-    {
-        let message =
-            "with 16 banks of LDS, v_interp_p1 must not overwrite its source and v_interp_p1ll is absent";
-        return action(move |_, _| Err(Trap::new(FaultKind::Hazard, message)));
-    }
     let (terms, clamp, truncates) = (terms(binder, name)?, inst.alu.clamp, name.contains("rtz"));
     let (is_half, high) = (name.starts_with("p2") && name.contains("f16"), inst.alu.op_sel & 8 != 0);
     let keeps_rest = binder.since(Generation::Gfx9) && !name.contains("legacy");
@@ -187,7 +181,10 @@ fn for_lanes(
     action(move |wave, shared| {
         let (mut values, lanes) = ([0; MAX_LANES], lanes(wave));
         for lane in lanes_of(lanes) {
-            values[lane] = value(wave, &shared.lds, lane)?;
+            match value(wave, &shared.lds, lane) {
+                Ok(value) => values[lane] = value,
+                Err(trap) => shared.monitor.report(trap)?,
+            }
         }
         wave.write_vector(destination, &values, lanes);
         Ok(())

@@ -11,10 +11,11 @@ pub use export::Export;
 pub(crate) use export::Exports;
 pub(crate) use image::shape_by_resource;
 
-use crate::fault::{FaultKind, Trap};
+use crate::catalog::Check;
+use crate::fault::Trap;
 
 fn unimplemented(what: impl std::fmt::Display) -> Box<Trap> {
-    Trap::new(FaultKind::Unimplemented, format!("the emulator does not implement {what}"))
+    Trap::new(Check::Unimplemented, format!("the emulator does not implement {what}"))
 }
 
 /// `len` bits of a descriptor, from bit `low` on.

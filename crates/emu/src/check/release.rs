@@ -1,0 +1,58 @@
+//! The cache operations that must have finished when a wave releases its work to others.
+//!
+//! Machine code has no fences, so a release is known by what it ends in: a barrier, or the first store
+//! after a write-back.
+
+use wavesmith_isa::CachePolicy;
+
+use crate::catalog::Check;
+use crate::class::Traits;
+use crate::fault::Outcome;
+use crate::policy::Monitor;
+use crate::program::Step;
+
+/// The higher of the two bits of `scope`.
+const DEVICE_OR_SYSTEM: CachePolicy = CachePolicy::from_bits_retain(0b10 << 3);
+
+pub(super) fn is_write_back(step: &Step) -> bool {
+    matches!(step.name, "buffer_wbl2" | "global_wb")
+}
+
+/// Whether another wave could take `step` as the sign that the release is done.
+pub(super) fn may_publish(step: &Step) -> bool {
+    step.class.is_vmem() && step.class.has(Traits::WRITES_MEMORY) && !step.name.starts_with("scratch_")
+}
+
+/// Each wave invalidates the narrower caches for itself, but may rely on another for the wider ones.
+fn is_wide_invalidation(step: &Step) -> bool {
+    step.name == "global_inv" && step.inst.mem.cache.contains(DEVICE_OR_SYSTEM)
+}
+
+/// `outstanding` gives each vector memory instruction with the time at which it issued.
+pub(super) fn check_invalidations<'p>(
+    mut outstanding: impl Iterator<Item = (&'p Step, u64)>,
+    monitor: &mut Monitor,
+) -> Outcome {
+    if let Some((invalidation, _)) = outstanding.find(|(step, _)| is_wide_invalidation(step)) {
+        let message = "the wave releases before a wait on loadcnt has covered its invalidation";
+        monitor.report_after(Check::InvalidateAtRelease, message, invalidation.address)?;
+    }
+    Ok(())
+}
+
+/// For the first store after the write-back that issued at `write_back`.
+pub(super) fn check_store<'p>(
+    outstanding: impl Iterator<Item = (&'p Step, u64)>,
+    write_back: u64,
+    monitor: &mut Monitor,
+) -> Outcome {
+    for (step, time) in outstanding {
+        if time == write_back {
+            let message = "memory is written before a wait has covered the write-back of the cache";
+            monitor.report_after(Check::WriteBackWait, message, step.address)?;
+        } else if time < write_back {
+            check_invalidations(std::iter::once((step, time)), monitor)?;
+        }
+    }
+    Ok(())
+}
