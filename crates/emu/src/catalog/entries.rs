@@ -338,8 +338,15 @@ checks! {
         }
         XnackClause("xnack-clause", Hazard, Fault) {
             chips: "up to gfx1013, with XNACK not off",
-            triggered_by: "a memory instruction that overwrites an input of its clause, however long that is; \
-                on gfx10, of a scalar clause",
+            triggered_by: "a memory instruction that overwrites an input of its clause; on gfx10, of a \
+                scalar clause",
+            mitigated_by: "any other instruction between them",
+            source: "what LLVM's code avoids, and llvm/llvm-project#220806",
+        }
+        XnackLongClause("xnack-long-clause", Hazard, Warning) {
+            chips: "up to gfx1013, in code for XNACK either on or off",
+            triggered_by: "the same, where the input is that of an instruction more than five back. In \
+                code for `xnack+`, that is `xnack-clause` too",
             mitigated_by: "any other instruction between them",
             source: "llvm/llvm-project#220806",
         }

@@ -1,11 +1,16 @@
 //! After a page fault, XNACK runs a whole clause of memory instructions again, so none of them may have
 //! changed the clause's inputs.
 
+use wavesmith_isa::{Setting, Target};
+
 use crate::catalog::Check;
 use crate::class::{REGISTER_CODES, Span, Unit, register_name};
 use crate::fault::Outcome;
 use crate::policy::Monitor;
 use crate::program::Step;
+
+/// How far back LLVM looks in a clause. Its longer clauses do reuse their earliest inputs.
+const LLVM_WINDOW: usize = 5;
 
 #[derive(Default)]
 struct RegisterSet([u64; REGISTER_CODES / 64]);
@@ -29,9 +34,15 @@ pub(super) struct Clause<'p> {
     read: RegisterSet,
     written: RegisterSet,
     has_loaded: bool,
+    /// The code asks for XNACK, and does not just allow it.
+    requires_xnack: bool,
 }
 
 impl<'p> Clause<'p> {
+    pub fn new(target: &Target) -> Self {
+        Self { requires_xnack: target.xnack() == Setting::On, ..Self::default() }
+    }
+
     #[inline]
     pub fn end(&mut self) {
         if !self.members.is_empty() {
@@ -61,7 +72,7 @@ impl<'p> Clause<'p> {
         // A load by itself may overwrite its own inputs.
         let follows_load = self.has_loaded;
         self.has_loaded |= !step.class.writes.is_empty();
-        if follows_load && self.read.meets(&self.written) && monitor.applies(Check::XnackClause) {
+        if follows_load && self.read.meets(&self.written) {
             return self.report_overwrite(step, monitor);
         }
         Ok(())
@@ -70,16 +81,23 @@ impl<'p> Clause<'p> {
     /// The sets know only whole registers, so this may find that just their halves were shared out.
     #[cold]
     fn report_overwrite(&self, step: &Step, monitor: &mut Monitor) -> Outcome {
-        let first = self.members[0];
-        let pairs = self.members.iter().flat_map(|&member| [(member, step), (step, member)]);
-        for (reader, writer) in pairs.chain([(first, first)]) {
-            if let Some(span) = reader.class.reads_from(&writer.class).next() {
+        for (distance, &member) in self.members.iter().rev().enumerate() {
+            let is_near = distance <= LLVM_WINDOW || self.requires_xnack;
+            let check = if is_near { Check::XnackClause } else { Check::XnackLongClause };
+            if !monitor.applies(check) {
+                continue;
+            }
+            // A member may have overwritten its own inputs while it was alone.
+            let pairs = [(member, step), (step, member), (member, member)];
+            let overwritten =
+                pairs.iter().find_map(|(reader, writer)| reader.class.reads_from(&writer.class).next());
+            if let Some(span) = overwritten {
                 let register = register_name(span.first);
                 let message = format!(
                     "a clause that XNACK may replay overwrites {register}, which is one of its inputs"
                 );
-                let other = [reader, writer].into_iter().find(|other| other.address != step.address);
-                monitor.report_after(Check::XnackClause, message, other.unwrap_or(first).address)?;
+                let other = if distance == 0 { self.members[0] } else { member };
+                monitor.report_after(check, message, other.address)?;
             }
         }
         Ok(())

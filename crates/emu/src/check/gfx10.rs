@@ -64,7 +64,7 @@ pub(super) struct Gfx10<'p> {
 impl<'p> Gfx10<'p> {
     pub fn new(target: &Target) -> Self {
         let (first_revision, replays) = (!target.has(Feature::Gfx103Insts), target.xnack().may_be_on());
-        Self { first_revision, replays, ..Self::default() }
+        Self { first_revision, replays, clause: Clause::new(target), ..Self::default() }
     }
 
     #[inline]
@@ -79,7 +79,8 @@ impl<'p> Gfx10<'p> {
     fn check_first_revision(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
         // Compilers carry none of these into or out of a call.
         if step.class.has(Traits::JUMPS) {
-            *self = Self { first_revision: true, replays: self.replays, ..Self::default() };
+            let clause = std::mem::take(&mut self.clause);
+            *self = Self { first_revision: true, replays: self.replays, clause, ..Self::default() };
         }
         self.check_scalar_writes(step, monitor)?;
         self.check_vector_writes(step, monitor)?;

@@ -113,7 +113,7 @@ impl<'p> WaitStates<'p> {
             replays: target.xnack().may_be_on(),
             clock: 0,
             recent: Vec::new(),
-            clause: Clause::default(),
+            clause: Clause::new(target),
             stale_vccz: None,
             scalar_load: None,
         }

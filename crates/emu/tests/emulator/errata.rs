@@ -117,7 +117,8 @@ fn a_clause_has_no_longest_length() {
     let body = format!(
         "v_mov_b32 v2, 0 | global_load_dword v3, v2, s[2:3] | {loads}{{s_nop 0}} | global_load_dword v2, v1, s[2:3]"
     );
-    breaks(XnackClause, "gfx942 gfx942:xnack+", "gfx942:xnack-", &body);
+    breaks(XnackClause, "gfx942:xnack+", "gfx942:xnack-", &body);
+    breaks(XnackLongClause, "gfx90a gfx942", "", &body);
 }
 
 const FILL: &str = "global_load_lds_dword v1, s[2:3]";
