@@ -127,6 +127,10 @@ impl Parser<'_, '_> {
             _ => (0, 0),
         };
         let bits = with_sign(bits, sign, argument, folds);
+        // The inline constant that fills both halves is printed as one float, so that must give it back.
+        if ty == OperandType::SplatF16 && matches!(argument.kind, Kind::Float(_)) {
+            ty = OperandType::PackedF16;
+        }
         match self.inline(bits, argument, slot, ty) {
             Some(code) => Ok(code),
             None if argument.literal == Some(Operand::LITERAL64) => {

@@ -130,6 +130,7 @@ fn other_spellings_give_the_same_bytes() {
     for (cpu, short, full) in [
         ("gfx90a", "v_sub_co_u32 v1, s2, v3", "v_sub_co_u32_e32 v1, vcc, s2, v3"),
         ("gfx1100", "v_pk_fmac_f16 v0, 0x40004000, v1", ".long 0x780002f4"),
+        ("gfx1100", "v_pk_fmac_f16 v0, 2.0, v1", ".long 0x780002f4"),
         ("gfx1100", "v_pk_fmac_f16 v0, 0x4000, v1", ".long 0x780002ff, 0x4000"),
         ("gfx1100", "v_dot4_i32_i8 v0, v1, v2, v3", "v_dot4_i32_iu8 v0, v1, v2, v3 neg_lo:[1,1,0]"),
         ("gfx1100", "s_wait_event { dont_wait_export_ready: 1 }", "s_wait_event 1"),
