@@ -1,6 +1,8 @@
 //! Once every symbol is known: fills in the fields that waited, and makes symbols and relocations.
 
-use wavesmith_object::{Binding, Relocation, RelocationKind, SectionId, Symbol, SymbolId, SymbolKind};
+use wavesmith_object::{
+    Binding, Record, Relocation, RelocationKind, SectionId, Symbol, SymbolId, SymbolKind,
+};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use crate::assembler::{Assembler, Assembly};
@@ -71,7 +73,11 @@ impl Assembler<'_, '_> {
                     (Some(Definition::Label(section, offset)), None) => {
                         (section, offset.wrapping_add_signed(value.constant))
                     }
-                    // Numbers that no other object can see would only fill the symbol table.
+                    // Numbers that no other object can see would only fill the symbol table, but for
+                    // those that the linker reads.
+                    (None, None) if Record::has_name(&self.symbols[id].name) => {
+                        (SectionId::ABSOLUTE, value.constant as u64)
+                    }
                     _ if !declared => return Ok(SymbolId::NONE),
                     (None, None) => (SectionId::ABSOLUTE, value.constant as u64),
                     _ => return Err(self.symbols.not_a_number(&value, loc)),

@@ -6,7 +6,7 @@ use wavesmith_ir::{self as ir, Convention, Init, Linkage, Module, Space, Symbol}
 use wavesmith_isa::op::{S_CODE_END, S_NOP};
 use wavesmith_isa::{Feature, Generation, Inst, Target, encode};
 use wavesmith_object::{
-    Binding, Object, Os, Relocation, RelocationKind, SectionId, SectionKind, SymbolId, Visibility,
+    Binding, Object, Os, Record, Relocation, RelocationKind, SectionId, SectionKind, SymbolId, Visibility,
 };
 use wavesmith_support::{
     Budget, MAX_OBJECT_BYTES, MAX_ZERO_BYTES, Result, bail, object_too_large, zeros_too_large,
@@ -18,11 +18,11 @@ use crate::driver::scratch::PATCHED_WORDS;
 use crate::driver::{Program, config};
 use crate::finish::lower::Usage;
 use crate::kernel::{Resources, describe};
-use crate::layout::{Layout, Needs};
+use crate::layout::{FunctionLayout, Layout, Needs};
 use crate::limits::check_private_memory;
 use crate::symbol::Named;
 
-/// What is assumed of a function in another object, as LLVM assumes it.
+/// What is assumed of a function in another object, as LLVM assumes it. Linking corrects it.
 const UNKNOWN_CALLEE: Usage = Usage { sgprs: 48, vgprs: 32, agprs: 0, uses_vcc: true };
 /// The stack that versions before 5 reserve where its size is open.
 const ASSUMED_STACK: u32 = 16 * 1024;
@@ -105,6 +105,22 @@ fn total_resources(functions: &[(usize, Compiled)], module: &Module, layout: &La
         (totals[index], is_finished[index]) = (total, true);
     }
     totals
+}
+
+/// What the linker must know if this function calls into another object, or is called from one.
+fn record(function: &ir::Function, compiled: &Compiled, layout: &FunctionLayout, target: &Target) -> Record {
+    if function.convention.is_entry() {
+        // A kernel's descriptor has the rest, but does not show dynamic LDS.
+        let has_hidden_lds = layout.has_dynamic_lds && layout.needs.contains(Needs::CALLS);
+        return Record { lds_size: has_hidden_lds.then_some(layout.lds_size), ..Record::default() };
+    }
+    let has_choice = target.supports_wave_size(32) && target.supports_wave_size(64);
+    Record {
+        frame_size: Some(compiled.frame.size),
+        lds_size: (layout.lds_size > 0 || layout.has_dynamic_lds).then_some(layout.lds_size),
+        named_barriers: (layout.named_barriers > 0).then_some(layout.named_barriers),
+        wave_size: has_choice.then_some(target.wave_size()),
+    }
 }
 
 /// The instruction prefetcher reads past the end of the code, and must find nothing harmful there.
@@ -222,6 +238,9 @@ pub fn assemble(
         object
             .remarks
             .extend(compiled.remarks.iter().map(|&(offset, text)| (start + u64::from(offset), text)));
+        if os == Os::Hsa {
+            record(function, compiled, &layout.functions[*index], target).add_to(&mut object, &function.name);
+        }
         match (program, &mut pipeline) {
             (None, _) => {}
             (Some(program), Some(pipeline)) => pipeline.add(&program),

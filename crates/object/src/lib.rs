@@ -1,6 +1,7 @@
 //! Internal to wavesmith, with no stable interface: ELF code objects, kernel descriptors, metadata and linking.
 
 mod bundle;
+mod calls;
 mod descriptor;
 mod document;
 mod elf;
@@ -13,6 +14,7 @@ mod relocatable;
 mod yaml;
 
 pub use bundle::{bundled_files, code_objects};
+pub use calls::{Record, link};
 pub use descriptor::{Field, KernelDescriptor};
 pub use document::Document;
 pub use metadata::{Argument, ArgumentKind, Hidden, KernelList, KernelMetadata, Metadata, Qualifiers};
@@ -36,6 +38,8 @@ pub enum Error {
     Duplicate(String),
     #[error("cannot link an object for {0} with one for {1}")]
     Incompatible(String, String),
+    #[error("cannot link the calls of `{kernel}`: {reason}")]
+    Call { kernel: String, reason: String },
     #[error("a {kind} relocation cannot reach `{symbol}` in a linked code object")]
     Unreachable { kind: &'static str, symbol: String },
 }

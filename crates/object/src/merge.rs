@@ -14,8 +14,9 @@ use crate::{
 };
 
 impl Object {
-    /// Appends `other`. After an error, `self` is of no further use.
-    pub fn merge(&mut self, other: &Object) -> Result<(), Error> {
+    /// Appends `other`, and gives the new section and offset of each of its sections. After an error, `self`
+    /// is of no further use.
+    pub fn merge(&mut self, other: &Object) -> Result<Vec<(SectionId, u64)>, Error> {
         if self.linked || other.linked {
             return Err(Error::Unsupported("linking a code object twice".into()));
         }
@@ -66,7 +67,8 @@ impl Object {
                 });
             }
         }
-        self.merge_metadata(other)
+        self.merge_metadata(other)?;
+        Ok(places)
     }
 
     /// Gives the new id of each of `other`'s symbols.

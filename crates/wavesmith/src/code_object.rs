@@ -6,7 +6,7 @@ use wavesmith_object::{Document, Field, KernelDescriptor, Object};
 use crate::error::printable;
 use crate::file_kind::not_a_code_object;
 use crate::guard::guarded;
-use crate::{Error, ErrorKind, Target};
+use crate::{Diagnostic, Error, ErrorKind, Output, Target};
 
 /// A linked code object or a relocatable one, whoever made it.
 #[derive(Clone, Debug)]
@@ -83,16 +83,22 @@ impl CodeObject {
         })
     }
 
-    /// Links relocatable objects into the bytes of one code object.
+    /// Links relocatable objects into the bytes of one code object. Each kernel gets the registers, the stack
+    /// and the LDS of what it calls in the other objects.
     pub fn link(objects: &[Self]) -> Result<Vec<u8>, Error> {
-        let Some(Self(first)) = objects.first() else {
+        Self::link_with_warnings(objects).map(Output::into_bytes)
+    }
+
+    /// Like [`CodeObject::link`], and also says where a callee's needs had to be assumed.
+    pub fn link_with_warnings(objects: &[Self]) -> Result<Output, Error> {
+        if objects.is_empty() {
             return Err(Error::new(ErrorKind::Usage, "there is nothing to link"));
-        };
-        let mut all = Object::new(first.target, first.os, first.version);
-        guarded("the linker", || {
-            let merged = objects.iter().try_for_each(|object| all.merge(&object.0));
-            merged.and_then(|()| all.write_hsaco()).map_err(input_error)
-        })
+        }
+        let objects = Vec::from_iter(objects.iter().map(|object| &object.0));
+        let (bytes, warnings) =
+            guarded("the linker", || wavesmith_object::link(&objects).map_err(input_error))?;
+        let warnings = warnings.iter().map(|warning| Diagnostic::warning(printable(warning)));
+        Ok(Output::new(bytes, warnings.collect(), Vec::new()))
     }
 
     /// What it was made for. Each kernel has its own wave size.

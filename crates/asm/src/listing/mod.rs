@@ -11,8 +11,8 @@ use std::fmt::Write;
 
 use wavesmith_isa::{Feature, Generation, Target};
 use wavesmith_object::{
-    Binding, KernelDescriptor, Object, Os, Relocation, Section, SectionId, SectionKind, Symbol, SymbolKind,
-    Visibility,
+    Binding, KernelDescriptor, Object, Os, Record, Relocation, Section, SectionId, SectionKind, Symbol,
+    SymbolKind, Visibility,
 };
 
 use crate::descriptor::kernel_target;
@@ -218,7 +218,9 @@ impl Writer<'_> {
     fn other_symbols(&mut self) {
         for (index, symbol) in self.object.symbols.iter().enumerate() {
             let name = self.names.of(index).to_owned();
-            let used = symbol.binding != Binding::Local || self.names.is_referenced(index);
+            let used = symbol.binding != Binding::Local
+                || self.names.is_referenced(index)
+                || Record::has_symbol(symbol);
             if symbol.section == SectionId::LDS {
                 self.attributes(symbol, &name);
                 line!(self.out, "\t.amdgpu_lds {name}, {}, {}", symbol.size, symbol.offset);

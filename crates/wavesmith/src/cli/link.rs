@@ -20,6 +20,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     arguments.files.iter().try_for_each(|file| output::spare_input(file, &arguments.output))?;
     let objects = arguments.files.iter().map(|path| input::parsed(path, CodeObject::read));
-    let bytes = CodeObject::link(&objects.collect::<Result<Vec<_>, _>>()?)?;
-    Ok(output::write(&arguments.output, &bytes)?)
+    let linked = CodeObject::link_with_warnings(&objects.collect::<Result<Vec<_>, _>>()?)?;
+    output::warnings(&linked);
+    Ok(output::write(&arguments.output, linked.bytes())?)
 }

@@ -10,6 +10,7 @@ mod failed_writes;
 mod inputs;
 mod internal_errors;
 mod limits;
+mod link;
 mod run;
 
 use std::fs;
