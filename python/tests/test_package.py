@@ -1,6 +1,7 @@
 """The Python interface."""
 
 import pickle
+import signal
 import sys
 import threading
 import time
@@ -37,17 +38,46 @@ def test_arrays_and_numbers_reach_the_kernel() -> None:
     ("arguments", "kind", "words"),
     [
         ((1, None, 1.0, 0), TypeError, "argument 0"),
-        ((np.zeros(1), None, 1.0, 0.5), TypeError, "argument 3 is a char"),
-        ((np.zeros(1), None, 1.0, 256), OverflowError, "cannot hold 256"),
-        ((np.zeros(1), None, np.float64(1), 0), wavesmith.Error, "has 4 bytes"),
-        ((np.zeros(1), [1], 1.0, 0), TypeError, "cannot be a list"),
+        ((np.zeros(1, "f4"), None, 1.0, 0.5), TypeError, "argument 3 .add. has the type `char`"),
+        ((np.zeros(1, "f4"), None, 1.0, 256), OverflowError, "cannot hold 256"),
+        ((np.zeros(1, "f4"), None, np.float64(1), 0), wavesmith.Error, "cannot take f64; it needs f32"),
+        ((np.zeros(1, "f4"), None, np.int32(1), 0), wavesmith.ArgumentError, "argument 2 .factor."),
+        ((np.zeros(1, "f4"), None, 1e39, 0), OverflowError, "cannot hold 1e39"),
+        ((np.zeros(1, "f4"), np.zeros(1), 1.0, 0), wavesmith.ArgumentError, "argument 1 .in. .* an array of f64"),
+        ((np.zeros(1, "f4"), None, b"12345", 0), wavesmith.Error, "has 4 bytes"),
+        ((np.zeros(1, "f4"), [1], 1.0, 0), TypeError, "cannot be a list"),
         ((np.frombuffer(bytes(4)[:], np.float32), None, 1.0, 0), ValueError, "read-only"),
-        ((np.zeros(1), None, 1.0), wavesmith.Error, "takes 5 arguments"),
+        ((np.zeros(1, "f4"), None, 1.0), wavesmith.Error, "takes 5 arguments"),
     ],
 )
 def test_wrong_arguments_are_named(arguments: tuple[None, ...], kind: type[Exception], words: str) -> None:
     with pytest.raises(kind, match=words):
         wavesmith.run(scale(), *arguments, wavesmith.Local(4))
+
+
+def test_numbers_take_the_types_of_llvm_ir() -> None:
+    text = """define amdgpu_kernel void @k(ptr addrspace(1) %out, bfloat %a, float %b, i32 %c) {
+      %wide = fpext bfloat %a to float
+      %sum = fadd float %wide, %b
+      store float %sum, ptr addrspace(1) %out
+      ret void
+    }"""
+    code, out = wavesmith.compile(text, "gfx942"), np.zeros(1, np.float32)
+    wavesmith.run(code, out, 1.5, 2, 3)
+    assert out[0] == 3.5
+    with pytest.raises(wavesmith.ArgumentError, match="argument 1 .a. has the type `bfloat`"):
+        wavesmith.run(code, out, np.float16(1.5), 2, 3)
+    with pytest.raises(wavesmith.ArgumentError, match="argument 3 .c. has the type `i32`"):
+        wavesmith.run(code, out, 1.5, 2, 3.5)
+
+
+def test_ctrl_c_stops_a_run_that_would_never_end() -> None:
+    text = "kernel void k(volatile global int *p) { for (p[0] = 1; p[0];) p[1]++; }"
+    code, data = wavesmith.compile(text, "gfx1100", language="opencl"), np.zeros(2, np.int32)
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        wavesmith.run(code, data, max_steps=2**62)
+    assert not data.any()
 
 
 def test_a_fault_leaves_the_arrays_and_keeps_what_was_printed(capsys: pytest.CaptureFixture[str]) -> None:
@@ -92,6 +122,8 @@ def test_a_run_that_memory_cannot_hold_is_an_error(shell: Shell) -> None:
     script = """
 import numpy, pathlib, pytest, resource, wavesmith
 code = wavesmith.compile("kernel void k(global int *p) {}", "gfx1100", language="opencl")
+# The first run sets up what its thread needs.
+wavesmith.run(code, None)
 array = numpy.zeros(100 << 20, "u1")
 for copies, words in [(1, "a buffer needs 104857600 bytes"), (2, "the emulator needs 201 MiB")]:
     used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()

@@ -1,5 +1,6 @@
 """The real tinygrad, switched in each way. Each run is a process, since tinygrad reads its settings once."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -50,3 +51,38 @@ assert check(Device["NULL"].compiler) == "tinygrad"
 """
     printed = shell(sys.executable, "-c", script, DEV="NULL:HIP:gfx1100", COMGR_PATH=wavesmith.library_path())
     assert printed.count("unknown function `missing`") == 3
+
+
+def test_only_an_unsupported_kernel_falls_back(shell: Shell) -> None:
+    script = """
+import pytest, wavesmith, wavesmith.tinygrad
+from tinygrad import Device
+from tinygrad.device import CompileError
+
+KERNEL = 'template <int N> __attribute__((device)) int get() { return N; }\\n'
+KERNEL += 'extern "C" __attribute__((global)) void k(int *p) { *p = get<7>(); }'
+
+def refuses(source, words):
+    with pytest.raises(CompileError, match=words):
+        Device["NULL"].compiler.compile(source)
+
+wavesmith.tinygrad.install(strict=True)
+assert Device["NULL"].compiler.cachekey is None, "no disk cache can hold an older build's code"
+refuses(KERNEL, "not supported")
+wavesmith.tinygrad.install()
+refuses("__global__ void k() { missing(); }", "unknown function")
+if HAS_COMGR:
+    import numpy
+    with pytest.warns(wavesmith.FallbackWarning, match="templates") as caught:
+        code = Device["NULL"].compiler.compile(KERNEL)
+    wavesmith.run(code, out := numpy.zeros(1, "i4"))
+    assert len(caught) == 1 and out[0] == 7
+else:
+    refuses(KERNEL, "not supported")
+"""
+    for library in [STEP, LIBRARY]:
+        shell(sys.executable, "-c", script.replace("HAS_COMGR", "False"), DEV="NULL:HIP:gfx1100", COMGR_PATH=library)
+    if "ROCM_COMGR" not in os.environ:
+        pytest.skip("falling back needs ROCm's comgr, named by ROCM_COMGR")
+    comgr = os.environ["ROCM_COMGR"]
+    shell(sys.executable, "-c", script.replace("HAS_COMGR", "True"), DEV="NULL:HIP:gfx1100", COMGR_PATH=comgr)

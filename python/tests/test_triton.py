@@ -2,6 +2,7 @@
 
 # mypy: disable-error-code="untyped-decorator"
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -87,3 +88,98 @@ def test_the_library_reports_errors(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("TRITON_AMD_CODEGEN_PATH", str(LIBRARY))
     with pytest.raises(RuntimeError, match="wavesmith.*v_nonsense"):
         assemble_amdgcn("v_nonsense v0", "gfx942", "")
+
+
+@triton.jit
+def matmul(
+    a: tl.tensor, b: tl.tensor, c: tl.tensor, n: tl.tensor, k: tl.tensor, TILE: tl.constexpr, STEP: tl.constexpr
+) -> None:
+    rows = tl.program_id(0) * TILE + tl.arange(0, TILE)
+    columns = tl.program_id(1) * TILE + tl.arange(0, TILE)
+    inner = tl.arange(0, STEP)
+    left = a + rows[:, None] * k + inner[None, :]
+    right = b + inner[:, None] * n + columns[None, :]
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for start in range(0, k, STEP):
+        has_more = inner < k - start
+        total = tl.dot(tl.load(left, has_more[None, :], 0.0), tl.load(right, has_more[:, None], 0.0), total)
+        left += STEP
+        right += STEP * n
+    tl.store(c + rows[:, None] * n + columns[None, :], total.to(tl.float16))
+
+
+@pytest.mark.parametrize("is_small", [False, True])
+def test_the_default_matmul_for_gfx950_gives_numpys_values(is_small: bool) -> None:
+    wavesmith.triton.install(strict=True)
+    signature = {"a": "*fp16", "b": "*fp16", "c": "*fp16", "n": "i32", "k": "i32"}
+    # What Triton's launcher notes of aligned arguments, and of tensors below 2 GiB.
+    facts = {(index,): [["tt.divisibility", 16]] for index in range(5)}
+    for index in range(3 if is_small else 0):
+        facts[index,].append(["tt.pointer_range", 32])
+    constants = {"TILE": 64, "STEP": 64}
+    source = ASTSource(matmul, signature | dict.fromkeys(constants, "constexpr"), constants, facts)
+    kernel = triton.compile(source, GPUTarget("hip", "gfx950", 64))
+    settings = kernel.metadata
+    assert is_ours(kernel) and settings.num_stages == 2 and "llvm.amdgcn.asyncmark" in kernel.asm["llir"]
+
+    random = np.random.default_rng(0)
+    m, n, k = 128, 192, 272
+    a = random.normal(0, 1, (m, k)).astype(np.float16)
+    b = random.normal(0, 1, (k, n)).astype(np.float16)
+    c = np.zeros((m, n), np.float16)
+    shape = {"grid": (m // 64, n // 64), "block": settings.num_warps * 64, "lds": settings.shared}
+    wavesmith.run(kernel.asm["hsaco"], a, b, c, n, k, None, None, strict=True, **shape)
+    np.testing.assert_allclose(c, a.astype(float) @ b.astype(float), rtol=1e-3, atol=1e-3)
+
+
+@triton.jit
+def with_assembly(out: tl.tensor, TEXT: tl.constexpr) -> None:
+    tl.store(out, tl.inline_asm_elementwise(TEXT, "=s", [], tl.int32, is_pure=False, pack=1))
+
+
+def build_with_assembly(text: str) -> Any:
+    source = ASTSource(with_assembly, {"out": "*i32", "TEXT": "constexpr"}, {"TEXT": text})
+    return triton.compile(source, GPUTarget("hip", "gfx942", 64))
+
+
+def test_only_an_unsupported_kernel_falls_back() -> None:
+    names_a_symbol = "s_mov_b32 $0, with_assembly@rel32@lo"
+    wavesmith.triton.install()
+    with pytest.warns(wavesmith.FallbackWarning, match="names a symbol") as caught:
+        kernel = build_with_assembly(names_a_symbol)
+    assert len(caught) == 1 and not is_ours(kernel)
+    assert wavesmith.inspect(kernel.asm["hsaco"])[0].name == kernel.name == "with_assembly"
+    with pytest.raises(wavesmith.Error, match="v_nonsense") as invalid:
+        build_with_assembly("v_nonsense $0")
+    assert not isinstance(invalid.value, wavesmith.UnsupportedError)
+    wavesmith.triton.install(strict=True)
+    with pytest.raises(wavesmith.UnsupportedError):
+        build_with_assembly(names_a_symbol)
+
+
+def test_another_build_does_not_reuse_the_cache(monkeypatch: pytest.MonkeyPatch) -> None:
+    from triton.backends.amd.compiler import get_amd_codegen_revision
+
+    wavesmith.triton.install()
+    first = build("gfx1100").hash
+    assert build("gfx1100").hash == first
+    own = wavesmith.triton._BUILD
+    monkeypatch.setattr(wavesmith.triton, "_BUILD", "another")
+    assert build("gfx1100").hash != first
+    monkeypatch.setenv("TRITON_AMD_CODEGEN_PATH", str(LIBRARY))
+    assert re.fullmatch(r"wavesmith-[\d.]+-[0-9a-f]{16}", get_amd_codegen_revision())
+    assert own.startswith(get_amd_codegen_revision())
+
+
+def test_both_ways_name_a_setting_that_only_llvm_obeys(
+    monkeypatch: pytest.MonkeyPatch, capfd: pytest.CaptureFixture[str]
+) -> None:
+    monkeypatch.setenv("TRITON_AMD_CODEGEN_PATH", str(LIBRARY))
+    build("gfx942")
+    assert capfd.readouterr().err == ""
+    monkeypatch.setenv("DISABLE_LLVM_OPT", "disable-lsr")
+    build("gfx942")
+    assert "DISABLE_LLVM_OPT=disable-lsr is not honoured" in capfd.readouterr().err
+    wavesmith.triton.install()
+    with pytest.warns(wavesmith.CompileWarning, match="DISABLE_LLVM_OPT is not honoured"):
+        build("gfx942")

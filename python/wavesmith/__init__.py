@@ -5,22 +5,35 @@ Every function may be called from any thread, and lets other threads run while i
 
 from . import _native
 from ._build import Argument, Kernel, assemble, compile, disassemble, inspect, library_path
-from ._errors import CompileWarning, Diagnostic, Error, Fault, HazardWarning, InternalError
+from ._errors import (
+    ArgumentError,
+    CompileWarning,
+    Diagnostic,
+    Error,
+    FallbackWarning,
+    Fault,
+    HazardWarning,
+    InternalError,
+    UnsupportedError,
+)
 from ._run import Local, Report, run
 
 __version__: str = _native.VERSION
 
 __all__ = [
     "Argument",
+    "ArgumentError",
     "CompileWarning",
     "Diagnostic",
     "Error",
+    "FallbackWarning",
     "Fault",
     "HazardWarning",
     "InternalError",
     "Kernel",
     "Local",
     "Report",
+    "UnsupportedError",
     "assemble",
     "compile",
     "disassemble",

@@ -1,5 +1,6 @@
 """What is raised, and what it carries."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -32,6 +33,14 @@ class Error(Exception):
         return "\n\n".join(map(str, self.diagnostics))
 
 
+class UnsupportedError(Error):
+    """The input or the processor needs something that wavesmith lacks. Another compiler may succeed."""
+
+
+class ArgumentError(Error, TypeError):
+    """A kernel's argument has another type than its parameter."""
+
+
 class Fault(Error):
     """A kernel broke a rule on the emulator, or failed an assertion."""
 
@@ -44,8 +53,19 @@ class CompileWarning(UserWarning):
     """Something doubtful in an input that still compiled."""
 
 
+class FallbackWarning(UserWarning):
+    """wavesmith does not support a kernel, so Triton's or tinygrad's own compiler builds it."""
+
+
 class HazardWarning(UserWarning):
     """A kernel broke a rule that is a `Fault` only in a strict run."""
+
+
+def warn_of_fallback(client: str, refusal: UnsupportedError) -> None:
+    reason = refusal.diagnostics[0].message
+    warnings.warn(
+        f"{client}'s own compiler builds a kernel that wavesmith cannot: {reason}", FallbackWarning, stacklevel=2
+    )
 
 
 @contextmanager
@@ -55,5 +75,10 @@ def translated() -> Iterator[None]:
         yield
     except _native.Failure as failure:
         kind, diagnostics = failure.args
-        classes = {"fault": Fault, "internal": InternalError}
+        classes = {
+            "fault": Fault,
+            "internal": InternalError,
+            "unsupported": UnsupportedError,
+            "argument": ArgumentError,
+        }
         raise classes.get(kind, Error)([Diagnostic(*parts) for parts in diagnostics]) from None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from typing import Any, Literal
+from typing import Any
 
 from tinygrad.device import CompileError, Compiler, Device
 from tinygrad.engine.worker import terminate_worker_pool
@@ -13,6 +13,8 @@ from tinygrad.runtime.support import compiler_amd, compiler_llvm
 from tinygrad.runtime.support.elf import elf_loader
 
 import wavesmith
+
+from ._errors import warn_of_fallback
 
 __all__ = ["install", "uninstall"]
 
@@ -46,7 +48,9 @@ def _problem(code: bytes) -> str | None:
 
 
 class _Compiler(Compiler):  # type: ignore[misc]
-    language: Literal["llvm", "hip"]
+    strict = False
+    # tinygrad's class for the same language.
+    replaced: type
 
     def __init__(self, arch: str) -> None:
         self.arch = arch
@@ -54,11 +58,23 @@ class _Compiler(Compiler):  # type: ignore[misc]
         super().__init__()
 
     def _build(self, source: str) -> bytes:
-        return wavesmith.compile(source, self.arch, language=self.language, options=["--mattr=+cumode", "-w"])
+        raise NotImplementedError
+
+    def _own_compiler(self) -> Any:
+        """The compiler that tinygrad would have used, or None if its library is not installed."""
+        try:
+            return self.replaced(self.arch)
+        except (AssertionError, AttributeError, OSError):
+            return None
 
     def compile(self, source: str) -> bytes:
         try:
             code = self._build(source)
+        except wavesmith.UnsupportedError as refusal:
+            if self.strict or (own := self._own_compiler()) is None:
+                raise CompileError(str(refusal)) from refusal
+            warn_of_fallback("tinygrad", refusal)
+            return bytes(own.compile_cached(source))
         except wavesmith.Error as error:
             raise CompileError(str(error)) from error
         if problem := _problem(code):
@@ -70,26 +86,36 @@ class _Compiler(Compiler):  # type: ignore[misc]
 
 
 class _LlvmCompiler(_Compiler):
-    language = "llvm"
+    replaced = compiler_llvm.AMDLLVMCompiler
+
+    def _build(self, source: str) -> bytes:
+        return wavesmith.compile(source, self.arch, language="llvm", options=["--mattr=+cumode"])
 
 
 class _HipCompiler(_Compiler):
-    language = "hip"
+    replaced = compiler_amd.HIPCompiler
 
     def _build(self, source: str) -> bytes:
         if source.split("\n", 1)[0].strip() == ".text":
             return wavesmith.assemble(source, self.arch)
-        return super()._build(source + _LOCAL_SIZE * ("size_t __ockl_get_local_size(" in source))
+        if "size_t __ockl_get_local_size(" in source:
+            source += _LOCAL_SIZE
+        return wavesmith.compile(source, self.arch, language="hip", options=["--mattr=+cumode", "-w"])
+
+    def _own_compiler(self) -> Any:
+        own = super()._own_compiler()
+        # `COMGR_PATH` may name wavesmith too.
+        return None if own is None or hasattr(compiler_amd.comgr.dll, "wavesmith_version") else own
 
 
-def _renderer(kind: type, target: object) -> object:
+def _renderer(kind: type, target: object, strict: bool) -> object:
     """Rebuilds a renderer in one of tinygrad's worker processes, which start with nothing installed."""
-    _replace()
+    _replace(strict)
     return kind(target)
 
 
 def _reduce(renderer: Any) -> tuple[object, ...]:
-    return _renderer, (type(renderer), renderer.target)
+    return _renderer, (type(renderer), renderer.target, _Compiler.strict)
 
 
 _REPLACEMENTS = [
@@ -101,7 +127,8 @@ _REPLACEMENTS = [
 _ORIGINALS = [getattr(owner, name) for owner, name, _ in _REPLACEMENTS]
 
 
-def _replace() -> None:
+def _replace(strict: bool) -> None:
+    _Compiler.strict = strict
     for owner, name, replacement in _REPLACEMENTS:
         setattr(owner, name, replacement)
 
@@ -113,9 +140,13 @@ def _forget_renderers() -> None:
         Device[name].cached_renderer.clear()
 
 
-def install() -> None:
-    """From now on, wavesmith compiles what tinygrad renders as HIP or as LLVM IR for an AMD GPU."""
-    _replace()
+def install(*, strict: bool = False) -> None:
+    """From now on, wavesmith compiles what tinygrad renders as HIP or as LLVM IR for an AMD GPU.
+
+    A kernel that wavesmith does not support goes to comgr or LLVM, with a `FallbackWarning`. If tinygrad cannot load
+    that library, or with `strict`, it raises tinygrad's `CompileError`.
+    """
+    _replace(strict)
     _forget_renderers()
 
 

@@ -34,7 +34,7 @@ typedef struct wavesmith_result wavesmith_result;
  * target   is a processor such as "gfx1100", or a target id such as "gfx90a:xnack-".
  * options  is NULL, or a list that ends with NULL. Each is one string: "--emit=hsaco" (the default), "--emit=obj",
  *          "--emit=asm", "--mattr=+a,-b", "--triple=T", "--link=FILE", "-DNAME=BODY", "-UNAME", "-IDIR",
- *          "-cl-...", "-W...", "-ffp-contract=fast" or "-mcode-object-version=N". */
+ *          "--include=FILE", "-cl-...", "-W...", "-ffp-contract=fast" or "-mcode-object-version=N". */
 wavesmith_status wavesmith_compile(const char *name, const void *source, size_t size, const char *target,
                                    const char *const *options, wavesmith_result **result);
 

@@ -10,3 +10,7 @@ mod request;
 mod triton;
 
 pub use request::{Request, survive};
+
+/// The version, and a digest of the sources. Caches of compiled code put this in their keys, so that a mended
+/// compiler never gets an older one's output.
+pub const BUILD: &str = env!("WAVESMITH_BUILD_NAME");

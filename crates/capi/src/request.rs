@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use wavesmith::{Assembler, Compiler, Emit, Error, ErrorKind, Options, Output, Source, Target};
+use wavesmith::{Compiler, Error, ErrorKind, Output, Settings, Source};
 
 thread_local! {
     /// Kept for its memory. One for each thread needs no lock, which a `fork` could leave held.
@@ -14,15 +14,6 @@ pub struct Request<'a> {
     pub source: Source<'a>,
     pub target: Option<&'a str>,
     pub options: &'a [&'a str],
-}
-
-/// The options that compiling and assembling share, and the rest.
-#[derive(Default)]
-struct Settings<'a> {
-    emit: Emit,
-    features: Vec<&'a str>,
-    triple: Option<&'a str>,
-    others: Vec<&'a str>,
 }
 
 pub(crate) fn usage(message: impl std::fmt::Display) -> Error {
@@ -37,56 +28,24 @@ pub fn survive<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
 }
 
 impl Request<'_> {
-    fn settings(&self) -> Result<(Settings<'_>, Option<Target>), Error> {
-        let mut found = Settings::default();
-        for &option in self.options {
-            match option.split_once('=') {
-                Some(("--emit", "hsaco")) => found.emit = Emit::CodeObject,
-                Some(("--emit", "obj")) => found.emit = Emit::Object,
-                Some(("--emit", "asm")) => found.emit = Emit::Assembly,
-                Some(("--mattr", features)) => found.features.extend(features.split_terminator(',')),
-                Some(("--triple", triple)) => found.triple = Some(triple),
-                _ => found.others.push(option),
-            }
-        }
-        let target = match (self.target, found.triple) {
-            (Some(id), triple) => Some(
-                Target::with_features(id, &found.features.join(","))?
-                    .for_triple(triple.unwrap_or("amdgcn-amd-amdhsa"))?,
-            ),
-            (None, Some(_)) => return Err(usage("a triple needs a target")),
-            (None, None) => None,
-        };
-        Ok((found, target))
+    fn settings(&self) -> Result<Settings, Error> {
+        let mut settings = Settings::new();
+        self.options.iter().try_for_each(|option| settings.set(option))?;
+        Ok(settings)
     }
 
     pub fn compile(&self) -> Result<Output, Error> {
-        let (settings, target) = self.settings()?;
-        let (target, mut options) =
-            (target.ok_or_else(|| usage("compiling needs a target"))?, Options::new());
-        for option in settings.others {
-            options = match option.strip_prefix("--link=") {
-                Some(path) => options.link(Source::read(path)?),
-                None => options.flag(option),
-            };
-        }
+        let settings = self.settings()?;
+        let target = settings.target(self.target.ok_or_else(|| usage("compiling needs a target"))?)?;
+        let options = settings.options()?;
         let mut compiler = COMPILER.try_with(Cell::take).ok().flatten().unwrap_or_default();
-        let result = compiler.compile(&self.source, &target, &options.emit(settings.emit));
+        let result = compiler.compile(&self.source, &target, &options);
         _ = COMPILER.try_with(|kept| kept.set(Some(compiler)));
         result
     }
 
     pub fn assemble(&self) -> Result<Output, Error> {
-        let (settings, target) = self.settings()?;
-        let mut assembler = match target {
-            Some(target) => Assembler::new(&target),
-            None => Assembler::for_source(&self.source, &settings.features.join(","))?,
-        };
-        for option in settings.others {
-            let directory =
-                option.strip_prefix("-I").ok_or_else(|| usage(format!("unknown option '{option}'")))?;
-            assembler = assembler.include_directory(directory);
-        }
-        assembler.assemble(&self.source, settings.emit)
+        let settings = self.settings()?;
+        settings.assembler(&self.source, self.target)?.assemble(&self.source, settings.emit())
     }
 }

@@ -1,26 +1,64 @@
 //! The code generator that Triton 3.9 loads from `TRITON_AMD_CODEGEN_PATH`.
 
 use std::ffi::{c_char, c_int, c_void};
+use std::io::Write;
 
 use wavesmith::{Error, Output, Source};
 
-use crate::foreign::{bytes, terminated, text};
+use crate::foreign::{bytes, optional_text, terminated, text};
 use crate::request::usage;
 use crate::{Request, survive};
 
 const ABI_VERSION: u32 = 1;
 
-/// The start of Triton's options. The rest only tune LLVM's passes, or make them print.
+/// Triton passes this for gfx1250 unasked. It is a hint to LLVM's register allocator.
+const DEFAULT_FLAG: &str = "amdgpu-anti-hints-for-va-vdst";
+
 #[repr(C)]
 pub struct CodegenOptions {
     abi_version: u32,
     triple: *const c_char,
     processor: *const c_char,
     features: *const c_char,
-    _abi: *const c_char,
-    _flags: *const c_char,
-    _disabled_passes: *const c_char,
+    abi: *const c_char,
+    flags: *const c_char,
+    disabled_passes: *const c_char,
     enable_fp_fusion: u8,
+    disable_optimization: u8,
+    /// It asks for an optimisation, which cannot change what the code means.
+    _canonicalize_gep: u8,
+    dump_ir: u8,
+    enable_timing: u8,
+}
+
+impl CodegenOptions {
+    /// The settings that only LLVM could obey, as Triton's users know them.
+    unsafe fn unhonoured(&self) -> Result<Vec<String>, Error> {
+        let list = |pointer| {
+            let list = unsafe { optional_text(pointer, "an option") }?.unwrap_or_default();
+            Ok::<_, Error>(list.split_terminator(','))
+        };
+        let mut found = Vec::from_iter(list(self.abi)?.map(|abi| format!("the ABI {abi}")));
+        found.extend(
+            list(self.flags)?.filter(|&flag| flag != DEFAULT_FLAG).map(|flag| format!("LLVM's flag {flag}")),
+        );
+        found.extend(list(self.disabled_passes)?.map(|pass| format!("DISABLE_LLVM_OPT={pass}")));
+        for (switch, name) in [
+            (self.disable_optimization, "DISABLE_LLVM_OPT"),
+            (self.dump_ir, "LLVM_IR_ENABLE_DUMP"),
+            (self.enable_timing, "LLVM_ENABLE_TIMING"),
+        ] {
+            if switch != 0 {
+                found.push(name.into());
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// Triton's interface has no place for warnings.
+fn report(warning: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "wavesmith: {warning}");
 }
 
 unsafe extern "C" {
@@ -47,7 +85,11 @@ fn answer(places: Places, work: impl FnOnce() -> Result<Output, Error>) -> c_int
     let (Some(data), Some(size), Some(message)) = places else { return 1 };
     (*data, *size, *message) = (std::ptr::null_mut(), 0, std::ptr::null_mut());
     match survive(work) {
-        Ok(built) => (*data, *size) = (handed_over(built.bytes()), built.bytes().len()),
+        Ok(built) => {
+            built.warnings().iter().for_each(report);
+            *data = handed_over(built.bytes());
+            *size = built.bytes().len();
+        }
         Err(error) => *message = handed_over(&terminated(&error.to_string())),
     }
     data.is_null().into()
@@ -73,6 +115,9 @@ pub unsafe extern "C" fn triton_amdgpu_compile(
             return Err(usage(format!("wavesmith has only version {ABI_VERSION} of Triton's interface")));
         }
         let given = &*given;
+        for setting in given.unhonoured()? {
+            report(format_args!("warning: {setting} is not honoured in code generation"));
+        }
         let [triple, features] = target_options(given.triple, given.features)?;
         let mut options = vec!["--emit=asm", &triple, &features];
         options.extend((given.enable_fp_fusion != 0).then_some("-ffp-contract=fast"));
@@ -108,8 +153,8 @@ pub unsafe extern "C" fn triton_amdgpu_free(pointer: *mut c_void) {
     unsafe { free(pointer) }
 }
 
-/// Triton puts this in the keys of its cache, so our code and LLVM's never mix there.
+/// Triton puts this in the keys of its cache, so the code of different builds, and LLVM's, never mix there.
 #[unsafe(no_mangle)]
 pub extern "C" fn triton_amdgpu_revision() -> *const c_char {
-    concat!("wavesmith-", env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+    concat!(env!("WAVESMITH_BUILD_NAME"), "\0").as_ptr().cast()
 }

@@ -129,7 +129,8 @@ pub struct KernelArg {
     pub align: u32,
     /// Its type and attributes; the type is void for an aggregate, or for one passed `byref`.
     pub param: Param,
-    /// From OpenCL's `!kernel_arg_type` and `!kernel_arg_type_qual`, or empty.
+    /// From OpenCL's `!kernel_arg_type` and `!kernel_arg_type_qual`. Without those, a number has its type
+    /// as LLVM spells it, and a pointer that is used for one float type is `ptr to` that type.
     pub type_name: String,
     pub qualifiers: String,
 }

@@ -43,6 +43,10 @@ impl Flags {
             "-cl-unsafe-math-optimizations" => self.float |= unsafe_math,
             "-cl-fast-relaxed-math" => (self.float, self.relaxed_math) = (finite | unsafe_math, true),
             "-cl-kernel-arg-info" | "-cl-strict-aliasing" => {}
+            // These only look like warnings: they hand options to the preprocessor, the assembler or the linker.
+            _ if ["-Wp,", "-Wa,", "-Wl,"].iter().any(|start| flag.starts_with(start)) => {
+                return Err(format!("unknown option '{flag}'"));
+            }
             "-w" => self.warnings.push("no-everything".into()),
             _ => self
                 .warnings

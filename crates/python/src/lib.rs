@@ -1,13 +1,15 @@
 //! `wavesmith._native`, on which the Python package builds its interface. It speaks in bytes and
 //! tuples, and lets other Python threads run while it works.
 
+mod launch;
+
 use std::ffi::OsString;
 
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
-use pyo3::types::{PyBytes, PyDict};
-use wavesmith::{CodeObject, Diagnostic, Error, ErrorKind, Language, Launch, Source};
+use pyo3::types::PyDict;
+use wavesmith::{CodeObject, Diagnostic, Error, ErrorKind, Language, Source};
 use wavesmith_capi::{Request, survive};
 
 pyo3::create_exception!(_native, Failure, PyException, "Holds the kind of an error, and its diagnostics.");
@@ -22,15 +24,18 @@ fn parts(all: &[Diagnostic]) -> Vec<Parts> {
     all.iter().map(own).collect()
 }
 
+fn failure(error: Error) -> PyErr {
+    let kind = match error.kind() {
+        ErrorKind::Fault => "fault",
+        ErrorKind::Internal => "internal",
+        _ if error.is_unsupported() => "unsupported",
+        _ => "other",
+    };
+    Failure::new_err((kind, parts(error.diagnostics())))
+}
+
 fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T, Error> + Send) -> PyResult<T> {
-    py.detach(|| survive(work)).map_err(|error| {
-        let kind = match error.kind() {
-            ErrorKind::Fault => "fault",
-            ErrorKind::Internal => "internal",
-            _ => "other",
-        };
-        Failure::new_err((kind, parts(error.diagnostics())))
-    })
+    py.detach(|| survive(work)).map_err(failure)
 }
 
 /// Gives the output and the warnings. The language `asm` is assembled, and none goes by the name.
@@ -98,86 +103,6 @@ fn inspect<'py>(py: Python<'py>, code: &[u8]) -> PyResult<Vec<Bound<'py, PyDict>
     described.collect()
 }
 
-#[derive(FromPyObject)]
-enum Argument {
-    Local(u32),
-    Value(PyBackedBytes),
-    /// Alone in a tuple, to tell it from a value.
-    Buffer((PyBackedBytes,)),
-}
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct Settings {
-    kernel: Option<String>,
-    grid: [u32; 3],
-    block: [u32; 3],
-    lds: u32,
-    seed: u64,
-    races: bool,
-    strict: bool,
-    allow: Vec<String>,
-    max_steps: Option<u64>,
-}
-
-/// The counts, the contents of each argument that is a buffer and has changed, and the warnings.
-type Outcome = ([u64; 4], Vec<Option<Vec<u8>>>, Vec<String>);
-
-/// An allocation that fails would end the interpreter.
-fn copy(bytes: &[u8]) -> Result<Vec<u8>, Error> {
-    let mut copy = Vec::new();
-    copy.try_reserve_exact(bytes.len()).map_err(|_| {
-        let message =
-            format!("a buffer needs {} bytes of memory, which the system will not give", bytes.len());
-        Error::new(ErrorKind::Input, message)
-    })?;
-    copy.extend(bytes);
-    Ok(copy)
-}
-
-/// What the kernel printed is appended to `printed`, even if it faults.
-#[pyfunction]
-fn run<'py>(
-    py: Python<'py>,
-    code: &[u8],
-    arguments: Vec<Option<Argument>>,
-    settings: Settings,
-    printed: Bound<'py, PyAny>,
-) -> PyResult<Outcome> {
-    let mut text = Vec::new();
-    let result = detached(py, || {
-        let contents =
-            |argument| if let &Some(Argument::Buffer((ref bytes,))) = argument { &**bytes } else { &[][..] };
-        let mut buffers =
-            arguments.iter().map(|argument| copy(contents(argument))).collect::<Result<Vec<_>, _>>()?;
-        let Settings { kernel, grid, block, lds, seed, races, strict, allow, max_steps } = &settings;
-        let mut launch = Launch::new().grid(*grid).block(*block).lds(*lds).seed(*seed).races(*races);
-        launch = kernel.iter().fold(launch.printed(&mut text), |launch, name| launch.kernel(name));
-        launch = allow.iter().fold(launch.strict(*strict), |launch, name| launch.allow(name));
-        launch = max_steps.iter().copied().fold(launch, Launch::max_steps);
-        for (argument, buffer) in arguments.iter().zip(&mut buffers) {
-            launch = match argument {
-                Some(Argument::Buffer(_)) => launch.buffer(buffer),
-                Some(Argument::Value(bytes)) => launch.value(bytes),
-                Some(Argument::Local(size)) => launch.local(*size),
-                None => launch.null(),
-            };
-        }
-        let report = launch.run(code)?;
-        let changed = buffers
-            .into_iter()
-            .zip(&arguments)
-            .map(|(new, old)| Some(new).filter(|new| new != contents(old)));
-        Ok((
-            [report.instructions(), report.cycles(), report.waves(), report.occupancy().into()],
-            changed.collect(),
-            report.warnings().iter().map(|warning| warning.message().into()).collect(),
-        ))
-    });
-    printed.call_method1("extend", (PyBytes::new(py, &text),))?;
-    result
-}
-
 #[pyfunction]
 fn command_line(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
     detached(py, || Ok(wavesmith::command_line(arguments)))
@@ -186,7 +111,10 @@ fn command_line(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Failure, build, bundle, command_line, disassemble, inspect, run};
+    use super::{Failure, build, bundle, command_line, disassemble, inspect, launch::run};
+
+    #[pymodule_export]
+    const BUILD: &str = wavesmith_capi::BUILD;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -58,7 +58,7 @@ impl Assembler {
         {
             isa = isa.with_wave_size(size);
         }
-        Ok(Self::new(&Target { isa, os }))
+        Ok(Self::new(&Target::from_isa(isa, os)))
     }
 
     /// Makes `.include` and `.incbin` also look here, after the including file's own directory.

@@ -103,7 +103,7 @@ impl CodeObject {
 
     /// What it was made for. Each kernel has its own wave size.
     pub fn target(&self) -> Target {
-        Target { isa: self.0.target, os: self.0.os }
+        Target::from_isa(self.0.target, self.0.os)
     }
 
     /// The code object version: 4, 5 or 6.

@@ -11,7 +11,8 @@ use crate::file_kind::with_kind_named;
 use crate::guard::guarded;
 use crate::pipeline::Pipeline;
 use crate::trace::Trace;
-use crate::{Diagnostic, Error, ErrorKind, Options, Source, Target};
+use crate::unhonoured;
+use crate::{Diagnostic, Error, ErrorKind, Language, Options, Source, Target};
 
 const MAX_WARNINGS: usize = 50;
 
@@ -65,11 +66,24 @@ impl Compiler {
                 return Err(Error::located(errors, &sources).with_trace(&trace.text));
             }
         };
-        let warnings = report
+        let of_options = unhonoured::options(source.language, target, options);
+        let mut warnings = Vec::from_iter(of_options.into_iter().map(Diagnostic::warning));
+        let has_flag = |wanted: &str| options.flags.iter().any(|flag| flag == wanted);
+        if has_flag("-w") {
+            report.warnings.clear();
+        }
+        // The front end of kernel C weighs its own warnings, one name at a time.
+        let severity = options.flags.iter().rfind(|flag| matches!(flag.as_str(), "-Werror" | "-Wno-error"));
+        let is_fatal = source.language == Language::Llvm && severity.is_some_and(|flag| flag == "-Werror");
+        if is_fatal && !report.warnings.is_empty() {
+            return Err(Error::located(report.warnings, &sources));
+        }
+        let of_source = report
             .warnings
             .into_iter()
             .take(MAX_WARNINGS)
             .map(|warning| Diagnostic::new(Level::WARNING, warning, &sources));
+        warnings.extend(of_source);
         if !options.print_after.is_empty() && trace.text.is_empty() {
             let names = options.print_after.join(" or ");
             return Err(Error::new(
@@ -77,13 +91,7 @@ impl Compiler {
                 format!("no pass named {names} ran; --time-passes lists them"),
             ));
         }
-        Ok(Output {
-            bytes,
-            warnings: warnings.collect(),
-            included: report.included,
-            trace: trace.text,
-            pass_times: trace.times,
-        })
+        Ok(Output { bytes, warnings, included: report.included, trace: trace.text, pass_times: trace.times })
     }
 }
 

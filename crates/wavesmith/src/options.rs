@@ -35,6 +35,8 @@ pub struct Options {
     /// Those of kernel C.
     pub(crate) flags: Vec<String>,
     pub(crate) contracts: bool,
+    /// `-O0` was the last optimisation level given.
+    pub(crate) asks_for_no_optimization: bool,
     pub(crate) code_object_version: Option<u8>,
     pub(crate) panic_after: Option<String>,
 }
@@ -94,8 +96,8 @@ impl Options {
     }
 
     /// Adds an option that is spelled as for clang: `-DNAME=BODY`, `-UNAME`, `-IDIR`, `-cl-…`, `-W…`,
-    /// `-ffp-contract=fast` or `-mcode-object-version=N`. `-O0` to `-O3` change nothing. Compiling
-    /// fails if an option is unknown.
+    /// `-ffp-contract=fast` or `-mcode-object-version=N`. There is one optimisation level, so `-O1` to
+    /// `-O3` change nothing and `-O0` gives a warning. Compiling fails if an option is unknown.
     ///
     /// `-fpanic-after=PASS` makes an [`ErrorKind::Internal`](crate::ErrorKind::Internal), for tests of
     /// what handles errors.
@@ -108,7 +110,9 @@ impl Options {
             (Some(("-I", directory)), _) if !directory.is_empty() => {
                 return self.include_directory(directory);
             }
-            (Some(("-O", "0" | "1" | "2" | "3")), _) => {}
+            (Some(("-O", level @ ("0" | "1" | "2" | "3"))), _) => {
+                self.asks_for_no_optimization = level == "0"
+            }
             (_, Some(("-ffp-contract", "fast"))) => self.contracts = true,
             (_, Some(("-mcode-object-version", version @ ("4" | "5" | "6")))) => {
                 self.code_object_version = version.parse().ok()

@@ -55,6 +55,14 @@ impl Pipeline {
             Language::Llvm => self.reader.read(&file.bytes, file.base)?,
             Language::OpenCl | Language::Hip => kernel_c::run(compile, job, sources, report)?,
         };
+        if let (Some(own), Some(asked)) = (module.code_object_version, options.code_object_version)
+            && own != asked
+            && source.language == Language::Llvm
+        {
+            let message =
+                format!("code object version {asked} is not honoured: the module names version {own}");
+            report.warnings.push(*Diagnostic::error(Loc::NONE, message));
+        }
         let target = &apply_settings(&mut module, source.language, target, options)?;
         trace.after("read", &module);
         trace.before("link");
@@ -165,7 +173,7 @@ fn apply_settings(
         |kernel: &Function| kernel.attributes.target_features.split(',').any(|it| it == "+cumode");
     let in_cu_mode = kernels.peek().is_some() && kernels.all(asks_for_cu_mode);
     let isa = if in_cu_mode { target.isa.with_feature(Feature::CuMode, true) } else { target.isa };
-    Ok(Target { isa: with_wave_size_of(module, isa)?, os: target.os })
+    Ok(Target { isa: with_wave_size_of(module, isa)?, ..*target })
 }
 
 /// Code written for 64 lanes is wrong on 32, so its attribute counts as the option would.

@@ -10,6 +10,8 @@ use crate::{Error, ErrorKind};
 pub struct Target {
     pub(crate) isa: wavesmith_isa::Target,
     pub(crate) os: Os,
+    /// `-unaligned-access-mode` was given. The feature's bit cannot say so, since it is clear by default.
+    pub(crate) asks_for_aligned_access: bool,
 }
 
 fn target_error(cause: TargetError) -> Error {
@@ -26,6 +28,10 @@ fn target_error(cause: TargetError) -> Error {
 }
 
 impl Target {
+    pub(crate) fn from_isa(isa: wavesmith_isa::Target, os: Os) -> Self {
+        Self { isa, os, asks_for_aligned_access: false }
+    }
+
     /// A processor such as `gfx1100`, or a target id such as `gfx90a:xnack-`, with the wave size and
     /// features that `llc` gives it, for the triple `amdgcn-amd-amdhsa`.
     pub fn new(processor: &str) -> Result<Self, Error> {
@@ -35,7 +41,8 @@ impl Target {
     /// Like [`Target::new`], with features switched as by `--mattr`, such as `+cumode,-xnack`.
     pub fn with_features(processor: &str, features: &str) -> Result<Self, Error> {
         let isa = wavesmith_isa::Target::new(processor, features);
-        Ok(Self { isa: isa.map_err(target_error)?, os: Os::Hsa })
+        let asks_for_aligned_access = features.split(',').any(|it| it.trim() == "-unaligned-access-mode");
+        Ok(Self { isa: isa.map_err(target_error)?, os: Os::Hsa, asks_for_aligned_access })
     }
 
     /// The same processor for another triple, such as `amdgcn-amd-amdpal`.
@@ -48,8 +55,7 @@ impl Target {
     /// Every processor, with its default wave size and features.
     pub fn all() -> impl Iterator<Item = Self> {
         let processors = wavesmith_isa::Processor::ALL.iter();
-        processors
-            .map(|processor| Self { isa: wavesmith_isa::Target::from_processor(processor), os: Os::Hsa })
+        processors.map(|processor| Self::from_isa(wavesmith_isa::Target::from_processor(processor), Os::Hsa))
     }
 
     /// The processor's other names, such as `fiji`.

@@ -47,7 +47,7 @@ pub struct Info {
 }
 
 impl Info {
-    /// clang's options as ours. Those that tune LLVM or describe the host are dropped.
+    /// clang's options as ours. Those that describe the host, or say when LLVM's passes run, change nothing.
     fn own_options(&self) -> Result<Vec<&str>, Error> {
         let (mut own, mut rest) = (vec!["--emit=obj"], self.options.iter().map(String::as_str));
         while let Some(option) = rest.next() {
@@ -60,13 +60,24 @@ impl Info {
                     inner => return Err(usage(format!("unknown option '{option} {inner}'"))),
                 },
                 "" | "-nogpuinc" => {}
-                _ if ["--hip-version=", "--offload-arch=", "-std=c++"]
-                    .iter()
-                    .any(|start| option.starts_with(start)) => {}
+                // The kernel C that is accepted means the same in each of these.
+                "-std=c++11" | "-std=c++14" | "-std=c++17" | "-std=c++20" | "-std=c++23" => {}
+                _ if option.starts_with("--hip-version=") => {}
+                _ if option.strip_prefix("--offload-arch=").is_some_and(|id| self.isa_name.ends_with(id)) => {
+                }
                 _ => own.push(option),
             }
         }
         Ok(own)
+    }
+
+    /// Warnings of the options that would change code which has been generated already.
+    fn too_late(&self) -> Result<String, Error> {
+        let is_harmless = |option: &&str| matches!(*option, "--emit=obj" | "-O1" | "-O2" | "-O3");
+        let options = self.own_options()?.into_iter().filter(|option| !is_harmless(option));
+        let warning =
+            |option| format!("warning: {option} is not honoured here; give it when the source is compiled\n");
+        Ok(options.map(warning).collect())
     }
 
     fn build(&self, action: u32, input: &Data) -> Result<(Vec<u8>, String), Error> {
@@ -76,7 +87,7 @@ impl Info {
         let (name, mut text) = (&input.name, input.bytes.clone());
         let language = match (action, self.language) {
             (CODEGEN_BC_TO_RELOCATABLE, _) if text.starts_with(b"\x7fELF") => {
-                return Ok((text, String::new()));
+                return Ok((text, self.too_late()?));
             }
             (CODEGEN_BC_TO_RELOCATABLE | ASSEMBLE_SOURCE_TO_RELOCATABLE, _) => Language::Llvm,
             (_, OPENCL_1_2 | OPENCL_2_0) => {
@@ -109,7 +120,12 @@ impl Info {
         if action == LINK_RELOCATABLE_TO_EXECUTABLE {
             let objects =
                 inputs.map(|input| CodeObject::read(&input.bytes)).collect::<Result<Vec<_>, _>>()?;
-            return Ok(vec![Data { kind: gives, name: "a.so".into(), bytes: CodeObject::link(&objects)? }]);
+            let (bytes, warnings) = with_warnings(CodeObject::link_with_warnings(&objects)?);
+            *log += &warnings;
+            for option in self.options.iter().filter(|option| !option.is_empty()) {
+                *log += &format!("warning: {option} is not honoured: the linker takes no options\n");
+            }
+            return Ok(vec![Data { kind: gives, name: "a.so".into(), bytes }]);
         }
         let output = |input: &Data| {
             let (bytes, warnings) = self.build(action, input)?;

@@ -222,7 +222,11 @@ impl Lower {
         if !self.pending.forward.is_empty() {
             self.resolve_forward_references()?;
         }
-        self.module.functions[self.function].body = std::mem::take(&mut self.body);
+        let function = &mut self.module.functions[self.function];
+        function.body = std::mem::take(&mut self.body);
+        if function.convention == wavesmith_ir::Convention::Kernel {
+            super::pointee::name_pointees(function, &self.types);
+        }
         Ok(())
     }
 

@@ -95,12 +95,18 @@ impl Lower {
             if let [Item::Int(x), Item::Int(y), Item::Int(z)] = nodes.items(node)[..] {
                 function.attributes.required_workgroup_size = Some([x as u32, y as u32, z as u32]);
             }
-        } else if let Some(field @ (b"name" | b"type" | b"type_qual")) = name.strip_prefix(b"kernel_arg_") {
+        } else if let Some(field @ (b"name" | b"type" | b"base_type" | b"type_qual")) =
+            name.strip_prefix(b"kernel_arg_")
+        {
             for (argument, item) in function.kernel_args.iter_mut().zip(nodes.items(node)) {
                 let Item::String(text) = item else { continue };
+                // The base type follows the type, and sees through a `typedef`. Of a vector it is no plain name.
+                if field == b"base_type" && text.contains(&b'(') {
+                    continue;
+                }
                 *match field {
                     b"name" => &mut argument.name,
-                    b"type" => &mut argument.type_name,
+                    b"type" | b"base_type" => &mut argument.type_name,
                     _ => &mut argument.qualifiers,
                 } = String::from_utf8_lossy(text).into_owned();
             }

@@ -15,6 +15,7 @@ mod initializer;
 pub mod intrinsic;
 mod memory;
 pub mod metadata;
+mod pointee;
 mod signature;
 mod split;
 pub mod types;

@@ -81,7 +81,10 @@ impl Lower {
             let param =
                 Param { ty: if byref.is_some() { Type::VOID } else { ty.ir }, ..self.param(parameter)? };
             let (offset, size, align) = ((start + offset) as u32, size as u32, align as u32);
-            arguments.push(KernelArg { offset, size, align, param, ..KernelArg::default() });
+            // The metadata keeps a number's type, so that a launch can check what it is given.
+            let is_number = param.ty.is_int() || param.ty.is_float();
+            let type_name = if is_number { self.types.name(ty) } else { String::new() };
+            arguments.push(KernelArg { offset, size, align, param, type_name, ..KernelArg::default() });
         }
         Ok(arguments)
     }

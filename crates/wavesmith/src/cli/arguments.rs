@@ -3,86 +3,59 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use wavesmith::{Error, ErrorKind};
+use wavesmith::{ArgumentError, Error, ErrorKind, NumberType, Signature, Value};
 use wavesmith_support::float::{Format, Round};
 
 use super::{input, npy};
 
 const MAX_BUFFER_BYTES: usize = u32::MAX as usize;
 
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Element {
-    Integer { bytes: usize, signed: bool },
-    Float(Format),
-}
-
 #[derive(Clone, PartialEq, Debug)]
 pub enum Argument {
     In(PathBuf),
     InOut(PathBuf),
-    Out { path: PathBuf, shape: Vec<usize>, element: Element },
-    Value(Vec<u8>),
+    Out { path: PathBuf, shape: Vec<usize>, element: NumberType },
+    Numbers(NumberType, Vec<u8>),
+    Bytes(Vec<u8>),
     Local(u32),
     Null,
 }
 
-impl Element {
-    const BYTE: Self = Self::Integer { bytes: 1, signed: false };
-
-    fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "f16" => Self::Float(Format::F16),
-            "bf16" => Self::Float(Format::BF16),
-            "f32" => Self::Float(Format::F32),
-            "f64" => Self::Float(Format::F64),
-            "i8" | "i16" | "i32" | "i64" | "u8" | "u16" | "u32" | "u64" => {
-                Self::Integer { bytes: name[1..].parse::<usize>().ok()? / 8, signed: name.starts_with('i') }
-            }
-            _ => return None,
-        })
-    }
-
-    fn bytes(self) -> usize {
-        match self {
-            Self::Integer { bytes, .. } => bytes,
-            Self::Float(format) => format.bits() as usize / 8,
+/// The bytes of a number that is written as `text`. A signed type also takes its bits in hexadecimal.
+fn parse_number(element: NumberType, text: &str) -> Option<Vec<u8>> {
+    let bits = match element.float_format() {
+        Some(Format::F32) => text.parse::<f32>().ok()?.to_bits().into(),
+        Some(format) => format.encode(text.parse().ok()?, Round::NearestEven),
+        None => {
+            let width = 8 * element.size();
+            let hex = text.strip_prefix("0x");
+            let value = hex.map_or(text.parse(), |digits| i128::from_str_radix(digits, 16)).ok()?;
+            let least = if element.is_signed() && hex.is_none() { -1 << (width - 1) } else { 0 };
+            (least..least + (1 << width)).contains(&value).then_some(value as u64)?
         }
-    }
+    };
+    Some(bits.to_le_bytes()[..element.size()].into())
+}
 
-    fn parse(self, text: &str) -> Option<Vec<u8>> {
-        let bits = match self {
-            Self::Float(Format::F32) => text.parse::<f32>().ok()?.to_bits().into(),
-            Self::Float(format) => format.encode(text.parse().ok()?, Round::NearestEven),
-            Self::Integer { bytes, signed } => {
-                let hex = text.strip_prefix("0x");
-                let value = hex.map_or(text.parse(), |digits| i128::from_str_radix(digits, 16)).ok()?;
-                let least = if signed && hex.is_none() { -1 << (8 * bytes - 1) } else { 0 };
-                (least..least + (1 << (8 * bytes))).contains(&value).then_some(value as u64)?
-            }
-        };
-        Some(bits.to_le_bytes()[..self.bytes()].into())
+fn show_number(element: NumberType, bytes: &[u8]) -> String {
+    let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    let unused = 64 - 8 * element.size();
+    match element.float_format() {
+        Some(Format::F64) => format!("{:?}", f64::from_bits(bits)),
+        Some(format) => format!("{:?}", format.decode(bits) as f32),
+        None if element.is_signed() => ((bits << unused) as i64 >> unused).to_string(),
+        None => bits.to_string(),
     }
+}
 
-    fn show(self, bytes: &[u8]) -> String {
-        let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        let unused = 64 - 8 * self.bytes();
-        match self {
-            Self::Integer { signed: true, .. } => ((bits << unused) as i64 >> unused).to_string(),
-            Self::Integer { .. } => bits.to_string(),
-            Self::Float(Format::F64) => format!("{:?}", f64::from_bits(bits)),
-            Self::Float(format) => format!("{:?}", format.decode(bits) as f32),
-        }
-    }
-
-    /// NumPy has no bf16, so that is stored as its bits.
-    fn numpy_name(self) -> String {
-        let kind = match self {
-            Self::Integer { signed: true, .. } => 'i',
-            Self::Integer { .. } | Self::Float(Format::BF16) => 'u',
-            Self::Float(_) => 'f',
-        };
-        format!("<{kind}{}", self.bytes())
-    }
+/// NumPy has no bf16, so that is stored as its bits.
+fn numpy_name(element: NumberType) -> String {
+    let kind = match element.float_format() {
+        None if element.is_signed() => 'i',
+        None | Some(Format::BF16) => 'u',
+        Some(_) => 'f',
+    };
+    format!("<{kind}{}", element.size())
 }
 
 impl Argument {
@@ -104,14 +77,18 @@ impl Argument {
                 let digit = |digit: u8| char::from(digit).to_digit(16);
                 let byte = |pair: &[u8]| Some((digit(pair[0])? * 16 + digit(*pair.get(1)?)?) as u8);
                 let bytes = value.as_bytes().chunks(2).map(byte).collect::<Option<_>>();
-                bytes.map(Self::Value).ok_or("expected two hexadecimal digits for each byte".into())
+                bytes.map(Self::Bytes).ok_or("expected two hexadecimal digits for each byte".into())
             }
             _ => {
-                let element = Element::named(form).ok_or(FORMS)?;
+                let element = NumberType::from_name(form).ok_or(FORMS)?;
                 let parse = |item: &str| {
-                    element.parse(item).ok_or_else(|| format!("'{item}' is not a value of type {form}"))
+                    parse_number(element, item)
+                        .ok_or_else(|| format!("'{item}' is not a value of type {form}"))
                 };
-                Ok(Self::Value(value.split(',').map(parse).collect::<Result<Vec<_>, _>>()?.concat()))
+                Ok(Self::Numbers(
+                    element,
+                    value.split(',').map(parse).collect::<Result<Vec<_>, _>>()?.concat(),
+                ))
             }
         }
     }
@@ -120,13 +97,16 @@ impl Argument {
     fn output(text: &str) -> Result<Self, String> {
         const FORM: &str = "expected out=PATH:BYTES, or a shape and a type as in out=c.npy:64x64xf32";
         let (path, layout) = text.rsplit_once(':').filter(|(path, _)| !path.is_empty()).ok_or(FORM)?;
+        if input::has_extension(Path::new(path), "npz") {
+            return Err("an .npz archive cannot be written; name the file .npy".into());
+        }
         let (shape, element) = match layout.rsplit_once('x') {
-            Some((shape, name)) => (shape, Element::named(name).ok_or(FORM)?),
-            None => (layout, Element::BYTE),
+            Some((shape, name)) => (shape, NumberType::from_name(name).ok_or(FORM)?),
+            None => (layout, NumberType::U8),
         };
         let shape: Vec<usize> =
             shape.split('x').map(str::parse).collect::<Result<_, _>>().map_err(|_| FORM)?;
-        match shape.iter().try_fold(element.bytes(), |size, &extent| size.checked_mul(extent)) {
+        match shape.iter().try_fold(element.size(), |size, &extent| size.checked_mul(extent)) {
             Some(..=MAX_BUFFER_BYTES) => Ok(Self::Out { path: path.into(), shape, element }),
             _ => Err("a new buffer must be smaller than 4 GiB".into()),
         }
@@ -138,16 +118,32 @@ impl Argument {
             Self::In(path) | Self::InOut(path) => Buffer::read(path).map(Some),
             Self::Out { path, shape, element } => {
                 let mut file = if is_numpy(path) { numpy_header(shape, *element) } else { Vec::new() };
-                let (start, size) = (file.len(), shape.iter().product::<usize>() * element.bytes());
+                let (start, size) = (file.len(), shape.iter().product::<usize>() * element.size());
                 file.try_reserve_exact(size).map_err(|_| {
                     let problem =
                         format!("an output needs {size} bytes of memory, which the system will not give");
                     Error::new(ErrorKind::Input, problem)
                 })?;
                 file.resize(start + size, 0);
-                Ok(Some(Buffer { file, start }))
+                Ok(Some(Buffer { file, start, element: Some(*element) }))
             }
             _ => Ok(None),
+        }
+    }
+
+    /// Checks the argument, with its `buffer`, against the kernel's parameter at `index`.
+    pub fn check(
+        &self,
+        buffer: Option<&Buffer>,
+        signature: &Signature,
+        index: usize,
+    ) -> Result<(), ArgumentError> {
+        match (self, buffer) {
+            (_, Some(buffer)) => signature.check_buffer(index, buffer.element),
+            (Self::Numbers(element, bytes), _) => {
+                signature.pack(index, Value::Typed(*element, bytes)).map(drop)
+            }
+            _ => Ok(()),
         }
     }
 
@@ -164,11 +160,11 @@ impl Argument {
     pub fn print(&self, buffer: &Buffer, output: &mut dyn Write) -> io::Result<()> {
         let Self::Out { shape, element, .. } = self else { return Ok(()) };
         let (mut output, columns) = (io::BufWriter::new(output), shape.last().copied().unwrap_or(1));
-        for (count, value) in (1usize..).zip(buffer.file.chunks(element.bytes())) {
+        for (count, value) in (1usize..).zip(buffer.file.chunks(element.size())) {
             write!(
                 output,
                 "{}{}",
-                element.show(value),
+                show_number(*element, value),
                 if count.is_multiple_of(columns) { '\n' } else { ' ' }
             )?;
         }
@@ -181,13 +177,22 @@ pub struct Buffer {
     pub file: Vec<u8>,
     /// The length of the `.npy` header, if there is one.
     start: usize,
+    /// The type of its numbers, if the file or the argument says.
+    element: Option<NumberType>,
 }
 
 impl Buffer {
     fn read(path: &Path) -> Result<Self, Error> {
         let file = input::bytes(path)?;
-        let start = if is_numpy(path) { npy::data_start(&file) } else { Ok(0) };
-        Ok(Self { start: start.map_err(|error| Error::unreadable(input::name(path), error))?, file })
+        if input::has_extension(path, "npz") || npy::is_archive(&file) {
+            let problem = "this is an .npz archive; save the one array that is wanted with numpy.save";
+            return Err(Error::unreadable(input::name(path), problem));
+        }
+        if !is_numpy(path) && !file.starts_with(npy::MAGIC) {
+            return Ok(Self { file, start: 0, element: None });
+        }
+        let header = npy::header(&file).map_err(|error| Error::unreadable(input::name(path), error))?;
+        Ok(Self { file, start: header.len, element: header.element })
     }
 
     pub fn contents(&mut self) -> &mut [u8] {
@@ -199,12 +204,12 @@ fn is_numpy(path: &Path) -> bool {
     input::has_extension(path, "npy")
 }
 
-fn numpy_header(shape: &[usize], element: Element) -> Vec<u8> {
+fn numpy_header(shape: &[usize], element: NumberType) -> Vec<u8> {
     const MAGIC_AND_VERSION: &[u8] = b"\x93NUMPY\x02\x00";
     const ALIGNMENT: usize = 64;
     let extents: String = shape.iter().map(|extent| format!("{extent},")).collect();
     let fields =
-        format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({extents})}}", element.numpy_name());
+        format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({extents})}}", numpy_name(element));
     let before = MAGIC_AND_VERSION.len() + size_of::<u32>();
     let width = (before + fields.len() + 1).next_multiple_of(ALIGNMENT) - before;
     let text = fields.clone() + &" ".repeat(width - fields.len() - 1) + "\n";
@@ -218,7 +223,7 @@ mod tests {
     #[test]
     fn values_are_little_endian_and_range_checked() {
         let bytes = |text| match Argument::parse(text) {
-            Ok(Argument::Value(bytes)) => Some(bytes),
+            Ok(Argument::Numbers(_, bytes) | Argument::Bytes(bytes)) => Some(bytes),
             _ => None,
         };
         assert_eq!(bytes("f32=1.5"), Some(vec![0, 0, 0xc0, 0x3f]));
@@ -235,9 +240,9 @@ mod tests {
     fn a_new_npy_file_reads_back() {
         let mut buffer = Argument::parse("out=a:b.npy:2x3xf16").unwrap().buffer().unwrap().unwrap();
         assert_eq!(buffer.contents().len(), 12);
-        assert_eq!(npy::data_start(&buffer.file).unwrap(), buffer.start);
+        assert_eq!(npy::header(&buffer.file).unwrap().len, buffer.start);
         assert_eq!(npyz::NpyHeader::from_reader(&buffer.file[..]).unwrap().shape(), [2, 3]);
-        assert!(npy::data_start(&buffer.file[..buffer.file.len() - 1]).is_err());
+        assert!(npy::header(&buffer.file[..buffer.file.len() - 1]).is_err());
     }
 
     #[test]

@@ -3,7 +3,9 @@
 //! The header is a Python literal. General parsers of those take time exponential in its nesting,
 //! so this reads just the part of Python that NumPy writes.
 
-const MAGIC: &[u8] = b"\x93NUMPY";
+use wavesmith::NumberType;
+
+pub const MAGIC: &[u8] = b"\x93NUMPY";
 /// Each level of a structured type takes two.
 const MAX_DEPTH: u32 = 32;
 const DAMAGED: &str = "its .npy header is damaged";
@@ -19,9 +21,25 @@ enum Literal<'a> {
     Items(Vec<Literal<'a>>),
 }
 
-/// The length of the header. A kernel sees only the bytes after it, so an array whose bytes are not
+pub struct Header {
+    pub len: usize,
+    /// None unless the array holds plain numbers.
+    pub element: Option<NumberType>,
+}
+
+/// Whether this is a zip file whose first member is a `.npy` file.
+pub fn is_archive(file: &[u8]) -> bool {
+    const NAME_LEN: usize = 26;
+    const NAME: usize = 30;
+    let Some(header) = file.first_chunk::<NAME>() else { return false };
+    let len = u16::from_le_bytes([header[NAME_LEN], header[NAME_LEN + 1]]);
+    header.starts_with(b"PK\x03\x04")
+        && file[NAME..].get(..len.into()).is_some_and(|name| name.ends_with(b".npy"))
+}
+
+/// A kernel sees only the bytes after the header, so an array whose bytes are not
 /// in the order that it expects is refused.
-pub fn data_start(file: &[u8]) -> Result<usize> {
+pub fn header(file: &[u8]) -> Result<Header> {
     let mut data = file.strip_prefix(MAGIC).ok_or("this is not a .npy file")?;
     let width = match data.split_off(..2) {
         Some([1, _]) => 2,
@@ -42,8 +60,15 @@ pub fn data_start(file: &[u8]) -> Result<usize> {
             Err("the array is in Fortran order; save numpy.ascontiguousarray of it".into())
         }
         (Literal::Word(b"True" | b"False"), _) => {
-            let size = array_size(item_size(field("descr")?)?, shape)?;
-            if size == data.len() as u64 { Ok(file.len() - data.len()) } else { Err(WRONG_SIZE.into()) }
+            let description = field("descr")?;
+            if array_size(item_size(description)?, shape)? != data.len() as u64 {
+                return Err(WRONG_SIZE.into());
+            }
+            let element = match description {
+                Literal::Text(text) => str::from_utf8(text).ok().and_then(NumberType::from_numpy),
+                _ => None,
+            };
+            Ok(Header { len: file.len() - data.len(), element })
         }
         _ => Err(DAMAGED.into()),
     }
@@ -129,7 +154,7 @@ mod tests {
         let header = format!("{{'descr': {description}, 'fortran_order': {order}, 'shape': {shape}, }}  \n");
         let file = [MAGIC, &[1, 0], &(header.len() as u16).to_le_bytes(), header.as_bytes(), &vec![0; bytes]]
             .concat();
-        data_start(&file).map(|start| file.len() - start)
+        super::header(&file).map(|header| file.len() - header.len)
     }
 
     #[test]
@@ -160,6 +185,6 @@ mod tests {
         ] {
             assert!(read(description, order, shape, 0).unwrap_err().contains(words), "{words}");
         }
-        assert!(data_start(b"\x93NUMPY\x02\x00\xff\xff\xff\xff").unwrap_err().contains("cut short"));
+        assert!(header(b"\x93NUMPY\x02\x00\xff\xff\xff\xff").err().unwrap().contains("cut short"));
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use wavesmith::{Error, ErrorKind, Output};
+use wavesmith::{Diagnostic, Error, ErrorKind, Output};
 
 use super::input::is_standard;
 use super::staged::Staged;
@@ -12,6 +12,10 @@ use super::staged::Staged;
 /// Writes to standard error, where a failure could not be reported.
 pub fn report(text: impl std::fmt::Display) {
     _ = io::stderr().write_all(text.to_string().as_bytes());
+}
+
+pub fn warning(message: impl std::fmt::Display) {
+    report(format_args!("{}\n", Diagnostic::warning(message)));
 }
 
 pub fn warnings(built: &Output) {
@@ -50,9 +54,18 @@ pub fn stream(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()
 
 /// Results that belong together. None replaces its file until all have been written.
 #[derive(Default)]
-pub struct Files<'a>(Vec<(&'a Path, Staged)>);
+pub struct Files<'a> {
+    staged: Vec<(&'a Path, Staged)>,
+    is_synced: bool,
+}
 
 impl<'a> Files<'a> {
+    /// For results that could not be made again. They reach the disk before they replace anything, so a
+    /// loss of power leaves the old contents or the new.
+    pub fn synced() -> Self {
+        Self { staged: Vec::new(), is_synced: true }
+    }
+
     pub fn write(&mut self, path: &'a Path, bytes: &[u8]) -> Result<(), Error> {
         self.stream(path, |output| output.write_all(bytes))
     }
@@ -72,12 +85,17 @@ impl<'a> Files<'a> {
         } else {
             stage(path, produce)
         };
-        self.0.extend(staged.map_err(|error| unwritable(path, error))?.map(|staged| (path, staged)));
+        self.staged.extend(staged.map_err(|error| unwritable(path, error))?.map(|staged| (path, staged)));
         Ok(())
     }
 
     pub fn commit(self) -> Result<(), Error> {
-        self.0
+        if self.is_synced {
+            for (path, staged) in &self.staged {
+                staged.file.sync_all().map_err(|error| unwritable(path, error))?;
+            }
+        }
+        self.staged
             .into_iter()
             .try_for_each(|(path, staged)| staged.commit().map_err(|error| unwritable(path, error)))
     }

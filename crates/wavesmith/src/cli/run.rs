@@ -4,7 +4,7 @@ use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use wavesmith::{Error, ErrorKind, Launch, Report};
+use wavesmith::{Error, ErrorKind, Launch, Report, Signature};
 
 use super::arguments::{Argument, Buffer};
 use super::progress::Progress;
@@ -20,7 +20,8 @@ Kernel arguments:
   f32=1.5  i32=-1,2  a number or a vector: i8 to i64, u8 to u64, f16, bf16, f32, f64
   bytes=HEX          any value, as its bytes in memory
   local=BYTES        a pointer to that much LDS
-  null               a null pointer";
+  null               a null pointer
+Numbers and arrays must have the parameter's type. bytes=, raw files and arrays of u8 suit any.";
 
 /// Run a kernel on the checking emulator
 #[derive(clap::Args)]
@@ -90,12 +91,24 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
             Error::new(ErrorKind::Usage, "this is an offload bundle; choose its code with --mcpu").into()
         );
     }
-    let mut buffers = arguments.arguments.iter().map(Argument::buffer).collect::<Result<Vec<_>, _>>()?;
+    let signature = Signature::read(&code_object, arguments.kernel.as_deref(), arguments.arguments.len());
+    let mut buffers = Vec::new();
+    for (index, argument) in arguments.arguments.iter().enumerate() {
+        let about = |error: Error| {
+            Error::new(
+                error.kind(),
+                format!("{}: {}", signature.name(index), error.diagnostics()[0].message()),
+            )
+        };
+        let buffer = argument.buffer().map_err(about)?;
+        argument.check(buffer.as_ref(), &signature, index).map_err(Error::from)?;
+        buffers.push(buffer);
+    }
     let report = launch(arguments, &code_object, &mut buffers)?;
     report.warnings().iter().for_each(|warning| output::report(format_args!("{warning}\n")));
 
     // If anything cannot be written, no `inout` file changes, so the command can be run again.
-    let mut files = output::Files::default();
+    let mut files = output::Files::synced();
     for (argument, buffer) in arguments.arguments.iter().zip(&buffers) {
         match (argument.destination(), buffer) {
             (Some(path), Some(buffer)) => files.write(path, &buffer.file)?,
@@ -158,7 +171,7 @@ fn launch(
         launch = match (argument, buffer) {
             (Argument::In(_), Some(buffer)) => launch.input(buffer.contents()),
             (_, Some(buffer)) => launch.buffer(buffer.contents()),
-            (Argument::Value(bytes), _) => launch.value(bytes),
+            (Argument::Numbers(_, bytes) | Argument::Bytes(bytes), _) => launch.value(bytes),
             (Argument::Local(bytes), _) => launch.local(*bytes),
             _ => launch.null(),
         };

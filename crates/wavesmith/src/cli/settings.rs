@@ -3,7 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use wavesmith::{Assembler, CodeObject, Compiler, Emit, Error, ErrorKind, Language, Options, Source, Target};
+use wavesmith::{
+    Assembler, CodeObject, Compiler, Emit, Error, ErrorKind, Language, Options, Settings, Source, Target,
+};
 
 use super::{choose, input, output};
 use crate::file_kind::{Kind, is_code_object, is_source, mismatch};
@@ -23,8 +25,10 @@ pub struct TargetArguments {
 
 impl TargetArguments {
     pub fn targets(&self) -> Result<Vec<Target>, Error> {
-        let features = self.mattr.join(",");
-        self.mcpu.iter().map(|cpu| Target::with_features(cpu, &features)?.for_triple(&self.triple)).collect()
+        let mut settings = Settings::new();
+        self.mattr.iter().try_for_each(|features| settings.set(&format!("--mattr={features}")))?;
+        settings.set(&format!("--triple={}", self.triple))?;
+        self.mcpu.iter().map(|cpu| settings.target(cpu)).collect()
     }
 }
 
@@ -46,8 +50,15 @@ impl ProgramArguments {
         let bytes = input::bytes(path)?;
         let (name, features) = (input::name(path), self.mattr.join(","));
         let target = self.mcpu.as_ref().map(|cpu| Target::with_features(cpu, &features)).transpose()?;
+        let is_assembly = input::has_extension(path, "s") && self.source.language.is_none();
+        if is_assembly || is_code_object(&bytes) {
+            self.source.warn_of_unused(&name);
+        }
         if let Some(files) = wavesmith_object::bundled_files(&bytes) {
             let Some(target) = target else { return Ok(bytes) };
+            if features.split_terminator(',').any(|it| !it.ends_with("xnack") && !it.ends_with("sramecc")) {
+                output::warning(format_args!("of --mattr, only xnack and sramecc choose code from {name}"));
+            }
             return bundled(&files, &target).map_err(|error| input::about(path, &error));
         }
         if is_code_object(&bytes) {
@@ -60,9 +71,17 @@ impl ProgramArguments {
             return if target.is_some() { Err(refusal()) } else { Ok(bytes) };
         }
         let source = self.source.in_language(Source::new(&name, &bytes));
-        let built = match (input::has_extension(path, "s") && self.source.language.is_none(), target) {
-            (true, Some(target)) => Assembler::new(&target).assemble(&source, Emit::CodeObject)?,
-            (true, None) => Assembler::for_source(&source, &features)?.assemble(&source, Emit::CodeObject)?,
+        let built = match (is_assembly, target) {
+            (true, target) => {
+                let assembler = match target {
+                    Some(target) => Assembler::new(&target),
+                    None => Assembler::for_source(&source, &features)?,
+                };
+                let directories = self.source.include_directory.iter();
+                directories
+                    .fold(assembler, Assembler::include_directory)
+                    .assemble(&source, Emit::CodeObject)?
+            }
             (false, Some(target)) => Compiler::new().compile(&source, &target, &self.source.options()?)?,
             (false, None) => {
                 let message = match mismatch(&bytes, Kind::CodeObject) {
@@ -134,18 +153,33 @@ impl SourceArguments {
     }
 
     pub fn options(&self) -> Result<Options, Error> {
-        let mut options = Options::new();
+        let definitions = self.define.iter().map(|definition| format!("-D{definition}"));
+        let removals = self.undefine.iter().map(|name| format!("-U{name}"));
+        let spelled = definitions.chain(removals).chain(self.flag.iter().cloned());
+        let mut options = spelled.fold(Options::new(), |options, flag| options.flag(&flag));
+        // Paths need not be UTF-8, so they are not spelled as text.
         for path in &self.link {
             options = options.link(Source::read(path)?);
         }
-        for definition in &self.define {
-            let (name, body) = definition.split_once('=').unwrap_or((definition, "1"));
-            options = options.define(name, body);
-        }
-        options = self.undefine.iter().fold(options, |options, name| options.undefine(name));
         options = self.include_directory.iter().fold(options, Options::include_directory);
-        options = self.include.iter().fold(options, Options::include);
-        Ok(self.flag.iter().fold(options, |options, flag| options.flag(flag)))
+        Ok(self.include.iter().fold(options, Options::include))
+    }
+
+    /// For an input that is not compiled.
+    fn warn_of_unused(&self, name: &str) {
+        for (option, is_given) in [
+            ("--link", !self.link.is_empty()),
+            ("-D", !self.define.is_empty()),
+            ("-U", !self.undefine.is_empty()),
+            ("-include", !self.include.is_empty()),
+        ] {
+            if is_given {
+                output::warning(format_args!("{option} is not honoured: {name} is not compiled"));
+            }
+        }
+        for flag in &self.flag {
+            output::warning(format_args!("{flag} is not honoured: {name} is not compiled"));
+        }
     }
 }
 
@@ -158,8 +192,9 @@ pub fn respelled(argument: OsString) -> Option<OsString> {
         }
         Some("-include") => "--include".into(),
         Some("-MD") => "--dependencies".into(),
+        Some("-O0") => "--flag=-O0".into(),
         // There is one optimisation level.
-        Some("-O0" | "-O1" | "-O2" | "-O3") => return None,
+        Some("-O1" | "-O2" | "-O3") => return None,
         _ => argument,
     })
 }

@@ -3,15 +3,15 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+
+use tempfile::{Builder, NamedTempFile, TempPath};
 
 pub struct Staged {
     pub file: File,
     destination: PathBuf,
     replaces: bool,
     /// Its name until it is committed. Where it can do without one, a kill leaves nothing behind.
-    temporary: Option<PathBuf>,
+    temporary: Option<TempPath>,
 }
 
 impl Staged {
@@ -20,47 +20,47 @@ impl Staged {
         let (file, temporary) = match unnamed::create(&destination) {
             Some(file) => (file, None),
             None => {
-                let temporary = temporary_name(&destination);
-                (File::create(&temporary)?, Some(temporary))
+                let (file, path) =
+                    temporary_beside(&destination, |path| File::create_new(path))?.into_parts();
+                (file, Some(path))
             }
         };
-        let staged = Self { file, destination, replaces: old.is_some(), temporary };
-        // Some file systems have no permissions to set.
-        _ = old.map(|old| staged.file.set_permissions(old.permissions()));
-        Ok(staged)
-    }
-
-    pub fn commit(mut self) -> io::Result<()> {
-        if self.temporary.is_none() {
-            if !self.replaces && unnamed::link(&self.file, &self.destination).is_ok() {
-                return Ok(());
-            }
-            // Only renaming can replace a file.
-            let temporary = self.temporary.insert(temporary_name(&self.destination));
-            unnamed::link(&self.file, temporary).or_else(|_| copy(&self.file, temporary))?;
+        if let Some(old) = &old {
+            // Some file systems have no permissions to set.
+            _ = file.set_permissions(old.permissions());
         }
-        self.temporary.iter().try_for_each(|temporary| fs::rename(temporary, &self.destination))?;
-        self.temporary = None;
-        Ok(())
+        Ok(Self { file, destination, replaces: old.is_some(), temporary })
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        let temporary = match self.temporary {
+            Some(temporary) => temporary,
+            None if !self.replaces && unnamed::link(&self.file, &self.destination).is_ok() => return Ok(()),
+            // Only renaming can replace a file.
+            None => {
+                let link = |path: &Path| unnamed::link(&self.file, path).or_else(|_| copy(&self.file, path));
+                temporary_beside(&self.destination, link)?.into_temp_path()
+            }
+        };
+        Ok(temporary.persist(&self.destination)?)
     }
 }
 
-impl Drop for Staged {
-    fn drop(&mut self) {
-        _ = self.temporary.as_ref().map(fs::remove_file);
-    }
-}
-
-fn temporary_name(beside: &Path) -> PathBuf {
-    static COUNT: AtomicU64 = AtomicU64::new(0);
-    beside.with_file_name(format!(".wavesmith.{}.{}.tmp", std::process::id(), COUNT.fetch_add(1, Relaxed)))
+fn temporary_beside<T>(
+    path: &Path,
+    create: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<NamedTempFile<T>> {
+    Builder::new().prefix(".wavesmith.").suffix(".tmp").make_in(path.with_file_name("."), create)
 }
 
 /// Linking needs `/proc`, which a container may lack.
 fn copy(mut file: &File, to: &Path) -> io::Result<()> {
+    let mut copy = File::create_new(to)?;
     io::Seek::rewind(&mut file)?;
-    io::copy(&mut file, &mut File::create(to)?)?;
-    fs::set_permissions(to, file.metadata()?.permissions())
+    let copied = io::copy(&mut file, &mut copy)
+        .and_then(|_| copy.set_permissions(file.metadata()?.permissions()))
+        .and_then(|()| copy.sync_all());
+    copied.inspect_err(|_| _ = fs::remove_file(to))
 }
 
 #[cfg(target_os = "linux")]

@@ -11,6 +11,7 @@ mod inputs;
 mod internal_errors;
 mod limits;
 mod link;
+mod options;
 mod run;
 
 use std::fs;

@@ -69,7 +69,8 @@ fn bad_input_and_bad_usage_have_their_own_status() {
         ("inout=x.bin in=missing.bin f32=1", 1, "cannot read missing.bin"),
         ("inout=x.bin in=text.npy f32=1", 1, "cannot read text.npy"),
         ("inout=x.bin in=x.bin", 1, "takes 3 arguments, not 2"),
-        ("inout=x.bin in=x.bin f64=1", 1, "has 4 bytes"),
+        ("inout=x.bin in=x.bin f64=1", 1, "cannot take f64"),
+        ("inout=x.bin in=x.bin f32=1,2", 1, "has 4 bytes"),
         ("out=nowhere/y.bin:16 in=x.bin f32=1", 1, "cannot write nowhere/y.bin"),
         ("inout=x.bin inout=./x.bin f32=1", 2, "named twice"),
         ("out=scale.ll:16 in=x.bin f32=1", 2, "named twice"),
@@ -95,4 +96,41 @@ fn a_check_warns_faults_or_is_off() {
     assert_refused(run("--allow dual-parity"), 2, "did you mean");
     let (status, _, said) = run("--strict --allow lds-race,dual-issue-parity");
     assert_eq!((status, &*said), (0, ""));
+}
+
+#[test]
+fn an_argument_of_another_type_is_refused_by_name() {
+    let folder = folder();
+    folder.write(
+        "k.cl",
+        "kernel void k(global float *out, long count, float2 pair) { *out = count + pair.y; }",
+    );
+    folder.write("k.ll", "define amdgpu_kernel void @k(bfloat %factor, <2 x i16> %pair) { ret void }");
+    folder.write("empty.cl", "kernel void k(global double *out) {}");
+    folder.succeed("run empty.cl --mcpu gfx942 out=doubles.npy:4xf64");
+    folder.write("renamed.bin", folder.read("doubles.npy"));
+    folder.write("both.npz", "PK");
+    for (arguments, words) in [
+        ("k.cl out=-:1xf32 f64=3 f32=1,2", "argument 1 (count) has the type `long`, and cannot take f64"),
+        ("k.cl out=-:1xf32 i64=3 i32=1,2", "argument 2 (pair) has the type `float2`, and cannot take i32"),
+        (
+            "k.cl out=-:1xf32 in=x.bin f32=1,2",
+            "argument 1 (count) has the type `long`, and cannot take a buffer",
+        ),
+        (
+            "k.cl out=-:1xi32 i64=3 f32=1,2",
+            "argument 0 (out) has the type `float*`, and cannot take an array of i32",
+        ),
+        ("k.cl in=doubles.npy i64=3 f32=1,2", "cannot take an array of f64; it needs f32"),
+        ("k.cl in=renamed.bin i64=3 f32=1,2", "cannot take an array of f64"),
+        ("k.cl in=both.npz i64=3 f32=1,2", "argument 0 (out): cannot read both.npz"),
+        ("scale.ll inout=x.bin in=doubles.npy f32=1", "argument 1 (from) has the type `ptr to float`"),
+        ("k.ll f16=1 i16=1,2", "argument 0 (factor) has the type `bfloat`, and cannot take f16"),
+        ("k.ll bf16=1 f16=1,2", "argument 1 (pair) has the type `<2 x i16>`"),
+    ] {
+        folder.fail(&format!("run --mcpu gfx942 {arguments}"), 1, words);
+    }
+    assert_eq!(folder.succeed("run k.cl --mcpu gfx942 out=-:1xf32 u64=3 f32=1,2"), "5.0\n");
+    assert_eq!(folder.succeed("run k.cl --mcpu gfx942 out=-:4 i64=0 bytes=0000000000000040"), "0 0 0 64\n");
+    folder.succeed("run k.ll --mcpu gfx942 bf16=1 u16=1,2");
 }

@@ -6,6 +6,7 @@ use wavesmith::{Compiler, Emit, Error, ErrorKind, Language, Options};
 
 use super::{Arguments, Reported, Tool, usage};
 use crate::cli::input::has_extension;
+use crate::cli::output;
 use crate::file_kind::{Kind, mismatch};
 
 const LLC: Tool = Tool {
@@ -27,8 +28,9 @@ Flags:
   -fp-contract=fast|on             Whether any multiplication may be fused with an addition
   -verify-machineinstrs            Check the result of each pass
 
-Accepted, and without effect: -O0 to -O3, -x ir, -relocation-model=pic, -code-model=small,
--asm-verbose, -disable-verify, -global-isel, -amdgpu-early-inline-all, -amdgpu-function-calls.
+Accepted, and without effect: -O1 to -O3, -x ir, -relocation-model=pic, -code-model=small,
+-asm-verbose, -disable-verify. The same, with a warning: -O0, -global-isel,
+-amdgpu-early-inline-all, -amdgpu-function-calls=false.
 Any other flag is an error.
 ",
     with_values: &["O", "x", "amdhsa-code-object-version", "fp-contract", "relocation-model", "code-model"],
@@ -53,8 +55,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
             }
             ("fp-contract", Some("fast")) => options.flag("-ffp-contract=fast"),
             ("verify-machineinstrs", value) => options.verify(!matches!(value, Some("0" | "false"))),
-            ("O", Some("0" | "1" | "2" | "3"))
-            | ("x", Some("ir"))
+            ("O", Some(level @ ("0" | "1" | "2" | "3"))) => options.flag(&format!("-O{level}")),
+            ("global-isel" | "amdgpu-early-inline-all", None | Some("1" | "true"))
+            | ("amdgpu-function-calls", Some("0" | "false")) => {
+                output::warning(format_args!("-{name} is not honoured: it steers a pass of LLVM's own"));
+                options
+            }
+            ("x", Some("ir"))
             | ("fp-contract", Some("on"))
             | ("relocation-model", Some("pic"))
             | ("code-model", Some("small"))

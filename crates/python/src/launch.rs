@@ -1,0 +1,190 @@
+//! `_native.run`: packs Python's arguments, and runs a kernel while watching for Ctrl-C.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use pyo3::exceptions::PyOverflowError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyBytes;
+use wavesmith::{ArgumentError, Error, ErrorKind, Launch, NumberType, Signature, Value};
+use wavesmith_capi::survive;
+
+use crate::{Failure, failure, parts};
+
+const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(20);
+
+/// An argument as Python describes it.
+#[derive(FromPyObject)]
+pub enum Given {
+    /// A NumPy array or scalar, or `bytes`, whose `dtype` is empty.
+    Memory {
+        #[pyo3(item)]
+        contents: PyBackedBytes,
+        #[pyo3(item)]
+        dtype: String,
+        #[pyo3(item)]
+        is_array: bool,
+    },
+    Integer {
+        #[pyo3(item)]
+        integer: i128,
+    },
+    Float {
+        #[pyo3(item)]
+        float: f64,
+    },
+    Local {
+        #[pyo3(item)]
+        local: u32,
+    },
+}
+
+/// An argument as the kernel gets it.
+enum Packed<'a> {
+    Buffer { before: &'a [u8], after: Vec<u8> },
+    Value(Vec<u8>),
+    Local(u32),
+    Null,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Settings {
+    kernel: Option<String>,
+    grid: [u32; 3],
+    block: [u32; 3],
+    lds: u32,
+    seed: u64,
+    races: bool,
+    strict: bool,
+    allow: Vec<String>,
+    max_steps: Option<u64>,
+}
+
+/// The counts, the contents of each argument that is a buffer and has changed, and the warnings.
+type Outcome = ([u64; 4], Vec<Option<Vec<u8>>>, Vec<String>);
+
+fn pack<'a>(
+    given: &'a Option<Given>,
+    signature: &Signature,
+    index: usize,
+) -> Result<Packed<'a>, ArgumentError> {
+    let value = match given {
+        None => return Ok(Packed::Null),
+        Some(Given::Local { local }) => return Ok(Packed::Local(*local)),
+        Some(Given::Integer { integer }) => Value::Integer(*integer),
+        Some(Given::Float { float }) => Value::Float(*float),
+        Some(Given::Memory { contents, dtype, is_array }) => {
+            let element = NumberType::from_numpy(dtype).or(NumberType::from_name(dtype));
+            if *is_array && !signature.is_by_value(index) {
+                signature.check_buffer(index, element)?;
+                return Ok(Packed::Buffer { before: contents, after: Vec::new() });
+            }
+            let Some(element) = element else { return Ok(Packed::Value(contents.to_vec())) };
+            Value::Typed(element, contents)
+        }
+    };
+    signature.pack(index, value).map(Packed::Value)
+}
+
+fn refusal(error: ArgumentError) -> PyErr {
+    match error {
+        ArgumentError::OutOfRange(message) => PyOverflowError::new_err(message),
+        _ => Failure::new_err(("argument", parts(Error::from(error).diagnostics()))),
+    }
+}
+
+/// An allocation that fails would end the interpreter.
+fn copy(bytes: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut copy = Vec::new();
+    copy.try_reserve_exact(bytes.len()).map_err(|_| {
+        let message =
+            format!("a buffer needs {} bytes of memory, which the system will not give", bytes.len());
+        Error::new(ErrorKind::Input, message)
+    })?;
+    copy.extend(bytes);
+    Ok(copy)
+}
+
+fn launch(
+    code: &[u8],
+    mut arguments: Vec<Packed>,
+    settings: &Settings,
+    printed: &mut Vec<u8>,
+    cancel: &AtomicBool,
+) -> Result<Outcome, Error> {
+    let mut launch = Launch::new()
+        .grid(settings.grid)
+        .block(settings.block)
+        .lds(settings.lds)
+        .seed(settings.seed)
+        .races(settings.races)
+        .strict(settings.strict)
+        .printed(printed)
+        .cancel(cancel);
+    launch = settings.kernel.iter().fold(launch, |launch, name| launch.kernel(name));
+    launch = settings.allow.iter().fold(launch, |launch, name| launch.allow(name));
+    launch = settings.max_steps.into_iter().fold(launch, Launch::max_steps);
+    for argument in &mut arguments {
+        launch = match argument {
+            Packed::Buffer { before, after } => {
+                *after = copy(before)?;
+                launch.buffer(after)
+            }
+            Packed::Value(bytes) => launch.value(bytes),
+            Packed::Local(size) => launch.local(*size),
+            Packed::Null => launch.null(),
+        };
+    }
+    let report = launch.run(code)?;
+    let changed = arguments.into_iter().map(|argument| match argument {
+        Packed::Buffer { before, after } if before != after => Some(after),
+        _ => None,
+    });
+    Ok((
+        [report.instructions(), report.cycles(), report.waves(), report.occupancy().into()],
+        changed.collect(),
+        report.warnings().iter().map(|warning| warning.message().into()).collect(),
+    ))
+}
+
+/// Python runs signal handlers only on its main thread, and only when asked. So `work` gets a thread of its
+/// own while this one asks. If a handler raises, `work` sees its flag set and the exception is passed on.
+fn interruptible<T: Send>(py: Python, work: impl FnOnce(&AtomicBool) -> T + Send) -> PyResult<T> {
+    let cancel = &AtomicBool::new(false);
+    py.detach(|| {
+        thread::scope(|scope| {
+            let (sender, receiver) = mpsc::channel();
+            thread::Builder::new().spawn_scoped(scope, move || _ = sender.send(work(cancel)))?;
+            loop {
+                match receiver.recv_timeout(SIGNAL_CHECK_INTERVAL) {
+                    Ok(result) => return Ok(result),
+                    Err(RecvTimeoutError::Disconnected) => unreachable!("the work catches its panics"),
+                    Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
+                        .inspect_err(|_| cancel.store(true, Ordering::Relaxed))?,
+                }
+            }
+        })
+    })
+}
+
+/// What the kernel printed is appended to `printed`, even if it faults.
+#[pyfunction]
+pub fn run<'py>(
+    py: Python<'py>,
+    code: &[u8],
+    arguments: Vec<Option<Given>>,
+    settings: Settings,
+    printed: Bound<'py, PyAny>,
+) -> PyResult<Outcome> {
+    let signature = Signature::read(code, settings.kernel.as_deref(), arguments.len());
+    let packed = arguments.iter().enumerate().map(|(index, given)| pack(given, &signature, index));
+    let packed = packed.collect::<Result<Vec<_>, _>>().map_err(refusal)?;
+    let mut text = Vec::new();
+    let result = interruptible(py, |cancel| survive(|| launch(code, packed, &settings, &mut text, cancel)));
+    printed.call_method1("extend", (PyBytes::new(py, &text),))?;
+    result?.map_err(failure)
+}

@@ -1,0 +1,92 @@
+//! Options as text. The command, the C library and the Python package all spell them this way.
+
+use crate::{Assembler, Emit, Error, ErrorKind, Options, Source, Target};
+
+/// Options that are given as strings, such as `--mattr=+cumode` or `-DN=4`.
+///
+/// ```
+/// let mut settings = wavesmith::Settings::new();
+/// settings.set("--mattr=+wavefrontsize64")?;
+/// assert_eq!(settings.target("gfx1100")?.wave_size(), 64);
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    emit: Emit,
+    features: Vec<String>,
+    triple: Option<String>,
+    /// Those that only the compiler or only the assembler takes.
+    others: Vec<String>,
+}
+
+fn usage(message: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Usage, message)
+}
+
+impl Settings {
+    /// No options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds `--emit=KIND`, `--mattr=FEATURES`, `--triple=TRIPLE`, `--link=FILE`, `--include=FILE`, or anything
+    /// that [`Options::flag`] takes. An unknown option is an error when the settings are used.
+    pub fn set(&mut self, option: &str) -> Result<(), Error> {
+        match option.split_once('=') {
+            Some(("--emit", "hsaco")) => self.emit = Emit::CodeObject,
+            Some(("--emit", "obj")) => self.emit = Emit::Object,
+            Some(("--emit", "asm")) => self.emit = Emit::Assembly,
+            Some(("--emit", other)) => {
+                return Err(usage(format!("--emit takes hsaco, obj or asm, not '{other}'")));
+            }
+            Some(("--mattr", features)) => {
+                self.features.extend(features.split_terminator(',').map(String::from))
+            }
+            Some(("--triple", triple)) => self.triple = Some(triple.into()),
+            _ => self.others.push(option.into()),
+        }
+        Ok(())
+    }
+
+    /// The kind of output.
+    pub fn emit(&self) -> Emit {
+        self.emit
+    }
+
+    /// A processor or a target id, with these features and this triple.
+    pub fn target(&self, processor: &str) -> Result<Target, Error> {
+        let target = Target::with_features(processor, &self.features.join(","))?;
+        match &self.triple {
+            Some(triple) => target.for_triple(triple),
+            None => Ok(target),
+        }
+    }
+
+    /// The options for compiling. This reads the files of `--link`.
+    pub fn options(&self) -> Result<Options, Error> {
+        let mut options = Options::new().emit(self.emit);
+        for option in &self.others {
+            options = match option.split_once('=') {
+                Some(("--link", path)) => options.link(Source::read(path)?),
+                Some(("--include", path)) => options.include(path),
+                _ => options.flag(option),
+            };
+        }
+        Ok(options)
+    }
+
+    /// An assembler for `processor`, or without one, for the target that `source` names.
+    pub fn assembler(&self, source: &Source, processor: Option<&str>) -> Result<Assembler, Error> {
+        let mut assembler = match processor {
+            Some(processor) => Assembler::new(&self.target(processor)?),
+            None if self.triple.is_some() => return Err(usage("a triple needs a target")),
+            None => Assembler::for_source(source, &self.features.join(","))?,
+        };
+        for option in &self.others {
+            let directory =
+                option.strip_prefix("-I").ok_or_else(|| usage(format!("unknown option '{option}'")))?;
+            assembler = assembler.include_directory(directory);
+        }
+        Ok(assembler)
+    }
+}
