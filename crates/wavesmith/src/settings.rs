@@ -37,7 +37,7 @@ impl Settings {
             Some(("--emit", "obj")) => self.emit = Emit::Object,
             Some(("--emit", "asm")) => self.emit = Emit::Assembly,
             Some(("--emit", other)) => {
-                return Err(usage(format!("--emit takes hsaco, obj or asm, not '{other}'")));
+                return Err(usage(format!("--emit={other} is not hsaco, obj or asm")));
             }
             Some(("--mattr", features)) => {
                 self.features.extend(features.split_terminator(',').map(String::from))
