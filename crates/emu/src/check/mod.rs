@@ -47,7 +47,7 @@ impl Facts {
 
 /// Up to gfx9 hazards need wait states. Later chips interlock, apart from their errata.
 pub(crate) enum Hazards<'p> {
-    WaitStates(wait_states::WaitStates<'p>),
+    WaitStates(Box<wait_states::WaitStates<'p>>),
     Errata(Box<errata::Errata<'p>>),
 }
 
@@ -57,7 +57,7 @@ impl<'p> Hazards<'p> {
         if target.generation() >= Generation::Gfx10 {
             Self::Errata(Box::new(errata::Errata::new(target, descriptor.is_shader)))
         } else {
-            Self::WaitStates(wait_states::WaitStates::new(target))
+            Self::WaitStates(Box::new(wait_states::WaitStates::new(target)))
         }
     }
 
