@@ -143,7 +143,9 @@ fn add_globals(object: &mut Object, symbols: &mut Symbols<'_>) -> Result<()> {
     let (mut in_file, mut zeros) =
         (Budget::<MAX_OBJECT_BYTES>::default(), Budget::<MAX_ZERO_BYTES>::default());
     for (index, global) in symbols.module.globals.iter().enumerate() {
-        if matches!(global.init, Init::External) || matches!(global.space, Space::LOCAL | Space::REGION) {
+        if matches!(global.init, Init::External)
+            || matches!(global.space, Space::LOCAL | Space::REGION | Space::BARRIER)
+        {
             continue;
         }
         let (bytes, addresses) = match &global.init {

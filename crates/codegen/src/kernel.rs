@@ -182,10 +182,10 @@ fn set_modes(descriptor: &mut KernelDescriptor, function: &Function, code_bytes:
     if generation >= Generation::Gfx10 {
         descriptor.set(Field::WGP_MODE, target.wgp_mode());
         descriptor.set(Field::MEMORY_ORDERED, true);
-        descriptor.set(Field::FORWARD_PROGRESS, true);
+        descriptor.set(Field::FORWARD_PROGRESS, !attributes.is_set("amdgpu-no-fwd-progress"));
         descriptor.set(Field::WAVE32, target.wave_size() == 32);
     } else if target.has(Feature::Gfx90aInsts) {
-        descriptor.set(Field::TG_SPLIT, target.has(Feature::TgSplit));
+        descriptor.set(Field::TG_SPLIT, attributes.is_set("amdgpu-tg-split"));
     }
     if generation >= Generation::Gfx11 {
         let field = if generation == Generation::Gfx11 {

@@ -160,7 +160,7 @@ fn scan(module: &Module, function: &ir::Function, target: &Target) -> FunctionLa
     for inst in &function.body.insts {
         match inst.op {
             Opcode::Intrinsic => found.needs |= needs_of(Intrinsic(inst.imm as u16), module, target),
-            Opcode::GlobalAddr if inst.ty.space() == Space::LOCAL => {
+            Opcode::GlobalAddr if matches!(inst.ty.space(), Space::LOCAL | Space::BARRIER) => {
                 found.lds.push((GlobalId(inst.imm as u32), 0));
             }
             Opcode::AddrSpaceCast => {
@@ -224,12 +224,13 @@ fn place(module: &Module, variables: &mut [(GlobalId, u32)], mut ends: Ends) -> 
     let global = |id: GlobalId| &module.globals[id.index()];
     variables.sort_by_key(|&(id, _)| std::cmp::Reverse(global(id).align));
     for (id, address) in variables.iter_mut().filter(|(id, _)| !is_dynamic(global(*id))) {
-        let (end, least) = match global(*id).is_barriers {
+        let is_numbered = global(*id).space == Space::BARRIER;
+        let (end, least) = match global(*id).is_barriers || is_numbered {
             true => (&mut ends.barriers, ir::Global::BARRIER_BYTES),
             false => (&mut ends.lds, 1),
         };
         *end = end.next_multiple_of(u64::from(global(*id).align.max(least)));
-        *address = *end as u32;
+        *address = *end as u32 / if is_numbered { ir::Global::BARRIER_BYTES } else { 1 };
         *end = end.saturating_add(global(*id).size).min(u64::from(u32::MAX));
     }
     variables.sort_unstable();

@@ -70,6 +70,7 @@ pub enum Opcode {
     Select,
     Freeze,
 
+    // These, divisions and conversions may state a [`Rounding`](crate::Rounding) in `imm`.
     FAdd,
     FSub,
     FMul,
@@ -220,7 +221,7 @@ bitflags::bitflags! {
         /// `zext` or `uitofp` of a value that is not negative.
         const EXACT = 1 << 2;
         const INBOUNDS = 1 << 3;
-        /// The operand of a bit count is not zero.
+        /// The operand of a bit count is not zero, or that of an address space cast is not null.
         const NONZERO = 1 << 4;
         const NNAN = 1 << 5;
         const NINF = 1 << 6;

@@ -43,15 +43,27 @@ impl Intrinsic {
         ROWS.binary_search_by(|row| row.0.cmp(name)).ok().map(|index| Self(index as u16))
     }
 
-    /// Finds the longest known name that starts `name`, which lacks `llvm.amdgcn.`; the rest is
-    /// taken for type suffixes, which producers spell loosely.
+    /// The intrinsic that `name` stands for, which lacks `llvm.amdgcn.` and may end in type suffixes.
     pub fn from_name(mut name: &str) -> Option<Self> {
         loop {
             if let Some(intrinsic) = Self::named(name) {
                 return Some(intrinsic);
             }
-            name = name.rsplit_once('.')?.0;
+            let (stem, suffix) = name.rsplit_once('.')?;
+            if !Self::is_type_suffix(suffix) {
+                return None;
+            }
+            name = stem;
         }
+    }
+
+    /// Whether a part of a name is a mangled type such as `v4f32`, or a type as LLVM's text spells it.
+    pub fn is_type_suffix(suffix: &str) -> bool {
+        let rest = suffix.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+        let letters = &suffix[..suffix.len() - rest.len()];
+        let is_mangled = matches!(letters, "i" | "u" | "b" | "f" | "bf" | "v" | "p" | "a" | "sl" | "s");
+        (is_mangled && !rest.is_empty() || suffix.starts_with("sl_"))
+            || matches!(suffix, "half" | "bfloat" | "float" | "double" | "ptr")
     }
 
     pub fn name(self) -> &'static str {

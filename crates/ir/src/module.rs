@@ -22,6 +22,8 @@ pub struct Module {
     pub module_asm: String,
     /// 4, 5 or 6, where the input asks for one.
     pub code_object_version: Option<u8>,
+    /// The other module flags whose names start with `amdgpu`, each with its value if that is a number.
+    pub flags: Vec<(String, Option<i64>)>,
     /// What the runtime needs to print each call of `printf`, as the metadata spells it.
     pub printf_formats: Vec<String>,
     /// What the driver has put in PAL's metadata: a MessagePack document, or pairs of a key and a value.
@@ -162,11 +164,16 @@ pub struct Attributes {
     pub dx10_clamp: Option<bool>,
     /// `"target-features"`, as written.
     pub target_features: String,
-    /// The other `amdgpu-*` and shader attributes, as written, less the `amdgpu-no-*` ones.
+    /// The other `amdgpu-*` and shader attributes, as written, less those that promise not to use an input.
     pub others: Vec<(String, String)>,
 }
 
 impl Attributes {
+    /// Whether one of [`Self::others`] is there, and does not say `false`.
+    pub fn is_set(&self, key: &str) -> bool {
+        self.others.iter().any(|(name, value)| name == key && value != "false")
+    }
+
     /// One of [`Self::others`], if it is there and a number.
     pub fn number(&self, key: &str) -> Option<u32> {
         self.others.iter().find(|other| other.0 == key).and_then(|other| Self::parse_number(&other.1))

@@ -15,10 +15,12 @@ impl Space {
     pub const BUFFER_FAT: Self = Self(7);
     pub const BUFFER_RESOURCE: Self = Self(8);
     pub const BUFFER_STRIDED: Self = Self(9);
+    /// Named barriers. A pointer is a barrier's number.
+    pub const BARRIER: Self = Self(15);
 
     pub const fn pointer_bits(self) -> u32 {
         match self {
-            Self::REGION | Self::LOCAL | Self::PRIVATE | Self::CONSTANT32 => 32,
+            Self::REGION | Self::LOCAL | Self::PRIVATE | Self::CONSTANT32 | Self::BARRIER => 32,
             Self::BUFFER_FAT => 160,
             Self::BUFFER_RESOURCE => 128,
             Self::BUFFER_STRIDED => 192,

@@ -70,6 +70,11 @@ impl Reader {
         Ok(std::mem::take(&mut self.lower.module))
     }
 
+    /// The triple that a module names, if it has one and is whole enough to tell.
+    pub fn triple(bytes: &[u8]) -> Option<String> {
+        if is_bitcode(bytes) { bitcode::triple(bytes) } else { text::triple(bytes) }
+    }
+
     /// Where the instruction at `offset` came from. This reads the input again, so it is for errors.
     pub fn source_position(bytes: &[u8], offset: usize) -> Option<SourcePosition> {
         if is_bitcode(bytes) {

@@ -39,6 +39,7 @@ fn is_legal_operation(body: &Body, env: &Env, inst: &Inst) -> bool {
     match inst.op {
         Const | GlobalAddr | FunctionAddr | PtrAdd | AddrSpaceCast | Select => !ty.is_vector(),
         Undef | Param | Opcode::Result | Build | Extract | Bitcast | Alloca | DynAlloca | Fence => true,
+        Freeze => matches!(ty, Type::I32 | Type::I64),
         Call | CallIndirect | Intrinsic | InlineAsm | Jump | Branch | Return | Unreachable => true,
         ExtractDyn | InsertDyn => ty.element_bits() == 32,
         Load | Store | Atomic | CmpXchg => is_legal_access(body, env, inst),

@@ -3,8 +3,10 @@
 
 mod builder;
 mod canonical;
+mod constants;
 mod cost;
 mod env;
+mod freeze;
 mod guards;
 mod inline;
 pub mod legal;
@@ -17,6 +19,7 @@ mod promote;
 mod reshape;
 mod retype;
 mod rewrite;
+mod rounding;
 mod scalarize;
 mod signature;
 mod transfer;
@@ -50,6 +53,8 @@ impl Optimizer {
     pub fn prepare(module: &mut Module, observer: &mut dyn Observer) {
         observer.before("inline");
         inline::run(module);
+        constants::fold_loads(module);
+        rounding::mark(module);
         signature::split_signatures(module);
         observer.after("inline", module);
     }

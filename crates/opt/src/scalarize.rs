@@ -1,15 +1,16 @@
 //! The first rewrite of each instruction: vector operations become scalar or packed ones.
 //!
 //! A vector lives on as a `Build` of its lanes, which dies once every `Extract` has folded. Freezes,
-//! inserts, booleans in memory and block copies go here too.
+//! stated rounding modes, inserts, booleans in memory and block copies go here too.
 
 use wavesmith_ir::{Block, Inst, IntCond, Opcode, Opcode::*, Space, Type, Value};
 use wavesmith_support::Result;
 
 use crate::builder::{Builder, Lanes};
 use crate::env::{Env, has_regular_elements};
+use crate::freeze::freeze;
 use crate::rewrite::{Pass, Rewriter};
-use crate::transfer;
+use crate::{rounding, transfer};
 
 pub struct Scalarize<'a> {
     pub env: &'a Env,
@@ -43,6 +44,9 @@ impl Pass for Scalarize<'_> {
         }
         let inst = rw.mapped(value);
         let (b, [x, y, z]) = (&mut rw.out, inst.args);
+        if let Some(mode) = inst.rounding() {
+            return Ok(rounding::expand(b, inst, mode));
+        }
         Ok(match inst.op {
             Load => load(b, inst),
             Store if !has_regular_elements(b.ty(z)) => store_irregular(b, inst),
@@ -125,20 +129,6 @@ fn insert(rw: &mut Rewriter, value: Value) -> Value {
         *lane = rw.out.extract(rest, index as u32);
     }
     rw.out.build(ty, &lanes)
-}
-
-fn freeze(b: &mut Builder, value: Value) -> Value {
-    let ty = b.ty(value);
-    if !matches!(b.body[value].op, Undef | Build) || ty.element_bits() > 64 {
-        return value;
-    }
-    let mut lanes = b.lanes(value);
-    for lane in &mut lanes {
-        if b.body[*lane].op == Undef {
-            *lane = b.int(ty.element(), 0);
-        }
-    }
-    b.build(ty, &lanes)
 }
 
 fn load(b: &mut Builder, inst: Inst) -> Value {

@@ -23,6 +23,7 @@
 extern crate self as wavesmith;
 
 mod assembler;
+mod attributes;
 mod bundle;
 mod cli;
 mod code_object;

@@ -14,7 +14,7 @@ use wavesmith_support::{Diagnostic, Loc, Observer, Result, Sources, bail};
 
 use crate::link::{define_controls, link_device_library, link_libraries};
 use crate::trace::Trace;
-use crate::{Emit, Language, Options, Source, Target, kernel_c};
+use crate::{Emit, Language, Options, Source, Target, attributes, kernel_c};
 
 /// Below this many instructions, handing functions to other threads costs more than it saves.
 const LEAST_PARALLEL_WORK: usize = 500;
@@ -63,7 +63,7 @@ impl Pipeline {
                 format!("code object version {asked} is not honoured: the module names version {own}");
             report.warnings.push(*Diagnostic::error(Loc::NONE, message));
         }
-        let target = &apply_settings(&mut module, source.language, target, options)?;
+        let target = &apply_settings(&mut module, source.language, target, options, report)?;
         trace.after("read", &module);
         trace.before("link");
         if !options.libraries.is_empty() {
@@ -157,6 +157,7 @@ fn apply_settings(
     language: Language,
     target: &Target,
     options: &Options,
+    report: &mut Report,
 ) -> Result<Target> {
     module.code_object_version = module.code_object_version.or(options.code_object_version);
     if language != Language::Llvm && options.code_object_version == Some(4) {
@@ -173,6 +174,7 @@ fn apply_settings(
         |kernel: &Function| kernel.attributes.target_features.split(',').any(|it| it == "+cumode");
     let in_cu_mode = kernels.peek().is_some() && kernels.all(asks_for_cu_mode);
     let isa = if in_cu_mode { target.isa.with_feature(Feature::CuMode, true) } else { target.isa };
+    let isa = attributes::apply(module, isa, &mut report.warnings)?;
     Ok(Target { isa: with_wave_size_of(module, isa)?, ..*target })
 }
 

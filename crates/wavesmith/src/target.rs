@@ -52,6 +52,28 @@ impl Target {
         Ok(Self { os: Os::from_triple(triple).ok_or_else(unknown)?, ..self })
     }
 
+    /// The processor that a triple with a version stands for: `gfx942` for `amdgpu9.42-amd-amdhsa`, and the
+    /// generic processor of a family, as `gfx11-generic` for `amdgpu11-amd-amdhsa`. It may be one that
+    /// [`Target::new`] does not know.
+    pub fn processor_of_triple(triple: &str) -> Option<String> {
+        let version = triple.split('-').next()?.strip_prefix("amdgpu")?;
+        Some(match version.split_once('.') {
+            None => match version {
+                "" => return None,
+                // These families have no generic processor, so LLVM takes their first.
+                "6" => "gfx600".into(),
+                "7" => "gfx700".into(),
+                "8" => "gfx801".into(),
+                major => format!("gfx{major}-generic"),
+            },
+            Some((major, minor)) if minor.len() == 1 => format!("gfx{major}-{minor}-generic"),
+            Some((major, rest)) => match rest.strip_suffix('s') {
+                Some(rest) => format!("gfx{major}{rest}-strict"),
+                None => format!("gfx{major}{rest}"),
+            },
+        })
+    }
+
     /// Every processor, with its default wave size and features.
     pub fn all() -> impl Iterator<Item = Self> {
         let processors = wavesmith_isa::Processor::ALL.iter();

@@ -2,6 +2,8 @@
 
 #[path = "execute/assembly.rs"]
 mod assembly;
+#[path = "execute/avoided_forms.rs"]
+mod avoided_forms;
 #[path = "execute/calls.rs"]
 mod calls;
 #[path = "execute/errata.rs"]
@@ -10,12 +12,16 @@ mod errata;
 mod intrinsics;
 #[path = "execute/lanes.rs"]
 mod lanes;
+#[path = "execute/llvm24.rs"]
+mod llvm24;
 #[path = "execute/new_chips.rs"]
 mod new_chips;
+#[path = "execute/rounding.rs"]
+mod rounding;
 #[path = "execute/selection.rs"]
 mod selection;
 
-use wavesmith::{Compiler, Launch, Options, Source, Target};
+use wavesmith::{Compiler, Emit, Launch, Options, Source, Target};
 
 const TARGETS: [(&str, &str); 13] = [
     ("gfx700", ""),
@@ -46,6 +52,15 @@ fn kernel(body: &str, attributes: &str) -> String {
           ret void
         }}\n"
     )
+}
+
+/// The assembly text of `module`.
+#[track_caller]
+fn assembly(module: &str, cpu: &str) -> String {
+    let options = Options::new().emit(Emit::Assembly).verify(true);
+    let compiled =
+        Compiler::new().compile(&Source::new("k.ll", module), &Target::new(cpu).unwrap(), &options);
+    String::from_utf8(compiled.unwrap_or_else(|error| panic!("{cpu}: {error}")).into_bytes()).unwrap()
 }
 
 /// Runs `module` on a buffer that starts out holding `1000 + id`.

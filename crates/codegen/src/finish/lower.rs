@@ -2,7 +2,7 @@
 
 use wavesmith_ir::Function;
 use wavesmith_isa::op::*;
-use wavesmith_isa::{Operand, OperandType, Target};
+use wavesmith_isa::{Feature, Operand, OperandType, Target};
 
 use super::frame::Frames;
 use super::moves::copy;
@@ -111,9 +111,23 @@ fn lower_inst(mut inst: Inst, code: &mut Code, frames: &Frames<'_>, target: &Tar
             frames.epilogue(out);
             out.push(Inst { op: S_SETPC_B64, ..inst });
         }
-        Kind::Valu if inst.op.dst_type(0) == OperandType::PackedF32 => out.push(widen_lone_sources(inst)),
+        Kind::Valu if inst.op.dst_type(0) == OperandType::PackedF32 => {
+            out.push(avoid_high_broadcast(widen_lone_sources(inst), target))
+        }
         _ => out.push(shorten(inst, target)),
     }
+}
+
+/// On gfx950, `v_pk_fma_f32` with `op_sel:[0,1,0]` sometimes loses its low lane (ROCm/rocMLIR#2459).
+/// Exchanging the factors gives another form.
+fn avoid_high_broadcast(mut inst: Inst, target: &Target) -> Inst {
+    if inst.op == V_PK_FMA_F32 && inst.op_sel == 0b010 && target.has(Feature::PackedFmaHighBroadcastBug) {
+        inst.src.swap(0, 1);
+        for bits in [&mut inst.op_sel, &mut inst.op_sel_hi, &mut inst.neg, &mut inst.abs] {
+            *bits = *bits & !0b11 | (*bits & 1) << 1 | *bits >> 1 & 1;
+        }
+    }
+    inst
 }
 
 /// A packed `f32` instruction reads a lone register as one half of the aligned pair around it.

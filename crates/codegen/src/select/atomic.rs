@@ -30,7 +30,7 @@ fn spelling(op: Option<AtomicOp>, ty: Type, family: Family) -> Option<(&'static 
             AtomicOp::IncWrap => ("inc", "u"),
             AtomicOp::DecWrap => ("dec", "u"),
             AtomicOp::SubCond => ("cond_sub", "u"),
-            AtomicOp::SubSat if is_lds => ("sub_clamp", "u"),
+            AtomicOp::SubSat if is_lds || family == Family::Flat => ("sub_clamp", "u"),
             AtomicOp::SubSat => ("csub", "u"),
             AtomicOp::FAdd if ty.is_vector() => {
                 ("pk_add", if ty.kind() == Kind::BFloat { "bf" } else { "f" })

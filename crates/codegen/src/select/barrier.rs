@@ -100,12 +100,14 @@ impl Selector<'_> {
 
     /// What `m0` takes for a barrier's variable, and for the count of members if one follows it.
     fn named_barrier(&mut self, operands: &[Value]) -> Opd {
+        // Before LLVM 24 a barrier had an address in LDS, and since then its pointer is its number.
+        let is_number = self.ty(operands[0]).space() == ir::Space::BARRIER;
         let mut field = |operand: Value, offset: u32| {
             let piece = self.piece(operand, 0);
             let shifted = self.shift_piece(Opcode::LShr, piece, offset);
             self.logic_piece(Opcode::And, shifted, Piece::Const((1 << FIELD_BITS) - 1))
         };
-        let number = field(operands[0], ir::Global::BARRIER_BYTES.ilog2());
+        let number = field(operands[0], if is_number { 0 } else { ir::Global::BARRIER_BYTES.ilog2() });
         let members = operands.get(1).map_or(Piece::ZERO, |&count| field(count, 0));
         let members = self.shift_piece(Opcode::Shl, members, MEMBERS_SHIFT);
         let both = self.logic_piece(Opcode::Or, number, members);

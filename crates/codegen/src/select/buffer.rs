@@ -239,7 +239,9 @@ impl Selector<'_> {
         let is_sized =
             |bytes: u32| matches!(bytes, 1 | 2) || (4..=128).contains(&bytes) && bytes.is_multiple_of(4);
         match (operation, args) {
-            ("load", _) if prefix == "s." => return self.load_constant(value, inst).map(|()| true),
+            ("load", _) if matches!(prefix, "s." | "ptr.s.") => {
+                return self.load_constant(value, inst).map(|()| true);
+            }
             _ if is_typed || operation.ends_with(".format") => {
                 let kind = [is_struct, is_typed, operation.starts_with("store")];
                 return self.formatted_access(value, inst, kind).map(|()| true);

@@ -11,6 +11,9 @@ use crate::mir::{Inst, Marks, pack_dpp};
 const ALL_ROWS_OR_BANKS: u64 = 15;
 
 /// The instruction, and the operand with which it gives back the other unchanged, if there is one.
+///
+/// DPP on an integer `subrev` or a reversed shift moves the second source, not the first
+/// (llvm/llvm-project#216835), so those must stay out of this table.
 fn commutative(inst: &ir::Inst) -> Option<(Op, Option<u32>)> {
     Some(match (inst.op, inst.ty) {
         (Opcode::Add, Type::I32) => (V_ADD_NC_U32, Some(0)),

@@ -328,7 +328,11 @@ impl Selector<'_> {
                 src.opd = self.src_in(src, len, Bank::Scalar);
             }
             let mut opd = src.opd;
-            if src.is_constant() && ty != OperandType::Mask {
+            // A bf16 source finds an inline constant in its high half (llvm/llvm-project#183487).
+            let is_misread = src.bits != 0
+                && matches!(ty, OperandType::BF16 | OperandType::PackedBF16)
+                && self.target.has(Feature::Bf16InlineConstantIsHigh);
+            if src.is_constant() && ty != OperandType::Mask && !is_misread {
                 if let Some(code) = inline_constant(src.bits, ty, self.target) {
                     inst.src[slot] = Opd::physical(code, len);
                     continue;

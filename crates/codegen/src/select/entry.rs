@@ -188,7 +188,7 @@ impl Selector<'_> {
 
     pub(super) fn symbol_address(&mut self, inst: &ir::Inst) -> Pieces {
         let is_function = inst.op == Opcode::FunctionAddr;
-        if !is_function && matches!(inst.ty.space(), Space::LOCAL | Space::REGION) {
+        if !is_function && matches!(inst.ty.space(), Space::LOCAL | Space::REGION | Space::BARRIER) {
             return Pieces::from_slice(&[Piece::Const(
                 self.s.layout.lds_address(self.s.id, GlobalId(inst.imm as u32)),
             )]);

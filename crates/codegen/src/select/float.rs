@@ -5,6 +5,7 @@ use wavesmith_ir::{self as ir, Flags, Opcode, Type, Value};
 use wavesmith_isa::op::*;
 use wavesmith_isa::{Feature, Op, OperandType, inline_constant};
 use wavesmith_support::Result;
+use wavesmith_support::float::f32_to_f16;
 
 use super::Selector;
 use super::emit::Src;
@@ -192,10 +193,18 @@ impl Selector<'_> {
                 self.float_src(operand)
             };
             if src.is_constant() {
-                // The table types these slots as `f16`, but here the constant is an `f32`.
-                let inline = inline_constant(src.bits, OperandType::F32, self.target)
-                    .map(|code| Opd::physical(code, 1));
-                src.opd = inline.unwrap_or_else(|| self.src_in(*src, 1, Bank::Scalar));
+                // These slots may read an inline constant as an `f16`, so one is used only as that.
+                let number = f32::from_bits(src.bits as u32);
+                let half = f32_to_f16(number);
+                let inline = inline_constant(half.into(), OperandType::F16, self.target);
+                match inline {
+                    Some(code) if src.bits == 0 => src.opd = Opd::physical(code, 1),
+                    Some(code) if [0.5, 1.0, 2.0, 4.0].contains(&number.abs()) => {
+                        src.opd = Opd::physical(code, 1);
+                        halves |= 1 << slot;
+                    }
+                    _ => src.opd = self.src_in(*src, 1, Bank::Scalar),
+                }
             }
         }
         sources[2].neg ^= negate_addend;

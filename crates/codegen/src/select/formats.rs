@@ -99,7 +99,10 @@ impl Selector<'_> {
             return self.wrong_operands();
         }
         let policy = self.immediate(policy)?;
-        if self.is_placed(value) || self.load_with_neighbours(value, inst, policy) {
+        // The form that takes a pointer makes no promise that the memory stays as it is.
+        let is_invariant = inst.intrinsic() == Some(ir::Intrinsic::S_BUFFER_LOAD);
+        let marks = if is_invariant { Marks::INVARIANT } else { Marks::ORDERED };
+        if is_invariant && (self.is_placed(value) || self.load_with_neighbours(value, inst, policy)) {
             return Ok(());
         }
         let op = match bytes {
@@ -116,11 +119,11 @@ impl Selector<'_> {
         let pieces = if self.target.supports(op) && !self.is_divergent(resource) && !self.is_divergent(offset)
         {
             let offset = self.constant_offset(op, offset);
-            self.load_scalar_constant(op, resource, offset, policy)
+            self.load_scalar_constant(op, resource, offset, policy, marks)
         } else {
             let operands =
                 Operands { resource, index: Value::NONE, offset, scalar_offset: Value::NONE, policy };
-            self.load_dwords(&operands, bytes, Marks::INVARIANT)
+            self.load_dwords(&operands, bytes, marks)
         };
         self.set(value, &pieces[..inst.ty.dwords() as usize]);
         Ok(())
@@ -162,7 +165,7 @@ impl Selector<'_> {
         else {
             return false;
         };
-        let pieces = self.load_scalar_constant(op, resource, (Opd::NONE, offset), policy);
+        let pieces = self.load_scalar_constant(op, resource, (Opd::NONE, offset), policy, Marks::INVARIANT);
         for (load, at) in loads.into_iter().filter(|load| (first..first + len).contains(&load.1)) {
             self.set(load, &[pieces[(at - first) as usize]]);
         }
@@ -194,6 +197,7 @@ impl Selector<'_> {
         resource: Value,
         (register, held): (Opd, i32),
         policy: u64,
+        marks: Marks,
     ) -> Pieces {
         let (dst, base) =
             (self.sgpr(u32::from(op.dst_type(0).len(self.target))), self.in_bank(resource, Bank::Scalar));
@@ -203,7 +207,7 @@ impl Selector<'_> {
             Generation::Gfx12 => self.policy_bits(policy) - CachePolicy::DLC,
             _ => self.policy_bits(policy) & (CachePolicy::GLC | CachePolicy::DLC),
         };
-        self.push(load.marked(Marks::INVARIANT));
+        self.push(load.marked(marks));
         Piece::all(dst)
     }
 }

@@ -13,14 +13,14 @@ use crate::mir::{Bank, Inst, Kind, Marks, Opd, Waits};
 
 /// Intrinsics that are one instruction with a 16-bit immediate.
 #[rustfmt::skip]
-const WITH_IMMEDIATE: [(I, Op); 20] = [
+const WITH_IMMEDIATE: [(I, Op); 21] = [
     (I::S_SLEEP, S_SLEEP), (I::S_NOP, S_NOP), (I::S_SETPRIO, S_SETPRIO), (I::S_SETHALT, S_SETHALT),
     (I::S_INCPERFLEVEL, S_INCPERFLEVEL), (I::S_DECPERFLEVEL, S_DECPERFLEVEL), (I::S_TTRACEDATA_IMM, S_TTRACEDATA_IMM),
     (I::S_WAITCNT, S_WAITCNT), (I::S_WAIT_LOADCNT, S_WAIT_LOADCNT), (I::S_WAIT_STORECNT, S_WAIT_STORECNT),
     (I::S_WAIT_DSCNT, S_WAIT_DSCNT), (I::S_WAIT_KMCNT, S_WAIT_KMCNT), (I::S_WAIT_EXPCNT, S_WAIT_EXPCNT),
     (I::S_WAIT_SAMPLECNT, S_WAIT_SAMPLECNT), (I::S_WAIT_BVHCNT, S_WAIT_BVHCNT), (I::S_WAIT_ASYNCCNT, S_WAIT_ASYNCCNT),
     (I::S_WAIT_TENSORCNT, S_WAIT_TENSORCNT), (I::S_BARRIER_WAIT, S_BARRIER_WAIT), (I::S_SETPRIO_INC_WG, S_SETPRIO_INC_WG),
-    (I::S_MONITOR_SLEEP, S_MONITOR_SLEEP),
+    (I::S_MONITOR_SLEEP, S_MONITOR_SLEEP), (I::S_WAIT_EVENT, S_WAIT_EVENT),
 ];
 
 #[rustfmt::skip]
@@ -43,6 +43,9 @@ const MSG_RTN_GET_DOORBELL: i32 = 0x80;
 /// In an interrupt's message, the bit above the doorbell's number.
 const ABORT_QUEUE: u32 = 1 << 10;
 const FATAL_HALT: u16 = 5;
+const SLEEP_FOREVER: u16 = 0x8000;
+/// What LLVM 24 sleeps for instead, on a chip that must not sleep for ever.
+const LONG_SLEEP: u16 = 0x2000;
 
 fn find(table: &[(I, Op)], intrinsic: I) -> Option<Op> {
     table.iter().find(|row| row.0 == intrinsic).map(|row| row.1)
@@ -145,8 +148,16 @@ impl Selector<'_> {
         self.note_write(value);
         if let Some(op) = find(&WITH_IMMEDIATE, intrinsic) {
             let [imm] = self.operands(inst)?;
-            let marks = if matches!(op, S_SETPRIO | S_NOP | S_SLEEP) { Marks::PINNED } else { SIDE_EFFECT };
-            self.push(Inst::control(op, self.immediate(imm)? as u16).marked(marks));
+            let mut imm = self.immediate(imm)? as u16;
+            if op == S_MONITOR_SLEEP && imm & SLEEP_FOREVER != 0 && self.target.has(Feature::NoSleepForever) {
+                imm = LONG_SLEEP;
+            }
+            let marks = if matches!(op, S_SETPRIO | S_NOP | S_SLEEP | S_WAIT_EVENT) {
+                Marks::PINNED
+            } else {
+                SIDE_EFFECT
+            };
+            self.push(Inst::control(op, imm).marked(marks));
             return Ok(true);
         }
         if let Some(op) = find(&CACHE_CONTROLS, intrinsic) {
@@ -167,6 +178,13 @@ impl Selector<'_> {
             I::SCHED_GROUP_BARRIER | I::IGLP_OPT | I::UNREACHABLE => {}
             // Prefetches are hints too, and are dropped.
             I::S_PREFETCH_DATA | I::S_BUFFER_PREFETCH_DATA | I::GLOBAL_PREFETCH | I::FLAT_PREFETCH => {}
+            I::S_PREFETCH_INST => self.prefetch_code(self.operands(inst)?)?,
+            I::S_ALLOC_VGPR => self.allocate_vgprs(value, self.operands(inst)?),
+            I::WRITE_M0 => {
+                let [bits] = self.operands(inst)?.map(|bits| self.sgprs(bits));
+                self.push(Inst::new(S_MOV_B32, Opd::M0, &[bits]).marked(Marks::EFFECT | Marks::PINNED));
+            }
+            I::PIN => self.alias(value, self.operands::<1>(inst)?[0], 0),
             I::ENDPGM => self.push(Inst::control(S_ENDPGM, 0).marked(Marks::PINNED)),
             I::TRAP => self.trap(),
             I::S_SLEEP_VAR => {
@@ -214,6 +232,28 @@ impl Selector<'_> {
             _ => return self.state_intrinsic(value, inst, intrinsic),
         }
         Ok(true)
+    }
+
+    fn prefetch_code(&mut self, [address, length]: [Value; 2]) -> Result<()> {
+        if self.ty(address).bits() != 64 {
+            return self.wrong_operands();
+        }
+        let sources = [Opd::NONE, Opd::NONE, self.sgprs(address), self.sgprs(length)];
+        self.push(Inst::new(S_PREFETCH_INST, Opd::NONE, &sources).marked(SIDE_EFFECT));
+        Ok(())
+    }
+
+    /// The instruction sets `scc` if the wave has got its registers.
+    fn allocate_vgprs(&mut self, value: Value, [count]: [Value; 1]) {
+        let count = self.sgprs(count);
+        let request = Inst::new(S_ALLOC_VGPR, Opd::NONE, &[count]).marked(SIDE_EFFECT | Marks::PINNED);
+        let succeeded = self.sgpr(self.mask_len());
+        let select = if succeeded.len() == 1 { S_CSELECT_B32 } else { S_CSELECT_B64 };
+        self.push_glued(&[
+            request,
+            Inst::new(select, succeeded, &[Opd::int(-1), Opd::ZERO]).marked(Marks::PINNED),
+        ]);
+        self.bind_boolean(value, succeeded, true);
     }
 
     fn state_intrinsic(&mut self, value: Value, inst: &ir::Inst, intrinsic: I) -> Result<bool> {

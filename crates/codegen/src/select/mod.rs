@@ -271,7 +271,7 @@ impl Selector<'_> {
             Trunc | Bitcast | Freeze => self.alias(value, inst.args[0], 0),
             ZExt | SExt => self.extend(value, inst),
             FpTrunc | FpExt | FpToSi | FpToUi | SiToFp | UiToFp => self.convert(value, inst)?,
-            AddrSpaceCast => self.cast_space(value, inst.args[0], false)?,
+            AddrSpaceCast => self.cast_space(value, inst.args[0], inst.flags.contains(ir::Flags::NONZERO))?,
             Build => self.build(value, inst),
             Extract => self.extract(value, inst),
             ExtractDyn | InsertDyn => self.index_vector(value, inst)?,

@@ -57,10 +57,13 @@ impl Selector<'_> {
     fn copy_tensor(&mut self, op: Op, operands: &[Value]) -> Result<()> {
         let (groups, policy) = match *operands {
             [_, _, policy] => (&operands[..2], policy),
-            [_, _, third, fourth, policy]
+            // No chip reads the fifth group yet.
+            [_, _, third, fourth, policy] | [_, _, third, fourth, _, policy]
                 if [third, fourth].map(|group| self.ty(group).bits()) == [128; 2] =>
             {
-                (&operands[..4], policy)
+                let is_zero = |group| self.pieces(group).iter().all(|&piece| piece == Piece::ZERO);
+                let has_two_dimensions = [third, fourth].into_iter().all(is_zero);
+                (&operands[..if has_two_dimensions { 2 } else { 4 }], policy)
             }
             _ => return self.wrong_operands(),
         };

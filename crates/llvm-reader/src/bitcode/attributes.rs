@@ -20,6 +20,7 @@ const SIGN_EXTEND: u64 = 24;
 const ZERO_EXTEND: u64 = 34;
 const CONVERGENT: u64 = 43;
 const BY_REFERENCE: u64 = 69;
+const ELEMENT_TYPE: u64 = 77;
 const DENORMAL_MODES: u64 = 106;
 
 /// A group belongs to the result (0), to a parameter (from 1), or to this.
@@ -126,14 +127,21 @@ impl AttributeTable {
 
 impl Parser<'_, '_> {
     pub(super) fn param_attributes(&self, list: u64, index: usize) -> ParamAttributes {
+        self.value_attributes(list, index as u64 + 1)
+    }
+
+    pub(super) fn result_attributes(&self, list: u64) -> ParamAttributes {
+        self.value_attributes(list, 0)
+    }
+
+    fn value_attributes(&self, list: u64, subject: u64) -> ParamAttributes {
         let mut attributes = ParamAttributes::default();
-        for &(kind, value) in
-            self.attributes.group(list, index as u64 + 1).iter().flat_map(|group| &group.numbered)
-        {
+        for &(kind, value) in self.attributes.group(list, subject).iter().flat_map(|group| &group.numbered) {
             match kind {
                 ALIGN => attributes.align = Some(1 << value.trailing_zeros().min(31)),
                 BY_VALUE => attributes.byval = self.ty(value).ok(),
                 BY_REFERENCE => attributes.byref = self.ty(value).ok(),
+                ELEMENT_TYPE => attributes.element_type = self.ty(value).ok(),
                 IN_REGISTER => attributes.param.inreg = true,
                 NO_ALIAS => attributes.param.noalias = true,
                 READ_NONE | READ_ONLY => attributes.param.readonly = true,

@@ -10,7 +10,7 @@ use super::{Parser, Special};
 use crate::lower::attributes::convention_numbered;
 use crate::lower::intrinsic::Builtin;
 use crate::lower::metadata::Item;
-use crate::lower::{Argument, Callee, Incoming, Ty, Typed};
+use crate::lower::{Argument, Call, Callee, Incoming, Ty, Typed};
 
 const CONVENTION_MASK: u64 = 0x3ff;
 const HAS_FLOAT_FLAGS: u64 = 1 << 17;
@@ -24,8 +24,10 @@ impl Parser<'_, '_> {
         flags.set(Flags::GFX_CALL, is_gfx);
         let ty = self.function_type(operands.take()?)?;
         let (result, parameters) = (ty.result, SmallVec::<[Ty; 12]>::from_slice(&ty.parameters));
+        let fixed_arguments = ty.is_variadic.then_some(parameters.len());
         let callee = self.callee(operands)?;
-        let (mut arguments, mut text) = (SmallVec::<[Argument; 8]>::new(), None);
+        let mut arguments = SmallVec::<[Argument; 8]>::new();
+        let mut texts = SmallVec::<[&[u8]; 2]>::new();
         for index in 0..parameters.len().max(operands.rest.len()) {
             let value = match parameters.get(index) {
                 Some(&Ty::METADATA) => {
@@ -36,7 +38,7 @@ impl Parser<'_, '_> {
                         item => item,
                     };
                     if let Item::String(string) = item {
-                        text.get_or_insert(string);
+                        texts.push(string);
                     }
                     continue;
                 }
@@ -47,7 +49,16 @@ impl Parser<'_, '_> {
             };
             arguments.push(Argument { value, attributes: self.param_attributes(list, index) });
         }
-        self.lower.call(callee, result, flags, &arguments, text.unwrap_or(b""))
+        let result_element_type = self.result_attributes(list).element_type;
+        self.lower.call(Call {
+            callee,
+            result,
+            result_element_type,
+            flags,
+            arguments: &arguments,
+            fixed_arguments,
+            texts: &texts,
+        })
     }
 
     fn callee(&mut self, operands: &mut Operands) -> Result<Callee> {

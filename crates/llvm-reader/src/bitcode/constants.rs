@@ -31,6 +31,8 @@ const OLD_ASM: u64 = 28;
 const ASM: u64 = 30;
 const POINTER_IN_RANGE: u64 = 31;
 const POINTER: u64 = 32;
+const BYTE: u64 = 35;
+const WIDE_BYTE: u64 = 36;
 
 const UNSUPPORTED: Constant = Constant::Unsupported("this kind of constant is not supported");
 
@@ -55,9 +57,9 @@ impl Parser<'_, '_> {
         Ok(match code {
             NULL => Constant::Zero,
             UNDEF | POISON => Constant::Undef,
-            INTEGER if is_narrow => Constant::Bits(truncated(signed(record.get(0)), bits)),
+            INTEGER | BYTE if is_narrow => Constant::Bits(truncated(signed(record.get(0)), bits)),
             FLOAT if is_narrow => Constant::Bits(truncated(record.get(0), bits)),
-            WIDE_INTEGER if ty.ir.is_int() && !ty.ir.is_vector() => {
+            WIDE_INTEGER | WIDE_BYTE if ty.ir.is_int() && !ty.ir.is_vector() => {
                 let bytes = record.operands.iter().flat_map(|&word| signed(word).to_le_bytes());
                 Constant::Data(constants.add_bytes(&bytes.take(ty.ir.bytes() as usize).collect::<Vec<_>>()))
             }

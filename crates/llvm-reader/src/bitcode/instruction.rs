@@ -22,6 +22,7 @@ const UNREACHABLE: u64 = 15;
 const PHI: u64 = 16;
 const ALLOCA: u64 = 19;
 const LOAD: u64 = 20;
+const NEXT_VARIADIC: u64 = 23;
 const EXTRACT_VALUE: u64 = 26;
 const INSERT_VALUE: u64 = 27;
 const COMPARE: u64 = 28;
@@ -36,6 +37,9 @@ const COMPARE_EXCHANGE: u64 = 46;
 const NEGATE: u64 = 56;
 const FREEZE: u64 = 58;
 const ATOMIC: u64 = 59;
+
+/// A bit beside the number of an atomic operation.
+const ELEMENTWISE: u64 = 1 << 5;
 
 pub fn binary_opcode(number: u64, ty: Type) -> Option<Opcode> {
     use Opcode::*;
@@ -140,6 +144,11 @@ impl Parser<'_, '_> {
                 self.lower.element_pointer(ty, flags, base, &indices)
             }
             CALL => self.call(operands),
+            NEXT_VARIADIC => {
+                let list_type = self.ty(operands.take()?)?;
+                let list = self.value(operands, list_type)?;
+                self.lower.next_variadic(list, self.ty(operands.take()?)?)
+            }
             PHI => self.phi(operands),
             EXTRACT_ELEMENT | INSERT_ELEMENT | SHUFFLE | EXTRACT_VALUE | INSERT_VALUE => {
                 self.member_access(code, operands)
@@ -235,19 +244,32 @@ impl Parser<'_, '_> {
                 let (pointer, ty, align) =
                     (self.operand(operands)?, self.ty(operands.take()?)?, operands.take()?);
                 let access = self.access(operands, true, code == ATOMIC_LOAD)?;
-                self.lower.load(ty, pointer, self.aligned(access, ty, align))
+                let access = self.aligned(access, ty, align);
+                if code == ATOMIC_LOAD && operands.optional() != 0 {
+                    return self.lower.elementwise_load(ty, pointer, access);
+                }
+                self.lower.load(ty, pointer, access)
             }
             STORE | ATOMIC_STORE => {
                 let (pointer, value, align) =
                     (self.operand(operands)?, self.operand(operands)?, operands.take()?);
                 let access = self.access(operands, true, code == ATOMIC_STORE)?;
-                self.lower.store(value, pointer, self.aligned(access, value.ty, align)).map(|()| Typed::VOID)
+                let access = self.aligned(access, value.ty, align);
+                if code == ATOMIC_STORE && operands.optional() != 0 {
+                    return self.lower.elementwise_store(value, pointer, access).map(|()| Typed::VOID);
+                }
+                self.lower.store(value, pointer, access).map(|()| Typed::VOID)
             }
             ATOMIC => {
                 let (pointer, operand) = (self.operand(operands)?, self.operand(operands)?);
-                let op = atomic_op(operands.take()?).ok_or_else(|| self.unsupported())?;
+                let operation = operands.take()?;
+                let op = atomic_op(operation & !ELEMENTWISE).ok_or_else(|| self.unsupported())?;
                 let access = Access { op, ..self.access(operands, true, true)? };
-                self.lower.atomic(pointer, operand, self.aligned(access, operand.ty, operands.optional()))
+                let access = self.aligned(access, operand.ty, operands.optional());
+                if operation & ELEMENTWISE != 0 {
+                    return self.lower.elementwise_atomic(pointer, operand, access);
+                }
+                self.lower.atomic(pointer, operand, access)
             }
             COMPARE_EXCHANGE => {
                 let (pointer, expected) = (self.operand(operands)?, self.operand(operands)?);

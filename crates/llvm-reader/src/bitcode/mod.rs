@@ -97,6 +97,7 @@ struct Parser<'a, 'r> {
     scopes: Vec<Vec<u8>>,
     sections: Vec<String>,
     alloca_space: Space,
+    triple: Option<String>,
     functions: Vec<FunctionEntry>,
     /// Each variable's initialiser, until it is reached.
     initializers: Vec<Option<ConstantId>>,
@@ -113,6 +114,10 @@ pub fn read(bytes: &[u8], base: Loc, lower: &mut Lower, wanted: Wanted) -> Resul
 
 pub fn source_position(bytes: &[u8], offset: usize) -> Option<SourcePosition> {
     Parser::open(bytes, Loc(0), &mut Lower::default()).ok()?.source_position(Loc::new(offset))
+}
+
+pub fn triple(bytes: &[u8]) -> Option<String> {
+    Parser::open(bytes, Loc(0), &mut Lower::default()).ok()?.triple
 }
 
 fn linkage(code: u64) -> Linkage {
@@ -174,6 +179,7 @@ impl<'a, 'r> Parser<'a, 'r> {
             scopes: Vec::new(),
             sections: Vec::new(),
             alloca_space: Space::FLAT,
+            triple: None,
             functions: Vec::new(),
             initializers: Vec::new(),
             aliases: Vec::new(),
@@ -247,7 +253,9 @@ impl<'a, 'r> Parser<'a, 'r> {
             VERSION if record.get(0) != 2 => {
                 return Err(self.lower.error("this version of bitcode is not supported").unsupported());
             }
-            TRIPLE => crate::check_triple(record.loc, &text(&record.operands))?,
+            TRIPLE => {
+                crate::check_triple(record.loc, self.triple.insert(text(&record.operands)))?;
+            }
             DATA_LAYOUT if text(&record.operands).split('-').any(|part| part == "A5") => {
                 self.alloca_space = Space::PRIVATE
             }
@@ -390,10 +398,10 @@ impl<'a, 'r> Parser<'a, 'r> {
         let convention = convention_numbered(entry.convention)
             .ok_or_else(|| self.lower.error("this calling convention is not supported").unsupported())?;
         let ty = self.function_type(entry.ty)?;
-        if entry.body.is_some() && (ty.is_variadic || entry.has_prologue) {
+        if entry.body.is_some() && entry.has_prologue {
             return Err(self
                 .lower
-                .error("variadic functions, prefix data and personalities are not supported")
+                .error("prefix data, prologue data and personalities are not supported")
                 .unsupported());
         }
         let parameters = ty
@@ -401,8 +409,12 @@ impl<'a, 'r> Parser<'a, 'r> {
             .iter()
             .enumerate()
             .map(|(index, &ty)| Parameter { ty, attributes: self.param_attributes(entry.attributes, index) });
-        let mut signature =
-            Signature { result: ty.result, parameters: parameters.collect(), ..Signature::default() };
+        let mut signature = Signature {
+            result: ty.result,
+            parameters: parameters.collect(),
+            is_variadic: ty.is_variadic,
+            ..Signature::default()
+        };
         let attributes =
             self.attributes.of_function(entry.attributes).map_err(|message| self.lower.error(message))?;
         self.work.extend(entry.body.map(|_| Symbol::Function(id)));

@@ -28,6 +28,7 @@ const TOKEN: u64 = 22;
 const BFLOAT: u64 = 23;
 const POINTER: u64 = 25;
 const TARGET: u64 = 26;
+const BYTE: u64 = 27;
 
 pub struct FunctionType {
     pub result: Ty,
@@ -83,7 +84,7 @@ impl Parser<'_, '_> {
             LABEL => Ty::LABEL,
             METADATA => Ty::METADATA,
             TOKEN => self.lower.types.token(),
-            INTEGER => Types::integer(record.get(0)).unwrap_or(Ty::OVERSIZED),
+            INTEGER | BYTE => Types::integer(record.get(0)).unwrap_or(Ty::OVERSIZED),
             POINTER => pointer(record.get(0)),
             TYPED_POINTER => pointer(record.get(1)),
             ARRAY => self.lower.types.array(known(&record.get(1)), record.get(0)),

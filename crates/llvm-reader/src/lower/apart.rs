@@ -7,7 +7,6 @@ use super::Lower;
 /// All that reading a body can change outside its function.
 pub struct SharedState {
     tables: [usize; 3],
-    modes: [bool; 2],
     expanded_scalars: u64,
 }
 
@@ -23,7 +22,6 @@ impl Lower {
         let module = &self.module;
         SharedState {
             tables: [module.globals.len(), module.inline_asm.len(), module.signatures.len()],
-            modes: [self.rounds_dynamically, self.sets_mode],
             expanded_scalars: self.expanded_scalars.spent(),
         }
     }
@@ -36,9 +34,8 @@ impl Lower {
         self.module.globals.truncate(globals);
         self.module.inline_asm.truncate(inline_asm);
         self.module.signatures.truncate(signatures);
-        [self.rounds_dynamically, self.sets_mode] = before.modes;
         let expanded_scalars = after.expanded_scalars - before.expanded_scalars;
-        let stands_alone = (after.tables, after.modes) == (before.tables, before.modes);
+        let stands_alone = after.tables == before.tables;
         stands_alone.then_some(BodyApart { function, body, expanded_scalars })
     }
 

@@ -11,6 +11,7 @@ pub struct ParamAttributes {
     pub align: Option<u64>,
     pub byval: Option<Ty>,
     pub byref: Option<Ty>,
+    pub element_type: Option<Ty>,
 }
 
 #[derive(Clone, Default)]
@@ -38,7 +39,7 @@ impl FunctionAttributes {
 
     /// Takes in `"key"="value"`, or says what is wrong with it.
     pub fn set(&mut self, key: &[u8], value: &[u8]) -> Result<(), String> {
-        if key.starts_with(b"amdgpu-no-") {
+        if key.strip_prefix(b"amdgpu-no-").is_some_and(is_inferred_input) {
             return Ok(());
         }
         let (key, value) = (String::from_utf8_lossy(key), String::from_utf8_lossy(value));
@@ -73,12 +74,29 @@ impl FunctionAttributes {
                 self.set_flush(key.ends_with("f32"), flush);
             }
             "InitialPSInputAddr" | "ShaderType" if number(&value).is_none() => return Err(malformed()),
-            _ if key.starts_with("amdgpu-") || matches!(&*key, "InitialPSInputAddr" | "ShaderType") => {
+            _ if key.starts_with("amdgpu") || matches!(&*key, "InitialPSInputAddr" | "ShaderType") => {
                 ir.others.push((key.into_owned(), value.into_owned()));
             }
             _ => {}
         }
         Ok(())
+    }
+}
+
+/// Whether `amdgpu-no-NAME` promises something that we find out from the code.
+fn is_inferred_input(name: &[u8]) -> bool {
+    match name {
+        [stem @ .., b'x' | b'y' | b'z']
+            if matches!(stem, b"workitem-id-" | b"workgroup-id-" | b"cluster-id-") =>
+        {
+            true
+        }
+        b"dispatch-ptr" | b"dispatch-id" | b"queue-ptr" | b"implicitarg-ptr" | b"lds-kernel-id" => true,
+        b"hostcall-ptr" | b"heap-ptr" | b"multigrid-sync-arg" | b"default-queue" | b"completion-action" => {
+            true
+        }
+        b"flat-scratch-init" | b"agpr" | b"wwm" => true,
+        _ => false,
     }
 }
 

@@ -9,7 +9,7 @@ use wavesmith_support::Result;
 
 use super::attributes::ParamAttributes;
 use super::constant::ConstantId;
-use super::intrinsic::Builtin;
+use super::intrinsic::{Builtin, Generic};
 use super::{Lower, Ty, Typed};
 
 pub enum Callee {
@@ -23,6 +23,21 @@ pub enum Callee {
 pub struct Argument {
     pub value: Typed,
     pub attributes: ParamAttributes,
+}
+
+/// A call as the input has it.
+pub struct Call<'a> {
+    pub callee: Callee,
+    pub result: Ty,
+    /// The `elementtype` attribute of the result.
+    pub result_element_type: Option<Ty>,
+    pub flags: Flags,
+    /// Metadata operands are not among them.
+    pub arguments: &'a [Argument],
+    /// If the call is variadic, how many of its arguments are not.
+    pub fixed_arguments: Option<usize>,
+    /// The metadata operands that are strings.
+    pub texts: &'a [&'a [u8]],
 }
 
 const CHAIN_OPERANDS: &str = "a chain call takes a callee, lanes, two groups of arguments and flags";
@@ -49,15 +64,43 @@ impl Lower {
         if is_volatile { Flags::VOLATILE } else { Flags::empty() }
     }
 
-    /// Metadata operands are not among `arguments`; the first that is a string is `text`.
-    pub fn call(
-        &mut self,
-        callee: Callee,
-        result: Ty,
-        flags: Flags,
-        arguments: &[Argument],
-        text: &[u8],
-    ) -> Result<Typed> {
+    pub fn call(&mut self, call: Call) -> Result<Typed> {
+        let count = call.arguments.len();
+        let (fixed, further) = call.arguments.split_at(call.fixed_arguments.unwrap_or(count).min(count));
+        match call.callee {
+            Callee::Builtin(Builtin::Generic(Generic::StructuredPointer)) => {
+                self.structured_pointer(fixed, further, call.result)
+            }
+            Callee::Builtin(Builtin::Generic(Generic::StructuredAlloca)) => {
+                let ty = call.result_element_type.filter(|_| call.result.ir.is_ptr());
+                let pointer =
+                    self.alloca(ty.ok_or_else(|| self.misused())?, None, None, call.result.ir.space())?;
+                self.require_type(pointer.ty, call.result)?;
+                Ok(pointer)
+            }
+            Callee::Function(_) | Callee::Pointer(_) if call.fixed_arguments.is_some() => {
+                let mut arguments = fixed.to_vec();
+                arguments.push(self.pack_variadic(further)?);
+                self.fixed_call(Call { arguments: &arguments, ..call })
+            }
+            _ => self.fixed_call(call),
+        }
+    }
+
+    /// `structured.gep` is a `getelementptr` whose first index is zero.
+    fn structured_pointer(&mut self, fixed: &[Argument], indices: &[Argument], result: Ty) -> Result<Typed> {
+        let base = fixed.first().ok_or_else(|| self.misused())?;
+        let ty = base.attributes.element_type.ok_or_else(|| self.misused())?;
+        let mut path = vec![Typed::new(Type::I32, self.scalar(Type::I32, 0))];
+        path.extend(indices.iter().map(|index| index.value));
+        let pointer = self.element_pointer(ty, Flags::empty(), base.value, &path)?;
+        self.require_type(pointer.ty, result)?;
+        Ok(pointer)
+    }
+
+    fn fixed_call(&mut self, call: Call) -> Result<Typed> {
+        let Call { callee, result, flags, arguments, texts, .. } = call;
+        let text = texts.first().copied().unwrap_or_default();
         if let (Callee::Builtin(Builtin::Target(intrinsic)), [operand, target]) = (&callee, arguments)
             && matches!(*intrinsic, Intrinsic::IF | Intrinsic::ELSE | Intrinsic::LOOP)
         {
@@ -89,10 +132,6 @@ impl Lower {
                     self.require_prototype(intrinsic, &results, &operands)?;
                     return self.for_each_leaf(result, |_, _, _, _| total);
                 }
-                if intrinsic == Intrinsic::S_SETREG {
-                    self.sets_mode = true;
-                    self.check_rounding()?;
-                }
                 if intrinsic.is_cooperative() {
                     let (scope, flags) =
                         Scope::named(text).ok_or_else(|| self.error("AMD GPUs have no such scope"))?;
@@ -110,7 +149,7 @@ impl Lower {
                 )
             }
             Callee::Builtin(Builtin::Generic(generic)) => {
-                let value = self.generic(generic, result, flags - Flags::CONVERGENT, arguments, text)?;
+                let value = self.generic(generic, result, flags - Flags::CONVERGENT, arguments, texts)?;
                 self.require_type(value.ty, result)?;
                 return Ok(value);
             }
@@ -130,6 +169,7 @@ impl Lower {
             }
             Callee::Pointer(pointer) => {
                 self.require_pointer(pointer)?;
+                self.require(pointer.ty.ir.bits() == 64, "the address of a function has 64 bits")?;
                 operands = self.indirect_operands(pointer.value, arguments);
                 (Opcode::CallIndirect, self.signature_of(arguments)?, flags | Flags::CONVERGENT)
             }

@@ -1,10 +1,17 @@
 //! Addresses, allocas, loads, stores, atomics and fences.
 
-use wavesmith_ir::{Access, AccessFlags, AtomicOp, Flags, IntCond, Opcode, Space, Type, Value};
+use wavesmith_ir::{Access, AccessFlags, AtomicOp, Flags, Global, IntCond, Opcode, Space, Type, Value};
 use wavesmith_support::Result;
 
 use super::constant::sign_extended;
 use super::{Lower, Ty, Typed};
+
+const PRIVATE: Type = Type::ptr(Space::PRIVATE);
+
+/// An alignment as an alloca's `imm` holds it.
+fn alloca_alignment(align: u64) -> u64 {
+    u64::from(align.trailing_zeros().min(31)) << 32
+}
 
 pub(super) fn offset_type(pointer: Type) -> Type {
     let element = if pointer.element_bits() == 64 { Type::I64 } else { Type::I32 };
@@ -49,6 +56,9 @@ impl Lower {
         self.require(base.ty.ir.is_ptr(), "`getelementptr` needs a pointer")?;
         let lanes = indices.iter().fold(base.ty.ir.lanes(), |lanes, index| lanes.max(index.ty.ir.lanes()));
         let pointer_type = base.ty.ir.with_lanes(lanes);
+        if pointer_type.space() == Space::BARRIER {
+            return self.barrier_pointer(ty, base, indices);
+        }
         let offset_type = offset_type(pointer_type);
         let mut pointer = self.broadcast(base.value, lanes)?;
         let mut fixed = 0u64;
@@ -73,6 +83,18 @@ impl Lower {
             pointer = self.push(Opcode::PtrAdd, pointer_type, [pointer, offset, Value::NONE], flags, 0);
         }
         Ok(Typed::new(pointer_type, self.advance(pointer, fixed, flags)))
+    }
+
+    /// A pointer to a named barrier is its number, so it moves by one for each barrier's bytes.
+    fn barrier_pointer(&mut self, ty: Ty, base: Typed, indices: &[Typed]) -> Result<Typed> {
+        let origin = Typed::new(PRIVATE, self.scalar(PRIVATE, 0));
+        let offset = self.element_pointer(ty, Flags::empty(), origin, indices)?;
+        self.require_pointer(base)?;
+        self.require_pointer(offset)?;
+        let bytes = self.reinterpret(offset.value, Type::I32);
+        let shift = self.scalar(Type::I32, Global::BARRIER_BYTES.ilog2().into());
+        let barriers = self.apply(Opcode::AShr, bytes, shift);
+        Ok(Typed { ty: base.ty, value: self.apply(Opcode::PtrAdd, base.value, barriers) })
     }
 
     #[inline]
@@ -110,24 +132,41 @@ impl Lower {
         )?;
         let count = count.unwrap_or_else(|| Typed::new(Type::I32, self.scalar(Type::I32, 1)));
         self.require(count.ty.ir.is_int() && !count.ty.ir.is_vector(), "a count must be an integer")?;
-        let (size, private) = (self.types.size(ty), Type::ptr(Space::PRIVATE));
-        let align = u64::from(align.unwrap_or(self.types.align(ty).into()).trailing_zeros().min(31)) << 32;
+        let size = self.types.size(ty);
+        let align = align.unwrap_or(self.types.align(ty).into());
         let known = self.body.constant(count.value);
         let bytes = size.saturating_mul(known.unwrap_or(1));
+        // Elsewhere than in the entry block, each execution gives new memory.
+        let pointer = if known.is_some() && self.in_entry() {
+            self.fixed_alloca(bytes, align)?
+        } else {
+            self.require_private_size(bytes)?;
+            let (count, size) = (self.resize(count.value, Type::I32, false), self.scalar(Type::I32, size));
+            let args = [self.apply(Opcode::Mul, count, size), Value::NONE, Value::NONE];
+            self.push(Opcode::DynAlloca, PRIVATE, args, Flags::empty(), alloca_alignment(align))
+        };
+        Ok(Typed::new(Type::ptr(space), self.cast_space(pointer, Type::ptr(space))))
+    }
+
+    /// Private memory that is the same each time.
+    pub(super) fn fixed_alloca(&mut self, bytes: u64, align: u64) -> Result<Value> {
+        self.require_private_size(bytes)?;
+        Ok(self.push(
+            Opcode::Alloca,
+            PRIVATE,
+            [Value::NONE; 3],
+            Flags::empty(),
+            alloca_alignment(align) | bytes,
+        ))
+    }
+
+    fn require_private_size(&self, bytes: u64) -> Result<()> {
         if bytes > i32::MAX as u64 {
             return Err(
                 self.error(format!("this has {bytes} bytes, and private memory is smaller than 2 GiB"))
             );
         }
-        // Elsewhere than in the entry block, each execution gives new memory.
-        let pointer = if known.is_some() && self.in_entry() {
-            self.push(Opcode::Alloca, private, [Value::NONE; 3], Flags::empty(), align | bytes)
-        } else {
-            let (count, size) = (self.resize(count.value, Type::I32, false), self.scalar(Type::I32, size));
-            let bytes = self.apply(Opcode::Mul, count, size);
-            self.push(Opcode::DynAlloca, private, [bytes, Value::NONE, Value::NONE], Flags::empty(), align)
-        };
-        Ok(Typed::new(Type::ptr(space), self.cast_space(pointer, Type::ptr(space))))
+        Ok(())
     }
 
     /// The alignment of an access that states `align`, or none.
@@ -187,6 +226,65 @@ impl Lower {
         Ok(Typed {
             ty: operand.ty,
             value: self.push(Opcode::Atomic, operand.ty.ir, args, Flags::empty(), access.pack()),
+        })
+    }
+
+    /// Gives `each` the address, access and first lane of every part of a vector in memory.
+    fn each_part(
+        &mut self,
+        pointer: Typed,
+        vector: Type,
+        part: Type,
+        access: Access,
+        mut each: impl FnMut(&mut Self, Typed, Access, u32) -> Result<()>,
+    ) -> Result<()> {
+        self.require_pointer(pointer)?;
+        let bits = vector.element_bits();
+        self.require(bits >= 8 && bits.is_power_of_two(), "`elementwise` needs elements of whole bytes")?;
+        self.spend(vector.lanes().into())?;
+        for lane in (0..vector.lanes()).step_by(part.lanes() as usize) {
+            let (address, access) = self.leaf_access(pointer.value, u64::from(lane * bits / 8), access);
+            each(self, Typed { value: address, ..pointer }, Access::unpack(access), lane)?;
+        }
+        Ok(())
+    }
+
+    /// Each element is updated atomically, by itself.
+    pub fn elementwise_atomic(&mut self, pointer: Typed, operand: Typed, access: Access) -> Result<Typed> {
+        let ty = operand.ty.ir;
+        // There are instructions for aligned pairs of 16-bit floats.
+        let in_pairs = ty.is_float()
+            && ty.element_bits() == 16
+            && ty.lanes().is_multiple_of(2)
+            && access.align_log2 >= 2;
+        let part = ty.with_lanes(if in_pairs { 2 } else { 1 });
+        let mut old = Vec::new();
+        self.each_part(pointer, ty, part, access, |lower, address, access, first| {
+            let lanes = 0..u64::from(part.lanes());
+            let elements: Vec<_> =
+                lanes.clone().map(|lane| lower.lane(operand.value, u64::from(first) + lane)).collect();
+            let operand = Typed::new(part, lower.build(&elements));
+            let result = lower.atomic(address, operand, access)?;
+            old.extend(lanes.map(|lane| lower.lane(result.value, lane)));
+            Ok(())
+        })?;
+        Ok(Typed::new(ty, self.build(&old)))
+    }
+
+    pub fn elementwise_load(&mut self, ty: Ty, pointer: Typed, access: Access) -> Result<Typed> {
+        let mut elements = Vec::new();
+        self.each_part(pointer, ty.ir, ty.ir.element(), access, |lower, address, access, _| {
+            elements.push(lower.load(ty.ir.element().into(), address, access)?.value);
+            Ok(())
+        })?;
+        Ok(Typed { ty, value: self.build(&elements) })
+    }
+
+    pub fn elementwise_store(&mut self, vector: Typed, pointer: Typed, access: Access) -> Result<()> {
+        let ty = vector.ty.ir;
+        self.each_part(pointer, ty, ty.element(), access, |lower, address, access, lane| {
+            let element = lower.lane(vector.value, lane.into());
+            lower.store(Typed::new(ty.element(), element), address, access)
         })
     }
 

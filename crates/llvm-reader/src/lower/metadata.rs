@@ -113,7 +113,6 @@ impl Lower {
         }
     }
 
-    /// Takes in one member of `!llvm.module.flags`.
     /// Takes in the node of `!amdgpu.pal.metadata.msgpack`, or of its forerunner.
     pub fn pal_metadata(&mut self, items: &[Item], decode: impl Fn(&[u8]) -> Vec<u8>) {
         for item in items {
@@ -125,15 +124,16 @@ impl Lower {
         }
     }
 
+    /// Takes in one member of `!llvm.module.flags`.
     pub fn module_flag(&mut self, flag: &[Item]) {
-        if let [
-            _,
-            Item::String(b"amdhsa_code_object_version" | b"amdgpu_code_object_version"),
-            Item::Int(version),
-        ] = flag
+        let [_, Item::String(name), value] = *flag else { return };
+        let number = if let Item::Int(number) = value { Some(number) } else { None };
+        if let (b"amdhsa_code_object_version" | b"amdgpu_code_object_version", Some(version)) = (name, number)
         {
             self.module.code_object_version =
                 u8::try_from(version / 100).ok().filter(|&version| version != 0);
+        } else if name.starts_with(b"amdgpu") {
+            self.module.flags.push((String::from_utf8_lossy(name).into_owned(), number));
         }
     }
 }

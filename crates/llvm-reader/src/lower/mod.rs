@@ -19,13 +19,14 @@ mod pointee;
 mod signature;
 mod split;
 pub mod types;
+mod variadic;
 
 use wavesmith_ir::{Block, Body, Flags, Inst, Module, Opcode, Type, Value};
 use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, Result};
 
 pub use arithmetic::{Cast, FAST_MATH, FIRST_INT_PREDICATE, FLOAT_PREDICATES};
 pub use body::Incoming;
-pub use call::{Argument, Callee};
+pub use call::{Argument, Call, Callee};
 pub use signature::{Parameter, Signature};
 pub use types::Ty;
 
@@ -63,8 +64,8 @@ pub struct Lower {
     recent_constants: [Value; 32],
     scratch: Vec<Value>,
     unsafe_float_atomics: bool,
-    rounds_dynamically: bool,
-    sets_mode: bool,
+    /// In a variadic function, the parameter that points to the further arguments.
+    variadic_arguments: Option<Value>,
     /// A call that the current block's jump has yet to complete.
     fork: Option<intrinsic::structured::Fork>,
     /// Whether the sizes of the dispatch precede a kernel's arguments.
@@ -75,7 +76,6 @@ impl Lower {
     /// Forgets the last module and keeps its memory.
     pub fn reset(&mut self) {
         self.module = Module::default();
-        (self.rounds_dynamically, self.sets_mode) = (false, false);
         (self.expanded_scalars, self.data_bytes) = Default::default();
         self.types.clear();
         self.constants.truncate(constant::Mark::default());

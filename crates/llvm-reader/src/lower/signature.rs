@@ -7,7 +7,7 @@ use wavesmith_ir::{
 use wavesmith_support::Result;
 
 use super::attributes::{FunctionAttributes, ParamAttributes};
-use super::{Lower, Ty, Typed};
+use super::{Lower, Ty, Typed, variadic};
 
 /// The alignment that the runtime gives the argument segment.
 const KERNARG_ALIGN: u64 = 16;
@@ -24,6 +24,7 @@ pub struct Parameter {
 pub struct Signature {
     pub result: Ty,
     pub parameters: Vec<Parameter>,
+    pub is_variadic: bool,
     pub unsafe_float_atomics: bool,
 }
 
@@ -38,13 +39,21 @@ impl Lower {
         signature.unsafe_float_atomics = attributes.unsafe_float_atomics;
         let results = if signature.result == Ty::VOID { Vec::new() } else { self.leaves(signature.result)? };
         let (mut params, mut kernel_args) = (Vec::new(), Vec::new());
-        if self.module.functions[function].convention == Convention::Kernel {
+        let convention = self.module.functions[function].convention;
+        self.require(
+            !(signature.is_variadic && convention.is_entry()),
+            "a kernel or a shader cannot be variadic",
+        )?;
+        if convention == Convention::Kernel {
             self.require(results.is_empty(), "a kernel must return `void`")?;
             kernel_args = self.lay_out_kernel_args(&signature.parameters)?;
         } else {
             for parameter in &signature.parameters {
                 let param = self.param(parameter)?;
                 params.extend(self.leaves(parameter.ty)?.iter().map(|&(ty, _)| Param { ty, ..param }));
+            }
+            if signature.is_variadic {
+                params.push(Param { ty: variadic::LIST, ..Param::default() });
             }
         }
         let function = &mut self.module.functions[function];
@@ -113,6 +122,8 @@ impl Lower {
             };
             self.locals.push(value);
         }
+        self.variadic_arguments =
+            signature.is_variadic.then(|| self.body.push_param(Block(0), variadic::LIST));
         Ok(())
     }
 

@@ -11,8 +11,10 @@ use crate::lower::attributes::{FunctionAttributes, ParamAttributes, convention_n
 /// Whether a word starts a type or a value, and so ends the attributes before it.
 fn ends_attributes(word: &[u8]) -> bool {
     match word {
-        [b'i', b'0'..=b'9', ..] | [b'f' | b'u' | b's', b'0', b'x', ..] => true,
+        [b'i' | b'b', b'0'..=b'9', ..] | [b'f' | b'u' | b's', b'0', b'x', ..] => true,
         b"noundef" | b"noalias" | b"align" => false,
+        // This one starts no type, but it ends the attributes of a call's result.
+        b"addrspace" => true,
         b"void"
         | b"half"
         | b"bfloat"
@@ -110,6 +112,11 @@ impl Parser<'_, '_> {
                 self.cursor.expect(b'(')?;
                 *(if word == b"byval" { &mut attributes.byval } else { &mut attributes.byref }) =
                     Some(self.ty()?);
+                self.cursor.expect(b')')?;
+            }
+            b"elementtype" => {
+                self.cursor.expect(b'(')?;
+                attributes.element_type = Some(self.ty()?);
                 self.cursor.expect(b')')?;
             }
             _ if self.cursor.peek() == b'(' => self.cursor.skip_item()?,

@@ -7,24 +7,27 @@ use wavesmith_support::Result;
 use super::cursor::owned_name;
 use super::{Named, Parser};
 use crate::lower::intrinsic::Builtin;
-use crate::lower::{Argument, Callee, Ty, Typed};
+use crate::lower::{Argument, Call, Callee, Ty, Typed};
 
 impl<'a> Parser<'a, '_> {
     pub fn call(&mut self) -> Result<Typed> {
         let mut flags = self.flags();
         let is_gfx = self.convention()? == Convention::Gfx;
         flags.set(Flags::GFX_CALL, is_gfx);
-        self.param_attributes()?;
-        let result = self.result_type()?;
-        let callee = self.callee()?;
-        let (mut arguments, mut text) = (SmallVec::<[Argument; 8]>::new(), None);
+        let result_element_type = self.param_attributes()?.element_type;
+        let space =
+            if self.cursor.eat_word("addrspace") { self.space_in_parentheses()? } else { Space::FLAT };
+        let (result, fixed_arguments) = self.call_type()?;
+        let callee = self.callee(space)?;
+        let mut arguments = SmallVec::<[Argument; 8]>::new();
+        let mut texts = SmallVec::<[&[u8]; 2]>::new();
         self.cursor.expect(b'(')?;
         let mut goes_on = self.cursor.peek() != b')';
         while goes_on {
             let ty = self.ty()?;
             if ty == Ty::METADATA {
-                text = text.or(self
-                    .metadata_operand(matches!(callee, Callee::Builtin(builtin) if builtin.takes_name()))?);
+                let wants_tuple = matches!(callee, Callee::Builtin(builtin) if builtin.takes_name());
+                texts.extend(self.metadata_operand(wants_tuple)?);
             } else if ty == Ty::LABEL {
                 let value = Typed { ty, value: Value(self.block()?.0) };
                 arguments.push(Argument { value, attributes: Default::default() });
@@ -41,7 +44,15 @@ impl<'a> Parser<'a, '_> {
         if self.cursor.peek() == b'[' {
             self.cursor.skip_item()?;
         }
-        self.lower.call(callee, result, flags, &arguments, text.unwrap_or(b""))
+        self.lower.call(Call {
+            callee,
+            result,
+            result_element_type,
+            flags,
+            arguments: &arguments,
+            fixed_arguments,
+            texts: &texts,
+        })
     }
 
     /// Skips the operand, and gives it if it is a string, or the string in it if it is a tuple that is wanted.
@@ -61,7 +72,7 @@ impl<'a> Parser<'a, '_> {
         Ok(None)
     }
 
-    fn callee(&mut self) -> Result<Callee> {
+    fn callee(&mut self, space: Space) -> Result<Callee> {
         let start = self.cursor;
         if self.cursor.eat_word("asm") {
             let side_effects = self.cursor.eat_word("sideeffect");
@@ -75,7 +86,7 @@ impl<'a> Parser<'a, '_> {
             return Ok(Callee::Asm(InlineAsm { text, constraints, side_effects }));
         }
         if start.peek() == b'%' {
-            return self.value(Type::ptr(Space::FLAT).into()).map(Callee::Pointer);
+            return self.value(Type::ptr(space).into()).map(Callee::Pointer);
         }
         if start.peek() == b'@' {
             let name = self.cursor.name()?;
@@ -98,7 +109,7 @@ impl<'a> Parser<'a, '_> {
                 _ => self.cursor = start,
             }
         }
-        let target = self.constant(Type::ptr(Space::FLAT).into())?;
+        let target = self.constant(Type::ptr(space).into())?;
         self.lower.constant_callee(target)
     }
 }

@@ -37,7 +37,7 @@ impl Parser<'_, '_> {
             return Err(self.cursor.expected("the function's name"));
         }
         self.cursor.name()?;
-        let names = self.parameters(&mut signature, entity.kind)?;
+        let names = self.parameters(&mut signature)?;
         let close = self.cursor.pos;
         self.cursor.expect(b')')?;
         let (mut attributes, mut attachments) = (FunctionAttributes::default(), Vec::new());
@@ -68,7 +68,7 @@ impl Parser<'_, '_> {
     }
 
     /// Reads up to the closing parenthesis.
-    fn parameters(&mut self, signature: &mut Signature, kind: Kind) -> Result<Vec<Option<Name>>> {
+    fn parameters(&mut self, signature: &mut Signature) -> Result<Vec<Option<Name>>> {
         let mut names = Vec::new();
         self.cursor.expect(b'(')?;
         while self.cursor.peek() != b')' {
@@ -76,9 +76,7 @@ impl Parser<'_, '_> {
                 self.cursor.expect(b',')?;
             }
             if self.cursor.at_word("...") {
-                if kind == Kind::Definition {
-                    return Err(self.cursor.error("variadic functions are not supported").unsupported());
-                }
+                signature.is_variadic = true;
                 self.cursor.word();
                 break;
             }

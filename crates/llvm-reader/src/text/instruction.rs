@@ -175,9 +175,11 @@ impl Parser<'_, '_> {
 
     fn other_instruction(&mut self, word: &[u8], start: usize) -> Result<Typed> {
         if let Some(cast) = cast_named(word) {
+            let is_nonnull = cast == Cast::Plain(Opcode::AddrSpaceCast) && self.cursor.eat_word("nonnull");
             let (flags, value) = (self.flags(), self.operand()?);
             self.cursor.expect_word("to")?;
             let ty = self.ty()?;
+            let flags = if is_nonnull { Flags::NONZERO } else { flags };
             return self.lower.cast(cast, flags, value, ty);
         }
         match word {
@@ -207,6 +209,12 @@ impl Parser<'_, '_> {
             b"atomicrmw" => self.atomic(),
             b"cmpxchg" => self.compare_exchange(),
             b"fence" => self.fence(),
+            b"va_arg" => {
+                let list = self.operand()?;
+                self.cursor.expect(b',')?;
+                let ty = self.ty()?;
+                self.lower.next_variadic(list, ty)
+            }
             _ => self.terminator(word, start).map(|()| Typed::VOID),
         }
     }
@@ -270,8 +278,8 @@ impl Parser<'_, '_> {
                 self.lower.ret(value)
             }
             b"unreachable" => self.lower.unreachable(),
-            b"invoke" | b"callbr" | b"indirectbr" | b"resume" | b"landingpad" | b"va_arg"
-            | b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => Err(self
+            b"invoke" | b"callbr" | b"indirectbr" | b"resume" | b"landingpad" | b"catchswitch"
+            | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => Err(self
                 .cursor
                 .at(start)
                 .error(format!("`{}` is not supported", word.escape_ascii()))

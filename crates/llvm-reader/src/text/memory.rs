@@ -39,6 +39,13 @@ impl Parser<'_, '_> {
         Access { flags, ..Access::default() }
     }
 
+    /// Reads `volatile` and `elementwise`, which may come in either order, and says if the second came.
+    fn atomic_keywords(&mut self) -> (Access, bool) {
+        let is_first = self.cursor.eat_word("elementwise");
+        let access = self.volatility();
+        (access, is_first || self.cursor.eat_word("elementwise"))
+    }
+
     fn ordering(&mut self) -> Result<Ordering> {
         let start = self.cursor;
         Ok(match self.cursor.word() {
@@ -77,31 +84,45 @@ impl Parser<'_, '_> {
     }
 
     pub fn load(&mut self) -> Result<Typed> {
-        let (is_atomic, mut access) = (self.cursor.eat_word("atomic"), self.volatility());
+        let is_atomic = self.cursor.eat_word("atomic");
+        let (mut access, is_elementwise) =
+            if is_atomic { self.atomic_keywords() } else { (self.volatility(), false) };
         let (ty, pointer) = (self.ty()?, self.next_operand()?);
         if is_atomic {
             self.scope_and_ordering(&mut access)?;
         }
         let access = self.access_alignment(ty, access)?;
+        if is_elementwise {
+            return self.lower.elementwise_load(ty, pointer, access);
+        }
         self.lower.load(ty, pointer, access)
     }
 
     pub fn store(&mut self) -> Result<Typed> {
-        let (is_atomic, mut access) = (self.cursor.eat_word("atomic"), self.volatility());
+        let is_atomic = self.cursor.eat_word("atomic");
+        let (mut access, is_elementwise) =
+            if is_atomic { self.atomic_keywords() } else { (self.volatility(), false) };
         let (value, pointer) = (self.operand()?, self.next_operand()?);
         if is_atomic {
             self.scope_and_ordering(&mut access)?;
         }
         let access = self.access_alignment(value.ty, access)?;
+        if is_elementwise {
+            return self.lower.elementwise_store(value, pointer, access).map(|()| Typed::VOID);
+        }
         self.lower.store(value, pointer, access).map(|()| Typed::VOID)
     }
 
     pub fn atomic(&mut self) -> Result<Typed> {
-        let (mut access, start) = (self.volatility(), self.cursor);
+        let (mut access, is_elementwise) = self.atomic_keywords();
+        let start = self.cursor;
         access.op = atomic_op(self.cursor.word()).ok_or_else(|| start.expected("an atomic operation"))?;
         let (pointer, operand) = (self.operand()?, self.next_operand()?);
         self.scope_and_ordering(&mut access)?;
         let access = self.access_alignment(operand.ty, access)?;
+        if is_elementwise {
+            return self.lower.elementwise_atomic(pointer, operand, access);
+        }
         self.lower.atomic(pointer, operand, access)
     }
 

@@ -57,9 +57,11 @@ impl<'a> TextNodes<'a, '_> {
         }
         let item = match cursor.word() {
             b"float" => Some(Item::Float(f32::from_bits(cursor.float(Type::F32)? as u32).into())),
-            [b'i', ..] => {
-                std::str::from_utf8(cursor.word()).ok().and_then(|text| text.parse().ok()).map(Item::Int)
-            }
+            [b'i', ..] => match cursor.word() {
+                b"true" => Some(Item::Int(1)),
+                b"false" => Some(Item::Int(0)),
+                digits => std::str::from_utf8(digits).ok().and_then(|text| text.parse().ok()).map(Item::Int),
+            },
             _ => None,
         };
         while !matches!(cursor.peek(), b',' | b'}') {

@@ -78,6 +78,10 @@ pub fn read(bytes: &[u8], base: Loc, lower: &mut Lower, tables: &mut Tables, par
     Parser::new(cursor, &outline, dialect::is_from_2016(&outline, bytes), lower, tables).module(parallel)
 }
 
+pub fn triple(bytes: &[u8]) -> Option<String> {
+    Outline::of(Cursor::new(bytes, Loc(0))).ok()?.triple
+}
+
 impl<'a, 'r> Parser<'a, 'r> {
     fn new(
         cursor: Cursor<'a>,

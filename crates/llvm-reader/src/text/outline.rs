@@ -41,6 +41,7 @@ pub struct Outline<'a> {
     pub printf_formats: Option<usize>,
     pub pal_metadata: Option<usize>,
     pub data_layout: Option<&'a [u8]>,
+    pub triple: Option<String>,
 }
 
 impl<'a> Outline<'a> {
@@ -123,7 +124,7 @@ impl<'a> Outline<'a> {
                 let mut ahead = *cursor;
                 ahead.word();
                 ahead.expect(b'=')?;
-                crate::check_triple(ahead.loc(), &ahead.text()?)?;
+                crate::check_triple(ahead.loc(), self.triple.insert(ahead.text()?))?;
             }
             b"target" | b"source_filename" | b"uselistorder" | b"uselistorder_bb" => {}
             _ => {

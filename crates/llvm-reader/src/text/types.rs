@@ -13,13 +13,41 @@ impl Parser<'_, '_> {
     #[inline(always)]
     pub fn ty(&mut self) -> Result<Ty> {
         let ty = self.type_before_suffixes()?;
-        if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.suffixes(ty, false) } else { Ok(ty) }
+        if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.suffixes(ty) } else { Ok(ty) }
     }
 
-    /// The type of a call: a function type there stands for its result.
-    pub fn result_type(&mut self) -> Result<Ty> {
-        let ty = self.type_before_suffixes()?;
-        self.suffixes(ty, true)
+    /// The type of a call, where a function type stands for its result. If that is variadic, this also
+    /// gives the number of its fixed parameters.
+    pub fn call_type(&mut self) -> Result<(Ty, Option<usize>)> {
+        let result = self.type_before_suffixes()?;
+        let mut result = self.pointer_suffixes(result)?;
+        let mut fixed = None;
+        while self.cursor.peek() == b'(' {
+            fixed = self.fixed_parameters()?;
+            let pointer = self.pointer_suffixes(Ty::OPAQUE)?;
+            if pointer != Ty::OPAQUE {
+                (result, fixed) = (pointer, None);
+            }
+        }
+        Ok((result, fixed))
+    }
+
+    /// Reads the parameters of a function type, and counts them if it is variadic.
+    fn fixed_parameters(&mut self) -> Result<Option<usize>> {
+        self.cursor.expect(b'(')?;
+        let mut count = 0;
+        while !self.cursor.eat(b')') {
+            if count > 0 {
+                self.cursor.expect(b',')?;
+            }
+            if self.cursor.eat_word("...") {
+                self.cursor.expect(b')')?;
+                return Ok(Some(count));
+            }
+            self.ty()?;
+            count += 1;
+        }
+        Ok(None)
     }
 
     #[inline(always)]
@@ -36,7 +64,8 @@ impl Parser<'_, '_> {
     fn other_type(&mut self) -> Result<Ty> {
         let start = self.cursor;
         match start.peek() {
-            b'i' => {
+            // A byte type holds any bits, and so do our integers.
+            b'i' | b'b' if start.byte(start.pos + 1).is_ascii_digit() => {
                 let (bits, end) = start.digits(start.pos + 1);
                 if bits == 0 || is_word(start.byte(end)) {
                     return Err(start.expected("a type"));
@@ -82,18 +111,22 @@ impl Parser<'_, '_> {
         })
     }
 
-    fn suffixes(&mut self, mut ty: Ty, in_call: bool) -> Result<Ty> {
+    fn suffixes(&mut self, ty: Ty) -> Result<Ty> {
+        let mut ty = self.pointer_suffixes(ty)?;
+        while self.cursor.peek() == b'(' {
+            self.cursor.skip_item()?;
+            ty = self.pointer_suffixes(Ty::OPAQUE)?;
+        }
+        Ok(ty)
+    }
+
+    fn pointer_suffixes(&mut self, mut ty: Ty) -> Result<Ty> {
         loop {
             if self.cursor.eat(b'*') {
                 ty = Type::ptr(self.space(Space::FLAT)).into();
             } else if self.cursor.eat_word("addrspace") {
                 ty = Type::ptr(self.space_in_parentheses()?).into();
                 self.cursor.expect(b'*')?;
-            } else if self.cursor.peek() == b'(' {
-                self.cursor.skip_item()?;
-                if !in_call {
-                    ty = Ty::OPAQUE;
-                }
             } else {
                 return Ok(ty);
             }

@@ -2,8 +2,8 @@
 //! compare-and-swap loop. Narrow ones work on the dword around them, and private ones need no atomicity.
 
 use wavesmith_ir::{
-    Access, AccessFlags, AtomicOp, Flags, Inst, IntCond, Opcode::*, Ordering, Scope, Space, Type, Value,
-    low_mask,
+    Access, AccessFlags, AtomicOp, Flags, Inst, IntCond, Intrinsic, Opcode::*, Ordering, Scope, Space, Type,
+    Value, low_mask,
 };
 use wavesmith_isa::{Feature, Generation};
 use wavesmith_support::{Result, bail_unsupported};
@@ -20,6 +20,8 @@ pub fn has_instruction(env: &Env, space: Space, ty: Type, access: Access) -> boo
     let is_cdna3 = env.has(Feature::Gfx940Insts);
     match access.op {
         _ if ty.bits() < 32 => false,
+        // One wide operation would carry from one element into the next.
+        op if ty.is_vector() && ty.is_int() => op == Op::Xchg,
         Op::Nand | Op::FSub | Op::FMaximum | Op::FMinimum => false,
         Op::SubCond | Op::SubSat => ty == Type::I32 && generation >= Generation::Gfx12,
         Op::FAdd => match ty {
@@ -68,18 +70,47 @@ struct Field {
 }
 
 impl Lower<'_> {
-    pub fn atomic(&mut self, inst: &Inst, mut address: Address) -> Result<Value> {
-        let (ty, operand, space) = (inst.ty, inst.args[2], self.b.ty(address.base).space());
+    pub fn atomic(&mut self, inst: &Inst, address: Address) -> Result<Value> {
+        let (ty, space) = (inst.ty, self.b.ty(address.base).space());
         if !matches!(ty.bits(), 8 | 16 | 32 | 64) {
             bail_unsupported!(inst.loc, "no atomic operation works on {} bits", ty.bits());
         }
         if space == Space::PRIVATE {
             return self.private_atomic(inst, address);
         }
+        let may_be_private = space == Space::FLAT && !address.access.flags.contains(AccessFlags::NOT_PRIVATE);
+        if ty.bits() == 64 && may_be_private {
+            return self.private_or_shared_atomic(inst, address);
+        }
+        self.shared_atomic(inst, address)
+    }
+
+    /// A 64-bit flat atomic does nothing to private memory (llvm/llvm-project#109407).
+    fn private_or_shared_atomic(&mut self, inst: &Inst, address: Address) -> Result<Value> {
+        let pointer = self.b.pointer_add_imm(address.base, address.access.offset.into());
+        let is_private = self.b.intrinsic(Intrinsic::IS_PRIVATE, Type::I1, &[pointer]);
+        let [private, shared, done] = [(); 3].map(|()| self.b.new_label());
+        let mut values = Vec::new();
+        self.b.branch(is_private, (private, &[]), (shared, &[]));
+        if self.b.enter(private, &mut values) {
+            let old = self.private_atomic(inst, address)?;
+            self.b.jump(done, &[old]);
+        }
+        if self.b.enter(shared, &mut values) {
+            let old = self.shared_atomic(inst, address)?;
+            self.b.jump(done, &[old]);
+        }
+        self.b.enter(done, &mut values);
+        Ok(values[0])
+    }
+
+    fn shared_atomic(&mut self, inst: &Inst, mut address: Address) -> Result<Value> {
+        let (ty, operand, space) = (inst.ty, inst.args[2], self.b.ty(address.base).space());
         if inst.op == CmpXchg && ty.bits() >= 32 {
             return Ok(self.b.emit(address.inst(CmpXchg, ty, operand)));
         }
-        if inst.op == Atomic && ty.bits() >= 32 && !reaches_memory(self.env, space, ty, address.access) {
+        let is_word = ty.bits() >= 32 && !ty.is_vector();
+        if inst.op == Atomic && is_word && !reaches_memory(self.env, space, ty, address.access) {
             let is_identity = matches!(address.access.op, AtomicOp::Or | AtomicOp::Xor)
                 && self.b.constant(operand) == Some(0);
             if is_identity || address.access.op == AtomicOp::Sub {

@@ -39,9 +39,15 @@ impl Lower<'_> {
     pub fn inst(&mut self, mut inst: Inst) -> Result<Value> {
         let [x, y, z] = inst.args;
         Ok(match inst.op {
-            PtrAdd | Bitcast | Extract | AddrSpaceCast | Alloca | DynAlloca | Fence | Opcode::Result => {
-                self.b.emit(inst)
-            }
+            PtrAdd
+            | Bitcast
+            | Freeze
+            | Extract
+            | AddrSpaceCast
+            | Alloca
+            | DynAlloca
+            | Fence
+            | Opcode::Result => self.b.emit(inst),
             Select => self.select(inst),
             ExtractDyn if !is_register_indexed(self.b.ty(x)) => select_lane(self.b, x, y),
             InsertDyn if !is_register_indexed(inst.ty) => replace_lane(self.b, x, y, z),

@@ -83,7 +83,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     let job = |compiler: &mut Compiler, (from, to): &(&PathBuf, PathBuf)| {
         bar.show(done.fetch_add(1, Relaxed), jobs.len() as u64);
         let source = arguments.source.read(from)?;
-        let compiled = targets.iter().map(|target| compiler.compile(&source, target, &options));
+        let own_target = targets.is_empty().then(|| arguments.target.target_of(&source)).transpose()?;
+        let compiled =
+            targets.iter().chain(&own_target).map(|target| compiler.compile(&source, target, &options));
         let compiled = compiled.collect::<Result<Vec<_>, _>>()?;
         let (rule, mut files) =
             (arguments.dependencies.then(|| to.with_extension("d")), output::Files::default());

@@ -13,7 +13,8 @@ use crate::file_kind::{Kind, is_code_object, is_source, mismatch};
 #[derive(clap::Args)]
 pub struct TargetArguments {
     /// The processor, such as gfx1100, or a target id, such as gfx90a:xnack-; several give an offload bundle
-    #[arg(long, value_name = "CPU", required = true, value_delimiter = ',')]
+    /// [default: that of a triple such as amdgpu9.42-amd-amdhsa]
+    #[arg(long, value_name = "CPU", value_delimiter = ',')]
     pub mcpu: Vec<String>,
     /// Features to switch, such as +cumode,-xnack
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
@@ -24,12 +25,34 @@ pub struct TargetArguments {
 }
 
 impl TargetArguments {
-    pub fn targets(&self) -> Result<Vec<Target>, Error> {
+    fn target(&self, processor: &str) -> Result<Target, Error> {
         let mut settings = Settings::new();
         self.mattr.iter().try_for_each(|features| settings.set(&format!("--mattr={features}")))?;
         settings.set(&format!("--triple={}", self.triple))?;
-        self.mcpu.iter().map(|cpu| settings.target(cpu)).collect()
+        settings.target(processor)
     }
+
+    /// The targets that the arguments name, which may be none.
+    pub fn targets(&self) -> Result<Vec<Target>, Error> {
+        match Target::processor_of_triple(&self.triple) {
+            Some(processor) if self.mcpu.is_empty() => Ok(vec![self.target(&processor)?]),
+            _ => self.mcpu.iter().map(|processor| self.target(processor)).collect(),
+        }
+    }
+
+    /// The target of a source, where the arguments name none.
+    pub fn target_of(&self, source: &Source) -> Result<Target, Error> {
+        let message = || format!("{} names no processor; give one with --mcpu", source.name);
+        self.target(&processor_of(source).ok_or_else(|| Error::new(ErrorKind::Usage, message()))?)
+    }
+}
+
+/// The processor that the triple of LLVM IR stands for.
+fn processor_of(source: &Source) -> Option<String> {
+    if source.language != Language::Llvm {
+        return None;
+    }
+    Target::processor_of_triple(&wavesmith_llvm_reader::Reader::triple(&source.bytes)?)
 }
 
 /// What a command needs that takes a code object, or anything that one can be made from.
@@ -71,6 +94,10 @@ impl ProgramArguments {
             return if target.is_some() { Err(refusal()) } else { Ok(bytes) };
         }
         let source = self.source.in_language(Source::new(&name, &bytes));
+        let target = match target {
+            None => processor_of(&source).map(|cpu| Target::with_features(&cpu, &features)).transpose()?,
+            given => given,
+        };
         let built = match (is_assembly, target) {
             (true, target) => {
                 let assembler = match target {

@@ -1,6 +1,6 @@
-//! The floating-point environment, which is fields of two hardware registers, and `exec` by its name.
+//! The floating-point environment, which is fields of two hardware registers, and registers by their names.
 
-use wavesmith_ir::{IntCond, Intrinsic, Opcode, Type, Value};
+use wavesmith_ir::{IntCond, Intrinsic, ModeField, Opcode, Type, Value};
 use wavesmith_support::Result;
 
 use crate::lower::{Lower, Typed};
@@ -11,7 +11,8 @@ const fn low_bits(register: u64, bits: u64) -> u64 {
 }
 
 const MODE: u64 = 1;
-const ROUNDING: u64 = low_bits(MODE, 4);
+const ROUNDING: u64 = ModeField::ROUNDING.operand();
+const FLOAT_MODE_FIELD: u64 = low_bits(MODE, 24);
 /// The halves of an environment: the mode, and the exceptions that have occurred.
 const ENVIRONMENT: [u64; 2] = [low_bits(MODE, 23), low_bits(3, 5)];
 /// The bits of the mode that concern floating point.
@@ -30,15 +31,6 @@ pub enum State {
 }
 
 impl Lower {
-    /// Operations may be folded or moved as if they rounded to nearest, which is right while no code
-    /// changes the mode.
-    pub(crate) fn check_rounding(&self) -> Result<()> {
-        self.require_support(
-            !(self.rounds_dynamically && self.sets_mode),
-            "`round.dynamic` is not supported in a module that may change the mode",
-        )
-    }
-
     fn get_field(&mut self, field: u64) -> Value {
         let field = self.scalar(Type::I32, field);
         self.call_target(Intrinsic::S_GETREG, &[field], Type::I32)
@@ -72,7 +64,7 @@ impl Lower {
                 self.choose(is_from_c, entry, beyond)
             }
             (State::Mode, Type::I32) => {
-                let mode = self.get_field(low_bits(MODE, 24));
+                let mode = self.get_field(FLOAT_MODE_FIELD);
                 self.with_number(Opcode::And, mode, FLOAT_MODE)
             }
             (State::Environment, Type::I64) => {
@@ -98,15 +90,25 @@ impl Lower {
         })
     }
 
-    pub(super) fn set_state(&mut self, state: State, value: Value) -> Result<Typed> {
-        self.sets_mode = true;
-        self.check_rounding()?;
+    pub(super) fn set_state(&mut self, state: State, value: Value, name: &[u8]) -> Result<Typed> {
         match (state, self.type_of(value)) {
             (State::Rounding, Type::I32) => {
                 let closed = self.with_number(Opcode::Sub, value, 4);
                 let index = self.apply(Opcode::UMin, value, closed);
                 let mode = self.nibble(FROM_LLVM, index);
                 self.set_field(ROUNDING, mode);
+            }
+            (State::Mode, Type::I32) => {
+                let old = self.get_field(FLOAT_MODE_FIELD);
+                let kept = self.with_number(Opcode::And, old, u64::from(u32::MAX) ^ FLOAT_MODE);
+                let given = self.with_number(Opcode::And, value, FLOAT_MODE);
+                let new = self.apply(Opcode::Or, kept, given);
+                self.set_field(FLOAT_MODE_FIELD, new);
+            }
+            (State::Register, ty) => {
+                // The compiler decides which lanes run and where private memory lies.
+                self.require_support((name, ty) == (b"m0", Type::I32), "only `m0` can be written by name")?;
+                self.call_target(Intrinsic::WRITE_M0, &[value], Type::VOID);
             }
             (State::Environment, Type::I64) => {
                 let high = self.with_number(Opcode::LShr, value, 32);
@@ -116,5 +118,21 @@ impl Lower {
             _ => return Err(self.misused()),
         }
         Ok(Typed::VOID)
+    }
+
+    /// Returns to rounding to nearest, and to the denormal modes that the function asks for.
+    pub(super) fn reset_state(&mut self, state: State) -> Typed {
+        const KEEP_F32_DENORMALS: u64 = 0x30;
+        const KEEP_F64_DENORMALS: u64 = 0xc0;
+        let attributes = &self.module.functions[self.function].attributes;
+        let singles = if attributes.flush_f32_denormals { 0 } else { KEEP_F32_DENORMALS };
+        let doubles = if attributes.flush_f64_denormals { 0 } else { KEEP_F64_DENORMALS };
+        let mode = self.scalar(Type::I32, singles | doubles);
+        self.set_field(ModeField::ROUNDING_AND_DENORMALS.operand(), mode);
+        if state == State::Environment {
+            let no_exceptions = self.scalar(Type::I32, 0);
+            self.set_field(ENVIRONMENT[1], no_exceptions);
+        }
+        Typed::VOID
     }
 }

@@ -23,8 +23,9 @@ impl Lower {
         result: Ty,
         flags: Flags,
         arguments: &[Argument],
-        text: &[u8],
+        texts: &[&[u8]],
     ) -> Result<Typed> {
+        let text = texts.first().copied().unwrap_or_default();
         let values: SmallVec<[Typed; 4]> = arguments.iter().map(|argument| argument.value).collect();
         let ty = result.ir;
         let is_int = |value: Typed| value.ty.ir.is_int();
@@ -144,42 +145,75 @@ impl Lower {
                 let half = self.cast(Cast::Plain(Opcode::FpTrunc), flags, a, Type::F16.into())?;
                 return self.cast(Cast::Plain(Opcode::Bitcast), flags, half, result);
             }
-            (Generic::Constrained(Opcode::FpTrunc, _), &[a, ..])
-                if matches!(text, b"round.upward" | b"round.downward" | b"round.towardzero") =>
-            {
-                let nearest = self.cast(Cast::Plain(Opcode::FpTrunc), Flags::empty(), a, result)?;
-                self.redirect_rounding(a.value, nearest.value, text)
+            (Generic::FromNarrowFloat, &[a]) if is_int(a) && ty.is_float() && like_result(a) => {
+                self.widen_narrow_float(a.value, text, ty)?
+            }
+            (Generic::ToNarrowFloat, &[a, saturates]) if is_float(a) && ty.is_int() && like_result(a) => {
+                self.round_to_narrow_float(a.value, texts, saturates.value, ty)?
+            }
+            (Generic::DepositBits, &[a, mask]) if is_int(a) && a.ty == result && mask.ty == result => {
+                self.deposit_bits(a.value, mask.value)
+            }
+            (Generic::ExtractBits, &[a, mask]) if is_int(a) && a.ty == result && mask.ty == result => {
+                self.extract_bits(a.value, mask.value)
+            }
+            (Generic::MaskedDivision(op), &[a, b, mask]) if is_int(a) => {
+                // An element that is left out must not divide by zero.
+                let one = Typed { ty: a.ty, value: self.number(a.ty.ir, 1) };
+                let divisor = self.select(Flags::empty(), mask, b, one)?;
+                return self.binary(op, Flags::empty(), a, divisor);
+            }
+            (Generic::Spin, [] | [_]) => return self.spin(values.first().copied()),
+            (Generic::VariadicStart, &[list]) => return self.start_variadic(list),
+            (Generic::VariadicCopy, &[to, from]) => return self.copy_variadic(to, from),
+            (Generic::CoherentLoad, &[pointer]) if ty.bits() == 128 => {
+                return self.load(result, pointer, self.coherent_access(text)?);
+            }
+            (Generic::CoherentStore, &[pointer, data]) if data.ty.ir.bits() == 128 => {
+                self.store(data, pointer, self.coherent_access(text)?)?;
+                return Ok(Typed::VOID);
             }
             (Generic::Constrained(Opcode::FCmp, _), &[a, b]) => {
                 let predicate = FLOAT_PREDICATES.iter().position(|&name| name == text);
                 return self.compare(predicate.ok_or_else(|| self.misused())? as u8, flags, a, b);
             }
-            (Generic::Constrained(op, count), &[a, ..]) => {
-                let is_known = matches!(text.strip_prefix(b"round."), None | Some(b"tonearest" | b"dynamic"));
-                self.require_support(is_known, "only `round.tonearest` and `round.dynamic` are supported")?;
-                self.rounds_dynamically |= text == b"round.dynamic";
-                self.check_rounding()?;
-                return match op {
-                    Opcode::FpExt
-                    | Opcode::FpTrunc
-                    | Opcode::FpToSi
-                    | Opcode::FpToUi
-                    | Opcode::SiToFp
-                    | Opcode::UiToFp => self.cast(Cast::Plain(op), flags, a, result),
-                    Opcode::Ldexp | Opcode::PowI => {
-                        self.generic(Generic::Scale(op), result, flags, arguments, b"")
-                    }
-                    _ => self.generic(Generic::Float(op, count), result, flags, arguments, b""),
-                };
+            (Generic::Constrained(op, count), [_, ..]) => {
+                return self.constrained(op, count, result, flags, arguments, text);
+            }
+            (Generic::ConstrainedToInt, &[a]) => {
+                let whole = self.constrained(Opcode::RoundEven, 1, a.ty, flags, arguments, text)?;
+                return self.cast(Cast::Plain(Opcode::FpToSi), Flags::empty(), whole, result);
             }
             (Generic::Get(state), []) => self.get_state(state, ty, text)?,
-            (Generic::Set(state), &[a]) => return self.set_state(state, a.value),
+            (Generic::Set(state), &[a]) => return self.set_state(state, a.value, text),
+            (Generic::Reset(state), []) => return Ok(self.reset_state(state)),
             (Generic::Atomic(op), &[pointer, operand, ref rest @ ..]) => {
                 return self.retired_atomic(op, pointer, operand, rest);
             }
             _ => return Err(self.error(MISUSED)),
         };
         Ok(Typed { ty: result, value })
+    }
+
+    /// Such an access bypasses the same caches as a relaxed atomic one.
+    fn coherent_access(&self, scope: &[u8]) -> Result<Access> {
+        let (scope, flags) = Scope::named(scope).ok_or_else(|| self.error("AMD GPUs have no such scope"))?;
+        Ok(Access { ordering: Ordering::Monotonic, scope, flags, ..Access::aligned(16) })
+    }
+
+    fn spin(&mut self, condition: Option<Typed>) -> Result<Typed> {
+        let always = self.scalar(Type::I1, 1);
+        let condition = condition.unwrap_or(Typed::new(Type::I1, always));
+        self.require_type(condition.ty, Type::I1.into())?;
+        self.guarded(condition.value, [], |lower| {
+            lower.repeat([], |lower, []| {
+                // A loop with no effect may be deleted.
+                let wait_states = lower.scalar(Type::I16, 0);
+                lower.call_target(Intrinsic::S_NOP, &[wait_states], Type::VOID);
+                (always, [])
+            })
+        });
+        Ok(Typed::VOID)
     }
 
     /// An exponent as one `i32` a lane. Beyond that range every result is the same.
@@ -253,30 +287,9 @@ impl Lower {
         self.number(ty, bits as i64)
     }
 
-    fn float_test(&mut self, outcomes: u8, a: Value, b: Value) -> Value {
+    pub(super) fn float_test(&mut self, outcomes: u8, a: Value, b: Value) -> Value {
         let ty = Type::I1.with_lanes(self.type_of(a).lanes());
         self.push(Opcode::FCmp, ty, [a, b, NONE], Flags::empty(), outcomes.into())
-    }
-
-    /// Moves `nearest` to its neighbour if it lies on the wrong side of `exact`.
-    fn redirect_rounding(&mut self, exact: Value, nearest: Value, direction: &[u8]) -> Value {
-        let (ty, wide) = (self.type_of(nearest), self.type_of(exact));
-        let widened = self.emit(Opcode::FpExt, wide, &[nearest]);
-        let integer = Type::int(ty.element_bits()).with_lanes(ty.lanes());
-        let bits = self.reinterpret(nearest, integer);
-        let [rounded, given] = [widened, exact].map(|value| self.emit(Opcode::FAbs, wide, &[value]));
-        // The bits of a float count its magnitude, so the step depends only on which is larger.
-        let overshot = self.float_test(FloatCond::GREATER, rounded, given);
-        let [inward, outward] = [-1, 1].map(|step| self.number(integer, step));
-        let step = self.choose(overshot, inward, outward);
-        let is_wrong = match direction {
-            b"round.upward" => self.float_test(FloatCond::LESS, widened, exact),
-            b"round.downward" => self.float_test(FloatCond::GREATER, widened, exact),
-            _ => overshot,
-        };
-        let neighbour = self.apply(Opcode::Add, bits, step);
-        let bits = self.choose(is_wrong, neighbour, bits);
-        self.reinterpret(bits, ty)
     }
 
     fn convert_saturating(&mut self, signed: bool, a: Value, ty: Type) -> Value {

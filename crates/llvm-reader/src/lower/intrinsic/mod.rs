@@ -1,10 +1,13 @@
 //! The names of LLVM's intrinsics. Overloads are told apart by the call's types, never by suffix.
 
+mod bits;
+mod constrained;
 mod environment;
 mod expand;
 mod fixed_point;
 mod image;
 mod masked;
+mod narrow_float;
 mod retired;
 pub mod structured;
 mod vector;
@@ -63,8 +66,26 @@ pub enum Generic {
     PointerMask,
     FromHalf,
     ToHalf,
+    FromNarrowFloat,
+    ToNarrowFloat,
+    DepositBits,
+    ExtractBits,
+    /// A division or remainder of the elements that a mask picks.
+    MaskedDivision(Opcode),
+    /// Loops for ever, where its operand holds if it has one.
+    Spin,
+    StructuredPointer,
+    StructuredAlloca,
+    VariadicStart,
+    VariadicCopy,
+    /// Accesses of 16 bytes that are coherent within a scope.
+    CoherentLoad,
+    CoherentStore,
     /// An operation that states its rounding mode.
     Constrained(Opcode, u8),
+    /// `lrint` that states its rounding mode.
+    ConstrainedToInt,
+    Reset(State),
     Get(State),
     Set(State),
     /// An AMDGPU atomic that `atomicrmw` has replaced.
@@ -76,7 +97,12 @@ type Signed = bool;
 impl Builtin {
     /// Whether its metadata operand is a node that holds a name.
     pub fn takes_name(self) -> bool {
-        matches!(self, Self::Target(_) | Self::Generic(Generic::Get(State::Register)))
+        use Generic::*;
+        matches!(
+            self,
+            Self::Target(_)
+                | Self::Generic(Get(State::Register) | Set(State::Register) | CoherentLoad | CoherentStore)
+        )
     }
 
     /// `name` lacks its `llvm.`.
@@ -98,7 +124,10 @@ impl Builtin {
                 return builtin;
             }
             // Old LLVMs took any suffix, and their tests leave it empty.
-            stem = stem.rsplit_once('.').filter(|(_, suffix)| suffix.is_empty() || names_a_type(suffix))?.0;
+            stem = stem
+                .rsplit_once('.')
+                .filter(|(_, suffix)| suffix.is_empty() || Intrinsic::is_type_suffix(suffix))?
+                .0;
         }
     }
 }
@@ -106,15 +135,6 @@ impl Builtin {
 /// Generic intrinsics that only the back end can lower, and so are rows of its table.
 const SHARED_WITH_TARGET: [&str; 6] =
     ["trap", "debugtrap", "readcyclecounter", "readsteadycounter", "stacksave", "stackrestore"];
-
-/// Whether a part of a name is a mangled type such as `v4f32`, or a type as the text form spells it.
-fn names_a_type(suffix: &str) -> bool {
-    let rest = suffix.trim_start_matches(|c: char| c.is_ascii_alphabetic());
-    let is_mangled =
-        matches!(&suffix[..suffix.len() - rest.len()], "i" | "u" | "f" | "bf" | "v" | "p" | "a" | "sl" | "s");
-    (is_mangled && !rest.is_empty() || suffix.starts_with("sl_"))
-        || matches!(suffix, "half" | "bfloat" | "float" | "double" | "ptr")
-}
 
 fn generic(name: &str) -> Option<Generic> {
     use Generic::*;
@@ -208,7 +228,26 @@ fn generic(name: &str) -> Option<Generic> {
         "get.fpenv" => Get(State::Environment),
         "read_register" | "read_volatile_register" => Get(State::Register),
         "set.rounding" => Set(State::Rounding),
+        "set.fpmode" => Set(State::Mode),
         "set.fpenv" => Set(State::Environment),
+        "reset.fpmode" => Reset(State::Mode),
+        "reset.fpenv" => Reset(State::Environment),
+        "write_register" | "write_volatile_register" => Set(State::Register),
+        "convert.from.arbitrary.fp" => FromNarrowFloat,
+        "convert.to.arbitrary.fp" => ToNarrowFloat,
+        "pdep" => DepositBits,
+        "pext" => ExtractBits,
+        "masked.udiv" => MaskedDivision(UDiv),
+        "masked.sdiv" => MaskedDivision(SDiv),
+        "masked.urem" => MaskedDivision(URem),
+        "masked.srem" => MaskedDivision(SRem),
+        "cond.loop" | "looptrap" => Spin,
+        "structured.gep" => StructuredPointer,
+        "structured.alloca" => StructuredAlloca,
+        "va_start" => VariadicStart,
+        "va_copy" => VariadicCopy,
+        "amdgcn.av.load.b128" => CoherentLoad,
+        "amdgcn.av.store.b128" => CoherentStore,
         "objectsize" => ObjectSize,
         "is.constant" | "returnaddress" | "frameaddress" => Generic::Constant(0),
         "allow.runtime.check" | "allow.ubsan.check" | "experimental.widenable.condition" => {
@@ -224,6 +263,7 @@ fn generic(name: &str) -> Option<Generic> {
         | "strip.invariant.group" => Identity,
         "assume"
         | "donothing"
+        | "va_end"
         | "sideeffect"
         | "prefetch"
         | "prefetch.pf"
@@ -279,8 +319,8 @@ fn reduction(name: &str) -> Option<Opcode> {
         "umax" => UMax,
         "fadd" => FAdd,
         "fmul" => FMul,
-        "fmin" => FMin,
-        "fmax" => FMax,
+        "fmin" | "fminimumnum" => FMin,
+        "fmax" | "fmaximumnum" => FMax,
         "fminimum" => FMinimum,
         "fmaximum" => FMaximum,
         _ => return None,
@@ -307,6 +347,7 @@ fn constrained(name: &str) -> Option<Generic> {
             Generic::Float(op, operands) => (op, operands),
             Generic::Scale(op) => (op, 2),
             plain @ Generic::RoundToInt(Round) => return Some(plain),
+            Generic::RoundToInt(_) => return Some(Generic::ConstrainedToInt),
             _ => return None,
         },
     };

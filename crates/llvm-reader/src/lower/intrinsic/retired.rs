@@ -94,7 +94,7 @@ pub fn named(stem: &str) -> Option<Builtin> {
 }
 
 impl Lower {
-    pub(super) fn misused(&self) -> Box<Diagnostic> {
+    pub(crate) fn misused(&self) -> Box<Diagnostic> {
         self.error(super::expand::MISUSED)
     }
 

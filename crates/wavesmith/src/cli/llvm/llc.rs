@@ -4,7 +4,7 @@ use std::path::Path;
 
 use wavesmith::{Compiler, Emit, Error, ErrorKind, Language, Options};
 
-use super::{Arguments, Reported, Tool, usage};
+use super::{Arguments, Reported, Tool};
 use crate::cli::input::has_extension;
 use crate::cli::output;
 use crate::file_kind::{Kind, mismatch};
@@ -19,8 +19,9 @@ Usage: wavesmith llc [FLAGS] [FILE]
 With no FILE, or with -, it reads standard input.
 
 Flags:
-  -mtriple=TRIPLE, -march=amdgcn   The runtime [default: the triple of a text module]
-  -mcpu=CPU                        A processor or target id [default: a text module's target-cpu]
+  -mtriple=TRIPLE, -march=amdgcn   The runtime [default: the module's triple]
+  -mcpu=CPU                        A processor or target id [default: a text module's target-cpu,
+                                   or that of a triple such as amdgpu9.42-amd-amdhsa]
   -mattr=+A,-B                     Features to switch
   -filetype=asm|obj|null           The kind of output [default: asm]
   -o FILE                          A file, or - [default: the input's name with .s or .o]
@@ -73,8 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     let source = invocation.read()?.language(Language::Llvm);
     let bytes = &*source.bytes;
     let target = if wavesmith_llvm_reader::is_bitcode(bytes) {
-        invocation.triple.as_ref().ok_or_else(|| usage("for bitcode, give the triple with -mtriple"))?;
-        invocation.target(None, None)?
+        invocation.target(wavesmith_llvm_reader::Reader::triple(bytes).as_deref(), None)?
     } else {
         let target =
             invocation.target(quoted_after(bytes, "target triple"), quoted_after(bytes, "\"target-cpu\""));

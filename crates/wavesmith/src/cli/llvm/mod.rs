@@ -115,8 +115,9 @@ impl Invocation {
 
     /// The flags win over what the input names. An architecture alone names no runtime, as in LLVM.
     fn target(&self, own_triple: Option<&str>, own_processor: Option<&str>) -> Result<Target, Error> {
-        let processor = self.processor.as_deref().or(own_processor);
         let triple = self.triple.as_deref().or(own_triple).or(self.has_architecture.then_some("amdgcn"));
+        let of_triple = triple.and_then(Target::processor_of_triple);
+        let processor = self.processor.as_deref().or(own_processor).or(of_triple.as_deref());
         Target::with_features(
             processor.ok_or_else(|| usage("give the processor with -mcpu"))?,
             &self.features.join(","),
