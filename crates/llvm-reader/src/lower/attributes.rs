@@ -39,7 +39,7 @@ impl FunctionAttributes {
 
     /// Takes in `"key"="value"`, or says what is wrong with it.
     pub fn set(&mut self, key: &[u8], value: &[u8]) -> Result<(), String> {
-        if key.strip_prefix(b"amdgpu-no-").is_some_and(is_inferred_input) {
+        if key.strip_prefix(b"amdgpu-no-").is_some_and(|input| INFERRED_INPUTS.contains(&input)) {
             return Ok(());
         }
         let (key, value) = (String::from_utf8_lossy(key), String::from_utf8_lossy(value));
@@ -83,22 +83,16 @@ impl FunctionAttributes {
     }
 }
 
-/// Whether `amdgpu-no-NAME` promises something that we find out from the code.
-fn is_inferred_input(name: &[u8]) -> bool {
-    match name {
-        [stem @ .., b'x' | b'y' | b'z']
-            if matches!(stem, b"workitem-id-" | b"workgroup-id-" | b"cluster-id-") =>
-        {
-            true
-        }
-        b"dispatch-ptr" | b"dispatch-id" | b"queue-ptr" | b"implicitarg-ptr" | b"lds-kernel-id" => true,
-        b"hostcall-ptr" | b"heap-ptr" | b"multigrid-sync-arg" | b"default-queue" | b"completion-action" => {
-            true
-        }
-        b"flat-scratch-init" | b"agpr" | b"wwm" => true,
-        _ => false,
-    }
-}
+/// `amdgpu-no-NAME` promises that a function does not use one of these. We find that out from the code.
+#[rustfmt::skip]
+const INFERRED_INPUTS: &[&[u8]] = &[
+    b"workitem-id-x", b"workitem-id-y", b"workitem-id-z",
+    b"workgroup-id-x", b"workgroup-id-y", b"workgroup-id-z",
+    b"cluster-id-x", b"cluster-id-y", b"cluster-id-z",
+    b"dispatch-ptr", b"dispatch-id", b"queue-ptr", b"implicitarg-ptr", b"lds-kernel-id",
+    b"hostcall-ptr", b"heap-ptr", b"multigrid-sync-arg", b"default-queue", b"completion-action",
+    b"flat-scratch-init", b"agpr", b"wwm",
+];
 
 /// LLVM's calling conventions: the number, the keyword, and ours.
 const CONVENTIONS: [(u64, &str, Convention); 16] = [

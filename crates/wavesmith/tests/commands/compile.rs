@@ -113,3 +113,16 @@ fn kernels_that_ask_for_64_lanes_get_them_or_an_error() {
     assert!(folder.text("wide.s").contains(".wavefront_size: 64"));
     folder.fail("compile mixed.ll --mcpu gfx1100 -o mixed.hsaco", 1, "`narrow` is for waves of 32 lanes");
 }
+
+#[test]
+fn a_triple_with_a_version_stands_for_mcpu() {
+    let kernel = "define amdgpu_kernel void @k() \"amdgpu-novelty\" {\nret void\n}";
+    let versioned = format!("target triple = \"amdgpu9.42-amd-amdhsa\"\n{kernel}");
+    let folder = Folder::with(&[("plain.ll", kernel), ("versioned.ll", &versioned)]);
+    let (status, listing, errors) = folder.run("compile versioned.ll --emit asm -o -");
+    assert_eq!(status, 0);
+    assert!(listing.contains("gfx942"));
+    assert!(errors.contains("\"amdgpu-novelty\" is not honoured"), "{errors}");
+    assert!(folder.run("compile versioned.ll --mcpu gfx950 --emit asm -o -").1.contains("gfx950"));
+    folder.fail("compile plain.ll -o k.hsaco", 2, "give one with --mcpu");
+}

@@ -135,7 +135,8 @@ fn a_scale_has_only_an_exponent() {
 
 #[test]
 fn masked_division_leaves_out_a_zero_divisor() {
-    let operations: [(_, fn(i32) -> i32); 4] = [
+    type Expected = fn(i32) -> i32;
+    let operations: [(_, Expected); 4] = [
         ("udiv", |x| (x as u32 / 7) as i32),
         ("sdiv", |x| x / 7),
         ("urem", |x| (x as u32 % 7) as i32),
