@@ -30,6 +30,8 @@ features! {
     Wave32 = "wavefrontsize32",
     Wave64 = "wavefrontsize64",
     XnackSupport = "xnack-support",
+    /// Accesses may always be replayed, so neither a target id nor an ELF header has a setting for it.
+    XnackAlwaysOn = "xnack-always-on",
     SrameccSupport = "sramecc-support",
     /// A generic processor, which needs code object version 6.
     RequiresCov6 = "requires-cov6",

@@ -231,7 +231,7 @@ const GFX125: FeatureSet = GFX12.with(&[CuMode, XnackSupport, SrameccSupport, Gf
     .without(&[SgprReadHazard, WmmaFactorHazard]);
 const GFX1250: FeatureSet = GFX125.with(&[NoSleepForever, PermPk16Hazard]);
 const GFX1250_STRICT: FeatureSet =
-    GFX1250.with(&[True16, UnusedSourcesAreZero, AlignedLdsPairs, Block16ConversionBug]);
+    GFX1250.with(&[True16, UnusedSourcesAreZero, XnackAlwaysOn, AlignedLdsPairs, Block16ConversionBug]);
 
 #[rustfmt::skip]
 const PROCESSORS: [Processor; 60] = {

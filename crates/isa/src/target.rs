@@ -124,8 +124,9 @@ impl Target {
     pub fn from_elf_flags(flags: u32) -> Result<Self, TargetError> {
         let processor =
             Processor::from_elf_mach(flags as u8).ok_or(TargetError::UnknownElfMach(flags as u8))?;
+        let is_always_on = processor.features.has(Feature::XnackAlwaysOn);
         Ok(Self {
-            xnack: Setting::from_bits(flags >> ELF_XNACK_SHIFT),
+            xnack: if is_always_on { Setting::Any } else { Setting::from_bits(flags >> ELF_XNACK_SHIFT) },
             sramecc: Setting::from_bits(flags >> ELF_SRAMECC_SHIFT),
             ..Self::from_processor(processor)
         })
@@ -135,6 +136,9 @@ impl Target {
     pub fn switch(&mut self, name: &str, on: bool) -> Result<(), TargetError> {
         let processor = self.processor().name;
         let unsupported = |feature| Err(TargetError::Unsupported { processor, feature });
+        if name == "xnack" && self.has(Feature::XnackAlwaysOn) {
+            return if on { Ok(()) } else { Err(TargetError::Required { processor, feature: "xnack" }) };
+        }
         if let "xnack" | "sramecc" = name {
             let (setting, feature) =
                 if name == "xnack" { (&mut self.xnack, "xnack") } else { (&mut self.sramecc, "sramecc") };
@@ -235,8 +239,9 @@ impl Target {
     /// `e_flags` of a code object of version 4 or later.
     pub fn elf_flags(&self) -> u32 {
         let processor = self.processor();
+        let xnack = if self.has(Feature::XnackAlwaysOn) { Setting::Unsupported } else { self.xnack };
         u32::from(processor.elf_mach)
-            | (self.xnack as u32) << ELF_XNACK_SHIFT
+            | (xnack as u32) << ELF_XNACK_SHIFT
             | (self.sramecc as u32) << ELF_SRAMECC_SHIFT
             | u32::from(processor.generic_version) << ELF_GENERIC_VERSION_SHIFT
     }
@@ -281,6 +286,15 @@ mod tests {
         assert_eq!(target.elf_flags(), 0xe3f);
         assert_eq!(Target::from_elf_flags(0xe3f), Ok(target));
         assert_eq!(Target::new("gfx11-generic", "").unwrap().elf_flags(), 0x0100_0054);
+    }
+
+    #[test]
+    fn replay_that_is_always_on_has_no_setting() {
+        let target = Target::new("gfx1250-strict", "").unwrap();
+        assert!(target.xnack().may_be_on());
+        assert_eq!(target.elf_flags(), 0x4eb);
+        assert_eq!(Target::from_elf_flags(0x4eb), Ok(target));
+        assert!(Target::new("gfx12-5-generic:xnack-", "").is_err());
     }
 
     #[test]
