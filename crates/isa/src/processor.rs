@@ -210,9 +210,11 @@ const GFX11: FeatureSet = GFX103.with(&[Gfx11Insts, PackedTid, ArchitectedFlatSc
 #[rustfmt::skip]
 const GFX115: FeatureSet = GFX11.with(&[SaluFloat, DppSrc1Sgpr,
     RequiredExportPriority]).without(&[TransUseHazard, MadIntraForwardBug, PrivTrap2NopBug]);
+/// Its dual issue has gfx12's rule for two moves, so it is given the hazards of both generations.
 #[rustfmt::skip]
 const GFX117: FeatureSet = GFX115.with(&[Gfx117Insts, Wmma128b, DualMovesShareBanks, Dot11, Fp8Conversion,
-    UnusedSourcesAreZero]).without(&[Dx10ClampAndIeeeMode, Dot5, RequiredExportPriority]);
+    UnusedSourcesAreZero, DualIssueOverwriteHazard]).without(&[Dx10ClampAndIeeeMode, Dot5,
+    RequiredExportPriority]);
 #[rustfmt::skip]
 const GFX12: FeatureSet = GFX115.with(&[Gfx12Insts, LargeVgprFile, ArchitectedSgprs, PseudoScalarTrans,
     ScalarDwordx3Loads, RestrictedSoffset, Dot11, Fp8Conversion, AtomicBufferGlobalPkAddF16,
