@@ -89,7 +89,9 @@ fn control_characters_in_names_are_escaped() {
     for part in [r#""fac\033[2J\015\302\2331\177":"#, r#""s\x1b\x9b\x09\x3b""#, r#".section "odd\007""#] {
         assert!(text.contains(part), "{part} is not in {text}");
     }
-    assert_eq!(object("gfx1100", &text).write_relocatable(), original.write_relocatable());
+    let again = object("gfx1100", &text);
+    assert_eq!(image(&again), image(&original));
+    assert_eq!(listing(&again), listing(&original));
 }
 
 #[test]

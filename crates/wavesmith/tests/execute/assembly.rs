@@ -26,7 +26,7 @@ fn statements_use_the_macros_and_numbers_before_them() {
 fn file_scope_assembly_defines_data_and_functions() {
     let module = r#"
         module asm ".rodata\0A.p2align 2\0A.long 1\0A.Lvalue: .long 500\0A.data\0A.p2align 3\0Apointers: .quad .Lvalue, compiled"
-        module asm ".text\0A.p2align 2\0A.globl flip\0Aflip: v_xor_b32 v0, 5, v0\0As_setpc_b64 s[30:31]"
+        module asm ".text\0A.p2align 2\0A.globl flip\0Aflip: s_waitcnt 0\0Av_xor_b32 v0, 5, v0\0As_setpc_b64 s[30:31]"
         @pointers = external addrspace(1) global [2 x ptr addrspace(1)]
         @compiled = addrspace(1) constant i32 9000
         declare i32 @flip(i32)
