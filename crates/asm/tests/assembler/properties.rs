@@ -85,7 +85,7 @@ proptest! {
             if let Ok(damaged) = Object::read(&file) {
                 prop_assert!(listing(&damaged).contains(".amdgcn_target"));
                 let mut all = Object::new(damaged.target, damaged.os, damaged.version);
-                _ = all.merge(&damaged).and_then(|()| all.write_hsaco());
+                _ = all.merge(&damaged).and_then(|_| all.write_hsaco());
             }
         }
     }
