@@ -33,6 +33,17 @@ fn a_comment_ends_at_a_lone_carriage_return() {
 }
 
 #[test]
+fn definitions_may_share_a_line() {
+    let module = read(
+        "source_filename = \"a\" declare void @g() #0 define void @f() { call void @g() ret void } \
+         @a = global i32 1 @b = global ptr @a attributes #0 = { nounwind } !0 = !{} module asm \"s_nop 0\"",
+    );
+    assert!(function(&module, "f").is_defined());
+    assert_eq!(module.globals.len(), 2);
+    assert_eq!(module.module_asm, "s_nop 0\n");
+}
+
+#[test]
 fn text_and_bitcode_give_the_same_kernel() {
     let [text, bitcode] = [TEXT, BITCODE].map(|input| {
         let module = read(input);

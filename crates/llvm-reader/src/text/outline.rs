@@ -136,29 +136,52 @@ impl<'a> Outline<'a> {
     }
 }
 
-/// Skips to the next line that starts outside every bracket and string.
+/// Skips to the next line that starts outside every bracket and string, or to the next definition on this line.
 fn skip_line(cursor: &mut Cursor) -> Result<()> {
     let line = &cursor.bytes[cursor.pos..cursor.line_end()];
-    let (mut depth, mut quotes, mut comments) = (0i32, 0u32, 0u32);
-    for &byte in line {
-        depth +=
-            i32::from(byte == b'(' || byte | 0x20 == b'{') - i32::from(byte == b')' || byte | 0x20 == b'}');
-        quotes += u32::from(byte == b'"');
-        comments += u32::from(byte == b';');
-    }
-    if depth == 0 && quotes % 2 == 0 && comments == 0 {
+    if is_plain(line) {
         cursor.resume(cursor.pos + line.len());
         return Ok(());
     }
     loop {
         let line_end = cursor.line_end();
         while cursor.pos < line_end {
+            if starts_definition(*cursor) {
+                return Ok(());
+            }
             cursor.skip_item()?;
         }
         let skipped = &cursor.bytes[..cursor.pos];
         if cursor.is_done() || skipped[skipped.trim_ascii_end().len()..].contains(&b'\n') {
             return Ok(());
         }
+    }
+}
+
+/// Whether the line is sure to close what it opens, and to hold no further definition. Most metadata is so.
+fn is_plain(line: &[u8]) -> bool {
+    let mut depth = 0i32;
+    let mut quotes = 0u32;
+    let mut signs = 0u32;
+    for &byte in line {
+        let opens = byte == b'(' || byte | 0x20 == b'{';
+        let closes = byte == b')' || byte | 0x20 == b'}';
+        depth += i32::from(opens) - i32::from(closes);
+        quotes += u32::from(byte == b'"');
+        signs += u32::from(byte == b';' || byte == b'=' || byte == b'@');
+    }
+    let may_end_in_module_asm = line.trim_ascii_end().ends_with(b"\"");
+    depth == 0 && quotes.is_multiple_of(2) && signs == 0 && !may_end_in_module_asm
+}
+
+fn starts_definition(mut cursor: Cursor) -> bool {
+    if matches!(cursor.peek(), b'@' | b'%' | b'!' | b'$' | b'^') {
+        return cursor.name().is_ok() && cursor.peek() == b'=';
+    }
+    match cursor.word() {
+        b"define" | b"declare" | b"attributes" | b"module" | b"source_filename" => true,
+        b"target" => cursor.at_word("triple") || cursor.at_word("datalayout"),
+        _ => false,
     }
 }
 
