@@ -46,7 +46,8 @@ fn main() {
         .map(|line| line.split_whitespace().collect())
         .collect();
     rows.sort();
-    let (mut constants, mut table) = (String::new(), String::new());
+    let mut constants = String::new();
+    let mut table = String::new();
     let mut prototypes: Vec<&str> = rows.iter().filter_map(|row| row.last().copied()).collect();
     prototypes.sort();
     prototypes.dedup();

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use wavesmith_isa::Os;
 use wavesmith_isa::{Inst, Operand, Target};
-use wavesmith_object::{Object, Os, Section, SectionId, SectionKind};
+use wavesmith_object::{Object, Section, SectionId, SectionKind};
 use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, MAX_ZERO_BYTES, Result, Sources, bail};
 
 use crate::cursor::Cursor;
@@ -210,7 +211,8 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
     }
 
     fn instruction(&mut self, mnemonic: &str, loc: Loc, cursor: &mut Cursor) -> Result<()> {
-        let (section, start) = (self.section, self.contents(loc)?.len());
+        let section = self.section;
+        let start = self.contents(loc)?.len();
         let out = &mut self.result.object[section].bytes;
         let pending = instruction::assemble(mnemonic, loc, cursor, &mut self.symbols, &mut self.inst, out)?;
         let end = out.len();

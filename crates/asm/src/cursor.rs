@@ -24,7 +24,8 @@ pub struct Cursor<'a> {
 }
 
 const WORD_BYTES: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0u8);
+    let mut table = [false; 256];
+    let mut byte = 0u8;
     while byte < 128 {
         table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
         byte += 1;
@@ -206,7 +207,8 @@ impl<'a> Cursor<'a> {
         if self.peek() != b'"' {
             return Err(self.expected("a string"));
         }
-        let (start, mut bytes) = (self.loc(), Vec::new());
+        let start = self.loc();
+        let mut bytes = Vec::new();
         self.at += 1;
         while self.peek() != b'"' {
             if self.at_end() {
@@ -220,7 +222,9 @@ impl<'a> Cursor<'a> {
 
     /// One byte of a string or character constant, which may be an escape.
     fn character(&mut self) -> Result<u8> {
-        let (loc, first, second) = (self.loc(), self.peek(), self.ahead(1));
+        let loc = self.loc();
+        let first = self.peek();
+        let second = self.ahead(1);
         let mut digits = |skip: usize, radix: u32, most: usize| {
             let digits = self.text.as_bytes()[self.at + skip..].iter().take(most);
             let values: Vec<_> = digits.map_while(|byte| char::from(*byte).to_digit(radix)).collect();
@@ -261,9 +265,11 @@ impl<'a> Cursor<'a> {
     /// The short decimal number that starts `ahead` places on, and where it ends.
     #[inline]
     pub fn digits_ahead(&self, ahead: usize) -> Option<(i64, usize)> {
-        let (mut value, mut end) = (0, ahead);
+        let mut value = 0;
+        let mut end = ahead;
         while self.ahead(end).is_ascii_digit() && end < ahead + 15 {
-            (value, end) = (value * 10 + i64::from(self.ahead(end) - b'0'), end + 1);
+            value = value * 10 + i64::from(self.ahead(end) - b'0');
+            end = end + 1;
         }
         // A leading zero would make it octal.
         (end > ahead && (end == ahead + 1 || self.ahead(ahead) != b'0')).then_some((value, end))
@@ -291,7 +297,8 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn number(&mut self) -> Result<Number> {
-        let (mut token, loc) = (self.token(), self.loc());
+        let mut token = self.token();
+        let loc = self.loc();
         let (radix, digits) = match token.as_bytes() {
             [b'0', b'x' | b'X', ..] => (16, &token[2..]),
             [b'0', b'b' | b'B', _, ..] => (2, &token[2..]),

@@ -181,7 +181,8 @@ impl Block {
 
     fn set_user_sgprs(&self, descriptor: &mut KernelDescriptor, target: &Target) -> Result<(), Fault> {
         let implied: u32 = USER_SGPRS.iter().map(|(field, sgprs)| descriptor.get(*field) * sgprs).sum();
-        let (count, field) = (self.get(Setting::UserSgprCount).unwrap_or(implied), user_sgpr_count(target));
+        let count = self.get(Setting::UserSgprCount).unwrap_or(implied);
+        let field = user_sgpr_count(target);
         ensure(count >= implied, "user_sgpr_count", || {
             format!("is less than the {implied} that are enabled")
         })?;
@@ -189,7 +190,8 @@ impl Block {
             format!("would be {count}, but at most {} fit", field.max())
         })?;
         descriptor.set(field, count);
-        let (length, size) = (descriptor.get(Field::PRELOAD_LENGTH), descriptor.kernarg_size);
+        let length = descriptor.get(Field::PRELOAD_LENGTH);
+        let size = descriptor.kernarg_size;
         let end = 4 * (length + descriptor.get(Field::PRELOAD_OFFSET));
         ensure(length == 0 || size == 0 || end <= size, "user_sgpr_kernarg_preload_length", || {
             format!("reaches byte {end} of {size} bytes of arguments")
@@ -200,12 +202,13 @@ impl Block {
         let wave32 = descriptor.get(Field::WAVE32) != 0;
         let granule = target.with_wave_size(if wave32 { 32 } else { 64 }).vgpr_descriptor_granule();
         let vgprs = self.required(Setting::NextFreeVgpr, "next_free_vgpr")?.max(1);
-        let (blocks, most) = (vgprs.div_ceil(granule) - 1, (Field::VGPR_BLOCKS.max() + 1) * granule);
+        let blocks = vgprs.div_ceil(granule) - 1;
+        let most = (Field::VGPR_BLOCKS.max() + 1) * granule;
         ensure(vgprs <= most, "next_free_vgpr", || format!("must be at most {most}"))?;
         descriptor.set(Field::VGPR_BLOCKS, blocks);
         if UNIFIED(target) {
-            let (offset, most) =
-                (self.required(Setting::AccumOffset, "accum_offset")?, vgprs.next_multiple_of(4).min(256));
+            let offset = self.required(Setting::AccumOffset, "accum_offset")?;
+            let most = vgprs.next_multiple_of(4).min(256);
             let valid = offset % 4 == 0 && (4..=most).contains(&offset);
             ensure(valid, "accum_offset", || format!("must be a multiple of 4 from 4 to {most}"))?;
             descriptor.set(Field::ACCUM_OFFSET, offset / 4 - 1);

@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use wavesmith_isa::Os;
 use wavesmith_isa::{Feature, Generation, symbol};
-use wavesmith_object::{Field, Os, RelocationKind};
+use wavesmith_object::{Field, RelocationKind};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use crate::cursor::{Cursor, Number, is_word_byte};
@@ -119,7 +120,8 @@ impl Symbols {
     }
 
     pub fn integer_in(&mut self, cursor: &mut Cursor, range: RangeInclusive<i64>, what: &str) -> Result<i64> {
-        let (loc, value) = (cursor.loc(), self.integer(cursor)?);
+        let loc = cursor.loc();
+        let value = self.integer(cursor)?;
         if !range.contains(&value) {
             bail!(loc, "{what} must be from {} to {}, but is {value}", range.start(), range.end());
         }
@@ -178,7 +180,8 @@ impl Symbols {
     }
 
     fn number_or_label(&mut self, cursor: &mut Cursor) -> Result<Expr> {
-        let (loc, digits) = (cursor.loc(), cursor.rest().bytes().take_while(u8::is_ascii_digit).count());
+        let loc = cursor.loc();
+        let digits = cursor.rest().bytes().take_while(u8::is_ascii_digit).count();
         if let (direction @ (b'b' | b'f'), false) =
             (cursor.ahead(digits), is_word_byte(cursor.ahead(digits + 1)))
             && let Ok(number) = cursor.rest()[..digits].parse()
@@ -194,7 +197,8 @@ impl Symbols {
     }
 
     fn symbol_or_call(&mut self, cursor: &mut Cursor, depth: u32) -> Result<Expr> {
-        let (loc, name) = (cursor.loc(), cursor.name()?);
+        let loc = cursor.loc();
+        let name = cursor.name()?;
         if name == "." {
             return Ok(self.dot(loc));
         }
@@ -261,10 +265,8 @@ impl Symbols {
                 if !self.target.has(Feature::Gfx90aInsts) {
                     return self.fold(Max, agprs, vgprs, loc);
                 }
-                let (both, any) = (
-                    self.fold(Add, aligned, agprs, loc)?,
-                    self.fold(NotEqual, agprs, Expr::Constant(0), loc)?,
-                );
+                let both = self.fold(Add, aligned, agprs, loc)?;
+                let any = self.fold(NotEqual, agprs, Expr::Constant(0), loc)?;
                 let both = self.fold(And, both, any, loc)?;
                 self.fold(Max, both, vgprs, loc)
             }
@@ -294,7 +296,8 @@ impl Symbols {
 }
 
 fn specifier(cursor: &mut Cursor) -> Result<RelocationKind> {
-    let (loc, rest) = (cursor.loc(), &cursor.rest()[1..]);
+    let loc = cursor.loc();
+    let rest = &cursor.rest()[1..];
     let name =
         &rest[..rest.bytes().position(|byte| !is_word_byte(byte) && byte != b'@').unwrap_or(rest.len())];
     cursor.advance(1 + name.len());

@@ -59,7 +59,9 @@ impl Assembler<'_, '_> {
     /// Adds a symbol to the object, unless only a relocation could need it.
     fn object_symbol(&mut self, id: NameId) -> Result<SymbolId> {
         let entry = &self.symbols[id];
-        let (loc, size, declared) = (entry.loc, entry.size, entry.binding.is_some());
+        let loc = entry.loc;
+        let size = entry.size;
+        let declared = entry.binding.is_some();
         let (section, offset) = match entry.definition {
             _ if entry.is_temporary() => return Ok(SymbolId::NONE),
             Definition::Undefined if !declared => return Ok(SymbolId::NONE),
@@ -106,7 +108,8 @@ impl Assembler<'_, '_> {
     }
 
     fn resolve(&mut self, fixup: &Fixup, ids: &mut [SymbolId]) -> Result<()> {
-        let (mut value, loc) = (self.symbols.evaluate(fixup.expr, fixup.loc)?, fixup.loc);
+        let mut value = self.symbols.evaluate(fixup.expr, fixup.loc)?;
+        let loc = fixup.loc;
         let here = fixup.offset as i64;
         let offset_here = |id: NameId| match self.symbols[id].definition {
             Definition::Label(section, offset) if section == fixup.section => Some(offset as i64),
@@ -117,7 +120,8 @@ impl Assembler<'_, '_> {
             let Some(base) = offset_here(minus).filter(|_| value.plus.is_some()) else {
                 return Err(self.symbols.not_a_number(&value, loc));
             };
-            (value.constant, relative) = (value.constant.wrapping_add(here - base), true);
+            value.constant = value.constant.wrapping_add(here - base);
+            relative = true;
         }
         let Some(id) = value.plus else { return self.write_field(fixup, value.constant) };
         let entry = &self.symbols[id];
@@ -176,7 +180,8 @@ impl Assembler<'_, '_> {
             )
         };
         let kind = kind.ok_or_else(|| Diagnostic::error(fixup.loc, message()))?;
-        let (mut symbol, mut addend) = (ids[id.index()], value.constant);
+        let mut symbol = ids[id.index()];
+        let mut addend = value.constant;
         let uses_got = matches!(
             kind,
             RelocationKind::GotPcRel | RelocationKind::GotPcRel32Lo | RelocationKind::GotPcRel32Hi
@@ -184,7 +189,8 @@ impl Assembler<'_, '_> {
         if symbol.is_none() {
             match self.symbols[id].definition {
                 Definition::Label(section, offset) if !uses_got => {
-                    (symbol, addend) = (self.section_symbol(section), addend.wrapping_add_unsigned(offset));
+                    symbol = self.section_symbol(section);
+                    addend = addend.wrapping_add_unsigned(offset);
                 }
                 definition => {
                     let (section, offset) = if let Definition::Label(section, offset) = definition {

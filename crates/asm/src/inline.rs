@@ -4,8 +4,9 @@
 //! and symbols that are set to numbers, pass from one piece to the next.
 
 use rustc_hash::FxHashMap;
+use wavesmith_isa::Os;
 use wavesmith_isa::{Inst, Target};
-use wavesmith_object::{Metadata, Object, Os, Relocation, SectionId};
+use wavesmith_object::{Metadata, Object, Relocation, SectionId};
 use wavesmith_support::{Loc, Result, bail_unsupported};
 
 use crate::assembler::{Assembler, Assembly, Settings};

@@ -67,7 +67,9 @@ impl Text {
         let bytes = self.text.as_bytes();
         let break_after =
             |at: usize| memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |len| at + len);
-        let (mut at, mut end, mut quoted) = (start, break_after(start), false);
+        let mut at = start;
+        let mut end = break_after(start);
+        let mut quoted = false;
         while self.has_block_comments && at + 1 < end {
             match &bytes[at..at + 2] {
                 [b'\\', _] if quoted => at += 1,
@@ -181,7 +183,8 @@ impl Input {
             len: range.len() as u32,
         });
         let line_break = if frame.text.text[range.end..].starts_with("\r\n") { 2 } else { 1 };
-        (frame.at, frame.line) = (range.end + line_break, frame.line + 1);
+        frame.at = range.end + line_break;
+        frame.line = frame.line + 1;
         Some(Line { text: frame.text.clone(), range, origin })
     }
 

@@ -20,7 +20,7 @@ pub use explain::explain;
 pub use inline::{Definitions, Snippet};
 pub use listing::listing;
 
-use wavesmith_object::Os;
+use wavesmith_isa::Os;
 use wavesmith_support::{Loc, Result, Sources};
 
 use assembler::Assembler;

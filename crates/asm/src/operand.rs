@@ -113,7 +113,8 @@ impl Symbols {
     /// A register or a range of them, if `word`, which comes next, starts one.
     #[inline]
     pub fn register(&mut self, cursor: &mut Cursor, word: &str) -> Result<Option<Kind>> {
-        let (loc, mut after) = (cursor.loc(), *cursor);
+        let loc = cursor.loc();
+        let mut after = *cursor;
         after.advance(word.len());
         let (File(base, count), first, last, half) = match file_of(word) {
             Some((file, "")) if after.eat(b'[') => {
@@ -164,7 +165,8 @@ impl Symbols {
     }
 
     fn consecutive_registers(&mut self, cursor: &mut Cursor) -> Result<Kind> {
-        let (loc, list) = (cursor.loc(), self.register_list(cursor)?);
+        let loc = cursor.loc();
+        let list = self.register_list(cursor)?;
         let follows =
             |(index, register): (usize, &Operand)| *register == Operand::new(list[0].code + index as u16, 1);
         if list.len() > 32 || !list.iter().enumerate().all(follows) {

@@ -4,8 +4,9 @@
 //! expressions that name an address or a later symbol are kept, and evaluated at the end.
 
 use rustc_hash::FxHashMap;
+use wavesmith_isa::Os;
 use wavesmith_isa::Target;
-use wavesmith_object::{Binding, Os, RelocationKind, SectionId, SymbolKind, Visibility};
+use wavesmith_object::{Binding, RelocationKind, SectionId, SymbolKind, Visibility};
 use wavesmith_support::{Diagnostic, Loc, Result, bail, id};
 
 use crate::expression::Operator;
@@ -165,7 +166,8 @@ impl Symbols {
                 return Err(error.note(entry.loc, "it was defined here"));
             }
         }
-        (entry.definition, entry.loc) = (definition, loc);
+        entry.definition = definition;
+        entry.loc = loc;
         self.epoch += 1;
         Ok(())
     }
@@ -282,13 +284,16 @@ impl Symbols {
         } else if operator != Operator::Add {
             return Err(self.not_a_number(if left.as_constant().is_none() { &left } else { &right }, loc));
         }
-        let (mut plus, mut minus) = ([left.plus, right.plus], [left.minus, right.minus]);
-        let (mut constant, specifier) =
-            (left.constant.wrapping_add(right.constant), left.specifier.or(right.specifier));
+        let mut plus = [left.plus, right.plus];
+        let mut minus = [left.minus, right.minus];
+        let mut constant = left.constant.wrapping_add(right.constant);
+        let specifier = left.specifier.or(right.specifier);
         for (a, b) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
             let distance = plus[a].zip(minus[b]).and_then(|(a, b)| self.distance(a, b));
             if let Some(distance) = distance.filter(|_| specifier.is_none()) {
-                (plus[a], minus[b], constant) = (None, None, constant.wrapping_add(distance));
+                plus[a] = None;
+                minus[b] = None;
+                constant = constant.wrapping_add(distance);
             }
         }
         if plus[0].and(plus[1]).or(minus[0].and(minus[1])).is_some() {

@@ -61,8 +61,8 @@ macro_rules! builder {
             unsafe {
                 answer(result, || {
                     let source = Source::new(text(name, "the name")?, bytes(source, size)?);
-                    let (target, options) =
-                        (optional_text(target, "the target")?, &texts(options, usize::MAX)?);
+                    let target = optional_text(target, "the target")?;
+                    let options = &texts(options, usize::MAX)?;
                     Request { source, target, options }.$stage().map(with_warnings)
                 })
             }

@@ -83,7 +83,9 @@ type Places<'a> = (Option<&'a mut *mut c_void>, Option<&'a mut usize>, Option<&'
 
 fn answer(places: Places, work: impl FnOnce() -> Result<Output, Error>) -> c_int {
     let (Some(data), Some(size), Some(message)) = places else { return 1 };
-    (*data, *size, *message) = (std::ptr::null_mut(), 0, std::ptr::null_mut());
+    *data = std::ptr::null_mut();
+    *size = 0;
+    *message = std::ptr::null_mut();
     match survive(work) {
         Ok(built) => {
             built.warnings().iter().for_each(report);
@@ -121,8 +123,8 @@ pub unsafe extern "C" fn triton_amdgpu_compile(
         let [triple, features] = target_options(given.triple, given.features)?;
         let mut options = vec!["--emit=asm", &triple, &features];
         options.extend((given.enable_fp_fusion != 0).then_some("-ffp-contract=fast"));
-        let (source, target) =
-            (Source::new("kernel.llir", bytes(ir, ir_size)?), text(given.processor, "the processor")?);
+        let source = Source::new("kernel.llir", bytes(ir, ir_size)?);
+        let target = text(given.processor, "the processor")?;
         Request { source, target: Some(target), options: &options }.compile()
     })
 }
@@ -140,10 +142,8 @@ pub unsafe extern "C" fn triton_amdgpu_assemble(
 ) -> c_int {
     answer((object, size, error), || unsafe {
         let [triple, features] = target_options(triple, features)?;
-        let (source, target) = (
-            Source::new("kernel.amdgcn", bytes(assembly, assembly_size)?),
-            text(processor, "the processor")?,
-        );
+        let source = Source::new("kernel.amdgcn", bytes(assembly, assembly_size)?);
+        let target = text(processor, "the processor")?;
         Request { source, target: Some(target), options: &["--emit=obj", &triple, &features] }.assemble()
     })
 }

@@ -13,20 +13,7 @@ use smallvec::{SmallVec, smallvec};
 use wavesmith_isa::op::*;
 use wavesmith_isa::{Flags, Target};
 
-use crate::mir::{Bank, Code, Inst, Kind, Marks, Opd};
-use crate::select::LaneOps;
-
-/// What the instructions after a [`Kind::Mode`] need.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Window {
-    None,
-    /// Helper lanes are running, and whatever can be seen from outside runs without them.
-    LiveLanes,
-    WholeQuad,
-    WholeWave,
-}
-
-const WINDOWS: [Window; 4] = [Window::None, Window::LiveLanes, Window::WholeQuad, Window::WholeWave];
+use wavesmith_mir::{Bank, Code, Inst, Kind, LaneOps, Marks, Opd, Payload, Window};
 
 /// Helper lanes do write their private memory and LDS, which they may read back. A call that returns
 /// nothing can only be there for its effects.
@@ -51,12 +38,15 @@ fn depends_on_exec(inst: &Inst, code: &Code) -> bool {
 }
 
 pub fn open(code: &mut Code, target: &Target) {
-    let (ops, saved) = (LaneOps::of(target), code.variable(Bank::Scalar, u32::from(target.mask_len())));
-    let (mut window, mut live) = (Window::None, Opd::NONE);
+    let ops = LaneOps::of(target);
+    let saved = code.variable(Bank::Scalar, u32::from(target.mask_len()));
+    let mut window = Window::None;
+    let mut live = Opd::NONE;
     code.stream(|code, _, insts, out| {
         for run in insts.split_inclusive(|inst| !inst.has(Marks::GLUED)) {
-            if run[0].kind == Kind::Mode {
-                (window, live) = (WINDOWS[run[0].imm as usize], run[0].src[0]);
+            if let Payload::Window(wanted) = run[0].payload {
+                window = wanted;
+                live = run[0].src[0];
                 continue;
             }
             if matches!(window, Window::WholeQuad | Window::WholeWave) {
@@ -82,6 +72,7 @@ pub fn open(code: &mut Code, target: &Target) {
             }
         }
     });
+    code.fill_locations();
 }
 
 /// The instructions at the start of `insts` that save `exec` and change it, if there are any.
@@ -112,7 +103,9 @@ pub fn join(code: &mut Code, target: &Target) {
                 inst.writes_exec() || own.into_iter().any(|opd| inst.dst.iter().any(|dst| dst.overlaps(opd)))
             };
             if let [first, ..] = current
-                && (inst.op, inst.dst[0], inst.src[0]) == (ops.mov, ops.exec, first.dst[0])
+                && inst.op == ops.mov
+                && inst.dst[0] == ops.exec
+                && inst.src[0] == first.dst[0]
             {
                 let is_indifferent = |inst: &&Inst| {
                     matches!(inst.kind, Kind::Salu | Kind::Smem)

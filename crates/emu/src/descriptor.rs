@@ -61,7 +61,10 @@ impl Descriptor {
         let word = |offset: usize| u32::from_le_bytes(bytes.as_chunks().0[offset / 4]);
         let field = |word: u32, low: u32, bits: u32| word >> low & ((1 << bits) - 1);
         let flag = |word: u32, bit: u32| field(word, bit, 1) != 0;
-        let (rsrc3, rsrc1, rsrc2, properties) = (word(44), word(48), word(52), word(56));
+        let rsrc3 = word(44);
+        let rsrc1 = word(48);
+        let rsrc2 = word(52);
+        let properties = word(56);
 
         let rdna = target.generation() >= Generation::Gfx10;
         let wave32 = rdna && flag(properties, 10);
@@ -95,7 +98,8 @@ impl Descriptor {
             FlatScratchInit,
             PrivateSegmentSize,
         ];
-        let (preload_length, preload_offset) = (field(properties, 16, 7), field(properties, 23, 9));
+        let preload_length = field(properties, 16, 7);
+        let preload_offset = field(properties, 23, 9);
         Self {
             target,
             is_shader: false,

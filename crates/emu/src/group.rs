@@ -67,7 +67,8 @@ pub(crate) struct Group<'p> {
 impl<'p> Group<'p> {
     /// `number` counts workgroups with x running fastest.
     pub fn new(dispatch: &'p Dispatch, program: &'p Program<'p>, number: u64, policy: Policy) -> Self {
-        let (id, count) = (dispatch.workgroup_id(number), dispatch.waves_per_group());
+        let id = dispatch.workgroup_id(number);
+        let count = dispatch.waves_per_group();
         let mut junk = Junk::new(dispatch.seed, number);
         let waves = (0..count).map(|index| dispatch.start_wave(id, index, &mut junk)).collect();
         let mut shared =
@@ -174,11 +175,13 @@ impl<'p> Group<'p> {
         let in_state = |waves: &[Watched], wanted: State| -> u64 {
             waves.iter().filter(|it| it.wave.state == wanted).map(|it| 1 << it.wave.index).sum()
         };
-        let (waiting, running) =
-            (in_state(&self.waves, State::AtBarrier), in_state(&self.waves, State::Running));
-        let (barrier, alive) = (&mut self.shared.barrier, waiting | running);
+        let waiting = in_state(&self.waves, State::AtBarrier);
+        let running = in_state(&self.waves, State::Running);
+        let barrier = &mut self.shared.barrier;
+        let alive = waiting | running;
         if barrier.arrived != 0 && barrier.arrived & alive == alive {
-            (barrier.arrived, barrier.released) = (0, alive);
+            barrier.arrived = 0;
+            barrier.released = alive;
             self.shared.lds_watch.pass_barrier();
             self.shared.global_watch.iter_mut().for_each(GlobalWatch::pass_barrier);
         }
@@ -276,7 +279,8 @@ impl<'p> Watched<'p> {
         self.waits.check(step, &mut shared.monitor)?;
         self.hazards.check(step, &mut shared.monitor)?;
         let next = step.address + u64::from(step.size);
-        (self.wave.pc, self.wave.time) = (next, self.clock.now);
+        self.wave.pc = next;
+        self.wave.time = self.clock.now;
         step.action.run(&mut self.wave, shared)?;
         let time = (self.wave.time, self.clock.issue(step, shared.traffic.lines));
         match step.class.unit {

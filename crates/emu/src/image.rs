@@ -104,9 +104,12 @@ impl Image {
         if !object.linked {
             return Err("this is a relocatable object, and only a linked code object can run".into());
         }
-        let (mut bytes, mut code, mut writable_from) = (Vec::new(), None::<Range<u64>>, usize::MAX);
+        let mut bytes = Vec::new();
+        let mut code = None::<Range<u64>>;
+        let mut writable_from = usize::MAX;
         for section in object.sections.iter().filter(|it| it.kind != SectionKind::Unloaded && it.size() > 0) {
-            let (start, end) = (section.address, section.address.saturating_add(section.size()));
+            let start = section.address;
+            let end = section.address.saturating_add(section.size());
             if end > MAX_IMAGE_BYTES {
                 return Err(format!(
                     "section {} ends beyond {} GiB, the emulator's limit",
@@ -172,8 +175,8 @@ impl Image {
                 .extend(section.relocations.extract_if(.., is_half).map(|it| (section.name.clone(), it)));
         }
         let file = object.write_hsaco().map_err(|error| error.to_string())?;
-        let (mut image, linked) =
-            (Self::load(&file)?, Object::read(&file).map_err(|error| error.to_string())?);
+        let mut image = Self::load(&file)?;
+        let linked = Object::read(&file).map_err(|error| error.to_string())?;
         let start = |name: &str| linked.sections.iter().find(|it| it.name == name).map_or(0, |it| it.address);
         for (section, relocation) in addresses {
             let symbol = &object[relocation.symbol];

@@ -45,7 +45,8 @@ impl<'a> Observer<'a> {
     pub fn record(&mut self, program: &Program, [x, y, z]: [u32; 3], wave: &Wave, step: &Step, stall: u64) {
         if let Some(profile) = &mut self.profile {
             let (count, stalls) = profile.entry(step.address).or_default();
-            (*count, *stalls) = (*count + 1, *stalls + stall);
+            *count = *count + 1;
+            *stalls = *stalls + stall;
         }
         if self.trace.is_none() {
             return;
@@ -55,7 +56,8 @@ impl<'a> Observer<'a> {
         if step.name.starts_with("s_cmp") || step.name.starts_with("s_bitcmp") {
             values.push(format!("scc={}", u8::from(wave.scc)));
         }
-        let (text, values) = (program.text(step.address), values.join(" "));
+        let text = program.text(step.address);
+        let values = values.join(" ");
         let line = format!("{x},{y},{z} w{} {:#06x}  {text:<56}  {values}", wave.index, step.address);
         _ = writeln!(self.lines, "{}", line.trim_end());
     }

@@ -155,7 +155,9 @@ impl<'a> Program<'a> {
     }
 
     fn bind(&self, inst: Inst, address: u64, size: u32) -> Outcome<Box<Step>> {
-        let (descriptor, target, name) = (self.descriptor, &self.descriptor.target, inst.op.name());
+        let descriptor = self.descriptor;
+        let target = &self.descriptor.target;
+        let name = inst.op.name();
         let mut class = Class::of(&inst, target);
         let counts = [self.check_registers(&class), self.check_special_sgprs(&class)];
         let mut flaws: Vec<Trap> = counts.into_iter().filter_map(Result::err).map(|trap| *trap).collect();
@@ -164,7 +166,8 @@ impl<'a> Program<'a> {
         let action = Binder { inst: &inst, name, address, descriptor }.bind(class.unit).ok_or_else(|| {
             Trap::new(Check::Unimplemented, format!("the emulator does not implement {name} in this form"))
         })?;
-        let (facts, cost) = (Facts::of(&inst, &class, target), Cost::of(&inst, &class, target));
+        let facts = Facts::of(&inst, &class, target);
+        let cost = Cost::of(&inst, &class, target);
         Ok(Box::new(Step {
             action,
             class,
@@ -201,7 +204,8 @@ impl<'a> Program<'a> {
 
     /// Up to gfx9, `vcc` and `flat_scratch` are other names for the top of the wave's SGPRs.
     fn check_special_sgprs(&self, class: &Class) -> Outcome {
-        let (generation, allocated) = (self.descriptor.target.generation(), self.descriptor.allocation.1);
+        let generation = self.descriptor.target.generation();
+        let allocated = self.descriptor.allocation.1;
         if generation >= Generation::Gfx10 {
             return Ok(());
         }
@@ -216,7 +220,8 @@ impl<'a> Program<'a> {
                 _ => continue,
             };
         }
-        let (bottom, top) = (bottom.load(SeqCst), top.load(SeqCst));
+        let bottom = bottom.load(SeqCst);
+        let top = top.load(SeqCst);
         if bottom + top > allocated as usize {
             let message = format!(
                 "s{} and {} do not both fit in the {allocated} SGPRs that the kernel descriptor allocates",
@@ -305,7 +310,8 @@ impl<'a> Program<'a> {
 /// What `m0` adds to the destination and to the three sources, and a key that tells those apart.
 fn relative_offsets(step: &Step, m0: u32) -> ((usize, usize), [u32; 4]) {
     if !step.class.has(Traits::RELATIVE) {
-        let (index, enables) = (m0 & 0xff, m0 >> 12 & 15);
+        let index = m0 & 0xff;
+        let enables = m0 >> 12 & 15;
         return (
             (enables as usize, index as usize),
             [8, 1, 2, 4].map(|bit| if enables & bit != 0 { index } else { 0 }),

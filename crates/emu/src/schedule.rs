@@ -92,7 +92,8 @@ impl<'a> Scheduler<'a> {
     }
 
     pub fn run(&self, threads: Option<NonZero<usize>>, observer: &mut Observer) -> Result<Totals, Error> {
-        let (mut totals, mut resident) = (Totals::default(), VecDeque::new());
+        let mut totals = Totals::default();
+        let mut resident = VecDeque::new();
         let mut outcome = self.work(&mut resident, 1, SHORT_LAUNCH, &mut totals, observer);
         if outcome.is_ok() && self.done.load(Relaxed) < self.dispatch.workgroups() {
             let room = self.dispatch.max_resident;

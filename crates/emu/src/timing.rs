@@ -72,7 +72,8 @@ fn slowness(name: &str, class: &Class, target: &Target) -> u32 {
 
 impl Cost {
     pub fn of(inst: &Inst, class: &Class, target: &Target) -> Self {
-        let (name, rdna) = (inst.op.name(), target.generation() >= Generation::Gfx10);
+        let name = inst.op.name();
+        let rdna = target.generation() >= Generation::Gfx10;
         let beat = if rdna { 1 } else { GCN_CADENCE };
         let pass = if rdna { target.wave_size() / 32 } else { GCN_CADENCE };
         // The memory pipes move 128 bytes a cycle on RDNA, shared by two SIMDs. On GCN four share them.
@@ -168,7 +169,8 @@ impl Clock {
     /// Issues `step`, which touched `lines` cache lines, and returns when its result arrives.
     #[inline(always)]
     pub fn issue(&mut self, step: &Step, lines: u32) -> u64 {
-        let (cost, pipe) = (&step.cost, step.cost.pipe as usize);
+        let cost = &step.cost;
+        let pipe = step.cost.pipe as usize;
         if let Some(operand) = cost.delays {
             self.delay(operand);
             self.deferred = Some((operand >> 7, operand >> 4 & 7));

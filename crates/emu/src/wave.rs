@@ -117,11 +117,12 @@ impl Wave {
         private_bytes: usize,
         junk: &mut Junk,
     ) -> Self {
-        let (target, lanes) = (&descriptor.target, descriptor.target.wave_size() as usize);
+        let target = &descriptor.target;
+        let lanes = descriptor.target.wave_size() as usize;
         // The offset carries into the high half of the address.
         let scratch_offset = ((index + 1) * (private_bytes * lanes).next_multiple_of(4096)) as u64;
-        let (scratch_base, is_before_gfx9) =
-            (SCRATCH_BACKING + scratch_offset, target.generation() < Generation::Gfx9);
+        let scratch_base = SCRATCH_BACKING + scratch_offset;
+        let is_before_gfx9 = target.generation() < Generation::Gfx9;
         let size_and_offset =
             (u64::from(SCRATCH_FROM_HIDDEN_BASE) + scratch_offset) >> 8 << 32 | private_bytes as u64;
         let mut wave = Self {
@@ -240,7 +241,8 @@ pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
 
 /// Each lane's bit. Testing against a table vectorises on hosts that cannot shift lane by lane.
 pub(crate) const LANE_BITS: Row = {
-    let (mut bits, mut lane) = ([0; ROW], 0);
+    let mut bits = [0; ROW];
+    let mut lane = 0;
     while lane < ROW {
         bits[lane] = 1 << lane;
         lane += 1;

@@ -36,7 +36,8 @@ impl Dominators {
             let far = self.nodes[parent.skip.index()];
             let is_even = parent.depth - far.depth == far.depth - self.nodes[far.skip.index()].depth;
             let node = &mut self.nodes[block.index()];
-            (node.depth, node.skip) = (parent.depth + 1, if is_even { far.skip } else { idom });
+            node.depth = parent.depth + 1;
+            node.skip = if is_even { far.skip } else { idom };
         }
         for index in (1..count).rev() {
             let node = self.nodes[index];

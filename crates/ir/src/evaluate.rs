@@ -25,7 +25,8 @@ pub fn holds(cond: IntCond, bits: u32, a: u64, b: u64) -> bool {
 /// An integer operation, with junk above `bits`. Whatever is undefined gives zero.
 pub fn integer(op: Opcode, bits: u32, [a, b, c]: [u64; 3]) -> Option<u64> {
     use Opcode::*;
-    let (x, y) = (i128::from(sign_extend(a, bits)), i128::from(sign_extend(b, bits)));
+    let x = i128::from(sign_extend(a, bits));
+    let y = i128::from(sign_extend(b, bits));
     let saturate = |value: i128| value.clamp(-1 << (bits - 1), (1 << (bits - 1)) - 1) as u64;
     let joined = u128::from(a) << bits | u128::from(b);
     Some(match op {

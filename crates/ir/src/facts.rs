@@ -46,7 +46,9 @@ impl Facts {
     #[inline]
     pub fn new(bits: u32, zeros: u64, min: i64, max: i64) -> Self {
         let any = Self::any(bits);
-        let (mut zeros, mut min, mut max) = (zeros | any.zeros, min.max(any.min), max.min(any.max));
+        let mut zeros = zeros | any.zeros;
+        let mut min = min.max(any.min);
+        let mut max = max.min(any.max);
         if zeros >> (bits - 1) & 1 != 0 {
             min = min.max(0);
         }

@@ -78,7 +78,7 @@ impl Body {
     #[inline]
     pub fn push_param(&mut self, block: Block, ty: Type) -> Value {
         let params = &mut self.blocks[block.index()].params;
-        let inst = Inst::new(Opcode::Param, ty, &[]).with_imm(u64::from(*params));
+        let inst = Inst::new(Opcode::Param, ty, &[]).with_index(*params);
         *params += 1;
         self.push(inst)
     }
@@ -107,7 +107,7 @@ impl Body {
         let ty = if let &[only] = results { only } else { Type::VOID };
         let value = self.push_pooled(Inst { ty, ..call }, operands);
         for (index, &ty) in (0..).zip(results).filter(|_| results.len() > 1) {
-            self.push(Inst::new(Opcode::Result, ty, &[value]).with_imm(index).at(call.loc));
+            self.push(Inst::new(Opcode::Result, ty, &[value]).with_index(index).at(call.loc));
         }
         (self.insts.len() - results.len()..self.insts.len()).map(Value::new)
     }
@@ -118,9 +118,9 @@ impl Body {
     pub fn shared_constant(&mut self, recent: &mut [Value; 32], ty: Type, bits: u64) -> Value {
         let hash = (bits ^ u64::from(ty.raw()) << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 59;
         let entry = &mut recent[hash as usize];
-        let is_same = |inst: &Inst| inst.imm == bits && inst.ty == ty && inst.op == Opcode::Const;
+        let is_same = |inst: &Inst| inst.bits() == bits && inst.ty == ty && inst.op == Opcode::Const;
         if !self.insts.get(entry.index()).is_some_and(is_same) {
-            *entry = self.push(Inst::new(Opcode::Const, ty, &[]).with_imm(bits));
+            *entry = self.push(Inst::constant(ty, bits));
         }
         *entry
     }
@@ -202,7 +202,7 @@ impl Body {
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {
         let inst = &self[value];
-        (inst.op == Opcode::Const).then_some(inst.imm)
+        (inst.op == Opcode::Const).then_some(inst.bits())
     }
 }
 

@@ -2,7 +2,13 @@
 
 use wavesmith_support::{Loc, id};
 
-use crate::{Access, Intrinsic, Type};
+use crate::access::Access;
+use crate::condition::{FloatCond, IntCond};
+use crate::ids::{FunctionId, GlobalId};
+use crate::intrinsic::Intrinsic;
+use crate::payload::{Payload, StackSlot};
+use crate::rounding::Rounding;
+use crate::types::Type;
 
 id! {
     pub struct Value = "v"
@@ -17,19 +23,19 @@ pub enum Opcode {
     Nop,
 
     // These four have no position: any instruction may use them, wherever they stand.
-    /// `imm` holds a scalar's bits, zero-extended. Vectors are built, and wider integers are cast
+    /// A scalar with these [bits](Inst::bits). Vectors are built, and wider integers are cast
     /// from vectors of `i64`, or extended.
     Const,
     /// Undefined or poison.
     Undef,
-    /// The address of global `imm`.
+    /// The address of a [global](Inst::global).
     GlobalAddr,
-    /// The address of function `imm`.
+    /// The address of a [function](Inst::function).
     FunctionAddr,
 
-    /// Parameter `imm` of its block. The entry block's are the function's.
+    /// The parameter of its block at an [index](Inst::index). The entry block's are the function's.
     Param,
-    /// Result `imm` of `a`, which it follows directly, after `a`'s other results.
+    /// The result of `a` at an index. It follows `a` directly, after `a`'s other results.
     Result,
 
     Add,
@@ -64,13 +70,13 @@ pub enum Opcode {
     ByteSwap,
     FShl,
     FShr,
-    /// `imm` is an [`IntCond`]. Pointers compare too.
+    /// Compares by an [`IntCond`]. Pointers compare too.
     ICmp,
     /// `(condition, if true, if false)`.
     Select,
     Freeze,
 
-    // These, divisions and conversions may state a [`Rounding`](crate::Rounding) in `imm`.
+    // These, divisions and conversions may state a [`Rounding`].
     FAdd,
     FSub,
     FMul,
@@ -108,9 +114,9 @@ pub enum Opcode {
     FrexpMant,
     FrexpExp,
     Canonicalize,
-    /// `imm` is the test's mask, which LLVM and the hardware number alike.
+    /// Whether `a` is in any of its [classes](Inst::classes).
     IsFpClass,
-    /// `imm` is a [`FloatCond`].
+    /// Compares by a [`FloatCond`].
     FCmp,
 
     Trunc,
@@ -128,22 +134,22 @@ pub enum Opcode {
 
     /// A vector of its pooled operands, each one element.
     Build,
-    /// Element `imm` of `a`.
+    /// The element of `a` at an index.
     Extract,
-    /// `a` with element `imm` replaced by `b`.
+    /// `a` with the element at an index replaced by `b`.
     Insert,
     /// `(vector, index)`.
     ExtractDyn,
     /// `(vector, element, index)`.
     InsertDyn,
 
-    /// A private pointer to `imm as u32` bytes, aligned to `1 << (imm >> 32)`, that lasts for the call.
+    /// A private pointer to a [`StackSlot`].
     Alloca,
     /// `(bytes)`, aligned as `Alloca`.
     DynAlloca,
     /// `(pointer, signed byte offset)`; the offset is `i32` for 32-bit and fat pointers, else `i64`.
     PtrAdd,
-    // `imm` of these is an `Access`. The address is `a + zext(b) + access.offset`; `b` is an `i32`
+    // These have an `Access`. The address is `a + zext(b) + access.offset`; `b` is an `i32`
     // that only address splitting sets, and `Value::NONE` otherwise.
     /// `(pointer, lane offset)`.
     Load,
@@ -153,23 +159,22 @@ pub enum Opcode {
     Atomic,
     /// `(pointer, lane offset, [new, expected])`, the pair being a vector; gives the old value.
     CmpXchg,
-    /// `imm` is an [`Access`] with an ordering and a scope.
+    /// Its [`Access`] has an ordering and a scope.
     Fence,
-    /// `(to, from, bytes)`; `imm` is an [`Access`] with the lesser alignment.
+    /// `(to, from, bytes)`; its [`Access`] has the lesser alignment.
     MemCpy,
     MemMove,
     /// `(to, byte, bytes)`.
     MemSet,
 
     // These have pooled operands. With several results, their type is void.
-    /// Calls function `imm`.
+    /// Calls a [function](Inst::function).
     Call,
-    /// Calls its first operand. Unless `imm` is 0, it counts from 1 in
-    /// [`Module::signatures`](crate::Module::signatures).
+    /// Calls its first operand. It may name a [signature](Inst::signature).
     CallIndirect,
-    /// `imm` is an [`Intrinsic`].
+    /// Calls an [`Intrinsic`].
     Intrinsic,
-    /// `imm` indexes [`Module::inline_asm`](crate::Module::inline_asm).
+    /// Runs some of the module's [assembly](Inst::assembly).
     InlineAsm,
 
     // Terminators. Their targets are the block's edges.
@@ -208,7 +213,23 @@ impl Opcode {
 
     #[inline]
     pub const fn is_terminator(self) -> bool {
-        self as u8 >= Self::Jump as u8
+        matches!(self, Self::Jump | Self::Branch | Self::Switch | Self::Return | Self::Unreachable)
+    }
+}
+
+impl Opcode {
+    /// Whether its result is defined for every rounding mode. A `RoundEven` that states a mode is C's `rint`.
+    pub const fn follows_rounding_mode(self) -> bool {
+        use Opcode::*;
+        matches!(self, FAdd | FSub | FMul | FDiv | Fma | FMulAdd | Sqrt | Ldexp | RoundEven)
+            || matches!(self, FpTrunc | SiToFp | UiToFp)
+    }
+
+    /// Whether it becomes a sequence of float instructions that has to round to nearest.
+    pub const fn expands_for_nearest(self) -> bool {
+        use Opcode::*;
+        matches!(self, FRem | Round | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Pow | PowI)
+            || matches!(self, UDiv | SDiv | URem | SRem)
     }
 }
 
@@ -249,23 +270,34 @@ pub struct Inst {
     /// Unused slots hold [`Value::NONE`]; see [`Opcode::is_pooled`].
     pub args: [Value; 3],
     pub loc: Loc,
-    pub imm: u64,
+    pub payload: Payload,
 }
 
 const _: () = assert!(size_of::<Inst>() == 32);
 
 impl Inst {
+    /// A scalar constant.
+    #[inline]
+    pub fn constant(ty: Type, bits: u64) -> Self {
+        Self::new(Opcode::Const, ty, &[]).with(Payload::constant(bits))
+    }
+
     /// An instruction with up to three operands, no flags and no location.
     #[inline]
     pub fn new(op: Opcode, ty: Type, operands: &[Value]) -> Self {
         let mut args = [Value::NONE; 3];
         args[..operands.len()].copy_from_slice(operands);
-        Self { op, flags: Flags::empty(), ty, args, loc: Loc::NONE, imm: 0 }
+        Self { op, flags: Flags::empty(), ty, args, loc: Loc::NONE, payload: Payload::NONE }
     }
 
     #[inline]
-    pub const fn with_imm(self, imm: u64) -> Self {
-        Self { imm, ..self }
+    pub fn with(self, payload: impl Into<Payload>) -> Self {
+        Self { payload: payload.into(), ..self }
+    }
+
+    #[inline]
+    pub const fn with_index(self, index: u32) -> Self {
+        Self { payload: Payload::position(index), ..self }
     }
 
     #[inline]
@@ -280,17 +312,73 @@ impl Inst {
 
     #[inline]
     pub const fn access(&self) -> Access {
-        Access::unpack(self.imm)
+        self.payload.as_access()
     }
 
     #[inline]
     pub const fn int_cond(&self) -> IntCond {
-        IntCond::ALL[self.imm as usize]
+        self.payload.as_int_cond()
     }
 
     #[inline]
     pub const fn float_cond(&self) -> FloatCond {
-        FloatCond(self.imm as u8)
+        FloatCond(self.payload.as_index() as u8)
+    }
+
+    /// The bits of a constant, zero-extended.
+    #[inline]
+    pub const fn bits(&self) -> u64 {
+        self.payload.as_constant()
+    }
+
+    /// Which parameter, result or element it means.
+    #[inline]
+    pub const fn index(&self) -> u32 {
+        self.payload.as_index()
+    }
+
+    /// The classes of float that an `IsFpClass` accepts, with a bit for each.
+    #[inline]
+    pub const fn classes(&self) -> u64 {
+        self.payload.as_constant()
+    }
+
+    #[inline]
+    pub const fn stack_slot(&self) -> StackSlot {
+        self.payload.as_stack_slot()
+    }
+
+    /// The function that it calls, or whose address it is.
+    #[inline]
+    pub const fn function(&self) -> FunctionId {
+        FunctionId(self.payload.as_index())
+    }
+
+    /// The variable whose address it is.
+    #[inline]
+    pub const fn global(&self) -> GlobalId {
+        GlobalId(self.payload.as_index())
+    }
+
+    /// Indexes [`Module::inline_asm`](crate::Module::inline_asm).
+    pub const fn assembly(&self) -> usize {
+        self.payload.as_index() as usize
+    }
+
+    /// Indexes [`Module::signatures`](crate::Module::signatures), if an indirect call has one.
+    pub fn signature(&self) -> Option<usize> {
+        self.payload.as_signature()
+    }
+
+    /// The rounding that the instruction states, if any.
+    #[inline]
+    pub fn rounding(&self) -> Option<Rounding> {
+        if self.payload == Payload::NONE
+            || !(self.op.follows_rounding_mode() || self.op.expands_for_nearest())
+        {
+            return None;
+        }
+        self.payload.as_rounding()
     }
 
     /// The effect of the intrinsic that this calls, if any.
@@ -303,61 +391,10 @@ impl Inst {
     /// Which intrinsic this calls, if any.
     #[inline]
     pub const fn intrinsic(&self) -> Option<Intrinsic> {
-        if matches!(self.op, Opcode::Intrinsic) { Some(Intrinsic(self.imm as u16)) } else { None }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum IntCond {
-    Eq,
-    Ne,
-    Ugt,
-    Uge,
-    Ult,
-    Ule,
-    Sgt,
-    Sge,
-    Slt,
-    Sle,
-}
-
-impl IntCond {
-    /// In LLVM's order.
-    pub const ALL: [Self; 10] = {
-        use IntCond::*;
-        [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle]
-    };
-
-    pub const fn negated(self) -> Self {
-        use IntCond::*;
-        [Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][self as usize]
-    }
-
-    pub const fn swapped(self) -> Self {
-        use IntCond::*;
-        [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
-    }
-
-    pub const fn is_signed(self) -> bool {
-        self as u8 >= Self::Sgt as u8
-    }
-}
-
-/// The set of outcomes for which a comparison holds, numbered as LLVM's predicates are.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct FloatCond(pub u8);
-
-impl FloatCond {
-    pub const EQUAL: u8 = 1;
-    pub const GREATER: u8 = 2;
-    pub const LESS: u8 = 4;
-    pub const UNORDERED: u8 = 8;
-
-    pub const fn negated(self) -> Self {
-        Self(self.0 ^ 15)
-    }
-
-    pub const fn swapped(self) -> Self {
-        Self(self.0 & 9 | (self.0 & Self::GREATER) << 1 | (self.0 & Self::LESS) >> 1)
+        if matches!(self.op, Opcode::Intrinsic) {
+            Some(Intrinsic(self.payload.as_index() as u16))
+        } else {
+            None
+        }
     }
 }

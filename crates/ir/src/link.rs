@@ -7,15 +7,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wavesmith_support::{Diagnostic, Result};
 
 use crate::{
-    Function, FunctionId, Global, GlobalId, Init, Inst, Linkage, Module, Opcode, Space, Symbol, Visibility,
+    Function, FunctionId, Global, GlobalId, Init, Inst, Linkage, Module, Opcode, Payload, Space, Symbol,
+    Visibility,
 };
 
 impl Inst {
     /// The function or variable that it names, if any.
     pub fn referent(&self) -> Option<Symbol> {
         match self.op {
-            Opcode::Call | Opcode::FunctionAddr => Some(Symbol::Function(FunctionId(self.imm as u32))),
-            Opcode::GlobalAddr => Some(Symbol::Global(GlobalId(self.imm as u32))),
+            Opcode::Call | Opcode::FunctionAddr => Some(Symbol::Function(self.function())),
+            Opcode::GlobalAddr => Some(Symbol::Global(self.global())),
             _ => None,
         }
     }
@@ -25,8 +26,8 @@ impl Symbol {
     /// The instruction that gives its address.
     pub fn address(self, ty: crate::Type) -> Inst {
         match self {
-            Self::Function(id) => Inst::new(Opcode::FunctionAddr, ty, &[]).with_imm(id.0.into()),
-            Self::Global(id) => Inst::new(Opcode::GlobalAddr, ty, &[]).with_imm(id.0.into()),
+            Self::Function(id) => Inst::new(Opcode::FunctionAddr, ty, &[]).with(id),
+            Self::Global(id) => Inst::new(Opcode::GlobalAddr, ty, &[]).with(id),
         }
     }
 }
@@ -102,7 +103,8 @@ impl Module {
         let names = self
             .symbols()
             .map(|symbol| (self.name_of(symbol).to_owned(), self.exports(symbol).then_some(symbol)));
-        let (names, missing) = (names.collect(), self.missing());
+        let names = names.collect();
+        let missing = self.missing();
         let mut linker = Linker {
             module: self,
             libraries,
@@ -141,7 +143,8 @@ fn require_alike(a: (&Module, Symbol), b: (&Module, Symbol)) -> Result<()> {
         }
         Symbol::Global(id) => (module.globals[id.index()].loc, Err(module.globals[id.index()].space)),
     };
-    let ((here, expected), (there, found)) = (describe(a), describe(b));
+    let (here, expected) = describe(a);
+    let (there, found) = describe(b);
     if expected == found {
         return Ok(());
     }
@@ -163,7 +166,8 @@ impl Linker<'_> {
             return Ok(copy);
         }
         let library = &self.libraries[index];
-        let (name, is_shared) = (library.name_of(original), library.exports(original));
+        let name = library.name_of(original);
+        let is_shared = library.exports(original);
         let copy = match self.names.get(name) {
             Some(&Some(known)) if is_shared => {
                 require_alike((self.module, known), (library, original))?;
@@ -182,7 +186,8 @@ impl Linker<'_> {
 
     fn declare(&mut self, index: usize, original: Symbol) -> Symbol {
         let library = &self.libraries[index];
-        let (mut name, is_shared) = (library.name_of(original).to_owned(), library.exports(original));
+        let mut name = library.name_of(original).to_owned();
+        let is_shared = library.exports(original);
         while self.names.contains_key(&name) || (!is_shared && self.offered.contains_key(&*name)) {
             name = format!("{name}.{}", self.names.len());
         }
@@ -190,7 +195,8 @@ impl Linker<'_> {
             Symbol::Function(id) => {
                 let Function { loc, linkage, convention, ref params, ref results, .. } =
                     library.functions[id.index()];
-                let (params, results) = (params.clone(), results.clone());
+                let params = params.clone();
+                let results = results.clone();
                 let declaration = Function {
                     name: name.clone(),
                     loc,
@@ -227,8 +233,9 @@ impl Linker<'_> {
     fn copy(&mut self, index: usize, original: Symbol, copy: Symbol) -> Result<()> {
         let library = &self.libraries[index];
         require_alike((self.module, copy), (library, original))?;
-        let (name, linkage, visibility) =
-            (self.module.name_of(copy).to_owned(), Linkage::Internal, Visibility::Default);
+        let name = self.module.name_of(copy).to_owned();
+        let linkage = Linkage::Internal;
+        let visibility = Visibility::Default;
         match (original, copy) {
             (Symbol::Function(from), Symbol::Function(to)) => {
                 let mut function =
@@ -239,13 +246,15 @@ impl Linker<'_> {
                     if let Some(symbol) = inst.referent() {
                         let (Symbol::Function(FunctionId(id)) | Symbol::Global(GlobalId(id))) =
                             self.translate(index, symbol)?;
-                        inst.imm = id.into();
-                    } else if inst.op == Opcode::CallIndirect && inst.imm != 0 {
-                        self.module.signatures.push(library.signatures[inst.imm as usize - 1].clone());
-                        inst.imm = self.module.signatures.len() as u64;
+                        inst.payload = Payload::position(id);
+                    } else if inst.op == Opcode::CallIndirect
+                        && let Some(signature) = inst.signature()
+                    {
+                        self.module.signatures.push(library.signatures[signature].clone());
+                        inst.payload = Payload::signature(Some(self.module.signatures.len() - 1));
                     } else if inst.op == Opcode::InlineAsm {
-                        self.module.inline_asm.push(library.inline_asm[inst.imm as usize].clone());
-                        inst.imm = self.module.inline_asm.len() as u64 - 1;
+                        self.module.inline_asm.push(library.inline_asm[inst.assembly()].clone());
+                        inst.payload = Payload::assembly(self.module.inline_asm.len() - 1);
                     }
                 }
                 self.module.functions[to.index()] = function;

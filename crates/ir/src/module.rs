@@ -1,15 +1,9 @@
 //! A translation unit: functions with their signatures and attributes, and global variables.
 
-use wavesmith_support::{Loc, id};
+use wavesmith_support::Loc;
 
+use crate::ids::{FunctionId, GlobalId};
 use crate::{Body, Space, Type};
-
-id! {
-    pub struct FunctionId = "f"
-}
-id! {
-    pub struct GlobalId = "g"
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {

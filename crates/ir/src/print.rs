@@ -3,7 +3,7 @@
 use std::fmt::{Display, Formatter, Result};
 
 use crate::{
-    Access, AccessFlags, Body, Edge, Flags, Function, Inst, Intrinsic, Module, Opcode, Ordering, Type, Value,
+    Access, AccessFlags, Body, Edge, Flags, Function, Inst, Module, Opcode, Ordering, Type, Value,
     sign_extend,
 };
 
@@ -19,14 +19,14 @@ fn lower(name: impl std::fmt::Debug) -> String {
 fn operand(f: &mut Formatter<'_>, body: &Body, value: Value) -> Result {
     let Some(inst) = body.insts.get(value.index()) else { return write!(f, "{value}") };
     match (inst.op, inst.ty) {
-        (Opcode::Const, Type::I1) => write!(f, "{}", inst.imm != 0),
-        (Opcode::Const, Type::F32) => write!(f, "{:?}", f32::from_bits(inst.imm as u32)),
-        (Opcode::Const, Type::F64) => write!(f, "{:?}", f64::from_bits(inst.imm)),
-        (Opcode::Const, ty) if ty.is_int() => write!(f, "{}", sign_extend(inst.imm, ty.bits().min(64))),
-        (Opcode::Const, ty) => write!(f, "{ty}:{:#x}", inst.imm),
+        (Opcode::Const, Type::I1) => write!(f, "{}", inst.bits() != 0),
+        (Opcode::Const, Type::F32) => write!(f, "{:?}", f32::from_bits(inst.bits() as u32)),
+        (Opcode::Const, Type::F64) => write!(f, "{:?}", f64::from_bits(inst.bits())),
+        (Opcode::Const, ty) if ty.is_int() => write!(f, "{}", sign_extend(inst.bits(), ty.bits().min(64))),
+        (Opcode::Const, ty) => write!(f, "{ty}:{:#x}", inst.bits()),
         (Opcode::Undef, _) => f.write_str("undef"),
-        (Opcode::GlobalAddr, _) => write!(f, "g{}", inst.imm),
-        (Opcode::FunctionAddr, _) => write!(f, "f{}", inst.imm),
+        (Opcode::GlobalAddr, _) => write!(f, "g{}", inst.global().0),
+        (Opcode::FunctionAddr, _) => write!(f, "f{}", inst.function().0),
         _ => write!(f, "{value}"),
     }
 }
@@ -57,11 +57,11 @@ fn access(f: &mut Formatter<'_>, access: Access) -> Result {
 fn instruction(f: &mut Formatter<'_>, body: &Body, inst: &Inst) -> Result {
     use Opcode::*;
     match inst.op {
-        Intrinsic => f.write_str(self::Intrinsic(inst.imm as u16).name())?,
+        Intrinsic => f.write_str(inst.intrinsic().ok_or(std::fmt::Error)?.name())?,
         ICmp => write!(f, "icmp {}", lower(inst.int_cond()))?,
-        FCmp => write!(f, "fcmp {}", FLOAT_CONDS[inst.imm as usize & 15])?,
+        FCmp => write!(f, "fcmp {}", FLOAT_CONDS[usize::from(inst.float_cond().0)])?,
         Atomic => write!(f, "atomic {}", lower(inst.access().op))?,
-        Call => write!(f, "call f{}", inst.imm)?,
+        Call => write!(f, "call f{}", inst.function().0)?,
         op => f.write_str(&lower(op))?,
     }
     Flags::iter_names(&inst.flags).try_for_each(|(name, _)| write!(f, " {}", name.to_lowercase()))?;
@@ -71,8 +71,10 @@ fn instruction(f: &mut Formatter<'_>, body: &Body, inst: &Inst) -> Result {
     }
     match inst.op {
         Load | Store | Atomic | CmpXchg | Fence | MemCpy | MemMove | MemSet => access(f, inst.access()),
-        Result | Extract | Insert | IsFpClass | InlineAsm => write!(f, " #{}", inst.imm),
-        Alloca | DynAlloca => write!(f, " size {} align {}", inst.imm as u32, 1u64 << (inst.imm >> 32)),
+        Result | Extract | Insert | IsFpClass | InlineAsm => write!(f, " #{}", inst.index()),
+        Alloca | DynAlloca => {
+            write!(f, " size {} align {}", inst.stack_slot().bytes, 1u64 << inst.stack_slot().align_log2)
+        }
         _ => Ok(()),
     }
 }

@@ -2,9 +2,7 @@
 
 use wavesmith_support::float::Round;
 
-use crate::Inst;
-
-/// How an operation rounds. Front ends state it in the `imm` of arithmetic and conversions. The middle
+/// How an operation rounds. Front ends state it in the payload of arithmetic and conversions. The middle
 /// end's first pass spells it out, so later passes see only operations that state none.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Rounding {
@@ -15,48 +13,6 @@ pub enum Rounding {
 
 impl Rounding {
     pub const NEAREST: Self = Self::Fixed(Round::NearestEven);
-    const ALL: [Self; 5] = [
-        Self::NEAREST,
-        Self::Fixed(Round::Up),
-        Self::Fixed(Round::Down),
-        Self::Fixed(Round::TowardZero),
-        Self::Dynamic,
-    ];
-
-    /// What an instruction's `imm` holds for it. Zero means that none is stated.
-    pub const fn pack(self) -> u64 {
-        match self {
-            Self::Fixed(round) => 1 + round as u64,
-            Self::Dynamic => Self::ALL.len() as u64,
-        }
-    }
-}
-
-impl Inst {
-    /// The rounding that the instruction states, if any.
-    #[inline]
-    pub fn rounding(&self) -> Option<Rounding> {
-        if self.imm == 0 || !(self.op.follows_rounding_mode() || self.op.expands_for_nearest()) {
-            return None;
-        }
-        Rounding::ALL.get(self.imm as usize - 1).copied()
-    }
-}
-
-impl crate::Opcode {
-    /// Whether its result is defined for every rounding mode. A `RoundEven` that states a mode is C's `rint`.
-    pub const fn follows_rounding_mode(self) -> bool {
-        use crate::Opcode::*;
-        matches!(self, FAdd | FSub | FMul | FDiv | Fma | FMulAdd | Sqrt | Ldexp | RoundEven)
-            || matches!(self, FpTrunc | SiToFp | UiToFp)
-    }
-
-    /// Whether it becomes a sequence of float instructions that has to round to nearest.
-    pub const fn expands_for_nearest(self) -> bool {
-        use crate::Opcode::*;
-        matches!(self, FRem | Round | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Pow | PowI)
-            || matches!(self, UDiv | SDiv | URem | SRem)
-    }
 }
 
 /// Some bits of MODE.

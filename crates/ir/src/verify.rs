@@ -9,7 +9,9 @@ fn has_right_types(body: &Body, inst: &Inst) -> bool {
     let type_of = |index: usize| {
         operands.get(index).filter(|value| value.is_some()).map_or(Type::VOID, |&value| body[value].ty)
     };
-    let (a, b, c) = (type_of(0), type_of(1), type_of(2));
+    let a = type_of(0);
+    let b = type_of(1);
+    let c = type_of(2);
     let is_like = |other: Type| other == ty || other == Type::VOID;
     let is_test = ty == Type::I1.with_lanes(a.lanes());
     match inst.op {
@@ -47,7 +49,8 @@ fn has_right_types(body: &Body, inst: &Inst) -> bool {
 }
 
 fn has_right_shape(body: &Body, block: Block) -> bool {
-    let (data, last) = (&body.blocks[block.index()], body.terminator(block));
+    let data = &body.blocks[block.index()];
+    let last = body.terminator(block);
     let edges = match last.op {
         Opcode::Jump => 1,
         Opcode::Branch => 2,
@@ -55,18 +58,21 @@ fn has_right_shape(body: &Body, block: Block) -> bool {
         _ => 0,
     };
     let is_in_place = |value: Value| {
-        let (inst, index) = (&body[value], value.0 - data.start);
+        let inst = &body[value];
+        let index = value.0 - data.start;
         (inst.op == Opcode::Param) == (index < data.params)
-            && (inst.op != Opcode::Param || inst.imm == u64::from(index))
+            && (inst.op != Opcode::Param || inst.index() == index)
             && inst.op.is_terminator() == (value.0 + 1 == data.end)
-            && (inst.op != Opcode::Result || u64::from(inst.args[0].0) + inst.imm + 1 == u64::from(value.0))
+            && (inst.op != Opcode::Result
+                || u64::from(inst.args[0].0) + u64::from(inst.index()) + 1 == u64::from(value.0))
     };
     data.edge_count == edges && body.values(block).all(is_in_place)
 }
 
 /// Says what is wrong with `body`.
 pub fn verify(body: &Body) -> Result<(), String> {
-    let (mut cfg, mut dominators) = (Cfg::default(), Dominators::default());
+    let mut cfg = Cfg::default();
+    let mut dominators = Dominators::default();
     cfg.compute(body);
     dominators.compute(&cfg);
     let mut homes = vec![Block::NONE; body.insts.len()];
@@ -91,7 +97,8 @@ pub fn verify(body: &Body) -> Result<(), String> {
             homes[value.index()] = block;
         }
         for edge in body.edges(block) {
-            let (params, args) = (body.params(edge.target), body.edge_args(edge));
+            let params = body.params(edge.target);
+            let args = body.edge_args(edge);
             let fits = |(param, &arg): (Value, &Value)| {
                 arg.is_some() && body[param].ty == body[arg].ty && is_defined(&homes, arg)
             };

@@ -22,7 +22,8 @@ fn graph(successors: &[&[u32]]) -> (Body, Cfg) {
 #[test]
 fn a_diamond_in_nested_loops() {
     let (_, cfg) = graph(&[&[1], &[2], &[3, 4], &[5], &[5], &[2, 6], &[1, 7], &[]]);
-    let (mut dominators, mut loops) = (Dominators::default(), Loops::default());
+    let mut dominators = Dominators::default();
+    let mut loops = Loops::default();
     dominators.compute(&cfg);
     loops.compute(&cfg);
     assert_eq!(cfg.preds(Block(2)), [Block(1), Block(5)]);

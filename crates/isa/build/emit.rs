@@ -36,13 +36,18 @@ pub fn files(rows: &[Row]) -> Result<Vec<(&'static str, Vec<u8>)>> {
         names += text;
         format!("Name({}, {})", names.len() - text.len(), text.len())
     };
-    let (mut shapes, mut flags, mut traits) = (Pool::default(), Pool::default(), Pool::default());
-    let (mut row_items, mut encodings, mut spellings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut shapes = Pool::default();
+    let mut flags = Pool::default();
+    let mut traits = Pool::default();
+    let mut row_items = Vec::new();
+    let mut encodings = Vec::new();
+    let mut spellings = Vec::new();
     let mut constants = String::new();
     let mut buckets = vec![0; MNEMONIC_BUCKETS];
     let indexes = indexes(rows)?;
     for (op, row) in rows.iter().enumerate() {
-        let (row_name, scalar) = (name(&row.name), row.flags.contains("salu"));
+        let row_name = name(&row.name);
+        let scalar = row.flags.contains("salu");
         let row_shape = shapes.index(shape(&row.operands, scalar)?);
         let row_flags = flags.index(union("Flags", &row.flags));
         row_items.push(format!("Row {{ name: {row_name}, flags: F{row_flags}, shape: {row_shape} }}"));

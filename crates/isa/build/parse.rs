@@ -77,7 +77,9 @@ fn encoding(text: &str, name: &str, row_operands: &Operands, row_changes: &[&str
     };
     let mut words = text.split_whitespace();
     let mut next = |what| words.next().ok_or(format!("an encoding lacks its {what}"));
-    let (sets, format, opcode) = (sets(next("instruction sets")?)?, next("format")?, next("opcode")?);
+    let sets = sets(next("instruction sets")?)?;
+    let format = next("format")?;
+    let opcode = next("opcode")?;
     let mut encoding = Encoding {
         sets,
         format: FORMATS.iter().position(|f| f.0 == format).ok_or(format!("unknown format '{format}'"))?,

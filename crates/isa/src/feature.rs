@@ -1,10 +1,15 @@
-//! What a processor has, lacks or gets wrong. Passes ask about these, never about a processor's name.
+//! What a processor has, lacks or gets wrong. Passes ask about these, never about a processor or a generation.
+//!
+//! A row has the feature, the name that `--mattr` and LLVM IR know it by, if any, and the instruction sets whose
+//! processors all have it. What only some processors of a set have is in their rows in `processor.rs`.
+
+use crate::instruction_set::InstructionSet::{self, *};
 
 macro_rules! features {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+    ($($(#[$doc:meta])* $variant:ident $(= $name:literal)? on $sets:expr,)*) => {
         /// One property of a target.
         #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-        #[repr(u8)]
+        #[repr(u16)]
         pub enum Feature {
             $($(#[$doc])* $variant,)*
         }
@@ -13,247 +18,337 @@ macro_rules! features {
             pub const ALL: &[Feature] = &[$(Feature::$variant,)*];
 
             /// The name that `--mattr` and LLVM IR use.
-            pub const fn name(self) -> &'static str {
+            pub const fn name(self) -> Option<&'static str> {
                 match self {
-                    $(Feature::$variant => $name,)*
+                    $(Feature::$variant => features!(@name $($name)?),)*
+                }
+            }
+
+            const fn instruction_sets(self) -> Sets {
+                match self {
+                    $(Feature::$variant => $sets,)*
                 }
             }
         }
     };
+    (@name) => { None };
+    (@name $name:literal) => { Some($name) };
+}
+
+/// A bit for each instruction set. The ranges below follow the columns of the instruction table.
+type Sets = u32;
+
+/// No whole instruction set has the feature: single processors do, or an option turns it on.
+const BY_PROCESSOR: Sets = 0;
+
+const fn only(set: InstructionSet) -> Sets {
+    1 << set as u32
+}
+
+const fn since(first: InstructionSet) -> Sets {
+    !(only(first) - 1)
+}
+
+const fn until(last: InstructionSet) -> Sets {
+    only(last) | (only(last) - 1)
+}
+
+const fn between(first: InstructionSet, last: InstructionSet) -> Sets {
+    since(first) & until(last)
 }
 
 features! {
     /// A workgroup stays on one compute unit of a workgroup processor.
-    CuMode = "cumode",
+    CuMode = "cumode" on since(Gfx125Generic),
     /// The waves of a workgroup may run on different compute units.
-    TgSplit = "tgsplit",
-    Wave32 = "wavefrontsize32",
-    Wave64 = "wavefrontsize64",
-    XnackSupport = "xnack-support",
+    TgSplit = "tgsplit" on BY_PROCESSOR,
+    Wave32 = "wavefrontsize32" on since(Gfx1010),
+    Wave64 = "wavefrontsize64" on until(Gfx950),
+    XnackSupport = "xnack-support" on between(Gfx9Generic, Gfx1011) | since(Gfx125Generic),
     /// Accesses may always be replayed, so neither a target id nor an ELF header has a setting for it.
-    XnackAlwaysOn = "xnack-always-on",
-    SrameccSupport = "sramecc-support",
+    XnackAlwaysOn = "xnack-always-on" on between(Gfx125Generic, Gfx1250Strict),
+    SrameccSupport = "sramecc-support" on between(Gfx906, Gfx950) | since(Gfx125Generic),
     /// A generic processor, which needs code object version 6.
-    RequiresCov6 = "requires-cov6",
-    CiInsts = "ci-insts",
-    Gfx8Insts = "gfx8-insts",
-    Gfx9Insts = "gfx9-insts",
+    RequiresCov6 = "requires-cov6" on only(Gfx9Generic) | only(Gfx94Generic) | only(Gfx125Generic),
+    /// Workgroups run on workgroup processors, whose SIMDs have 32 lanes and issue every cycle.
+    Rdna on since(Gfx1010),
+    /// VGPRs and AGPRs share one register file, and memory instructions take AGPRs.
+    UnifiedRegisterFile on between(Gfx90a, Gfx950),
+    /// MFMA accumulates in AGPRs only, and nothing else but a move from or to a VGPR touches them.
+    AgprsOnlyForMfma on only(Gfx908),
+    /// Loads, stores, samples, LDS and scalar accesses each have a counter and a wait of their own.
+    SplitWaitCounters on since(Gfx1200),
+    /// A barrier is a signal and then a wait.
+    SplitBarriers on since(Gfx1200),
+    /// An access names a scope and a temporal hint, in place of `glc`, `slc` and `dlc`.
+    ScopedCachePolicy on since(Gfx1200),
+    /// An access names its scope with `sc0` and `sc1`.
+    ScopeBitsSc0Sc1 on between(Gfx94Generic, Gfx950),
+    /// `m0` bounds every LDS access.
+    LdsBoundInM0 on until(Gfx800),
+    /// A store reads its data late, and counts in `expcnt` until it has.
+    StoreDataInExpcnt on only(Gfx600),
+    /// Vector loads, stores and flat accesses can move three dwords.
+    Dwordx3Accesses on since(Gfx700),
+    /// Vector loads write their registers in the order in which they were issued.
+    LoadsWriteInOrder on until(Gfx1170),
+    /// A clause may hold stores as well as loads.
+    StoreClauses on since(Gfx1100),
+    /// A wave can give up its VGPRs while its last stores finish.
+    EarlyVgprRelease on between(Gfx1100, Gfx1200),
+    /// An image instruction lists each part of its address, even when they lie side by side.
+    ImageAddressAlwaysListed on since(Gfx1200),
+    /// A direct load from LDS does not wait for memory instructions to read the register that it overwrites.
+    DirectLoadAfterMemoryHazard on between(Gfx1100, Gfx1170),
+    /// `flat_scratch` holds the size of a lane's private memory and the offset of the wave's.
+    FlatScratchIsSizeAndOffset on until(Gfx800),
+    /// `flat_scratch` is a pair of scalar registers that hold an address.
+    FlatScratchIsAddress on between(Gfx9Generic, Gfx950),
+    /// The address of private memory is set with `s_setreg`.
+    FlatScratchIsHardwareRegister on between(Gfx1010, Gfx1030),
+    /// A buffer descriptor gives the size of the elements that are swizzled.
+    DescriptorElementSize on until(Gfx800),
+    /// A swizzled buffer's descriptor must have a data format.
+    SwizzleNeedsFormat on until(Gfx700),
+    CiInsts = "ci-insts" on since(Gfx700),
+    Gfx8Insts = "gfx8-insts" on since(Gfx800),
+    Gfx9Insts = "gfx9-insts" on since(Gfx9Generic),
     /// VGPRs and AGPRs share one file, and memory instructions take AGPRs.
-    Gfx90aInsts = "gfx90a-insts",
-    Gfx940Insts = "gfx940-insts",
-    Gfx950Insts = "gfx950-insts",
-    Gfx10Insts = "gfx10-insts",
-    Gfx103Insts = "gfx10-3-insts",
-    Gfx11Insts = "gfx11-insts",
-    Gfx117Insts = "gfx11-7-insts",
-    Gfx12Insts = "gfx12-insts",
-    Gfx1250Insts = "gfx1250-insts",
-    Insts16Bit = "16-bit-insts",
+    Gfx90aInsts = "gfx90a-insts" on between(Gfx90a, Gfx950),
+    Gfx940Insts = "gfx940-insts" on between(Gfx94Generic, Gfx950),
+    Gfx950Insts = "gfx950-insts" on only(Gfx950),
+    Gfx10Insts = "gfx10-insts" on since(Gfx1010),
+    Gfx103Insts = "gfx10-3-insts" on since(Gfx1030),
+    Gfx11Insts = "gfx11-insts" on since(Gfx1100),
+    Gfx117Insts = "gfx11-7-insts" on only(Gfx1170),
+    Gfx12Insts = "gfx12-insts" on since(Gfx1200),
+    Gfx1250Insts = "gfx1250-insts" on since(Gfx125Generic),
+    Insts16Bit = "16-bit-insts" on since(Gfx800),
     /// MFMA instructions and AGPRs.
-    Mai = "mai-insts",
+    Mai = "mai-insts" on between(Gfx908, Gfx950),
     /// A VGPR or AGPR tuple starts at an even register.
-    AlignedVgprs = "vgpr-align2",
+    AlignedVgprs = "vgpr-align2" on between(Gfx90a, Gfx950) | since(Gfx125Generic),
     /// Half as many VGPRs again in each SIMD.
-    LargeVgprFile = "allocate1_5xvgprs",
-    Vgprs1024 = "1024-addressable-vgprs",
+    LargeVgprFile = "allocate1_5xvgprs" on only(Gfx1200),
+    Vgprs1024 = "1024-addressable-vgprs" on since(Gfx125Generic),
     /// The three work-item ids arrive in `v0`, ten bits each.
-    PackedTid = "packed-tid",
+    PackedTid = "packed-tid" on between(Gfx90a, Gfx950) | since(Gfx1100),
     /// The hardware sets up the base of scratch memory.
-    ArchitectedFlatScratch = "architected-flat-scratch",
+    ArchitectedFlatScratch = "architected-flat-scratch" on between(Gfx94Generic, Gfx950) | since(Gfx1100),
     /// Workgroup ids arrive in trap temporaries.
-    ArchitectedSgprs = "architected-sgprs",
-    KernargPreload = "kernarg-preload",
-    PackedFp32 = "packed-fp32-ops",
-    SaluFloat = "salu-float",
-    PseudoScalarTrans = "pseudo-scalar-trans",
-    Vopd = "vopd",
+    ArchitectedSgprs = "architected-sgprs" on since(Gfx1200),
+    KernargPreload = "kernarg-preload" on between(Gfx90a, Gfx950) | since(Gfx125Generic),
+    PackedFp32 = "packed-fp32-ops" on between(Gfx90a, Gfx950) | since(Gfx125Generic),
+    SaluFloat = "salu-float" on since(Gfx1150),
+    PseudoScalarTrans = "pseudo-scalar-trans" on since(Gfx1200),
+    Vopd = "vopd" on since(Gfx1100),
     /// The second of two dual-issued moves reads through the port of the third source.
-    DualMovesShareBanks = "vopd-mov-src2-port",
+    DualMovesShareBanks = "vopd-mov-src2-port" on since(Gfx1170),
     /// WMMA's factors are spread over the whole wave, where gfx11.0 has a copy in each 16 lanes.
-    Wmma128b = "wmma-128b-insts",
+    Wmma128b = "wmma-128b-insts" on since(Gfx1170),
     /// The mode register has these two bits. Without them, a clamp turns NaN into zero, and minimum and
     /// maximum treat signalling NaNs as quiet ones.
-    Dx10ClampAndIeeeMode = "dx10-clamp-and-ieee-mode",
-    Vop3p = "vop3p",
-    Vop3Literal = "vop3-literal",
+    Dx10ClampAndIeeeMode = "dx10-clamp-and-ieee-mode" on until(Gfx1150),
+    Vop3p = "vop3p" on since(Gfx9Generic),
+    Vop3Literal = "vop3-literal" on since(Gfx1010),
     /// A long encoding has the constant 0 in the fields of the sources that it lacks, where LLVM 22 has `s0`.
-    UnusedSourcesAreZero = "unused-sources-inline-zero",
-    Literals64 = "64-bit-literals",
+    UnusedSourcesAreZero = "unused-sources-inline-zero" on only(Gfx1170) | between(Gfx125Generic, Gfx1250Strict),
+    Literals64 = "64-bit-literals" on since(Gfx125Generic),
     /// Assembly names the halves of VGPRs, as in `v0.l`.
-    True16 = "real-true16",
+    True16 = "real-true16" on between(Gfx1100, Gfx1170) | between(Gfx125Generic, Gfx1250Strict),
     /// In short encodings, the top bit of a 16-bit operand's VGPR picks the high half.
-    True16Encoding = "true16",
-    Inv2Pi = "inv-2pi-inline-imm",
-    IntClamp = "int-clamp-insts",
-    AddNoCarry = "add-no-carry-insts",
-    ApertureRegs = "aperture-regs",
-    Sdwa = "sdwa",
-    Dpp = "dpp",
-    Dpp8 = "dpp8",
-    Dpp64 = "dpp-64bit",
-    DppSrc1Sgpr = "dpp-src1-sgpr",
-    Movrel = "movrel",
-    VgprIndexMode = "vgpr-index-mode",
-    FlatAddressSpace = "flat-address-space",
-    FlatGlobalInsts = "flat-global-insts",
-    FlatScratchInsts = "flat-scratch-insts",
-    FlatInstOffsets = "flat-inst-offsets",
-    EnableFlatScratch = "enable-flat-scratch",
-    ScalarStores = "scalar-stores",
-    ScalarDwordx3Loads = "scalar-dwordx3-loads",
+    True16Encoding = "true16" on since(Gfx1100),
+    Inv2Pi = "inv-2pi-inline-imm" on since(Gfx800),
+    IntClamp = "int-clamp-insts" on since(Gfx800),
+    AddNoCarry = "add-no-carry-insts" on since(Gfx9Generic),
+    ApertureRegs = "aperture-regs" on since(Gfx9Generic),
+    Sdwa = "sdwa" on between(Gfx800, Gfx1030),
+    Dpp = "dpp" on since(Gfx800),
+    Dpp8 = "dpp8" on since(Gfx1010),
+    Dpp64 = "dpp-64bit" on between(Gfx90a, Gfx950) | since(Gfx1251),
+    DppSrc1Sgpr = "dpp-src1-sgpr" on since(Gfx1150),
+    Movrel = "movrel" on until(Gfx800) | since(Gfx1010),
+    VgprIndexMode = "vgpr-index-mode" on between(Gfx800, Gfx950),
+    FlatAddressSpace = "flat-address-space" on since(Gfx700),
+    FlatGlobalInsts = "flat-global-insts" on since(Gfx9Generic),
+    FlatScratchInsts = "flat-scratch-insts" on since(Gfx9Generic),
+    FlatInstOffsets = "flat-inst-offsets" on since(Gfx9Generic),
+    EnableFlatScratch = "enable-flat-scratch" on BY_PROCESSOR,
+    ScalarStores = "scalar-stores" on between(Gfx800, Gfx1011),
+    ScalarDwordx3Loads = "scalar-dwordx3-loads" on since(Gfx1200),
     /// A buffer's scalar offset is a register, never a constant.
-    RestrictedSoffset = "restricted-soffset",
-    UnalignedAccessMode = "unaligned-access-mode",
-    UnalignedBufferAccess = "unaligned-buffer-access",
-    UnalignedDsAccess = "unaligned-ds-access",
-    UnalignedScratchAccess = "unaligned-scratch-access",
+    RestrictedSoffset = "restricted-soffset" on since(Gfx1200),
+    UnalignedAccessMode = "unaligned-access-mode" on BY_PROCESSOR,
+    UnalignedBufferAccess = "unaligned-buffer-access" on since(Gfx700),
+    UnalignedDsAccess = "unaligned-ds-access" on since(Gfx9Generic),
+    UnalignedScratchAccess = "unaligned-scratch-access" on since(Gfx9Generic),
     /// Each 16-bit component of a buffer or image access has its own VGPR.
-    UnpackedD16 = "unpacked-d16-vmem",
+    UnpackedD16 = "unpacked-d16-vmem" on BY_PROCESSOR,
     /// Stores have their own counter.
-    Vscnt = "vscnt",
-    WaitXcnt = "wait-xcnt",
+    Vscnt = "vscnt" on since(Gfx1010),
+    WaitXcnt = "wait-xcnt" on since(Gfx125Generic),
     /// A barrier needs no wait for memory before it.
-    BackOffBarrier = "back-off-barrier",
-    Clusters = "clusters",
-    Gds = "gds",
-    Gws = "gws",
-    ImageInsts = "image-insts",
-    ExtendedImageInsts = "extended-image-insts",
-    Nsa = "nsa-encoding",
-    PartialNsa = "partial-nsa-encoding",
-    VmemToLdsLoad = "vmem-to-lds-load-insts",
-    LdsBanks16 = "ldsbankcount16",
-    SMemRealTime = "s-memrealtime",
-    SMemTime = "s-memtime-inst",
-    FastFma = "fast-fmaf",
-    FastDenormalF32 = "fast-denormal-f32",
-    HalfRate64 = "half-rate-64-ops",
-    FullRate64 = "full-rate-64-ops",
+    BackOffBarrier = "back-off-barrier" on between(Gfx90a, Gfx1200),
+    Clusters = "clusters" on since(Gfx125Generic),
+    Gds = "gds" on until(Gfx908) | between(Gfx1010, Gfx1170),
+    Gws = "gws" on until(Gfx1170),
+    ImageInsts = "image-insts" on until(Gfx90a) | between(Gfx1010, Gfx1200),
+    ExtendedImageInsts = "extended-image-insts" on until(Gfx908) | between(Gfx1010, Gfx1200),
+    Nsa = "nsa-encoding" on between(Gfx1010, Gfx1200),
+    PartialNsa = "partial-nsa-encoding" on between(Gfx1100, Gfx1200),
+    VmemToLdsLoad = "vmem-to-lds-load-insts" on between(Gfx9Generic, Gfx1030),
+    LdsBanks16 = "ldsbankcount16" on BY_PROCESSOR,
+    SMemRealTime = "s-memrealtime" on between(Gfx800, Gfx1030),
+    SMemTime = "s-memtime-inst" on until(Gfx1030),
+    FastFma = "fast-fmaf" on since(Gfx9Generic),
+    FastDenormalF32 = "fast-denormal-f32" on since(Gfx800),
+    HalfRate64 = "half-rate-64-ops" on between(Gfx906, Gfx908),
+    FullRate64 = "full-rate-64-ops" on between(Gfx90a, Gfx950),
     /// `v_sin` and `v_cos` need their input reduced first.
-    TrigReducedRange = "trig-reduced-range",
-    MadMacF32 = "mad-mac-f32-insts",
-    MadMix = "mad-mix-insts",
-    FmaMix = "fma-mix-insts",
-    DlInsts = "dl-insts",
-    Dot1 = "dot1-insts",
-    Dot2 = "dot2-insts",
-    Dot3 = "dot3-insts",
-    Dot4 = "dot4-insts",
-    Dot5 = "dot5-insts",
-    Dot6 = "dot6-insts",
-    Dot7 = "dot7-insts",
-    Dot8 = "dot8-insts",
-    Dot9 = "dot9-insts",
-    Dot10 = "dot10-insts",
-    Dot11 = "dot11-insts",
-    Dot12 = "dot12-insts",
-    Dot13 = "dot13-insts",
-    Fp8Insts = "fp8-insts",
-    Fp8Conversion = "fp8-conversion-insts",
-    Xf32Insts = "xf32-insts",
-    Bf16Conversion = "bf16-cvt-insts",
-    Bitop3 = "bitop3-insts",
-    Prng = "prng-inst",
-    Permlane16Swap = "permlane16-swap",
-    Permlane32Swap = "permlane32-swap",
-    AtomicFaddRtn = "atomic-fadd-rtn-insts",
-    AtomicFaddNoRtn = "atomic-fadd-no-rtn-insts",
-    AtomicBufferGlobalPkAddF16 = "atomic-buffer-global-pk-add-f16-insts",
-    AtomicDsPkAdd16 = "atomic-ds-pk-add-16-insts",
-    AtomicFlatPkAdd16 = "atomic-flat-pk-add-16-insts",
-    AtomicGlobalPkAddBf16 = "atomic-global-pk-add-bf16-inst",
-    FineGrainedRemoteAtomics = "agent-scope-fine-grained-remote-memory-atomics",
-    AtomicFaddDenormals = "memory-atomic-fadd-f32-denormal-support",
-    WaitsBeforeSystemStores = "waits-before-system-scope-stores",
+    TrigReducedRange = "trig-reduced-range" on until(Gfx800),
+    MadMacF32 = "mad-mac-f32-insts" on until(Gfx90a) | between(Gfx1010, Gfx1011),
+    MadMix = "mad-mix-insts" on only(Gfx900),
+    FmaMix = "fma-mix-insts" on since(Gfx904),
+    DlInsts = "dl-insts" on since(Gfx906),
+    Dot1 = "dot1-insts" on between(Gfx906, Gfx950) | between(Gfx1011, Gfx1030),
+    Dot2 = "dot2-insts" on between(Gfx906, Gfx950) | between(Gfx1011, Gfx1030),
+    Dot3 = "dot3-insts" on between(Gfx908, Gfx950),
+    Dot4 = "dot4-insts" on between(Gfx908, Gfx950),
+    Dot5 = "dot5-insts" on between(Gfx908, Gfx950) | between(Gfx1011, Gfx1150),
+    Dot6 = "dot6-insts" on between(Gfx908, Gfx950) | between(Gfx1011, Gfx1030),
+    Dot7 = "dot7-insts" on between(Gfx906, Gfx950) | since(Gfx1011),
+    Dot8 = "dot8-insts" on since(Gfx1100),
+    Dot9 = "dot9-insts" on between(Gfx1100, Gfx1200),
+    Dot10 = "dot10-insts" on between(Gfx906, Gfx950) | between(Gfx1011, Gfx1200),
+    Dot11 = "dot11-insts" on between(Gfx1170, Gfx1200),
+    Dot12 = "dot12-insts" on only(Gfx950) | between(Gfx1100, Gfx1200),
+    Dot13 = "dot13-insts" on only(Gfx950),
+    Fp8Insts = "fp8-insts" on between(Gfx942, Gfx950),
+    Fp8Conversion = "fp8-conversion-insts" on between(Gfx942, Gfx950) | since(Gfx1170),
+    Xf32Insts = "xf32-insts" on only(Gfx942),
+    Bf16Conversion = "bf16-cvt-insts" on only(Gfx950) | since(Gfx125Generic),
+    Bitop3 = "bitop3-insts" on only(Gfx950) | since(Gfx125Generic),
+    Prng = "prng-inst" on only(Gfx950) | since(Gfx125Generic),
+    Permlane16Swap = "permlane16-swap" on only(Gfx950) | since(Gfx125Generic),
+    Permlane32Swap = "permlane32-swap" on only(Gfx950),
+    AtomicFaddRtn = "atomic-fadd-rtn-insts" on between(Gfx90a, Gfx950) | since(Gfx1100),
+    AtomicFaddNoRtn = "atomic-fadd-no-rtn-insts" on between(Gfx908, Gfx950) | since(Gfx1100),
+    AtomicBufferGlobalPkAddF16 = "atomic-buffer-global-pk-add-f16-insts"
+        on between(Gfx90a, Gfx950) | since(Gfx1200),
+    AtomicDsPkAdd16 = "atomic-ds-pk-add-16-insts" on between(Gfx94Generic, Gfx950) | since(Gfx1200),
+    AtomicFlatPkAdd16 = "atomic-flat-pk-add-16-insts" on between(Gfx94Generic, Gfx950) | since(Gfx1200),
+    AtomicGlobalPkAddBf16 = "atomic-global-pk-add-bf16-inst" on between(Gfx94Generic, Gfx950) | since(Gfx1200),
+    FineGrainedRemoteAtomics = "agent-scope-fine-grained-remote-memory-atomics"
+        on between(Gfx94Generic, Gfx950) | since(Gfx1200),
+    AtomicFaddDenormals = "memory-atomic-fadd-f32-denormal-support"
+        on between(Gfx94Generic, Gfx950) | since(Gfx1100),
+    WaitsBeforeSystemStores = "waits-before-system-scope-stores" on only(Gfx1200),
     /// A wave32 kernel must have at least 16 initialised SGPRs.
-    UserSgprInit16Bug = "user-sgpr-init16-bug",
+    UserSgprInit16Bug = "user-sgpr-init16-bug" on BY_PROCESSOR,
     /// Every kernel must declare 96 SGPRs.
-    SgprInitBug = "sgpr-init-bug",
+    SgprInitBug = "sgpr-init-bug" on BY_PROCESSOR,
     /// The program has to put wait states between some dependent instructions.
-    ManualWaitStates = "manual-wait-states",
+    ManualWaitStates = "manual-wait-states" on until(Gfx950),
     /// A scalar load must not read an SGPR that has just been written.
-    ScalarLoadSgprHazard = "smrd-read-valu-def-hazard",
+    ScalarLoadSgprHazard = "smrd-read-valu-def-hazard" on only(Gfx600),
     /// Moves to and from AGPRs need wait states of their own.
-    AgprMoveHazards = "agpr-move-hazards",
-    DotResultHazard = "dot-result-hazard",
+    AgprMoveHazards = "agpr-move-hazards" on only(Gfx908),
+    DotResultHazard = "dot-result-hazard" on between(Gfx90a, Gfx950),
     /// Scalar, transcendental and partial results of the vector ALU are not forwarded at once.
-    VectorForwardingHazards = "valu-forwarding-hazards",
+    VectorForwardingHazards = "valu-forwarding-hazards" on between(Gfx94Generic, Gfx950),
     /// MFMA results take a wait state longer than on gfx942, and f64 ones twice as long.
-    SlowMfmaResults = "slow-mfma-results",
-    AtomicToDenormModeHazard = "fp-atomic-to-denorm-mode-hazard",
-    PartialForwardingHazard = "valu-partial-forwarding-hazard",
+    SlowMfmaResults = "slow-mfma-results" on only(Gfx94Generic) | only(Gfx950),
+    AtomicToDenormModeHazard = "fp-atomic-to-denorm-mode-hazard" on between(Gfx1010, Gfx1030),
+    PartialForwardingHazard = "valu-partial-forwarding-hazard" on between(Gfx1100, Gfx1170),
     /// In wave64, a new value of an SGPR that was read as a lane mask may not be seen.
-    MaskWriteHazard = "valu-mask-write-hazard",
+    MaskWriteHazard = "valu-mask-write-hazard" on between(Gfx1100, Gfx1170),
     /// A new value of an SGPR that the vector ALU has read may not be seen.
-    SgprReadHazard = "valu-read-sgpr-hazard",
-    WmmaFactorHazard = "wmma-factor-hazard",
+    SgprReadHazard = "valu-read-sgpr-hazard" on only(Gfx1200),
+    WmmaFactorHazard = "wmma-factor-hazard" on between(Gfx1100, Gfx1200),
     /// Transcendentals and WMMA run beside later vector instructions, and nothing keeps them apart.
-    CoexecutionHazards = "wmma-coexecution-hazards",
-    TransUseHazard = "valu-trans-use-hazard",
+    CoexecutionHazards = "wmma-coexecution-hazards" on since(Gfx125Generic),
+    TransUseHazard = "valu-trans-use-hazard" on only(Gfx1100),
     /// A 64-bit multiply-add must not overwrite its sources.
-    MadIntraForwardBug = "mad-intra-fwd-bug",
-    MfmaInlineLiteralBug = "mfma-inline-literal-bug",
-    NegativeScratchOffsetBug = "negative-scratch-offset-bug",
-    NegativeUnalignedScratchOffsetBug = "negative-unaligned-scratch-offset-bug",
-    FlatSegmentOffsetBug = "flat-segment-offset-bug",
-    LdsMisalignedBug = "lds-misaligned-bug",
-    LdsBranchVmemWarHazard = "lds-branch-vmem-war-hazard",
-    SmemToVectorWriteHazard = "smem-to-vector-write-hazard",
-    VmemToScalarWriteHazard = "vmem-to-scalar-write-hazard",
-    VcmpxExecWarHazard = "vcmpx-exec-war-hazard",
-    VcmpxPermlaneHazard = "vcmpx-permlane-hazard",
-    NsaToVmemBug = "nsa-to-vmem-bug",
-    NsaClauseBug = "nsa-clause-bug",
-    Offset3fBug = "offset-3f-bug",
-    PrivTrap2NopBug = "priv-enabled-trap2-nop-bug",
-    RequiredExportPriority = "required-export-priority",
+    MadIntraForwardBug = "mad-intra-fwd-bug" on only(Gfx1100),
+    MfmaInlineLiteralBug = "mfma-inline-literal-bug" on only(Gfx908),
+    NegativeScratchOffsetBug = "negative-scratch-offset-bug" on between(Gfx9Generic, Gfx950),
+    NegativeUnalignedScratchOffsetBug = "negative-unaligned-scratch-offset-bug" on between(Gfx1010, Gfx1011),
+    FlatSegmentOffsetBug = "flat-segment-offset-bug" on between(Gfx1010, Gfx1011),
+    LdsMisalignedBug = "lds-misaligned-bug" on between(Gfx1010, Gfx1011),
+    LdsBranchVmemWarHazard = "lds-branch-vmem-war-hazard" on between(Gfx1010, Gfx1011),
+    SmemToVectorWriteHazard = "smem-to-vector-write-hazard" on between(Gfx1010, Gfx1011),
+    VmemToScalarWriteHazard = "vmem-to-scalar-write-hazard" on between(Gfx1010, Gfx1011),
+    VcmpxExecWarHazard = "vcmpx-exec-war-hazard" on between(Gfx1010, Gfx1011),
+    VcmpxPermlaneHazard = "vcmpx-permlane-hazard" on between(Gfx1010, Gfx1011) | since(Gfx1100),
+    NsaToVmemBug = "nsa-to-vmem-bug" on between(Gfx1010, Gfx1011),
+    NsaClauseBug = "nsa-clause-bug" on between(Gfx1010, Gfx1011),
+    Offset3fBug = "offset-3f-bug" on between(Gfx1010, Gfx1011),
+    PrivTrap2NopBug = "priv-enabled-trap2-nop-bug" on only(Gfx1100),
+    RequiredExportPriority = "required-export-priority" on only(Gfx1150),
     /// A 64-bit shift must not take its count from the last VGPR that the wave owns.
-    Shift64HighRegisterBug = "shift64-high-reg-bug",
+    Shift64HighRegisterBug = "shift64-high-reg-bug" on between(Gfx90a, Gfx950),
     /// A wide buffer store reads its data late even when it has an SGPR offset.
-    WideStoreSoffsetHazard = "wide-store-soffset-hazard",
+    WideStoreSoffsetHazard = "wide-store-soffset-hazard" on between(Gfx94Generic, Gfx950),
     /// An f64 MFMA is no wait state between a vector write and a memory read of that VGPR.
-    F64MfmaMemoryHazard = "f64-mfma-memory-hazard",
+    F64MfmaMemoryHazard = "f64-mfma-memory-hazard" on only(Gfx90a),
     /// `v_pk_fma_f32` with `op_sel:[0,1,0]` sometimes loses its low lane.
-    PackedFmaHighBroadcastBug = "pk-fma-high-broadcast-bug",
+    PackedFmaHighBroadcastBug = "pk-fma-high-broadcast-bug" on only(Gfx94Generic) | only(Gfx950),
     /// The halves of a dual-issue pair must not read one source slot from VGPRs of equal parity.
-    DualIssueParityHazard = "vopd-parity-hazard",
+    DualIssueParityHazard = "vopd-parity-hazard" on between(Gfx1100, Gfx1170),
     /// A dual-issue pair must not read a fresh DPP result.
-    DualIssueAfterDppHazard = "vopd-after-dpp-hazard",
-    /// The first half of a dual-issue pair must not overwrite a source of the second.
-    DualIssueOverwriteHazard = "vopd-overwrite-hazard",
+    DualIssueAfterDppHazard = "vopd-after-dpp-hazard" on BY_PROCESSOR,
+    /// The first half of a dual-issue pair must not overwrite a source of the second. gfx11.7 has it as a
+    /// precaution, because its dual issue follows gfx12's other rules.
+    DualIssueOverwriteHazard = "vopd-overwrite-hazard" on since(Gfx1170),
     /// A wave's first vector memory instruction must be outside any clause.
-    InitialUnclausedVmem = "requires-initial-unclaused-vmem",
+    InitialUnclausedVmem = "requires-initial-unclaused-vmem" on since(Gfx125Generic),
     /// A cache write-back or invalidation is not ordered with the accesses around it.
-    UnorderedCacheOperations = "unordered-cache-operations",
+    UnorderedCacheOperations = "unordered-cache-operations" on since(Gfx125Generic),
     /// Too many outstanding tensor transfers overflow their queue.
-    TensorQueueBug = "tensor-queue-bug",
+    TensorQueueBug = "tensor-queue-bug" on since(Gfx125Generic),
     /// WMMA results take longer to arrive than on gfx1250.
-    SlowWmma = "slow-wmma",
+    SlowWmma = "slow-wmma" on only(Gfx125Generic) | since(Gfx1251),
     /// Reading a status register does not wait for earlier instructions.
-    GetregNeedsWait = "getreg-needs-wait",
+    GetregNeedsWait = "getreg-needs-wait" on since(Gfx125Generic),
     /// `s_monitor_sleep` must not sleep for ever.
-    NoSleepForever = "no-sleep-forever",
+    NoSleepForever = "no-sleep-forever" on between(Gfx125Generic, Gfx1250),
     /// An inline constant lies in the high half of a bf16 source.
-    Bf16InlineConstantIsHigh = "bf16-inline-const-from-upper-fp32",
+    Bf16InlineConstantIsHigh = "bf16-inline-const-from-upper-fp32" on since(Gfx125Generic),
     /// `v_perm_pk16_*` must be followed at once by a harmless instruction.
-    PermPk16Hazard = "perm-pk16-hazard",
+    PermPk16Hazard = "perm-pk16-hazard" on between(Gfx125Generic, Gfx1250),
     /// A two-address LDS access must be aligned to all that it moves.
-    AlignedLdsPairs = "needs-aligned-2addr-lds",
+    AlignedLdsPairs = "needs-aligned-2addr-lds" on between(Gfx125Generic, Gfx1250Strict),
     /// A scaled conversion must not take one scale for each 16 values.
-    Block16ConversionBug = "block16-cvt-scale-bug",
+    Block16ConversionBug = "block16-cvt-scale-bug" on between(Gfx125Generic, Gfx1250Strict),
 }
 
 impl Feature {
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|feature| feature.name() == name)
+        Self::ALL.iter().copied().find(|feature| feature.name() == Some(name))
     }
 }
 
+const WORDS: usize = Feature::ALL.len().div_ceil(64);
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) struct FeatureSet([u64; 3]);
+pub(crate) struct FeatureSet([u64; WORDS]);
 
 impl FeatureSet {
-    pub const EMPTY: Self = Self([0; 3]);
+    /// What every processor of the instruction set has, and `extra`.
+    pub const fn new(set: InstructionSet, extra: &[Feature]) -> Self {
+        let mut features = Self([0; WORDS]);
+        let mut all = Feature::ALL;
+        while let [feature, rest @ ..] = all {
+            features.set(*feature, feature.instruction_sets() & only(set) != 0);
+            all = rest;
+        }
+        let mut extra = extra;
+        while let [feature, rest @ ..] = extra {
+            features.set(*feature, true);
+            extra = rest;
+        }
+        features
+    }
 
     #[inline]
     pub const fn has(&self, feature: Feature) -> bool {
@@ -261,23 +356,8 @@ impl FeatureSet {
     }
 
     pub const fn set(&mut self, feature: Feature, on: bool) {
-        let (word, bit) = (feature as usize / 64, feature as usize % 64);
-        self.0[word] = self.0[word] & !(1 << bit) | (on as u64) << bit;
-    }
-
-    pub const fn with(self, features: &[Feature]) -> Self {
-        self.set_all(features, true)
-    }
-
-    pub const fn without(self, features: &[Feature]) -> Self {
-        self.set_all(features, false)
-    }
-
-    const fn set_all(mut self, mut features: &[Feature], on: bool) -> Self {
-        while let [first, rest @ ..] = features {
-            self.set(*first, on);
-            features = rest;
-        }
-        self
+        let word = &mut self.0[feature as usize / 64];
+        let bit = 1 << (feature as usize % 64);
+        *word = if on { *word | bit } else { *word & !bit };
     }
 }

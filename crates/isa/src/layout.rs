@@ -100,7 +100,8 @@ impl Encoding {
     /// The registers that `src[index]` must have, if it is there at all.
     #[inline(always)]
     pub fn source_len(&self, index: usize, inst: &Inst, target: &Target) -> u8 {
-        let (slot, mem) = (self.shape().src[index], &inst.mem);
+        let slot = self.shape().src[index];
+        let mem = &inst.mem;
         match (self.format, index) {
             _ if !slot.is_value() => slot.len(target),
             (Format::Flat | Format::Global, 0) if !inst.src[2].is_none() => 1,

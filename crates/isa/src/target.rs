@@ -151,25 +151,26 @@ impl Target {
         }
         let feature = Feature::from_name(name).ok_or_else(|| TargetError::UnknownFeature {
             name: name.into(),
-            nearest: nearest(name, Feature::ALL.iter().map(|f| f.name()).chain(["xnack", "sramecc"])),
+            nearest: nearest(name, Feature::ALL.iter().filter_map(|f| f.name()).chain(["xnack", "sramecc"])),
         })?;
+        let name = feature.name().expect("it was found by its name");
         match feature {
             Feature::Wave32 | Feature::Wave64 if on => {
                 let size = if feature == Feature::Wave32 { 32 } else { 64 };
                 if !self.supports_wave_size(size) {
-                    return unsupported(feature.name());
+                    return unsupported(name);
                 }
                 *self = self.with_wave_size(size);
             }
             // Switching one size off only makes way for switching the other on.
             Feature::Wave32 | Feature::Wave64 => {}
             Feature::True16 if on && !self.has(Feature::True16Encoding) => {
-                return unsupported(feature.name());
+                return unsupported(name);
             }
             _ if MODES.contains(&feature) => self.features.set(feature, on),
             _ if self.has(feature) == on => {}
-            _ if on => return unsupported(feature.name()),
-            _ => return Err(TargetError::Required { processor, feature: feature.name() }),
+            _ if on => return unsupported(name),
+            _ => return Err(TargetError::Required { processor, feature: name }),
         }
         Ok(())
     }

@@ -66,7 +66,8 @@ pub enum Counter {
 impl Target {
     /// The largest count; 0 if the target has no such counter.
     pub fn counter_max(&self, counter: Counter) -> u8 {
-        let (max, gfx12) = (Waitcnt::max(self), self.generation() >= Generation::Gfx12);
+        let max = Waitcnt::max(self);
+        let gfx12 = self.generation() >= Generation::Gfx12;
         match counter {
             Counter::Load => max.vm,
             Counter::Ds => max.lgkm,

@@ -25,8 +25,10 @@ fn targets() -> Vec<Target> {
 
 /// The row with plain registers in every slot, in its native form.
 fn example(op: Op, target: &Target) -> Inst {
-    let (encoding, mut inst) = (target.encoding(op).unwrap(), Inst::new(op));
-    let (shape, format) = (encoding.shape(), encoding.format);
+    let encoding = target.encoding(op).unwrap();
+    let mut inst = Inst::new(op);
+    let shape = encoding.shape();
+    let format = encoding.format;
     let is_alu = encoding.is(Flags::SALU | Flags::VALU);
     inst.mem.gds = encoding.has(Traits::GDS_ONLY);
     inst.mem.lds = encoding.is(Flags::BUFFER) && encoding.is(Flags::ACCESSES_LDS);
@@ -48,10 +50,8 @@ fn example(op: Op, target: &Target) -> Inst {
         _ => Operand::vgpr(32 * index, len),
     };
     for index in 0..2 {
-        let (slot, len) = (
-            encoding.dst(index, target),
-            if index == 0 { encoding.result_len(&inst, target) } else { target.mask_len() },
-        );
+        let slot = encoding.dst(index, target);
+        let len = if index == 0 { encoding.result_len(&inst, target) } else { target.mask_len() };
         if slot.is_value() && (!encoding.is(Flags::ATOMIC) || format == Format::Ds) {
             inst.dst[index] = register(slot, format == Format::Smem, 0, len);
         }

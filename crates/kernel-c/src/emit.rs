@@ -1,7 +1,9 @@
 //! Builds a function's body. Code after a jump goes into a block that nothing reaches.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Block, Body, Flags, Inst, IntCond, Intrinsic, Opcode, Symbol, Type, Value, low_mask};
+use wavesmith_ir::{
+    Block, Body, Flags, Inst, IntCond, Intrinsic, Opcode, Payload, StackSlot, Symbol, Type, Value, low_mask,
+};
 use wavesmith_support::Loc;
 
 use crate::fold::fold;
@@ -222,9 +224,7 @@ impl Emitter {
             _ if lane >= inst.ty.lanes() => self.undef(inst.ty.element()),
             _ if !inst.ty.is_vector() => vector,
             Opcode::Build => self.body.operands(&inst)[lane as usize],
-            _ => {
-                self.push(Inst::new(Opcode::Extract, inst.ty.element(), &[]).with_imm(lane.into()), &[vector])
-            }
+            _ => self.push(Inst::new(Opcode::Extract, inst.ty.element(), &[]).with_index(lane), &[vector]),
         }
     }
 
@@ -261,7 +261,7 @@ impl Emitter {
         let op = if self.ty(a).is_float() { Opcode::FCmp } else { Opcode::ICmp };
         self.compute(
             Inst::new(op, Type::I1.with_lanes(self.ty(a).lanes()), &[])
-                .with_imm(condition.into())
+                .with(Payload::position(condition.into()))
                 .with_flags(flags),
             &[a, b],
         )
@@ -290,7 +290,7 @@ impl Emitter {
     }
 
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, ty: Type, operands: &[Value]) -> Value {
-        self.push(Inst::new(Opcode::Intrinsic, ty, &[]).with_imm(intrinsic.0.into()), operands)
+        self.push(Inst::new(Opcode::Intrinsic, ty, &[]).with(intrinsic), operands)
     }
 
     /// Appends a call and gives its results.
@@ -311,7 +311,10 @@ impl Emitter {
 
     pub fn alloca(&mut self, size: u64, align: u32) -> Value {
         let pointer = Type::ptr(wavesmith_ir::Space::PRIVATE);
-        self.hoist(Inst::new(Opcode::Alloca, pointer, &[]).with_imm(u64::from(align.ilog2()) << 32 | size))
+        self.hoist(
+            Inst::new(Opcode::Alloca, pointer, &[])
+                .with(StackSlot { bytes: size as u32, align_log2: align.ilog2() }),
+        )
     }
 
     /// Writes the entry block, which a `goto` cannot skip, and gives the body.
@@ -324,12 +327,12 @@ impl Emitter {
             } else {
                 self.body.push(inst)
             };
-            self.body[old] = Inst::new(Opcode::Nop, Type::VOID, &[]).with_imm(new.0.into());
+            self.body[old] = Inst::new(Opcode::Nop, Type::VOID, &[]).with_index(new.0);
         }
         self.jump(Block(1), &[]);
         let Body { insts, pool, .. } = &mut self.body;
         let moved = |insts: &[Inst], value: Value| match insts.get(value.index()) {
-            Some(inst) if inst.op == Opcode::Nop => Value(inst.imm as u32),
+            Some(inst) if inst.op == Opcode::Nop => Value(inst.index()),
             _ => value,
         };
         pool.iter_mut().for_each(|value| *value = moved(insts, *value));

@@ -49,7 +49,7 @@ fn text_and_bitcode_give_the_same_kernel() {
         let module = read(input);
         let kernel = function(&module, "kernel");
         let insts = kernel.body.insts.iter().filter(|inst| !inst.op.is_positionless());
-        let insts: Vec<_> = insts.map(|inst| (inst.op, inst.ty, inst.flags, inst.imm)).collect();
+        let insts: Vec<_> = insts.map(|inst| (inst.op, inst.ty, inst.flags, inst.payload)).collect();
         let data: Vec<_> = module.globals.iter().map(|global| (global.size, &global.init)).collect();
         format!("{insts:?} {data:?} {:?} {:?}", kernel.kernel_args, kernel.attributes)
     });

@@ -53,9 +53,12 @@ impl<'a> Packed<'a> {
         let mut number = |bytes: usize| {
             Some(rest.split_off(..bytes)?.iter().rfold(0, |high, &low| high << 8 | u64::from(low)))
         };
-        let (version, method) = (number(2)?, number(2)?);
+        let version = number(2)?;
+        let method = number(2)?;
         let (compressed_width, width) = *[(0, 4), (4, 4), (8, 8)].get((version as usize).wrapping_sub(1))?;
-        let (_, size, _) = (number(compressed_width)?, number(width)?, number(8)?);
+        let _ = number(compressed_width)?;
+        let size = number(width)?;
+        let _ = number(8)?;
         matches!(method, ZLIB | ZSTD).then_some(Self { is_zstd: method == ZSTD, size, stream: rest })
     }
 
@@ -105,7 +108,9 @@ fn entries(bundle: &[u8]) -> Option<Vec<&[u8]>> {
     }
     let mut rest = &bundle[MAGIC.len()..];
     let entries = (0..number(&mut rest)?).map(|_| {
-        let (offset, size, name_len) = (number(&mut rest)?, number(&mut rest)?, number(&mut rest)?);
+        let offset = number(&mut rest)?;
+        let size = number(&mut rest)?;
+        let name_len = number(&mut rest)?;
         rest.split_off(..name_len)?;
         bundle.get(offset..)?.get(..size)
     });

@@ -128,7 +128,8 @@ impl KernelDescriptor {
 
     /// `value` must be at most [`Field::max`].
     pub fn set(&mut self, field: Field, value: impl Into<u32>) {
-        let (value, word) = (value.into(), self.word(field));
+        let value = value.into();
+        let word = self.word(field);
         assert!(value <= field.max(), "{value} does not fit {field:?}");
         *word = *word & !(field.max() << field.shift) | value << field.shift;
     }

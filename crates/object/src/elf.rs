@@ -1,8 +1,10 @@
 //! The parts of an ELF file that relocatable and linked objects share.
 
+use wavesmith_isa::Os;
+
 use object::elf::*;
 
-use crate::{Binding, Object, Os, Section, SectionId, SectionKind, Symbol};
+use crate::{Binding, Object, Section, SectionId, SectionKind, Symbol};
 
 pub const HEADER_SIZE: usize = 64;
 pub const SEGMENT_HEADER_SIZE: usize = 56;
@@ -98,7 +100,8 @@ impl File {
     /// Appends a section and gives its index. The header's size counts zeros beyond `contents`.
     pub fn add(&mut self, name: &str, mut header: SectionHeader, contents: &[u8]) -> usize {
         self.bytes.resize(self.bytes.len().next_multiple_of(header.align as usize), 0);
-        (header.name, header.offset) = (self.strings.add(name), self.bytes.len() as u64);
+        header.name = self.strings.add(name);
+        header.offset = self.bytes.len() as u64;
         header.size += contents.len() as u64;
         self.bytes.extend_from_slice(contents);
         self.headers.push(header);
@@ -154,7 +157,8 @@ impl File {
     pub fn add_symbol_table(&mut self, object: &Object, is_local: impl Fn(&Symbol) -> bool) -> Vec<u32> {
         let mut table = Vec::with_capacity(ENTRY_SIZE * (object.symbols.len() + 1));
         table.resize(ENTRY_SIZE, 0);
-        let (mut indices, mut first_global) = (vec![0; object.symbols.len()], 0);
+        let mut indices = vec![0; object.symbols.len()];
+        let mut first_global = 0;
         for wants_local in [true, false] {
             first_global = (table.len() / ENTRY_SIZE) as u32;
             for (index, symbol) in

@@ -45,7 +45,9 @@ impl Object {
                 symbol.name
             )));
         }
-        let (mut dynamic_symbols, mut got, mut stored_addresses) = (Vec::new(), Vec::new(), 0);
+        let mut dynamic_symbols = Vec::new();
+        let mut got = Vec::new();
+        let mut stored_addresses = 0;
         for (index, symbol) in self.symbols.iter().enumerate() {
             dynamic_symbols
                 .extend((is_exported(symbol) && symbol.section.is_some()).then_some(SymbolId::new(index)));
@@ -74,7 +76,8 @@ impl Object {
         let relocations =
             stored_addresses + got.iter().filter(|&&id| self[id].section != SectionId::ABSOLUTE).count();
         let file = File::new(self, MAX_SEGMENTS);
-        let (dynamic_relocations, segments) = (Vec::new(), Vec::with_capacity(512));
+        let dynamic_relocations = Vec::new();
+        let segments = Vec::with_capacity(512);
         Linker { object: self, file, dynamic_symbols, got, got_address: 0, dynamic_relocations, segments }
             .link(relocations)
     }
@@ -114,8 +117,10 @@ impl Linker<'_> {
         }
         self.file.contents(symbols).copy_from_slice(&table);
         let headers = &mut self.file.headers;
-        (headers[symbols].link, headers[symbols].info) = (strings as u32, 1);
-        (headers[hash].link, headers[dynamic].link) = (symbols as u32, strings as u32);
+        headers[symbols].link = strings as u32;
+        headers[symbols].info = 1;
+        headers[hash].link = symbols as u32;
+        headers[dynamic].link = strings as u32;
         table.clear();
         let mut tag = |tag: u32, value: u64| put!(table; u64::from(tag), value);
         tag(DT_SYMTAB, headers[symbols].address);
@@ -161,7 +166,8 @@ impl Linker<'_> {
     /// Gives each section so far an address, and writes the program headers.
     fn place(&mut self, code: usize, dynamic: usize, after_notes: usize) {
         let headers = &mut self.file.headers;
-        let (end, page) = (headers.len(), headers.iter().fold(PAGE, |page, header| page.max(header.align)));
+        let end = headers.len();
+        let page = headers.iter().fold(PAGE, |page, header| page.max(header.align));
         let mut segment =
             |kind: u32, flags: u32, offset: u64, address: u64, file_size: u64, size: u64, align: u64| {
                 put!(self.segments; kind, flags, offset, address, address, file_size, size, align);
@@ -172,14 +178,16 @@ impl Linker<'_> {
         segment(PT_PHDR, PF_R, table, table, table_size, table_size, 8);
         let loads = [(1..code, PF_R), (code..dynamic, PF_R | PF_X), (dynamic..end, PF_R | PF_W)];
         for (number, (sections, flags)) in (0..).zip(loads) {
-            let (offset, shift) =
-                (if number == 0 { 0 } else { headers[sections.start].offset }, number * page);
-            let (mut file_end, mut memory_end) = (offset, offset + shift);
+            let offset = if number == 0 { 0 } else { headers[sections.start].offset };
+            let shift = number * page;
+            let mut file_end = offset;
+            let mut memory_end = offset + shift;
             for header in &mut headers[sections] {
                 if header.kind == SHT_NOBITS {
                     header.address = memory_end.next_multiple_of(header.align);
                 } else {
-                    (header.address, file_end) = (header.offset + shift, header.offset + header.size);
+                    header.address = header.offset + shift;
+                    file_end = header.offset + header.size;
                 }
                 memory_end = header.address + header.size;
             }
@@ -196,7 +204,8 @@ impl Linker<'_> {
         let SectionHeader { offset, address, size, .. } = headers[dynamic];
         segment(PT_DYNAMIC, PF_R | PF_W, offset, address, size, size, 8);
         if has_notes {
-            let (offset, last) = (headers[1].offset, headers[after_notes - 1]);
+            let offset = headers[1].offset;
+            let last = headers[after_notes - 1];
             let size = last.offset + last.size - offset;
             segment(PT_NOTE, PF_R, offset, offset, size, size, 4);
         }
@@ -206,7 +215,8 @@ impl Linker<'_> {
         if let Some(got) = got {
             self.got_address = self.file.headers[got].address;
             for index in 0..self.got.len() {
-                let (offset, symbol) = (8 * index as u64, self.got[index]);
+                let offset = 8 * index as u64;
+                let symbol = self.got[index];
                 self.apply(got, &Relocation { offset, kind: RelocationKind::Abs64, symbol, addend: 0 })?;
             }
         }
@@ -221,7 +231,8 @@ impl Linker<'_> {
     fn apply(&mut self, section: usize, relocation: &Relocation) -> Result<(), Error> {
         use RelocationKind::*;
         let Relocation { offset, kind, symbol: id, addend } = *relocation;
-        let (symbol, header) = (&self.object[id], self.file.headers[section]);
+        let symbol = &self.object[id];
+        let header = self.file.headers[section];
         let place = header.address + offset;
         let is_fixed = symbol.section == SectionId::ABSOLUTE || header.flags & SHF_ALLOC == 0;
         let target = match self.got.binary_search(&id) {

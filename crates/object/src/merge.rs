@@ -25,8 +25,8 @@ impl Object {
             .filter(|_| (self.os, self.version) == (other.os, other.version));
         self.target = target.ok_or_else(|| Error::Incompatible(describe(other), describe(self)))?;
 
-        let (mut bytes, mut zeros) =
-            (Budget::<MAX_OBJECT_BYTES>::default(), Budget::<MAX_ZERO_BYTES>::default());
+        let mut bytes = Budget::<MAX_OBJECT_BYTES>::default();
+        let mut zeros = Budget::<MAX_ZERO_BYTES>::default();
         for section in self.sections.iter().chain(&other.sections) {
             if !(bytes.spend(section.bytes.len() as u64) && bytes.spend(section.align)) {
                 return Err(Error::TooLarge(object_too_large()));

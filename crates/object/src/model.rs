@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use wavesmith_isa::Os;
 use wavesmith_isa::Target;
 use wavesmith_support::id;
 
@@ -29,38 +30,6 @@ pub struct Object {
     pub linked: bool,
     /// Comments for a listing, each with the offset in `.text` that it precedes, in order. No file holds them.
     pub remarks: Vec<(u64, &'static str)>,
-}
-
-/// The runtime that a triple names.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
-pub enum Os {
-    #[default]
-    Hsa,
-    Pal,
-    Mesa,
-    None,
-}
-
-impl Os {
-    /// Takes `amdgcn` triples, and the `amdgpu9.42` spelling of newer LLVMs.
-    pub fn from_triple(triple: &str) -> Option<Self> {
-        let mut parts = triple.split('-');
-        parts
-            .next()
-            .filter(|architecture| *architecture == "amdgcn" || architecture.starts_with("amdgpu"))?;
-        let os = parts
-            .find_map(|part| [Self::Hsa, Self::Pal, Self::Mesa].into_iter().find(|os| os.name() == part));
-        Some(os.unwrap_or(Self::None))
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Hsa => "amdhsa",
-            Self::Pal => "amdpal",
-            Self::Mesa => "mesa3d",
-            Self::None => "unknown",
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -298,7 +267,10 @@ impl Object {
 
     pub fn define(&mut self, symbol: SymbolId, kind: SymbolKind, section: SectionId, offset: u64, size: u64) {
         let symbol = &mut self[symbol];
-        (symbol.kind, symbol.section, symbol.offset, symbol.size) = (kind, section, offset, size);
+        symbol.kind = kind;
+        symbol.section = section;
+        symbol.offset = offset;
+        symbol.size = size;
     }
 
     /// Appends a function to `.text` and gives its offset. The offsets of `relocations` count from it.
@@ -362,8 +334,8 @@ impl Object {
         }
         let offset = KernelDescriptor::ENTRY_OFFSET as u64;
         let entry = Relocation { offset, kind: RelocationKind::Rel64, symbol: code, addend: offset as i64 };
-        let (bytes, size) =
-            (KernelDescriptor { entry_offset: 0, ..*descriptor }.to_bytes(), KernelDescriptor::SIZE as u64);
+        let bytes = KernelDescriptor { entry_offset: 0, ..*descriptor }.to_bytes();
+        let size = KernelDescriptor::SIZE as u64;
         self.add_data(symbol, section, &bytes, size, size, &[entry]);
         symbol
     }

@@ -3,6 +3,7 @@
 use object::LittleEndian as LE;
 use object::elf::*;
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym};
+use wavesmith_isa::Os;
 use wavesmith_isa::Target;
 use wavesmith_support::{Budget, MAX_OBJECT_BYTES, MAX_ZERO_BYTES, zeros_too_large};
 
@@ -11,8 +12,8 @@ use crate::elf::{
     NT_AMDGPU_METADATA, SHN_AMDGPU_LDS,
 };
 use crate::{
-    Binding, Error, Metadata, Object, Os, Relocation, RelocationKind, SectionId, SectionKind, Symbol,
-    SymbolId, SymbolKind, Visibility,
+    Binding, Error, Metadata, Object, Relocation, RelocationKind, SectionId, SectionKind, Symbol, SymbolId,
+    SymbolKind, Visibility,
 };
 
 type Header = FileHeader64<LE>;
@@ -80,7 +81,8 @@ impl Object {
 impl Reader<'_> {
     /// Each section is copied, so those of a small file must not all claim the same bytes.
     fn check_sizes(&self) -> Result<(), Error> {
-        let (mut left, mut zeros) = (self.bytes.len(), Budget::<MAX_ZERO_BYTES>::default());
+        let mut left = self.bytes.len();
+        let mut zeros = Budget::<MAX_ZERO_BYTES>::default();
         for header in self.table.iter().filter(|header| header.sh_type(LE) != SHT_NULL) {
             let size = header.data(LE, self.bytes)?.len();
             left = left.checked_sub(size).ok_or_else(|| Error::Damaged("its sections overlap".into()))?;
@@ -128,7 +130,8 @@ impl Reader<'_> {
             if kind == SectionKind::Zero && section.kind != kind {
                 return Err(Error::Damaged(format!("{} has no contents in the file", section.name)));
             }
-            (section.address, section.align) = (header.sh_addr(LE), header.sh_addralign(LE).max(1));
+            section.address = header.sh_addr(LE);
+            section.align = header.sh_addralign(LE).max(1);
             section.bytes = header.data(LE, self.bytes)?.to_vec();
             section.zeros = if kind == SectionKind::Zero { header.sh_size(LE) } else { 0 };
         }
@@ -212,7 +215,8 @@ impl Reader<'_> {
                 continue;
             }
             for entry in entries.iter().filter(|entry| entry.r_type(LE, false) != 0) {
-                let (number, place) = (entry.r_type(LE, false), entry.r_offset(LE));
+                let number = entry.r_type(LE, false);
+                let place = entry.r_offset(LE);
                 let kind = RelocationKind::ALL.into_iter().find(|&kind| kind as u32 == number);
                 let kind = kind.ok_or_else(|| Error::Unsupported(format!("relocation type {number}")))?;
                 let symbol = symbols.get(entry.r_sym(LE, false) as usize).copied();

@@ -1,9 +1,11 @@
 //! Writes an object for another linker.
 
+use wavesmith_isa::Os;
+
 use object::elf::{ET_REL, SHF_INFO_LINK, SHT_REL, SHT_RELA};
 
 use crate::elf::{File, SectionHeader, put};
-use crate::{Binding, Object, Os, SectionKind};
+use crate::{Binding, Object, SectionKind};
 
 impl Object {
     pub fn write_relocatable(&self) -> Vec<u8> {
@@ -34,7 +36,8 @@ impl Object {
                     rest.iter_mut().zip(addend).for_each(|(byte, value)| *byte = value);
                 }
             }
-            let (link, info) = (symbol_table, file.header_of[index] as u32);
+            let link = symbol_table;
+            let info = file.header_of[index] as u32;
             let header = SectionHeader { link, info, ..SectionHeader::new(kind, SHF_INFO_LINK, 8) };
             file.add(&[prefix, &section.name].concat(), header, &table);
         }

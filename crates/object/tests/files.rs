@@ -1,6 +1,6 @@
 //! Writes objects and reads them back.
 
-use wavesmith_isa::Target;
+use wavesmith_isa::{Os, Target};
 use wavesmith_object::*;
 
 const S_ENDPGM: [u8; 4] = 0xbfb0_0000u32.to_le_bytes();
@@ -68,8 +68,8 @@ fn only_stored_addresses_and_undefined_symbols_are_left_to_the_loader() {
     let mut object = with_kernel();
     let [code, pointer, zeros, outside] = ["code", "pointer", "zeros", "outside"]
         .map(|name| object.declare(name, Binding::Global, Visibility::Default));
-    let (data, bss) =
-        (object.section_named(".data", SectionKind::Data), object.section_named(".bss", SectionKind::Zero));
+    let data = object.section_named(".data", SectionKind::Data);
+    let bss = object.section_named(".bss", SectionKind::Zero);
     object.add_data(zeros, bss, &[], 4096, 16, &[]);
     object.add_data(pointer, data, &[], 8, 8, &[relocation(0, Abs64, zeros, 12)]);
     object.add_function(
@@ -103,7 +103,8 @@ fn damaged_files_are_errors() {
     assert!((0..bytes.len()).all(|len| Object::read(&bytes[..len]).is_err()));
 
     // In a section's header, the type `SHT_PROGBITS` and the flags of code; type 8 is `SHT_NOBITS`.
-    let (mut hollow, code_header) = (bytes, [1, 0, 0, 0, 6, 0, 0, 0, 0, 0, 0, 0]);
+    let mut hollow = bytes;
+    let code_header = [1, 0, 0, 0, 6, 0, 0, 0, 0, 0, 0, 0];
     let at = hollow.windows(code_header.len()).rposition(|window| window == code_header).unwrap();
     hollow[at] = 8;
     assert_eq!(

@@ -28,7 +28,7 @@ fn loaded_constant(body: &Body, load: &Inst, globals: &[Global]) -> Option<u64> 
     if pointer.op != Opcode::GlobalAddr || !access.is_plain() || access.offset != 0 || load.ty.is_vector() {
         return None;
     }
-    let global = &globals[pointer.imm as usize];
+    let global = &globals[pointer.global().index()];
     let bits = value_of(global)?;
     (u64::from(load.ty.bytes()) <= global.size).then(|| bits & low_mask(load.ty.bits()))
 }
@@ -44,7 +44,7 @@ pub fn fold_loads(module: &mut Module) {
             if load.op == Opcode::Load
                 && let Some(bits) = loaded_constant(body, &load, &module.globals)
             {
-                body[value] = Inst::new(Opcode::Const, load.ty, &[]).with_imm(bits);
+                body[value] = Inst::constant(load.ty, bits);
             }
         }
     }

@@ -29,7 +29,8 @@ struct Triangle {
 
 impl Triangle {
     fn at(rw: &Rewriter, head: Block) -> Option<Self> {
-        let (arm, join) = (Block(head.0 + 1), Block(head.0 + 2));
+        let arm = Block(head.0 + 1);
+        let join = Block(head.0 + 2);
         let &[yes, no] = rw.src.edges(head) else { return None };
         let (enter, skip) = if yes.target == arm { (yes, no) } else { (no, yes) };
         let is_shaped = (enter.target, skip.target, enter.arg_count) == (arm, join, 0)
@@ -93,8 +94,11 @@ impl GuardMerger {
     /// Where the chain that starts with triangle `first` ends.
     fn chain_from(&mut self, rw: &Rewriter, first: usize) -> usize {
         self.attempt += 1;
-        let (body, attempt) = (&rw.src, self.attempt);
-        let (mut writes, mut is_plain, mut dwords) = (false, true, 0);
+        let body = &rw.src;
+        let attempt = self.attempt;
+        let mut writes = false;
+        let mut is_plain = true;
+        let mut dwords = 0;
         for index in first..self.triangles.len().min(first + MAX_TRIANGLES) {
             let triangle = self.triangles[index];
             let is_late =
@@ -133,7 +137,8 @@ impl GuardMerger {
     pub fn run(&mut self, rw: &mut Rewriter) -> Result<()> {
         rw.begin(&mut Transfer);
         let mut chains = self.chains.iter().zip(&self.attempts).peekable();
-        let (mut block, mut is_entered) = (Block(0), false);
+        let mut block = Block(0);
+        let mut is_entered = false;
         while block.index() < rw.src.blocks.len() {
             let chain = chains.next_if(|(chain, _)| self.triangles[chain.start].head == block);
             if std::mem::take(&mut is_entered) || rw.enter_block(&mut Transfer, block) {
@@ -141,7 +146,8 @@ impl GuardMerger {
                 if let Some((chain, &attempt)) = chain {
                     let chain = &self.triangles[chain.clone()];
                     self.write_chain(rw, chain, attempt)?;
-                    (block, is_entered) = (chain[chain.len() - 1].skip.target, true);
+                    block = chain[chain.len() - 1].skip.target;
+                    is_entered = true;
                     continue;
                 }
                 rw.leave(&mut Transfer, block);
@@ -178,8 +184,9 @@ impl GuardMerger {
             }
             let members: SmallVec<[_; 16]> =
                 chain[index..].iter().filter(|other| other.guard == leader.guard).collect();
-            let (arm, join, condition) =
-                (label_of(leader.arm()), label_of(leader.skip.target), rw.get(leader.guard.0));
+            let arm = label_of(leader.arm());
+            let join = label_of(leader.skip.target);
+            let condition = rw.get(leader.guard.0);
             values.clear();
             members.iter().for_each(|member| rw.live_args(&member.skip, &mut values));
             let sides = [(join, &values[..]), (arm, &[])];

@@ -4,8 +4,8 @@
 //! caller huge. Bodies are copied raw; the passes that follow clean up.
 
 use wavesmith_ir::{
-    Access, Block, BlockData, Body, Convention, Edge, Function, Init, Inline, Inst, Linkage, Module,
-    Opcode::*, Space, Symbol, Type, Value,
+    Access, Block, BlockData, Body, Convention, Edge, Function, GlobalId, Init, Inline, Inst, Linkage,
+    Module, Opcode::*, Space, StackSlot, Symbol, Type, Value,
 };
 
 use crate::canonical::end_with_jump;
@@ -18,12 +18,11 @@ const MAX_FORCED_CALLER_SIZE: usize = 4_000_000;
 const MAX_COPIED: usize = 16_000_000;
 
 fn references(module: &Module, symbol: Symbol) -> Vec<Symbol> {
-    use wavesmith_ir::{FunctionId, GlobalId};
     match symbol {
         Symbol::Function(id) => (module.functions[id.index()].body.insts.iter())
             .filter_map(|inst| match inst.op {
-                Call | FunctionAddr => Some(Symbol::Function(FunctionId(inst.imm as u32))),
-                GlobalAddr => Some(Symbol::Global(GlobalId(inst.imm as u32))),
+                Call | FunctionAddr => Some(Symbol::Function(inst.function())),
+                GlobalAddr => Some(Symbol::Global(inst.global())),
                 _ => None,
             })
             .collect(),
@@ -58,7 +57,8 @@ fn reachable(module: &Module) -> (Vec<Symbol>, Vec<bool>) {
         })
         .map(|(_, index)| Symbol::Global(wavesmith_ir::GlobalId(index)));
     let mut seen = vec![false; module.functions.len() + module.globals.len()];
-    let (mut order, mut may_call) = (Vec::new(), vec![false; seen.len()]);
+    let mut order = Vec::new();
+    let mut may_call = vec![false; seen.len()];
     let mut path = vec![(None, functions.chain(globals).collect::<Vec<_>>().into_iter())];
     while let Some((symbol, rest)) = path.last_mut() {
         if let Some(next) = rest.find(|&next| !std::mem::replace(&mut seen[number(module, next)], true)) {
@@ -105,14 +105,18 @@ fn keep_only(module: &mut Module, symbols: &[Symbol]) {
             .scan(0, |next, &is_kept| Some(std::mem::replace(next, *next + u32::from(is_kept))))
             .collect()
     };
-    let (function_ids, global_ids) = (renumber(functions), renumber(globals));
-    let (mut functions, mut globals) = (functions.iter(), globals.iter());
+    let function_ids = renumber(functions);
+    let global_ids = renumber(globals);
+    let mut functions = functions.iter();
+    let mut globals = globals.iter();
     module.functions.retain(|_| functions.next() == Some(&true));
     module.globals.retain(|_| globals.next() == Some(&true));
     for inst in module.functions.iter_mut().flat_map(|function| &mut function.body.insts) {
         match inst.op {
-            Call | FunctionAddr => inst.imm = function_ids[inst.imm as usize].into(),
-            GlobalAddr => inst.imm = global_ids[inst.imm as usize].into(),
+            Call | FunctionAddr => {
+                inst.payload = wavesmith_ir::FunctionId(function_ids[inst.function().index()]).into()
+            }
+            GlobalAddr => inst.payload = GlobalId(global_ids[inst.global().index()]).into(),
             _ => {}
         }
     }
@@ -141,13 +145,13 @@ fn signature_matches(body: &Body, call: Value, callee: &Function) -> bool {
 fn choose_calls(module: &Module, body: &Body, is_finished: &[bool], copied: &mut usize) -> Vec<Value> {
     let mut size = body.insts.len();
     let mut is_chosen = |call: Value| {
-        let callee = &module.functions[body[call].imm as usize];
+        let callee = &module.functions[body[call].function().index()];
         let limit = match callee.attributes.inline {
             Inline::Never => return false,
             Inline::Auto => MAX_CALLER_SIZE,
             Inline::Always => MAX_FORCED_CALLER_SIZE,
         };
-        let is_possible = is_finished[body[call].imm as usize]
+        let is_possible = is_finished[body[call].function().index()]
             && callee.is_defined()
             && callee.linkage != Linkage::Weak
             && size + callee.body.insts.len() <= limit
@@ -156,7 +160,8 @@ fn choose_calls(module: &Module, body: &Body, is_finished: &[bool], copied: &mut
             // Its stack would grow with each call in a loop.
             && callee.body.insts.iter().all(|inst| inst.op != DynAlloca);
         let growth = if is_possible { callee.body.insts.len() } else { 0 };
-        (size, *copied) = (size + growth, *copied + growth);
+        size = size + growth;
+        *copied = *copied + growth;
         is_possible
     };
     let mut calls: Vec<Value> = body
@@ -170,8 +175,9 @@ fn choose_calls(module: &Module, body: &Body, is_finished: &[bool], copied: &mut
 
 /// Appends a copy of `from`, whose values move as `moved` says, and gives the copy's first block.
 fn append(to: &mut Body, from: &Body, moved: impl Fn(Value) -> Value) -> Block {
-    let (first_block, first_edge, first_pooled) =
-        (to.blocks.len() as u32, to.edges.len() as u32, to.pool.len() as u32);
+    let first_block = to.blocks.len() as u32;
+    let first_edge = to.edges.len() as u32;
+    let first_pooled = to.pool.len() as u32;
     let moved = |value: Value| if value.is_some() { moved(value) } else { value };
     to.pool.extend(from.pool.iter().map(|&value| moved(value)));
     for (mut inst, index) in from.insts.iter().copied().zip(0..) {
@@ -201,7 +207,8 @@ fn append(to: &mut Body, from: &Body, moved: impl Fn(Value) -> Value) -> Block {
 /// Makes the terminator of `block` a jump.
 fn redirect(body: &mut Body, block: Block, target: Block, args: &[Value]) {
     let data = &mut body.blocks[block.index()];
-    (data.first_edge, data.edge_count) = (body.edges.len() as u32, 0);
+    data.first_edge = body.edges.len() as u32;
+    data.edge_count = 0;
     body.insts[data.end as usize - 1] = Inst::new(Jump, Type::VOID, &[]);
     body.push_edge(block, target, args, Value::NONE);
 }
@@ -216,12 +223,12 @@ fn add_prologue(body: &mut Body, callee: &Function, entry: Block, mut arguments:
         let size = u64::from(param.byval_bytes);
         let mut copy = body.push(
             Inst::new(Alloca, Type::ptr(Space::PRIVATE), &[])
-                .with_imm(u64::from(param.align_log2.max(2)) << 32 | size),
+                .with(StackSlot { bytes: size as u32, align_log2: param.align_log2.max(2).into() }),
         );
-        let size = body.push(Inst::new(Const, Type::I32, &[]).with_imm(size));
+        let size = body.push(Inst::constant(Type::I32, size));
         body.push(
             Inst::new(MemCpy, Type::VOID, &[copy, *argument, size])
-                .with_imm(Access::aligned(1 << param.align_log2).pack()),
+                .with(Access::aligned(1 << param.align_log2)),
         );
         if param.ty != body[copy].ty {
             copy = body.push(Inst::new(AddrSpaceCast, param.ty, &[copy]));
@@ -251,7 +258,7 @@ fn inline_calls(module: &Module, caller: &Body, calls: &[Value]) -> Body {
         let data = &caller.blocks[block.index()];
         let [first, end] = [data.start, data.end].map(|bound| calls.partition_point(|call| call.0 < bound));
         for &call in calls[first..end].iter().rev() {
-            splice(&mut body, block, moved(call), &module.functions[caller[call].imm as usize]);
+            splice(&mut body, block, moved(call), &module.functions[caller[call].function().index()]);
         }
     }
     body
@@ -263,7 +270,7 @@ fn splice(body: &mut Body, block: Block, call: Value, callee: &Function) {
     let first_result = call.0 + u32::from(body[call].ty == Type::VOID);
     body[call] = Inst::new(Nop, Type::VOID, &[]);
     for (&ty, index) in callee.results.iter().zip(0..) {
-        body[Value(first_result + index)] = Inst::new(Param, ty, &[]).with_imm(index.into());
+        body[Value(first_result + index)] = Inst::new(Param, ty, &[]).with_index(index);
     }
     let rest = Block::new(body.blocks.len());
     let whole = body.blocks[block.index()];

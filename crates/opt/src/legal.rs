@@ -68,7 +68,8 @@ fn is_legal_operation(body: &Body, env: &Env, inst: &Inst) -> bool {
 }
 
 fn is_legal_access(body: &Body, env: &Env, inst: &Inst) -> bool {
-    let (access, space) = (inst.access(), body[inst.args[0]].ty.space());
+    let access = inst.access();
+    let space = body[inst.args[0]].ty.space();
     let ty = if inst.op == Store { body[inst.args[2]].ty } else { inst.ty };
     let is_global = matches!(space, Space::GLOBAL | Space::CONSTANT);
     let has_legal_size = match ty.bytes() {
@@ -98,7 +99,9 @@ fn has_canonical_edges(body: &Body, cfg: &Cfg, loops: &Loops, block: Block) -> b
 
 /// Says what keeps `body` from being legal.
 pub(crate) fn verify(body: &Body, env: &Env) -> std::result::Result<(), String> {
-    let (mut cfg, mut loops, mut uses) = (Cfg::default(), Loops::default(), Uses::default());
+    let mut cfg = Cfg::default();
+    let mut loops = Loops::default();
+    let mut uses = Uses::default();
     cfg.compute(body);
     loops.compute(&cfg);
     uses.compute(body, &cfg, std::iter::empty::<Value>());

@@ -83,7 +83,8 @@ impl Placer {
         self.nesting.clear();
         self.loops_begun.clear();
         self.effects_before.clear();
-        let (mut begun, mut effects) = (0, 0);
+        let mut begun = 0;
+        let mut effects = 0;
         for block in rw.src.block_ids() {
             self.effects_before.push(effects);
             effects += u32::from(rw.interior(block).any(|value| has_effect(&rw.src[Value(value)])));
@@ -129,7 +130,8 @@ impl Placer {
                 let mut placement = Placement { earliest: block, block: Block::NONE, ..Placement::default() };
                 if is_load || is_pure(inst) && inst.ty != Type::VOID {
                     placement.earliest = if is_load { certain_from } else { Block(0) };
-                    (placement.is_light, placement.is_movable) = (true, true);
+                    placement.is_light = true;
+                    placement.is_movable = true;
                     for operand in body
                         .operands(inst)
                         .iter()
@@ -178,7 +180,8 @@ impl Placer {
                 }
                 let uses = self.placements[value.index()].block;
                 if is_past_effects && has_effect(inst) && !inst.op.is_terminator() {
-                    (arm, is_past_effects) = (None, false);
+                    arm = None;
+                    is_past_effects = false;
                 }
                 let is_movable = self.placements[value.index()].is_movable;
                 let block = match () {
@@ -222,9 +225,10 @@ impl Placer {
 
     /// LDS answers soon enough for a load to wait until a later condition has asked for it.
     fn may_wait_for_use(&self, rw: &Rewriter, load: Value, home: Block) -> bool {
-        let (inst, Placement { block: target, is_shared, .. }) =
-            (&rw.src[load], self.placements[load.index()]);
-        let (from, to) = (home.index(), target.index());
+        let inst = &rw.src[load];
+        let Placement { block: target, is_shared, .. } = self.placements[load.index()];
+        let from = home.index();
+        let to = target.index();
         rw.src[inst.args[0]].ty.space() == Space::LOCAL
             && inst.access().is_plain()
             && !is_shared

@@ -46,7 +46,8 @@ impl Reshape {
         rw.count_uses();
         let rw = &*rw;
         self.clear(rw);
-        let (mut changes, mut has_flat) = (false, false);
+        let mut changes = false;
+        let mut has_flat = false;
         for param in rw.src.block_ids().skip(1).flat_map(|block| rw.live_params(block)) {
             let ty = rw.src[param].ty;
             has_flat |= ty == Type::ptr(Space::FLAT);
@@ -79,7 +80,7 @@ impl Reshape {
         let inst = &rw.src[value];
         match inst.op {
             Opcode::Undef => None,
-            Opcode::Const if inst.imm == 0 => None,
+            Opcode::Const if inst.bits() == 0 => None,
             Opcode::PtrAdd if rw.src[inst.args[0]].op.is_positionless() => Some(Space::FLAT),
             Opcode::PtrAdd | Opcode::Select | Opcode::Param => self.spaces[value.index()],
             Opcode::AddrSpaceCast => match rw.src[inst.args[0]].ty.space() {
@@ -223,7 +224,8 @@ impl Pass for Reshape {
 
     fn bind(&mut self, rw: &mut Rewriter, block: Block, mut values: &[Value]) {
         for param in rw.src.params(block) {
-            let (ty, shape) = (rw.src[param].ty, &self.shapes[param.index()]);
+            let ty = rw.src[param].ty;
+            let shape = &self.shapes[param.index()];
             if !rw.uses.is_live(param) || *shape == Shape::Follower {
                 continue;
             }

@@ -75,7 +75,9 @@ pub fn label_of(block: Block) -> Label {
 impl Rewriter {
     /// Takes `src` as a front end has left it.
     pub fn start_function(&mut self, env: &Env) {
-        (self.out.modes, self.out.lowering, self.is_raw) = (env.modes, false, true);
+        self.out.modes = env.modes;
+        self.out.lowering = false;
+        self.is_raw = true;
         self.analyse();
         self.count_uses();
     }
@@ -106,7 +108,7 @@ impl Rewriter {
     fn materialize(&mut self, value: Value) -> Value {
         let inst = self.src[value];
         let new = if inst.op.is_positionless() {
-            self.out.positionless(inst.op, inst.ty, inst.imm)
+            self.out.positionless(inst.op, inst.ty, inst.payload)
         } else {
             self.undefined_use.get_or_insert(self.out.loc);
             self.out.undef(inst.ty)
@@ -171,7 +173,7 @@ impl Rewriter {
 
     /// The argument that `edge` passes to `param`.
     pub fn arg(&self, edge: &Edge, param: Value) -> Value {
-        self.src.edge_args(edge)[self.src[param].imm as usize]
+        self.src.edge_args(edge)[self.src[param].index() as usize]
     }
 
     /// The arguments that `param`, of `block`, receives.
@@ -223,8 +225,8 @@ impl Rewriter {
 
     /// Opens a loop at `label`, which is reached, as the start of `block`. Gives the new header.
     pub fn enter_loop(&mut self, pass: &mut impl Pass, label: Label, block: Block) -> Block {
-        let (mut initial, mut params) =
-            (std::mem::take(&mut self.values), std::mem::take(&mut self.other_values));
+        let mut initial = std::mem::take(&mut self.values);
+        let mut params = std::mem::take(&mut self.other_values);
         self.out.enter(label, &mut initial);
         let header = self.out.enter_loop(&initial, &mut params);
         self.out.body.blocks[header.index()].unroll = self.src.blocks[block.index()].unroll;
@@ -242,7 +244,8 @@ impl Rewriter {
                 self.out.assume(new, self.src.facts(param));
             }
         }
-        (self.values, self.other_values) = (initial, params);
+        self.values = initial;
+        self.other_values = params;
         header
     }
 

@@ -9,7 +9,8 @@
 //! the sign of the exact residual then says whether the result has to move to its neighbour.
 
 use wavesmith_ir::{
-    Body, Flags, FloatCond, Inst, IntCond, Intrinsic, ModeField, Module, Opcode::*, Rounding, Type, Value,
+    Body, Flags, FloatCond, Inst, IntCond, Intrinsic, ModeField, Module, Opcode::*, Payload, Rounding, Type,
+    Value,
 };
 use wavesmith_support::float::Round;
 
@@ -48,7 +49,7 @@ pub fn mark(module: &mut Module) {
 fn relax(body: &mut Body) {
     for inst in &mut body.insts {
         if matches!(inst.rounding(), Some(Rounding::NEAREST | Rounding::Dynamic)) {
-            inst.imm = 0;
+            inst.payload = Payload::NONE;
         }
     }
 }
@@ -67,7 +68,7 @@ fn constrain(body: &mut Body) {
             _ => continue,
         };
         if body[inst.args[0]].ty.element_bits() <= 64 {
-            body[value].imm = rounding.pack();
+            body[value].payload = rounding.into();
         }
     }
 }
@@ -78,7 +79,11 @@ pub fn expand(b: &mut Builder, inst: Inst, rounding: Rounding) -> Value {
     for lane in 0..inst.ty.lanes() {
         let args = inst.args.map(|arg| if arg.is_some() { b.extract(arg, lane) } else { arg });
         let flags = inst.flags & (Flags::AFN | Flags::LOOSE);
-        lanes.push(scalar(b, Inst { ty: inst.ty.element(), args, flags, imm: 0, ..inst }, rounding));
+        lanes.push(scalar(
+            b,
+            Inst { ty: inst.ty.element(), args, flags, payload: Payload::NONE, ..inst },
+            rounding,
+        ));
     }
     b.build(inst.ty, &lanes)
 }

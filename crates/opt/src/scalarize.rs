@@ -43,7 +43,8 @@ impl Pass for Scalarize<'_> {
             return Ok(insert(rw, value));
         }
         let inst = rw.mapped(value);
-        let (b, [x, y, z]) = (&mut rw.out, inst.args);
+        let b = &mut rw.out;
+        let [x, y, z] = inst.args;
         if let Some(mode) = inst.rounding() {
             return Ok(rounding::expand(b, inst, mode));
         }
@@ -81,7 +82,8 @@ impl Pass for Scalarize<'_> {
 
 impl Scalarize<'_> {
     fn by_lanes(&self, b: &mut Builder, inst: Inst) -> Value {
-        let (element, count) = (inst.ty.element(), inst.ty.lanes());
+        let element = inst.ty.element();
+        let count = inst.ty.lanes();
         let is_packed = self.env.packs(if inst.op == FMulAdd { Fma } else { inst.op }, element);
         let mut lanes = Lanes::new();
         while let lane = lanes.len() as u32
@@ -115,8 +117,8 @@ fn insert(rw: &mut Rewriter, value: Value) -> Value {
     let mut lanes = Lanes::from_elem(Value::NONE, ty.lanes() as usize);
     let mut link = value;
     loop {
-        let Inst { args: [vector, element, _], imm, .. } = rw.src[link];
-        if let Some(lane) = lanes.get_mut(imm as usize).filter(|lane| lane.is_none()) {
+        let [vector, element, _] = rw.src[link].args;
+        if let Some(lane) = lanes.get_mut(rw.src[link].index() as usize).filter(|lane| lane.is_none()) {
             *lane = rw.get(element);
         }
         link = vector;

@@ -27,7 +27,8 @@ fn pieces(ty: Type) -> impl Iterator<Item = Type> {
 fn split(b: &mut Builder, values: &[Value]) -> Lanes {
     let mut parts = Lanes::new();
     for &value in values {
-        let (lanes, mut first) = (b.lanes(value), 0);
+        let lanes = b.lanes(value);
+        let mut first = 0;
         for piece in pieces(b.ty(value)) {
             let own = &lanes[first..first + piece.lanes() as usize];
             parts.push(if piece == b.ty(value) { value } else { b.build(piece, own) });
@@ -40,7 +41,8 @@ fn split(b: &mut Builder, values: &[Value]) -> Lanes {
 /// Gives each of the `old` values its pieces, which are numbered from `first` on.
 fn join(rw: &mut Rewriter, old: &[Value], mut first: Value) {
     for &value in old {
-        let (ty, mut lanes) = (rw.src[value].ty, Lanes::new());
+        let ty = rw.src[value].ty;
+        let mut lanes = Lanes::new();
         let whole = first;
         for _ in pieces(ty) {
             lanes.extend(rw.out.lanes(first));
@@ -117,7 +119,7 @@ impl Pass for SplitSignatures {
             Some(value).filter(|_| inst.ty != Type::VOID).into_iter().chain(following).collect();
         let call = rw.out.emit_pooled(Inst { ty: Type::VOID, ..inst }, &operands);
         for (ty, index) in results.iter().flat_map(|&result| pieces(rw.src[result].ty)).zip(0..) {
-            rw.out.emit(Inst::new(Opcode::Result, ty, &[call]).with_imm(index));
+            rw.out.emit(Inst::new(Opcode::Result, ty, &[call]).with_index(index));
         }
         join(rw, &results, Value(call.0 + 1));
         Ok(if inst.ty == Type::VOID { call } else { rw.get(value) })

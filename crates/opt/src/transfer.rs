@@ -56,7 +56,8 @@ impl Transfer {
 
     /// Moves `start..end` in steps of `bytes`, from the end down where `backwards` holds.
     fn repeat(&self, b: &mut Builder, start: Value, end: Value, bytes: u64, backwards: Value) {
-        let (again, done) = (b.new_label(), b.new_label());
+        let again = b.new_label();
+        let done = b.new_label();
         let is_needed = b.icmp(IntCond::Ult, start, end);
         b.branch(is_needed, (again, &[]), (done, &[]));
         let mut values = Vec::new();
@@ -82,7 +83,8 @@ pub fn expand(b: &mut Builder, inst: &Inst) {
         return transfer.straight(b, 0, size, inst.op == MemMove);
     }
     let size = b.resize(Type::I64, size, false);
-    let (zero, forwards) = (b.int(Type::I64, 0), b.bool(false));
+    let zero = b.int(Type::I64, 0);
+    let forwards = b.bool(false);
     if inst.op == MemMove {
         let common = if b.ty(to) == b.ty(from) { b.ty(to) } else { Type::ptr(Space::FLAT) };
         let [to, from] = [to, from].map(|pointer| b.cast(AddrSpaceCast, common, pointer));

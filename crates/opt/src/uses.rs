@@ -100,8 +100,9 @@ impl Uses {
             let inst = &body[value];
             if inst.op == Opcode::Param {
                 let edges = cfg.pred_edges(self.owner[value.index()]).iter();
-                self.stack
-                    .extend(edges.map(|&edge| body.edge_args(&body.edges[edge as usize])[inst.imm as usize]));
+                self.stack.extend(
+                    edges.map(|&edge| body.edge_args(&body.edges[edge as usize])[inst.index() as usize]),
+                );
             } else {
                 self.stack.extend_from_slice(body.operands(inst));
             }

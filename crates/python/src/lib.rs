@@ -48,8 +48,8 @@ fn build(
     target: Option<&str>,
     options: Vec<PyBackedStr>,
 ) -> PyResult<(Vec<u8>, Vec<Parts>)> {
-    let (source, options) =
-        (Source::new(name, source), Vec::from_iter(options.iter().map(|option| &**option)));
+    let source = Source::new(name, source);
+    let options = Vec::from_iter(options.iter().map(|option| &**option));
     let built = detached(py, || {
         let source = match language {
             None | Some("asm") => source,

@@ -170,7 +170,9 @@ impl Format {
         if !(a.is_finite() && b.is_finite() && c.is_finite()) {
             return self.encode(a.mul_add(b, c), round);
         }
-        let ((ma, ea), (mb, eb), (mc, ec)) = (split(a), split(b), split(c));
+        let (ma, ea) = split(a);
+        let (mb, eb) = split(b);
+        let (mc, ec) = split(c);
         let product =
             Term::new(a.is_sign_negative() != b.is_sign_negative(), ma as u128 * mb as u128, ea + eb);
         let addend = Term::new(c.is_sign_negative(), mc.into(), ec);

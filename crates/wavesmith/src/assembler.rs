@@ -112,7 +112,8 @@ impl Assembler {
         let instructions = assembly.instructions.iter().map(|placed| {
             let bytes = &assembly.object[placed.section].bytes[placed.bytes.clone()];
             // A label's offset, or a later symbol's value, is only in the bytes.
-            let (mut inst, mut text) = (placed.inst, String::with_capacity(64));
+            let mut inst = placed.inst;
+            let mut text = String::with_capacity(64);
             if let Some((encoded, _)) = wavesmith_isa::decode(bytes, target).filter(|_| placed.was_pending) {
                 inst = encoded;
             }

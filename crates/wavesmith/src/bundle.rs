@@ -11,7 +11,8 @@ const ALIGNMENT: usize = 4096;
 ///
 /// As in clang, if one target id of a processor sets a feature such as `xnack`, then each must.
 pub fn bundle(code_objects: &[impl AsRef<[u8]>]) -> Result<Vec<u8>, Error> {
-    let (mut entries, mut ids) = (vec![(HOST.to_owned(), &[][..])], Vec::<String>::new());
+    let mut entries = vec![(HOST.to_owned(), &[][..])];
+    let mut ids = Vec::<String>::new();
     for bytes in code_objects {
         let target = CodeObject::read(bytes.as_ref())?.target();
         let id = target.to_string();

@@ -53,8 +53,9 @@ impl Compiler {
             .iter()
             .try_for_each(|flag| check_flag(flag))
             .map_err(|problem| Error::new(ErrorKind::Usage, problem))?;
-        let (mut sources, mut report, mut trace) =
-            (Sources::default(), Report::default(), Trace::new(options));
+        let mut sources = Sources::default();
+        let mut report = Report::default();
+        let mut trace = Trace::new(options);
         let built = trace.on(&source.name, |trace| {
             self.pipeline.run(source, target, options, &mut sources, &mut report, trace)
         });

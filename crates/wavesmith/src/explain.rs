@@ -32,7 +32,8 @@ fn builtin(info: BuiltinInfo) -> String {
         None if info.is_supported() => "ordinary operations".into(),
         None => "nothing: it is not supported".into(),
     };
-    let (features, processors) = (list(info.features()), list(info.processors()));
+    let features = list(info.features());
+    let processors = list(info.processors());
     format!(
         "{}\n  becomes:    {becomes}\n  features:   {features}\n  processors: {processors}\n",
         info.signature()

@@ -22,7 +22,8 @@ pub(crate) fn link_libraries<'a>(
     sources: &mut Sources<'a>,
 ) -> Result<()> {
     let mut wanted: BTreeSet<_> = missing_names(module).collect();
-    let (mut modules, mut bases) = (Vec::new(), Vec::new());
+    let mut modules = Vec::new();
+    let mut bases = Vec::new();
     for library in libraries {
         let file = library.add_to(sources)?;
         let base = file.base;
@@ -101,7 +102,8 @@ pub(crate) fn define_controls(module: &mut Module, target: &Target) {
         };
         let global = &mut module.globals[id.index()];
         let bytes = value.to_le_bytes().into_iter().take(global.size as usize).collect();
-        (global.linkage, global.constant) = (Linkage::Internal, true);
+        global.linkage = Linkage::Internal;
+        global.constant = true;
         global.init = Init::Data { bytes, addresses: Vec::new() };
     }
 }

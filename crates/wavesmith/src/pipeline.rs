@@ -3,12 +3,13 @@
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
-use wavesmith_codegen::{Backend, Layout, assemble};
+use wavesmith_codegen::{Backend, Shared, assemble};
 use wavesmith_ir::{Convention, Flags, Function, FunctionId, Module, Opcode};
 use wavesmith_isa::Feature;
+use wavesmith_isa::Os;
 use wavesmith_kernel_c::{Report, compile, preprocess};
 use wavesmith_llvm_reader::Reader;
-use wavesmith_object::{Object, Os};
+use wavesmith_object::Object;
 use wavesmith_opt::Optimizer;
 use wavesmith_support::{Diagnostic, Loc, Observer, Result, Sources, bail};
 
@@ -114,15 +115,16 @@ impl Pipeline {
             module.functions[index] = function;
         }
         trace.before("layout");
-        let layout = Layout::new(module, &target.isa, target.os)?;
+        let shared = Shared::new(module, &target.isa, target.os)?;
         let compiled = self.for_each(&mut indices, parallel, trace, |worker, &mut index, trace| {
-            let (id, name) = (FunctionId::new(index), &module.functions[index].name);
+            let id = FunctionId::new(index);
+            let name = &module.functions[index].name;
             let compiled =
-                trace.on(name, |trace| worker.backend.compile(id, module, &layout, &target.isa, trace));
+                trace.on(name, |trace| worker.backend.compile(id, module, &shared, &target.isa, trace));
             Ok((index, compiled?))
         })?;
         trace.before("write");
-        assemble(module, &layout, &compiled, &target.isa)
+        assemble(module, &shared, &compiled, &target.isa)
     }
 
     /// Runs `job` on each item, on other threads too if given the options for their traces.
@@ -138,7 +140,8 @@ impl Pipeline {
         };
         let helpers = || self.helpers.lock().unwrap_or_else(PoisonError::into_inner);
         let results = items.par_iter_mut().with_max_len(1).map(|item| {
-            let (mut worker, mut trace) = (helpers().pop().unwrap_or_default(), Trace::new(options));
+            let mut worker = helpers().pop().unwrap_or_default();
+            let mut trace = Trace::new(options);
             let result = job(&mut worker, item, &mut trace);
             helpers().push(worker);
             (result, trace)

@@ -1,7 +1,7 @@
 //! What to compile for.
 
+use wavesmith_isa::Os;
 use wavesmith_isa::TargetError;
-use wavesmith_object::Os;
 
 use crate::{Error, ErrorKind};
 

@@ -67,7 +67,8 @@ fn opencl_objects_have_their_own_kinds_of_argument() {
           ptr addrspace(1) %d) !kernel_arg_type !0 !kernel_arg_type_qual !1 { ret void }
         !0 = !{!"image2d_array_t", !"sampler_t", !"int", !"image_of_mine_t*"}
         !1 = !{!"", !"", !"pipe", !""}"#;
-    let (source, target) = (Source::new("k.ll", kernel), Target::new("gfx900").unwrap());
+    let source = Source::new("k.ll", kernel);
+    let target = Target::new("gfx900").unwrap();
     let output = Compiler::new().compile(&source, &target, &Options::new().emit(Emit::Assembly)).unwrap();
     let listing = String::from_utf8_lossy(output.bytes());
     let kinds = listing.lines().filter_map(|line| Some(line.split_once(".value_kind:")?.1.trim()));

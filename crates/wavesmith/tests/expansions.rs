@@ -64,7 +64,8 @@ fn check_f32(definition: &str, attributes: &str, ulps: u32, expected: impl Fn(f3
     let pairs = operands(&edges.map(|edge| edge.to_bits().into()), 32);
     check("float", definition, attributes, &pairs, |pair, result| {
         let [a, b] = pair.map(|bits| f32::from_bits(bits as u32));
-        let (expected, result) = (expected(a, b), f32::from_bits(result as u32));
+        let expected = expected(a, b);
+        let result = f32::from_bits(result as u32);
         expected.to_bits().abs_diff(result.to_bits()) <= ulps || expected.is_nan() && result.is_nan()
     });
 }
@@ -89,7 +90,8 @@ fn narrowing_rounds_in_the_direction_asked() {
              %r = fpext float %narrow to double"
         );
         check("double", &definition, "", &pairs, |[a, _], result| {
-            let (exact, result) = (f64::from_bits(a), f64::from_bits(result));
+            let exact = f64::from_bits(a);
+            let result = f64::from_bits(result);
             let is_upward = direction == "upward" || direction == "towardzero" && exact < 0.0;
             let nearest = exact as f32;
             let expected = match f64::from(nearest) {
@@ -129,7 +131,8 @@ fn exponentials_and_logarithms_reach_denormals() {
 fn integer_division_is_exact() {
     let edges =
         [1, 3, 0xff_fffe, 0xff_ffff, 0x8000_0000, 0xffff_ffff, 1 << 32, 1 << 63, u64::MAX - 1, u64::MAX];
-    let (short, long) = (operands(&edges[..6], 32), operands(&edges, 64));
+    let short = operands(&edges[..6], 32);
+    let long = operands(&edges, 64);
     check("i32", "udiv i32 %a, %b", "", &short, |[a, b], result| {
         a.checked_div(b).is_none_or(|q| q == result)
     });

@@ -42,10 +42,13 @@ fn ten_thousand_compilations_leave_the_heap_as_it_was() {
     let targets = ["gfx803", "gfx942", "gfx1100"].map(|cpu| Target::new(cpu).unwrap());
     let pause = Barrier::new(THREADS);
     let work = |thread: usize| {
-        let (mut compiler, mut next, mut wrong) = (Compiler::new(), thread * 2 * ROUNDS, 0);
+        let mut compiler = Compiler::new();
+        let mut next = thread * 2 * ROUNDS;
+        let mut wrong = 0;
         let sizes = [WARM_UP, ROUNDS].map(|rounds| {
             for number in next..next + rounds {
-                let ((name, text), target) = (source(number), &targets[number % targets.len()]);
+                let (name, text) = source(number);
+                let target = &targets[number % targets.len()];
                 let result = compiler.compile(&Source::new(name, &text), target, &Options::new());
                 wrong += usize::from(result.is_ok() == name.starts_with("bad"));
             }

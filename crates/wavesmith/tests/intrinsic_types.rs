@@ -54,7 +54,8 @@ fn caller(name: &str, [results, operands]: &[Vec<Type>; 2], first_constant: usiz
 
 /// The calls in which one variable takes each type of its class, and the others that type or their first.
 fn instances(intrinsic: Intrinsic) -> Vec<[Vec<Type>; 2]> {
-    let (types, mut all) = (candidates(), Vec::new());
+    let types = candidates();
+    let mut all = Vec::new();
     for (&ty, varied) in types.iter().flat_map(|ty| [None, Some(0), Some(1)].map(|varied| (ty, varied))) {
         let instance = intrinsic.prototype().instance(|class, number| {
             let own = varied.is_none_or(|varied| varied == number).then_some(ty);
@@ -72,7 +73,9 @@ fn instances(intrinsic: Intrinsic) -> Vec<[Vec<Type>; 2]> {
 fn admitted_types_are_compiled_or_refused() {
     let targets = PROCESSORS.map(|name| Target::new(name).unwrap());
     let options = Options::new().emit(Emit::Object).verify(true);
-    let (mut compiler, mut compiled, mut faults) = (Compiler::new(), 0, Vec::new());
+    let mut compiler = Compiler::new();
+    let mut compiled = 0;
+    let mut faults = Vec::new();
     for intrinsic in (0..Intrinsic::COUNT as u16).map(Intrinsic) {
         for (instance, target) in
             instances(intrinsic).iter().flat_map(|own| targets.iter().map(move |t| (own, t)))

@@ -78,8 +78,8 @@ fn each_sample_and_gather_is_its_twin() {
         // Plain, and with every modifier that both spellings have.
         for (dimensions, coordinates, flag) in [("2d", 2, 0), ("2darray", 3, 1)] {
             let count = has(&["o", "b", "c", "l", "cl"]) + 4 * has(&["d", "cd"]) + coordinates;
-            let (width, dmask) =
-                (count.next_power_of_two(), if name.starts_with("gather") { 4 } else { 15 - 2 * flag });
+            let width = count.next_power_of_two();
+            let dmask = if name.starts_with("gather") { 4 } else { 15 - 2 * flag };
             let old = format!(
                 "{}%r = call <4 x float> @llvm.SI.{name}.v{width}i32(<{width} x i32> %address, <8 x i32> %image, \
                  <4 x i32> %sampler, i32 {dmask}, i32 {flag}, i32 0, i32 {flag}, i32 {flag}, i32 {flag}, i32 0, i32 0)",

@@ -187,7 +187,8 @@ fn sweep(compiler: &mut Compiler, (name, format): (&str, Format), case: &Case) -
     let code = compiler
         .compile(&Source::new("sweep.cl", &text), &target, &Options::new())
         .unwrap_or_else(|e| panic!("{e}"));
-    let (samples, width) = (samples(format), format.bits() as usize / 8);
+    let samples = samples(format);
+    let width = format.bits() as usize / 8;
     let mut data: Vec<u8> =
         samples.iter().flatten().flat_map(|bits| bits.to_le_bytes().into_iter().take(width)).collect();
     Launch::new()
@@ -208,7 +209,8 @@ fn sweep(compiler: &mut Compiler, (name, format): (&str, Format), case: &Case) -
 
 #[test]
 fn math_is_within_the_limits_of_opencl() {
-    let (mut compiler, mut failures) = (Compiler::new(), Vec::new());
+    let mut compiler = Compiler::new();
+    let mut failures = Vec::new();
     for case in CASES.iter().chain(&OTHERS) {
         let errors = [("half", Format::F16), ("float", Format::F32), ("double", Format::F64)].map(|ty| {
             let (error, arguments) = sweep(&mut compiler, ty, case);

@@ -77,7 +77,8 @@ fn what_fuzzing_found_stays_mended() {
     let mut wrong = Vec::new();
     for entry in Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/found").read_dir().unwrap() {
         let path = entry.unwrap().path();
-        let (name, text) = (path.display().to_string(), std::fs::read_to_string(&path).unwrap());
+        let name = path.display().to_string();
+        let text = std::fs::read_to_string(&path).unwrap();
         let (processor, expected) =
             text.lines().next().unwrap().trim_start_matches([';', '/', ' ']).split_once(": ").unwrap();
         let mut target = Target::new(processor).unwrap();

@@ -6,7 +6,8 @@ fn compile(processor: &str, call: &str, emit: Emit) -> Vec<u8> {
     let text = format!(
         "kernel void k(global uint *p) {{ p += __builtin_amdgcn_workitem_id_x(); *p = as_uint(__builtin_amdgcn_{call}); }}"
     );
-    let (target, options) = (Target::new(processor).unwrap(), Options::new().emit(emit).verify(true));
+    let target = Target::new(processor).unwrap();
+    let options = Options::new().emit(emit).verify(true);
     let result = Compiler::new().compile(&Source::new("k.cl", &text), &target, &options);
     result.unwrap_or_else(|error| panic!("{error}")).into_bytes()
 }

@@ -36,14 +36,16 @@ pub fn run(processor: &str) -> Result<()> {
                 .map(milliseconds)
         };
         let (program, arguments) = theirs.split_once(' ').unwrap_or_default();
-        let (ours, theirs) = (time(&wavesmith, ours)?, time(Path::new(program), arguments)?);
+        let ours = time(&wavesmith, ours)?;
+        let theirs = time(Path::new(program), arguments)?;
         println!("{name:28}{ours:14.1}{theirs:10.1}{:8.1}", theirs / ours);
     }
     Ok(())
 }
 
 fn write_inputs(folder: &Path, target: &Target) -> Result<()> {
-    let (mut compiler, mut instructions) = (Compiler::new(), Vec::new());
+    let mut compiler = Compiler::new();
+    let mut instructions = Vec::new();
     for (name, text) in kernels::all() {
         let listing =
             compiler.compile(&Source::new(name, &text), target, &Options::new().emit(Emit::Assembly))?;

@@ -20,9 +20,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         inputs.extend(kernels::all().map(|(name, text)| (name.to_owned(), text)));
     }
     let mut times = Vec::new();
-    let (target, llvm) = (Target::new(processor)?, Llvm::load(processor)?);
-    let (mut compiler, plain, timed) = (Compiler::new(), Options::new(), Options::new().time_passes(true));
-    let (mut our_total, mut their_total) = (Duration::ZERO, Duration::ZERO);
+    let target = Target::new(processor)?;
+    let llvm = Llvm::load(processor)?;
+    let mut compiler = Compiler::new();
+    let plain = Options::new();
+    let timed = Options::new().time_passes(true);
+    let mut our_total = Duration::ZERO;
+    let mut their_total = Duration::ZERO;
     let mut passes: Vec<(String, Duration)> = Vec::new();
     println!("{:<14} {:>6} {:>12} {:>14} {:>7}", "kernel", "lines", "LLVM -O3 ms", "wavesmith ms", "ratio");
     let row = |name: &str, lines: String, theirs: Duration, ours: Duration| {
@@ -39,7 +43,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let ours = fastest(RUNS, || Ok(compiler.compile(&source, &target, &plain)?))?;
         row(name, text.lines().count().to_string(), theirs, ours);
         times.push((name.clone(), milliseconds(theirs), milliseconds(ours)));
-        (our_total, their_total) = (our_total + ours, their_total + theirs);
+        our_total = our_total + ours;
+        their_total = their_total + theirs;
         for (pass, time) in compiler.compile(&source, &target, &timed)?.pass_times() {
             match passes.iter_mut().find(|entry| entry.0 == pass) {
                 Some(entry) => entry.1 += time,

@@ -26,13 +26,17 @@ pub fn run(processor: &str) -> Result<()> {
     let [a, b] =
         [7, 5].map(|period| (0..SIZE * SIZE).map(|index| (index % period) as f32).collect::<Vec<_>>());
     let bytes = |values: &[f32]| values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>();
-    let (a_bytes, b_bytes, expected) = (bytes(&a), bytes(&b), bytes(&native(&a, &b)));
+    let a_bytes = bytes(&a);
+    let b_bytes = bytes(&b);
+    let expected = bytes(&native(&a, &b));
     let native_time = fastest(RUNS, || Ok(native(std::hint::black_box(&a), &b)))?;
     println!("{:<24} {:>8} {:>22} {:>14}", "", "ms", "M lane-instructions/s", "times native");
     println!("{:<24} {:>8.1}", "native Rust", milliseconds(native_time));
 
-    let (groups, block) = ((SIZE / TILE / BLOCK) as u32, BLOCK as u32);
-    let (ends, mut lane_instructions) = (Mutex::new(Vec::new()), 0);
+    let groups = (SIZE / TILE / BLOCK) as u32;
+    let block = BLOCK as u32;
+    let ends = Mutex::new(Vec::new());
+    let mut lane_instructions = 0;
     let note_end = |_, _| ends.lock().into_iter().for_each(|mut ends| ends.push(Instant::now()));
     let mut emulate = |on_one_core: bool| {
         let mut c = vec![0; expected.len()];
@@ -53,8 +57,8 @@ pub fn run(processor: &str) -> Result<()> {
         ("at its best workgroup", best_workgroup * groups * groups),
         ("all cores", all_cores),
     ] {
-        let (rate, ratio) =
-            (lane_instructions as f64 / time.as_secs_f64() / 1e6, time.div_duration_f64(native_time));
+        let rate = lane_instructions as f64 / time.as_secs_f64() / 1e6;
+        let ratio = time.div_duration_f64(native_time);
         println!("{name:<24} {:>8.1} {rate:>22.0} {ratio:>14.1}", milliseconds(time));
     }
     Ok(())
@@ -80,7 +84,8 @@ fn native(a: &[f32], b: &[f32]) -> Vec<f32> {
 }
 
 fn kernel() -> Result<String> {
-    let (vector, global) = (format!("<{TILE} x float>"), "ptr addrspace(1)");
+    let vector = format!("<{TILE} x float>");
+    let global = "ptr addrspace(1)";
     let mut text = format!(
         "define amdgpu_kernel void @matmul({global} noalias %c, {global} %a, {global} %b) {{\nentry:\n"
     );

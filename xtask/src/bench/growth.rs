@@ -196,14 +196,16 @@ fn nested_loops(text: &mut String, size: usize) -> std::fmt::Result {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (target, options) = (Target::new(&arguments.mcpu)?, Options::new());
+    let target = Target::new(&arguments.mcpu)?;
+    let options = Options::new();
     println!(
         "{:<16} {:>6} {:>8} {:>11} {:>7} {:>7}",
         "what grows", "size", "ms", "ms at 10x", "time", "memory"
     );
     for (name, size, shape) in SHAPES {
         let measure = |size: usize| -> Result<(f64, usize)> {
-            let (text, mut compiler) = (kernel(shape, size), Compiler::new());
+            let text = kernel(shape, size);
+            let mut compiler = Compiler::new();
             if let Some(folder) = &arguments.keep {
                 std::fs::write(folder.join(format!("{}-{size}.ll", name.replace(' ', "-"))), &text)?;
             }
@@ -212,8 +214,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             first?;
             Ok((milliseconds(fastest(RUNS, || Ok(compiler.compile(&source, &target, &options)?))?), bytes))
         };
-        let (small, large) = (measure(size)?, measure(10 * size)?);
-        let (time, memory) = (large.0 / small.0, large.1 as f64 / small.1 as f64);
+        let small = measure(size)?;
+        let large = measure(10 * size)?;
+        let time = large.0 / small.0;
+        let memory = large.1 as f64 / small.1 as f64;
         println!("{name:<16} {size:>6} {:>8.2} {:>11.2} {time:>6.1}x {memory:>6.1}x", small.0, large.0);
     }
     Ok(())

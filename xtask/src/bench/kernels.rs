@@ -44,7 +44,8 @@ impl Kernel {
     }
 
     fn global_id(&mut self) -> String {
-        let (group, item) = (self.id("workgroup.id.x"), self.id("workitem.id.x"));
+        let group = self.id("workgroup.id.x");
+        let item = self.id("workitem.id.x");
         self.index(&[(&group, WORKGROUP), (&item, 1)], 0)
     }
 
@@ -111,7 +112,8 @@ fn elementwise(width: i32, function: impl Fn(&mut Kernel, &str, &str) -> String)
     let id = k.global_id();
     for element in 0..width {
         let index = k.index(&[(&id, width as u32)], element);
-        let (a, b) = (k.load("%a", &index), k.load("%b", &index));
+        let a = k.load("%a", &index);
+        let b = k.load("%b", &index);
         let result = function(&mut k, &a, &b);
         k.store("%out", &index, &result);
     }
@@ -140,7 +142,9 @@ fn gelu() -> String {
 
 fn row_sum() -> String {
     let mut k = Kernel::default();
-    let (sums, row, item) = (k.accumulators(2), k.id("workgroup.id.x"), k.id("workitem.id.x"));
+    let sums = k.accumulators(2);
+    let row = k.id("workgroup.id.x");
+    let item = k.id("workitem.id.x");
     let shared = k.value("addrspacecast ptr addrspace(3) @shared to ptr");
     k.repeat(64, |k, step| {
         for element in 0..4 {
@@ -168,11 +172,13 @@ fn row_sum() -> String {
 /// A filter of three taps over 32 channels, for four outputs, with zeros beyond the edges.
 fn padded_convolution() -> String {
     let mut k = Kernel::default();
-    let (sums, id) = (k.accumulators(4), k.global_id());
+    let sums = k.accumulators(4);
+    let id = k.global_id();
     k.repeat(32, |k, channel| {
         for offset in -1..5 {
             let x = k.index(&[(&id, 4)], offset);
-            let (inside, name) = (k.value(&format!("icmp ult i32 {x}, 4096")), format!("edge{}", k.values));
+            let inside = k.value(&format!("icmp ult i32 {x}, 4096"));
+            let name = format!("edge{}", k.values);
             k.statement(&format!("br label %{name}\n{name}:"));
             k.statement(&format!("br i1 {inside}, label %{name}.in, label %{name}.end\n{name}.in:"));
             let index = k.index(&[(channel, 4096), (&x, 1)], 0);
@@ -188,7 +194,8 @@ fn padded_convolution() -> String {
         }
     });
     for output in 0..4 {
-        let (sum, index) = (k.load(&sums, &output.to_string()), k.index(&[(&id, 4)], output));
+        let sum = k.load(&sums, &output.to_string());
+        let index = k.index(&[(&id, 4)], output);
         k.store("%out", &index, &sum);
     }
     k.finish()
@@ -199,8 +206,11 @@ fn matmul(tile: i32) -> String {
     const SIZE: i32 = 1024;
     const DEPTH: i32 = 4;
     let mut k = Kernel::default();
-    let (sums, row, column) = (k.accumulators(tile * tile), k.id("workgroup.id.y"), k.global_id());
-    let (rows, columns) = ((&*row, (tile * SIZE) as u32), (&*column, tile as u32));
+    let sums = k.accumulators(tile * tile);
+    let row = k.id("workgroup.id.y");
+    let column = k.global_id();
+    let rows = (&*row, (tile * SIZE) as u32);
+    let columns = (&*column, tile as u32);
     k.repeat((SIZE / DEPTH) as u32, |k, step| {
         for depth in 0..DEPTH {
             let mut load = |buffer, terms: [(&str, u32); 2], constant| {
@@ -218,8 +228,8 @@ fn matmul(tile: i32) -> String {
         }
     });
     for cell in 0..tile * tile {
-        let (sum, index) =
-            (k.load(&sums, &cell.to_string()), k.index(&[rows, columns], cell / tile * SIZE + cell % tile));
+        let sum = k.load(&sums, &cell.to_string());
+        let index = k.index(&[rows, columns], cell / tile * SIZE + cell % tile);
         k.store("%out", &index, &sum);
     }
     k.finish()
@@ -227,7 +237,8 @@ fn matmul(tile: i32) -> String {
 
 /// A module with `count` kernels like the one in `module`.
 pub fn copies(module: &str, count: usize) -> String {
-    let (start, end) = (module.find("define").unwrap_or(0), module.rfind("\n}").map_or(0, |brace| brace + 2));
+    let start = module.find("define").unwrap_or(0);
+    let end = module.rfind("\n}").map_or(0, |brace| brace + 2);
     let kernels =
         (0..count).map(|index| module[start..end].replacen('@', &format!("\n@copy{index}_"), 1) + "\n");
     module[..start].to_owned() + &kernels.collect::<String>() + &module[end..]

@@ -46,7 +46,9 @@ impl Llvm {
         call!(library, "InitializeAMDGPUTargetMC"() -> ());
         call!(library, "InitializeAMDGPUAsmPrinter"() -> ());
         call!(library, "InitializeAMDGPUAsmParser"() -> ());
-        let (mut target, mut message, processor) = (null_mut(), null_mut(), CString::new(processor)?);
+        let mut target = null_mut();
+        let mut message = null_mut();
+        let processor = CString::new(processor)?;
         let status = call!(library, "GetTargetFromTriple"(
             TRIPLE.as_ptr() => *const c_char, &mut target => *mut Handle, &mut message => *mut *mut c_char) -> c_int);
         check(status, message)?;
@@ -62,7 +64,9 @@ impl Llvm {
     /// Parses, optimises and emits a relocatable object. Linking, which we do too, is left out.
     pub fn compile(&self, text: &str, optimises: bool) -> Result<()> {
         let Self { ref library, machine, layout, options } = *self;
-        let (mut module, mut code, mut message) = (null_mut(), null_mut(), null_mut());
+        let mut module = null_mut();
+        let mut code = null_mut();
+        let mut message = null_mut();
         let context = call!(library, "ContextCreate"() -> Handle);
         let buffer = call!(library, "CreateMemoryBufferWithMemoryRangeCopy"(
             text.as_ptr() => *const u8, text.len() => usize, c"kernel".as_ptr() => *const c_char) -> Handle);

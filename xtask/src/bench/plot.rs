@@ -12,8 +12,8 @@ const COLOURS: [&str; 2] = ["#b4531f", "#1f6fb4"];
 /// Each row has a name, LLVM's milliseconds and ours.
 pub fn times(title: &str, rows: &[(String, f64, f64)]) -> Result<String, std::fmt::Error> {
     let all = || rows.iter().flat_map(|row| [row.1, row.2]);
-    let (least, most) =
-        (all().fold(f64::MAX, f64::min).log10().floor(), all().fold(0.0, f64::max).log10().ceil());
+    let least = all().fold(f64::MAX, f64::min).log10().floor();
+    let most = all().fold(0.0, f64::max).log10().ceil();
     let x = |time: f64| LEFT + (time.log10() - least) / (most - least) * (WIDTH - LEFT - RIGHT);
     let bottom = TOP + ROW * rows.len() as f64;
     let mut svg = format!(
@@ -31,18 +31,21 @@ pub fn times(title: &str, rows: &[(String, f64, f64)]) -> Result<String, std::fm
         )?;
     }
     for time in (least as i32..=most as i32).map(|power| 10f64.powi(power)) {
-        let (at, below) = (x(time), bottom + 18.0);
+        let at = x(time);
+        let below = bottom + 18.0;
         writeln!(svg, r##"<path d="M{at:.0} {TOP}V{bottom}" stroke="#ddd"/>"##)?;
         writeln!(svg, r#"<text x="{at:.0}" y="{below}" text-anchor="middle">{time} ms</text>"#)?;
     }
     for (index, (name, theirs, ours)) in rows.iter().enumerate() {
-        let (y, name) = (TOP + ROW * (index as f64 + 0.5), name.replace('&', "&amp;").replace('<', "&lt;"));
+        let y = TOP + ROW * (index as f64 + 0.5);
+        let name = name.replace('&', "&amp;").replace('<', "&lt;");
         writeln!(svg, r#"<text x="12" y="{}">{name}</text>"#, y + 4.0)?;
         writeln!(svg, r##"<path d="M{:.0} {y}H{:.0}" stroke="#999"/>"##, x(*ours), x(*theirs))?;
         for (time, colour) in [theirs, ours].into_iter().zip(COLOURS) {
             writeln!(svg, r#"<circle cx="{:.0}" cy="{y}" r="5" fill="{colour}"/>"#, x(*time))?;
         }
-        let (at, ratio) = (WIDTH - 12.0, theirs / ours);
+        let at = WIDTH - 12.0;
+        let ratio = theirs / ours;
         writeln!(svg, r#"<text x="{at}" y="{}" text-anchor="end">{ratio:.0}×</text>"#, y + 4.0)?;
     }
     Ok(svg + "</svg>\n")

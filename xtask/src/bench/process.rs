@@ -46,19 +46,24 @@ fn second_core(name: &str, command: impl Fn(&str) -> Command, output: &Path) -> 
         return Err("two threads give other bytes than one".into());
     }
     let [one, two] = race([&mut one, &mut two], output.parent().ok_or("the output has no folder")?)?;
-    let (ratio, one, two) = (one.div_duration_f64(two), milliseconds(one), milliseconds(two));
+    let ratio = one.div_duration_f64(two);
+    let one = milliseconds(one);
+    let two = milliseconds(two);
     println!("{COPIES} {name}: {one:.0} ms on one thread, {two:.0} ms on two, {ratio:.2}x");
     Ok(())
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (program, processor) = (program()?, &arguments.mcpu);
+    let program = program()?;
+    let processor = &arguments.mcpu;
     let folder = program.with_file_name("bench");
     fs::create_dir_all(folder.join("out"))?;
     let [(_, small), .., (_, large)] = kernels::all();
-    let (input, output) = (folder.join("small.ll"), folder.join("out/small.o"));
+    let input = folder.join("small.ll");
+    let output = folder.join("out/small.o");
     fs::write(&input, small)?;
-    let (mut llc, mut ours) = (Command::new("llc-22"), Command::new(&program));
+    let mut llc = Command::new("llc-22");
+    let mut ours = Command::new(&program);
     llc.args(["-O3", "-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", "-mcpu", processor])
         .arg(&input)
         .arg("-o")
@@ -66,7 +71,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     ours.args(["compile", "--mcpu", processor]).arg(&input).arg("-o").arg(&output);
     let [theirs, own] = race([&mut llc, &mut ours], &folder.join("out"))?.map(milliseconds);
     println!("a small kernel: llc {theirs:.1} ms, wavesmith {own:.2} ms, {:.1}x", theirs / own);
-    let (theirs, own) = (memory(&llc)? / 1024.0, memory(&ours)? / 1024.0);
+    let theirs = memory(&llc)? / 1024.0;
+    let own = memory(&ours)? / 1024.0;
     println!("its memory: llc {theirs:.1} MiB, wavesmith {own:.1} MiB, {:.1}x", theirs / own);
     println!("the program: {:.1} MB", fs::metadata(&program)?.len() as f64 / 1e6);
 

@@ -18,10 +18,12 @@ pub fn run(processor: &str) -> Result<()> {
         println!("{name:<14} {:>13.1} {:>14.2} {ratio:>6.1}x", milliseconds(theirs), milliseconds(ours));
     };
     println!("{:<14} {:>13} {:>14} {:>7}", "kernel", "clang -O3 ms", "wavesmith ms", "ratio");
-    let (mut our_total, mut their_total) = (Duration::ZERO, Duration::ZERO);
+    let mut our_total = Duration::ZERO;
+    let mut their_total = Duration::ZERO;
     for name in KERNELS {
         let source = format!("{}/kernels/{name}.cl", env!("CARGO_MANIFEST_DIR"));
-        let (mut clang, mut wavesmith) = (Command::new("clang-22"), Command::new(&program));
+        let mut clang = Command::new("clang-22");
+        let mut wavesmith = Command::new(&program);
         clang
             .args([
                 "-O3",
@@ -35,10 +37,11 @@ pub fn run(processor: &str) -> Result<()> {
             ])
             .arg(&output);
         wavesmith.args(["compile", "--mcpu", processor, &source, "-o"]).arg(&output);
-        let (theirs, ours) =
-            (fastest(RUNS, || succeed(&mut clang))?, fastest(RUNS, || succeed(&mut wavesmith))?);
+        let theirs = fastest(RUNS, || succeed(&mut clang))?;
+        let ours = fastest(RUNS, || succeed(&mut wavesmith))?;
         row(name, theirs, ours);
-        (our_total, their_total) = (our_total + ours, their_total + theirs);
+        our_total = our_total + ours;
+        their_total = their_total + theirs;
     }
     row("all", their_total, our_total);
     Ok(())

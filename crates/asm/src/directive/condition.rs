@@ -21,7 +21,8 @@ impl Assembler<'_, '_> {
     }
 
     pub fn skipped_line(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let (loc, name) = (cursor.loc(), cursor.any_word().to_ascii_lowercase());
+        let loc = cursor.loc();
+        let name = cursor.any_word().to_ascii_lowercase();
         self.conditional(&name, loc, cursor).map(drop)
     }
 
@@ -84,7 +85,8 @@ impl Assembler<'_, '_> {
             _ => bail!(loc, "unknown directive '.if{test}'"),
         };
         if let Some(open) = self.conditions.last_mut() {
-            (open.is_active, open.is_decided) = (holds, holds);
+            open.is_active = holds;
+            open.is_decided = holds;
         }
         Ok(())
     }

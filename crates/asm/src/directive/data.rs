@@ -116,7 +116,8 @@ impl Assembler<'_, '_> {
     }
 
     fn repeat(&mut self, pattern: &[u8], count: u64, loc: Loc) -> Result<()> {
-        let (kind, more) = (self.current().kind, count.saturating_mul(pattern.len() as u64));
+        let kind = self.current().kind;
+        let more = count.saturating_mul(pattern.len() as u64);
         self.spend(kind, more, loc)?;
         let section = self.current();
         if pattern.iter().all(|byte| *byte == 0) {
@@ -130,7 +131,8 @@ impl Assembler<'_, '_> {
     }
 
     fn integer(&mut self, width: u8, cursor: &mut Cursor) -> Result<()> {
-        let (loc, expr) = (cursor.loc(), self.symbols.expression(cursor)?);
+        let loc = cursor.loc();
+        let expr = self.symbols.expression(cursor)?;
         let value = self.symbols.known(expr);
         match value {
             Some(value) if !fits(value, 8 * u32::from(width)) => {
@@ -138,7 +140,8 @@ impl Assembler<'_, '_> {
             }
             Some(_) => {}
             None => {
-                let (section, offset) = (self.section, self.contents(loc)?.len());
+                let section = self.section;
+                let offset = self.contents(loc)?.len();
                 self.repeat(&[0], width.into(), loc)?;
                 self.fixups.push(Fixup { section, offset, width, usage: Use::Data, expr, loc });
                 return Ok(());
@@ -148,7 +151,8 @@ impl Assembler<'_, '_> {
     }
 
     fn float(&mut self, format: Format, cursor: &mut Cursor) -> Result<()> {
-        let (loc, negative) = (cursor.loc(), cursor.eat(b'-'));
+        let loc = cursor.loc();
+        let negative = cursor.eat(b'-');
         _ = negative || cursor.eat(b'+');
         let magnitude = if cursor.at_number() {
             match cursor.number()? {
@@ -164,7 +168,8 @@ impl Assembler<'_, '_> {
     }
 
     fn leb128(&mut self, signed: bool, cursor: &mut Cursor) -> Result<()> {
-        let (loc, value) = (cursor.loc(), self.symbols.integer(cursor)?);
+        let loc = cursor.loc();
+        let value = self.symbols.integer(cursor)?;
         let mut rest = if signed { i128::from(value) } else { i128::from(value as u64) };
         loop {
             let last = if signed { (-64..64).contains(&rest) } else { rest < 128 };
@@ -177,8 +182,8 @@ impl Assembler<'_, '_> {
     }
 
     fn alignment(&mut self, cursor: &mut Cursor) -> Result<u64> {
-        let (loc, bytes) =
-            (cursor.loc(), self.symbols.integer_in(cursor, 0..=1 << MAX_ALIGN_BITS, "the alignment")?);
+        let loc = cursor.loc();
+        let bytes = self.symbols.integer_in(cursor, 0..=1 << MAX_ALIGN_BITS, "the alignment")?;
         if bytes.count_ones() > 1 {
             bail!(loc, "an alignment is a power of two");
         }
@@ -194,7 +199,8 @@ impl Assembler<'_, '_> {
         let value = self.optional(cursor, i32::MIN.into()..=u32::MAX.into(), "the value")?;
         let most = self.optional(cursor, 0..=i64::MAX, "the most to skip")?.filter(|most| *most != 0);
         self.raise_alignment(self.section, align, loc)?;
-        let (kind, size) = (self.current().kind, self.current().size());
+        let kind = self.current().kind;
+        let size = self.current().size();
         let gap = size.next_multiple_of(align) - size;
         match value {
             _ if most.is_some_and(|most| gap > most as u64) => Ok(()),
@@ -245,7 +251,8 @@ impl Assembler<'_, '_> {
         }
         self.symbols.define(id, definition, loc)?;
         let entry = &mut self.symbols[id];
-        (entry.kind, entry.size) = (SymbolKind::Object, Some((Expr::Constant(size), loc)));
+        entry.kind = SymbolKind::Object;
+        entry.size = Some((Expr::Constant(size), loc));
         entry.binding = entry.binding.or(global.then_some(Binding::Global));
         Ok(())
     }

@@ -113,7 +113,8 @@ impl Assembler<'_, '_> {
 
     /// The lines up to the one of `closers` that matches, which is dropped.
     pub(super) fn body(&mut self, openers: &[&str], closers: &[&str], loc: Loc) -> Result<Text> {
-        let (mut body, mut depth) = (Text::default(), 0usize);
+        let mut body = Text::default();
+        let mut depth = 0usize;
         while let Some(line) = self.input.next_here() {
             let word = line.cursor().peek_word();
             let is_one_of = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(word));
@@ -129,10 +130,12 @@ impl Assembler<'_, '_> {
 
     fn define_macro(&mut self, loc: Loc, cursor: &mut Cursor) -> Result<()> {
         let body = self.body(&[".macro"], &[".endm", ".endmacro"], loc)?;
-        let (name, mut parameters) = (cursor.word("a macro's name")?, Vec::<Parameter>::new());
+        let name = cursor.word("a macro's name")?;
+        let mut parameters = Vec::<Parameter>::new();
         cursor.eat(b',');
         while !cursor.at_end() {
-            let (loc, name) = (cursor.loc(), cursor.word("a parameter's name")?);
+            let loc = cursor.loc();
+            let name = cursor.word("a parameter's name")?;
             if parameters.iter().any(|earlier| earlier.name == name || earlier.takes_rest) {
                 bail!(loc, "parameters have different names, and only the last can be :vararg");
             }
@@ -174,9 +177,11 @@ impl Assembler<'_, '_> {
             return Ok(text.into());
         }
         let is_operator = |byte: u8| b"+-*/%&|^<>=!~".contains(&byte);
-        let (mut text, mut depth) = (String::new(), 0usize);
+        let mut text = String::new();
+        let mut depth = 0usize;
         while !cursor.at_end() {
-            let (first, rest) = (cursor.peek(), cursor.rest());
+            let first = cursor.peek();
+            let rest = cursor.rest();
             let parted = cursor.follows_blank()
                 && text.bytes().last().is_some_and(|last| !is_operator(last) && !is_operator(first));
             if depth == 0 && (first == b',' || parted) {
@@ -202,13 +207,15 @@ impl Assembler<'_, '_> {
 
     pub fn expand(&mut self, called: &Macro, earlier_uses: u64, loc: Loc, cursor: &mut Cursor) -> Result<()> {
         let parameters = &called.parameters;
-        let (mut values, mut next) = (vec![String::new(); parameters.len()], 0);
+        let mut values = vec![String::new(); parameters.len()];
+        let mut next = 0;
         while !cursor.at_end() {
             let mut after = *cursor;
             let word = after.any_word();
             let named = parameters.iter().position(|parameter| parameter.name == word);
             if let Some(index) = named.filter(|_| after.ahead(1) != b'=' && after.eat(b'=')) {
-                (*cursor, next) = (after, index);
+                *cursor = after;
+                next = index;
             }
             let Some(parameter) = parameters.get(next) else {
                 bail!(cursor.loc(), "this macro takes at most {} arguments", parameters.len());
@@ -286,7 +293,8 @@ impl Assembler<'_, '_> {
 
     /// Reads the file that a string names.
     pub(super) fn read_file(&mut self, cursor: &mut Cursor) -> Result<(PathBuf, Vec<u8>)> {
-        let (loc, name) = (cursor.loc(), cursor.text_string()?);
+        let loc = cursor.loc();
+        let name = cursor.text_string()?;
         self.input.spend(BYTES_PER_FILE, loc)?;
         let Some(sources) = &self.sources else { bail!(loc, "inline assembly cannot read files") };
         let beside =

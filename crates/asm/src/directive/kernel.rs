@@ -1,9 +1,8 @@
 //! `.amdhsa_kernel` blocks, and `.amdgcn_target`.
 
+use wavesmith_isa::Os;
 use wavesmith_isa::{Feature, Generation, Processor, Target, nearest};
-use wavesmith_object::{
-    Binding, Field, KernelDescriptor, Os, RelocationKind, SectionId, SymbolKind, Visibility,
-};
+use wavesmith_object::{Binding, Field, KernelDescriptor, RelocationKind, SectionId, SymbolKind, Visibility};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use crate::assembler::Assembler;
@@ -29,7 +28,8 @@ pub fn split_target_name(name: &str) -> Option<(Os, &str)> {
 
 impl Assembler<'_, '_> {
     pub(super) fn check_target(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let (loc, name) = (cursor.loc(), cursor.text_string()?);
+        let loc = cursor.loc();
+        let name = cursor.text_string()?;
         let Some((os, id)) = split_target_name(&name) else {
             bail!(loc, "expected a target such as \"amdgcn-amd-amdhsa--gfx1100\"")
         };
@@ -56,7 +56,8 @@ impl Assembler<'_, '_> {
         if self.settings.os != Os::Hsa {
             bail!(loc, "kernel descriptors need the triple amdgcn-amd-amdhsa");
         }
-        let (section, offset) = (self.section, self.contents(loc)?.len());
+        let section = self.section;
+        let offset = self.contents(loc)?.len();
         let mut kernel = Kernel { section, offset, loc, values: Vec::new() };
         let mut is_whole = true;
         for (line, origin) in body.lines() {
@@ -65,14 +66,16 @@ impl Assembler<'_, '_> {
             self.report(result);
         }
 
-        let (code, descriptor) =
-            (self.symbols.intern(&name, loc), self.symbols.intern(&format!("{name}.kd"), loc));
+        let code = self.symbols.intern(&name, loc);
+        let descriptor = self.symbols.intern(&format!("{name}.kd"), loc);
         self.symbols.define_label(descriptor, loc)?;
-        let (binding, visibility) = (self.symbols[code].binding, self.symbols[code].visibility);
+        let binding = self.symbols[code].binding;
+        let visibility = self.symbols[code].visibility;
         let entry = &mut self.symbols[descriptor];
-        (entry.binding, entry.visibility) = (binding.or(Some(Binding::Local)), visibility);
-        (entry.kind, entry.size) =
-            (SymbolKind::Object, Some((Expr::Constant(KernelDescriptor::SIZE as i64), loc)));
+        entry.binding = binding.or(Some(Binding::Local));
+        entry.visibility = visibility;
+        entry.kind = SymbolKind::Object;
+        entry.size = Some((Expr::Constant(KernelDescriptor::SIZE as i64), loc));
         // Otherwise a linker could not fix the distance from the descriptor to the code.
         if visibility == Visibility::Default {
             self.symbols[code].visibility = Visibility::Protected;
@@ -103,7 +106,8 @@ impl Assembler<'_, '_> {
         } else if cursor.at_end() {
             return Ok(());
         }
-        let (loc, word) = (cursor.loc(), cursor.word("an .amdhsa_ directive")?);
+        let loc = cursor.loc();
+        let word = cursor.word("an .amdhsa_ directive")?;
         if self.conditional(word, loc, cursor)? {
             return Ok(());
         }
@@ -125,9 +129,11 @@ impl Assembler<'_, '_> {
     }
 
     pub fn write_descriptor(&mut self, kernel: &Kernel) -> Result<()> {
-        let (target, mut block) = (self.settings.target, Block::default());
+        let target = self.settings.target;
+        let mut block = Block::default();
         for &(directive, expr, loc) in &kernel.values {
-            let (value, max) = (self.symbols.absolute(expr, loc)?, directive.max(&target));
+            let value = self.symbols.absolute(expr, loc)?;
+            let max = directive.max(&target);
             match u32::try_from(value) {
                 Ok(value) if value <= max => block.0.push((directive, value)),
                 _ => bail!(loc, ".amdhsa_{} must be from 0 to {max}, but is {value}", directive.name),

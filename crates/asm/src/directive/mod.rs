@@ -51,7 +51,8 @@ impl Assembler<'_, '_> {
                 Ok(())
             }
             ".set" | ".equ" | ".equiv" => {
-                let (loc, symbol) = (cursor.loc(), cursor.name()?);
+                let loc = cursor.loc();
+                let symbol = cursor.name()?;
                 if name == ".equiv" && self.is_defined(&symbol) {
                     bail!(loc, "'{symbol}' is already defined");
                 }
@@ -106,7 +107,8 @@ impl Assembler<'_, '_> {
 
     fn each_symbol(&mut self, cursor: &mut Cursor, change: impl Fn(&mut Entry)) -> Result<()> {
         loop {
-            let (loc, name) = (cursor.loc(), cursor.name()?);
+            let loc = cursor.loc();
+            let name = cursor.name()?;
             let id = self.symbols.intern(&name, loc);
             change(&mut self.symbols[id]);
             if !cursor.eat(b',') {
@@ -116,7 +118,8 @@ impl Assembler<'_, '_> {
     }
 
     fn symbol_type(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let (loc, name) = (cursor.loc(), cursor.name()?);
+        let loc = cursor.loc();
+        let name = cursor.name()?;
         let id = self.symbols.intern(&name, loc);
         cursor.eat(b',');
         _ = cursor.eat(b'@') || cursor.eat(b'%');
@@ -198,7 +201,8 @@ impl Assembler<'_, '_> {
             self.result.object.sections.pop();
             bail!(loc, "an object has at most {MAX_SECTIONS} sections");
         }
-        (self.section, self.previous) = (id, self.section);
+        self.previous = self.section;
+        self.section = id;
         Ok(())
     }
 

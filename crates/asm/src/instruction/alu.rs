@@ -97,11 +97,16 @@ impl Parser<'_, '_> {
             (Suffix::None, ..) => &[Form::Native, Form::Vop3, Form::Sdwa],
         };
         self.check_dpp_modifiers()?;
-        let (encoding, target) = (self.encoding, self.target);
-        let (mut failure, written) = (None, (self.inst.alu, self.inst.dpp, self.inst.sdwa));
+        let encoding = self.encoding;
+        let target = self.target;
+        let mut failure = None;
+        let written = (self.inst.alu, self.inst.dpp, self.inst.sdwa);
         for &form in forms.iter().filter(|form| encoding.has_form(**form, &target)) {
             (self.inst.alu, self.inst.dpp, self.inst.sdwa) = written;
-            (self.inst.form, self.inst.literal, self.has_literal, self.pending) = (form, 0, false, None);
+            self.inst.form = form;
+            self.inst.literal = 0;
+            self.has_literal = false;
+            self.pending = None;
             let error = match self.fill().map(|()| validate_and_encode(self.inst, &target, out)) {
                 Ok(Ok(())) => return Ok(()),
                 // The long encoding would take it, and read zero just the same.
@@ -131,7 +136,8 @@ impl Parser<'_, '_> {
     }
 
     fn set_defaults(&mut self) {
-        let (encoding, inst) = (self.encoding, &mut *self.inst);
+        let encoding = self.encoding;
+        let inst = &mut *self.inst;
         inst.sdwa.dst_sel = symbol::SDWA_DWORD;
         inst.sdwa.dst_unused = symbol::SDWA_PRESERVE;
         inst.sdwa.src_sel = [symbol::SDWA_DWORD; 2];
@@ -142,7 +148,9 @@ impl Parser<'_, '_> {
 
     /// Puts the arguments in their slots, for the form that `self.inst` has.
     fn fill(&mut self) -> Result<()> {
-        let (encoding, form, shape) = (self.encoding, self.inst.form, self.encoding.shape());
+        let encoding = self.encoding;
+        let form = self.inst.form;
+        let shape = self.encoding.shape();
         let short =
             encoding.format.is_short_valu() && !matches!(form, Form::Vop3 | Form::Vop3Dpp16 | Form::Vop3Dpp8);
         let [a, b, c, d, e] = shape.src;
@@ -169,7 +177,9 @@ impl Parser<'_, '_> {
         {
             bail!(self.start, "these modifiers need the 64-bit encoding");
         }
-        let (mut next, mut halves, mut suffixed) = (0, Halves::default(), 0);
+        let mut next = 0;
+        let mut halves = Halves::default();
+        let mut suffixed = 0;
         for (index, &slot) in (0..).zip(&slots) {
             let place = if index < 2 { Place::Dst(index) } else { Place::Src(index - 2) };
             let operand = match slot.role {
@@ -222,13 +232,16 @@ impl Parser<'_, '_> {
         if argument.is_plain() {
             return self.source(argument, slot, false);
         }
-        let (form, traits, loc) = (self.inst.form, self.encoding.traits, argument.loc);
+        let form = self.inst.form;
+        let traits = self.encoding.traits;
+        let loc = argument.loc;
         let Place::Src(index @ ..3) = place else { bail!(loc, "this operand takes no modifiers") };
         let has_bits = match self.encoding.format {
             Format::Vop3p | Format::Scaled => self.encoding.is(Flags::MIX),
             _ => !(short && form == Form::Native) && slot.is_value(),
         };
-        let (bit, is_number) = (1 << index, !matches!(argument.kind, Kind::Register(..)));
+        let bit = 1 << index;
+        let is_number = !matches!(argument.kind, Kind::Register(..));
         if argument.sext && form == Form::Sdwa {
             self.inst.sdwa.sext |= bit;
         } else if argument.sext {
@@ -249,7 +262,8 @@ impl Parser<'_, '_> {
 
     /// Combines an `op_sel` list with the halves that registers name, which are the bits of `suffixed`.
     fn merge_op_sel(&mut self, halves: &Halves, suffixed: u8) -> Result<()> {
-        let (encoding, high) = (self.encoding, halves.high);
+        let encoding = self.encoding;
+        let high = halves.high;
         self.inst.alu.op_sel |= high;
         if let Some((list, loc)) = self.wants.op_sel {
             let names_halves = suffixed != 0 || self.target.has(Feature::True16) || halves.named.is_none();
@@ -292,14 +306,16 @@ impl Parser<'_, '_> {
         let first = self.encoding;
         self.inst.form = Form::Dual;
         let (dst, src, neg) = self.dual_half()?;
-        (self.inst.dst[0], self.inst.alu.neg) = (dst, neg);
+        self.inst.dst[0] = dst;
+        self.inst.alu.neg = neg;
         self.inst.src[..3].copy_from_slice(&src);
         let mut names_mask = self.arguments.len() == 4 && first.op == op::V_CNDMASK_B32;
         if !self.cursor.rest().starts_with("::") {
             return Err(self.cursor.expected("'::' and a second instruction"));
         }
         self.cursor.advance(2);
-        let (loc, name) = (self.cursor.loc(), self.cursor.word("an instruction")?.to_ascii_lowercase());
+        let loc = self.cursor.loc();
+        let name = self.cursor.word("an instruction")?.to_ascii_lowercase();
         self.encoding = match dual_encoding(&name, &self.target) {
             Some(encoding) => encoding,
             None if name.starts_with("v_dual_") => return Err(unknown::mnemonic(&name, loc, &self.target)),
@@ -334,7 +350,8 @@ impl Parser<'_, '_> {
         if let Some((name, loc)) = self.modifiers.iter().find(|modifier| modifier.0 != "bitop3") {
             bail!(*loc, "a dual-issue instruction does not take '{name}'");
         }
-        let (slots, arguments) = (self.encoding.dual_sources(), self.arguments.clone());
+        let slots = self.encoding.dual_sources();
+        let arguments = self.arguments.clone();
         let expected = 1 + slots.iter().filter(|slot| is_written(slot)).count();
         if arguments.len() != expected
             && !(self.encoding.op == op::V_CNDMASK_B32 && arguments.len() + 1 == expected)
@@ -347,8 +364,9 @@ impl Parser<'_, '_> {
         {
             bail!(wrong.loc, "a dual-issue instruction does not take this operand");
         }
-        let (dst, mut src, mut neg) =
-            (self.source(&arguments[0], self.encoding.shape().dst[0], false)?, [Operand::NONE; 3], 0);
+        let dst = self.source(&arguments[0], self.encoding.shape().dst[0], false)?;
+        let mut src = [Operand::NONE; 3];
+        let mut neg = 0;
         for (index, slot) in slots.iter().enumerate() {
             src[index] = match arguments.get(1 + index) {
                 Some(argument) => {

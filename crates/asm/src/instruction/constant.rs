@@ -57,8 +57,8 @@ impl Parser<'_, '_> {
                 if self.has_literal {
                     bail!(argument.loc, "an instruction has room for only one literal");
                 }
-                (self.has_literal, self.pending) =
-                    (true, Some(Pending::Literal(expr, if wide { 8 } else { 4 }, argument.loc)));
+                self.has_literal = true;
+                self.pending = Some(Pending::Literal(expr, if wide { 8 } else { 4 }, argument.loc));
                 if wide { Operand::LITERAL64 } else { Operand::LITERAL }
             }
             _ if matches!(slot.ty.element(), OperandType::B64 | OperandType::F64) => {
@@ -83,7 +83,8 @@ impl Parser<'_, '_> {
         if self.has_literal && (self.inst.literal != bits || self.pending.is_some()) {
             bail!(argument.loc, "an instruction has room for only one literal");
         }
-        (self.has_literal, self.inst.literal) = (true, bits);
+        self.has_literal = true;
+        self.inst.literal = bits;
         Ok(code)
     }
 

@@ -63,7 +63,8 @@ impl Parser<'_, '_> {
         mut field: impl FnMut(&mut Self, &str, Loc) -> Result<()>,
     ) -> Result<()> {
         loop {
-            let (loc, name) = (self.cursor.loc(), self.cursor.word("a counter's name")?);
+            let loc = self.cursor.loc();
+            let name = self.cursor.word("a counter's name")?;
             self.cursor.expect(b'(')?;
             field(self, name, loc)?;
             self.cursor.expect(b')')?;
@@ -90,7 +91,8 @@ impl Parser<'_, '_> {
     }
 
     fn waitcnt(&mut self) -> Result<u16> {
-        let (max, mut counts) = (Waitcnt::max(&self.target), Waitcnt::NONE);
+        let max = Waitcnt::max(&self.target);
+        let mut counts = Waitcnt::NONE;
         self.fields(b"&,", |parser, name, loc| {
             let saturating = name.strip_suffix("_sat");
             let (count, max) = match saturating.unwrap_or(name) {
@@ -109,7 +111,8 @@ impl Parser<'_, '_> {
     }
 
     fn depctr(&mut self) -> Result<u16> {
-        let (mut imm, mut given) = (Depctr::none(&self.target), 0u8);
+        let mut imm = Depctr::none(&self.target);
+        let mut given = 0u8;
         self.fields(b"&,", |parser, name, loc| {
             let Some(field) =
                 Depctr::ALL.into_iter().find(|field| field.name() == name && field.exists(&parser.target))
@@ -172,12 +175,14 @@ impl Parser<'_, '_> {
 
     /// `{id: 1, offset: 2, size: 3}`
     fn structured_hwreg(&mut self) -> Result<u16> {
-        let (mut hwreg, mut given) = (Hwreg { id: 0, offset: 0, size: 32 }, [false; 3]);
+        let mut hwreg = Hwreg { id: 0, offset: 0, size: 32 };
+        let mut given = [false; 3];
         if self.cursor.eat(b'}') {
             return Ok(hwreg.pack());
         }
         loop {
-            let (loc, field) = (self.cursor.loc(), self.choice(&["id", "offset", "size"])?);
+            let loc = self.cursor.loc();
+            let field = self.choice(&["id", "offset", "size"])?;
             if std::mem::replace(&mut given[usize::from(field)], true) {
                 bail!(loc, "this field is given twice");
             }
@@ -194,7 +199,8 @@ impl Parser<'_, '_> {
     }
 
     fn message(&mut self) -> Result<u16> {
-        let (loc, target) = (self.cursor.loc(), self.target);
+        let loc = self.cursor.loc();
+        let target = self.target;
         let (id, is_named) =
             self.named(Some(Message::NAMES), Message::max_id(&target), "the message's number")?;
         let mut message = Message { id, ..Message::default() };
@@ -225,7 +231,8 @@ impl Parser<'_, '_> {
             if mode != 0 {
                 self.cursor.expect(b',')?;
             }
-            let (loc, bit) = (self.cursor.loc(), 1 << self.choice(&symbol::GPR_INDEX_MODES)?);
+            let loc = self.cursor.loc();
+            let bit = 1 << self.choice(&symbol::GPR_INDEX_MODES)?;
             if mode & bit != 0 {
                 bail!(loc, "this mode is given twice");
             }
@@ -266,7 +273,8 @@ impl Parser<'_, '_> {
     }
 
     fn group_size(&mut self, least: u8, most: u8) -> Result<u8> {
-        let (loc, size) = (self.cursor.loc(), self.next_small("the size of a group", most)?);
+        let loc = self.cursor.loc();
+        let size = self.next_small("the size of a group", most)?;
         if size < least || !size.is_power_of_two() {
             bail!(loc, "the size of a group is a power of two from {least} to {most}");
         }
@@ -275,7 +283,8 @@ impl Parser<'_, '_> {
 
     fn swizzle_pattern(&mut self) -> Result<Swizzle> {
         self.cursor.expect(b',')?;
-        let (loc, pattern) = (self.cursor.loc(), self.cursor.string()?);
+        let loc = self.cursor.loc();
+        let pattern = self.cursor.string()?;
         if pattern.len() != 5 || !pattern.iter().all(|letter| b"01pi".contains(letter)) {
             bail!(loc, "a pattern has five of 0, 1, p (preserve) and i (invert)");
         }
@@ -317,9 +326,11 @@ impl Parser<'_, '_> {
         let find = |names: &[&str], name: &str| {
             names.iter().position(|other| *other == name).map(|index| index as u8)
         };
-        let (mut data, mut number) = (None, None);
+        let mut data = None;
+        let mut number = None;
         loop {
-            let (loc, word) = (self.cursor.loc(), self.cursor.word("a format")?);
+            let loc = self.cursor.loc();
+            let word = self.cursor.word("a format")?;
             let both = word.strip_prefix("BUF_FMT_").filter(|_| unified && data.or(number).is_none());
             let parts =
                 match (both, word.strip_prefix("BUF_DATA_FORMAT_"), word.strip_prefix("BUF_NUM_FORMAT_")) {

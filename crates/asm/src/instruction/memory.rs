@@ -108,7 +108,8 @@ impl Parser<'_, '_> {
     }
 
     fn scalar_memory(&mut self) -> Result<()> {
-        let (shape, generation) = (self.encoding.shape(), self.target.generation());
+        let shape = self.encoding.shape();
+        let generation = self.target.generation();
         let range = self.target.offset_range(self.inst.op);
         let range = i64::from(*range.start())..=i64::from(*range.end());
         let has_immediate = matches!(shape.src[1].role, Role::Immediate(_));
@@ -208,7 +209,8 @@ impl Parser<'_, '_> {
 
     /// An image address such as `[v4, v9, v[2:3]]`. Gives its first part.
     pub(super) fn address_list(&mut self) -> Result<Argument> {
-        let (loc, list) = (self.cursor.loc(), self.symbols.register_list(self.cursor)?);
+        let loc = self.cursor.loc();
+        let list = self.symbols.register_list(self.cursor)?;
         let image = &mut self.inst.image;
         if !list.iter().all(|part| part.is_vgpr()) || list.len() > 1 + image.nsa.len() {
             bail!(loc, "an address lists at most 13 VGPRs");
@@ -232,7 +234,8 @@ impl Parser<'_, '_> {
     }
 
     fn export_target(&mut self) -> Result<()> {
-        let (loc, name) = (self.cursor.loc(), self.cursor.word("an export target, such as mrt0")?);
+        let loc = self.cursor.loc();
+        let name = self.cursor.word("an export target, such as mrt0")?;
         let number = ExportTarget::from_name(name).and_then(|export| export.encode(&self.target));
         self.inst.export.target =
             number.ok_or_else(|| Diagnostic::error(loc, format!("this target cannot export to '{name}'")))?;

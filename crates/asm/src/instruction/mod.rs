@@ -189,7 +189,8 @@ impl Parser<'_, '_> {
 
     /// Gives none for a modifier.
     fn argument_or_modifier(&mut self) -> Result<Option<Argument>> {
-        let (loc, word) = (self.cursor.loc(), self.cursor.peek_word());
+        let loc = self.cursor.loc();
+        let word = self.cursor.peek_word();
         if !word.is_empty() {
             if !self.is_modifier_here(word)
                 && let Some(register) = self.symbols.register(self.cursor, word)?
@@ -230,7 +231,8 @@ impl Parser<'_, '_> {
 
     #[cold]
     fn wrong_count(&self, expected: usize) -> Box<Diagnostic> {
-        let (name, given) = (self.encoding.mnemonic(), self.arguments.len());
+        let name = self.encoding.mnemonic();
+        let given = self.arguments.len();
         let loc = self.arguments.get(expected).map_or(self.start, |extra| extra.loc);
         let plural = if expected == 1 { "" } else { "s" };
         Diagnostic::error(loc, format!("'{name}' takes {expected} operand{plural}, but has {given}"))

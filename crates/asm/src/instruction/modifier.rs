@@ -63,7 +63,8 @@ pub fn is_flag(word: &str) -> bool {
 impl<'line> Parser<'_, 'line> {
     /// Reads a modifier, if `word`, which comes next, starts one.
     pub(super) fn modifier(&mut self, word: &'line str) -> Result<bool> {
-        let (loc, mut after) = (self.cursor.loc(), *self.cursor);
+        let loc = self.cursor.loc();
+        let mut after = *self.cursor;
         after.advance(word.len());
         let has_value = !word.is_empty() && after.ahead(1) != b':' && after.eat(b':');
         if !has_value && !is_flag(word) {
@@ -117,7 +118,9 @@ impl<'line> Parser<'_, 'line> {
 
     /// `[a,b,…]` with a length in `counts`, packed into fields of `width` bits.
     fn list(&mut self, name: &str, width: u32, counts: std::ops::RangeInclusive<u32>) -> Result<u32> {
-        let (loc, mut packed, mut count) = (self.cursor.loc(), 0, 0);
+        let loc = self.cursor.loc();
+        let mut packed = 0;
+        let mut count = 0;
         self.cursor.expect(b'[')?;
         while count == 0 || count < *counts.end() && self.cursor.eat(b',') {
             packed |= u32::from(self.small(name, (1 << width) - 1)?) << (count * width);
@@ -149,10 +152,12 @@ impl<'line> Parser<'_, 'line> {
     }
 
     fn alu_value(&mut self, name: &str, loc: Loc) -> Result<bool> {
-        let (encoding, generation) = (self.encoding, self.target.generation());
+        let encoding = self.encoding;
+        let generation = self.target.generation();
         let packed = matches!(encoding.format, Format::Vop3p | Format::Scaled);
         let has_signs = packed && !encoding.is(Flags::MIX) && encoding.traits.neg_mask() != 0;
-        let (direct, sources) = (encoding.format == Format::Ldsdir, encoding.shape().source_count());
+        let direct = encoding.format == Format::Ldsdir;
+        let sources = encoding.shape().source_count();
         self.wants.sdwa |= matches!(name, "dst_sel" | "dst_unused" | "src0_sel" | "src1_sel");
         self.wants.long |= matches!(name, "mul" | "div" | "byte_sel");
         match name {
@@ -296,9 +301,11 @@ impl<'line> Parser<'_, 'line> {
     }
 
     fn memory_flag(&mut self, name: &str, on: bool) -> bool {
-        let (format, inst) = (self.encoding.format, &mut *self.inst);
-        let (buffer, image, export) =
-            (self.encoding.is(Flags::BUFFER), self.encoding.is(Flags::IMAGE), format == Format::Exp);
+        let format = self.encoding.format;
+        let inst = &mut *self.inst;
+        let buffer = self.encoding.is(Flags::BUFFER);
+        let image = self.encoding.is(Flags::IMAGE);
+        let export = format == Format::Exp;
         let cached = !export && format != Format::Ds;
         let renamed = self.target.has(Feature::Gfx940Insts) && format != Format::Smem;
         let policy = match (name, renamed) {
@@ -337,8 +344,10 @@ impl<'line> Parser<'_, 'line> {
     }
 
     fn memory_value(&mut self, name: &str, loc: Loc) -> Result<bool> {
-        let (encoding, generation) = (self.encoding, self.target.generation());
-        let (paired, typed) = (encoding.has(Traits::TWO_OFFSETS), encoding.format == Format::Mtbuf);
+        let encoding = self.encoding;
+        let generation = self.target.generation();
+        let paired = encoding.has(Traits::TWO_OFFSETS);
+        let typed = encoding.format == Format::Mtbuf;
         let hinted = generation >= Generation::Gfx12 && !encoding.is(Flags::DS | Flags::EXPORT);
         let image =
             encoding.is(Flags::IMAGE) && !image::traces_ray(encoding.op) && !encoding.is(Flags::ACCESSES_LDS);
@@ -361,7 +370,8 @@ impl<'line> Parser<'_, 'line> {
             "format" | "dfmt" | "nfmt" if typed => return self.buffer_format(name, loc),
             "dmask" if image => self.inst.image.dmask = self.small(name, 15)?,
             "dim" if image && generation >= Generation::Gfx10 => {
-                let (loc, word) = (self.cursor.loc(), self.cursor.any_word());
+                let loc = self.cursor.loc();
+                let word = self.cursor.any_word();
                 let dim = image::DIMENSIONS
                     .iter()
                     .position(|dim| dim.name == word.strip_prefix("SQ_RSRC_IMG_").unwrap_or(word));

@@ -36,7 +36,8 @@ pub fn with_other_targets(
     operands: Cursor,
     symbols: &mut Symbols,
 ) -> Box<Diagnostic> {
-    let (own, name) = (symbols.target, super::split_suffix(mnemonic).0);
+    let own = symbols.target;
+    let name = super::split_suffix(mnemonic).0;
     let mut accepts = |target: Target| {
         symbols.target = target;
         let exists = name.starts_with("v_dual_") || target.instruction_set().by_mnemonic(name).is_some();

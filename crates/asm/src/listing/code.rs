@@ -145,7 +145,8 @@ impl Writer<'_> {
         let mut addresses = Vec::new();
         let mut at = 0;
         while at < piece.bytes.len() {
-            let (offset, rest) = (piece.start + at as u64, &piece.bytes[at..]);
+            let offset = piece.start + at as u64;
+            let rest = &piece.bytes[at..];
             if scan.targets.get(next_target) == Some(&offset) {
                 line!(self.out, ".LBB{}:", scan.first_label + next_target);
                 next_target += 1;
@@ -194,7 +195,8 @@ impl Writer<'_> {
         let words = bytes.as_chunks().0;
         let word = *words.first().filter(|word| [S_NOP_0, S_CODE_END].contains(word))?;
         let len = 4 * words.iter().take_while(|other| **other == word).count();
-        let (end, align) = (offset + len as u64, self.object[piece.section].align);
+        let end = offset + len as u64;
+        let align = self.object[piece.section].align;
         let reaches_next = end == piece.start + piece.bytes.len() as u64;
         if !within(piece, offset, len).is_empty() {
             return None;
@@ -246,7 +248,9 @@ impl Writer<'_> {
     /// would go stale in another link. Gives an expression for each, with its instruction's offset.
     fn pc_relative(&self, piece: &Piece, start: usize, pc: Operand) -> Vec<(u64, String)> {
         const LOOK_AHEAD: usize = 8;
-        let (mut at, mut parts, mut distance) = (start, Vec::new(), 0u64);
+        let mut at = start;
+        let mut parts = Vec::new();
+        let mut distance = 0u64;
         for _ in 0..LOOK_AHEAD {
             let Some((inst, len)) = decode(&piece.bytes[at..], &self.target) else { break };
             let adds_to = |code| inst.src[0].code == code && inst.src[1].is_literal();

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use wavesmith_object::{KernelDescriptor, Os, Relocation, RelocationKind};
+use wavesmith_isa::Os;
+use wavesmith_object::{KernelDescriptor, Relocation, RelocationKind};
 
 use super::{Piece, Writer, line, names};
 use crate::descriptor::Block;

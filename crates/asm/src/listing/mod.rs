@@ -9,9 +9,10 @@ mod names;
 
 use std::fmt::Write;
 
+use wavesmith_isa::Os;
 use wavesmith_isa::{Feature, Generation, Target};
 use wavesmith_object::{
-    Binding, KernelDescriptor, Object, Os, Record, Relocation, Section, SectionId, SectionKind, Symbol,
+    Binding, KernelDescriptor, Object, Record, Relocation, Section, SectionId, SectionKind, Symbol,
     SymbolKind, Visibility,
 };
 
@@ -99,7 +100,8 @@ struct Piece<'a> {
 
 impl Writer<'_> {
     fn header(&mut self) {
-        let (object, out) = (self.object, &mut self.out);
+        let object = self.object;
+        let out = &mut self.out;
         if self.target.generation() >= Generation::Gfx10 && self.target.wave_size() == 64 {
             line!(out, "; Assemble with --mattr=+wavefrontsize64");
         }

@@ -118,7 +118,8 @@ impl Names {
                 .find(|(_, s)| address.wrapping_sub(s.address) < s.size().saturating_add(slack))
         };
         let (index, section) = holds(0).or_else(|| holds(1))?;
-        let (id, offset) = (SectionId::new(index), address.wrapping_sub(section.address));
+        let id = SectionId::new(index);
+        let offset = address.wrapping_sub(section.address);
         // Another linker may refuse a direct reference to a symbol that could be preempted.
         let covers = |symbol: &Symbol| {
             let preemptible = symbol.binding != Binding::Local && symbol.visibility == Default::default();

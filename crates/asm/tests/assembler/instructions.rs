@@ -1,5 +1,5 @@
 use wavesmith_asm::Definitions;
-use wavesmith_object::Os;
+use wavesmith_isa::Os;
 use wavesmith_support::Loc;
 
 use super::{error, target, text_bytes};
@@ -10,8 +10,8 @@ fn each_format_has_its_known_bytes_in_both_directions() {
         let [cpu, hex, text] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
         let bytes = text_bytes(cpu, text);
         assert_eq!(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>(), hex, "{line}");
-        let (mut printed, (inst, len)) =
-            (String::new(), wavesmith_isa::decode_exactly(&bytes, &target(cpu)).unwrap());
+        let mut printed = String::new();
+        let (inst, len) = wavesmith_isa::decode_exactly(&bytes, &target(cpu)).unwrap();
         wavesmith_isa::print(&inst, &target(cpu), &mut printed);
         assert_eq!((&*printed, len), (text, bytes.len()));
     }

@@ -1,5 +1,6 @@
 use wavesmith_asm::listing;
-use wavesmith_object::{Object, Os, SectionId};
+use wavesmith_isa::Os;
+use wavesmith_object::{Object, SectionId};
 
 use super::{object, text_bytes};
 

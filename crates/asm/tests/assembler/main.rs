@@ -6,8 +6,9 @@ mod listings;
 mod properties;
 
 use wavesmith_asm::{Assembly, Settings, assemble};
+use wavesmith_isa::Os;
 use wavesmith_isa::Target;
-use wavesmith_object::{Object, Os, SectionId};
+use wavesmith_object::{Object, SectionId};
 use wavesmith_support::{Loc, Sources};
 
 fn run(target: Target, text: &str) -> Assembly {

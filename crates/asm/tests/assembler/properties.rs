@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use wavesmith_asm::listing;
-use wavesmith_object::{Object, Os, SectionId};
+use wavesmith_isa::Os;
+use wavesmith_object::{Object, SectionId};
 
 use super::{object, run, target, text_bytes};
 

@@ -49,7 +49,8 @@ pub struct Info {
 impl Info {
     /// clang's options as ours. Those that describe the host, or say when LLVM's passes run, change nothing.
     fn own_options(&self) -> Result<Vec<&str>, Error> {
-        let (mut own, mut rest) = (vec!["--emit=obj"], self.options.iter().map(String::as_str));
+        let mut own = vec!["--emit=obj"];
+        let mut rest = self.options.iter().map(String::as_str);
         while let Some(option) = rest.next() {
             match option {
                 "-mcumode" => own.push("--mattr=+cumode"),
@@ -84,7 +85,8 @@ impl Info {
         let mut options = self.own_options()?;
         let target = self.isa_name.strip_prefix("amdgcn-amd-amdhsa--");
         let target = Some(target.ok_or_else(|| usage(format!("unknown ISA name '{}'", self.isa_name)))?);
-        let (name, mut text) = (&input.name, input.bytes.clone());
+        let name = &input.name;
+        let mut text = input.bytes.clone();
         let language = match (action, self.language) {
             (CODEGEN_BC_TO_RELOCATABLE, _) if text.starts_with(b"\x7fELF") => {
                 return Ok((text, self.too_late()?));

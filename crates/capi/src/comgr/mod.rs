@@ -84,7 +84,8 @@ calls! {
     };
     // With no place for the bytes, it gives their number.
     amd_comgr_get_data(data: Handle, size: Option<&mut usize>, contents: *mut u8) |all| {
-        let (own, size) = (&all.data.get(&data)?.bytes, size?);
+let own = &all.data.get(&data)?.bytes;
+let size = size?;
         if contents.is_null() {
             *size = own.len();
         } else {

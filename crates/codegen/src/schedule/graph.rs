@@ -8,9 +8,9 @@ use std::ops::Range;
 use wavesmith_isa::{Flags, Generation, Target};
 
 use super::{Pressure, VECTOR};
-use crate::liveness::Liveness;
 use crate::matrix::passes;
-use crate::mir::{Bank, Code, Inst, Kind, Marks, refill};
+use wavesmith_mir::liveness::Liveness;
+use wavesmith_mir::{Bank, Code, Inst, Kind, Marks, refill};
 
 const NO_NODE: u32 = u32::MAX;
 /// Alias classes fall into this many buckets in each of global memory, LDS and private memory.
@@ -179,7 +179,8 @@ impl Graph {
         self.regions.clear();
         self.preds.clear();
         self.kills.clear();
-        (self.pinned_peak, self.unit_count) = ([0; 2], code.units.len());
+        self.pinned_peak = [0; 2];
+        self.unit_count = code.units.len();
         refill(&mut self.dies_at, code.units.len(), 0);
         refill(&mut self.writer, code.units.len(), NO_NODE);
         refill(&mut self.reader, code.units.len(), NO_NODE);
@@ -206,7 +207,8 @@ impl Graph {
     }
 
     fn find_deaths(&mut self, code: &Code, liveness: &Liveness, index: usize) {
-        let (block, insts) = (&code.blocks[index], &code.insts[code.blocks[index].range()]);
+        let block = &code.blocks[index];
+        let insts = &code.insts[code.blocks[index].range()];
         liveness.live_out(index.wrapping_sub(1)).compare(liveness.live_out(index), |unit, leaves| {
             self.dies_at[unit] = if leaves { u32::MAX } else { 0 };
         });
@@ -251,7 +253,8 @@ impl Graph {
     }
 
     fn add_region(&mut self, code: &Code, range: Range<usize>, pressure: &mut Pressure, target: &Target) {
-        let (base, pressure_in) = (self.nodes.len() as u32, *pressure);
+        let base = self.nodes.len() as u32;
+        let pressure_in = *pressure;
         for bucket in (0..3 * BUCKETS).filter(|bucket| self.used_buckets >> bucket & 1 != 0) {
             self.buckets[bucket].last_write = None;
             self.buckets[bucket].reads.clear();
@@ -261,7 +264,8 @@ impl Graph {
         while position < range.end {
             let id = self.nodes.len() as u32;
             let mut node = Node { first: position as u32, ..Node::default() };
-            (node.preds.0, node.kills.0) = (self.preds.len() as u32, self.kills.len() as u32);
+            node.preds.0 = self.preds.len() as u32;
+            node.kills.0 = self.kills.len() as u32;
             loop {
                 let inst = &code.insts[position];
                 position += 1;
@@ -282,14 +286,16 @@ impl Graph {
                     self.writer[opd.range()].fill(id);
                 }
                 let (latency, issue) = timing(inst, target);
-                (node.latency, node.issue) = (node.latency.max(latency), node.issue.saturating_add(issue));
+                node.latency = node.latency.max(latency);
+                node.issue = node.issue.saturating_add(issue);
                 node.is_load |= inst.kind.is_memory() && inst.dst[0].is_some();
                 if !inst.has(Marks::GLUED) {
                     break;
                 }
             }
-            (node.len, node.preds.1, node.kills.1) =
-                (position as u32 - node.first, self.preds.len() as u32, self.kills.len() as u32);
+            node.len = position as u32 - node.first;
+            node.preds.1 = self.preds.len() as u32;
+            node.kills.1 = self.kills.len() as u32;
             self.nodes.push(node);
         }
         self.regions.push(Region { nodes: (base, self.nodes.len() as u32), pressure_in });
@@ -305,7 +311,8 @@ impl Graph {
         (after, end): (u32, u32),
         pressure: &mut Pressure,
     ) {
-        let (mut vector_operands, mut previous) = (0, NO_NODE);
+        let mut vector_operands = 0;
+        let mut previous = NO_NODE;
         for opd in inst.virtual_uses() {
             let bank = bank_of(code, opd.first());
             vector_operands += usize::from(bank == VECTOR);
@@ -329,7 +336,8 @@ impl Graph {
 
     #[inline]
     fn add_memory_order(&mut self, inst: &Inst, id: u32) {
-        let (mut buckets, mut previous) = (buckets_of(inst), NO_NODE);
+        let mut buckets = buckets_of(inst);
+        let mut previous = NO_NODE;
         self.used_buckets |= buckets;
         while buckets != 0 {
             let bucket = &mut self.buckets[buckets.trailing_zeros() as usize];

@@ -65,7 +65,9 @@ impl ListScheduler {
         mut emit: impl FnMut(&Node),
     ) -> Pressure {
         self.prepare(graph, region, order, budget);
-        let (mut now, mut current, mut peak) = (0, region.pressure_in, region.pressure_in);
+        let mut now = 0;
+        let mut current = region.pressure_in;
+        let mut peak = region.pressure_in;
         while (self.front as usize) < order.len() {
             let Some((id, debt)) = self.pick(graph, &mut now) else { continue };
             let node = &graph.nodes[id];
@@ -80,7 +82,8 @@ impl ListScheduler {
                 self.debt[bank] += i32::from(debt[bank]);
             }
             let state = &mut self.states[id - self.base];
-            (state.is_done, state.debt) = (true, debt);
+            state.is_done = true;
+            state.debt = debt;
             while let Some(state) = order
                 .get(self.front as usize)
                 .map(|&id| self.states[id as usize - self.base])
@@ -104,16 +107,20 @@ impl ListScheduler {
     }
 
     fn prepare(&mut self, graph: &Graph, region: &Region, order: &[u32], budget: Pressure) {
-        (self.base, self.front, self.debt, self.fallback_peak) = (region.nodes().start, 0, [0; 2], [0; 2]);
+        self.base = region.nodes().start;
+        self.front = 0;
+        self.debt = [0; 2];
+        self.fallback_peak = [0; 2];
         self.readers.resize(self.readers.len().max(graph.unit_count), 0);
-        crate::mir::refill(&mut self.states, order.len(), State::default());
+        wavesmith_mir::refill(&mut self.states, order.len(), State::default());
         self.chunks.clear();
         graph.count_readers(region, &mut self.readers);
         let mut current = region.pressure_in;
         for (place, &id) in order.iter().enumerate() {
             let node = &graph.nodes[id as usize];
             let state = &mut self.states[id as usize - self.base];
-            (state.place, state.waiting) = (place as u32, graph.preds(node).len() as u32);
+            state.place = place as u32;
+            state.waiting = graph.preds(node).len() as u32;
             for kill in graph.kills(node) {
                 self.readers[kill.unit()] -= 1;
                 current[kill.bank()] -= i32::from(self.readers[kill.unit()] == 0);
@@ -198,7 +205,8 @@ impl ListScheduler {
     /// The debt that running a node now would incur, if that leaves `spare` VGPRs of the budget.
     #[inline]
     fn admit(&self, graph: &Graph, id: usize, spare: i32) -> Option<[i16; 2]> {
-        let (node, state) = (&graph.nodes[id], &self.states[id - self.base]);
+        let node = &graph.nodes[id];
+        let state = &self.states[id - self.base];
         if state.place == self.front {
             return Some([0; 2]);
         }

@@ -9,11 +9,12 @@ mod latency;
 mod pressure;
 
 use wavesmith_isa::Target;
+use wavesmith_regalloc::Estimate;
 
 use self::graph::Graph;
-use crate::limits::Limits;
-use crate::liveness::Liveness;
-use crate::mir::Code;
+use wavesmith_mir::Code;
+use wavesmith_mir::limits::Limits;
+use wavesmith_mir::liveness::Liveness;
 
 /// Registers in use, as SGPRs and vector registers.
 pub type Pressure = [i32; 2];
@@ -25,13 +26,6 @@ const FRAGMENTATION: u32 = 2;
 /// Scalar registers cost no occupancy, but they must not run out.
 const SCALAR_BUDGET: i32 = 80;
 
-/// What the allocator should expect, and the VGPRs that it may use without costing a wave.
-#[derive(Clone, Copy, Debug)]
-pub struct Outcome {
-    pub peak: Pressure,
-    pub vgpr_budget: u32,
-}
-
 #[derive(Default)]
 pub struct Scheduler {
     graph: Graph,
@@ -40,7 +34,13 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    pub fn run(&mut self, code: &mut Code, liveness: &Liveness, target: &Target, limits: &Limits) -> Outcome {
+    pub fn run(
+        &mut self,
+        code: &mut Code,
+        liveness: &Liveness,
+        target: &Target,
+        limits: &Limits,
+    ) -> Estimate {
         self.graph.build(code, liveness, target);
         let most = limits.vgprs + limits.agprs;
         let free_of_cost = target.max_vgprs_for_occupancy(limits.waves).min(limits.vgprs);
@@ -69,6 +69,6 @@ impl Scheduler {
         }
         out.extend_from_slice(&code.insts[out.len()..]);
         code.spare = std::mem::replace(&mut code.insts, out);
-        Outcome { peak, vgpr_budget }
+        Estimate { peak, vgpr_budget }
     }
 }

@@ -6,7 +6,7 @@
 
 use super::graph::{Graph, Region};
 use super::{Pressure, SCALAR, VECTOR};
-use crate::mir::refill;
+use wavesmith_mir::refill;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Leaders {
@@ -67,7 +67,9 @@ impl Orders {
 
     fn measure(&mut self, graph: &Graph, region: &Region) {
         for id in region.nodes().rev() {
-            let (mut height, mut serves_loads, mut has_users) = (0, true, false);
+            let mut height = 0;
+            let mut serves_loads = true;
+            let mut has_users = false;
             for edge in graph.succs(&graph.nodes[id]) {
                 let next = &graph.nodes[edge.node()];
                 height = height.max(self.heights[edge.node()] + u32::from(edge.is_data() && next.combines));
@@ -76,14 +78,16 @@ impl Orders {
                     serves_loads &= next.is_load || self.serves_loads[edge.node()];
                 }
             }
-            (self.heights[id], self.serves_loads[id]) = (height, serves_loads && has_users);
+            self.heights[id] = height;
+            self.serves_loads[id] = serves_loads && has_users;
         }
     }
 
     fn try_order(&mut self, graph: &Graph, region: &Region, kind: Leaders) {
         self.trial.clear();
         self.leaders.clear();
-        (self.current, self.peak) = (region.pressure_in, region.pressure_in);
+        self.current = region.pressure_in;
+        self.peak = region.pressure_in;
         graph.count_readers(region, &mut self.readers);
         for id in region.nodes() {
             let node = &graph.nodes[id];
@@ -143,7 +147,8 @@ impl Orders {
         for edge in graph.succs(node).iter().rev() {
             self.waiting[edge.node()] -= 1;
             if self.waiting[edge.node()] == 0 {
-                let (next, mut growth) = (&graph.nodes[edge.node()], 0);
+                let next = &graph.nodes[edge.node()];
+                let mut growth = 0;
                 // A vector register is worth two scalar ones.
                 for bank in [SCALAR, VECTOR] {
                     growth += i32::from(next.defs[bank]) << bank;

@@ -29,7 +29,8 @@ impl<'p> AttributeLoads<'p> {
 
     #[inline(never)]
     pub fn check(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
-        let (class, drains) = (&step.class, step.facts.drains);
+        let class = &step.class;
+        let drains = step.facts.drains;
         let waits_for_sources = class.unit == Unit::Attribute
             && self.generation >= Generation::Gfx12
             && !step.inst.interp.wait_vm_vsrc;

@@ -272,7 +272,8 @@ impl<'p> Errata<'p> {
         }
         // Compilers carry nothing of this hazard into or out of a call.
         if class.has(Traits::JUMPS) {
-            (self.watched, self.from_valu) = (0, 0);
+            self.watched = 0;
+            self.from_valu = 0;
         }
         if class.unit == Unit::Scalar || class.is_valu() {
             self.check_reads(scalars(&class.reads), class.is_valu(), monitor)?;
@@ -294,7 +295,8 @@ impl<'p> Errata<'p> {
         // These wait for every SGPR before they issue.
         if class.unit == Unit::ScalarMemory || (class.unit == Unit::VectorMemory && step.inst.src[2].len >= 4)
         {
-            (self.from_salu, self.from_valu) = (0, 0);
+            self.from_salu = 0;
+            self.from_valu = 0;
         }
         if !(class.unit == Unit::Scalar || class.is_valu())
             || !class.has(Traits::READS_SCALAR | Traits::WRITES_SCALAR)
@@ -313,7 +315,8 @@ impl<'p> Errata<'p> {
             });
         }
         if scalars(&class.writes) & self.watched & VCC != 0 {
-            (self.from_salu, self.from_valu) = (self.from_salu & !VCC, self.from_valu & !VCC);
+            self.from_salu = self.from_salu & !VCC;
+            self.from_valu = self.from_valu & !VCC;
         }
         self.note_writes(step);
         Ok(())

@@ -63,7 +63,8 @@ pub(super) struct Gfx10<'p> {
 
 impl<'p> Gfx10<'p> {
     pub fn new(target: &Target) -> Self {
-        let (first_revision, replays) = (!target.has(Feature::Gfx103Insts), target.xnack().may_be_on());
+        let first_revision = !target.has(Feature::Gfx103Insts);
+        let replays = target.xnack().may_be_on();
         Self { first_revision, replays, clause: Clause::new(target), ..Self::default() }
     }
 

@@ -224,7 +224,8 @@ impl LdsWatch {
             let conflicts = kind != touch as usize || changes;
             if let Some(&(other, earlier)) = accesses.by.iter().flatten().find(|by| conflicts && by.0 != wave)
             {
-                let (now, then) = (VERBS[touch as usize], VERBS[kind]);
+                let now = VERBS[touch as usize];
+                let then = VERBS[kind];
                 let message = format!(
                     "LDS offset {offset} is {now} with no barrier since it was {then} by wave {other}"
                 );

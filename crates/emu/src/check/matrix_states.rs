@@ -19,10 +19,13 @@ pub(super) fn after_vector_on_gfx908(
     between: &[(&Step, u64)],
     monitor: &Monitor,
 ) -> Option<Need> {
-    let (producer, class) = (&first.class, &second.class);
+    let producer = &first.class;
+    let class = &second.class;
     let reads = |wanted: &dyn Fn(Span) -> bool| class.reads_from(producer).any(wanted);
-    let (reads_vector, fresh_agpr) = (reads(&Span::is_vector), first.name == WRITES_AGPR);
-    let (fills_agpr, is_memory) = (second.name == WRITES_AGPR, class.is_vmem() || class.unit == Unit::Lds);
+    let reads_vector = reads(&Span::is_vector);
+    let fresh_agpr = first.name == WRITES_AGPR;
+    let fills_agpr = second.name == WRITES_AGPR;
+    let is_memory = class.is_vmem() || class.unit == Unit::Lds;
     let is_move = |(step, _): &(&Step, u64)| matches!(step.name, READS_AGPR | WRITES_AGPR);
     most(
         monitor,
@@ -52,8 +55,10 @@ pub(super) fn after_vector_on_gfx908(
 }
 
 fn after_matrix_on_gfx908(first: &Step, second: &Step, monitor: &Monitor) -> Option<Need> {
-    let (producer, class) = (&first.class, &second.class);
-    let ((_, passes), result) = (producer.matrix?, *producer.writes.first()?);
+    let producer = &first.class;
+    let class = &second.class;
+    let (_, passes) = producer.matrix?;
+    let result = *producer.writes.first()?;
     let reads = |wanted: &dyn Fn(Span) -> bool| class.reads_from(producer).any(wanted);
     if class.unit == Unit::Matrix {
         return most(
@@ -95,9 +100,12 @@ pub(super) fn after_matrix(
     if !target.has(Feature::Gfx90aInsts) {
         return after_matrix_on_gfx908(first, second, monitor);
     }
-    let (gfx940, gfx950) = (target.has(Feature::Gfx940Insts), target.has(Feature::Gfx950Insts));
-    let (producer, class) = (&first.class, &second.class);
-    let ((core, passes), result) = (producer.matrix?, *producer.writes.first()?);
+    let gfx940 = target.has(Feature::Gfx940Insts);
+    let gfx950 = target.has(Feature::Gfx950Insts);
+    let producer = &first.class;
+    let class = &second.class;
+    let (core, passes) = producer.matrix?;
+    let result = *producer.writes.first()?;
     let longer = u32::from(gfx950 && passes > 2);
     let large_double = core == Core::Double && passes > 4;
     // Until the result is in the register file.

@@ -49,7 +49,8 @@ fn late_store_data(inst: &Inst, class: &Class, target: &Target) -> Option<Span> 
 
 impl Spacing {
     pub fn of(inst: &Inst, class: &Class, target: &Target) -> Self {
-        let (name, gfx6) = (inst.op.name(), target.generation() == Generation::Gfx6);
+        let name = inst.op.name();
+        let gfx6 = target.generation() == Generation::Gfx6;
         let moves_agpr = name.starts_with("v_accvgpr") && !target.has(Feature::Gfx90aInsts);
         let reach = match class.unit {
             Unit::Matrix => LONGEST_MATRIX_WAIT,
@@ -187,8 +188,10 @@ impl<'p> WaitStates<'p> {
         between: &[(&Step, u64)],
         monitor: &Monitor,
     ) -> Option<Need> {
-        let (producer, class) = (&first.class, &second.class);
-        let (generation, target) = (self.target.generation(), &self.target);
+        let producer = &first.class;
+        let class = &second.class;
+        let generation = self.target.generation();
+        let target = &self.target;
         let [gfx90a, gfx940, gfx950] =
             [Feature::Gfx90aInsts, Feature::Gfx940Insts, Feature::Gfx950Insts].map(|it| target.has(it));
         if matches!(class.unit, Unit::Scalar | Unit::ScalarMemory) {
@@ -206,9 +209,11 @@ impl<'p> WaitStates<'p> {
             );
         }
         let reads = |wanted: &dyn Fn(Span) -> bool| class.reads_from(producer).any(wanted);
-        let (reads_vector, reads_scalar) = (reads(&Span::is_vector), reads(&|span| !span.is_vector()));
+        let reads_vector = reads(&Span::is_vector);
+        let reads_scalar = reads(&|span| !span.is_vector());
         let overwrites = producer.writes.iter().any(|&span| span.is_vector() && class.overwrites(span));
-        let (new_exec, is_dot) = (producer.has(Traits::WRITES_EXEC), gfx90a && producer.has(Traits::DOT));
+        let new_exec = producer.has(Traits::WRITES_EXEC);
+        let is_dot = gfx90a && producer.has(Traits::DOT);
         let is_double = |(step, _): &(&Step, u64)| matches!(step.class.matrix, Some((Core::Double, _)));
         let reads_zero_flag = [(Operand::VCCZ, Operand::VCC_LO), (Operand::EXECZ, Operand::EXEC_LO)]
             .iter()
@@ -217,7 +222,8 @@ impl<'p> WaitStates<'p> {
                     && producer.writes.iter().any(|span| span.contains(mask))
             });
         let accumulates = first.inst.op == second.inst.op && !reads(&|span| span.role != ADDEND);
-        let (forwarding, plain) = (gfx940 && class.is_valu(), class.unit == Unit::Vector);
+        let forwarding = gfx940 && class.is_valu();
+        let plain = class.unit == Unit::Vector;
         let lane_access = class.has(Traits::LANE_ACCESS);
         let on_gfx908 = target.has(Feature::Mai) && !gfx90a;
         let need = most(
@@ -366,7 +372,8 @@ impl<'p> WaitStates<'p> {
     }
 
     fn after_scalar(&self, first: &Step, second: &Step, monitor: &Monitor) -> Option<Need> {
-        let (generation, class) = (self.target.generation(), &second.class);
+        let generation = self.target.generation();
+        let class = &second.class;
         let sets = |step: &Step| step.name.starts_with("s_setreg");
         let same_register = sets(first)
             && (sets(second) || second.name == "s_getreg_b32")

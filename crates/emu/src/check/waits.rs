@@ -78,7 +78,8 @@ fn capacities(generation: Generation) -> [u8; COUNTERS.len()] {
 
 pub(super) fn limits(inst: &Inst, target: &Target) -> Option<Limits> {
     let field = |low: u32, bits: u32| (inst.imm >> low & ((1 << bits) - 1)) as u8;
-    let (count, none) = (field(0, 6), Limits::NONE);
+    let count = field(0, 6);
+    let none = Limits::NONE;
     let combined = |load, export, lds| {
         Limits { export, ..Limits::NONE }.with(Counter::Load, load).with(Counter::Lds, lds)
     };
@@ -307,7 +308,8 @@ impl<'p> Waits<'p> {
     /// Counts a memory instruction that has just run, and returns the time until which a full
     /// counter stalls the wave.
     pub fn issue(&mut self, step: &'p Step, traffic: Traffic, time: Interval) -> u64 {
-        let (class, generation) = (&step.class, self.generation);
+        let class = &step.class;
+        let generation = self.generation;
         let is_store = class.writes.is_empty()
             && (class.has(Traits::WRITES_MEMORY) || step.name.starts_with("global_wb"));
         let vector = if is_store && generation >= Generation::Gfx10 { Counter::Store } else { Counter::Load };

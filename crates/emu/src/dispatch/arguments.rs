@@ -32,7 +32,9 @@ impl Dispatch<'_> {
         let (hidden, explicit): (Vec<_>, Vec<_>) =
             kernel.parameters.iter().partition(|it| it.kind.starts_with("hidden_"));
         if explicit.len() != launch.arguments.len() {
-            let (name, wanted, given) = (&kernel.name, explicit.len(), launch.arguments.len());
+            let name = &kernel.name;
+            let wanted = explicit.len();
+            let given = launch.arguments.len();
             return Err(format!(
                 "{name} takes {wanted} argument{}, not {given}",
                 if wanted == 1 { "" } else { "s" }
@@ -67,8 +69,9 @@ impl Dispatch<'_> {
         bytes: &mut [u8],
         junk: &mut Junk,
     ) -> Result<Option<u64>, String> {
-        let (offset, size, is_local) =
-            (parameter.offset, parameter.size, parameter.kind == "dynamic_shared_pointer");
+        let offset = parameter.offset;
+        let size = parameter.size;
+        let is_local = parameter.kind == "dynamic_shared_pointer";
         let contents: &[u8] = match argument {
             Argument::Value(value)
                 if value.len() > size || (value.len() < size && !is_padded(value.len(), size)) =>

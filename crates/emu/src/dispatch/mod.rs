@@ -50,7 +50,8 @@ fn workgroups(grid: [u32; 3]) -> u64 {
 }
 
 fn check_shape(kernel: &Kernel, descriptor: &Descriptor, launch: &Launch) -> Result<(), String> {
-    let (grid, block) = (launch.grid, launch.block);
+    let grid = launch.grid;
+    let block = launch.block;
     if grid.contains(&0) || block.contains(&0) {
         return Err("the grid and the block must be at least 1 in each dimension".into());
     }
@@ -138,7 +139,9 @@ impl<'a> Dispatch<'a> {
         let queue = dispatch.map_read_only("the queue", &queue(), &mut junk);
         let kernargs = dispatch.kernargs(kernel, launch, queue, &mut junk)?;
         if dispatch.lds_bytes > target.lds_size() as usize {
-            let (needed, processor, most) = (dispatch.lds_bytes, target.processor().name, target.lds_size());
+            let needed = dispatch.lds_bytes;
+            let processor = target.processor().name;
+            let most = target.lds_size();
             return Err(format!("the launch needs {needed} bytes of LDS, and {processor} has {most}"));
         }
         let kernarg_address = dispatch.map_read_only("the kernel arguments", &kernargs, &mut junk);

@@ -55,7 +55,8 @@ impl Dispatch<'_> {
         let values: Vec<u32> =
             requested.chain(preloaded.iter().map(|word| u32::from_le_bytes(*word))).collect();
         if values.len() > self.descriptor.user_sgpr_count {
-            let (enabled, counted) = (values.len(), self.descriptor.user_sgpr_count);
+            let enabled = values.len();
+            let counted = self.descriptor.user_sgpr_count;
             return Err(format!(
                 "the kernel descriptor enables {enabled} user SGPRs and counts only {counted}"
             ));
@@ -79,9 +80,10 @@ impl Dispatch<'_> {
     }
 
     fn set_system_sgprs(&self, wave: &mut Wave, [x, y, z]: [u32; 3]) {
-        let (descriptor, target) = (self.descriptor, &self.descriptor.target);
-        let (ids_in_ttmps, architected) =
-            (target.has(Feature::ArchitectedSgprs), target.has(Feature::ArchitectedFlatScratch));
+        let descriptor = self.descriptor;
+        let target = &self.descriptor.target;
+        let ids_in_ttmps = target.has(Feature::ArchitectedSgprs);
+        let architected = target.has(Feature::ArchitectedFlatScratch);
         let [wants_x, wants_y, wants_z] = descriptor.workgroup_ids.map(|wanted| wanted && !ids_in_ttmps);
         let info =
             u32::from(wave.index == 0) << 31 | (wave.index as u32) << 20 | self.waves_per_group() as u32;

@@ -34,7 +34,8 @@ fn take<'a>(rest: &mut &'a str, characters: &str) -> &'a str {
 /// `next` gives the bytes of the next argument, and is told whether that is a string.
 pub fn apply<'a>(format: &str, mut next: impl FnMut(bool) -> Option<&'a [u8]>) -> Option<Vec<u8>> {
     const DIGITS: &str = "0123456789";
-    let (mut out, mut rest) = (Vec::new(), format);
+    let mut out = Vec::new();
+    let mut rest = format;
     while let Some((before, after)) = rest.split_once('%') {
         out.extend(before.bytes());
         rest = after;
@@ -135,8 +136,10 @@ impl Conversion<'_> {
     }
 
     fn integer(&self, bits: u64, width: u32) -> (&'static str, String) {
-        let (raised, is_marked) = (bits << (64 - width), self.flags.contains('#'));
-        let (signed, unsigned) = (raised as i64 >> (64 - width), raised >> (64 - width));
+        let raised = bits << (64 - width);
+        let is_marked = self.flags.contains('#');
+        let signed = raised as i64 >> (64 - width);
+        let unsigned = raised >> (64 - width);
         let (prefix, digits) = match self.letter {
             'd' | 'i' => (self.sign(signed < 0), signed.unsigned_abs().to_string()),
             'u' => ("", unsigned.to_string()),
@@ -157,7 +160,8 @@ impl Conversion<'_> {
                 .and_then(|(digits, power)| Some((digits.to_owned(), power.parse::<i32>().ok()?)))
         };
         let with_power = |(digits, power): (String, i32)| (digits, format!("e{power:+03}"));
-        let (precision, is_marked) = (self.precision.unwrap_or(DEFAULT_PRECISION), self.flags.contains('#'));
+        let precision = self.precision.unwrap_or(DEFAULT_PRECISION);
+        let is_marked = self.flags.contains('#');
         let (mut digits, suffix) = match self.letter.to_ascii_lowercase() {
             _ if !value.is_finite() => return Some(if value.is_nan() { "nan" } else { "inf" }.into()),
             'f' => (format!("{value:.precision$}"), String::new()),
@@ -193,7 +197,8 @@ impl Conversion<'_> {
             bits = (bits + (1 << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped << dropped;
         }
         let all = format!("{bits:014x}");
-        let (fraction, least) = (all[1..].trim_end_matches('0'), self.precision.unwrap_or(0));
+        let fraction = all[1..].trim_end_matches('0');
+        let least = self.precision.unwrap_or(0);
         (format!("{}.{fraction:0<least$}", &all[..1]).trim_end_matches('.').into(), format!("p{power:+}"))
     }
 }

@@ -67,7 +67,8 @@ pub(crate) fn text(buffer: &[u8], formats: &[String], mut failure: Option<&mut E
     let used = word(&mut &*buffer).unwrap_or(0) as usize;
     let mut rest = buffer[HEADING_BYTES..].get(..used).unwrap_or_default();
     let read = if formats.iter().all(|entry| entry.starts_with("0:0:")) { hip_record } else { opencl_record };
-    let (mut text, mut is_explained) = (Vec::new(), false);
+    let mut text = Vec::new();
+    let mut is_explained = false;
     while !rest.is_empty() {
         let Some(record) = read(&mut rest, formats) else {
             // After a fault, a record may have been reserved and never written.

@@ -79,7 +79,9 @@ impl Transfer {
             "store" => Operation::Store,
             _ => return None,
         };
-        let (mut size, mut signed, mut field) = (0, false, Field::WHOLE);
+        let mut size = 0;
+        let mut signed = false;
+        let mut field = Field::WHOLE;
         for word in shape.split('_') {
             match word {
                 "d16" | "hi" => field = Field::half(word == "hi"),
@@ -92,7 +94,8 @@ impl Transfer {
                 "addtid" | "lds" | "2addr" | "stride64" => {}
                 _ => {
                     let bits = word.strip_prefix(['b', 'u', 'i'])?.parse::<usize>().ok()?;
-                    (size, signed) = (bits / 8, word.starts_with('i'));
+                    size = bits / 8;
+                    signed = word.starts_with('i');
                 }
             }
         }
@@ -204,7 +207,8 @@ pub(super) struct Registers {
 
 impl Registers {
     pub fn new(binder: &Binder, name: &str) -> Option<Self> {
-        let (inst, transfer) = (binder.inst, Transfer::named(binder, name)?);
+        let inst = binder.inst;
+        let transfer = Transfer::named(binder, name)?;
         let to_lds = (inst.mem.lds || name.contains("_lds_")).then(|| LdsDestination {
             offset: inst.imm,
             size: transfer.size.max(4),
@@ -268,7 +272,8 @@ impl Operation {
 /// Whether `size` bytes at `offset` may be touched in something of `len` bytes that starts aligned.
 #[inline(always)]
 pub(super) fn fits(offset: u64, size: usize, len: usize, widened_within: u64) -> bool {
-    let (size, len) = (size as u64, len as u64);
+    let size = size as u64;
+    let len = len as u64;
     offset < len && (offset + size <= len || offset + size <= len.next_multiple_of(widened_within))
 }
 
@@ -276,7 +281,8 @@ pub(super) fn fits(offset: u64, size: usize, len: usize, widened_within: u64) ->
 pub(super) fn outside_global(memory: &Memory, what: &str, address: u64, size: usize) -> Box<Trap> {
     let place = match memory.region_near(address) {
         Some(Region { name, base, store, .. }) => {
-            let (offset, len) = (address.wrapping_sub(*base) as i64, store.len());
+            let offset = address.wrapping_sub(*base) as i64;
+            let len = store.len();
             if fits(offset as u64, size, len, 1) {
                 format!("is at offset {offset} of {name}, which is read-only")
             } else if [-1, 1].iter().any(|carry| fits((offset + (carry << 32)) as u64, size, len, 1)) {
@@ -296,7 +302,8 @@ impl Request<'_> {
         if self.lanes == 0 {
             return Ok(());
         }
-        let (size, writes) = (self.size, !matches!(operation, Operation::Load));
+        let size = self.size;
+        let writes = !matches!(operation, Operation::Load);
         let block = match operation {
             Operation::Load => HARMLESS_BLOCK,
             Operation::Store => 1,
@@ -304,7 +311,8 @@ impl Request<'_> {
             Operation::Atomic(_) => 4,
         };
         let outside = |offset: u64, what: &str, len: usize| {
-            let (noun, offset) = (operation.noun(), offset as i64);
+            let noun = operation.noun();
+            let offset = offset as i64;
             let message =
                 format!("{noun} of {size} bytes at offset {offset} is outside the {len} bytes of {what}");
             Trap::new(Check::OutOfBounds, message)
@@ -315,7 +323,8 @@ impl Request<'_> {
             Space::Global => {
                 traffic.vector_memory = true;
                 if let Some(watch) = global_watch {
-                    let (touch, Request { addresses, lanes, site, .. }) = (operation.touch(), *self);
+                    let touch = operation.touch();
+                    let Request { addresses, lanes, site, .. } = *self;
                     watch.check(
                         wave,
                         GlobalAccess { touch, addresses: *addresses, lanes, size: size as u64, site },
@@ -354,8 +363,10 @@ impl Request<'_> {
                 })
             }
             Space::Gds => {
-                let (gds, m0) = (memory.gds(), wave.scalars[M0] as usize);
-                let (base, len) = (m0 >> 16, (m0 & 0xffff).min(gds.len() - (m0 >> 16)));
+                let gds = memory.gds();
+                let m0 = wave.scalars[M0] as usize;
+                let base = m0 >> 16;
+                let len = (m0 & 0xffff).min(gds.len() - (m0 >> 16));
                 self.each(operation, data, monitor, |offset, _| match fits(offset, size, len, block) {
                     true => Ok((gds, base + offset as usize)),
                     false => Err(outside(offset, "GDS that m0 gives", len)),
@@ -392,7 +403,9 @@ impl Request<'_> {
             #[inline(always)]
             || {
                 const WORDS_IN_LINE_BITS: u32 = CACHE_LINE_BITS - 2;
-                let (mut indices, mut stray, mut highest) = ([0; MAX_LANES], 0, 0);
+                let mut indices = [0; MAX_LANES];
+                let mut stray = 0;
+                let mut highest = 0;
                 let indices = &mut indices[..wave.lanes];
                 for (index, address) in indices.iter_mut().zip(self.addresses) {
                     let offset = address.wrapping_sub(base);
@@ -421,7 +434,8 @@ impl Request<'_> {
         monitor: &mut Monitor,
         mut locate: impl FnMut(u64, usize) -> Outcome<(&'s Store, usize)>,
     ) -> Outcome {
-        let (words, each) = (self.size.div_ceil(4), self.size.min(4));
+        let words = self.size.div_ceil(4);
+        let each = self.size.min(4);
         for lane in lanes_of(self.lanes) {
             let (store, offset) = match locate(self.addresses[lane], lane) {
                 Ok(place) => place,

@@ -31,7 +31,8 @@ pub(super) struct Resource {
 
 impl Resource {
     pub fn read(wave: &Wave, slot: usize, generation: Generation) -> Self {
-        let (high, flags) = (wave.scalars[slot + 1], wave.scalars[slot + 3]);
+        let high = wave.scalars[slot + 1];
+        let flags = wave.scalars[slot + 3];
         let swizzle = match high >> 30 {
             3 if generation >= Generation::Gfx11 => Some(16),
             1 if generation >= Generation::Gfx11 => Some(4),
@@ -82,7 +83,8 @@ impl Resource {
 
 /// Undoes the swizzle of an address in scratch memory, which must lie in the lane's own part.
 fn private_offset(wave: &Wave, address: u64, lane: usize) -> Outcome<u64> {
-    let (relative, lanes) = (address.wrapping_sub(wave.scratch_base) as i64, wave.lanes as i64);
+    let relative = address.wrapping_sub(wave.scratch_base) as i64;
+    let lanes = wave.lanes as i64;
     if (relative >> 2).rem_euclid(lanes) != lane as i64 {
         let message = format!("the scratch address {address:#x} belongs to another lane");
         return Err(Trap::new(Check::OutOfBounds, message).in_lane(lane));
@@ -106,7 +108,8 @@ struct Addressing {
 
 impl Addressing {
     fn new(binder: &Binder) -> Option<Self> {
-        let (inst, first) = (binder.inst, binder.vector(binder.inst.src[0]));
+        let inst = binder.inst;
+        let first = binder.vector(binder.inst.src[0]);
         Some(Self {
             resource: scalar_slot(inst.src[2])?,
             shift: binder.bits(3)?,
@@ -193,7 +196,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     if name.contains("inv") || name.starts_with("wb") {
         return cache_control();
     }
-    let (registers, addressing) = (Registers::new(binder, name)?, Addressing::new(binder)?);
+    let registers = Registers::new(binder, name)?;
+    let addressing = Addressing::new(binder)?;
     // Each word is checked and swizzled by itself, but an atomic is all or nothing.
     let operation = registers.transfer.operation;
     let (size, pieces) = match operation {
@@ -220,12 +224,15 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
 
 /// Loads and stores that convert an element, whose format is the resource's or a typed instruction's own.
 pub(super) fn bind_formatted(binder: &Binder) -> Option<Action> {
-    let (inst, name, target) = (binder.inst, binder.name, *binder.target());
-    let (loads, mask) = (name.contains("_load_"), (1 << name.rsplit('_').next()?.len()) - 1);
+    let inst = binder.inst;
+    let name = binder.name;
+    let target = *binder.target();
+    let loads = name.contains("_load_");
+    let mask = (1 << name.rsplit('_').next()?.len()) - 1;
     let data =
         Components::new(binder, if loads { inst.dst[0] } else { inst.src[1] }, mask, name.contains("d16"))?;
-    let (addressing, own_format) =
-        (Addressing::new(binder)?, name.starts_with('t').then_some(inst.mem.format));
+    let addressing = Addressing::new(binder)?;
+    let own_format = name.starts_with('t').then_some(inst.mem.format);
     action(move |wave, shared| {
         let element = match own_format {
             Some(format) => Element::encoded(format.into(), &target)?,

@@ -29,7 +29,9 @@ impl Predicate {
 
     #[inline(always)]
     pub fn holds<T: PartialOrd>(self, a: T, b: T) -> bool {
-        let (less, equal, greater) = (a < b, a == b, a > b);
+        let less = a < b;
+        let equal = a == b;
+        let greater = a > b;
         less & self.less
             | equal & self.equal
             | greater & self.greater
@@ -43,7 +45,8 @@ fn ordered<T: Value + PartialOrd>(predicate: Predicate) -> Kernel {
 
 /// The bit of `v_cmp_class`'s mask that describes `value`.
 fn class<T: Float>(value: T) -> u32 {
-    let (format, bits) = (T::FORMAT, value.raw());
+    let format = T::FORMAT;
+    let bits = value.raw();
     if value.wide().is_nan() {
         return (bits >> (format.fraction_bits() - 1) & 1) as u32;
     }

@@ -22,7 +22,8 @@ const WORKGROUP_BARRIER: u32 = u32::MAX;
 const DEBUG_TRAP: i32 = 3;
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
-    let (inst, name) = (binder.inst, binder.name.strip_prefix("s_")?);
+    let inst = binder.inst;
+    let name = binder.name.strip_prefix("s_")?;
     let imm = inst.imm;
     let jump = move |wave: &mut Wave| wave.pc = wave.pc.wrapping_add_signed(4 * i64::from(imm as i16));
     let branch = |taken: fn(&Wave) -> bool| {
@@ -67,7 +68,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         }),
         "barrier" | "barrier_signal" | "barrier_signal_isfirst" | "barrier_wait" => barrier(binder, name),
         "sendmsg_rtn_b32" | "sendmsg_rtn_b64" => {
-            let (destination, wide) = (scalar_slot(inst.dst[0])?, inst.dst[0].len > 1);
+            let destination = scalar_slot(inst.dst[0])?;
+            let wide = inst.dst[0].len > 1;
             let clock = imm as u32 == MESSAGE_REAL_TIME;
             effect(move |wave| wave.set_scalar(destination, wide, if clock { wave.time } else { 0 }))
         }
@@ -104,7 +106,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
 }
 
 fn barrier(binder: &Binder, name: &str) -> Option<Action> {
-    let (signals, waits) = (name != "barrier_wait", !name.starts_with("barrier_signal"));
+    let signals = name != "barrier_wait";
+    let waits = !name.starts_with("barrier_signal");
     let reports_first = name == "barrier_signal_isfirst";
     let id = match name {
         "barrier" => Source::Constant(WORKGROUP_BARRIER.into()),
@@ -131,7 +134,8 @@ fn barrier(binder: &Binder, name: &str) -> Option<Action> {
 
 fn hardware_register(binder: &Binder, name: &str) -> Option<Action> {
     let imm = binder.inst.imm as u32;
-    let (id, offset) = (imm & 63, imm >> 6 & 31);
+    let id = imm & 63;
+    let offset = imm >> 6 & 31;
     let field = (low_bits((imm >> 11 & 31) + 1) << offset) as u32;
     // gfx12 has no switches for these, and the emulator keeps their fixed behaviour in MODE.
     let absent = if binder.has(Feature::Dx10ClampAndIeeeMode) { 0 } else { Mode::DX10_CLAMP | Mode::IEEE };
@@ -167,9 +171,11 @@ fn hardware_register(binder: &Binder, name: &str) -> Option<Action> {
 /// gfx8's and gfx9's VGPR indexing keeps the index and the operands that it applies to in `m0`.
 fn indexing(binder: &Binder, name: &str) -> Option<Action> {
     let inst = binder.inst;
-    let (index, switch) = (binder.bits(0)?, name.rsplit('_').next()?.to_owned());
+    let index = binder.bits(0)?;
+    let switch = name.rsplit('_').next()?.to_owned();
     let operands = if inst.src[1] == Operand::NONE { inst.imm as u32 } else { inst.src[1].code.into() } & 15;
-    let (sets_index, sets_operands) = (switch == "on" || switch == "idx", switch == "on" || switch == "mode");
+    let sets_index = switch == "on" || switch == "idx";
+    let sets_operands = switch == "on" || switch == "mode";
     effect(move |wave| {
         if sets_index {
             wave.scalars[M0] = wave.scalars[M0] & !0xff | index.uniform(wave) as u32 & 0xff;

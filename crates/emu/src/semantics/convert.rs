@@ -188,6 +188,7 @@ pub(super) fn place_bytes(binder: &Binder, name: &str, part: &mut Part) {
         _ => {}
     }
     if name.ends_with("f32_fp8") || name.ends_with("f32_bf8") {
-        (part.field, part.rest) = (Field::WHOLE, Rest::Zeroed);
+        part.field = Field::WHOLE;
+        part.rest = Rest::Zeroed;
     }
 }

@@ -59,7 +59,8 @@ fn the_compute_instruction_set_is_covered() {
             let descriptor = &Descriptor::read(&bytes, Target::new(cpu, "").unwrap());
             let target = &descriptor.target;
             for encoding in Op::all().filter_map(|op| target.encoding(op)) {
-                let (shape, name) = (encoding.shape(), encoding.op.name());
+let shape = encoding.shape();
+let name = encoding.op.name();
                 let is_scalar = |index| name.starts_with("s_") || (index >= 2 && (name.contains("buffer_") || name.starts_with("image_")));
                 let mut inst = Inst {
                     dst: [0, 1].map(|index| operand(shape.dst[index], is_scalar(0), target)),

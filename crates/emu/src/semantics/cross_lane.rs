@@ -38,10 +38,12 @@ impl Shuffle {
 
     pub fn dpp16(binder: &Binder) -> Option<Self> {
         let dpp = binder.inst.dpp;
-        let (control, count) = (dpp.ctrl as usize, dpp.ctrl as usize % ROW_LANES);
+        let control = dpp.ctrl as usize;
+        let count = dpp.ctrl as usize % ROW_LANES;
         // The outer `None` is a reserved control.
         let source = |lane: usize| {
-            let (row, column) = (lane & !15, lane % ROW_LANES);
+            let row = lane & !15;
+            let column = lane % ROW_LANES;
             Some(match control {
                 0..=0xff => Some(lane & !3 | control >> (lane % 4 * 2) & 3),
                 0x101..=0x10f => (column + count < ROW_LANES).then_some(lane + count),
@@ -73,7 +75,8 @@ impl Shuffle {
     /// Fetches `register` into `values`, and returns the lanes to write.
     pub fn gather(&self, wave: &Wave, register: usize, values: &mut Lanes) -> u64 {
         let readable = if self.fetches_inactive { wave.all_lanes() } else { wave.exec() };
-        let (register, mut written) = (wave.vector(register), wave.exec() & self.enabled);
+        let register = wave.vector(register);
+        let mut written = wave.exec() & self.enabled;
         for lane in lanes_of(written) {
             match self.from[lane].filter(|&source| readable >> source & 1 != 0) {
                 Some(source) => values[lane] = register[usize::from(source)],
@@ -98,28 +101,36 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         "v_nop" | "v_pipeflush" | "v_clrexcp" => nothing(),
         "v_illegal" => action(|_, _| Err(Trap::new(Check::IllegalInstruction, "illegal instruction"))),
         "v_readfirstlane_b32" => {
-            let (source, destination) = (binder.bits(0)?, scalar_slot(inst.dst[0])?);
+            let source = binder.bits(0)?;
+            let destination = scalar_slot(inst.dst[0])?;
             effect(move |wave| {
                 wave.scalars[destination] = source.word(wave, 0, lanes_of(wave.exec()).next().unwrap_or(0));
             })
         }
         "v_readlane_b32" => {
-            let (source, lane, destination) = (binder.bits(0)?, binder.bits(1)?, scalar_slot(inst.dst[0])?);
+            let source = binder.bits(0)?;
+            let lane = binder.bits(1)?;
+            let destination = scalar_slot(inst.dst[0])?;
             effect(move |wave| {
                 wave.scalars[destination] = source.word(wave, 0, lane.uniform(wave) as usize % wave.lanes);
             })
         }
         "v_writelane_b32" => {
-            let (source, lane, destination) = (binder.bits(0)?, binder.bits(1)?, binder.vector(inst.dst[0])?);
+            let source = binder.bits(0)?;
+            let lane = binder.bits(1)?;
+            let destination = binder.vector(inst.dst[0])?;
             effect(move |wave| {
                 let lane = lane.uniform(wave) as usize % wave.lanes;
                 wave.vector_mut(destination)[lane] = source.uniform(wave) as u32;
             })
         }
         "v_permlane16_b32" | "v_permlanex16_b32" | "v_permlane16_var_b32" | "v_permlanex16_var_b32" => {
-            let ((source, destination), low, high) = (vectors()?, binder.bits(1)?, binder.bits(2)?);
+            let (source, destination) = vectors()?;
+            let low = binder.bits(1)?;
+            let high = binder.bits(2)?;
             let other_row = if binder.name.contains("x16") { ROW_LANES } else { 0 };
-            let (by_lane, op_sel) = (binder.name.contains("var"), inst.alu.op_sel);
+            let by_lane = binder.name.contains("var");
+            let op_sel = inst.alu.op_sel;
             effect(move |wave| {
                 let selects = low.uniform(wave) & 0xffff_ffff | high.uniform(wave) << 32;
                 let column = |lane: usize| match by_lane {
@@ -148,7 +159,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
             };
             effect(move |wave| {
                 let across = |values: Lanes| std::array::from_fn(|lane| values[lane ^ distance]);
-                let (first, second) = (across(wave.copy_of(destination)), across(wave.copy_of(source)));
+                let first = across(wave.copy_of(destination));
+                let second = across(wave.copy_of(source));
                 wave.write_vector(destination, &second, wave.exec() & upper);
                 wave.write_vector(source, &first, wave.exec() & !upper);
             })

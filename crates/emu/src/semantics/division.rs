@@ -54,7 +54,8 @@ fn exponent_field<T: Float>(value: T) -> i32 {
 
 pub(super) fn scale<T: Float>(value: T, denominator: T, numerator: T) -> (T, bool) {
     let Limits { smallest, far_apart, step } = limits::<T>();
-    let (n, d) = (numerator.wide().abs(), denominator.wide().abs());
+    let n = numerator.wide().abs();
+    let d = denominator.wide().abs();
     if n == 0.0 || d == 0.0 {
         return (T::narrow(f64::NAN), false);
     }
@@ -84,7 +85,9 @@ fn fused_and_unscaled<T: Float>() -> Kernel {
 }
 
 fn fix_up<T: Float>(quotient: T, denominator: T, numerator: T) -> T {
-    let (q, d, n) = (quotient.wide(), denominator.wide(), numerator.wide());
+    let q = quotient.wide();
+    let d = denominator.wide();
+    let n = numerator.wide();
     let is_ordinary = |value: f64| value.is_finite() && value != 0.0;
     let sign = if n.is_sign_negative() == d.is_sign_negative() { 1.0 } else { -1.0 };
     let host = T::narrow(n / d);

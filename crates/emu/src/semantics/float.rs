@@ -146,7 +146,8 @@ fn exponent(value: f64) -> i32 {
 
 fn ldexp<T: Float, E: Value + Into<i32>>() -> Kernel {
     Kernel::new(&[T::TYPE, E::TYPE], |alu, lane| {
-        let (value, exponent) = (alu.get::<T>(0, lane).wide(), alu.get::<E>(1, lane).into());
+        let value = alu.get::<T>(0, lane).wide();
+        let exponent = alu.get::<E>(1, lane).into();
         T::from_raw(T::FORMAT.scale(value, exponent, alu.mode.round(T::TYPE == Type::F32)))
     })
 }
@@ -227,7 +228,8 @@ fn maximum<T: Float>(a: T, b: T, _: Mode) -> T {
 }
 
 fn median<T: Float>(alu: &Alu, lane: usize) -> T {
-    let (operands, mode) = ([0, 1, 2].map(|source| alu.get::<T>(source, lane)), alu.mode);
+    let operands = [0, 1, 2].map(|source| alu.get::<T>(source, lane));
+    let mode = alu.mode;
     let [a, b, c] = operands;
     if operands.iter().any(|operand| operand.wide().is_nan()) {
         return min(min(a, b, mode), c, mode);

@@ -122,7 +122,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
                 let lane = lanes.trailing_zeros() as usize;
                 shared.monitor.report(Trap::new(Check::PrivateAtomic64, message).in_lane(lane))?;
             }
-            let (size, site) = (registers.transfer.size, registers.site);
+            let size = registers.transfer.size;
+            let site = registers.site;
             let request = Request { space, addresses: &addresses, lanes, size, word: 0, site };
             restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave, &mut shared.monitor))?;
             request.perform(registers.transfer.operation, wave, shared)?;
@@ -167,7 +168,8 @@ fn check_swizzle(address: &Address, wave: &Wave) -> Outcome {
 fn block(binder: &Binder, address: Address, private: bool) -> Option<Action> {
     let loads = binder.name.contains("load");
     let first = binder.vector(if loads { binder.inst.dst[0] } else { binder.inst.src[1] })?;
-    let (space, site) = (if private { Space::Private } else { Space::Global }, binder.address);
+    let space = if private { Space::Private } else { Space::Global };
+    let site = binder.address;
     action(move |wave: &mut Wave, shared: &mut Shared| {
         shared.traffic = Traffic::default();
         let mut start = [0; MAX_LANES];

@@ -11,7 +11,8 @@ use super::{Action, Binder, action, effect, nothing, wave_sync};
 use crate::wave::{Lanes, M0, MAX_LANES, lanes_of};
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
-    let (inst, name) = (binder.inst, binder.name.strip_prefix("ds_")?);
+    let inst = binder.inst;
+    let name = binder.name.strip_prefix("ds_")?;
     match name {
         _ if name.starts_with("gws_") => wave_sync::bind(binder, &name["gws_".len()..]),
         _ if name.contains("_src2") => {
@@ -19,7 +20,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         }
         "nop" => nothing(),
         "swizzle_b32" => {
-            let (source, destination) = (binder.vector(inst.src[0])?, binder.vector(inst.dst[0])?);
+            let source = binder.vector(inst.src[0])?;
+            let destination = binder.vector(inst.dst[0])?;
             let shuffle = Shuffle::new(|lane| Some(swizzled(lane, inst.imm as u16 as usize)));
             effect(move |wave| shuffle.apply(wave, source, destination))
         }
@@ -47,10 +49,14 @@ fn space(binder: &Binder) -> Space {
 /// address's high bits give.
 fn between_words(binder: &Binder, name: &str) -> Option<Action> {
     const ADDRESS_BITS: u32 = 17;
-    let (atomic, base) = (Atomic::named(name)?, binder.vector(binder.inst.src[0])?);
-    let (space, offset, site) = (space(binder), binder.inst.imm as u32, binder.address);
+    let atomic = Atomic::named(name)?;
+    let base = binder.vector(binder.inst.src[0])?;
+    let space = space(binder);
+    let offset = binder.inst.imm as u32;
+    let site = binder.address;
     action(move |wave, shared| {
-        let (mut targets, mut sources) = ([0u64; MAX_LANES], [0; MAX_LANES]);
+        let mut targets = [0u64; MAX_LANES];
+        let mut sources = [0; MAX_LANES];
         for (lane, &address) in wave.vector(base).iter().enumerate() {
             let (address, words) = match offset >> 15 & 1 {
                 0 => (address, offset),
@@ -69,8 +75,11 @@ fn between_words(binder: &Binder, name: &str) -> Option<Action> {
 
 /// `transposed` is the size in bits of the elements that a transposing load moves between lanes.
 fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Option<Action> {
-    let (inst, name, site) = (binder.inst, binder.name, binder.address);
-    let (size, words) = (transfer.size, transfer.words());
+    let inst = binder.inst;
+    let name = binder.name;
+    let site = binder.address;
+    let size = transfer.size;
+    let words = transfer.words();
     let offsets: Vec<u32> = if name.contains("2addr") {
         let unit = size as u32 * if name.contains("stride64") { 64 } else { 1 };
         vec![(inst.imm as u32 & 0xff) * unit, (inst.imm as u32 >> 8 & 0xff) * unit]
@@ -80,7 +89,8 @@ fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Opt
     let base = if name.contains("addtid") { None } else { Some(binder.vector(inst.src[0])?) };
     let stored = [1, 2].map(|index| binder.vector(inst.src[index]));
     let loaded = binder.vector(inst.dst[0]);
-    let (space, restrictions) = (space(binder), Restrictions::of(binder.target()));
+    let space = space(binder);
+    let restrictions = Restrictions::of(binder.target());
     let checked_base = base.filter(|_| !binder.since(Generation::Gfx7));
     let is_one_lane = space == Space::Gds && binder.since(Generation::Gfx11);
     action(move |wave, shared| {
@@ -128,7 +138,8 @@ pub(super) fn transpose(data: &mut [Lanes; 4], columns: usize, bits: usize, coun
     for row in 0..count {
         for (lane, word) in data[row * bits / 32].iter_mut().enumerate() {
             let position = row * columns + lane % columns;
-            let (from_lane, from_bit) = (lane - lane % columns + position / count, position % count * bits);
+            let from_lane = lane - lane % columns + position / count;
+            let from_bit = position % count * bits;
             let element = rows[from_bit / 32][from_lane] >> (from_bit % 32) & low_bits(bits as u32) as u32;
             *word |= element << (row * bits % 32);
         }
@@ -137,7 +148,8 @@ pub(super) fn transpose(data: &mut [Lanes; 4], columns: usize, bits: usize, coun
 
 /// The lane that `lane` reads under `ds_swizzle_b32`'s pattern.
 fn swizzled(lane: usize, pattern: usize) -> usize {
-    let (group, own) = (lane & !31, lane % 32);
+    let group = lane & !31;
+    let own = lane % 32;
     let [mask, middle, top] = [0, 5, 10].map(|at| pattern >> at & 31);
     group
         + match pattern {
@@ -153,15 +165,20 @@ fn swizzled(lane: usize, pattern: usize) -> usize {
 
 fn permute(binder: &Binder, name: &str) -> Option<Action> {
     let inst = binder.inst;
-    let (selector, source) = (binder.vector(inst.src[0])?, binder.vector(inst.src[1])?);
-    let (destination, offset) = (binder.vector(inst.dst[0])?, inst.imm as u32 & 0xffff);
+    let selector = binder.vector(inst.src[0])?;
+    let source = binder.vector(inst.src[1])?;
+    let destination = binder.vector(inst.dst[0])?;
+    let offset = inst.imm as u32 & 0xffff;
     // gfx10 and gfx11 run a wave64 as two halves that cannot reach each other.
     let halved = binder.since(Generation::Gfx10) && !binder.since(Generation::Gfx12);
     let reach = if halved { 32 } else { binder.target().wave_size() as usize };
-    let (pushes, fetches_inactive) = (name == "permute_b32", name.contains("_fi_"));
+    let pushes = name == "permute_b32";
+    let fetches_inactive = name.contains("_fi_");
     effect(move |wave| {
-        let (mut values, active) = ([0; MAX_LANES], wave.exec());
-        let (selectors, data) = (wave.vector(selector), wave.vector(source));
+        let mut values = [0; MAX_LANES];
+        let active = wave.exec();
+        let selectors = wave.vector(selector);
+        let data = wave.vector(source);
         for lane in lanes_of(active) {
             let other =
                 lane & !(reach - 1) | (selectors[lane].wrapping_add(offset) as usize / 4) & (reach - 1);
@@ -178,8 +195,9 @@ fn permute(binder: &Binder, name: &str) -> Option<Action> {
 /// Moves a counter by the number of active lanes, all of which get its old value.
 fn counter(binder: &Binder, up: bool) -> Option<Action> {
     let operation = Operation::Atomic(Atomic::named(if up { "add_u32" } else { "sub_u32" })?);
-    let (destination, offset, site) =
-        (binder.vector(binder.inst.dst[0])?, binder.inst.imm as u32, binder.address);
+    let destination = binder.vector(binder.inst.dst[0])?;
+    let offset = binder.inst.imm as u32;
+    let site = binder.address;
     let space = space(binder);
     action(move |wave, shared| {
         let base = if space == Space::Gds { 0 } else { wave.scalars[M0] & 0xffff };

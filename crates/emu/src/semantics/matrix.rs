@@ -43,9 +43,12 @@ impl Shape {
     /// `name` is like `v_mfma_f32_32x32x4_2b_f16`, or `v_mfma_f32_32x32x4bf16` for the oldest.
     pub fn of(name: &'static str) -> Option<Self> {
         let mut words = name.split('_').skip(1).filter(|&word| word != "scale");
-        let (family, result, dimensions) = (words.next()?, words.next()?, words.next()?);
+        let family = words.next()?;
+        let result = words.next()?;
+        let dimensions = words.next()?;
         let mut dimensions = dimensions.splitn(3, 'x');
-        let (size, depth) = (dimensions.next()?.parse::<usize>().ok()?, dimensions.nth(1)?);
+        let size = dimensions.next()?.parse::<usize>().ok()?;
+        let depth = dimensions.nth(1)?;
         let (depth, joined) =
             depth.split_at(depth.find(|c: char| !c.is_ascii_digit()).unwrap_or(depth.len()));
         let depth = depth.parse::<usize>().ok()?;
@@ -193,7 +196,9 @@ fn element_named(binder: &Binder, name: &str, index: usize) -> Option<Element> {
 
 impl Factor {
     fn new(binder: &Binder, shape: &Shape, blocks: usize, index: usize) -> Option<Self> {
-        let (inst, mods, name) = (binder.inst, binder.inst.alu, shape.inputs[index]);
+        let inst = binder.inst;
+        let mods = binder.inst.alu;
+        let name = shape.inputs[index];
         let element = element_named(binder, name, index)?;
         // A 4-bit WMMA that cannot fill a register in each of 64 lanes uses 32.
         let stored_depth = shape.depth / if shape.sparse { 2 } else { 1 };
@@ -244,7 +249,9 @@ impl Factor {
 
 impl Multiply {
     fn new(binder: &Binder, shape: Shape) -> Option<Self> {
-        let (inst, mods, size) = (binder.inst, binder.inst.alu, shape.size);
+        let inst = binder.inst;
+        let mods = binder.inst.alu;
+        let size = shape.size;
         let lanes = binder.target().wave_size() as usize;
         let groups = lanes / size;
         // Before gfx11.7, each 16 lanes have their own copy of A and B, and compute some rows from it.
@@ -317,13 +324,16 @@ impl Multiply {
 
     /// Fills `matrix`, indexed by block, then K, then the row of A or the column of B.
     fn unpack(&self, wave: &Wave, index: usize, matrix: &mut Vec<f64>) {
-        let (factor, size) = (&self.factors[index], self.size);
+        let factor = &self.factors[index];
+        let size = self.size;
         let positions = self.positions.filter(|_| index == 0);
-        let (bits, groups) = (factor.element.bits(), factor.lane_of.len() / size / self.blocks);
+        let bits = factor.element.bits();
+        let groups = factor.lane_of.len() / size / self.blocks;
         matrix.clear();
         matrix.resize(self.blocks * self.depth * size, 0.0);
         for (part, lanes) in factor.lane_of.chunks(size).enumerate() {
-            let (block, group) = (part % self.blocks, part / self.blocks);
+            let block = part % self.blocks;
+            let group = part / self.blocks;
             for item in 0..factor.count {
                 let k = (item / factor.run * groups + group) * factor.run + item % factor.run;
                 for (row, &lane) in lanes.iter().enumerate() {
@@ -344,7 +354,8 @@ impl Multiply {
     }
 
     fn run(&self, wave: &mut Wave, [a, b, sums]: &mut [Vec<f64>; 3]) {
-        let (size, bits) = (self.size, self.result.bits());
+        let size = self.size;
+        let bits = self.result.bits();
         self.unpack(wave, 0, a);
         self.unpack(wave, 1, b);
         sums.clear();

@@ -13,7 +13,8 @@ use crate::wave::{Wave, lanes_of};
 /// Element `index` of a lane's operand, whose elements of `bits` bits may cross registers.
 #[inline(always)]
 pub(super) fn element(wave: &Wave, source: Source, lane: usize, index: usize, bits: usize) -> u64 {
-    let (word, shift) = (index * bits / 32, index * bits % 32);
+    let word = index * bits / 32;
+    let shift = index * bits % 32;
     let high = if shift + bits > 32 { source.word(wave, word + 1, lane) } else { 0 };
     (u64::from(source.word(wave, word, lane)) | u64::from(high) << 32) >> shift & low_bits(bits as u32)
 }
@@ -27,10 +28,13 @@ pub(super) fn set_element(
     bits: usize,
     value: u64,
 ) {
-    let (word, shift) = (register + index * bits / 32, index * bits % 32);
-    let (field, value) = (low_bits(bits as u32) << shift, value << shift);
+    let word = register + index * bits / 32;
+    let shift = index * bits % 32;
+    let field = low_bits(bits as u32) << shift;
+    let value = value << shift;
     for part in 0..(shift + bits).div_ceil(32) {
-        let (field, value) = ((field >> (32 * part)) as u32, (value >> (32 * part)) as u32);
+        let field = (field >> (32 * part)) as u32;
+        let value = (value >> (32 * part)) as u32;
         let target = &mut wave.vector_mut(word + part)[lane];
         *target = *target & !field | value & field;
     }
@@ -48,8 +52,10 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let inst = binder.inst;
     let words: Vec<&str> = binder.name.strip_prefix("v_cvt_scalef32_")?.split('_').collect();
     let [ref options @ .., to_name, from_name] = words[..] else { return None };
-    let (to, from) = (format_named(binder, to_name)?, format_named(binder, from_name)?);
-    let (to_bits, from_bits) = (to.bits() as usize, from.bits() as usize);
+    let to = format_named(binder, to_name)?;
+    let from = format_named(binder, from_name)?;
+    let to_bits = to.bits() as usize;
+    let from_bits = from.bits() as usize;
     let stochastic = options.first() == Some(&"sr");
     let count = match options.last() {
         Some(&"pk") => 2,
@@ -80,7 +86,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
             16 => op_sel >> 3 & 1,
             _ => 0,
         };
-    let (neg, abs) = (inst.alu.neg, inst.alu.abs);
+    let neg = inst.alu.neg;
+    let abs = inst.alu.abs;
     effect(move |wave| {
         for lane in lanes_of(wave.exec()) {
             let scale = shared_scale((scale.word(wave, 0, lane) >> 23) as u8);
@@ -107,11 +114,15 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
 }
 
 fn quad_distance(binder: &Binder) -> Option<Action> {
-    let (bytes, reference, sums) = (binder.bits(0)?, binder.bits(1)?, binder.bits(2)?);
-    let (destination, clamp) = (binder.vector(binder.inst.dst[0])?, binder.inst.alu.clamp);
+    let bytes = binder.bits(0)?;
+    let reference = binder.bits(1)?;
+    let sums = binder.bits(2)?;
+    let destination = binder.vector(binder.inst.dst[0])?;
+    let clamp = binder.inst.alu.clamp;
     effect(move |wave| {
         for lane in lanes_of(wave.exec()) {
-            let (bytes, reference) = (element(wave, bytes, lane, 0, 64), reference.word(wave, 0, lane));
+            let bytes = element(wave, bytes, lane, 0, 64);
+            let reference = reference.word(wave, 0, lane);
             let sums = [0, 1, 2, 3].map(|at| {
                 byte_distance((bytes >> (8 * at)) as u32, reference, true)
                     + i64::from(sums.word(wave, at, lane))

@@ -46,9 +46,11 @@ fn half(binder: &Binder, name: &str, high: bool) -> Option<Part> {
     for (index, input) in part.inputs.iter_mut().enumerate() {
         let mut upper = selects >> index & 1 != 0;
         if name == "mov_b32" && high {
-            (input.source, upper) = (binder.source(binder.inst.src[1], Type::B32)?, mods.op_sel & 2 != 0);
+            input.source = binder.source(binder.inst.src[1], Type::B32)?;
+            upper = mods.op_sel & 2 != 0;
         }
-        (input.abs, input.neg) = (false, negates >> index & 1 != 0);
+        input.abs = false;
+        input.neg = negates >> index & 1 != 0;
         match input.source {
             _ if !words => input.field = Field::half(upper),
             Source::Vector(register) if upper => input.source = Source::Vector(register + 1),
@@ -74,7 +76,9 @@ fn mixed(binder: &Binder, name: &str) -> Option<Part> {
     let compute = move |a: u32, b: u32, c: u32| {
         let widen =
             |bits: u32, ty| if ty == Type::F16 { f16_to_f32(bits as u16) } else { f32::from_bits(bits) };
-        let (a, b, c) = (widen(a, types[0]), widen(b, types[1]), widen(c, types[2]));
+        let a = widen(a, types[0]);
+        let b = widen(b, types[1]);
+        let c = widen(c, types[2]);
         if fused { a.mul_add(b, c) } else { a * b + c }
     };
     let kernel = match name.split_once('_')?.1 {
@@ -87,7 +91,8 @@ fn mixed(binder: &Binder, name: &str) -> Option<Part> {
     let kernel = if fused { kernel.exact(|operands| operands) } else { kernel };
     let mut part = Part::new(binder, kernel)?;
     if part.kernel.result == Type::F16 {
-        (part.field, part.rest) = (Field::half(name.contains("mixhi")), Rest::Kept);
+        part.field = Field::half(name.contains("mixhi"));
+        part.rest = Rest::Kept;
     }
     Some(part)
 }
@@ -105,7 +110,8 @@ fn dot(binder: &Binder) -> Option<Part> {
     let is_packed = shape.len() == 1 && result.ends_with("32");
     let mut mods = binder.inst.alu;
     if !is_packed {
-        (mods.op_sel, mods.op_sel_hi) = (0, fixed_high_selects(binder));
+        mods.op_sel = 0;
+        mods.op_sel_hi = fixed_high_selects(binder);
     }
     let kernel = if result.contains('f') {
         let formats = [format_named(binder, first)?, format_named(binder, rest.first().unwrap_or(&first))?];
@@ -119,7 +125,8 @@ fn dot(binder: &Binder) -> Option<Part> {
     let mut part = Part::new(binder, kernel)?;
     for (index, input) in part.inputs.iter_mut().enumerate() {
         if index < 2 || !result.contains('f') {
-            (input.abs, input.neg) = (false, false);
+            input.abs = false;
+            input.neg = false;
         } else if is_packed && count == 2 {
             input.abs = false;
         }

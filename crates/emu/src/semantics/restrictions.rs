@@ -23,7 +23,8 @@ impl Restrictions {
     }
 
     fn alignment(&self, space: Space, size: usize) -> usize {
-        let (target, is_old) = (&self.0, self.0.generation() < Generation::Gfx9);
+        let target = &self.0;
+        let is_old = self.0.generation() < Generation::Gfx9;
         match space {
             Space::Lds | Space::Gds if is_old || size > 4 => size.next_power_of_two(),
             Space::Private if is_old => size.min(4),
@@ -33,7 +34,8 @@ impl Restrictions {
     }
 
     pub fn check(&self, request: &Request, wave: &Wave, monitor: &mut Monitor) -> Outcome {
-        let (size, m0) = (request.size, wave.scalars[M0]);
+        let size = request.size;
+        let m0 = wave.scalars[M0];
         let alignment = self.alignment(request.space, size);
         let is_limited = request.space == Space::Lds
             && self.0.generation() < Generation::Gfx9

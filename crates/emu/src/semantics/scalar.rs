@@ -178,7 +178,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         _ => (source(0, wide)?, source(1, wide_b)?),
     };
     let [bits, bits_b] = [wide, wide_b].map(|wide| if wide { 64 } else { 32 });
-    let (keep_a, keep_b) = (low_bits(bits), low_bits(bits_b));
+    let keep_a = low_bits(bits);
+    let keep_b = low_bits(bits_b);
 
     if let Some(condition) = stem.strip_prefix("cmp_").or(stem.strip_prefix("cmpk_")) {
         let predicate = Predicate::from_name(condition)?;
@@ -190,7 +191,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
 
     let destination = if stem.starts_with("bitcmp") { crate::wave::SINK } else { scalar_slot(inst.dst[0])? };
     if let Some((operation, kind @ ("saveexec" | "wrexec"))) = stem.rsplit_once('_') {
-        let (function, saves) = (logic(operation)?, kind == "saveexec");
+        let function = logic(operation)?;
+        let saves = kind == "saveexec";
         return effect(move |wave| {
             let exec = wave.pair(EXEC);
             let new = function(&Operands { a: a.uniform(wave), b: exec, old: 0, scc: false, bits }) & keep_a;
@@ -204,7 +206,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let wide_result = inst.dst[0].len > 1;
     let keep = low_bits(if wide_result { 64 } else { 32 });
     effect(move |wave| {
-        let (a, b) = (a.uniform(wave) & keep_a, b.uniform(wave) & keep_b);
+        let a = a.uniform(wave) & keep_a;
+        let b = b.uniform(wave) & keep_b;
         let operands = Operands { a, b, old: wave.pair(destination), scc: wave.scc, bits };
         let (value, scc) = match function {
             Function::Quiet(function) => (function(&operands), wave.scc),

@@ -15,7 +15,8 @@ use crate::wave::{MAX_LANES, Wave};
 const WIDEST_LOAD_WORDS: usize = 16;
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
-    let (inst, name) = (binder.inst, binder.name.strip_prefix("s_")?);
+    let inst = binder.inst;
+    let name = binder.name.strip_prefix("s_")?;
     if name.starts_with("dcache_inv") {
         return effect(|wave| wave.invalidated_scalar_cache = true);
     }
@@ -30,8 +31,10 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let transfer = Transfer::named(binder, name)?;
     // gfx7's literal counts words.
     let shift = if inst.src[3].is_literal() { Source::Constant(4 * inst.literal) } else { binder.bits(3)? };
-    let (base, offset) = (scalar_slot(inst.src[2])?, i64::from(inst.imm));
-    let (generation, size) = (binder.target().generation(), transfer.size);
+    let base = scalar_slot(inst.src[2])?;
+    let offset = i64::from(inst.imm);
+    let generation = binder.target().generation();
+    let size = transfer.size;
     // The address, without the low bits that hardware ignores, and how many bytes are in range there.
     let locate = move |wave: &Wave| {
         let offset = (shift.uniform(wave) & 0xffff_ffff).wrapping_add_signed(offset);
@@ -61,13 +64,16 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
             Ok(())
         });
     }
-    let (data, count, site) = (scalar_slot(inst.src[1])?, usize::from(inst.src[1].len), binder.address);
+    let data = scalar_slot(inst.src[1])?;
+    let count = usize::from(inst.src[1].len);
+    let site = binder.address;
     action(move |wave, shared| {
         let (address, in_range) = locate(wave);
         for (row, &word) in shared.data.iter_mut().zip(&wave.scalars[data..data + count]) {
             row[0] = word;
         }
-        let (addresses, lanes) = ([address; MAX_LANES], u64::from(in_range == size));
+        let addresses = [address; MAX_LANES];
+        let lanes = u64::from(in_range == size);
         Request { space: Space::Global, addresses: &addresses, lanes, size, word: 0, site }.perform(
             transfer.operation,
             wave,

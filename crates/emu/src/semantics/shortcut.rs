@@ -88,7 +88,9 @@ impl Shortcut {
 
     #[inline(always)]
     fn compute(&self, wave: &Wave, half: usize, [a, b, c]: [&mut Row; 3]) -> Row {
-        let (a, b, c) = (self.row(0, wave, half, a), self.row(1, wave, half, b), self.row(2, wave, half, c));
+        let a = self.row(0, wave, half, a);
+        let b = self.row(1, wave, half, b);
+        let c = self.row(2, wave, half, c);
         match self.operation {
             Operation::Move => *a,
             Operation::Add => each(a, b, c, |a, b, _| a + b),

@@ -94,7 +94,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let mut parts = vec![Part::for_instruction(binder)?];
     if inst.form == Form::Dual {
         let [a, b, c] = inst.dual.src;
-        let (dst, src) = ([inst.dual.dst, Operand::NONE], [a, b, c, Operand::NONE]);
+        let dst = [inst.dual.dst, Operand::NONE];
+        let src = [a, b, c, Operand::NONE];
         let second = Inst { op: inst.dual.op, dst, src, ..*inst };
         parts.push(Part::for_instruction(&Binder { inst: &second, name: second.op.name(), ..*binder })?);
     }
@@ -106,7 +107,8 @@ pub(super) fn run(binder: &Binder, parts: Vec<Part>) -> Option<Action> {
     let inst = binder.inst;
     if let Destination::Scalar(_) | Destination::Scc = parts[0].destination {
         return action(move |wave, shared| {
-            let (part, alu) = (&parts[0], &mut shared.alus[0]);
+            let part = &parts[0];
+            let alu = &mut shared.alus[0];
             part.compute(wave, 0, None, alu);
             match part.destination {
                 Destination::Scalar(slot) => wave.scalars[slot] = alu.dst[0][0],
@@ -175,7 +177,8 @@ struct Lanewise {
 impl Lanewise {
     #[inline(always)]
     fn run(&self, wave: &mut Wave, Shared { alus, data, .. }: &mut Shared) {
-        let (mut active, mut shuffled) = (wave.exec(), None);
+        let mut active = wave.exec();
+        let mut shuffled = None;
         if let Some(Dpp { shuffle, register, words, source }) = &self.dpp {
             for (word, values) in data.iter_mut().take(*words).enumerate() {
                 active = shuffle.gather(wave, register + word, values);
@@ -239,7 +242,8 @@ impl Input {
             }
         }
         if self.field != Field::WHOLE {
-            let (up, down) = (32 - self.field.bits - self.field.shift, 32 - self.field.bits);
+            let up = 32 - self.field.bits - self.field.shift;
+            let down = 32 - self.field.bits;
             for word in &mut rows[0] {
                 *word = if self.sign_extend {
                     ((*word << up) as i32 >> down) as u32
@@ -250,7 +254,8 @@ impl Input {
         }
         if self.abs || self.neg {
             let sign = 1 << ((self.ty.bits() - 1) % 32);
-            let (clear, flip) = (if self.abs { sign } else { 0 }, if self.neg { sign } else { 0 });
+            let clear = if self.abs { sign } else { 0 };
+            let flip = if self.neg { sign } else { 0 };
             rows[usize::from(wide)].iter_mut().for_each(|word| *word = *word & !clear ^ flip);
         }
     }
@@ -287,7 +292,8 @@ impl Part {
             let source = binder.source(operand, ty)?;
             let too_narrow = ty.bits() == 64 && operand.len < 2 && matches!(source, Source::Vector(_));
             let signs = ty != Type::Mask;
-            let (abs, neg) = (signs && bit(inst.alu.abs), signs && bit(inst.alu.neg));
+            let abs = signs && bit(inst.alu.abs);
+            let neg = signs && bit(inst.alu.neg);
             (!too_narrow).then_some(Input {
                 source,
                 ty,
@@ -327,7 +333,8 @@ impl Part {
             let moved = shuffled.filter(|&(source, _)| source == index).map(|(_, words)| words);
             input.fetch(wave, half, moved, &mut alu.src[index]);
         }
-        (alu.mode, alu.half) = (wave.mode, half);
+        alu.mode = wave.mode;
+        alu.half = half;
         if wave.mode.is_plain() && self.kernel.denormals != Denormals::Flushed {
             (self.kernel.run)(alu);
         } else {
@@ -339,7 +346,8 @@ impl Part {
     }
 
     fn run_under_mode(&self, alu: &mut Alu) {
-        let (mode, result) = (alu.mode, self.kernel.result);
+        let mode = alu.mode;
+        let result = self.kernel.result;
         let flushes = |mode_says, is_result| match self.kernel.denormals {
             Denormals::AsModeSays => mode_says,
             Denormals::KeptInSources => mode_says && is_result,
@@ -415,7 +423,8 @@ impl Part {
         let Destination::Vector(register) = self.destination else { return };
         let target = wave.row_mut(register, half);
         if self.field != Field::WHOLE {
-            let (up, shift) = (32 - self.field.bits, self.field.shift);
+            let up = 32 - self.field.bits;
+            let shift = self.field.shift;
             let field = u32::MAX >> up << shift;
             let kept = if self.rest == Rest::Kept { !field } else { 0 };
             let written = if self.rest == Rest::SignExtended { u32::MAX } else { field };
@@ -439,7 +448,8 @@ fn keeps_high_half(binder: &Binder, kernel: &Kernel) -> bool {
 }
 
 fn put(rows: &mut Rows, lane: usize, bits: u64) {
-    (rows[0][lane], rows[1][lane]) = (bits as u32, (bits >> 32) as u32);
+    rows[0][lane] = bits as u32;
+    rows[1][lane] = (bits >> 32) as u32;
 }
 
 fn flush(ty: Type, rows: &mut Rows) {

@@ -60,7 +60,9 @@ pub(super) fn bind(binder: &Binder, name: &str) -> Option<Action> {
         },
         _ => return None,
     };
-    let (data, offset, site) = (binder.vector(binder.inst.src[0]), binder.inst.imm as usize, binder.address);
+    let data = binder.vector(binder.inst.src[0]);
+    let offset = binder.inst.imm as usize;
+    let site = binder.address;
     action(move |wave, shared| {
         let lane = lanes_of(wave.exec()).next().unwrap_or(0);
         let data = data.map_or(0, |register| wave.vector(register)[lane]);

@@ -1,8 +1,9 @@
 //! The emulator's own reading of the registers that a driver sets for a shader: from PAL's metadata, or
 //! from the `.AMDGPU.config` section of the other triples.
 
+use wavesmith_isa::Os;
 use wavesmith_isa::{Generation, Target};
-use wavesmith_object::{Document, Object, Os, SymbolKind};
+use wavesmith_object::{Document, Object, SymbolKind};
 
 use crate::descriptor::{DESCRIPTOR_BYTES, Descriptor};
 

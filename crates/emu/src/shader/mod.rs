@@ -84,7 +84,8 @@ impl<'a> ShaderWave<'a> {
         let function = self.function(&image).map_err(Error::Input)?;
         let mut config = Config::read(&object, &function.name, self.wave_size).map_err(Error::Input)?;
         config.descriptor.make_room_for(&self.policy);
-        let (descriptor, mut junk) = (&config.descriptor, Junk::new(self.seed, 0));
+        let descriptor = &config.descriptor;
+        let mut junk = Junk::new(self.seed, 0);
         let memory = self.memory(&image, &mut junk).map_err(Error::Input)?;
         let wave = self.wave(&config, function.range.start, &mut junk).map_err(Error::Input)?;
         let lds = self.lds(descriptor.lds_bytes as usize, &mut junk).map_err(Error::Input)?;
@@ -143,7 +144,8 @@ impl<'a> ShaderWave<'a> {
     }
 
     fn wave(&self, config: &Config, entry: u64, junk: &mut Junk) -> Result<Wave, String> {
-        let (descriptor, target) = (&config.descriptor, &config.descriptor.target);
+        let descriptor = &config.descriptor;
+        let target = &config.descriptor.target;
         if target.has(Feature::Gfx1250Insts) {
             return Err(format!("the emulator does not run {} code", target.processor().name));
         }
@@ -159,7 +161,8 @@ impl<'a> ShaderWave<'a> {
         }
         for (input, values) in &self.vgprs {
             if values.len() > wave.lanes {
-                let (given, lanes) = (values.len(), wave.lanes);
+                let given = values.len();
+                let lanes = wave.lanes;
                 return Err(format!(
                     "vector input {input} has {given} values, and the wave has {lanes} lanes"
                 ));

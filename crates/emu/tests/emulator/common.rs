@@ -2,8 +2,8 @@
 
 use wavesmith_asm::Settings;
 use wavesmith_emu::{Argument, Check, Error, Fault, FaultKind, Launch, Level, Policy, Report};
+use wavesmith_isa::Os;
 use wavesmith_isa::{Feature, Generation, Target};
-use wavesmith_object::Os;
 use wavesmith_support::{Loc, Sources};
 
 /// A kernel with one buffer. Its body finds the buffer in `s[2:3]`, the work-item's number in `v0`,
@@ -30,7 +30,8 @@ impl Kernel {
     pub fn new(cpu: &str, body: &str) -> Self {
         let (cpu, mattr) = cpu.strip_suffix("/64").map_or((cpu, ""), |cpu| (cpu, "+wavefrontsize64"));
         let target = Target::new(cpu, mattr).unwrap();
-        let (body, block) = (body.replace(" | ", "\n"), target.wave_size());
+        let body = body.replace(" | ", "\n");
+        let block = target.wave_size();
         Self {
             target,
             body,
@@ -68,7 +69,8 @@ impl Kernel {
             );
         }
         defaults.retain(|line| !directives.contains(line.split(' ').next().unwrap()));
-        let (defaults, lanes) = (defaults.join("\n"), target.wave_size());
+        let defaults = defaults.join("\n");
+        let lanes = target.wave_size();
         let text = format!(
             "
 .text

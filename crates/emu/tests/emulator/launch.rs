@@ -111,13 +111,15 @@ fn cycles(kernel: Kernel) -> u64 {
 #[test]
 fn the_cycle_model_rewards_what_hardware_rewards() {
     let of = |body: &str| cycles(Kernel::new("gfx1100", body));
-    let (load, wait) = ("global_load_b32 v2, v1, s[2:3]\n", "s_waitcnt vmcnt(0)\n");
+    let load = "global_load_b32 v2, v1, s[2:3]\n";
+    let wait = "s_waitcnt vmcnt(0)\n";
     assert!(
         of(&format!("{load}{load}{wait}")) < of(&format!("{load}{wait}{load}{wait}")),
         "overlapped loads"
     );
 
-    let (dependent, delay) = ("v_add_f32 v2, v2, v2\n", "s_delay_alu instid0(VALU_DEP_1)\n");
+    let dependent = "v_add_f32 v2, v2, v2\n";
+    let delay = "s_delay_alu instid0(VALU_DEP_1)\n";
     let independent = of(&"v_add_f32 v2, v3, v3\n".repeat(50));
     let announced = of(&format!("{delay}{dependent}").repeat(50));
     assert!(independent < announced && announced < of(&dependent.repeat(50)), "dependent latency");

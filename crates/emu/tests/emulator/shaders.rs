@@ -3,8 +3,8 @@
 use crate::common::{assemble, twins};
 use wavesmith_emu::FaultKind::{self, BadAccess, BadRegister, Deadlock, Hazard, MissingWait};
 use wavesmith_emu::{Error, Policy, ShaderOutput, ShaderWave};
+use wavesmith_isa::Os;
 use wavesmith_isa::Target;
-use wavesmith_object::Os;
 
 const LAST_EXPORT: &str = "exp mrt0 v0, off, off, off done | s_endpgm";
 

@@ -142,7 +142,8 @@ impl<'t, const DECODE: bool> Coder<'t, DECODE> {
     /// A value whose bits lie in several fields, lowest first.
     #[inline(always)]
     pub fn split<const N: usize>(&mut self, fields: [Field; N], value: &mut u8, name: &'static str) {
-        let (mut shift, mut read) = (0, 0);
+        let mut shift = 0;
+        let mut read = 0;
         for field in fields {
             self.put(field, u32::from(*value) >> shift);
             read |= self.get(field) << shift;
@@ -186,7 +187,8 @@ impl<'t, const DECODE: bool> Coder<'t, DECODE> {
     pub fn finish(&mut self, inst: &mut Inst) -> Result<(), EncodeError> {
         if let Some(code) = self.literal {
             let wide = code == Operand::LITERAL64;
-            let (low, high) = (bits(31, 0).after(self.len as u8 * 8), bits(63, 32).after(self.len as u8 * 8));
+            let low = bits(31, 0).after(self.len as u8 * 8);
+            let high = bits(63, 32).after(self.len as u8 * 8);
             if self.len + 8 > BYTES {
                 return Err(EncodeError::new(Place::Whole, "this encoding cannot have a literal"));
             }

@@ -76,7 +76,8 @@ pub fn ldsdir<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
 }
 
 pub fn export<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
-    let (export, gfx11) = (&mut inst.export, c.target.generation() >= Gfx11);
+    let export = &mut inst.export;
+    let gfx11 = c.target.generation() >= Gfx11;
     c.field(bits(9, 4), &mut export.target, "target");
     c.field(bit(10).when(!gfx11), &mut export.compressed, "compr");
     c.field(bit(11), &mut export.done, "done");
@@ -84,8 +85,8 @@ pub fn export<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     c.field(bit(13).when(gfx11), &mut export.row, "row_en");
     let components = if export.compressed { 2 } else { 1 };
     for index in 0..4 / components {
-        let (enable, src) =
-            (bits(components - 1, 0).after(index * components), &mut inst.src[usize::from(index)]);
+        let enable = bits(components - 1, 0).after(index * components);
+        let src = &mut inst.src[usize::from(index)];
         let is_enabled = if DECODE { c.get(enable) != 0 } else { !src.is_none() };
         if is_enabled {
             c.put(enable, enable.max());

@@ -131,7 +131,8 @@ pub fn write(coder: &mut Coder<false>, form: Form) {
 
 /// Writes the header of a pair, and says whether it is the wide one.
 pub fn dual<const DECODE: bool>(coder: &mut Coder<DECODE>, wide: &mut bool) {
-    let (narrow, opcode) = (header(Format::Vopd, coder.target), coder.encoding.dual_opcode.into());
+    let narrow = header(Format::Vopd, coder.target);
+    let opcode = coder.encoding.dual_opcode.into();
     if DECODE {
         *wide = coder.get(VOPD3_PREFIX.0) == VOPD3_PREFIX.1;
     }
@@ -148,7 +149,8 @@ pub fn dual<const DECODE: bool>(coder: &mut Coder<DECODE>, wide: &mut bool) {
 /// The instruction that the bits are if they have this format's prefix.
 #[inline(always)]
 fn find(format: Format, words: &Words, target: &Target) -> Option<(Format, &'static Encoding)> {
-    let (header, set) = (header(format, target), target.instruction_set());
+    let header = header(format, target);
+    let set = target.instruction_set();
     let loads_scales = matches!(bits(23, 16).read(words), 0x35 | 0x3a | 0xac);
     if words[0] as u32 & header.mask != u32::from(header.prefix) << 16
         || header.tag.0.read(words) != header.tag.1

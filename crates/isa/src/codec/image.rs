@@ -22,7 +22,8 @@ struct Fields {
 }
 
 fn fields<const DECODE: bool>(c: &Coder<DECODE>) -> Fields {
-    let (generation, unified) = (c.target.generation(), c.target.has(Feature::Gfx90aInsts));
+    let generation = c.target.generation();
+    let unified = c.target.has(Feature::Gfx90aInsts);
     let gcn = Fields {
         cache: CacheFields::bits(bit(13), bit(25), ABSENT, bit(7).when(unified)),
         dmask: bits(11, 8),
@@ -79,7 +80,8 @@ pub fn image<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     if c.encoding.is(Flags::ACCESSES_LDS) {
         return tensor(c, inst);
     }
-    let (fields, generation) = (fields(c), c.target.generation());
+    let fields = fields(c);
+    let generation = c.target.generation();
     let returns = cache(c, inst, fields.cache);
     let (image, ray) = (&mut inst.image, image::traces_ray(inst.op));
     for (field, value, name) in [
@@ -99,7 +101,8 @@ pub fn image<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
         c.put(field.when(ray), field.max());
     }
 
-    let (resource_len, has_sampler) = (c.shape.src[2].len(c.target), c.shape.src[3].is_value());
+    let resource_len = c.shape.src[2].len(c.target);
+    let has_sampler = c.shape.src[3].is_value();
     if generation >= Gfx12 {
         c.operand(bits(47, 41), &mut inst.src[2], resource_len, Src(2));
         if has_sampler {
@@ -161,7 +164,8 @@ fn tensor<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     c.put(bits(63, 56), c.null());
     let short = c.get(bits(87, 80)) == c.null() && c.get(bits(95, 88)) == c.null();
     for index in 0..4 {
-        let (field, src) = (bits(71, 64).after(8 * index), &mut inst.src[usize::from(index)]);
+        let field = bits(71, 64).after(8 * index);
+        let src = &mut inst.src[usize::from(index)];
         if index >= 2 && if DECODE { short } else { *src == Operand::NONE } {
             c.put(field, c.null());
         } else {

@@ -137,7 +137,9 @@ fn flat_fields<const DECODE: bool>(c: &Coder<DECODE>) -> FlatFields {
 const SADDR_OFF: u32 = 0x7f;
 
 pub fn flat<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
-    let (fields, format, generation) = (flat_fields(c), c.encoding.format, c.target.generation());
+    let fields = flat_fields(c);
+    let format = c.encoding.format;
+    let generation = c.target.generation();
     let gfx1250 = c.target.has(Feature::Gfx1250Insts);
     let returns = cache(c, inst, fields.cache);
     if c.shape.src[2].is_value() {
@@ -211,7 +213,8 @@ pub fn shared_data<const DECODE: bool>(
 }
 
 pub fn buffer<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
-    let (generation, typed) = (c.target.generation(), c.encoding.format == Format::Mtbuf);
+    let generation = c.target.generation();
+    let typed = c.encoding.format == Format::Mtbuf;
     let unified = c.target.has(Feature::Gfx90aInsts);
     let scc = bit(if typed { 53 } else { 15 }).when(unified);
     let fields = match generation {
@@ -230,7 +233,8 @@ pub fn buffer<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
         Gfx11 => (bit(54), bit(55), bit(53)),
         _ => (bit(12), bit(13), bit(55).when(!unified)),
     };
-    let (mem, has_vaddr) = (&mut inst.mem, c.shape.src[0].is_value());
+    let mem = &mut inst.mem;
+    let has_vaddr = c.shape.src[0].is_value();
     c.field(offen.when(has_vaddr), &mut mem.offen, "offen");
     c.field(idxen.when(has_vaddr), &mut mem.idxen, "idxen");
     c.field(bit(15).when(generation < Gfx8), &mut mem.addr64, "addr64");

@@ -44,7 +44,8 @@ fn halves<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
 }
 
 fn mfma<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, start: u8) {
-    let (traits, alu) = (c.encoding.traits, &mut inst.alu);
+    let traits = c.encoding.traits;
+    let alu = &mut inst.alu;
     c.field(VOP3_ABS.after(start).when(traits.contains(Traits::CBSZ)), &mut alu.cbsz, "cbsz");
     c.field(bits(14, 11).after(start).when(traits.contains(Traits::ABID)), &mut alu.abid, "abid");
     c.field(
@@ -71,7 +72,8 @@ fn mfma<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, start: u8) {
 }
 
 fn wmma<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, start: u8) {
-    let (traits, matrix) = (c.encoding.traits, &mut inst.matrix);
+    let traits = c.encoding.traits;
+    let matrix = &mut inst.matrix;
     let high = OP_SEL_HI.map(|field| field.after(start));
     if traits.contains(Traits::MATRIX_FORMAT) {
         c.field(OP_SEL.after(start), &mut matrix.format[0], "matrix_a_fmt");

@@ -39,7 +39,8 @@ pub fn alu<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
 /// SOPK and SOPP.
 #[inline(always)]
 pub fn immediate<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
-    let (dst, src) = (c.shape.dst[0], c.shape.src[0]);
+    let dst = c.shape.dst[0];
+    let src = c.shape.src[0];
     if dst.is_value() {
         c.operand(SDST, &mut inst.dst[0], dst.len(c.target), Dst(0));
     } else if src.is_value() {
@@ -98,7 +99,8 @@ const SOFFSET: Field = bits(63, 57);
 
 /// A register, or an immediate that counts words. On gfx7 a larger one is a literal.
 fn word_offset<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
-    let (field, is_immediate) = (bits(7, 0), bit(8));
+    let field = bits(7, 0);
+    let is_immediate = bit(8);
     if DECODE && c.get(is_immediate) != 0 {
         inst.imm = c.get(field) as i32 * 4;
     } else if DECODE || !inst.src[3].is_none() && inst.imm == 0 {

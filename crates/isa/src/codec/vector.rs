@@ -57,7 +57,8 @@ fn with_half<const DECODE: bool>(
 /// The destinations and third source of a short instruction, which all its forms share.
 #[inline(always)]
 fn short_results<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
-    let (slot, whole_dst) = (c.shape.dst[0], inst.dst[0]);
+    let slot = c.shape.dst[0];
+    let whole_dst = inst.dst[0];
     if c.encoding.format != Format::Vopc {
         with_half(c, slot, (&mut inst.dst[0], &mut inst.alu.op_sel, Dst(0)), |c, dst| {
             c.destination(VDST, slot, dst)
@@ -82,12 +83,14 @@ pub fn short<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     if c.encoding.format == Format::Vopc && c.encoding.dst(0, c.target).is_value() {
         c.implied_vcc(&mut inst.dst[0], Dst(0));
     }
-    let (slot, form) = (c.shape.src[0], inst.form);
+    let slot = c.shape.src[0];
+    let form = inst.form;
     if form != Form::Native {
         dpp(c, inst, SRC0);
         let dpp16 = form == Form::Dpp16;
         let traits = c.encoding.traits;
-        let (neg, abs) = (traits.neg_mask() | traits.sext_mask(), traits.abs_mask());
+        let neg = traits.neg_mask() | traits.sext_mask();
+        let abs = traits.abs_mask();
         c.split(
             [bit(52).when(dpp16 && neg != 0), bit(54).when(dpp16 && neg & 2 != 0)],
             &mut inst.alu.neg,
@@ -108,7 +111,8 @@ pub fn short<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     // `fmamk` has the literal in the middle, and its addend in the second field.
     let index = if c.shape.src[1].role == Role::Literal { 2 } else { 1 };
     c.implied_source(c.shape.src[1], &mut inst.src[1], inst.dst[0], Src(1));
-    let (slot, place) = (c.shape.src[index], Src(index as u8));
+    let slot = c.shape.src[index];
+    let place = Src(index as u8);
     with_half(c, slot, (&mut inst.src[index], &mut inst.alu.op_sel, place), |c, src| {
         if slot.is_value() && !slot.accepts.contains(Accepts::VGPR) {
             c.operand(VSRC1, src, 1, place);
@@ -125,7 +129,8 @@ pub fn short<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
 
 /// The DPP word that ends the instruction, but for the register in its low byte.
 pub fn dpp<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, src0: Field) {
-    let (start, dpp) = (c.len as u8 * 8, &mut inst.dpp);
+    let start = c.len as u8 * 8;
+    let dpp = &mut inst.dpp;
     c.len += 4;
     if matches!(inst.form, Form::Dpp8 | Form::Vop3Dpp8) {
         c.put(src0, if dpp.fetch_inactive { DPP8_FETCH_INACTIVE } else { DPP8 });
@@ -145,7 +150,8 @@ pub fn sdwa<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     c.put(SRC0, SDWA);
     short_results(c, inst);
     let gfx9 = c.target.generation() >= Gfx9;
-    let (dst, compare) = (c.encoding.dst(0, c.target), c.encoding.format == Format::Vopc);
+    let dst = c.encoding.dst(0, c.target);
+    let compare = c.encoding.format == Format::Vopc;
     if compare && dst.is_value() {
         let mut named = gfx9 && inst.dst[0].code != Operand::VCC_LO;
         c.field(bit(47).when(gfx9), &mut named, "sdst");
@@ -166,8 +172,9 @@ pub fn sdwa<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
 
     let count = c.shape.source_count().min(2);
     for (index, field) in [bits(39, 32), VSRC1].into_iter().enumerate().take(count) {
-        let (start, src, len) =
-            (48 + 8 * index as u8, &mut inst.src[index], c.shape.src[index].len(c.target));
+        let start = 48 + 8 * index as u8;
+        let src = &mut inst.src[index];
+        let len = c.shape.src[index].len(c.target);
         c.field(bits(2, 0).after(start), &mut inst.sdwa.src_sel[index], ["src0_sel", "src1_sel"][index]);
         let mut scalar = gfx9 && !src.is_vgpr();
         c.field(bit(7).after(start).when(gfx9), &mut scalar, "");
@@ -188,7 +195,8 @@ pub fn sdwa<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
 pub fn long_sources<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, start: u8) {
     let has_dpp = matches!(inst.form, Form::Vop3Dpp16 | Form::Vop3Dpp8);
     for (index, field) in VOP3_SOURCES.into_iter().enumerate() {
-        let (slot, place) = (c.shape.src[index], Src(index as u8));
+        let slot = c.shape.src[index];
+        let place = Src(index as u8);
         let len = slot.len(c.target);
         if !slot.is_value() {
             c.implied_source(slot, &mut inst.src[index], inst.dst[0], place);
@@ -207,7 +215,8 @@ pub fn long_sources<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, 
 /// VOP3.
 #[inline(always)]
 pub fn long<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
-    let (traits, dst) = (c.encoding.traits, c.encoding.dst(0, c.target));
+    let traits = c.encoding.traits;
+    let dst = c.encoding.dst(0, c.target);
     if dst.is_value() {
         c.destination(VOP3_VDST, dst, &mut inst.dst[0]);
     } else if c.encoding.is(Flags::COMPARE) {
@@ -215,7 +224,8 @@ pub fn long<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     }
     long_sources(c, inst, 0);
 
-    let (alu, carries) = (&mut inst.alu, c.shape.dst[1].is_value());
+    let alu = &mut inst.alu;
+    let carries = c.shape.dst[1].is_value();
     let clamp = match c.target.generation() {
         Gfx6 | Gfx7 => bit(11).when(!carries && dst.ty.is_float()),
         _ => VOP3_CLAMP,
@@ -256,7 +266,9 @@ const WIDE_Y: HalfFields =
 /// VOPD and VOPD3.
 pub fn dual<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     header::dual(c, &mut inst.dual.wide);
-    let (x, y, set) = (c.encoding, &mut inst.dual, c.target.instruction_set());
+    let x = c.encoding;
+    let y = &mut inst.dual;
+    let set = c.target.instruction_set();
     let (opcode, needs) = match y.wide {
         true => (bits(17, 12), [Traits::DUAL_X3, Traits::DUAL_Y3]),
         false => (bits(21, 17), [Traits::DUAL_X, Traits::DUAL_Y]),
@@ -299,8 +311,10 @@ fn dual_half<const DECODE: bool>(
 ) {
     let mut next = 0;
     for (index, slot) in encoding.dual_sources().iter().enumerate() {
-        let (field, src, len, place) =
-            (fields.sources[next], &mut src[index], slot.len(c.target), Src(index as u8));
+        let field = fields.sources[next];
+        let src = &mut src[index];
+        let len = slot.len(c.target);
+        let place = Src(index as u8);
         match slot.role {
             Role::Value if slot.ty == OperandType::Mask && field.width == 0 => c.implied_vcc(src, place),
             Role::Value if slot.ty == OperandType::Mask || index == 0 => c.operand(field, src, len, place),

@@ -17,14 +17,16 @@ struct Wrappers {
 
 impl Printer<'_> {
     pub(super) fn scalar(&mut self) {
-        let (inst, shape) = (self.inst, self.encoding.shape());
+        let inst = self.inst;
+        let shape = self.encoding.shape();
         // `s_setreg` names the hardware register first, as the destination that it is.
         let sets_hwreg = shape.src[1].role == Role::Immediate(Immediate::Hwreg);
         if shape.dst[0].is_value() {
             self.register(inst.dst[0]);
         }
         for index in if sets_hwreg { [1, 0, 2] } else { [0, 1, 2] } {
-            let (slot, src) = (shape.src[index], inst.src[index]);
+            let slot = shape.src[index];
+            let src = inst.src[index];
             match slot.role {
                 Role::Absent | Role::Tied => {}
                 Role::Immediate(syntax) => self.immediate(syntax, inst.imm as u16),
@@ -39,7 +41,8 @@ impl Printer<'_> {
 
     /// `s_setreg_imm32_b32`'s value, which is written like an inline constant when it equals one.
     fn small_literal(&mut self) {
-        let (literal, symbolic) = (self.inst.literal, self.substitutes.literal);
+        let literal = self.inst.literal;
+        let symbolic = self.substitutes.literal;
         match crate::inline_constant(literal, OperandType::B32, self.target).map(|code| Operand::new(code, 1))
         {
             _ if symbolic.is_some() => self.next().push(symbolic.unwrap_or_default()),
@@ -49,7 +52,8 @@ impl Printer<'_> {
     }
 
     fn suffix(&self) -> &'static str {
-        let (encoding, generation) = (self.encoding, self.target.generation());
+        let encoding = self.encoding;
+        let generation = self.target.generation();
         let has_operands = encoding.shape().src[0].role != Role::Absent;
         let has_two_sizes = !matches!(encoding.format, Format::Vop3 | Format::Vop3p)
             && encoding.has_form(Form::Vop3, self.target);
@@ -107,7 +111,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn vector(&mut self) {
-        let (inst, encoding, suffix) = (self.inst, self.encoding, self.suffix());
+        let inst = self.inst;
+        let encoding = self.encoding;
+        let suffix = self.suffix();
         self.text.push(suffix);
         for index in 0..2 {
             let slot = encoding.dst(index, self.target);
@@ -148,7 +154,8 @@ impl Printer<'_> {
     }
 
     fn modifiers(&mut self) {
-        let (alu, format) = (self.inst.alu, self.encoding.format);
+        let alu = self.inst.alu;
+        let format = self.encoding.format;
         if alu == AluMods::default() && !self.encoding.is(Flags::INTERP) {
             return;
         }
@@ -177,7 +184,8 @@ impl Printer<'_> {
     }
 
     fn op_sel(&mut self) {
-        let (op_sel, encoding) = (self.inst.alu.op_sel, self.encoding);
+        let op_sel = self.inst.alu.op_sel;
+        let encoding = self.encoding;
         let short = encoding.format.is_short_valu()
             && matches!(self.inst.form, Form::Native | Form::Dpp16 | Form::Dpp8);
         if op_sel == 0 || short {
@@ -193,7 +201,10 @@ impl Printer<'_> {
     }
 
     fn packed_modifiers(&mut self) {
-        let (alu, matrix, encoding, text) = (self.inst.alu, self.inst.matrix, self.encoding, &mut self.text);
+        let alu = self.inst.alu;
+        let matrix = self.inst.matrix;
+        let encoding = self.encoding;
+        let text = &mut self.text;
         let count = encoding.shape().source_count();
         if encoding.has(Traits::OP_SEL) {
             let usual = if encoding.is(Flags::MIX) { 0 } else { (1 << count) - 1 };
@@ -263,7 +274,8 @@ impl Printer<'_> {
     }
 
     fn dpp16(&mut self) {
-        let (dpp, text) = (self.inst.dpp, &mut self.text);
+        let dpp = self.inst.dpp;
+        let text = &mut self.text;
         match DppControl::unpack(dpp.ctrl).map(|control| (control, control.spelling(self.target))) {
             Some((DppControl::QuadPerm(lanes), (name, _))) => text.list(name, lanes, 2, 4),
             Some((_, (name, Some(number)))) => text.key(name).decimal(number),
@@ -275,7 +287,8 @@ impl Printer<'_> {
     }
 
     pub(super) fn dual(&mut self) {
-        let (x, y) = (self.inst, &self.inst.dual);
+        let x = self.inst;
+        let y = &self.inst.dual;
         self.dual_half(self.encoding, x.dst[0], &x.src, x.alu.neg);
         self.text.push(" :: ");
         if let Some(encoding) = self.target.instruction_set().encoding(y.op) {

@@ -10,7 +10,8 @@ impl Printer<'_> {
         if syntax == Immediate::Optional && imm == 0 {
             return;
         }
-        let (interp, label) = (self.inst.interp, self.substitutes.label);
+        let interp = self.inst.interp;
+        let label = self.substitutes.label;
         let text = self.next();
         match syntax {
             Immediate::Int if imm <= 64 => _ = text.decimal(imm),
@@ -44,7 +45,8 @@ impl Printer<'_> {
     }
 
     fn waitcnt(&mut self, imm: u16) {
-        let (counts, max) = (Waitcnt::unpack(imm, self.target), Waitcnt::max(self.target));
+        let counts = Waitcnt::unpack(imm, self.target);
+        let max = Waitcnt::max(self.target);
         if counts.pack(self.target) != imm {
             self.text.hex(imm);
             return;
@@ -100,7 +102,9 @@ impl Printer<'_> {
     }
 
     fn message(&mut self, imm: u16) {
-        let (message, target, text) = (Message::unpack(imm, self.target), self.target, &mut self.text);
+        let message = Message::unpack(imm, self.target);
+        let target = self.target;
+        let text = &mut self.text;
         if message.pack() != imm {
             text.decimal(imm);
             return;

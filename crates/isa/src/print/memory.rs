@@ -22,7 +22,8 @@ impl Printer<'_> {
     }
 
     fn cache_policy(&mut self) {
-        let (policy, text) = (self.inst.cache_policy(), &mut self.text);
+        let policy = self.inst.cache_policy();
+        let text = &mut self.text;
         if self.target.generation() < Generation::Gfx12 {
             let renamed = self.target.has(Feature::Gfx940Insts) && self.encoding.format != Format::Smem;
             let names = if renamed { ["sc0", "nt", "dlc", "sc1"] } else { ["glc", "slc", "dlc", "scc"] };
@@ -47,7 +48,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn scalar_memory(&mut self) {
-        let (inst, shape, generation) = (self.inst, self.encoding.shape(), self.target.generation());
+        let inst = self.inst;
+        let shape = self.encoding.shape();
+        let generation = self.target.generation();
         let has_immediate = matches!(shape.src[1].role, Role::Immediate(_));
         let soffset = if inst.src[3].is_none() { Operand::new(Operand::NULL, 1) } else { inst.src[3] };
         if has_immediate && !matches!(inst.op, op::S_ATC_PROBE | op::S_ATC_PROBE_BUFFER) {
@@ -93,7 +96,8 @@ impl Printer<'_> {
     }
 
     pub(super) fn flat(&mut self) {
-        let (inst, shape) = (self.inst, self.encoding.shape());
+        let inst = self.inst;
+        let shape = self.encoding.shape();
         let data_first = self.encoding.has(Traits::LDS_ADDRESS);
         self.present(if data_first { inst.src[1] } else { inst.dst[0] });
         if shape.src[0].is_value() {
@@ -115,7 +119,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn buffer(&mut self) {
-        let (inst, shape, mem) = (self.inst, self.encoding.shape(), self.inst.mem);
+        let inst = self.inst;
+        let shape = self.encoding.shape();
+        let mem = self.inst.mem;
         self.data();
         for index in [0, 2, 3] {
             if shape.src[index].is_value() {
@@ -133,7 +139,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn image(&mut self) {
-        let (inst, image, generation) = (self.inst, self.inst.image, self.target.generation());
+        let inst = self.inst;
+        let image = self.inst.image;
+        let generation = self.target.generation();
         if self.encoding.is(Flags::ACCESSES_LDS) {
             inst.src.into_iter().for_each(|operand| self.present(operand));
             self.text.flag("r128", image.r128);
@@ -167,7 +175,8 @@ impl Printer<'_> {
     }
 
     pub(super) fn export(&mut self) {
-        let (src, export) = (self.inst.src, self.inst.export);
+        let src = self.inst.src;
+        let export = self.inst.export;
         match ExportTarget::decode(export.target, self.target) {
             Some(target) => self.text.push(" ").push(&target.to_string()),
             None => self.text.push(" invalid_target_").decimal(export.target),

@@ -140,7 +140,8 @@ impl Printer<'_> {
             self.text.push(text);
             return;
         }
-        let (literal, double) = (self.inst.literal, slot.ty == OperandType::F64);
+        let literal = self.inst.literal;
+        let double = slot.ty == OperandType::F64;
         let (shown, wrapper) = if operand.code == Operand::LITERAL64 {
             let high_half_only = double && literal as u32 == 0;
             let shorter = if double { high_half_only || literal >> 32 == 0 } else { literal >> 32 == 0 };

@@ -35,9 +35,13 @@ impl Text<'_> {
         if value < 0 {
             self.0.push('-');
         }
-        let (mut rest, mut digits, mut count) = (value.unsigned_abs(), [0; 20], 0);
+        let mut rest = value.unsigned_abs();
+        let mut digits = [0; 20];
+        let mut count = 0;
         loop {
-            (digits[count], rest, count) = ((rest % 10) as u8, rest / 10, count + 1);
+            digits[count] = (rest % 10) as u8;
+            rest = rest / 10;
+            count = count + 1;
             if rest == 0 {
                 break;
             }

@@ -92,8 +92,8 @@ pub enum ExportTarget {
 impl ExportTarget {
     /// The meaning of `Export::target`, if the target has it.
     pub fn decode(number: u8, target: &Target) -> Option<Self> {
-        let (gfx10, gfx11) =
-            (target.generation() >= Generation::Gfx10, target.generation() >= Generation::Gfx11);
+        let gfx10 = target.generation() >= Generation::Gfx10;
+        let gfx11 = target.generation() >= Generation::Gfx11;
         Some(match number {
             0..=7 => Self::Mrt(number),
             8 => Self::MrtZ,

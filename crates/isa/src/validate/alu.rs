@@ -35,7 +35,9 @@ pub(super) fn constant_bus_reads(sources: &[Operand]) -> usize {
 
 impl Checker<'_> {
     pub(super) fn alu(&self) -> Result {
-        let (inst, encoding, shape) = (self.inst, self.encoding, self.encoding.shape());
+        let inst = self.inst;
+        let encoding = self.encoding;
+        let shape = self.encoding.shape();
         for (index, slot) in [encoding.dst(0, self.target), shape.dst[1]].into_iter().enumerate() {
             if slot.is_value() {
                 self.operand(inst.dst[index], slot.accepts, slot.len(self.target), Dst(index as u8))?;
@@ -44,8 +46,8 @@ impl Checker<'_> {
         let is_matrix = encoding.is(Flags::MFMA | Flags::WMMA);
         let mut others = 0;
         for (index, slot) in shape.src.iter().enumerate().take_while(|(_, slot)| slot.role != Role::Absent) {
-            let (src, place) =
-                (if index < 3 { inst.src[index] } else { inst.matrix.scale[index - 3] }, Src(index as u8));
+            let src = if index < 3 { inst.src[index] } else { inst.matrix.scale[index - 3] };
+            let place = Src(index as u8);
             others += usize::from(!src.is_vgpr());
             if slot.is_value() {
                 let len = if is_matrix {
@@ -119,7 +121,8 @@ impl Checker<'_> {
     /// What `src[index]` may be in the instruction's form.
     #[inline]
     fn accepted(&self, slot: Slot, index: usize) -> Accepts {
-        let (target, format) = (self.target, self.encoding.format);
+        let target = self.target;
+        let format = self.encoding.format;
         let no_literal = slot.accepts.difference(Accepts::LITERAL);
         match self.inst.form {
             _ if self.encoding.is(Flags::SALU) => slot.accepts,
@@ -140,7 +143,8 @@ impl Checker<'_> {
     }
 
     fn constant_bus(&self) -> Result {
-        let (inst, encoding) = (self.inst, self.encoding);
+        let inst = self.inst;
+        let encoding = self.encoding;
         let implied = match encoding.flags {
             flags if flags.contains(Flags::READS_VCC) => Operand::new(Operand::VCC_LO, 2),
             flags if flags.contains(Flags::READS_M0) => Operand::new(Operand::M0, 1),
@@ -175,7 +179,8 @@ impl Checker<'_> {
     }
 
     fn sdwa(&self) -> Result {
-        let (sdwa, alu) = (self.inst.sdwa, self.inst.alu);
+        let sdwa = self.inst.sdwa;
+        let alu = self.inst.alu;
         let selects =
             [(sdwa.dst_sel, "dst_sel"), (sdwa.src_sel[0], "src0_sel"), (sdwa.src_sel[1], "src1_sel")];
         for (select, name) in selects {
@@ -209,8 +214,10 @@ impl Checker<'_> {
     }
 
     fn matrix(&self) -> Result {
-        let (inst, encoding) = (self.inst, self.encoding);
-        let (dst, addend) = (inst.dst[0], inst.src[2]);
+        let inst = self.inst;
+        let encoding = self.encoding;
+        let dst = inst.dst[0];
+        let addend = inst.src[2];
         if encoding.is(Flags::MFMA)
             && !encoding.is(Flags::READS_DST)
             && dst.len > 4

@@ -7,7 +7,9 @@ use crate::{Accepts, Encoding, Feature, Flags, Operand, op};
 
 impl Checker<'_> {
     pub(super) fn dual(&self) -> Result {
-        let (x, y, target) = (self.inst, &self.inst.dual, self.target);
+        let x = self.inst;
+        let y = &self.inst.dual;
+        let target = self.target;
         require(target.wave_size() == 32, Whole, "dual issue needs wave32")?;
         let Some(second) = target.encoding(y.op) else { return Ok(()) };
         self.dual_half(self.encoding, x.dst[0], &x.src, 0)?;

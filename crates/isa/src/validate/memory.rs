@@ -11,7 +11,9 @@ const DATA: Accepts = Accepts::VGPR.union(Accepts::AGPR);
 
 impl Checker<'_> {
     pub(super) fn memory(&self) -> Result {
-        let (inst, encoding, target) = (self.inst, self.encoding, self.target);
+        let inst = self.inst;
+        let encoding = self.encoding;
+        let target = self.target;
         let scalar = encoding.format == Format::Smem;
         let result_len = encoding.result_len(inst, target);
         if result_len == 0 {
@@ -98,7 +100,8 @@ impl Checker<'_> {
         if self.target.generation() < Gfx12 {
             return Ok(());
         }
-        let (access, policy) = (Access::of(self.encoding), self.inst.cache_policy());
+        let access = Access::of(self.encoding);
+        let policy = self.inst.cache_policy();
         require(
             symbol::temporal_hint_name(access, policy).is_some(),
             Modifier("th"),
@@ -125,7 +128,8 @@ impl Checker<'_> {
     }
 
     fn ds(&self) -> Result {
-        let (inst, gds_only) = (self.inst, self.encoding.has(Traits::GDS_ONLY));
+        let inst = self.inst;
+        let gds_only = self.encoding.has(Traits::GDS_ONLY);
         require(inst.mem.gds || !gds_only, Whole, "this instruction needs 'gds'")?;
         require(
             !inst.mem.gds || gds_only || self.target.has(Feature::Gds),
@@ -145,7 +149,8 @@ impl Checker<'_> {
     }
 
     fn image(&self) -> Result {
-        let (inst, image) = (self.inst, self.inst.image);
+        let inst = self.inst;
+        let image = self.inst.image;
         if self.encoding.is(Flags::ATOMIC) {
             let masks = if matches!(inst.op, op::IMAGE_ATOMIC_CMPSWAP | op::IMAGE_ATOMIC_FCMPSWAP) {
                 [3, 15]

@@ -71,7 +71,8 @@ impl Checker<'_> {
     }
 
     fn exists(&self, operand: Operand) -> bool {
-        let (target, generation) = (self.target, self.target.generation());
+        let target = self.target;
+        let generation = self.target.generation();
         match operand.code {
             Operand::NULL => generation >= Gfx10,
             Operand::FLAT_SCRATCH_LO | Operand::FLAT_SCRATCH_HI => matches!(generation, Gfx7 | Gfx8 | Gfx9),

@@ -152,8 +152,8 @@ impl Parser<'_> {
         ty: Type,
         mut operands: Values,
     ) -> Value {
-        let call = Inst::new(Opcode::Intrinsic, Type::VOID, &[]).with_imm(intrinsic.0.into());
-        let store = Inst::new(Opcode::Store, Type::VOID, &[]).with_imm(Access::default().pack());
+        let call = Inst::new(Opcode::Intrinsic, Type::VOID, &[]).with(intrinsic);
+        let store = Inst::new(Opcode::Store, Type::VOID, &[]).with(Access::default());
         let as_bfloat = |ty: Type| {
             if variant == "bf16" && ty.element() == Type::I16 {
                 Type::BF16.with_lanes(ty.lanes())
@@ -268,7 +268,7 @@ impl Parser<'_> {
         let pointer = self.code.intrinsic(base, Type::ptr(Space::CONSTANT), &[]);
         let access = Access { flags: AccessFlags::INVARIANT, ..Access::aligned(offset | 8) };
         let pointer = self.code.advance(pointer, offset);
-        self.code.push(Inst::new(Opcode::Load, ty, &[]).with_imm(access.pack()), &[pointer])
+        self.code.push(Inst::new(Opcode::Load, ty, &[]).with(access), &[pointer])
     }
 
     fn named_scope(&self, (name, at): &(String, At)) -> Result<Access> {
@@ -320,10 +320,9 @@ impl Parser<'_> {
         access.flags.set(AccessFlags::IGNORE_DENORMAL_MODE, access.op == AtomicOp::FAdd && ty == Type::F32);
         let held = if ty == Type::I16.with_lanes(2) { Type::BF16.with_lanes(2) } else { ty };
         let operand = self.code.reinterpret(operands[1], held);
-        let old = self.code.push(
-            Inst::new(Opcode::Atomic, held, &[]).with_imm(access.pack()),
-            &[operands[0], Value::NONE, operand],
-        );
+        let old = self
+            .code
+            .push(Inst::new(Opcode::Atomic, held, &[]).with(access), &[operands[0], Value::NONE, operand]);
         Ok(self.code.reinterpret(old, ty))
     }
 }

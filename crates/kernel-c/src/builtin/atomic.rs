@@ -110,7 +110,7 @@ fn operation(name: &str, element: Scalar) -> Option<(AtomicOp, Option<Opcode>)> 
 impl Parser<'_> {
     pub(super) fn fence(&mut self, access: Access) {
         if access.ordering != Ordering::Monotonic {
-            self.code.push(Inst::new(Opcode::Fence, Type::VOID, &[]).with_imm(access.pack()), &[]);
+            self.code.push(Inst::new(Opcode::Fence, Type::VOID, &[]).with(access), &[]);
         }
     }
 
@@ -185,7 +185,7 @@ impl Parser<'_> {
     }
 
     fn memory_op(&mut self, op: Opcode, ty: Type, access: Access, pointer: Value, operand: Value) -> Value {
-        self.code.push(Inst::new(op, ty, &[]).with_imm(access.pack()), &[pointer, Value::NONE, operand])
+        self.code.push(Inst::new(op, ty, &[]).with(access), &[pointer, Value::NONE, operand])
     }
 
     fn update(

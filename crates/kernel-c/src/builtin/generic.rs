@@ -1,6 +1,6 @@
 //! The `__builtin_*` functions that belong to no target. Names here lack that prefix.
 
-use wavesmith_ir::{Access, AccessFlags, Flags, Inst, Intrinsic, Opcode, Space, Type, Value};
+use wavesmith_ir::{Access, AccessFlags, Flags, Inst, Intrinsic, Opcode, Payload, Space, Type, Value};
 use wavesmith_support::Result;
 use wavesmith_support::float::Round;
 
@@ -178,7 +178,7 @@ impl Parser<'_> {
             at,
         )?;
         let (call, mut lanes) =
-            (Inst::new(Opcode::Call, self.types.ir(lane_of(ty)), &[]).with_imm(id.0.into()), Values::new());
+            (Inst::new(Opcode::Call, self.types.ir(lane_of(ty)), &[]).with(id), Values::new());
         for lane in 0..u32::from(ty.lanes()) {
             let operand = |&(value, stride): &(Value, Option<u64>)| match stride {
                 Some(stride) => self.code.advance(value, stride * u64::from(lane)),
@@ -313,7 +313,7 @@ impl Parser<'_> {
             ("isfpclass", &[value, mask]) if value.ty.number().is_some_and(|number| number.0.is_float()) => {
                 let ((ty, value), mask) = (self.rvalue(value)?, self.constant_argument(mask, Ty::INT, at)?);
                 let test = Inst::new(Opcode::IsFpClass, Type::I1.with_lanes(ty.lanes().into()), &[])
-                    .with_imm(mask & 0x3ff);
+                    .with(Payload::classes(mask & 0x3ff));
                 let holds = self.code.push(test, &[value]);
                 self.truth_result(holds, ty.number().unwrap_or((Scalar::Float, 1)), at)
             }
@@ -355,8 +355,8 @@ impl Parser<'_> {
             .rfind(|inst| matches!(inst.op, Opcode::Load | Opcode::Store));
         match last.filter(|_| !result.ty.is_record()) {
             Some(inst) => {
-                inst.imm =
-                    Access { flags: inst.access().flags | AccessFlags::NONTEMPORAL, ..inst.access() }.pack()
+                inst.payload =
+                    Access { flags: inst.access().flags | AccessFlags::NONTEMPORAL, ..inst.access() }.into()
             }
             None => {
                 return Err(self.type_error(
@@ -402,10 +402,7 @@ impl Parser<'_> {
         };
         let (bytes, access) =
             (self.converted(bytes, Ty::SIZE)?, Access::aligned(target.align.min(source.align).into()));
-        self.code.push(
-            Inst::new(op, Type::VOID, &[]).with_imm(access.pack()),
-            &[target.pointer, source.pointer, bytes],
-        );
+        self.code.push(Inst::new(op, Type::VOID, &[]).with(access), &[target.pointer, source.pointer, bytes]);
         Ok(to)
     }
 }

@@ -210,7 +210,7 @@ impl Parser<'_> {
     }
 
     fn append(&mut self, place: Value, value: Value, size: u32) -> Value {
-        let store = Inst::new(Opcode::Store, Type::VOID, &[]).with_imm(Access::aligned(WORD.into()).pack());
+        let store = Inst::new(Opcode::Store, Type::VOID, &[]).with(Access::aligned(WORD.into()));
         self.code.push(store, &[place, Value::NONE, value]);
         self.code.advance(place, size.into())
     }

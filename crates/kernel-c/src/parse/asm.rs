@@ -1,6 +1,6 @@
 //! GNU inline assembly, rewritten in the syntax that LLVM IR has for it.
 
-use wavesmith_ir::{Flags, InlineAsm, Inst, Opcode, Type};
+use wavesmith_ir::{Flags, InlineAsm, Inst, Opcode, Payload, Type};
 use wavesmith_support::Result;
 
 use super::{At, Expr, Parser};
@@ -48,8 +48,8 @@ impl Parser<'_> {
         }
         constraints.append(&mut clobbers);
         self.locate(at);
-        let call =
-            Inst::new(Opcode::InlineAsm, Type::VOID, &[]).with_imm(self.module.inline_asm.len() as u64);
+        let call = Inst::new(Opcode::InlineAsm, Type::VOID, &[])
+            .with(Payload::assembly(self.module.inline_asm.len()));
         let side_effects = is_volatile || outputs.is_empty();
         self.module.inline_asm.push(InlineAsm { text, constraints: constraints.join(","), side_effects });
         for (output, value) in

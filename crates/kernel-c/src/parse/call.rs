@@ -72,7 +72,7 @@ impl Parser<'_> {
                 .error(at, "only a `__device__` function can be called here")
                 .note(declared, "it is declared here"));
         }
-        let call = Inst::new(Opcode::Call, Type::VOID, &[]).with_imm(id.0.into());
+        let call = Inst::new(Opcode::Call, Type::VOID, &[]).with(id);
         let result = self.emit_call(call, Values::new(), &signature, arguments, at);
         result.map_err(|error| {
             if declared == self.tokens[at as usize].loc {

@@ -267,7 +267,7 @@ impl Parser<'_> {
         loop {
             let inst = &body[value];
             match inst.op {
-                Opcode::Const => return Some((None, inst.imm)),
+                Opcode::Const => return Some((None, inst.bits())),
                 _ if inst.ty.bits() != 64 => return None,
                 Opcode::GlobalAddr | Opcode::FunctionAddr => return Some((inst.referent(), offset)),
                 Opcode::PtrAdd => offset = offset.wrapping_add(body.constant(inst.args[1])?),

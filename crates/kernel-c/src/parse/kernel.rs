@@ -1,8 +1,8 @@
 //! Gives each kernel an entry that loads its arguments and calls its body, which others may call too.
 
 use wavesmith_ir::{
-    Access, AccessFlags, Convention, Flags, Function, Inline, Inst, Intrinsic, KernelArg, Linkage, Opcode,
-    Param, Space, Type, Value, Visibility,
+    Access, AccessFlags, Convention, Flags, Function, FunctionId, Inline, Inst, Intrinsic, KernelArg,
+    Linkage, Opcode, Param, Space, Type, Value, Visibility,
 };
 use wavesmith_support::Result;
 
@@ -53,7 +53,9 @@ impl Parser<'_> {
             kernel_args.push(argument);
         }
         self.code.call(
-            Inst::new(Opcode::Call, Type::VOID, &[]).with_imm(index as u64).with_flags(Flags::CONVERGENT),
+            Inst::new(Opcode::Call, Type::VOID, &[])
+                .with(FunctionId::new(index))
+                .with_flags(Flags::CONVERGENT),
             &values,
             &[],
         );
@@ -149,9 +151,7 @@ impl Parser<'_> {
             flags: AccessFlags::INVARIANT,
             ..Access::aligned(align.into())
         };
-        let value = self
-            .code
-            .push(Inst::new(Opcode::Load, argument.param.ty, &[]).with_imm(access.pack()), &[segment]);
+        let value = self.code.push(Inst::new(Opcode::Load, argument.param.ty, &[]).with(access), &[segment]);
         Ok(self.code.cast_space(value, self.types.ir(parameter.ty)))
     }
 }

@@ -78,14 +78,11 @@ impl Parser<'_> {
     }
 
     fn read(&mut self, ty: Ty, place: Place, stored: Type) -> Value {
-        self.code.push(
-            Inst::new(Opcode::Load, stored, &[]).with_imm(self.access(ty, place).pack()),
-            &[place.pointer],
-        )
+        self.code.push(Inst::new(Opcode::Load, stored, &[]).with(self.access(ty, place)), &[place.pointer])
     }
 
     fn write(&mut self, ty: Ty, place: Place, value: Value) {
-        let store = Inst::new(Opcode::Store, Type::VOID, &[]).with_imm(self.access(ty, place).pack());
+        let store = Inst::new(Opcode::Store, Type::VOID, &[]).with(self.access(ty, place));
         self.code.push(store, &[place.pointer, Value::NONE, value]);
     }
 
@@ -186,7 +183,7 @@ impl Parser<'_> {
         }
         let old = self.read(ty, place, vector);
         let insert = |whole, &(lane, value): &(u32, Value)| {
-            self.code.push(Inst::new(Opcode::Insert, vector, &[]).with_imm(lane.into()), &[whole, value])
+            self.code.push(Inst::new(Opcode::Insert, vector, &[]).with_index(lane), &[whole, value])
         };
         let new = lanes.fold(old, insert);
         self.write(ty, place, new);
@@ -194,7 +191,7 @@ impl Parser<'_> {
 
     fn bulk(&mut self, op: Opcode, access: Access, to: Value, from: Value, size: u64) {
         let size = self.code.constant(Type::I64, size);
-        self.code.push(Inst::new(op, Type::VOID, &[]).with_imm(access.pack()), &[to, from, size]);
+        self.code.push(Inst::new(op, Type::VOID, &[]).with(access), &[to, from, size]);
     }
 
     /// Sets an object to zero, or a pointer to null.

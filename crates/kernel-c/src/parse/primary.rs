@@ -175,7 +175,7 @@ impl Parser<'_> {
             if let Form::Place(place) = expr.form { Some(&self.code.body[place.pointer]) } else { None };
         match inst
             .filter(|inst| inst.op == Opcode::GlobalAddr)
-            .map(|inst| &self.module.globals[inst.imm as usize])
+            .map(|inst| &self.module.globals[inst.global().index()])
         {
             Some(Global { name, init: Init::Data { bytes, .. }, .. }) if name.starts_with(".str.") => {
                 Ok(String::from_utf8_lossy(bytes).into_owned())

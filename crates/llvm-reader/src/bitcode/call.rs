@@ -17,13 +17,15 @@ const HAS_FLOAT_FLAGS: u64 = 1 << 17;
 
 impl Parser<'_, '_> {
     pub(super) fn call(&mut self, operands: &mut Operands) -> Result<Typed> {
-        let (list, convention) = (operands.take()?, operands.take()?);
+        let list = operands.take()?;
+        let convention = operands.take()?;
         let mut flags = float_flags(if convention & HAS_FLOAT_FLAGS != 0 { operands.take()? } else { 0 });
         flags.set(Flags::CONVERGENT, self.attributes.is_convergent(list));
         let is_gfx = convention_numbered(convention >> 1 & CONVENTION_MASK) == Some(Convention::Gfx);
         flags.set(Flags::GFX_CALL, is_gfx);
         let ty = self.function_type(operands.take()?)?;
-        let (result, parameters) = (ty.result, SmallVec::<[Ty; 12]>::from_slice(&ty.parameters));
+        let result = ty.result;
+        let parameters = SmallVec::<[Ty; 12]>::from_slice(&ty.parameters);
         let fixed_arguments = ty.is_variadic.then_some(parameters.len());
         let callee = self.callee(operands)?;
         let mut arguments = SmallVec::<[Argument; 8]>::new();

@@ -76,7 +76,8 @@ impl Parser<'_, '_> {
             lowered,
         };
 
-        let (mut block, mut record) = (self.stream.open(span), Record::default());
+        let mut block = self.stream.open(span);
+        let mut record = Record::default();
         while let Some(entry) = self.stream.next(&mut block, &mut record)? {
             self.lower.loc = record.loc;
             match entry {
@@ -142,7 +143,8 @@ impl Parser<'_, '_> {
             self.lower.begin_block(self.block(self.body.next_block.into())?)?;
             self.body.next_block += 1;
         }
-        let (block, first) = (self.lower.current_block(), self.lower.body.insts.len() as u32);
+        let block = self.lower.current_block();
+        let first = self.lower.body.insts.len() as u32;
         let value = self.instruction(code, &mut Operands { rest: &record.operands, record })?;
         if value.ty != Ty::VOID {
             self.lower.locals.push(value);

@@ -109,7 +109,8 @@ impl Parser<'_, '_> {
                 self.lower.binary(op, flags_of(op, operands.optional()), a, b)
             }
             CAST => {
-                let (a, ty) = (self.operand(operands)?, self.ty(operands.take()?)?);
+                let a = self.operand(operands)?;
+                let ty = self.ty(operands.take()?)?;
                 let cast = cast_numbered(operands.take()?).ok_or_else(|| self.unsupported())?;
                 let flags = if let Cast::Plain(op) = cast {
                     flags_of(op, operands.optional())
@@ -120,24 +121,29 @@ impl Parser<'_, '_> {
             }
             COMPARE => {
                 let a = self.operand(operands)?;
-                let (b, predicate) = (self.value(operands, a.ty)?, operands.take()?);
+                let b = self.value(operands, a.ty)?;
+                let predicate = operands.take()?;
                 let flags = float_flags(if a.ty.ir.is_float() { operands.optional() } else { 0 });
                 self.lower.compare(predicate as u8, flags, a, b)
             }
             SELECT => {
                 let a = self.operand(operands)?;
-                let (b, condition) = (self.value(operands, a.ty)?, self.operand(operands)?);
+                let b = self.value(operands, a.ty)?;
+                let condition = self.operand(operands)?;
                 self.lower.select(float_flags(operands.optional()), condition, a, b)
             }
             NEGATE => {
-                let (a, _, flags) =
-                    (self.operand(operands)?, operands.take()?, float_flags(operands.optional()));
+                let a = self.operand(operands)?;
+                let _ = operands.take()?;
+                let flags = float_flags(operands.optional());
                 self.lower.negate(flags, a)
             }
             FREEZE => self.operand(operands).and_then(|a| self.lower.freeze(a)),
             ELEMENT_POINTER => {
-                let (flags, ty) = (pointer_flags(operands.take()?), self.ty(operands.take()?)?);
-                let (base, mut indices) = (self.operand(operands)?, SmallVec::<[Typed; 4]>::new());
+                let flags = pointer_flags(operands.take()?);
+                let ty = self.ty(operands.take()?)?;
+                let base = self.operand(operands)?;
+                let mut indices = SmallVec::<[Typed; 4]>::new();
                 while !operands.rest.is_empty() {
                     indices.push(self.operand(operands)?);
                 }
@@ -174,8 +180,8 @@ impl Parser<'_, '_> {
                 self.operand(operands).and_then(|index| self.lower.extract_element(whole, index))
             }
             INSERT_ELEMENT => {
-                let (element, index) =
-                    (self.value(operands, whole.ty.ir.element().into())?, self.operand(operands)?);
+                let element = self.value(operands, whole.ty.ir.element().into())?;
+                let index = self.operand(operands)?;
                 self.lower.insert_element(whole, element, index)
             }
             _ => match (self.value(operands, whole.ty)?, self.classify(self.relative(operands.take()?))) {
@@ -201,13 +207,15 @@ impl Parser<'_, '_> {
             (RETURN, _) => self.operand(operands).and_then(|value| self.lower.ret(value)),
             (BRANCH, &[target]) => self.lower.jump(self.block(target)?),
             (BRANCH, _) => {
-                let (taken, otherwise) = (self.block(operands.take()?)?, self.block(operands.take()?)?);
+                let taken = self.block(operands.take()?)?;
+                let otherwise = self.block(operands.take()?)?;
                 let condition = self.value(operands, Type::I1.into())?;
                 self.lower.branch(condition, taken, otherwise)
             }
             _ => {
                 let ty = self.ty(operands.take()?)?;
-                let (value, default) = (self.value(operands, ty)?, self.block(operands.take()?)?);
+                let value = self.value(operands, ty)?;
+                let default = self.block(operands.take()?)?;
                 let case = |pair: &[u64]| Ok((self.block(pair[1])?, self.absolute(pair[0] as u32, ty)?));
                 let cases = operands.rest.chunks_exact(2).map(case).collect::<Result<Vec<_>>>()?;
                 self.lower.switch(value, default, &cases)
@@ -229,7 +237,8 @@ impl Parser<'_, '_> {
             access.ordering = self.ordering(operands)?;
             let scope = self.scopes.get(operands.take()? as usize).and_then(|name| Scope::named(name));
             let (scope, flags) = scope.ok_or_else(|| self.lower.error("AMD GPUs have no such scope"))?;
-            (access.scope, access.flags) = (scope, access.flags | flags);
+            access.scope = scope;
+            access.flags = access.flags | flags;
         }
         Ok(access)
     }
@@ -241,8 +250,9 @@ impl Parser<'_, '_> {
     fn memory_access(&mut self, code: u64, operands: &mut Operands) -> Result<Typed> {
         match code {
             LOAD | ATOMIC_LOAD => {
-                let (pointer, ty, align) =
-                    (self.operand(operands)?, self.ty(operands.take()?)?, operands.take()?);
+                let pointer = self.operand(operands)?;
+                let ty = self.ty(operands.take()?)?;
+                let align = operands.take()?;
                 let access = self.access(operands, true, code == ATOMIC_LOAD)?;
                 let access = self.aligned(access, ty, align);
                 if code == ATOMIC_LOAD && operands.optional() != 0 {
@@ -251,8 +261,9 @@ impl Parser<'_, '_> {
                 self.lower.load(ty, pointer, access)
             }
             STORE | ATOMIC_STORE => {
-                let (pointer, value, align) =
-                    (self.operand(operands)?, self.operand(operands)?, operands.take()?);
+                let pointer = self.operand(operands)?;
+                let value = self.operand(operands)?;
+                let align = operands.take()?;
                 let access = self.access(operands, true, code == ATOMIC_STORE)?;
                 let access = self.aligned(access, value.ty, align);
                 if code == ATOMIC_STORE && operands.optional() != 0 {
@@ -261,7 +272,8 @@ impl Parser<'_, '_> {
                 self.lower.store(value, pointer, access).map(|()| Typed::VOID)
             }
             ATOMIC => {
-                let (pointer, operand) = (self.operand(operands)?, self.operand(operands)?);
+                let pointer = self.operand(operands)?;
+                let operand = self.operand(operands)?;
                 let operation = operands.take()?;
                 let op = atomic_op(operation & !ELEMENTWISE).ok_or_else(|| self.unsupported())?;
                 let access = Access { op, ..self.access(operands, true, true)? };
@@ -272,11 +284,13 @@ impl Parser<'_, '_> {
                 self.lower.atomic(pointer, operand, access)
             }
             COMPARE_EXCHANGE => {
-                let (pointer, expected) = (self.operand(operands)?, self.operand(operands)?);
-                let (new, mut access) =
-                    (self.value(operands, expected.ty)?, self.access(operands, true, true)?);
+                let pointer = self.operand(operands)?;
+                let expected = self.operand(operands)?;
+                let new = self.value(operands, expected.ty)?;
+                let mut access = self.access(operands, true, true)?;
                 access.ordering = access.ordering.or_on_failure(self.ordering(operands)?);
-                let (_weak, align) = (operands.optional(), operands.optional());
+                let _weak = operands.optional();
+                let align = operands.optional();
                 self.lower.compare_exchange(pointer, expected, new, self.aligned(access, new.ty, align))
             }
             FENCE => {
@@ -284,8 +298,10 @@ impl Parser<'_, '_> {
                 Ok(Typed::VOID)
             }
             ALLOCA => {
-                let (ty, count_type) = (self.ty(operands.take()?)?, self.ty(operands.take()?)?);
-                let (count, packed) = (self.absolute(operands.take()? as u32, count_type)?, operands.take()?);
+                let ty = self.ty(operands.take()?)?;
+                let count_type = self.ty(operands.take()?)?;
+                let count = self.absolute(operands.take()? as u32, count_type)?;
+                let packed = operands.take()?;
                 let space = operands.rest.first().map_or(self.alloca_space, |&space| space_numbered(space));
                 // Three flags lie between the two parts of the alignment.
                 self.lower.alloca(ty, Some(count), alignment(packed & 0x1f | packed >> 3 & 0xe0), space)

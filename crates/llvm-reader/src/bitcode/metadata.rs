@@ -158,7 +158,8 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn attachments(&mut self, function: usize, record: &Record) -> Result<()> {
         let (instruction, pairs) = record.operands.split_at(record.operands.len() % 2);
         for pair in pairs.chunks(2) {
-            let (kind, node) = (self.metadata.kinds.get(&pair[0]), pair[1] as usize);
+            let kind = self.metadata.kinds.get(&pair[0]);
+            let node = pair[1] as usize;
             match (instruction, kind) {
                 ([], Some((name, _))) => self.lower.attach_to_function(function, name, &self.metadata, node),
                 (&[number], Some(&(_, Some(attachment)))) => {
@@ -176,7 +177,9 @@ impl<'a> Parser<'a, '_> {
         let mut bodies = self.functions.iter().filter_map(|function| function.body);
         let span =
             bodies.find(|span| (self.stream.loc(span.start)..self.stream.loc(span.end)).contains(&loc))?;
-        let (mut body, mut record, mut last) = (self.stream.open(span), Record::default(), [0; 3]);
+        let mut body = self.stream.open(span);
+        let mut record = Record::default();
+        let mut last = [0; 3];
         loop {
             let entry = self.stream.next(&mut body, &mut record).ok()??;
             match entry {

@@ -152,8 +152,10 @@ impl<'a, 'r> Parser<'a, 'r> {
         let bytes = bytes.get(start..start + len).filter(|bytes| bytes.starts_with(MAGIC));
         let bytes = bytes.ok_or_else(|| Diagnostic::error(base, "the bitcode's wrapper is damaged"))?;
         let mut stream = Stream::new(bytes, Loc(base.0 + start as u32));
-        let (mut top, mut record) = (stream.top_level(), Record::default());
-        let (mut module, mut strings) = (None, None);
+        let mut top = stream.top_level();
+        let mut record = Record::default();
+        let mut module = None;
+        let mut strings = None;
         while strings.is_none()
             && let Some(Entry::Block(span)) = stream.next(&mut top, &mut record)?
         {
@@ -197,7 +199,8 @@ impl<'a, 'r> Parser<'a, 'r> {
         span: BlockSpan,
         mut handle: impl FnMut(&mut Self, u64, &Record<'a>) -> Result<()>,
     ) -> Result<()> {
-        let (mut block, mut record) = (self.stream.open(span), Record::default());
+        let mut block = self.stream.open(span);
+        let mut record = Record::default();
         while let Some(code) = self.stream.next_record(&mut block, &mut record)? {
             self.lower.loc = record.loc;
             handle(self, code, &record)?;
@@ -206,7 +209,9 @@ impl<'a, 'r> Parser<'a, 'r> {
     }
 
     fn module(&mut self, span: BlockSpan) -> Result<()> {
-        let (mut module, mut record, mut next_body) = (self.stream.open(span), Record::default(), 0);
+        let mut module = self.stream.open(span);
+        let mut record = Record::default();
+        let mut next_body = 0;
         while let Some(entry) = self.stream.next(&mut module, &mut record)? {
             self.lower.loc = record.loc;
             let span = match entry {
@@ -277,14 +282,16 @@ impl<'a, 'r> Parser<'a, 'r> {
             [] => format!("__unnamed_{number}"),
             [1, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
         };
-        let (field, loc) = (|index: usize| record.get(2 + index), record.loc);
+        let field = |index: usize| record.get(2 + index);
+        let loc = record.loc;
         let (space, constant) = match code {
             FUNCTION if raw_name.starts_with(b"llvm.") => {
                 self.special.insert(number, Special::Intrinsic(raw_name, None));
                 (Space::FLAT, Constant::Unsupported("an intrinsic has no address"))
             }
             FUNCTION => {
-                let (linkage, visibility) = (linkage(field(3)), visibility(field(7)));
+                let linkage = linkage(field(3));
+                let visibility = visibility(field(7));
                 self.lower.module.functions.push(Function {
                     name,
                     loc,
@@ -303,7 +310,8 @@ impl<'a, 'r> Parser<'a, 'r> {
                 (Space::FLAT, Constant::Symbol(Symbol::Function(FunctionId::new(self.functions.len() - 1))))
             }
             VARIABLE => {
-                let (ty, space) = (self.ty(field(0))?, space_numbered(field(1) >> 2));
+                let ty = self.ty(field(0))?;
+                let space = space_numbered(field(1) >> 2);
                 if field(7) != 0 {
                     return Err(self.lower.error("thread-local variables are not supported").unsupported());
                 }
@@ -327,7 +335,8 @@ impl<'a, 'r> Parser<'a, 'r> {
                 (space, Constant::Symbol(Symbol::Global(GlobalId::new(self.initializers.len() - 1))))
             }
             _ => {
-                let (linkage, visibility) = (linkage(field(3)), visibility(field(4)));
+                let linkage = linkage(field(3));
+                let visibility = visibility(field(4));
                 self.aliases.push(Alias { name, linkage, visibility, value: ConstantId(number) });
                 let target = self.lower.constants.add_children(&[ConstantId(field(2) as u32)]);
                 (

@@ -135,7 +135,9 @@ impl<'a> Stream<'a> {
 
     #[inline]
     fn variable(&mut self, width: u32) -> u64 {
-        let (more, mut value, mut shift) = (1 << (width - 1), 0, 0);
+        let more = 1 << (width - 1);
+        let mut value = 0;
+        let mut shift = 0;
         loop {
             let chunk = self.fixed(width);
             value |= (chunk & (more - 1)) << shift;
@@ -174,7 +176,8 @@ impl<'a> Stream<'a> {
                 ENTER_BLOCK => break Entry::Block(self.skip_block()?),
                 DEFINE_ABBREVIATION => block.abbreviations.push(self.abbreviation(end)?),
                 UNABBREVIATED => {
-                    let (code, count) = (self.variable(6), self.count(6, end)?);
+                    let code = self.variable(6);
+                    let count = self.count(6, end)?;
                     record.operands.extend((0..count).map(|_| self.variable(6)));
                     break Entry::Record(code);
                 }
@@ -203,9 +206,11 @@ impl<'a> Stream<'a> {
     }
 
     fn skip_block(&mut self) -> Result<BlockSpan> {
-        let (id, width) = (self.variable(8), self.variable(4));
+        let id = self.variable(8);
+        let width = self.variable(4);
         self.pos = self.pos.next_multiple_of(32);
-        let (words, start) = (self.fixed(32), self.pos);
+        let words = self.fixed(32);
+        let start = self.pos;
         self.pos += 32 * words as usize;
         if !(2..=32).contains(&width) {
             Err(self.damaged())
@@ -215,7 +220,8 @@ impl<'a> Stream<'a> {
     }
 
     fn abbreviation(&mut self, end: usize) -> Result<Range<usize>> {
-        let (first, count) = (self.fields.len(), self.count(5, end)?);
+        let first = self.fields.len();
+        let count = self.count(5, end)?;
         for index in 0..count {
             let field = match if self.fixed(1) == 1 { 0 } else { self.fixed(3) + 1 } {
                 0 => Field::Literal(self.variable(8)),
@@ -241,7 +247,8 @@ impl<'a> Stream<'a> {
         for index in fields.skip(1) {
             match self.fields[index] {
                 Field::Array => {
-                    let (count, element) = (self.count(6, end)?, self.fields[index + 1]);
+                    let count = self.count(6, end)?;
+                    let element = self.fields[index + 1];
                     record.operands.extend((0..count).map(|_| self.scalar(element)));
                     break;
                 }
@@ -259,7 +266,9 @@ impl<'a> Stream<'a> {
 
     /// Reads the block that defines abbreviations for the other blocks.
     pub fn read_block_info(&mut self, span: BlockSpan) -> Result<()> {
-        let (mut block, mut record, mut subject) = (self.open(span), Record::default(), None);
+        let mut block = self.open(span);
+        let mut record = Record::default();
+        let mut subject = None;
         loop {
             let code = self.next_record(&mut block, &mut record)?;
             let defined = block.abbreviations.drain(..);

@@ -1,6 +1,6 @@
 //! Vectors, and aggregates, which are split into their scalar and vector leaves.
 
-use wavesmith_ir::{Flags, Inst, Opcode, Type, Value};
+use wavesmith_ir::{Flags, Inst, Opcode, Payload, Type, Value};
 use wavesmith_support::Result;
 
 use super::constant::ConstantId;
@@ -46,7 +46,8 @@ impl Lower {
         ty: Ty,
         make: &mut dyn FnMut(&mut Self, Type, u64, usize) -> Value,
     ) -> Result<Typed> {
-        let (start, leaves) = (Value::new(self.members.len()), self.leaves(ty)?);
+        let start = Value::new(self.members.len());
+        let leaves = self.leaves(ty)?;
         self.spend(leaves.iter().map(|(leaf, _)| u64::from(leaf.lanes())).sum())?;
         for (index, (leaf, offset)) in leaves.into_iter().enumerate() {
             let value = make(self, leaf, offset, index);
@@ -88,7 +89,8 @@ impl Lower {
         let mut leaf = 0;
         for &index in path {
             let member = self.types.member(ty, index).ok_or_else(|| self.error("there is no such member"))?;
-            (ty, leaf) = (member.ty, leaf + member.first_leaf as usize);
+            ty = member.ty;
+            leaf = leaf + member.first_leaf as usize;
         }
         Ok((ty, leaf))
     }
@@ -103,7 +105,8 @@ impl Lower {
         let (ty, leaf) = self.find_member(aggregate.ty, path)?;
         self.require_type(member.ty, ty)?;
         self.spend(self.types.leaf_count(aggregate.ty) / COPIES_PER_SCALAR)?;
-        let (old, new) = (aggregate.value.index(), self.members.len());
+        let old = aggregate.value.index();
+        let new = self.members.len();
         self.members.extend_from_within(old..old + self.types.leaf_count(aggregate.ty) as usize);
         for index in 0..self.types.leaf_count(ty) as usize {
             self.members[new + leaf + index] = self.leaves_of(&member)[index];
@@ -130,7 +133,13 @@ impl Lower {
         if lane >= ty.lanes().into() || op == Opcode::Undef {
             self.undef(ty.element())
         } else if ty.is_vector() {
-            self.push(Opcode::Extract, ty.element(), [vector, Value::NONE, Value::NONE], Flags::empty(), lane)
+            self.push(
+                Opcode::Extract,
+                ty.element(),
+                [vector, Value::NONE, Value::NONE],
+                Flags::empty(),
+                Payload::position(lane as u32),
+            )
         } else {
             vector
         }
@@ -156,7 +165,8 @@ impl Lower {
     }
 
     pub fn insert_element(&mut self, vector: Typed, element: Typed, index: Typed) -> Result<Typed> {
-        let (ty, lane) = (vector.ty.ir, self.fixed_lane(vector, index)?);
+        let ty = vector.ty.ir;
+        let lane = self.fixed_lane(vector, index)?;
         self.require_type(element.ty, ty.element().into())?;
         let value = match lane {
             _ if !ty.is_vector() => element.value,
@@ -166,7 +176,7 @@ impl Lower {
                 ty,
                 [vector.value, element.value, Value::NONE],
                 Flags::empty(),
-                lane,
+                Payload::position(lane as u32),
             ),
             None => {
                 let index = self.resize(index.value, Type::I32, false);
@@ -177,7 +187,8 @@ impl Lower {
     }
 
     pub fn shuffle(&mut self, a: Typed, b: Typed, mask: ConstantId) -> Result<Typed> {
-        let (ty, mask_type) = (a.ty.ir, self.constants.get(mask).0.ir);
+        let ty = a.ty.ir;
+        let mask_type = self.constants.get(mask).0.ir;
         self.require(
             a.ty.is_plain() && mask_type.element() == Type::I32,
             "expected vectors and a mask of `i32`",

@@ -28,7 +28,8 @@ impl Lower {
 
     /// Takes the body that was read last, if it stands alone. Otherwise undoes what it has added.
     pub fn take_body(&mut self, before: &SharedState) -> Option<BodyApart> {
-        let (after, function) = (self.shared_state(), self.function);
+        let after = self.shared_state();
+        let function = self.function;
         let body = std::mem::take(&mut self.module.functions[function].body);
         let [globals, inline_asm, signatures] = before.tables;
         self.module.globals.truncate(globals);
@@ -44,7 +45,8 @@ impl Lower {
         let mut budget = self.expanded_scalars;
         let fits = budget.spend(apart.expanded_scalars);
         if fits {
-            (self.expanded_scalars, self.module.functions[apart.function].body) = (budget, apart.body);
+            self.expanded_scalars = budget;
+            self.module.functions[apart.function].body = apart.body;
         }
         fits
     }

@@ -1,6 +1,6 @@
 //! Arithmetic, comparisons, selects and casts.
 
-use wavesmith_ir::{Flags, IntCond, Opcode, Type, Value};
+use wavesmith_ir::{Flags, FloatCond, IntCond, Opcode, Payload, Type, Value};
 use wavesmith_support::Result;
 
 use super::{Lower, Ty, Typed};
@@ -29,14 +29,23 @@ impl Lower {
         } else {
             self.require(ty.is_int(), "this operation needs integer operands")?;
         }
-        Ok(Typed { ty: a.ty, value: self.push(op, ty, [a.value, b.value, Value::NONE], flags, 0) })
+        Ok(Typed {
+            ty: a.ty,
+            value: self.push(op, ty, [a.value, b.value, Value::NONE], flags, Payload::NONE),
+        })
     }
 
     pub fn negate(&mut self, flags: Flags, a: Typed) -> Result<Typed> {
         self.require(a.ty.ir.is_float(), "this operation needs a floating-point operand")?;
         Ok(Typed {
             ty: a.ty,
-            value: self.push(Opcode::FNeg, a.ty.ir, [a.value, Value::NONE, Value::NONE], flags, 0),
+            value: self.push(
+                Opcode::FNeg,
+                a.ty.ir,
+                [a.value, Value::NONE, Value::NONE],
+                flags,
+                Payload::NONE,
+            ),
         })
     }
 
@@ -51,18 +60,18 @@ impl Lower {
     pub fn compare(&mut self, predicate: u8, flags: Flags, a: Typed, b: Typed) -> Result<Typed> {
         let ty = a.ty.ir;
         self.require_type(b.ty, a.ty)?;
-        let (op, condition, suits) = match predicate.checked_sub(FIRST_INT_PREDICATE) {
-            Some(int) => {
-                (Opcode::ICmp, int, usize::from(int) < IntCond::ALL.len() && (ty.is_int() || ty.is_ptr()))
+        let comparison = match predicate.checked_sub(FIRST_INT_PREDICATE) {
+            Some(int) if ty.is_int() || ty.is_ptr() => {
+                IntCond::ALL.get(usize::from(int)).map(|&condition| (Opcode::ICmp, Payload::from(condition)))
             }
-            None => (Opcode::FCmp, predicate, predicate < 16 && ty.is_float()),
+            None if predicate < 16 && ty.is_float() => Some((Opcode::FCmp, FloatCond(predicate).into())),
+            _ => None,
         };
-        self.require(suits, "this comparison does not suit the type of its operands")?;
+        let Some((op, condition)) = comparison else {
+            return Err(self.error("this comparison does not suit the type of its operands"));
+        };
         let result = Type::I1.with_lanes(ty.lanes());
-        Ok(Typed::new(
-            result,
-            self.push(op, result, [a.value, b.value, Value::NONE], flags, condition.into()),
-        ))
+        Ok(Typed::new(result, self.push(op, result, [a.value, b.value, Value::NONE], flags, condition)))
     }
 
     #[inline]
@@ -73,14 +82,17 @@ impl Lower {
         }
         self.for_each_leaf(a.ty, |lower, leaf, _, index| {
             let args = [condition.value, lower.leaves_of(&a)[index], lower.leaves_of(&b)[index]];
-            lower.push(Opcode::Select, leaf, args, flags, 0)
+            lower.push(Opcode::Select, leaf, args, flags, Payload::NONE)
         })
     }
 
     pub fn cast(&mut self, cast: Cast, flags: Flags, a: Typed, to: Ty) -> Result<Typed> {
-        let (from, ty) = (a.ty.ir, to.ir);
-        let (old, new) = (from.element_bits(), ty.element_bits());
-        let (ints, floats) = (from.is_int() && ty.is_int(), from.is_float() && ty.is_float());
+        let from = a.ty.ir;
+        let ty = to.ir;
+        let old = from.element_bits();
+        let new = ty.element_bits();
+        let ints = from.is_int() && ty.is_int();
+        let floats = from.is_float() && ty.is_float();
         let suits = match cast {
             Cast::Plain(Opcode::Bitcast) => to.is_plain() && from.bits() == ty.bits(),
             _ if from.lanes() != ty.lanes() => false,
@@ -95,12 +107,13 @@ impl Lower {
             Cast::IntToPtr => from.is_int() && ty.is_ptr(),
         };
         if !suits {
-            let (from, to) = (self.types.name(a.ty), self.types.name(to));
+            let from = self.types.name(a.ty);
+            let to = self.types.name(to);
             return Err(self.error(format!("this cast cannot turn `{from}` into `{to}`")));
         }
         let value = match cast {
             _ if from == ty => a.value,
-            Cast::Plain(op) => self.push(op, ty, [a.value, Value::NONE, Value::NONE], flags, 0),
+            Cast::Plain(op) => self.push(op, ty, [a.value, Value::NONE, Value::NONE], flags, Payload::NONE),
             Cast::PtrToInt => {
                 let bits = self.reinterpret(a.value, as_int(from));
                 self.resize(bits, ty, false)
@@ -130,7 +143,7 @@ impl Lower {
 
     pub(super) fn test(&mut self, condition: IntCond, a: Value, b: Value) -> Value {
         let ty = Type::I1.with_lanes(self.type_of(a).lanes());
-        self.push(Opcode::ICmp, ty, [a, b, Value::NONE], Flags::empty(), condition as u64)
+        self.push(Opcode::ICmp, ty, [a, b, Value::NONE], Flags::empty(), condition)
     }
 
     pub(super) fn choose(&mut self, condition: Value, a: Value, b: Value) -> Value {

@@ -42,7 +42,8 @@ impl FunctionAttributes {
         if key.strip_prefix(b"amdgpu-no-").is_some_and(|input| INFERRED_INPUTS.contains(&input)) {
             return Ok(());
         }
-        let (key, value) = (String::from_utf8_lossy(key), String::from_utf8_lossy(value));
+        let key = String::from_utf8_lossy(key);
+        let value = String::from_utf8_lossy(value);
         let malformed = || format!("`{value}` is not a valid value of `{key}`");
         let number = Attributes::parse_number;
         let numbers = || value.split(',').map(|part| number(part.trim())).collect::<Option<Vec<u32>>>();

@@ -41,7 +41,8 @@ const UNDEFINED: &str = "this value is not defined in the function";
 impl Lower {
     /// Starts the body of `function` with its entry block open.
     pub(super) fn start_body(&mut self, function: usize, expected_insts: usize) {
-        (self.function, self.fork) = (function, None);
+        self.function = function;
+        self.fork = None;
         self.body.clear();
         self.body.insts.reserve(expected_insts);
         self.locals.clear();
@@ -113,7 +114,8 @@ impl Lower {
 
     /// Starts a phi, whose incoming values follow.
     pub fn phi(&mut self, ty: Ty) -> Result<Typed> {
-        let (block, data) = (self.block, self.body.blocks[self.block.index()]);
+        let block = self.block;
+        let data = self.body.blocks[self.block.index()];
         self.require(!self.in_entry(), "the entry block cannot have a phi")?;
         let is_first =
             self.body.insts.len() as u32 == data.start + data.params && self.whole_of(block) == block;
@@ -242,7 +244,8 @@ impl Lower {
         }
         let from = self.whole_of(from);
         let (first_phi, end_phi) = self.pending.block_phis[target.index()];
-        let (first_inst, mut position) = (self.body.insts.len(), 0);
+        let first_inst = self.body.insts.len();
+        let mut position = 0;
         let mut args = std::mem::take(&mut self.scratch);
         args.clear();
         for index in first_phi..end_phi {
@@ -264,7 +267,8 @@ impl Lower {
         }
         if self.body.insts[first_inst..].iter().all(|inst| inst.op.is_positionless()) {
             let data = &mut self.body.edges[edge];
-            (data.first_arg, data.arg_count) = (self.body.pool.len() as u32, args.len() as u32);
+            data.first_arg = self.body.pool.len() as u32;
+            data.arg_count = args.len() as u32;
             self.body.pool.extend_from_slice(&args);
         } else {
             // A vector or an expression needs a place on the way, and the predecessor is full.

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::{
-    Access, Flags, FunctionId, Global, GlobalId, InlineAsm, Inst, Intrinsic, Opcode, Scope, Space, Symbol,
-    Type, Value,
+    Access, Flags, FunctionId, Global, GlobalId, InlineAsm, Inst, Intrinsic, Opcode, Payload, Scope, Space,
+    Symbol, Type, Value,
 };
 use wavesmith_support::Result;
 
@@ -117,7 +117,7 @@ impl Lower {
             _ if result.is_plain() => results.push(result.ir),
             _ => results.extend(self.leaves(result)?.iter().map(|leaf| leaf.0)),
         }
-        let (op, imm, flags) = match callee {
+        let (op, payload, flags) = match callee {
             Callee::Builtin(Builtin::Target(Intrinsic::CS_CHAIN)) => {
                 let [callee, lanes, scalars, _, _] = arguments else {
                     return Err(self.error(CHAIN_OPERANDS));
@@ -125,7 +125,7 @@ impl Lower {
                 self.require(callee.value.ty.is_plain() && lanes.value.ty.is_plain(), CHAIN_OPERANDS)?;
                 let count = self.leaves_of(&scalars.value).len();
                 operands.insert(2, self.scalar(Type::I32, count as u64));
-                (Opcode::Intrinsic, Intrinsic::CS_CHAIN.0.into(), Flags::empty())
+                (Opcode::Intrinsic, Payload::from(Intrinsic::CS_CHAIN), Flags::empty())
             }
             Callee::Builtin(Builtin::Target(intrinsic)) => {
                 if let Some(total) = self.wave_reduction(intrinsic, &operands) {
@@ -144,7 +144,7 @@ impl Lower {
                 }
                 (
                     Opcode::Intrinsic,
-                    intrinsic.0.into(),
+                    Payload::from(intrinsic),
                     (flags - Flags::CONVERGENT) | self.volatility(intrinsic, &operands),
                 )
             }
@@ -155,7 +155,7 @@ impl Lower {
             }
             Callee::Builtin(Builtin::Image(intrinsic, form)) => {
                 operands.insert(0, self.scalar(Type::I32, form.0.into()));
-                (Opcode::Intrinsic, intrinsic.0.into(), self.volatility(intrinsic, &operands))
+                (Opcode::Intrinsic, Payload::from(intrinsic), self.volatility(intrinsic, &operands))
             }
             Callee::Builtin(Builtin::Retired(retired)) => {
                 let values: SmallVec<[Typed; 13]> = arguments.iter().map(|argument| argument.value).collect();
@@ -165,7 +165,7 @@ impl Lower {
             }
             Callee::Asm(asm) => {
                 self.module.inline_asm.push(asm);
-                (Opcode::InlineAsm, self.module.inline_asm.len() as u64 - 1, flags)
+                (Opcode::InlineAsm, Payload::assembly(self.module.inline_asm.len() - 1), flags)
             }
             Callee::Pointer(pointer) => {
                 self.require_pointer(pointer)?;
@@ -182,7 +182,7 @@ impl Lower {
                 {
                     let convergent =
                         if function.attributes.convergent { Flags::CONVERGENT } else { Flags::empty() };
-                    (Opcode::Call, id.0.into(), flags | convergent)
+                    (Opcode::Call, Payload::from(id), flags | convergent)
                 } else {
                     // LLVM lets a call disagree with its callee; the calling convention then decides.
                     let address = self.address_of(Symbol::Function(id));
@@ -192,9 +192,13 @@ impl Lower {
             }
         };
         if op == Opcode::Intrinsic {
-            self.require_prototype(Intrinsic(imm as u16), &results, &operands)?;
+            self.require_prototype(
+                Inst::new(op, Type::VOID, &[]).with(payload).intrinsic().expect("it is one"),
+                &results,
+                &operands,
+            )?;
         }
-        let call = Inst::new(op, Type::VOID, &[]).with_imm(imm).with_flags(flags).at(self.loc);
+        let call = Inst::new(op, Type::VOID, &[]).with(payload).with_flags(flags).at(self.loc);
         let values: Values = self.body.push_call(call, &operands, &results).collect();
         if result == Ty::VOID {
             Ok(Typed::VOID)
@@ -227,13 +231,13 @@ impl Lower {
         self.address_of(Symbol::Global(GlobalId::new(index)))
     }
 
-    /// What an indirect call's `imm` has to be.
-    fn signature_of(&mut self, arguments: &[Argument]) -> Result<u64> {
+    /// The payload of an indirect call.
+    fn signature_of(&mut self, arguments: &[Argument]) -> Result<Payload> {
         if arguments
             .iter()
             .all(|argument| !argument.attributes.param.inreg && argument.attributes.byval.is_none())
         {
-            return Ok(0);
+            return Ok(Payload::signature(None));
         }
         let mut params = Vec::new();
         for Argument { value, attributes } in arguments {
@@ -241,7 +245,7 @@ impl Lower {
             params.extend(self.leaves_of(value).iter().map(|_| param));
         }
         self.module.signatures.push(params);
-        Ok(self.module.signatures.len() as u64)
+        Ok(Payload::signature(Some(self.module.signatures.len() - 1)))
     }
 
     /// The callee and the arguments, with narrow ones extended as their attributes ask.

@@ -153,7 +153,8 @@ impl Lower {
 
     /// `number` in every lane of any type, sign-extended where that is wider.
     pub(super) fn number(&mut self, ty: Type, number: i64) -> Value {
-        let (element, bits) = (ty.element(), ty.element_bits());
+        let element = ty.element();
+        let bits = ty.element_bits();
         let scalar = if bits <= 64 {
             self.scalar(element, truncated(number as u64, bits))
         } else {
@@ -253,7 +254,8 @@ impl Lower {
 
     /// The value of type `ty` whose bytes start at `offset` in `run`.
     fn data(&mut self, ty: Type, run: Run, offset: usize) -> Value {
-        let (element, width) = (ty.element(), ty.element().bytes() as usize);
+        let element = ty.element();
+        let width = ty.element().bytes() as usize;
         let word =
             |lower: &Self, at: usize| little_endian(lower.constants.bytes(run).get(at..).unwrap_or(&[]));
         let mut lanes = Vec::with_capacity(ty.lanes() as usize);

@@ -77,7 +77,8 @@ impl Lower {
         let (ty, constant) = self.constants.get(id);
         self.require_type(ty, expected)?;
         self.require_depth(depth)?;
-        let (element, lane_bits) = (Ty::from(ty.ir.element()), ty.ir.element_bits());
+        let element = Ty::from(ty.ir.element());
+        let lane_bits = ty.ir.element_bits();
         let lanes = (0..u64::from(ty.ir.lanes())).map(|lane| at_bit + lane * u64::from(lane_bits));
         match constant {
             Constant::Undef | Constant::Zero => {}

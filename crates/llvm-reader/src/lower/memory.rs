@@ -1,6 +1,8 @@
 //! Addresses, allocas, loads, stores, atomics and fences.
 
-use wavesmith_ir::{Access, AccessFlags, AtomicOp, Flags, Global, IntCond, Opcode, Space, Type, Value};
+use wavesmith_ir::{
+    Access, AccessFlags, AtomicOp, Flags, Global, IntCond, Opcode, Payload, Space, StackSlot, Type, Value,
+};
 use wavesmith_support::Result;
 
 use super::constant::sign_extended;
@@ -8,9 +10,8 @@ use super::{Lower, Ty, Typed};
 
 const PRIVATE: Type = Type::ptr(Space::PRIVATE);
 
-/// An alignment as an alloca's `imm` holds it.
-fn alloca_alignment(align: u64) -> u64 {
-    u64::from(align.trailing_zeros().min(31)) << 32
+fn stack_slot(bytes: u32, align: u64) -> StackSlot {
+    StackSlot { bytes, align_log2: align.trailing_zeros().min(31) }
 }
 
 pub(super) fn offset_type(pointer: Type) -> Type {
@@ -78,9 +79,11 @@ impl Lower {
             if stride != 1 {
                 let stride = self.number(offset_type, stride as i64);
                 let flags = flags & (Flags::NSW | Flags::NUW);
-                offset = self.push(Opcode::Mul, offset_type, [offset, stride, Value::NONE], flags, 0);
+                offset =
+                    self.push(Opcode::Mul, offset_type, [offset, stride, Value::NONE], flags, Payload::NONE);
             }
-            pointer = self.push(Opcode::PtrAdd, pointer_type, [pointer, offset, Value::NONE], flags, 0);
+            pointer =
+                self.push(Opcode::PtrAdd, pointer_type, [pointer, offset, Value::NONE], flags, Payload::NONE);
         }
         Ok(Typed::new(pointer_type, self.advance(pointer, fixed, flags)))
     }
@@ -111,7 +114,7 @@ impl Lower {
         }
         let ty = self.type_of(pointer);
         let offset = self.number(offset_type(ty), bytes as i64);
-        self.push(Opcode::PtrAdd, ty, [pointer, offset, Value::NONE], flags, 0)
+        self.push(Opcode::PtrAdd, ty, [pointer, offset, Value::NONE], flags, Payload::NONE)
     }
 
     pub(super) fn cast_space(&mut self, pointer: Value, to: Type) -> Value {
@@ -141,9 +144,10 @@ impl Lower {
             self.fixed_alloca(bytes, align)?
         } else {
             self.require_private_size(bytes)?;
-            let (count, size) = (self.resize(count.value, Type::I32, false), self.scalar(Type::I32, size));
+            let count = self.resize(count.value, Type::I32, false);
+            let size = self.scalar(Type::I32, size);
             let args = [self.apply(Opcode::Mul, count, size), Value::NONE, Value::NONE];
-            self.push(Opcode::DynAlloca, PRIVATE, args, Flags::empty(), alloca_alignment(align))
+            self.push(Opcode::DynAlloca, PRIVATE, args, Flags::empty(), stack_slot(0, align))
         };
         Ok(Typed::new(Type::ptr(space), self.cast_space(pointer, Type::ptr(space))))
     }
@@ -156,7 +160,7 @@ impl Lower {
             PRIVATE,
             [Value::NONE; 3],
             Flags::empty(),
-            alloca_alignment(align) | bytes,
+            stack_slot(bytes as u32, align),
         ))
     }
 
@@ -182,10 +186,10 @@ impl Lower {
 
     /// The address and packed access of a leaf at `offset`.
     #[inline]
-    fn leaf_access(&mut self, pointer: Value, offset: u64, access: Access) -> (Value, u64) {
+    fn leaf_access(&mut self, pointer: Value, offset: u64, access: Access) -> (Value, Access) {
         let align_log2 = access.align_log2.min(offset.trailing_zeros() as u8);
         let flags = Flags::INBOUNDS | Flags::NSW | Flags::NUW;
-        (self.advance(pointer, offset, flags), Access { align_log2, ..access }.pack())
+        (self.advance(pointer, offset, flags), Access { align_log2, ..access })
     }
 
     #[inline]
@@ -225,7 +229,7 @@ impl Lower {
         let args = [pointer.value, Value::NONE, operand.value];
         Ok(Typed {
             ty: operand.ty,
-            value: self.push(Opcode::Atomic, operand.ty.ir, args, Flags::empty(), access.pack()),
+            value: self.push(Opcode::Atomic, operand.ty.ir, args, Flags::empty(), access),
         })
     }
 
@@ -244,7 +248,7 @@ impl Lower {
         self.spend(vector.lanes().into())?;
         for lane in (0..vector.lanes()).step_by(part.lanes() as usize) {
             let (address, access) = self.leaf_access(pointer.value, u64::from(lane * bits / 8), access);
-            each(self, Typed { value: address, ..pointer }, Access::unpack(access), lane)?;
+            each(self, Typed { value: address, ..pointer }, access, lane)?;
         }
         Ok(())
     }
@@ -303,8 +307,7 @@ impl Lower {
             "`cmpxchg` needs an integer or a pointer",
         )?;
         let pair = self.build(&[new.value, expected.value]);
-        let old =
-            self.push(Opcode::CmpXchg, ty, [pointer.value, Value::NONE, pair], Flags::empty(), access.pack());
+        let old = self.push(Opcode::CmpXchg, ty, [pointer.value, Value::NONE, pair], Flags::empty(), access);
         let succeeded = self.test(IntCond::Eq, old, expected.value);
         self.pair(old, succeeded)
     }
@@ -317,6 +320,6 @@ impl Lower {
     }
 
     pub fn fence(&mut self, access: Access) {
-        self.push(Opcode::Fence, Type::VOID, [Value::NONE; 3], Flags::empty(), access.pack());
+        self.push(Opcode::Fence, Type::VOID, [Value::NONE; 3], Flags::empty(), access);
     }
 }

@@ -83,7 +83,7 @@ impl Lower {
             if opcodes.contains(&inst.op) {
                 let mut access = inst.access();
                 access.flags |= flags;
-                inst.imm = access.pack();
+                inst.payload = access.into();
             }
         }
     }

@@ -21,7 +21,7 @@ mod split;
 pub mod types;
 mod variadic;
 
-use wavesmith_ir::{Block, Body, Flags, Inst, Module, Opcode, Type, Value};
+use wavesmith_ir::{Block, Body, Flags, Inst, Module, Opcode, Payload, Type, Value};
 use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, Result};
 
 pub use arithmetic::{Cast, FAST_MATH, FIRST_INT_PREDICATE, FLOAT_PREDICATES};
@@ -136,13 +136,21 @@ impl Lower {
 
     #[cold]
     fn mismatch(&self, found: Ty, expected: Ty) -> Box<Diagnostic> {
-        let (expected, found) = (self.types.name(expected), self.types.name(found));
+        let expected = self.types.name(expected);
+        let found = self.types.name(found);
         self.error(format!("expected a value of type `{expected}`, found `{found}`"))
     }
 
     #[inline]
-    fn push(&mut self, op: Opcode, ty: Type, args: [Value; 3], flags: Flags, imm: u64) -> Value {
-        self.body.push(Inst { op, flags, ty, args, loc: self.loc, imm })
+    fn push(
+        &mut self,
+        op: Opcode,
+        ty: Type,
+        args: [Value; 3],
+        flags: Flags,
+        payload: impl Into<Payload>,
+    ) -> Value {
+        self.body.push(Inst { op, flags, ty, args, loc: self.loc, payload: payload.into() })
     }
 
     #[inline]

@@ -38,7 +38,8 @@ impl Lower {
     ) -> Result<()> {
         signature.unsafe_float_atomics = attributes.unsafe_float_atomics;
         let results = if signature.result == Ty::VOID { Vec::new() } else { self.leaves(signature.result)? };
-        let (mut params, mut kernel_args) = (Vec::new(), Vec::new());
+        let mut params = Vec::new();
+        let mut kernel_args = Vec::new();
         let convention = self.module.functions[function].convention;
         self.require(
             !(signature.is_variadic && convention.is_entry()),
@@ -58,7 +59,9 @@ impl Lower {
         }
         let function = &mut self.module.functions[function];
         function.results = results.iter().map(|leaf| leaf.0).collect();
-        (function.params, function.kernel_args, function.attributes) = (params, kernel_args, attributes.ir);
+        function.params = params;
+        function.kernel_args = kernel_args;
+        function.attributes = attributes.ir;
         Ok(())
     }
 
@@ -84,12 +87,15 @@ impl Lower {
             self.require_size("a kernel argument", ty)?;
             self.require(byref.is_none() || parameter.ty.ir.is_ptr(), "`byref` needs a pointer")?;
             let align = align.filter(|_| byref.is_some()).unwrap_or(self.types.align(ty).into());
-            let (offset, size) = (end.next_multiple_of(align), self.types.size(ty));
+            let offset = end.next_multiple_of(align);
+            let size = self.types.size(ty);
             end = offset + size;
             self.require(end <= Access::MAX_OFFSET as u64, "the kernel's arguments are too large")?;
             let param =
                 Param { ty: if byref.is_some() { Type::VOID } else { ty.ir }, ..self.param(parameter)? };
-            let (offset, size, align) = ((start + offset) as u32, size as u32, align as u32);
+            let offset = (start + offset) as u32;
+            let size = size as u32;
+            let align = align as u32;
             // The metadata keeps a number's type, so that a launch can check what it is given.
             let is_number = param.ty.is_int() || param.ty.is_float();
             let type_name = if is_number { self.types.name(ty) } else { String::new() };
@@ -111,7 +117,7 @@ impl Lower {
         let mut segment = Value::NONE;
         if is_kernel && !signature.parameters.is_empty() {
             let inst = Inst::new(Opcode::Intrinsic, Type::ptr(Space::CONSTANT), &[]).at(self.loc);
-            segment = self.body.push_pooled(inst.with_imm(Intrinsic::KERNARG_SEGMENT_PTR.0.into()), &[]);
+            segment = self.body.push_pooled(inst.with(Intrinsic::KERNARG_SEGMENT_PTR), &[]);
         }
         for (index, parameter) in signature.parameters.iter().enumerate() {
             let value = if is_kernel {
@@ -139,7 +145,7 @@ impl Lower {
                 flags: AccessFlags::INVARIANT,
                 ..Access::aligned(offset | KERNARG_ALIGN)
             };
-            lower.push(Opcode::Load, leaf, [segment, Value::NONE, Value::NONE], Flags::empty(), access.pack())
+            lower.push(Opcode::Load, leaf, [segment, Value::NONE, Value::NONE], Flags::empty(), access)
         })
     }
 
@@ -164,8 +170,7 @@ impl Lower {
         self.start_body(self.module.functions.len(), 0);
         let params: Vec<_> =
             alias.params.iter().map(|param| self.body.push_param(Block(0), param.ty)).collect();
-        let call =
-            Inst::new(Opcode::Call, Type::VOID, &[]).with_imm(target.0.into()).with_flags(Flags::CONVERGENT);
+        let call = Inst::new(Opcode::Call, Type::VOID, &[]).with(target).with_flags(Flags::CONVERGENT);
         let results: Vec<_> = self.body.push_call(call.at(self.loc), &params, &alias.results).collect();
         self.body.push_pooled(Inst::new(Opcode::Return, Type::VOID, &[]).at(self.loc), &results);
         self.body.end(Block(0));

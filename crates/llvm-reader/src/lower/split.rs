@@ -34,7 +34,8 @@ impl Lower {
         otherwise: [Value; N],
         then: impl FnOnce(&mut Self) -> [Value; N],
     ) -> [Value; N] {
-        let (inside, join) = (self.add_piece(), self.add_piece());
+        let inside = self.add_piece();
+        let join = self.add_piece();
         self.leave(condition, &[(inside, &[]), (join, &otherwise)]);
         self.enter(inside, []);
         let made = then(self);
@@ -48,7 +49,8 @@ impl Lower {
         initial: [Value; N],
         step: impl FnOnce(&mut Self, [Value; N]) -> (Value, [Value; N]),
     ) -> [Value; N] {
-        let (head, after) = (self.add_piece(), self.add_piece());
+        let head = self.add_piece();
+        let after = self.add_piece();
         self.leave(Value::NONE, &[(head, &initial)]);
         let state = self.enter(head, initial);
         let (again, next) = step(self, state);

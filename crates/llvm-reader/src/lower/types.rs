@@ -157,7 +157,10 @@ impl Types {
         if let Some(&known) = self.structs[usize::from(packed)].get(fields) {
             return known;
         }
-        let (mut size, mut align, mut leaves, mut depth) = (0u64, 1, 0, 0);
+        let mut size = 0u64;
+        let mut align = 1;
+        let mut leaves = 0;
+        let mut depth = 0;
         let mut members = Vec::with_capacity(fields.len());
         for &ty in fields {
             if ty == Ty::OVERSIZED || size > MAX_SIZE {
@@ -174,7 +177,8 @@ impl Types {
             leaves += self.leaf_count(ty);
             depth = depth.max(self.depth(ty) + 1);
         }
-        let (len, size) = (fields.len() as u64, size.next_multiple_of(align.into()));
+        let len = fields.len() as u64;
+        let size = size.next_multiple_of(align.into());
         let ty = self.add(Aggregate { shape: Shape::Struct(members), len, size, align, leaves, depth });
         self.structs[usize::from(packed)].insert(fields.to_vec(), ty);
         ty
@@ -191,7 +195,8 @@ impl Types {
             return None;
         }
         if self.barrier.is_none() {
-            let (shape, size) = (Shape::Struct(Vec::new()), wavesmith_ir::Global::BARRIER_BYTES.into());
+            let shape = Shape::Struct(Vec::new());
+            let size = wavesmith_ir::Global::BARRIER_BYTES.into();
             self.barrier = Some(self.add(Aggregate { shape, len: 0, size, align: 4, leaves: 0, depth: 1 }));
         }
         self.barrier

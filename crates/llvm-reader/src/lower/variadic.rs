@@ -36,7 +36,7 @@ impl Lower {
                 let bytes = self.scalar(Type::I32, self.types.size(ty));
                 let access = Access::aligned(argument.attributes.align.unwrap_or(1).min(SLOT_ALIGN));
                 let operands = [slot, argument.value.value, bytes];
-                self.push(Opcode::MemCpy, Type::VOID, operands, Flags::empty(), access.pack());
+                self.push(Opcode::MemCpy, Type::VOID, operands, Flags::empty(), access);
             } else {
                 self.store(argument.value, Typed::new(self.type_of(slot), slot), access)?;
             }

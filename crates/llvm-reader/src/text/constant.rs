@@ -34,7 +34,8 @@ impl Parser<'_, '_> {
             Some(bits) => Constant::Bits(bits),
             None => match self.cursor.peek() {
                 b'@' => {
-                    let (start, id) = (self.cursor, self.symbol()?);
+                    let start = self.cursor;
+                    let id = self.symbol()?;
                     let found = self.lower.constants.get(id).0;
                     if found != ty {
                         return Err(start
@@ -194,7 +195,8 @@ fn integer_bytes(word: &[u8], bits: u32) -> Option<Vec<u8>> {
         let mut carry = if is_negative { -digit } else { digit };
         for byte in &mut bytes {
             carry += i32::from(*byte) * radix as i32;
-            (*byte, carry) = (carry as u8, carry >> 8);
+            *byte = carry as u8;
+            carry = carry >> 8;
         }
     }
     *bytes.last_mut()? &= 0xff >> (bits.next_multiple_of(8) - bits);

@@ -159,7 +159,8 @@ impl<'a> Cursor<'a> {
     /// The value and the end of up to 19 digits at `pos`, which cannot overflow.
     #[inline]
     pub fn digits(&self, start: usize) -> (u64, usize) {
-        let (mut value, mut pos) = (0, start);
+        let mut value = 0;
+        let mut pos = start;
         while pos - start < 19 && self.byte(pos).is_ascii_digit() {
             value = value * 10 + u64::from(self.byte(pos) - b'0');
             pos += 1;
@@ -205,7 +206,8 @@ impl<'a> Cursor<'a> {
 
     /// Skips one token, or a bracket with all that it holds.
     pub fn skip_item(&mut self) -> Result<()> {
-        let (start, mut depth) = (*self, 0usize);
+        let start = *self;
+        let mut depth = 0usize;
         loop {
             match self.peek() {
                 _ if self.is_done() => return Err(start.error("the input ends before this is complete")),
@@ -252,7 +254,8 @@ pub fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
         return Cow::Borrowed(raw);
     }
     let digit = |byte: u8| char::from(byte).to_digit(16).unwrap_or(0) as u8;
-    let (mut bytes, mut rest) = (Vec::with_capacity(raw.len()), raw);
+    let mut bytes = Vec::with_capacity(raw.len());
+    let mut rest = raw;
     loop {
         let (byte, len) = match *rest {
             [] => return Cow::Owned(bytes),

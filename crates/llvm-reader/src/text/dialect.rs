@@ -53,7 +53,8 @@ pub fn rename_registers(constraints: &str) -> String {
     let rename = |constraint: &str| {
         let (modifiers, name) = constraint.strip_suffix('}')?.split_once('{')?;
         let Some((bank, rest)) = name.split_once("GPR") else { return Some(constraint.to_lowercase()) };
-        let (first, last) = (rest.split('_').next()?, name.rsplit("GPR").next()?);
+        let first = rest.split('_').next()?;
+        let last = name.rsplit("GPR").next()?;
         let bank = bank.to_lowercase();
         Some(if first == last {
             format!("{modifiers}{{{bank}{first}}}")

@@ -28,9 +28,12 @@ impl Parser<'_, '_> {
             self.cursor.name()?;
             self.node_reference()?;
         }
-        let (prefix, convention) = (self.prefix()?, self.convention()?);
+        let prefix = self.prefix()?;
+        let convention = self.convention()?;
         let data = &mut self.lower.module.functions[function];
-        (data.linkage, data.visibility, data.convention) = (prefix.linkage, prefix.visibility, convention);
+        data.linkage = prefix.linkage;
+        data.visibility = prefix.visibility;
+        data.convention = convention;
         self.param_attributes()?;
         let mut signature = Signature { result: self.ty()?, ..Signature::default() };
         if self.cursor.peek() != b'@' {
@@ -40,7 +43,8 @@ impl Parser<'_, '_> {
         let names = self.parameters(&mut signature)?;
         let close = self.cursor.pos;
         self.cursor.expect(b')')?;
-        let (mut attributes, mut attachments) = (FunctionAttributes::default(), Vec::new());
+        let mut attributes = FunctionAttributes::default();
+        let mut attachments = Vec::new();
         while if entity.kind == Kind::Definition {
             self.cursor.peek() != b'{'
         } else {
@@ -190,7 +194,8 @@ impl Parser<'_, '_> {
             }
             _ => {}
         }
-        let (block, first) = (self.lower.current_block(), self.lower.body.insts.len() as u32);
+        let block = self.lower.current_block();
+        let first = self.lower.body.insts.len() as u32;
         let value = self.instruction()?;
         if value.ty != Ty::VOID {
             self.define(name, value)?;
@@ -222,7 +227,8 @@ impl Parser<'_, '_> {
             return Err(self.cursor.expected("metadata"));
         }
         self.cursor.pos += 1;
-        let (name, node) = (self.cursor.word(), self.node_reference()?);
+        let name = self.cursor.word();
+        let node = self.node_reference()?;
         if let Some(attachment) = Attachment::named(name) {
             self.lower.attach(to, attachment, &self.nodes(), node);
         }

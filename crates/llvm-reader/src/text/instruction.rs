@@ -149,21 +149,27 @@ impl Parser<'_, '_> {
             b"load" => self.load(),
             b"store" => self.store(),
             b"icmp" | b"fcmp" => {
-                let (flags, predicate) = (self.flags(), self.predicate(word[0] == b'i')?);
+                let flags = self.flags();
+                let predicate = self.predicate(word[0] == b'i')?;
                 let (a, b) = self.two_operands()?;
                 self.lower.compare(predicate, flags, a, b)
             }
             b"select" => {
-                let (flags, condition) = (self.flags(), self.operand()?);
-                let (a, b) = (self.next_operand()?, self.next_operand()?);
+                let flags = self.flags();
+                let condition = self.operand()?;
+                let a = self.next_operand()?;
+                let b = self.next_operand()?;
                 self.lower.select(flags, condition, a, b)
             }
             b"extractelement" => {
-                let (vector, index) = (self.operand()?, self.next_operand()?);
+                let vector = self.operand()?;
+                let index = self.next_operand()?;
                 self.lower.extract_element(vector, index)
             }
             b"insertelement" => {
-                let (vector, element, index) = (self.operand()?, self.next_operand()?, self.next_operand()?);
+                let vector = self.operand()?;
+                let element = self.next_operand()?;
+                let index = self.next_operand()?;
                 self.lower.insert_element(vector, element, index)
             }
             b"call" => self.call(),
@@ -176,7 +182,8 @@ impl Parser<'_, '_> {
     fn other_instruction(&mut self, word: &[u8], start: usize) -> Result<Typed> {
         if let Some(cast) = cast_named(word) {
             let is_nonnull = cast == Cast::Plain(Opcode::AddrSpaceCast) && self.cursor.eat_word("nonnull");
-            let (flags, value) = (self.flags(), self.operand()?);
+            let flags = self.flags();
+            let value = self.operand()?;
             self.cursor.expect_word("to")?;
             let ty = self.ty()?;
             let flags = if is_nonnull { Flags::NONZERO } else { flags };
@@ -184,12 +191,14 @@ impl Parser<'_, '_> {
         }
         match word {
             b"fneg" => {
-                let (flags, value) = (self.flags(), self.operand()?);
+                let flags = self.flags();
+                let value = self.operand()?;
                 self.lower.negate(flags, value)
             }
             b"freeze" => self.operand().and_then(|value| self.lower.freeze(value)),
             b"shufflevector" => {
-                let (a, b) = (self.operand()?, self.next_operand()?);
+                let a = self.operand()?;
+                let b = self.next_operand()?;
                 self.cursor.expect(b',')?;
                 let mark = self.lower.constants.mark();
                 let mask = self.typed_constant()?;
@@ -198,11 +207,14 @@ impl Parser<'_, '_> {
                 value
             }
             b"extractvalue" => {
-                let (aggregate, path) = (self.operand()?, self.path()?);
+                let aggregate = self.operand()?;
+                let path = self.path()?;
                 self.lower.extract_value(aggregate, &path)
             }
             b"insertvalue" => {
-                let (aggregate, member, path) = (self.operand()?, self.next_operand()?, self.path()?);
+                let aggregate = self.operand()?;
+                let member = self.next_operand()?;
+                let path = self.path()?;
                 self.lower.insert_value(aggregate, member, &path)
             }
             b"alloca" => self.alloca(),
@@ -259,11 +271,14 @@ impl Parser<'_, '_> {
         match word {
             b"br" if self.cursor.eat_word("label") => self.block().and_then(|target| self.lower.jump(target)),
             b"br" => {
-                let (condition, taken, otherwise) = (self.operand()?, self.next_label()?, self.next_label()?);
+                let condition = self.operand()?;
+                let taken = self.next_label()?;
+                let otherwise = self.next_label()?;
                 self.lower.branch(condition, taken, otherwise)
             }
             b"switch" => {
-                let (value, default) = (self.operand()?, self.next_label()?);
+                let value = self.operand()?;
+                let default = self.next_label()?;
                 let mut cases = Vec::new();
                 self.cursor.expect(b'[')?;
                 while !self.cursor.eat(b']') {

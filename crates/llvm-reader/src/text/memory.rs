@@ -9,7 +9,9 @@ use crate::lower::{Ty, Typed};
 
 impl Parser<'_, '_> {
     pub fn element_pointer(&mut self) -> Result<Typed> {
-        let (flags, ty, base) = (self.flags(), self.ty()?, self.next_operand()?);
+        let flags = self.flags();
+        let ty = self.ty()?;
+        let base = self.next_operand()?;
         let mut indices = SmallVec::<[Typed; 4]>::new();
         while self.continues() {
             indices.push(self.operand()?);
@@ -19,7 +21,9 @@ impl Parser<'_, '_> {
 
     pub fn alloca(&mut self) -> Result<Typed> {
         let ty = self.ty()?;
-        let (mut count, mut align, mut space) = (None, None, self.space(Space::FLAT));
+        let mut count = None;
+        let mut align = None;
+        let mut space = self.space(Space::FLAT);
         while self.continues() {
             if self.cursor.eat_word("align") {
                 align = Some(self.alignment()?);
@@ -65,7 +69,8 @@ impl Parser<'_, '_> {
             let start = self.cursor;
             let scope = Scope::named(self.cursor.raw_string()?);
             let (scope, flags) = scope.ok_or_else(|| start.error("AMD GPUs have no such scope"))?;
-            (access.scope, access.flags) = (scope, access.flags | flags);
+            access.scope = scope;
+            access.flags = access.flags | flags;
             self.cursor.expect(b')')?;
         }
         access.ordering = self.ordering()?;
@@ -87,7 +92,8 @@ impl Parser<'_, '_> {
         let is_atomic = self.cursor.eat_word("atomic");
         let (mut access, is_elementwise) =
             if is_atomic { self.atomic_keywords() } else { (self.volatility(), false) };
-        let (ty, pointer) = (self.ty()?, self.next_operand()?);
+        let ty = self.ty()?;
+        let pointer = self.next_operand()?;
         if is_atomic {
             self.scope_and_ordering(&mut access)?;
         }
@@ -102,7 +108,8 @@ impl Parser<'_, '_> {
         let is_atomic = self.cursor.eat_word("atomic");
         let (mut access, is_elementwise) =
             if is_atomic { self.atomic_keywords() } else { (self.volatility(), false) };
-        let (value, pointer) = (self.operand()?, self.next_operand()?);
+        let value = self.operand()?;
+        let pointer = self.next_operand()?;
         if is_atomic {
             self.scope_and_ordering(&mut access)?;
         }
@@ -117,7 +124,8 @@ impl Parser<'_, '_> {
         let (mut access, is_elementwise) = self.atomic_keywords();
         let start = self.cursor;
         access.op = atomic_op(self.cursor.word()).ok_or_else(|| start.expected("an atomic operation"))?;
-        let (pointer, operand) = (self.operand()?, self.next_operand()?);
+        let pointer = self.operand()?;
+        let operand = self.next_operand()?;
         self.scope_and_ordering(&mut access)?;
         let access = self.access_alignment(operand.ty, access)?;
         if is_elementwise {
@@ -129,7 +137,9 @@ impl Parser<'_, '_> {
     pub fn compare_exchange(&mut self) -> Result<Typed> {
         self.cursor.eat_word("weak");
         let mut access = self.volatility();
-        let (pointer, expected, new) = (self.operand()?, self.next_operand()?, self.next_operand()?);
+        let pointer = self.operand()?;
+        let expected = self.next_operand()?;
+        let new = self.next_operand()?;
         self.scope_and_ordering(&mut access)?;
         access.ordering = access.ordering.or_on_failure(self.ordering()?);
         let access = self.access_alignment(new.ty, access)?;

@@ -92,7 +92,8 @@ impl<'a> TextNodes<'a, '_> {
 
 impl Nodes for TextNodes<'_, '_> {
     fn items(&self, node: usize) -> Items<'_> {
-        let (mut cursor, mut items) = (self.cursor.at(node), Items::new());
+        let mut cursor = self.cursor.at(node);
+        let mut items = Items::new();
         cursor.eat_word("distinct");
         let mut goes_on = cursor.eat(b'!') && cursor.eat(b'{') && cursor.peek() != b'}';
         while goes_on && let Ok(item) = self.item(&mut cursor) {
@@ -109,7 +110,8 @@ pub fn source_position(bytes: &[u8], offset: usize) -> Option<SourcePosition> {
     let mut attachment = cursor.at(offset + memmem::find(line, b"!dbg ")?);
     attachment.name().ok()?;
     let outline = Outline::of(cursor).ok()?;
-    let (nodes, node) = (TextNodes { cursor, outline: &outline }, reference(&mut attachment, &outline).ok()?);
+    let nodes = TextNodes { cursor, outline: &outline };
+    let node = reference(&mut attachment, &outline).ok()?;
     let number =
         |name| nodes.field(node, name).and_then(|mut value| value.number().ok()).map(|number| number as u32);
     let file = nodes.linked(node, "file").or_else(|| nodes.linked(nodes.linked(node, "scope")?, "file"))?;

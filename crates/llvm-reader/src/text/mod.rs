@@ -111,7 +111,8 @@ impl<'a, 'r> Parser<'a, 'r> {
         for entity in entities {
             self.register(entity)?;
         }
-        let (mut bodies, mut aliases) = (Vec::new(), Vec::new());
+        let mut bodies = Vec::new();
+        let mut aliases = Vec::new();
         let mut parsed_to = 0;
         for entity in entities {
             self.cursor.pos = entity.pos;
@@ -176,7 +177,8 @@ impl<'a, 'r> Parser<'a, 'r> {
     /// Gives a function or a variable its id and address space, which any constant may need.
     fn register(&mut self, entity: &Entity<'a>) -> Result<()> {
         let at_name = self.cursor.at(entity.name_pos);
-        let (name, loc) = (|| owned_name(entity.name), at_name.loc());
+        let name = || owned_name(entity.name);
+        let loc = at_name.loc();
         let named = match entity.kind {
             Kind::ModuleAsm | Kind::Continuation => return Ok(()),
             Kind::Declaration if entity.name.starts_with(b"llvm.") => return Ok(()),
@@ -266,7 +268,8 @@ impl<'a, 'r> Parser<'a, 'r> {
             self.lower.initialize(id, value)?;
             self.lower.constants.truncate(mark);
         }
-        let (mut align, mut section) = (u64::from(self.lower.types.align(ty)), None);
+        let mut align = u64::from(self.lower.types.align(ty));
+        let mut section = None;
         while self.cursor.eat(b',') {
             if self.cursor.peek() == b'!' {
                 self.cursor.name()?;
@@ -283,7 +286,9 @@ impl<'a, 'r> Parser<'a, 'r> {
         let global = &mut self.lower.module.globals[id.index()];
         global.is_barriers = self.lower.types.is_barriers(ty);
         global.constant = constant && !prefix.externally_initialized;
-        (global.size, global.align, global.section) = (self.lower.types.size(ty), align as u32, section);
+        global.size = self.lower.types.size(ty);
+        global.align = align as u32;
+        global.section = section;
         Ok(())
     }
 

@@ -53,7 +53,9 @@ impl Cursor<'_> {
                 return Ok(Name::Number(number as u32));
             }
         }
-        let (mut key, mut end, mut byte) = (0, start, first);
+        let mut key = 0;
+        let mut end = start;
+        let mut byte = first;
         while is_word(byte) {
             key = mix(key, byte);
             end += 1;
@@ -89,7 +91,8 @@ impl Names {
     }
 
     fn start_generation(&mut self, capacity_log2: u32) {
-        (self.count, self.capacity_log2) = (0, capacity_log2);
+        self.count = 0;
+        self.capacity_log2 = capacity_log2;
         if self.generation == u32::MAX {
             self.entries.clear();
             self.generation = 0;

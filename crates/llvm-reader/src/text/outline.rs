@@ -192,7 +192,9 @@ fn skip_function(cursor: &mut Cursor) -> Result<()> {
         after_metadata_sigil = cursor.peek() == b'!';
         cursor.skip_item()?;
     }
-    let (bytes, mut pos, mut depth) = (cursor.bytes, cursor.pos, 0);
+    let bytes = cursor.bytes;
+    let mut pos = cursor.pos;
+    let mut depth = 0;
     loop {
         let Some(offset) = memchr3(b'{', b'}', b'"', &bytes[pos..]) else {
             return Err(cursor.error("this function body has no closing `}`"));

@@ -24,10 +24,15 @@ pub fn read_bodies(parser: &Parser, bodies: &[Header]) -> Vec<Option<BodyApart>>
     if shareable < LEAST_BYTES.max(declarations) {
         return Vec::new();
     }
-    let (cursor, outline, next) = (parser.cursor, parser.outline, AtomicUsize::new(0));
-    let (is_from_2016, has_sizes) = (parser.is_from_2016, parser.lower.has_sizes_before_arguments);
+    let cursor = parser.cursor;
+    let outline = parser.outline;
+    let next = AtomicUsize::new(0);
+    let is_from_2016 = parser.is_from_2016;
+    let has_sizes = parser.lower.has_sizes_before_arguments;
     let share = |_| {
-        let (mut lower, mut tables, mut read) = (Lower::default(), Tables::default(), Vec::new());
+        let mut lower = Lower::default();
+        let mut tables = Tables::default();
+        let mut read = Vec::new();
         lower.has_sizes_before_arguments = has_sizes;
         let mut parser = Parser::new(cursor, outline, is_from_2016, &mut lower, &mut tables);
         let Ok((headers, _)) = parser.declarations() else { return read };

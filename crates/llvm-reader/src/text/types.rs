@@ -26,7 +26,8 @@ impl Parser<'_, '_> {
             fixed = self.fixed_parameters()?;
             let pointer = self.pointer_suffixes(Ty::OPAQUE)?;
             if pointer != Ty::OPAQUE {
-                (result, fixed) = (pointer, None);
+                result = pointer;
+                fixed = None;
             }
         }
         Ok((result, fixed))

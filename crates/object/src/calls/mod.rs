@@ -11,12 +11,14 @@ mod record;
 mod routine;
 mod scan;
 
+use wavesmith_isa::Os;
+
 use std::collections::BTreeSet;
 
 pub use self::record::Record;
 use self::routine::{Place, Routines};
 use self::scan::{Registers, Scan, scan};
-use crate::{Error, Field, KernelDescriptor, Object, Os, SectionId, SymbolId};
+use crate::{Error, Field, KernelDescriptor, Object, SectionId, SymbolId};
 
 /// Where an object's sections start in the merged one, as [`Object::merge`] gives them.
 pub(crate) type Places = Vec<(SectionId, u64)>;

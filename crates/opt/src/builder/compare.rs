@@ -17,7 +17,8 @@ fn bounds(facts: Facts, signed: bool) -> (i128, i128) {
 /// The outcome, if the ranges fix it.
 fn decide(cond: IntCond, a: Facts, b: Facts) -> Option<bool> {
     let signed = cond.is_signed() || matches!(cond, Eq | Ne);
-    let (x, y) = (bounds(a, signed), bounds(b, signed));
+    let x = bounds(a, signed);
+    let y = bounds(b, signed);
     let (always, never) = match cond {
         Eq | Ne => {
             let apart = x.1 < y.0 || y.1 < x.0 || y.0 == y.1 && !b.known_zeros() & a.known_zeros() != 0;
@@ -41,7 +42,7 @@ impl Builder {
         self.order_operands(inst);
         let [a, b, _] = inst.args;
         let mut cond = if a == written { inst.int_cond() } else { inst.int_cond().swapped() };
-        inst.imm = cond as u64;
+        inst.payload = cond.into();
         inst.flags = Flags::empty();
         let ty = self.ty(a);
         if a == b {
@@ -53,16 +54,18 @@ impl Builder {
         if !is_tracked(ty) {
             return None;
         }
-        let (x, y) = (self.facts(a), self.facts(b));
+        let x = self.facts(a);
+        let y = self.facts(b);
         if let Some(outcome) = decide(cond, x, y) {
             return Some(self.bool(outcome));
         }
         if x.is_non_negative() && y.is_non_negative() {
             cond = unsigned(cond);
-            inst.imm = cond as u64;
+            inst.payload = cond.into();
         }
         if ty == Type::I64 && self.is_complement(a) && self.is_complement(b) {
-            let (a, b) = (self.not(a), self.not(b));
+            let a = self.not(a);
+            let b = self.not(b);
             return Some(self.icmp(cond.swapped(), a, b));
         }
         if ty == Type::I64 {
@@ -79,7 +82,8 @@ impl Builder {
 
     fn fold_compare_with_constant(&mut self, cond: IntCond, a: Value, c: u64) -> Option<Value> {
         let inner = self.body[a];
-        let (bits, [x, y, z]) = (inner.ty.bits(), inner.args);
+        let bits = inner.ty.bits();
+        let [x, y, z] = inner.args;
         let is_equality = matches!(cond, Eq | Ne);
         // The ranges have decided the cases in which these would wrap.
         match cond {
@@ -99,7 +103,8 @@ impl Builder {
             ZExt if self.ty(x) == Type::I1 => Some(by_condition(self, x, 1, 0)),
             SExt if self.ty(x) == Type::I1 => Some(by_condition(self, x, low_mask(bits), 0)),
             Select => {
-                let (yes, no) = (self.constant(y)?, self.constant(z)?);
+                let yes = self.constant(y)?;
+                let no = self.constant(z)?;
                 Some(by_condition(self, x, yes, no))
             }
             Sub | Xor if is_equality && c == 0 => Some(self.icmp(cond, x, y)),
@@ -151,7 +156,8 @@ impl Builder {
                 _ => None,
             }
         };
-        let (first, second) = (interval(left)?, interval(right)?);
+        let first = interval(left)?;
+        let second = interval(right)?;
         let both = (first.0.max(second.0), first.1.min(second.1));
         if both.0 > both.1 {
             return Some(self.bool(op == Or));
@@ -168,7 +174,9 @@ impl Builder {
         if let Some(taken) = self.known_condition(condition) {
             return Some(if taken { a } else { b });
         }
-        let (test, yes, no) = (self.body[condition], self.body[a], self.body[b]);
+        let test = self.body[condition];
+        let yes = self.body[a];
+        let no = self.body[b];
         if a == b || no.op == Undef {
             return Some(a);
         }
@@ -212,7 +220,8 @@ impl Builder {
 
     /// `p || q ? (q ? x : y) : z` needs no disjunction.
     fn fold_select_of_either(&mut self, either: &Inst, inner: &Inst, z: Value) -> Option<Value> {
-        let ([p, q, _], [tested, x, y]) = (either.args, inner.args);
+        let [p, q, _] = either.args;
+        let [tested, x, y] = inner.args;
         let are_opposite = |a: &Inst, b: &Inst| {
             (a.op, b.op) == (ICmp, ICmp) && a.args == b.args && a.int_cond() == b.int_cond().negated()
         };
@@ -227,7 +236,8 @@ impl Builder {
     /// `x < 2 ? 0 : x - 2` is `max(x, 2) - 2`.
     fn fold_shifted_extremum(&mut self, test: &Inst, a: Value, b: Value) -> Option<Value> {
         let (sum, fixed) = if self.constant(b).is_some() { (a, b) } else { (b, a) };
-        let ((x, addend, _), fixed) = (self.with_constant(sum, Add)?, self.constant(fixed)?);
+        let (x, addend, _) = self.with_constant(sum, Add)?;
+        let fixed = self.constant(fixed)?;
         let bound = self.int(self.ty(x), fixed.wrapping_sub(addend));
         let extremum =
             if sum == a { self.fold_extremum(test, x, bound) } else { self.fold_extremum(test, bound, x) }?;
@@ -236,7 +246,8 @@ impl Builder {
 
     /// `x != 0 ? (x < 0 ? -1 : 1) : 0` is a clamp.
     fn fold_signum(&mut self, test: &Inst, a: Value, b: Value) -> Option<Value> {
-        let ([x, zero, _], ty) = (test.args, self.ty(a));
+        let [x, zero, _] = test.args;
+        let ty = self.ty(a);
         let [is_negative, minus_one, one] = self.operands_of(a, Select)?;
         let constants = [zero, minus_one, one].map(|value| self.constant(value));
         let is_signum = test.int_cond() == Ne

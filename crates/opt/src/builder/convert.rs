@@ -8,7 +8,8 @@ use super::{Builder, facts::is_tracked};
 
 impl Builder {
     pub(super) fn fold_resize(&mut self, inst: &mut Inst) -> Option<Value> {
-        let (ty, a) = (inst.ty, inst.args[0]);
+        let ty = inst.ty;
+        let a = inst.args[0];
         let inner = self.body[a];
         if inner.ty == ty {
             return Some(a);
@@ -22,8 +23,8 @@ impl Builder {
         let x = inner.args[0];
         inst.flags &= if inst.op == ZExt && !self.lowering { Flags::EXACT } else { Flags::empty() };
         match (inst.op, inner.op) {
-            (SExt, Const) => Some(self.int(ty, sign_extend(inner.imm, inner.ty.bits()) as u64)),
-            (_, Const) => Some(self.int(ty, inner.imm)),
+            (SExt, Const) => Some(self.int(ty, sign_extend(inner.bits(), inner.ty.bits()) as u64)),
+            (_, Const) => Some(self.int(ty, inner.bits())),
             (Trunc, Undef) => Some(self.undef(ty)),
             (_, Undef) => Some(self.int(ty, 0)),
             (Trunc, _) => self.fold_truncation(ty, &inner),
@@ -115,12 +116,13 @@ impl Builder {
 
     pub(super) fn fold_space_cast(&mut self, inst: &mut Inst) -> Option<Value> {
         let a = inst.args[0];
-        let (inner, specific) = (self.body[a], self.specific_pointer(a));
+        let inner = self.body[a];
+        let specific = self.specific_pointer(a);
         match inner.op {
             _ if self.ty(specific) == inst.ty => Some(specific),
             _ if inner.ty == inst.ty => Some(a),
             Undef => Some(self.undef(inst.ty)),
-            Const if inner.imm == inner.ty.space().null() && inst.ty.bits() <= 64 => {
+            Const if inner.bits() == inner.ty.space().null() && inst.ty.bits() <= 64 => {
                 Some(self.int(inst.ty, inst.ty.space().null()))
             }
             _ => None,

@@ -63,7 +63,8 @@ impl Builder {
             return Facts::any(1);
         }
         let operand = |index: usize| self.body.facts(inst.args[index]);
-        let (a, b) = (operand(0), operand(1));
+        let a = operand(0);
+        let b = operand(1);
         let non_negative = a.is_non_negative() && b.is_non_negative();
         let common_low_zeros = low_mask(a.trailing_zeros().min(b.trailing_zeros()));
         let disjoint = a.known_zeros() | b.known_zeros() == u64::MAX;
@@ -71,11 +72,13 @@ impl Builder {
         match inst.op {
             Add => {
                 let zeros = if disjoint { a.known_zeros() & b.known_zeros() } else { common_low_zeros };
-                let (a, b) = (range(a), range(b));
+                let a = range(a);
+                let b = range(b);
                 arithmetic(inst, zeros, (a.0 + b.0, a.1 + b.1), non_negative)
             }
             Sub => {
-                let (a, b) = (range(a), range(b));
+                let a = range(a);
+                let b = range(b);
                 arithmetic(inst, common_low_zeros, (a.0 - b.1, a.1 - b.0), non_negative)
             }
             Mul => {
@@ -96,7 +99,8 @@ impl Builder {
             LShr => match shift {
                 Some(0) | None => at_most(bits, 0, a.unsigned_max()),
                 Some(shift) => {
-                    let (min, max) = (a.unsigned_min() >> shift, a.unsigned_max() >> shift);
+                    let min = a.unsigned_min() >> shift;
+                    let max = a.unsigned_max() >> shift;
                     Facts::new(bits, !(!a.known_zeros() >> shift), min as i64, max as i64)
                 }
             },
@@ -203,7 +207,8 @@ impl Builder {
     /// Adds `facts` to what is known of `value`.
     pub fn refine(&mut self, value: Value, facts: Facts) {
         let old = self.facts(value);
-        let (min, max) = (old.signed_min().max(facts.signed_min()), old.signed_max().min(facts.signed_max()));
+        let min = old.signed_min().max(facts.signed_min());
+        let max = old.signed_max().min(facts.signed_max());
         self.assume(
             value,
             Facts::new(self.ty(value).bits(), old.known_zeros() | facts.known_zeros(), min, max),

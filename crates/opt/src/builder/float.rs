@@ -1,6 +1,6 @@
 //! Folds of scalar float arithmetic. Each is exact, or is allowed by the instruction's flags.
 
-use wavesmith_ir::{Flags, FloatCond, Inst, Opcode, Opcode::*, Type, Value, sign_extend};
+use wavesmith_ir::{Flags, FloatCond, Inst, Opcode, Opcode::*, Payload, Type, Value, sign_extend};
 use wavesmith_support::float;
 
 use super::{Builder, evaluate, facts::is_tracked, float_format};
@@ -8,7 +8,8 @@ use super::{Builder, evaluate, facts::is_tracked, float_format};
 impl Builder {
     /// The value of a constant, unless the function's mode would flush it.
     pub fn float_constant(&self, value: Value) -> Option<f64> {
-        let (bits, ty) = (self.constant(value)?, self.ty(value));
+        let bits = self.constant(value)?;
+        let ty = self.ty(value);
         self.survives_mode(ty, bits).then(|| float_format(ty).decode(bits))
     }
 
@@ -31,12 +32,14 @@ impl Builder {
         {
             inst.args.swap(0, 1);
         }
-        let (ty, flags, [a, b, c]) = (inst.ty, inst.flags, inst.args);
+        let ty = inst.ty;
+        let flags = inst.flags;
+        let [a, b, c] = inst.args;
         let left = self.body[a];
         let sign = 1 << (ty.bits() - 1);
         match (inst.op, left.op) {
-            (FNeg, Const) => return Some(self.int(ty, left.imm ^ sign)),
-            (FAbs, Const) => return Some(self.int(ty, left.imm & !sign)),
+            (FNeg, Const) => return Some(self.int(ty, left.bits() ^ sign)),
+            (FAbs, Const) => return Some(self.int(ty, left.bits() & !sign)),
             (FNeg, FNeg) => return Some(left.args[0]),
             (FAbs, FNeg | FAbs | CopySign) => return Some(self.flagged(FAbs, flags, &[left.args[0]])),
             (
@@ -92,7 +95,7 @@ impl Builder {
             }
             CopySign => {
                 let magnitude = self.op(FAbs, &[a]);
-                Some(if self.body[b].imm & sign != 0 { self.op(FNeg, &[magnitude]) } else { magnitude })
+                Some(if self.body[b].bits() & sign != 0 { self.op(FNeg, &[magnitude]) } else { magnitude })
             }
             _ => None,
         }
@@ -103,7 +106,8 @@ impl Builder {
         if let Some([source, ..]) = self.operands_of(value, FpExt) {
             return (self.ty(source) == ty).then_some(source);
         }
-        let (k, format) = (self.float_constant(value)?, float_format(ty));
+        let k = self.float_constant(value)?;
+        let format = float_format(ty);
         let bits = format.encode(k, float::Round::default());
         (format.decode(bits) == k && self.survives_mode(ty, bits)).then(|| self.int(ty, bits))
     }
@@ -116,9 +120,10 @@ impl Builder {
     pub(super) fn fold_float_compare(&mut self, inst: &mut Inst) -> Option<Value> {
         if self.body[inst.args[0]].op == Const {
             inst.args.swap(0, 1);
-            inst.imm = inst.float_cond().swapped().0.into();
+            inst.payload = inst.float_cond().swapped().into();
         }
-        let (outcomes, [a, b, _]) = (inst.imm as u8, inst.args);
+        let outcomes = inst.float_cond().0;
+        let [a, b, _] = inst.args;
         if outcomes == 0 || outcomes == 15 {
             return Some(self.bool(outcomes != 0));
         }
@@ -154,7 +159,7 @@ impl Builder {
         const NUMBERS: u64 = 0x3fc;
         let [x, y, _] = test.args;
         if test.op == IsFpClass {
-            return Some((x, test.imm));
+            return Some((x, test.classes()));
         }
         let magnitude_of = self.operands_of(x, FAbs).map(|[inner, ..]| inner);
         let (equal, others) = match self.float_constant(y) {
@@ -169,21 +174,23 @@ impl Builder {
         let outcomes = [(FloatCond::UNORDERED, NANS), (FloatCond::EQUAL, equal), (others, NUMBERS & !equal)];
         let classes = outcomes
             .into_iter()
-            .filter(|(outcome, _)| test.imm as u8 & outcome != 0)
+            .filter(|(outcome, _)| test.float_cond().0 & outcome != 0)
             .map(|(_, classes)| classes);
         Some((magnitude_of.unwrap_or(x), classes.sum()))
     }
 
     /// Joins two tests for infinities or NaNs.
     pub(super) fn fold_class_pair(&mut self, op: Opcode, left: &Inst, right: &Inst) -> Option<Value> {
-        let ((x, first), (y, second)) = (self.class_test(left)?, self.class_test(right)?);
+        let (x, first) = self.class_test(left)?;
+        let (y, second) = self.class_test(right)?;
         let classes = if op == And { first & second } else { first | second };
         (x == y && self.ty(x) != Type::BF16)
-            .then(|| self.emit(Inst::new(IsFpClass, Type::I1, &[x]).with_imm(classes)))
+            .then(|| self.emit(Inst::new(IsFpClass, Type::I1, &[x]).with(Payload::classes(classes))))
     }
 
     pub(super) fn fold_conversion(&mut self, inst: &mut Inst) -> Option<Value> {
-        let (ty, a) = (inst.ty, inst.args[0]);
+        let ty = inst.ty;
+        let a = inst.args[0];
         let inner = self.body[a];
         let [x, y, _] = inner.args;
         let nearest = float::Round::default();
@@ -195,9 +202,11 @@ impl Builder {
             }
             (FpToSi, Const) if is_tracked(ty) => Some(self.int(ty, self.float_constant(a)? as i64 as u64)),
             (FpToUi, Const) if is_tracked(ty) => Some(self.int(ty, self.float_constant(a)? as u64)),
-            (UiToFp, Const) => Some(self.int(ty, float_format(ty).from_integer(false, inner.imm, nearest))),
+            (UiToFp, Const) => {
+                Some(self.int(ty, float_format(ty).from_integer(false, inner.bits(), nearest)))
+            }
             (SiToFp, Const) if is_tracked(inner.ty) => {
-                let signed = sign_extend(inner.imm, inner.ty.bits());
+                let signed = sign_extend(inner.bits(), inner.ty.bits());
                 Some(self.int(ty, float_format(ty).from_integer(signed < 0, signed.unsigned_abs(), nearest)))
             }
             (FpTrunc, FpExt) if self.ty(x) == ty => Some(x),

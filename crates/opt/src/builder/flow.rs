@@ -129,7 +129,7 @@ impl Builder {
     /// Adds a parameter to the block that has just been opened.
     pub fn param(&mut self, ty: Type) -> Value {
         let params = &mut self.body.blocks[self.flow.current.index()].params;
-        let inst = Inst::new(Opcode::Param, ty, &[]).with_imm(u64::from(*params));
+        let inst = Inst::new(Opcode::Param, ty, &[]).with_index(*params);
         *params += 1;
         self.push(inst, facts::any(ty))
     }
@@ -195,7 +195,8 @@ impl Builder {
         }
         for edge in incoming {
             let edge = &mut self.body.edges[edge.edge as usize];
-            (edge.target, edge.arg_count) = (block, kept as u32);
+            edge.target = block;
+            edge.arg_count = kept as u32;
         }
     }
 
@@ -224,7 +225,8 @@ impl Builder {
         for home in self.block_of[data.end as usize..].iter_mut().filter(|home| **home > block) {
             *home = block;
         }
-        (data.end, data.edge_count) = (0, 0);
+        data.end = 0;
+        data.edge_count = 0;
         self.body.blocks.truncate(block.index() + 1);
         self.flow.nodes.truncate(block.index() + 1);
     }
@@ -267,12 +269,14 @@ impl Builder {
             && is_arm(last.from)
             && other.from.0 + 1 == last.from.0
             && (other.from == head || other.from.0 == head.0 + 1 && is_arm(other.from));
-        let (mine, others) = (self.args_of(last.edge), self.args_of(other.edge));
+        let mine = self.args_of(last.edge);
+        let others = self.args_of(other.edge);
         if !is_shaped || !self.may_select(mine) || !self.is_cheap_after(head, self.differences(mine, others))
         {
             return false;
         }
-        let (mine, others) = (Lanes::from_slice(mine), Lanes::from_slice(others));
+        let mine = Lanes::from_slice(mine);
+        let others = Lanes::from_slice(others);
         self.flow.labels[label.index()].latest = other.earlier;
         self.reopen(head);
         let (yes, no) = if outcome { (mine, others) } else { (others, mine) };
@@ -302,7 +306,8 @@ impl Builder {
     }
 
     fn add_edge(&mut self, label: Label, args: &[Value]) {
-        let (from, data) = (self.flow.current, &mut self.flow.labels[label.index()]);
+        let from = self.flow.current;
+        let data = &mut self.flow.labels[label.index()];
         if data.header.is_none() {
             self.flow.waiting.push(Waiting {
                 edge: self.body.edges.len() as u32,
@@ -321,7 +326,8 @@ impl Builder {
 
     pub fn branch(&mut self, mut condition: Value, yes: (Label, &[Value]), no: (Label, &[Value])) {
         let mut shared_args = None;
-        let (mut yes, mut no) = (yes, no);
+        let mut yes = yes;
+        let mut no = no;
         if let Some((inverse, ..)) = self.with_constant(condition, Opcode::Xor) {
             (condition, yes, no) = (inverse, no, yes);
         }
@@ -335,9 +341,11 @@ impl Builder {
             return self.jump(yes.0, &args);
         }
         if let Some((joined, args)) = self.merge_with_guard(condition, true, no) {
-            (condition, no.1) = (joined, shared_args.insert(args));
+            condition = joined;
+            no.1 = shared_args.insert(args);
         } else if let Some((joined, args)) = self.merge_with_guard(condition, false, yes) {
-            (condition, yes.1) = (joined, shared_args.insert(args));
+            condition = joined;
+            yes.1 = shared_args.insert(args);
         }
         self.terminate(Inst::new(Opcode::Branch, Type::VOID, &[condition]));
         self.add_edge(yes.0, yes.1);

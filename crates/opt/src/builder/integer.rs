@@ -1,6 +1,6 @@
 //! Folds of scalar integer arithmetic of up to 64 bits.
 
-use wavesmith_ir::{Flags, Inst, Opcode, Opcode::*, Type, Value, low_mask, sign_extend};
+use wavesmith_ir::{Flags, Inst, Opcode, Opcode::*, Payload, Type, Value, low_mask, sign_extend};
 
 use super::{Builder, evaluate};
 
@@ -59,7 +59,9 @@ impl Builder {
     }
 
     fn fold_with_constant(&mut self, inst: &mut Inst, c: u64) -> Option<Value> {
-        let (ty, [a, b, _], flags) = (inst.ty, inst.args, inst.flags);
+        let ty = inst.ty;
+        let [a, b, _] = inst.args;
+        let flags = inst.flags;
         let bits = ty.bits();
         let ones = low_mask(bits);
         match inst.op {
@@ -121,8 +123,8 @@ impl Builder {
         let inner = self.body[a];
         match inner.op {
             ICmp => Some(self.icmp(inner.int_cond().negated(), inner.args[0], inner.args[1])),
-            FCmp => Some(self.emit(inner.with_imm(inner.float_cond().negated().0.into()))),
-            IsFpClass => Some(self.emit(inner.with_imm(inner.imm ^ 0x3ff))),
+            FCmp => Some(self.emit(inner.with(inner.float_cond().negated()))),
+            IsFpClass => Some(self.emit(inner.with(Payload::classes(inner.classes() ^ 0x3ff)))),
             _ => self.with_constant(a, Xor).map(|(x, ..)| x),
         }
     }
@@ -181,7 +183,8 @@ impl Builder {
         if !matches!(inner.op, Shl | LShr | AShr | Mul) {
             return None;
         }
-        let (x, first) = (inner.args[0], self.constant(inner.args[1])?);
+        let x = inner.args[0];
+        let first = self.constant(inner.args[1])?;
         let ones = low_mask(bits as u32);
         match (inner.op, inst.op) {
             (AShr, AShr) => Some(self.op_imm(AShr, x, (first + count).min(bits - 1))),
@@ -203,8 +206,10 @@ impl Builder {
     }
 
     fn fold_variables(&mut self, inst: &mut Inst) -> Option<Value> {
-        let (ty, [a, b, c]) = (inst.ty, inst.args);
-        let (left, right) = (self.body[a], self.body[b]);
+        let ty = inst.ty;
+        let [a, b, c] = inst.args;
+        let left = self.body[a];
+        let right = self.body[b];
         let is_negation = |inst: &Inst| inst.op == Sub && self.constant(inst.args[0]) == Some(0);
         match inst.op {
             And | Or | SMin | SMax | UMin | UMax if a == b => Some(a),
@@ -245,7 +250,8 @@ impl Builder {
                 Some(self.select_or_zero(right.args[0], a))
             }
             SMin | SMax | UMin | UMax => {
-                let (x, y) = (self.facts(a), self.facts(b));
+                let x = self.facts(a);
+                let y = self.facts(b);
                 let (below, above) = match inst.op {
                     SMin | SMax => (x.signed_max() <= y.signed_min(), y.signed_max() <= x.signed_min()),
                     _ => (x.unsigned_max() <= y.unsigned_min(), y.unsigned_max() <= x.unsigned_min()),
@@ -280,13 +286,14 @@ impl Builder {
         let (extended, place, _) = self.with_constant(value, Shl).unwrap_or((value, 0, Flags::empty()));
         let lane = &self.body[self.operands_of(extended, ZExt)?[0]];
         let [dword, ..] = self.operands_of(Some(lane.args[0]).filter(|_| lane.op == Extract)?, Bitcast)?;
-        (self.ty(dword) == Type::I32 && lane.imm * u64::from(lane.ty.bits()) == place)
+        (self.ty(dword) == Type::I32 && u64::from(lane.index()) * u64::from(lane.ty.bits()) == place)
             .then(|| (dword, low_mask(lane.ty.bits()) << place))
     }
 
     /// Puts a dword that was taken apart together again.
     fn fold_fields(&mut self, a: Value, b: Value) -> Option<Value> {
-        let ((dword, first), (other, second)) = (self.field_of(a)?, self.field_of(b)?);
+        let (dword, first) = self.field_of(a)?;
+        let (other, second) = self.field_of(b)?;
         (dword == other && first & second == 0).then(|| self.op_imm(And, dword, first | second))
     }
 
@@ -300,7 +307,8 @@ impl Builder {
     /// Does a 64-bit operation in 32 bits where its range allows.
     fn narrow(&mut self, inst: &Inst) -> Option<Value> {
         let [a, b, _] = inst.args;
-        let (x, y) = (self.facts(a), self.facts(b));
+        let x = self.facts(a);
+        let y = self.facts(b);
         let result = self.facts_of(*inst);
         let small_count = y.unsigned_max() < 32;
         let signed = !result.fits_unsigned(32);

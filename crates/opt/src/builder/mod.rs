@@ -15,9 +15,9 @@ mod vector;
 pub use facts::is_tracked;
 pub use flow::Label;
 pub use vector::Lanes;
-use wavesmith_ir::evaluate;
 pub use wavesmith_ir::evaluate::{float_format, holds};
 use wavesmith_ir::{AccessFlags, Block, Body, Effect, Facts, Flags, Inst, Intrinsic, Opcode, Type, Value};
+use wavesmith_ir::{Payload, evaluate};
 use wavesmith_support::Loc;
 
 use crate::env::Modes;
@@ -61,7 +61,7 @@ fn mix(hash: u64, word: u64) -> u64 {
 
 #[inline]
 fn hash_header(inst: &Inst) -> u64 {
-    mix(mix(0, (inst.op as u64) << 32 | u64::from(inst.ty.raw())), inst.imm)
+    mix(mix(0, (inst.op as u64) << 32 | u64::from(inst.ty.raw())), inst.payload.key())
 }
 
 /// Whether numbering can wait for lowering. No analysis before it compares floats, and that of
@@ -86,7 +86,8 @@ impl Builder {
         self.table.resize(expected.next_power_of_two().max(128), Slot::default());
         self.body.insts.reserve(expected);
         self.body.facts.reserve(expected);
-        (self.numbered, self.has_allocas) = (0, false);
+        self.numbered = 0;
+        self.has_allocas = false;
         self.expansions.clear();
         self.flow.reset(labels);
     }
@@ -184,15 +185,16 @@ impl Builder {
     }
 
     /// A constant, an undefined value or the address of a symbol.
-    pub fn positionless(&mut self, op: Opcode, ty: Type, imm: u64) -> Value {
-        let inst = Inst::new(op, ty, &[]).with_imm(imm);
+    pub fn positionless(&mut self, op: Opcode, ty: Type, payload: Payload) -> Value {
+        let inst = Inst::new(op, ty, &[]).with(payload);
         let hash = (hash_header(&inst) >> 32) as u32;
-        let (index, found) = self.probe(hash, |other| other.imm == imm && other.op == op && other.ty == ty);
+        let (index, found) =
+            self.probe(hash, |other| other.payload == payload && other.op == op && other.ty == ty);
         if found.is_some() {
             return found;
         }
         let facts = match op {
-            Opcode::Const if facts::is_tracked(ty) => Facts::constant(imm, ty.bits()),
+            Opcode::Const if facts::is_tracked(ty) => Facts::constant(inst.bits(), ty.bits()),
             _ => facts::any(ty),
         };
         let value = self.push(inst, facts);
@@ -205,10 +207,15 @@ impl Builder {
             let facts = if facts::is_tracked(inst.ty) { self.derive_facts(inst) } else { Facts::UNKNOWN };
             return self.push(*inst, facts);
         }
-        let (a, b, c) = (u64::from(inst.args[0].0), u64::from(inst.args[1].0), u64::from(inst.args[2].0));
+        let a = u64::from(inst.args[0].0);
+        let b = u64::from(inst.args[1].0);
+        let c = u64::from(inst.args[2].0);
         let hash = (mix(hash_header(inst) ^ c, a << 32 | b) >> 32) as u32;
         let (index, found) = self.probe(hash, |other| {
-            other.args == inst.args && other.op == inst.op && other.ty == inst.ty && other.imm == inst.imm
+            other.args == inst.args
+                && other.op == inst.op
+                && other.ty == inst.ty
+                && other.payload == inst.payload
         });
         let available = found.is_some() && self.is_available(found);
         if available && (self.body[found].flags == inst.flags || !inst.ty.is_int() || inst.ty == Type::I1) {
@@ -240,7 +247,7 @@ impl Builder {
         let hash = operands.iter().fold(hash_header(&inst), |hash, value| mix(hash, u64::from(value.0)));
         let hash = (hash >> 32) as u32;
         let (index, found) = self.probe(hash, |other| {
-            (other.op, other.ty, other.imm) == (inst.op, inst.ty, inst.imm)
+            (other.op, other.ty, other.payload) == (inst.op, inst.ty, inst.payload)
                 && self.body.operands(other) == operands
         });
         if found.is_some() && self.is_available(found) {
@@ -259,11 +266,11 @@ impl Builder {
     pub fn emit(&mut self, mut inst: Inst) -> Value {
         use Opcode::*;
         match inst.op {
-            Extract => self.extract(inst.args[0], inst.imm as u32),
+            Extract => self.extract(inst.args[0], inst.index()),
             Bitcast => self.bitcast(inst.ty, inst.args[0]),
             Result => {
                 // Results follow their instruction, so one that was numbered has them already.
-                let place = Value(inst.args[0].0 + 1 + inst.imm as u32);
+                let place = Value(inst.args[0].0 + 1 + inst.index());
                 if place.index() < self.body.insts.len() {
                     place
                 } else {

@@ -1,6 +1,8 @@
 //! Short ways to build common instructions.
 
-use wavesmith_ir::{Access, Flags, FloatCond, Inst, IntCond, Intrinsic, Opcode, Type, Value, low_mask};
+use wavesmith_ir::{
+    Access, Flags, FloatCond, Inst, IntCond, Intrinsic, Opcode, Payload, Type, Value, low_mask,
+};
 use wavesmith_support::float::Round;
 
 use super::{Builder, float_format};
@@ -9,7 +11,7 @@ impl Builder {
     /// A scalar constant of any type, from its low bits.
     #[inline]
     pub fn int(&mut self, ty: Type, bits: u64) -> Value {
-        self.positionless(Opcode::Const, ty, bits & low_mask(ty.bits()))
+        self.positionless(Opcode::Const, ty, Payload::constant(bits & low_mask(ty.bits())))
     }
 
     pub fn i32(&mut self, value: i32) -> Value {
@@ -25,7 +27,7 @@ impl Builder {
     }
 
     pub fn undef(&mut self, ty: Type) -> Value {
-        self.positionless(Opcode::Undef, ty, 0)
+        self.positionless(Opcode::Undef, ty, Payload::NONE)
     }
 
     /// An operation whose type is that of its first operand.
@@ -76,7 +78,7 @@ impl Builder {
     }
 
     pub fn icmp(&mut self, cond: IntCond, a: Value, b: Value) -> Value {
-        self.emit(Inst::new(Opcode::ICmp, Type::I1, &[a, b]).with_imm(cond as u64))
+        self.emit(Inst::new(Opcode::ICmp, Type::I1, &[a, b]).with(cond))
     }
 
     pub fn icmp_imm(&mut self, cond: IntCond, a: Value, constant: u64) -> Value {
@@ -86,7 +88,7 @@ impl Builder {
 
     /// `outcomes` is a union of the constants of [`FloatCond`].
     pub fn fcmp(&mut self, outcomes: u8, a: Value, b: Value) -> Value {
-        self.emit(Inst::new(Opcode::FCmp, Type::I1, &[a, b]).with_imm(u64::from(outcomes)))
+        self.emit(Inst::new(Opcode::FCmp, Type::I1, &[a, b]).with(FloatCond(outcomes)))
     }
 
     pub fn fcmp_imm(&mut self, outcomes: u8, a: Value, constant: f64) -> Value {
@@ -103,7 +105,7 @@ impl Builder {
     }
 
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, ty: Type, operands: &[Value]) -> Value {
-        self.emit_pooled(Inst::new(Opcode::Intrinsic, ty, &[]).with_imm(u64::from(intrinsic.0)), operands)
+        self.emit_pooled(Inst::new(Opcode::Intrinsic, ty, &[]).with(intrinsic), operands)
     }
 
     /// The type of the offsets of `pointer`.
@@ -120,13 +122,11 @@ impl Builder {
     }
 
     pub fn load(&mut self, ty: Type, pointer: Value, access: Access) -> Value {
-        self.emit(Inst::new(Opcode::Load, ty, &[pointer]).with_imm(access.pack()))
+        self.emit(Inst::new(Opcode::Load, ty, &[pointer]).with(access))
     }
 
     pub fn store(&mut self, pointer: Value, value: Value, access: Access) -> Value {
-        self.emit(
-            Inst::new(Opcode::Store, Type::VOID, &[pointer, Value::NONE, value]).with_imm(access.pack()),
-        )
+        self.emit(Inst::new(Opcode::Store, Type::VOID, &[pointer, Value::NONE, value]).with(access))
     }
 
     /// The low and high dwords of a 64-bit value.

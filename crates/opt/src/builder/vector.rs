@@ -35,9 +35,10 @@ impl Builder {
         match inner.op {
             _ if inner.ty == ty => return value,
             Undef => return self.undef(ty),
-            Const if is_small_scalar => return self.int(ty, inner.imm),
+            Const if is_small_scalar => return self.int(ty, inner.bits()),
             Build if is_small_scalar => {
-                let (lanes, width) = (self.body.operands(&inner), inner.ty.element_bits());
+                let lanes = self.body.operands(&inner);
+                let width = inner.ty.element_bits();
                 let known = |lane: Value| self.constant(lane).or((self.body[lane].op == Undef).then_some(0));
                 if let Some(bits) =
                     lanes.iter().rev().try_fold(0, |bits, &lane| Some(bits << width | known(lane)?))
@@ -77,18 +78,19 @@ impl Builder {
             let part = self.bitcast(element.with_lanes(each), dword);
             return self.extract(part, lane % each);
         }
-        self.number(&mut Inst::new(Extract, element, &[vector]).with_imm(lane.into()))
+        self.number(&mut Inst::new(Extract, element, &[vector]).with_index(lane))
     }
 
     /// Lane `lane` of `source` seen as a vector of `element`.
     fn extract_through_cast(&mut self, element: Type, source: Value, lane: u32) -> Option<Value> {
         let inner = self.body[source];
-        let (width, source_width) = (element.bits(), inner.ty.element_bits());
+        let width = element.bits();
+        let source_width = inner.ty.element_bits();
         if !has_regular_elements(inner.ty) {
             return None;
         }
         let value = match inner.op {
-            Const => self.int(element, inner.imm >> (lane * width)),
+            Const => self.int(element, inner.bits() >> (lane * width)),
             Build if source_width > width => {
                 let each = source_width / width;
                 let wide = self.extract(source, lane / each);
@@ -109,7 +111,8 @@ impl Builder {
     }
 
     fn half_of(&mut self, value: Value, half: u32) -> Option<Value> {
-        let (inner, facts) = (self.body[value], self.facts(value));
+        let inner = self.body[value];
+        let facts = self.facts(value);
         let [x, y, _] = inner.args;
         match inner.op {
             // The high half needs the whole sum or product, so the low one should not be made apart.
@@ -144,7 +147,7 @@ impl Builder {
             let inst = &self.body[self.uncast(lane)];
             let (vector, position) = match inst.op {
                 Undef => continue,
-                Extract => (self.uncast(inst.args[0]), inst.imm),
+                Extract => (self.uncast(inst.args[0]), u64::from(inst.index())),
                 Trunc if is_tracked(self.ty(inst.args[0])) => (self.uncast(inst.args[0]), 0),
                 _ => return None,
             };
@@ -220,7 +223,8 @@ impl Builder {
             }
         }
         let units = self.bitcast(unit.with_lanes(size / unit.bytes()), whole);
-        let (first, count) = (offset / unit.bytes(), ty.bytes() / unit.bytes());
+        let first = offset / unit.bytes();
+        let count = ty.bytes() / unit.bytes();
         let lanes: Lanes = (first..first + count).map(|lane| self.extract(units, lane)).collect();
         let part = self.build(unit.with_lanes(count), &lanes);
         self.bitcast(ty, part)
@@ -239,15 +243,18 @@ impl Builder {
 
     /// Joins as few parts at a time as make whole elements, since no vector could hold all the bytes.
     fn concatenate_elements(&mut self, ty: Type, parts: &[Value]) -> Value {
-        let (element, mut lanes) = (ty.element(), Lanes::new());
-        let (mut start, mut bytes) = (0, 0);
+        let element = ty.element();
+        let mut lanes = Lanes::new();
+        let mut start = 0;
+        let mut bytes = 0;
         for (index, &part) in parts.iter().enumerate() {
             bytes += self.ty(part).bytes();
             if bytes.is_multiple_of(element.bytes()) {
                 let group = self
                     .concatenate_units(element.with_lanes(bytes / element.bytes()), &parts[start..=index]);
                 lanes.extend(self.lanes(group));
-                (start, bytes) = (index + 1, 0);
+                start = index + 1;
+                bytes = 0;
             }
         }
         self.build(ty, &lanes)

@@ -82,9 +82,8 @@ fn dispatch(body: &mut Body, cfg: &Cfg, entries: &[Block]) {
         entries.iter().flat_map(|&entry| body.params(entry)).map(|param| body[param].ty).collect();
     let undefined: Vec<Value> =
         types.iter().map(|&ty| body.push(Inst::new(Opcode::Undef, ty, &[]))).collect();
-    let numbers: Vec<Value> = (0..entries.len() as u64)
-        .map(|number| body.push(Inst::new(Opcode::Const, Type::I32, &[]).with_imm(number)))
-        .collect();
+    let numbers: Vec<Value> =
+        (0..entries.len() as u64).map(|number| body.push(Inst::constant(Type::I32, number))).collect();
     let header = body.add_block();
     body.begin(header);
     let params: Vec<Value> = types.iter().map(|&ty| body.push_param(header, ty)).collect();
@@ -101,8 +100,9 @@ fn dispatch(body: &mut Body, cfg: &Cfg, entries: &[Block]) {
             args[own.clone()].copy_from_slice(body.edge_args(&body.edges[index as usize]));
             args.push(number);
             let edge = &mut body.edges[index as usize];
-            (edge.target, edge.first_arg, edge.arg_count) =
-                (header, body.pool.len() as u32, args.len() as u32);
+            edge.target = header;
+            edge.first_arg = body.pool.len() as u32;
+            edge.arg_count = args.len() as u32;
             body.pool.extend(args);
         }
     }

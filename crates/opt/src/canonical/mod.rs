@@ -55,11 +55,13 @@ pub fn end_with_jump(body: &mut Body, block: Block, target: Block, args: &[Value
 
 /// Puts a new block, without parameters, on an edge.
 fn split_edge(body: &mut Body, index: usize) {
-    let (edge, block) = (body.edges[index], body.add_block());
+    let edge = body.edges[index];
+    let block = body.add_block();
     body.begin(block);
     let args = Lanes::from_slice(body.edge_args(&edge));
     end_with_jump(body, block, edge.target, &args);
-    (body.edges[index].target, body.edges[index].arg_count) = (block, 0);
+    body.edges[index].target = block;
+    body.edges[index].arg_count = 0;
 }
 
 /// Makes the edges one that leaves a new block.
@@ -146,7 +148,8 @@ impl Canonicalizer {
         self.order.clear();
         self.spans[0].0 = 1;
         self.path.push((Block(0), body.blocks[0].edge_count));
-        let (mut time, mut has_cycle) = (1, false);
+        let mut time = 1;
+        let mut has_cycle = false;
         while let Some((block, unvisited)) = self.path.last_mut() {
             time += 1;
             if *unvisited == 0 {
@@ -201,7 +204,8 @@ impl Canonicalizer {
                     return false;
                 }
                 let node = &mut self.nodes[block.index()];
-                (node.outer, node.representative) = (header, header);
+                node.outer = header;
+                node.representative = header;
                 self.stack.extend_from_slice(cfg.preds(block));
             }
         }
@@ -218,7 +222,8 @@ impl Canonicalizer {
     fn normalize_loops(&mut self, body: &mut Body, cfg: &Cfg) -> bool {
         let count = body.blocks.len();
         for header in body.block_ids().filter(|header| self.nodes[header.index()].is_header) {
-            let (preds, edges) = (cfg.preds(header), cfg.pred_edges(header));
+            let preds = cfg.preds(header);
+            let edges = cfg.pred_edges(header);
             let entries = preds.partition_point(|&pred| pred < header);
             for latch in &preds[entries..] {
                 if body.blocks[latch.index()].unroll != Unroll::Auto {
@@ -239,10 +244,13 @@ impl Canonicalizer {
         self.dominators.compute(cfg);
         // Children are linked earliest first, so that a stack filled from a list pops them in order.
         for block in body.block_ids().skip(1) {
-            let (own_loop, mut parent) = (self.nodes[block.index()].outer, self.dominators.idom(block));
-            let (mut left, mut is_exit) = (self.header_of(parent), false);
+            let own_loop = self.nodes[block.index()].outer;
+            let mut parent = self.dominators.idom(block);
+            let mut left = self.header_of(parent);
+            let mut is_exit = false;
             while left != own_loop {
-                (parent, is_exit) = (left, true);
+                parent = left;
+                is_exit = true;
                 left = self.nodes[left.index()].outer;
             }
             let node = &mut self.nodes[parent.index()];

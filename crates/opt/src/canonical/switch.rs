@@ -13,7 +13,7 @@ fn edge_to(target: Block) -> Edge {
 
 fn add_test(body: &mut Body, block: Block, cond: IntCond, operands: [Value; 2], edges: [Edge; 2], loc: Loc) {
     body.begin(block);
-    let test = body.push(Inst::new(Opcode::ICmp, Type::I1, &operands).with_imm(cond as u64).at(loc));
+    let test = body.push(Inst::new(Opcode::ICmp, Type::I1, &operands).with(cond).at(loc));
     body.push(Inst::new(Opcode::Branch, Type::VOID, &[test]).at(loc));
     body.end(block);
     for edge in edges {
@@ -24,7 +24,8 @@ fn add_test(body: &mut Body, block: Block, cond: IntCond, operands: [Value; 2], 
 
 pub fn expand(body: &mut Body, block: Block) {
     let Inst { args: [selector, ..], loc, .. } = *body.terminator(block);
-    let (first, default) = (body.edge_range(block).start, body.edges(block)[0]);
+    let first = body.edge_range(block).start;
+    let default = body.edges(block)[0];
     let mut cases = body.edges(block)[1..].to_vec();
     let is_ordered = cases.iter().all(|edge| body.constant(edge.case).is_some());
     cases.sort_by_key(|edge| body.constant(edge.case));

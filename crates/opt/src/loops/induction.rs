@@ -103,7 +103,8 @@ impl Test {
 pub fn counter_facts(bits: u32, start: Facts, step: i128, steps: Option<u64>, flags: Flags) -> Facts {
     let zeros = low_mask(start.trailing_zeros().min(step.trailing_zeros()));
     let any = Facts::any(bits);
-    let (min, max) = (i128::from(start.signed_min()), i128::from(start.signed_max()));
+    let min = i128::from(start.signed_min());
+    let max = i128::from(start.signed_max());
     let travel = steps
         .and_then(|steps| step.checked_mul(steps.into()))
         .filter(|travel| travel.unsigned_abs() >> 64 == 0);

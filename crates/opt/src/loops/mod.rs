@@ -123,7 +123,8 @@ impl LoopOptimizer {
                 let mut id = rw.loops.loop_of(block);
                 let innermost = id;
                 while id.is_some() && !rw.loops[id].contains(edge.target) {
-                    let (region, summary) = (&rw.loops[id], &mut self.summaries[id.index()]);
+                    let region = &rw.loops[id];
+                    let summary = &mut self.summaries[id.index()];
                     summary.exits += 1;
                     let is_simple = summary.exits == 1
                         && id == innermost
@@ -134,7 +135,8 @@ impl LoopOptimizer {
             }
         }
         for id in rw.loops.ids().rev() {
-            let (region, exiting) = (&rw.loops[id], self.summaries[id.index()].exiting);
+            let region = &rw.loops[id];
+            let exiting = self.summaries[id.index()].exiting;
             let is_outside = |value: Value| {
                 body[value].op.is_positionless() || !region.contains(self.block_of[value.index()])
             };
@@ -145,7 +147,8 @@ impl LoopOptimizer {
                     let start = body.constant(rw.arg(&entry_edge(rw, region.header), test.counter))?;
                     test.passes(body[test.counter].ty.bits(), start, body.constant(test.bound)?)
                 });
-                let (inner, plan) = (self.summaries[id.index()], self.plan(rw, id, passes));
+                let inner = self.summaries[id.index()];
+                let plan = self.plan(rw, id, passes);
                 let outer = &mut self.summaries[region.parent.index()];
                 let (Plan::Full(passes) | Plan::Keep { copies: passes, .. }) = plan;
                 let copies = passes + u64::from(plan == Plan::Full(passes) && exiting == region.last);
@@ -196,7 +199,8 @@ impl LoopOptimizer {
     }
 
     fn plan(&self, rw: &Rewriter, id: LoopId, passes: Option<u64>) -> Plan {
-        let (region, summary) = (&rw.loops[id], &self.summaries[id.index()]);
+        let region = &rw.loops[id];
+        let summary = &self.summaries[id.index()];
         let tests_first = summary.exiting == region.header && region.header != region.last;
         let is_repeatable = || {
             let mut live = rw.interior(region.header).map(Value).filter(|&value| rw.uses.is_live(value));
@@ -207,7 +211,8 @@ impl LoopOptimizer {
         let Some(passes) = passes.filter(|&passes| passes < u64::from(u32::MAX)) else {
             return Plan::Keep { copies: 1, rotate };
         };
-        let (trips, size) = (passes + u64::from(!tests_first), summary.size.max(1));
+        let trips = passes + u64::from(!tests_first);
+        let size = summary.size.max(1);
         let (full_size, most_copies) = match rw.src.blocks[region.header.index()].unroll {
             Unroll::Never => (0, 1),
             Unroll::Full => (REQUESTED_SIZE, 1),
@@ -231,16 +236,19 @@ impl LoopOptimizer {
     /// Enters the first copy of the header. False if the guard shows that the loop never runs.
     fn start(&mut self, rw: &mut Rewriter, id: LoopId) -> Result<bool> {
         let region = rw.loops[id];
-        let (label, entry) = (label_of(region.header), entry_edge(rw, region.header));
+        let label = label_of(region.header);
+        let entry = entry_edge(rw, region.header);
         let passes = self.summaries[id.index()].test.and_then(|test| {
-            let (start, bound) = (rw.get(rw.arg(&entry, test.counter)), rw.get(test.bound));
+            let start = rw.get(rw.arg(&entry, test.counter));
+            let bound = rw.get(test.bound);
             test.passes(rw.out.ty(start).bits(), rw.out.constant(start)?, rw.out.constant(bound)?)
         });
         let plan = self.plan(rw, id, passes);
         let mut frame = Frame { id, plan, done: 0, header: Block::NONE, top: label, exit: Label::NONE };
         if let Plan::Keep { copies, rotate } = plan {
             if rotate {
-                (frame.top, frame.exit) = (rw.out.new_label(), rw.out.new_label());
+                frame.top = rw.out.new_label();
+                frame.exit = rw.out.new_label();
                 repeat_test(rw, &region, &frame)?;
                 if !rw.out.is_reached(frame.top) {
                     return leave_rotated(rw, &region, &frame).map(|()| false);
@@ -264,15 +272,18 @@ impl LoopOptimizer {
         copies: u64,
         rotate: bool,
     ) {
-        let (header, summary) = (rw.loops[frame.id].header, &self.summaries[frame.id.index()]);
+        let header = rw.loops[frame.id].header;
+        let summary = &self.summaries[frame.id.index()];
         let entry = entry_edge(rw, header);
         let steps = passes.map(|passes| passes.saturating_sub(rotate.into()) / copies);
         for param in rw.src.params(header) {
             let Some((step, flags)) = step_of(rw, header, param).filter(|_| rw.uses.is_live(param)) else {
                 continue;
             };
-            let (new, start) = (rw.get(param), rw.get(rw.arg(&entry, param)));
-            let (bits, start) = (rw.out.ty(new).bits(), rw.out.facts(start));
+            let new = rw.get(param);
+            let start = rw.get(rw.arg(&entry, param));
+            let bits = rw.out.ty(new).bits();
+            let start = rw.out.facts(start);
             let mut facts = counter_facts(bits, start, i128::from(step) * i128::from(copies), steps, flags);
             if let Some(test) = summary.test.filter(|test| test.counter == param && passes.is_none()) {
                 let bound = rw.get(test.bound);

@@ -25,7 +25,7 @@ impl Address {
     }
 
     pub fn inst(self, op: wavesmith_ir::Opcode, ty: Type, data: Value) -> Inst {
-        Inst::new(op, ty, &[self.base, self.lane, data]).with_imm(self.access.pack())
+        Inst::new(op, ty, &[self.base, self.lane, data]).with(self.access)
     }
 }
 
@@ -65,7 +65,8 @@ impl Lower<'_> {
         if self.piece_size(&address, ty.bytes()) == ty.bytes() && has_regular_elements(ty) {
             return self.b.emit(address.inst(Load, ty, Value::NONE));
         }
-        let (mut pieces, mut done) = (Lanes::new(), 0);
+        let mut pieces = Lanes::new();
+        let mut done = 0;
         while done < ty.bytes() {
             let address = address.advanced(done);
             let size = self.piece_size(&address, ty.bytes() - done);
@@ -76,7 +77,8 @@ impl Lower<'_> {
     }
 
     pub fn store(&mut self, value: Value, address: Address) {
-        let (ty, mut done) = (self.b.ty(value), 0);
+        let ty = self.b.ty(value);
+        let mut done = 0;
         while done < ty.bytes() {
             let address = address.advanced(done);
             let size = self.piece_size(&address, ty.bytes() - done);

@@ -16,7 +16,8 @@ use crate::env::Env;
 pub fn has_instruction(env: &Env, space: Space, ty: Type, access: Access) -> bool {
     use AtomicOp as Op;
     let generation = env.target.generation();
-    let (is_lds, is_flat) = (matches!(space, Space::LOCAL | Space::REGION), space == Space::FLAT);
+    let is_lds = matches!(space, Space::LOCAL | Space::REGION);
+    let is_flat = space == Space::FLAT;
     let is_cdna3 = env.has(Feature::Gfx940Insts);
     match access.op {
         _ if ty.bits() < 32 => false,
@@ -71,7 +72,8 @@ struct Field {
 
 impl Lower<'_> {
     pub fn atomic(&mut self, inst: &Inst, address: Address) -> Result<Value> {
-        let (ty, space) = (inst.ty, self.b.ty(address.base).space());
+        let ty = inst.ty;
+        let space = self.b.ty(address.base).space();
         if !matches!(ty.bits(), 8 | 16 | 32 | 64) {
             bail_unsupported!(inst.loc, "no atomic operation works on {} bits", ty.bits());
         }
@@ -105,7 +107,9 @@ impl Lower<'_> {
     }
 
     fn shared_atomic(&mut self, inst: &Inst, mut address: Address) -> Result<Value> {
-        let (ty, operand, space) = (inst.ty, inst.args[2], self.b.ty(address.base).space());
+        let ty = inst.ty;
+        let operand = inst.args[2];
+        let space = self.b.ty(address.base).space();
         if inst.op == CmpXchg && ty.bits() >= 32 {
             return Ok(self.b.emit(address.inst(CmpXchg, ty, operand)));
         }
@@ -141,11 +145,13 @@ impl Lower<'_> {
     /// What the atomic leaves in memory that held `old`.
     pub fn updated(&mut self, inst: &Inst, old: Value) -> Result<Value> {
         if inst.op == CmpXchg {
-            let (new, expected) = (self.b.extract(inst.args[2], 0), self.b.extract(inst.args[2], 1));
+            let new = self.b.extract(inst.args[2], 0);
+            let expected = self.b.extract(inst.args[2], 1);
             let is_expected = self.compare_values(IntCond::Eq, old, expected);
             return Ok(self.b.select(is_expected, new, old));
         }
-        let (mut lanes, operands) = (self.b.lanes(old), self.b.lanes(inst.args[2]));
+        let mut lanes = self.b.lanes(old);
+        let operands = self.b.lanes(inst.args[2]);
         for (lane, operand) in lanes.iter_mut().zip::<Lanes>(operands) {
             *lane = self.apply(inst.access().op, *lane, operand)?;
         }
@@ -153,7 +159,7 @@ impl Lower<'_> {
     }
 
     fn compare_values(&mut self, cond: IntCond, x: Value, y: Value) -> Value {
-        self.compare(Inst::new(ICmp, Type::I1, &[x, y]).with_imm(cond as u64))
+        self.compare(Inst::new(ICmp, Type::I1, &[x, y]).with(cond))
     }
 
     fn apply(&mut self, op: AtomicOp, old: Value, operand: Value) -> Result<Value> {
@@ -179,7 +185,8 @@ impl Lower<'_> {
             Op::FMinimum => FMinimum,
             Op::IncWrap => {
                 let wraps = self.compare_values(IntCond::Uge, old, operand);
-                let (zero, next) = (self.b.int(ty, 0), self.b.op_imm(Add, old, 1));
+                let zero = self.b.int(ty, 0);
+                let next = self.b.op_imm(Add, old, 1);
                 return Ok(self.b.select(wraps, zero, next));
             }
             Op::DecWrap => {
@@ -215,7 +222,8 @@ impl Lower<'_> {
         }
         let bits = b.bitcast(offset_type, pointer);
         let byte = b.op_imm(And, bits, if address.access.align_log2 >= 2 { 0 } else { 3 });
-        let (back, byte) = (b.neg(byte), b.resize(Type::I32, byte, false));
+        let back = b.neg(byte);
+        let byte = b.resize(Type::I32, byte, false);
         let access = Access { offset: 0, align_log2: 2, ..address.access };
         let word = Address { base: b.op(PtrAdd, &[pointer, back]), lane: Value::NONE, access };
         Field { word, word_type: Type::I32, shift: b.op_imm(Shl, byte, 3) }
@@ -232,7 +240,9 @@ impl Lower<'_> {
             ..word
         };
         let guess = self.b.emit(first_guess.inst(Load, word_type, Value::NONE));
-        let (again, done, mut values) = (self.b.new_label(), self.b.new_label(), Vec::new());
+        let again = self.b.new_label();
+        let done = self.b.new_label();
+        let mut values = Vec::new();
         let header = self.b.enter_loop(&[guess], &mut values);
         self.b.loop_back(again, header);
         let expected = values[0];
@@ -243,7 +253,8 @@ impl Lower<'_> {
         let b = &mut *self.b;
         let mut new = b.bitcast(Type::int(ty.bits()), new);
         if shift.is_some() {
-            let (mask, wide) = (b.int(Type::I32, low_mask(ty.bits())), b.cast(ZExt, Type::I32, new));
+            let mask = b.int(Type::I32, low_mask(ty.bits()));
+            let wide = b.cast(ZExt, Type::I32, new);
             let [mask, placed] = [mask, wide].map(|value| b.op(Shl, &[value, shift]));
             let others = b.not(mask);
             let kept = b.op(And, &[expected, others]);

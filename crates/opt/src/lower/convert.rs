@@ -29,7 +29,7 @@ impl Lower<'_> {
         let lane = b.body[b.operands_of(short, Bitcast).map_or(short, |[source, ..]| source)];
         let bits = if lane.op == Extract && b.ty(lane.args[0]).bits() == 32 {
             let pair = b.bitcast(Type::I32, lane.args[0]);
-            if lane.imm == 0 { b.op_imm(Shl, pair, 16) } else { b.op_imm(And, pair, 0xffff_0000) }
+            if lane.index() == 0 { b.op_imm(Shl, pair, 16) } else { b.op_imm(And, pair, 0xffff_0000) }
         } else {
             let dword = b.cast(ZExt, Type::I32, short);
             b.op_imm(Shl, dword, 16)
@@ -82,7 +82,8 @@ impl Lower<'_> {
         let size = if signed { b.op(FAbs, &[x]) } else { x };
         let scaled = b.op_float(FMul, size, 1.0 / TWO_POW_32);
         let high = b.cast(FpToUi, Type::I32, scaled);
-        let (whole, weight) = (b.cast(UiToFp, b.ty(x), high), b.float(b.ty(x), -TWO_POW_32));
+        let whole = b.cast(UiToFp, b.ty(x), high);
+        let weight = b.float(b.ty(x), -TWO_POW_32);
         let rest = b.op(Fma, &[whole, weight, size]);
         let low = b.cast(FpToUi, Type::I32, rest);
         if !signed {
@@ -91,14 +92,16 @@ impl Lower<'_> {
         let top = b.slice(x, b.ty(x).bytes() - 4, Type::I32);
         let sign = b.op_imm(AShr, top, 31);
         let [low, high] = [low, high].map(|half| b.op(Xor, &[half, sign]));
-        let (flipped, sign) = (b.join_halves(low, high), b.join_halves(sign, sign));
+        let flipped = b.join_halves(low, high);
+        let sign = b.join_halves(sign, sign);
         b.op(Sub, &[flipped, sign])
     }
 
     pub(super) fn int_to_float(&mut self, ty: Type, x: Value, signed: bool) -> Value {
         let b = &mut *self.b;
         if b.ty(x) == Type::I1 {
-            let (one, zero) = (b.float(ty, if signed { -1.0 } else { 1.0 }), b.float(ty, 0.0));
+            let one = b.float(ty, if signed { -1.0 } else { 1.0 });
+            let zero = b.float(ty, 0.0);
             return b.select(x, one, zero);
         }
         let facts = b.facts(x);
@@ -145,7 +148,8 @@ impl Lower<'_> {
         let (rest, top) = b.halves(shifted);
         let sticky = b.op_imm(UMin, rest, 1);
         let top = b.op(Or, &[top, sticky]);
-        let (float, width) = (b.cast(if signed { SiToFp } else { UiToFp }, Type::F32, top), b.i32(32));
+        let float = b.cast(if signed { SiToFp } else { UiToFp }, Type::F32, top);
+        let width = b.i32(32);
         let exponent = b.op(Sub, &[width, count]);
         b.op(Ldexp, &[float, exponent])
     }

@@ -21,14 +21,16 @@ fn multiplier(divisor: u64, most: u64) -> (u128, u32) {
     while shift > 0
         && (factor.div_ceil(2) * divisor - (1 << (shift - 1))) * u128::from(most) < 1 << (shift - 1)
     {
-        (factor, shift) = (factor.div_ceil(2), shift - 1);
+        factor = factor.div_ceil(2);
+        shift = shift - 1;
     }
     (factor, shift)
 }
 
 impl Lower<'_> {
     pub(super) fn divide(&mut self, inst: Inst) -> Value {
-        let (ty, [x, y, _]) = (inst.ty, inst.args);
+        let ty = inst.ty;
+        let [x, y, _] = inst.args;
         let both = self.b.facts(x).union(self.b.facts(y));
         let signed = matches!(inst.op, SDiv | SRem) && !both.is_non_negative();
         let wants_remainder = matches!(inst.op, URem | SRem);
@@ -74,11 +76,10 @@ impl Lower<'_> {
 
     /// A divisor of over 32 bits does not go into a dividend of 32.
     fn short_by_long(&mut self, x: Value, y: Value, wants_remainder: bool) -> Value {
-        let ((x, zero), (low, high)) = (self.b.halves(x), self.b.halves(y));
-        let (narrow, is_narrow) = (
-            self.int_op(if wants_remainder { URem } else { UDiv }, &[x, low]),
-            self.b.icmp_imm(IntCond::Eq, high, 0),
-        );
+        let (x, zero) = self.b.halves(x);
+        let (low, high) = self.b.halves(y);
+        let narrow = self.int_op(if wants_remainder { URem } else { UDiv }, &[x, low]);
+        let is_narrow = self.b.icmp_imm(IntCond::Eq, high, 0);
         let result = self.b.select(is_narrow, narrow, if wants_remainder { x } else { zero });
         self.b.cast(ZExt, Type::I64, result)
     }
@@ -94,7 +95,8 @@ impl Lower<'_> {
     }
 
     fn unsigned_by_constant(&mut self, mut x: Value, mut divisor: u64) -> Value {
-        let (ty, most) = (self.b.ty(x), self.b.facts(x).unsigned_max());
+        let ty = self.b.ty(x);
+        let most = self.b.facts(x).unsigned_max();
         let bits = ty.bits();
         if divisor.is_power_of_two() {
             return self.b.op_imm(LShr, x, divisor.trailing_zeros().into());
@@ -106,7 +108,8 @@ impl Lower<'_> {
         let (mut factor, mut shift) = multiplier(divisor, most);
         if factor >> bits != 0 && divisor.is_multiple_of(2) {
             let zeros = divisor.trailing_zeros();
-            (x, divisor) = (self.b.op_imm(LShr, x, zeros.into()), divisor >> zeros);
+            x = self.b.op_imm(LShr, x, zeros.into());
+            divisor = divisor >> zeros;
             (factor, shift) = multiplier(divisor, most >> zeros);
         }
         if factor >> bits != 0 {
@@ -126,7 +129,9 @@ impl Lower<'_> {
     }
 
     fn signed_by_constant(&mut self, x: Value, divisor: i64, flags: Flags) -> Value {
-        let (bits, facts, size) = (self.b.ty(x).bits(), self.b.facts(x), divisor.unsigned_abs());
+        let bits = self.b.ty(x).bits();
+        let facts = self.b.facts(x);
+        let size = divisor.unsigned_abs();
         let quotient = if size == 1 {
             x
         } else if size.is_power_of_two() {
@@ -169,7 +174,8 @@ impl Lower<'_> {
         let [x, y] = [x, y].map(|operand| b.cast(if signed { SiToFp } else { UiToFp }, Type::F32, operand));
         let half = b.float(Type::F32, 0.5);
         let half = if signed { b.op(CopySign, &[half, x]) } else { half };
-        let (middle, inverse) = (b.op(FAdd, &[x, half]), b.intrinsic(Intrinsic::RCP, Type::F32, &[y]));
+        let middle = b.op(FAdd, &[x, half]);
+        let inverse = b.intrinsic(Intrinsic::RCP, Type::F32, &[y]);
         let quotient = b.op(FMul, &[middle, inverse]);
         b.cast(if signed { FpToSi } else { FpToUi }, Type::I32, quotient)
     }
@@ -204,10 +210,12 @@ impl Lower<'_> {
         if let Some(results) = self.b.recall([x, y]) {
             return results;
         }
-        let ((x_low, x_high), (y_low, y_high)) = (self.b.halves(x), self.b.halves(y));
+        let (x_low, x_high) = self.b.halves(x);
+        let (y_low, y_high) = self.b.halves(y);
         let either_high = self.b.op(Or, &[x_high, y_high]);
         let is_long = self.b.icmp_imm(IntCond::Ne, either_high, 0);
-        let ([long, short, join], mut values) = ([(); 3].map(|()| self.b.new_label()), Vec::new());
+        let [long, short, join] = [(); 3].map(|()| self.b.new_label());
+        let mut values = Vec::new();
         self.b.branch(is_long, (long, &[]), (short, &[]));
         for (label, x, y) in [(long, x, y), (short, x_low, y_low)] {
             if self.b.enter(label, &mut values) {
@@ -227,7 +235,8 @@ impl Lower<'_> {
         let b = &mut *self.b;
         for _ in 0..shortfall {
             let goes_again = b.icmp(IntCond::Uge, remainder, y);
-            let (one, less) = (b.cast(ZExt, b.ty(x), goes_again), b.op(Sub, &[remainder, y]));
+            let one = b.cast(ZExt, b.ty(x), goes_again);
+            let less = b.op(Sub, &[remainder, y]);
             quotient = b.op(Add, &[quotient, one]);
             remainder =
                 if is_short { b.op(UMin, &[remainder, less]) } else { b.select(goes_again, less, remainder) };
@@ -243,7 +252,8 @@ impl Lower<'_> {
         let divisor = b.cast(UiToFp, Type::F32, y);
         let inverse = b.intrinsic(Intrinsic::RCP, Type::F32, &[divisor]);
         let scaled = b.op_float(FMul, inverse, JUST_UNDER_2_POW_32);
-        let (rough, negated) = (b.cast(FpToUi, Type::I32, scaled), b.neg(y));
+        let rough = b.cast(FpToUi, Type::I32, scaled);
+        let negated = b.neg(y);
         let error = b.op(Mul, &[negated, rough]);
         let step = b.op(MulHiU, &[rough, error]);
         let refined = b.op(Add, &[rough, step]);
@@ -271,13 +281,15 @@ impl Lower<'_> {
         };
         let inverse = self.b.op_float(FMul, inverse, 1.0 - shortfall);
 
-        let (mut quotient, mut remainder) = (self.b.int(Type::I64, 0), x);
+        let mut quotient = self.b.int(Type::I64, 0);
+        let mut remainder = x;
         while bits_left > 0 {
             let dividend = self.join_floats(ty, remainder, UiToFp);
             let product = self.b.op(FMul, &[dividend, inverse]);
             let digit = self.float_to_int(if bits_left > 32 { Type::I64 } else { Type::I32 }, product, false);
             let digit = self.b.resize(Type::I64, digit, false);
-            (quotient, remainder) = (self.b.op(Add, &[quotient, digit]), self.remainder(remainder, y, digit));
+            quotient = self.b.op(Add, &[quotient, digit]);
+            remainder = self.remainder(remainder, y, digit);
             bits_left = bits_left.saturating_sub(digit_bits);
         }
         (quotient, remainder, 1)

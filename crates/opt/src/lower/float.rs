@@ -38,8 +38,8 @@ impl Lower<'_> {
                 if inst.flags.contains(Flags::NNAN) {
                     return Ok(chosen);
                 }
-                let (either_is_nan, nan) =
-                    (self.b.fcmp(FloatCond::UNORDERED, x, y), self.b.float(ty, f64::NAN));
+                let either_is_nan = self.b.fcmp(FloatCond::UNORDERED, x, y);
+                let nan = self.b.float(ty, f64::NAN);
                 self.b.select(either_is_nan, nan, chosen)
             }
             Floor | Ceil | FTrunc | RoundEven if ty == Type::F64 && !self.env.has(Feature::CiInsts) => {
@@ -107,7 +107,8 @@ impl Lower<'_> {
         if !inst.flags.contains(Flags::CONTRACT) || !self.fuses(inst.ty) {
             return None;
         }
-        let ([left, right, _], subtracts) = (inst.args, inst.op == FSub);
+        let [left, right, _] = inst.args;
+        let subtracts = inst.op == FSub;
         let operands = if let Some([x, y]) = self.factors(right, subtracts) {
             [x, y, left]
         } else {
@@ -124,7 +125,7 @@ impl Lower<'_> {
             let inst = if inst.op == Extract { &self.b.body[inst.args[0]] } else { inst };
             match inst.op {
                 Const if inst.ty.is_vector() => false,
-                Const => !float_format(inst.ty).decode(inst.imm).is_nan(),
+                Const => !float_format(inst.ty).decode(inst.bits()).is_nan(),
                 FAdd | FSub | FMul | Fma | Floor | Ceil | FTrunc | RoundEven | Ldexp | Canonicalize => true,
                 FpTrunc | FpExt | SiToFp | UiToFp => true,
                 FMin | FMax => self.env.ieee_mode,
@@ -172,7 +173,8 @@ impl Lower<'_> {
 
     /// Adding `2^52` leaves no room for a fraction.
     fn round_double(&mut self, op: Opcode, x: Value) -> Value {
-        let (b, limit) = (&mut *self.b, 2f64.powi(52));
+        let b = &mut *self.b;
+        let limit = 2f64.powi(52);
         let size = b.op(FAbs, &[x]);
         let raised = b.op_float(FAdd, size, limit);
         let mut rounded = b.op_float(FAdd, raised, -limit);
@@ -184,8 +186,8 @@ impl Lower<'_> {
             let stepped = b.op_float(FAdd, rounded, if op == Ceil { 1.0 } else { -1.0 });
             rounded = b.select(overshot, stepped, rounded);
         }
-        let (signed, has_fraction) =
-            (b.op(CopySign, &[rounded, x]), b.fcmp_imm(FloatCond::LESS, size, limit));
+        let signed = b.op(CopySign, &[rounded, x]);
+        let has_fraction = b.fcmp_imm(FloatCond::LESS, size, limit);
         b.select(has_fraction, signed, x)
     }
 
@@ -193,9 +195,10 @@ impl Lower<'_> {
     pub(super) fn in_f32(&mut self, mut inst: Inst) -> Result<Value> {
         const SIGN: u64 = 0x8000;
         let [x, y, _] = inst.args;
-        let (b, ty) = (&mut *self.b, inst.ty);
+        let b = &mut *self.b;
+        let ty = inst.ty;
         let bits = match inst.op {
-            IsFpClass => return Ok(self.class_by_bits(x, inst.imm)),
+            IsFpClass => return Ok(self.class_by_bits(x, inst.classes())),
             FNeg | FAbs | CopySign => b.bitcast(Type::I16, x),
             _ => {
                 for arg in inst.args.iter_mut().filter(|arg| arg.is_some()) {
@@ -223,8 +226,10 @@ impl Lower<'_> {
     /// Each class is a range of encodings.
     fn class_by_bits(&mut self, x: Value, mask: u64) -> Value {
         const SIGN: u64 = 0x8000;
-        let (format, b) = (float_format(self.b.ty(x)), &mut *self.b);
-        let (normal, infinity) = (1 << format.fraction_bits(), format.max_finite() + 1);
+        let format = float_format(self.b.ty(x));
+        let b = &mut *self.b;
+        let normal = 1 << format.fraction_bits();
+        let infinity = format.max_finite() + 1;
         let quiet = infinity + normal / 2;
         let short = b.bitcast(Type::I16, x);
         let bits = b.cast(ZExt, Type::I32, short);

@@ -35,7 +35,8 @@ impl Lower<'_> {
     }
 
     pub(super) fn compare(&mut self, inst: Inst) -> Value {
-        let (cond, [x, y, _]) = (inst.int_cond(), inst.args);
+        let cond = inst.int_cond();
+        let [x, y, _] = inst.args;
         let ty = self.b.ty(x);
         if ty == Type::I1 && matches!(cond, IntCond::Eq | IntCond::Ne) {
             let differ = self.b.op(Xor, &[x, y]);
@@ -80,19 +81,19 @@ impl Lower<'_> {
     pub fn extended(&mut self, inst: Inst, bits: u32) -> Value {
         let [x, y, z] = inst.args;
         let spare = u64::from(inst.ty.bits() - bits);
-        let with_imm = |lower: &mut Self, op: Opcode, value: Value, constant: u64| {
+        let with_constant = |lower: &mut Self, op: Opcode, value: Value, constant: u64| {
             let constant = lower.b.int(inst.ty, constant);
             lower.int_op(op, &[value, constant])
         };
         match inst.op {
             UAddSat => {
                 let sum = self.b.op(Add, &[x, y]);
-                with_imm(self, UMin, sum, low_mask(bits))
+                with_constant(self, UMin, sum, low_mask(bits))
             }
             SAddSat | SSubSat => {
                 let exact = self.b.op(if inst.op == SAddSat { Add } else { Sub }, &[x, y]);
-                let raised = with_imm(self, SMax, exact, !low_mask(bits - 1));
-                with_imm(self, SMin, raised, low_mask(bits - 1))
+                let raised = with_constant(self, SMax, exact, !low_mask(bits - 1));
+                with_constant(self, SMin, raised, low_mask(bits - 1))
             }
             MulHiU | MulHiS => {
                 let top = self.b.op_imm(Shl, x, spare);
@@ -111,7 +112,8 @@ impl Lower<'_> {
                 self.b.op_imm(LShr, reversed, spare)
             }
             FShl | FShr => {
-                let (count, low) = (with_imm(self, URem, z, bits.into()), self.b.op_imm(Shl, y, spare));
+                let count = with_constant(self, URem, z, bits.into());
+                let low = self.b.op_imm(Shl, y, spare);
                 let count = if inst.op == FShr { self.b.op_imm(Add, count, spare) } else { count };
                 self.int_op(inst.op, &[x, low, count])
             }
@@ -120,10 +122,12 @@ impl Lower<'_> {
     }
 
     fn by_halves(&mut self, inst: Inst) -> Value {
-        let (b, [x, y, _]) = (&mut *self.b, inst.args);
+        let b = &mut *self.b;
+        let [x, y, _] = inst.args;
         match inst.op {
             SMin | SMax | UMin | UMax => {
-                let (left, right) = (b.facts(x), b.facts(y));
+                let left = b.facts(x);
+                let right = b.facts(y);
                 if left.union(right).fits_signed(32) {
                     let operands = [x, y].map(|operand| b.cast(Trunc, Type::I32, operand));
                     let narrow = b.op(inst.op, &operands);
@@ -138,18 +142,18 @@ impl Lower<'_> {
                     let counts = [first, second].map(|half| b.op(Ctpop, &[half]));
                     b.op(Add, &counts)
                 } else {
-                    let (near, far) = (
-                        b.flagged(inst.op, Flags::NONZERO, &[first]),
-                        b.flagged(inst.op, inst.flags, &[second]),
-                    );
-                    let (far, is_empty) = (b.op_imm(Add, far, 32), b.icmp_imm(IntCond::Eq, first, 0));
+                    let near = b.flagged(inst.op, Flags::NONZERO, &[first]);
+                    let far = b.flagged(inst.op, inst.flags, &[second]);
+                    let far = b.op_imm(Add, far, 32);
+                    let is_empty = b.icmp_imm(IntCond::Eq, first, 0);
                     b.select(is_empty, far, near)
                 };
                 b.cast(ZExt, inst.ty, count)
             }
             BitReverse | ByteSwap => {
                 let (low, high) = b.halves(x);
-                let (low, high) = (b.op(inst.op, &[low]), b.op(inst.op, &[high]));
+                let low = b.op(inst.op, &[low]);
+                let high = b.op(inst.op, &[high]);
                 b.join_halves(high, low)
             }
             FShl | FShr if b.constant(inst.args[2]).is_some() => self.funnel_64(inst),
@@ -180,20 +184,24 @@ impl Lower<'_> {
 
     /// Picks the three dwords that matter, and funnels each pair.
     fn funnel_64(&mut self, inst: Inst) -> Value {
-        let (b, [x, y, count]) = (&mut *self.b, inst.args);
-        let ((x_low, x_high), (y_low, y_high)) = (b.halves(x), b.halves(y));
+        let b = &mut *self.b;
+        let [x, y, count] = inst.args;
+        let (x_low, x_high) = b.halves(x);
+        let (y_low, y_high) = b.halves(y);
         let count = b.cast(Trunc, Type::I32, count);
         let whole_dword = b.op_imm(And, count, 32);
         let takes_upper = b.icmp_imm(if inst.op == FShr { IntCond::Ne } else { IntCond::Eq }, whole_dword, 0);
         let [bottom, middle, top] = [(y_high, y_low), (x_low, y_high), (x_high, x_low)]
             .map(|(upper, lower)| b.select(takes_upper, upper, lower));
-        let (low, high) = (b.op(inst.op, &[middle, bottom, count]), b.op(inst.op, &[top, middle, count]));
+        let low = b.op(inst.op, &[middle, bottom, count]);
+        let high = b.op(inst.op, &[top, middle, count]);
         b.join_halves(low, high)
     }
 }
 
 pub fn multiply_high_64(b: &mut Builder, x: Value, y: Value) -> Value {
-    let ((x_low, x_high), (y_low, y_high)) = (b.halves(x), b.halves(y));
+    let (x_low, x_high) = b.halves(x);
+    let (y_low, y_high) = b.halves(y);
     let multiply_add = |b: &mut Builder, left: Value, right: Value, carry: Value| {
         let [left, right, carry] = [left, right, carry].map(|dword| b.cast(ZExt, Type::I64, dword));
         let product = b.op(Mul, &[left, right]);
@@ -211,7 +219,8 @@ pub fn multiply_high_64(b: &mut Builder, x: Value, y: Value) -> Value {
 
 /// Minimum, maximum, magnitude and saturating arithmetic of up to 64 bits, from compares and selects.
 fn expand_generic(b: &mut Builder, inst: &Inst) -> Value {
-    let ([x, y, _], bits) = (inst.args, inst.ty.bits());
+    let [x, y, _] = inst.args;
+    let bits = inst.ty.bits();
     let (condition, yes, no) = match inst.op {
         Abs => (b.icmp_imm(IntCond::Slt, x, 0), b.neg(x), x),
         UAddSat => {

@@ -4,7 +4,9 @@
 
 use std::f64::consts;
 
-use wavesmith_ir::{Flags, FloatCond, Inst, IntCond, Intrinsic, Opcode, Opcode::*, Type, Value, sign_extend};
+use wavesmith_ir::{
+    Flags, FloatCond, Inst, IntCond, Intrinsic, Opcode, Opcode::*, Payload, Type, Value, sign_extend,
+};
 use wavesmith_isa::Feature;
 use wavesmith_support::{Result, bail_unsupported};
 
@@ -40,7 +42,8 @@ impl Lower<'_> {
             let scaled = self.b.op_float(FMul, x, 2f64.powi(exponent));
             return self.b.select(condition, scaled, x);
         }
-        let (exponent, zero) = (self.b.i32(exponent), self.b.i32(0));
+        let exponent = self.b.i32(exponent);
+        let zero = self.b.i32(0);
         let exponent = self.b.select(condition, exponent, zero);
         self.b.op(Ldexp, &[x, exponent])
     }
@@ -53,7 +56,8 @@ impl Lower<'_> {
     /// `1 / y`, after enough of Newton's steps to be within about an ulp.
     pub(super) fn refined_reciprocal(&mut self, y: Value) -> Value {
         let ty = self.b.ty(y);
-        let (mut inverse, one) = (self.unary(Intrinsic::RCP, y), self.b.float(ty, 1.0));
+        let mut inverse = self.unary(Intrinsic::RCP, y);
+        let one = self.b.float(ty, 1.0);
         for _ in 0..ty.dwords() {
             let error = self.residual(y, inverse, one);
             inverse = self.b.op(Fma, &[error, inverse, inverse]);
@@ -131,12 +135,13 @@ impl Lower<'_> {
             let numerator = self.b.bool(numerator);
             let call = self.b.intrinsic(Intrinsic::DIV_SCALE, Type::VOID, &[x, y, numerator]);
             let scaled = self.b.emit(Inst::new(Opcode::Result, ty, &[call]));
-            (scaled, self.b.emit(Inst::new(Opcode::Result, Type::I1, &[call]).with_imm(1)))
+            (scaled, self.b.emit(Inst::new(Opcode::Result, Type::I1, &[call]).with_index(1)))
         });
         if ty == Type::F64 && !self.env.has(Feature::CiInsts) {
             // The first generation's flag is unusable. It is set when just one operand was scaled.
             let kept = [(x, top), (y, bottom)].map(|(old, new)| {
-                let (old, new) = (self.b.halves(old).1, self.b.halves(new).1);
+                let old = self.b.halves(old).1;
+                let new = self.b.halves(new).1;
                 self.b.icmp(IntCond::Eq, old, new)
             });
             rescales = self.b.op(Xor, &kept);
@@ -178,7 +183,8 @@ impl Lower<'_> {
     fn square_root_f64(&mut self, x: Value) -> Value {
         let is_tiny = self.b.fcmp_imm(FloatCond::LESS, x, 2f64.powi(-767));
         let x = self.scale_if(is_tiny, x, 256);
-        let (estimate, half) = (self.unary(Intrinsic::RSQ, x), self.b.float(Type::F64, 0.5));
+        let estimate = self.unary(Intrinsic::RSQ, x);
+        let half = self.b.float(Type::F64, 0.5);
         let [root, half_inverse] = [x, half].map(|factor| self.b.op(FMul, &[factor, estimate]));
         let error = self.residual(half_inverse, root, half);
         let [mut root, half_inverse] =
@@ -188,13 +194,16 @@ impl Lower<'_> {
             root = self.b.op(Fma, &[error, half_inverse, root]);
         }
         let root = self.scale_if(is_tiny, root, -128);
-        let is_own_root =
-            self.b.emit(Inst::new(IsFpClass, Type::I1, &[x]).with_imm(CLASS_ZEROS_AND_INFINITY));
+        let is_own_root = self
+            .b
+            .emit(Inst::new(IsFpClass, Type::I1, &[x]).with(Payload::classes(CLASS_ZEROS_AND_INFINITY)));
         self.b.select(is_own_root, x, root)
     }
 
     pub(super) fn math(&mut self, inst: Inst) -> Result<Value> {
-        let (ty, flags, [x, y, _]) = (inst.ty, inst.flags, inst.args);
+        let ty = inst.ty;
+        let flags = inst.flags;
+        let [x, y, _] = inst.args;
         let is_exact = !flags.contains(Flags::AFN);
         Ok(match inst.op {
             FRem => self.float_remainder(x, y),
@@ -226,13 +235,14 @@ impl Lower<'_> {
                 self.exp2(power)
             }
             Log | Log10 => {
-                let (log2, factor) =
-                    (self.log2(x), if inst.op == Log { consts::LN_2 } else { consts::LOG10_2 });
+                let log2 = self.log2(x);
+                let factor = if inst.op == Log { consts::LN_2 } else { consts::LOG10_2 };
                 if !is_exact {
                     return Ok(self.b.op_float(FMul, log2, factor));
                 }
                 let (high, low) = self.extended_product(log2, factor);
-                let (sum, size) = (self.b.op(FAdd, &[high, low]), self.b.op(FAbs, &[log2]));
+                let sum = self.b.op(FAdd, &[high, low]);
+                let size = self.b.op(FAbs, &[log2]);
                 let is_finite = self.b.fcmp_imm(FloatCond::LESS, size, f64::INFINITY);
                 self.b.select(is_finite, sum, log2)
             }
@@ -304,8 +314,8 @@ impl Lower<'_> {
         let whole = self.b.op(RoundEven, &[high]);
         let fraction = self.b.op(FSub, &[high, whole]);
         let fraction = self.b.op(FAdd, &[fraction, low]);
-        let (power, exponent) =
-            (self.unary(Intrinsic::EXP2, fraction), self.b.cast(FpToSi, Type::I32, whole));
+        let power = self.unary(Intrinsic::EXP2, fraction);
+        let exponent = self.b.cast(FpToSi, Type::I32, whole);
         let result = self.b.op(Ldexp, &[power, exponent]);
         let vanishes = self.b.fcmp_imm(FloatCond::LESS, high, -160.0);
         let result = self.constant_if(vanishes, 0.0, result);
@@ -314,14 +324,16 @@ impl Lower<'_> {
     }
 
     fn constant_power(&mut self, mut x: Value, exponent: Value, flags: Flags) -> Value {
-        let exponent = sign_extend(self.b.body[exponent].imm, self.b.ty(exponent).bits());
+        let exponent = sign_extend(self.b.body[exponent].bits(), self.b.ty(exponent).bits());
         let one = self.b.float(self.b.ty(x), 1.0);
-        let (mut power, mut rest) = (one, exponent.unsigned_abs());
+        let mut power = one;
+        let mut rest = exponent.unsigned_abs();
         while rest != 0 {
             if rest & 1 != 0 {
                 power = self.b.flagged(FMul, flags, &[power, x]);
             }
-            (x, rest) = (self.b.flagged(FMul, flags, &[x, x]), rest >> 1);
+            x = self.b.flagged(FMul, flags, &[x, x]);
+            rest = rest >> 1;
         }
         if exponent < 0 { self.float_divide(one, power, flags) } else { power }
     }
@@ -333,9 +345,12 @@ impl Lower<'_> {
         let [size, divisor] = [x, y].map(|operand| b.op(FAbs, &[operand]));
         let is_valid =
             [b.fcmp_imm(FloatCond::LESS, size, f64::INFINITY), b.fcmp_imm(FloatCond::GREATER, divisor, 0.0)];
-        let (is_valid, nan) = (b.op(And, &is_valid), b.float(b.ty(x), f64::NAN));
+        let is_valid = b.op(And, &is_valid);
+        let nan = b.float(b.ty(x), f64::NAN);
         let start = b.select(is_valid, size, nan);
-        let (again, done, mut values) = (b.new_label(), b.new_label(), Vec::new());
+        let again = b.new_label();
+        let done = b.new_label();
+        let mut values = Vec::new();
         let fits = b.fcmp(AT_LEAST, start, divisor);
         b.branch(fits, (again, &[]), (done, &[start]));
         if b.enter(again, &mut values) {
@@ -345,7 +360,8 @@ impl Lower<'_> {
             let exponents = [rest, divisor].map(|value| b.cast(FrexpExp, Type::I32, value));
             let gap = b.op(Sub, &exponents);
             let aligned = b.op(Ldexp, &[divisor, gap]);
-            let (is_over, half) = (b.fcmp(FloatCond::GREATER, aligned, rest), b.op_float(FMul, aligned, 0.5));
+            let is_over = b.fcmp(FloatCond::GREATER, aligned, rest);
+            let half = b.op_float(FMul, aligned, 0.5);
             let taken = b.select(is_over, half, aligned);
             let rest = b.op(FSub, &[rest, taken]);
             let fits = b.fcmp(AT_LEAST, rest, divisor);

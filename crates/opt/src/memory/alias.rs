@@ -106,7 +106,7 @@ impl Aliases {
                             .flags
                             .set(AccessFlags::READ_ONLY, class.is_read_only || class.written_from == NEVER);
                     }
-                    body[value].imm = access.pack();
+                    body[value].payload = access.into();
                 }
             }
         }
@@ -137,7 +137,7 @@ impl Aliases {
             Undef => UNSET,
             Alloca => self.new_class(value, PRIVATE, false),
             GlobalAddr => {
-                let global = &module.globals[inst.imm as usize];
+                let global = &module.globals[inst.global().index()];
                 match space {
                     Space::LOCAL if matches!(global.init, Init::External) || global.size == 0 => {
                         DYNAMIC_LOCAL
@@ -228,7 +228,10 @@ impl Aliases {
     fn find_writes(&mut self, rw: &Rewriter) {
         let body = &rw.src;
         self.starts.clear();
-        let (mut next, mut loop_start, mut acquired_from, mut far_acquire_from) = (0, 0, NEVER, NEVER);
+        let mut next = 0;
+        let mut loop_start = 0;
+        let mut acquired_from = NEVER;
+        let mut far_acquire_from = NEVER;
         let mut is_vague = [false; 4];
         for block in body.block_ids() {
             self.starts.push(next);
@@ -237,7 +240,8 @@ impl Aliases {
                 loop_start = next;
             }
             for value in body.values(block) {
-                let (inst, position) = (&body[value], if depth == 0 { next } else { loop_start });
+                let inst = &body[value];
+                let position = if depth == 0 { next } else { loop_start };
                 next += 1;
                 match inst.op {
                     Load | Store | Atomic | CmpXchg | Fence => {

@@ -52,7 +52,8 @@ impl Term {
             Extension::Unsigned => (facts.unsigned_min().into(), facts.unsigned_max().into()),
             _ => (i128::from(facts.signed_min()), i128::from(facts.signed_max())),
         };
-        let (a, b) = (min * i128::from(self.scale), max * i128::from(self.scale));
+        let a = min * i128::from(self.scale);
+        let b = max * i128::from(self.scale);
         (a.min(b), a.max(b))
     }
 
@@ -123,7 +124,8 @@ impl Addresses {
         }
         if constant.unsigned_abs() > MAX_CONSTANT {
             self.terms.truncate(start);
-            (root, constant) = (pointer, 0);
+            root = pointer;
+            constant = 0;
         }
         constant += i64::from(offset);
         self.terms[start..].sort_unstable_by_key(|term| (term.value, term.flipped, term.extension));
@@ -142,7 +144,8 @@ impl Addresses {
             }
             None => {
                 self.by_hash.insert(hash, index);
-                let (terms, constants) = (start..self.terms.len(), (constant, constant));
+                let terms = start..self.terms.len();
+                let constants = (constant, constant);
                 self.groups.push(Group { root, root_is_divergent, terms, constants, whole: None, hidden: 0 });
                 let terms = &self.terms[start..];
                 let wide = terms
@@ -190,15 +193,16 @@ impl Addresses {
             {
                 self.terms[group.terms.clone()].fill(term);
                 group.terms.end = group.terms.start + 1;
-                (group.hidden, group.constants) =
-                    (hidden, (group.constants.0 - hidden, group.constants.1 - hidden));
+                group.hidden = hidden;
+                group.constants = (group.constants.0 - hidden, group.constants.1 - hidden);
             }
         }
     }
 
     /// Appends the terms of `pointer`. Extended sums of two variables stay whole unless `splits_sums`.
     fn expand(&mut self, body: &Body, mut pointer: Value, splits_sums: bool) -> (Value, i64) {
-        let (ty, start) = (body[pointer].ty, self.terms.len());
+        let ty = body[pointer].ty;
+        let start = self.terms.len();
         for _ in 0..MAX_POINTER_STEPS {
             let inst = &body[pointer];
             // The base of a flat address picks the aperture, so it must stay within the object.
@@ -212,16 +216,18 @@ impl Addresses {
             self.work.push((inst.args[1], Extension::None, 1));
             pointer = inst.args[0];
         }
-        let (mut constant, mut steps) = (0i64, 0);
+        let mut constant = 0i64;
+        let mut steps = 0;
         while let Some((value, mut extension, scale)) = self.work.pop() {
             let inst = &body[value];
-            let ([x, y, _], bits) = (inst.args, inst.ty.bits());
+            let [x, y, _] = inst.args;
+            let bits = inst.ty.bits();
             let widened = |bits_of_constant: u64, extension| match extension {
                 Extension::Unsigned => bits_of_constant as i64,
                 _ => sign_extend(bits_of_constant, bits),
             };
             if inst.op == Const {
-                constant = constant.wrapping_add(widened(inst.imm, extension).wrapping_mul(scale));
+                constant = constant.wrapping_add(widened(inst.bits(), extension).wrapping_mul(scale));
                 continue;
             }
             let is_either = extension != Extension::None && body.facts(value).is_non_negative();
@@ -252,13 +258,13 @@ impl Addresses {
                     continue;
                 }
                 Xor if bits == 32 && extension == Extension::None && body[y].op == Const => {
-                    let added = body[y].imm & body.facts(x).known_zeros();
+                    let added = body[y].bits() & body.facts(x).known_zeros();
                     constant = constant.wrapping_add((added as i64).wrapping_mul(scale));
                     self.add_term(
                         start,
                         Term {
                             value: x,
-                            flipped: (body[y].imm ^ added) as u32,
+                            flipped: (body[y].bits() ^ added) as u32,
                             extension,
                             is_divergent: false,
                             scale,
@@ -268,9 +274,9 @@ impl Addresses {
                 }
                 Mul | Shl if never_wraps && body[y].op == Const => {
                     let factor = if inst.op == Shl {
-                        1 << (body[y].imm & 63)
+                        1 << (body[y].bits() & 63)
                     } else {
-                        widened(body[y].imm, extension)
+                        widened(body[y].bits(), extension)
                     };
                     self.work.push((x, extension, scale.wrapping_mul(factor)));
                     continue;

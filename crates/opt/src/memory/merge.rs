@@ -73,7 +73,9 @@ impl Merger {
         self.runs.clear();
         self.stored.clear();
         self.histories.clear();
-        (self.now, self.last_barrier, self.last_unknown_read) = (0, 0, 0);
+        self.now = 0;
+        self.last_barrier = 0;
+        self.last_unknown_read = 0;
     }
 
     fn barrier(&mut self) {
@@ -116,7 +118,8 @@ impl Merger {
     /// Notes an access. A load that a store serves becomes a cast in `body`, and gets no site.
     pub fn visit(&mut self, body: &mut Body, site: Site, may_merge: bool) {
         let inst = body[site.value];
-        let (access, index) = (inst.access(), self.sites.len() as u32);
+        let access = inst.access();
+        let index = self.sites.len() as u32;
         let class = usize::from(access.alias_class);
         self.now += 2;
         if !matches!(inst.op, Load | Store) || !access.is_plain() || access.alias_class == ANY {
@@ -129,7 +132,8 @@ impl Merger {
         let epoch = if inst.op == Store {
             let history = &mut self.histories[class];
             if history.store_group != site.group {
-                (history.stores_since, history.store_group) = (self.now, site.group);
+                history.stores_since = self.now;
+                history.store_group = site.group;
             }
             history.last_write = self.now;
             self.recent_stores.push(index);
@@ -199,7 +203,8 @@ impl Merger {
             return 1;
         }
         let access = body[first.value].access();
-        let (mut end, mut best) = (0, (1, first.bytes));
+        let mut end = 0;
+        let mut best = (1, first.bytes);
         for (count, peer) in (1..).zip(peers) {
             let site = &self.sites[peer.site as usize];
             let start = site.constant - first.constant;
@@ -217,7 +222,8 @@ impl Merger {
         }
         let (count, bytes) = best;
         if count > 1 {
-            let (start, mut last) = (self.stored.len(), Value(0));
+            let start = self.stored.len();
+            let mut last = Value(0);
             for peer in &peers[..count] {
                 let site = &mut self.sites[peer.site as usize];
                 site.run = self.runs.len() as u32;

@@ -94,7 +94,8 @@ impl MemoryOptimizer {
                     self.merger.pass(inst);
                     continue;
                 }
-                let (pointer, mut access) = (inst.args[0], inst.access());
+                let pointer = inst.args[0];
+                let mut access = inst.access();
                 let (index, constant) =
                     self.addresses.classify(body, uniformity, pointer, access.offset, block);
                 let group = &self.addresses.groups[index as usize];
@@ -113,7 +114,7 @@ impl MemoryOptimizer {
                     run: NO_RUN,
                 };
                 let is_argument = body[group.root].intrinsic() == Some(Intrinsic::KERNARG_SEGMENT_PTR);
-                body[value].imm = access.pack();
+                body[value].payload = access.into();
                 self.site_of[value.index()] = self.merger.sites.len() as u32;
                 self.merger.visit(body, site, !is_argument);
             }
@@ -124,8 +125,8 @@ impl MemoryOptimizer {
     fn alignment(&self, body: &Body, function: &Function, module: &Module, group: &Group) -> u32 {
         let root = &body[group.root];
         let of_root = match root.op {
-            Alloca => (root.imm >> 32) as u32,
-            GlobalAddr => module.globals[root.imm as usize].align.max(1).trailing_zeros(),
+            Alloca => root.stack_slot().align_log2,
+            GlobalAddr => module.globals[root.global().index()].align.max(1).trailing_zeros(),
             Opcode::Intrinsic if root.ty.space() == Space::CONSTANT => 2,
             _ => kernel_argument(body, function, root).map_or(0, |argument| argument.param.align_log2.into()),
         };
@@ -149,7 +150,8 @@ struct Emit<'a> {
 impl Emit<'_> {
     fn address(&mut self, rw: &mut Rewriter, group: u32, constant: i64, access: Access) -> Address {
         let MemoryOptimizer { splits, addresses, depths, .. } = self.state;
-        let (split, group) = (&mut splits[group as usize], &addresses.groups[group as usize]);
+        let split = &mut splits[group as usize];
+        let group = &addresses.groups[group as usize];
         if !split.is_available(rw) {
             let terms = addresses.terms[group.terms.clone()].iter();
             let mut terms: SmallVec<[_; 8]> = terms.map(|term| (depths[term.value.index()], *term)).collect();
@@ -162,7 +164,8 @@ impl Emit<'_> {
 
     fn access(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         let site = self.state.merger.sites[self.state.site_of[value.index()] as usize];
-        let (inst, env) = (rw.mapped(value), self.env);
+        let inst = rw.mapped(value);
+        let env = self.env;
         let Some(run) = self.state.merger.runs.get(site.run as usize).cloned() else {
             let address = self.address(rw, site.group, site.constant, inst.access());
             let mut lower = Lower { b: &mut rw.out, env };
@@ -231,8 +234,10 @@ impl Pass for Emit<'_> {
             Load | Store | Atomic | CmpXchg => self.access(rw, value),
             op if op.is_pooled() => Ok(rw.copy(value)),
             FDiv if is_division_by_root(&rw.src, value) => {
-                let (inst, root) = (rw.src[value], rw.src[rw.src[value].args[1]]);
-                let (x, radicand) = (rw.get(inst.args[0]), rw.get(root.args[0]));
+                let inst = rw.src[value];
+                let root = rw.src[rw.src[value].args[1]];
+                let x = rw.get(inst.args[0]);
+                let radicand = rw.get(root.args[0]);
                 Ok(Lower { b: &mut rw.out, env: self.env }
                     .divide_by_root(x, radicand, inst.flags, root.flags))
             }

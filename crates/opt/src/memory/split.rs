@@ -89,12 +89,15 @@ impl Split {
         let ty = rw.out.ty(root);
         let is_uniform = !group.root_is_divergent && terms.iter().all(|(_, term)| !term.is_divergent);
         let mut window = immediates(env, ty.space(), is_uniform && is_invariant);
-        let (mut narrow, mut wide) = (SmallVec::<[_; 8]>::new(), SmallVec::<[_; 8]>::new());
-        let (mut min, mut max) = (0i128, 0i128);
+        let mut narrow = SmallVec::<[_; 8]>::new();
+        let mut wide = SmallVec::<[_; 8]>::new();
+        let mut min = 0i128;
+        let mut max = 0i128;
         for &entry in terms.iter().rev() {
             let (low, high) = entry.1.range(&rw.src);
             if ty.bits() == 32 || !entry.1.is_wide(&rw.src) && (max + high) - (min + low).min(0) < 1 << 32 {
-                (min, max) = (min.saturating_add(low), max.saturating_add(high));
+                min = min.saturating_add(low);
+                max = max.saturating_add(high);
                 narrow.insert(0, entry);
             } else {
                 wide.insert(0, entry);
@@ -165,7 +168,8 @@ impl Split {
 
     /// The base, lane offset and immediate of the address with `constant`.
     pub fn at(&mut self, rw: &mut Rewriter, constant: i64) -> (Value, Value, i32) {
-        let ((low, high), rest) = (self.window, constant - self.included);
+        let (low, high) = self.window;
+        let rest = constant - self.included;
         let further = (rest - low).div_euclid(high - low + 1) * (high - low + 1);
         let (known, base, lane) = self.last;
         if further == 0 {

@@ -54,7 +54,8 @@ impl Packer {
     fn write_block(&mut self, rw: &mut Rewriter, block: Block) {
         let range = rw.interior(block);
         for value in range.clone().map(Value) {
-            let (inst, lane) = (&rw.src[value], &self.pairs.lanes[value.index()]);
+            let inst = &rw.src[value];
+            let lane = &self.pairs.lanes[value.index()];
             let waits = match lane.is_packed {
                 true => lane.mate > value,
                 false => {
@@ -119,7 +120,8 @@ fn write_pair(rw: &mut Rewriter, pair: [Value; 2]) {
         *arg = b.build(inst.ty, &[*arg, high]);
     }
     if inst.op == Opcode::FSub {
-        (inst.op, inst.args[1]) = (Opcode::FAdd, b.op(Opcode::FNeg, &[inst.args[1]]));
+        inst.op = Opcode::FAdd;
+        inst.args[1] = b.op(Opcode::FNeg, &[inst.args[1]]);
     }
     let packed = b.emit(inst);
     for (value, lane) in pair.into_iter().zip(0..) {

@@ -83,18 +83,23 @@ impl Pairs {
     }
 
     fn measure(&mut self, body: &Body, env: &Env, block: Block, value: Value) {
-        let (inst, start) = (&body[value], body.blocks[block.index()].start);
-        let (mut level, mut needs) = (0, if is_pure(inst) { 0 } else { value.0 });
+        let inst = &body[value];
+        let start = body.blocks[block.index()].start;
+        let mut level = 0;
+        let mut needs = if is_pure(inst) { 0 } else { value.0 };
         for operand in body.operands(inst).iter().filter(|operand| (start..value.0).contains(&operand.0)) {
             let operand = &self.lanes[operand.index()];
-            (level, needs) = (level.max(operand.level), needs.max(operand.needs));
+            level = level.max(operand.level);
+            needs = needs.max(operand.needs);
         }
         let lane = &mut self.lanes[value.index()];
-        (lane.level, lane.needs) = (level + u32::from(is_packable(env, inst)), needs);
+        lane.level = level + u32::from(is_packable(env, inst));
+        lane.needs = needs;
     }
 
     fn are_alike(&self, body: &Body, low: Value, high: Value) -> bool {
-        let (a, b) = (&self.lanes[low.index()], &self.lanes[high.index()]);
+        let a = &self.lanes[low.index()];
+        let b = &self.lanes[high.index()];
         let are_free = a.mate.is_none() && b.mate.is_none();
         low != high
             && are_free
@@ -103,7 +108,9 @@ impl Pairs {
     }
 
     fn fit(&self, body: &Body, low: Value, high: Value) -> Fit {
-        let (a, b, lane) = (uncast(body, low), uncast(body, high), &self.lanes[low.index()]);
+        let a = uncast(body, low);
+        let b = uncast(body, high);
+        let lane = &self.lanes[low.index()];
         let is_single = body[low].ty == Type::F32;
         let is_tied = |value: Value, inst: &Inst| {
             self.lanes[value.index()].mate.is_some() || matches!(inst.op, Extract | Const)
@@ -111,7 +118,9 @@ impl Pairs {
         match (a.op, b.op) {
             _ if low == high || lane.mate == high && !lane.is_high => Fit::Ready,
             (Const, Const) if !is_single => Fit::Ready,
-            (Extract, Extract) if a.args[0] == b.args[0] && a.imm.is_multiple_of(2) && b.imm == a.imm + 1 => {
+            (Extract, Extract)
+                if a.args[0] == b.args[0] && a.index().is_multiple_of(2) && b.index() == a.index() + 1 =>
+            {
                 Fit::Ready
             }
             _ if !is_single => Fit::Moves(1),
@@ -125,7 +134,9 @@ impl Pairs {
     fn marry(&mut self, low: Value, high: Value, is_packed: bool) {
         for (value, mate) in [(low, high), (high, low)] {
             let lane = &mut self.lanes[value.index()];
-            (lane.mate, lane.is_high, lane.is_packed) = (mate, value == high, is_packed);
+            lane.mate = mate;
+            lane.is_high = value == high;
+            lane.is_packed = is_packed;
         }
     }
 
@@ -136,7 +147,8 @@ impl Pairs {
             return;
         }
         // Narrow lanes would have needed packing here anyway.
-        let (mut gain, mut packs) = (i32::from(ty != Type::F32), false);
+        let mut gain = i32::from(ty != Type::F32);
+        let mut packs = false;
         self.tree.clear();
         self.work.push((low, high));
         while let Some((low, high)) = self.work.pop() {
@@ -150,7 +162,8 @@ impl Pairs {
             {
                 self.marry(low, high, true);
                 self.tree.extend([low, high]);
-                (gain, packs) = (gain + i32::from(body[low].op != FNeg), true);
+                gain = gain + i32::from(body[low].op != FNeg);
+                packs = true;
                 self.work.extend(
                     body[low].args.into_iter().zip(body[high].args).filter(|(operand, _)| operand.is_some()),
                 );
@@ -169,7 +182,9 @@ impl Pairs {
         if packs && gain <= 0 {
             for value in &self.tree {
                 let lane = &mut self.lanes[value.index()];
-                (lane.mate, lane.is_packed, lane.was_rejected) = (Value::NONE, false, true);
+                lane.mate = Value::NONE;
+                lane.is_packed = false;
+                lane.was_rejected = true;
             }
             // The `Build` still ties these two together.
             if ty == Type::F32 {

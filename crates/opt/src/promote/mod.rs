@@ -85,8 +85,8 @@ impl Promoter {
         if place.offset == VARIABLE {
             let pointer = rw.get(inst.args[0]);
             let b = &mut rw.out;
-            let (vector, first) =
-                (b.build(Type::I32.with_lanes(parts.len() as u32), &parts), dword_index(b, pointer));
+            let vector = b.build(Type::I32.with_lanes(parts.len() as u32), &parts);
+            let first = dword_index(b, pointer);
             let dword = |dword: u32| {
                 let index = b.op_imm(Add, first, dword.into());
                 b.emit(Inst::new(ExtractDyn, Type::I32, &[vector, index]))
@@ -97,20 +97,23 @@ impl Promoter {
     }
 
     fn store(&mut self, rw: &mut Rewriter, place: Place, inst: &Inst) {
-        let (mut value, mut start) = (rw.get(inst.args[2]), place.offset as u32);
+        let mut value = rw.get(inst.args[2]);
+        let mut start = place.offset as u32;
         let covered = self.slots.covered(place, rw.out.ty(value));
         if place.offset == VARIABLE {
             let parts: Lanes = covered.clone().map(|slot| self.read(rw, slot)).collect();
             let pointer = rw.get(inst.args[0]);
             let b = &mut rw.out;
-            let (ty, first) = (Type::I32.with_lanes(parts.len() as u32), dword_index(b, pointer));
+            let ty = Type::I32.with_lanes(parts.len() as u32);
+            let first = dword_index(b, pointer);
             let mut vector = b.build(ty, &parts);
             for dword in 0..b.ty(value).dwords() {
-                let (element, index) =
-                    (b.slice(value, dword * 4, Type::I32), b.op_imm(Add, first, dword.into()));
+                let element = b.slice(value, dword * 4, Type::I32);
+                let index = b.op_imm(Add, first, dword.into());
                 vector = b.emit(Inst::new(InsertDyn, ty, &[vector, element, index]));
             }
-            (value, start) = (vector, 0);
+            value = vector;
+            start = 0;
         }
         for index in covered {
             let slot = self.slots.slots[index];
@@ -145,7 +148,8 @@ struct Promote<'a> {
 impl Pass for Promote<'_> {
     #[inline]
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
-        let (inst, slots) = (rw.src[value], &self.state.slots);
+        let inst = rw.src[value];
+        let slots = &self.state.slots;
         match inst.op {
             Alloca | PtrAdd | AddrSpaceCast
                 if slots

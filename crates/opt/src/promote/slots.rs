@@ -74,7 +74,7 @@ fn constant_offset(body: &Body, value: Value, depth: u32) -> Option<i64> {
     let inst = &body[value];
     let operand = |index: usize| constant_offset(body, inst.args[index], depth.checked_sub(1)?);
     let result = match inst.op {
-        Const => inst.imm as i64,
+        Const => inst.bits() as i64,
         SExt | Trunc => operand(0)?,
         Add => operand(0)?.wrapping_add(operand(1)?),
         Mul => operand(0)?.wrapping_mul(operand(1)?),
@@ -111,7 +111,8 @@ impl Slots {
         if place.offset == VARIABLE {
             return all;
         }
-        let (slots, start) = (&self.slots[all.clone()], place.offset as u32);
+        let slots = &self.slots[all.clone()];
+        let start = place.offset as u32;
         let first = slots.partition_point(|slot| slot.offset < start);
         let count = slots[first..].iter().take_while(|slot| slot.offset < start + ty.bytes()).count();
         all.start + first..all.start + first + count
@@ -155,7 +156,7 @@ impl Slots {
                 match inst.op {
                     Alloca => {
                         self.places[value.index()] = Place { object: self.objects.len() as u32, offset: 0 };
-                        let size = inst.imm as u32;
+                        let size = inst.stack_slot().bytes;
                         self.objects.push(Object {
                             size,
                             escapes: false,
@@ -231,9 +232,11 @@ impl Slots {
         self.cuts.sort_unstable();
         self.cuts.dedup();
         self.slots.clear();
-        let (mut accesses, mut covered_to) = (self.cut_types.iter().peekable(), 0);
+        let mut accesses = self.cut_types.iter().peekable();
+        let mut covered_to = 0;
         for bounds in self.cuts.windows(2) {
-            let (start, size) = (bounds[0], (bounds[1] - bounds[0]) as u32);
+            let start = bounds[0];
+            let size = (bounds[1] - bounds[0]) as u32;
             let mut exact = None;
             while let Some(&(_, ty)) = accesses.next_if(|access| access.0 == start) {
                 covered_to = covered_to.max(start + u64::from(ty.bytes()));

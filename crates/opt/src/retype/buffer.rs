@@ -92,12 +92,13 @@ fn atomic_intrinsic(op: AtomicOp) -> Option<Intrinsic> {
 
 fn fence(b: &mut Builder, access: Access, ordering: Ordering) {
     let access = Access { ordering, scope: access.scope, ..Access::default() };
-    b.emit(Inst::new(Fence, Type::VOID, &[]).with_imm(access.pack()));
+    b.emit(Inst::new(Fence, Type::VOID, &[]).with(access));
 }
 
 /// The cache policy, as the intrinsics' last operand.
 fn policy(env: &Env, inst: &Inst) -> i32 {
-    let (access, generation) = (inst.access(), env.target.generation());
+    let access = inst.access();
+    let generation = env.target.generation();
     let coherence = match generation {
         _ if access.ordering == Ordering::NotAtomic => 0,
         Generation::Gfx12 => match access.scope {
@@ -121,14 +122,17 @@ fn policy(env: &Env, inst: &Inst) -> i32 {
 
 /// An atomic operation that buffers lack. `place` is the last four operands of a buffer intrinsic.
 fn swap_until_done(b: &mut Builder, env: &Env, inst: &Inst, mut place: [Value; 4]) -> Result<Value> {
-    let (bits, word) = (Type::int(inst.ty.bits()), Type::int(inst.ty.bits().max(32)));
+    let bits = Type::int(inst.ty.bits());
+    let word = Type::int(inst.ty.bits().max(32));
     // A narrow value is part of the dword around it.
     let byte = b.op_imm(And, place[1], if bits == word { 0 } else { 3 });
     place[1] = b.op(Sub, &[place[1], byte]);
     let shift = b.op_imm(Shl, byte, 3);
-    let (shift, guess) =
-        (b.resize(word, shift, false), b.intrinsic(Intrinsic::RAW_PTR_BUFFER_LOAD, word, &place));
-    let (again, done, mut values) = (b.new_label(), b.new_label(), Vec::new());
+    let shift = b.resize(word, shift, false);
+    let guess = b.intrinsic(Intrinsic::RAW_PTR_BUFFER_LOAD, word, &place);
+    let again = b.new_label();
+    let done = b.new_label();
+    let mut values = Vec::new();
     let header = b.enter_loop(&[guess], &mut values);
     b.loop_back(again, header);
     let expected = values[0];
@@ -152,8 +156,11 @@ fn swap_until_done(b: &mut Builder, env: &Env, inst: &Inst, mut place: [Value; 4
 }
 
 pub fn access(b: &mut Builder, env: &Env, inst: &Inst) -> Result<Value> {
-    let (access, [pointer, _, data]) = (inst.access(), inst.args);
-    let (offset, resource, zero) = (b.extract(pointer, 0), b.slice(pointer, 4, RESOURCE), b.i32(0));
+    let access = inst.access();
+    let [pointer, _, data] = inst.args;
+    let offset = b.extract(pointer, 0);
+    let resource = b.slice(pointer, 4, RESOURCE);
+    let zero = b.i32(0);
     let is_atomic_load = inst.op == Load && access.ordering != Ordering::NotAtomic;
     let policy = b.i32(policy(env, inst));
     if access.ordering.releases() {
@@ -172,7 +179,8 @@ pub fn access(b: &mut Builder, env: &Env, inst: &Inst) -> Result<Value> {
             } else {
                 Intrinsic::RAW_PTR_BUFFER_LOAD
             };
-            let (mut pieces, mut done) = (Lanes::new(), 0);
+            let mut pieces = Lanes::new();
+            let mut done = 0;
             while done < size {
                 let ty = piece_type(1 << (size - done).min(16).ilog2());
                 let offset = b.op_imm(Add, offset, done.into());

@@ -85,7 +85,8 @@ pub fn shift(b: &mut Builder, op: Opcode, x: &[Value], count: Value) -> Lanes {
         limbs = select(b, moves, &moved, &limbs);
     }
     let funnel = |index| {
-        let (own, other) = (limbs[index], neighbour(&limbs, index, 1));
+        let own = limbs[index];
+        let other = neighbour(&limbs, index, 1);
         if op == Shl { b.op(FShl, &[own, other, count]) } else { b.op(FShr, &[other, own, count]) }
     };
     (0..x.len()).map(funnel).collect()
@@ -116,14 +117,17 @@ pub fn divide(b: &mut Builder, x: &[Value], y: &[Value]) -> (Lanes, Lanes) {
     // The dividend moves up into the remainder, which has a spare limb, as the quotient moves in below.
     let mut initial = resize(b, x, 2 * count + 1, false);
     initial.push(b.i32(64 * count as i32));
-    let (again, done, mut values) = (b.new_label(), b.new_label(), Vec::new());
+    let again = b.new_label();
+    let done = b.new_label();
+    let mut values = Vec::new();
     let header = b.enter_loop(&initial, &mut values);
     b.loop_back(again, header);
     let mut next = shift_imm(b, Shl, &values[..=2 * count], 1);
     let divisor = resize(b, y, count + 1, false);
-    let (fits, less) =
-        (compare(b, IntCond::Uge, &next[count..], &divisor), add(b, Sub, &next[count..], &divisor));
-    let (remainder, bit) = (select(b, fits, &less, &next[count..]), b.cast(ZExt, Type::I64, fits));
+    let fits = compare(b, IntCond::Uge, &next[count..], &divisor);
+    let less = add(b, Sub, &next[count..], &divisor);
+    let remainder = select(b, fits, &less, &next[count..]);
+    let bit = b.cast(ZExt, Type::I64, fits);
     next[count..].copy_from_slice(&remainder);
     next[0] = b.op(Or, &[next[0], bit]);
     let left = b.op_imm(Sub, values[2 * count + 1], 1);

@@ -116,15 +116,16 @@ impl Pass for Retype<'_> {
 
     fn start(&mut self, rw: &mut Rewriter) {
         for value in (0..rw.src.insts.len()).map(Value::new) {
-            let Inst { op, ty, imm, .. } = rw.src[value];
+            let inst @ Inst { op, ty, .. } = rw.src[value];
             if !is_irregular(ty) || !rw.uses.is_live(value) {
                 continue;
             }
-            let (b, held) = (&mut rw.out, container(ty));
+            let b = &mut rw.out;
+            let held = container(ty);
             let new = match op {
                 Const | Undef => {
                     let lanes: Lanes = (0..held.lanes())
-                        .map(|lane| b.int(held.element(), if lane == 0 { imm } else { 0 }))
+                        .map(|lane| b.int(held.element(), if lane == 0 { inst.bits() } else { 0 }))
                         .collect();
                     b.build(held, &lanes)
                 }
@@ -155,8 +156,10 @@ impl Pass for Retype<'_> {
 }
 
 fn pooled(rw: &mut Rewriter, value: Value) -> Value {
-    let (inst, mut operands) = (rw.src[value], rw.mapped_operands(value));
-    let (b, held) = (&mut rw.out, container(inst.ty));
+    let inst = rw.src[value];
+    let mut operands = rw.mapped_operands(value);
+    let b = &mut rw.out;
+    let held = container(inst.ty);
     if inst.ty == FAT && inst.intrinsic() == Some(Intrinsic::MAKE_BUFFER_RSRC) {
         let resource = b.emit_pooled(Inst { ty: RESOURCE, ..inst }, &operands);
         return buffer::fat_pointer(b, resource);
@@ -172,7 +175,7 @@ fn pooled(rw: &mut Rewriter, value: Value) -> Value {
     let new = b.emit_pooled(Inst { ty: held, ..inst }, &operands);
     // Its results come before whatever normalises them.
     for result in rw.src.insts[value.index() + 1..].iter().take_while(|next| next.op == Opcode::Result) {
-        b.emit(Inst::new(Opcode::Result, container(result.ty), &[new]).with_imm(result.imm));
+        b.emit(Inst::new(Opcode::Result, container(result.ty), &[new]).with_index(result.index()));
     }
     if is_irregular(inst.ty) && !inst.ty.is_vector() { normalize(b, inst.ty, new) } else { new }
 }
@@ -180,11 +183,14 @@ fn pooled(rw: &mut Rewriter, value: Value) -> Value {
 impl Retype<'_> {
     /// `inst` has its old type and contained operands, whose old types are `types`.
     fn irregular(&self, b: &mut Builder, mut inst: Inst, types: [Type; 3]) -> Result<Value> {
-        let (ty, held, [x, y, z]) = (inst.ty, container(inst.ty), inst.args);
+        let ty = inst.ty;
+        let held = container(inst.ty);
+        let [x, y, z] = inst.args;
         let result = match inst.op {
             Load | Store | Atomic | CmpXchg => return self.access(b, inst, types),
             Select => {
-                let (mut yes, no) = (b.lanes(y), b.lanes(z));
+                let mut yes = b.lanes(y);
+                let no = b.lanes(z);
                 yes.iter_mut().zip(no).for_each(|(yes, no)| *yes = b.select(x, *yes, no));
                 return Ok(b.build(held, &yes));
             }
@@ -193,7 +199,7 @@ impl Retype<'_> {
                 return Ok(if is_irregular(ty) { from_bytes(b, ty, bytes) } else { b.bitcast(ty, bytes) });
             }
             Extract if ty == Type::I1 => {
-                let lane = b.extract(x, inst.imm as u32);
+                let lane = b.extract(x, inst.index());
                 return Ok(b.cast(Trunc, ty, lane));
             }
             Extract | Opcode::Result => b.emit(Inst { ty: held, ..inst }),
@@ -223,7 +229,8 @@ impl Retype<'_> {
     }
 
     fn access(&self, b: &mut Builder, mut inst: Inst, types: [Type; 3]) -> Result<Value> {
-        let (ty, data) = (inst.ty, types[2]);
+        let ty = inst.ty;
+        let data = types[2];
         if matches!(inst.op, Atomic | CmpXchg) && is_irregular(ty) {
             bail_unsupported!(inst.loc, "no atomic operation works on {} bits", ty.bits());
         }

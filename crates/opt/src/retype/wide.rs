@@ -22,7 +22,8 @@ pub fn resize(b: &mut Builder, ty: Type, x: Value, signed: bool) -> Value {
 /// may have junk above those bits.
 pub fn operation(b: &mut Builder, inst: &Inst, bits: u32) -> Result<Value> {
     let [x, y, z] = inst.args.map(|arg| if arg.is_some() { b.lanes(arg) } else { Lanes::new() });
-    let (op, count) = (inst.op, x.len());
+    let op = inst.op;
+    let count = x.len();
     let spare = (64 * count as u32).saturating_sub(bits);
     let result = match op {
         ICmp => return Ok(compare(b, inst.int_cond(), &x, &y)),
@@ -41,7 +42,8 @@ pub fn operation(b: &mut Builder, inst: &Inst, bits: u32) -> Result<Value> {
         URem => limbs::divide(b, &x, &y).1,
         SDiv | SRem => {
             let signs = [sign(b, &x), sign(b, &y)];
-            let (x, y) = (negate_if(b, signs[0], &x), negate_if(b, signs[1], &y));
+            let x = negate_if(b, signs[0], &x);
+            let y = negate_if(b, signs[1], &y);
             let (quotient, remainder) = limbs::divide(b, &x, &y);
             let (sign, size) = if op == SDiv { (b.op(Xor, &signs), quotient) } else { (signs[0], remainder) };
             negate_if(b, sign, &size)
@@ -55,8 +57,8 @@ pub fn operation(b: &mut Builder, inst: &Inst, bits: u32) -> Result<Value> {
             let signed = matches!(op, SAddSat | SSubSat);
             let [x, y] = [x, y].map(|operand| limbs::resize(b, &operand, count + 1, signed));
             let exact = add(b, if matches!(op, UAddSat | SAddSat) { Add } else { Sub }, &x, &y);
-            let (ones, zero) =
-                (Lanes::from_elem(b.int(Type::I64, u64::MAX), count + 1), constant(b, count + 1, 0));
+            let ones = Lanes::from_elem(b.int(Type::I64, u64::MAX), count + 1);
+            let zero = constant(b, count + 1, 0);
             let most = shift_imm(b, LShr, &ones, 64 + spare + u32::from(signed));
             let least = if signed { limbs::each(b, Xor, &most, &ones) } else { zero };
             let raised = extremum(b, IntCond::Sgt, &exact, &least);
@@ -110,25 +112,30 @@ fn to_float(b: &mut Builder, ty: Type, x: &[Value], signed: bool) -> Value {
         let sticky = b.op_imm(UMin, limb, 1);
         b.op(Or, &[top, sticky])
     });
-    let (float, most) = (b.cast(UiToFp, ty, top), b.int(Type::I64, dropped_at_most));
+    let float = b.cast(UiToFp, ty, top);
+    let most = b.int(Type::I64, dropped_at_most);
     let exponent = b.op(Sub, &[most, zeros]);
     let exponent = b.cast(Trunc, Type::I32, exponent);
     let size = b.op(Ldexp, &[float, exponent]);
-    let (is_negative, negated) = (b.icmp_imm(IntCond::Ne, sign, 0), b.op(FNeg, &[size]));
+    let is_negative = b.icmp_imm(IntCond::Ne, sign, 0);
+    let negated = b.op(FNeg, &[size]);
     b.select(is_negative, negated, size)
 }
 
 /// Converts the 64 leading bits, which hold all of any float's digits, and shifts them into place.
 fn from_float(b: &mut Builder, count: usize, x: Value) -> Lanes {
     let x = if b.ty(x) == Type::F64 { x } else { b.cast(FpExt, Type::F64, x) };
-    let (size, exponent) = (b.op(FAbs, &[x]), b.cast(FrexpExp, Type::I32, x));
+    let size = b.op(FAbs, &[x]);
+    let exponent = b.cast(FrexpExp, Type::I32, x);
     let excess = b.op_imm(Sub, exponent, 64);
     let excess = b.op_imm(SMax, excess, 0);
     let down = b.neg(excess);
     let leading = b.op(Ldexp, &[size, down]);
-    let (leading, excess) = (b.cast(FpToUi, Type::I64, leading), b.cast(ZExt, Type::I64, excess));
+    let leading = b.cast(FpToUi, Type::I64, leading);
+    let excess = b.cast(ZExt, Type::I64, excess);
     let leading = limbs::resize(b, &[leading], count, false);
-    let (whole, bits) = (shift(b, Shl, &leading, excess), b.bitcast(Type::I64, x));
+    let whole = shift(b, Shl, &leading, excess);
+    let bits = b.bitcast(Type::I64, x);
     let sign = sign(b, &[bits]);
     negate_if(b, sign, &whole)
 }

@@ -90,8 +90,8 @@ impl Writer<'_> {
             } else {
                 self.small[self.random.below(self.small.len() as u64) as usize].clone()
             };
-            let (scale, op) =
-                (self.random.pick(&[1, 1, 2, -1]), self.random.pick(&["add nsw", "add", "sub nsw"]));
+            let scale = self.random.pick(&[1, 1, 2, -1]);
+            let op = self.random.pick(&["add nsw", "add", "sub nsw"]);
             let scaled = self.value(format!("mul i32 {term}, {scale}"));
             index = self.value(format!("{op} i32 {index}, {scaled}"));
         }
@@ -102,7 +102,8 @@ impl Writer<'_> {
     /// A pointer to a dword or less of the private array.
     fn element(&mut self, depth: u32) -> String {
         let index = if self.random.below(4) == 0 { self.expression(32, depth) } else { self.constant(32) };
-        let (mask, swizzle) = (self.random.pick(&[7, 3, 5]), self.random.below(8));
+        let mask = self.random.pick(&[7, 3, 5]);
+        let swizzle = self.random.below(8);
         let index = self.value(format!("and i32 {index}, {mask}"));
         let index = self.value(format!("xor i32 {index}, {swizzle}"));
         self.value(format!("getelementptr i32, ptr addrspace(5) %array, i32 {index}"))
@@ -116,7 +117,8 @@ impl Writer<'_> {
                 [self.known.len() - 1 - self.random.below(self.known.len().min(6) as u64) as usize]
                 .clone(),
             5 => {
-                let (pointer, from) = (self.pointer(0), self.random.pick(&[8, 16, 32, 32, 64, 128]));
+                let pointer = self.pointer(0);
+                let from = self.random.pick(&[8, 16, 32, 32, 64, 128]);
                 (self.value(format!("load i{from}, ptr {pointer}, align 1")), from)
             }
             _ => {
@@ -135,13 +137,16 @@ impl Writer<'_> {
     }
 
     fn comparison(&mut self, depth: u32) -> (String, [String; 2], u32) {
-        let (bits, cond) = (self.random.pick(&WIDTHS), self.random.pick(&CONDITIONS));
-        let (a, b) = (self.expression(bits, depth), self.expression(bits, 0));
+        let bits = self.random.pick(&WIDTHS);
+        let cond = self.random.pick(&CONDITIONS);
+        let a = self.expression(bits, depth);
+        let b = self.expression(bits, 0);
         (self.value(format!("icmp {cond} i{bits} {a}, {b}")), [a, b], bits)
     }
 
     fn operation(&mut self, bits: u32, depth: u32) -> String {
-        let (ty, kind) = (format!("i{bits}"), self.random.below(20));
+        let ty = format!("i{bits}");
+        let kind = self.random.below(20);
         if kind < 2 || bits == 1 && kind < 12 {
             let (test, [a, b], from) = self.comparison(depth);
             if bits == 1 {
@@ -156,7 +161,8 @@ impl Writer<'_> {
             return self.resize(value, from, bits);
         }
         let other_depth = self.random.below(u64::from(depth) + 1) as u32;
-        let (a, b) = (self.expression(bits, depth), self.expression(bits, other_depth));
+        let a = self.expression(bits, depth);
+        let b = self.expression(bits, other_depth);
         let definition = match kind {
             4 | 5 => {
                 let count = self.value(format!("urem {ty} {b}, {bits}"));
@@ -190,31 +196,29 @@ impl Writer<'_> {
             },
             10 => {
                 // A quarter of any integer is still in range after rounding.
-                let ((shift, sign), float) = (
-                    self.random.pick(&[("lshr", "ui"), ("ashr", "si")]),
-                    self.random.pick(&["float", "double"]),
-                );
+                let (shift, sign) = self.random.pick(&[("lshr", "ui"), ("ashr", "si")]);
+                let float = self.random.pick(&["float", "double"]);
                 let quarter = self.value(format!("{shift} {ty} {a}, 2"));
                 let converted = self.value(format!("{sign}tofp {ty} {quarter} to {float}"));
                 format!("fpto{sign} {float} {converted} to {ty}")
             }
             11 if bits.is_multiple_of(16) => {
                 let lane = self.random.pick(&[8, bits / 2]);
-                let (lanes, op) = (bits / lane, self.random.pick(&["add", "mul", "xor"]));
-                let (vector, index) = (format!("<{lanes} x i{lane}>"), self.random.below(lanes.into()));
+                let lanes = bits / lane;
+                let op = self.random.pick(&["add", "mul", "xor"]);
+                let vector = format!("<{lanes} x i{lane}>");
+                let index = self.random.below(lanes.into());
                 let [a, b] = [a, b].map(|value| self.value(format!("bitcast {ty} {value} to {vector}")));
-                let (mixed, element) = (
-                    self.value(format!("{op} {vector} {a}, {b}")),
-                    self.value(format!("extractelement {vector} {a}, i32 0")),
-                );
+                let mixed = self.value(format!("{op} {vector} {a}, {b}"));
+                let element = self.value(format!("extractelement {vector} {a}, i32 0"));
                 let changed =
                     self.value(format!("insertelement {vector} {mixed}, i{lane} {element}, i32 {index}"));
                 format!("bitcast {vector} {changed} to {ty}")
             }
             13 if bits == 64 => {
                 let [a, b] = [a, b].map(|value| self.value(format!("bitcast i64 {value} to <2 x i32>")));
-                let (ops, mut result) =
-                    ([(); 2].map(|()| self.random.pick(&["fadd", "fsub", "fmul"])), "poison".to_string());
+                let ops = [(); 2].map(|()| self.random.pick(&["fadd", "fsub", "fmul"]));
+                let mut result = "poison".to_string();
                 for lane in 0..2 {
                     let [x, y] = [&a, &b].map(|vector| {
                         let dword = self.value(format!("extractelement <2 x i32> {vector}, i32 {lane}"));
@@ -248,7 +252,8 @@ impl Writer<'_> {
 
     fn counted_loop(&mut self, depth: u32) {
         let [entry, head, body, latch, exit] = [(); 5].map(|()| self.name());
-        let (step, tests_first) = (self.random.pick(&[1, 1, 2, 3, -1]), self.random.below(2) == 0);
+        let step = self.random.pick(&[1, 1, 2, 3, -1]);
+        let tests_first = self.random.below(2) == 0;
         let far = if self.random.below(3) == 0 {
             self.small[self.small.len() - 1].clone()
         } else {
@@ -281,17 +286,18 @@ impl Writer<'_> {
 
     /// Regions that jump to each other at random while fuel lasts.
     fn tangle(&mut self, depth: u32) {
-        let (labels, exit) = ([(); 3].map(|()| self.name()), self.name());
+        let labels = [(); 3].map(|()| self.name());
+        let exit = self.name();
         for label in [None].into_iter().chain(labels.iter().map(Some)) {
             if let Some(label) = label {
                 self.region(label, depth, &format!("{label}.end"));
                 self.line(format!("{label}.end:"));
             }
             let known = self.known.len();
-            let (fuel, choice) =
-                (self.value("load i32, ptr addrspace(5) %fuel".into()), self.expression(32, 1));
-            let (less, is_left) =
-                (self.value(format!("add i32 {fuel}, -1")), self.value(format!("icmp sgt i32 {fuel}, 0")));
+            let fuel = self.value("load i32, ptr addrspace(5) %fuel".into());
+            let choice = self.expression(32, 1);
+            let less = self.value(format!("add i32 {fuel}, -1"));
+            let is_left = self.value(format!("icmp sgt i32 {fuel}, 0"));
             let choice = self.value(format!("and i32 {choice}, 7"));
             let choice = self.value(format!("select i1 {is_left}, i32 {choice}, i32 9"));
             let cases = (0..self.random.pick(&[2, 3, 8]))
@@ -310,24 +316,23 @@ impl Writer<'_> {
         match self.random.below(if depth == 0 { 6 } else { 12 }) {
             0 | 1 => {
                 let variable = self.random.below(VARIABLES);
-                let (bits, value) =
-                    (WIDTHS[variable as usize], self.expression(WIDTHS[variable as usize], size));
+                let bits = WIDTHS[variable as usize];
+                let value = self.expression(WIDTHS[variable as usize], size);
                 self.line(format!("store i{bits} {value}, ptr addrspace(5) %v{variable}"));
             }
             2..=4 => {
                 let pointer = self.pointer(size);
                 let bits = self.random.pick(&[8, 16, 32, 32, 64, 24]);
                 for step in 0..=self.random.below(2) {
-                    let (value, pointer) = (
-                        self.expression(bits, size),
-                        self.value(format!("getelementptr i{bits}, ptr {pointer}, i32 {step}")),
-                    );
+                    let value = self.expression(bits, size);
+                    let pointer = self.value(format!("getelementptr i{bits}, ptr {pointer}, i32 {step}"));
                     self.line(format!("store i{bits} {value}, ptr {pointer}, align 1"));
                 }
             }
             5 => {
-                let (bits, to, from) =
-                    (self.random.pick(&[32, 32, 32, 32, 16]), self.element(1), self.element(0));
+                let bits = self.random.pick(&[32, 32, 32, 32, 16]);
+                let to = self.element(1);
+                let from = self.element(0);
                 let value = self.expression(bits, size);
                 self.line(format!("store i{bits} {value}, ptr addrspace(5) {to}"));
                 let loaded = self.value(format!("load i32, ptr addrspace(5) {from}"));

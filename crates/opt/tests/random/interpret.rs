@@ -37,9 +37,11 @@ fn from_bits(bits: &[bool], ty: Type) -> Lanes {
 
 fn integer(inst: &Inst, from: u32, [a, b, c]: [u128; 3]) -> Option<u128> {
     let bits = inst.ty.element_bits();
-    let (x, y) = (signed(a, from), signed(b, from));
+    let x = signed(a, from);
+    let y = signed(b, from);
     let clamp = |value: i128| value.clamp(signed(1 << (bits - 1), bits), (mask(bits) >> 1) as i128) as u128;
-    let (count, turn) = ((b % u128::from(bits)) as u32, (c % u128::from(bits)) as u32);
+    let count = (b % u128::from(bits)) as u32;
+    let turn = (c % u128::from(bits)) as u32;
     Some(match inst.op {
         Add | PtrAdd => a.wrapping_add(b),
         Sub => a.wrapping_sub(b),
@@ -92,7 +94,8 @@ fn integer(inst: &Inst, from: u32, [a, b, c]: [u128; 3]) -> Option<u128> {
 }
 
 fn floating(inst: &Inst, from: Type, [a, b, c]: [u128; 3]) -> u128 {
-    let (ty, bits) = (inst.ty.element(), inst.ty.element_bits());
+    let ty = inst.ty.element();
+    let bits = inst.ty.element_bits();
     let [x, y, z] = [a, b, c].map(|value| float(value, from));
     let result = match inst.op {
         FpToUi => return (x as u128).min(mask(bits)),
@@ -136,7 +139,7 @@ impl Machine<'_> {
     fn get(&self, value: Value) -> Lanes {
         match self.body.insts.get(value.index()) {
             None => vec![0],
-            Some(inst) if inst.op == Const => vec![inst.imm.into()],
+            Some(inst) if inst.op == Const => vec![inst.bits().into()],
             Some(inst) if inst.op == Undef => {
                 vec![UNDEFINED & mask(inst.ty.element_bits()); inst.ty.lanes() as usize]
             }
@@ -148,7 +151,8 @@ impl Machine<'_> {
         let ty = self.body[value].ty;
         lanes.iter_mut().for_each(|lane| *lane &= mask(ty.element_bits()));
         if ty.is_int() && !ty.is_vector() && ty.bits() <= 64 {
-            let (facts, number) = (self.body.facts(value), signed(lanes[0], ty.bits()) as i64);
+            let facts = self.body.facts(value);
+            let number = signed(lanes[0], ty.bits()) as i64;
             let holds = (facts.signed_min()..=facts.signed_max()).contains(&number)
                 && facts.known_zeros() & lanes[0] as u64 == 0;
             assert!(holds || ty == Type::I1, "{value} is {number}, against {facts:?}\n{}", self.body);
@@ -171,7 +175,7 @@ impl Machine<'_> {
         match inst.op {
             Alloca => {
                 let start = self.memory.len().next_multiple_of(256);
-                self.memory.resize(start + inst.imm as u32 as usize, 0);
+                self.memory.resize(start + inst.stack_slot().bytes as usize, 0);
                 vec![start as u128]
             }
             Load => {
@@ -182,7 +186,8 @@ impl Machine<'_> {
                 from_bits(&to_bits(&bytes, Type::I8), inst.ty)
             }
             Store => {
-                let (ty, address) = (type_of(2), self.address(inst));
+                let ty = type_of(2);
+                let address = self.address(inst);
                 let mut bits = to_bits(&operands[2], ty);
                 bits.resize(ty.bytes() as usize * 8, false);
                 for (index, byte) in from_bits(&bits, Type::I8.with_lanes(ty.bytes())).into_iter().enumerate()
@@ -193,10 +198,10 @@ impl Machine<'_> {
             }
             Bitcast => from_bits(&to_bits(&operands[0], type_of(0)), inst.ty),
             Build => operands.concat(),
-            Extract => vec![operands[0][inst.imm as usize]],
+            Extract => vec![operands[0][inst.index() as usize]],
             ExtractDyn => vec![operands[0].get(operands[1][0] as usize).copied().unwrap_or(UNDEFINED)],
             Insert | InsertDyn => {
-                let index = if inst.op == Insert { inst.imm.into() } else { operands[2][0] };
+                let index = if inst.op == Insert { inst.index().into() } else { operands[2][0] };
                 operands[0]
                     .iter()
                     .zip(0..)
@@ -235,7 +240,8 @@ pub fn run(body: &Body, buffer: &[u8], workitem: u32) -> Vec<u8> {
                 machine.set(value, lanes);
             }
         }
-        let (last, edges) = (body.terminator(block), body.edges(block));
+        let last = body.terminator(block);
+        let edges = body.edges(block);
         let edge = match last.op {
             Return => return machine.memory[BUFFER..][..BUFFER_BYTES].to_vec(),
             Branch => &edges[1 - machine.get(last.args[0])[0] as usize],

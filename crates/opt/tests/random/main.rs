@@ -35,7 +35,8 @@ impl Drop for Culprit<'_> {
 #[test]
 fn optimising_keeps_the_meaning() {
     let seeds = std::env::var("WAVESMITH_SEEDS").map_or(600, |count| count.parse().unwrap());
-    let (mut reader, mut optimizer) = (Reader::default(), Optimizer::default());
+    let mut reader = Reader::default();
+    let mut optimizer = Optimizer::default();
     let targets = ["gfx1100", "gfx942", "gfx600", "gfx1201"].map(|cpu| Target::new(cpu, "").unwrap());
     let mut wrong = Vec::new();
     for seed in 0..seeds {

@@ -116,7 +116,8 @@ fn weights(positions: &[[f32; 4]; 3], pixel: [usize; 2]) -> ([f32; 3], bool) {
 pub fn draw([vertex_shader, pixel_shader]: &[Vec<u8>; 2]) -> Result<Vec<Colour>> {
     let [positions, [first, second, third]] = shade_vertices(vertex_shader)?;
     let from_first = |other: [f32; 4]| std::array::from_fn(|channel| other[channel] - first[channel]);
-    let (texture, mut picture) = (texture(), vec![BACKGROUND; SIZE * SIZE]);
+    let texture = texture();
+    let mut picture = vec![BACKGROUND; SIZE * SIZE];
     for (left, top) in
         (0..SIZE).step_by(TILE[1]).flat_map(|top| (0..SIZE).step_by(TILE[0]).map(move |left| (left, top)))
     {

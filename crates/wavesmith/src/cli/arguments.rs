@@ -118,7 +118,8 @@ impl Argument {
             Self::In(path) | Self::InOut(path) => Buffer::read(path).map(Some),
             Self::Out { path, shape, element } => {
                 let mut file = if is_numpy(path) { numpy_header(shape, *element) } else { Vec::new() };
-                let (start, size) = (file.len(), shape.iter().product::<usize>() * element.size());
+                let start = file.len();
+                let size = shape.iter().product::<usize>() * element.size();
                 file.try_reserve_exact(size).map_err(|_| {
                     let problem =
                         format!("an output needs {size} bytes of memory, which the system will not give");
@@ -159,7 +160,8 @@ impl Argument {
     /// Writes the values of an `out=` buffer as text, one row a line.
     pub fn print(&self, buffer: &Buffer, output: &mut dyn Write) -> io::Result<()> {
         let Self::Out { shape, element, .. } = self else { return Ok(()) };
-        let (mut output, columns) = (io::BufWriter::new(output), shape.last().copied().unwrap_or(1));
+        let mut output = io::BufWriter::new(output);
+        let columns = shape.last().copied().unwrap_or(1);
         for (count, value) in (1usize..).zip(buffer.file.chunks(element.size())) {
             write!(
                 output,

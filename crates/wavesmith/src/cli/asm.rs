@@ -59,7 +59,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         Target::with_features(cpu, &features)?
             .for_triple(arguments.triple.as_deref().unwrap_or("amdgcn-amd-amdhsa"))
     });
-    let (target, source) = (target.transpose()?, input::source(&arguments.file)?);
+    let target = target.transpose()?;
+    let source = input::source(&arguments.file)?;
     let assembler = target
         .map_or_else(|| Assembler::for_source(&source, &features), |target| Ok(Assembler::new(&target)))?;
     let assembler = arguments.include_directory.iter().fold(assembler, Assembler::include_directory);
@@ -86,7 +87,8 @@ pub fn report_lines(encodings: &Encodings) -> Result<(), Reported> {
     let Some(error) = encodings.error() else { return Ok(()) };
     let mut lines = String::new();
     for diagnostic in error.diagnostics() {
-        let (line, column) = (diagnostic.line().unwrap_or(1), diagnostic.column().unwrap_or(1));
+        let line = diagnostic.line().unwrap_or(1);
+        let column = diagnostic.column().unwrap_or(1);
         _ = writeln!(
             lines,
             "{}:{line}:{column}: error: {}",

@@ -6,8 +6,8 @@ use wavesmith::{Error, ErrorKind, Target};
 
 /// The one of `targets` that is `wanted`, or else the one that has each of its settings or leaves it open.
 pub fn target_id(targets: impl Iterator<Item = Target>, wanted: Option<&Target>) -> Result<String, Error> {
-    let (ids, wanted) =
-        (BTreeSet::from_iter(targets.map(|it| it.to_string())), wanted.map(Target::to_string));
+    let ids = BTreeSet::from_iter(targets.map(|it| it.to_string()));
+    let wanted = wanted.map(Target::to_string);
     if let Some(exact) = wanted.as_ref().filter(|wanted| ids.contains(*wanted)) {
         return Ok(exact.clone());
     }

@@ -79,7 +79,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     let options = options.time_passes(arguments.time_passes).verify(arguments.verify);
     let options = arguments.print_after.iter().fold(options, |options, pass| options.print_after(pass));
     let jobs: Vec<_> = arguments.files.iter().zip(destinations(arguments, extension)?).collect();
-    let (bar, done) = (Progress::new("files"), AtomicU64::new(0));
+    let bar = Progress::new("files");
+    let done = AtomicU64::new(0);
     let job = |compiler: &mut Compiler, (from, to): &(&PathBuf, PathBuf)| {
         bar.show(done.fetch_add(1, Relaxed), jobs.len() as u64);
         let source = arguments.source.read(from)?;
@@ -87,8 +88,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         let compiled =
             targets.iter().chain(&own_target).map(|target| compiler.compile(&source, target, &options));
         let compiled = compiled.collect::<Result<Vec<_>, _>>()?;
-        let (rule, mut files) =
-            (arguments.dependencies.then(|| to.with_extension("d")), output::Files::default());
+        let rule = arguments.dependencies.then(|| to.with_extension("d"));
+        let mut files = output::Files::default();
         match &compiled[..] {
             [only] => files.write(to, only.bytes())?,
             all => files.write(to, &wavesmith::bundle(&Vec::from_iter(all.iter().map(Output::bytes)))?)?,
@@ -145,7 +146,8 @@ fn make_rule(output: &Path, input: &Path, compiled: &[Output]) -> String {
 
 /// Where each input's result goes. No result may take the place of an input or of another result.
 fn destinations(arguments: &Arguments, extension: &str) -> Result<Vec<PathBuf>, Error> {
-    let (files, output) = (&arguments.files, arguments.output.as_deref().unwrap_or(Path::new("-")));
+    let files = &arguments.files;
+    let output = arguments.output.as_deref().unwrap_or(Path::new("-"));
     let usage = |message: String| Err(Error::new(ErrorKind::Usage, message));
     if !output.to_string_lossy().ends_with(is_separator) && !output.is_dir() {
         if files.len() > 1 {
@@ -192,7 +194,8 @@ impl Summary {
         let total: Duration = self.times.iter().map(|entry| entry.1).sum();
         let mut table = String::new();
         for (pass, time) in self.times.iter().chain((!total.is_zero()).then_some(&("total".into(), total))) {
-            let (microseconds, share) = (time.as_secs_f64() * 1e6, 100.0 * time.div_duration_f64(total));
+            let microseconds = time.as_secs_f64() * 1e6;
+            let share = 100.0 * time.div_duration_f64(total);
             _ = writeln!(table, "{pass:<20} {microseconds:>10.1} µs {share:>5.1}%");
         }
         output::report(table);

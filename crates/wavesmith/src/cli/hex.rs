@@ -26,7 +26,10 @@ fn open(path: &Path) -> io::Result<Box<dyn BufRead>> {
 pub fn disassemble(path: &Path, target: &Target, output: &mut dyn Write) -> io::Result<()> {
     let unreadable = |error| io::Error::other(Error::unreadable(input::name(path), error));
     let mut input = open(path).map_err(unreadable)?;
-    let (mut chunk, mut out, mut bytes, mut line) = (Vec::new(), String::new(), Vec::new(), 0);
+    let mut chunk = Vec::new();
+    let mut out = String::new();
+    let mut bytes = Vec::new();
+    let mut line = 0;
     loop {
         next_lines(&mut input, &mut chunk).map_err(unreadable)?;
         if chunk.is_empty() {
@@ -66,7 +69,8 @@ fn next_lines(input: &mut impl BufRead, lines: &mut Vec<u8>) -> io::Result<()> {
 fn hex_line<'a>(mut text: &'a [u8], bytes: &mut Vec<u8>) -> Option<&'a [u8]> {
     // A table, since branches on random digits are mispredicted.
     const DIGITS: [u8; 256] = {
-        let (mut table, mut byte) = ([u8::MAX; 256], 0);
+        let mut table = [u8::MAX; 256];
+        let mut byte = 0;
         while byte < 128u8 {
             if let Some(digit) = (byte as char).to_digit(16) {
                 table[byte as usize] = digit as u8;

@@ -57,7 +57,8 @@ fn as_json(object: &CodeObject, kernels: &[Kernel]) -> serde_json::Value {
 }
 
 fn as_text(object: &CodeObject, kernels: &[Kernel]) -> String {
-    let (target, count) = (object.target(), kernels.len());
+    let target = object.target();
+    let count = kernels.len();
     let mut text = format!(
         "{target}, code object version {}, {count} kernel{}\n",
         object.version(),

@@ -37,7 +37,8 @@ pub fn source(path: &Path) -> Result<Source<'static>, Error> {
 pub fn bytes(path: &Path) -> Result<Vec<u8>, Error> {
     // A pipe or a device may never end.
     const MAX_BYTES: u64 = 4 << 30;
-    let (mut bytes, size) = (Vec::new(), path.metadata().map_or(0, |file| file.len()));
+    let mut bytes = Vec::new();
+    let size = path.metadata().map_or(0, |file| file.len());
     let read = open(path).and_then(|input| {
         bytes.try_reserve_exact(size as usize)?;
         Ok(input.take(size.max(MAX_BYTES) + 1).read_to_end(&mut bytes)? as u64)

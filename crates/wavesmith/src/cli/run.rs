@@ -156,7 +156,8 @@ fn launch(
             bar.show(done, total);
         }
     };
-    let (mut trace, mut printed) = (Printer, Vec::new());
+    let mut trace = Printer;
+    let mut printed = Vec::new();
     let mut launch = Launch::new().grid(arguments.grid).block(arguments.block).lds(arguments.lds);
     launch =
         launch.seed(arguments.seed).races(arguments.races).profile(arguments.profile).progress(&progress);

@@ -71,7 +71,8 @@ pub struct ProgramArguments {
 impl ProgramArguments {
     pub fn code_object(&self, path: &Path) -> Result<Vec<u8>, Error> {
         let bytes = input::bytes(path)?;
-        let (name, features) = (input::name(path), self.mattr.join(","));
+        let name = input::name(path);
+        let features = self.mattr.join(",");
         let target = self.mcpu.as_ref().map(|cpu| Target::with_features(cpu, &features)).transpose()?;
         let is_assembly = input::has_extension(path, "s") && self.source.language.is_none();
         if is_assembly || is_code_object(&bytes) {

@@ -90,11 +90,12 @@ fn hex_gives_one_line_for_each() {
 #[test]
 fn a_bundle_gives_the_chosen_target() {
     let folder = Folder::with(&[("a.s", "s_endpgm")]);
-    let (mut bundle, mut contents) =
-        ([&b"__CLANG_OFFLOAD_BUNDLE__"[..], &2u64.to_le_bytes()].concat(), Vec::new());
+    let mut bundle = [&b"__CLANG_OFFLOAD_BUNDLE__"[..], &2u64.to_le_bytes()].concat();
+    let mut contents = Vec::new();
     for cpu in ["gfx900", "gfx942"] {
         folder.succeed(&format!("asm a.s --mcpu {cpu} -o a.hsaco"));
-        let (file, name) = (folder.read("a.hsaco"), format!("hipv4-amdgcn-amd-amdhsa--{cpu}"));
+        let file = folder.read("a.hsaco");
+        let name = format!("hipv4-amdgcn-amd-amdhsa--{cpu}");
         bundle.extend(
             [4096 + contents.len(), file.len(), name.len()]
                 .iter()
@@ -107,7 +108,8 @@ fn a_bundle_gives_the_chosen_target() {
     bundle.extend(contents);
     folder.write("a.hipfb", &bundle);
     // Version 2 with zlib, and version 3 with a Zstandard frame of one raw block.
-    let (size, zlib) = (bundle.len() as u32, miniz_oxide::deflate::compress_to_vec_zlib(&bundle, 6));
+    let size = bundle.len() as u32;
+    let zlib = miniz_oxide::deflate::compress_to_vec_zlib(&bundle, 6);
     let zstd =
         [&b"\x28\xb5\x2f\xfd\xa0"[..], &size.to_le_bytes(), &(size << 3 | 1).to_le_bytes()[..3], &bundle]
             .concat();

@@ -68,7 +68,8 @@ fn a_flag_that_would_change_the_meaning_is_an_error() {
 
 #[test]
 fn llvm_mc_assembles_and_disassembles() {
-    let (folder, flags) = (folder(), "llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=gfx942");
+    let folder = folder();
+    let flags = "llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=gfx942";
     let shown = "\ts_nop 3 ; encoding: [0x03,0x00,0x80,0xbf]\n";
     assert_eq!(run(&folder, &format!("{flags} -show-encoding --defsym N=3"), "s_nop N", 0), shown);
     assert_eq!(

@@ -237,7 +237,9 @@ fn a_small_object_cannot_claim_much_memory() {
         fields.iter().for_each(|&(at, value)| object[text + at..][..8].copy_from_slice(&number(value)));
         object
     };
-    let (offset, size, align) = (24, 32, 48);
+    let offset = 24;
+    let size = 32;
+    let align = 48;
     check("a.o", with_text_fields(&[(offset, 0), (size, object.len() as u64)]), "its sections overlap");
     check("a.o", with_text_fields(&[(align, 1 << 40)]), TOO_LARGE);
 }

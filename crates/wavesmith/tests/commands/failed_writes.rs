@@ -71,7 +71,8 @@ fn a_file_behind_standard_output_is_not_replaced() {
 #[test]
 fn a_replaced_file_keeps_its_permissions_and_its_link() {
     let folder = folder();
-    let (file, link) = (folder.0.join("x.bin"), folder.0.join("link"));
+    let file = folder.0.join("x.bin");
+    let link = folder.0.join("link");
     fs::set_permissions(&file, Permissions::from_mode(0o600)).unwrap();
     symlink("x.bin", &link).unwrap();
     for name in ["x.bin", "link"] {

@@ -8,7 +8,8 @@ use crate::Folder;
 fn a_panic_names_its_pass_and_function_and_the_compiler_goes_on() {
     let body: String = (0..200).map(|index| format!("p[{index}] *= p[{}];", index + 7)).collect();
     let text = format!("kernel void first(global int *p) {{ {body} }} kernel void second() {{}}");
-    let (source, target) = (Source::new("k.cl", &text), Target::new("gfx1100").unwrap());
+    let source = Source::new("k.cl", &text);
+    let target = Target::new("gfx1100").unwrap();
     let mut compiler = Compiler::new();
     let before = compiler.compile(&source, &target, &Options::new()).unwrap();
     let passes = [

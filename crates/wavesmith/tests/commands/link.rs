@@ -52,7 +52,8 @@ fn registers_and_stack_pass_through_a_chain_of_objects() {
     let middle = "int g(global int *, int), h(global int *, int);
         int f(global int *p, int n) { return g(p, n) + h(p, n) + get_local_size(0); }";
     let unrelated = "kernel void other(global int *p) { *p = 1; }";
-    let (registers, frame) = (MANY_REGISTERS.replace("NAME", "g"), LARGE_FRAME.replace("NAME", "h"));
+    let registers = MANY_REGISTERS.replace("NAME", "g");
+    let frame = LARGE_FRAME.replace("NAME", "h");
     for cpu in ["gfx900", "gfx942", "gfx1100", "gfx1201"] {
         folder.succeed(&objects(&folder, cpu, &[KERNEL, middle, &registers, &frame, unrelated]));
         assert_eq!(result(&folder), "135", "{cpu}");

@@ -110,7 +110,8 @@ fn an_alloca_after_a_masked_load_keeps_its_fixed_place() {
         %result = load volatile i32, ptr addrspace(5) %slot";
     let module = kernel(body, "");
     check(&module, |id| if id % 2 == 1 { 1000 + id } else { 5 });
-    let (target, options) = (Target::new("gfx1100").unwrap(), Options::new().emit(Emit::Assembly));
+    let target = Target::new("gfx1100").unwrap();
+    let options = Options::new().emit(Emit::Assembly);
     let listing = Compiler::new().compile(&Source::new("k.ll", &module), &target, &options).unwrap();
     assert!(String::from_utf8_lossy(listing.bytes()).contains(".amdhsa_uses_dynamic_stack 0"));
 }
@@ -193,7 +194,8 @@ fn fixed_point_rounds_down_and_saturates() {
             %result = zext i16 %fixed to i32"
         );
         check(&kernel(&body, ""), |id| {
-            let (a, b) = (operand(id * 821), operand(501u32.wrapping_sub(id * 14)));
+            let a = operand(id * 821);
+            let b = operand(501u32.wrapping_sub(id * 14));
             let exact = if name.ends_with("mul") {
                 (a * b) >> 7
             } else {

@@ -33,7 +33,8 @@ fn saturating_arithmetic_stops_at_each_widths_bounds() {
           %result = xor i32 %bits, %c";
     check(&kernel(body, ""), |id| {
         let half = id as u16 * 800;
-        let (a, b) = (half.saturating_add(30000), (half as i16).saturating_sub(-9000) as u16);
+        let a = half.saturating_add(30000);
+        let b = (half as i16).saturating_sub(-9000) as u16;
         (u32::from(a) | u32::from(b) << 16) ^ ((id << 25) as i32).saturating_add(1_000_000_000) as u32
     });
 }
@@ -164,7 +165,8 @@ fn a_load_that_moves_before_a_barrier_is_waited_for_where_the_chip_cannot_replay
           %old = atomicrmw xor ptr addrspace(3) null, i32 %word monotonic
           br label %loop
         }";
-    let (target, options) = (Target::new("gfx908").unwrap(), Options::new().emit(Emit::Assembly));
+    let target = Target::new("gfx908").unwrap();
+    let options = Options::new().emit(Emit::Assembly);
     let output = Compiler::new().compile(&Source::new("k.ll", module), &target, &options).unwrap();
     let listing = String::from_utf8(output.into_bytes()).unwrap();
     let (before, _) = listing.split_once("s_barrier").unwrap();

@@ -49,7 +49,8 @@ pub fn mutated(text: &[u8], below: &mut impl FnMut(usize) -> usize) -> Vec<u8> {
                 return text.into();
             };
             let words: Vec<_> = words.split(' ').collect();
-            let (old, new) = (parts[at], words[below(words.len())].as_bytes());
+            let old = parts[at];
+            let new = words[below(words.len())].as_bytes();
             // A type has to change everywhere at once.
             let changed = if choice % 2 == 0 { &mut parts[at..=at] } else { &mut parts[..] };
             changed.iter_mut().filter(|part| **part == old).for_each(|part| *part = new);

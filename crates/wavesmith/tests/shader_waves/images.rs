@@ -8,7 +8,8 @@ use super::{Chip, bits, returned};
 #[test]
 fn buffers_convert_their_elements() {
     for chip in Chip::all() {
-        let (packed, normalised) = (Format::RG11_B10_FLOAT.on(chip), Format::RG16_SNORM.on(chip));
+        let packed = Format::RG11_B10_FLOAT.on(chip);
+        let normalised = Format::RG16_SNORM.on(chip);
         let shader = format!(
             "define amdgpu_vs <3 x float> @main(<4 x i32> inreg %in, <4 x i32> inreg %out, i32 %index) {{
               %colour = call <4 x float> @llvm.amdgcn.struct.buffer.load.format.v4f32(<4 x i32> %in, i32 %index, i32 0, i32 0, i32 0)
@@ -20,7 +21,8 @@ fn buffers_convert_their_elements() {
             }}"
         );
         let floats: u32 = 15 << 6 | (16 << 6 | 32) << 11 | 14 << 5 << 22;
-        let (input, mut stored) = ([[0, 51, 0, 255], floats.to_le_bytes()].concat(), [9; 8]);
+        let input = [[0, 51, 0, 255], floats.to_le_bytes()].concat();
+        let mut stored = [9; 8];
         let mut wave = ShaderWave::new();
         let addresses = [wave.input(&input), wave.buffer(&mut stored)];
         wave.sgprs(0, &resources::buffer(chip, addresses[0], 8, 1, Format::RGBA8_UNORM))

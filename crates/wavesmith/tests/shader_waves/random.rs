@@ -251,9 +251,11 @@ fn random_pixel_shaders_agree_with_direct_evaluation() {
         let spills = chip.number() >= 1100 && random.below(2) == 0;
         let (variables, attributes) = if spills { (14, "\"amdgpu-num-vgpr\"=\"8\"") } else { (4, "") };
         let statements = generate(&mut random, variables, 0, true);
-        let (lanes, uniform, returns) =
-            (random.below(u32::MAX) | random.below(2) << 31 | 1, random.below(8), random.below(3) == 0);
-        let (mut digests, mut sums) = (Vec::new(), Vec::new());
+        let lanes = random.below(u32::MAX) | random.below(2) << 31 | 1;
+        let uniform = random.below(8);
+        let returns = random.below(3) == 0;
+        let mut digests = Vec::new();
+        let mut sums = Vec::new();
         for number in 0..LANES as u32 / 4 {
             let ids = [0, 1, 2, 3].map(|lane| 4 * number + lane);
             let variables = (0..variables).map(|variable| ids.map(|id| id * (2 * variable + 1))).collect();
@@ -264,7 +266,8 @@ fn random_pixel_shaders_agree_with_direct_evaluation() {
             digests.extend((0..4).map(|lane| quad.live[lane].then(|| digest(lane))));
             sums.extend(quad.sums.map(u32::to_le_bytes).into_iter().flatten());
         }
-        let (mut stored, mut wave) = ([0; 4 * LANES], ShaderWave::new());
+        let mut stored = [0; 4 * LANES];
+        let mut wave = ShaderWave::new();
         let address = wave.buffer(&mut stored);
         wave.sgprs(0, &resources::buffer(chip, address, 4, LANES as u32, Format::R32_UINT))
             .sgprs(4, &[uniform])

@@ -144,7 +144,8 @@ fn a_merged_shader_starts_the_lanes_that_its_input_counts() {
           ret void
         }";
     for chip in Chip::all() {
-        let (mut stored, mut wave) = ([0; 20], ShaderWave::new());
+        let mut stored = [0; 20];
+        let mut wave = ShaderWave::new();
         let address = wave.buffer(&mut stored);
         wave.sgprs(0, &resources::buffer(chip, address, 4, 5, Format::R32_UINT))
             .sgprs(4, &[0x8403])

@@ -71,7 +71,8 @@ impl Exports {
 }
 
 pub(crate) fn bind(binder: &Binder) -> Option<Action> {
-    let (modifiers, site) = (binder.inst.export, binder.address);
+    let modifiers = binder.inst.export;
+    let site = binder.address;
     let target = ExportTarget::decode(modifiers.target, binder.target())?;
     let sources = binder.inst.src.map(|source| binder.vector(source));
     let gives_valid_mask =

@@ -257,7 +257,8 @@ impl Components {
     /// With no element, the components are integers.
     pub fn write(&self, wave: &mut Wave, lane: usize, texel: Texel, element: Option<&Element>) {
         for (component, register, shift) in self.places() {
-            let (word, bits) = (&mut wave.vector_mut(register)[lane], texel[component]);
+            let word = &mut wave.vector_mut(register)[lane];
+            let bits = texel[component];
             if self.halves.is_none() {
                 *word = bits;
                 continue;

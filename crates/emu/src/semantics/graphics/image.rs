@@ -39,7 +39,9 @@ struct Layout {
 
 impl Layout {
     fn of(inst: &Inst, target: &Target) -> Self {
-        let (name, a16, dim) = (inst.op.name(), inst.image.a16, inst.image.dim);
+        let name = inst.op.name();
+        let a16 = inst.image.a16;
+        let dim = inst.image.dim;
         let has = |suffix: &str| name.split('_').any(|word| word == suffix);
         let axes = match dim {
             _ if has("resinfo") => 0,
@@ -49,7 +51,8 @@ impl Layout {
         };
         let mut words = 0;
         let mut take = |count: usize, halves: bool| {
-            let (first, sharing) = (words, 1 + usize::from(halves));
+            let first = words;
+            let sharing = 1 + usize::from(halves);
             words += count.div_ceil(sharing);
             (0..count).map(move |index| (first + index / sharing, halves.then_some(index % 2 == 1)))
         };
@@ -59,7 +62,8 @@ impl Layout {
         let count = if has("d") || has("cd") { axes } else { 0 };
         let short_gradients = has("g16") || a16 && target.generation() < Generation::Gfx10;
         let gradients = take(count, short_gradients).chain(take(count, short_gradients)).collect();
-        let (has_slice, has_level) = (dim > DIM_3D && axes > 0, has("l") || has("mip") || has("resinfo"));
+        let has_slice = dim > DIM_3D && axes > 0;
+        let has_level = has("l") || has("mip") || has("resinfo");
         let mut body = take(axes + usize::from(has_slice) + usize::from(has_level || has("cl")), a16);
         let coordinates = body.by_ref().take(axes).collect();
         let slice = if has_slice { body.next() } else { None };
@@ -91,7 +95,8 @@ struct Address {
 
 impl Address {
     fn new(binder: &Binder) -> Option<Self> {
-        let (inst, layout) = (binder.inst, Layout::of(binder.inst, binder.target()));
+        let inst = binder.inst;
+        let layout = Layout::of(binder.inst, binder.target());
         let mut registers = Vec::new();
         let starts =
             std::iter::once(inst.src[0]).chain(inst.image.nsa.map(|index| Operand::vgpr(index.into(), 1)));
@@ -164,7 +169,8 @@ impl Address {
         let size =
             if let Operation::Atomic(atomic) = operation { atomic.size } else { job.surface.element.size() };
         job.shared.data.iter_mut().zip(words).for_each(|(row, word)| row[job.lane] = word);
-        let (addresses, lanes) = (&[address; MAX_LANES], 1 << job.lane);
+        let addresses = &[address; MAX_LANES];
+        let lanes = 1 << job.lane;
         Request { space: Space::Global, addresses, lanes, size, word: 0, site: self.site }
             .perform(operation, job.wave, job.shared)?;
         Ok([0, 1, 2, 3].map(|word| job.shared.data[word][job.lane]))
@@ -190,7 +196,9 @@ fn work(run: impl Fn(&Address, &mut Job) -> Outcome<Texel> + Send + Sync + 'stat
 }
 
 pub(crate) fn bind(binder: &Binder) -> Option<Action> {
-    let (inst, name, target) = (binder.inst, binder.name.strip_prefix("image_")?, *binder.target());
+    let inst = binder.inst;
+    let name = binder.name.strip_prefix("image_")?;
+    let target = *binder.target();
     let stem = name.split('_').next()?;
     let work = match name {
         _ if inst.image.dmask == 0 && !inst.dst[0].is_none() => work(|_, _| Ok([0; 4])),
@@ -217,11 +225,12 @@ pub(crate) fn bind(binder: &Binder) -> Option<Action> {
     } else {
         Some(Components::new(binder, inst.dst[0], mask, inst.image.d16)?)
     };
-    let (address, slot) = (Address::new(binder)?, scalar_slot(inst.src[2])?);
+    let address = Address::new(binder)?;
+    let slot = scalar_slot(inst.src[2])?;
     let words = if inst.image.r128 { 4 } else { 8 };
     action(move |wave, shared| {
-        let (surface, mut texels) =
-            (Surface::read(&wave.scalars[slot..][..words], &target)?, [[0; 4]; MAX_LANES]);
+        let surface = Surface::read(&wave.scalars[slot..][..words], &target)?;
+        let mut texels = [[0; 4]; MAX_LANES];
         for lane in lanes_of(wave.exec()) {
             if let Some(surface) = &surface {
                 texels[lane] = work(&address, &mut Job { wave, shared, surface, lane })?;
@@ -267,18 +276,23 @@ fn atomic(binder: &Binder, name: &str) -> Option<Work> {
 }
 
 fn sample(binder: &Binder, stem: &str) -> Option<Work> {
-    let (inst, generation) = (binder.inst, binder.target().generation());
-    let (slot, unnormalised, at_level_0) =
-        (scalar_slot(inst.src[3])?, inst.image.unorm, binder.name.contains("_lz"));
+    let inst = binder.inst;
+    let generation = binder.target().generation();
+    let slot = scalar_slot(inst.src[3])?;
+    let unnormalised = inst.image.unorm;
+    let at_level_0 = binder.name.contains("_lz");
     let gathered = (stem == "gather4").then_some(inst.image.dmask.trailing_zeros() as usize % 4);
     let only_lod = stem == "get";
     work(move |address, job| {
-        let (wave, surface, lane) = (job.wave, job.surface, job.lane);
+        let wave = job.wave;
+        let surface = job.surface;
+        let lane = job.lane;
         let mut sampler = Sampler::read(&wave.scalars[slot..], generation);
         sampler.unnormalised |= unnormalised;
         let wanted = if at_level_0 { 0.0 } else { address.lod(wave, &sampler, surface, lane) };
         let finest = address.layout.finest_level.map_or(0.0, |place| address.float(wave, place, lane));
-        let (lookup, lod) = (address.lookup(wave, lane), sampler.limited(wanted, finest));
+        let lookup = address.lookup(wave, lane);
+        let lod = sampler.limited(wanted, finest);
         let fetch = &mut |texel| address.fetch(job, texel);
         match gathered {
             Some(component) => {

@@ -42,7 +42,8 @@ impl Attribute {
 
     /// `m0` has the offset of the attributes, and above it a bit for each later quad that begins a primitive.
     fn read(self, parameter: usize, wave: &Wave, lds: &Store, lane: usize) -> Outcome<u32> {
-        let (start, new_primitives) = (wave.scalars[M0] & 0xffff, wave.scalars[M0] >> 16 & 0x7fff);
+        let start = wave.scalars[M0] & 0xffff;
+        let new_primitives = wave.scalars[M0] >> 16 & 0x7fff;
         let own = (new_primitives & ((1 << (lane / QUAD)) - 1)).count_ones() as usize;
         let primitive = self.number * (new_primitives.count_ones() as usize + 1) + own;
         let word = primitive * PRIMITIVE_WORDS + parameter * CHANNELS + self.channel;
@@ -89,7 +90,8 @@ impl Term {
 }
 
 fn terms(binder: &Binder, name: &str) -> Option<[Term; 3]> {
-    let (inst, bit) = (binder.inst, |mask: u8, index: usize| mask >> index & 1 != 0);
+    let inst = binder.inst;
+    let bit = |mask: u8, index: usize| mask >> index & 1 != 0;
     let source = |index: usize, half, place: fn(usize) -> Place| {
         let place = place(binder.vector(inst.src[index])?);
         Some(Term { place, half, abs: bit(inst.alu.abs, index), neg: bit(inst.alu.neg, index) })
@@ -123,16 +125,21 @@ fn terms(binder: &Binder, name: &str) -> Option<[Term; 3]> {
 }
 
 pub(crate) fn bind(binder: &Binder) -> Option<Action> {
-    let (inst, name) = (binder.inst, binder.name.strip_prefix("v_interp_")?);
-    let (destination, attribute) = (binder.vector(inst.dst[0])?, Attribute::of(binder));
+    let inst = binder.inst;
+    let name = binder.name.strip_prefix("v_interp_")?;
+    let destination = binder.vector(inst.dst[0])?;
+    let attribute = Attribute::of(binder);
     if name == "mov_f32" {
         let parameter = *[P10, P20, P0].get(usize::from(inst.interp.parameter))?;
         return for_lanes(destination, Wave::exec, move |wave, lds, lane| {
             attribute.read(parameter, wave, lds, lane)
         });
     }
-    let (terms, clamp, truncates) = (terms(binder, name)?, inst.alu.clamp, name.contains("rtz"));
-    let (is_half, high) = (name.starts_with("p2") && name.contains("f16"), inst.alu.op_sel & 8 != 0);
+    let terms = terms(binder, name)?;
+    let clamp = inst.alu.clamp;
+    let truncates = name.contains("rtz");
+    let is_half = name.starts_with("p2") && name.contains("f16");
+    let high = inst.alu.op_sel & 8 != 0;
     let keeps_rest = binder.since(Generation::Gfx9) && !name.contains("legacy");
     let scale = [0, 1, 2, -1][usize::from(inst.alu.omod % 4)];
     for_lanes(destination, Wave::exec, move |wave, lds, lane| {
@@ -157,7 +164,8 @@ pub(crate) fn bind(binder: &Binder) -> Option<Action> {
 
 /// `lds_param_load` and `lds_direct_load`, which write every lane of a quad that has an active one.
 pub(crate) fn bind_load(binder: &Binder) -> Option<Action> {
-    let (destination, attribute) = (binder.vector(binder.inst.dst[0])?, Attribute::of(binder));
+    let destination = binder.vector(binder.inst.dst[0])?;
+    let attribute = Attribute::of(binder);
     let quads = |wave: &Wave| lanes_of(wave.exec()).fold(0, |mask, lane| mask | 15 << (lane / QUAD * QUAD));
     if binder.name == "lds_param_load" {
         return for_lanes(destination, quads, move |wave, lds, lane| match lane % QUAD {
@@ -167,7 +175,8 @@ pub(crate) fn bind_load(binder: &Binder) -> Option<Action> {
     }
     for_lanes(destination, quads, |wave, lds, lane| {
         let m0 = wave.scalars[M0];
-        let (size, signed) = (1 << (m0 >> 16 & 3).min(2), m0 >> 18 & 1 != 0);
+        let size = 1 << (m0 >> 16 & 3).min(2);
+        let signed = m0 >> 18 & 1 != 0;
         let value = read_lds(lds, m0 as usize & 0xffff, size, lane)?;
         Ok(if signed { sign_extend(value.into(), 8 * size as u32) as u32 } else { value })
     })
@@ -179,7 +188,8 @@ fn for_lanes(
     value: impl Fn(&Wave, &Store, usize) -> Outcome<u32> + Send + Sync + 'static,
 ) -> Option<Action> {
     action(move |wave, shared| {
-        let (mut values, lanes) = ([0; MAX_LANES], lanes(wave));
+        let mut values = [0; MAX_LANES];
+        let lanes = lanes(wave);
         for lane in lanes_of(lanes) {
             match value(wave, &shared.lds, lane) {
                 Ok(value) => values[lane] = value,

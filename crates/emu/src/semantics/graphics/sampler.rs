@@ -132,7 +132,8 @@ impl Sampler {
             _ => Some(0),
         };
         let address = (|| surface.address([along(0)?, along(1)?, along(2)?], level))();
-        let (element, one) = (&surface.element, surface.element.one());
+        let element = &surface.element;
+        let one = surface.element.one();
         let texel = match (address, self.border) {
             (Some(address), _) => fetch(address)?,
             (None, 0) => element.arrange([0; 4]),
@@ -187,7 +188,8 @@ impl Sampler {
         lod: f64,
         fetch: &mut Fetch,
     ) -> Outcome<[Texel; 4]> {
-        let (level, mut texels) = (self.levels(surface, lod)[0].0, [[0; 4]; 4]);
+        let level = self.levels(surface, lod)[0].0;
+        let mut texels = [[0; 4]; 4];
         let [(x, _), (y, _), (z, _)] = self.footprint(surface, lookup, level, true);
         for (texel, (across, down)) in texels.iter_mut().zip([(0, 1), (1, 1), (1, 0), (0, 0)]) {
             *texel = self.texel(surface, lookup, [x + across, y + down, z], level, fetch)?;

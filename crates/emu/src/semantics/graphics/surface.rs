@@ -39,7 +39,8 @@ pub(super) struct Surface {
 impl Surface {
     /// `None` if nothing is bound.
     pub fn read(resource: &[u32], target: &Target) -> Outcome<Option<Self>> {
-        let (generation, at) = (target.generation(), |low, len| field(resource, low, len));
+        let generation = target.generation();
+        let at = |low, len| field(resource, low, len);
         let Some(dim) = resource_type(resource).checked_sub(FIRST_IMAGE_TYPE).map(|dim| dim as u8) else {
             return Ok(None);
         };
@@ -86,7 +87,8 @@ impl Surface {
     }
 
     fn stored_size(&self, level: u32) -> [u32; 3] {
-        let ([width, height, depth], shrunk) = (self.size, |size: u32| size.unbounded_shr(level).max(1));
+        let [width, height, depth] = self.size;
+        let shrunk = |size: u32| size.unbounded_shr(level).max(1);
         [shrunk(width), shrunk(height), if self.is_volume { shrunk(depth) } else { depth }]
     }
 
@@ -109,7 +111,8 @@ impl Surface {
         if level >= self.levels || position.iter().zip(self.size(level)).any(|(&at, size)| at >= size) {
             return None;
         }
-        let (level, [x, y, z]) = (self.first_level + level, position.map(u64::from));
+        let level = self.first_level + level;
+        let [x, y, z] = position.map(u64::from);
         let slice_bytes = |level| self.row_bytes(level) * u64::from(self.stored_size(level)[1]);
         let before: u64 =
             (0..level).map(|level| slice_bytes(level) * u64::from(self.stored_size(level)[2])).sum();

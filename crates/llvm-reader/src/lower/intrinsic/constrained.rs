@@ -49,10 +49,10 @@ impl Lower {
                 let message = "an integer of more than 64 bits can only be rounded to nearest";
                 self.require_support(rounding == Rounding::NEAREST, message)?;
             } else if op.follows_rounding_mode() {
-                self.body[made.value].imm = rounding.pack();
+                self.body[made.value].payload = rounding.into();
             } else if op.expands_for_nearest() {
                 // Such a function is an approximation in any mode.
-                self.body[made.value].imm = Rounding::NEAREST.pack();
+                self.body[made.value].payload = Rounding::NEAREST.into();
             }
         }
         Ok(made)

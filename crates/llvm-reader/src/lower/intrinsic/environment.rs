@@ -37,7 +37,8 @@ impl Lower {
     }
 
     fn set_field(&mut self, field: u64, bits: Value) {
-        let (field, bits) = (self.scalar(Type::I32, field), self.resize(bits, Type::I32, false));
+        let field = self.scalar(Type::I32, field);
+        let bits = self.resize(bits, Type::I32, false);
         self.call_target(Intrinsic::S_SETREG, &[field, bits], Type::VOID);
     }
 
@@ -47,7 +48,8 @@ impl Lower {
     }
 
     fn nibble(&mut self, table: u64, index: Value) -> Value {
-        let (table, index) = (self.scalar(Type::I64, table), self.resize(index, Type::I64, false));
+        let table = self.scalar(Type::I64, table);
+        let index = self.resize(index, Type::I64, false);
         let shift = self.with_number(Opcode::Shl, index, 2);
         let shifted = self.apply(Opcode::LShr, table, shift);
         let low = self.resize(shifted, Type::I32, false);
@@ -58,9 +60,10 @@ impl Lower {
         Ok(match (state, ty) {
             (State::Rounding, Type::I32) => {
                 let mode = self.get_field(ROUNDING);
-                let (entry, four) = (self.nibble(TO_LLVM, mode), self.scalar(Type::I32, 4));
-                let (is_from_c, beyond) =
-                    (self.test(IntCond::Ult, entry, four), self.apply(Opcode::Add, entry, four));
+                let entry = self.nibble(TO_LLVM, mode);
+                let four = self.scalar(Type::I32, 4);
+                let is_from_c = self.test(IntCond::Ult, entry, four);
+                let beyond = self.apply(Opcode::Add, entry, four);
                 self.choose(is_from_c, entry, beyond)
             }
             (State::Mode, Type::I32) => {

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::{
-    Access, AccessFlags, AtomicOp, Flags, FloatCond, IntCond, Intrinsic, Opcode, Ordering, Scope, Space,
-    Type, Value,
+    Access, AccessFlags, AtomicOp, Flags, FloatCond, IntCond, Intrinsic, Opcode, Ordering, Payload, Scope,
+    Space, Type, Value,
 };
 use wavesmith_support::Result;
 use wavesmith_support::float::Round;
@@ -43,18 +43,18 @@ impl Lower {
                     ty,
                     std::array::from_fn(|index| values.get(index).map_or(NONE, |a| a.value)),
                     flags,
-                    0,
+                    Payload::NONE,
                 )
             }
             (Generic::IntWithFlag(op), &[a, poison]) if is_int(a) && a.ty == result => {
                 let promise = if op == Opcode::Abs { Flags::NSW } else { Flags::NONZERO };
                 let flags =
                     if self.body.constant(poison.value) == Some(1) { promise } else { Flags::empty() };
-                self.push(op, ty, [a.value, NONE, NONE], flags, 0)
+                self.push(op, ty, [a.value, NONE, NONE], flags, Payload::NONE)
             }
             (Generic::Scale(op), &[a, b]) if is_float(a) && a.ty == result && is_int(b) => {
                 let exponent = self.exponent(b.value, ty.lanes())?;
-                self.push(op, ty, [a.value, exponent, NONE], flags, 0)
+                self.push(op, ty, [a.value, exponent, NONE], flags, Payload::NONE)
             }
             (Generic::Nothing, _) if result == Ty::VOID => return Ok(Typed::VOID),
             (Generic::Nothing, _) => {
@@ -101,7 +101,7 @@ impl Lower {
             (Generic::Modf, &[a]) if is_float(a) => return self.modf(a.value),
             (Generic::SinCos, &[a]) if is_float(a) => {
                 let [sin, cos] = [Opcode::Sin, Opcode::Cos]
-                    .map(|op| self.push(op, a.ty.ir, [a.value, NONE, NONE], flags, 0));
+                    .map(|op| self.push(op, a.ty.ir, [a.value, NONE, NONE], flags, Payload::NONE));
                 return self.pair(sin, cos);
             }
             (Generic::Class, &[a, mask]) if is_float(a) => {
@@ -112,7 +112,13 @@ impl Lower {
                 let ty = Type::I1.with_lanes(a.ty.ir.lanes());
                 return Ok(Typed::new(
                     ty,
-                    self.push(Opcode::IsFpClass, ty, [a.value, NONE, NONE], flags, mask & 0x3ff),
+                    self.push(
+                        Opcode::IsFpClass,
+                        ty,
+                        [a.value, NONE, NONE],
+                        flags,
+                        Payload::classes(mask & 0x3ff),
+                    ),
                 ));
             }
             (Generic::Memory(op), [_, _, _, _]) => return self.memory_intrinsic(op, arguments),
@@ -233,7 +239,8 @@ impl Lower {
     }
 
     fn with_overflow(&mut self, op: Opcode, signed: bool, a: Value, b: Value) -> Result<Typed> {
-        let (ty, value) = (self.type_of(a), self.apply(op, a, b));
+        let ty = self.type_of(a);
+        let value = self.apply(op, a, b);
         let zero = self.number(ty, 0);
         let overflow = match (op, signed) {
             (Opcode::Add, false) => self.test(IntCond::Ult, value, a),
@@ -243,7 +250,8 @@ impl Lower {
                 self.test(IntCond::Ne, high, zero)
             }
             (Opcode::Mul, true) => {
-                let (high, sign) = (self.apply(Opcode::MulHiS, a, b), self.sign_mask(value));
+                let high = self.apply(Opcode::MulHiS, a, b);
+                let sign = self.sign_mask(value);
                 self.test(IntCond::Ne, high, sign)
             }
             _ => {
@@ -289,15 +297,17 @@ impl Lower {
 
     pub(super) fn float_test(&mut self, outcomes: u8, a: Value, b: Value) -> Value {
         let ty = Type::I1.with_lanes(self.type_of(a).lanes());
-        self.push(Opcode::FCmp, ty, [a, b, NONE], Flags::empty(), outcomes.into())
+        self.push(Opcode::FCmp, ty, [a, b, NONE], Flags::empty(), FloatCond(outcomes))
     }
 
     fn convert_saturating(&mut self, signed: bool, a: Value, ty: Type) -> Value {
         let from = self.type_of(a);
         // A power of two is exact in every format, or becomes infinite, which serves as well.
         let bound = 2f64.powi((ty.element_bits() - u32::from(signed)) as i32);
-        let (low, high) = (self.float(from, if signed { -bound } else { 0.0 }), self.float(from, bound));
-        let ((least, greatest), zero) = (self.limits(ty, signed), self.number(ty, 0));
+        let low = self.float(from, if signed { -bound } else { 0.0 });
+        let high = self.float(from, bound);
+        let (least, greatest) = self.limits(ty, signed);
+        let zero = self.number(ty, 0);
         let mut value = self.emit(if signed { Opcode::FpToSi } else { Opcode::FpToUi }, ty, &[a]);
         for (outcomes, other, instead) in [
             (FloatCond::LESS | FloatCond::EQUAL, low, least),
@@ -331,16 +341,21 @@ impl Lower {
         let mut total = start.first().map(|start| start.value);
         for lane in 0..vector.ty.ir.lanes() {
             let element = self.lane(vector.value, lane.into());
-            total = Some(total.map_or(element, |total| self.push(op, ty, [total, element, NONE], flags, 0)));
+            total =
+                Some(total.map_or(element, |total| {
+                    self.push(op, ty, [total, element, NONE], flags, Payload::NONE)
+                }));
         }
         total.ok_or_else(|| self.error(MISUSED))
     }
 
     fn first_set_lane(&mut self, vector: Value, ty: Type) -> Value {
         let from = self.type_of(vector);
-        let (zero, mut first) = (self.number(from.element(), 0), self.number(ty, from.lanes().into()));
+        let zero = self.number(from.element(), 0);
+        let mut first = self.number(ty, from.lanes().into());
         for lane in (0..from.lanes()).rev() {
-            let (element, number) = (self.lane(vector, lane.into()), self.number(ty, lane.into()));
+            let element = self.lane(vector, lane.into());
+            let number = self.number(ty, lane.into());
             let is_set = self.test(IntCond::Ne, element, zero);
             first = self.choose(is_set, number, first);
         }
@@ -355,18 +370,24 @@ impl Lower {
             .map(|member| member.ty.ir)
             .filter(|ty| ty.is_int() && ty.lanes() == lanes);
         let wanted = wanted.ok_or_else(|| self.error(MISUSED))?;
-        let mantissa = self.push(Opcode::FrexpMant, a.ty.ir, [a.value, NONE, NONE], flags, 0);
-        let exponent =
-            self.push(Opcode::FrexpExp, Type::I32.with_lanes(lanes), [a.value, NONE, NONE], flags, 0);
+        let mantissa = self.push(Opcode::FrexpMant, a.ty.ir, [a.value, NONE, NONE], flags, Payload::NONE);
+        let exponent = self.push(
+            Opcode::FrexpExp,
+            Type::I32.with_lanes(lanes),
+            [a.value, NONE, NONE],
+            flags,
+            Payload::NONE,
+        );
         let exponent = self.resize(exponent, wanted, true);
         self.pair(mantissa, exponent)
     }
 
     fn modf(&mut self, a: Value) -> Result<Typed> {
         let ty = self.type_of(a);
-        let (whole, zero) = (self.emit(Opcode::FTrunc, ty, &[a]), self.float(ty, 0.0));
-        let (difference, is_whole) =
-            (self.apply(Opcode::FSub, a, whole), self.float_test(FloatCond::EQUAL, a, whole));
+        let whole = self.emit(Opcode::FTrunc, ty, &[a]);
+        let zero = self.float(ty, 0.0);
+        let difference = self.apply(Opcode::FSub, a, whole);
+        let is_whole = self.float_test(FloatCond::EQUAL, a, whole);
         let fraction = self.choose(is_whole, zero, difference);
         let fraction = self.apply(Opcode::CopySign, fraction, a);
         self.pair(fraction, whole)
@@ -377,7 +398,8 @@ impl Lower {
         let ty = self.type_of(pointer);
         let offset_type = crate::lower::memory::offset_type(ty);
         let bits = self.reinterpret(pointer, as_int(ty));
-        let (bits, mask) = (self.resize(bits, offset_type, false), self.resize(mask, offset_type, false));
+        let bits = self.resize(bits, offset_type, false);
+        let mask = self.resize(mask, offset_type, false);
         let kept = self.apply(Opcode::And, bits, mask);
         let change = self.apply(Opcode::Sub, kept, bits);
         self.apply(Opcode::PtrAdd, pointer, change)
@@ -396,7 +418,7 @@ impl Lower {
         }
         let mut access = Access::aligned(align);
         access.flags.set(AccessFlags::VOLATILE, self.body.constant(volatile.value) != Some(0));
-        self.push(op, Type::VOID, [to.value, from.value, bytes.value], Flags::empty(), access.pack());
+        self.push(op, Type::VOID, [to.value, from.value, bytes.value], Flags::empty(), access);
         Ok(Typed::VOID)
     }
 

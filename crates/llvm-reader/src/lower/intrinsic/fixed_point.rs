@@ -34,7 +34,8 @@ impl Lower {
         operands: [Value; 2],
         scale: Value,
     ) -> Result<Value> {
-        let (ty, signed) = (self.type_of(operands[0]), kind.signed);
+        let ty = self.type_of(operands[0]);
+        let signed = kind.signed;
         let bits = ty.element_bits();
         if bits > MAX_BITS {
             return Err(self.error(format!("a fixed-point number may have at most {MAX_BITS} bits")));
@@ -43,8 +44,8 @@ impl Lower {
         let scale =
             scale.ok_or_else(|| self.error("the scale must be a constant that the type has room for"))?;
         let wide = Type::int(2 * bits).with_lanes(ty.lanes());
-        let ([a, b], scale) =
-            (operands.map(|a| self.resize(a, wide, signed)), self.number(wide, scale as i64));
+        let [a, b] = operands.map(|a| self.resize(a, wide, signed));
+        let scale = self.number(wide, scale as i64);
         let mut exact = if kind.divides {
             let dividend = self.apply(Opcode::Shl, a, scale);
             if signed { self.floored_quotient(dividend, b) } else { self.apply(Opcode::UDiv, dividend, b) }
@@ -65,10 +66,12 @@ impl Lower {
     }
 
     fn floored_quotient(&mut self, a: Value, b: Value) -> Value {
-        let (quotient, signs) = (self.apply(Opcode::SDiv, a, b), self.apply(Opcode::Xor, a, b));
-        let (product, borrow) = (self.apply(Opcode::Mul, quotient, b), self.sign_mask(signs));
-        let (is_exact, below) =
-            (self.test(IntCond::Eq, product, a), self.apply(Opcode::Add, quotient, borrow));
+        let quotient = self.apply(Opcode::SDiv, a, b);
+        let signs = self.apply(Opcode::Xor, a, b);
+        let product = self.apply(Opcode::Mul, quotient, b);
+        let borrow = self.sign_mask(signs);
+        let is_exact = self.test(IntCond::Eq, product, a);
+        let below = self.apply(Opcode::Add, quotient, borrow);
         self.choose(is_exact, quotient, below)
     }
 }

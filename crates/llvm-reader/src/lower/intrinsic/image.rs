@@ -2,7 +2,7 @@
 //! 2016 take the address as one vector of dwords, laid out as the hardware reads it.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{ImageForm, Intrinsic, Opcode, Type, Value};
+use wavesmith_ir::{ImageForm, Intrinsic, Opcode, Payload, Type, Value};
 use wavesmith_support::Result;
 
 use super::Builtin;
@@ -92,13 +92,14 @@ fn for_target(intrinsic: Intrinsic, target: u64) -> (Intrinsic, Modifiers) {
 impl Lower {
     /// How many elements of `vector` there are up to the last one that may be defined.
     fn defined_lanes(&self, mut vector: Value) -> usize {
-        let (mut count, lanes) = (0, self.type_of(vector).lanes() as usize);
+        let mut count = 0;
+        let lanes = self.type_of(vector).lanes() as usize;
         for _ in 0..=lanes {
             let inst = &self.body[vector];
             match inst.op {
                 Opcode::Undef => return count,
                 Opcode::Insert if self.body[inst.args[1]].op == Opcode::Undef => {}
-                Opcode::Insert => count = count.max(inst.imm as usize + 1),
+                Opcode::Insert => count = count.max(inst.index() as usize + 1),
                 _ => break,
             }
             vector = inst.args[0];
@@ -121,7 +122,8 @@ impl Lower {
         };
         self.require_support(r128 == 0, "an image resource of 128 bits is not supported")?;
         let bits = |low: u64, high: u64| u64::from(low != 0) | u64::from(high != 0) << 1;
-        let (unorm, is_array) = (unorm != 0, da != 0);
+        let unorm = unorm != 0;
+        let is_array = da != 0;
         Ok((intrinsic, Modifiers { dmask, unorm, is_array, status: bits(tfe, lwe), policy: bits(glc, slc) }))
     }
 
@@ -142,7 +144,8 @@ impl Lower {
         let (values, rest) = values.split_at_checked(fixed).ok_or_else(|| self.misused())?;
         let (intrinsic, modifiers) = self.old_modifiers(intrinsic, style, rest)?;
         let (data, values) = values.split_at(usize::from(stores));
-        let (address, lanes) = (values[0].value, values[0].ty.ir.lanes());
+        let address = values[0].value;
+        let lanes = values[0].ty.ir.lanes();
         self.require(
             values[0].ty.ir.element_bits() == 32 && ty.lanes() <= 4,
             "this is no image address or texel",
@@ -153,7 +156,8 @@ impl Lower {
             (true, false) => &[("1darray", (2, 1)), ("2darray", (3, 2)), ("2darraymsaa", (4, 2))],
         };
         // No instruction reads more than four dwords, unless it samples.
-        let (defined, most) = (self.defined_lanes(address), if samples { usize::MAX } else { 4 });
+        let defined = self.defined_lanes(address);
+        let most = if samples { usize::MAX } else { 4 };
         let possible = || shapes.iter().filter(|shape| address_len(intrinsic, shape.1) <= most);
         let shape =
             possible().find(|shape| address_len(intrinsic, shape.1) >= defined).or(possible().next_back());
@@ -188,7 +192,7 @@ impl Lower {
             ty,
             [texel, status, Value::NONE],
             wavesmith_ir::Flags::empty(),
-            lane.into(),
+            Payload::position(lane),
         ))
     }
 }

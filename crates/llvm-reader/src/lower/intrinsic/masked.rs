@@ -58,12 +58,12 @@ impl Lower {
         Ok(Masked { layout, pointer: pointer.value, mask: mask.value, align })
     }
 
-    /// Gives `each` every element's number, condition, address and packed access.
+    /// Gives `each` every element's number, condition, address and access.
     fn each_masked(
         &mut self,
         Masked { layout, mut pointer, mask, align }: Masked,
         data: Type,
-        mut each: impl FnMut(&mut Self, u64, Value, Value, u64),
+        mut each: impl FnMut(&mut Self, u64, Value, Value, Access),
     ) {
         let bytes = u64::from(data.element_bits() / 8);
         for lane in 0..u64::from(data.lanes()) {
@@ -73,13 +73,7 @@ impl Lower {
                 Layout::Packed => (pointer, bytes),
             };
             let is_wanted = self.lane(mask, lane);
-            each(
-                self,
-                lane,
-                is_wanted,
-                address,
-                Access::aligned(1 << (align | offset).trailing_zeros()).pack(),
-            );
+            each(self, lane, is_wanted, address, Access::aligned(1 << (align | offset).trailing_zeros()));
             if layout == Layout::Packed {
                 let next = self.advance(pointer, bytes, Flags::empty());
                 pointer = self.choose(is_wanted, next, pointer);
@@ -95,9 +89,11 @@ impl Lower {
         fallback: Value,
     ) -> Result<Value> {
         let ty = self.type_of(fallback);
-        let (masked, mut elements) = (self.masked_operands(layout, ty, place)?, Vec::new());
+        let masked = self.masked_operands(layout, ty, place)?;
+        let mut elements = Vec::new();
         self.each_masked(masked, ty, |lower, lane, is_wanted, address, access| {
-            let (otherwise, args) = (lower.lane(fallback, lane), [address, Value::NONE, Value::NONE]);
+            let otherwise = lower.lane(fallback, lane);
+            let args = [address, Value::NONE, Value::NONE];
             elements.extend(lower.guarded(is_wanted, [otherwise], |lower| {
                 [lower.push(Opcode::Load, ty.element(), args, Flags::empty(), access)]
             }));
@@ -123,7 +119,8 @@ impl Lower {
         let &[Argument { value: to, attributes }, pattern, count, volatile] = arguments else {
             return Err(self.misused());
         };
-        let (pattern, count) = (pattern.value, count.value);
+        let pattern = pattern.value;
+        let count = count.value;
         self.require_pointer(to)?;
         if !pattern.ty.is_plain()
             || !count.ty.ir.is_int()
@@ -136,12 +133,13 @@ impl Lower {
         let mut access = Access::aligned(1 << (attributes.align.unwrap_or(1) | bytes).trailing_zeros());
         access.flags.set(AccessFlags::VOLATILE, self.body.constant(volatile.value.value) != Some(0));
         let counter = offset_type(to.ty.ir);
-        let (count, zero) = (self.resize(count.value, counter, false), self.number(counter, 0));
+        let count = self.resize(count.value, counter, false);
+        let zero = self.number(counter, 0);
         let has_work = self.test(IntCond::Ne, count, zero);
         self.guarded(has_work, [], |lower| {
             lower.repeat([to.value, count], |lower, [address, left]| {
                 let args = [address, Value::NONE, pattern.value];
-                lower.push(Opcode::Store, Type::VOID, args, Flags::empty(), access.pack());
+                lower.push(Opcode::Store, Type::VOID, args, Flags::empty(), access);
                 let left = lower.with_number(Opcode::Sub, left, 1);
                 (lower.test(IntCond::Ne, left, zero), [lower.advance(address, bytes, Flags::empty()), left])
             });

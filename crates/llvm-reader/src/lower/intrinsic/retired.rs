@@ -105,7 +105,7 @@ impl Lower {
     }
 
     fn target_call(&self, intrinsic: I, ty: Type) -> Inst {
-        Inst::new(Opcode::Intrinsic, ty, &[]).with_imm(intrinsic.0.into()).at(self.loc)
+        Inst::new(Opcode::Intrinsic, ty, &[]).with(intrinsic).at(self.loc)
     }
 
     pub(crate) fn call_target(&mut self, intrinsic: I, operands: &[Value], ty: Type) -> Value {
@@ -146,7 +146,8 @@ impl Lower {
         let [resource, address, scalar_offset, offset, offen, idxen, glc, slc] = operands;
         let words = [scalar_offset, offset].iter().all(|word| word.ty == Type::I32.into());
         self.require(words && address.ty.ir.element() == Type::I32, super::expand::MISUSED)?;
-        let (has_offset, has_index) = (self.known(offen)? != 0, self.known(idxen)? != 0);
+        let has_offset = self.known(offen)? != 0;
+        let has_index = self.known(idxen)? != 0;
         let needed = u32::from(has_offset) + u32::from(has_index);
         self.require(address.ty.ir.lanes() >= needed, "`offen` with `idxen` needs an address of two dwords")?;
         let mut all = SmallVec::from_slice(&[self.descriptor(resource, 4)?]);
@@ -165,7 +166,9 @@ impl Lower {
         };
         let (mut operands, policy, has_index) =
             self.old_buffer_operands([resource, address, scalar, offset, offen, idxen, glc, slc])?;
-        let (channels, layout, number) = (self.known(channels)?, self.known(layout)?, self.known(number)?);
+        let channels = self.known(channels)?;
+        let layout = self.known(layout)?;
+        let number = self.known(number)?;
         let fits = (1..=data.ty.ir.lanes().into()).contains(&channels) && layout < 16 && number < 8;
         self.require(fits && data.ty.ir.element_bits() == 32, super::expand::MISUSED)?;
         let elements: SmallVec<[Value; 4]> = (0..channels).map(|lane| self.lane(data.value, lane)).collect();
@@ -196,7 +199,7 @@ impl Lower {
             flags: AccessFlags::INVARIANT,
             ..Access::aligned(u64::from(offset | 4))
         };
-        self.push(Opcode::Load, ty, [base, Value::NONE, Value::NONE], Flags::empty(), access.pack())
+        self.push(Opcode::Load, ty, [base, Value::NONE, Value::NONE], Flags::empty(), access)
     }
 
     fn size(&mut self, extent: Extent, axis: u32) -> Value {
@@ -205,7 +208,8 @@ impl Lower {
         }
         let grid = self.constant_load(I::DISPATCH_PTR, PACKET_GRID_SIZE + 4 * axis, Type::I32);
         let workgroup = self.constant_load(I::DISPATCH_PTR, PACKET_WORKGROUP_SIZE + 2 * axis, Type::I16);
-        let (workgroup, one) = (self.resize(workgroup, Type::I32, false), self.word(1));
+        let workgroup = self.resize(workgroup, Type::I32, false);
+        let one = self.word(1);
         match extent {
             Extent::Grid => grid,
             Extent::Workgroup => workgroup,
@@ -237,7 +241,8 @@ impl Lower {
     /// The caller checks the type of what this gives.
     pub(crate) fn retired(&mut self, retired: Retired, result: Ty, values: &[Typed]) -> Result<Typed> {
         use Retired::*;
-        let (ty, zero) = (result.ir, self.word(0));
+        let ty = result.ir;
+        let zero = self.word(0);
         let are_plain = values.iter().all(|value| Class::DataOrBoolean.has(value.ty.ir))
             && (Class::Data.has(ty) || result == Ty::VOID);
         let is_word = |value: Typed| value.ty.ir.bits() == 32;
@@ -276,8 +281,8 @@ impl Lower {
                 self.call_target(I::INTERP_MOV, &operands, Type::F32)
             }
             (Interpolate, &[channel, attribute, m0, ij]) if ij.ty.ir.lanes() == 2 => {
-                let ([i, j], place) =
-                    ([0, 1].map(|lane| self.lane(ij.value, lane)), [channel, attribute, m0].map(|a| a.value));
+                let [i, j] = [0, 1].map(|lane| self.lane(ij.value, lane));
+                let place = [channel, attribute, m0].map(|a| a.value);
                 let partial = self.call_target(I::INTERP_P1, &[&[i][..], &place].concat(), Type::F32);
                 self.call_target(I::INTERP_P2, &[&[partial, j][..], &place].concat(), Type::F32)
             }
@@ -288,11 +293,9 @@ impl Lower {
                     .fold(zero, |sum, half| self.call_target(half, &[all, sum], Type::I32))
             }
             (KillIfNegative, &[a]) if a.ty == Type::F32.into() => {
-                let (operands, outcomes) = (
-                    [a.value, self.scalar(Type::F32, 0), Value::NONE],
-                    FloatCond::GREATER | FloatCond::EQUAL,
-                );
-                let stays = self.push(Opcode::FCmp, Type::I1, operands, Flags::empty(), outcomes.into());
+                let operands = [a.value, self.scalar(Type::F32, 0), Value::NONE];
+                let outcomes = FloatCond::GREATER | FloatCond::EQUAL;
+                let stays = self.push(Opcode::FCmp, Type::I1, operands, Flags::empty(), FloatCond(outcomes));
                 self.call_target(I::KILL, &[stays], Type::VOID)
             }
             (Kill, []) => {

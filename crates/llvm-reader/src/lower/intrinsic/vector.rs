@@ -69,7 +69,8 @@ impl Lower {
     }
 
     pub(super) fn vector_intrinsic(&mut self, kind: Vector, result: Ty, operands: &[Typed]) -> Result<Typed> {
-        let (ty, count) = (result.ir, result.ir.lanes() as usize);
+        let ty = result.ir;
+        let count = result.ir.lanes() as usize;
         if let (Vector::Deinterleave(factor), &[a]) = (kind, operands) {
             return self.deinterleave(factor.into(), a, result);
         }
@@ -110,7 +111,8 @@ impl Lower {
                 self.window(&mut all, self.body.constant(offset.value), count)?.to_vec()
             }
             (Vector::Insert, &[a, part, offset]) if a.ty == result && is_akin(part) && is_number(offset) => {
-                let (mut all, part) = (self.elements(&[a]), self.elements(&[part]));
+                let mut all = self.elements(&[a]);
+                let part = self.elements(&[part]);
                 self.window(&mut all, self.body.constant(offset.value), part.len())?.copy_from_slice(&part);
                 all
             }
@@ -162,9 +164,11 @@ impl Lower {
     /// The elements that `mask` picks, and after them what `rest` has in the places that are left.
     fn compress(&mut self, vector: Typed, mask: Typed, rest: Typed) -> Result<Vec<Value>> {
         self.spend(u64::from(vector.ty.ir.lanes()).pow(2))?;
-        let (mut packed, mut place) = (self.elements(&[rest]), self.scalar(Type::I32, 0));
+        let mut packed = self.elements(&[rest]);
+        let mut place = self.scalar(Type::I32, 0);
         for lane in 0..vector.ty.ir.lanes().into() {
-            let (element, is_picked) = (self.lane(vector.value, lane), self.lane(mask.value, lane));
+            let element = self.lane(vector.value, lane);
+            let is_picked = self.lane(mask.value, lane);
             for (at, slot) in (0..=lane).zip(&mut packed) {
                 let at = self.scalar(Type::I32, at);
                 let is_here = self.test(IntCond::Eq, place, at);

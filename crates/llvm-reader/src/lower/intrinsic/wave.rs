@@ -25,7 +25,8 @@ impl Lower {
             (I::WAVE_REDUCE_FMAX, Type::F32 | Type::F64) => (Opcode::FMax, self.float(ty, f64::NAN)),
             _ => return None,
         };
-        let (always, none) = (self.scalar(Type::I1, 1), self.scalar(Type::I64, 0));
+        let always = self.scalar(Type::I1, 1);
+        let none = self.scalar(Type::I64, 0);
         let active = self.call_target(I::BALLOT, &[always], Type::I64);
         let [total, _] = self.repeat([identity, active], |lower, [total, lanes]| {
             let lowest = lower.emit(Opcode::Cttz, Type::I64, &[lanes]);

@@ -38,7 +38,9 @@ Any other flag is an error.
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     let Some(invocation) = MC.parse(arguments)? else { return Ok(()) };
     let target = invocation.target(None, None)?;
-    let (mut assembler, mut disassembles, mut shows_bytes) = (Assembler::new(&target), false, false);
+    let mut assembler = Assembler::new(&target);
+    let mut disassembles = false;
+    let mut shows_bytes = false;
     for (name, value) in &invocation.others {
         match (&**name, value.as_deref()) {
             ("assemble" | "disassemble", None) => disassembles = name == "disassemble",
@@ -52,7 +54,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
             (_, value) => return Err(MC.unsupported(name, value).into()),
         }
     }
-    let (source, default) = (invocation.read()?, Path::new("-"));
+    let source = invocation.read()?;
+    let default = Path::new("-");
     match invocation.emit {
         Some(Emit::Object) if disassembles => Err(usage("-disassemble gives only text").into()),
         _ if disassembles => {
@@ -77,7 +80,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
 
 /// The bytes are one stream, whatever the lines. A problem starts with its line's number.
 fn disassembly(text: &str, target: &Target, shows_bytes: bool) -> Result<String, String> {
-    let (mut code, mut lines) = (Vec::new(), Vec::new());
+    let mut code = Vec::new();
+    let mut lines = Vec::new();
     for (line, text) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
         let words = text.split('#').take(1).flat_map(|text| text.split([' ', '\t', ',', '[', ']']));
         for word in words.filter(|word| !word.is_empty()) {
@@ -89,7 +93,8 @@ fn disassembly(text: &str, target: &Target, shows_bytes: bool) -> Result<String,
             lines.push(line);
         }
     }
-    let (mut out, mut at) = (String::new(), 0);
+    let mut out = String::new();
+    let mut at = 0;
     while at < code.len() {
         out.push('\t');
         let len = target.disassemble(&code[at..], &mut out);

@@ -9,11 +9,15 @@ pub const FILES: [&str; 3] = ["VGPRs", "AGPRs", "SGPRs"];
 /// Live registers along the code. A column stands for one line or more, and links to its first.
 pub fn pressure(flow: &Flow, id: &str, out: &mut String) {
     const MAX_COLUMNS: usize = 480;
-    let (left, top, width, height) = (40.0, 10.0, 960.0, 160.0);
-    let (count, peak) = (flow.lines.len(), flow.peak(0..flow.lines.len()));
+    let left = 40.0;
+    let top = 10.0;
+    let width = 960.0;
+    let height = 160.0;
+    let count = flow.lines.len();
+    let peak = flow.peak(0..flow.lines.len());
     let most = peak.into_iter().fold(1, u32::max).next_multiple_of(8);
-    let (columns, y) =
-        (count.min(MAX_COLUMNS), |live: u32| top + height * (1.0 - f64::from(live) / f64::from(most)));
+    let columns = count.min(MAX_COLUMNS);
+    let y = |live: u32| top + height * (1.0 - f64::from(live) / f64::from(most));
     let lines_of = |column: usize| column * count / columns..(column + 1) * count / columns;
     let x = |line: usize| left + width * line as f64 / count as f64;
     _ = write!(
@@ -48,8 +52,9 @@ pub fn pressure(flow: &Flow, id: &str, out: &mut String) {
         *out += r#""/>"#;
     }
     for lines in (0..columns).map(lines_of) {
-        let (from, size, [v, a, s]) =
-            (x(lines.start), x(lines.end) - x(lines.start), flow.peak(lines.clone()));
+        let from = x(lines.start);
+        let size = x(lines.end) - x(lines.start);
+        let [v, a, s] = flow.peak(lines.clone());
         if flow.spills(lines.clone()) > 0 {
             _ = write!(out, r#"<rect class="tick" x="{from:.1}" y="174" width="{size:.1}" height="8"/>"#);
         }
@@ -78,7 +83,11 @@ fn tracks(mut edges: Vec<(usize, usize)>, blocks: usize, limit: u32) -> Vec<(usi
 /// The blocks in the order of the code, with branches back on the left and forward on the right.
 pub fn graph(flow: &Flow, id: &str, out: &mut String) {
     const TRACKS: u32 = 9;
-    let (left, width, height, pitch, gap) = (80, 190, 40, 58, 7);
+    let left = 80;
+    let width = 190;
+    let height = 40;
+    let pitch = 58;
+    let gap = 7;
     let edges = flow
         .blocks
         .iter()
@@ -86,7 +95,8 @@ pub fn graph(flow: &Flow, id: &str, out: &mut String) {
         .flat_map(|(from, block)| block.successors.iter().map(move |&to| (from, to)));
     let (next, jumps): (Vec<_>, Vec<_>) = edges.partition(|&(from, to)| to == from + 1);
     let (back, forward): (Vec<_>, Vec<_>) = jumps.into_iter().partition(|&(from, to)| to <= from);
-    let (size, top) = (flow.blocks.len() * pitch - (pitch - height) + 2, |block: usize| 1 + block * pitch);
+    let size = flow.blocks.len() * pitch - (pitch - height) + 2;
+    let top = |block: usize| 1 + block * pitch;
     _ = write!(
         out,
         r#"<svg class="graph" width="350" height="{size}" role="img" aria-label="The control-flow graph">"#
@@ -102,7 +112,8 @@ pub fn graph(flow: &Flow, id: &str, out: &mut String) {
     }
     for (edges, class, side, outward) in [(back, "edge back", left, -1), (forward, "edge", left + width, 1)] {
         for (from, to, track) in tracks(edges, flow.blocks.len(), TRACKS) {
-            let (reach, barb) = (outward * (14 + gap * track as i32), 5 * outward);
+            let reach = outward * (14 + gap * track as i32);
+            let barb = 5 * outward;
             _ = write!(
                 out,
                 r#"<path class="{class}" d="M{side} {}h{reach}V{}H{side}m{barb} -4l{} 4l{barb} 4"/>"#,
@@ -113,7 +124,9 @@ pub fn graph(flow: &Flow, id: &str, out: &mut String) {
         }
     }
     for (index, block) in flow.blocks.iter().enumerate() {
-        let (y, x, spills) = (top(index), left + 8, flow.spills(block.lines.clone()));
+        let y = top(index);
+        let x = left + 8;
+        let spills = flow.spills(block.lines.clone());
         let (class, note) = if spills > 0 {
             ("block spills", format!(", {}", super::counted(spills, "spill")))
         } else {

@@ -102,7 +102,8 @@ fn spill(inst: &Inst, lane_holders: Registers, scratch: Option<Operand>) -> Opti
 }
 
 fn decode_all(code: &[u8], target: &Target) -> Vec<Decoded> {
-    let (mut decoded, mut at) = (Vec::new(), 0);
+    let mut decoded = Vec::new();
+    let mut at = 0;
     while at + 4 <= code.len() {
         let (inst, len) = decode(&code[at..], target).map_or((None, 4), |(inst, len)| (Some(inst), len));
         let has_label = |inst: &Inst| {
@@ -146,14 +147,17 @@ fn live_counts(decoded: &[Decoded], blocks: &[Block], initial: Registers) -> Vec
         .iter()
         .map(|line| line.1.map_or_else(Default::default, |inst| (reads(&inst), writes(&inst))))
         .collect();
-    let (mut needed, mut written) = (vec![Registers::default(); blocks.len()], vec![initial; blocks.len()]);
-    let (mut before, mut counts) = (vec![initial; decoded.len()], vec![[0; 3]; decoded.len()]);
+    let mut needed = vec![Registers::default(); blocks.len()];
+    let mut written = vec![initial; blocks.len()];
+    let mut before = vec![initial; decoded.len()];
+    let mut counts = vec![[0; 3]; decoded.len()];
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (index, block) in blocks.iter().enumerate() {
             let mut set = written[index];
             for line in block.lines.clone() {
-                (before[line], set) = (set, set.with(operands[line].1));
+                before[line] = set;
+                set = set.with(operands[line].1);
             }
             for &next in &block.successors {
                 let joined = written[next].with(set);
@@ -190,7 +194,8 @@ impl Flow {
         let lane_holders = Registers::of(lane_writes.map(|inst| inst.dst[0]));
         let line = |(&(offset, inst, to), live): (&Decoded, _)| {
             let block = blocks.binary_search_by_key(&to, |block| Some(decoded[block.lines.start].0)).ok();
-            let (label, mut text) = (block.map(|block| format!("B{block}")), String::new());
+            let label = block.map(|block| format!("B{block}"));
+            let mut text = String::new();
             match inst {
                 Some(inst) => print_with(
                     &inst,

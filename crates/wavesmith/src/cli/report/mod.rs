@@ -36,7 +36,8 @@ struct Function<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
-    let (file, name) = (&arguments.file, input::file_name(&arguments.file));
+    let file = &arguments.file;
+    let name = input::file_name(&arguments.file);
     let path = arguments.output.clone().unwrap_or_else(|| PathBuf::from(name).with_extension("html"));
     output::spare_input(file, &path)?;
     let bytes = arguments.program.code_object(file)?;
@@ -99,7 +100,9 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 fn page(title: &str, functions: &[Function]) -> String {
-    let (title, version, style) = (escaped(title), env!("CARGO_PKG_VERSION"), include_str!("style.css"));
+    let title = escaped(title);
+    let version = env!("CARGO_PKG_VERSION");
+    let style = include_str!("style.css");
     let mut out = format!(
         r#"<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -113,7 +116,9 @@ place, or an SGPR kept in a lane of a VGPR.</p>
         let (waves, limit) = kernel.as_ref().map_or((String::new(), ""), |kernel| {
             (format!("{} of {}", kernel.occupancy, target.max_waves_per_simd()), limit_name(kernel))
         });
-        let (name, id, count) = (escaped(name), target.id(), flow.lines.len());
+        let name = escaped(name);
+        let id = target.id();
+        let count = flow.lines.len();
         _ = write!(
             out,
             r##"<tr><td><a href="#f{index}">{name}</a><td>{id}<td>{waves}<td>{limit}<td>{count}<td>{}"##,
@@ -166,7 +171,9 @@ fn section(Function { name, target, kernel, flow }: &Function, id: &str, out: &m
 /// The waves that each resource would allow by itself.
 fn occupancy(kernel: &Kernel, target: &Target, out: &mut String) {
     const BAR_PIXELS: u32 = 160;
-    let (most, size, limit) = (target.max_waves_per_simd(), kernel.max_workgroup_size, limit_name(kernel));
+    let most = target.max_waves_per_simd();
+    let size = kernel.max_workgroup_size;
+    let limit = limit_name(kernel);
     let agprs = if kernel.agprs > 0 { format!(", with {} AGPRs", kernel.agprs) } else { String::new() };
     _ = write!(
         out,
@@ -210,7 +217,9 @@ fn listing(flow: &Flow, id: &str, out: &mut String) {
     for (number, block) in flow.blocks.iter().enumerate() {
         _ = write!(out, r#"<b id="{id}-B{number}">B{number}:</b>"#);
         for (index, line) in block.lines.clone().zip(&flow.lines[block.lines.clone()]) {
-            let (offset, [v, a, s], mut text) = (line.offset, line.live, escaped(&line.text));
+            let offset = line.offset;
+            let [v, a, s] = line.live;
+            let mut text = escaped(&line.text);
             if let Some(block) = line.target {
                 text = format!(r##"<a href="#{id}-B{block}">{text}</a>"##);
             }

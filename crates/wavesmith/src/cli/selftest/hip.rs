@@ -69,7 +69,8 @@ impl Runtime {
 
     /// Picks the device, and gives the runtime's version and the device's name and target id.
     pub fn open(&self, device: c_int) -> Result<(c_int, String, Option<String>), String> {
-        let (mut version, mut properties) = (0, [0u64; PROPERTIES_BYTES / 8]);
+        let mut version = 0;
+        let mut properties = [0u64; PROPERTIES_BYTES / 8];
         call!(self, "hipInit", 0 => c_uint)?;
         call!(self, "hipSetDevice", device => c_int)?;
         call!(self, "hipRuntimeGetVersion", &mut version => *mut c_int)?;

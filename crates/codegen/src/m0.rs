@@ -1,0 +1,94 @@
+//! Tracks the value of `m0` across blocks, and deletes redundant writes of it.
+//!
+//! On chips where `m0` bounds LDS accesses, it also sets `m0` to "no bound" before such an access, unless
+//! it is known to hold that already.
+//!
+//! Assumes that an instruction which reads a value of its own from `m0` comes right after the write.
+
+use wavesmith_isa::op::S_MOV_B32;
+use wavesmith_isa::{Feature, Target};
+
+use crate::dataflow::{self, Tracker};
+use wavesmith_mir::{Code, Inst, Kind, Opd};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Content {
+    #[default]
+    Unreached,
+    /// A source operand and its literal.
+    Known(Opd, u32),
+    Unknown,
+}
+
+struct Follower {
+    bounds_lds: bool,
+    /// Whether the first need for `m0` is LDS's, which is then met at once rather than in some loop.
+    starts_unbounded: bool,
+}
+
+fn no_bound() -> Inst {
+    Inst::new(S_MOV_B32, Opd::M0, &[Opd::int(-1)])
+}
+
+fn is_bounded(inst: &Inst) -> bool {
+    matches!(inst.kind, Kind::Lds | Kind::Flat) && !inst.reads_m0()
+}
+
+fn is_opaque(inst: &Inst) -> bool {
+    matches!(inst.kind, Kind::Call | Kind::Asm)
+}
+
+pub fn track(code: &mut Code, target: &Target) {
+    let bounds_lds = target.has(Feature::LdsBoundInM0);
+    let concerns = |inst: &&Inst| inst.dst[0] == Opd::M0 || bounds_lds && is_bounded(inst);
+    if let Some(first) = code.insts.iter().find(concerns) {
+        let starts_unbounded = is_bounded(first);
+        dataflow::run(code, &mut Follower { bounds_lds, starts_unbounded });
+        code.fill_locations();
+    }
+}
+
+fn write(set: Inst, content: &mut Content, out: &mut Vec<Inst>) {
+    let new = Content::Known(set.src[0], set.literal());
+    if *content != new {
+        *content = new;
+        out.push(set);
+    }
+}
+
+impl Tracker for Follower {
+    type State = Content;
+
+    fn merge(into: &mut Content, from: &Content) -> bool {
+        let merged = match (*into, *from) {
+            (Content::Unreached, other) | (other, Content::Unreached) => other,
+            (a, b) if a == b => a,
+            _ => Content::Unknown,
+        };
+        std::mem::replace(into, merged) != merged
+    }
+
+    fn block(&mut self, index: usize, content: &mut Content, insts: &[Inst], out: &mut Vec<Inst>) {
+        if index == 0 {
+            *content = Content::Unknown;
+            if self.starts_unbounded {
+                write(no_bound(), content, out);
+            }
+        }
+        for inst in insts {
+            if inst.op == S_MOV_B32 && inst.dst[0] == Opd::M0 {
+                write(*inst, content, out);
+                continue;
+            }
+            if self.bounds_lds && is_bounded(inst) {
+                write(no_bound(), content, out);
+            }
+            if let Content::Known(source, _) = *content
+                && (is_opaque(inst) || inst.writes().any(|dst| dst == Opd::M0 || dst.overlaps(source)))
+            {
+                *content = Content::Unknown;
+            }
+            out.push(*inst);
+        }
+    }
+}

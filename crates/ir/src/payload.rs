@@ -1,0 +1,158 @@
+//! What an instruction has besides its operands.
+//!
+//! The opcode says which kind of payload an instruction has. Every kind fits in one word, so that value
+//! numbering can hash and compare instructions without looking at their opcodes. Only this file knows
+//! the bits.
+
+use wavesmith_support::float::Round;
+
+use crate::access::Access;
+use crate::condition::{FloatCond, IntCond};
+use crate::ids::{FunctionId, GlobalId};
+use crate::intrinsic::Intrinsic;
+use crate::rounding::Rounding;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Payload(u64);
+
+/// Private memory that lasts until its function returns.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct StackSlot {
+    /// It is 0 where an operand gives the size.
+    pub bytes: u32,
+    pub align_log2: u32,
+}
+
+/// Each has the payload of its place here, counted from 1.
+const ROUNDINGS: [Rounding; 5] = [
+    Rounding::NEAREST,
+    Rounding::Fixed(Round::Up),
+    Rounding::Fixed(Round::Down),
+    Rounding::Fixed(Round::TowardZero),
+    Rounding::Dynamic,
+];
+
+impl Payload {
+    pub const NONE: Self = Self(0);
+
+    /// The bits of a scalar constant, zero-extended.
+    #[inline]
+    pub const fn constant(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    /// The number of a parameter, a result or a vector's element.
+    #[inline]
+    pub const fn position(index: u32) -> Self {
+        Self(index as u64)
+    }
+
+    /// A bit for each class of float, which LLVM and the hardware number alike.
+    #[inline]
+    pub const fn classes(mask: u64) -> Self {
+        Self(mask)
+    }
+
+    /// An index into the module's inline assembly.
+    pub const fn assembly(index: usize) -> Self {
+        Self(index as u64)
+    }
+
+    /// An index into the module's signatures, for an indirect call that needs one.
+    pub fn signature(index: Option<usize>) -> Self {
+        Self(index.map_or(0, |index| index as u64 + 1))
+    }
+
+    /// A word that equal payloads share, for hashing.
+    #[inline]
+    pub const fn key(self) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    pub(crate) const fn as_constant(self) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    pub(crate) const fn as_index(self) -> u32 {
+        self.0 as u32
+    }
+
+    pub(crate) fn as_signature(self) -> Option<usize> {
+        (self.0 as usize).checked_sub(1)
+    }
+
+    #[inline]
+    pub(crate) const fn as_access(self) -> Access {
+        Access::unpack(self.0)
+    }
+
+    #[inline]
+    pub(crate) const fn as_int_cond(self) -> IntCond {
+        IntCond::ALL[self.0 as usize]
+    }
+
+    #[inline]
+    pub(crate) const fn as_stack_slot(self) -> StackSlot {
+        StackSlot { bytes: self.0 as u32, align_log2: (self.0 >> 32) as u32 }
+    }
+
+    pub(crate) fn as_rounding(self) -> Option<Rounding> {
+        ROUNDINGS.get((self.0 as usize).checked_sub(1)?).copied()
+    }
+}
+
+impl From<StackSlot> for Payload {
+    #[inline]
+    fn from(slot: StackSlot) -> Self {
+        Self(u64::from(slot.align_log2) << 32 | u64::from(slot.bytes))
+    }
+}
+
+impl From<Access> for Payload {
+    #[inline]
+    fn from(access: Access) -> Self {
+        Self(access.pack())
+    }
+}
+
+impl From<IntCond> for Payload {
+    #[inline]
+    fn from(condition: IntCond) -> Self {
+        Self(condition as u64)
+    }
+}
+
+impl From<FloatCond> for Payload {
+    #[inline]
+    fn from(condition: FloatCond) -> Self {
+        Self(condition.0.into())
+    }
+}
+
+impl From<Intrinsic> for Payload {
+    #[inline]
+    fn from(intrinsic: Intrinsic) -> Self {
+        Self(intrinsic.0.into())
+    }
+}
+
+impl From<FunctionId> for Payload {
+    fn from(id: FunctionId) -> Self {
+        Self(id.0.into())
+    }
+}
+
+impl From<GlobalId> for Payload {
+    fn from(id: GlobalId) -> Self {
+        Self(id.0.into())
+    }
+}
+
+impl From<Rounding> for Payload {
+    fn from(rounding: Rounding) -> Self {
+        let place = ROUNDINGS.iter().position(|&own| own == rounding).expect("every rounding is listed");
+        Self(place as u64 + 1)
+    }
+}

@@ -1,0 +1,313 @@
+//! Which units are live into and out of each block.
+//!
+//! The few units that cross a block's boundary are numbered in *words* of 64, each of one kind. A word's
+//! liveness spreads backwards from its uses, so the work follows the live ranges and not the function's
+//! size. Vector units flow along logical edges and scalar units along linear ones.
+
+use std::collections::BinaryHeap;
+
+use crate::code::{Code, NO_BLOCK, refill};
+
+const NONE: u32 = u32::MAX;
+const LONG_LIST: usize = 4;
+
+/// An entry in one of several lists that share a vector.
+#[derive(Clone, Copy)]
+struct Link {
+    key: u32,
+    next: u32,
+    bits: [u64; 2],
+}
+
+#[derive(Clone, Copy)]
+struct Word {
+    is_scalar: bool,
+    /// Its list of blocks, each with the units that it reads before writing, and those that it writes.
+    mentions: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sets {
+    live: [u64; 2],
+    written: u64,
+    is_touched: bool,
+    is_queued: bool,
+}
+
+#[derive(Default)]
+pub struct Liveness {
+    /// Each unit's bit, if it has one, and each bit's unit.
+    bits: Vec<u32>,
+    units: Vec<u32>,
+    words: Vec<Word>,
+    mentions: Vec<Link>,
+    /// For each block, its list of words, each with the units that are live in and live out.
+    first_rows: Vec<u32>,
+    rows: Vec<Link>,
+    /// For each block and graph, its first incoming edge; for each block and outgoing edge, the next.
+    first_edges: Vec<[u32; 2]>,
+    next_edges: Vec<[u32; 2]>,
+    seen_in: Vec<u32>,
+    sets: Vec<Sets>,
+    touched: Vec<u32>,
+    queue: BinaryHeap<u32>,
+}
+
+/// The units of a set.
+pub struct Members<'a> {
+    liveness: &'a Liveness,
+    among: &'a [u64],
+    side: usize,
+    next_row: u32,
+    first_bit: usize,
+    bits: u64,
+}
+
+/// Some of the units that cross blocks.
+#[derive(Default)]
+pub struct Selection(Vec<u64>);
+
+impl Selection {
+    pub fn remove(&mut self, liveness: &Liveness, unit: usize) {
+        let bit = liveness.bits[unit] as usize;
+        self.0.get_mut(bit / 64).into_iter().for_each(|word| *word &= !(1 << (bit % 64)));
+    }
+}
+
+impl<'a> Members<'a> {
+    pub fn among(self, selection: &'a Selection) -> Self {
+        Self { among: &selection.0, ..self }
+    }
+
+    fn rows(self) -> impl Iterator<Item = (usize, u64)> {
+        let rows = &self.liveness.rows;
+        std::iter::successors(rows.get(self.next_row as usize), |row| rows.get(row.next as usize))
+            .map(move |row| (row.key as usize, row.bits[self.side]))
+    }
+
+    /// How many scalar and how many vector units it has.
+    pub fn sizes(self) -> [i32; 2] {
+        let words = &self.liveness.words;
+        self.rows().fold([0; 2], |mut sizes, (word, bits)| {
+            sizes[usize::from(!words[word].is_scalar)] += bits.count_ones() as i32;
+            sizes
+        })
+    }
+
+    pub fn contains(self, unit: usize) -> bool {
+        let bit = self.liveness.bits[unit] as usize;
+        self.rows().any(|(word, bits)| word == bit / 64 && bits >> (bit % 64) & 1 != 0)
+    }
+
+    /// Tells `change` of each unit that only one of the sets has, and whether that is `next`. Passes that
+    /// follow such differences do no work for a unit that only passes through a block.
+    #[inline]
+    pub fn compare(self, next: Self, mut change: impl FnMut(usize, bool)) {
+        let units = &self.liveness.units;
+        let mut old = self.rows().peekable();
+        let mut new = next.rows().peekable();
+        while let Some(word) = old.peek().into_iter().chain(new.peek()).map(|row| row.0).min() {
+            let before = old.next_if(|row| row.0 == word).map_or(0, |row| row.1);
+            let after = new.next_if(|row| row.0 == word).map_or(0, |row| row.1);
+            let mut changed = before ^ after;
+            while changed != 0 {
+                let bit = changed.trailing_zeros();
+                change(units[64 * word + bit as usize] as usize, after >> bit & 1 != 0);
+                changed &= changed - 1;
+            }
+        }
+    }
+}
+
+impl Iterator for Members<'_> {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        while self.bits == 0 {
+            let row = self.liveness.rows.get(self.next_row as usize)?;
+            self.next_row = row.next;
+            self.first_bit = 64 * row.key as usize;
+            self.bits = row.bits[self.side];
+            self.bits &= self.among.get(row.key as usize).unwrap_or(&u64::MAX);
+        }
+        let bit = self.first_bit + self.bits.trailing_zeros() as usize;
+        self.bits &= self.bits - 1;
+        Some(self.liveness.units[bit] as usize)
+    }
+}
+
+impl Liveness {
+    pub fn compute(&mut self, code: &Code) {
+        refill(&mut self.first_rows, code.blocks.len(), NONE);
+        self.rows.clear();
+        self.find_exposed_reads(code);
+        if self.words.is_empty() {
+            return;
+        }
+        for (index, block) in (0..).zip(&code.blocks) {
+            for unit in code.insts[block.range()]
+                .iter()
+                .flat_map(|inst| inst.virtual_defs())
+                .flat_map(|opd| opd.range())
+            {
+                if self.bits[unit] != NONE {
+                    self.mention(self.bits[unit], index, 1);
+                }
+            }
+        }
+        self.invert_edges(code);
+        refill(&mut self.sets, code.blocks.len(), Sets::default());
+        (0..self.words.len()).rev().for_each(|word| self.spread(word));
+        if self.rows.len() > LONG_LIST * code.blocks.len() {
+            self.gather_rows();
+        }
+    }
+
+    /// Puts each block's rows side by side. They were made word by word, so each step along a list missed the cache.
+    fn gather_rows(&mut self) {
+        let gathered = &mut self.mentions;
+        gathered.clear();
+        for first in self.first_rows.iter_mut().filter(|first| **first != NONE) {
+            let mut next = std::mem::replace(first, gathered.len() as u32);
+            while let Some(&row) = self.rows.get(next as usize) {
+                next = row.next;
+                gathered
+                    .push(Link { next: if next == NONE { NONE } else { gathered.len() as u32 + 1 }, ..row });
+            }
+        }
+        std::mem::swap(&mut self.rows, gathered);
+    }
+
+    #[inline]
+    fn mention(&mut self, bit: u32, block: u32, side: usize) {
+        let first = &mut self.words[bit as usize / 64].mentions;
+        if self.mentions.get(*first as usize).is_none_or(|last| last.key != block) {
+            let next = std::mem::replace(first, self.mentions.len() as u32);
+            self.mentions.push(Link { key: block, next, bits: [0; 2] });
+        }
+        self.mentions[*first as usize].bits[side] |= 1 << (bit % 64);
+    }
+
+    /// Numbers the units that some block reads before writing them.
+    fn find_exposed_reads(&mut self, code: &Code) {
+        refill(&mut self.bits, code.units.len(), NONE);
+        refill(&mut self.seen_in, code.units.len(), NONE);
+        self.units.clear();
+        self.words.clear();
+        self.mentions.clear();
+        let mut next_bits = [0u32; 2];
+        for (index, block) in (0..).zip(&code.blocks) {
+            for inst in &code.insts[block.range()] {
+                for opd in inst.virtual_uses() {
+                    for unit in opd.range() {
+                        if std::mem::replace(&mut self.seen_in[unit], index) != index {
+                            if self.bits[unit] == NONE {
+                                self.number(unit, code.units[unit].follows_wave(), &mut next_bits);
+                            }
+                            self.mention(self.bits[unit], index, 0);
+                        }
+                    }
+                }
+                inst.virtual_defs().for_each(|opd| self.seen_in[opd.range()].fill(index));
+            }
+        }
+    }
+
+    fn number(&mut self, unit: usize, is_scalar: bool, next_bits: &mut [u32; 2]) {
+        let next = &mut next_bits[usize::from(is_scalar)];
+        if next.is_multiple_of(64) {
+            *next = self.units.len() as u32;
+            self.units.extend([NONE; 64]);
+            self.words.push(Word { is_scalar, mentions: NONE });
+        }
+        self.bits[unit] = *next;
+        self.units[*next as usize] = unit as u32;
+        *next += 1;
+    }
+
+    fn invert_edges(&mut self, code: &Code) {
+        refill(&mut self.first_edges, code.blocks.len(), [NONE; 2]);
+        refill(&mut self.next_edges, 2 * code.blocks.len(), [NONE; 2]);
+        for (index, block) in code.blocks.iter().enumerate() {
+            for (graph, targets) in [block.logical, block.linear].into_iter().enumerate() {
+                for (edge, target) in (2 * index..).zip(targets).filter(|pair| pair.1 != NO_BLOCK) {
+                    let first = &mut self.first_edges[target as usize][graph];
+                    self.next_edges[edge][graph] = std::mem::replace(first, edge as u32);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn add_live_in(&mut self, block: u32, bits: u64) {
+        let sets = &mut self.sets[block as usize];
+        if !std::mem::replace(&mut sets.is_touched, true) {
+            self.touched.push(block);
+        }
+        if bits & !sets.live[0] != 0 && !std::mem::replace(&mut sets.is_queued, true) {
+            self.queue.push(block);
+        }
+        sets.live[0] |= bits;
+    }
+
+    fn spread(&mut self, word: usize) {
+        let Word { is_scalar, mut mentions } = self.words[word];
+        while let Some(&Link { key: block, next, bits: [read, written] }) =
+            self.mentions.get(mentions as usize)
+        {
+            self.sets[block as usize].written |= written;
+            self.add_live_in(block, read);
+            mentions = next;
+        }
+        while let Some(block) = self.queue.pop() {
+            let sets = &mut self.sets[block as usize];
+            sets.is_queued = false;
+            let live = sets.live[0];
+            let mut edge = self.first_edges[block as usize][usize::from(is_scalar)];
+            while edge != NONE {
+                let before = &mut self.sets[edge as usize / 2];
+                before.live[1] |= live;
+                let passing = live & !before.written;
+                self.add_live_in(edge / 2, passing);
+                edge = self.next_edges[edge as usize][usize::from(is_scalar)];
+            }
+        }
+        for block in self.touched.drain(..) {
+            let bits = std::mem::take(&mut self.sets[block as usize]).live;
+            let next = std::mem::replace(&mut self.first_rows[block as usize], self.rows.len() as u32);
+            self.rows.push(Link { key: word as u32, next, bits });
+        }
+    }
+
+    /// The units that are live into any block.
+    pub fn crossing(&self) -> impl Iterator<Item = usize> {
+        self.units.iter().filter(|&&unit| unit != NONE).map(|&unit| unit as usize)
+    }
+
+    pub fn select(&self, is_wanted: impl Fn(usize) -> bool) -> Selection {
+        let word = |units: &[u32]| {
+            units
+                .iter()
+                .rev()
+                .fold(0, |bits, &unit| bits << 1 | u64::from(unit != NONE && is_wanted(unit as usize)))
+        };
+        Selection(self.units.chunks(64).map(word).collect())
+    }
+
+    /// Nothing is live in a block before the first or after the last.
+    pub fn live_in(&self, block: usize) -> Members<'_> {
+        Members {
+            liveness: self,
+            among: &[],
+            side: 0,
+            next_row: *self.first_rows.get(block).unwrap_or(&NONE),
+            first_bit: 0,
+            bits: 0,
+        }
+    }
+
+    pub fn live_out(&self, block: usize) -> Members<'_> {
+        Members { side: 1, ..self.live_in(block) }
+    }
+}

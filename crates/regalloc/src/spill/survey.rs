@@ -1,0 +1,158 @@
+//! What each web of the bank is used for, and what it would cost to keep it outside the bank.
+
+use wavesmith_isa::Flags;
+use wavesmith_isa::op::V_MOV_B32;
+
+use super::slots::Slot;
+use crate::colour::Home;
+use wavesmith_mir::liveness::Liveness;
+use wavesmith_mir::{Bank, Code, Inst, Kind, Marks, Opd, Unit, refill};
+
+pub const NONE: u32 = u32::MAX;
+pub const SOURCES: usize = 4;
+
+#[derive(Clone, Copy)]
+pub struct Web {
+    pub home: Home,
+    pub is_global: bool,
+    /// Whether the instructions that can name an AGPR use its slot as it is.
+    pub works_in_slot: bool,
+    /// The first and last positions at which it is live.
+    pub start: u32,
+    pub end: u32,
+    /// The loads and stores of each register that an outside home would need, weighted by loop depth.
+    pub cost: u32,
+    /// What evicting it from registers of its own has been found to cost so far.
+    pub pain: u32,
+    /// The move that makes it again, if it is a constant.
+    pub constant: u32,
+    pub slot: Slot,
+    /// The position after which the slot is someone else's.
+    pub slot_until: u32,
+    /// The last blocks that read it and that wrote it.
+    seen: [u32; 2],
+}
+
+#[derive(Default)]
+pub struct Survey {
+    /// By first unit.
+    pub webs: Vec<Web>,
+    pub firsts: Vec<u32>,
+    pub constants: Vec<Inst>,
+}
+
+/// The sources and then the destinations.
+#[inline]
+pub fn operands(inst: &Inst) -> [Opd; 6] {
+    [inst.src[0], inst.src[1], inst.src[2], inst.src[3], inst.dst[0], inst.dst[1]]
+}
+
+#[inline]
+pub fn first_of(units: &[Unit], unit: usize) -> usize {
+    unit - usize::from(units[unit].offset)
+}
+
+pub fn frequency(loop_depth: u8) -> u32 {
+    1 << (3 * loop_depth.min(6))
+}
+
+/// Whether operand `slot` may be an AGPR, on chips whose two files are one.
+pub fn takes_agpr(inst: &Inst, slot: usize) -> bool {
+    let is_plain_access = inst.tied_slot() == 0 && !inst.op.is(Flags::ATOMIC | Flags::IMAGE);
+    match inst.kind {
+        _ if inst.has(Marks::GLUED) => false,
+        Kind::Copy => true,
+        Kind::Def => inst.src[0].is_none() && !inst.has(Marks::EFFECT),
+        Kind::Matrix => slot < 2 || slot == SOURCES || slot == inst.tied_slot(),
+        Kind::Lds | Kind::Vmem | Kind::Flat if is_plain_access => {
+            slot == SOURCES && inst.op.is(Flags::LOAD)
+                || slot == 1 && inst.op.is(Flags::STORE) && (inst.kind != Kind::Lds || inst.src[2].is_none())
+        }
+        _ => inst.op == V_MOV_B32 && inst.is_constant_move() && !inst.has_literal(),
+    }
+}
+
+impl Survey {
+    pub fn run(&mut self, code: &Code, liveness: &Liveness, bank: Bank, has_agprs: bool) {
+        let unseen = Web {
+            home: Home::Outside,
+            is_global: false,
+            works_in_slot: false,
+            start: NONE,
+            end: 0,
+            cost: 0,
+            pain: 0,
+            constant: NONE,
+            slot: Slot::None,
+            slot_until: 0,
+            seen: [NONE; 2],
+        };
+        refill(&mut self.webs, code.units.len(), unseen);
+        self.firsts.clear();
+        self.constants.clear();
+        let is_own = |unit: &usize| code.units[*unit].bank == bank;
+        for unit in liveness.crossing().filter(is_own) {
+            let web = &mut self.webs[first_of(&code.units, unit)];
+            web.is_global = true;
+            web.home = Home::Wanted;
+        }
+        for (index, block) in code.blocks.iter().enumerate() {
+            liveness.live_out(index.wrapping_sub(1)).compare(liveness.live_in(index), |unit, _| {
+                if is_own(&unit) {
+                    self.reach(first_of(&code.units, unit), block.start);
+                }
+            });
+            let insts = &code.insts[block.range()];
+            for (offset, inst) in insts.iter().enumerate() {
+                for (slot, opd) in operands(inst).into_iter().enumerate() {
+                    if opd.is_virtual() && is_own(&opd.first()) {
+                        let first = first_of(&code.units, opd.first());
+                        let is_write = slot >= SOURCES;
+                        // Nothing can be stored between this and the branch.
+                        let is_last =
+                            is_write && inst.has(Marks::GLUED) && insts[offset + 1].kind == Kind::Branch;
+                        if is_write {
+                            self.note_write(first, code.units[first].len, inst);
+                        }
+                        let web = self.reach(first, block.start + offset as u32);
+                        if code.units[first].fixed != Unit::FREE || code.units[first].is_whole_wave || is_last
+                        {
+                            web.home = Home::Required;
+                        }
+                        if has_agprs && takes_agpr(inst, slot) {
+                            web.works_in_slot |= inst.kind == Kind::Matrix;
+                        } else if std::mem::replace(&mut web.seen[usize::from(is_write)], index as u32)
+                            != index as u32
+                        {
+                            web.cost = web.cost.saturating_add(frequency(block.loop_depth));
+                        }
+                    }
+                }
+            }
+        }
+        for unit in liveness.live_out(code.blocks.len() - 1).filter(is_own) {
+            self.reach(first_of(&code.units, unit), code.insts.len() as u32);
+        }
+    }
+
+    #[inline]
+    fn reach(&mut self, first: usize, position: u32) -> &mut Web {
+        let web = &mut self.webs[first];
+        if web.start == NONE {
+            web.start = position;
+            self.firsts.push(first as u32);
+        }
+        web.end = position;
+        web
+    }
+
+    /// Only a web's first write can make it a constant, and any other undoes that.
+    fn note_write(&mut self, first: usize, len: u8, inst: &Inst) {
+        let web = &mut self.webs[first];
+        web.constant = NONE;
+        if web.start == NONE && len == 1 && inst.is_constant_move() {
+            web.constant = self.constants.len() as u32;
+            self.constants.push(*inst);
+        }
+    }
+}

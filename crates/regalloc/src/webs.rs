@@ -1,0 +1,374 @@
+//! Live ranges, and the webs that coalescing makes of them.
+//!
+//! Each unit has a sorted list of segments over the positions of the linear code. A segment is tagged
+//! with the value that it holds, so that a copy may overlap its source and still share its register.
+//! A web is a tuple together with everything that has been merged into its columns; merging only ever
+//! puts a tuple inside one at least as long, so no web is wider than its widest operand.
+
+use wavesmith_isa::Target;
+use wavesmith_isa::op::{V_FMA_F16, V_FMA_F32};
+
+use wavesmith_mir::liveness::Liveness;
+use wavesmith_mir::{Block, Code, Inst, Kind, Marks, Opd, Unit, refill};
+
+pub const NONE: u32 = u32::MAX;
+
+/// The positions of one instruction: early writes, reads end and writes begin, and dead writes end.
+pub const STEP: u32 = 4;
+const EARLY: u32 = 1;
+pub const NORMAL: u32 = 2;
+const DEAD: u32 = 3;
+
+#[derive(Clone, Copy)]
+pub struct Segment {
+    pub start: u32,
+    pub end: u32,
+    tag: u32,
+    /// Whether another unit's segment has the same tag.
+    is_shared: bool,
+    previous: u32,
+    next: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Column {
+    head: u32,
+    /// While building, the last segment; while merging, where the last merge ended.
+    cursor: u32,
+    /// Its last segment, and about how many it has.
+    tail: u32,
+    count: u32,
+    /// The unit that it has been merged into, or itself.
+    parent: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Affinity {
+    loop_depth: u8,
+    dst: Opd,
+    src: Opd,
+}
+
+#[derive(Default)]
+pub struct Webs {
+    segments: Vec<Segment>,
+    columns: Vec<Column>,
+    copies: Vec<Affinity>,
+    /// The variables that the current block has copied to or from.
+    twinned: Vec<usize>,
+    /// For a unit, another whose register it would like.
+    pub hints: Vec<u32>,
+    /// The position at which each call clobbers registers.
+    pub calls: Vec<u32>,
+}
+
+impl Webs {
+    pub fn build(&mut self, code: &Code, liveness: &Liveness, target: &Target) {
+        self.segments.clear();
+        self.copies.clear();
+        self.calls.clear();
+        self.columns.clear();
+        self.columns.extend((0..code.units.len() as u32).map(|parent| Column {
+            head: NONE,
+            cursor: NONE,
+            tail: NONE,
+            count: 0,
+            parent,
+        }));
+        refill(&mut self.hints, code.units.len(), NONE);
+        for index in 0..=code.blocks.len() {
+            self.cross_into(code, liveness, index);
+            code.blocks
+                .get(index)
+                .into_iter()
+                .for_each(|block| self.add_block(code, block, target.xnack().may_be_on()));
+        }
+    }
+
+    pub fn coalesce_copies(&mut self, code: &Code, target: &Target) {
+        self.columns.iter_mut().for_each(|column| column.cursor = column.head);
+        self.copies.sort_by_key(|copy| std::cmp::Reverse(copy.loop_depth));
+        for index in 0..self.copies.len() {
+            let Affinity { dst, src, .. } = self.copies[index];
+            if !self.coalesce(code, dst, src, target) {
+                self.hint(code, dst, src);
+            }
+        }
+        for unit in 0..self.columns.len() {
+            let root = self.root(unit);
+            self.columns[unit].parent = root as u32;
+            if self.hints[root] == NONE {
+                self.hints[root] = self.hints[unit];
+            }
+        }
+    }
+
+    /// Makes each web one tuple, and drops the copies within it.
+    pub fn rename(&self, code: &mut Code) {
+        for unit in (0..code.units.len()).filter(|&unit| self.representative(unit) != unit) {
+            let merged = code.units[unit];
+            let root = &mut code.units[self.representative(unit)];
+            root.is_variable = true;
+            root.is_mask = root.is_mask | merged.is_mask && merged.len == root.len;
+        }
+        code.stream(|_, _, insts, out| {
+            for mut inst in insts.iter().copied() {
+                for opd in inst.dst.iter_mut().chain(&mut inst.src).filter(|opd| opd.is_virtual()) {
+                    *opd = Opd::units(self.representative(opd.first()), opd.len());
+                }
+                let is_in_a_run =
+                    inst.has(Marks::GLUED) || out.last().is_some_and(|last| last.has(Marks::GLUED));
+                if inst.kind != Kind::Copy || is_in_a_run || inst.dst[0] != inst.src[0] {
+                    out.push(inst);
+                }
+            }
+        });
+    }
+
+    #[inline]
+    fn open(&mut self, unit: usize, start: u32, end: u32, tag: Option<u32>) {
+        let id = self.segments.len() as u32;
+        let column = &mut self.columns[unit];
+        let previous = std::mem::replace(&mut column.cursor, id);
+        column.tail = id;
+        column.count = column.count + 1;
+        match previous {
+            NONE => column.head = id,
+            last => {
+                // A variable that is written early, or read late by a clause, is still one register.
+                let last = &mut self.segments[last as usize];
+                last.next = id;
+                last.end = last.end.min(start);
+            }
+        }
+        self.segments.push(Segment {
+            start,
+            end,
+            tag: tag.unwrap_or(id),
+            is_shared: tag.is_some(),
+            previous,
+            next: NONE,
+        });
+    }
+
+    #[inline]
+    fn current(&mut self, unit: usize) -> &mut Segment {
+        &mut self.segments[self.columns[unit].cursor as usize]
+    }
+
+    /// A segment that goes on into the block is left open, for a later read or boundary to end.
+    fn cross_into(&mut self, code: &Code, liveness: &Liveness, index: usize) {
+        let boundary = code.blocks.get(index).map_or(code.insts.len() as u32, |block| block.start) * STEP;
+        liveness.live_out(index.wrapping_sub(1)).compare(liveness.live_in(index), |unit, begins| {
+            if begins { self.open(unit, boundary, boundary, None) } else { self.current(unit).end = boundary }
+        });
+        // Another edge may bring a variable some other value than its twin has.
+        while let Some(unit) = self.twinned.pop() {
+            if self.current(unit).is_shared && liveness.live_in(index).contains(unit) {
+                self.current(unit).end = boundary;
+                self.open(unit, boundary, boundary, None);
+            }
+        }
+    }
+
+    fn add_block(&mut self, code: &Code, block: &Block, replays: bool) {
+        let start = block.start * STEP;
+        let insts = &code.insts[block.range()];
+        let mut clause_end = 0;
+        for (offset, inst) in insts.iter().enumerate() {
+            let at = start + offset as u32 * STEP;
+            let mut read_until = at + NORMAL;
+            // A clause may be replayed, so its loads must not overwrite any of its addresses.
+            if replays && matches!(inst.kind, Kind::Vmem | Kind::Flat | Kind::Smem) && inst.dst[0].is_some() {
+                if clause_end <= at {
+                    let in_clause = |next: &&Inst| {
+                        next.kind == inst.kind && next.dst[0].is_some()
+                            || matches!(next.kind, Kind::Copy | Kind::Def)
+                    };
+                    clause_end =
+                        at + insts[offset..].iter().take(32).take_while(in_clause).count() as u32 * STEP;
+                }
+                read_until = clause_end - 1;
+            }
+            self.add_inst(code, inst, at, read_until, block.loop_depth);
+        }
+    }
+
+    #[inline]
+    fn add_inst(&mut self, code: &Code, inst: &Inst, at: u32, read_until: u32, loop_depth: u8) {
+        let tied = inst.tied_slot();
+        for (slot, opd) in inst.src.iter().enumerate().filter(|(_, opd)| opd.is_virtual()) {
+            // A tied source is copied into the destination before the instruction starts.
+            let until = if slot == tied && tied != 0 { at + EARLY } else { read_until };
+            for unit in opd.range() {
+                let segment = self.current(unit);
+                segment.end = segment.end.max(until);
+            }
+        }
+        let dst = inst.dst[0];
+        let src = inst.src[tied];
+        let is_copy = (inst.kind == Kind::Copy || tied != 0) && dst.is_virtual() && src.is_virtual();
+        if is_copy && code.bank(dst) == code.bank(src) {
+            self.copies.push(Affinity { loop_depth, dst, src });
+            if inst.kind == Kind::Copy {
+                for (to, from) in dst.range().zip(src.range()) {
+                    let source = self.current(from);
+                    source.is_shared = true;
+                    let tag = source.tag;
+                    self.open(to, at + NORMAL, at + DEAD, Some(tag));
+                    self.twinned.extend([to, from].into_iter().filter(|&unit| code.units[unit].is_variable));
+                }
+                return;
+            }
+        }
+        let start = at + if tied != 0 || inst.has(Marks::EARLY) { EARLY } else { NORMAL };
+        inst.virtual_defs()
+            .flat_map(|opd| opd.range())
+            .for_each(|unit| self.open(unit, start, at + DEAD, None));
+        match inst.kind {
+            Kind::Call => self.calls.push(at + NORMAL),
+            // In place, it has a short encoding that can be dual-issued.
+            Kind::Valu if matches!(inst.op, V_FMA_F32 | V_FMA_F16) && inst.src[2].is_virtual() => {
+                self.hints[dst.first()] = inst.src[2].first() as u32
+            }
+            _ => {}
+        }
+    }
+
+    fn hint(&mut self, code: &Code, dst: Opd, src: Opd) {
+        let (wanting, wanted) =
+            if code.units[dst.first()].fixed != Unit::FREE { (src, dst) } else { (dst, src) };
+        for (unit, other) in wanting.range().zip(wanted.range()) {
+            if self.hints[unit] == NONE {
+                self.hints[unit] = other as u32;
+            }
+        }
+    }
+
+    #[inline]
+    fn root(&mut self, mut unit: usize) -> usize {
+        while self.columns[unit].parent != unit as u32 {
+            let grandparent = self.columns[self.columns[unit].parent as usize].parent;
+            self.columns[unit].parent = grandparent;
+            unit = grandparent as usize;
+        }
+        unit
+    }
+
+    #[inline]
+    pub fn crosses_call(&self, start: u32, end: u32) -> bool {
+        self.calls.get(self.calls.partition_point(|&call| call <= start)).is_some_and(|&call| call < end)
+    }
+
+    /// The unit whose register `unit` shares.
+    #[inline]
+    pub fn representative(&self, unit: usize) -> usize {
+        self.columns[unit].parent as usize
+    }
+
+    #[inline]
+    pub fn segments(&self, unit: usize) -> impl Iterator<Item = &Segment> {
+        std::iter::successors(self.segments.get(self.columns[unit].head as usize), |segment| {
+            self.segments.get(segment.next as usize)
+        })
+    }
+
+    fn coalesce(&mut self, code: &Code, dst: Opd, src: Opd, target: &Target) -> bool {
+        let mut roots = [self.root(dst.first()), self.root(src.first())];
+        if roots[0] == roots[1] {
+            return true;
+        }
+        // The longer tuple stays, or else the one with more segments, so that few have to move.
+        let rank = |root: usize| {
+            (code.units[root].len, self.columns[root].count, std::cmp::Reverse(self.columns[root].head))
+        };
+        if rank(roots[0]) < rank(roots[1]) {
+            roots.swap(0, 1);
+        }
+        let [outer, inner] = roots.map(|root| code.units[root]);
+        let Some(offset) = outer.offset.checked_sub(inner.offset) else { return false };
+        let [to, from] = roots.map(|root| root - usize::from(inner.offset));
+        let len = usize::from(inner.len);
+        let fits = outer.fixed == Unit::FREE
+            && inner.fixed == Unit::FREE
+            && outer.is_whole_wave == inner.is_whole_wave
+            && offset + inner.len <= outer.len
+            && to - usize::from(offset) != from
+            && u32::from(offset).is_multiple_of(inner.bank.alignment(len as u32, target))
+            && (0..len).all(|column| !self.interferes(to + column, from + column));
+        if fits {
+            (0..len).for_each(|column| self.merge(to + column, from + column));
+        }
+        fits
+    }
+
+    /// The last segment of `unit` that starts at or before `position`, searching from `from` or an end.
+    #[inline]
+    fn locate(&self, unit: usize, from: u32, position: u32) -> u32 {
+        let starts_by =
+            |id: u32| self.segments.get(id as usize).is_some_and(|segment| segment.start <= position);
+        if !starts_by(self.columns[unit].head) {
+            return NONE;
+        }
+        let Column { head, tail, .. } = self.columns[unit];
+        let distance =
+            |id: &u32| self.segments.get(*id as usize).map_or(u32::MAX, |near| near.start.abs_diff(position));
+        let mut found = [from, head, tail].into_iter().min_by_key(distance).unwrap_or(head);
+        while !starts_by(found) {
+            found = self.segments[found as usize].previous;
+        }
+        while starts_by(self.segments[found as usize].next) {
+            found = self.segments[found as usize].next;
+        }
+        found
+    }
+
+    fn interferes(&self, to: usize, from: usize) -> bool {
+        let mut cursor = self.columns[to].cursor;
+        self.segments(from).any(|segment| {
+            cursor = self.locate(to, cursor, segment.start);
+            let first = if cursor == NONE { self.columns[to].head } else { cursor };
+            std::iter::successors(self.segments.get(first as usize), |other| {
+                self.segments.get(other.next as usize)
+            })
+            .take_while(|other| other.start < segment.end)
+            .any(|other| other.end > segment.start && other.tag != segment.tag)
+        })
+    }
+
+    fn merge(&mut self, to: usize, from: usize) {
+        self.columns[from].parent = to as u32;
+        self.columns[to].count += self.columns[from].count;
+        let mut id = std::mem::replace(&mut self.columns[from].head, NONE);
+        let mut cursor = self.columns[to].cursor;
+        while let Some(&segment) = self.segments.get(id as usize) {
+            cursor = self.locate(to, cursor, segment.start);
+            match self.segments.get_mut(cursor as usize) {
+                Some(before) if before.end > segment.start => before.end = before.end.max(segment.end),
+                Some(before) => {
+                    self.segments[id as usize].next = std::mem::replace(&mut before.next, id);
+                    self.segments[id as usize].previous = std::mem::replace(&mut cursor, id);
+                }
+                None => {
+                    self.segments[id as usize].next = std::mem::replace(&mut self.columns[to].head, id);
+                    self.segments[id as usize].previous = std::mem::replace(&mut cursor, id);
+                }
+            }
+            // What it now overlaps holds the same value.
+            while let own = self.segments[cursor as usize]
+                && let Some(&after) =
+                    self.segments.get(own.next as usize).filter(|after| after.start < own.end)
+            {
+                self.segments[cursor as usize] =
+                    Segment { end: own.end.max(after.end), next: after.next, ..own };
+            }
+            let after = self.segments[cursor as usize].next;
+            match self.segments.get_mut(after as usize) {
+                Some(after) => after.previous = cursor,
+                None => self.columns[to].tail = cursor,
+            }
+            id = segment.next;
+        }
+        self.columns[to].cursor = cursor;
+    }
+}
