@@ -1,27 +1,8 @@
 //! What passes need to know of the function that they work on and of its target.
 
 use wavesmith_ir::{Convention, Function, Opcode, Type};
+pub use wavesmith_ir_build::{Modes, has_regular_elements};
 use wavesmith_isa::{Feature, Target};
-
-/// The part of the environment that folding depends on.
-#[derive(Clone, Copy, Default)]
-pub struct Modes {
-    /// The greatest work-item id in each dimension.
-    pub max_workitem_id: [u32; 3],
-    pub max_workgroup_id: [u32; 3],
-    pub wave_size: u32,
-    pub flush_f32: bool,
-    pub flush_f64: bool,
-}
-
-impl Modes {
-    pub fn flushes(&self, ty: Type) -> bool {
-        match ty.element() {
-            Type::F32 | Type::BF16 => self.flush_f32,
-            _ => self.flush_f64,
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Env {
@@ -90,9 +71,3 @@ impl Env {
 
 /// The widest register tuple.
 pub const MAX_VECTOR_DWORDS: u32 = 32;
-
-/// Whether the elements are of a type that registers and memory hold as they are.
-#[inline]
-pub fn has_regular_elements(ty: Type) -> bool {
-    matches!(ty.element_bits(), 8 | 16 | 32 | 64)
-}

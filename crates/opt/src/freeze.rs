@@ -2,8 +2,7 @@
 //! integer may rest on a promise not to wrap, which a frozen value no longer makes.
 
 use wavesmith_ir::{Facts, Flags, Inst, Opcode::*, Type, Value};
-
-use crate::builder::{Builder, is_tracked};
+use wavesmith_ir_build::{Builder, is_tracked};
 
 /// How many levels of arithmetic are built again without their promises.
 const MAX_DEPTH: u32 = 4;

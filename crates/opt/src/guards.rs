@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use wavesmith_ir::{Block, Edge, Inst, Opcode, Value};
+use wavesmith_ir_build::Lanes;
 use wavesmith_support::Result;
 
-use crate::builder::Lanes;
 use crate::cost::is_pure;
 use crate::rewrite::{Rewriter, Transfer, label_of};
 

@@ -1,10 +1,8 @@
 //! Internal to wavesmith, with no stable interface: the middle end, which turns any IR into the
 //! [legal](legal) IR that the back end takes.
 
-mod builder;
 mod canonical;
 mod constants;
-mod cost;
 mod env;
 mod freeze;
 mod guards;
@@ -28,6 +26,7 @@ mod uses;
 use env::Env;
 use rewrite::Rewriter;
 use wavesmith_ir::{Function, Module, Uniformity};
+use wavesmith_ir_build::cost;
 use wavesmith_isa::Target;
 use wavesmith_support::{Observer, Result};
 

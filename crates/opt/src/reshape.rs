@@ -7,9 +7,9 @@
 use std::ops::Range;
 
 use wavesmith_ir::{Block, Edge, Opcode, Space, Type, Value};
+use wavesmith_ir_build::Lanes;
 use wavesmith_support::Result;
 
-use crate::builder::Lanes;
 use crate::env::{MAX_VECTOR_DWORDS, has_regular_elements};
 use crate::rewrite::{Pass, Rewriter};
 

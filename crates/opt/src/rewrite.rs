@@ -4,9 +4,9 @@
 use std::ops::Range;
 
 use wavesmith_ir::{Block, Body, Cfg, Dominators, Edge, Inst, Loops, Opcode, Value};
+use wavesmith_ir_build::{Builder, Label, Lanes};
 use wavesmith_support::{Loc, Result, bail};
 
-use crate::builder::{Builder, Label, Lanes};
 use crate::canonical::Canonicalizer;
 use crate::env::Env;
 use crate::uses::Uses;

@@ -12,9 +12,8 @@ use wavesmith_ir::{
     Body, Flags, FloatCond, Inst, IntCond, Intrinsic, ModeField, Module, Opcode::*, Payload, Rounding, Type,
     Value,
 };
+use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::float::Round;
-
-use crate::builder::{Builder, Lanes};
 
 fn sets_mode(body: &Body) -> bool {
     let mut writes = body.insts.iter().filter(|inst| inst.intrinsic() == Some(Intrinsic::S_SETREG));

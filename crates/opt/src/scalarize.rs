@@ -4,9 +4,9 @@
 //! stated rounding modes, inserts, booleans in memory and block copies go here too.
 
 use wavesmith_ir::{Block, Inst, IntCond, Opcode, Opcode::*, Space, Type, Value};
+use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::Result;
 
-use crate::builder::{Builder, Lanes};
 use crate::env::{Env, has_regular_elements};
 use crate::freeze::freeze;
 use crate::rewrite::{Pass, Rewriter};

@@ -4,9 +4,9 @@
 //! Narrow lanes go a dword at a time. Assumes raw bodies, and that inlining is over.
 
 use wavesmith_ir::{Block, Body, Inst, Module, Opcode, Opcode::*, Param, Type, Value};
+use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::Result;
 
-use crate::builder::{Builder, Lanes};
 use crate::env::{Env, MAX_VECTOR_DWORDS};
 use crate::rewrite::{Pass, Rewriter};
 

@@ -1,8 +1,8 @@
 //! Expands block copies and fills: straight code for short constant sizes, and loops otherwise.
 
 use wavesmith_ir::{Access, Inst, IntCond, Opcode::*, Space, Type, Value};
+use wavesmith_ir_build::{Builder, Lanes};
 
-use crate::builder::{Builder, Lanes};
 use crate::lower::piece_type;
 
 const MAX_STRAIGHT_BYTES: u64 = 512;

@@ -9,8 +9,7 @@ mod irreducible;
 mod switch;
 
 use wavesmith_ir::{Block, BlockData, Body, Cfg, Dominators, Inst, Opcode, Type, Unroll, Value};
-
-use crate::builder::Lanes;
+use wavesmith_ir_build::Lanes;
 
 #[derive(Clone, Copy, Default)]
 struct Node {

@@ -1,9 +1,8 @@
 //! Expands a switch into a binary search that ends in short chains of tests for equality.
 
 use wavesmith_ir::{Block, Body, Edge, Inst, IntCond, Opcode, Type, Value};
+use wavesmith_ir_build::Lanes;
 use wavesmith_support::Loc;
-
-use crate::builder::Lanes;
 
 const MAX_CHAIN: usize = 6;
 

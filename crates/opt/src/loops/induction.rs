@@ -1,8 +1,8 @@
 //! Induction variables, trip counts and the ranges that follow from them.
 
 use wavesmith_ir::{Block, Body, Edge, Facts, Flags, IntCond, Loop, Opcode, Value, low_mask, sign_extend};
+use wavesmith_ir_build::{holds, is_tracked};
 
-use crate::builder::{holds, is_tracked};
 use crate::rewrite::Rewriter;
 
 /// A loop's only exit, where it compares `counter + offset` with a bound from outside.

@@ -9,9 +9,9 @@ mod induction;
 
 use induction::{Test, counter_facts, entry_edge, step_of};
 use wavesmith_ir::{Block, Facts, Flags, Loop, LoopId, Opcode, Unroll, Value};
+use wavesmith_ir_build::{Label, Lanes};
 use wavesmith_support::Result;
 
-use crate::builder::{Label, Lanes};
 use crate::cost;
 use crate::rewrite::{Pass, Rewriter, Transfer, label_of};
 

@@ -1,10 +1,10 @@
 //! Splits loads and stores into the sizes that their space and alignment allow.
 
 use wavesmith_ir::{Access, Inst, Opcode::*, Space, Type, Value};
+use wavesmith_ir_build::Lanes;
 use wavesmith_isa::{Feature, Generation};
 
 use super::Lower;
-use crate::builder::Lanes;
 use crate::env::{Env, has_regular_elements};
 
 /// `base + zext(lane) + access.offset`.

@@ -5,11 +5,11 @@ use wavesmith_ir::{
     Access, AccessFlags, AtomicOp, Flags, Inst, IntCond, Intrinsic, Opcode::*, Ordering, Scope, Space, Type,
     Value, low_mask,
 };
+use wavesmith_ir_build::Lanes;
 use wavesmith_isa::{Feature, Generation};
 use wavesmith_support::{Result, bail_unsupported};
 
 use super::{Address, Lower};
-use crate::builder::Lanes;
 use crate::env::Env;
 
 /// Whether the chip has the instruction at all.

@@ -1,11 +1,11 @@
 //! Float arithmetic: contraction, formats without instructions, minimum, maximum and rounding.
 
 use wavesmith_ir::{Flags, FloatCond, Inst, IntCond, Intrinsic, Opcode, Opcode::*, Type, Value};
+use wavesmith_ir_build::float_format;
 use wavesmith_isa::Feature;
 use wavesmith_support::Result;
 
 use super::Lower;
-use crate::builder::float_format;
 
 impl Lower<'_> {
     pub(super) fn float_op(&mut self, op: Opcode, flags: Flags, operands: &[Value]) -> Result<Value> {

@@ -1,10 +1,10 @@
 //! Integer operations: narrow ones widen to 32 bits, and 64-bit ones split into halves.
 
 use wavesmith_ir::{Flags, Inst, IntCond, Opcode, Opcode::*, Type, Value, low_mask};
+use wavesmith_ir_build::Builder;
 use wavesmith_isa::Feature;
 
 use super::Lower;
-use crate::builder::Builder;
 
 /// Whether the operation reads its operands as signed.
 pub fn is_signed(op: Opcode) -> bool {

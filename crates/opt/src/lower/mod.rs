@@ -15,9 +15,9 @@ pub use access::{Address, largest_access, piece_type};
 pub use atomic::has_instruction as has_atomic_instruction;
 pub use integer::{extremum_cond, is_signed};
 use wavesmith_ir::{Inst, Opcode, Opcode::*, Type, Value};
+use wavesmith_ir_build::Builder;
 use wavesmith_support::Result;
 
-use crate::builder::Builder;
 use crate::env::{Env, MAX_VECTOR_DWORDS};
 use crate::scalarize::{replace_lane, select_lane};
 

@@ -17,9 +17,9 @@ use wavesmith_ir::{
     Access, AccessFlags, Block, Body, Flags, Function, Intrinsic, Module, Opcode, Opcode::*, Space, Type,
     Uniformity, Value,
 };
+use wavesmith_ir_build::Lanes;
 use wavesmith_support::Result;
 
-use crate::builder::Lanes;
 use crate::env::Env;
 use crate::lower::{Address, Lower, piece_type};
 use crate::rewrite::{Pass, Rewriter};

@@ -7,9 +7,9 @@ mod slots;
 
 use slots::{Place, Slots, VARIABLE};
 use wavesmith_ir::{Block, Edge, Inst, Opcode::*, Type, Value};
+use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::Result;
 
-use crate::builder::{Builder, Lanes};
 use crate::env::Env;
 use crate::rewrite::{Pass, Rewriter};
 use crate::scalarize::Scalarize;

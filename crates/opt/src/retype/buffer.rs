@@ -3,11 +3,11 @@
 use wavesmith_ir::{
     Access, AccessFlags, AtomicOp, Inst, IntCond, Intrinsic, Opcode::*, Ordering, Scope, Space, Type, Value,
 };
+use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_isa::{Feature, Generation};
 use wavesmith_support::{Result, bail_unsupported};
 
 use super::{FAT, RESOURCE, container};
-use crate::builder::{Builder, Lanes};
 use crate::env::Env;
 use crate::lower::{Lower, has_atomic_instruction, piece_type};
 

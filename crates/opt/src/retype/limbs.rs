@@ -1,8 +1,7 @@
 //! Schoolbook arithmetic on numbers of several `i64` limbs, least significant first.
 
 use wavesmith_ir::{IntCond, Opcode, Opcode::*, Type, Value};
-
-use crate::builder::{Builder, Lanes};
+use wavesmith_ir_build::{Builder, Lanes};
 
 pub fn constant(b: &mut Builder, count: usize, value: u64) -> Lanes {
     (0..count).map(|index| b.int(Type::I64, if index == 0 { value } else { 0 })).collect()

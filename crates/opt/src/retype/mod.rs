@@ -8,9 +8,9 @@ mod limbs;
 mod wide;
 
 use wavesmith_ir::{Function, Inst, Intrinsic, Opcode, Opcode::*, Space, Type, Value, low_mask};
+use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::{Result, bail, bail_unsupported};
 
-use crate::builder::{Builder, Lanes};
 use crate::env::{Env, has_regular_elements};
 use crate::lower::{Lower, is_signed};
 use crate::rewrite::{Pass, Rewriter};

@@ -1,10 +1,10 @@
 //! Operations on integers of more than 64 bits.
 
 use wavesmith_ir::{Inst, IntCond, Opcode::*, Type, Value};
+use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::{Result, bail_unsupported};
 
 use super::limbs::{self, add, compare, constant, negate_if, select, shift, shift_imm, sign};
-use crate::builder::{Builder, Lanes};
 use crate::lower::extremum_cond;
 
 /// Converts between containers, either of which may be one limb or less.

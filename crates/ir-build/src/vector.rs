@@ -7,7 +7,12 @@ use smallvec::SmallVec;
 use wavesmith_ir::{Inst, Opcode::*, Type, Value};
 
 use super::{Builder, facts::is_tracked};
-use crate::env::has_regular_elements;
+
+/// Whether the elements are of a type that registers and memory hold as they are.
+#[inline]
+pub fn has_regular_elements(ty: Type) -> bool {
+    matches!(ty.element_bits(), 8 | 16 | 32 | 64)
+}
 
 pub type Lanes = SmallVec<[Value; 16]>;
 

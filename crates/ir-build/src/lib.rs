@@ -5,22 +5,23 @@
 
 mod compare;
 mod convert;
+pub mod cost;
 mod facts;
 mod float;
 mod flow;
 mod integer;
+mod modes;
 mod shorthand;
 mod vector;
 
 pub use facts::is_tracked;
 pub use flow::Label;
-pub use vector::Lanes;
+pub use modes::Modes;
+pub use vector::{Lanes, has_regular_elements};
 pub use wavesmith_ir::evaluate::{float_format, holds};
 use wavesmith_ir::{AccessFlags, Block, Body, Effect, Facts, Flags, Inst, Intrinsic, Opcode, Type, Value};
 use wavesmith_ir::{Payload, evaluate};
 use wavesmith_support::Loc;
-
-use crate::env::Modes;
 
 /// How deep folds may call each other.
 const MAX_FOLD_DEPTH: u32 = 12;
