@@ -110,6 +110,36 @@ features! {
     DescriptorElementSize on until(Gfx800),
     /// A swizzled buffer's descriptor must have a data format.
     SwizzleNeedsFormat on until(Gfx700),
+    /// The waves of a workgroup can be allowed to run on different compute units.
+    TgSplitSupport on between(Gfx90a, Gfx950),
+    /// A wave has only the SGPRs that its descriptor asks for. Otherwise every wave has them all.
+    AllocatedSgprs on until(Gfx950),
+    /// A compute unit has two SIMDs, and a workgroup processor has two compute units.
+    TwoSimdsPerCu on between(Gfx1010, Gfx1200),
+    /// A workgroup can have barriers of its own besides the one for all its waves.
+    NamedBarriers on since(Gfx125Generic),
+    /// The descriptor has six bits for the number of user SGPRs.
+    WideUserSgprCount on since(Gfx125Generic),
+    /// `s_getpc_b64` gives the 48 bits of the address without extending their sign.
+    ProgramCounterLacksSign on only(Gfx1200),
+    /// An SGPR tells a pixel shader which earlier waves cover the same pixels.
+    PopsCollisionRegister on between(Gfx9Generic, Gfx1030),
+    /// Hull and geometry shaders run in one wave with the stage before them.
+    MergedShaderStages on since(Gfx9Generic),
+    /// The instruction prefetcher reads up to 16 cache lines ahead.
+    DeepInstructionPrefetch on between(Gfx90a, Gfx950),
+    /// A line of the instruction cache has 128 bytes rather than 64.
+    WideInstructionCacheLines on since(Gfx1100),
+    /// The descriptor says how much code to prefetch when a wave starts.
+    InstructionPrefetchSize on since(Gfx1100),
+    /// That size has eight bits rather than six.
+    WideInstructionPrefetchSize on since(Gfx1200),
+    /// A wave's private memory is counted in 256 bytes rather than 1,024.
+    FineScratchGranule on since(Gfx1100),
+    /// LDS is counted in 256 bytes.
+    FineLdsGranule on only(Gfx600),
+    /// A pixel shader's LDS is counted in 1,024 bytes.
+    CoarsePixelLdsGranule on since(Gfx1100),
     CiInsts = "ci-insts" on since(Gfx700),
     Gfx8Insts = "gfx8-insts" on since(Gfx800),
     Gfx9Insts = "gfx9-insts" on since(Gfx9Generic),
