@@ -84,12 +84,50 @@ features! {
     ScopedCachePolicy on since(Gfx1200),
     /// An access names its scope with `sc0` and `sc1`.
     ScopeBitsSc0Sc1 on between(Gfx94Generic, Gfx950),
+    /// `dlc` makes a load miss the L1 cache, which lies between a compute unit's L0 and L2.
+    DlcBypassesL1 on between(Gfx1010, Gfx1030),
+    /// `dlc` keeps an access from allocating in the last-level cache.
+    DlcIsNoAllocate on between(Gfx1100, Gfx1170),
+    /// A vector access has a third policy bit, `scc` or `sc1`.
+    SccCachePolicy on between(Gfx90a, Gfx950),
+    /// L2 is not coherent with other agents, so orderings at system scope write it back and invalidate it.
+    NoncoherentL2 on between(Gfx90a, Gfx950),
+    /// A release needs a cache write-back at agent scope too, and not only at system scope.
+    AgentScopeWriteBack on since(Gfx125Generic),
+    /// Even within one compute unit, a release may pass the accesses before it.
+    UnitReordersReleases on since(Gfx1010),
+    /// Even within one compute unit, later accesses may pass an acquire.
+    UnitReordersAcquires on since(Gfx125Generic),
+    /// A group of lanes can load or store a whole cache line atomically.
+    CooperativeAtomics on since(Gfx125Generic),
     /// `m0` bounds every LDS access.
     LdsBoundInM0 on until(Gfx800),
     /// A store reads its data late, and counts in `expcnt` until it has.
     StoreDataInExpcnt on only(Gfx600),
     /// Vector loads, stores and flat accesses can move three dwords.
     Dwordx3Accesses on since(Gfx700),
+    /// An LDS access can move three or four dwords.
+    WideLdsAccesses on since(Gfx700),
+    /// LDS checks the address register against its bounds before it adds the instruction's offset.
+    LdsBoundsCheckIgnoresOffset on only(Gfx600),
+    /// A load whose data goes straight to LDS can move three or four dwords.
+    WideLoadsToLds on only(Gfx950),
+    /// The constant offset of a scalar load counts bytes, and not dwords.
+    ScalarOffsetInBytes on since(Gfx800),
+    /// A scalar load can add both a register and a constant to its base.
+    ScalarOffsetPlusRegister on since(Gfx9Generic),
+    /// A scalar load has cache policy bits.
+    ScalarLoadCachePolicy on since(Gfx800),
+    /// The VGPR that a global access adds to its scalar base has a sign.
+    SignedGlobalLaneOffset on since(Gfx125Generic),
+    /// The register of a scratch address may be negative, so long as its sum with the offset is not.
+    SignedScratchBase on since(Gfx1200),
+    /// A flat address of private memory names the wave and the lane that own it.
+    GloballyAddressableScratch on since(Gfx125Generic),
+    /// A buffer descriptor has 57 bits of address and 45 bits of size.
+    WideBufferDescriptor on since(Gfx125Generic),
+    /// Image and formatted buffer accesses can move 16-bit components.
+    D16Texels on since(Gfx800),
     /// Vector loads write their registers in the order in which they were issued.
     LoadsWriteInOrder on until(Gfx1170),
     /// A clause may hold stores as well as loads.
@@ -98,6 +136,28 @@ features! {
     EarlyVgprRelease on between(Gfx1100, Gfx1200),
     /// An image instruction lists each part of its address, even when they lie side by side.
     ImageAddressAlwaysListed on since(Gfx1200),
+    /// An image instruction names the image's dimensions, in place of the `da` bit.
+    ImageNamesDimension on since(Gfx1010),
+    /// Image coordinates may have 16 bits.
+    ImageA16 on since(Gfx9Generic),
+    /// Instructions of their own take 16-bit gradients, whatever the width of the coordinates.
+    ImageG16 on since(Gfx1010),
+    /// An image load cannot report a failed fetch with `tfe`.
+    NoImageTfe on between(Gfx90a, Gfx950),
+    /// A ray query lists each vector of its address, and packs a 16-bit direction with its inverse.
+    RayAddressInVectors on since(Gfx1100),
+    /// An export can say that it holds pairs of 16-bit values.
+    CompressedExports on until(Gfx1030),
+    /// An export can say that `exec` is the mask of valid pixels.
+    ExportValidMask on until(Gfx1030),
+    /// There is a target for exports that carry no data.
+    NullExportTarget on until(Gfx1030),
+    /// An export can take its row from `m0`.
+    RowExports on since(Gfx1100),
+    /// The hardware waits for a pixel shader's last export even if the shader has no outputs.
+    PixelShaderMustExport on until(Gfx950),
+    /// Compute shaders may jump to `amdgpu_cs_chain` functions.
+    ChainFunctions on since(Gfx1010),
     /// A direct load from LDS does not wait for memory instructions to read the register that it overwrites.
     DirectLoadAfterMemoryHazard on between(Gfx1100, Gfx1170),
     /// `flat_scratch` holds the size of a lane's private memory and the offset of the wave's.
@@ -169,6 +229,8 @@ features! {
     ArchitectedSgprs = "architected-sgprs" on since(Gfx1200),
     KernargPreload = "kernarg-preload" on between(Gfx90a, Gfx950) | since(Gfx125Generic),
     PackedFp32 = "packed-fp32-ops" on between(Gfx90a, Gfx950) | since(Gfx125Generic),
+    /// A scalar source of packed `f32` arithmetic is one register, from which `op_sel` cannot pick a half.
+    PackedFp32ScalarIsOneRegister on since(Gfx125Generic),
     SaluFloat = "salu-float" on since(Gfx1150),
     PseudoScalarTrans = "pseudo-scalar-trans" on since(Gfx1200),
     Vopd = "vopd" on since(Gfx1100),
@@ -176,11 +238,21 @@ features! {
     DualMovesShareBanks = "vopd-mov-src2-port" on since(Gfx1170),
     /// WMMA's factors are spread over the whole wave, where gfx11.0 has a copy in each 16 lanes.
     Wmma128b = "wmma-128b-insts" on since(Gfx1170),
+    /// WMMA has modifiers for its factors and its accumulator, and hints for the reuse of its factors.
+    WmmaOperandModifiers on since(Gfx125Generic),
     /// The mode register has these two bits. Without them, a clamp turns NaN into zero, and minimum and
     /// maximum treat signalling NaNs as quiet ones.
     Dx10ClampAndIeeeMode = "dx10-clamp-and-ieee-mode" on until(Gfx1150),
     Vop3p = "vop3p" on since(Gfx9Generic),
     Vop3Literal = "vop3-literal" on since(Gfx1010),
+    /// `op_sel` picks the halves of 16-bit sources in some long encodings.
+    Vop3OpSel on since(Gfx9Generic),
+    /// The constant bus carries two scalar values to a vector instruction, and not one.
+    TwoScalarSources on since(Gfx1010),
+    /// `null` discards a scalar result.
+    NullRegister on since(Gfx1010),
+    /// Float minimum and maximum follow the denormal mode.
+    MinMaxFlushDenormals on since(Gfx9Generic),
     /// A long encoding has the constant 0 in the fields of the sources that it lacks, where LLVM 22 has `s0`.
     UnusedSourcesAreZero = "unused-sources-inline-zero" on only(Gfx1170) | between(Gfx125Generic, Gfx1250Strict),
     Literals64 = "64-bit-literals" on since(Gfx125Generic),
@@ -193,10 +265,14 @@ features! {
     AddNoCarry = "add-no-carry-insts" on since(Gfx9Generic),
     ApertureRegs = "aperture-regs" on since(Gfx9Generic),
     Sdwa = "sdwa" on between(Gfx800, Gfx1030),
+    /// An SDWA comparison can write any SGPRs, and not only `vcc`.
+    SdwaComparesToSgprs on between(Gfx9Generic, Gfx1030),
     Dpp = "dpp" on since(Gfx800),
     Dpp8 = "dpp8" on since(Gfx1010),
     Dpp64 = "dpp-64bit" on between(Gfx90a, Gfx950) | since(Gfx1251),
     DppSrc1Sgpr = "dpp-src1-sgpr" on since(Gfx1150),
+    /// In wave64, `ds_bpermute` reads only from the lane's own half of the wave.
+    BpermuteWithinHalfWave on between(Gfx1010, Gfx1170),
     Movrel = "movrel" on until(Gfx800) | since(Gfx1010),
     VgprIndexMode = "vgpr-index-mode" on between(Gfx800, Gfx950),
     FlatAddressSpace = "flat-address-space" on since(Gfx700),
@@ -222,6 +298,12 @@ features! {
     Clusters = "clusters" on since(Gfx125Generic),
     Gds = "gds" on until(Gfx908) | between(Gfx1010, Gfx1170),
     Gws = "gws" on until(Gfx1170),
+    /// The hardware repeats a wave synchronisation that a context switch has cut short.
+    GwsAutoReplay on since(Gfx9Generic),
+    /// `ds_ordered_count` says how many dwords it counts.
+    OrderedCountHasDwords on since(Gfx1010),
+    /// `ds_ordered_count` says which kind of shader runs it.
+    OrderedCountNamesStage on until(Gfx1030),
     ImageInsts = "image-insts" on until(Gfx90a) | between(Gfx1010, Gfx1200),
     ExtendedImageInsts = "extended-image-insts" on until(Gfx908) | between(Gfx1010, Gfx1200),
     Nsa = "nsa-encoding" on between(Gfx1010, Gfx1200),
@@ -230,6 +312,10 @@ features! {
     LdsBanks16 = "ldsbankcount16" on BY_PROCESSOR,
     SMemRealTime = "s-memrealtime" on between(Gfx800, Gfx1030),
     SMemTime = "s-memtime-inst" on until(Gfx1030),
+    /// The cycle counter has 64 bits, in two hardware registers.
+    ShaderCyclesInHalves on since(Gfx1200),
+    /// The trap handler cannot find the queue by itself, and takes its address in `s[0:1]`.
+    TrapHandlerNeedsQueue on until(Gfx800),
     FastFma = "fast-fmaf" on since(Gfx9Generic),
     FastDenormalF32 = "fast-denormal-f32" on since(Gfx800),
     HalfRate64 = "half-rate-64-ops" on between(Gfx906, Gfx908),
@@ -255,6 +341,10 @@ features! {
     Dot13 = "dot13-insts" on only(Gfx950),
     Fp8Insts = "fp8-insts" on between(Gfx942, Gfx950),
     Fp8Conversion = "fp8-conversion-insts" on between(Gfx942, Gfx950) | since(Gfx1170),
+    /// A conversion from an 8-bit float is ignored unless it has the SDWA form.
+    Fp8ConvertNeedsSdwa on between(Gfx94Generic, Gfx942),
+    /// A stochastic rounding to an 8-bit float names its destination's byte in `op_sel`.
+    Fp8ByteInOpSel on between(Gfx94Generic, Gfx950),
     Xf32Insts = "xf32-insts" on only(Gfx942),
     Bf16Conversion = "bf16-cvt-insts" on only(Gfx950) | since(Gfx125Generic),
     Bitop3 = "bitop3-insts" on only(Gfx950) | since(Gfx125Generic),
