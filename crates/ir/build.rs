@@ -1,4 +1,4 @@
-//! Turns `intrinsics.txt` into constants, a sorted table and its distinct prototypes.
+//! Turns `intrinsics.txt` into constants, a sorted table, its distinct prototypes and a macro of opcodes.
 
 use std::fmt::Write;
 
@@ -37,33 +37,68 @@ fn prototype(text: &str) -> String {
     format!("Prototype {{ results: {results}, operands: {operands} }},\n")
 }
 
+/// One line of the table.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Row<'a> {
+    name: &'a str,
+    effect: &'a str,
+    lanes: &'a str,
+    family: &'a str,
+    opcode: &'a str,
+    prototype: &'a str,
+}
+
+fn row(line: &str) -> Row<'_> {
+    let columns: Vec<&str> = line.split_whitespace().collect();
+    let [name, effect, lanes, family, opcode, prototype] = columns[..] else {
+        panic!("`{line}` does not have six columns")
+    };
+    Row { name, effect, lanes, family, opcode, prototype }
+}
+
 fn main() {
     println!("cargo::rerun-if-changed=intrinsics.txt");
     let text = std::fs::read_to_string("intrinsics.txt").expect("the table is readable");
-    let mut rows: Vec<Vec<&str>> = text
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .map(|line| line.split_whitespace().collect())
-        .collect();
+    let mut rows: Vec<Row<'_>> =
+        text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(row).collect();
     rows.sort();
-    let mut constants = String::new();
-    let mut table = String::new();
-    let mut prototypes: Vec<&str> = rows.iter().filter_map(|row| row.last().copied()).collect();
+    let mut prototypes: Vec<&str> = rows.iter().map(|row| row.prototype).collect();
     prototypes.sort();
     prototypes.dedup();
-    for (index, row) in rows.iter().enumerate() {
-        let [name, effect, lanes, own] = row[..] else { panic!("{row:?} does not have four columns") };
-        let own = prototypes.partition_point(|&other| other < own);
-        writeln!(constants, "pub const {}: Self = Self({index});", name.to_uppercase().replace('.', "_"))
-            .unwrap();
-        writeln!(table, "({name:?}, Effect::{effect}, Lanes::{lanes}, {own}),").unwrap();
+
+    let mut constants = String::new();
+    let mut table = String::new();
+    let mut opcodes = String::new();
+    for (index, Row { name, effect, lanes, family, opcode, prototype }) in rows.iter().enumerate() {
+        let constant = name.to_uppercase().replace('.', "_");
+        let prototype = prototypes.partition_point(|other| other < prototype);
+        writeln!(constants, "pub const {constant}: Self = Self({index});").unwrap();
+        writeln!(
+            table,
+            "Row {{ name: {name:?}, effect: Effect::{effect}, lanes: Lanes::{lanes}, \
+             family: Family::{family}, prototype: {prototype} }},"
+        )
+        .unwrap();
+        match *opcode {
+            "-" => writeln!(opcodes, "None,").unwrap(),
+            _ => writeln!(opcodes, "Some($op::{}),", opcode.to_uppercase()).unwrap(),
+        }
     }
+
+    let row_count = rows.len();
+    let prototype_count = prototypes.len();
+    let prototypes: String = prototypes.iter().map(|text| prototype(text)).collect();
     let code = format!(
-        "impl Intrinsic {{\n{constants}}}\nstatic ROWS: [(&str, Effect, Lanes, u16); {}] = [\n{table}];\n\
-         static PROTOTYPES: [Prototype; {}] = [\n{}];\n",
-        rows.len(),
-        prototypes.len(),
-        prototypes.iter().map(|text| prototype(text)).collect::<String>()
+        "impl Intrinsic {{\n{constants}}}
+        static ROWS: [Row; {row_count}] = {{
+            use crate::{{AtomicOp::*, BufferAccess::*, BufferAddressing::*}};
+            [\n{table}]
+        }};
+        static PROTOTYPES: [Prototype; {prototype_count}] = [\n{prototypes}];
+        /// The opcode column, as an array with an `Option` for each intrinsic. This crate knows no machine
+        /// instructions, so the caller names the module that has a constant for each.
+        #[macro_export]
+        macro_rules! intrinsic_opcodes {{ ($op:ident) => {{ [\n{opcodes}] }} }}"
     );
     let folder = std::env::var("OUT_DIR").expect("cargo sets OUT_DIR");
     std::fs::write(format!("{folder}/intrinsics.rs"), code).expect("OUT_DIR is writable");

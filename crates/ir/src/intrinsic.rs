@@ -1,5 +1,6 @@
 //! Target intrinsics. Their operands are LLVM's, and overloads are told apart by type.
 
+use crate::family::Family;
 use crate::prototype::{Class, Prototype, Slot};
 use crate::{Space, Type};
 
@@ -31,6 +32,15 @@ pub enum Lanes {
     Divergent,
 }
 
+struct Row {
+    name: &'static str,
+    effect: Effect,
+    lanes: Lanes,
+    family: Family,
+    /// Indexes `PROTOTYPES`.
+    prototype: u16,
+}
+
 include!(concat!(env!("OUT_DIR"), "/intrinsics.rs"));
 
 impl Intrinsic {
@@ -40,7 +50,7 @@ impl Intrinsic {
 
     /// The intrinsic of exactly this name.
     pub fn named(name: &str) -> Option<Self> {
-        ROWS.binary_search_by(|row| row.0.cmp(name)).ok().map(|index| Self(index as u16))
+        ROWS.binary_search_by(|row| row.name.cmp(name)).ok().map(|index| Self(index as u16))
     }
 
     /// The intrinsic that `name` stands for, which lacks `llvm.amdgcn.` and may end in type suffixes.
@@ -66,28 +76,36 @@ impl Intrinsic {
             || matches!(suffix, "half" | "bfloat" | "float" | "double" | "ptr")
     }
 
+    #[inline]
+    fn row(self) -> &'static Row {
+        &ROWS[usize::from(self.0)]
+    }
+
     pub fn name(self) -> &'static str {
-        ROWS[usize::from(self.0)].0
+        self.row().name
     }
 
     #[inline]
     pub fn effect(self) -> Effect {
-        ROWS[usize::from(self.0)].1
+        self.row().effect
     }
 
     #[inline]
     pub fn lanes(self) -> Lanes {
-        ROWS[usize::from(self.0)].2
+        self.row().lanes
     }
 
-    /// Whether it is an atomic access that lanes make together. Where LLVM names its scope, it has a packed
-    /// [`Access`](crate::Access).
+    #[inline]
+    pub fn family(self) -> Family {
+        self.row().family
+    }
+
     pub fn is_cooperative(self) -> bool {
-        self.name().starts_with("cooperative.")
+        self.family() == Family::Cooperative
     }
 
     pub fn prototype(self) -> Prototype {
-        PROTOTYPES[usize::from(ROWS[usize::from(self.0)].3)]
+        PROTOTYPES[usize::from(self.row().prototype)]
     }
 }
 
