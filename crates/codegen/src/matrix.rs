@@ -1,33 +1,40 @@
 //! How long an MFMA instruction occupies the matrix unit, which the scheduler and the hazards both need.
 
-use wavesmith_isa::{Feature, Flags, Op, Target};
+use wavesmith_isa::{Feature, Flags, MatrixElement, Op, Target};
 
-/// Whether it runs on the dense units for narrow types, rather than as `f32` or `f64` arithmetic.
+fn factor_type(op: Op) -> Option<MatrixElement> {
+    op.matrix_shape().map(|shape| shape.factors[0])
+}
+
+/// Whether an MFMA runs on the XDL units, which multiply narrow types, rather than as `f32` or `f64` arithmetic.
 pub fn is_xdl(op: Op, target: &Target) -> bool {
-    !(is_double(op) || target.has(Feature::Gfx940Insts) && op.name().ends_with("_f32"))
-}
-
-pub fn is_double(op: Op) -> bool {
-    op.is(Flags::MFMA) && op.name().ends_with("f64")
-}
-
-/// Its duration in passes of four cycles.
-pub fn passes(op: Op, target: &Target) -> u32 {
-    let name = op.name();
-    let shape = name.trim_start_matches(|letter: char| letter != 'x').len();
-    let (rows, rest) = name.split_at(name.len() - shape);
-    let full = match rows.as_bytes().last() {
-        Some(b'2') => 16,
-        Some(b'6') => 8,
-        _ if is_double(op) => 4,
-        _ => 2,
-    };
-    if is_double(op) {
-        return if full == 8 && target.has(Feature::Gfx950Insts) { 16 } else { full };
+    match factor_type(op) {
+        Some(MatrixElement::F64) => false,
+        Some(MatrixElement::F32) => !target.has(Feature::SeparateF32Mfma),
+        _ => true,
     }
-    // From CDNA3 on, one block of a narrow type takes half as long.
-    let is_one_block = !rest.contains("b_");
-    let is_fast =
-        target.has(Feature::Gfx940Insts) && is_one_block && is_xdl(op, target) && !name.ends_with("f8f6f4");
+}
+
+/// Whether the instruction is an MFMA with `f64` factors.
+pub fn is_double(op: Op) -> bool {
+    op.is(Flags::MFMA) && factor_type(op) == Some(MatrixElement::F64)
+}
+
+/// The duration of a matrix instruction, in passes of four cycles.
+pub fn passes(op: Op, target: &Target) -> u32 {
+    let shape = op.matrix_shape().expect("only matrix instructions have passes");
+    if is_double(op) {
+        return match shape.rows {
+            16 if target.has(Feature::HalfRateF64Mfma) => 16,
+            16 => 8,
+            _ => 4,
+        };
+    }
+    let full = u32::from(shape.rows) / 2;
+    // `F8f6f4` is faster only in some formats, so it is counted at its slowest.
+    let is_fast = target.has(Feature::FastSingleBlockMfma)
+        && shape.blocks == 1
+        && is_xdl(op, target)
+        && shape.factors[0] != MatrixElement::F8f6f4;
     if is_fast { full / 2 } else { full }
 }

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use crate::hash::{MNEMONIC_BUCKETS, mnemonic_hash};
-use crate::parse::{FORMATS, Operands, Result, Row, SETS, split_slot};
+use crate::parse::{FORMATS, MatrixShape, Operands, Result, Row, SETS, split_slot};
 
 /// Gives equal items the same number.
 #[derive(Default)]
@@ -37,6 +37,7 @@ pub fn files(rows: &[Row]) -> Result<Vec<(&'static str, Vec<u8>)>> {
         format!("Name({}, {})", names.len() - text.len(), text.len())
     };
     let mut shapes = Pool::default();
+    let mut matrix_shapes = Pool::default();
     let mut flags = Pool::default();
     let mut traits = Pool::default();
     let mut row_items = Vec::new();
@@ -50,7 +51,10 @@ pub fn files(rows: &[Row]) -> Result<Vec<(&'static str, Vec<u8>)>> {
         let scalar = row.flags.contains("salu");
         let row_shape = shapes.index(shape(&row.operands, scalar)?);
         let row_flags = flags.index(union("Flags", &row.flags));
-        row_items.push(format!("Row {{ name: {row_name}, flags: F{row_flags}, shape: {row_shape} }}"));
+        let matrix = row.matrix.as_ref().map(|shape| matrix_shapes.index(matrix_shape(shape)));
+        row_items.push(format!(
+            "Row {{ name: {row_name}, flags: F{row_flags}, shape: {row_shape}, matrix_shape: {matrix:?} }}"
+        ));
         constants += &format!("pub const {}: Op = Op({op});\n", row.name.to_uppercase());
         let mut spelled: Vec<(&str, String, u32)> = Vec::new();
         for encoding in &row.encodings {
@@ -95,6 +99,7 @@ pub fn files(rows: &[Row]) -> Result<Vec<(&'static str, Vec<u8>)>> {
     for (name, ty, items) in [
         ("ROWS", "Row", row_items),
         ("SHAPES", "Shape", shapes.0),
+        ("MATRIX_SHAPES", "MatrixShape", matrix_shapes.0),
         ("ENCODINGS", "Encoding", encodings),
         ("SPELLINGS", "Spelling", spellings),
         ("OPCODE_BASES", "usize", bases),
@@ -147,6 +152,18 @@ fn union(ty: &str, names: &BTreeSet<String>) -> String {
     names
         .iter()
         .fold(format!("{ty}::empty()"), |sum, name| format!("{sum}.union({ty}::{})", name.to_uppercase()))
+}
+
+fn matrix_shape(shape: &MatrixShape) -> String {
+    let MatrixShape { rows, columns, depth, blocks, sparse, .. } = shape;
+    let element = |name: &String| format!("MatrixElement::{}", camel_case(name));
+    let factors = shape.factors.each_ref().map(element).join(", ");
+    let addend = element(&shape.addend);
+    let result = element(&shape.result);
+    format!(
+        "MatrixShape {{ rows: {rows}, columns: {columns}, depth: {depth}, blocks: {blocks}, sparse: {sparse}, \
+         factors: [{factors}], addend: {addend}, result: {result} }}"
+    )
 }
 
 fn shape(operands: &Operands, scalar: bool) -> Result<String> {

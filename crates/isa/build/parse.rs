@@ -33,7 +33,19 @@ pub struct Row {
     pub name: String,
     pub operands: Operands,
     pub flags: BTreeSet<String>,
+    pub matrix: Option<MatrixShape>,
     pub encodings: Vec<Encoding>,
+}
+
+pub struct MatrixShape {
+    pub rows: u8,
+    pub columns: u8,
+    pub depth: u8,
+    pub blocks: u8,
+    pub sparse: bool,
+    pub factors: [String; 2],
+    pub addend: String,
+    pub result: String,
 }
 
 pub struct Encoding {
@@ -49,8 +61,10 @@ pub struct Encoding {
 }
 
 pub fn row(line: &str) -> Result<Row> {
-    let [name, signature, words, encodings] = line.split('|').map(str::trim).collect::<Vec<_>>()[..] else {
-        return Err("a row has four columns".into());
+    let mut columns: Vec<_> = line.split('|').map(str::trim).collect();
+    let matrix = if columns.len() == 5 { Some(matrix_shape(columns.remove(3))?) } else { None };
+    let [name, signature, words, encodings] = columns[..] else {
+        return Err("a row has four columns, or five with a matrix shape".into());
     };
     let operands = operands(signature)?;
     let (changes, flags): (Vec<_>, Vec<_>) =
@@ -60,8 +74,45 @@ pub fn row(line: &str) -> Result<Row> {
     let implied = FORMATS[encodings[0].format].2.split(' ');
     let accumulates =
         operands.src.get(2).is_some_and(|slot| slot.starts_with("tied:")).then_some("accumulates");
-    let flags = flags.into_iter().chain(implied).chain(accumulates).map(String::from).collect();
-    Ok(Row { name: name.into(), operands, flags, encodings })
+    let flags: BTreeSet<_> = flags.into_iter().chain(implied).chain(accumulates).map(String::from).collect();
+    if matrix.is_some() != (flags.contains("mfma") || flags.contains("wmma")) {
+        return Err("rows with 'mfma' or 'wmma' have a matrix shape, and no others do".into());
+    }
+    Ok(Row { name: name.into(), operands, flags, matrix, encodings })
+}
+
+/// Reads a column such as `32x32x4 blocks=2: f32 = f16 f16`.
+fn matrix_shape(text: &str) -> Result<MatrixShape> {
+    let number = |digits: &str| digits.parse().map_err(|_| format!("'{digits}' is not a number"));
+    let (layout, types) = text.split_once(':').ok_or("a matrix shape needs a ':'")?;
+    let mut words = layout.split_whitespace();
+    let dimensions: Vec<_> = words.next().unwrap_or_default().split('x').collect();
+    let [rows, columns, depth] = dimensions[..] else {
+        return Err("a matrix shape starts with ROWSxCOLUMNSxDEPTH".into());
+    };
+    let (result, a, b, addend) = match types.split_whitespace().collect::<Vec<_>>()[..] {
+        [result, "=", a, b] => (result, a, b, result),
+        [result, "=", a, b, addend] => (result, a, b, addend),
+        _ => return Err("a matrix shape ends with RESULT = A B, and perhaps the addend".into()),
+    };
+    let mut shape = MatrixShape {
+        rows: number(rows)?,
+        columns: number(columns)?,
+        depth: number(depth)?,
+        blocks: 1,
+        sparse: false,
+        factors: [a.into(), b.into()],
+        addend: addend.into(),
+        result: result.into(),
+    };
+    for word in words {
+        match word.strip_prefix("blocks=") {
+            Some(count) => shape.blocks = number(count)?,
+            None if word == "sparse" => shape.sparse = true,
+            None => return Err(format!("unexpected '{word}'")),
+        }
+    }
+    Ok(shape)
 }
 
 fn operands(text: &str) -> Result<Operands> {

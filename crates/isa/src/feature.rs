@@ -216,6 +216,12 @@ features! {
     Insts16Bit = "16-bit-insts" on since(Gfx800),
     /// MFMA instructions and AGPRs.
     Mai = "mai-insts" on between(Gfx908, Gfx950),
+    /// MFMA with f32 factors has a pipeline of its own, apart from the XDL units that multiply narrower types.
+    SeparateF32Mfma on between(Gfx94Generic, Gfx950),
+    /// An MFMA of one block with factors narrower than f32 takes half as many passes as one of several blocks.
+    FastSingleBlockMfma on between(Gfx94Generic, Gfx950),
+    /// The 16x16 f64 MFMA takes 16 passes instead of 8.
+    HalfRateF64Mfma on only(Gfx950),
     /// A VGPR or AGPR tuple starts at an even register.
     AlignedVgprs = "vgpr-align2" on between(Gfx90a, Gfx950) | since(Gfx125Generic),
     /// Half as many VGPRs again in each SIMD.

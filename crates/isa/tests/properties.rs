@@ -155,3 +155,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_mfma_shape_fills_its_registers() {
+    for op in Op::all().filter(|op| op.is(Flags::MFMA)) {
+        let shape = op.matrix_shape().unwrap();
+        let target = targets().into_iter().find(|target| target.supports(op)).unwrap();
+        let registers = |rows: u8, columns: u8, bits: u32| {
+            (u32::from(shape.blocks) * u32::from(rows) * u32::from(columns) * bits / (64 * 32)) as u8
+        };
+        let stored_depth = if shape.sparse { shape.depth / 2 } else { shape.depth };
+        let [a, b] = shape.factors;
+        assert_eq!(target.src_len(op, 0), registers(shape.rows, stored_depth, a.bits()), "{op:?}");
+        assert_eq!(target.src_len(op, 1), registers(shape.depth, shape.columns, b.bits()), "{op:?}");
+        assert_eq!(
+            target.dst_len(op, 0),
+            registers(shape.rows, shape.columns, shape.result.bits()),
+            "{op:?}"
+        );
+    }
+}

@@ -2,9 +2,11 @@
 
 mod flags;
 mod hash;
+mod matrix;
 mod slot;
 
 pub use flags::{Flags, Traits};
+pub use matrix::{MatrixElement, MatrixShape};
 pub use slot::{Accepts, Immediate, OperandType, Role, Shape, Slot};
 
 use crate::{Feature, Form, Generation, InstructionSet, Target};
@@ -78,6 +80,8 @@ struct Row {
     name: Name,
     flags: Flags,
     shape: u16,
+    /// An index into `MATRIX_SHAPES`.
+    matrix_shape: Option<u8>,
 }
 
 struct Spelling {
@@ -154,6 +158,12 @@ impl Op {
     #[inline]
     pub fn shape(self) -> &'static Shape {
         &SHAPES[usize::from(self.row().shape)]
+    }
+
+    /// What an MFMA, SMFMAC, WMMA or SWMMAC instruction multiplies. No other instruction has one.
+    #[inline]
+    pub fn matrix_shape(self) -> Option<&'static MatrixShape> {
+        self.row().matrix_shape.map(|index| &MATRIX_SHAPES[usize::from(index)])
     }
 
     #[inline]
