@@ -137,58 +137,18 @@ pub struct Access {
     pub alias_class: u8,
 }
 
-const ORDERINGS: [Ordering; 8] = {
-    use Ordering::*;
-    [NotAtomic, Unordered, Monotonic, Acquire, Release, AcqRel, SeqCst, SeqCst]
-};
-const SCOPES: [Scope; 8] = {
-    use Scope::*;
-    [Thread, Wave, Workgroup, Cluster, Agent, System, System, System]
-};
-const OPS: [AtomicOp; 32] = {
-    use AtomicOp::*;
-    [
-        Xchg, Add, Sub, And, Nand, Or, Xor, SMax, SMin, UMax, UMin, FAdd, FSub, FMax, FMin, FMaximum,
-        FMinimum, IncWrap, DecWrap, SubCond, SubSat, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg,
-        Xchg, Xchg,
-    ]
-};
-
 impl Access {
     pub const MAX_OFFSET: i32 = (1 << 23) - 1;
+    pub const MAX_ALIGN_LOG2: u32 = 15;
 
     /// A plain access to an address that is a multiple of `bytes`.
     pub fn aligned(bytes: u64) -> Self {
-        Self { align_log2: bytes.trailing_zeros().min(15) as u8, ..Self::default() }
+        Self { align_log2: bytes.trailing_zeros().min(Self::MAX_ALIGN_LOG2) as u8, ..Self::default() }
     }
 
     /// Whether it is neither volatile nor atomic, and so may be moved, merged or dropped.
     #[inline]
     pub fn is_plain(self) -> bool {
         self.ordering == Ordering::NotAtomic && !self.flags.contains(AccessFlags::VOLATILE)
-    }
-
-    #[inline]
-    pub const fn pack(self) -> u64 {
-        (self.offset as u64) << 40
-            | (self.alias_class as u64) << 32
-            | (self.flags.bits() as u64) << 16
-            | (self.op as u64) << 10
-            | (self.scope as u64) << 7
-            | (self.ordering as u64) << 4
-            | self.align_log2 as u64
-    }
-
-    #[inline]
-    pub const fn unpack(bits: u64) -> Self {
-        Self {
-            offset: (bits as i64 >> 40) as i32,
-            alias_class: (bits >> 32) as u8,
-            flags: AccessFlags::from_bits_retain((bits >> 16) as u16),
-            op: OPS[bits as usize >> 10 & 31],
-            scope: SCOPES[bits as usize >> 7 & 7],
-            ordering: ORDERINGS[bits as usize >> 4 & 7],
-            align_log2: bits as u8 & 15,
-        }
     }
 }

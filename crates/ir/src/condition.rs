@@ -23,12 +23,35 @@ impl IntCond {
 
     pub const fn negated(self) -> Self {
         use IntCond::*;
-        [Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][self as usize]
+        match self {
+            Eq => Ne,
+            Ne => Eq,
+            Ugt => Ule,
+            Uge => Ult,
+            Ult => Uge,
+            Ule => Ugt,
+            Sgt => Sle,
+            Sge => Slt,
+            Slt => Sge,
+            Sle => Sgt,
+        }
     }
 
+    /// The condition that gives the same answer once the operands have changed places.
     pub const fn swapped(self) -> Self {
         use IntCond::*;
-        [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
+        match self {
+            Eq => Eq,
+            Ne => Ne,
+            Ugt => Ult,
+            Uge => Ule,
+            Ult => Ugt,
+            Ule => Uge,
+            Sgt => Slt,
+            Sge => Sle,
+            Slt => Sgt,
+            Sle => Sge,
+        }
     }
 
     pub const fn is_signed(self) -> bool {
@@ -47,10 +70,11 @@ impl FloatCond {
     pub const UNORDERED: u8 = 8;
 
     pub const fn negated(self) -> Self {
-        Self(self.0 ^ 15)
+        Self(self.0 ^ (Self::EQUAL | Self::GREATER | Self::LESS | Self::UNORDERED))
     }
 
     pub const fn swapped(self) -> Self {
-        Self(self.0 & 9 | (self.0 & Self::GREATER) << 1 | (self.0 & Self::LESS) >> 1)
+        let symmetric = self.0 & (Self::EQUAL | Self::UNORDERED);
+        Self(symmetric | (self.0 & Self::GREATER) << 1 | (self.0 & Self::LESS) >> 1)
     }
 }

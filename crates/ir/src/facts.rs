@@ -1,4 +1,6 @@
-//! What is known of an integer or pointer of at most 64 bits: its zero bits and its signed range.
+//! What is known of an integer of at most 64 bits: its zero bits and its signed range.
+
+use crate::types::Type;
 
 /// The low `bits` bits.
 #[inline]
@@ -29,6 +31,19 @@ impl Default for Facts {
 
 impl Facts {
     pub const UNKNOWN: Self = Self { zeros: 0, min: i64::MIN, max: i64::MAX };
+
+    /// Whether values of this type have facts. Others are always [`Self::UNKNOWN`].
+    #[inline]
+    pub const fn apply_to(ty: Type) -> bool {
+        // The scalar integer types are numbered by their widths.
+        ty.raw().wrapping_sub(Type::I1.raw()) < 64
+    }
+
+    /// Any value of `ty`.
+    #[inline]
+    pub const fn of_type(ty: Type) -> Self {
+        if Self::apply_to(ty) { Self::any(ty.bits()) } else { Self::UNKNOWN }
+    }
 
     /// Any value of `bits` bits.
     #[inline]

@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
-use wavesmith_support::id;
+use wavesmith_support::{Loc, id};
 
-use crate::{Facts, Inst, Opcode, Type, Value};
+use crate::facts::Facts;
+use crate::inst::{Inst, Value};
+use crate::opcode::Opcode;
+use crate::types::Type;
 
 id! {
     pub struct Block = "b"
@@ -49,7 +52,7 @@ pub struct Body {
     pub blocks: Vec<BlockData>,
     pub edges: Vec<Edge>,
     pub pool: Vec<Value>,
-    /// One for each value once the middle end has run; front ends leave it empty.
+    /// One for each value once the middle end has run; front ends may leave it empty.
     pub facts: Vec<Facts>,
 }
 
@@ -106,8 +109,10 @@ impl Body {
     ) -> impl Iterator<Item = Value> + use<> {
         let ty = if let &[only] = results { only } else { Type::VOID };
         let value = self.push_pooled(Inst { ty, ..call }, operands);
-        for (index, &ty) in (0..).zip(results).filter(|_| results.len() > 1) {
-            self.push(Inst::new(Opcode::Result, ty, &[value]).with_index(index).at(call.loc));
+        if results.len() > 1 {
+            for (index, &ty) in (0..).zip(results) {
+                self.push(Inst::new(Opcode::Result, ty, &[value]).with_index(index).at(call.loc));
+            }
         }
         (self.insts.len() - results.len()..self.insts.len()).map(Value::new)
     }
@@ -143,6 +148,12 @@ impl Body {
         });
         self.pool.extend_from_slice(args);
         self.blocks[from.index()].edge_count += 1;
+    }
+
+    pub fn end_with_jump(&mut self, block: Block, target: Block, args: &[Value], loc: Loc) {
+        self.push(Inst::new(Opcode::Jump, Type::VOID, &[]).at(loc));
+        self.end(block);
+        self.push_edge(block, target, args, Value::NONE);
     }
 
     pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + use<> {

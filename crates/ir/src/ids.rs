@@ -3,7 +3,7 @@
 use wavesmith_support::id;
 
 id! {
-    pub struct FunctionId = "f"
+    pub struct FunctionId = "fn"
 }
 id! {
     pub struct GlobalId = "g"

@@ -3,92 +3,16 @@
 //! A definition in the module itself always wins, and then the first library's. What is copied
 //! becomes internal, so that the middle end may inline and drop it.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use wavesmith_support::{Diagnostic, Result};
+use rustc_hash::FxHashMap;
+use wavesmith_support::{Diagnostic, Loc, Result};
 
-use crate::{
-    Function, FunctionId, Global, GlobalId, Init, Inst, Linkage, Module, Opcode, Payload, Space, Symbol,
-    Visibility,
-};
-
-impl Inst {
-    /// The function or variable that it names, if any.
-    pub fn referent(&self) -> Option<Symbol> {
-        match self.op {
-            Opcode::Call | Opcode::FunctionAddr => Some(Symbol::Function(self.function())),
-            Opcode::GlobalAddr => Some(Symbol::Global(self.global())),
-            _ => None,
-        }
-    }
-}
-
-impl Symbol {
-    /// The instruction that gives its address.
-    pub fn address(self, ty: crate::Type) -> Inst {
-        match self {
-            Self::Function(id) => Inst::new(Opcode::FunctionAddr, ty, &[]).with(id),
-            Self::Global(id) => Inst::new(Opcode::GlobalAddr, ty, &[]).with(id),
-        }
-    }
-}
+use crate::ids::{FunctionId, GlobalId};
+use crate::module::{Convention, Function, Global, Init, Linkage, Module, Symbol, Visibility};
+use crate::opcode::Opcode;
+use crate::payload::Payload;
+use crate::types::{Space, Type};
 
 impl Module {
-    pub fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
-        let functions = (0..self.functions.len()).map(|index| Symbol::Function(FunctionId::new(index)));
-        functions.chain((0..self.globals.len()).map(|index| Symbol::Global(GlobalId::new(index))))
-    }
-
-    pub fn name_of(&self, symbol: Symbol) -> &str {
-        match symbol {
-            Symbol::Function(id) => &self.functions[id.index()].name,
-            Symbol::Global(id) => &self.globals[id.index()].name,
-        }
-    }
-
-    pub fn defines(&self, symbol: Symbol) -> bool {
-        match symbol {
-            Symbol::Function(id) => self.functions[id.index()].is_defined(),
-            Symbol::Global(id) => !matches!(self.globals[id.index()].init, Init::External),
-        }
-    }
-
-    fn exports(&self, symbol: Symbol) -> bool {
-        Linkage::Internal
-            != match symbol {
-                Symbol::Function(id) => self.functions[id.index()].linkage,
-                Symbol::Global(id) => self.globals[id.index()].linkage,
-            }
-    }
-
-    /// Visits what a function's body or a variable's initialiser names, with repeats.
-    pub fn each_reference(&self, symbol: Symbol, visit: impl FnMut(Symbol)) {
-        match symbol {
-            Symbol::Function(id) => {
-                self.functions[id.index()].body.insts.iter().filter_map(Inst::referent).for_each(visit)
-            }
-            Symbol::Global(id) => {
-                if let Init::Data { addresses, .. } = &self.globals[id.index()].init {
-                    addresses.iter().map(|address| address.target).for_each(visit);
-                }
-            }
-        }
-    }
-
-    /// What the module uses and does not define, in order, other than dynamic LDS.
-    pub fn missing(&self) -> Vec<Symbol> {
-        let is_dynamic_lds =
-            |symbol| matches!(symbol, Symbol::Global(id) if self.globals[id.index()].space == Space::LOCAL);
-        let mut missing: Vec<_> =
-            self.symbols().filter(|&symbol| !self.defines(symbol) && !is_dynamic_lds(symbol)).collect();
-        if !missing.is_empty() {
-            let mut used = FxHashSet::default();
-            self.symbols()
-                .for_each(|symbol| self.each_reference(symbol, |reference| _ = used.insert(reference)));
-            missing.retain(|symbol| used.contains(symbol));
-        }
-        missing
-    }
-
     /// Defines what `libraries` can of the symbols that the module uses. Others stay undefined.
     pub fn link(&mut self, libraries: &[Module]) -> Result<()> {
         self.printf_formats.extend(libraries.iter().flat_map(|library| library.printf_formats.clone()));
@@ -105,6 +29,8 @@ impl Module {
             .map(|symbol| (self.name_of(symbol).to_owned(), self.exports(symbol).then_some(symbol)));
         let names = names.collect();
         let missing = self.missing();
+        let translations: Vec<_> =
+            libraries.iter().map(|library| self.locations.import(&library.locations)).collect();
         let mut linker = Linker {
             module: self,
             libraries,
@@ -115,7 +41,7 @@ impl Module {
         };
         missing.into_iter().for_each(|symbol| linker.request(symbol));
         while let Some((library, original, copy)) = linker.work.pop() {
-            linker.copy(library, original, copy)?;
+            linker.copy(library, original, copy, &translations[library])?;
         }
         Ok(())
     }
@@ -130,25 +56,39 @@ struct Linker<'a> {
     names: FxHashMap<String, Option<Symbol>>,
     /// What each library's symbols have become.
     copies: FxHashMap<(usize, Symbol), Symbol>,
+    /// The definitions still to be copied: each library, its symbol and the module's.
     work: Vec<(usize, Symbol, Symbol)>,
 }
 
-/// Checks that code written against one symbol can use the other.
-fn require_alike(a: (&Module, Symbol), b: (&Module, Symbol)) -> Result<()> {
-    let describe = |(module, symbol): (&Module, Symbol)| match symbol {
+/// What two symbols must agree on, if code that was written against one is to use the other.
+#[derive(PartialEq)]
+enum Interface {
+    Function { convention: Convention, params: Vec<Type>, results: Vec<Type> },
+    Variable(Space),
+}
+
+fn interface_of(module: &Module, symbol: Symbol) -> (Interface, Loc) {
+    match symbol {
         Symbol::Function(id) => {
             let function = &module.functions[id.index()];
-            let params: Vec<_> = function.params.iter().map(|param| param.ty).collect();
-            (function.loc, Ok((function.convention, params, function.results.clone())))
+            let params = function.params.iter().map(|param| param.ty).collect();
+            let results = function.results.clone();
+            (Interface::Function { convention: function.convention, params, results }, function.loc)
         }
-        Symbol::Global(id) => (module.globals[id.index()].loc, Err(module.globals[id.index()].space)),
-    };
-    let (here, expected) = describe(a);
-    let (there, found) = describe(b);
+        Symbol::Global(id) => {
+            let global = &module.globals[id.index()];
+            (Interface::Variable(global.space), global.loc)
+        }
+    }
+}
+
+fn require_alike(module: &Module, symbol: Symbol, library: &Module, original: Symbol) -> Result<()> {
+    let (expected, here) = interface_of(module, symbol);
+    let (found, there) = interface_of(library, original);
     if expected == found {
         return Ok(());
     }
-    let message = format!("`{}` has another type in a linked module", a.0.name_of(a.1));
+    let message = format!("`{}` has another type in a linked module", module.name_of(symbol));
     Err(Diagnostic::error(here, message).note(there, "this is the other one"))
 }
 
@@ -170,7 +110,7 @@ impl Linker<'_> {
         let is_shared = library.exports(original);
         let copy = match self.names.get(name) {
             Some(&Some(known)) if is_shared => {
-                require_alike((self.module, known), (library, original))?;
+                require_alike(self.module, known, library, original)?;
                 known
             }
             _ => self.declare(index, original),
@@ -230,9 +170,16 @@ impl Linker<'_> {
         copy
     }
 
-    fn copy(&mut self, index: usize, original: Symbol, copy: Symbol) -> Result<()> {
+    /// Fills in `copy` from a library's definition. `relocate` translates that library's locations.
+    fn copy(
+        &mut self,
+        index: usize,
+        original: Symbol,
+        copy: Symbol,
+        relocate: impl Fn(Loc) -> Loc,
+    ) -> Result<()> {
         let library = &self.libraries[index];
-        require_alike((self.module, copy), (library, original))?;
+        require_alike(self.module, copy, library, original)?;
         let name = self.module.name_of(copy).to_owned();
         let linkage = Linkage::Internal;
         let visibility = Visibility::Default;
@@ -243,10 +190,9 @@ impl Linker<'_> {
                 // A library names the features that it needs, and serves any processor that has them.
                 function.attributes.target_features.clear();
                 for inst in &mut function.body.insts {
+                    inst.loc = relocate(inst.loc);
                     if let Some(symbol) = inst.referent() {
-                        let (Symbol::Function(FunctionId(id)) | Symbol::Global(GlobalId(id))) =
-                            self.translate(index, symbol)?;
-                        inst.payload = Payload::position(id);
+                        inst.set_referent(self.translate(index, symbol)?);
                     } else if inst.op == Opcode::CallIndirect
                         && let Some(signature) = inst.signature()
                     {

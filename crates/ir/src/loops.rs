@@ -30,9 +30,15 @@ impl Loop {
 pub struct Loops {
     loops: Vec<Loop>,
     innermost: Vec<LoopId>,
-    /// Each loop's first exit, and each exit's target and successor in its loop's list.
+    /// Each loop's exits are a linked list in `exits`, which starts here.
     first_exits: Vec<u32>,
-    exits: Vec<(Block, u32)>,
+    exits: Vec<Exit>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Exit {
+    target: Block,
+    next: u32,
 }
 
 impl Loops {
@@ -54,12 +60,15 @@ impl Loops {
         self.exits.clear();
         self.first_exits.clear();
         self.first_exits.resize(self.loops.len(), u32::MAX);
-        for block in (0..cfg.block_count()).map(Block::new).skip_while(|_| self.loops.is_empty()) {
+        if self.loops.is_empty() {
+            return;
+        }
+        for block in (0..cfg.block_count()).map(Block::new) {
             for &pred in cfg.preds(block) {
                 let mut id = self.innermost[pred.index()];
                 while let Some(left) = self.loops.get(id.index()).filter(|around| around.last < block) {
                     let next = std::mem::replace(&mut self.first_exits[id.index()], self.exits.len() as u32);
-                    self.exits.push((block, next));
+                    self.exits.push(Exit { target: block, next });
                     id = left.parent;
                 }
             }
@@ -69,7 +78,8 @@ impl Loops {
     /// The later blocks to which edges lead out of the loop, once for each edge.
     pub fn exits(&self, id: LoopId) -> impl Iterator<Item = Block> {
         let exit = |index: u32| self.exits.get(index as usize);
-        std::iter::successors(exit(self.first_exits[id.index()]), move |last| exit(last.1)).map(|exit| exit.0)
+        std::iter::successors(exit(self.first_exits[id.index()]), move |last| exit(last.next))
+            .map(|exit| exit.target)
     }
 
     pub fn len(&self) -> usize {

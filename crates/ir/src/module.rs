@@ -1,9 +1,10 @@
 //! A translation unit: functions with their signatures and attributes, and global variables.
 
-use wavesmith_support::Loc;
+use wavesmith_support::{Loc, Locations};
 
+use crate::function::Body;
 use crate::ids::{FunctionId, GlobalId};
-use crate::{Body, Space, Type};
+use crate::types::{Space, Type};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -23,6 +24,8 @@ pub struct Module {
     /// What the driver has put in PAL's metadata: a MessagePack document, or pairs of a key and a value.
     pub pal_metadata: Vec<u8>,
     pub pal_registers: Vec<u32>,
+    /// What the instructions' debug locations stand for. It is empty unless they were asked for.
+    pub locations: Locations,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -104,7 +107,7 @@ impl Function {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Param {
     pub ty: Type,
     pub inreg: bool,
@@ -117,7 +120,7 @@ pub struct Param {
     pub byval_bytes: u32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
 pub struct KernelArg {
     pub name: String,
     pub offset: u32,
@@ -139,7 +142,7 @@ pub enum Inline {
     Never,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
 pub struct Attributes {
     pub inline: Inline,
     pub convergent: bool,
@@ -170,7 +173,8 @@ impl Attributes {
 
     /// One of [`Self::others`], if it is there and a number.
     pub fn number(&self, key: &str) -> Option<u32> {
-        self.others.iter().find(|other| other.0 == key).and_then(|other| Self::parse_number(&other.1))
+        let (_, value) = self.others.iter().find(|(name, _)| name == key)?;
+        Self::parse_number(value)
     }
 
     pub fn parse_number(text: &str) -> Option<u32> {
@@ -203,7 +207,7 @@ impl Global {
     pub const BARRIER_BYTES: u32 = 16;
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
 pub enum Init {
     /// Defined elsewhere. In LDS, it marks where the dispatch's dynamic allocation starts.
     #[default]
@@ -218,7 +222,7 @@ pub enum Init {
 }
 
 /// A 64-bit address within an initialiser.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct AddressInit {
     pub at: u64,
     pub target: Symbol,

@@ -6,7 +6,7 @@
 
 use wavesmith_support::float::Round;
 
-use crate::access::Access;
+use crate::access::{Access, AccessFlags, AtomicOp, Ordering, Scope};
 use crate::condition::{FloatCond, IntCond};
 use crate::ids::{FunctionId, GlobalId};
 use crate::intrinsic::Intrinsic;
@@ -94,12 +94,76 @@ impl Payload {
     }
 
     #[inline]
+    pub(crate) const fn as_float_cond(self) -> FloatCond {
+        FloatCond(self.0 as u8)
+    }
+
+    #[inline]
+    pub(crate) const fn as_intrinsic(self) -> Intrinsic {
+        Intrinsic(self.0 as u16)
+    }
+
+    #[inline]
     pub(crate) const fn as_stack_slot(self) -> StackSlot {
         StackSlot { bytes: self.0 as u32, align_log2: (self.0 >> 32) as u32 }
     }
 
     pub(crate) fn as_rounding(self) -> Option<Rounding> {
         ROUNDINGS.get((self.0 as usize).checked_sub(1)?).copied()
+    }
+}
+
+// Each of these lists an enum by discriminant, and is padded so that any bits of its field index it.
+const ORDERINGS: [Ordering; 8] = {
+    use Ordering::*;
+    [NotAtomic, Unordered, Monotonic, Acquire, Release, AcqRel, SeqCst, SeqCst]
+};
+const SCOPES: [Scope; 8] = {
+    use Scope::*;
+    [Thread, Wave, Workgroup, Cluster, Agent, System, System, System]
+};
+const OPS: [AtomicOp; 32] = {
+    use AtomicOp::*;
+    [
+        Xchg, Add, Sub, And, Nand, Or, Xor, SMax, SMin, UMax, UMin, FAdd, FSub, FMax, FMin, FMaximum,
+        FMinimum, IncWrap, DecWrap, SubCond, SubSat, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg, Xchg,
+        Xchg, Xchg,
+    ]
+};
+
+impl Access {
+    // Where each field starts in the word. The alignment has the lowest bits.
+    const ORDERING_SHIFT: u32 = 4;
+    const SCOPE_SHIFT: u32 = 7;
+    const OP_SHIFT: u32 = 10;
+    const FLAGS_SHIFT: u32 = 16;
+    const CLASS_SHIFT: u32 = 32;
+    const OFFSET_SHIFT: u32 = 40;
+
+    /// The access as one opaque word. An intrinsic's payload names the intrinsic, so one that needs an
+    /// access takes this word as a constant operand.
+    #[inline]
+    pub const fn pack(self) -> u64 {
+        (self.offset as u64) << Self::OFFSET_SHIFT
+            | (self.alias_class as u64) << Self::CLASS_SHIFT
+            | (self.flags.bits() as u64) << Self::FLAGS_SHIFT
+            | (self.op as u64) << Self::OP_SHIFT
+            | (self.scope as u64) << Self::SCOPE_SHIFT
+            | (self.ordering as u64) << Self::ORDERING_SHIFT
+            | self.align_log2 as u64
+    }
+
+    #[inline]
+    pub const fn unpack(word: u64) -> Self {
+        Self {
+            offset: (word as i64 >> Self::OFFSET_SHIFT) as i32,
+            alias_class: (word >> Self::CLASS_SHIFT) as u8,
+            flags: AccessFlags::from_bits_retain((word >> Self::FLAGS_SHIFT) as u16),
+            op: OPS[(word >> Self::OP_SHIFT) as usize % OPS.len()],
+            scope: SCOPES[(word >> Self::SCOPE_SHIFT) as usize % SCOPES.len()],
+            ordering: ORDERINGS[(word >> Self::ORDERING_SHIFT) as usize % ORDERINGS.len()],
+            align_log2: word as u8 % (1 << Self::ORDERING_SHIFT),
+        }
     }
 }
 

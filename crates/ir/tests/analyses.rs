@@ -66,7 +66,7 @@ fn the_verifier_refuses_a_missing_edge_and_a_wrong_type() {
     let (mut body, _) = graph(&[&[1, 2], &[2], &[]]);
     assert_eq!(verify(&body), Ok(()));
     body[Value(0)].ty = Type::I32;
-    assert_eq!(verify(&body), Err("v1 has the wrong types".into()));
+    assert_eq!(verify(&body), Err("`branch i32 undef` has the wrong types".into()));
     body.blocks[0].edge_count = 1;
     assert_eq!(verify(&body), Err("b0 is malformed".into()));
 }

@@ -2,6 +2,7 @@
 
 crate::id! {
     /// A byte offset into the inputs of one compilation, which are numbered as if laid end to end.
+    /// On an instruction it may instead be an entry of the module's [`Locations`](crate::Locations).
     pub struct Loc = "@"
 }
 

@@ -28,7 +28,7 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    /// Locations from here on belong to no file, and a front end may give them a meaning of its own.
+    /// Locations from here on belong to no file. They are entries of [`Locations`](crate::Locations).
     pub const LIMIT: u32 = 1 << 31;
 
     /// Adds a file, [`decoded`].
