@@ -8,7 +8,7 @@ pub fn has_effect(inst: &Inst) -> bool {
     match inst.op {
         Load => !inst.access().is_plain(),
         Intrinsic => matches!(inst.effect(), Some(Effect::Write | Effect::Barrier)),
-        op => op as u8 >= Store as u8,
+        op => op.has_access() || op.is_call() || op.is_terminator(),
     }
 }
 
@@ -18,7 +18,7 @@ pub fn is_pure(inst: &Inst) -> bool {
     match inst.op {
         Param | Result | Alloca | DynAlloca => false,
         Intrinsic => inst.effect() == Some(Effect::Pure),
-        op => (op as u8) < Load as u8,
+        op => !(op.has_access() || op.is_call() || op.is_terminator()),
     }
 }
 

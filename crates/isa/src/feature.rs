@@ -285,6 +285,14 @@ features! {
     FlatGlobalInsts = "flat-global-insts" on since(Gfx9Generic),
     FlatScratchInsts = "flat-scratch-insts" on since(Gfx9Generic),
     FlatInstOffsets = "flat-inst-offsets" on since(Gfx9Generic),
+    /// The constant offset of a vector access has 24 bits.
+    VectorOffset24Bits on since(Gfx1200),
+    /// The constant offset of a flat, global or scratch access has 12 bits, where other chips have 13 or more.
+    FlatOffset12Bits on between(Gfx1010, Gfx1030),
+    /// Global memory is reached by flat instructions, which have no constant offset.
+    GlobalAccessIsFlat on only(Gfx800),
+    /// Global and private memory may be accessed at any alignment.
+    UnalignedVectorMemory on since(Gfx9Generic),
     EnableFlatScratch = "enable-flat-scratch" on BY_PROCESSOR,
     ScalarStores = "scalar-stores" on between(Gfx800, Gfx1011),
     ScalarDwordx3Loads = "scalar-dwordx3-loads" on since(Gfx1200),
@@ -322,6 +330,12 @@ features! {
     ShaderCyclesInHalves on since(Gfx1200),
     /// The trap handler cannot find the queue by itself, and takes its address in `s[0:1]`.
     TrapHandlerNeedsQueue on until(Gfx800),
+    /// One instruction rounds an `f64` to a whole number.
+    F64RoundingInsts on since(Gfx700),
+    /// The flag that `v_div_scale_f64` writes is wrong.
+    DivScaleFlagBug on only(Gfx600),
+    /// An address is best made by `v_lshl_add_u64`, which scales and adds a 64-bit index.
+    PrefersShiftAdd64 on between(Gfx94Generic, Gfx950),
     FastFma = "fast-fmaf" on since(Gfx9Generic),
     FastDenormalF32 = "fast-denormal-f32" on since(Gfx800),
     HalfRate64 = "half-rate-64-ops" on between(Gfx906, Gfx908),
@@ -357,6 +371,18 @@ features! {
     Prng = "prng-inst" on only(Gfx950) | since(Gfx125Generic),
     Permlane16Swap = "permlane16-swap" on only(Gfx950) | since(Gfx125Generic),
     Permlane32Swap = "permlane32-swap" on only(Gfx950),
+    /// LDS can add an `f32` atomically.
+    LdsAtomicFadd on since(Gfx800),
+    /// A flat access can add an `f32` atomically.
+    FlatAtomicFaddF32 on between(Gfx94Generic, Gfx950) | since(Gfx1100),
+    AtomicFaddF64 on between(Gfx90a, Gfx950),
+    /// Memory other than LDS has an atomic minimum and maximum of this float type.
+    AtomicFloatMinMaxF32 on until(Gfx700) | since(Gfx1010),
+    AtomicFloatMinMaxF64 on until(Gfx700) | between(Gfx90a, Gfx950) | between(Gfx1010, Gfx1030),
+    /// Atomics can subtract with saturation, or only where the result is not negative.
+    AtomicClampedSubtraction on since(Gfx1200),
+    /// A buffer atomic can add a pair of `bf16`.
+    AtomicBufferPkAddBf16 on only(Gfx950) | since(Gfx1200),
     AtomicFaddRtn = "atomic-fadd-rtn-insts" on between(Gfx90a, Gfx950) | since(Gfx1100),
     AtomicFaddNoRtn = "atomic-fadd-no-rtn-insts" on between(Gfx908, Gfx950) | since(Gfx1100),
     AtomicBufferGlobalPkAddF16 = "atomic-buffer-global-pk-add-f16-insts"

@@ -112,13 +112,13 @@ pub(crate) fn verify(body: &Body, env: &Env) -> std::result::Result<(), String> 
         for value in body.values(block) {
             let inst = &body[value];
             if !uses.is_live(value) && inst.op != Opcode::Result {
-                return Err(format!("{value} is dead"));
+                return Err(format!("`{}` is dead", body.display_inst(value)));
             }
             if !is_legal_type(inst.ty)
                 || !is_legal_operation(body, env, inst)
                 || inst.op == Alloca && block != Block(0)
             {
-                return Err(format!("{value}, {:?} of {}, is not legal", inst.op, inst.ty));
+                return Err(format!("`{}` is not legal", body.display_inst(value)));
             }
         }
     }

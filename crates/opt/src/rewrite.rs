@@ -33,7 +33,7 @@ pub struct Rewriter {
     other_values: Vec<Value>,
 }
 
-pub trait Pass {
+pub trait Hooks {
     /// Writes the replacement of a live instruction, which is neither a parameter nor a terminator.
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         Ok(rw.transfer(value))
@@ -44,7 +44,7 @@ pub trait Pass {
         rw.live_args(edge, args);
     }
 
-    /// Receives, at the start of `block`, what [`Pass::args`] sent.
+    /// Receives, at the start of `block`, what [`Hooks::args`] sent.
     fn bind(&mut self, rw: &mut Rewriter, block: Block, values: &[Value]) {
         rw.bind_live_params(block, values);
     }
@@ -66,7 +66,7 @@ pub trait Pass {
 /// Changes no instruction, unless its operands have changed.
 pub struct Transfer;
 
-impl Pass for Transfer {}
+impl Hooks for Transfer {}
 
 pub fn label_of(block: Block) -> Label {
     Label(block.0)
@@ -201,19 +201,25 @@ impl Rewriter {
     }
 
     /// Starts the output and its entry block. Uses must have been counted.
-    pub fn begin(&mut self, pass: &mut impl Pass) {
+    pub fn begin(&mut self, pass: &mut impl Hooks) {
         self.map.clear();
         self.map.resize(self.src.insts.len(), Value::NONE);
         self.out.reset(self.src.insts.len(), self.src.blocks.len());
         self.out.enter_function();
         for param in self.src.params(Block(0)) {
+            self.out.loc = self.src[param].loc;
             self.map[param.index()] = pass.function_param(self, param);
         }
+        // What a pass adds at the start of the function counts as part of its first instruction.
+        let mut insts =
+            self.src.values(Block(0)).skip(self.src.params(Block(0)).len()).map(|value| &self.src[value]);
+        let first = insts.find(|inst| inst.op != Opcode::Nop && !inst.op.is_positionless());
+        self.out.loc = first.map_or(Loc::NONE, |inst| inst.loc);
         pass.start(self);
     }
 
     /// Continues at `label` as the start of `block`. False if nothing reaches it.
-    pub fn enter(&mut self, pass: &mut impl Pass, label: Label, block: Block) -> bool {
+    pub fn enter(&mut self, pass: &mut impl Hooks, label: Label, block: Block) -> bool {
         let mut values = std::mem::take(&mut self.values);
         let reached = self.out.enter(label, &mut values);
         if reached {
@@ -224,7 +230,7 @@ impl Rewriter {
     }
 
     /// Opens a loop at `label`, which is reached, as the start of `block`. Gives the new header.
-    pub fn enter_loop(&mut self, pass: &mut impl Pass, label: Label, block: Block) -> Block {
+    pub fn enter_loop(&mut self, pass: &mut impl Hooks, label: Label, block: Block) -> Block {
         let mut initial = std::mem::take(&mut self.values);
         let mut params = std::mem::take(&mut self.other_values);
         self.out.enter(label, &mut initial);
@@ -264,7 +270,7 @@ impl Rewriter {
     }
 
     #[inline]
-    pub fn insts(&mut self, pass: &mut impl Pass, block: Block) -> Result<()> {
+    pub fn insts(&mut self, pass: &mut impl Hooks, block: Block) -> Result<()> {
         for value in self.interior(block).map(Value) {
             if self.is_kept(value) {
                 self.out.loc = self.src[value].loc;
@@ -275,7 +281,7 @@ impl Rewriter {
     }
 
     /// Ends the current block with a jump along `edge`.
-    pub fn follow(&mut self, pass: &mut impl Pass, edge: &Edge) {
+    pub fn follow(&mut self, pass: &mut impl Hooks, edge: &Edge) {
         let mut args = std::mem::take(&mut self.values);
         args.clear();
         pass.args(self, edge, &mut args);
@@ -288,7 +294,7 @@ impl Rewriter {
     }
 
     /// Copies the terminator of `block`.
-    pub fn leave(&mut self, pass: &mut impl Pass, block: Block) {
+    pub fn leave(&mut self, pass: &mut impl Hooks, block: Block) {
         let terminator = Value(self.interior(block).end);
         let inst = self.src[terminator];
         self.out.loc = inst.loc;
@@ -336,7 +342,7 @@ impl Rewriter {
     }
 
     /// Continues with `block` as it is. False if nothing reaches it.
-    pub fn enter_block(&mut self, pass: &mut impl Pass, block: Block) -> bool {
+    pub fn enter_block(&mut self, pass: &mut impl Hooks, block: Block) -> bool {
         let label = label_of(block);
         if self.loops.is_header(block) && self.out.is_reached(label) {
             let header = self.enter_loop(pass, label, block);
@@ -347,7 +353,7 @@ impl Rewriter {
     }
 
     /// Rewrites every block once. Uses must have been counted.
-    pub fn run(&mut self, pass: &mut impl Pass) -> Result<()> {
+    pub fn run(&mut self, pass: &mut impl Hooks) -> Result<()> {
         self.begin(pass);
         for block in self.src.block_ids() {
             if self.enter_block(pass, block) {

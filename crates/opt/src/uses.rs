@@ -4,7 +4,7 @@
 
 use wavesmith_ir::{Block, Body, Cfg, Opcode, Value};
 
-use crate::cost::has_effect;
+use wavesmith_ir_build::cost::has_effect;
 
 #[derive(Default)]
 pub struct Uses {

@@ -74,7 +74,8 @@ impl Pipeline {
         link_device_library(&mut module)?;
         define_controls(&mut module, target);
         Optimizer::prepare(&mut module, trace);
-        let object = self.compile_functions(&mut module, target, options, trace)?;
+        let object = self.compile_functions(&mut module, target, options, trace);
+        let object = object.map_err(|error| module.locations.point_at_input(error))?;
         if options.emit == Emit::CodeObject && target.os == Os::Hsa && object.kernels().next().is_none() {
             report.warnings.push(*Diagnostic::error(Loc::NONE, "there is no kernel in this file"));
         }

@@ -88,7 +88,8 @@ fn dispatch(body: &mut Body, cfg: &Cfg, entries: &[Block]) {
     body.begin(header);
     let params: Vec<Value> = types.iter().map(|&ty| body.push_param(header, ty)).collect();
     let selector = body.push_param(header, Type::I32);
-    body.push(Inst::new(Opcode::Switch, Type::VOID, &[selector]));
+    let loc = body.terminator(cfg.preds(entries[0])[0]).loc;
+    body.push(Inst::new(Opcode::Switch, Type::VOID, &[selector]).at(loc));
     body.end(header);
     let mut first = 0;
     for (&entry, &number) in entries.iter().zip(&numbers) {

@@ -8,8 +8,9 @@
 mod irreducible;
 mod switch;
 
-use wavesmith_ir::{Block, BlockData, Body, Cfg, Dominators, Inst, Opcode, Type, Unroll, Value};
+use wavesmith_ir::{Block, BlockData, Body, Cfg, Dominators, Opcode, Unroll};
 use wavesmith_ir_build::Lanes;
+use wavesmith_support::Loc;
 
 #[derive(Clone, Copy, Default)]
 struct Node {
@@ -38,37 +39,31 @@ pub struct Canonicalizer {
 }
 
 /// Appends a block that takes parameters like those of `target` and passes them on to it.
-fn add_forwarder(body: &mut Body, target: Block) -> Block {
+fn add_forwarder(body: &mut Body, target: Block, loc: Loc) -> Block {
     let block = body.add_block();
     body.begin(block);
     let params: Lanes = body.params(target).map(|param| body.push_param(block, body[param].ty)).collect();
-    end_with_jump(body, block, target, &params);
+    body.end_with_jump(block, target, &params, loc);
     block
 }
 
-pub fn end_with_jump(body: &mut Body, block: Block, target: Block, args: &[Value]) {
-    body.push(Inst::new(Opcode::Jump, Type::VOID, &[]));
-    body.end(block);
-    body.push_edge(block, target, args, Value::NONE);
-}
-
 /// Puts a new block, without parameters, on an edge.
-fn split_edge(body: &mut Body, index: usize) {
+fn split_edge(body: &mut Body, index: usize, loc: Loc) {
     let edge = body.edges[index];
     let block = body.add_block();
     body.begin(block);
     let args = Lanes::from_slice(body.edge_args(&edge));
-    end_with_jump(body, block, edge.target, &args);
+    body.end_with_jump(block, edge.target, &args, loc);
     body.edges[index].target = block;
     body.edges[index].arg_count = 0;
 }
 
 /// Makes the edges one that leaves a new block.
-fn funnel(body: &mut Body, edges: &[u32], target: Block) {
+fn funnel(body: &mut Body, edges: &[u32], target: Block, loc: Loc) {
     if let [only] = *edges {
-        return split_edge(body, only as usize);
+        return split_edge(body, only as usize, loc);
     }
-    let block = add_forwarder(body, target);
+    let block = add_forwarder(body, target, loc);
     edges.iter().for_each(|&edge| body.edges[edge as usize].target = block);
 }
 
@@ -119,7 +114,7 @@ impl Canonicalizer {
             }
         }
         if body.edges[edges.start].target == body.edges[edges.start + 1].target {
-            split_edge(body, edges.start);
+            split_edge(body, edges.start, body.terminator(block).loc);
         }
     }
 
@@ -230,10 +225,10 @@ impl Canonicalizer {
                 }
             }
             if entries != 1 || body.terminator(preds[0]).op != Opcode::Jump {
-                funnel(body, &edges[..entries], header);
+                funnel(body, &edges[..entries], header, body.terminator(preds[0]).loc);
             }
             if preds.len() - entries != 1 || self.header_of(preds[entries]) != header {
-                funnel(body, &edges[entries..], header);
+                funnel(body, &edges[entries..], header, body.terminator(preds[entries]).loc);
             }
         }
         body.blocks.len() != count

@@ -11,8 +11,8 @@ use wavesmith_ir::{Block, Edge, Inst, Opcode, Value};
 use wavesmith_ir_build::Lanes;
 use wavesmith_support::Result;
 
-use crate::cost::is_pure;
 use crate::rewrite::{Rewriter, Transfer, label_of};
+use wavesmith_ir_build::cost::is_pure;
 
 /// The results of a chain are all live at its end.
 const MAX_RESULT_DWORDS: u32 = 32;
@@ -190,6 +190,7 @@ impl GuardMerger {
             values.clear();
             members.iter().for_each(|member| rw.live_args(&member.skip, &mut values));
             let sides = [(join, &values[..]), (arm, &[])];
+            rw.out.loc = rw.src.terminator(leader.head).loc;
             rw.out.branch(condition, sides[usize::from(leader.guard.1)], sides[usize::from(!leader.guard.1)]);
             if rw.out.enter(arm, &mut values) {
                 for member in &members {

@@ -12,8 +12,8 @@ use wavesmith_ir::{Block, Facts, Flags, Loop, LoopId, Opcode, Unroll, Value};
 use wavesmith_ir_build::{Label, Lanes};
 use wavesmith_support::Result;
 
-use crate::cost;
-use crate::rewrite::{Pass, Rewriter, Transfer, label_of};
+use crate::rewrite::{Hooks, Rewriter, Transfer, label_of};
+use wavesmith_ir_build::cost;
 
 /// Limits on the size of a loop after unrolling, in instructions.
 const FULL_SIZE: u64 = 400;
@@ -62,7 +62,7 @@ struct Frame {
 /// Within a loop, integers gain ranges and may be the same in every copy.
 struct Refold;
 
-impl Pass for Refold {
+impl Hooks for Refold {
     #[inline]
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         Ok(if rw.src[value].ty.is_int() { rw.copy(value) } else { rw.transfer(value) })
@@ -79,8 +79,8 @@ pub struct LoopOptimizer {
 }
 
 impl LoopOptimizer {
-    /// Uses must have been counted.
     pub fn run(&mut self, rw: &mut Rewriter) -> Result<()> {
+        rw.count_uses();
         self.summarize(rw);
         self.frames.clear();
         rw.begin(&mut Transfer);
@@ -169,18 +169,23 @@ impl LoopOptimizer {
                 let arg = inst.args[index];
                 arg.is_none() || self.folds[arg.index()] || rw.src[arg].op == Const
             };
-            let (is_folded, is_offset) = match inst.op {
-                Param => (rw.loops.is_header(block) && step_of(rw, block, value).is_some(), false),
-                Add | PtrAdd => (folds(0) && folds(1), true),
-                SExt | ZExt | Shl | Mul if inst.ty.bits() == 64 => (folds(0) && folds(1), true),
-                op => (
-                    op as u8 <= Select as u8 && op as u8 > Add as u8 && folds(0) && folds(1)
-                        || op == Branch && folds(0),
-                    false,
-                ),
+            let is_folded = match inst.op {
+                Param => rw.loops.is_header(block) && step_of(rw, block, value).is_some(),
+                Branch => folds(0),
+                SExt | ZExt => inst.ty.bits() == 64 && folds(0),
+                op => {
+                    (op.is_integer_arithmetic() || matches!(op, PtrAdd | ICmp | Select))
+                        && folds(0)
+                        && folds(1)
+                }
             };
             // Address arithmetic mostly ends up in the offsets of accesses.
-            let is_address = is_offset && (inst.op != Add || folds(0) || folds(1));
+            let is_address = match inst.op {
+                PtrAdd => true,
+                Add => folds(0) || folds(1),
+                SExt | ZExt | Shl | Mul => inst.ty.bits() == 64,
+                _ => false,
+            };
             let is_fused = inst.op == FMul && inst.flags.contains(Flags::CONTRACT);
             self.folds[value.index()] = is_folded;
             summary.size += if is_folded || is_address || is_fused { 0 } else { cost::size(inst).into() };
@@ -348,6 +353,7 @@ impl LoopOptimizer {
 fn follow_side(rw: &mut Rewriter, region: &Loop, block: Block, stays: bool) {
     let edges = rw.src.edges(block);
     let edge = edges[usize::from(region.contains(edges[0].target) != stays)];
+    rw.out.loc = rw.src.terminator(block).loc;
     rw.follow(&mut Transfer, &edge);
 }
 
@@ -363,6 +369,7 @@ fn repeat_test(rw: &mut Rewriter, region: &Loop, frame: &Frame) -> Result<()> {
     let sides = [0, 1].map(|side| {
         if region.contains(rw.src.edges(region.header)[side].target) { frame.top } else { frame.exit }
     });
+    rw.out.loc = rw.src.terminator(region.header).loc;
     rw.out.branch(condition, (sides[0], &params), (sides[1], &params));
     Ok(())
 }

@@ -2,9 +2,9 @@
 
 use wavesmith_ir::{Access, Inst, Opcode::*, Space, Type, Value};
 use wavesmith_ir_build::Lanes;
-use wavesmith_isa::{Feature, Generation};
+use wavesmith_isa::Feature;
 
-use super::Lower;
+use super::context::Lower;
 use crate::env::{Env, has_regular_elements};
 
 /// `base + zext(lane) + access.offset`.
@@ -34,15 +34,15 @@ pub fn largest_access(env: &Env, space: Space, align_log2: u8, wanted: u32) -> u
     let align = 1 << align_log2;
     let is_lds = matches!(space, Space::LOCAL | Space::REGION);
     let is_strict = is_lds || space == Space::FLAT && env.has(Feature::LdsMisalignedBug);
-    let has_b96 = env.has(Feature::CiInsts);
+    let has_wide_lds = env.has(Feature::WideLdsAccesses);
     let allows = |size: u32| match size {
-        12 if !has_b96 => false,
-        _ if !is_strict && env.target.generation() >= Generation::Gfx9 => true,
+        12 if !env.has(Feature::Dwordx3Accesses) => false,
+        _ if !is_strict && env.has(Feature::UnalignedVectorMemory) => true,
         1..=4 => align >= size,
         _ if !is_strict => align >= 4,
-        8 => align >= if is_lds && has_b96 { 4 } else { 8 },
+        8 => align >= if is_lds && has_wide_lds { 4 } else { 8 },
         12 => align >= 16,
-        _ => has_b96 && align >= if is_lds { 8 } else { 16 },
+        _ => has_wide_lds && align >= if is_lds { 8 } else { 16 },
     };
     [16, 12, 8, 4, 2].into_iter().find(|&size| size <= wanted && allows(size)).unwrap_or(1)
 }

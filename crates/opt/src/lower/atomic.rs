@@ -6,47 +6,45 @@ use wavesmith_ir::{
     Value, low_mask,
 };
 use wavesmith_ir_build::Lanes;
-use wavesmith_isa::{Feature, Generation};
+use wavesmith_isa::Feature;
 use wavesmith_support::{Result, bail_unsupported};
 
-use super::{Address, Lower};
+use super::access::Address;
+use super::context::Lower;
 use crate::env::Env;
 
 /// Whether the chip has the instruction at all.
 pub fn has_instruction(env: &Env, space: Space, ty: Type, access: Access) -> bool {
     use AtomicOp as Op;
-    let generation = env.target.generation();
     let is_lds = matches!(space, Space::LOCAL | Space::REGION);
     let is_flat = space == Space::FLAT;
-    let is_cdna3 = env.has(Feature::Gfx940Insts);
     match access.op {
         _ if ty.bits() < 32 => false,
         // One wide operation would carry from one element into the next.
         op if ty.is_vector() && ty.is_int() => op == Op::Xchg,
         Op::Nand | Op::FSub | Op::FMaximum | Op::FMinimum => false,
-        Op::SubCond | Op::SubSat => ty == Type::I32 && generation >= Generation::Gfx12,
+        Op::SubCond | Op::SubSat => ty == Type::I32 && env.has(Feature::AtomicClampedSubtraction),
         Op::FAdd => match ty {
-            Type::F32 if is_lds => generation >= Generation::Gfx8,
+            Type::F32 if is_lds => env.has(Feature::LdsAtomicFadd),
             Type::F32 => {
                 let denormals_agree = env.has(Feature::AtomicFaddDenormals)
                     || env.modes.flush_f32
                     || access.flags.contains(AccessFlags::IGNORE_DENORMAL_MODE);
-                let has_flat = is_cdna3 || generation >= Generation::Gfx11;
+                let has_flat = env.has(Feature::FlatAtomicFaddF32);
                 env.has(Feature::AtomicFaddRtn) && denormals_agree && (has_flat || !is_flat)
             }
-            Type::F64 => env.has(Feature::Gfx90aInsts),
+            Type::F64 => env.has(Feature::AtomicFaddF64),
             _ if ty.lanes() != 2 || ty.bits() != 32 => false,
             _ if is_lds => env.has(Feature::AtomicDsPkAdd16),
             _ if is_flat => env.has(Feature::AtomicFlatPkAdd16),
             _ if ty.element() == Type::F16 => env.has(Feature::AtomicBufferGlobalPkAddF16),
             _ => env.has(Feature::AtomicGlobalPkAddBf16),
         },
-        Op::FMax | Op::FMin => match generation {
+        Op::FMax | Op::FMin => match ty {
             _ if ty.is_vector() => false,
             _ if is_lds => true,
-            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx10 => true,
-            Generation::Gfx8 | Generation::Gfx9 => ty == Type::F64 && env.has(Feature::Gfx90aInsts),
-            _ => ty == Type::F32,
+            Type::F32 => env.has(Feature::AtomicFloatMinMaxF32),
+            _ => env.has(Feature::AtomicFloatMinMaxF64),
         },
         _ => true,
     }

@@ -2,7 +2,7 @@
 
 use wavesmith_ir::{FloatCond, Opcode, Opcode::*, Type, Value};
 
-use super::Lower;
+use super::context::Lower;
 
 const TWO_POW_32: f64 = 4_294_967_296.0;
 const BF16_PAIR: Type = Type::BF16.with_lanes(2);

@@ -7,7 +7,7 @@ use wavesmith_ir::{Flags, Inst, IntCond, Intrinsic, Opcode::*, Type, Value, sign
 
 use wavesmith_isa::Feature;
 
-use super::Lower;
+use super::context::Lower;
 
 /// Below this many bits, `(x + 1/2) * rcp(y)` errs by less than `1 / (2 * y)`, which is how far it
 /// lies from an integer: the reciprocal is within 1 ulp and the product adds half an ulp.

@@ -5,7 +5,7 @@ use wavesmith_ir_build::float_format;
 use wavesmith_isa::Feature;
 use wavesmith_support::Result;
 
-use super::Lower;
+use super::context::Lower;
 
 impl Lower<'_> {
     pub(super) fn float_op(&mut self, op: Opcode, flags: Flags, operands: &[Value]) -> Result<Value> {
@@ -42,7 +42,9 @@ impl Lower<'_> {
                 let nan = self.b.float(ty, f64::NAN);
                 self.b.select(either_is_nan, nan, chosen)
             }
-            Floor | Ceil | FTrunc | RoundEven if ty == Type::F64 && !self.env.has(Feature::CiInsts) => {
+            Floor | Ceil | FTrunc | RoundEven
+                if ty == Type::F64 && !self.env.has(Feature::F64RoundingInsts) =>
+            {
                 self.round_double(inst.op, x)
             }
             Round => self.round_half_away(x)?,

@@ -4,7 +4,7 @@ use wavesmith_ir::{Flags, Inst, IntCond, Opcode, Opcode::*, Type, Value, low_mas
 use wavesmith_ir_build::Builder;
 use wavesmith_isa::Feature;
 
-use super::Lower;
+use super::context::Lower;
 
 /// Whether the operation reads its operands as signed.
 pub fn is_signed(op: Opcode) -> bool {

@@ -5,12 +5,12 @@
 use std::f64::consts;
 
 use wavesmith_ir::{
-    Flags, FloatCond, Inst, IntCond, Intrinsic, Opcode, Opcode::*, Payload, Type, Value, sign_extend,
+    Flags, FloatCond, Inst, IntCond, Intrinsic, Named, Opcode, Opcode::*, Payload, Type, Value, sign_extend,
 };
 use wavesmith_isa::Feature;
 use wavesmith_support::{Result, bail_unsupported};
 
-use super::Lower;
+use super::context::Lower;
 
 const LEAST_NORMAL_F32: f64 = f32::MIN_POSITIVE as f64;
 /// `2^-64`, far enough from zero that a root's residuals are not denormal either.
@@ -137,8 +137,8 @@ impl Lower<'_> {
             let scaled = self.b.emit(Inst::new(Opcode::Result, ty, &[call]));
             (scaled, self.b.emit(Inst::new(Opcode::Result, Type::I1, &[call]).with_index(1)))
         });
-        if ty == Type::F64 && !self.env.has(Feature::CiInsts) {
-            // The first generation's flag is unusable. It is set when just one operand was scaled.
+        if ty == Type::F64 && self.env.has(Feature::DivScaleFlagBug) {
+            // The flag should be set when just one of the operands was scaled.
             let kept = [(x, top), (y, bottom)].map(|(old, new)| {
                 let old = self.b.halves(old).1;
                 let new = self.b.halves(new).1;
@@ -209,7 +209,7 @@ impl Lower<'_> {
             FRem => self.float_remainder(x, y),
             PowI if self.b.constant(y).is_some() => self.constant_power(x, y, flags),
             _ if ty == Type::F64 => {
-                let name = format!("{:?}", inst.op).to_lowercase();
+                let name = inst.op.name();
                 bail_unsupported!(
                     inst.loc,
                     "`llvm.{name}` of a double has no instruction; call a math library instead"

@@ -4,6 +4,7 @@
 
 mod access;
 mod atomic;
+mod context;
 mod convert;
 mod divide;
 mod float;
@@ -11,23 +12,17 @@ mod integer;
 mod math;
 
 pub use access::{Address, largest_access, piece_type};
-
 pub use atomic::has_instruction as has_atomic_instruction;
+pub use context::Lower;
 pub use integer::{extremum_cond, is_signed};
 use wavesmith_ir::{Inst, Opcode, Opcode::*, Type, Value};
-use wavesmith_ir_build::Builder;
 use wavesmith_support::Result;
 
-use crate::env::{Env, MAX_VECTOR_DWORDS};
-use crate::scalarize::{replace_lane, select_lane};
+use crate::dynamic_lane::{replace_lane, select_lane};
+use crate::env::MAX_VECTOR_DWORDS;
 
 /// Longer vectors are indexed through registers instead of by a select for each lane.
 const MAX_SELECTED_LANES: u32 = 8;
-
-pub struct Lower<'a> {
-    pub b: &'a mut Builder,
-    pub env: &'a Env,
-}
 
 fn is_register_indexed(vector: Type) -> bool {
     vector.element_bits() == 32 && (MAX_SELECTED_LANES + 1..=MAX_VECTOR_DWORDS).contains(&vector.lanes())

@@ -89,8 +89,7 @@ pub struct Addresses {
 
 impl Addresses {
     pub fn clear(&mut self, env: &Env) {
-        // One instruction scales and adds a 64-bit index there.
-        self.wide_terms_for_whole = if env.has(Feature::Gfx940Insts) { 1 } else { 2 };
+        self.wide_terms_for_whole = if env.has(Feature::PrefersShiftAdd64) { 1 } else { 2 };
         self.groups.clear();
         self.terms.clear();
         self.by_hash.clear();

@@ -92,7 +92,7 @@ impl Merger {
                 Effect::Read | Effect::ConvergentRead => self.last_unknown_read = self.now + 1,
                 _ => {}
             },
-            op if op as u8 >= Load as u8 => self.barrier(),
+            op if op.has_access() || op.is_call() || op.is_terminator() => self.barrier(),
             _ => {}
         }
     }

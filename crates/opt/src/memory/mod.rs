@@ -22,7 +22,7 @@ use wavesmith_support::Result;
 
 use crate::env::Env;
 use crate::lower::{Address, Lower, piece_type};
-use crate::rewrite::{Pass, Rewriter};
+use crate::rewrite::{Hooks, Rewriter};
 
 const MAX_ALIGN_LOG2: u32 = 15;
 /// In a longer arm, sharing addresses gains little.
@@ -203,7 +203,7 @@ impl Emit<'_> {
     }
 }
 
-impl Pass for Emit<'_> {
+impl Hooks for Emit<'_> {
     /// Builds the arm's addresses early, where later arms can share them. Those that none does sink back.
     fn before_arm(&mut self, rw: &mut Rewriter, arm: Block) {
         let own = rw.src.blocks[arm.index()];

@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::{Opcode::*, Space, Type, Value};
-use wavesmith_isa::{Feature, Generation};
+use wavesmith_isa::Feature;
 
 use super::linear::{Extension, Group, Term};
 use crate::env::Env;
@@ -14,17 +14,18 @@ use crate::rewrite::Rewriter;
 
 /// The immediates that an instruction holds.
 fn immediates(env: &Env, space: Space, is_scalar: bool) -> (i64, i64) {
-    let generation = env.target.generation();
-    let signed_bits = match generation {
+    let signed_bits = if env.has(Feature::VectorOffset24Bits) {
         // One bit less than it has, so that the pieces of a long access still fit an `Access`.
-        Generation::Gfx12 => 23,
-        Generation::Gfx10 => 12,
-        _ => 13,
+        23
+    } else if env.has(Feature::FlatOffset12Bits) {
+        12
+    } else {
+        13
     };
     let most = (1 << (signed_bits - 1)) - 1;
     match space {
         Space::LOCAL | Space::REGION => (0, 0xffff),
-        _ if is_scalar && generation >= Generation::Gfx8 => (0, (1 << 20) - 1),
+        _ if is_scalar && env.has(Feature::ScalarOffsetInBytes) => (0, (1 << 20) - 1),
         _ if is_scalar => (0, 1023),
         Space::PRIVATE => (0, most),
         Space::FLAT if env.has(Feature::FlatInstOffsets) && !env.has(Feature::FlatSegmentOffsetBug) => {
@@ -32,7 +33,7 @@ fn immediates(env: &Env, space: Space, is_scalar: bool) -> (i64, i64) {
         }
         Space::FLAT => (0, 0),
         _ if env.has(Feature::FlatGlobalInsts) => (-most - 1, most),
-        _ if generation == Generation::Gfx8 => (0, 0),
+        _ if env.has(Feature::GlobalAccessIsFlat) => (0, 0),
         _ => (0, most),
     }
 }
@@ -103,8 +104,9 @@ impl Split {
                 wide.insert(0, entry);
             }
         }
-        // Scratch, and LDS in the first generation, check the base on its own.
-        if ty.bits() == 32 && min < 0 && (ty.space() == Space::PRIVATE || !env.has(Feature::CiInsts)) {
+        // Where the bounds check ignores the immediate, a base that may be negative cannot have one.
+        let checks_base_alone = ty.space() == Space::PRIVATE || env.has(Feature::LdsBoundsCheckIgnoresOffset);
+        if ty.bits() == 32 && min < 0 && checks_base_alone {
             window = (0, 0);
         }
         let (least, most) = group.constants;

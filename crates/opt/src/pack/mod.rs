@@ -10,9 +10,9 @@ use wavesmith_ir::{Block, Inst, Opcode, Type, Value};
 use wavesmith_isa::Feature;
 use wavesmith_support::Result;
 
-use crate::cost::is_pure;
 use crate::env::Env;
 use crate::rewrite::{Rewriter, Transfer};
+use wavesmith_ir_build::cost::is_pure;
 
 #[derive(Default)]
 pub struct Packer {

@@ -6,9 +6,9 @@
 
 use wavesmith_ir::{Block, Body, Inst, Opcode::*, Type, Value};
 
-use crate::cost::is_pure;
 use crate::env::Env;
 use crate::rewrite::Rewriter;
+use wavesmith_ir_build::cost::is_pure;
 
 /// How many unpaired operations the forward sweep compares each one with.
 const WINDOW: usize = 12;

@@ -10,9 +10,9 @@ use wavesmith_ir::{
 };
 use wavesmith_support::{Result, bail_unsupported};
 
-use crate::cost::{has_effect, is_pure};
 use crate::legal::is_legal_type;
 use crate::rewrite::Rewriter;
+use wavesmith_ir_build::cost::{has_effect, is_pure};
 
 /// The registers that one loop's hoisted values may take, as vector and scalar ones.
 const HOISTED_REGISTERS: [u32; 2] = [48, 48];

@@ -5,14 +5,15 @@
 
 mod slots;
 
+pub use slots::Indices;
 use slots::{Place, Slots, VARIABLE};
 use wavesmith_ir::{Block, Edge, Inst, Opcode::*, Type, Value};
 use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::Result;
 
 use crate::env::Env;
-use crate::rewrite::{Pass, Rewriter};
-use crate::scalarize::Scalarize;
+use crate::rewrite::{Hooks, Rewriter};
+use crate::simplify::Scalarize;
 
 const END: u32 = u32::MAX;
 
@@ -36,10 +37,10 @@ pub struct Promoter {
 
 impl Promoter {
     /// Says whether there is anything to promote. Uses must have been counted.
-    pub fn plan(&mut self, rw: &Rewriter, indexed: bool) -> bool {
+    pub fn plan(&mut self, rw: &Rewriter, indices: Indices) -> bool {
         let has_alloca = (rw.src.insts.iter().zip(0..))
             .any(|(inst, index)| inst.op == Alloca && rw.uses.is_live(Value(index)));
-        has_alloca && self.slots.plan(rw, indexed)
+        has_alloca && self.slots.plan(rw, indices)
     }
 
     pub fn run(&mut self, rw: &mut Rewriter, env: &Env) -> Result<()> {
@@ -145,7 +146,7 @@ struct Promote<'a> {
     rest: Scalarize<'a>,
 }
 
-impl Pass for Promote<'_> {
+impl Hooks for Promote<'_> {
     #[inline]
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         let inst = rw.src[value];

@@ -16,6 +16,14 @@ const NOWHERE: Place = Place { object: u32::MAX, offset: 0 };
 /// The offset of a pointer with a variable index.
 pub const VARIABLE: i32 = i32::MIN;
 
+/// The indices that the accesses to an alloca may have, if it is to be promoted.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Indices {
+    Constant,
+    /// A small alloca with variable indices becomes a vector.
+    Any,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct Place {
     pub object: u32,
@@ -118,14 +126,14 @@ impl Slots {
         all.start + first..all.start + first + count
     }
 
-    /// Says whether anything can be promoted. Objects with variable indices can if `indexed` is set.
-    pub fn plan(&mut self, rw: &Rewriter, indexed: bool) -> bool {
+    /// Says whether anything can be promoted.
+    pub fn plan(&mut self, rw: &Rewriter, indices: Indices) -> bool {
         self.trace_pointers(rw);
         for object in &mut self.objects {
             let fits = object.is_dwords
                 && object.size.is_multiple_of(4)
                 && (1..=MAX_VECTOR_DWORDS).contains(&(object.size / 4));
-            object.escapes |= object.is_indexed && !(indexed && fits);
+            object.escapes |= object.is_indexed && !(indices == Indices::Any && fits);
         }
         if self.objects.iter().all(|object| object.escapes) {
             return false;

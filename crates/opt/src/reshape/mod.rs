@@ -11,7 +11,7 @@ use wavesmith_ir_build::Lanes;
 use wavesmith_support::Result;
 
 use crate::env::{MAX_VECTOR_DWORDS, has_regular_elements};
-use crate::rewrite::{Pass, Rewriter};
+use crate::rewrite::{Hooks, Rewriter};
 
 /// Each sweep carries a space one loop further out.
 const MAX_SWEEPS: u32 = 8;
@@ -199,7 +199,7 @@ impl Reshape {
     }
 }
 
-impl Pass for Reshape {
+impl Hooks for Reshape {
     fn args(&mut self, rw: &mut Rewriter, edge: &Edge, args: &mut Vec<Value>) {
         for param in rw.src.params(edge.target) {
             if !rw.uses.is_live(param) {

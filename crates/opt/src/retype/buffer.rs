@@ -4,10 +4,10 @@ use wavesmith_ir::{
     Access, AccessFlags, AtomicOp, Inst, IntCond, Intrinsic, Opcode::*, Ordering, Scope, Space, Type, Value,
 };
 use wavesmith_ir_build::{Builder, Lanes};
-use wavesmith_isa::{Feature, Generation};
+use wavesmith_isa::Feature;
 use wavesmith_support::{Result, bail_unsupported};
 
-use super::{FAT, RESOURCE, container};
+use super::containers::{FAT, RESOURCE, container};
 use crate::env::Env;
 use crate::lower::{Lower, has_atomic_instruction, piece_type};
 
@@ -98,26 +98,34 @@ fn fence(b: &mut Builder, access: Access, ordering: Ordering) {
 /// The cache policy, as the intrinsics' last operand.
 fn policy(env: &Env, inst: &Inst) -> i32 {
     let access = inst.access();
-    let generation = env.target.generation();
-    let coherence = match generation {
-        _ if access.ordering == Ordering::NotAtomic => 0,
-        Generation::Gfx12 => match access.scope {
+    let mut bits = if access.ordering == Ordering::NotAtomic { 0 } else { coherence(env, inst) };
+    if access.flags.contains(AccessFlags::NONTEMPORAL) {
+        bits |= if env.has(Feature::ScopedCachePolicy) { NON_TEMPORAL } else { SLC };
+    }
+    if access.flags.contains(AccessFlags::VOLATILE) {
+        bits |= VOLATILE;
+    }
+    bits
+}
+
+/// The bits that make an atomic access visible throughout its scope.
+fn coherence(env: &Env, inst: &Inst) -> i32 {
+    let scope = inst.access().scope;
+    if env.has(Feature::ScopedCachePolicy) {
+        return match scope {
             Scope::System => 3 << SCOPE_SHIFT,
             Scope::Agent => 2 << SCOPE_SHIFT,
             _ => 1 << SCOPE_SHIFT,
-        },
-        _ if !matches!(inst.op, Load | Store) => {
-            if env.has(Feature::Gfx940Insts) && access.scope == Scope::System { SC1 } else { 0 }
-        }
-        _ if env.has(Feature::Gfx940Insts) => GLC | SC1,
-        Generation::Gfx10 => GLC | DLC,
-        _ => GLC,
-    };
-    let hints = [
-        (AccessFlags::NONTEMPORAL, if generation == Generation::Gfx12 { NON_TEMPORAL } else { SLC }),
-        (AccessFlags::VOLATILE, VOLATILE),
-    ];
-    hints.into_iter().filter(|row| access.flags.contains(row.0)).fold(coherence, |bits, row| bits | row.1)
+        };
+    }
+    let has_sc1 = env.has(Feature::ScopeBitsSc0Sc1);
+    match inst.op {
+        Load | Store if has_sc1 => GLC | SC1,
+        Load | Store if env.has(Feature::DlcBypassesL1) => GLC | DLC,
+        Load | Store => GLC,
+        _ if has_sc1 && scope == Scope::System => SC1,
+        _ => 0,
+    }
 }
 
 /// An atomic operation that buffers lack. `place` is the last four operands of a buffer intrinsic.
@@ -166,9 +174,7 @@ pub fn access(b: &mut Builder, env: &Env, inst: &Inst) -> Result<Value> {
     if access.ordering.releases() {
         fence(b, access, Ordering::Release);
     }
-    // Of the pairs of `bf16` that global memory adds, buffers add none before gfx950.
-    let lacks_pairs =
-        inst.ty.element() == Type::BF16 && !env.has(Feature::Gfx950Insts) && !env.has(Feature::Gfx12Insts);
+    let lacks_pairs = inst.ty.element() == Type::BF16 && !env.has(Feature::AtomicBufferPkAddBf16);
     let is_native =
         |_: &Intrinsic| has_atomic_instruction(env, Space::GLOBAL, inst.ty, access) && !lacks_pairs;
     let result = match (inst.op, atomic_intrinsic(access.op).filter(is_native)) {

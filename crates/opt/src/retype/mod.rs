@@ -4,37 +4,23 @@
 //! vector of `i64`, and a fat pointer in five dwords: its offset and then its resource.
 
 mod buffer;
+mod containers;
 mod limbs;
 mod wide;
 
-use wavesmith_ir::{Function, Inst, Intrinsic, Opcode, Opcode::*, Space, Type, Value, low_mask};
+use wavesmith_ir::{Function, Inst, Intrinsic, Opcode, Opcode::*, Space, Type, Value};
 use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::{Result, bail, bail_unsupported};
 
-use crate::env::{Env, has_regular_elements};
+use self::containers::{
+    FAT, RESOURCE, bytes_type, container, from_bytes, is_irregular, normalize, sign_fill,
+};
+use crate::env::Env;
 use crate::lower::{Lower, is_signed};
-use crate::rewrite::{Pass, Rewriter};
+use crate::rewrite::{Hooks, Rewriter};
 
-const FAT: Type = Type::ptr(Space::BUFFER_FAT);
-const RESOURCE: Type = Type::ptr(Space::BUFFER_RESOURCE);
 /// Multiplication is quadratic in the width.
 const MAX_INT_BITS: u32 = 8192;
-
-#[inline]
-fn is_irregular(ty: Type) -> bool {
-    !has_regular_elements(ty) && ty != Type::VOID && ty != Type::I1 && ty != RESOURCE
-}
-
-/// The type that holds values of `ty`.
-fn container(ty: Type) -> Type {
-    match ty.element_bits() {
-        _ if !is_irregular(ty) => ty,
-        bits if ty.is_ptr() => Type::I32.with_lanes(bits / 32),
-        0..=32 => Type::I32.with_lanes(ty.lanes()),
-        33..=64 => Type::I64.with_lanes(ty.lanes()),
-        bits => Type::I64.with_lanes(bits.div_ceil(64)),
-    }
-}
 
 pub fn is_needed(rw: &mut Rewriter) -> bool {
     let needs = |rw: &Rewriter, inst: &Inst| {
@@ -64,52 +50,11 @@ pub fn run(rw: &mut Rewriter, function: &mut Function, env: &Env) -> Result<()> 
     rw.run(&mut Retype { env })
 }
 
-/// A regular type of `bytes` bytes.
-fn bytes_type(bytes: u32) -> Type {
-    let unit = 1 << bytes.trailing_zeros().min(2);
-    Type::int(unit * 8).with_lanes(bytes / unit)
-}
-
-/// Clears what lies above the bits of `ty` in its container.
-fn normalize(b: &mut Builder, ty: Type, value: Value) -> Value {
-    if ty.is_ptr() {
-        return value;
-    }
-    let mut limbs = b.lanes(value);
-    if let Some(top) = limbs.last_mut() {
-        *top = b.op_imm(And, *top, low_mask((ty.bits() - 1) % 64 + 1));
-    }
-    b.build(container(ty), &limbs)
-}
-
-/// The contained `ty` whose memory image is `bytes`.
-fn from_bytes(b: &mut Builder, ty: Type, bytes: Value) -> Value {
-    let padding = container(ty).bytes() - ty.bytes();
-    let mut parts = Lanes::from_elem(bytes, 1);
-    if padding != 0 {
-        let unit = bytes_type(padding);
-        parts.extend(std::iter::repeat_n(b.int(unit.element(), 0), unit.lanes() as usize));
-    }
-    let whole = b.concatenate(container(ty), &parts);
-    normalize(b, ty, whole)
-}
-
-/// An integer of `ty`, in its container, with its sign copied through the top limb.
-fn sign_fill(b: &mut Builder, ty: Type, value: Value) -> Value {
-    let mut limbs = b.lanes(value);
-    if let Some(top) = limbs.last_mut() {
-        let spare = u64::from(container(ty).bits() - ty.bits());
-        let raised = b.op_imm(Shl, *top, spare);
-        *top = b.op_imm(AShr, raised, spare);
-    }
-    b.build(container(ty), &limbs)
-}
-
 struct Retype<'a> {
     env: &'a Env,
 }
 
-impl Pass for Retype<'_> {
+impl Hooks for Retype<'_> {
     fn function_param(&mut self, rw: &mut Rewriter, param: Value) -> Value {
         rw.out.param(container(rw.src[param].ty))
     }

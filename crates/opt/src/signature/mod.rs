@@ -8,7 +8,7 @@ use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::Result;
 
 use crate::env::{Env, MAX_VECTOR_DWORDS};
-use crate::rewrite::{Pass, Rewriter};
+use crate::rewrite::{Hooks, Rewriter};
 
 fn is_oversized(ty: Type) -> bool {
     ty.is_vector() && (ty.dwords() > MAX_VECTOR_DWORDS || ty.element_bits() > 64)
@@ -86,7 +86,7 @@ pub fn split_in_body(rw: &mut Rewriter, env: &Env) -> Result<()> {
 
 struct SplitSignatures;
 
-impl Pass for SplitSignatures {
+impl Hooks for SplitSignatures {
     fn function_param(&mut self, rw: &mut Rewriter, param: Value) -> Value {
         pieces(rw.src[param].ty).fold(Value::NONE, |_, ty| rw.out.param(ty))
     }

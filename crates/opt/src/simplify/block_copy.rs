@@ -8,14 +8,14 @@ use crate::lower::piece_type;
 const MAX_STRAIGHT_BYTES: u64 = 512;
 const CHUNK_BYTES: u64 = 16;
 
-struct Transfer {
+struct BlockCopy {
     to: Value,
     /// A pointer, or for a fill the byte.
     from: Value,
     access: Access,
 }
 
-impl Transfer {
+impl BlockCopy {
     /// The address at `offset`, which is a multiple of `multiple`, and how to access it.
     fn locate(&self, b: &mut Builder, base: Value, offset: Value, multiple: u64) -> (Value, Access) {
         let offset = b.resize(b.offset_type(base), offset, false);
@@ -78,9 +78,9 @@ impl Transfer {
 
 pub fn expand(b: &mut Builder, inst: &Inst) {
     let [to, from, size] = inst.args;
-    let transfer = Transfer { to, from, access: inst.access() };
+    let copy = BlockCopy { to, from, access: inst.access() };
     if let Some(size) = b.constant(size).filter(|&size| size <= MAX_STRAIGHT_BYTES) {
-        return transfer.straight(b, 0, size, inst.op == MemMove);
+        return copy.straight(b, 0, size, inst.op == MemMove);
     }
     let size = b.resize(Type::I64, size, false);
     let zero = b.int(Type::I64, 0);
@@ -90,12 +90,12 @@ pub fn expand(b: &mut Builder, inst: &Inst) {
         let [to, from] = [to, from].map(|pointer| b.cast(AddrSpaceCast, common, pointer));
         let backwards = b.icmp(IntCond::Ugt, to, from);
         let step = 1 << b.facts(size).trailing_zeros().min(CHUNK_BYTES.ilog2());
-        return transfer.repeat(b, zero, size, step, backwards);
+        return copy.repeat(b, zero, size, step, backwards);
     }
     let bulk = b.op_imm(And, size, !(CHUNK_BYTES - 1));
-    transfer.repeat(b, zero, bulk, CHUNK_BYTES, forwards);
+    copy.repeat(b, zero, bulk, CHUNK_BYTES, forwards);
     match b.constant(size) {
-        Some(size) => transfer.straight(b, size & !(CHUNK_BYTES - 1), size, false),
-        None => transfer.repeat(b, bulk, size, 1, forwards),
+        Some(size) => copy.straight(b, size & !(CHUNK_BYTES - 1), size, false),
+        None => copy.repeat(b, bulk, size, 1, forwards),
     }
 }

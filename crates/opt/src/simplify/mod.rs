@@ -1,22 +1,27 @@
-//! The first rewrite of each instruction: vector operations become scalar or packed ones.
+//! The first rewrite of each instruction, which scalarises vector operations.
 //!
-//! A vector lives on as a `Build` of its lanes, which dies once every `Extract` has folded. Freezes,
-//! stated rounding modes, inserts, booleans in memory and block copies go here too.
+//! Assumes canonical control flow. Afterwards arithmetic is scalar, or on a pair that the target packs. No
+//! `Insert`, block copy, stated rounding mode or boolean in memory is left, and everything has been folded once.
+//!
+//! A vector lives on as a `Build` of its lanes, which dies once every `Extract` of it has folded.
 
-use wavesmith_ir::{Block, Inst, IntCond, Opcode, Opcode::*, Space, Type, Value};
+mod block_copy;
+mod freeze;
+mod rounding;
+
+use wavesmith_ir::{Block, Inst, Opcode, Opcode::*, Space, Type, Value};
 use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::Result;
 
+use crate::dynamic_lane::{replace_lane, select_lane};
 use crate::env::{Env, has_regular_elements};
-use crate::freeze::freeze;
-use crate::rewrite::{Pass, Rewriter};
-use crate::{rounding, transfer};
+use crate::rewrite::{Hooks, Rewriter};
 
 pub struct Scalarize<'a> {
     pub env: &'a Env,
 }
 
-impl Pass for Scalarize<'_> {
+impl Hooks for Scalarize<'_> {
     /// An arm that only builds constant vectors is left empty, so that it goes away.
     fn before_arm(&mut self, rw: &mut Rewriter, arm: Block) {
         let is_constant = |inst: &Inst| {
@@ -52,10 +57,10 @@ impl Pass for Scalarize<'_> {
             Load => load(b, inst),
             Store if !has_regular_elements(b.ty(z)) => store_irregular(b, inst),
             MemCpy | MemMove | MemSet => {
-                transfer::expand(b, &inst);
+                block_copy::expand(b, &inst);
                 Value::NONE
             }
-            Freeze => freeze(b, x),
+            Freeze => freeze::freeze(b, x),
             Bitcast if is_irregular_vector(inst.ty) || is_irregular_vector(b.ty(x)) => {
                 let bits = pack(b, x);
                 unpack(b, inst.ty, bits)
@@ -186,25 +191,4 @@ fn unpack(b: &mut Builder, ty: Type, bits: Value) -> Value {
     };
     let lanes: Lanes = (0..ty.lanes()).map(lane).collect();
     b.build(ty, &lanes)
-}
-
-/// `ExtractDyn` as a chain of selects.
-pub fn select_lane(b: &mut Builder, vector: Value, index: Value) -> Value {
-    let index = b.resize(Type::I32, index, false);
-    let lanes = b.lanes(vector);
-    lanes.iter().zip(0..).skip(1).fold(lanes[0], |others, (&lane, number)| {
-        let is_chosen = b.icmp_imm(IntCond::Eq, index, number);
-        b.select(is_chosen, lane, others)
-    })
-}
-
-/// `InsertDyn` as a select for each lane.
-pub fn replace_lane(b: &mut Builder, vector: Value, element: Value, index: Value) -> Value {
-    let index = b.resize(Type::I32, index, false);
-    let mut lanes = b.lanes(vector);
-    for (lane, number) in lanes.iter_mut().zip(0..) {
-        let is_chosen = b.icmp_imm(IntCond::Eq, index, number);
-        *lane = b.select(is_chosen, element, *lane);
-    }
-    b.build(b.ty(vector), &lanes)
 }

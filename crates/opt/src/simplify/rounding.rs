@@ -1,4 +1,4 @@
-//! Rounding modes other than the default.
+//! Expands operations that state a rounding mode.
 //!
 //! Every pass takes float arithmetic to be pure and to round to nearest. An operation for which that is
 //! not so states its [`Rounding`], and [`expand`] fences it in: its operands and its result go through
@@ -9,68 +9,10 @@
 //! the sign of the exact residual then says whether the result has to move to its neighbour.
 
 use wavesmith_ir::{
-    Body, Flags, FloatCond, Inst, IntCond, Intrinsic, ModeField, Module, Opcode::*, Payload, Rounding, Type,
-    Value,
+    Flags, FloatCond, Inst, IntCond, Intrinsic, ModeField, Opcode::*, Payload, Rounding, Type, Value,
 };
 use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::float::Round;
-
-fn sets_mode(body: &Body) -> bool {
-    let mut writes = body.insts.iter().filter(|inst| inst.intrinsic() == Some(Intrinsic::S_SETREG));
-    writes.any(|write| {
-        let field = body.operands(write).first().and_then(|&field| body.constant(field));
-        field.is_some_and(|field| ModeField::ROUNDING_AND_DENORMALS.overlaps(field))
-    })
-}
-
-/// Decides which operations state a rounding. In a module that changes the mode, all do wherever the
-/// change can be seen, so that plain arithmetic keeps its place between the changes as it is written.
-pub fn mark(module: &mut Module) {
-    let module_sets_mode = module.functions.iter().any(|function| sets_mode(&function.body));
-    for function in &mut module.functions {
-        let body = &mut function.body;
-        if !module_sets_mode && body.insts.iter().all(|inst| inst.rounding().is_none()) {
-            continue;
-        }
-        let runs_other_code =
-            body.insts.iter().any(|inst| matches!(inst.op, Call | CallIndirect | InlineAsm));
-        let meets_others = runs_other_code || !function.convention.is_entry();
-        let sets_own_mode = sets_mode(body);
-        if !sets_own_mode && !meets_others {
-            relax(body);
-        } else if module_sets_mode {
-            constrain(body);
-        }
-    }
-}
-
-/// A wave starts out rounding to nearest, and this one stays so.
-fn relax(body: &mut Body) {
-    for inst in &mut body.insts {
-        if matches!(inst.rounding(), Some(Rounding::NEAREST | Rounding::Dynamic)) {
-            inst.payload = Payload::NONE;
-        }
-    }
-}
-
-fn constrain(body: &mut Body) {
-    for value in (0..body.insts.len()).map(Value::new) {
-        let inst = body[value];
-        let rounding = match inst.op {
-            _ if inst.rounding().is_some() => continue,
-            // It is one instruction, which ignores the mode.
-            RoundEven => continue,
-            op if op.follows_rounding_mode() => Rounding::Dynamic,
-            // A constant divisor needs no floats.
-            UDiv | SDiv | URem | SRem if body.constant(inst.args[1]).is_some() => continue,
-            op if op.expands_for_nearest() => Rounding::NEAREST,
-            _ => continue,
-        };
-        if body[inst.args[0]].ty.element_bits() <= 64 {
-            body[value].payload = rounding.into();
-        }
-    }
-}
 
 /// Builds an operation that states a rounding from ones that state none.
 pub fn expand(b: &mut Builder, inst: Inst, rounding: Rounding) -> Value {
