@@ -22,6 +22,7 @@ pub fn is_pure(inst: &Inst) -> bool {
     }
 }
 
+/// About how many machine instructions it becomes.
 pub fn size(inst: &Inst) -> u32 {
     match inst.op {
         Nop | Const | Undef | GlobalAddr | FunctionAddr | Param | Result | Jump => 0,

@@ -12,7 +12,6 @@ mod access;
 mod cfg;
 mod condition;
 mod dominators;
-pub mod evaluate;
 mod facts;
 mod family;
 mod function;

@@ -1,6 +1,7 @@
 //! Folds an operation on constants as it is emitted, which is how constant expressions get values.
 
-use wavesmith_ir::{FloatCond, Inst, Opcode, Type, evaluate, low_mask, sign_extend};
+use wavesmith_ir::{FloatCond, Inst, Opcode, Type, low_mask, sign_extend};
+use wavesmith_ir_build::evaluate;
 use wavesmith_support::float::Round::NearestEven;
 
 /// The bits of one lane of `inst`, given those of its operands, the first of which has type `from`.

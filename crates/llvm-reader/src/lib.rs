@@ -1,13 +1,26 @@
 //! Internal to wavesmith, with no stable interface: readers of LLVM text and bitcode.
+//!
+//! `text` and `bitcode` parse, and hand each construct to `lower`, which checks it and builds its `ir` through
+//! `ir-build`. No tree of LLVM's instructions is made on the way.
+//!
+//! # Invariants
+//!
+//! - Any input gives a module or an error with its location. Nesting, and what a few words may expand to, are bounded.
+//! - Every operand's type is checked, so later passes trust it. Dominance is left to the middle end.
+//! - Both forms of a module give the same code, on any number of threads.
+//! - Instructions are not folded here, since the first pass does that.
 
 mod bitcode;
 mod lower;
+mod position;
 mod text;
+mod triple;
 
 use wavesmith_ir::{Linkage, Module};
-use wavesmith_support::{Loc, Result, bail};
+use wavesmith_support::{Loc, Result};
 
 pub use bitcode::is_bitcode;
+pub use position::SourcePosition;
 
 /// Reads modules of LLVM 14 to 24 into unoptimised `ir`. Reusing one saves its allocations.
 #[derive(Default)]
@@ -15,23 +28,6 @@ pub struct Reader {
     lower: lower::Lower,
     tables: text::Tables,
     is_parallel: bool,
-}
-
-/// A place in the program that a module was compiled from, according to its debug information.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourcePosition {
-    pub file: String,
-    pub line: u32,
-    pub column: u32,
-}
-
-/// Another target's IR has its own address spaces and calling conventions, so its code would be wrong here.
-fn check_triple(loc: Loc, triple: &str) -> Result<()> {
-    let architecture = triple.split('-').next().unwrap_or_default();
-    if !matches!(architecture, "" | "unknown" | "amdgcn") && !architecture.starts_with("amdgpu") {
-        bail!(loc, "this is LLVM IR for another target, {triple}; make it for amdgcn-amd-amdhsa");
-    }
-    Ok(())
 }
 
 impl Reader {

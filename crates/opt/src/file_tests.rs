@@ -28,7 +28,7 @@ const CANONICAL: Pass = Pass {
     plan: |_, _| true,
     run: |memory, job| {
         memory.rewriter.start_function(&job.env);
-        memory.rewriter.out.has_allocas = true;
+        memory.rewriter.out.state.has_allocas = true;
         Ok(())
     },
 };
@@ -36,7 +36,7 @@ const CANONICAL: Pass = Pass {
 /// `pack` comes after lowering, where the builder keeps to legal IR.
 const AFTER_LOWERING: Pass = Pass {
     run: |memory, _| {
-        memory.rewriter.out.lowering = true;
+        memory.rewriter.out.state.lowering = true;
         Ok(())
     },
     ..CANONICAL

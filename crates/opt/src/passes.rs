@@ -67,7 +67,7 @@ pub const PROMOTE_INDEXED: Pass =
     Pass { plan: |memory, _| plan_promotion(memory, promote::Indices::Any), ..PROMOTE };
 
 fn plan_promotion(memory: &mut Memory, indices: promote::Indices) -> bool {
-    if !memory.rewriter.out.has_allocas {
+    if !memory.rewriter.out.state.has_allocas {
         return false;
     }
     memory.rewriter.count_uses();

@@ -75,8 +75,8 @@ pub fn label_of(block: Block) -> Label {
 impl Rewriter {
     /// Takes `src` as a front end has left it.
     pub fn start_function(&mut self, env: &Env) {
-        self.out.modes = env.modes;
-        self.out.lowering = false;
+        self.out.state.modes = env.modes;
+        self.out.state.lowering = false;
         self.is_raw = true;
         self.analyse();
         self.count_uses();

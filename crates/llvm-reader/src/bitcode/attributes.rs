@@ -1,129 +1,18 @@
-//! Attribute groups, and the lists that give a function or a call its groups.
+//! The attributes of parameters and results.
 
-use rustc_hash::FxHashMap;
-use wavesmith_ir::Inline;
-use wavesmith_support::Result;
-
-use super::Parser;
-use super::stream::{Record, characters};
-use crate::lower::attributes::{FunctionAttributes, ParamAttributes};
+use super::parser::Parser;
+use crate::lower::attributes::ParamAttributes;
 
 const ALIGN: u64 = 1;
-const ALWAYS_INLINE: u64 = 2;
 const BY_VALUE: u64 = 3;
 const IN_REGISTER: u64 = 5;
 const NO_ALIAS: u64 = 9;
-const NO_INLINE: u64 = 14;
 const READ_NONE: u64 = 20;
 const READ_ONLY: u64 = 21;
 const SIGN_EXTEND: u64 = 24;
 const ZERO_EXTEND: u64 = 34;
-const CONVERGENT: u64 = 43;
 const BY_REFERENCE: u64 = 69;
 const ELEMENT_TYPE: u64 = 77;
-const DENORMAL_MODES: u64 = 106;
-
-/// A group belongs to the result (0), to a parameter (from 1), or to this.
-const WHOLE_FUNCTION: u64 = u32::MAX as u64;
-
-#[derive(Default)]
-struct Group {
-    subject: u64,
-    /// Each kind with its number or type, if it has one.
-    numbered: Vec<(u64, u64)>,
-    strings: Vec<(Vec<u8>, Vec<u8>)>,
-}
-
-#[derive(Default)]
-pub struct AttributeTable {
-    groups: FxHashMap<u64, Group>,
-    lists: Vec<Vec<u64>>,
-}
-
-fn string(rest: &mut &[u64]) -> Option<Vec<u8>> {
-    let len = rest.iter().position(|&operand| operand == 0)?;
-    rest.split_off(..=len).map(|operands| characters(&operands[..len]))
-}
-
-/// Passes over `count` ranges of integers, which start with their width.
-fn skip_ranges(rest: &mut &[u64], count: u64) -> Option<()> {
-    let bits = *rest.split_off_first()?;
-    for _ in 0..count {
-        let words = if bits > 64 {
-            rest.split_off_first().map(|both| (both >> 32) + (both & 0xffff_ffff))?
-        } else {
-            2
-        };
-        rest.split_off(..words as usize)?;
-    }
-    Some(())
-}
-
-impl Group {
-    fn parse(subject: u64, mut rest: &[u64]) -> Option<Self> {
-        let mut group = Self { subject, ..Self::default() };
-        while let Some(&form) = rest.split_off_first() {
-            match form {
-                0 | 5 => group.numbered.push((*rest.split_off_first()?, 0)),
-                1 | 6 => group.numbered.push((*rest.split_off_first()?, *rest.split_off_first()?)),
-                3 => group.strings.push((string(&mut rest)?, Vec::new())),
-                4 => group.strings.push((string(&mut rest)?, string(&mut rest)?)),
-                7 | 8 => {
-                    rest.split_off_first()?;
-                    let count = if form == 7 { 1 } else { *rest.split_off_first()? };
-                    skip_ranges(&mut rest, count)?;
-                }
-                _ => return None,
-            }
-        }
-        Some(group)
-    }
-}
-
-impl AttributeTable {
-    pub fn add_group(&mut self, record: &Record) -> Result<()> {
-        self.groups.insert(
-            record.get(0),
-            Group::parse(record.get(1), record.from(2)).ok_or_else(|| record.malformed())?,
-        );
-        Ok(())
-    }
-
-    pub fn add_list(&mut self, record: &Record) -> Result<()> {
-        self.lists.push(record.operands.clone());
-        Ok(())
-    }
-
-    /// Lists count from 1; 0 is the empty one.
-    fn group(&self, list: u64, subject: u64) -> Option<&Group> {
-        let groups = self.lists.get(list.checked_sub(1)? as usize)?;
-        groups.iter().filter_map(|id| self.groups.get(id)).find(|group| group.subject == subject)
-    }
-
-    pub fn is_convergent(&self, list: u64) -> bool {
-        self.group(list, WHOLE_FUNCTION).is_some_and(|group| group.numbered.contains(&(CONVERGENT, 0)))
-    }
-
-    pub fn of_function(&self, list: u64) -> std::result::Result<FunctionAttributes, String> {
-        let mut attributes = FunctionAttributes::default();
-        let Some(group) = self.group(list, WHOLE_FUNCTION) else { return Ok(attributes) };
-        for &(kind, value) in &group.numbered {
-            match kind {
-                ALWAYS_INLINE => attributes.set_inline(Inline::Always),
-                NO_INLINE => attributes.set_inline(Inline::Never),
-                CONVERGENT => attributes.ir.convergent = true,
-                // Two bits each for results and inputs, by default and then for `f32`. 1 and 2 flush.
-                DENORMAL_MODES => {
-                    attributes.set_flush(false, matches!(value >> 2 & 3, 1 | 2));
-                    attributes.set_flush(true, matches!(value >> 6 & 3, 1 | 2));
-                }
-                _ => {}
-            }
-        }
-        group.strings.iter().try_for_each(|(key, value)| attributes.set(key, value))?;
-        Ok(attributes)
-    }
-}
 
 impl Parser<'_, '_> {
     pub(super) fn param_attributes(&self, list: u64, index: usize) -> ParamAttributes {
@@ -136,7 +25,7 @@ impl Parser<'_, '_> {
 
     fn value_attributes(&self, list: u64, subject: u64) -> ParamAttributes {
         let mut attributes = ParamAttributes::default();
-        for &(kind, value) in self.attributes.group(list, subject).iter().flat_map(|group| &group.numbered) {
+        for &(kind, value) in self.attributes.numbered(list, subject) {
             match kind {
                 ALIGN => attributes.align = Some(1 << value.trailing_zeros().min(31)),
                 BY_VALUE => attributes.byval = self.ty(value).ok(),

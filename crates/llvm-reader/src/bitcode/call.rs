@@ -6,7 +6,7 @@ use wavesmith_support::Result;
 
 use super::function::Operands;
 use super::instruction::float_flags;
-use super::{Parser, Special};
+use super::parser::{Parser, Special};
 use crate::lower::attributes::convention_numbered;
 use crate::lower::intrinsic::Builtin;
 use crate::lower::metadata::Item;

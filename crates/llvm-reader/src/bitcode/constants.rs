@@ -4,8 +4,8 @@ use wavesmith_ir::{InlineAsm, Type};
 use wavesmith_support::Result;
 
 use super::instruction::{binary_opcode, cast_numbered, pointer_flags};
+use super::parser::{Parser, Special};
 use super::stream::{BlockSpan, Record, characters, signed, text};
-use super::{Parser, Special};
 use crate::lower::Ty;
 use crate::lower::constant::{Constant, ConstantId, Operation, truncated};
 

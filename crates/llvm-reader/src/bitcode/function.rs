@@ -6,8 +6,9 @@
 use wavesmith_ir::Block;
 use wavesmith_support::Result;
 
+use super::block;
+use super::parser::{BodyState, Parser};
 use super::stream::{BlockSpan, Entry, Record, text};
-use super::{Parser, block};
 use crate::lower::constant::{Constant, ConstantId};
 use crate::lower::metadata::Lowered;
 use crate::lower::{Incoming, Ty, Typed};
@@ -22,17 +23,6 @@ const LAST_DEBUG_RECORD: u64 = 65;
 const VALUE_NAME: u64 = 1;
 /// A low guess at the size of an instruction's record.
 const BITS_PER_INST: usize = 32;
-
-#[derive(Default)]
-pub struct BodyState {
-    /// The numbers of the first parameter, the first constant and the first instruction.
-    first_param: u32,
-    first_constant: u32,
-    first_inst: u32,
-    blocks: u32,
-    next_block: u32,
-    pub lowered: Vec<Lowered>,
-}
 
 /// The operands of an instruction that have not been used yet.
 pub struct Operands<'o> {
@@ -56,9 +46,11 @@ impl Operands<'_> {
 impl Parser<'_, '_> {
     pub(super) fn function_body(&mut self, function: usize) -> Result<()> {
         let entry = &self.functions[function];
-        let (Some(span), Some(signature)) = (entry.body, &entry.signature) else { return Ok(()) };
-        let marks = (self.lower.constants.mark(), self.metadata.mark());
-        self.lower.loc = self.lower.module.functions[function].loc;
+        let Some(span) = entry.body else { return Ok(()) };
+        let Some(signature) = &entry.signature else { return Ok(()) };
+        let constants_mark = self.lower.constants.mark();
+        let metadata_mark = self.metadata.mark();
+        self.lower.builder.loc = self.lower.module.functions[function].loc;
         self.lower.begin_body(function, signature, (span.end - span.start) / BITS_PER_INST)?;
         let first_param = self.lower.constants.len();
         for _ in &signature.parameters {
@@ -79,12 +71,12 @@ impl Parser<'_, '_> {
         let mut block = self.stream.open(span);
         let mut record = Record::default();
         while let Some(entry) = self.stream.next(&mut block, &mut record)? {
-            self.lower.loc = record.loc;
+            self.lower.builder.loc = record.loc;
             match entry {
                 Entry::Block(inner) => self.block_in_function(function, inner)?,
                 Entry::Record(DECLARE_BLOCKS) if record.get(0) <= (span.end - span.start) as u64 => {
                     while u64::from(self.body.blocks) < record.get(0) {
-                        self.body.blocks = self.lower.add_block().0 + 1;
+                        self.body.blocks = self.lower.builder.new_block().0 + 1;
                     }
                 }
                 Entry::Record(
@@ -101,8 +93,8 @@ impl Parser<'_, '_> {
             return Err(self.lower.error("the bitcode declares a block that it lacks"));
         }
         self.lower.finish_body()?;
-        self.lower.constants.truncate(marks.0);
-        self.metadata.truncate(marks.1);
+        self.lower.constants.truncate(constants_mark);
+        self.metadata.truncate(metadata_mark);
         self.special.retain(|&number, _| number < first_param);
         Ok(())
     }
@@ -139,17 +131,17 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn statement(&mut self, code: u64, record: &Record) -> Result<()> {
-        if !self.lower.in_block() {
+        if !self.lower.builder.in_block() {
             self.lower.begin_block(self.block(self.body.next_block.into())?)?;
             self.body.next_block += 1;
         }
-        let block = self.lower.current_block();
-        let first = self.lower.body.insts.len() as u32;
+        let block = self.lower.builder.current_block();
+        let first = self.lower.builder.body.insts.len() as u32;
         let value = self.instruction(code, &mut Operands { rest: &record.operands, record })?;
         if value.ty != Ty::VOID {
             self.lower.locals.push(value);
         }
-        self.body.lowered.push(Lowered { block, first, end: self.lower.body.insts.len() as u32 });
+        self.body.lowered.push(Lowered { block, first, end: self.lower.builder.body.insts.len() as u32 });
         Ok(())
     }
 

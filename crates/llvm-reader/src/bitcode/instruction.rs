@@ -5,8 +5,9 @@ use wavesmith_ir::{Access, AccessFlags, AtomicOp, Flags, Opcode, Ordering, Scope
 use wavesmith_support::Result;
 
 use super::function::Operands;
+use super::parser::Parser;
+use super::stream::alignment;
 use super::stream::signed;
-use super::{Parser, alignment};
 use crate::lower::types::space_numbered;
 use crate::lower::{Cast, FAST_MATH, Incoming, Ty, Typed};
 

@@ -1,17 +1,16 @@
 //! Metadata: tuples, strings and numbers, and enough debug information to name a source line.
 
-use std::ops::Range;
-
-use rustc_hash::FxHashMap;
 use wavesmith_ir::Type;
 use wavesmith_support::{Loc, Result};
 
+use super::block;
 use super::function::{DEBUG_LOCATION, SAME_DEBUG_LOCATION};
+use super::parser::Parser;
 use super::stream::{Entry, Record, Stream, characters};
-use super::{Parser, block};
-use crate::SourcePosition;
+use super::tables::metadata::Node;
 use crate::lower::constant::{ConstantId, sign_extended};
-use crate::lower::metadata::{Attachment, Item, Items, Nodes};
+use crate::lower::metadata::{Attachment, Item, Nodes};
+use crate::position::SourcePosition;
 
 const VALUE: u64 = 2;
 const TUPLE: u64 = 3;
@@ -28,70 +27,6 @@ const DECLARATION_ATTACHMENT: u64 = 36;
 const INDEX_OFFSET: u64 = 38;
 const INDEX: u64 = 39;
 
-/// References between nodes are their numbers plus one, and 0 is null.
-enum Node<'a> {
-    Leaf(Item<'a>),
-    Tuple(Range<usize>),
-    /// A scope, which refers to its file, or a file, which refers to its name.
-    InFile(u64),
-}
-
-#[derive(Default)]
-pub struct MetadataTable<'a> {
-    nodes: Vec<Node<'a>>,
-    members: Vec<u64>,
-    kinds: FxHashMap<u64, (Vec<u8>, Option<Attachment>)>,
-    last_name: Vec<u8>,
-    flags: Vec<u64>,
-    printf_formats: Vec<u64>,
-    pal_metadata: Vec<u64>,
-}
-
-impl<'a> MetadataTable<'a> {
-    /// The sizes to return to when a function ends.
-    pub fn mark(&self) -> (usize, usize) {
-        (self.nodes.len(), self.members.len())
-    }
-
-    pub fn truncate(&mut self, mark: (usize, usize)) {
-        self.nodes.truncate(mark.0);
-        self.members.truncate(mark.1);
-    }
-
-    pub fn item(&self, number: usize) -> Item<'a> {
-        match self.nodes.get(number) {
-            Some(Node::Leaf(item)) => *item,
-            Some(Node::Tuple(_)) => Item::Node(number),
-            _ => Item::Other,
-        }
-    }
-
-    pub fn first_item(&self, node: usize) -> Item<'a> {
-        let Some(Node::Tuple(members)) = self.nodes.get(node) else { return Item::Other };
-        self.members[members.clone()]
-            .first()
-            .map_or(Item::Other, |&first| self.item(first.wrapping_sub(1) as usize))
-    }
-
-    fn file_of(&self, reference: u64) -> Option<u64> {
-        if let Node::InFile(next) = self.nodes.get(reference.checked_sub(1)? as usize)? {
-            Some(*next)
-        } else {
-            None
-        }
-    }
-}
-
-impl Nodes for MetadataTable<'_> {
-    fn items(&self, node: usize) -> Items<'_> {
-        let Some(Node::Tuple(members)) = self.nodes.get(node) else { return Items::new() };
-        self.members[members.clone()]
-            .iter()
-            .map(|&reference| self.item(reference.wrapping_sub(1) as usize))
-            .collect()
-    }
-}
-
 impl<'a> Parser<'a, '_> {
     pub(super) fn metadata_record(&mut self, code: u64, record: &Record<'a>) -> Result<()> {
         let table = &mut self.metadata;
@@ -103,7 +38,7 @@ impl<'a> Parser<'a, '_> {
             }
             VALUE => {
                 let id = ConstantId(record.get(1) as u32);
-                let ty = self.lower.constants.get(id).0.ir;
+                let ty = self.lower.constants.ty(id).ir;
                 table.nodes.push(Node::Leaf(match self.lower.constants.lane(id, 0) {
                     Some(bits) if ty == Type::F32 => Item::Float(f32::from_bits(bits as u32).into()),
                     Some(bits) if ty.is_int() => Item::Int(sign_extended(bits, ty.element_bits())),

@@ -289,3 +289,8 @@ impl<'a> Stream<'a> {
         (0..count).map(|_| rest.split_off(..lengths.variable(6) as usize)).collect()
     }
 }
+
+/// An alignment is stored as its logarithm plus one, or as 0 if there is none.
+pub fn alignment(code: u64) -> Option<u64> {
+    code.checked_sub(1).map(|log| 1 << log.min(31))
+}

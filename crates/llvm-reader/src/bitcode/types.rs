@@ -1,10 +1,11 @@
-//! The table of types.
+//! The records of types.
 
 use wavesmith_ir::Type;
 use wavesmith_support::Result;
 
-use super::Parser;
+use super::parser::Parser;
 use super::stream::{Record, characters};
+use super::tables::types::FunctionType;
 use crate::lower::Ty;
 use crate::lower::types::Types;
 use crate::lower::types::space_numbered;
@@ -30,38 +31,24 @@ const POINTER: u64 = 25;
 const TARGET: u64 = 26;
 const BYTE: u64 = 27;
 
-pub struct FunctionType {
-    pub result: Ty,
-    pub parameters: Vec<Ty>,
-    pub is_variadic: bool,
-}
-
-/// A type that we lack is opaque, which is an error only where it is used.
-#[derive(Default)]
-pub struct TypeTable {
-    entries: Vec<(Ty, Option<FunctionType>)>,
-    /// The name of the next type that has one.
-    name: Vec<u8>,
-}
-
 impl Parser<'_, '_> {
     #[inline]
     pub(super) fn ty(&self, id: u64) -> Result<Ty> {
         self.types
             .entries
             .get(id as usize)
-            .map(|entry| entry.0)
+            .map(|&(ty, _)| ty)
             .ok_or_else(|| self.lower.error("the bitcode names a type that it lacks"))
     }
 
     pub(super) fn function_type(&self, id: u64) -> Result<&FunctionType> {
-        let entry = self.types.entries.get(id as usize).and_then(|entry| entry.1.as_ref());
+        let entry = self.types.entries.get(id as usize).and_then(|(_, function)| function.as_ref());
         entry.ok_or_else(|| self.lower.error("expected a function type"))
     }
 
     pub(super) fn type_record(&mut self, code: u64, record: &Record) -> Result<()> {
         // Only a pointer can lead to a later type, and what it points to does not matter.
-        let known = |id: &u64| self.types.entries.get(*id as usize).map_or(Ty::OPAQUE, |entry| entry.0);
+        let known = |id: &u64| self.types.entries.get(*id as usize).map_or(Ty::OPAQUE, |&(ty, _)| ty);
         let list = |first: usize| record.from(first).iter().map(known).collect::<Vec<_>>();
         let pointer = |space| Ty::from(Type::ptr(space_numbered(space)));
         let function = (code == FUNCTION).then(|| FunctionType {

@@ -1,6 +1,6 @@
 //! Vectors, and aggregates, which are split into their scalar and vector leaves.
 
-use wavesmith_ir::{Flags, Inst, Opcode, Payload, Type, Value};
+use wavesmith_ir::{Inst, Opcode, Type, Value};
 use wavesmith_support::Result;
 
 use super::constant::ConstantId;
@@ -8,12 +8,27 @@ use super::{Lower, Ty, Typed};
 
 /// Each use of an aggregate copies its leaves, so there is a limit.
 const MAX_LEAVES: u64 = 1 << 16;
-/// A copy of a leaf is this many times smaller than the instruction that makes one.
+/// Copying a leaf is cheap, so this many copies count as one scalar of the module's budget.
 const COPIES_PER_SCALAR: u64 = 16;
 
+/// A scalar or a vector inside a value.
+#[derive(Clone, Copy)]
+pub(super) struct Leaf {
+    pub ty: Type,
+    /// In bytes.
+    pub offset: u64,
+    /// How many leaves come before it.
+    pub index: usize,
+}
+
+/// The lane that a constant index names. Any that is too large is past the end of every vector.
+fn lane_number(index: u64) -> u32 {
+    u32::try_from(index).unwrap_or(u32::MAX)
+}
+
 impl Lower {
-    /// The type and offset of each leaf of a type that values may have.
-    pub(super) fn leaves(&self, ty: Ty) -> Result<Vec<(Type, u64)>> {
+    /// The leaves of a type that values may have.
+    pub(super) fn leaves(&self, ty: Ty) -> Result<Vec<Leaf>> {
         if ty == Ty::OVERSIZED {
             return Err(self.has_no_size("a value", ty));
         } else if !ty.is_sized() {
@@ -24,36 +39,45 @@ impl Lower {
             return Err(self.error(format!("a value holds at most {MAX_LEAVES} scalars and vectors")));
         }
         let mut leaves = Vec::new();
-        self.types.each_leaf(ty, 0, &mut |leaf, offset| leaves.push((leaf, offset)));
+        self.types.each_leaf(ty, 0, &mut |ty, offset| leaves.push(Leaf { ty, offset, index: leaves.len() }));
         Ok(leaves)
     }
 
-    /// A value whose leaves `make` gives from their type, byte offset and number.
+    /// A value whose leaves `make` gives.
     #[inline]
     pub(super) fn for_each_leaf(
         &mut self,
         ty: Ty,
-        mut make: impl FnMut(&mut Self, Type, u64, usize) -> Value,
+        mut make: impl FnMut(&mut Self, Leaf) -> Value,
     ) -> Result<Typed> {
         if ty.is_plain() {
-            return Ok(Typed { ty, value: make(self, ty.ir, 0, 0) });
+            return Ok(Typed { ty, value: make(self, Leaf { ty: ty.ir, offset: 0, index: 0 }) });
         }
         self.make_aggregate(ty, &mut make)
     }
 
-    fn make_aggregate(
-        &mut self,
-        ty: Ty,
-        make: &mut dyn FnMut(&mut Self, Type, u64, usize) -> Value,
-    ) -> Result<Typed> {
+    fn make_aggregate(&mut self, ty: Ty, make: &mut dyn FnMut(&mut Self, Leaf) -> Value) -> Result<Typed> {
         let start = Value::new(self.members.len());
         let leaves = self.leaves(ty)?;
-        self.spend(leaves.iter().map(|(leaf, _)| u64::from(leaf.lanes())).sum())?;
-        for (index, (leaf, offset)) in leaves.into_iter().enumerate() {
-            let value = make(self, leaf, offset, index);
+        self.spend(leaves.iter().map(|leaf| u64::from(leaf.ty.lanes())).sum())?;
+        for leaf in leaves {
+            let value = make(self, leaf);
             self.members.push(value);
         }
         Ok(Typed { ty, value: start })
+    }
+
+    /// The value of type `ty` that has these leaves.
+    #[inline]
+    pub(super) fn aggregate_of(&mut self, ty: Ty, leaves: &[Value]) -> Result<Typed> {
+        self.for_each_leaf(ty, |_, leaf| leaves[leaf.index])
+    }
+
+    /// The struct of two values.
+    pub(super) fn pair(&mut self, first: Value, second: Value) -> Result<Typed> {
+        let fields = [self.builder.ty(first).into(), self.builder.ty(second).into()];
+        let ty = self.types.structure(&fields, false);
+        self.aggregate_of(ty, &[first, second])
     }
 
     #[inline]
@@ -78,9 +102,9 @@ impl Lower {
             leaves.extend_from_slice(self.leaves_of(member));
         }
         if ty.is_plain() {
-            return Ok(Typed { ty, value: self.build(&leaves) });
+            return Ok(Typed { ty, value: self.builder.vector(&leaves) });
         }
-        self.for_each_leaf(ty, |_, _, _, index| leaves[index])
+        self.aggregate_of(ty, &leaves)
     }
 
     /// The type of the member at `path`, and the number of its first leaf.
@@ -90,7 +114,7 @@ impl Lower {
         for &index in path {
             let member = self.types.member(ty, index).ok_or_else(|| self.error("there is no such member"))?;
             ty = member.ty;
-            leaf = leaf + member.first_leaf as usize;
+            leaf += member.first_leaf as usize;
         }
         Ok((ty, leaf))
     }
@@ -114,51 +138,24 @@ impl Lower {
         Ok(Typed { ty: aggregate.ty, value: Value::new(new) })
     }
 
-    /// A vector of one or more elements.
-    pub(super) fn build(&mut self, elements: &[Value]) -> Value {
-        if let &[only] = elements {
-            return only;
-        }
-        let ty = self.type_of(elements[0]).with_lanes(elements.len() as u32);
-        self.body.push_pooled(Inst::new(Opcode::Build, ty, &[]).at(self.loc), elements)
-    }
-
-    #[inline]
-    pub(super) fn splat(&mut self, scalar: Value, lanes: u32) -> Value {
-        if lanes == 1 { scalar } else { self.build(&vec![scalar; lanes as usize]) }
-    }
-
-    pub(super) fn lane(&mut self, vector: Value, lane: u64) -> Value {
-        let Inst { op, ty, .. } = self.body[vector];
-        if lane >= ty.lanes().into() || op == Opcode::Undef {
-            self.undef(ty.element())
-        } else if ty.is_vector() {
-            self.push(
-                Opcode::Extract,
-                ty.element(),
-                [vector, Value::NONE, Value::NONE],
-                Flags::empty(),
-                Payload::position(lane as u32),
-            )
-        } else {
-            vector
-        }
-    }
-
     /// The lane that `index` picks, if that is known.
-    fn fixed_lane(&self, vector: Typed, index: Typed) -> Result<Option<u64>> {
+    fn fixed_lane(&self, vector: Typed, index: Typed) -> Result<Option<u32>> {
         self.require(vector.ty.is_plain(), "expected a vector")?;
-        self.require(index.ty.ir.is_int() && !index.ty.ir.is_vector(), "an index must be an integer")?;
-        Ok(if vector.ty.ir.is_vector() { self.body.constant(index.value) } else { Some(0) })
+        self.require(index.is_scalar_int(), "an index must be an integer")?;
+        Ok(if vector.ty.ir.is_vector() {
+            self.builder.constant(index.value).map(lane_number)
+        } else {
+            Some(0)
+        })
     }
 
     pub fn extract_element(&mut self, vector: Typed, index: Typed) -> Result<Typed> {
         let element = vector.ty.ir.element();
         let value = match self.fixed_lane(vector, index)? {
-            Some(lane) => self.lane(vector.value, lane),
+            Some(lane) => self.builder.extract(vector.value, lane),
             None => {
-                let index = self.resize(index.value, Type::I32, false);
-                self.emit(Opcode::ExtractDyn, element, &[vector.value, index])
+                let index = self.builder.resize(Type::I32, index.value, false);
+                self.builder.emit(Inst::new(Opcode::ExtractDyn, element, &[vector.value, index]))
             }
         };
         Ok(Typed::new(element, value))
@@ -169,18 +166,10 @@ impl Lower {
         let lane = self.fixed_lane(vector, index)?;
         self.require_type(element.ty, ty.element().into())?;
         let value = match lane {
-            _ if !ty.is_vector() => element.value,
-            Some(lane) if lane >= ty.lanes().into() => self.undef(ty),
-            Some(lane) => self.push(
-                Opcode::Insert,
-                ty,
-                [vector.value, element.value, Value::NONE],
-                Flags::empty(),
-                Payload::position(lane as u32),
-            ),
+            Some(lane) => self.builder.insert(vector.value, element.value, lane),
             None => {
-                let index = self.resize(index.value, Type::I32, false);
-                self.emit(Opcode::InsertDyn, ty, &[vector.value, element.value, index])
+                let index = self.builder.resize(Type::I32, index.value, false);
+                self.builder.op(Opcode::InsertDyn, &[vector.value, element.value, index])
             }
         };
         Ok(Typed::new(ty, value))
@@ -188,26 +177,26 @@ impl Lower {
 
     pub fn shuffle(&mut self, a: Typed, b: Typed, mask: ConstantId) -> Result<Typed> {
         let ty = a.ty.ir;
-        let mask_type = self.constants.get(mask).0.ir;
+        let mask_type = self.constants.ty(mask).ir;
         self.require(
             a.ty.is_plain() && mask_type.element() == Type::I32,
             "expected vectors and a mask of `i32`",
         )?;
         self.require_type(b.ty, a.ty)?;
         let mut elements = Vec::with_capacity(mask_type.lanes() as usize);
-        let mut previous = (None, Value::NONE);
+        let mut previous_pick = None;
         for lane in 0..mask_type.lanes() {
-            let pick = self.constants.lane(mask, lane);
-            if lane == 0 || pick != previous.0 {
-                let element = match pick {
-                    Some(pick) if pick < ty.lanes().into() => self.lane(a.value, pick),
-                    Some(pick) => self.lane(b.value, pick - u64::from(ty.lanes())),
-                    None => self.undef(ty.element()),
-                };
-                previous = (pick, element);
-            }
-            elements.push(previous.1);
+            let pick = self.constants.lane(mask, lane).map(lane_number);
+            let element = match (elements.last(), pick) {
+                // A splat extracts its element once.
+                (Some(&previous), _) if pick == previous_pick => previous,
+                (_, Some(pick)) if pick < ty.lanes() => self.builder.extract(a.value, pick),
+                (_, Some(pick)) => self.builder.extract(b.value, pick - ty.lanes()),
+                (_, None) => self.builder.undef(ty.element()),
+            };
+            previous_pick = pick;
+            elements.push(element);
         }
-        Ok(Typed::new(ty.with_lanes(mask_type.lanes()), self.build(&elements)))
+        Ok(Typed::new(ty.with_lanes(mask_type.lanes()), self.builder.vector(&elements)))
     }
 }

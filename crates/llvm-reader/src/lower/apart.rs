@@ -4,9 +4,17 @@ use wavesmith_ir::Body;
 
 use super::Lower;
 
+/// The lengths of the module's tables that a body can add to.
+#[derive(PartialEq, Eq)]
+struct TableSizes {
+    globals: usize,
+    inline_asm: usize,
+    signatures: usize,
+}
+
 /// All that reading a body can change outside its function.
 pub struct SharedState {
-    tables: [usize; 3],
+    tables: TableSizes,
     expanded_scalars: u64,
 }
 
@@ -21,7 +29,11 @@ impl Lower {
     pub fn shared_state(&self) -> SharedState {
         let module = &self.module;
         SharedState {
-            tables: [module.globals.len(), module.inline_asm.len(), module.signatures.len()],
+            tables: TableSizes {
+                globals: module.globals.len(),
+                inline_asm: module.inline_asm.len(),
+                signatures: module.signatures.len(),
+            },
             expanded_scalars: self.expanded_scalars.spent(),
         }
     }
@@ -31,7 +43,7 @@ impl Lower {
         let after = self.shared_state();
         let function = self.function;
         let body = std::mem::take(&mut self.module.functions[function].body);
-        let [globals, inline_asm, signatures] = before.tables;
+        let TableSizes { globals, inline_asm, signatures } = before.tables;
         self.module.globals.truncate(globals);
         self.module.inline_asm.truncate(inline_asm);
         self.module.signatures.truncate(signatures);
@@ -40,7 +52,8 @@ impl Lower {
         stands_alone.then_some(BodyApart { function, body, expanded_scalars })
     }
 
-    /// Gives a body to its function, unless that would pass a limit, which reading it here then locates.
+    /// Gives a body to its function, unless that would exceed a limit. The caller then reads the body again,
+    /// to report where.
     pub fn adopt(&mut self, apart: BodyApart) -> bool {
         let mut budget = self.expanded_scalars;
         let fits = budget.spend(apart.expanded_scalars);

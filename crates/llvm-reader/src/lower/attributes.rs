@@ -2,7 +2,7 @@
 
 use wavesmith_ir::{Attributes, Convention, Inline, Param};
 
-use super::Ty;
+use super::types::Ty;
 
 #[derive(Clone, Copy, Default)]
 pub struct ParamAttributes {
@@ -116,9 +116,9 @@ const CONVENTIONS: [(u64, &str, Convention); 16] = [
 ];
 
 pub fn convention_numbered(number: u64) -> Option<Convention> {
-    CONVENTIONS.iter().find(|row| row.0 == number).map(|row| row.2)
+    CONVENTIONS.iter().find(|(own, ..)| *own == number).map(|&(.., convention)| convention)
 }
 
 pub fn convention_named(name: &[u8]) -> Option<Convention> {
-    CONVENTIONS.iter().find(|row| row.1.as_bytes() == name).map(|row| row.2)
+    CONVENTIONS.iter().find(|(_, own, _)| own.as_bytes() == name).map(|&(.., convention)| convention)
 }

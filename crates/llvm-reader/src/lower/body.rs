@@ -1,95 +1,40 @@
 //! Blocks, edges and local values.
 //!
 //! A phi becomes block parameters at once, and its incoming values become edge arguments when the
-//! body ends. Any other use before a definition gets a placeholder, which is replaced then too.
+//! body ends. Any other use before a definition gets a placeholder, which is resolved then too.
 
-use wavesmith_ir::{Block, Inst, Opcode, Type, Unroll, Value};
-use wavesmith_support::{Loc, Result};
+use smallvec::SmallVec;
+use wavesmith_ir::{Block, Convention, IntCond, Type, Value};
+use wavesmith_ir_build::FunctionBuilder;
+use wavesmith_support::Result;
 
-use super::constant::ConstantId;
-use super::{Lower, Ty, Typed};
-
-#[derive(Clone, Copy)]
-pub enum Incoming {
-    Local(u32),
-    Constant(ConstantId),
-}
-
-#[derive(Clone, Copy)]
-struct Phi {
-    ty: Ty,
-    loc: Loc,
-    first_incoming: usize,
-    end_incoming: usize,
-}
-
-#[derive(Default)]
-pub(super) struct Pending {
-    phis: Vec<Phi>,
-    incoming: Vec<(Block, Incoming)>,
-    /// Each block's run of `phis`.
-    block_phis: Vec<(u32, u32)>,
-    /// For a [piece](super::split), the block that it is part of.
-    wholes: Vec<Block>,
-    /// The slot, its placeholder, and where it was used.
-    forward: Vec<(u32, Typed, Loc)>,
-}
-
-const ENTRY: Block = Block(0);
-const UNDEFINED: &str = "this value is not defined in the function";
+use super::pointee::name_pointees;
+use super::state::{ForwardReference, Incoming, Lower, Phi, PhiEntry};
+use super::{Ty, Typed};
 
 impl Lower {
     /// Starts the body of `function` with its entry block open.
     pub(super) fn start_body(&mut self, function: usize, expected_insts: usize) {
         self.function = function;
         self.fork = None;
-        self.body.clear();
-        self.body.insts.reserve(expected_insts);
         self.locals.clear();
         self.members.clear();
         self.pending.phis.clear();
-        self.pending.incoming.clear();
+        self.pending.entries.clear();
         self.pending.block_phis.clear();
-        self.pending.wholes.clear();
         self.pending.forward.clear();
-        self.block = self.add_block();
+        self.builder.start_function(expected_insts);
     }
 
-    pub fn add_block(&mut self) -> Block {
-        self.pending.block_phis.push((0, 0));
-        self.pending.wholes.push(Block::NONE);
-        self.body.add_block()
-    }
-
-    /// A block that is a further part of the open one.
-    pub(super) fn add_piece(&mut self) -> Block {
-        let piece = self.add_block();
-        self.pending.wholes[piece.index()] = self.whole_of(self.block);
-        piece
-    }
-
-    /// The block of the input that `block` is, or is a piece of.
-    fn whole_of(&self, block: Block) -> Block {
-        let whole = self.pending.wholes[block.index()];
-        if whole.is_some() { whole } else { block }
-    }
-
-    #[inline]
-    pub fn in_block(&self) -> bool {
-        self.block.is_some()
-    }
-
+    /// Whether the input's entry block is being read.
     pub(super) fn in_entry(&self) -> bool {
-        self.whole_of(self.block) == ENTRY
+        self.builder.origin_of(self.builder.current_block()) == FunctionBuilder::ENTRY
     }
 
     pub fn begin_block(&mut self, block: Block) -> Result<()> {
-        self.require(!self.in_block(), "the block before this one has no terminator")?;
-        self.require(self.body.blocks[block.index()].end == 0, "this block is defined twice")?;
-        let phis = self.pending.phis.len() as u32;
-        self.pending.block_phis[block.index()] = (phis, phis);
-        self.body.begin(block);
-        self.block = block;
+        self.require(!self.builder.in_block(), "the block before this one has no terminator")?;
+        self.require(!self.builder.is_filled(block), "this block is defined twice")?;
+        self.builder.begin_block(block);
         Ok(())
     }
 
@@ -107,213 +52,179 @@ impl Lower {
         if let Some(local) = self.locals.get(slot as usize).filter(|local| local.value.is_some()) {
             return Err(self.mismatch(local.ty, ty));
         }
-        let placeholder = self.for_each_leaf(ty, |lower, leaf, _, _| lower.emit(Opcode::Nop, leaf, &[]))?;
-        self.pending.forward.push((slot, placeholder, self.loc));
+        let placeholder = self.for_each_leaf(ty, |lower, leaf| lower.builder.placeholder(leaf.ty))?;
+        self.pending.forward.push(ForwardReference { slot, placeholder, loc: self.builder.loc });
         Ok(placeholder)
     }
 
     /// Starts a phi, whose incoming values follow.
     pub fn phi(&mut self, ty: Ty) -> Result<Typed> {
-        let block = self.block;
-        let data = self.body.blocks[self.block.index()];
+        let block = self.builder.current_block();
         self.require(!self.in_entry(), "the entry block cannot have a phi")?;
-        let is_first =
-            self.body.insts.len() as u32 == data.start + data.params && self.whole_of(block) == block;
+        let is_first = self.builder.accepts_params() && self.builder.origin_of(block) == block;
         self.require(is_first, "a phi must come before the other instructions of its block")?;
-        let incoming = self.pending.incoming.len();
-        self.pending.phis.push(Phi { ty, loc: self.loc, first_incoming: incoming, end_incoming: incoming });
-        self.pending.block_phis[block.index()].1 += 1;
-        self.for_each_leaf(ty, |lower, leaf, _, _| {
-            let param = lower.body.push_param(block, leaf);
-            lower.body[param].loc = lower.loc;
-            param
-        })
+        let pending = &mut self.pending;
+        let index = pending.phis.len() as u32;
+        let entries = pending.entries.len()..pending.entries.len();
+        pending.phis.push(Phi { ty, loc: self.builder.loc, entries });
+        if pending.block_phis.len() <= block.index() {
+            pending.block_phis.resize(block.index() + 1, 0..0);
+        }
+        let own = &mut pending.block_phis[block.index()];
+        if own.start == own.end {
+            own.start = index;
+        }
+        own.end = index + 1;
+        self.for_each_leaf(ty, |lower, leaf| lower.builder.param(leaf.ty))
     }
 
     pub fn add_incoming(&mut self, from: Block, value: Incoming) {
-        self.pending.incoming.push((from, value));
+        self.pending.entries.push(PhiEntry { from, value });
         if let Some(phi) = self.pending.phis.last_mut() {
-            phi.end_incoming += 1;
+            phi.entries.end += 1;
         }
     }
 
-    /// Ends the block, whose terminator has been pushed.
-    fn terminate(&mut self, edges: impl IntoIterator<Item = (Block, Value)>) -> Result<()> {
-        let block = std::mem::take(&mut self.block);
-        self.fork = None;
-        self.body.end(block);
-        for (target, case) in edges {
-            self.require(target != ENTRY, "the entry block cannot be the target of a branch")?;
-            self.body.push_edge(block, target, &[], case);
-        }
-        Ok(())
+    fn require_target(&self, target: Block) -> Result<()> {
+        self.require(target != FunctionBuilder::ENTRY, "the entry block cannot be the target of a branch")
     }
 
     pub fn jump(&mut self, target: Block) -> Result<()> {
         if let Some(fork) = self.fork {
             return self.jump_after(fork, target);
         }
-        self.emit(Opcode::Jump, Type::VOID, &[]);
-        self.terminate([(target, Value::NONE)])
+        self.require_target(target)?;
+        self.builder.jump(target, &[]);
+        Ok(())
     }
 
     pub fn branch(&mut self, condition: Typed, taken: Block, otherwise: Block) -> Result<()> {
         self.require_type(condition.ty, Type::I1.into())?;
-        self.emit(Opcode::Branch, Type::VOID, &[condition.value]);
-        self.terminate([(taken, Value::NONE), (otherwise, Value::NONE)])
+        self.require_target(taken)?;
+        self.require_target(otherwise)?;
+        self.fork = None;
+        self.builder.branch(condition.value, (taken, &[]), (otherwise, &[]));
+        Ok(())
     }
 
     pub fn switch(&mut self, value: Typed, default: Block, cases: &[(Block, Typed)]) -> Result<()> {
-        let ty = value.ty.ir;
-        self.require(ty.is_int() && !ty.is_vector(), "a switch needs an integer")?;
+        self.require(value.is_scalar_int(), "a switch needs an integer")?;
+        self.require_target(default)?;
         let mut selector = value.value;
-        let mut edges = vec![(default, Value::NONE)];
+        let mut edges = Vec::with_capacity(cases.len());
         for &(target, case) in cases {
             self.require_type(case.ty, value.ty)?;
-            if ty.bits() <= 64 {
-                self.require(self.body.constant(case.value).is_some(), "a case must be a constant")?;
-                edges.push((target, case.value));
+            self.require_target(target)?;
+            if value.ty.ir.bits() <= 64 {
+                self.require(self.builder.constant(case.value).is_some(), "a case must be a constant")?;
+                edges.push((case.value, target));
                 continue;
             }
             // Constants have at most 64 bits, so a wider switch goes by the number of the matching case.
-            if edges.len() == 1 {
-                selector = self.scalar(Type::I32, 0);
+            if edges.is_empty() {
+                selector = self.builder.i32(0);
             }
-            let matches = self.test(wavesmith_ir::IntCond::Eq, value.value, case.value);
-            let number = self.scalar(Type::I32, edges.len() as u64);
-            selector = self.choose(matches, number, selector);
-            edges.push((target, number));
+            let matches = self.builder.icmp(IntCond::Eq, value.value, case.value);
+            let number = self.builder.int(Type::I32, edges.len() as u64 + 1);
+            selector = self.builder.select(matches, number, selector);
+            edges.push((number, target));
         }
-        self.emit(Opcode::Switch, Type::VOID, &[selector]);
-        self.terminate(edges)
+        self.fork = None;
+        self.builder.switch(selector, default, &edges);
+        Ok(())
     }
 
     pub fn ret(&mut self, value: Typed) -> Result<()> {
-        let results = self.leaves_of(&value).to_vec();
+        let results = SmallVec::<[Value; 4]>::from_slice(self.leaves_of(&value));
         let expected = &self.module.functions[self.function].results;
-        let agrees = results.iter().map(|&result| self.type_of(result)).eq(expected.iter().copied());
+        let agrees = results.iter().map(|&result| self.builder.ty(result)).eq(expected.iter().copied());
         self.require(agrees, "this is not the type that the function returns")?;
-        self.body.push_pooled(Inst::new(Opcode::Return, Type::VOID, &[]).at(self.loc), &results);
-        self.terminate([])
+        self.fork = None;
+        self.builder.ret(&results);
+        Ok(())
     }
 
     pub fn unreachable(&mut self) -> Result<()> {
-        self.emit(Opcode::Unreachable, Type::VOID, &[]);
-        self.terminate([])
-    }
-
-    /// Records what `!llvm.loop` on the terminator of `block` asks for.
-    pub(super) fn set_unroll(&mut self, block: Block, unroll: Unroll) {
-        self.body.blocks[block.index()].unroll = unroll;
-    }
-
-    pub fn current_block(&self) -> Block {
-        self.block
+        self.fork = None;
+        self.builder.unreachable();
+        Ok(())
     }
 
     /// Completes the body and hands it to its function.
     pub fn finish_body(&mut self) -> Result<()> {
-        self.require(!self.in_block(), "the last block has no terminator")?;
-        for block in self.body.block_ids() {
-            for edge in self.body.edge_range(block) {
+        self.require(!self.builder.in_block(), "the last block has no terminator")?;
+        for block in self.builder.body.block_ids() {
+            for edge in self.builder.body.edge_range(block) {
                 self.connect(block, edge)?;
             }
         }
-        let are_defined = self.body.blocks.iter().all(|block| block.end != 0);
+        let are_defined = self.builder.body.block_ids().all(|block| self.builder.is_filled(block));
         self.require(are_defined, "this function names a block that it does not define")?;
-        if !self.pending.forward.is_empty() {
-            self.resolve_forward_references()?;
-        }
+        self.resolve_forward_references()?;
         let function = &mut self.module.functions[self.function];
-        function.body = std::mem::take(&mut self.body);
-        if function.convention == wavesmith_ir::Convention::Kernel {
-            super::pointee::name_pointees(function, &self.types);
+        function.body = self.builder.finish();
+        if function.convention == Convention::Kernel {
+            name_pointees(function, &self.types);
         }
         Ok(())
     }
 
     /// Gives an edge the arguments that its target's phis name.
     fn connect(&mut self, from: Block, edge: usize) -> Result<()> {
-        let target = self.body.edges[edge].target;
-        if self.body.blocks[target.index()].end == 0 {
-            self.loc = self.body.terminator(from).loc;
+        let target = self.builder.body.edges[edge].target;
+        if !self.builder.is_filled(target) {
+            self.builder.loc = self.builder.body.terminator(from).loc;
             return Err(self.error("this branches to a block that is not defined"));
         }
-        if self.whole_of(target) != target {
+        let phis = self.pending.block_phis.get(target.index()).cloned().unwrap_or_default();
+        if phis.is_empty() {
             return Ok(());
         }
-        let from = self.whole_of(from);
-        let (first_phi, end_phi) = self.pending.block_phis[target.index()];
-        let first_inst = self.body.insts.len();
+        // An expansion may have split the predecessor, which the phis know by its first part.
+        let from = self.builder.origin_of(from);
+        let mark = self.builder.mark();
         let mut position = 0;
-        let mut args = std::mem::take(&mut self.scratch);
+        let mut args = std::mem::take(&mut self.edge_args);
         args.clear();
-        for index in first_phi..end_phi {
-            let phi = self.pending.phis[index as usize];
-            self.loc = phi.loc;
-            let incoming = &self.pending.incoming[phi.first_incoming..phi.end_incoming];
+        for index in phis {
+            let phi = &self.pending.phis[index as usize];
+            let ty = phi.ty;
+            self.builder.loc = phi.loc;
+            let entries = &self.pending.entries[phi.entries.clone()];
             // A block's phis nearly always list its predecessors in one order.
-            if incoming.get(position).is_none_or(|entry| entry.0 != from) {
-                let found = incoming.iter().position(|entry| entry.0 == from);
+            if entries.get(position).is_none_or(|entry| entry.from != from) {
+                let found = entries.iter().position(|entry| entry.from == from);
                 position =
                     found.ok_or_else(|| self.error("this phi has no value for one of its predecessors"))?;
             }
-            let value = match incoming[position].1 {
+            let value = match entries[position].value {
                 Incoming::Constant(id) => self.constant(id)?,
                 Incoming::Local(slot) => self.defined_local(slot)?,
             };
-            self.require_type(value.ty, phi.ty)?;
+            self.require_type(value.ty, ty)?;
             args.extend_from_slice(self.leaves_of(&value));
         }
-        if self.body.insts[first_inst..].iter().all(|inst| inst.op.is_positionless()) {
-            let data = &mut self.body.edges[edge];
-            data.first_arg = self.body.pool.len() as u32;
-            data.arg_count = args.len() as u32;
-            self.body.pool.extend_from_slice(&args);
-        } else {
-            // A vector or an expression needs a place on the way, and the predecessor is full.
-            let middle = self.add_block();
-            self.body.blocks[middle.index()].start = first_inst as u32;
-            self.emit(Opcode::Jump, Type::VOID, &[]);
-            self.body.end(middle);
-            self.body.push_edge(middle, target, &args, Value::NONE);
-            self.body.edges[edge].target = middle;
-        }
-        self.scratch = args;
+        self.builder.set_edge_args(edge, mark, &args);
+        self.edge_args = args;
         Ok(())
     }
 
     fn defined_local(&self, slot: u32) -> Result<Typed> {
         let local = self.locals.get(slot as usize).filter(|local| local.value.is_some());
-        local.copied().ok_or_else(|| self.error(UNDEFINED))
+        local.copied().ok_or_else(|| self.error("this value is not defined in the function"))
     }
 
-    #[cold]
     fn resolve_forward_references(&mut self) -> Result<()> {
-        let mut actual: Vec<Value> = (0..self.body.insts.len()).map(Value::new).collect();
         for index in 0..self.pending.forward.len() {
-            let (slot, placeholder, loc) = self.pending.forward[index];
-            self.loc = loc;
+            let ForwardReference { slot, placeholder, loc } = self.pending.forward[index];
+            self.builder.loc = loc;
             let local = self.defined_local(slot)?;
             self.require_type(local.ty, placeholder.ty)?;
-            for (old, new) in self.leaves_of(&placeholder).iter().zip(self.leaves_of(&local)) {
-                actual[old.index()] = *new;
+            for leaf in 0..self.leaves_of(&local).len() {
+                let stand_in = self.leaves_of(&placeholder)[leaf];
+                let value = self.leaves_of(&local)[leaf];
+                self.builder.resolve(stand_in, value);
             }
-        }
-        // A cast that changes nothing makes one placeholder stand for another. Only unreachable code
-        // can close a cycle of them.
-        for _ in 0..=self.pending.forward.len().ilog2() {
-            for index in 0..actual.len() {
-                actual[index] = actual[actual[index].index()];
-            }
-        }
-        let inline =
-            self.body.insts.iter_mut().filter(|inst| !inst.op.is_pooled()).flat_map(|inst| &mut inst.args);
-        for operand in inline.chain(&mut self.body.pool).filter(|operand| operand.is_some()) {
-            *operand = actual[operand.index()];
-        }
-        for inst in self.body.insts.iter_mut().filter(|inst| inst.op == Opcode::Nop) {
-            inst.op = Opcode::Undef;
         }
         Ok(())
     }

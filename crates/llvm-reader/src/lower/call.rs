@@ -2,53 +2,29 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::{
-    Access, Flags, FunctionId, Global, GlobalId, InlineAsm, Inst, Intrinsic, Opcode, Payload, Scope, Space,
-    Symbol, Type, Value,
+    Access, Flags, Global, GlobalId, Inst, Intrinsic, Opcode, Payload, Scope, Space, Symbol, Type, Value,
 };
+use wavesmith_ir_build::expand::wave::{self, Reduction};
 use wavesmith_support::Result;
 
-use super::attributes::ParamAttributes;
 use super::constant::ConstantId;
 use super::intrinsic::{Builtin, Generic};
-use super::{Lower, Ty, Typed};
-
-pub enum Callee {
-    Function(FunctionId),
-    Builtin(Builtin),
-    Pointer(Typed),
-    Asm(InlineAsm),
-}
-
-#[derive(Clone, Copy)]
-pub struct Argument {
-    pub value: Typed,
-    pub attributes: ParamAttributes,
-}
-
-/// A call as the input has it.
-pub struct Call<'a> {
-    pub callee: Callee,
-    pub result: Ty,
-    /// The `elementtype` attribute of the result.
-    pub result_element_type: Option<Ty>,
-    pub flags: Flags,
-    /// Metadata operands are not among them.
-    pub arguments: &'a [Argument],
-    /// If the call is variadic, how many of its arguments are not.
-    pub fixed_arguments: Option<usize>,
-    /// The metadata operands that are strings.
-    pub texts: &'a [&'a [u8]],
-}
+use super::{Argument, Call, Callee, Lower, Ty, Typed};
 
 const CHAIN_OPERANDS: &str = "a chain call takes a callee, lanes, two groups of arguments and flags";
 
 type Values = SmallVec<[Value; 12]>;
 
+/// A call that has yet to get its operands and its type.
+fn call_of(op: Opcode, callee: impl Into<Payload>, flags: Flags) -> Inst {
+    Inst::new(op, Type::VOID, &[]).with(callee).with_flags(flags)
+}
+
 impl Lower {
     /// Sees through the casts and aliases that may stand between a call and its function.
     pub fn constant_callee(&mut self, target: ConstantId) -> Result<Callee> {
-        match self.evaluate(target) {
-            Ok((Some(Symbol::Function(function)), 0)) => Ok(Callee::Function(function)),
+        match self.named_symbol(target) {
+            Some(Symbol::Function(function)) => Ok(Callee::Function(function)),
             _ => self.constant(target).map(Callee::Pointer),
         }
     }
@@ -58,7 +34,7 @@ impl Lower {
         let is_volatile = intrinsic.effect() == wavesmith_ir::Effect::Read
             && operands
                 .last()
-                .and_then(|&policy| self.body.constant(policy))
+                .and_then(|&policy| self.builder.constant(policy))
                 .is_some_and(|policy| policy >> 31 == 1)
             && (intrinsic.name().contains("buffer.") || intrinsic.name().starts_with("image."));
         if is_volatile { Flags::VOLATILE } else { Flags::empty() }
@@ -72,9 +48,9 @@ impl Lower {
                 self.structured_pointer(fixed, further, call.result)
             }
             Callee::Builtin(Builtin::Generic(Generic::StructuredAlloca)) => {
-                let ty = call.result_element_type.filter(|_| call.result.ir.is_ptr());
-                let pointer =
-                    self.alloca(ty.ok_or_else(|| self.misused())?, None, None, call.result.ir.space())?;
+                self.require_usage(call.result.ir.is_ptr())?;
+                let ty = call.result_element_type.ok_or_else(|| self.misused())?;
+                let pointer = self.alloca(ty, None, None, call.result.ir.space())?;
                 self.require_type(pointer.ty, call.result)?;
                 Ok(pointer)
             }
@@ -91,7 +67,7 @@ impl Lower {
     fn structured_pointer(&mut self, fixed: &[Argument], indices: &[Argument], result: Ty) -> Result<Typed> {
         let base = fixed.first().ok_or_else(|| self.misused())?;
         let ty = base.attributes.element_type.ok_or_else(|| self.misused())?;
-        let mut path = vec![Typed::new(Type::I32, self.scalar(Type::I32, 0))];
+        let mut path = vec![Typed::new(Type::I32, self.builder.int(Type::I32, 0))];
         path.extend(indices.iter().map(|index| index.value));
         let pointer = self.element_pointer(ty, Flags::empty(), base.value, &path)?;
         self.require_type(pointer.ty, result)?;
@@ -115,47 +91,13 @@ impl Lower {
         match result {
             Ty::VOID => {}
             _ if result.is_plain() => results.push(result.ir),
-            _ => results.extend(self.leaves(result)?.iter().map(|leaf| leaf.0)),
+            _ => results.extend(self.leaves(result)?.iter().map(|leaf| leaf.ty)),
         }
-        let (op, payload, flags) = match callee {
-            Callee::Builtin(Builtin::Target(Intrinsic::CS_CHAIN)) => {
-                let [callee, lanes, scalars, _, _] = arguments else {
-                    return Err(self.error(CHAIN_OPERANDS));
-                };
-                self.require(callee.value.ty.is_plain() && lanes.value.ty.is_plain(), CHAIN_OPERANDS)?;
-                let count = self.leaves_of(&scalars.value).len();
-                operands.insert(2, self.scalar(Type::I32, count as u64));
-                (Opcode::Intrinsic, Payload::from(Intrinsic::CS_CHAIN), Flags::empty())
-            }
-            Callee::Builtin(Builtin::Target(intrinsic)) => {
-                if let Some(total) = self.wave_reduction(intrinsic, &operands) {
-                    self.require_prototype(intrinsic, &results, &operands)?;
-                    return self.for_each_leaf(result, |_, _, _, _| total);
-                }
-                if intrinsic.is_cooperative() {
-                    let (scope, flags) =
-                        Scope::named(text).ok_or_else(|| self.error("AMD GPUs have no such scope"))?;
-                    operands
-                        .push(self.scalar(Type::I64, Access { scope, flags, ..Access::default() }.pack()));
-                }
-                if intrinsic == Intrinsic::RELOC_CONSTANT {
-                    self.require(!text.is_empty(), "this needs a node that holds the symbol's name")?;
-                    operands.push(self.external_symbol(&String::from_utf8_lossy(text)));
-                }
-                (
-                    Opcode::Intrinsic,
-                    Payload::from(intrinsic),
-                    (flags - Flags::CONVERGENT) | self.volatility(intrinsic, &operands),
-                )
-            }
+        let inst = match callee {
             Callee::Builtin(Builtin::Generic(generic)) => {
                 let value = self.generic(generic, result, flags - Flags::CONVERGENT, arguments, texts)?;
                 self.require_type(value.ty, result)?;
                 return Ok(value);
-            }
-            Callee::Builtin(Builtin::Image(intrinsic, form)) => {
-                operands.insert(0, self.scalar(Type::I32, form.0.into()));
-                (Opcode::Intrinsic, Payload::from(intrinsic), self.volatility(intrinsic, &operands))
             }
             Callee::Builtin(Builtin::Retired(retired)) => {
                 let values: SmallVec<[Typed; 13]> = arguments.iter().map(|argument| argument.value).collect();
@@ -163,53 +105,84 @@ impl Lower {
                 self.require_type(value.ty, result)?;
                 return Ok(value);
             }
+            Callee::Builtin(Builtin::Target(Intrinsic::CS_CHAIN)) => {
+                let [callee, lanes, scalars, _, _] = arguments else {
+                    return Err(self.error(CHAIN_OPERANDS));
+                };
+                self.require(callee.value.ty.is_plain() && lanes.value.ty.is_plain(), CHAIN_OPERANDS)?;
+                let count = self.leaves_of(&scalars.value).len();
+                operands.insert(2, self.builder.int(Type::I32, count as u64));
+                call_of(Opcode::Intrinsic, Intrinsic::CS_CHAIN, Flags::empty())
+            }
+            Callee::Builtin(Builtin::Target(intrinsic)) => {
+                if let [operand, _strategy] = operands[..]
+                    && let Some(reduction) = Reduction::replacing(intrinsic, self.builder.ty(operand))
+                {
+                    self.require_prototype(intrinsic, &results, &operands)?;
+                    let total = wave::reduce(&mut self.builder, reduction, operand);
+                    return self.aggregate_of(result, &[total]);
+                }
+                operands.extend(self.metadata_operand(intrinsic, text)?);
+                let flags = (flags - Flags::CONVERGENT) | self.volatility(intrinsic, &operands);
+                call_of(Opcode::Intrinsic, intrinsic, flags)
+            }
+            Callee::Builtin(Builtin::Image(intrinsic, form)) => {
+                operands.insert(0, self.builder.int(Type::I32, form.0.into()));
+                call_of(Opcode::Intrinsic, intrinsic, self.volatility(intrinsic, &operands))
+            }
             Callee::Asm(asm) => {
                 self.module.inline_asm.push(asm);
-                (Opcode::InlineAsm, Payload::assembly(self.module.inline_asm.len() - 1), flags)
+                call_of(Opcode::InlineAsm, Payload::assembly(self.module.inline_asm.len() - 1), flags)
             }
             Callee::Pointer(pointer) => {
                 self.require_pointer(pointer)?;
                 self.require(pointer.ty.ir.bits() == 64, "the address of a function has 64 bits")?;
                 operands = self.indirect_operands(pointer.value, arguments);
-                (Opcode::CallIndirect, self.signature_of(arguments)?, flags | Flags::CONVERGENT)
+                call_of(Opcode::CallIndirect, self.signature_of(arguments)?, flags | Flags::CONVERGENT)
             }
             Callee::Function(id) => {
                 let function = &self.module.functions[id.index()];
                 self.require(!function.convention.is_entry(), "a kernel or a shader cannot be called")?;
-                let types = operands.iter().map(|&operand| self.type_of(operand));
+                let types = operands.iter().map(|&operand| self.builder.ty(operand));
                 if function.results[..] == results[..]
                     && types.eq(function.params.iter().map(|param| param.ty))
                 {
                     let convergent =
                         if function.attributes.convergent { Flags::CONVERGENT } else { Flags::empty() };
-                    (Opcode::Call, Payload::from(id), flags | convergent)
+                    call_of(Opcode::Call, id, flags | convergent)
                 } else {
                     // LLVM lets a call disagree with its callee; the calling convention then decides.
                     let address = self.address_of(Symbol::Function(id));
                     operands = self.indirect_operands(address, arguments);
-                    (Opcode::CallIndirect, self.signature_of(arguments)?, flags | Flags::CONVERGENT)
+                    call_of(Opcode::CallIndirect, self.signature_of(arguments)?, flags | Flags::CONVERGENT)
                 }
             }
         };
-        if op == Opcode::Intrinsic {
-            self.require_prototype(
-                Inst::new(op, Type::VOID, &[]).with(payload).intrinsic().expect("it is one"),
-                &results,
-                &operands,
-            )?;
+        if let Some(intrinsic) = inst.intrinsic() {
+            self.require_prototype(intrinsic, &results, &operands)?;
         }
-        let call = Inst::new(op, Type::VOID, &[]).with(payload).with_flags(flags).at(self.loc);
-        let values: Values = self.body.push_call(call, &operands, &results).collect();
-        if result == Ty::VOID {
-            Ok(Typed::VOID)
-        } else {
-            self.for_each_leaf(result, |_, _, _, index| values[index])
+        let values: Values = self.builder.call(inst, &operands, &results).collect();
+        if result == Ty::VOID { Ok(Typed::VOID) } else { self.aggregate_of(result, &values) }
+    }
+
+    /// The last operand of an intrinsic for which LLVM has a metadata string, `text`, in its place.
+    fn metadata_operand(&mut self, intrinsic: Intrinsic, text: &[u8]) -> Result<Option<Value>> {
+        if intrinsic.is_cooperative() {
+            let (scope, flags) =
+                Scope::named(text).ok_or_else(|| self.error("AMD GPUs have no such scope"))?;
+            let access = Access { scope, flags, ..Access::default() };
+            return Ok(Some(self.builder.int(Type::I64, access.pack())));
         }
+        if intrinsic == Intrinsic::RELOC_CONSTANT {
+            self.require(!text.is_empty(), "this needs a node that holds the symbol's name")?;
+            return Ok(Some(self.external_symbol(&String::from_utf8_lossy(text))));
+        }
+        Ok(None)
     }
 
     fn require_prototype(&self, intrinsic: Intrinsic, results: &[Type], operands: &[Value]) -> Result<()> {
         let prototype = intrinsic.prototype();
-        if prototype.accepts(results, operands.iter().map(|&operand| self.type_of(operand))) {
+        if prototype.accepts(results, operands.iter().map(|&operand| self.builder.ty(operand))) {
             return Ok(());
         }
         let name = intrinsic.name();
@@ -222,7 +195,7 @@ impl Lower {
         let index = globals.iter().position(|global| global.name == name).unwrap_or_else(|| {
             globals.push(Global {
                 name: name.into(),
-                loc: self.loc,
+                loc: self.builder.loc,
                 space: Space::CONSTANT,
                 ..Global::default()
             });
@@ -255,7 +228,7 @@ impl Lower {
             let param = attributes.param;
             let ty = value.ty.ir;
             if (param.sign_extend || param.zero_extend) && ty.is_int() && !ty.is_vector() && ty.bits() < 32 {
-                operands.push(self.resize(value.value, Type::I32, param.sign_extend));
+                operands.push(self.builder.resize(Type::I32, value.value, param.sign_extend));
             } else {
                 operands.extend_from_slice(self.leaves_of(value));
             }

@@ -1,9 +1,10 @@
 //! Constants and constant expressions, kept as trees until an instruction or a global uses them.
 
-use wavesmith_ir::{Flags, Opcode, Space, Symbol, Type, Value};
-use wavesmith_support::{Result, id};
+use wavesmith_ir::{Flags, Opcode, Symbol, low_mask, sign_extend};
+use wavesmith_support::id;
 
-use super::{Cast, Lower, MAX_DEPTH, Ty, Typed};
+use super::operator::Cast;
+use super::types::Ty;
 
 id! {
     pub struct ConstantId = "c"
@@ -13,7 +14,7 @@ id! {
 #[derive(Clone, Copy)]
 pub struct Run {
     start: u32,
-    len: u32,
+    pub(super) len: u32,
 }
 
 impl Run {
@@ -64,7 +65,11 @@ pub struct Constants {
 
 /// The size of the pools, to return to when a function's constants are no longer needed.
 #[derive(Clone, Copy, Default)]
-pub struct Mark(usize, usize, usize);
+pub struct Mark {
+    nodes: usize,
+    children: usize,
+    bytes: usize,
+}
 
 impl Constants {
     #[inline]
@@ -86,6 +91,16 @@ impl Constants {
         *self.nodes.get(id.index()).unwrap_or(&(Ty::OPAQUE, Constant::Unsupported("a constant is missing")))
     }
 
+    pub fn ty(&self, id: ConstantId) -> Ty {
+        let (ty, _) = self.get(id);
+        ty
+    }
+
+    fn kind(&self, id: ConstantId) -> Constant {
+        let (_, constant) = self.get(id);
+        constant
+    }
+
     pub fn children(&self, run: Run) -> &[ConstantId] {
         run.of(&self.children)
     }
@@ -99,21 +114,21 @@ impl Constants {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark(self.nodes.len(), self.children.len(), self.bytes.len())
+        Mark { nodes: self.nodes.len(), children: self.children.len(), bytes: self.bytes.len() }
     }
 
     pub fn truncate(&mut self, mark: Mark) {
-        self.nodes.truncate(mark.0);
-        self.children.truncate(mark.1);
-        self.bytes.truncate(mark.2);
+        self.nodes.truncate(mark.nodes);
+        self.children.truncate(mark.children);
+        self.bytes.truncate(mark.bytes);
     }
 
     /// The bits of one lane of a literal vector; nothing where that lane is undefined.
     pub fn lane(&self, id: ConstantId, lane: u32) -> Option<u64> {
         let (ty, constant) = self.get(id);
         let scalar = match constant {
-            Constant::Members(run) => self.get(*self.children(run).get(lane as usize)?).1,
-            Constant::Splat(element) => self.get(element).1,
+            Constant::Members(run) => self.kind(*self.children(run).get(lane as usize)?),
+            Constant::Splat(element) => self.kind(element),
             Constant::Data(run) => {
                 let width = ty.ir.element().bytes() as usize;
                 Constant::Bits(little_endian(self.bytes(run).get(lane as usize * width..)?.get(..width)?))
@@ -135,141 +150,11 @@ pub fn little_endian(bytes: &[u8]) -> u64 {
 
 #[inline]
 pub fn truncated(value: u64, bits: u32) -> u64 {
-    if bits >= 64 { value } else { value & ((1 << bits) - 1) }
+    value & low_mask(bits)
 }
 
+/// The low `bits` of `value` as a signed number. A type that is wider gives all 64.
 #[inline]
 pub fn sign_extended(value: u64, bits: u32) -> i64 {
-    let unused = 64 - bits.clamp(1, 64);
-    (value << unused) as i64 >> unused
-}
-
-impl Lower {
-    /// A scalar of at most 64 bits, with no bit set past its width.
-    #[inline]
-    pub fn scalar(&mut self, ty: Type, bits: u64) -> Value {
-        self.body.shared_constant(&mut self.recent_constants, ty, bits)
-    }
-
-    /// `number` in every lane of any type, sign-extended where that is wider.
-    pub(super) fn number(&mut self, ty: Type, number: i64) -> Value {
-        let element = ty.element();
-        let bits = ty.element_bits();
-        let scalar = if bits <= 64 {
-            self.scalar(element, truncated(number as u64, bits))
-        } else {
-            let narrow = self.scalar(Type::I64, number as u64);
-            let wide = self.resize(narrow, Type::int(bits), true);
-            self.reinterpret(wide, element)
-        };
-        self.splat(scalar, ty.lanes())
-    }
-
-    pub(super) fn undef(&mut self, ty: Type) -> Value {
-        self.emit(Opcode::Undef, ty, &[])
-    }
-
-    pub(super) fn address_of(&mut self, symbol: Symbol) -> Value {
-        self.body.push(symbol.address(self.symbol_type(symbol)).at(self.loc))
-    }
-
-    pub fn symbol_type(&self, symbol: Symbol) -> Type {
-        Type::ptr(match symbol {
-            Symbol::Function(_) => Space::FLAT,
-            Symbol::Global(global) => self.module.globals[global.index()].space,
-        })
-    }
-
-    /// Emits a constant at the current position.
-    pub fn constant(&mut self, id: ConstantId) -> Result<Typed> {
-        match self.constants.get(id) {
-            (ty, Constant::Bits(bits)) if !ty.ir.is_vector() => {
-                Ok(Typed { ty, value: self.scalar(ty.ir, bits) })
-            }
-            _ => self.constant_within(id, MAX_DEPTH),
-        }
-    }
-
-    fn constant_within(&mut self, id: ConstantId, depth: u32) -> Result<Typed> {
-        let (ty, constant) = self.constants.get(id);
-        self.require_depth(depth)?;
-        let found = match constant {
-            Constant::Unsupported(why) => return Err(self.error(why)),
-            Constant::Undef => self.for_each_leaf(ty, |lower, leaf, _, _| lower.undef(leaf))?,
-            Constant::Zero => self.for_each_leaf(ty, |lower, leaf, _, _| lower.number(leaf, 0))?,
-            Constant::Bits(bits) => {
-                self.for_each_leaf(ty, |lower, leaf, _, _| lower.number(leaf, bits as i64))?
-            }
-            Constant::Data(run) => {
-                self.for_each_leaf(ty, |lower, leaf, at, _| lower.data(leaf, run, at as usize))?
-            }
-            Constant::Splat(element) => {
-                let element = self.constant_within(element, depth - 1)?;
-                self.require(ty.is_plain(), "`splat` needs a vector type")?;
-                self.require_type(element.ty, ty.ir.element().into())?;
-                Typed::new(ty.ir, self.splat(element.value, ty.ir.lanes()))
-            }
-            Constant::Symbol(symbol) => {
-                let ty = self.symbol_type(symbol);
-                self.require(ty.bits() <= 64, "a variable cannot lie in one of the buffer address spaces")?;
-                Typed::new(ty, self.address_of(symbol))
-            }
-            Constant::Members(run) => {
-                let members = self.constants_within(run, depth - 1)?;
-                self.assemble(ty, &members)?
-            }
-            Constant::Expression(operation, run) => self.expression(ty, operation, run, depth - 1)?,
-        };
-        self.require_type(found.ty, ty)?;
-        Ok(found)
-    }
-
-    fn constants_within(&mut self, run: Run, depth: u32) -> Result<Vec<Typed>> {
-        self.spend(run.len.into())?;
-        let mut values = Vec::with_capacity(run.len as usize);
-        for index in 0..run.len as usize {
-            values.push(self.constant_within(self.constants.children(run)[index], depth)?);
-        }
-        Ok(values)
-    }
-
-    fn expression(&mut self, ty: Ty, operation: Operation, run: Run, depth: u32) -> Result<Typed> {
-        let none = Flags::empty();
-        match (operation, &self.constants_within(run, depth)?[..]) {
-            (Operation::Cast(cast), &[a]) => self.cast(cast, none, a, ty),
-            (Operation::Binary(op), &[a, b]) => self.binary(op, none, a, b),
-            (Operation::Compare(predicate), &[a, b]) => self.compare(predicate, none, a, b),
-            (Operation::Select, &[condition, a, b]) => self.select(none, condition, a, b),
-            (Operation::ExtractElement, &[vector, index]) => self.extract_element(vector, index),
-            (Operation::InsertElement, &[vector, element, index]) => {
-                self.insert_element(vector, element, index)
-            }
-            (Operation::Shuffle, &[a, b, _]) => self.shuffle(a, b, self.constants.children(run)[2]),
-            (Operation::ElementPointer(source, flags), [base, indices @ ..]) => {
-                self.element_pointer(source, flags, *base, indices)
-            }
-            _ => Err(self.error("this constant expression has the wrong number of operands")),
-        }
-    }
-
-    /// The value of type `ty` whose bytes start at `offset` in `run`.
-    fn data(&mut self, ty: Type, run: Run, offset: usize) -> Value {
-        let element = ty.element();
-        let width = ty.element().bytes() as usize;
-        let word =
-            |lower: &Self, at: usize| little_endian(lower.constants.bytes(run).get(at..).unwrap_or(&[]));
-        let mut lanes = Vec::with_capacity(ty.lanes() as usize);
-        for at in (0..ty.lanes() as usize).map(|lane| offset + lane * width) {
-            lanes.push(if width <= 8 {
-                self.scalar(element, truncated(word(self, at), element.bits()))
-            } else {
-                let words: Vec<_> =
-                    (at..at + width).step_by(8).map(|at| self.scalar(Type::I64, word(self, at))).collect();
-                let vector = self.build(&words);
-                let whole = self.reinterpret(vector, Type::int(64 * words.len() as u32));
-                self.resize(whole, element, false)
-            });
-        }
-        self.build(&lanes)
-    }
+    sign_extend(value, bits.clamp(1, 64))
 }

@@ -1,20 +1,36 @@
 //! Evaluates a global's initialiser to bytes and addresses.
 
 use wavesmith_ir::{AddressInit, GlobalId, Init, Opcode, Space, Symbol, Type};
+use wavesmith_ir_build::evaluate;
 use wavesmith_support::{Budget, Result, object_too_large};
 
 use super::constant::{Constant, ConstantId, Operation, little_endian, sign_extended, truncated};
-use super::{Cast, Lower, MAX_DEPTH, MAX_EXPANDED_SCALARS, Ty};
+use super::state::MAX_EXPANDED_SCALARS;
+use super::{Cast, Lower, MAX_DEPTH, Ty};
 
 /// Through aliases, or in bitcode, an expression can use one operand twice at each level.
 const MAX_OPERATIONS: u64 = 1 << 10;
 const NOT_CONSTANT: &str = "this initialiser cannot be written as bytes and 64-bit addresses";
 
+/// The value of a scalar constant: a number, added to the address of a symbol if there is one.
+#[derive(Clone, Copy)]
+struct Scalar {
+    symbol: Option<Symbol>,
+    bits: u64,
+}
+
+impl Scalar {
+    fn number(bits: u64) -> Self {
+        Self { symbol: None, bits }
+    }
+}
+
+/// The contents of a variable so far.
 #[derive(Default)]
 struct Image {
     bytes: Vec<u8>,
     addresses: Vec<AddressInit>,
-    /// The size of the variable bounds all other members.
+    /// Counts the members of no size. The variable's size bounds the number of all others.
     empty_members: Budget<MAX_EXPANDED_SCALARS>,
 }
 
@@ -42,7 +58,7 @@ impl Lower {
         match (&*self.module.globals[global.index()].name, constant) {
             ("llvm.used" | "llvm.compiler.used", Constant::Members(run)) => {
                 let members = self.constants.children(run).iter();
-                let used: Vec<_> = members.filter_map(|&member| self.evaluate(member).ok()?.0).collect();
+                let used: Vec<_> = members.filter_map(|&member| self.evaluate(member).ok()?.symbol).collect();
                 for symbol in &used {
                     if let Symbol::Global(global) = symbol {
                         self.module.globals[global.index()].used = true;
@@ -114,8 +130,8 @@ impl Lower {
                 }
             }
             _ => match self.evaluate(id)? {
-                (None, bits) => image.write_bits(at_bit, lane_bits, bits),
-                (Some(target), addend) => {
+                Scalar { symbol: None, bits } => image.write_bits(at_bit, lane_bits, bits),
+                Scalar { symbol: Some(target), bits: addend } => {
                     let is_relocatable = self.symbol_type(target).bits() == 64 && ty.ir.bits() == 64;
                     self.require(is_relocatable, NOT_CONSTANT)?;
                     image.range(at_bit / 8, 8);
@@ -126,8 +142,13 @@ impl Lower {
         Ok(())
     }
 
-    /// A scalar constant as a number, plus the address of a symbol.
-    pub fn evaluate(&self, id: ConstantId) -> Result<(Option<Symbol>, u64)> {
+    /// The symbol whose very address a constant is, through any casts and aliases.
+    pub fn named_symbol(&self, id: ConstantId) -> Option<Symbol> {
+        self.evaluate(id).ok().filter(|scalar| scalar.bits == 0)?.symbol
+    }
+
+    /// Follows the symbol through an expression, and leaves the arithmetic to the constant folder.
+    fn evaluate(&self, id: ConstantId) -> Result<Scalar> {
         self.evaluate_within(id, MAX_DEPTH, &mut Budget::default())
     }
 
@@ -136,17 +157,17 @@ impl Lower {
         id: ConstantId,
         depth: u32,
         operations: &mut Budget<MAX_OPERATIONS>,
-    ) -> Result<(Option<Symbol>, u64)> {
+    ) -> Result<Scalar> {
         let (ty, constant) = self.constants.get(id);
         self.require_depth(depth)?;
         self.require(ty.is_plain() && !ty.ir.is_vector(), NOT_CONSTANT)?;
         let (operation, run) = match constant {
-            Constant::Undef | Constant::Zero => return Ok((None, 0)),
-            Constant::Bits(bits) => return Ok((None, bits)),
+            Constant::Undef | Constant::Zero => return Ok(Scalar::number(0)),
+            Constant::Bits(bits) => return Ok(Scalar::number(bits)),
             Constant::Data(run) if ty.ir.bits() <= 64 => {
-                return Ok((None, little_endian(self.constants.bytes(run))));
+                return Ok(Scalar::number(little_endian(self.constants.bytes(run))));
             }
-            Constant::Symbol(symbol) => return Ok((Some(symbol), 0)),
+            Constant::Symbol(symbol) => return Ok(Scalar { symbol: Some(symbol), bits: 0 }),
             Constant::Expression(operation, run) if ty.ir.bits() <= 64 => (operation, run),
             Constant::Unsupported(why) => return Err(self.error(why)),
             _ => return Err(self.error(NOT_CONSTANT)),
@@ -155,47 +176,57 @@ impl Lower {
             return Err(self.error(format!("this constant has more than {MAX_OPERATIONS} operations")));
         }
         let [first, rest @ ..] = self.constants.children(run) else { return Err(self.error(NOT_CONSTANT)) };
-        let (symbol, a) = self.evaluate_within(*first, depth - 1, operations)?;
-        let from = self.constants.get(*first).0.ir;
+        let Scalar { symbol, bits: a } = self.evaluate_within(*first, depth - 1, operations)?;
+        let from = self.constants.ty(*first).ir;
         let mut number = |id: ConstantId| match self.evaluate_within(id, depth - 1, operations)? {
-            (None, bits) => Ok(sign_extended(bits, self.constants.get(id).0.ir.bits()) as u64),
+            Scalar { symbol: None, bits } => Ok(bits),
             _ => Err(self.error(NOT_CONSTANT)),
         };
-        let value = match (operation, rest) {
-            (Operation::Cast(Cast::Plain(Opcode::AddrSpaceCast)), []) if symbol.is_none() => {
-                self.require(a == from.space().null() || from.bits() == ty.ir.bits(), NOT_CONSTANT)?;
-                if a == from.space().null() { ty.ir.space().null() } else { a }
+        let bits = match (operation, rest) {
+            (Operation::Cast(cast), []) if symbol.is_some() => keeps_address(cast, from, ty.ir).then_some(a),
+            (Operation::Cast(cast), []) => cast_number(cast, from, ty.ir, a),
+            (Operation::Binary(Opcode::Mul | Opcode::Xor), _) if symbol.is_some() => None,
+            (Operation::Binary(op @ (Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Xor)), &[b]) => {
+                evaluate::integer(op, ty.ir.bits(), [a, number(b)?, 0])
             }
-            (Operation::Cast(Cast::Plain(Opcode::SExt)), []) if symbol.is_none() => {
-                sign_extended(a, from.bits()) as u64
-            }
-            (
-                Operation::Cast(Cast::Plain(
-                    Opcode::Trunc | Opcode::ZExt | Opcode::Bitcast | Opcode::AddrSpaceCast,
-                )),
-                [],
-            )
-            | (Operation::Cast(Cast::PtrToInt | Cast::IntToPtr), []) => {
-                let keeps_address = ty.ir.bits() >= from.bits() || ty.ir == Type::ptr(Space::CONSTANT32);
-                self.require(symbol.is_none() || keeps_address, NOT_CONSTANT)?;
-                a
-            }
-            (Operation::Binary(Opcode::Add), &[b]) => a.wrapping_add(number(b)?),
-            (Operation::Binary(Opcode::Sub), &[b]) => a.wrapping_sub(number(b)?),
-            (Operation::Binary(Opcode::Mul), &[b]) if symbol.is_none() => a.wrapping_mul(number(b)?),
-            (Operation::Binary(Opcode::Xor), &[b]) if symbol.is_none() => a ^ number(b)?,
             (Operation::ElementPointer(mut source, _), indices) => {
                 let mut address = a;
                 for (position, &index) in indices.iter().enumerate() {
-                    let index = number(index)?;
-                    let (inner, stride, offset) = self.step_into(source, position == 0, Some(index))?;
-                    address = address.wrapping_add(stride.wrapping_mul(index)).wrapping_add(offset);
-                    source = inner;
+                    let index = sign_extended(number(index)?, self.constants.ty(index).ir.bits()) as u64;
+                    let step = self.step_into(source, position == 0, Some(index))?;
+                    address = address.wrapping_add(step.distance(index));
+                    source = step.ty;
                 }
-                address
+                Some(address)
             }
-            _ => return Err(self.error(NOT_CONSTANT)),
+            _ => None,
         };
-        Ok((symbol, truncated(value, ty.ir.bits())))
+        let bits = bits.ok_or_else(|| self.error(NOT_CONSTANT))?;
+        Ok(Scalar { symbol, bits: truncated(bits, ty.ir.bits()) })
+    }
+}
+
+/// Whether the cast of a symbol's address still stands for that address.
+fn keeps_address(cast: Cast, from: Type, to: Type) -> bool {
+    use Opcode::*;
+    let copies_bits =
+        matches!(cast, Cast::PtrToInt | Cast::IntToPtr | Cast::Plain(Trunc | ZExt | Bitcast | AddrSpaceCast));
+    copies_bits && (to.bits() >= from.bits() || to == Type::ptr(Space::CONSTANT32))
+}
+
+fn cast_number(cast: Cast, from: Type, to: Type, bits: u64) -> Option<u64> {
+    use Opcode::*;
+    match cast {
+        Cast::PtrToInt | Cast::IntToPtr => Some(bits),
+        // Spaces whose pointers have one width share their addresses.
+        Cast::Plain(AddrSpaceCast) if bits != from.space().null() => {
+            (from.bits() == to.bits()).then_some(bits)
+        }
+        // The folder takes integers of up to 64 bits.
+        Cast::Plain(SExt) if from.bits() > 64 => None,
+        Cast::Plain(op @ (Trunc | ZExt | SExt | Bitcast | AddrSpaceCast)) => {
+            evaluate::cast(op, from, to, bits)
+        }
+        Cast::Plain(_) => None,
     }
 }

@@ -1,8 +1,9 @@
 //! Addresses, allocas, loads, stores, atomics and fences.
 
 use wavesmith_ir::{
-    Access, AccessFlags, AtomicOp, Flags, Global, IntCond, Opcode, Payload, Space, StackSlot, Type, Value,
+    Access, AccessFlags, AtomicOp, Flags, Global, Inst, IntCond, Opcode, Space, StackSlot, Type, Value,
 };
+use wavesmith_ir_build::offset_type_of;
 use wavesmith_support::Result;
 
 use super::constant::sign_extended;
@@ -14,35 +15,32 @@ fn stack_slot(bytes: u32, align: u64) -> StackSlot {
     StackSlot { bytes, align_log2: align.trailing_zeros().min(31) }
 }
 
-pub(super) fn offset_type(pointer: Type) -> Type {
-    let element = if pointer.element_bits() == 64 { Type::I64 } else { Type::I32 };
-    element.with_lanes(pointer.lanes())
+/// What one index of a `getelementptr` reaches. It moves the pointer by `index * stride + offset` bytes.
+pub(super) struct Step {
+    pub ty: Ty,
+    pub stride: u64,
+    pub offset: u64,
+}
+
+impl Step {
+    #[inline]
+    pub fn distance(&self, index: u64) -> u64 {
+        index.wrapping_mul(self.stride).wrapping_add(self.offset)
+    }
 }
 
 impl Lower {
-    /// What one index of a `getelementptr` reaches: its type, its stride, and a field's offset.
+    /// Follows one index of a `getelementptr` into `ty`. `index` is its value, if that is constant.
     #[inline]
-    pub(super) fn step_into(&self, ty: Ty, is_first: bool, index: Option<u64>) -> Result<(Ty, u64, u64)> {
+    pub(super) fn step_into(&self, ty: Ty, is_first: bool, index: Option<u64>) -> Result<Step> {
         self.require_size("`getelementptr`", ty)?;
         if let Some(element) = if is_first { Some(ty) } else { self.types.element(ty) } {
-            return Ok((element, self.types.size(element), 0));
+            return Ok(Step { ty: element, stride: self.types.size(element), offset: 0 });
         }
         let member = index.and_then(|index| self.types.member(ty, index));
         let member =
             member.ok_or_else(|| self.error("a struct's index must be the constant number of a member"))?;
-        Ok((member.ty, 0, member.offset))
-    }
-
-    /// The bits of a constant, or of a vector that repeats one.
-    #[inline]
-    fn uniform_constant(&self, value: Value) -> Option<u64> {
-        let inst = &self.body[value];
-        if inst.op != Opcode::Build {
-            return self.body.constant(value);
-        }
-        let mut lanes = self.body.operands(inst).iter().map(|&lane| self.body.constant(lane));
-        let first = lanes.next()?;
-        first.filter(|_| lanes.all(|lane| lane == first))
+        Ok(Step { ty: member.ty, stride: 0, offset: member.offset })
     }
 
     /// The offsets are added in their order, because `inbounds` promises nothing about another.
@@ -60,65 +58,49 @@ impl Lower {
         if pointer_type.space() == Space::BARRIER {
             return self.barrier_pointer(ty, base, indices);
         }
-        let offset_type = offset_type(pointer_type);
+        let offset_type = offset_type_of(pointer_type);
         let mut pointer = self.broadcast(base.value, lanes)?;
         let mut fixed = 0u64;
         for (position, index) in indices.iter().enumerate() {
             self.require(index.ty.ir.is_int(), "an index must be an integer")?;
-            let known = self.uniform_constant(index.value);
-            let (inner, stride, offset) = self.step_into(ty, position == 0, known)?;
-            ty = inner;
+            let known = self.builder.splat_constant(index.value);
+            let step = self.step_into(ty, position == 0, known)?;
+            ty = step.ty;
             if let Some(bits) = known {
                 let index = sign_extended(bits, index.ty.ir.element_bits()) as u64;
-                fixed = fixed.wrapping_add(index.wrapping_mul(stride)).wrapping_add(offset);
+                fixed = fixed.wrapping_add(step.distance(index));
                 continue;
             }
-            pointer = self.advance(pointer, std::mem::take(&mut fixed), flags);
+            pointer = self.builder.flagged_pointer_add_imm(flags, pointer, std::mem::take(&mut fixed) as i64);
             let index = self.broadcast(index.value, lanes)?;
-            let mut offset = self.resize(index, offset_type, true);
-            if stride != 1 {
-                let stride = self.number(offset_type, stride as i64);
+            let mut offset = self.builder.resize(offset_type, index, true);
+            if step.stride != 1 {
+                let stride = self.builder.splat_int(offset_type, step.stride as i64);
                 let flags = flags & (Flags::NSW | Flags::NUW);
-                offset =
-                    self.push(Opcode::Mul, offset_type, [offset, stride, Value::NONE], flags, Payload::NONE);
+                offset = self.builder.flagged(Opcode::Mul, flags, &[offset, stride]);
             }
-            pointer =
-                self.push(Opcode::PtrAdd, pointer_type, [pointer, offset, Value::NONE], flags, Payload::NONE);
+            pointer = self.builder.flagged(Opcode::PtrAdd, flags, &[pointer, offset]);
         }
-        Ok(Typed::new(pointer_type, self.advance(pointer, fixed, flags)))
+        Ok(Typed::new(pointer_type, self.builder.flagged_pointer_add_imm(flags, pointer, fixed as i64)))
     }
 
     /// A pointer to a named barrier is its number, so it moves by one for each barrier's bytes.
     fn barrier_pointer(&mut self, ty: Ty, base: Typed, indices: &[Typed]) -> Result<Typed> {
-        let origin = Typed::new(PRIVATE, self.scalar(PRIVATE, 0));
+        let origin = Typed::new(PRIVATE, self.builder.int(PRIVATE, 0));
         let offset = self.element_pointer(ty, Flags::empty(), origin, indices)?;
         self.require_pointer(base)?;
         self.require_pointer(offset)?;
-        let bytes = self.reinterpret(offset.value, Type::I32);
-        let shift = self.scalar(Type::I32, Global::BARRIER_BYTES.ilog2().into());
-        let barriers = self.apply(Opcode::AShr, bytes, shift);
-        Ok(Typed { ty: base.ty, value: self.apply(Opcode::PtrAdd, base.value, barriers) })
+        let bytes = self.builder.bitcast(Type::I32, offset.value);
+        let shift = self.builder.int(Type::I32, Global::BARRIER_BYTES.ilog2().into());
+        let barriers = self.builder.op(Opcode::AShr, &[bytes, shift]);
+        Ok(Typed { ty: base.ty, value: self.builder.op(Opcode::PtrAdd, &[base.value, barriers]) })
     }
 
     #[inline]
     fn broadcast(&mut self, value: Value, lanes: u32) -> Result<Value> {
-        let found = self.type_of(value).lanes();
+        let found = self.builder.ty(value).lanes();
         self.require(found == lanes || found == 1, "these vectors differ in length")?;
-        Ok(if found == lanes { value } else { self.splat(value, lanes) })
-    }
-
-    #[inline]
-    pub(super) fn advance(&mut self, pointer: Value, bytes: u64, flags: Flags) -> Value {
-        if bytes == 0 {
-            return pointer;
-        }
-        let ty = self.type_of(pointer);
-        let offset = self.number(offset_type(ty), bytes as i64);
-        self.push(Opcode::PtrAdd, ty, [pointer, offset, Value::NONE], flags, Payload::NONE)
-    }
-
-    pub(super) fn cast_space(&mut self, pointer: Value, to: Type) -> Value {
-        if self.type_of(pointer) == to { pointer } else { self.emit(Opcode::AddrSpaceCast, to, &[pointer]) }
+        Ok(if found == lanes { value } else { self.builder.splat(value, lanes) })
     }
 
     pub fn alloca(
@@ -133,35 +115,29 @@ impl Lower {
             matches!(space, Space::FLAT | Space::PRIVATE),
             "`alloca` must be in address space 5 or 0",
         )?;
-        let count = count.unwrap_or_else(|| Typed::new(Type::I32, self.scalar(Type::I32, 1)));
-        self.require(count.ty.ir.is_int() && !count.ty.ir.is_vector(), "a count must be an integer")?;
+        let count = count.unwrap_or_else(|| Typed::new(Type::I32, self.builder.int(Type::I32, 1)));
+        self.require(count.is_scalar_int(), "a count must be an integer")?;
         let size = self.types.size(ty);
         let align = align.unwrap_or(self.types.align(ty).into());
-        let known = self.body.constant(count.value);
+        let known = self.builder.constant(count.value);
         let bytes = size.saturating_mul(known.unwrap_or(1));
         // Elsewhere than in the entry block, each execution gives new memory.
         let pointer = if known.is_some() && self.in_entry() {
             self.fixed_alloca(bytes, align)?
         } else {
             self.require_private_size(bytes)?;
-            let count = self.resize(count.value, Type::I32, false);
-            let size = self.scalar(Type::I32, size);
-            let args = [self.apply(Opcode::Mul, count, size), Value::NONE, Value::NONE];
-            self.push(Opcode::DynAlloca, PRIVATE, args, Flags::empty(), stack_slot(0, align))
+            let count = self.builder.resize(Type::I32, count.value, false);
+            let size = self.builder.int(Type::I32, size);
+            let total = self.builder.op(Opcode::Mul, &[count, size]);
+            self.builder.emit(Inst::new(Opcode::DynAlloca, PRIVATE, &[total]).with(stack_slot(0, align)))
         };
-        Ok(Typed::new(Type::ptr(space), self.cast_space(pointer, Type::ptr(space))))
+        Ok(Typed::new(Type::ptr(space), self.builder.cast_space(Type::ptr(space), pointer)))
     }
 
     /// Private memory that is the same each time.
     pub(super) fn fixed_alloca(&mut self, bytes: u64, align: u64) -> Result<Value> {
         self.require_private_size(bytes)?;
-        Ok(self.push(
-            Opcode::Alloca,
-            PRIVATE,
-            [Value::NONE; 3],
-            Flags::empty(),
-            stack_slot(bytes as u32, align),
-        ))
+        Ok(self.builder.emit(Inst::new(Opcode::Alloca, PRIVATE, &[]).with(stack_slot(bytes as u32, align))))
     }
 
     fn require_private_size(&self, bytes: u64) -> Result<()> {
@@ -184,30 +160,30 @@ impl Lower {
         self.require(pointer.ty.ir.is_ptr() && !pointer.ty.ir.is_vector(), "expected a pointer")
     }
 
-    /// The address and packed access of a leaf at `offset`.
+    /// The address and the access of a leaf at `offset`.
     #[inline]
     fn leaf_access(&mut self, pointer: Value, offset: u64, access: Access) -> (Value, Access) {
         let align_log2 = access.align_log2.min(offset.trailing_zeros() as u8);
         let flags = Flags::INBOUNDS | Flags::NSW | Flags::NUW;
-        (self.advance(pointer, offset, flags), Access { align_log2, ..access })
+        (self.builder.flagged_pointer_add_imm(flags, pointer, offset as i64), Access { align_log2, ..access })
     }
 
     #[inline]
     pub fn load(&mut self, ty: Ty, pointer: Typed, access: Access) -> Result<Typed> {
         self.require_pointer(pointer)?;
-        self.for_each_leaf(ty, |lower, leaf, offset, _| {
-            let (pointer, access) = lower.leaf_access(pointer.value, offset, access);
-            lower.push(Opcode::Load, leaf, [pointer, Value::NONE, Value::NONE], Flags::empty(), access)
+        self.for_each_leaf(ty, |lower, leaf| {
+            let (pointer, access) = lower.leaf_access(pointer.value, leaf.offset, access);
+            lower.builder.load(leaf.ty, pointer, access)
         })
     }
 
     #[inline]
     pub fn store(&mut self, value: Typed, pointer: Typed, access: Access) -> Result<()> {
         self.require_pointer(pointer)?;
-        self.for_each_leaf(value.ty, |lower, _, offset, index| {
-            let (pointer, access) = lower.leaf_access(pointer.value, offset, access);
-            let args = [pointer, Value::NONE, lower.leaves_of(&value)[index]];
-            lower.push(Opcode::Store, Type::VOID, args, Flags::empty(), access)
+        self.for_each_leaf(value.ty, |lower, leaf| {
+            let (pointer, access) = lower.leaf_access(pointer.value, leaf.offset, access);
+            let part = lower.leaves_of(&value)[leaf.index];
+            lower.builder.store(pointer, part, access)
         })?;
         Ok(())
     }
@@ -229,7 +205,7 @@ impl Lower {
         let args = [pointer.value, Value::NONE, operand.value];
         Ok(Typed {
             ty: operand.ty,
-            value: self.push(Opcode::Atomic, operand.ty.ir, args, Flags::empty(), access),
+            value: self.builder.emit(Inst::new(Opcode::Atomic, operand.ty.ir, &args).with(access)),
         })
     }
 
@@ -264,15 +240,15 @@ impl Lower {
         let part = ty.with_lanes(if in_pairs { 2 } else { 1 });
         let mut old = Vec::new();
         self.each_part(pointer, ty, part, access, |lower, address, access, first| {
-            let lanes = 0..u64::from(part.lanes());
+            let lanes = 0..part.lanes();
             let elements: Vec<_> =
-                lanes.clone().map(|lane| lower.lane(operand.value, u64::from(first) + lane)).collect();
-            let operand = Typed::new(part, lower.build(&elements));
+                lanes.clone().map(|lane| lower.builder.extract(operand.value, first + lane)).collect();
+            let operand = Typed::new(part, lower.builder.vector(&elements));
             let result = lower.atomic(address, operand, access)?;
-            old.extend(lanes.map(|lane| lower.lane(result.value, lane)));
+            old.extend(lanes.map(|lane| lower.builder.extract(result.value, lane)));
             Ok(())
         })?;
-        Ok(Typed::new(ty, self.build(&old)))
+        Ok(Typed::new(ty, self.builder.vector(&old)))
     }
 
     pub fn elementwise_load(&mut self, ty: Ty, pointer: Typed, access: Access) -> Result<Typed> {
@@ -281,13 +257,13 @@ impl Lower {
             elements.push(lower.load(ty.ir.element().into(), address, access)?.value);
             Ok(())
         })?;
-        Ok(Typed { ty, value: self.build(&elements) })
+        Ok(Typed { ty, value: self.builder.vector(&elements) })
     }
 
     pub fn elementwise_store(&mut self, vector: Typed, pointer: Typed, access: Access) -> Result<()> {
         let ty = vector.ty.ir;
         self.each_part(pointer, ty, ty.element(), access, |lower, address, access, lane| {
-            let element = lower.lane(vector.value, lane.into());
+            let element = lower.builder.extract(vector.value, lane);
             lower.store(Typed::new(ty.element(), element), address, access)
         })
     }
@@ -306,20 +282,15 @@ impl Lower {
             (ty.is_int() || ty.is_ptr()) && !ty.is_vector(),
             "`cmpxchg` needs an integer or a pointer",
         )?;
-        let pair = self.build(&[new.value, expected.value]);
-        let old = self.push(Opcode::CmpXchg, ty, [pointer.value, Value::NONE, pair], Flags::empty(), access);
-        let succeeded = self.test(IntCond::Eq, old, expected.value);
+        let pair = self.builder.vector(&[new.value, expected.value]);
+        let old = self
+            .builder
+            .emit(Inst::new(Opcode::CmpXchg, ty, &[pointer.value, Value::NONE, pair]).with(access));
+        let succeeded = self.builder.icmp(IntCond::Eq, old, expected.value);
         self.pair(old, succeeded)
     }
 
-    /// The struct of two values.
-    pub(super) fn pair(&mut self, first: Value, second: Value) -> Result<Typed> {
-        let fields = [self.type_of(first).into(), self.type_of(second).into()];
-        let ty = self.types.structure(&fields, false);
-        self.for_each_leaf(ty, |_, _, _, index| [first, second][index])
-    }
-
     pub fn fence(&mut self, access: Access) {
-        self.push(Opcode::Fence, Type::VOID, [Value::NONE; 3], Flags::empty(), access);
+        self.builder.emit(Inst::new(Opcode::Fence, Type::VOID, &[]).with(access));
     }
 }

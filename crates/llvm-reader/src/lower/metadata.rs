@@ -68,10 +68,10 @@ impl Lower {
                 (AccessFlags::NOT_PRIVATE, &[Load, Store, Atomic, CmpXchg])
             }
             Attachment::NotInSpaces => return,
-            Attachment::Loop => return self.set_unroll(to.block, unrolling(nodes, node)),
+            Attachment::Loop => return self.builder.set_unroll(to.block, unrolling(nodes, node)),
             Attachment::Accuracy => {
                 let Some(&Item::Float(ulps)) = nodes.items(node).first() else { return };
-                for inst in &mut self.body.insts[to.first as usize..to.end as usize] {
+                for inst in &mut self.builder.body.insts[to.first as usize..to.end as usize] {
                     if (inst.op == FDiv && ulps >= 2.5) || (inst.op == Sqrt && ulps >= 2.0) {
                         inst.flags |= Flags::LOOSE;
                     }
@@ -79,7 +79,7 @@ impl Lower {
                 return;
             }
         };
-        for inst in &mut self.body.insts[to.first as usize..to.end as usize] {
+        for inst in &mut self.builder.body.insts[to.first as usize..to.end as usize] {
             if opcodes.contains(&inst.op) {
                 let mut access = inst.access();
                 access.flags |= flags;
@@ -100,7 +100,8 @@ impl Lower {
         {
             for (argument, item) in function.kernel_args.iter_mut().zip(nodes.items(node)) {
                 let Item::String(text) = item else { continue };
-                // The base type follows the type, and sees through a `typedef`. Of a vector it is no plain name.
+                // The base type comes after the type and replaces it, since it sees through a `typedef`. A vector's
+                // base type is spelled with an attribute, so there the type stays.
                 if field == b"base_type" && text.contains(&b'(') {
                     continue;
                 }
@@ -128,7 +129,8 @@ impl Lower {
     pub fn module_flag(&mut self, flag: &[Item]) {
         let [_, Item::String(name), value] = *flag else { return };
         let number = if let Item::Int(number) = value { Some(number) } else { None };
-        if let (b"amdhsa_code_object_version" | b"amdgpu_code_object_version", Some(version)) = (name, number)
+        if matches!(name, b"amdhsa_code_object_version" | b"amdgpu_code_object_version")
+            && let Some(version) = number
         {
             self.module.code_object_version =
                 u8::try_from(version / 100).ok().filter(|&version| version != 0);

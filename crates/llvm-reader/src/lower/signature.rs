@@ -1,8 +1,8 @@
 //! Function signatures, the layout of kernel arguments, and the code that receives parameters.
 
 use wavesmith_ir::{
-    Access, AccessFlags, Block, Convention, Flags, Function, Inline, Inst, Intrinsic, KernelArg, Linkage,
-    Opcode, Param, Space, Symbol, Type, Value, Visibility,
+    Access, AccessFlags, Convention, Flags, Function, Inline, Inst, Intrinsic, KernelArg, Linkage, Opcode,
+    Param, Space, Symbol, Type, Value, Visibility,
 };
 use wavesmith_support::Result;
 
@@ -51,14 +51,14 @@ impl Lower {
         } else {
             for parameter in &signature.parameters {
                 let param = self.param(parameter)?;
-                params.extend(self.leaves(parameter.ty)?.iter().map(|&(ty, _)| Param { ty, ..param }));
+                params.extend(self.leaves(parameter.ty)?.iter().map(|leaf| Param { ty: leaf.ty, ..param }));
             }
             if signature.is_variadic {
                 params.push(Param { ty: variadic::LIST, ..Param::default() });
             }
         }
         let function = &mut self.module.functions[function];
-        function.results = results.iter().map(|leaf| leaf.0).collect();
+        function.results = results.iter().map(|leaf| leaf.ty).collect();
         function.params = params;
         function.kernel_args = kernel_args;
         function.attributes = attributes.ir;
@@ -86,7 +86,11 @@ impl Lower {
             self.require(byval.is_none(), "a kernel takes aggregates `byref`, not `byval`")?;
             self.require_size("a kernel argument", ty)?;
             self.require(byref.is_none() || parameter.ty.ir.is_ptr(), "`byref` needs a pointer")?;
-            let align = align.filter(|_| byref.is_some()).unwrap_or(self.types.align(ty).into());
+            // On any other pointer, `align` describes what it points to.
+            let align = match align {
+                Some(align) if byref.is_some() => align,
+                _ => self.types.align(ty).into(),
+            };
             let offset = end.next_multiple_of(align);
             let size = self.types.size(ty);
             end = offset + size;
@@ -116,36 +120,38 @@ impl Lower {
         let is_kernel = self.module.functions[function].convention == Convention::Kernel;
         let mut segment = Value::NONE;
         if is_kernel && !signature.parameters.is_empty() {
-            let inst = Inst::new(Opcode::Intrinsic, Type::ptr(Space::CONSTANT), &[]).at(self.loc);
-            segment = self.body.push_pooled(inst.with(Intrinsic::KERNARG_SEGMENT_PTR), &[]);
+            segment = self.builder.intrinsic(Intrinsic::KERNARG_SEGMENT_PTR, Type::ptr(Space::CONSTANT), &[]);
         }
         for (index, parameter) in signature.parameters.iter().enumerate() {
             let value = if is_kernel {
                 let offset = self.module.functions[function].kernel_args[index].offset;
                 self.kernel_arg(segment, offset.into(), parameter)?
             } else {
-                self.for_each_leaf(parameter.ty, |lower, leaf, _, _| lower.body.push_param(Block(0), leaf))?
+                self.for_each_leaf(parameter.ty, |lower, leaf| lower.builder.param(leaf.ty))?
             };
             self.locals.push(value);
         }
-        self.variadic_arguments =
-            signature.is_variadic.then(|| self.body.push_param(Block(0), variadic::LIST));
+        self.variadic_arguments = signature.is_variadic.then(|| self.builder.param(variadic::LIST));
         Ok(())
     }
 
     fn kernel_arg(&mut self, segment: Value, offset: u64, parameter: &Parameter) -> Result<Typed> {
         if parameter.attributes.byref.is_some() {
-            let pointer = self.advance(segment, offset, Flags::INBOUNDS | Flags::NSW | Flags::NUW);
-            return Ok(Typed { ty: parameter.ty, value: self.cast_space(pointer, parameter.ty.ir) });
+            let pointer = self.builder.flagged_pointer_add_imm(
+                Flags::INBOUNDS | Flags::NSW | Flags::NUW,
+                segment,
+                offset as i64,
+            );
+            return Ok(Typed { ty: parameter.ty, value: self.builder.cast_space(parameter.ty.ir, pointer) });
         }
-        self.for_each_leaf(parameter.ty, |lower, leaf, within, _| {
-            let offset = offset + within;
+        self.for_each_leaf(parameter.ty, |lower, leaf| {
+            let offset = offset + leaf.offset;
             let access = Access {
                 offset: offset as i32,
                 flags: AccessFlags::INVARIANT,
                 ..Access::aligned(offset | KERNARG_ALIGN)
             };
-            lower.push(Opcode::Load, leaf, [segment, Value::NONE, Value::NONE], Flags::empty(), access)
+            lower.builder.load(leaf.ty, segment, access)
         })
     }
 
@@ -158,7 +164,7 @@ impl Lower {
         }
         let mut alias = Function {
             name,
-            loc: self.loc,
+            loc: self.builder.loc,
             linkage,
             visibility,
             params: original.params.clone(),
@@ -168,13 +174,11 @@ impl Lower {
         };
         alias.attributes.inline = Inline::Always;
         self.start_body(self.module.functions.len(), 0);
-        let params: Vec<_> =
-            alias.params.iter().map(|param| self.body.push_param(Block(0), param.ty)).collect();
+        let params: Vec<_> = alias.params.iter().map(|param| self.builder.param(param.ty)).collect();
         let call = Inst::new(Opcode::Call, Type::VOID, &[]).with(target).with_flags(Flags::CONVERGENT);
-        let results: Vec<_> = self.body.push_call(call.at(self.loc), &params, &alias.results).collect();
-        self.body.push_pooled(Inst::new(Opcode::Return, Type::VOID, &[]).at(self.loc), &results);
-        self.body.end(Block(0));
-        alias.body = std::mem::take(&mut self.body);
+        let results: Vec<_> = self.builder.call(call, &params, &alias.results).collect();
+        self.builder.ret(&results);
+        alias.body = self.builder.finish();
         self.module.functions.push(alias);
     }
 }

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use wavesmith_ir::{Kind, Type};
 
-use super::MAX_DEPTH;
+/// How deeply types and constants may nest, which bounds every recursion over them.
+pub const MAX_DEPTH: u32 = 128;
 
 /// A type that `ir` has too, or else an aggregate or one of the markers below, whose `ir` is void.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]

@@ -3,7 +3,7 @@
 //! The caller stores the further arguments side by side in its frame, each aligned to four bytes, and
 //! passes their flat address after the fixed ones. A `va_list` is a flat pointer to the next argument.
 
-use wavesmith_ir::{Access, Flags, Opcode, Space, Type, Value};
+use wavesmith_ir::{Access, Flags, Inst, Opcode, Space, Type, Value};
 use wavesmith_support::Result;
 
 use super::{Argument, Lower, Ty, Typed};
@@ -11,7 +11,7 @@ use super::{Argument, Lower, Ty, Typed};
 pub(super) const LIST: Type = Type::ptr(Space::FLAT);
 const SLOT_ALIGN: u64 = 4;
 
-/// The type of what an argument points to, where it is that which is passed.
+/// The type that an argument points to, if the call passes that and not the pointer.
 fn pointee(argument: &Argument) -> Option<Ty> {
     argument.attributes.byval.or(argument.attributes.byref)
 }
@@ -30,19 +30,23 @@ impl Lower {
         let mut offset = 0;
         for argument in arguments {
             self.require_size("an argument", passed(argument))?;
-            let slot = self.advance(frame, offset, Flags::INBOUNDS | Flags::NSW | Flags::NUW);
+            let slot = self.builder.flagged_pointer_add_imm(
+                Flags::INBOUNDS | Flags::NSW | Flags::NUW,
+                frame,
+                offset as i64,
+            );
             if let Some(ty) = pointee(argument) {
                 self.require_pointer(argument.value)?;
-                let bytes = self.scalar(Type::I32, self.types.size(ty));
+                let bytes = self.builder.int(Type::I32, self.types.size(ty));
                 let access = Access::aligned(argument.attributes.align.unwrap_or(1).min(SLOT_ALIGN));
                 let operands = [slot, argument.value.value, bytes];
-                self.push(Opcode::MemCpy, Type::VOID, operands, Flags::empty(), access);
+                self.builder.emit(Inst::new(Opcode::MemCpy, Type::VOID, &operands).with(access));
             } else {
-                self.store(argument.value, Typed::new(self.type_of(slot), slot), access)?;
+                self.store(argument.value, Typed::new(self.builder.ty(slot), slot), access)?;
             }
             offset += self.slot_size(passed(argument));
         }
-        let value = Typed::new(LIST, self.cast_space(frame, LIST));
+        let value = Typed::new(LIST, self.builder.cast_space(LIST, frame));
         Ok(Argument { value, attributes: Default::default() })
     }
 
@@ -69,7 +73,7 @@ impl Lower {
     pub fn next_variadic(&mut self, list: Typed, ty: Ty) -> Result<Typed> {
         self.require_size("`va_arg`", ty)?;
         let slot = self.load_list(list)?;
-        let next = self.advance(slot.value, self.slot_size(ty), Flags::empty());
+        let next = self.builder.pointer_add_imm(slot.value, self.slot_size(ty) as i64);
         self.store_list(list, next)?;
         self.load(ty, slot, Access::aligned(SLOT_ALIGN))
     }

@@ -3,9 +3,9 @@
 use wavesmith_ir::{Convention, Inline};
 use wavesmith_support::Result;
 
-use super::Parser;
 use super::cursor::{Cursor, is_word};
 use super::instruction::{binary_opcode, cast_named};
+use super::parser::Parser;
 use crate::lower::attributes::{FunctionAttributes, ParamAttributes, convention_named, convention_numbered};
 
 /// Whether a word starts a type or a value, and so ends the attributes before it.

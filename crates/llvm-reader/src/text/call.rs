@@ -5,8 +5,9 @@ use wavesmith_ir::{Convention, Flags, InlineAsm, Space, Symbol, Type, Value};
 use wavesmith_support::Result;
 
 use super::cursor::owned_name;
-use super::{Named, Parser};
+use super::parser::{Named, Parser};
 use crate::lower::intrinsic::Builtin;
+use crate::lower::legacy::dialect;
 use crate::lower::{Argument, Call, Callee, Ty, Typed};
 
 impl<'a> Parser<'a, '_> {
@@ -81,7 +82,7 @@ impl<'a> Parser<'a, '_> {
             self.cursor.expect(b',')?;
             let mut constraints = self.cursor.text()?;
             if self.is_from_2016 {
-                constraints = super::dialect::rename_registers(&constraints);
+                constraints = dialect::rename_registers(&constraints);
             }
             return Ok(Callee::Asm(InlineAsm { text, constraints, side_effects }));
         }

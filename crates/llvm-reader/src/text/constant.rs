@@ -3,9 +3,9 @@
 use wavesmith_ir::Type;
 use wavesmith_support::Result;
 
-use super::Parser;
 use super::cursor::is_word;
 use super::instruction::{binary_opcode, cast_named};
+use super::parser::Parser;
 use crate::lower::Ty;
 use crate::lower::constant::{Constant, ConstantId, Operation, Run, little_endian, truncated};
 

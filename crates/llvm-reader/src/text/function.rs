@@ -3,10 +3,10 @@
 use wavesmith_ir::{Block, Value};
 use wavesmith_support::Result;
 
-use super::Parser;
 use super::cursor::owned_name;
 use super::names::Name;
 use super::outline::{Entity, Kind};
+use super::parser::Parser;
 use crate::lower::attributes::FunctionAttributes;
 use crate::lower::metadata::{Attachment, Lowered};
 use crate::lower::{Parameter, Signature, Ty, Typed};
@@ -94,7 +94,7 @@ impl Parser<'_, '_> {
     pub fn body(&mut self, header: &Header) -> Result<()> {
         let mark = self.lower.constants.mark();
         self.cursor.pos = header.body.start;
-        self.lower.loc = self.lower.module.functions[header.function].loc;
+        self.lower.builder.loc = self.lower.module.functions[header.function].loc;
         let expected = header.body.len() / BYTES_PER_INST + header.names.len();
         self.lower.begin_body(header.function, &header.signature, expected)?;
         self.tables.names.clear(expected / 2);
@@ -111,7 +111,7 @@ impl Parser<'_, '_> {
         while self.cursor.peek() != b'}' {
             self.statement()?;
         }
-        self.lower.loc = self.cursor.loc();
+        self.lower.builder.loc = self.cursor.loc();
         self.lower.finish_body()?;
         self.lower.constants.truncate(mark);
         Ok(())
@@ -148,7 +148,7 @@ impl Parser<'_, '_> {
     fn block_named(&mut self, name: Name) -> Result<Block> {
         let slot = self.slot(name) as usize;
         if self.lower.locals[slot].value.is_none() {
-            self.lower.locals[slot] = Typed { ty: Ty::LABEL, value: Value(self.lower.add_block().0) };
+            self.lower.locals[slot] = Typed { ty: Ty::LABEL, value: Value(self.lower.builder.new_block().0) };
         }
         match self.lower.locals[slot] {
             Typed { ty: Ty::LABEL, value } => Ok(Block(value.0)),
@@ -178,8 +178,8 @@ impl Parser<'_, '_> {
 
     #[inline(always)]
     fn statement(&mut self) -> Result<()> {
-        self.lower.loc = self.cursor.loc();
-        if !self.lower.in_block() {
+        self.lower.builder.loc = self.cursor.loc();
+        if !self.lower.builder.in_block() {
             return self.start_block();
         }
         let mut name = None;
@@ -194,8 +194,8 @@ impl Parser<'_, '_> {
             }
             _ => {}
         }
-        let block = self.lower.current_block();
-        let first = self.lower.body.insts.len() as u32;
+        let block = self.lower.builder.current_block();
+        let first = self.lower.builder.body.insts.len() as u32;
         let value = self.instruction()?;
         if value.ty != Ty::VOID {
             self.define(name, value)?;
@@ -203,7 +203,7 @@ impl Parser<'_, '_> {
             return Err(self.lower.error("this instruction gives no value to name"));
         }
         while self.cursor.eat(b',') {
-            self.attachment(Lowered { block, first, end: self.lower.body.insts.len() as u32 })?;
+            self.attachment(Lowered { block, first, end: self.lower.builder.body.insts.len() as u32 })?;
         }
         Ok(())
     }

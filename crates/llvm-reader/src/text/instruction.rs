@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use wavesmith_ir::{Block, Flags, Opcode};
 use wavesmith_support::Result;
 
-use super::Parser;
+use super::parser::Parser;
 use crate::lower::{Cast, FAST_MATH, FIRST_INT_PREDICATE, FLOAT_PREDICATES, Incoming, Ty, Typed};
 
 #[inline(always)]
@@ -91,7 +91,7 @@ impl Parser<'_, '_> {
             return self.lower.local(slot, ty);
         }
         match self.small_integer(ty.ir) {
-            Some(bits) => Ok(Typed { ty, value: self.lower.scalar(ty.ir, bits) }),
+            Some(bits) => Ok(Typed { ty, value: self.lower.builder.int(ty.ir, bits) }),
             None => self.constant_value(ty),
         }
     }

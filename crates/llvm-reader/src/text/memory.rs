@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use wavesmith_ir::{Access, AccessFlags, AtomicOp, Ordering, Scope, Space};
 use wavesmith_support::Result;
 
-use super::Parser;
+use super::parser::Parser;
 use crate::lower::{Ty, Typed};
 
 impl Parser<'_, '_> {

@@ -4,11 +4,11 @@ use memchr::memmem;
 use wavesmith_ir::Type;
 use wavesmith_support::{Loc, Result};
 
-use super::Parser;
 use super::cursor::{Cursor, owned_name};
 use super::outline::Outline;
-use crate::SourcePosition;
+use super::parser::Parser;
 use crate::lower::metadata::{Item, Items, Nodes};
+use crate::position::SourcePosition;
 
 pub struct TextNodes<'a, 'r> {
     cursor: Cursor<'a>,

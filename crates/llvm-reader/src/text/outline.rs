@@ -70,7 +70,9 @@ impl<'a> Outline<'a> {
             Entity { kind: Kind::Continuation, name: b"", name_pos: start, pos: start, end: start };
         if let sigil @ (b'@' | b'%' | b'!' | b'$' | b'^') = cursor.peek() {
             let mut ahead = *cursor;
-            if let Some(name) = ahead.name().ok().filter(|_| ahead.eat(b'=')) {
+            if let Ok(name) = ahead.name()
+                && ahead.eat(b'=')
+            {
                 *cursor = ahead;
                 match sigil {
                     b'@' => {
@@ -124,7 +126,7 @@ impl<'a> Outline<'a> {
                 let mut ahead = *cursor;
                 ahead.word();
                 ahead.expect(b'=')?;
-                crate::check_triple(ahead.loc(), self.triple.insert(ahead.text()?))?;
+                crate::triple::check_triple(ahead.loc(), self.triple.insert(ahead.text()?))?;
             }
             b"target" | b"source_filename" | b"uselistorder" | b"uselistorder_bb" => {}
             _ => {

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use super::function::Header;
-use super::{Parser, Tables};
+use super::parser::{Parser, Tables};
 use crate::lower::{Lower, apart::BodyApart};
 
 /// Below this much text in all but the largest body, other threads cost more than they save.
@@ -35,9 +35,9 @@ pub fn read_bodies(parser: &Parser, bodies: &[Header]) -> Vec<Option<BodyApart>>
         let mut read = Vec::new();
         lower.has_sizes_before_arguments = has_sizes;
         let mut parser = Parser::new(cursor, outline, is_from_2016, &mut lower, &mut tables);
-        let Ok((headers, _)) = parser.declarations() else { return read };
+        let Ok(declarations) = parser.declarations() else { return read };
         while let index = next.fetch_add(1, Relaxed)
-            && let Some(header) = headers.get(index)
+            && let Some(header) = declarations.bodies.get(index)
             && let before = parser.lower.shared_state()
             && parser.body(header).is_ok()
         {

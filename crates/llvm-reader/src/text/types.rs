@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 use wavesmith_ir::{Space, Type};
 use wavesmith_support::Result;
 
-use super::Parser;
 use super::cursor::{is_word, owned_name};
+use super::parser::Parser;
 use crate::lower::Ty;
 use crate::lower::types::{Types, space_numbered};
 

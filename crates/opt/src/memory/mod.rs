@@ -66,7 +66,7 @@ impl MemoryOptimizer {
         rw.uses.compute(&rw.src, &rw.cfg, roots);
         self.splits.clear();
         self.splits.resize(addresses.groups.len(), Split::default());
-        rw.out.lowering = true;
+        rw.out.state.lowering = true;
         rw.run(&mut Emit { state: self, env })
     }
 

@@ -1,10 +1,11 @@
 //! Operations that state their rounding mode. The middle end makes them obey it.
 
 use wavesmith_ir::{Flags, Opcode, Rounding};
+use wavesmith_ir_build::expand::float;
 use wavesmith_support::Result;
 use wavesmith_support::float::Round;
 
-use super::Generic;
+use super::builtin::Generic;
 use crate::lower::{Argument, Cast, Lower, Ty, Typed};
 
 impl Lower {
@@ -48,11 +49,8 @@ impl Lower {
             if is_too_wide {
                 let message = "an integer of more than 64 bits can only be rounded to nearest";
                 self.require_support(rounding == Rounding::NEAREST, message)?;
-            } else if op.follows_rounding_mode() {
-                self.body[made.value].payload = rounding.into();
-            } else if op.expands_for_nearest() {
-                // Such a function is an approximation in any mode.
-                self.body[made.value].payload = Rounding::NEAREST.into();
+            } else {
+                float::state_rounding(&mut self.builder, made.value, rounding);
             }
         }
         Ok(made)

@@ -5,16 +5,8 @@ use wavesmith_ir::prototype::Class;
 use wavesmith_ir::{Block, Intrinsic, Type, Value};
 use wavesmith_support::Result;
 
+use crate::lower::state::Fork;
 use crate::lower::{Lower, Ty, Typed};
-
-/// The lanes for which `condition` holds go where the block's branch says, and the others to `otherwise`.
-#[derive(Clone, Copy)]
-pub struct Fork {
-    condition: Value,
-    otherwise: Block,
-    /// The number of instructions that there were after the call.
-    end: usize,
-}
 
 impl Lower {
     /// `target` is a label, or the empty structure that stands for one in the intrinsic's signature.
@@ -31,26 +23,25 @@ impl Lower {
             Class::Word.has(operand.ty.ir)
         };
         let has_mask = intrinsic != Intrinsic::LOOP;
-        if !is_target || !suits || if has_mask { !Class::Word.has(result.ir) } else { result != Ty::VOID } {
-            return Err(self.misused());
-        }
+        let has_right_result = if has_mask { Class::Word.has(result.ir) } else { result == Ty::VOID };
+        self.require_usage(is_target && suits && has_right_result)?;
         let [condition, mask] = if has_mask {
-            self.call_target_for_two(intrinsic, &[operand.value], [Type::I1, result.ir])
+            self.builder.intrinsic_with_results(intrinsic, [Type::I1, result.ir], &[operand.value])
         } else {
-            [self.call_target(intrinsic, &[operand.value], Type::I1), Value::NONE]
+            [self.builder.intrinsic(intrinsic, Type::I1, &[operand.value]), Value::NONE]
         };
         let otherwise = if target.ty == Ty::LABEL { Block(target.value.0) } else { Block::NONE };
-        self.fork = Some(Fork { condition, otherwise, end: self.body.insts.len() });
+        self.fork = Some(Fork { condition, otherwise, after_call: self.builder.mark() });
         Ok(Typed { ty: result, value: mask })
     }
 
     /// Ends the block with a jump that a fork makes conditional.
-    pub(crate) fn jump_after(&mut self, fork: Fork, target: Block) -> Result<()> {
+    pub(in crate::lower) fn jump_after(&mut self, fork: Fork, target: Block) -> Result<()> {
         self.require(
             fork.otherwise.is_some(),
             "a label or a conditional branch has to say where the other lanes go",
         )?;
-        let is_last = self.body.insts[fork.end..].iter().all(|inst| inst.op.is_positionless());
+        let is_last = self.builder.is_positionless_since(fork.after_call);
         self.require(
             is_last,
             "a control-flow intrinsic with a label must come just before its block's branch",

@@ -1,183 +1,117 @@
-//! Intrinsics that make vectors and rearrange their elements.
+//! The arguments of the intrinsics that make vectors, rearrange their elements or reduce them.
 
-use wavesmith_ir::{IntCond, Opcode, Type, Value};
+use wavesmith_ir::{Flags, Opcode, Type, Value, sign_extend};
+use wavesmith_ir_build::expand::vector;
 use wavesmith_support::Result;
 
-use crate::lower::constant::sign_extended;
+use super::builtin::Vector;
 use crate::lower::{Lower, Ty, Typed};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Vector {
-    Steps,
-    ActiveLanes,
-    Reverse,
-    /// A window on two joined vectors. A negative offset counts back from where they meet.
-    Splice,
-    SpliceLeft,
-    SpliceRight,
-    Extract,
-    Insert,
-    Interleave(u8),
-    Deinterleave(u8),
-    Compress,
-    PartialReduce(Opcode),
-}
-
-impl Vector {
-    /// `name` lacks `llvm.` and the `experimental.` that most of these once had.
-    pub fn named(name: &str) -> Option<Self> {
-        let factor = |digit: &str| digit.parse().ok().filter(|factor| (2..=8).contains(factor));
-        Some(match name {
-            "stepvector" => Self::Steps,
-            "get.active.lane.mask" => Self::ActiveLanes,
-            _ => match name.strip_prefix("vector.")? {
-                "reverse" => Self::Reverse,
-                "splice" => Self::Splice,
-                "splice.left" => Self::SpliceLeft,
-                "splice.right" => Self::SpliceRight,
-                "extract" => Self::Extract,
-                "insert" => Self::Insert,
-                "compress" => Self::Compress,
-                "partial.reduce.add" => Self::PartialReduce(Opcode::Add),
-                "partial.reduce.fadd" => Self::PartialReduce(Opcode::FAdd),
-                other => match other.split_once("interleave")? {
-                    ("", digit) => Self::Interleave(factor(digit)?),
-                    ("de", digit) => Self::Deinterleave(factor(digit)?),
-                    _ => return None,
-                },
-            },
-        })
-    }
-}
-
 impl Lower {
-    fn elements(&mut self, vectors: &[Typed]) -> Vec<Value> {
-        let lanes = vectors.iter().flat_map(|a| (0..a.ty.ir.lanes()).map(|lane| (a.value, lane)));
-        lanes.map(|(vector, lane)| self.lane(vector, lane.into())).collect()
-    }
-
-    /// The elements from `start` on, if there are enough.
-    fn window<'a>(
-        &self,
-        elements: &'a mut [Value],
-        start: Option<u64>,
-        count: usize,
-    ) -> Result<&'a mut [Value]> {
-        let rest = start.and_then(|start| elements.get_mut(usize::try_from(start).ok()?..));
-        let window = rest.and_then(|rest| rest.get_mut(..count));
-        window.ok_or_else(|| self.error("the offset must be a constant that lies within the vector"))
-    }
-
     pub(super) fn vector_intrinsic(&mut self, kind: Vector, result: Ty, operands: &[Typed]) -> Result<Typed> {
-        let ty = result.ir;
-        let count = result.ir.lanes() as usize;
         if let (Vector::Deinterleave(factor), &[a]) = (kind, operands) {
             return self.deinterleave(factor.into(), a, result);
         }
-        if !result.is_plain() || !operands.iter().all(|a| a.ty.is_plain()) {
-            return Err(self.misused());
-        }
-        self.spend(count as u64)?;
-        let is_akin = |a: Typed| a.ty.ir.element() == ty.element();
-        let is_number = |a: Typed| a.ty.ir.is_int() && !a.ty.ir.is_vector();
-        let elements = match (kind, operands) {
-            (Vector::Steps, []) if ty.is_int() => {
-                (0..count as i64).map(|step| self.number(ty.element(), step)).collect()
-            }
-            (Vector::ActiveLanes, &[first, end]) if ty.element() == Type::I1 && is_number(end) => {
+        self.require_usage(result.is_plain() && operands.iter().all(|a| a.ty.is_plain()))?;
+        let ty = result.ir;
+        let lanes = ty.lanes();
+        self.spend(lanes.into())?;
+        let has_same_element = |a: Typed| a.ty.ir.element() == ty.element();
+        let value = match (kind, operands) {
+            (Vector::Steps, []) if ty.is_int() => vector::steps(&mut self.builder, ty),
+            (Vector::ActiveLanes, &[first, end]) if ty.element() == Type::I1 && end.is_scalar_int() => {
                 self.require_type(first.ty, end.ty)?;
-                // Adding each lane's number to `first` could wrap.
-                let left = self.apply(Opcode::USubSat, end.value, first.value);
-                let wide = Type::int(end.ty.ir.bits().max(32));
-                let left = self.resize(left, wide, false);
-                let steps: Vec<Value> = (0..count as i64).map(|step| self.number(wide, step)).collect();
-                steps.into_iter().map(|step| self.test(IntCond::Ult, step, left)).collect()
+                vector::active_lanes(&mut self.builder, lanes, first.value, end.value)
             }
-            (Vector::Reverse, &[a]) if a.ty == result => self.elements(&[a]).into_iter().rev().collect(),
+            (Vector::Reverse, &[a]) if a.ty == result => vector::reverse(&mut self.builder, a.value),
             (Vector::Splice | Vector::SpliceLeft | Vector::SpliceRight, &[a, b, offset])
                 if a.ty == result && b.ty == result && offset.ty.ir == Type::I32 =>
             {
                 let start =
-                    self.body.constant(offset.value).and_then(|bits| match (kind, sign_extended(bits, 32)) {
-                        (Vector::SpliceRight, _) => (count as u64).checked_sub(bits),
-                        (Vector::Splice, back @ ..0) => (count as u64).checked_add_signed(back),
-                        _ => Some(bits),
-                    });
-                let mut both = self.elements(&[a, b]);
-                self.window(&mut both, start, count)?.to_vec()
+                    self.builder.constant(offset.value).and_then(|bits| splice_start(kind, lanes, bits));
+                let start = self.window_start(start, lanes, 2 * lanes)?;
+                vector::window(&mut self.builder, &[a.value, b.value], start, lanes)
             }
-            (Vector::Extract, &[a, offset]) if is_akin(a) && is_number(offset) => {
-                let mut all = self.elements(&[a]);
-                self.window(&mut all, self.body.constant(offset.value), count)?.to_vec()
+            (Vector::Extract, &[a, offset]) if has_same_element(a) && offset.is_scalar_int() => {
+                let start = self.window_start(self.builder.constant(offset.value), lanes, a.lanes())?;
+                vector::window(&mut self.builder, &[a.value], start, lanes)
             }
-            (Vector::Insert, &[a, part, offset]) if a.ty == result && is_akin(part) && is_number(offset) => {
-                let mut all = self.elements(&[a]);
-                let part = self.elements(&[part]);
-                self.window(&mut all, self.body.constant(offset.value), part.len())?.copy_from_slice(&part);
-                all
-            }
-            (Vector::Interleave(factor), parts)
-                if parts.len() == factor.into()
-                    && parts
-                        .iter()
-                        .all(|&a| is_akin(a) && a.ty.ir.lanes() as usize * parts.len() == count) =>
+            (Vector::Insert, &[a, part, offset])
+                if a.ty == result && has_same_element(part) && offset.is_scalar_int() =>
             {
-                (0..count)
-                    .map(|at| self.lane(parts[at % parts.len()].value, (at / parts.len()) as u64))
-                    .collect()
+                let start = self.window_start(self.builder.constant(offset.value), part.lanes(), lanes)?;
+                vector::replace_window(&mut self.builder, a.value, part.value, start)
+            }
+            (Vector::Interleave(factor), parts) if parts.len() == factor.into() => {
+                let fits =
+                    |&part: &Typed| has_same_element(part) && part.lanes() * u32::from(factor) == lanes;
+                self.require_usage(parts.iter().all(fits))?;
+                let parts: Vec<Value> = parts.iter().map(|part| part.value).collect();
+                vector::interleave(&mut self.builder, &parts)
             }
             (Vector::Compress, &[a, mask, rest]) if a.ty == result && rest.ty == result => {
-                self.require_type(mask.ty, Type::I1.with_lanes(ty.lanes()).into())?;
-                self.compress(a, mask, rest)?
+                self.require_type(mask.ty, Type::I1.with_lanes(lanes).into())?;
+                self.spend(u64::from(lanes).pow(2))?;
+                vector::compress(&mut self.builder, a.value, mask.value, rest.value)
             }
             (Vector::PartialReduce(op), &[totals, terms])
-                if totals.ty == result
-                    && is_akin(terms)
-                    && if op == Opcode::Add { ty.is_int() } else { ty.is_float() } =>
+                if totals.ty == result && has_same_element(terms) =>
             {
-                let mut totals = self.elements(&[totals]);
-                for (at, term) in self.elements(&[terms]).into_iter().enumerate() {
-                    totals[at % count] = self.apply(op, totals[at % count], term);
-                }
-                totals
+                self.require_usage(if op == Opcode::Add { ty.is_int() } else { ty.is_float() })?;
+                vector::partial_reduce(&mut self.builder, op, totals.value, terms.value)
             }
             _ => return Err(self.misused()),
         };
-        Ok(Typed { ty: result, value: self.build(&elements) })
+        Ok(Typed { ty: result, value })
+    }
+
+    /// Checks that `count` elements from `start` on lie among `total`.
+    fn window_start(&self, start: Option<u64>, count: u32, total: u32) -> Result<u32> {
+        match start {
+            Some(start) if start.saturating_add(count.into()) <= total.into() => Ok(start as u32),
+            _ => Err(self.error("the offset must be a constant that lies within the vector")),
+        }
     }
 
     fn deinterleave(&mut self, factor: u32, whole: Typed, result: Ty) -> Result<Typed> {
         let ty = whole.ty.ir;
-        if !whole.ty.is_plain() || !ty.lanes().is_multiple_of(factor) {
-            return Err(self.misused());
-        }
+        self.require_usage(whole.ty.is_plain() && ty.lanes().is_multiple_of(factor))?;
         self.spend(ty.lanes().into())?;
         let part = Ty::from(ty.with_lanes(ty.lanes() / factor));
-        let parts = self.types.structure(&vec![part; factor as usize], false);
-        self.require_type(result, parts)?;
-        let elements = self.elements(&[whole]);
-        self.for_each_leaf(parts, |lower, _, _, index| {
-            lower.build(&elements[index..].iter().copied().step_by(factor as usize).collect::<Vec<_>>())
-        })
+        let expected = self.types.structure(&vec![part; factor as usize], false);
+        self.require_type(result, expected)?;
+        let parts = vector::deinterleave(&mut self.builder, whole.value, factor as usize);
+        self.aggregate_of(result, &parts)
     }
 
-    /// The elements that `mask` picks, and after them what `rest` has in the places that are left.
-    fn compress(&mut self, vector: Typed, mask: Typed, rest: Typed) -> Result<Vec<Value>> {
-        self.spend(u64::from(vector.ty.ir.lanes()).pow(2))?;
-        let mut packed = self.elements(&[rest]);
-        let mut place = self.scalar(Type::I32, 0);
-        for lane in 0..vector.ty.ir.lanes().into() {
-            let element = self.lane(vector.value, lane);
-            let is_picked = self.lane(mask.value, lane);
-            for (at, slot) in (0..=lane).zip(&mut packed) {
-                let at = self.scalar(Type::I32, at);
-                let is_here = self.test(IntCond::Eq, place, at);
-                let lands = self.apply(Opcode::And, is_here, is_picked);
-                *slot = self.choose(lands, element, *slot);
-            }
-            let step = self.resize(is_picked, Type::I32, false);
-            place = self.apply(Opcode::Add, place, step);
-        }
-        Ok(packed)
+    /// Sums and products of floats take a value to start from, and the other reductions do not.
+    pub(super) fn reduce(
+        &mut self,
+        op: Opcode,
+        flags: Flags,
+        operands: &[Typed],
+        result: Ty,
+    ) -> Result<Value> {
+        use Opcode::*;
+        let takes_start = matches!(op, FAdd | FMul);
+        let start = match *operands {
+            [start, _] if takes_start && start.ty == result => Some(start.value),
+            [_] if !takes_start => None,
+            _ => return Err(self.misused()),
+        };
+        let terms = operands[operands.len() - 1];
+        let is_float = takes_start || matches!(op, FMin | FMax | FMinimum | FMaximum);
+        self.require_usage(if is_float { terms.is_float() } else { terms.is_int() })?;
+        self.require_usage(terms.ty.ir.element() == result.ir)?;
+        Ok(vector::reduce(&mut self.builder, op, flags, start, terms.value))
+    }
+}
+
+/// Where a splice starts in two joined vectors of `lanes` elements each, given the bits of its `i32` offset.
+fn splice_start(kind: Vector, lanes: u32, offset: u64) -> Option<u64> {
+    match (kind, sign_extend(offset, 32)) {
+        (Vector::SpliceRight, _) => u64::from(lanes).checked_sub(offset),
+        (Vector::Splice, back @ ..0) => u64::from(lanes).checked_add_signed(back),
+        _ => Some(offset),
     }
 }

@@ -1,0 +1,42 @@
+//! What the folding builder remembers about the body so far.
+
+use wavesmith_ir::{Block, Value};
+
+use super::graph::Flow;
+use super::modes::Modes;
+
+/// An entry of the value-numbering table.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Slot {
+    pub hash: u32,
+    pub value: Value,
+}
+
+/// An expansion that branches, which value numbering cannot see through.
+pub(super) struct Expansion {
+    pub operands: [Value; 2],
+    pub results: [Value; 2],
+}
+
+/// The [strategy](crate::Strategy) that folds and value-numbers each instruction.
+#[derive(Default)]
+pub struct Folding {
+    pub modes: Modes,
+    /// Set once addresses have been analysed: integers are then narrowed, and vectors of narrow
+    /// elements are handled a dword at a time.
+    pub lowering: bool,
+    /// Whether the latest body has an `Alloca`.
+    pub has_allocas: bool,
+    /// The block that defines each value.
+    pub(super) block_of: Vec<Block>,
+    /// The numbered values, by open addressing. The length is a power of two.
+    pub(super) table: Vec<Slot>,
+    /// Holds the table's entries while it grows.
+    pub(super) spare_slots: Vec<Slot>,
+    /// How many entries the table has.
+    pub(super) numbered: usize,
+    /// How many folds are in progress.
+    pub(super) depth: u32,
+    pub(super) expansions: Vec<Expansion>,
+    pub(super) flow: Flow,
+}

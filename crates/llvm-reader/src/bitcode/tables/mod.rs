@@ -1,0 +1,5 @@
+//! The tables of a module that later records refer to by number.
+
+pub mod attributes;
+pub mod metadata;
+pub mod types;
