@@ -21,9 +21,11 @@ impl Object {
             return Err(Error::Unsupported("linking a code object twice".into()));
         }
         let describe = |object: &Object| format!("{} (version {})", object.target_name(), object.version);
-        let target = common_target(self.target, other.target)
-            .filter(|_| (self.os, self.version) == (other.os, other.version));
-        self.target = target.ok_or_else(|| Error::Incompatible(describe(other), describe(self)))?;
+        let has_same_abi = self.os == other.os && self.version == other.version;
+        match common_target(self.target, other.target) {
+            Some(target) if has_same_abi => self.target = target,
+            _ => return Err(Error::Incompatible(describe(other), describe(self))),
+        }
 
         let mut bytes = Budget::<MAX_OBJECT_BYTES>::default();
         let mut zeros = Budget::<MAX_ZERO_BYTES>::default();
@@ -58,11 +60,15 @@ impl Object {
                     return Err(Error::Damaged("a relocation lies outside its section".into()));
                 }
                 let symbol = &other[relocation.symbol];
-                let moved = places.get(symbol.section.index()).filter(|_| symbol.kind == SymbolKind::Section);
+                // A section's symbol now stands for the start of the merged section.
+                let shift = match places.get(symbol.section.index()) {
+                    Some(&(_, start)) if symbol.kind == SymbolKind::Section => start,
+                    _ => 0,
+                };
                 self[id].relocations.push(Relocation {
                     offset: start + relocation.offset,
                     symbol: ids[relocation.symbol.index()],
-                    addend: relocation.addend.wrapping_add_unsigned(moved.map_or(0, |place| place.1)),
+                    addend: relocation.addend.wrapping_add_unsigned(shift),
                     ..*relocation
                 });
             }
@@ -82,7 +88,8 @@ impl Object {
             let offset =
                 if symbol.kind == SymbolKind::Section { 0 } else { start.wrapping_add(symbol.offset) };
             let new = Symbol { section, offset, ..symbol.clone() };
-            let Some(&id) = shared.get(&symbol.name).filter(|_| symbol.binding != Binding::Local) else {
+            let namesake = if symbol.binding == Binding::Local { None } else { shared.get(&symbol.name) };
+            let Some(&id) = namesake else {
                 ids.push(SymbolId::new(self.symbols.len()));
                 self.symbols.push(new);
                 continue;

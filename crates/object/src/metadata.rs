@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 
-use wavesmith_isa::{Generation, Target};
+use wavesmith_isa::{Feature, Target};
 
 use crate::document::Packer;
-use crate::{Document, Error, Field, KernelDescriptor, Object};
+use crate::{Field, KernelDescriptor};
 
 #[derive(Clone, Debug, Default)]
 pub enum Metadata {
     #[default]
     None,
-    /// Gathered by [`Object::add_kernel`]; the target and version are added on writing.
+    /// Gathered by [`Object::add_kernel`](crate::Object::add_kernel); the target and version are added on writing.
     Kernels(KernelList),
     /// A whole document.
     Encoded(Vec<u8>),
@@ -257,7 +257,7 @@ impl KernelList {
         let limit = |axis: usize| {
             kernel.max_workgroups.map(|all| all[axis]).filter(|&n| n != u32::MAX).and_then(number)
         };
-        let has_wgp = version >= 5 && target.generation() >= Generation::Gfx10;
+        let has_wgp = version >= 5 && target.has(Feature::Rdna);
         self.count += 1;
         self.packed.0.as_mut_vec().reserve(512 + 96 * kernel.arguments.len());
         pack_map(
@@ -281,7 +281,7 @@ impl KernelList {
                 (".symbol", Some(Item::Text(&[name, ".kd"].concat()))),
                 (
                     ".uniform_work_group_size",
-                    number(1).filter(|_| kernel.uniform_workgroup_size && version >= 5),
+                    (kernel.uniform_workgroup_size && version >= 5).then_some(Item::Number(1)),
                 ),
                 (
                     ".uses_dynamic_stack",
@@ -290,7 +290,7 @@ impl KernelList {
                 (".vgpr_count", number(kernel.vgprs)),
                 (".vgpr_spill_count", number(kernel.vgpr_spills)),
                 (".wavefront_size", number(if descriptor.get(Field::WAVE32) != 0 { 32 } else { 64 })),
-                (".workgroup_processor_mode", number(descriptor.get(Field::WGP_MODE)).filter(|_| has_wgp)),
+                (".workgroup_processor_mode", has_wgp.then(|| Item::Number(descriptor.get(Field::WGP_MODE)))),
             ],
         );
     }
@@ -307,10 +307,10 @@ impl Metadata {
     }
 }
 
-impl Object {
-    /// The metadata as MessagePack.
-    pub fn metadata_bytes(&self) -> Option<Cow<'_, [u8]>> {
-        let list = match &self.metadata {
+impl Metadata {
+    /// As MessagePack. `target_name` and `version` are the object's.
+    pub(crate) fn encode(&self, target_name: impl FnOnce() -> String, version: u8) -> Option<Cow<'_, [u8]>> {
+        let list = match self {
             Metadata::None => return None,
             Metadata::Encoded(bytes) => return Some(Cow::Borrowed(bytes)),
             Metadata::Kernels(list) => list,
@@ -324,14 +324,10 @@ impl Object {
             out.string("amdhsa.printf").array(list.printf.len());
             list.printf.iter().for_each(|format| _ = out.string(format));
         }
-        out.string("amdhsa.target").string(&self.target_name());
+        out.string("amdhsa.target").string(&target_name());
         out.string("amdhsa.version").array(2);
         out.uint(1u8);
-        out.uint(if self.version >= 5 { 2u8 } else { 1 });
+        out.uint(if version >= 5 { 2u8 } else { 1 });
         Some(Cow::Owned(out.0.into_vec()))
-    }
-
-    pub fn metadata_document(&self) -> Result<Option<Document>, Error> {
-        self.metadata_bytes().map(|bytes| Document::decode(&bytes)).transpose()
     }
 }

@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use wavesmith_isa::Os;
-use wavesmith_isa::Target;
+use wavesmith_isa::{Os, Target};
 use wavesmith_support::id;
 
-use crate::{KernelDescriptor, KernelMetadata, Metadata};
+use crate::{Document, Error, KernelDescriptor, KernelMetadata, Metadata};
 
 id! {
     pub struct SectionId = "section"
@@ -143,6 +142,13 @@ pub struct Relocation {
     pub addend: i64,
 }
 
+impl Relocation {
+    /// Whether the bytes that it fills lie within a section of this size.
+    pub fn fits(&self, section_size: usize) -> bool {
+        self.offset.saturating_add(self.kind.width() as u64) <= section_size as u64
+    }
+}
+
 /// AMDGPUUsage's relocation types, with their numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum RelocationKind {
@@ -214,6 +220,8 @@ impl SectionId {
     pub const TEXT: Self = Self(0);
     pub const RODATA: Self = Self(1);
     pub const ABSOLUTE: Self = Self(u32::MAX - 1);
+    /// LDS that the driver places. Such a symbol's offset is its alignment.
+    pub const LDS: Self = Self(u32::MAX - 2);
 }
 
 impl Object {
@@ -244,6 +252,15 @@ impl Object {
             Os::None => "unknown",
         };
         ["amdgcn-", vendor, "-", self.os.name(), "--", &self.target.id()].concat()
+    }
+
+    /// The metadata as MessagePack.
+    pub fn metadata_bytes(&self) -> Option<Cow<'_, [u8]>> {
+        self.metadata.encode(|| self.target_name(), self.version)
+    }
+
+    pub fn metadata_document(&self) -> Result<Option<Document>, Error> {
+        self.metadata_bytes().map(|bytes| Document::decode(&bytes)).transpose()
     }
 
     /// The section of this name, which is added if it is new.

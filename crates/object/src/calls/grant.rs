@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use wavesmith_isa::{Feature, Generation, Target};
+use wavesmith_isa::{Feature, Target};
 
+use super::needs::{Needs, read_descriptor, wave_size};
 use super::routine::Routines;
 use super::scan::Registers;
-use super::{Needs, read_descriptor, wave_size};
 use crate::{Document, Error, Field, KernelDescriptor, Metadata, Object};
 
 /// The most private memory that a wave can have.
@@ -86,7 +86,7 @@ impl Kernel<'_> {
         let allocated = (self.descriptor.get(Field::VGPR_BLOCKS) + 1) * target.vgpr_descriptor_granule();
         let mut agprs = needed.agprs.max(self.stated(".agpr_count").unwrap_or(0));
         let mut vgprs = needed.vgprs.max(needed.agprs);
-        if target.has(Feature::Gfx90aInsts) {
+        if target.has(Feature::UnifiedRegisterFile) {
             let accum_offset = |it: &KernelDescriptor| (it.get(Field::ACCUM_OFFSET) + 1) * ACCUM_GRANULE;
             // Hand-written metadata may understate, so the kernel keeps all that its descriptor gave it.
             let own_agprs = allocated.saturating_sub(accum_offset(&self.descriptor));
@@ -114,7 +114,7 @@ impl Kernel<'_> {
         if target.has(Feature::SgprInitBug) {
             sgprs = target.addressable_sgprs();
         }
-        if target.generation() < Generation::Gfx10 {
+        if target.has(Feature::AllocatedSgprs) {
             self.cover(Field::SGPR_BLOCKS, target.sgpr_descriptor_granule(), sgprs);
         }
         self.state(".sgpr_count", sgprs.max(self.stated(".sgpr_count").unwrap_or(0)));
@@ -124,9 +124,7 @@ impl Kernel<'_> {
     /// All waves of a workgroup must fit on one compute unit together.
     fn limit_workgroup(&mut self, vgprs: u32, warnings: &mut BTreeSet<String>) -> Result<(), String> {
         let target = self.target;
-        let is_half_unit = target.generation() >= Generation::Gfx10
-            && !target.wgp_mode()
-            && !target.has(Feature::Gfx1250Insts);
+        let is_half_unit = target.has(Feature::TwoSimdsPerCu) && !target.wgp_mode();
         let simds = if is_half_unit { 2 } else { 4 };
         let largest = target.occupancy_with_vgprs(vgprs) * simds * target.wave_size();
         if self.stated(".max_flat_workgroup_size").is_none_or(|stated| stated <= largest) {
@@ -177,7 +175,7 @@ impl Kernel<'_> {
             || kernel.record.lds_size.is_some()
             || arguments.iter().any(is_dynamic_size);
         let has_barriers =
-            self.target.has(Feature::Gfx1250Insts) && self.descriptor.get(Field::NAMED_BARRIER_COUNT) > 0;
+            self.target.has(Feature::NamedBarriers) && self.descriptor.get(Field::NAMED_BARRIER_COUNT) > 0;
         let mut lds_owner = has_lds.then_some(kernel);
         let mut barrier_owner = has_barriers.then_some(kernel);
         let foreign =
@@ -205,7 +203,7 @@ impl Kernel<'_> {
                 if owner.object != callee.object {
                     return Err(clash(&owner.name, "named barriers"));
                 }
-                if self.target.has(Feature::Gfx1250Insts) {
+                if self.target.has(Feature::NamedBarriers) {
                     let field = Field::NAMED_BARRIER_COUNT;
                     self.descriptor.set(field, count.div_ceil(BARRIER_GRANULE).min(field.max()));
                 }

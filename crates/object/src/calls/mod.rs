@@ -7,21 +7,20 @@
 //! Every compiler passes all of the dispatch's values to a function that it cannot see, so those need nothing here.
 
 mod grant;
+mod needs;
 mod record;
 mod routine;
 mod scan;
 
-use wavesmith_isa::Os;
-
 use std::collections::BTreeSet;
 
+use wavesmith_isa::Os;
+
+use self::needs::{Needs, read_descriptor, wave_size};
 pub use self::record::Record;
 use self::routine::{Place, Routines};
 use self::scan::{Registers, Scan, scan};
-use crate::{Error, Field, KernelDescriptor, Object, SectionId, SymbolId};
-
-/// Where an object's sections start in the merged one, as [`Object::merge`] gives them.
-pub(crate) type Places = Vec<(SectionId, u64)>;
+use crate::{Error, Object, SymbolId};
 
 /// The stack that is reserved for a frame of unknown size, as LLVM does before code object version 5.
 const ASSUMED_FRAME: u32 = 16 * 1024;
@@ -38,19 +37,6 @@ pub fn link(objects: &[&Object]) -> Result<(Vec<u8>, Vec<String>), Error> {
         grant::apply(&mut all, &routines, &grants, &mut warnings)?;
     }
     Ok((all.write_hsaco()?, warnings.into_iter().collect()))
-}
-
-/// What a kernel's callees need.
-struct Needs {
-    /// The kernel's descriptor.
-    descriptor: SymbolId,
-    /// The kernel's own routine, and those that it may reach.
-    kernel: usize,
-    callees: Vec<usize>,
-    registers: Registers,
-    /// The frames of the deepest chain of calls, without the kernel's own.
-    stack: u32,
-    has_dynamic_stack: bool,
 }
 
 struct Graph<'a> {
@@ -216,15 +202,4 @@ impl<'a> Graph<'a> {
         }
         Ok(())
     }
-}
-
-fn read_descriptor(object: &Object, symbol: SymbolId) -> KernelDescriptor {
-    let symbol = &object[symbol];
-    let bytes = object[symbol.section].bytes[symbol.offset as usize..].first_chunk();
-    KernelDescriptor::from_bytes(bytes.expect("`Routines` lists only whole descriptors"))
-}
-
-fn wave_size(object: &Object, descriptor: &KernelDescriptor) -> u32 {
-    let asks_for_32 = descriptor.get(Field::WAVE32) != 0 && object.target.supports_wave_size(32);
-    if asks_for_32 || !object.target.supports_wave_size(64) { 32 } else { 64 }
 }

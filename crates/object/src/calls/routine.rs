@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{Places, Record};
+use super::record::Record;
 use crate::{
     Binding, KernelDescriptor, Object, Relocation, SectionId, SectionKind, Symbol, SymbolId, SymbolKind,
 };
+
+/// Where an object's sections start in the merged one, as [`Object::merge`] gives them.
+pub type Places = Vec<(SectionId, u64)>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct Place {
