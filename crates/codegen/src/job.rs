@@ -74,7 +74,7 @@ impl<'a> Job<'a> {
             limits,
             verifies: false,
             has_liveness: false,
-            estimate: Estimate { peak: [0; 2], vgpr_budget: limits.vgprs },
+            estimate: Estimate { vgpr_budget: limits.vgprs, ..Estimate::default() },
             usage: Usage::default(),
             encoded: None,
         })
@@ -91,11 +91,6 @@ impl<'a> Job<'a> {
             self.memory.liveness.compute(&self.memory.code);
             self.has_liveness = true;
         }
-    }
-
-    /// Counts the registers of code that comes with some already.
-    pub fn note_registers(&mut self) {
-        self.usage.add_all(&self.memory.code.insts);
     }
 
     pub fn does_not_fit(&self, reason: std::fmt::Arguments<'_>) -> Box<Diagnostic> {

@@ -12,6 +12,8 @@ mod dataflow;
 mod delays;
 mod dual;
 mod encode;
+#[cfg(test)]
+mod file_tests;
 mod hazards;
 mod inline_asm;
 mod job;
@@ -30,7 +32,6 @@ mod windows;
 
 use wavesmith_ir::{FunctionId, Module};
 use wavesmith_isa::Target;
-use wavesmith_mir::Code;
 use wavesmith_support::{Observer, Result};
 
 pub use self::compiled::Compiled;
@@ -66,11 +67,6 @@ pub struct Backend {
 }
 
 impl Backend {
-    /// The names of the passes, in order.
-    pub fn pass_names() -> impl Iterator<Item = &'static str> {
-        PASSES.iter().map(|pass| pass.name)
-    }
-
     pub fn compile(
         &mut self,
         id: FunctionId,
@@ -82,23 +78,5 @@ impl Backend {
         let mut job = Job::new(&mut self.memory, id, module, shared, target)?;
         runner::run(PASSES, &mut job, observer)?;
         Ok(job.finish())
-    }
-
-    /// Runs only the named passes, on `code` as the body of the module's first function. It is for tests.
-    pub fn run_passes(
-        &mut self,
-        names: &[&str],
-        code: Code,
-        module: &Module,
-        shared: &Shared,
-        target: &Target,
-        observer: &mut dyn Observer,
-    ) -> Result<()> {
-        let passes: Vec<Pass> = PASSES.iter().filter(|pass| names.contains(&pass.name)).copied().collect();
-        assert_eq!(passes.len(), names.len(), "one of {names:?} is no pass");
-        self.memory.code = code;
-        let mut job = Job::new(&mut self.memory, FunctionId(0), module, shared, target)?;
-        job.note_registers();
-        runner::run(&passes, &mut job, observer)
     }
 }

@@ -63,7 +63,7 @@ impl Inputs {
         }
         if needs.contains(Needs::FLAT_SCRATCH)
             && has_private_buffer
-            && !target.has(Feature::Gfx9Insts)
+            && target.has(Feature::FlatScratchIsSizeAndOffset)
             && !needs.contains(Needs::UNKNOWN_CALLS)
         {
             bail!(
@@ -84,8 +84,10 @@ impl Inputs {
                 && (first != STACK_POINTER.code() || !inputs.moves_stack())
                 && (is_safe || !needs.contains(Needs::CALLS))
         };
-        inputs.own_private_buffer =
-            (taken.next_multiple_of(4)..).step_by(4).find(is_kept).filter(|_| has_private_buffer);
+        let first = (taken.next_multiple_of(4)..).step_by(4).find(is_kept);
+        if has_private_buffer {
+            inputs.own_private_buffer = first;
+        }
         Ok(inputs)
     }
 
@@ -119,7 +121,7 @@ impl Inputs {
             kernarg_ptr: at(Needs::HIDDEN_ARGUMENTS, 8),
             dispatch_id: at(Needs::DISPATCH_ID, 10),
             workgroup_id: [0, 1, 2]
-                .map(|axis| at(Needs::workgroup(axis), 12 + axis as u16).filter(|_| in_sgprs)),
+                .map(|axis| if in_sgprs { at(Needs::workgroup(axis), 12 + axis as u16) } else { None }),
             ..self
         }
     }

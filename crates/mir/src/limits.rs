@@ -1,7 +1,7 @@
 //! How many registers and how much private memory a function may use.
 
 use wavesmith_ir::{Convention, Function};
-use wavesmith_isa::{Feature, Generation, Target};
+use wavesmith_isa::{Feature, Target};
 use wavesmith_support::{Result, bail};
 
 use crate::abi;
@@ -36,8 +36,7 @@ pub fn check_private_memory(function: &Function, size: u32, target: &Target) -> 
 
 /// How many of a workgroup's waves share a SIMD.
 fn waves_per_simd(workgroup_size: u32, target: &Target) -> u32 {
-    let simds =
-        if target.generation() >= Generation::Gfx10 && !target.wgp_mode() { SIMDS / 2 } else { SIMDS };
+    let simds = if target.has(Feature::Rdna) && !target.wgp_mode() { SIMDS / 2 } else { SIMDS };
     workgroup_size.div_ceil(target.wave_size()).div_ceil(simds)
 }
 
@@ -81,10 +80,13 @@ impl Limits {
             Convention::Kernel | Convention::Cs => abi::max_workgroup_size(function, target),
             _ => attributes.flat_workgroup_size.map_or(target.wave_size(), |(_, most)| most),
         };
-        let (least, most) = attributes.waves_per_eu.filter(|_| is_kernel).unwrap_or((1, None));
+        let (least, most) = match attributes.waves_per_eu {
+            Some(asked) if is_kernel => asked,
+            _ => (1, None),
+        };
         let least = least.max(waves_per_simd(workgroup_size, target)).clamp(1, target.max_waves_per_simd());
         let mut total = target.max_vgprs_for_occupancy(least);
-        let is_unified = target.has(Feature::Gfx90aInsts);
+        let is_unified = target.has(Feature::UnifiedRegisterFile);
         if let Some(asked) = attributes.max_vgprs.filter(|&asked| asked > 0) {
             let least = if is_kernel { 0 } else { LEAST_FUNCTION_VGPRS };
             total = total.min((asked << u32::from(is_unified)).max(least));

@@ -6,7 +6,7 @@
 
 use wavesmith_ir::{Block, Convention, Function, Type};
 use wavesmith_isa::Os;
-use wavesmith_isa::{Feature, Generation, Target};
+use wavesmith_isa::{Feature, Target};
 use wavesmith_support::{Diagnostic, Result, bail};
 
 use crate::abi::{CHAIN_BUFFER, FIRST_CHAIN_VGPR, passed_dwords};
@@ -63,11 +63,10 @@ impl Stage {
             );
         }
         let convention = function.convention;
-        let generation = target.generation();
         let mut stage = Self {
             has_buffer_pointer: os == Os::Mesa && !convention.is_chain(),
-            has_pops_register: matches!(generation, Generation::Gfx9 | Generation::Gfx10),
-            is_merged: generation >= Generation::Gfx9
+            has_pops_register: target.has(Feature::PopsCollisionRegister),
+            is_merged: target.has(Feature::MergedShaderStages)
                 && matches!(convention, Convention::Hs | Convention::Gs),
             ..Self::default()
         };

@@ -54,6 +54,5 @@ pub fn is_patched(module: &Module, symbol: Symbol, os: Os) -> bool {
 
 /// Whether reading the program counter gives its 48 bits without their sign.
 pub fn counter_lacks_sign(target: &wavesmith_isa::Target) -> bool {
-    use wavesmith_isa::Feature;
-    target.has(Feature::Gfx12Insts) && !target.has(Feature::Gfx1250Insts)
+    target.has(wavesmith_isa::Feature::ProgramCounterLacksSign)
 }

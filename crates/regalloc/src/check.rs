@@ -8,12 +8,13 @@
 use std::collections::BTreeSet;
 
 use wavesmith_isa::Target;
-
 use wavesmith_mir::abi::is_preserved;
 use wavesmith_mir::{Bank, Code, Inst, Kind, Marks, Opd, Unit};
 
+use crate::register::number;
+
 /// The units that have been overwritten in their registers. One that was never written is not among
-/// them: reading it is the program's affair.
+/// them: reading it is undefined in the program itself.
 type Lost = BTreeSet<usize>;
 
 #[derive(Clone, Default, PartialEq)]
@@ -38,11 +39,19 @@ impl State {
     }
 }
 
+/// Names a value by the write that made it.
+#[derive(Clone, Copy, PartialEq)]
+struct Origin {
+    unit: usize,
+    /// None for a write before the current block.
+    position: Option<usize>,
+}
+
 struct Checker<'a> {
     code: &'a Code,
     registers: &'a [u16],
-    /// Within the block, the value that each unit is known to have, named by the unit that had it first.
-    origins: rustc_hash::FxHashMap<usize, (usize, usize)>,
+    /// Within the block, the value that each unit is known to have.
+    origins: rustc_hash::FxHashMap<usize, Origin>,
     /// For each unit, the one that it is a copy of wherever it is live, or itself.
     originals: Vec<usize>,
 }
@@ -69,8 +78,8 @@ fn originals(code: &Code) -> Vec<usize> {
 }
 
 impl Checker<'_> {
-    fn origin(&self, unit: usize) -> (usize, usize) {
-        self.origins.get(&unit).copied().unwrap_or((self.originals[unit], usize::MAX))
+    fn origin(&self, unit: usize) -> Origin {
+        self.origins.get(&unit).copied().unwrap_or(Origin { unit: self.originals[unit], position: None })
     }
 
     fn read(&self, state: &State, inst: &Inst, slots: impl Fn(usize) -> bool) -> Result<(), String> {
@@ -90,7 +99,7 @@ impl Checker<'_> {
                 .held
                 .iter()
                 .map(|pair| pair.0)
-                .filter(|&code| !is_preserved(Bank::of_code(code), usize::from(code & 255)));
+                .filter(|&code| !is_preserved(Bank::of_code(code), number(code)));
             // The arguments are named again after the call, only to keep them alive until it.
             for register in clobbered.collect::<Vec<_>>() {
                 state.write(register, None, |_| false);
@@ -101,7 +110,8 @@ impl Checker<'_> {
             let register = self.registers[unit];
             let source =
                 (inst.kind == Kind::Copy && inst.src[0].is_virtual()).then(|| inst.src[0].first() + column);
-            let value = source.map_or((unit, position), |source| self.origin(source));
+            let value =
+                source.map_or(Origin { unit, position: Some(position) }, |source| self.origin(source));
             let is_in_place = source.is_some_and(|source| self.registers[source] == register);
             state.write(register, Some(unit), |holder| is_in_place || self.origin(holder) == value);
             self.origins.insert(unit, value);
@@ -110,22 +120,28 @@ impl Checker<'_> {
     }
 }
 
-pub fn check(code: &Code, registers: &[u16], target: &Target) -> Result<(), String> {
-    for (opd, kind) in code
-        .insts
-        .iter()
-        .flat_map(|inst| inst.virtual_uses().chain(inst.virtual_defs()).map(|opd| (opd, inst.kind)))
-    {
+/// Every operand must be in consecutive registers of its bank, aligned, or where it is fixed.
+fn check_classes(code: &Code, registers: &[u16], target: &Target) -> Result<(), String> {
+    let operands = |inst: &Inst| {
+        let kind = inst.kind;
+        Vec::from_iter(inst.virtual_uses().chain(inst.virtual_defs()).map(|opd| (opd, kind)))
+    };
+    for (opd, kind) in code.insts.iter().flat_map(operands) {
         let unit = code.units[opd.first()];
         let first = registers[opd.first()];
         let is_aligned = kind == Kind::Copy
-            || u32::from(first & 255).is_multiple_of(unit.bank.alignment(opd.len(), target));
+            || (number(first) as u32).is_multiple_of(unit.bank.alignment(opd.len(), target));
         let is_in_place = Bank::of_code(first) == unit.bank
             && (unit.fixed == Unit::FREE && is_aligned || unit.fixed == first);
         if !is_in_place || !opd.range().zip(first..).all(|(unit, register)| registers[unit] == register) {
             return Err(format!("%{} has the wrong kind of register", opd.first()));
         }
     }
+    Ok(())
+}
+
+pub fn check(code: &Code, registers: &[u16], target: &Target) -> Result<(), String> {
+    check_classes(code, registers, target)?;
     let mut entries = vec![State::default(); code.blocks.len()];
     let mut checker = Checker { code, registers, origins: Default::default(), originals: originals(code) };
     let mut changed = true;

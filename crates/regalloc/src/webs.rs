@@ -7,22 +7,28 @@
 
 use wavesmith_isa::Target;
 use wavesmith_isa::op::{V_FMA_F16, V_FMA_F32};
-
 use wavesmith_mir::liveness::Liveness;
 use wavesmith_mir::{Block, Code, Inst, Kind, Marks, Opd, Unit, refill};
 
 pub const NONE: u32 = u32::MAX;
 
-/// The positions of one instruction: early writes, reads end and writes begin, and dead writes end.
+/// Each instruction has this many positions. The next three constants count from its first.
 pub const STEP: u32 = 4;
+/// Where an early-clobber write begins.
 const EARLY: u32 = 1;
+/// Where reads end and ordinary writes begin.
 pub const NORMAL: u32 = 2;
+/// Where a write that nothing reads ends.
 const DEAD: u32 = 3;
+
+/// How many instructions are searched for the end of a memory clause.
+const LONGEST_CLAUSE: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Segment {
     pub start: u32,
     pub end: u32,
+    /// Segments with the same tag hold the same value.
     tag: u32,
     /// Whether another unit's segment has the same tag.
     is_shared: bool,
@@ -30,18 +36,20 @@ pub struct Segment {
     next: u32,
 }
 
+/// The live range of one unit, as a doubly linked list of segments.
 #[derive(Clone, Copy)]
 struct Column {
     head: u32,
     /// While building, the last segment; while merging, where the last merge ended.
     cursor: u32,
-    /// Its last segment, and about how many it has.
     tail: u32,
+    /// About how many segments it has.
     count: u32,
     /// The unit that it has been merged into, or itself.
     parent: u32,
 }
 
+/// A copy, or a tied operand, that coalescing would like to remove.
 #[derive(Clone, Copy)]
 struct Affinity {
     loop_depth: u8,
@@ -55,7 +63,7 @@ pub struct Webs {
     columns: Vec<Column>,
     copies: Vec<Affinity>,
     /// The variables that the current block has copied to or from.
-    twinned: Vec<usize>,
+    copied_variables: Vec<usize>,
     /// For a unit, another whose register it would like.
     pub hints: Vec<u32>,
     /// The position at which each call clobbers registers.
@@ -78,13 +86,13 @@ impl Webs {
         refill(&mut self.hints, code.units.len(), NONE);
         for index in 0..=code.blocks.len() {
             self.cross_into(code, liveness, index);
-            code.blocks
-                .get(index)
-                .into_iter()
-                .for_each(|block| self.add_block(code, block, target.xnack().may_be_on()));
+            if let Some(block) = code.blocks.get(index) {
+                self.add_block(code, block, target.xnack().may_be_on());
+            }
         }
     }
 
+    /// Merges the two ends of each copy where they do not interfere, those in the deepest loops first.
     pub fn coalesce_copies(&mut self, code: &Code, target: &Target) {
         self.columns.iter_mut().for_each(|column| column.cursor = column.head);
         self.copies.sort_by_key(|copy| std::cmp::Reverse(copy.loop_depth));
@@ -109,7 +117,7 @@ impl Webs {
             let merged = code.units[unit];
             let root = &mut code.units[self.representative(unit)];
             root.is_variable = true;
-            root.is_mask = root.is_mask | merged.is_mask && merged.len == root.len;
+            root.is_mask = (root.is_mask || merged.is_mask) && merged.len == root.len;
         }
         code.stream(|_, _, insts, out| {
             for mut inst in insts.iter().copied() {
@@ -131,7 +139,7 @@ impl Webs {
         let column = &mut self.columns[unit];
         let previous = std::mem::replace(&mut column.cursor, id);
         column.tail = id;
-        column.count = column.count + 1;
+        column.count += 1;
         match previous {
             NONE => column.head = id,
             last => {
@@ -156,14 +164,15 @@ impl Webs {
         &mut self.segments[self.columns[unit].cursor as usize]
     }
 
-    /// A segment that goes on into the block is left open, for a later read or boundary to end.
+    /// Ends the segments that are not live into the block, and starts those that are only live from here on. A segment
+    /// that goes on is left open, for a later read or boundary to end.
     fn cross_into(&mut self, code: &Code, liveness: &Liveness, index: usize) {
         let boundary = code.blocks.get(index).map_or(code.insts.len() as u32, |block| block.start) * STEP;
         liveness.live_out(index.wrapping_sub(1)).compare(liveness.live_in(index), |unit, begins| {
             if begins { self.open(unit, boundary, boundary, None) } else { self.current(unit).end = boundary }
         });
-        // Another edge may bring a variable some other value than its twin has.
-        while let Some(unit) = self.twinned.pop() {
+        // Another edge may give a variable a value that its copy does not have.
+        while let Some(unit) = self.copied_variables.pop() {
             if self.current(unit).is_shared && liveness.live_in(index).contains(unit) {
                 self.current(unit).end = boundary;
                 self.open(unit, boundary, boundary, None);
@@ -185,8 +194,9 @@ impl Webs {
                         next.kind == inst.kind && next.dst[0].is_some()
                             || matches!(next.kind, Kind::Copy | Kind::Def)
                     };
-                    clause_end =
-                        at + insts[offset..].iter().take(32).take_while(in_clause).count() as u32 * STEP;
+                    clause_end = at
+                        + insts[offset..].iter().take(LONGEST_CLAUSE).take_while(in_clause).count() as u32
+                            * STEP;
                 }
                 read_until = clause_end - 1;
             }
@@ -216,7 +226,8 @@ impl Webs {
                     source.is_shared = true;
                     let tag = source.tag;
                     self.open(to, at + NORMAL, at + DEAD, Some(tag));
-                    self.twinned.extend([to, from].into_iter().filter(|&unit| code.units[unit].is_variable));
+                    self.copied_variables
+                        .extend([to, from].into_iter().filter(|&unit| code.units[unit].is_variable));
                 }
                 return;
             }
@@ -354,7 +365,7 @@ impl Webs {
                     self.segments[id as usize].previous = std::mem::replace(&mut cursor, id);
                 }
             }
-            // What it now overlaps holds the same value.
+            // The segments that it now overlaps hold the same value, so they become one.
             while let own = self.segments[cursor as usize]
                 && let Some(&after) =
                     self.segments.get(own.next as usize).filter(|after| after.start < own.end)

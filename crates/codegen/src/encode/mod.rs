@@ -117,7 +117,8 @@ impl Encoder<'_> {
             (Kind::Def | Kind::Use | Kind::Dead | Kind::Wait, _) => {}
             (Kind::Return, _) if inst.src[0].is_none() => {}
             (Kind::Remark, Payload::Remark(remark)) => self.out.remarks.push((self.offset(), remark.text())),
-            (Kind::Address, payload) if let Some(named) = payload.named() => {
+            (Kind::Address, payload) => {
+                let named = payload.named().expect("an address names a symbol");
                 self.address(inst.dst[0], named)?
             }
             (Kind::Asm, _) => self.out.bytes.extend_from_slice(&code.asm[inst.statement()].bytes),
@@ -221,7 +222,7 @@ impl Encoder<'_> {
         };
         self.put_new(Inst::new(S_GETPC_B64, dst, &[]))?;
         let counter = self.out.bytes.len();
-        if symbol::counter_lacks_sign(self.cx.target) {
+        if self.cx.target.has(wavesmith_isa::Feature::ProgramCounterLacksSign) {
             self.await_sgpr_writes()?;
             self.put_new(Inst::new(S_SEXT_I32_I16, high, &[high]))?;
         }

@@ -4,8 +4,8 @@ use wavesmith_isa::op::*;
 use wavesmith_isa::wait::Depctr;
 use wavesmith_isa::{Feature, Flags, Target};
 
-use super::Start;
 use super::tracker::{Hazard, Issue, Remedy, merge_bits, track};
+use crate::dataflow::Start;
 use wavesmith_mir::{Code, Inst, Kind};
 
 /// A wave that will export runs at this priority or above, and at 0 while its exports drain.

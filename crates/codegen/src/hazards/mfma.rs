@@ -6,8 +6,8 @@
 use wavesmith_isa::op::*;
 use wavesmith_isa::{Feature, Flags, Op, Target};
 
+use super::event::{Event, when};
 use super::tracker::Issue;
-use super::wait_states::{Event, when};
 use crate::matrix::{is_double, is_xdl, passes};
 use wavesmith_mir::{Inst, Kind};
 

@@ -22,6 +22,7 @@
 
 mod cdna5;
 mod clauses;
+mod event;
 pub mod exports;
 mod mfma;
 mod rdna1;

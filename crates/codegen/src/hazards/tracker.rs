@@ -8,8 +8,7 @@ use wavesmith_isa::op::{S_NOP, S_WAITCNT_DEPCTR, V_NOP};
 use wavesmith_isa::wait::Depctr;
 use wavesmith_isa::{Format, Target};
 
-use super::Start;
-use crate::dataflow::{self, Tracker};
+use crate::dataflow::{self, Start, Tracker};
 use wavesmith_mir::{AsmCall, Code, Inst, Kind, Marks, Opd, Payload};
 
 /// One `s_nop` gives at most this many wait states on every chip.

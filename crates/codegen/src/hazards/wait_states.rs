@@ -9,50 +9,12 @@ use smallvec::SmallVec;
 use wavesmith_isa::op::*;
 use wavesmith_isa::{Feature, Flags, Form, Op, Operand, Target};
 
+use super::event::{Event, Producer, Trigger, when};
 use super::mfma;
 use super::tracker::{Hazard, Issue, Remedy};
 use wavesmith_mir::{Inst, Kind, Opd};
 
 const EXEC: Opd = Opd::physical(Operand::EXEC_LO, 2);
-
-/// What an earlier instruction did.
-#[derive(Clone, Copy, PartialEq)]
-enum Trigger {
-    ValuWroteSgpr,
-    ValuWroteExec,
-    ValuWroteVgpr(Producer),
-    SaluWroteM0,
-    SaluWroteSgpr,
-    SetHardwareRegister,
-    /// A store of more than 64 bits is still reading its data.
-    WideStore,
-    MfmaWrote,
-    MfmaReadsAccumulator,
-    DoubleMfma,
-}
-
-/// How a vector result was made, which decides where it can be forwarded.
-#[derive(Clone, Copy, PartialEq)]
-enum Producer {
-    Plain,
-    Transcendental,
-    /// It wrote only a part of the register.
-    Partial,
-    Dot,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Event {
-    trigger: Trigger,
-    pub registers: Opd,
-    pub op: Op,
-    /// Whether the next instruction was one that hides a write from the hardware's own check.
-    pub is_hidden: bool,
-    /// The wait states since the trigger.
-    age: u8,
-    /// The most wait states that any instruction needs after it.
-    lifetime: u8,
-}
 
 #[derive(Clone, Default)]
 pub struct WaitStates {
@@ -202,10 +164,6 @@ fn needed(event: &Event, next: Issue<'_>, target: &Target) -> u8 {
             .max(mfma::agpr_move(event, inst, target))
             .max(mfma::hidden_write(event, inst)),
     }
-}
-
-pub fn when(is_triggered: bool, wait_states: u8) -> u8 {
-    if is_triggered { wait_states } else { 0 }
 }
 
 /// - Chips: all.

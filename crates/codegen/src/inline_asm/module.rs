@@ -108,7 +108,8 @@ fn add_symbols(own: &Object, starts: &[(SectionId, u64)], object: &mut Object) -
             moved.section = section;
             moved.offset += if symbol.kind == SymbolKind::Section { 0 } else { start };
         }
-        let Some(&id) = compiled.get(&symbol.name).filter(|_| symbol.kind != SymbolKind::Section) else {
+        let namesake = if symbol.kind == SymbolKind::Section { None } else { compiled.get(&symbol.name) };
+        let Some(&id) = namesake else {
             ids.push(SymbolId::new(object.symbols.len()));
             object.symbols.push(moved);
             continue;

@@ -190,8 +190,8 @@ impl<'a> Frames<'a> {
 
     fn set_up_kernel(&self, out: &mut Vec<Inst>) {
         let sgpr = |index: u16| Opd::physical(index, 1);
-        if let Some(wave_offset) =
-            self.inputs.scratch_wave_offset.filter(|_| self.uses_private_memory).map(sgpr)
+        if self.uses_private_memory
+            && let Some(wave_offset) = self.inputs.scratch_wave_offset.map(sgpr)
         {
             let add = |low: Opd, high: Opd| {
                 [
@@ -232,7 +232,9 @@ impl<'a> Frames<'a> {
                 }
             }
         }
-        if let Some(first) = self.inputs.own_private_buffer.filter(|_| self.uses_private_memory) {
+        if self.uses_private_memory
+            && let Some(first) = self.inputs.own_private_buffer
+        {
             if self.function.convention.is_chain() && first != CHAIN_BUFFER.code() {
                 copy(self.inputs.private_buffer(), CHAIN_BUFFER, Opd::NONE, self.target, out);
             }

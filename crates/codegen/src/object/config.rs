@@ -2,7 +2,7 @@
 //! header that Mesa expects before a kernel's code.
 
 use wavesmith_ir::Convention;
-use wavesmith_isa::Generation;
+use wavesmith_isa::Feature;
 use wavesmith_object::{Field, Object, SectionKind};
 
 use super::program::{Program, REGISTER_COUNTS, SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ENA};
@@ -18,7 +18,7 @@ pub const HEADER_SIZE: usize = 256;
 pub fn add(program: &Program<'_>, object: &mut Object) {
     let target = program.target;
     let first = program.first_register();
-    let granule = if target.generation() >= Generation::Gfx11 { 256 } else { 1024 };
+    let granule = if target.has(Feature::FineScratchGranule) { 256 } else { 1024 };
     let wave_bytes = program.descriptor.private_segment_size.saturating_mul(target.wave_size());
     let scratch = wave_bytes.div_ceil(granule) << WAVE_SIZE_SHIFT;
     let mut pairs = if program.is_compute() {

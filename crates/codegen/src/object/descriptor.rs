@@ -2,11 +2,11 @@
 
 use wavesmith_ir::{Convention, Function, Space};
 use wavesmith_isa::Os;
-use wavesmith_isa::{Feature, Generation, Target};
+use wavesmith_isa::{Feature, Target};
 use wavesmith_object::{Argument, ArgumentKind, Field, Hidden, KernelDescriptor, KernelMetadata, Qualifiers};
 
+use super::resources::Resources;
 use crate::compiled::Compiled;
-use crate::registers::Usage;
 use wavesmith_mir::Needs;
 use wavesmith_mir::abi;
 use wavesmith_select::layout::FunctionLayout;
@@ -15,15 +15,6 @@ const KEEP_DENORMALS: u32 = 3;
 const INSTRUCTION_CACHE_LINE: usize = 128;
 /// What a chip with the SGPR initialisation bug must always declare.
 const FIXED_SGPRS: u32 = 96;
-
-/// A kernel's needs together with those of everything that it may call.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Resources {
-    pub usage: Usage,
-    pub stack: u32,
-    /// Recursion, an unknown callee or a dynamic allocation leaves the stack's size open.
-    pub has_dynamic_stack: bool,
-}
 
 fn is_image(type_name: &str) -> bool {
     let shape = type_name.strip_prefix("image").and_then(|rest| rest.strip_suffix("_t"));
@@ -87,16 +78,15 @@ pub fn describe<'a>(
     let attributes = &function.attributes;
     let mut usage = resources.usage;
     let uses_scratch = resources.stack > 0 || resources.has_dynamic_stack || inputs.moves_stack();
-    usage.sgprs = usage
-        .sgprs
-        .max(u32::from(inputs.initial_sgprs) + u32::from(uses_scratch && inputs.has_private_buffer));
-    usage.vgprs =
-        usage.vgprs.max(if target.has(Feature::PackedTid) { 1 } else { inputs.workitem_dimensions() as u32 });
-    usage.vgprs = usage.vgprs.max(inputs.stage.vgprs.into());
+    // The wave also owns the registers that the hardware fills before it starts.
+    let has_wave_offset = uses_scratch && inputs.has_private_buffer;
+    usage.sgprs = usage.sgprs.max(u32::from(inputs.initial_sgprs) + u32::from(has_wave_offset));
+    let id_vgprs = if target.has(Feature::PackedTid) { 1 } else { inputs.workitem_dimensions() as u32 };
+    usage.vgprs = usage.vgprs.max(id_vgprs).max(inputs.stage.vgprs.into());
     let reserves_flat = inputs.flat_scratch_init.is_some()
         || target.has(Feature::ArchitectedFlatScratch) && inputs.os == Os::Hsa;
     let sgprs = usage.sgprs + target.extra_sgprs(usage.uses_vcc, reserves_flat, target.xnack().may_be_on());
-    let is_unified = target.has(Feature::Gfx90aInsts);
+    let is_unified = target.has(Feature::UnifiedRegisterFile);
     let mut metadata = KernelMetadata {
         arguments: arguments(function),
         kernarg_align: function.kernel_args.iter().map(|arg| arg.align).fold(4, u32::max),
@@ -112,7 +102,7 @@ pub fn describe<'a>(
         max_flat_workgroup_size: abi::max_workgroup_size(function, target),
         required_workgroup_size: attributes.required_workgroup_size,
         max_workgroups: attributes.max_workgroups,
-        cluster_size: cluster_size(function).filter(|_| target.has(Feature::Clusters)),
+        cluster_size: if target.has(Feature::Clusters) { cluster_size(function) } else { None },
         uniform_workgroup_size: attributes.uniform_workgroup_size,
     };
     let mut descriptor = KernelDescriptor {
@@ -128,12 +118,12 @@ pub fn describe<'a>(
         descriptor.kernarg_size = metadata.add_hidden_arguments(hidden, version);
     }
     descriptor.set(Field::PRIVATE_SEGMENT, uses_scratch);
-    if target.has(Feature::Gfx1250Insts) {
+    if target.has(Feature::NamedBarriers) {
         descriptor.set(Field::NAMED_BARRIER_COUNT, layout.named_barriers.div_ceil(4));
     }
     descriptor.set(Field::USES_DYNAMIC_STACK, resources.has_dynamic_stack && version >= 5);
     descriptor.set(Field::VGPR_BLOCKS, metadata.vgprs.div_ceil(target.vgpr_descriptor_granule()) - 1);
-    if target.generation() < Generation::Gfx10 {
+    if target.has(Feature::AllocatedSgprs) {
         descriptor
             .set(Field::SGPR_BLOCKS, metadata.sgprs.max(1).div_ceil(target.sgpr_descriptor_granule()) - 1);
     }
@@ -159,7 +149,11 @@ fn set_inputs(
     descriptor.set(Field::FLAT_SCRATCH_INIT, inputs.flat_scratch_init.is_some());
     descriptor.set(Field::PRELOAD_LENGTH, inputs.preloaded.1);
     descriptor.set(
-        if target.has(Feature::Gfx1250Insts) { Field::WIDE_USER_SGPR_COUNT } else { Field::USER_SGPR_COUNT },
+        if target.has(Feature::WideUserSgprCount) {
+            Field::WIDE_USER_SGPR_COUNT
+        } else {
+            Field::USER_SGPR_COUNT
+        },
         inputs.user_sgprs,
     );
     for (axis, field) in
@@ -175,26 +169,26 @@ fn set_inputs(
 
 fn set_modes(descriptor: &mut KernelDescriptor, function: &Function, code_bytes: usize, target: &Target) {
     let attributes = &function.attributes;
-    let generation = target.generation();
     descriptor.set(Field::DENORM_MODE_32, if attributes.flush_f32_denormals { 0 } else { KEEP_DENORMALS });
     descriptor.set(Field::DENORM_MODE_16_64, if attributes.flush_f64_denormals { 0 } else { KEEP_DENORMALS });
     if target.has(Feature::Dx10ClampAndIeeeMode) {
         descriptor.set(Field::DX10_CLAMP, attributes.dx10_clamp.unwrap_or(true));
         descriptor.set(Field::IEEE_MODE, attributes.ieee_mode.unwrap_or(!function.convention.is_shader()));
     }
-    if generation >= Generation::Gfx10 {
+    if target.has(Feature::Rdna) {
         descriptor.set(Field::WGP_MODE, target.wgp_mode());
         descriptor.set(Field::MEMORY_ORDERED, true);
         descriptor.set(Field::FORWARD_PROGRESS, !attributes.is_set("amdgpu-no-fwd-progress"));
         descriptor.set(Field::WAVE32, target.wave_size() == 32);
-    } else if target.has(Feature::Gfx90aInsts) {
+    }
+    if target.has(Feature::TgSplitSupport) {
         descriptor.set(Field::TG_SPLIT, attributes.is_set("amdgpu-tg-split"));
     }
-    if generation >= Generation::Gfx11 {
-        let field = if generation == Generation::Gfx11 {
-            Field::INST_PREF_SIZE_GFX11
-        } else {
+    if target.has(Feature::InstructionPrefetchSize) {
+        let field = if target.has(Feature::WideInstructionPrefetchSize) {
             Field::INST_PREF_SIZE_GFX12
+        } else {
+            Field::INST_PREF_SIZE_GFX11
         };
         descriptor.set(field, (code_bytes.div_ceil(INSTRUCTION_CACHE_LINE) as u32).min(field.max()));
     }

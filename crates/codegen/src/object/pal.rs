@@ -105,7 +105,9 @@ impl Pipeline {
             Convention::Es => "es",
             Convention::Ls => "ls",
         };
-        if let Some(index) = STAGES.iter().position(|&name| name == stage).filter(|_| self.is_oldest_form) {
+        if self.is_oldest_form
+            && let Some(index) = STAGES.iter().position(|&name| name == stage)
+        {
             for (first, value) in
                 [(USED_SGPRS, &counts[0].1), (USED_VGPRS, &counts[1].1), (SCRATCH_SIZE, &stack)]
             {

@@ -2,7 +2,7 @@
 //! PAL reads them from its metadata, and Mesa from the `.AMDGPU.config` section.
 
 use wavesmith_ir::{Convention, Function};
-use wavesmith_isa::{Generation, Target};
+use wavesmith_isa::{Feature, Target};
 use wavesmith_object::{Field, KernelDescriptor, KernelMetadata};
 
 use wavesmith_mir::stage::Stage;
@@ -45,11 +45,13 @@ impl Program<'_> {
 
     /// The bytes in which the stage's LDS is counted.
     pub fn lds_granule(&self) -> u32 {
-        match self.target.generation() {
-            Generation::Gfx6 => 256,
-            Generation::Gfx11 | Generation::Gfx12 if self.function.convention == Convention::Ps => 1024,
-            _ => (self.target.lds_size() / 128).max(512),
+        if self.target.has(Feature::FineLdsGranule) {
+            return 256;
         }
+        if self.target.has(Feature::CoarsePixelLdsGranule) && self.function.convention == Convention::Ps {
+            return 1024;
+        }
+        (self.target.lds_size() / 128).max(512)
     }
 
     pub fn lds_blocks(&self) -> u32 {

@@ -1,32 +1,49 @@
 //! The dependence graph of every region, and what each instruction does to register pressure.
 //!
-//! A node is a glued run. Between pinned instructions a unit is written once, or only by a chain in
-//! which each write reads the one before, so registers give true dependences only.
+//! A node is an instruction with those that are glued to it. Within a region a unit is written once, or by a chain
+//! in which each write reads the one before. So registers give true dependences only, and no false ones.
 
 use std::ops::Range;
 
-use wavesmith_isa::{Flags, Generation, Target};
-
-use super::{Pressure, VECTOR};
-use crate::matrix::passes;
+use wavesmith_isa::Target;
 use wavesmith_mir::liveness::Liveness;
-use wavesmith_mir::{Bank, Code, Inst, Kind, Marks, refill};
+use wavesmith_mir::{Code, Inst, Kind, Marks, refill};
+
+use super::pressure::{Pressure, VECTOR, bank_of, higher};
+use super::timing;
 
 const NO_NODE: u32 = u32::MAX;
 /// Alias classes fall into this many buckets in each of global memory, LDS and private memory.
 const BUCKETS: usize = 8;
 const ALL_BUCKETS: u32 = (1 << (3 * BUCKETS)) - 1;
 
+/// In place of the position at which a unit dies: it is live out of the block.
+const LIVE_OUT: u32 = u32::MAX;
+
+/// A range of indices that can be copied.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    #[inline]
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Node {
     pub first: u32,
     len: u32,
-    preds: (u32, u32),
-    succs: (u32, u32),
-    kills: (u32, u32),
-    /// The registers that it brings to life.
+    preds: Span,
+    succs: Span,
+    kills: Span,
+    /// The registers that become live with it.
     pub defs: [i16; 2],
-    /// Both in issue slots.
+    /// As in [`timing::Timing`], for all of its instructions together.
     pub latency: u16,
     pub issue: u8,
     pub is_load: bool,
@@ -46,6 +63,11 @@ pub struct Edge(u32);
 
 impl Edge {
     #[inline]
+    fn new(node: u32, is_data: bool) -> Self {
+        Self(node << 1 | u32::from(is_data))
+    }
+
+    #[inline]
     pub fn node(self) -> usize {
         (self.0 >> 1) as usize
     }
@@ -62,6 +84,11 @@ pub struct Kill(u32);
 
 impl Kill {
     #[inline]
+    fn new(unit: usize, bank: usize) -> Self {
+        Self((unit << 1 | bank) as u32)
+    }
+
+    #[inline]
     pub fn unit(self) -> usize {
         (self.0 >> 1) as usize
     }
@@ -73,16 +100,28 @@ impl Kill {
 }
 
 pub struct Region {
-    nodes: (u32, u32),
+    nodes: Span,
     pub pressure_in: Pressure,
 }
 
 impl Region {
     pub fn nodes(&self) -> Range<usize> {
-        self.nodes.0 as usize..self.nodes.1 as usize
+        self.nodes.range()
     }
 }
 
+/// Where an instruction is in the region that is being built.
+#[derive(Clone, Copy)]
+struct Place {
+    /// The region's first node, and the instruction's own.
+    first_node: u32,
+    node: u32,
+    /// The positions after the instruction and after the region.
+    after: u32,
+    region_end: u32,
+}
+
+/// The accesses so far to memory that may overlap.
 #[derive(Default)]
 struct Bucket {
     last_write: Option<u32>,
@@ -99,34 +138,15 @@ pub struct Graph {
     preds: Vec<Edge>,
     succs: Vec<Edge>,
     kills: Vec<Kill>,
-    /// For each unit: the position after its last use in the current block, its writer, its last reader.
+    /// For each unit, the position after its last use in the current block.
     dies_at: Vec<u32>,
+    /// For each unit, the last node that wrote it, and the last that read it.
     writer: Vec<u32>,
     reader: Vec<u32>,
-    /// The variables that leave the current block, but with a value that its tail gives them.
+    /// The variables that are live out of the current block, but with a value from its last, pinned instructions.
     rewritten: Vec<usize>,
     buckets: [Bucket; 3 * BUCKETS],
     used_buckets: u32,
-}
-
-/// An instruction's latency, and the slots until the wave can issue another.
-fn timing(inst: &Inst, target: &Target) -> (u16, u8) {
-    let is_rdna = target.generation() >= Generation::Gfx10;
-    let pick = |rdna: (u16, u8), gcn: (u16, u8)| if is_rdna { rdna } else { gcn };
-    match inst.kind {
-        // Before gfx10 a dependent instruction need not wait, but a mask's reader needs wait states.
-        Kind::Valu if inst.op.is(Flags::COMPARE) || inst.dst[1].is_some() => pick((5, 1), (3, 1)),
-        Kind::Valu => pick((5, 1), (1 + u16::from(inst.op_sel_hi & 1), 1)),
-        Kind::Trans => pick((10, 1), (5, 4)),
-        Kind::Matrix if is_rdna => (20, 16),
-        Kind::Matrix => (passes(inst.op, target) as u16 + 2, passes(inst.op, target) as u8 / 2),
-        Kind::Salu => pick((2, 1), (1, 1)),
-        Kind::Smem => pick((80, 1), (20, 1)),
-        Kind::Lds => pick((64, 1), (24, 1)),
-        Kind::Vmem | Kind::Flat => pick((320, 1), (100, 1)),
-        Kind::Copy | Kind::Def | Kind::Use => (0, 0),
-        _ => (1, 1),
-    }
 }
 
 /// The buckets of the memory that an instruction may touch.
@@ -146,31 +166,26 @@ fn buckets_of(inst: &Inst) -> u32 {
     }
 }
 
-#[inline]
-fn bank_of(code: &Code, unit: usize) -> usize {
-    usize::from(code.units[unit].bank != Bank::Scalar)
-}
-
 impl Graph {
     #[inline]
     pub fn preds(&self, node: &Node) -> &[Edge] {
-        &self.preds[node.preds.0 as usize..node.preds.1 as usize]
+        &self.preds[node.preds.range()]
     }
 
     #[inline]
     pub fn succs(&self, node: &Node) -> &[Edge] {
-        &self.succs[node.succs.0 as usize..node.succs.1 as usize]
+        &self.succs[node.succs.range()]
     }
 
     #[inline]
     pub fn kills(&self, node: &Node) -> &[Kill] {
-        &self.kills[node.kills.0 as usize..node.kills.1 as usize]
+        &self.kills[node.kills.range()]
     }
 
     /// Sets each unit that dies in the region to the number of its readers. All must be 0 before.
     pub fn count_readers(&self, region: &Region, readers: &mut [u32]) {
         let nodes = &self.nodes[region.nodes()];
-        let kills = &self.kills[nodes[0].kills.0 as usize..nodes[nodes.len() - 1].kills.1 as usize];
+        let kills = &self.kills[nodes[0].kills.start as usize..nodes[nodes.len() - 1].kills.end as usize];
         kills.iter().for_each(|kill| readers[kill.unit()] += 1);
     }
 
@@ -201,7 +216,7 @@ impl Graph {
                 }
                 start += len.max(1);
             }
-            self.rewritten.drain(..).for_each(|unit| self.dies_at[unit] = u32::MAX);
+            self.rewritten.drain(..).for_each(|unit| self.dies_at[unit] = LIVE_OUT);
         }
         self.invert_edges();
     }
@@ -210,15 +225,14 @@ impl Graph {
         let block = &code.blocks[index];
         let insts = &code.insts[code.blocks[index].range()];
         liveness.live_out(index.wrapping_sub(1)).compare(liveness.live_out(index), |unit, leaves| {
-            self.dies_at[unit] = if leaves { u32::MAX } else { 0 };
+            self.dies_at[unit] = if leaves { LIVE_OUT } else { 0 };
         });
-        // What leaves in a variable is what the block's tail puts there, not what came in.
+        // Where the block's last instructions write a variable, the value that came in is not live out.
         for inst in insts.iter().rev().take_while(|inst| inst.has(Marks::PINNED)) {
-            for opd in inst
-                .virtual_defs()
-                .filter(|opd| code.units[opd.first()].is_variable && !inst.src.contains(opd))
-            {
-                let leaving = opd.range().filter(|&unit| std::mem::take(&mut self.dies_at[unit]) == u32::MAX);
+            let is_replaced =
+                |opd: &wavesmith_mir::Opd| code.units[opd.first()].is_variable && !inst.src.contains(opd);
+            for opd in inst.virtual_defs().filter(is_replaced) {
+                let leaving = opd.range().filter(|&unit| std::mem::take(&mut self.dies_at[unit]) == LIVE_OUT);
                 self.rewritten.extend(leaving);
             }
         }
@@ -229,6 +243,7 @@ impl Graph {
         }
     }
 
+    /// Follows the pressure across a pinned instruction.
     fn step_over(&mut self, code: &Code, position: usize, pressure: &mut Pressure) {
         let inst = &code.insts[position];
         for unit in inst.virtual_uses().flat_map(|opd| opd.range()) {
@@ -239,17 +254,18 @@ impl Graph {
         }
         for opd in inst.virtual_defs().filter(|opd| !inst.src.contains(opd)) {
             // A copy of something that lives on will most likely share its register.
-            let is_twin = inst.kind == Kind::Copy
+            let will_coalesce = inst.kind == Kind::Copy
                 && inst.src[0].is_virtual()
                 && self.dies_at[inst.src[0].first()] != 0
                 && code.units[opd.first()].is_variable;
-            opd.range()
-                .filter(|&unit| {
-                    !is_twin && (code.units[unit].is_variable || self.dies_at[unit] > position as u32 + 1)
-                })
-                .for_each(|unit| pressure[bank_of(code, unit)] += 1);
+            for unit in opd.range() {
+                let is_live = code.units[unit].is_variable || self.dies_at[unit] > position as u32 + 1;
+                if is_live && !will_coalesce {
+                    pressure[bank_of(code, unit)] += 1;
+                }
+            }
         }
-        self.pinned_peak = [0, 1].map(|bank| self.pinned_peak[bank].max(pressure[bank]));
+        self.pinned_peak = higher(self.pinned_peak, *pressure);
     }
 
     fn add_region(&mut self, code: &Code, range: Range<usize>, pressure: &mut Pressure, target: &Target) {
@@ -264,19 +280,18 @@ impl Graph {
         while position < range.end {
             let id = self.nodes.len() as u32;
             let mut node = Node { first: position as u32, ..Node::default() };
-            node.preds.0 = self.preds.len() as u32;
-            node.kills.0 = self.kills.len() as u32;
+            node.preds.start = self.preds.len() as u32;
+            node.kills.start = self.kills.len() as u32;
             loop {
                 let inst = &code.insts[position];
                 position += 1;
-                self.add_uses(
-                    code,
-                    inst,
-                    &mut node,
-                    (base, id),
-                    (position as u32, range.end as u32),
-                    pressure,
-                );
+                let place = Place {
+                    first_node: base,
+                    node: id,
+                    after: position as u32,
+                    region_end: range.end as u32,
+                };
+                self.add_uses(code, inst, &mut node, place, pressure);
                 self.add_memory_order(inst, id);
                 for opd in inst.virtual_defs() {
                     let live = self.dies_at[opd.range()].iter().filter(|&&end| end > position as u32).count();
@@ -285,7 +300,7 @@ impl Graph {
                     pressure[bank_of(code, opd.first())] += grown as i32;
                     self.writer[opd.range()].fill(id);
                 }
-                let (latency, issue) = timing(inst, target);
+                let timing::Timing { latency, issue } = timing::of(inst, target);
                 node.latency = node.latency.max(latency);
                 node.issue = node.issue.saturating_add(issue);
                 node.is_load |= inst.kind.is_memory() && inst.dst[0].is_some();
@@ -294,23 +309,16 @@ impl Graph {
                 }
             }
             node.len = position as u32 - node.first;
-            node.preds.1 = self.preds.len() as u32;
-            node.kills.1 = self.kills.len() as u32;
+            node.preds.end = self.preds.len() as u32;
+            node.kills.end = self.kills.len() as u32;
             self.nodes.push(node);
         }
-        self.regions.push(Region { nodes: (base, self.nodes.len() as u32), pressure_in });
+        self.regions.push(Region { nodes: Span { start: base, end: self.nodes.len() as u32 }, pressure_in });
     }
 
     #[inline]
-    fn add_uses(
-        &mut self,
-        code: &Code,
-        inst: &Inst,
-        node: &mut Node,
-        (base, id): (u32, u32),
-        (after, end): (u32, u32),
-        pressure: &mut Pressure,
-    ) {
+    fn add_uses(&mut self, code: &Code, inst: &Inst, node: &mut Node, place: Place, pressure: &mut Pressure) {
+        let id = place.node;
         let mut vector_operands = 0;
         let mut previous = NO_NODE;
         for opd in inst.virtual_uses() {
@@ -321,13 +329,13 @@ impl Graph {
                     continue;
                 }
                 let writer = self.writer[unit];
-                if writer != previous && (base..id).contains(&writer) {
-                    self.preds.push(Edge(writer << 1 | 1));
+                if writer != previous && (place.first_node..id).contains(&writer) {
+                    self.preds.push(Edge::new(writer, true));
                     previous = writer;
                 }
-                if self.dies_at[unit] <= end {
-                    self.kills.push(Kill((unit << 1 | bank) as u32));
-                    pressure[bank] -= i32::from(self.dies_at[unit] == after);
+                if self.dies_at[unit] <= place.region_end {
+                    self.kills.push(Kill::new(unit, bank));
+                    pressure[bank] -= i32::from(self.dies_at[unit] == place.after);
                 }
             }
         }
@@ -343,12 +351,13 @@ impl Graph {
             let bucket = &mut self.buckets[buckets.trailing_zeros() as usize];
             buckets &= buckets - 1;
             if let Some(write) = bucket.last_write.filter(|&write| write != previous && write != id) {
-                self.preds.push(Edge(write << 1));
+                self.preds.push(Edge::new(write, false));
                 previous = write;
             }
             if inst.has(Marks::EFFECT) {
-                self.preds
-                    .extend(bucket.reads.drain(..).filter(|&read| read != id).map(|read| Edge(read << 1)));
+                self.preds.extend(
+                    bucket.reads.drain(..).filter(|&read| read != id).map(|read| Edge::new(read, false)),
+                );
                 bucket.last_write = Some(id);
             } else {
                 bucket.reads.push(id);
@@ -356,20 +365,20 @@ impl Graph {
         }
     }
 
+    /// Makes the successors from the predecessors, by a counting sort.
     fn invert_edges(&mut self) {
-        self.preds.iter().for_each(|edge| self.nodes[edge.node()].succs.1 += 1);
+        self.preds.iter().for_each(|edge| self.nodes[edge.node()].succs.end += 1);
         let mut next = 0;
         for node in &mut self.nodes {
-            let count = node.succs.1;
-            node.succs = (next, next);
+            let count = node.succs.end;
+            node.succs = Span { start: next, end: next };
             next += count;
         }
         refill(&mut self.succs, self.preds.len(), Edge::default());
         for id in 0..self.nodes.len() {
-            let (start, end) = self.nodes[id].preds;
-            for edge in &self.preds[start as usize..end as usize] {
-                let slot = &mut self.nodes[edge.node()].succs.1;
-                self.succs[*slot as usize] = Edge((id as u32) << 1 | edge.0 & 1);
+            for edge in &self.preds[self.nodes[id].preds.range()] {
+                let slot = &mut self.nodes[edge.node()].succs.end;
+                self.succs[*slot as usize] = Edge::new(id as u32, edge.is_data());
                 *slot += 1;
             }
         }

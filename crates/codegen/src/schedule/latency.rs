@@ -5,11 +5,9 @@
 //! those whose operands are ready, the one with the earliest deadline goes first; a load's deadline is
 //! its latency before its first use, so loads rise as far as the budget lets them.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use super::graph::{Graph, Node, Region};
-use super::{Pressure, SCALAR, VECTOR};
+use super::pressure::{Pressure, SCALAR, VECTOR, higher};
+use super::queue::Queue;
 
 /// The fallback's pressure is kept as the maximum of each run of this many instructions.
 const CHUNK: usize = 8;
@@ -18,6 +16,9 @@ const MOST_CHUNKS: usize = 64;
 const ARITHMETIC_REACH: u32 = 96;
 /// Loads that had to wait for registers resume when there is room for several, to form clauses.
 const BATCH: i32 = 3;
+/// Nodes are unblocked only while fewer than this are ready.
+const MOST_READY: usize = 16;
+/// Added to a deadline, which may be negative, to make a key of it.
 const KEY_BIAS: i64 = 1 << 31;
 
 #[derive(Clone, Copy, Default)]
@@ -25,6 +26,7 @@ struct State {
     /// Its place in the fallback order.
     place: u32,
     deadline: i32,
+    /// Its predecessors that have not run.
     waiting: u32,
     ready_at: u32,
     /// The registers that it holds beyond what the fallback would, until the fallback reaches it.
@@ -38,20 +40,19 @@ pub struct ListScheduler {
     states: Vec<State>,
     readers: Vec<u32>,
     chunks: Vec<Pressure>,
-    /// By deadline, by the time when their operands arrive, and by place.
-    ready: BinaryHeap<Reverse<u64>>,
-    pending: BinaryHeap<Reverse<u64>>,
-    blocked: BinaryHeap<Reverse<u64>>,
+    /// The nodes whose operands have arrived, by deadline.
+    ready: Queue,
+    /// Those whose predecessors have run, by the time when their operands arrive.
+    pending: Queue,
+    /// Those that lack registers, by their place in the fallback order.
+    blocked: Queue,
+    /// The region's first node.
     base: usize,
     /// The first place whose node has not run.
     front: u32,
     debt: Pressure,
     fallback_peak: Pressure,
     budget: Pressure,
-}
-
-fn entry(key: u32, id: usize) -> Reverse<u64> {
-    Reverse(u64::from(key) << 32 | id as u64)
 }
 
 impl ListScheduler {
@@ -84,18 +85,17 @@ impl ListScheduler {
             let state = &mut self.states[id - self.base];
             state.is_done = true;
             state.debt = debt;
-            while let Some(state) = order
-                .get(self.front as usize)
-                .map(|&id| self.states[id as usize - self.base])
-                .filter(|state| state.is_done)
+            while let Some(&oldest) = order.get(self.front as usize)
+                && let state = self.states[oldest as usize - self.base]
+                && state.is_done
             {
                 self.debt = [SCALAR, VECTOR].map(|bank| self.debt[bank] - i32::from(state.debt[bank]));
                 self.front += 1;
             }
             for edge in graph.succs(node) {
                 let next = &mut self.states[edge.node() - self.base];
-                next.ready_at =
-                    next.ready_at.max(now + if edge.is_data() { u32::from(node.latency) } else { 0 });
+                let delay = if edge.is_data() { u32::from(node.latency) } else { 0 };
+                next.ready_at = next.ready_at.max(now + delay);
                 next.waiting -= 1;
                 if next.waiting == 0 {
                     self.release(edge.node(), now + u32::from(node.issue));
@@ -134,20 +134,25 @@ impl ListScheduler {
                 self.fallback_peak[bank] = self.fallback_peak[bank].max(current[bank]);
             }
         }
-        self.budget = [SCALAR, VECTOR].map(|bank| budget[bank].max(self.fallback_peak[bank]));
+        self.budget = higher(budget, self.fallback_peak);
         graph.count_readers(region, &mut self.readers);
+        self.set_deadlines(graph, region);
+    }
+
+    /// Also releases the nodes that have no predecessors.
+    fn set_deadlines(&mut self, graph: &Graph, region: &Region) {
+        let len = region.nodes().len() as i32;
         for id in region.nodes().rev() {
             let node = &graph.nodes[id];
             let mut own = self.states[id - self.base];
             // A result that is used in a later region is wanted by the end of this one.
-            own.deadline = (own.place as i32)
-                .min(order.len() as i32 - i32::from(node.latency) * i32::from(node.is_load));
+            let latest = if node.is_load { len - i32::from(node.latency) } else { len };
+            own.deadline = latest.min(own.place as i32);
             own.leads_to_load = node.is_load;
             for edge in graph.succs(node) {
                 let next = &self.states[edge.node() - self.base];
-                own.deadline = own
-                    .deadline
-                    .min(next.deadline - if edge.is_data() { i32::from(node.latency) } else { 1 });
+                let distance = if edge.is_data() { i32::from(node.latency) } else { 1 };
+                own.deadline = own.deadline.min(next.deadline - distance);
                 own.leads_to_load |= next.leads_to_load;
             }
             self.states[id - self.base] = own;
@@ -161,45 +166,51 @@ impl ListScheduler {
     fn release(&mut self, id: usize, now: u32) {
         let state = &self.states[id - self.base];
         if state.ready_at <= now {
-            self.ready.push(entry((i64::from(state.deadline) + KEY_BIAS) as u32, id));
+            self.ready.push((i64::from(state.deadline) + KEY_BIAS) as u32, id);
         } else {
-            self.pending.push(entry(state.ready_at, id));
+            self.pending.push(state.ready_at, id);
         }
     }
 
     /// The next node and its debt, or nothing if the queues have only been moved along.
     #[inline]
     fn pick(&mut self, graph: &Graph, now: &mut u32) -> Option<(usize, [i16; 2])> {
-        while let Some(&Reverse(first)) = self.pending.peek().filter(|first| (first.0 >> 32) as u32 <= *now) {
+        while let Some(first) = self.pending.peek()
+            && first.key <= *now
+        {
             self.pending.pop();
-            self.release(first as u32 as usize, *now);
+            self.release(first.node, *now);
         }
-        if let Some(&Reverse(first)) = self.blocked.peek() {
-            let id = first as u32 as usize;
-            let spare = if graph.nodes[id].is_load && !self.ready.is_empty() { BATCH } else { 0 };
-            if self.admit(graph, id, spare).is_some() {
-                self.blocked.pop();
-                self.release(id, *now);
-                // Those behind it get their turn too.
-                while let Some(&Reverse(next)) = self.blocked.peek().filter(|next| {
-                    self.admit(graph, next.0 as u32 as usize, 0).is_some() && self.ready.len() < 16
-                }) {
-                    self.blocked.pop();
-                    self.release(next as u32 as usize, *now);
-                }
-            }
-        }
-        while let Some(Reverse(first)) = self.ready.pop() {
-            let id = first as u32 as usize;
-            match self.admit(graph, id, 0) {
-                Some(debt) => return Some((id, debt)),
-                None => self.blocked.push(entry(self.states[id - self.base].place, id)),
+        self.unblock(graph, *now);
+        while let Some(first) = self.ready.pop() {
+            match self.admit(graph, first.node, 0) {
+                Some(debt) => return Some((first.node, debt)),
+                None => self.blocked.push(self.states[first.node - self.base].place, first.node),
             }
         }
         if let Some(first) = self.pending.peek() {
-            *now = (first.0 >> 32) as u32;
+            *now = first.key;
         }
         None
+    }
+
+    /// Releases the blocked nodes for which there are registers again.
+    #[inline]
+    fn unblock(&mut self, graph: &Graph, now: u32) {
+        let Some(first) = self.blocked.peek() else { return };
+        let spare = if graph.nodes[first.node].is_load && !self.ready.is_empty() { BATCH } else { 0 };
+        if self.admit(graph, first.node, spare).is_none() {
+            return;
+        }
+        self.blocked.pop();
+        self.release(first.node, now);
+        while let Some(next) = self.blocked.peek()
+            && self.ready.len() < MOST_READY
+            && self.admit(graph, next.node, 0).is_some()
+        {
+            self.blocked.pop();
+            self.release(next.node, now);
+        }
     }
 
     /// The debt that running a node now would incur, if that leaves `spare` VGPRs of the budget.
@@ -215,14 +226,14 @@ impl ListScheduler {
             debt[kill.bank()] -= i16::from(self.readers[kill.unit()] == 1);
         }
         if debt[SCALAR] <= 0 && debt[VECTOR] <= 0 {
-            // What it frees can only repay what its early operands owe, which falls due before it does.
-            let owed = graph
-                .preds(node)
-                .iter()
-                .map(|edge| &self.states[edge.node() - self.base])
-                .filter(|pred| pred.place > self.front);
-            let owed =
-                owed.fold([0; 2], |sum, pred| [sum[0] + pred.debt[0].max(0), sum[1] + pred.debt[1].max(0)]);
+            // It frees registers. That can only repay the debts of its operands, which fall due before it would run.
+            let mut owed = [0; 2];
+            for edge in graph.preds(node) {
+                let pred = &self.states[edge.node() - self.base];
+                if pred.place > self.front {
+                    owed = [SCALAR, VECTOR].map(|bank| owed[bank] + pred.debt[bank].max(0));
+                }
+            }
             return Some([SCALAR, VECTOR].map(|bank| debt[bank].max(-owed[bank])));
         }
         if !state.leads_to_load && state.place - self.front > ARITHMETIC_REACH {
@@ -236,9 +247,7 @@ impl ListScheduler {
             })
         };
         let chunks = &self.chunks[self.front as usize / CHUNK..=(state.place as usize - 1) / CHUNK];
-        let on_the_way = || {
-            chunks.iter().fold([0; 2], |most: Pressure, chunk| [most[0].max(chunk[0]), most[1].max(chunk[1])])
-        };
+        let on_the_way = || chunks.iter().copied().fold([0; 2], higher);
         (fits(self.fallback_peak) || chunks.len() <= MOST_CHUNKS && fits(on_the_way())).then_some(debt)
     }
 }

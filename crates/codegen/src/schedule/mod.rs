@@ -1,35 +1,38 @@
 //! Orders the instructions of each block, before allocation.
 //!
-//! First every region gets an order of low register pressure. The worst region then decides how many
-//! waves can run at once, and so how many registers are free for the taking. Within that budget each
-//! region is scheduled for latency. No instruction leaves its block or crosses a pinned one.
+//! It assumes selected code with its liveness, and guarantees the same liveness afterwards: no instruction leaves
+//! its block or crosses a pinned one. The stretches between pinned instructions are the *regions*.
+//!
+//! First every region gets an order of low register pressure. The worst region then decides the occupancy, and so
+//! how many registers cost nothing more. Within that budget, each region is list-scheduled to hide latency.
 
 mod graph;
 mod latency;
+mod low_pressure;
 mod pressure;
+mod queue;
+mod timing;
 
 use wavesmith_isa::Target;
-use wavesmith_regalloc::Estimate;
-
-use self::graph::Graph;
 use wavesmith_mir::Code;
 use wavesmith_mir::limits::Limits;
 use wavesmith_mir::liveness::Liveness;
+use wavesmith_regalloc::Estimate;
 
-/// Registers in use, as SGPRs and vector registers.
-pub type Pressure = [i32; 2];
-const SCALAR: usize = 0;
-const VECTOR: usize = 1;
+use self::graph::Graph;
+use self::pressure::{SCALAR, VECTOR, higher};
 
 /// What colouring loses to alignment and to gaps between tuples.
 const FRAGMENTATION: u32 = 2;
 /// Scalar registers cost no occupancy, but they must not run out.
 const SCALAR_BUDGET: i32 = 80;
+/// The SGPRs below the limit that the budget leaves alone.
+const SCALAR_MARGIN: i32 = 8;
 
 #[derive(Default)]
 pub struct Scheduler {
     graph: Graph,
-    orders: pressure::Orders,
+    orders: low_pressure::Orders,
     list: latency::ListScheduler,
 }
 
@@ -47,28 +50,28 @@ impl Scheduler {
         let least = self.orders.choose(&self.graph, free_of_cost as i32 * 3 / 4);
         let needed = least[VECTOR] as u32 + FRAGMENTATION;
         let waves = target.occupancy_with_vgprs(needed.min(most)).min(limits.waves);
-        let vgpr_budget = target.max_vgprs_for_occupancy(waves).min(if needed > limits.vgprs {
-            most
-        } else {
-            limits.vgprs
-        });
+        // AGPRs are counted on only where the VGPRs cannot suffice.
+        let available = if needed > limits.vgprs { most } else { limits.vgprs };
+        let vgpr_budget = target.max_vgprs_for_occupancy(waves).min(available);
         let budget = [
-            SCALAR_BUDGET.min(limits.sgprs as i32 - 8),
+            SCALAR_BUDGET.min(limits.sgprs as i32 - SCALAR_MARGIN),
             (vgpr_budget - vgpr_budget / 32) as i32 - FRAGMENTATION as i32,
         ];
+
         let mut out = std::mem::take(&mut code.spare);
         out.clear();
         let mut peak = self.graph.pinned_peak;
         for region in &self.graph.regions {
             let nodes = region.nodes();
+            // The pinned instructions before the region stay as they are.
             out.extend_from_slice(&code.insts[out.len()..self.graph.nodes[nodes.start].first as usize]);
             let own = self.list.run(&self.graph, region, &self.orders.order[nodes], budget, |node| {
                 out.extend_from_slice(&code.insts[node.insts()]);
             });
-            peak = [0, 1].map(|bank| peak[bank].max(own[bank]));
+            peak = higher(peak, own);
         }
         out.extend_from_slice(&code.insts[out.len()..]);
         code.spare = std::mem::replace(&mut code.insts, out);
-        Estimate { peak, vgpr_budget }
+        Estimate { peak_sgprs: peak[SCALAR] as u32, peak_vgprs: peak[VECTOR] as u32, vgpr_budget }
     }
 }

@@ -1,165 +1,20 @@
-//! Finds an order of low register pressure for each region.
-//!
-//! Some instructions lead, in a given sequence, and each pulls in whatever it still lacks just before
-//! it runs. Anything that frees as many registers as it takes runs as soon as it can. No one sequence
-//! suits all code, so a region that is short of registers tries three and keeps the best.
+//! Register pressure: how many registers are live at once.
 
-use super::graph::{Graph, Region};
-use super::{Pressure, SCALAR, VECTOR};
-use wavesmith_mir::refill;
+use wavesmith_mir::{Bank, Code};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Leaders {
-    /// Those that combine values, as the source has them.
-    InSourceOrder,
-    /// The same, farthest from the end first: all sums of a tile advance together.
-    ByHeight,
-    /// Only the results: each is finished before the next is begun.
-    Results,
+/// Indexed by [`SCALAR`] and [`VECTOR`]. AGPRs count as vector registers.
+pub type Pressure = [i32; 2];
+pub const SCALAR: usize = 0;
+pub const VECTOR: usize = 1;
+
+/// The index in a [`Pressure`] that the unit counts in.
+#[inline]
+pub fn bank_of(code: &Code, unit: usize) -> usize {
+    usize::from(code.units[unit].bank != Bank::Scalar)
 }
 
-#[derive(Default)]
-pub struct Orders {
-    /// The nodes of every region, each in its chosen order.
-    pub order: Vec<u32>,
-    trial: Vec<u32>,
-    leaders: Vec<u64>,
-    /// For each node, its predecessors that have not run, or `DONE`.
-    waiting: Vec<u32>,
-    heights: Vec<u32>,
-    serves_loads: Vec<bool>,
-    readers: Vec<u32>,
-    stack: Vec<(u32, u32)>,
-    eager: Vec<u32>,
-    current: Pressure,
-    peak: Pressure,
-}
-
-const DONE: u32 = u32::MAX;
-
-impl Orders {
-    /// Returns the highest pressure of the chosen orders. Up to `ample` VGPRs, the first will do.
-    pub fn choose(&mut self, graph: &Graph, ample: i32) -> Pressure {
-        self.order.clear();
-        refill(&mut self.waiting, graph.nodes.len(), 0);
-        refill(&mut self.heights, graph.nodes.len(), 0);
-        refill(&mut self.serves_loads, graph.nodes.len(), false);
-        refill(&mut self.readers, graph.unit_count, 0);
-        let mut worst = graph.pinned_peak;
-        for region in &graph.regions {
-            self.measure(graph, region);
-            let mut best = [i32::MAX; 2];
-            for leaders in [Leaders::InSourceOrder, Leaders::ByHeight, Leaders::Results] {
-                self.try_order(graph, region, leaders);
-                if self.peak[VECTOR] < best[VECTOR] {
-                    best = self.peak;
-                    self.order.truncate(region.nodes().start);
-                    self.order.extend_from_slice(&self.trial);
-                }
-                if best[VECTOR] <= ample.max(region.pressure_in[VECTOR].max(self.current[VECTOR]) + 4) {
-                    break;
-                }
-            }
-            worst = [SCALAR, VECTOR].map(|bank| worst[bank].max(best[bank]));
-        }
-        worst
-    }
-
-    fn measure(&mut self, graph: &Graph, region: &Region) {
-        for id in region.nodes().rev() {
-            let mut height = 0;
-            let mut serves_loads = true;
-            let mut has_users = false;
-            for edge in graph.succs(&graph.nodes[id]) {
-                let next = &graph.nodes[edge.node()];
-                height = height.max(self.heights[edge.node()] + u32::from(edge.is_data() && next.combines));
-                if edge.is_data() {
-                    has_users = true;
-                    serves_loads &= next.is_load || self.serves_loads[edge.node()];
-                }
-            }
-            self.heights[id] = height;
-            self.serves_loads[id] = serves_loads && has_users;
-        }
-    }
-
-    fn try_order(&mut self, graph: &Graph, region: &Region, kind: Leaders) {
-        self.trial.clear();
-        self.leaders.clear();
-        self.current = region.pressure_in;
-        self.peak = region.pressure_in;
-        graph.count_readers(region, &mut self.readers);
-        for id in region.nodes() {
-            let node = &graph.nodes[id];
-            self.waiting[id] = graph.preds(node).len() as u32;
-            let is_result = !graph.succs(node).iter().any(|edge| edge.is_data());
-            if is_result
-                || kind != Leaders::Results && node.combines && !node.is_load && !self.serves_loads[id]
-            {
-                let rank = if kind == Leaders::ByHeight { !self.heights[id] } else { 0 };
-                self.leaders.push(u64::from(rank) << 32 | id as u64);
-            }
-        }
-        if kind == Leaders::ByHeight {
-            self.leaders.sort_unstable();
-        }
-        for index in 0..self.leaders.len() {
-            self.pull(graph, self.leaders[index] as u32);
-        }
-    }
-
-    /// Runs a node after all that it depends on.
-    fn pull(&mut self, graph: &Graph, leader: u32) {
-        self.stack.push((leader, 0));
-        while let Some(&mut (id, ref mut next)) = self.stack.last_mut() {
-            if matches!(self.waiting[id as usize], 0 | DONE) {
-                self.stack.pop();
-                self.eager.push(id);
-                while let Some(ready) = self.eager.pop() {
-                    if self.waiting[ready as usize] == 0 {
-                        self.run(graph, ready);
-                    }
-                }
-                continue;
-            }
-            // An accumulator, which is the last operand, goes first: it is the longer chain.
-            let preds = graph.preds(&graph.nodes[id as usize]);
-            let pred = preds[preds.len() - 1 - *next as usize].node();
-            *next += 1;
-            if self.waiting[pred] != DONE {
-                self.stack.push((pred as u32, 0));
-            }
-        }
-    }
-
-    fn run(&mut self, graph: &Graph, id: u32) {
-        let node = &graph.nodes[id as usize];
-        self.waiting[id as usize] = DONE;
-        self.trial.push(id);
-        for kill in graph.kills(node) {
-            self.readers[kill.unit()] -= 1;
-            self.current[kill.bank()] -= i32::from(self.readers[kill.unit()] == 0);
-        }
-        for bank in [SCALAR, VECTOR] {
-            self.current[bank] += i32::from(node.defs[bank]);
-            self.peak[bank] = self.peak[bank].max(self.current[bank]);
-        }
-        for edge in graph.succs(node).iter().rev() {
-            self.waiting[edge.node()] -= 1;
-            if self.waiting[edge.node()] == 0 {
-                let next = &graph.nodes[edge.node()];
-                let mut growth = 0;
-                // A vector register is worth two scalar ones.
-                for bank in [SCALAR, VECTOR] {
-                    growth += i32::from(next.defs[bank]) << bank;
-                }
-                for kill in graph.kills(next).iter().filter(|kill| self.readers[kill.unit()] == 1) {
-                    growth -= 1 << kill.bank();
-                }
-                if growth <= 0 && !next.is_load {
-                    self.eager.push(edge.node() as u32);
-                }
-            }
-        }
-    }
+/// The higher of the two in each bank.
+#[inline]
+pub fn higher(a: Pressure, b: Pressure) -> Pressure {
+    [a[SCALAR].max(b[SCALAR]), a[VECTOR].max(b[VECTOR])]
 }

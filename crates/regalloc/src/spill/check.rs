@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::survey::{SOURCES, operands};
+use crate::register::number;
 use wavesmith_mir::abi::is_preserved;
 use wavesmith_mir::{Bank, Code, Inst, Kind, Marks, Opd, Payload, Unit};
 
@@ -82,7 +83,9 @@ fn follow_original(
     };
     let early = missing(contents, false);
     if old.kind == Kind::Call {
-        contents.retain(|&place, _| place >= SLOTS || is_preserved(Bank::of_code(place as u16), place & 255));
+        contents.retain(|&place, _| {
+            place >= SLOTS || is_preserved(Bank::of_code(place as u16), number(place as u16))
+        });
     }
     let written = places(&|slot| slot >= SOURCES);
     if !written.is_empty() {

@@ -3,7 +3,7 @@
 //! The colourer still sees each as one instruction, which reads all of its source before it writes. So only
 //! the bank that spills is cut, and its homes are checked afterwards.
 
-use crate::colour::UNSET;
+use crate::register::UNSET;
 use wavesmith_mir::{Bank, Code, Inst, Kind, Marks, Opd, Unit};
 
 const WIDEST: u32 = 4;

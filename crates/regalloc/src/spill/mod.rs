@@ -3,8 +3,8 @@
 //!
 //! Assumes that each web has been renamed to one tuple, so that an accumulator is one value with one
 //! slot. A web that crosses blocks has a *home*, where it is whenever a block starts or ends: registers
-//! of its own, or a slot outside the bank. `homes.rs` chooses between the two, the colourer places
-//! the first kind, and `walk.rs` gives everything else registers as each block needs them. So no edge needs
+//! of its own, or a slot outside the bank. `homes` chooses between the two, `colour` places
+//! the first kind, and `walk` gives everything else registers as each block needs them. So no edge needs
 //! code, and every store runs with the lanes that wrote its value.
 //!
 //! Afterwards the bank's operands are physical registers.
@@ -13,17 +13,19 @@ mod check;
 mod copies;
 mod homes;
 mod registers;
+mod slot;
 mod slots;
 mod survey;
 mod walk;
 
-use super::Environment;
-use super::colour::{Colours, Home, UNSET};
-use super::webs::Webs;
 use wavesmith_mir::liveness::Liveness;
 use wavesmith_mir::{Bank, Code};
 
 pub use self::check::check;
+use crate::colour::{Colours, Home};
+use crate::environment::Environment;
+use crate::register::{UNSET, number};
+use crate::webs::Webs;
 
 #[derive(Default)]
 pub struct Spiller {
@@ -57,27 +59,24 @@ impl Spiller {
         self.copies.cut(code, bank);
         let taken_agprs = (registers.iter().chain(&*claimed))
             .filter(|&&register| Bank::of_code(register) == Bank::Accumulator)
-            .map(|&register| u32::from(register & 255) + 1)
+            .map(|&register| number(register) as u32 + 1)
             .max();
         self.slots.reset(code, environment, bank, taken_agprs.unwrap_or(0));
-        let usable = registers::usable(code, environment, bank);
+        let usable = environment.usable(code, bank);
         self.survey.run(code, liveness, bank, self.slots.has_agprs());
         self.homes.choose(code, liveness, &mut self.survey, bank, usable);
         let limit = environment.limit(code, bank);
+        let for_homes = limit - homes::working_room(limit);
         let home = |first: usize| self.survey.webs[first].home;
-        colours.give_homes(
-            code,
-            webs,
-            environment,
-            (bank, limit - homes::working_room(limit)),
-            home,
-            registers,
-        );
+        colours.give_homes(code, webs, environment, (bank, for_homes), home, registers);
         self.copies.keep_apart(&code.units, registers);
         for &first in &self.survey.firsts {
             let web = &mut self.survey.webs[first as usize];
             if registers[first as usize] == UNSET {
-                web.home = Some(Home::Outside).filter(|_| web.home != Home::Required)?;
+                if web.home == Home::Required {
+                    return None;
+                }
+                web.home = Home::Outside;
             }
         }
         self.slots.reserve_agprs(code, &mut self.survey);

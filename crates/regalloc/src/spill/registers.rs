@@ -1,61 +1,7 @@
 //! What each register of the bank holds during the walk through a block.
 
-use std::ops::Range;
-
 use super::survey::NONE;
-use crate::Environment;
-use wavesmith_mir::{Bank, Code};
-
-pub const REGISTERS: usize = 256;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Set([u64; 4]);
-
-impl Set {
-    #[inline]
-    pub fn contains(&self, register: usize) -> bool {
-        self.0[register / 64] >> (register % 64) & 1 != 0
-    }
-
-    #[inline]
-    pub fn set(&mut self, register: usize, is_member: bool) {
-        let word = &mut self.0[register / 64];
-        *word = *word & !(1 << (register % 64)) | u64::from(is_member) << (register % 64);
-    }
-
-    #[inline]
-    pub fn add(&mut self, registers: Range<usize>) {
-        registers.for_each(|register| self.set(register, true));
-    }
-
-    #[inline]
-    pub fn without(self, other: Self) -> Self {
-        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
-    }
-
-    #[inline]
-    pub fn iter(self) -> impl Iterator<Item = usize> {
-        (0..4).flat_map(move |word| {
-            std::iter::successors(Some(self.0[word]), |bits| Some(bits & bits.wrapping_sub(1)))
-                .take_while(|&bits| bits != 0)
-                .map(move |bits| 64 * word + bits.trailing_zeros() as usize)
-        })
-    }
-
-    #[inline]
-    pub fn last(self) -> Option<usize> {
-        (0..4).rev().find(|&word| self.0[word] != 0).map(|word| 64 * word + self.0[word].ilog2() as usize)
-    }
-}
-
-/// The registers that values may be given.
-pub fn usable(code: &Code, environment: Environment<'_>, bank: Bank) -> Set {
-    let mut usable = Set::default();
-    for register in 0..environment.limit(code, bank) as usize {
-        usable.set(register, bank != Bank::Scalar || environment.reserved_sgprs >> register & 1 == 0);
-    }
-    usable
-}
+use crate::register::{REGISTERS, Set};
 
 pub struct File {
     pub usable: Set,
@@ -63,13 +9,13 @@ pub struct File {
     pub holds: [u32; REGISTERS],
     pub occupied: Set,
     /// The unit that each register held when the block started, and those where anything has happened since.
-    pub residents: [u32; REGISTERS],
+    pub at_entry: [u32; REGISTERS],
     pub changed: Set,
     /// Those that the current instruction needs.
     pub locked: Set,
     /// Those that the current instruction reads last. It may write them, but nothing before it may.
     pub released: Set,
-    /// Those that some web will want, and until when; others take them only if they must.
+    /// Those that some web will want, and until which position. Other values take them only if they must.
     pub promised: Set,
     pub promised_until: [u32; REGISTERS],
     used: Set,
@@ -84,7 +30,7 @@ impl Default for File {
             usable: empty,
             holds,
             occupied: empty,
-            residents: holds,
+            at_entry: holds,
             changed: empty,
             locked: empty,
             released: empty,
@@ -108,9 +54,9 @@ impl File {
         self.used.set(register, true);
     }
 
-    /// The occupied registers that may hold anything but their residents.
+    /// The occupied registers that may hold something else than when the block started.
     #[inline]
-    pub fn newcomers(&self) -> Set {
+    pub fn changed_and_occupied(&self) -> Set {
         self.occupied.without(self.occupied.without(self.changed))
     }
 
@@ -128,7 +74,7 @@ impl File {
 
     /// The registers to which a value can be moved out of the way.
     #[inline]
-    pub fn refuges(&self) -> Set {
+    pub fn spares(&self) -> Set {
         self.vacant().without(self.promised).without(self.released)
     }
 

@@ -1,55 +1,26 @@
-//! The places outside a bank: lanes for SGPRs, spare AGPRs for VGPRs, and the frame.
+//! Hands out spill slots, and uses each again once its web is dead.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use wavesmith_isa::{Feature, Operand};
+use wavesmith_isa::Operand;
+use wavesmith_mir::{Bank, Code, Frame};
 
+use super::slot::Slot;
 use super::survey::Survey;
-use crate::Environment;
-use wavesmith_mir::{Bank, Code, Frame, Inst, Kind, Opd, Payload};
+use crate::environment::Environment;
 
-/// Where a web's first unit goes; the others follow it.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Slot {
-    None,
-    Agpr(u32),
-    Lane(u32),
-    Frame(u32),
-}
-
-impl Slot {
-    /// The AGPRs of `len` units from `column` on, if that is what it is.
-    pub fn agprs(self, column: u32, len: u32) -> Option<Opd> {
-        let Self::Agpr(first) = self else { return None };
-        Some(Opd::physical(Operand::AGPR0 + (first + column) as u16, len))
-    }
-
-    /// The instruction that stores `registers` from `column` on, or else loads them.
-    pub fn transfer(self, column: u32, registers: Opd, stores: bool) -> Inst {
-        let (kinds, place) = match (self, self.agprs(column, registers.len())) {
-            (_, Some(agprs)) if stores => return Inst::copy(agprs, registers),
-            (_, Some(agprs)) => return Inst::copy(registers, agprs),
-            (Self::Lane(first), _) => {
-                ([Kind::ReloadLanes, Kind::SpillLanes], Payload::LaneSlot(first + column))
-            }
-            (Self::Frame(offset), _) => {
-                ([Kind::Reload, Kind::Spill], Payload::FrameOffset(offset + 4 * column))
-            }
-            _ => unreachable!("the web has been given a slot"),
-        };
-        let (dst, src) = if stores { (Opd::NONE, registers) } else { (registers, Opd::NONE) };
-        Inst::pseudo(kinds[usize::from(stores)], dst, &[src]).with(place)
-    }
-}
+const WIDEST_TUPLE: usize = 32;
 
 #[derive(Default)]
 pub struct Slots {
     is_scalar: bool,
-    /// The AGPRs that are still to be had, the first position at which each is free, and the last in use.
+    /// The AGPRs that can still be handed out.
     agprs: Range<u32>,
+    /// For each AGPR, the position from which it is free.
     free_from: Vec<u32>,
+    /// No AGPR from this number on has been handed out.
     top: u32,
     /// For each length, the lanes or frame offsets that exist, by the last position at which they are busy.
     made: Vec<BinaryHeap<Reverse<(u32, u32)>>>,
@@ -57,14 +28,12 @@ pub struct Slots {
 
 impl Slots {
     pub fn reset(&mut self, code: &Code, environment: Environment<'_>, bank: Bank, taken_agprs: u32) {
-        let has_agprs =
-            bank == Bank::Vector && !code.frame.has_calls && environment.target.has(Feature::Gfx90aInsts);
-        self.agprs = taken_agprs.next_multiple_of(2)..if has_agprs { environment.limits.agprs } else { 0 };
+        self.agprs = taken_agprs.next_multiple_of(2)..environment.agprs_for_spills(code, bank);
         self.is_scalar = bank == Bank::Scalar;
         self.top = 0;
         wavesmith_mir::refill(&mut self.free_from, self.agprs.end as usize, 0);
         self.made.iter_mut().for_each(BinaryHeap::clear);
-        self.made.resize_with(33, BinaryHeap::new);
+        self.made.resize_with(WIDEST_TUPLE + 1, BinaryHeap::new);
     }
 
     pub fn has_agprs(&self) -> bool {
@@ -75,7 +44,7 @@ impl Slots {
         (0..self.top as u16).map(|index| Operand::AGPR0 + index)
     }
 
-    /// Serves the webs that can be worked on in AGPRs before any others, the widest first.
+    /// Serves the webs that can be worked on in AGPRs before any others, those that cross blocks first.
     pub fn reserve_agprs(&mut self, code: &Code, survey: &mut Survey) {
         let mut wanting: Vec<usize> = survey
             .firsts
@@ -87,9 +56,10 @@ impl Slots {
         let mut were_global = true;
         for first in wanting {
             let web = &mut survey.webs[first];
-            if std::mem::replace(&mut were_global, web.is_global) != web.is_global {
+            if were_global && !web.is_global {
                 self.agprs.start = self.agprs.start.max(self.top);
             }
+            were_global = web.is_global;
             web.slot =
                 self.take_agprs(u32::from(code.units[first].len), web.start, web.end).unwrap_or(Slot::None);
             web.works_in_slot = web.slot != Slot::None;
@@ -116,7 +86,10 @@ impl Slots {
         }
         let made = &mut self.made[len as usize];
         let place = match made.peek() {
-            Some(&Reverse((until, place))) if until < start => made.pop().map_or(place, |_| place),
+            Some(&Reverse((until, place))) if until < start => {
+                made.pop();
+                place
+            }
             _ if self.is_scalar => {
                 frame.lane_slots += len;
                 frame.lane_slots - len

@@ -3,7 +3,7 @@
 use wavesmith_isa::Flags;
 use wavesmith_isa::op::V_MOV_B32;
 
-use super::slots::Slot;
+use super::slot::Slot;
 use crate::colour::Home;
 use wavesmith_mir::liveness::Liveness;
 use wavesmith_mir::{Bank, Code, Inst, Kind, Marks, Opd, Unit, refill};
@@ -14,6 +14,7 @@ pub const SOURCES: usize = 4;
 #[derive(Clone, Copy)]
 pub struct Web {
     pub home: Home,
+    /// Whether it is live from one block into another.
     pub is_global: bool,
     /// Whether the instructions that can name an AGPR use its slot as it is.
     pub works_in_slot: bool,
@@ -23,14 +24,17 @@ pub struct Web {
     /// The loads and stores of each register that an outside home would need, weighted by loop depth.
     pub cost: u32,
     /// What evicting it from registers of its own has been found to cost so far.
-    pub pain: u32,
-    /// The move that makes it again, if it is a constant.
+    pub eviction_cost: u32,
+    /// Whether it has been sent to live outside the bank, to lower the pressure somewhere.
+    pub is_demoted: bool,
+    /// If it is a constant, the index in [`Survey::constants`] of the move that rematerialises it.
     pub constant: u32,
     pub slot: Slot,
     /// The position after which the slot is someone else's.
     pub slot_until: u32,
-    /// The last blocks that read it and that wrote it.
-    seen: [u32; 2],
+    /// The last block that read it, and the last that wrote it.
+    read_in: u32,
+    written_in: u32,
 }
 
 #[derive(Default)]
@@ -41,17 +45,27 @@ pub struct Survey {
     pub constants: Vec<Inst>,
 }
 
+/// Where an operand is. `slot` indexes [`operands`].
+#[derive(Clone, Copy)]
+struct Place {
+    block: usize,
+    position: usize,
+    slot: usize,
+}
+
 /// The sources and then the destinations.
 #[inline]
 pub fn operands(inst: &Inst) -> [Opd; 6] {
     [inst.src[0], inst.src[1], inst.src[2], inst.src[3], inst.dst[0], inst.dst[1]]
 }
 
+/// The first unit of the tuple that `unit` is in.
 #[inline]
 pub fn first_of(units: &[Unit], unit: usize) -> usize {
     unit - usize::from(units[unit].offset)
 }
 
+/// How often a block is taken to run: eight times for each loop around it.
 pub fn frequency(loop_depth: u8) -> u32 {
     1 << (3 * loop_depth.min(6))
 }
@@ -81,11 +95,13 @@ impl Survey {
             start: NONE,
             end: 0,
             cost: 0,
-            pain: 0,
+            eviction_cost: 0,
+            is_demoted: false,
             constant: NONE,
             slot: Slot::None,
             slot_until: 0,
-            seen: [NONE; 2],
+            read_in: NONE,
+            written_in: NONE,
         };
         refill(&mut self.webs, code.units.len(), unseen);
         self.firsts.clear();
@@ -102,30 +118,11 @@ impl Survey {
                     self.reach(first_of(&code.units, unit), block.start);
                 }
             });
-            let insts = &code.insts[block.range()];
-            for (offset, inst) in insts.iter().enumerate() {
-                for (slot, opd) in operands(inst).into_iter().enumerate() {
+            for position in block.range() {
+                for (slot, opd) in operands(&code.insts[position]).into_iter().enumerate() {
                     if opd.is_virtual() && is_own(&opd.first()) {
                         let first = first_of(&code.units, opd.first());
-                        let is_write = slot >= SOURCES;
-                        // Nothing can be stored between this and the branch.
-                        let is_last =
-                            is_write && inst.has(Marks::GLUED) && insts[offset + 1].kind == Kind::Branch;
-                        if is_write {
-                            self.note_write(first, code.units[first].len, inst);
-                        }
-                        let web = self.reach(first, block.start + offset as u32);
-                        if code.units[first].fixed != Unit::FREE || code.units[first].is_whole_wave || is_last
-                        {
-                            web.home = Home::Required;
-                        }
-                        if has_agprs && takes_agpr(inst, slot) {
-                            web.works_in_slot |= inst.kind == Kind::Matrix;
-                        } else if std::mem::replace(&mut web.seen[usize::from(is_write)], index as u32)
-                            != index as u32
-                        {
-                            web.cost = web.cost.saturating_add(frequency(block.loop_depth));
-                        }
+                        self.note_operand(code, first, Place { block: index, position, slot }, has_agprs);
                     }
                 }
             }
@@ -135,6 +132,34 @@ impl Survey {
         }
     }
 
+    #[inline]
+    fn note_operand(&mut self, code: &Code, first: usize, place: Place, has_agprs: bool) {
+        let inst = &code.insts[place.position];
+        let unit = code.units[first];
+        let is_write = place.slot >= SOURCES;
+        if is_write {
+            self.note_write(first, unit.len, inst);
+        }
+        let web = self.reach(first, place.position as u32);
+        // No store could go between this write and the branch.
+        let is_glued_to_branch =
+            is_write && inst.has(Marks::GLUED) && code.insts[place.position + 1].kind == Kind::Branch;
+        if unit.fixed != Unit::FREE || unit.is_whole_wave || is_glued_to_branch {
+            web.home = Home::Required;
+        }
+        if has_agprs && takes_agpr(inst, place.slot) {
+            web.works_in_slot |= inst.kind == Kind::Matrix;
+            return;
+        }
+        // A block needs at most one load and one store.
+        let last_block = if is_write { &mut web.written_in } else { &mut web.read_in };
+        if *last_block != place.block as u32 {
+            *last_block = place.block as u32;
+            web.cost = web.cost.saturating_add(frequency(code.blocks[place.block].loop_depth));
+        }
+    }
+
+    /// Extends the web's life to `position`.
     #[inline]
     fn reach(&mut self, first: usize, position: u32) -> &mut Web {
         let web = &mut self.webs[first];

@@ -5,19 +5,22 @@
 use std::ops::Range;
 
 use wavesmith_isa::Operand;
-
-use super::{NOWHERE, Walk};
-use crate::spill::registers::REGISTERS;
-use crate::spill::slots::Slot;
-use crate::spill::survey::{NONE, first_of};
 use wavesmith_mir::abi::is_preserved;
 use wavesmith_mir::{Bank, Inst, Opd};
 
-/// Costs are transfers for each instruction until the value is needed again.
+use super::state::{NOWHERE, Offer, Walk};
+use crate::colour::Home;
+use crate::register::{REGISTERS, number};
+use crate::spill::slot::Slot;
+use crate::spill::survey::{NONE, first_of};
+
+// A cost is the loads and stores that an eviction needs, divided by the distance to the next use.
+/// Of an empty register that some web will want later.
 const PROMISE_COST: f32 = 0.0005;
+/// Of the register that the unit is in already.
 const ALREADY_THERE: f32 = -1.0;
 /// A load takes its neighbours along if they are read within this many instructions of it.
-const NEIGHBOURLY: u32 = 64;
+const NEARBY: u32 = 64;
 /// One in this many registers is remembered as cheap to take.
 const SHORTLIST_SHARE: usize = 16;
 /// How far past the end a use in a later block is taken to be.
@@ -28,8 +31,8 @@ const PREFETCH_MARGIN: u32 = 24;
 
 impl Walk<'_> {
     #[inline]
-    pub(super) fn seat(&mut self, unit: usize, register: usize, is_dirty: bool) {
-        self.unseat(unit);
+    pub(super) fn assign(&mut self, unit: usize, register: usize, is_dirty: bool) {
+        self.unassign(unit);
         if let Some(dead) = self.state.columns.get_mut(self.state.file.holds[register] as usize) {
             dead.register = NOWHERE;
         }
@@ -40,7 +43,7 @@ impl Walk<'_> {
     }
 
     #[inline]
-    pub(super) fn unseat(&mut self, unit: usize) {
+    pub(super) fn unassign(&mut self, unit: usize) {
         let column = &mut self.state.columns[unit];
         column.is_dirty = false;
         let register = std::mem::replace(&mut column.register, NOWHERE);
@@ -69,11 +72,9 @@ impl Walk<'_> {
         let has_home = self.home(unit).is_some();
         let web = &mut self.survey.webs[first];
         if web.slot == Slot::None || has_home && web.slot_until <= self.span.start {
-            let (start, end) = match () {
-                _ if has_home => (position, self.span.end),
-                _ if web.is_global => (web.start, web.end),
-                _ => (position, web.end),
-            };
+            // A web with a home is back there when the block ends.
+            let end = if has_home { self.span.end } else { web.end };
+            let start = if web.is_global && !has_home { web.start } else { position };
             web.slot = self.slots.take(u32::from(self.units[first].len), start, end, self.frame);
             web.slot_until = end;
         }
@@ -96,7 +97,7 @@ impl Walk<'_> {
             if len > 0 && self.web(unit).constant == NONE {
                 let slot = self.slot(unit);
                 let registers = self.physical(usize::from(first), len);
-                self.out.push(slot.transfer(u32::from(self.units[unit].offset), registers, true));
+                self.out.push(slot.store(u32::from(self.units[unit].offset), registers));
             }
             unit += len.max(1);
         }
@@ -115,7 +116,7 @@ impl Walk<'_> {
         let start = unit - (first..unit).rev().take_while(goes).count();
         let end = unit + 1 + (unit + 1..first + usize::from(self.units[first].len)).take_while(goes).count();
         self.store(start..end);
-        (start..end).for_each(|unit| self.unseat(unit));
+        (start..end).for_each(|unit| self.unassign(unit));
         if self.home(unit).is_some() {
             self.state.displaced.extend(start as u32..end as u32);
         }
@@ -124,44 +125,44 @@ impl Walk<'_> {
     fn shift(&mut self, unit: usize, register: usize) {
         let old = self.state.columns[unit];
         self.out.push(Inst::copy(self.physical(register, 1), self.physical(usize::from(old.register), 1)));
-        self.seat(unit, register, old.is_dirty);
+        self.assign(unit, register, old.is_dirty);
     }
 
-    /// Empties a register, by a move to the refuge if that is cheaper than a load.
-    fn vacate(&mut self, register: usize, refuge: Option<usize>) {
+    /// Empties a register, by a move to the spare register if that is cheaper than a load.
+    fn vacate(&mut self, register: usize, spare: Option<usize>) {
         let unit = self.state.file.holds[register] as usize;
         let Some(column) = self.state.columns.get(unit) else { return };
         let stays =
             column.next_use < self.span.end && self.web(unit).constant == NONE && self.home(unit).is_none();
-        match refuge.filter(|_| stays && self.units[unit].len == 1) {
-            Some(refuge) => self.shift(unit, refuge),
-            None => self.evict(unit),
+        match spare {
+            Some(spare) if stays && self.units[unit].len == 1 => self.shift(unit, spare),
+            _ => self.evict(unit),
         }
     }
 
     /// Empties a home of any value whose home it is not.
-    pub(super) fn turn_out_guest(&mut self, register: usize) {
+    pub(super) fn clear_home(&mut self, register: usize) {
         let unit = self.state.file.holds[register];
         if unit != NONE && self.home(unit as usize).is_none() {
-            self.vacate(register, self.state.file.refuges().last());
+            self.vacate(register, self.state.file.spares().last());
         }
     }
 
     pub(super) fn save_from_call(&mut self, register: usize) {
         let unit = self.state.file.holds[register];
         if unit != NONE && self.home(unit as usize).is_none() {
-            let refuge = self.state.file.refuges().iter().find(|&other| is_preserved(self.bank, other));
-            self.vacate(register, refuge);
+            let spare = self.state.file.spares().iter().find(|&other| is_preserved(self.bank, other));
+            self.vacate(register, spare);
         }
     }
 
     /// Puts the units, all of one web, in the registers from `first` on.
-    pub(super) fn assemble(&mut self, units: Range<usize>, first: usize) {
+    pub(super) fn gather(&mut self, units: Range<usize>, first: usize) {
         let wanted = units.clone().zip(first..);
         self.state.file.locked.add(first..first + units.len());
         for (unit, register) in wanted.clone() {
             if self.state.file.holds[register] != unit as u32 {
-                self.vacate(register, self.state.file.refuges().last());
+                self.vacate(register, self.state.file.spares().last());
             }
         }
         let mut loaded_to = 0;
@@ -187,10 +188,10 @@ impl Walk<'_> {
             Some(&constant) => self.emit(Inst { dst: [registers, Opd::NONE], ..constant }, &constant),
             None => {
                 let slot = self.slot(units.start);
-                self.out.push(slot.transfer(u32::from(self.units[units.start].offset), registers, false));
+                self.out.push(slot.load(u32::from(self.units[units.start].offset), registers));
             }
         }
-        units.zip(first..).for_each(|(unit, register)| self.seat(unit, register, false));
+        units.zip(first..).for_each(|(unit, register)| self.assign(unit, register, false));
     }
 
     /// What it costs to give `register` to `unit`. Nothing that is needed by `horizon` may give way.
@@ -199,33 +200,32 @@ impl Walk<'_> {
         let file = &self.state.file;
         let position = self.state.position;
         let held = file.holds[register] as usize;
+        let is_barred = file.locked.contains(register) || !file.usable.contains(register);
         let Some(column) = self.state.columns.get(held) else {
-            return match () {
-                _ if file.locked.contains(register) || !file.usable.contains(register) => f32::INFINITY,
-                _ if file.promised.contains(register) && file.promised_until[register] > position => {
-                    PROMISE_COST
-                }
-                _ => 0.0,
-            };
+            if is_barred {
+                return f32::INFINITY;
+            }
+            let is_promised = file.promised.contains(register) && file.promised_until[register] > position;
+            return if is_promised { PROMISE_COST } else { 0.0 };
         };
         if held == unit {
             return ALREADY_THERE;
         }
         let web = self.web(held);
-        if file.locked.contains(register)
-            || !file.usable.contains(register)
-            || column.next_use <= horizon
-            || web.home == crate::colour::Home::Required
-        {
+        if is_barred || column.next_use <= horizon || web.home == Home::Required {
             return f32::INFINITY;
         }
         let has_home = self.home(held).is_some();
-        let transfers = match () {
-            // It would be stored anyway, and is not wanted again.
-            _ if column.next_use >= self.span.end && !has_home => 0.001,
-            _ if web.constant != NONE => 0.25,
-            _ if column.is_dirty && (has_home || !web.is_global) => 2.0,
-            _ => 1.0,
+        let transfers = if column.next_use >= self.span.end && !has_home {
+            // It would be stored anyway, and this block does not read it again.
+            0.001
+        } else if web.constant != NONE {
+            // Rematerialising it is one move.
+            0.25
+        } else if column.is_dirty && (has_home || !web.is_global) {
+            2.0
+        } else {
+            1.0
         };
         transfers / (column.next_use.min(self.span.end + BEYOND_BLOCK).saturating_sub(position) + 1) as f32
     }
@@ -237,18 +237,15 @@ impl Walk<'_> {
         let stride = step.max(1 << len.ilog2().min(3));
         let price = |first: usize| {
             let cost: f32 = units.clone().zip(first..).map(|(unit, at)| self.cost(at, unit, horizon)).sum();
-            cost.is_finite().then_some((cost, first))
+            cost.is_finite().then_some(Offer { cost, register: first })
         };
-        let seated = units
-            .clone()
-            .map(|unit| self.state.columns[unit].register)
-            .zip(0..)
-            .find(|pair| pair.0 != NOWHERE);
-        let anchor = seated
-            .and_then(|(register, column)| usize::from(register).checked_sub(column))
+        // Where the tuple would start if the first of its units that has a register kept it.
+        let columns = &self.state.columns[units.clone()];
+        let anchor = (columns.iter().position(|column| column.register != NOWHERE))
+            .and_then(|index| usize::from(columns[index].register).checked_sub(index))
             .filter(|&first| first % step == 0 && first + len <= REGISTERS);
-        if let Some((_, first)) = anchor.and_then(price).filter(|offer| offer.0 < 0.0) {
-            return Some(first);
+        if let Some(offer) = anchor.and_then(price).filter(|offer| offer.cost < 0.0) {
+            return Some(offer.register);
         }
         if let Some(first) = self.state.file.find_spare(len, stride) {
             return Some(first);
@@ -257,7 +254,7 @@ impl Walk<'_> {
         }
         let cheapest = |stride: usize| {
             let places = (0..(self.state.file.usable.last()? + 2).saturating_sub(len)).step_by(stride);
-            places.filter_map(price).min_by(|a, b| a.0.total_cmp(&b.0)).map(|offer| offer.1)
+            places.filter_map(price).min_by(|a, b| a.cost.total_cmp(&b.cost)).map(|offer| offer.register)
         };
         cheapest(stride).or_else(|| (horizon == 0 && stride > step).then(|| cheapest(step))?)
     }
@@ -270,18 +267,13 @@ impl Walk<'_> {
             return Some(register);
         }
         let mut shortlist = std::mem::take(&mut self.state.shortlist);
-        let is_still_cheap =
-            |&(cost, register): &(f32, usize)| self.cost(register, unit, horizon) <= 2.0 * cost;
+        let is_still_cheap = |offer: &Offer| self.cost(offer.register, unit, horizon) <= 2.0 * offer.cost;
         let mut chosen = std::iter::from_fn(|| shortlist.pop()).find(is_still_cheap);
         if chosen.is_none() {
-            let offers = self
-                .state
-                .file
-                .occupied
-                .iter()
-                .map(|register| (self.cost(register, unit, horizon), register));
-            shortlist.extend(offers.filter(|offer| offer.0.is_finite()));
-            let order = |offer: &(f32, usize)| (offer.0.to_bits(), offer.1);
+            let offer = |register| Offer { cost: self.cost(register, unit, horizon), register };
+            shortlist
+                .extend(self.state.file.occupied.iter().map(offer).filter(|offer| offer.cost.is_finite()));
+            let order = |offer: &Offer| (offer.cost.to_bits(), offer.register);
             let len = shortlist.len().div_ceil(SHORTLIST_SHARE);
             if len < shortlist.len() {
                 shortlist.select_nth_unstable_by_key(len, order);
@@ -291,7 +283,7 @@ impl Walk<'_> {
             chosen = shortlist.pop();
         }
         self.state.shortlist = shortlist;
-        chosen.map(|offer| offer.1)
+        chosen.map(|offer| offer.register)
     }
 
     /// The units of an operand, with any neighbours that one load can bring along.
@@ -300,7 +292,7 @@ impl Walk<'_> {
         let columns = &self.state.columns;
         let group = opd.first() - (opd.first() - first) % WIDEST_LOAD;
         let group = group..(group + WIDEST_LOAD).min(first + usize::from(self.units[first].len));
-        let soon = (columns[opd.first()].next_use + NEIGHBOURLY).min(self.span.end);
+        let soon = (columns[opd.first()].next_use + NEARBY).min(self.span.end);
         let are_wanted =
             columns[group.clone()].iter().all(|column| column.register == NOWHERE && column.next_use < soon);
         let is_worth_it = opd.range().end <= group.end && matches!(self.web(first).slot, Slot::Frame(_));
@@ -325,13 +317,13 @@ impl Walk<'_> {
                 None => (opd.range(), self.choose(opd.range(), horizon)?),
             },
         };
-        self.assemble(units.clone(), first);
+        self.gather(units.clone(), first);
         Some(first + opd.first() - units.start)
     }
 
-    /// Empties registers for a result. The rest of its web is expected beside it, and `wish` is preferred.
-    pub(super) fn make_room_for_result(&mut self, opd: Opd, wish: Opd) -> Option<usize> {
-        opd.range().for_each(|unit| self.unseat(unit));
+    /// Empties registers for a result. The rest of its web is expected beside it, and `hint` is preferred.
+    pub(super) fn make_room_for_result(&mut self, opd: Opd, hint: Opd) -> Option<usize> {
+        opd.range().for_each(|unit| self.unassign(unit));
         let own = self.units[opd.first()];
         let len = opd.len() as usize;
         let first = first_of(self.units, opd.first());
@@ -349,31 +341,31 @@ impl Walk<'_> {
             && (vcc..vcc + len).all(|at| {
                 !file.occupied.contains(at) && !file.locked.contains(at) && !file.promised.contains(at)
             })
-            && self.survey.webs[first].end < self.state.position + NEIGHBOURLY / 4
+            && self.survey.webs[first].end < self.state.position + NEARBY / 4
         {
             return Some(vcc);
         }
-        let wished = (wish.is_register() && !wish.is_virtual() && Bank::of_code(wish.code()) == self.bank)
-            .then_some(usize::from(wish.code() & 255))
+        let hinted = (hint.is_register() && !hint.is_virtual() && Bank::of_code(hint.code()) == self.bank)
+            .then_some(number(hint.code()))
             .filter(|&register| {
                 usize::from(own.len) == len && is_vacant(&register) && !file.promised.contains(register)
             });
-        if wished.is_some() {
-            return wished;
+        if hinted.is_some() {
+            return hinted;
         }
         let whole = first..first + usize::from(own.len);
         let register = match self.choose(whole.clone(), 0) {
             Some(base) => {
                 let until = self.survey.webs[first].end.min(self.span.end);
-                (base..base + whole.len())
-                    .filter(|_| whole.len() > len)
-                    .for_each(|at| self.state.file.promise(at, until));
+                if whole.len() > len {
+                    (base..base + whole.len()).for_each(|at| self.state.file.promise(at, until));
+                }
                 base + usize::from(own.offset)
             }
             None => self.choose(opd.range(), 0)?,
         };
         self.state.file.locked.add(register..register + len);
-        (register..register + len).for_each(|at| self.vacate(at, self.state.file.refuges().last()));
+        (register..register + len).for_each(|at| self.vacate(at, self.state.file.spares().last()));
         Some(register)
     }
 }
