@@ -12,7 +12,7 @@ use pyo3::types::PyBytes;
 use wavesmith::{ArgumentError, Error, ErrorKind, Launch, NumberType, Signature, Value};
 use wavesmith_capi::survive;
 
-use crate::{Failure, failure, parts};
+use crate::failure::{Failure, failure, parts};
 
 const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(20);
 

@@ -1,42 +1,18 @@
 //! `wavesmith._native`, on which the Python package builds its interface. It speaks in bytes and
 //! tuples, and lets other Python threads run while it works.
 
+mod failure;
 mod launch;
 
 use std::ffi::OsString;
 
-use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::PyDict;
-use wavesmith::{CodeObject, Diagnostic, Error, ErrorKind, Language, Source};
-use wavesmith_capi::{Request, survive};
+use wavesmith::{CodeObject, Error, ErrorKind, Language, Source};
+use wavesmith_capi::Request;
 
-pyo3::create_exception!(_native, Failure, PyException, "Holds the kind of an error, and its diagnostics.");
-
-/// The message, the file, the line, the column, and the text for people.
-type Parts = (String, Option<String>, Option<u32>, Option<u32>, String);
-
-fn parts(all: &[Diagnostic]) -> Vec<Parts> {
-    let own = |it: &Diagnostic| {
-        (it.message().into(), it.file().map(String::from), it.line(), it.column(), it.to_string())
-    };
-    all.iter().map(own).collect()
-}
-
-fn failure(error: Error) -> PyErr {
-    let kind = match error.kind() {
-        ErrorKind::Fault => "fault",
-        ErrorKind::Internal => "internal",
-        _ if error.is_unsupported() => "unsupported",
-        _ => "other",
-    };
-    Failure::new_err((kind, parts(error.diagnostics())))
-}
-
-fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T, Error> + Send) -> PyResult<T> {
-    py.detach(|| survive(work)).map_err(failure)
-}
+use self::failure::{Failure, Parts, detached, parts};
 
 /// Gives the output and the warnings. The language `asm` is assembled, and none goes by the name.
 #[pyfunction]

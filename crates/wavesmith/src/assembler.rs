@@ -114,7 +114,9 @@ impl Assembler {
             // A label's offset, or a later symbol's value, is only in the bytes.
             let mut inst = placed.inst;
             let mut text = String::with_capacity(64);
-            if let Some((encoded, _)) = wavesmith_isa::decode(bytes, target).filter(|_| placed.was_pending) {
+            if placed.was_pending
+                && let Some((encoded, _)) = wavesmith_isa::decode(bytes, target)
+            {
                 inst = encoded;
             }
             wavesmith_isa::print(&inst, target, &mut text);

@@ -84,7 +84,7 @@ pub(crate) fn apply(
 }
 
 fn can_split_workgroups(target: &Target) -> bool {
-    target.has(Feature::Gfx90aInsts)
+    target.has(Feature::TgSplitSupport)
 }
 
 fn is_known(name: &str, target: &Target) -> bool {

@@ -16,15 +16,19 @@
 //! assert!(output.bytes().starts_with(b"\x7fELF"));
 //! # Ok::<(), wavesmith::Error>(())
 //! ```
+//!
+//! The default feature `cli` adds the `wavesmith` command. A library that only compiles can leave it out.
 
 #![warn(missing_docs)]
 
 // The command line is written against the public interface.
+#[cfg(feature = "cli")]
 extern crate self as wavesmith;
 
 mod assembler;
 mod attributes;
 mod bundle;
+#[cfg(feature = "cli")]
 mod cli;
 mod code_object;
 mod compiler;
@@ -48,6 +52,7 @@ mod unhonoured;
 
 pub use assembler::{Assembler, Encodings};
 pub use bundle::bundle;
+#[cfg(feature = "cli")]
 pub use cli::command_line;
 pub use code_object::{CodeObject, Kernel, KernelArgument};
 pub use compiler::{Compiler, Output};

@@ -88,8 +88,11 @@ pub(crate) fn link_device_library(module: &mut Module) -> Result<()> {
 pub(crate) fn define_controls(module: &mut Module, target: &Target) {
     for symbol in module.symbols() {
         let Symbol::Global(id) = symbol else { continue };
+        if module.defines(symbol) {
+            continue;
+        }
         let [major, minor, stepping] = target.isa.processor().version();
-        let value = match module.name_of(symbol).strip_prefix("__oclc_").filter(|_| !module.defines(symbol)) {
+        let value = match module.name_of(symbol).strip_prefix("__oclc_") {
             Some("ISA_version") => major * 1000 + minor * 100 + stepping,
             Some("ABI_version") => {
                 100 * u32::from(module.code_object_version.unwrap_or(Object::DEFAULT_VERSION))

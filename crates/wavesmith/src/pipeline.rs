@@ -188,7 +188,10 @@ fn with_wave_size_of(module: &Module, isa: wavesmith_isa::Target) -> Result<wave
         function.attributes.target_features.split(',').any(|it| it == "+wavefrontsize64")
     };
     let defined = || module.functions.iter().filter(|function| function.is_defined());
-    let Some(wide) = defined().find(asks).filter(|_| isa.wave_size() == 32) else { return Ok(isa) };
+    if isa.wave_size() == 64 {
+        return Ok(isa);
+    }
+    let Some(wide) = defined().find(asks) else { return Ok(isa) };
     if !isa.supports_wave_size(64) {
         bail!(
             wide.loc,

@@ -19,6 +19,36 @@ pub struct Settings {
     others: Vec<String>,
 }
 
+/// A value of `--emit`.
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command names files and shows help"))]
+#[derive(Clone, Copy)]
+pub(crate) struct OutputKind {
+    pub name: &'static str,
+    pub emit: Emit,
+    pub extension: &'static str,
+    pub help: &'static str,
+}
+
+impl OutputKind {
+    pub const ALL: [Self; 3] = [
+        Self { name: "hsaco", emit: Emit::CodeObject, extension: "hsaco", help: "A linked code object" },
+        Self { name: "obj", emit: Emit::Object, extension: "o", help: "A relocatable object" },
+        Self { name: "asm", emit: Emit::Assembly, extension: "s", help: "Assembly text" },
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name == name)
+    }
+}
+
+/// Whether this is one of clang's options that is spelled with one dash and more than one letter, or is `-w`.
+/// The command passes those to [`Options::flag`] as they are.
+#[cfg(feature = "cli")]
+pub(crate) fn is_clang_flag(argument: &str) -> bool {
+    const STARTS: [&str; 4] = ["-cl-", "-W", "-ffp-contract=", "-mcode-object-version="];
+    matches!(argument, "-w" | "-O0") || STARTS.iter().any(|start| argument.starts_with(start))
+}
+
 fn usage(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Usage, message)
 }
@@ -33,11 +63,10 @@ impl Settings {
     /// that [`Options::flag`] takes. An unknown option is an error when the settings are used.
     pub fn set(&mut self, option: &str) -> Result<(), Error> {
         match option.split_once('=') {
-            Some(("--emit", "hsaco")) => self.emit = Emit::CodeObject,
-            Some(("--emit", "obj")) => self.emit = Emit::Object,
-            Some(("--emit", "asm")) => self.emit = Emit::Assembly,
-            Some(("--emit", other)) => {
-                return Err(usage(format!("--emit={other} is not hsaco, obj or asm")));
+            Some(("--emit", name)) => {
+                let kind = OutputKind::named(name);
+                self.emit =
+                    kind.ok_or_else(|| usage(format!("--emit={name} is not hsaco, obj or asm")))?.emit;
             }
             Some(("--mattr", features)) => {
                 self.features.extend(features.split_terminator(',').map(String::from))

@@ -98,7 +98,9 @@ impl Info {
             }
             (_, HIP) => {
                 let calls_for_size = String::from_utf8_lossy(&text).contains("size_t __ockl_get_local_size(");
-                text.extend(LOCAL_SIZE.bytes().filter(|_| calls_for_size));
+                if calls_for_size {
+                    text.extend(LOCAL_SIZE.bytes());
+                }
                 Language::Hip
             }
             (_, other) => return Err(usage(format!("language {other} is not supported"))),

@@ -3,9 +3,12 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use wavesmith::{Assembler, Emit, Encodings, Target};
+use wavesmith::{Assembler, Emit, Encodings};
 
-use super::{Reported, input, output};
+use super::settings::{output_kinds, settings};
+use super::status::Reported;
+use super::{input, output};
+use crate::settings::OutputKind;
 
 /// Assemble a file to a code object
 #[derive(clap::Args)]
@@ -25,8 +28,8 @@ pub struct Arguments {
     #[arg(long, requires = "mcpu")]
     triple: Option<String>,
     /// The kind of output
-    #[arg(long, value_enum, default_value_t = Kind::Hsaco)]
-    emit: Kind,
+    #[arg(long, value_parser = output_kinds(|emit| emit != Emit::Assembly), default_value = "hsaco")]
+    emit: OutputKind,
     /// Print each instruction with its bytes, and write no object
     #[arg(long, conflicts_with_all = ["output", "emit"])]
     show_encoding: bool,
@@ -38,14 +41,6 @@ pub struct Arguments {
     defsym: Vec<(String, i64)>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Kind {
-    /// A linked code object
-    Hsaco,
-    /// A relocatable object
-    Obj,
-}
-
 pub fn definition(text: &str) -> Result<(String, i64), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=INTEGER")?;
     let value =
@@ -54,24 +49,14 @@ pub fn definition(text: &str) -> Result<(String, i64), String> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
-    let features = arguments.mattr.join(",");
-    let target = arguments.mcpu.as_ref().map(|cpu| {
-        Target::with_features(cpu, &features)?
-            .for_triple(arguments.triple.as_deref().unwrap_or("amdgcn-amd-amdhsa"))
-    });
-    let target = target.transpose()?;
+    let settings = settings(&arguments.mattr, arguments.triple.as_deref())?;
     let source = input::source(&arguments.file)?;
-    let assembler = target
-        .map_or_else(|| Assembler::for_source(&source, &features), |target| Ok(Assembler::new(&target)))?;
+    let assembler = settings.assembler(&source, arguments.mcpu.as_deref())?;
     let assembler = arguments.include_directory.iter().fold(assembler, Assembler::include_directory);
     let assembler =
         arguments.defsym.iter().fold(assembler, |assembler, (name, value)| assembler.define(name, *value));
     let Some(path) = &arguments.output else { return show(&assembler.encodings(&source)) };
-    let emit = match arguments.emit {
-        Kind::Hsaco => Emit::CodeObject,
-        Kind::Obj => Emit::Object,
-    };
-    let assembled = assembler.assemble(&source, emit)?;
+    let assembled = assembler.assemble(&source, arguments.emit.emit)?;
     output::warnings(&assembled);
     output::spare_input(&arguments.file, path)?;
     Ok(output::write(path, assembled.bytes())?)
@@ -97,5 +82,5 @@ pub fn report_lines(encodings: &Encodings) -> Result<(), Reported> {
         );
     }
     output::report(lines);
-    Err(Reported(1))
+    Err(Reported::BAD_INPUT)
 }

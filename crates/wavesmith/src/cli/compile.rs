@@ -13,8 +13,10 @@ use rayon::prelude::*;
 use wavesmith::{Compiler, Emit, Error, ErrorKind, Output};
 
 use super::progress::Progress;
-use super::settings::{SourceArguments, TargetArguments};
-use super::{Reported, input, output};
+use super::settings::{SourceArguments, TargetArguments, output_kinds};
+use super::status::Reported;
+use super::{input, output};
+use crate::settings::OutputKind;
 
 /// Compile LLVM IR (.ll, .bc) or kernel C (.cl, .hip) to a code object
 #[derive(clap::Args)]
@@ -28,8 +30,8 @@ pub struct Arguments {
     #[command(flatten)]
     target: TargetArguments,
     /// The kind of output
-    #[arg(long, value_enum, default_value_t = Kind::Hsaco)]
-    emit: Kind,
+    #[arg(long, value_parser = output_kinds(|_| true), default_value = "hsaco")]
+    emit: OutputKind,
     /// The number of threads [default: one for each core]
     #[arg(short, value_name = "N")]
     jobs: Option<NonZero<usize>>,
@@ -51,22 +53,11 @@ pub struct Arguments {
     verify: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Kind {
-    /// A linked code object
-    Hsaco,
-    /// A relocatable object
-    Obj,
-    /// Assembly text
-    Asm,
-}
-
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
-    let (emit, extension) = match arguments.emit {
-        _ if arguments.preprocess => (Emit::Preprocessed, "i"),
-        Kind::Hsaco => (Emit::CodeObject, "hsaco"),
-        Kind::Obj => (Emit::Object, "o"),
-        Kind::Asm => (Emit::Assembly, "s"),
+    let (emit, extension) = if arguments.preprocess {
+        (Emit::Preprocessed, "i")
+    } else {
+        (arguments.emit.emit, arguments.emit.extension)
     };
     let targets = arguments.target.targets()?;
     if targets.len() > 1 && emit != Emit::CodeObject {
@@ -116,13 +107,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         let mut compiler = Compiler::new();
         jobs.iter().map(|paths| job(&mut compiler, paths)).collect()
     };
-    let results = match arguments.jobs.filter(|_| is_parallel) {
-        Some(threads) => (rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build())
+    let results = match arguments.jobs {
+        Some(threads) if is_parallel => (rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build())
             .map_err(|error| {
                 Error::new(ErrorKind::Usage, format!("cannot start {threads} threads: {error}"))
             })?
             .install(all),
-        None => all(),
+        _ => all(),
     };
     drop(bar);
     let mut summary = Summary::default();

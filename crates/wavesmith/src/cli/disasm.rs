@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use wavesmith::{CodeObject, Error, Target};
 
-use super::{Reported, choose, hex, input, output};
+use super::settings::settings;
+use super::status::Reported;
+use super::{choose, hex, input, output};
 
 /// Print a code object, a relocatable object or an offload bundle as assembly
 #[derive(clap::Args)]
@@ -26,13 +28,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
-    let target = arguments
-        .mcpu
-        .as_ref()
-        .map(|cpu| Target::with_features(cpu, &arguments.mattr.join(",")))
-        .transpose()?;
+    let settings = settings(&arguments.mattr, None)?;
+    let target = arguments.mcpu.as_ref().map(|processor| settings.target(processor)).transpose()?;
     output::spare_input(&arguments.file, &arguments.output)?;
-    if let Some(target) = target.as_ref().filter(|_| arguments.hex) {
+    if arguments.hex
+        && let Some(target) = &target
+    {
         return Ok(output::stream(&arguments.output, |output| {
             hex::disassemble(&arguments.file, target, output)
         })?);

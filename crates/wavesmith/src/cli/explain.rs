@@ -1,6 +1,7 @@
 //! `wavesmith explain`.
 
-use super::{Reported, output};
+use super::output;
+use super::status::Reported;
 
 /// Describe an instruction, a builtin or an intrinsic, and the processors that have it
 #[derive(clap::Args)]

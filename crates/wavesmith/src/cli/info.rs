@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use serde_json::json;
 use wavesmith::{CodeObject, Kernel};
 
-use super::{Reported, input, output};
+use super::status::Reported;
+use super::{input, output};
 use crate::error::printable;
 
 /// Show each kernel's arguments, registers, memory and occupancy

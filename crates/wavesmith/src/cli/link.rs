@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use wavesmith::CodeObject;
 
-use super::{Reported, input, output};
+use super::status::Reported;
+use super::{input, output};
 
 /// Link relocatable objects into one code object
 #[derive(clap::Args)]

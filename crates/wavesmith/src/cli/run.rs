@@ -9,7 +9,8 @@ use wavesmith::{Error, ErrorKind, Launch, Report, Signature};
 use super::arguments::{Argument, Buffer};
 use super::progress::Progress;
 use super::settings::ProgramArguments;
-use super::{Reported, input, output};
+use super::status::Reported;
+use super::{input, output};
 
 const ARGUMENT_FORMS: &str = "\
 Kernel arguments:

@@ -3,12 +3,33 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use wavesmith::{
     Assembler, CodeObject, Compiler, Emit, Error, ErrorKind, Language, Options, Settings, Source, Target,
 };
 
 use super::{choose, input, output};
 use crate::file_kind::{Kind, is_code_object, is_source, mismatch};
+use crate::settings::{OutputKind, is_clang_flag};
+
+/// The values of `--mattr` and `--triple`, read as the C library and Python read them.
+pub fn settings(features: &[String], triple: Option<&str>) -> Result<Settings, Error> {
+    let mut settings = Settings::new();
+    for features in features {
+        settings.set(&format!("--mattr={features}"))?;
+    }
+    if let Some(triple) = triple {
+        settings.set(&format!("--triple={triple}"))?;
+    }
+    Ok(settings)
+}
+
+/// Parses the values of `--emit` that a subcommand offers.
+pub fn output_kinds(is_offered: fn(Emit) -> bool) -> impl TypedValueParser<Value = OutputKind> {
+    let offered = OutputKind::ALL.into_iter().filter(|kind| is_offered(kind.emit));
+    PossibleValuesParser::new(offered.map(|kind| PossibleValue::new(kind.name).help(kind.help)))
+        .map(|name| OutputKind::named(&name).expect("only these names are offered"))
+}
 
 #[derive(clap::Args)]
 pub struct TargetArguments {
@@ -26,10 +47,7 @@ pub struct TargetArguments {
 
 impl TargetArguments {
     fn target(&self, processor: &str) -> Result<Target, Error> {
-        let mut settings = Settings::new();
-        self.mattr.iter().try_for_each(|features| settings.set(&format!("--mattr={features}")))?;
-        settings.set(&format!("--triple={}", self.triple))?;
-        settings.target(processor)
+        settings(&self.mattr, Some(&self.triple))?.target(processor)
     }
 
     /// The targets that the arguments name, which may be none.
@@ -73,7 +91,8 @@ impl ProgramArguments {
         let bytes = input::bytes(path)?;
         let name = input::name(path);
         let features = self.mattr.join(",");
-        let target = self.mcpu.as_ref().map(|cpu| Target::with_features(cpu, &features)).transpose()?;
+        let settings = settings(&self.mattr, None)?;
+        let target = self.mcpu.as_ref().map(|processor| settings.target(processor)).transpose()?;
         let is_assembly = input::has_extension(path, "s") && self.source.language.is_none();
         if is_assembly || is_code_object(&bytes) {
             self.source.warn_of_unused(&name);
@@ -96,7 +115,7 @@ impl ProgramArguments {
         }
         let source = self.source.in_language(Source::new(&name, &bytes));
         let target = match target {
-            None => processor_of(&source).map(|cpu| Target::with_features(&cpu, &features)).transpose()?,
+            None => processor_of(&source).map(|processor| settings.target(&processor)).transpose()?,
             given => given,
         };
         let built = match (is_assembly, target) {
@@ -213,14 +232,10 @@ impl SourceArguments {
 
 /// Rewrites clang's long options, which have one dash, to what `clap` parses.
 pub fn respelled(argument: OsString) -> Option<OsString> {
-    const STARTS: [&str; 4] = ["-cl-", "-W", "-ffp-contract=", "-mcode-object-version="];
     Some(match argument.to_str() {
-        Some(flag) if flag == "-w" || STARTS.iter().any(|start| flag.starts_with(start)) => {
-            format!("--flag={flag}").into()
-        }
+        Some(flag) if is_clang_flag(flag) => format!("--flag={flag}").into(),
         Some("-include") => "--include".into(),
         Some("-MD") => "--dependencies".into(),
-        Some("-O0") => "--flag=-O0".into(),
         // There is one optimisation level.
         Some("-O1" | "-O2" | "-O3") => return None,
         _ => argument,

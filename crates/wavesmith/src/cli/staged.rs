@@ -1,4 +1,7 @@
 //! A file that is written out of sight, and then takes its name in one step.
+//!
+//! `atomic-write-file` does this too, but always syncs the file and its folder. That was measured at 14 ms a file,
+//! five times a whole small compilation. So naming and renaming come from `tempfile`, and syncing is the caller's choice.
 
 use std::fs::{self, File};
 use std::io;
@@ -69,7 +72,9 @@ mod unnamed {
 
     use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 
-    use super::{File, Path, io};
+    use std::fs::File;
+    use std::io;
+    use std::path::Path;
 
     /// Gives none on a file system that has no such files.
     pub fn create(beside: &Path) -> Option<File> {
@@ -85,7 +90,9 @@ mod unnamed {
 
 #[cfg(not(target_os = "linux"))]
 mod unnamed {
-    use super::{File, Path, io};
+    use std::fs::File;
+    use std::io;
+    use std::path::Path;
 
     pub fn create(_: &Path) -> Option<File> {
         None

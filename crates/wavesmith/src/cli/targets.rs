@@ -2,7 +2,8 @@
 
 use wavesmith::Target;
 
-use super::{Reported, output};
+use super::output;
+use super::status::Reported;
 
 pub fn run() -> Result<(), Reported> {
     let line = |columns: [&str; 6]| {

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use wavesmith::{Compiler, Emit, Error, ErrorKind, Language, Options};
 
-use super::{Arguments, Reported, Tool};
+use super::flags::{Arguments, Tool};
 use crate::cli::input::has_extension;
 use crate::cli::output;
+use crate::cli::status::Reported;
 use crate::file_kind::{Kind, mismatch};
 
 const LLC: Tool = Tool {

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use wavesmith::{Assembler, Emit, Error, ErrorKind, Target};
 
-use super::{Arguments, Reported, Tool, usage};
+use super::flags::{Arguments, Tool, usage};
 use crate::cli::asm;
+use crate::cli::status::Reported;
 
 const MC: Tool = Tool {
     name: "llvm-mc",

@@ -2,9 +2,18 @@
 
 use std::fmt::Write;
 
-use super::flow::Flow;
+use wavesmith_inspect::{Counts, Flow, RegisterFile};
 
-pub const FILES: [&str; 3] = ["VGPRs", "AGPRs", "SGPRs"];
+use super::words::counted;
+
+/// The class that gives a register file its colour.
+pub fn class(file: RegisterFile) -> &'static str {
+    match file {
+        RegisterFile::Vgprs => "file0",
+        RegisterFile::Agprs => "file1",
+        RegisterFile::Sgprs => "file2",
+    }
+}
 
 /// Live registers along the code. A column stands for one line or more, and links to its first.
 pub fn pressure(flow: &Flow, id: &str, out: &mut String) {
@@ -15,7 +24,7 @@ pub fn pressure(flow: &Flow, id: &str, out: &mut String) {
     let height = 160.0;
     let count = flow.lines.len();
     let peak = flow.peak(0..flow.lines.len());
-    let most = peak.into_iter().fold(1, u32::max).next_multiple_of(8);
+    let most = RegisterFile::ALL.into_iter().fold(1, |most, file| peak[file].max(most)).next_multiple_of(8);
     let columns = count.min(MAX_COLUMNS);
     let y = |live: u32| top + height * (1.0 - f64::from(live) / f64::from(most));
     let lines_of = |column: usize| column * count / columns..(column + 1) * count / columns;
@@ -44,8 +53,8 @@ pub fn pressure(flow: &Flow, id: &str, out: &mut String) {
             free_from = x + 44.0;
         }
     }
-    for file in (0..FILES.len()).rev().filter(|&file| peak[file] > 0) {
-        _ = write!(out, r#"<path class="file{file}" d="M{left} {}"#, y(0));
+    for file in RegisterFile::ALL.into_iter().rev().filter(|&file| peak[file] > 0) {
+        _ = write!(out, r#"<path class="{}" d="M{left} {}"#, class(file), y(0));
         for lines in (0..columns).map(lines_of) {
             _ = write!(out, "V{:.1}H{:.1}", y(flow.peak(lines.clone())[file]), x(lines.end));
         }
@@ -54,13 +63,13 @@ pub fn pressure(flow: &Flow, id: &str, out: &mut String) {
     for lines in (0..columns).map(lines_of) {
         let from = x(lines.start);
         let size = x(lines.end) - x(lines.start);
-        let [v, a, s] = flow.peak(lines.clone());
+        let Counts { vgprs, agprs, sgprs } = flow.peak(lines.clone());
         if flow.spills(lines.clone()) > 0 {
             _ = write!(out, r#"<rect class="tick" x="{from:.1}" y="174" width="{size:.1}" height="8"/>"#);
         }
         _ = write!(
             out,
-            r##"<a href="#{id}-{}" tabindex="-1"><rect class="column" x="{from:.1}" y="{top}" width="{size:.1}" height="174"><title>{:#x}: {v} VGPRs, {a} AGPRs, {s} SGPRs</title></rect></a>"##,
+            r##"<a href="#{id}-{}" tabindex="-1"><rect class="column" x="{from:.1}" y="{top}" width="{size:.1}" height="174"><title>{:#x}: {vgprs} VGPRs, {agprs} AGPRs, {sgprs} SGPRs</title></rect></a>"##,
             lines.start, flow.lines[lines.start].offset
         );
     }
@@ -128,7 +137,7 @@ pub fn graph(flow: &Flow, id: &str, out: &mut String) {
         let x = left + 8;
         let spills = flow.spills(block.lines.clone());
         let (class, note) = if spills > 0 {
-            ("block spills", format!(", {}", super::counted(spills, "spill")))
+            ("block spills", format!(", {}", counted(spills, "spill")))
         } else {
             ("block", String::new())
         };
@@ -136,9 +145,9 @@ pub fn graph(flow: &Flow, id: &str, out: &mut String) {
             out,
             r##"<a href="#{id}-B{index}"><rect class="{class}" x="{left}" y="{y}" width="{width}" height="{height}" rx="4"/><text x="{x}" y="{}"><tspan class="name">B{index}</tspan> {}</text><text x="{x}" y="{}">{} VGPRs live{note}</text></a>"##,
             y + 16,
-            super::counted(block.lines.len(), "instruction"),
+            counted(block.lines.len(), "instruction"),
             y + 32,
-            flow.peak(block.lines.clone())[0]
+            flow.peak(block.lines.clone()).vgprs
         );
     }
     *out += "</svg>";

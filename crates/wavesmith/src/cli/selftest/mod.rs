@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use wavesmith::{CodeObject, Compiler, Error, ErrorKind, Launch, Options, Source, Target};
 
 use self::hip::Runtime;
-use super::{Reported, output};
+use crate::cli::output;
+use crate::cli::status::Reported;
 
 const KERNELS: &str = include_str!("kernels.hip");
 /// The workgroups, and the work-items of each.
@@ -53,7 +54,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         print(format!("| {:15} | {:20} |", kernel.name, result.err().unwrap_or("same".into())))?;
     }
     print(format!("\n{agreeing} of {} kernels agree.", kernels.len()))?;
-    if agreeing == kernels.len() { Ok(()) } else { Err(Reported(1)) }
+    if agreeing == kernels.len() { Ok(()) } else { Err(Reported::BAD_INPUT) }
 }
 
 fn compare(runtime: &Runtime, code: &[u8], kernel: &str) -> Result<(), String> {
