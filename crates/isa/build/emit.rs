@@ -70,9 +70,10 @@ pub fn files(rows: &[Row]) -> Result<Vec<(&'static str, Vec<u8>)>> {
             for alias in &encoding.aliases {
                 spell(alias, encoding.sets);
             }
+            let dual_mnemonic = name(&encoding.dual_mnemonic);
             encodings.push(format!(
                 "Encoding {{ op: Op({op}), format: Format::{}, opcode: {}, dual_opcode: {}, flags: F{row_flags}, \
-                 traits: T{}, shape: {}, mnemonic: {mnemonic} }}",
+                 traits: T{}, shape: {}, mnemonic: {mnemonic}, dual_mnemonic: {dual_mnemonic} }}",
                 camel_case(FORMATS[encoding.format].0),
                 encoding.opcode,
                 encoding.dual_opcode,

@@ -56,6 +56,8 @@ pub struct Encoding {
     pub mnemonic: String,
     pub aliases: Vec<String>,
     pub dual_opcode: usize,
+    /// Its mnemonic as half of a pair, or nothing.
+    pub dual_mnemonic: String,
     pub traits: BTreeSet<String>,
     pub operands: Operands,
 }
@@ -138,6 +140,7 @@ fn encoding(text: &str, name: &str, row_operands: &Operands, row_changes: &[&str
         mnemonic: name.into(),
         aliases: Vec::new(),
         dual_opcode: 0,
+        dual_mnemonic: String::new(),
         traits: default_traits(format, &operands),
         operands,
     };
@@ -158,10 +161,14 @@ fn encoding(text: &str, name: &str, row_operands: &Operands, row_changes: &[&str
         } else {
             match (word, words.next()) {
                 ("as", Some(mnemonic)) => encoding.mnemonic = mnemonic.into(),
+                ("dual_as", Some(mnemonic)) => encoding.dual_mnemonic = mnemonic.into(),
                 ("also", Some(list)) => encoding.aliases = list.split(',').map(String::from).collect(),
                 _ => return Err(format!("unexpected '{word}'")),
             }
         }
+    }
+    if encoding.dual_mnemonic.is_empty() && encoding.traits.iter().any(|name| name.starts_with("dual_")) {
+        encoding.dual_mnemonic = encoding.mnemonic.replacen("v_", "v_dual_", 1);
     }
     Ok(encoding)
 }

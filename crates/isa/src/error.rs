@@ -1,4 +1,4 @@
-//! Why an instruction cannot be encoded, or must not be.
+//! Why an instruction cannot be encoded, or a target cannot be made.
 
 /// The part of an instruction that an error is about.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -42,3 +42,26 @@ impl std::fmt::Display for EncodeError {
 }
 
 impl std::error::Error for EncodeError {}
+
+/// Why a processor name, a triple or a list of features is no target.
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+pub enum TargetError {
+    #[error("unknown processor '{name}'; did you mean '{nearest}'?")]
+    UnknownProcessor { name: String, nearest: &'static str },
+    #[error("the triple's architecture '{0}' names no known processor")]
+    UnknownArchitecture(String),
+    #[error("'{0}' belongs to gfx13, which is not supported yet")]
+    Gfx13(String),
+    #[error("unknown feature '{name}'; did you mean '{nearest}'?")]
+    UnknownFeature { name: String, nearest: &'static str },
+    #[error("'{0}' in a target id must be xnack+, xnack-, sramecc+ or sramecc-")]
+    BadTargetId(String),
+    #[error("{processor} does not support {feature}")]
+    Unsupported { processor: &'static str, feature: &'static str },
+    #[error("{feature} cannot be switched off on {processor}")]
+    Required { processor: &'static str, feature: &'static str },
+    #[error("wavefrontsize32 and wavefrontsize64 exclude each other")]
+    BothWaveSizes,
+    #[error("unknown processor number {0:#x} in the ELF header")]
+    UnknownElfMach(u8),
+}

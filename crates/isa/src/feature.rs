@@ -72,12 +72,40 @@ features! {
     RequiresCov6 = "requires-cov6" on only(Gfx9Generic) | only(Gfx94Generic) | only(Gfx125Generic),
     /// Workgroups run on workgroup processors, whose SIMDs have 32 lanes and issue every cycle.
     Rdna on since(Gfx1010),
+    /// There are no waves of 64 lanes.
+    Wave32Only on since(Gfx125Generic),
+    /// A SIMD holds 16 waves, where earlier RDNA holds 20.
+    SixteenWavesPerSimd on since(Gfx1030),
+    /// A wave64 gets its VGPRs eight at a time rather than four.
+    CoarseVgprGranule on between(Gfx90a, Gfx950) | since(Gfx1030),
+    /// A SIMD has 800 SGPRs to share out rather than 512.
+    LargeSgprFile on between(Gfx800, Gfx950),
+    /// Two SGPRs between `vcc` and `flat_scratch` are set aside for `xnack_mask`.
+    XnackMaskInSgprs on between(Gfx800, Gfx950),
+    /// A workgroup can have 32 KiB of LDS rather than 64.
+    Lds32Kib on only(Gfx600),
+    /// A workgroup can have 160 KiB of LDS.
+    Lds160Kib on only(Gfx950),
+    /// A workgroup can have 320 KiB of LDS.
+    Lds320Kib on since(Gfx125Generic),
     /// VGPRs and AGPRs share one register file, and memory instructions take AGPRs.
     UnifiedRegisterFile on between(Gfx90a, Gfx950),
     /// MFMA accumulates in AGPRs only, and nothing else but a move from or to a VGPR touches them.
     AgprsOnlyForMfma on only(Gfx908),
     /// Loads, stores, samples, LDS and scalar accesses each have a counter and a wait of their own.
     SplitWaitCounters on since(Gfx1200),
+    /// `vmcnt` counts to 63 rather than 15.
+    WideVmcnt on since(Gfx9Generic),
+    /// `lgkmcnt` counts to 63 rather than 15.
+    WideLgkmcnt on since(Gfx1010),
+    /// `s_waitcnt_depctr` has the field `hold_cnt`.
+    DepctrHoldCount on since(Gfx1030),
+    /// A flat access counts in `vmcnt` and `lgkmcnt`, and leaves the one that it does not need out of order.
+    FlatReportsUnusedCounterEarly on until(Gfx950),
+    /// Samples and other vector loads do not return in order with each other.
+    SamplesOvertakeLoads on since(Gfx1010),
+    /// A load into half of a VGPR may write the other half back as well.
+    HalfLoadRewritesRegister on since(Gfx1100),
     /// A barrier is a signal and then a wait.
     SplitBarriers on since(Gfx1200),
     /// An access names a scope and a temporal hint, in place of `glc`, `slc` and `dlc`.
@@ -160,6 +188,10 @@ features! {
     ChainFunctions on since(Gfx1010),
     /// A direct load from LDS does not wait for memory instructions to read the register that it overwrites.
     DirectLoadAfterMemoryHazard on between(Gfx1100, Gfx1170),
+    /// Attributes are loaded from LDS into VGPRs, and interpolation reads them there.
+    AttributeLoads on since(Gfx1100),
+    /// A load of an attribute has a bit that waits until memory instructions have read their sources.
+    AttributeLoadCanWaitForMemory on since(Gfx1200),
     /// `flat_scratch` holds the size of a lane's private memory and the offset of the wave's.
     FlatScratchIsSizeAndOffset on until(Gfx800),
     /// `flat_scratch` is a pair of scalar registers that hold an address.
@@ -168,6 +200,32 @@ features! {
     FlatScratchIsHardwareRegister on between(Gfx1010, Gfx1030),
     /// A buffer descriptor gives the size of the elements that are swizzled.
     DescriptorElementSize on until(Gfx800),
+    /// The two bits that turn on a buffer's swizzling also choose elements of 4 or 16 bytes.
+    SwizzleEnableHasSize on since(Gfx1100),
+    /// A buffer descriptor can multiply its stride by 4, 8 or 32.
+    BufferStrideScale on since(Gfx1200),
+    /// A buffer descriptor chooses between four kinds of range check.
+    BufferRangeCheckModes on since(Gfx1010),
+    /// Unless it is swizzled, a buffer's size counts bytes even for an indexed access.
+    BufferRangeInBytes on only(Gfx800),
+    /// If it has a stride, a buffer's size counts records even for an access with no index.
+    BufferRangeInRecords on until(Gfx700),
+    /// A buffer access to private memory checks its VGPR before it adds the instruction's offset.
+    PrivateBoundsCheckIgnoresOffset on until(Gfx800),
+    /// A buffer load can put its data straight into LDS.
+    BufferLoadsToLds on until(Gfx1030),
+    /// A formatted store fills the components that it is not given with the first one, and not with zero.
+    StoreRepeatsFirstComponent on since(Gfx1200),
+    /// Only the first active lane takes part in a GDS instruction.
+    GdsUsesFirstLane on since(Gfx1100),
+    /// A scratch access may have an offset alone, with no address register.
+    ScratchWithoutAddress on since(Gfx1030),
+    /// A flat access may have a scalar base, as a global one may.
+    FlatScalarBase on since(Gfx125Generic),
+    /// Memory instructions have the `nv` bit.
+    NonVolatileBit on since(Gfx125Generic),
+    /// A memory instruction can multiply its offset register by the size of the access.
+    ScaledOffsets on since(Gfx125Generic),
     /// A swizzled buffer's descriptor must have a data format.
     SwizzleNeedsFormat on until(Gfx700),
     /// The waves of a workgroup can be allowed to run on different compute units.
@@ -240,6 +298,26 @@ features! {
     SaluFloat = "salu-float" on since(Gfx1150),
     PseudoScalarTrans = "pseudo-scalar-trans" on since(Gfx1200),
     Vopd = "vopd" on since(Gfx1100),
+    /// Dual issue has a 96-bit encoding, with three sources for each half.
+    Vopd3 on since(Gfx125Generic),
+    /// The halves of a dual-issue pair may read the very same VGPR without a bank conflict.
+    DualHalvesShareSources on since(Gfx125Generic),
+    /// `v_cmpx` has no destination besides `exec`.
+    CmpxWritesOnlyExec on since(Gfx1010),
+    /// 64-bit shifts may read two scalar values, as other instructions may.
+    WideShiftsTakeTwoScalars on since(Gfx125Generic),
+    /// Some long instructions with a 16-bit result leave the high half of its register alone.
+    Vop3KeepsHighHalf on since(Gfx9Generic),
+    /// Every instruction with a 16-bit result leaves the other half of its register alone.
+    AlwaysKeepsHighHalf on since(Gfx1010),
+    /// A packed source with no `op_sel` finds an inline constant in both halves.
+    InlineConstantFillsBothHalves on since(Gfx1100),
+    /// DPP applies to the value of `v_lshlrev` and its kin, and not to the count.
+    DppMovesShiftedValue on until(Gfx1030),
+    /// 8-bit floats have the early formats with one NaN and no negative zero, and not OCP's.
+    Fp8IsFnuz on between(Gfx94Generic, Gfx942),
+    /// A dependency that no `s_delay_alu` announces stalls the vector ALU for every wave.
+    HasDelayAlu on since(Gfx1100),
     /// The second of two dual-issued moves reads through the port of the third source.
     DualMovesShareBanks = "vopd-mov-src2-port" on since(Gfx1170),
     /// WMMA's factors are spread over the whole wave, where gfx11.0 has a copy in each 16 lanes.
@@ -340,6 +418,10 @@ features! {
     FastDenormalF32 = "fast-denormal-f32" on since(Gfx800),
     HalfRate64 = "half-rate-64-ops" on between(Gfx906, Gfx908),
     FullRate64 = "full-rate-64-ops" on between(Gfx90a, Gfx950),
+    /// f64 arithmetic runs at a 32nd of the rate of f32, rather than a 16th.
+    ThirtySecondRate64 on since(Gfx1100),
+    /// A full 32-bit multiply takes twice as long as an addition, rather than four times.
+    HalfRateIntegerMultiply on between(Gfx90a, Gfx950),
     /// `v_sin` and `v_cos` need their input reduced first.
     TrigReducedRange = "trig-reduced-range" on until(Gfx800),
     MadMacF32 = "mad-mac-f32-insts" on until(Gfx90a) | between(Gfx1010, Gfx1011),
@@ -403,6 +485,24 @@ features! {
     ManualWaitStates = "manual-wait-states" on until(Gfx950),
     /// A scalar load must not read an SGPR that has just been written.
     ScalarLoadSgprHazard = "smrd-read-valu-def-hazard" on only(Gfx600),
+    /// `v_readlane` must not read a VGPR that has just been interpolated.
+    InterpLaneReadHazard on only(Gfx600),
+    /// A scalar load that returns leaves `vccz` stale.
+    ScalarLoadSpoilsVccz on until(Gfx700),
+    /// Two writes of a hardware register need one wait state between them rather than two.
+    ShortSetregHazard on until(Gfx700),
+    /// A vector memory instruction must not read an SGPR that the vector ALU has just written.
+    MemorySgprHazard on between(Gfx800, Gfx950),
+    /// A message or a GDS instruction must not use an `m0` that has just been written.
+    M0MessageHazard on between(Gfx800, Gfx950),
+    /// Nor must LDS instructions, interpolation and relative scalar moves.
+    M0ReadHazard on between(Gfx9Generic, Gfx950),
+    /// A wide store reads its data for two wait states rather than one.
+    LongWideStoreHazard on between(Gfx94Generic, Gfx950),
+    /// An MFMA's result reaches the next one's accumulator later than on gfx90a.
+    LateAccumulatorForwarding on between(Gfx94Generic, Gfx950),
+    /// A lane swap must not follow at once on a vector write of its VGPRs or of `exec`.
+    PermlaneSwapHazard on only(Gfx950),
     /// Moves to and from AGPRs need wait states of their own.
     AgprMoveHazards = "agpr-move-hazards" on only(Gfx908),
     DotResultHazard = "dot-result-hazard" on between(Gfx90a, Gfx950),
@@ -435,6 +535,14 @@ features! {
     NsaToVmemBug = "nsa-to-vmem-bug" on between(Gfx1010, Gfx1011),
     NsaClauseBug = "nsa-clause-bug" on between(Gfx1010, Gfx1011),
     Offset3fBug = "offset-3f-bug" on between(Gfx1010, Gfx1011),
+    /// `s_inst_prefetch` can hang the wave.
+    InstPrefetchBug on between(Gfx1010, Gfx1011),
+    /// A scratch access goes astray if its scalar and vector offsets carry out of their low two bits.
+    ScratchSwizzleBug on between(Gfx1100, Gfx1170),
+    /// `v_fract_f64` can give 1.
+    FractF64Bug on only(Gfx600),
+    /// The flag from `v_div_scale_f64` cannot be trusted.
+    DivScaleF64FlagBug on only(Gfx600),
     PrivTrap2NopBug = "priv-enabled-trap2-nop-bug" on only(Gfx1100),
     RequiredExportPriority = "required-export-priority" on only(Gfx1150),
     /// A 64-bit shift must not take its count from the last VGPR that the wave owns.

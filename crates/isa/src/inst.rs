@@ -16,26 +16,7 @@
 //! register has it in `src[0]`. `exec`, `scc` and `m0`, and the `vcc` that `v_div_fmas` reads, are
 //! flags of the table's row and take no slot. An atomic returns a value exactly when `dst[0]` is set.
 
-use crate::{Flags, Op, Operand};
-
-/// Which of an instruction's encodings is meant.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
-pub enum Form {
-    /// The format that the table gives it on the target: the only one, or the shortest.
-    #[default]
-    Native,
-    /// The 64-bit form of a VOP1, VOP2 or VOPC instruction.
-    Vop3,
-    Sdwa,
-    /// The native format with a DPP word.
-    Dpp16,
-    Dpp8,
-    /// [`Form::Vop3`] with a DPP word.
-    Vop3Dpp16,
-    Vop3Dpp8,
-    /// The X half of a VOPD pair, whose Y half is [`Inst::dual`].
-    Dual,
-}
+use crate::{Flags, Form, Op, Operand};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Inst {

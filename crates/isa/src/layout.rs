@@ -1,8 +1,8 @@
 //! What an instruction's operands must look like, given its modifiers.
 
 use crate::{
-    CachePolicy, Encoding, Feature, Flags, Form, Format, Generation, Immediate, Inst, Role, Slot, Target,
-    Traits, image, op,
+    CachePolicy, Encoding, Feature, Flags, Form, Format, Immediate, Inst, Role, Slot, Target, Traits, image,
+    op,
 };
 
 impl Inst {
@@ -49,7 +49,7 @@ impl Encoding {
         let halves = halves.iter().rev().fold(0, |mask, half| mask << 1 | u8::from(*half));
         let written = match self.op_sel_sources() {
             _ if self.has(Traits::SWAP_CONTROLS) => 3,
-            _ if !self.has(Traits::OP_SEL) || target.generation() < Generation::Gfx9 => 0,
+            _ if !self.has(Traits::OP_SEL) || !target.has(Feature::Vop3OpSel) => 0,
             _ if self.has(Traits::BYTE_SEL) => {
                 if self.is(Flags::READS_DST) {
                     1
@@ -68,8 +68,17 @@ impl Encoding {
     pub fn op_sel_sources(&self) -> usize {
         // These pick one of four bytes of the result with bits 2 and 3.
         let picks_byte = self.is(Flags::READS_DST)
-            && (matches!(self.op, op::V_CVT_SR_FP8_F32 | op::V_CVT_SR_BF8_F32)
-                || self.mnemonic().contains("_fp4_"));
+            && matches!(
+                self.op,
+                op::V_CVT_SR_FP8_F32
+                    | op::V_CVT_SR_BF8_F32
+                    | op::V_CVT_SCALEF32_PK_FP4_F32
+                    | op::V_CVT_SCALEF32_PK_FP4_F16
+                    | op::V_CVT_SCALEF32_PK_FP4_BF16
+                    | op::V_CVT_SCALEF32_SR_PK_FP4_F32
+                    | op::V_CVT_SCALEF32_SR_PK_FP4_F16
+                    | op::V_CVT_SCALEF32_SR_PK_FP4_BF16
+            );
         if picks_byte || self.has_attribute() || self.is(Flags::ACCUMULATES) {
             3
         } else {
@@ -89,12 +98,23 @@ impl Encoding {
     }
 
     fn buffer_data_len(&self, slot: Slot, target: &Target) -> u8 {
-        if target.has(Feature::UnpackedD16)
-            && let Some((_, components)) = self.op.name().split_once("d16_format_")
-        {
-            return components.len() as u8;
+        // Unpacked, each 16-bit component has a register of its own.
+        match self.op {
+            _ if !target.has(Feature::UnpackedD16) => slot.len(target),
+            op::BUFFER_LOAD_D16_FORMAT_XY
+            | op::BUFFER_STORE_D16_FORMAT_XY
+            | op::TBUFFER_LOAD_D16_FORMAT_XY
+            | op::TBUFFER_STORE_D16_FORMAT_XY => 2,
+            op::BUFFER_LOAD_D16_FORMAT_XYZ
+            | op::BUFFER_STORE_D16_FORMAT_XYZ
+            | op::TBUFFER_LOAD_D16_FORMAT_XYZ
+            | op::TBUFFER_STORE_D16_FORMAT_XYZ => 3,
+            op::BUFFER_LOAD_D16_FORMAT_XYZW
+            | op::BUFFER_STORE_D16_FORMAT_XYZW
+            | op::TBUFFER_LOAD_D16_FORMAT_XYZW
+            | op::TBUFFER_STORE_D16_FORMAT_XYZW => 4,
+            _ => slot.len(target),
         }
-        slot.len(target)
     }
 
     /// The registers that `src[index]` must have, if it is there at all.

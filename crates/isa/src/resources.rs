@@ -1,6 +1,6 @@
 //! The sizes of register files and LDS, and the occupancy that follows from them.
 
-use crate::{Feature, Generation, Target};
+use crate::{Feature, Target};
 
 /// The resource that keeps more waves from running.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -31,7 +31,7 @@ impl Target {
     pub const fn max_vgprs_per_wave(&self) -> u32 {
         if self.has(Feature::Vgprs1024) {
             1024
-        } else if self.has(Feature::Gfx90aInsts) {
+        } else if self.has(Feature::UnifiedRegisterFile) {
             512
         } else {
             256
@@ -40,33 +40,42 @@ impl Target {
 
     /// The numbered SGPRs, without `vcc`, `flat_scratch` and `xnack_mask`.
     pub const fn addressable_sgprs(&self) -> u32 {
-        match self.generation() {
-            _ if self.has(Feature::SgprInitBug) => 96,
-            Generation::Gfx6 | Generation::Gfx7 => 104,
-            Generation::Gfx8 | Generation::Gfx9 => 102,
-            _ => 106,
+        if self.has(Feature::SgprInitBug) { 96 } else { self.encodable_sgprs() }
+    }
+
+    /// The SGPRs that have an operand code, errata aside.
+    pub(crate) const fn encodable_sgprs(&self) -> u32 {
+        if !self.has(Feature::AllocatedSgprs) {
+            106
+        } else if self.has(Feature::XnackMaskInSgprs) {
+            102
+        } else {
+            104
         }
     }
 
     /// The SGPRs that a wave allocates after its numbered ones.
     pub fn extra_sgprs(&self, vcc: bool, flat_scratch: bool, xnack_mask: bool) -> u32 {
-        match self.generation() {
-            Generation::Gfx6 | Generation::Gfx7 if flat_scratch => 4,
-            Generation::Gfx8 | Generation::Gfx9
-                if flat_scratch || self.has(Feature::ArchitectedFlatScratch) =>
-            {
-                6
-            }
-            Generation::Gfx8 | Generation::Gfx9 if xnack_mask => 4,
-            _ => 2 * u32::from(vcc),
-        }
+        // They lie in the order `vcc`, `xnack_mask`, `flat_scratch`, and each needs those before it.
+        let flat_scratch = flat_scratch || self.has(Feature::ArchitectedFlatScratch);
+        let has_xnack_mask = self.has(Feature::XnackMaskInSgprs);
+        let pairs = if flat_scratch && self.has(Feature::AllocatedSgprs) {
+            2 + u32::from(has_xnack_mask)
+        } else if xnack_mask && has_xnack_mask {
+            2
+        } else {
+            u32::from(vcc)
+        };
+        2 * pairs
     }
 
     pub fn vgprs_per_simd(&self) -> u32 {
-        let wave64 = match self.generation() {
-            _ if self.has(Feature::LargeVgprFile) => 768,
-            generation if generation >= Generation::Gfx10 || self.has(Feature::Gfx90aInsts) => 512,
-            _ => 256,
+        let wave64 = if self.has(Feature::LargeVgprFile) {
+            768
+        } else if self.has(Feature::Rdna) || self.has(Feature::UnifiedRegisterFile) {
+            512
+        } else {
+            256
         };
         wave64 * 64 / self.wave_size()
     }
@@ -75,7 +84,7 @@ impl Target {
     pub const fn vgpr_allocation_granule(&self) -> u32 {
         let wave64 = if self.has(Feature::LargeVgprFile) {
             12
-        } else if self.has(Feature::Gfx103Insts) || self.has(Feature::Gfx90aInsts) {
+        } else if self.has(Feature::CoarseVgprGranule) {
             8
         } else {
             4
@@ -85,7 +94,8 @@ impl Target {
 
     /// The unit in which a kernel descriptor counts VGPRs.
     pub const fn vgpr_descriptor_granule(&self) -> u32 {
-        let wave64 = if self.has(Feature::Gfx90aInsts) || self.has(Feature::Vgprs1024) { 8 } else { 4 };
+        let wave64 =
+            if self.has(Feature::UnifiedRegisterFile) || self.has(Feature::Vgprs1024) { 8 } else { 4 };
         wave64 * 64 / self.wave_size()
     }
 
@@ -95,11 +105,14 @@ impl Target {
     }
 
     pub fn max_waves_per_simd(&self) -> u32 {
-        match self.generation() {
-            _ if self.has(Feature::Gfx90aInsts) => 8,
-            _ if self.has(Feature::Gfx103Insts) => 16,
-            Generation::Gfx10 => 20,
-            _ => 10,
+        if self.has(Feature::UnifiedRegisterFile) {
+            8
+        } else if self.has(Feature::SixteenWavesPerSimd) {
+            16
+        } else if self.has(Feature::Rdna) {
+            20
+        } else {
+            10
         }
     }
 
@@ -109,42 +122,46 @@ impl Target {
 
     /// The bytes of LDS that one workgroup can have.
     pub fn lds_size(&self) -> u32 {
-        match self.generation() {
-            _ if self.has(Feature::Gfx1250Insts) => 320 * KIB,
-            _ if self.has(Feature::Gfx950Insts) => 160 * KIB,
-            Generation::Gfx6 => 32 * KIB,
-            _ => 64 * KIB,
+        if self.has(Feature::Lds320Kib) {
+            320 * KIB
+        } else if self.has(Feature::Lds160Kib) {
+            160 * KIB
+        } else if self.has(Feature::Lds32Kib) {
+            32 * KIB
+        } else {
+            64 * KIB
         }
     }
 
     /// Whether a workgroup spreads over both compute units of a workgroup processor.
     pub fn wgp_mode(&self) -> bool {
-        self.generation() >= Generation::Gfx10 && !self.has(Feature::CuMode)
+        self.has(Feature::Rdna) && !self.has(Feature::CuMode)
     }
 
     /// The SIMDs that share one LDS.
     fn simds_per_unit(&self) -> u32 {
-        let halved = self.generation() >= Generation::Gfx10 && !self.wgp_mode();
-        if halved && !self.has(Feature::Gfx1250Insts) { 2 } else { 4 }
+        if self.has(Feature::TwoSimdsPerCu) && !self.wgp_mode() { 2 } else { 4 }
     }
 
-    /// Waves a SIMD when each has `vgprs`, which includes AGPRs where they share the file.
+    /// Waves per SIMD when each has `vgprs`, which includes AGPRs where they share the file.
     pub fn occupancy_with_vgprs(&self, vgprs: u32) -> u32 {
         let granule = self.vgpr_allocation_granule();
         (self.vgprs_per_simd() / granule / vgprs.max(1).div_ceil(granule)).clamp(1, self.max_waves_per_simd())
     }
 
-    /// Waves a SIMD when each has `sgprs`, which includes [`Self::extra_sgprs`].
+    /// Waves per SIMD when each has `sgprs`, which includes [`Self::extra_sgprs`].
     pub fn occupancy_with_sgprs(&self, sgprs: u32) -> u32 {
-        let (file, fewest) = match self.generation() {
-            Generation::Gfx6 | Generation::Gfx7 => (512 / sgprs.max(1).div_ceil(8) / 8, 5),
-            Generation::Gfx8 | Generation::Gfx9 => (800 / sgprs.max(1), 7),
-            _ => (u32::MAX, 1),
-        };
-        file.clamp(fewest, self.max_waves_per_simd())
+        let most = self.max_waves_per_simd();
+        if !self.has(Feature::AllocatedSgprs) {
+            most
+        } else if self.has(Feature::LargeSgprFile) {
+            (800 / sgprs.max(1)).clamp(7, most)
+        } else {
+            (512 / sgprs.max(1).div_ceil(8) / 8).clamp(5, most)
+        }
     }
 
-    /// Waves a SIMD when each workgroup has `lds` bytes and `workgroup_size` work-items.
+    /// Waves per SIMD when each workgroup has `lds` bytes and `workgroup_size` work-items.
     pub fn occupancy_with_lds(&self, lds: u32, workgroup_size: u32) -> u32 {
         let units = if self.wgp_mode() { 2 } else { 1 };
         let waves = workgroup_size.max(1).div_ceil(self.wave_size());
@@ -155,13 +172,13 @@ impl Target {
         (workgroups * waves).div_ceil(self.simds_per_unit()).clamp(1, self.max_waves_per_simd())
     }
 
-    /// The most VGPRs that leave room for `waves` waves a SIMD.
+    /// The most VGPRs that leave room for `waves` waves per SIMD.
     pub fn max_vgprs_for_occupancy(&self, waves: u32) -> u32 {
         let granule = self.vgpr_allocation_granule();
         (self.vgprs_per_simd() / waves.max(1) / granule * granule).min(self.max_vgprs_per_wave())
     }
 
-    /// Waves a SIMD.
+    /// Waves per SIMD.
     pub fn occupancy(&self, vgprs: u32, sgprs: u32, lds: u32, workgroup_size: u32) -> u32 {
         self.occupancy_and_limit(vgprs, sgprs, lds, workgroup_size).0
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::feature::FeatureSet;
 use crate::processor::is_gfx13;
-use crate::{Feature, Generation, InstructionSet, Processor};
+use crate::{Feature, Generation, InstructionSet, Processor, TargetError, nearest};
 
 /// How code depends on XNACK replay or on SRAM error correction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -25,28 +25,6 @@ impl Setting {
     const fn from_bits(bits: u32) -> Self {
         [Self::Unsupported, Self::Any, Self::Off, Self::On][bits as usize & 3]
     }
-}
-
-#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
-pub enum TargetError {
-    #[error("unknown processor '{name}'; did you mean '{nearest}'?")]
-    UnknownProcessor { name: String, nearest: &'static str },
-    #[error("the triple's architecture '{0}' names no known processor")]
-    UnknownArchitecture(String),
-    #[error("'{0}' belongs to gfx13, which is not supported yet")]
-    Gfx13(String),
-    #[error("unknown feature '{name}'; did you mean '{nearest}'?")]
-    UnknownFeature { name: String, nearest: &'static str },
-    #[error("'{0}' in a target id must be xnack+, xnack-, sramecc+ or sramecc-")]
-    BadTargetId(String),
-    #[error("{processor} does not support {feature}")]
-    Unsupported { processor: &'static str, feature: &'static str },
-    #[error("{feature} cannot be switched off on {processor}")]
-    Required { processor: &'static str, feature: &'static str },
-    #[error("wavefrontsize32 and wavefrontsize64 exclude each other")]
-    BothWaveSizes,
-    #[error("unknown processor number {0:#x} in the ELF header")]
-    UnknownElfMach(u8),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -177,8 +155,8 @@ impl Target {
 
     pub fn supports_wave_size(&self, size: u32) -> bool {
         match size {
-            32 => self.generation >= Generation::Gfx10,
-            64 => !self.has(Feature::Gfx1250Insts),
+            32 => self.has(Feature::Rdna),
+            64 => !self.has(Feature::Wave32Only),
             _ => false,
         }
     }
@@ -265,15 +243,6 @@ impl fmt::Display for Target {
         }
         Ok(())
     }
-}
-
-/// The candidate that is spelled most like `name`.
-pub fn nearest(name: &str, candidates: impl Iterator<Item = &'static str>) -> &'static str {
-    let name = name.to_ascii_lowercase();
-    let shared_prefix = |other: &str| name.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
-    candidates
-        .min_by_key(|other| (strsim::damerau_levenshtein(&name, other), usize::MAX - shared_prefix(other)))
-        .unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -15,8 +15,8 @@ impl Waitcnt {
     pub const NONE: Self = Self { vm: u8::MAX, exp: u8::MAX, lgkm: u8::MAX };
 
     pub fn max(target: &Target) -> Self {
-        let since = |generation| if target.generation() >= generation { 63 } else { 15 };
-        Self { vm: since(Generation::Gfx9), exp: 7, lgkm: since(Generation::Gfx10) }
+        let limit = |wide| if target.has(wide) { 63 } else { 15 };
+        Self { vm: limit(Feature::WideVmcnt), exp: 7, lgkm: limit(Feature::WideLgkmcnt) }
     }
 
     pub fn pack(self, target: &Target) -> u16 {
@@ -67,15 +67,15 @@ impl Target {
     /// The largest count; 0 if the target has no such counter.
     pub fn counter_max(&self, counter: Counter) -> u8 {
         let max = Waitcnt::max(self);
-        let gfx12 = self.generation() >= Generation::Gfx12;
+        let is_split = self.has(Feature::SplitWaitCounters);
         match counter {
             Counter::Load => max.vm,
             Counter::Ds => max.lgkm,
             Counter::Exp => max.exp,
             Counter::Store if self.has(Feature::Vscnt) => 63,
-            Counter::Km if gfx12 => 31,
-            Counter::Sample if gfx12 && self.has(Feature::ImageInsts) => 63,
-            Counter::Bvh if gfx12 && self.has(Feature::ImageInsts) => 7,
+            Counter::Km if is_split => 31,
+            Counter::Sample if is_split && self.has(Feature::ImageInsts) => 63,
+            Counter::Bvh if is_split && self.has(Feature::ImageInsts) => 7,
             Counter::X if self.has(Feature::WaitXcnt) => 63,
             _ => 0,
         }
@@ -120,7 +120,7 @@ impl Depctr {
     }
 
     pub fn exists(self, target: &Target) -> bool {
-        self != Self::HoldCnt || target.has(Feature::Gfx103Insts)
+        self != Self::HoldCnt || target.has(Feature::DepctrHoldCount)
     }
 
     /// The immediate that waits for nothing.

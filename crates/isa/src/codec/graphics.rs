@@ -1,7 +1,8 @@
 //! Layouts of interpolation and export.
 
 use super::coder::{Coder, Field, bit, bits};
-use super::vector::{VOP3_CLAMP, VOP3_NEG, VOP3_OMOD, VOP3_OP_SEL, VOP3_SOURCES, VOP3_VDST, long_sources};
+use super::header::VOP3_SOURCES;
+use super::vector::{VOP3_CLAMP, VOP3_NEG, VOP3_OMOD, VOP3_OP_SEL, VOP3_VDST, long_sources};
 use crate::Generation::*;
 use crate::Place::{Dst, Src, Whole};
 use crate::{AluMods, Inst, Traits};

@@ -1,9 +1,16 @@
 //! The bits that tell formats apart, and where each format keeps its opcode.
 
 use super::coder::{ABSENT, Coder, Field, Words, bit, bits};
-use super::vector::{DPP8, DPP8_FETCH_INACTIVE, DPP16, SDWA, VOP3_SOURCES};
 use crate::Generation::*;
 use crate::{Encoding, Feature, Form, Format, Target};
+
+// Values of the first source field that announce another word.
+pub const SDWA: u32 = 0xf9;
+pub const DPP16: u32 = 0xfa;
+pub const DPP8: u32 = 0xe9;
+pub const DPP8_FETCH_INACTIVE: u32 = 0xea;
+
+pub const VOP3_SOURCES: [Field; 3] = [bits(40, 32), bits(49, 41), bits(58, 50)];
 
 struct Header {
     /// The top half of the first word, under `mask`.
@@ -176,7 +183,7 @@ fn find(format: Format, words: &Words, target: &Target) -> Option<(Format, &'sta
 pub fn read(words: &Words, target: &Target) -> Option<(&'static Encoding, Form)> {
     use Format::*;
     let set = target.instruction_set();
-    if VOPD3_PREFIX.0.read(words) == VOPD3_PREFIX.1 && target.has(Feature::Gfx1250Insts) {
+    if VOPD3_PREFIX.0.read(words) == VOPD3_PREFIX.1 && target.has(Feature::Vopd3) {
         return Some((set.by_opcode(Vopd, VOPD3_OPCODE.read(words) as u16)?, Form::Dual));
     }
     // The 32-bit formats have the same prefixes in every generation.

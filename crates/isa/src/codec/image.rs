@@ -23,7 +23,7 @@ struct Fields {
 
 fn fields<const DECODE: bool>(c: &Coder<DECODE>) -> Fields {
     let generation = c.target.generation();
-    let unified = c.target.has(Feature::Gfx90aInsts);
+    let unified = c.target.has(Feature::UnifiedRegisterFile);
     let gcn = Fields {
         cache: CacheFields::bits(bit(13), bit(25), ABSENT, bit(7).when(unified)),
         dmask: bits(11, 8),
@@ -83,7 +83,8 @@ pub fn image<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     let fields = fields(c);
     let generation = c.target.generation();
     let returns = cache(c, inst, fields.cache);
-    let (image, ray) = (&mut inst.image, image::traces_ray(inst.op));
+    let ray = image::traces_ray(inst.op);
+    let image = &mut inst.image;
     for (field, value, name) in [
         (fields.unorm, &mut image.unorm, "unorm"),
         (fields.da, &mut image.da, "da"),

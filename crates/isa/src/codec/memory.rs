@@ -3,6 +3,7 @@
 use super::coder::{ABSENT, Coder, Field, bit, bits};
 use crate::Generation::*;
 use crate::Place::{Dst, Modifier, Src};
+use crate::op;
 use crate::{CachePolicy, EncodeError, Feature, Flags, Format, Inst, Operand, Traits};
 
 /// Where a format keeps its cache policy.
@@ -26,10 +27,24 @@ impl CacheFields {
 pub fn cache<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, fields: CacheFields) -> bool {
     let policy = if DECODE { 0 } else { inst.cache_policy().bits() };
     // gfx90a's floating-point atomics take the word, and have no bit for it.
-    let ignores_scc = c.encoding.is(Flags::ATOMIC)
-        && c.target.has(Feature::Gfx90aInsts)
-        && !c.target.has(Feature::Gfx940Insts)
-        && ["_f16", "_f32", "_f64"].iter().any(|suffix| c.encoding.op.name().ends_with(suffix));
+    let ignores_scc = c.target.has(Feature::SccCachePolicy)
+        && !c.target.has(Feature::ScopeBitsSc0Sc1)
+        && matches!(
+            c.encoding.op,
+            op::BUFFER_ATOMIC_ADD_F32
+                | op::BUFFER_ATOMIC_ADD_F64
+                | op::BUFFER_ATOMIC_MAX_F64
+                | op::BUFFER_ATOMIC_MIN_F64
+                | op::BUFFER_ATOMIC_PK_ADD_F16
+                | op::FLAT_ATOMIC_ADD_F64
+                | op::FLAT_ATOMIC_MAX_F64
+                | op::FLAT_ATOMIC_MIN_F64
+                | op::GLOBAL_ATOMIC_ADD_F32
+                | op::GLOBAL_ATOMIC_ADD_F64
+                | op::GLOBAL_ATOMIC_MAX_F64
+                | op::GLOBAL_ATOMIC_MIN_F64
+                | op::GLOBAL_ATOMIC_PK_ADD_F16
+        );
     let mut read = 0;
     let mut part = |field: Field, mask: CachePolicy, name| {
         let shift = mask.bits().trailing_zeros();
@@ -63,7 +78,7 @@ pub fn cache<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, fields:
 /// Codes the bit that puts all of an instruction's data in AGPRs.
 #[inline(always)]
 pub fn accumulator<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &Inst, field: Field) -> bool {
-    let unified = c.target.has(Feature::Gfx90aInsts);
+    let unified = c.target.has(Feature::UnifiedRegisterFile);
     let mut accumulator = unified && (inst.dst[0].is_agpr() || inst.src[1].is_agpr());
     c.field(field.when(unified), &mut accumulator, "");
     accumulator
@@ -79,8 +94,9 @@ pub fn ds<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     };
     c.field(gds.when(!c.encoding.has(Traits::NO_GDS)), &mut inst.mem.gds, "gds");
     // A GWS instruction has its data where others have their address.
-    let data_first =
-        c.encoding.has(Traits::GDS_ONLY) && !c.shape.dst[0].is_value() && c.target.has(Feature::Gfx90aInsts);
+    let data_first = c.encoding.has(Traits::GDS_ONLY)
+        && !c.shape.dst[0].is_value()
+        && c.target.has(Feature::UnifiedRegisterFile);
     let accumulator = accumulator(c, inst, bit(25)) || data_first && inst.src[0].is_agpr();
     c.put(bit(25), accumulator.into());
     c.vector(bits(39, 32), accumulator && data_first, &mut inst.src[0], c.shape.src[0].len(c.target), Src(0));
@@ -116,8 +132,8 @@ fn flat_fields<const DECODE: bool>(c: &Coder<DECODE>) -> FlatFields {
         Gfx6 | Gfx7 | Gfx8 => classic(ABSENT, glc_slc(ABSENT, ABSENT), ABSENT),
         Gfx9 => classic(
             bits(12, 0),
-            glc_slc(ABSENT, bit(25).when(c.target.has(Feature::Gfx90aInsts))),
-            bit(13).when(c.target.has(Feature::Gfx940Insts)),
+            glc_slc(ABSENT, bit(25).when(c.target.has(Feature::SccCachePolicy))),
+            bit(13).when(c.target.has(Feature::ArchitectedFlatScratch)),
         ),
         Gfx10 => classic(bits(11, 0), glc_slc(bit(12), ABSENT), ABSENT),
         Gfx11 => classic(bits(12, 0), CacheFields::bits(bit(14), bit(15), bit(13), ABSENT), bit(55)),
@@ -140,7 +156,6 @@ pub fn flat<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     let fields = flat_fields(c);
     let format = c.encoding.format;
     let generation = c.target.generation();
-    let gfx1250 = c.target.has(Feature::Gfx1250Insts);
     let returns = cache(c, inst, fields.cache);
     if c.shape.src[2].is_value() {
         c.offset(fields.offset, &mut inst.imm);
@@ -148,11 +163,12 @@ pub fn flat<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
         c.fail(Modifier("offset"), EncodeError::UNSUPPORTED_HERE);
     }
     c.field(bit(13).when(c.encoding.has(Traits::LDS) && generation < Gfx11), &mut inst.mem.lds, "lds");
-    c.field(bit(7).when(gfx1250), &mut inst.mem.nv, "nv");
-    c.field(bit(48).when(gfx1250), &mut inst.mem.scale_offset, "scale_offset");
+    c.field(bit(7).when(c.target.has(Feature::NonVolatileBit)), &mut inst.mem.nv, "nv");
+    c.field(bit(48).when(c.target.has(Feature::ScaledOffsets)), &mut inst.mem.scale_offset, "scale_offset");
 
     let off = if generation >= Gfx10 { c.null() } else { SADDR_OFF };
-    let can_have_saddr = c.shape.src[2].is_value() && (format != Format::Flat || gfx1250);
+    let can_have_saddr =
+        c.shape.src[2].is_value() && (format != Format::Flat || c.target.has(Feature::FlatScalarBase));
     let saddr = c.get(fields.saddr);
     let has_saddr = if DECODE {
         can_have_saddr && saddr != off && (saddr != SADDR_OFF || generation > Gfx10)
@@ -164,7 +180,7 @@ pub fn flat<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
         has_vaddr = !inst.src[0].is_none();
         c.field(fields.has_vaddr, &mut has_vaddr, "");
     } else if format == Format::Scratch {
-        let can_have_none = c.target.has(Feature::Gfx103Insts);
+        let can_have_none = c.target.has(Feature::ScratchWithoutAddress);
         let is_off = if DECODE { saddr == SADDR_OFF } else { inst.src[0].is_none() };
         has_vaddr = !(has_saddr || can_have_none && is_off);
     }
@@ -215,7 +231,7 @@ pub fn shared_data<const DECODE: bool>(
 pub fn buffer<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     let generation = c.target.generation();
     let typed = c.encoding.format == Format::Mtbuf;
-    let unified = c.target.has(Feature::Gfx90aInsts);
+    let unified = c.target.has(Feature::UnifiedRegisterFile);
     let scc = bit(if typed { 53 } else { 15 }).when(unified);
     let fields = match generation {
         Gfx6 | Gfx7 => CacheFields::bits(bit(14), bit(54), ABSENT, ABSENT),
@@ -240,7 +256,7 @@ pub fn buffer<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     c.field(bit(15).when(generation < Gfx8), &mut mem.addr64, "addr64");
     c.field(tfe.when(c.encoding.has(Traits::TFE)), &mut mem.tfe, "tfe");
     c.field(bit(16).when(c.encoding.has(Traits::LDS) && generation < Gfx11), &mut mem.lds, "lds");
-    c.field(bit(7).when(c.target.has(Feature::Gfx1250Insts)), &mut mem.nv, "nv");
+    c.field(bit(7).when(c.target.has(Feature::NonVolatileBit)), &mut mem.nv, "nv");
     let format = if generation >= Gfx12 { bits(61, 55) } else { bits(25, 19) };
     c.field(format.when(typed), &mut mem.format, "format");
 
@@ -267,7 +283,7 @@ pub fn buffer<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
 
 /// An invalidation or write-back. On gfx942 its policy bits give the scope.
 fn cache_control<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, fields: CacheFields) {
-    cache(c, inst, if c.target.has(Feature::Gfx940Insts) { fields } else { CacheFields::NONE });
+    cache(c, inst, if c.target.has(Feature::ScopeBitsSc0Sc1) { fields } else { CacheFields::NONE });
     if inst.imm != 0 || inst.src[0] != Operand::NONE {
         c.fail(Modifier("offset"), EncodeError::UNSUPPORTED_HERE);
     }

@@ -1,7 +1,8 @@
 //! Layouts of VOP3P: packed arithmetic, MFMA and WMMA.
 
 use super::coder::{Coder, Field, bit, bits};
-use super::vector::{VOP3_ABS, VOP3_CLAMP, VOP3_NEG, VOP3_SOURCES, VOP3_VDST, long_sources};
+use super::header::VOP3_SOURCES;
+use super::vector::{VOP3_ABS, VOP3_CLAMP, VOP3_NEG, VOP3_VDST, long_sources};
 use crate::Place::{Dst, Src};
 use crate::{Accepts, Feature, Flags, Inst, Operand, Traits};
 
@@ -55,7 +56,7 @@ fn mfma<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst, start: u8) {
     );
 
     // gfx908 keeps results in AGPRs and has no bit to say so.
-    let unified = c.target.has(Feature::Gfx90aInsts);
+    let unified = c.target.has(Feature::UnifiedRegisterFile);
     let mut accumulator = unified && inst.dst[0].is_agpr();
     c.field(bit(15).after(start).when(unified), &mut accumulator, "");
     accumulator |= !unified;

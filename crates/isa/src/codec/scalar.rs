@@ -63,10 +63,10 @@ pub fn memory<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
         Gfx12 => CacheFields::Hint { hint: bits(24, 23), scope: bits(22, 21) },
     };
     let returns = cache(c, inst, fields);
-    let gfx1250 = c.target.has(Feature::Gfx1250Insts) && c.encoding.is(Flags::LOAD);
-    c.field(bit(20).when(gfx1250), &mut inst.mem.nv, "nv");
+    let has_load_hints = c.target.has(Feature::NonVolatileBit) && c.encoding.is(Flags::LOAD);
+    c.field(bit(20).when(has_load_hints), &mut inst.mem.nv, "nv");
     c.field(
-        bit(56).when(gfx1250 && c.shape.src[2].len(c.target) == 2),
+        bit(56).when(has_load_hints && c.shape.src[2].len(c.target) == 2),
         &mut inst.mem.scale_offset,
         "scale_offset",
     );

@@ -1,7 +1,7 @@
 //! Layouts of VOP1, VOP2, VOPC, VOP3 and VOPD, with SDWA and DPP.
 
 use super::coder::{ABSENT, Coder, Field, bit, bits};
-use super::header;
+use super::header::{self, DPP8, DPP8_FETCH_INACTIVE, DPP16, SDWA, VOP3_SOURCES};
 use crate::Generation::*;
 use crate::Place::{Dst, Modifier, Src, Whole};
 use crate::symbol::SDWA_DWORD;
@@ -10,16 +10,9 @@ use crate::{
     Slot, Traits,
 };
 
-// Values of the first source field that announce another word.
-pub const SDWA: u32 = 0xf9;
-pub const DPP16: u32 = 0xfa;
-pub const DPP8: u32 = 0xe9;
-pub const DPP8_FETCH_INACTIVE: u32 = 0xea;
-
 const SRC0: Field = bits(8, 0);
 const VSRC1: Field = bits(16, 9);
 const VDST: Field = bits(24, 17);
-pub const VOP3_SOURCES: [Field; 3] = [bits(40, 32), bits(49, 41), bits(58, 50)];
 pub const VOP3_VDST: Field = bits(7, 0);
 pub const VOP3_ABS: Field = bits(10, 8);
 pub const VOP3_OP_SEL: Field = bits(14, 11);

@@ -4,7 +4,7 @@ use super::Printer;
 use crate::symbol::{self, DppControl};
 use crate::{
     AluMods, Encoding, Feature, Flags, Form, Format, Generation, Immediate, Operand, OperandType, Role, Slot,
-    Traits, op,
+    Traits,
 };
 
 /// The modifiers that wrap one source.
@@ -298,8 +298,7 @@ impl Printer<'_> {
     }
 
     fn dual_half(&mut self, encoding: &Encoding, dst: Operand, src: &[Operand], neg: u8) {
-        let name = if encoding.op == op::V_BITOP3_B32 { "v_bitop2_b32" } else { encoding.mnemonic() };
-        self.text.push("v_dual").push(&name["v".len()..]);
+        self.text.push(encoding.dual_mnemonic());
         self.has_operand = false;
         self.register(dst);
         for (index, (slot, src)) in (0..).zip(encoding.dual_sources().iter().zip(src)) {

@@ -166,7 +166,8 @@ impl Printer<'_> {
             Swizzle::Bitmask { and, or, xor } => or & (and | xor) == 0 && xor & !and == 0,
             _ => true,
         };
-        let Some(swizzle) = Swizzle::unpack(offset, self.target).filter(writable).filter(|_| offset != 0)
+        let Some(swizzle) =
+            Swizzle::unpack(offset, self.target).filter(|swizzle| offset != 0 && writable(swizzle))
         else {
             text.nonzero("offset", offset);
             return;

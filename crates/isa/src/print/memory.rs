@@ -25,7 +25,7 @@ impl Printer<'_> {
         let policy = self.inst.cache_policy();
         let text = &mut self.text;
         if self.target.generation() < Generation::Gfx12 {
-            let renamed = self.target.has(Feature::Gfx940Insts) && self.encoding.format != Format::Smem;
+            let renamed = self.target.has(Feature::ScopeBitsSc0Sc1) && self.encoding.format != Format::Smem;
             let names = if renamed { ["sc0", "nt", "dlc", "sc1"] } else { ["glc", "slc", "dlc", "scc"] };
             for (name, bit) in
                 names.iter().zip([CachePolicy::GLC, CachePolicy::SLC, CachePolicy::DLC, CachePolicy::SCC])

@@ -70,7 +70,7 @@ impl DppControl {
         match self {
             WaveShiftLeft | WaveRotateLeft | WaveShiftRight | WaveRotateRight | RowBroadcast15
             | RowBroadcast31 => !gfx10,
-            RowShare(_) => gfx10 || target.has(Feature::Gfx90aInsts),
+            RowShare(_) => gfx10 || target.has(Feature::Dpp64),
             RowXorMask(_) => gfx10,
             _ => true,
         }
@@ -91,7 +91,9 @@ impl DppControl {
             Self::RowHalfMirror => ("row_half_mirror", None),
             Self::RowBroadcast15 => ("row_bcast", Some(15)),
             Self::RowBroadcast31 => ("row_bcast", Some(31)),
-            Self::RowShare(lane) if target.has(Feature::Gfx90aInsts) => ("row_newbcast", Some(lane)),
+            Self::RowShare(lane) if target.has(Feature::Dpp64) && target.generation() < Generation::Gfx10 => {
+                ("row_newbcast", Some(lane))
+            }
             Self::RowShare(lane) => ("row_share", Some(lane)),
             Self::RowXorMask(mask) => ("row_xmask", Some(mask)),
         }

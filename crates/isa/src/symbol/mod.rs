@@ -113,7 +113,8 @@ impl ExportTarget {
 
     pub fn from_name(name: &str) -> Option<Self> {
         let (word, digits) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
-        let index = digits.parse().ok().filter(|_| digits == "0" || !digits.starts_with('0'));
+        let has_leading_zero = digits != "0" && digits.starts_with('0');
+        let index = if has_leading_zero { None } else { digits.parse().ok() };
         Some(match (word, digits) {
             ("mrtz", "") => Self::MrtZ,
             ("null", "") => Self::Null,

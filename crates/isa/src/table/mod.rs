@@ -102,6 +102,7 @@ pub struct Encoding {
     pub traits: Traits,
     shape: u16,
     mnemonic: Name,
+    dual_mnemonic: Name,
 }
 
 include!(concat!(env!("OUT_DIR"), "/table.rs"));
@@ -196,6 +197,12 @@ impl Encoding {
         self.mnemonic.text()
     }
 
+    /// The spelling as half of a pair, such as `v_dual_add_f32`. It is empty if the instruction cannot be one.
+    #[inline]
+    pub fn dual_mnemonic(&self) -> &'static str {
+        self.dual_mnemonic.text()
+    }
+
     #[inline]
     pub fn shape(&self) -> &'static Shape {
         &SHAPES[usize::from(self.shape)]
@@ -217,7 +224,7 @@ impl Encoding {
     #[inline]
     pub fn dst(&self, index: usize, target: &Target) -> Slot {
         let exec_only = self.flags.contains(Flags::COMPARE.union(Flags::WRITES_EXEC));
-        if exec_only && target.generation() >= Generation::Gfx10 {
+        if exec_only && target.has(Feature::CmpxWritesOnlyExec) {
             Slot::ABSENT
         } else {
             self.shape().dst[index]
@@ -271,6 +278,13 @@ impl InstructionSet {
     #[inline]
     pub fn by_mnemonic(self, mnemonic: &str) -> Option<&'static Encoding> {
         self.encoding(spellings(mnemonic).find(|spelling| spelling.sets >> self as u32 & 1 != 0)?.op)
+    }
+
+    /// The instruction that this set spells `mnemonic` as half of a pair.
+    pub fn by_dual_mnemonic(self, mnemonic: &str) -> Option<&'static Encoding> {
+        const DUAL_OPCODES: u16 = 64;
+        let mut halves = (0..DUAL_OPCODES).filter_map(|opcode| self.by_opcode(Format::Vopd, opcode));
+        halves.find(|half| half.dual_mnemonic() == mnemonic)
     }
 
     /// Every mnemonic that this set takes.

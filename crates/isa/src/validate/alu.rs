@@ -13,12 +13,21 @@ use crate::{
 #[inline]
 pub fn constant_bus_limit(op: Op, target: &Target) -> usize {
     let wide_shift = matches!(op, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64);
-    if target.generation() < Gfx10 || wide_shift && !target.has(Feature::Gfx1250Insts) { 1 } else { 2 }
+    let needed = if wide_shift { Feature::WideShiftsTakeTwoScalars } else { Feature::TwoScalarSources };
+    if target.has(needed) { 2 } else { 1 }
 }
 
 /// Whether a scaled conversion takes one scale for each 16 values, and not for each 32.
 pub fn scales_blocks_of_16(op: Op, scale_sel: u8) -> bool {
-    let is_from_8_bits = op.name().ends_with('8');
+    let is_from_8_bits = matches!(
+        op,
+        op::V_CVT_SCALE_PK8_F16_FP8
+            | op::V_CVT_SCALE_PK8_F16_BF8
+            | op::V_CVT_SCALE_PK8_BF16_FP8
+            | op::V_CVT_SCALE_PK8_BF16_BF8
+            | op::V_CVT_SCALE_PK8_F32_FP8
+            | op::V_CVT_SCALE_PK8_F32_BF8
+    );
     let block16_bit = if is_from_8_bits { 1 << 3 } else { 1 << 2 };
     scale_sel & block16_bit != 0
 }
@@ -168,9 +177,30 @@ impl Checker<'_> {
     }
 
     fn lds_direct(&self, index: usize) -> Result {
-        let reversed = ["subrev", "shlrev", "shrrev"].iter().any(|part| self.inst.op.name().contains(part));
-        let fits =
-            self.encoding.shape().src[0].len(self.target) == 1 && !self.inst.op.name().contains("permlane");
+        // These swap their sources, so `lds_direct` would not be the first.
+        let reversed = matches!(
+            self.inst.op,
+            op::V_SUBREV_F16
+                | op::V_SUBREV_F32
+                | op::V_SUBREV_U16
+                | op::V_SUBREV_NC_U32
+                | op::V_SUBREV_CO_U32
+                | op::V_SUBREV_CO_CI_U32
+                | op::V_LSHLREV_B16
+                | op::V_LSHLREV_B32
+                | op::V_LSHLREV_B64
+                | op::V_LSHRREV_B16
+                | op::V_LSHRREV_B32
+                | op::V_LSHRREV_B64
+                | op::V_ASHRREV_I16
+                | op::V_ASHRREV_I32
+                | op::V_ASHRREV_I64
+                | op::V_PK_LSHLREV_B16
+                | op::V_PK_LSHRREV_B16
+                | op::V_PK_ASHRREV_I16
+        );
+        let permutes = matches!(self.inst.op, op::V_PERMLANE16_B32 | op::V_PERMLANEX16_B32);
+        let fits = self.encoding.shape().src[0].len(self.target) == 1 && !permutes;
         require(
             index == 0 && fits && !reversed && self.inst.form != Form::Sdwa,
             Src(index as u8),
@@ -231,7 +261,7 @@ impl Checker<'_> {
         if encoding.has(Traits::INDEX_KEY) {
             // A key picks this many bits of the index register in wave32, and half as many in wave64.
             let bits = if inst.op == op::V_SWMMAC_I32_16X16X64_IU4 { 32 } else { 16 };
-            let keys = if self.target.has(Feature::Gfx1250Insts) && encoding.has(Traits::REUSE) {
+            let keys = if self.target.has(Feature::WmmaOperandModifiers) && encoding.has(Traits::REUSE) {
                 2
             } else {
                 self.target.wave_size() as u8 / bits

@@ -24,8 +24,10 @@ impl Checker<'_> {
         let mut reads =
             [x.src[0], x.src[1], x.src[2], y.src[0], y.src[1], y.src[2]].map(|src| Operand::new(src.code, 1));
         // The implied mask of a select is read apart from a `vcc_lo` that is a source.
-        for mask in [2, 5].into_iter().filter(|_| !y.wide) {
-            reads[mask].len = if reads[mask].code == Operand::VCC_LO { 2 } else { 1 };
+        for mask in [2, 5] {
+            if !y.wide && reads[mask].code == Operand::VCC_LO {
+                reads[mask].len = 2;
+            }
         }
         require(
             constant_bus_reads(&reads) <= 2,
@@ -49,7 +51,7 @@ impl Checker<'_> {
         ];
         for (index, (a, b)) in x.src.iter().zip(y.src).enumerate() {
             let banks = if index == 2 && !y.wide { 2 } else { 4 };
-            let shared = a.code == b.code && a.len == b.len && target.has(Feature::Gfx1250Insts);
+            let shared = a.code == b.code && a.len == b.len && target.has(Feature::DualHalvesShareSources);
             let conflict = (0..u16::from(a.len)).any(|word| (a.code + word) % banks == b.code % banks);
             require(!(a.is_vgpr() && b.is_vgpr() && conflict) || shared, Whole, CONFLICTS[index])?;
         }

@@ -97,7 +97,7 @@ impl Checker<'_> {
     }
 
     fn temporal_hint(&self) -> Result {
-        if self.target.generation() < Gfx12 {
+        if !self.target.has(Feature::ScopedCachePolicy) {
             return Ok(());
         }
         let access = Access::of(self.encoding);
@@ -137,7 +137,7 @@ impl Checker<'_> {
             EncodeError::UNSUPPORTED_HERE,
         )?;
         require(inst.op != op::DS_NOP || inst.imm == 0, Modifier("offset"), EncodeError::UNSUPPORTED_HERE)?;
-        let needs_even = gds_only && !inst.src[0].is_none() && self.target.has(Feature::Gfx90aInsts);
+        let needs_even = gds_only && !inst.src[0].is_none() && self.target.has(Feature::AlignedVgprs);
         require(!needs_even || inst.src[0].code & 1 == 0, Src(0), "must be an even register on this target")
     }
 

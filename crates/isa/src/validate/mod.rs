@@ -40,7 +40,7 @@ pub fn decode_exactly(bytes: &[u8], target: &Target) -> Option<(Inst, usize)> {
 fn is_spellable(inst: &Inst, target: &Target) -> bool {
     let Some(encoding) = target.encoding(inst.op) else { return false };
     if inst.form == Form::Dual
-        && target.has(Feature::Gfx1250Insts)
+        && target.has(Feature::Vopd3)
         && ![inst.op, inst.dual.op].contains(&op::V_CNDMASK_B32)
     {
         let other = Inst { dual: Dual { wide: !inst.dual.wide, ..inst.dual }, ..*inst };

@@ -74,20 +74,23 @@ impl Checker<'_> {
         let target = self.target;
         let generation = self.target.generation();
         match operand.code {
-            Operand::NULL => generation >= Gfx10,
-            Operand::FLAT_SCRATCH_LO | Operand::FLAT_SCRATCH_HI => matches!(generation, Gfx7 | Gfx8 | Gfx9),
+            Operand::NULL => target.has(Feature::NullRegister),
+            Operand::FLAT_SCRATCH_LO | Operand::FLAT_SCRATCH_HI => {
+                target.has(Feature::FlatAddressSpace) && target.has(Feature::AllocatedSgprs)
+            }
             Operand::XNACK_MASK_LO | Operand::XNACK_MASK_HI => {
-                generation <= Gfx9 && target.has(Feature::XnackSupport)
+                target.has(Feature::XnackMaskInSgprs) && target.has(Feature::XnackSupport)
             }
             Operand::TBA_LO..=Operand::TMA_HI => generation <= Gfx8,
-            Operand::SHARED_BASE..=Operand::PRIVATE_LIMIT => generation >= Gfx9,
-            Operand::POPS_EXITING_WAVE_ID => matches!(generation, Gfx9 | Gfx10),
+            Operand::SHARED_BASE..=Operand::PRIVATE_LIMIT => target.has(Feature::ApertureRegs),
+            Operand::POPS_EXITING_WAVE_ID => target.has(Feature::PopsCollisionRegister),
             Operand::VCCZ | Operand::EXECZ => generation <= Gfx10,
-            Operand::LDS_DIRECT => generation <= Gfx10 && !target.has(Feature::Gfx90aInsts),
+            Operand::LDS_DIRECT => generation <= Gfx10 && !target.has(Feature::UnifiedRegisterFile),
             Operand::INV_2PI => target.has(Feature::Inv2Pi),
-            Operand::FLAT_SCRATCH_BASE_LO | Operand::FLAT_SCRATCH_BASE_HI | Operand::LITERAL64 => {
-                target.has(Feature::Gfx1250Insts)
+            Operand::FLAT_SCRATCH_BASE_LO | Operand::FLAT_SCRATCH_BASE_HI => {
+                target.has(Feature::GloballyAddressableScratch)
             }
+            Operand::LITERAL64 => target.has(Feature::Literals64),
             _ => true,
         }
     }
@@ -95,16 +98,7 @@ impl Checker<'_> {
     fn scalar_tuple(&self, operand: Operand, place: Place) -> Result {
         let generation = self.target.generation();
         let (index, count) = match operand.code {
-            ..Operand::VCC_LO => (
-                operand.code,
-                if generation >= Gfx10 {
-                    106
-                } else if generation >= Gfx8 {
-                    102
-                } else {
-                    104
-                },
-            ),
+            ..Operand::VCC_LO => (operand.code, self.target.encodable_sgprs() as u16),
             Operand::TTMP0..Operand::M0 => {
                 (operand.code - Operand::TTMP0, if generation >= Gfx9 { 16 } else { 12 })
             }
