@@ -8,10 +8,10 @@ use wavesmith_object::{Object, Section, SectionId, SectionKind};
 use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, MAX_ZERO_BYTES, Result, Sources, bail};
 
 use crate::cursor::Cursor;
-use crate::directive::{Condition, Kernel, Macros};
-use crate::fixup::{Fixup, Use};
+use crate::deferred::{Fixup, Kernel, Use};
 use crate::input::{Input, Kind, Text};
 use crate::instruction::{self, Pending};
+use crate::macros::Macros;
 use crate::symbols::{Definition, Expr, NameId, Symbols};
 
 /// A file with more errors than this is not assembly, or not for this target.
@@ -58,6 +58,15 @@ pub struct Assembly {
     pub warnings: Vec<Diagnostic>,
     /// Those that have no error.
     pub instructions: Vec<Placed>,
+}
+
+/// An open conditional.
+pub struct Condition {
+    pub loc: Loc,
+    pub is_active: bool,
+    /// Whether no later branch can be taken.
+    pub is_decided: bool,
+    pub has_else: bool,
 }
 
 pub struct Assembler<'a, 'sources> {
@@ -134,7 +143,9 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
             let result = self.line(&mut line.cursor());
             self.report(result);
         }
-        if let Some(open) = self.conditions.pop().filter(|_| self.result.errors.is_empty()) {
+        if let Some(open) = self.conditions.pop()
+            && self.result.errors.is_empty()
+        {
             self.report(Err(Diagnostic::error(open.loc, "this conditional has no .endif")));
         }
     }
@@ -170,9 +181,9 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
         while !cursor.at_end() {
             let loc = cursor.loc();
             if cursor.peek().is_ascii_digit() {
-                let number = cursor.any_word().parse().ok().filter(|_| cursor.eat(b':'));
-                let Some(number) = number else {
-                    bail!(loc, "expected an instruction, a directive or a label")
+                let number = match cursor.any_word().parse() {
+                    Ok(number) if cursor.eat(b':') => number,
+                    _ => bail!(loc, "expected an instruction, a directive or a label"),
                 };
                 self.symbols.define_numbered_label(number, loc)?;
                 continue;

@@ -2,6 +2,9 @@
 
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
+/// ASCII's "substitute". It is harmless in a comment, and an error anywhere else.
+pub const NOT_UTF8: u8 = 0x1a;
+
 /// Where a line was written. A line from a macro may have grown since.
 #[derive(Clone, Copy)]
 pub struct Origin {
@@ -241,7 +244,7 @@ impl<'a> Cursor<'a> {
             (b'\\', b't') => (b'\t', 2),
             (b'\\', b'"' | b'\'' | b'\\') => (second, 2),
             (b'\\', _) => bail!(loc, "unknown escape sequence"),
-            (crate::input::NOT_UTF8, _) => {
+            (NOT_UTF8, _) => {
                 bail!(loc, "this byte is not UTF-8; write it as an escape such as \\xe9")
             }
             _ => (first, 1),
@@ -318,7 +321,8 @@ impl<'a> Cursor<'a> {
         let value = match token.strip_suffix(['h', 'H']) {
             Some(digits) => u64::from_str_radix(digits, 16).ok().map(|value| Number::Integer(value as i64)),
             None if radix == 16 => hex_float(&token[2..]).map(Number::Float),
-            None => token.parse().ok().filter(|_| token.contains(['.', 'e', 'E'])).map(Number::Float),
+            None if token.contains(['.', 'e', 'E']) => token.parse().ok().map(Number::Float),
+            None => None,
         };
         self.advance(token.len());
         value.ok_or_else(|| Diagnostic::error(loc, format!("'{token}' is not a number of at most 64 bits")))

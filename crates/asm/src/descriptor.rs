@@ -36,12 +36,12 @@ const fn field(name: &'static str, field: Field, exists: fn(&Target) -> bool) ->
 }
 
 const ALWAYS: fn(&Target) -> bool = |_| true;
-const GFX10_ON: fn(&Target) -> bool = |target| target.generation() >= Gfx10;
+const RDNA: fn(&Target) -> bool = |target| target.has(Feature::Rdna);
 const BEFORE_GFX12: fn(&Target) -> bool = |target| target.generation() < Gfx12;
 const MODE_BITS: fn(&Target) -> bool = |target| target.has(Feature::Dx10ClampAndIeeeMode);
 const SOFTWARE_SCRATCH: fn(&Target) -> bool = |target| !target.has(Feature::ArchitectedFlatScratch);
 const PRELOAD: fn(&Target) -> bool = |target| target.has(Feature::KernargPreload);
-const UNIFIED: fn(&Target) -> bool = |target| target.has(Feature::Gfx90aInsts);
+const UNIFIED: fn(&Target) -> bool = |target| target.has(Feature::UnifiedRegisterFile);
 
 #[rustfmt::skip]
 const DIRECTIVES: [Directive; 50] = [
@@ -58,7 +58,7 @@ const DIRECTIVES: [Directive; 50] = [
     field("user_sgpr_kernarg_preload_length", Field::PRELOAD_LENGTH, PRELOAD),
     field("user_sgpr_kernarg_preload_offset", Field::PRELOAD_OFFSET, PRELOAD),
     field("user_sgpr_private_segment_size", Field::PRIVATE_SEGMENT_SIZE, ALWAYS),
-    field("wavefront_size32", Field::WAVE32, GFX10_ON),
+    field("wavefront_size32", Field::WAVE32, RDNA),
     field("uses_dynamic_stack", Field::USES_DYNAMIC_STACK, ALWAYS),
     field("system_sgpr_private_segment_wavefront_offset", Field::PRIVATE_SEGMENT, SOFTWARE_SCRATCH),
     field("enable_private_segment", Field::PRIVATE_SEGMENT, |target| !SOFTWARE_SCRATCH(target)),
@@ -70,9 +70,9 @@ const DIRECTIVES: [Directive; 50] = [
     special("next_free_vgpr", Setting::NextFreeVgpr, ALWAYS),
     special("next_free_sgpr", Setting::NextFreeSgpr, ALWAYS),
     special("accum_offset", Setting::AccumOffset, UNIFIED),
-    field("named_barrier_count", Field::NAMED_BARRIER_COUNT, |target| target.has(Feature::Gfx1250Insts)),
+    field("named_barrier_count", Field::NAMED_BARRIER_COUNT, |target| target.has(Feature::NamedBarriers)),
     special("reserve_vcc", Setting::ReserveVcc, ALWAYS),
-    special("reserve_flat_scratch", Setting::ReserveFlatScratch, |target| target.generation() >= Gfx7 && SOFTWARE_SCRATCH(target)),
+    special("reserve_flat_scratch", Setting::ReserveFlatScratch, |target| target.has(Feature::FlatAddressSpace) && SOFTWARE_SCRATCH(target)),
     special("reserve_xnack_mask", Setting::ReserveXnackMask, |target| target.generation() >= Gfx8),
     field("float_round_mode_32", Field::ROUND_MODE_32, ALWAYS),
     field("float_round_mode_16_64", Field::ROUND_MODE_16_64, ALWAYS),
@@ -81,12 +81,12 @@ const DIRECTIVES: [Directive; 50] = [
     field("dx10_clamp", Field::DX10_CLAMP, MODE_BITS),
     field("ieee_mode", Field::IEEE_MODE, MODE_BITS),
     field("fp16_overflow", Field::FP16_OVERFLOW, |target| target.generation() >= Gfx9),
-    field("tg_split", Field::TG_SPLIT, UNIFIED),
-    field("workgroup_processor_mode", Field::WGP_MODE, |target| GFX10_ON(target) && !target.has(Feature::Gfx1250Insts)),
-    field("memory_ordered", Field::MEMORY_ORDERED, GFX10_ON),
-    field("forward_progress", Field::FORWARD_PROGRESS, GFX10_ON),
-    field("shared_vgpr_count", Field::SHARED_VGPR_COUNT, |target| GFX10_ON(target) && BEFORE_GFX12(target)),
-    field("inst_pref_size", Field::INST_PREF_SIZE_GFX12, |target| target.generation() >= Gfx11),
+    field("tg_split", Field::TG_SPLIT, |target| target.has(Feature::TgSplitSupport)),
+    field("workgroup_processor_mode", Field::WGP_MODE, |target| target.has(Feature::TwoSimdsPerCu)),
+    field("memory_ordered", Field::MEMORY_ORDERED, RDNA),
+    field("forward_progress", Field::FORWARD_PROGRESS, RDNA),
+    field("shared_vgpr_count", Field::SHARED_VGPR_COUNT, |target| RDNA(target) && BEFORE_GFX12(target)),
+    field("inst_pref_size", Field::INST_PREF_SIZE_GFX12, |target| target.has(Feature::InstructionPrefetchSize)),
     field("round_robin_scheduling", Field::ROUND_ROBIN, |target| !BEFORE_GFX12(target)),
     field("exception_fp_ieee_invalid_op", Field::EXCEPTION_INVALID, ALWAYS),
     field("exception_fp_denorm_src", Field::EXCEPTION_DENORMAL, ALWAYS),
@@ -120,7 +120,9 @@ impl Directive {
 
     fn field(&self, target: &Target) -> Option<Field> {
         match self.setting {
-            Setting::Field(Field::INST_PREF_SIZE_GFX12) if target.generation() == Gfx11 => {
+            Setting::Field(Field::INST_PREF_SIZE_GFX12)
+                if !target.has(Feature::WideInstructionPrefetchSize) =>
+            {
                 Some(Field::INST_PREF_SIZE_GFX11)
             }
             Setting::Field(field) => Some(field),
@@ -138,7 +140,7 @@ impl Directive {
 }
 
 fn user_sgpr_count(target: &Target) -> Field {
-    if target.has(Feature::Gfx1250Insts) { Field::WIDE_USER_SGPR_COUNT } else { Field::USER_SGPR_COUNT }
+    if target.has(Feature::WideUserSgprCount) { Field::WIDE_USER_SGPR_COUNT } else { Field::USER_SGPR_COUNT }
 }
 
 /// The directives of one block, each with a value of at most its [`Directive::max`].
@@ -224,7 +226,7 @@ impl Block {
         let xnack = target.xnack().may_be_on();
         let agrees = self.get(Setting::ReserveXnackMask).is_none_or(|reserve| reserve == u32::from(xnack));
         ensure(agrees, "reserve_xnack_mask", || format!("does not match the target {target}"))?;
-        if GFX10_ON(target) {
+        if RDNA(target) {
             return Ok(());
         }
         let reserves = |setting| self.get(setting) != Some(0);
@@ -249,11 +251,11 @@ impl Block {
                 Setting::PrivateSize => Some(descriptor.private_segment_size),
                 Setting::KernargSize => Some(descriptor.kernarg_size),
                 Setting::NextFreeVgpr => Some(allocated_vgprs(descriptor, target)),
-                Setting::NextFreeSgpr if GFX10_ON(target) => Some(target.addressable_sgprs()),
+                Setting::NextFreeSgpr if RDNA(target) => Some(target.addressable_sgprs()),
                 Setting::NextFreeSgpr => Some((sgprs - extra).min(max_next_free_sgpr(target, extra))),
                 Setting::AccumOffset => Some(4 * (descriptor.get(Field::ACCUM_OFFSET) + 1)),
-                Setting::ReserveVcc => (!GFX10_ON(target)).then_some(vcc.into()),
-                Setting::ReserveFlatScratch => (!GFX10_ON(target)).then_some(flat_scratch.into()),
+                Setting::ReserveVcc => (!RDNA(target)).then_some(vcc.into()),
+                Setting::ReserveFlatScratch => (!RDNA(target)).then_some(flat_scratch.into()),
                 Setting::ReserveXnackMask => None,
                 Setting::Field(Field::USES_DYNAMIC_STACK) if version < 5 => None,
                 _ => directive.field(target).map(|field| descriptor.get(field)),
@@ -269,12 +271,18 @@ impl Block {
 /// Before gfx8, and where a bug fixes the count, the special registers come out of the same limit.
 fn max_next_free_sgpr(target: &Target, extra: u32) -> u32 {
     target.addressable_sgprs()
-        - if target.generation() < Gfx8 || target.has(Feature::SgprInitBug) { extra } else { 0 }
+        - if target.has(Feature::AllocatedSgprs) && !target.has(Feature::XnackMaskInSgprs)
+            || target.has(Feature::SgprInitBug)
+        {
+            extra
+        } else {
+            0
+        }
 }
 
 /// The target at the wave size that a kernel runs with.
 pub fn kernel_target(descriptor: &KernelDescriptor, target: &Target) -> Target {
-    let wave32 = GFX10_ON(target) && descriptor.get(Field::WAVE32) != 0 || !target.supports_wave_size(64);
+    let wave32 = RDNA(target) && descriptor.get(Field::WAVE32) != 0 || !target.supports_wave_size(64);
     target.with_wave_size(if wave32 { 32 } else { 64 })
 }
 
@@ -293,9 +301,9 @@ fn defaults(target: &Target) -> KernelDescriptor {
         (Field::IEEE_MODE, MODE_BITS(target)),
         (Field::WAVE32, target.wave_size() == 32),
         (Field::WGP_MODE, target.wgp_mode()),
-        (Field::MEMORY_ORDERED, GFX10_ON(target)),
-        (Field::FORWARD_PROGRESS, GFX10_ON(target)),
-        (Field::TG_SPLIT, UNIFIED(target) && target.has(Feature::TgSplit)),
+        (Field::MEMORY_ORDERED, RDNA(target)),
+        (Field::FORWARD_PROGRESS, RDNA(target)),
+        (Field::TG_SPLIT, target.has(Feature::TgSplitSupport) && target.has(Feature::TgSplit)),
     ] {
         descriptor.set(field, on);
     }

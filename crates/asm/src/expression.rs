@@ -3,101 +3,17 @@
 use std::ops::RangeInclusive;
 
 use wavesmith_isa::Os;
-use wavesmith_isa::{Feature, Generation, symbol};
+use wavesmith_isa::{Feature, symbol};
 use wavesmith_object::{Field, RelocationKind};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use crate::cursor::{Cursor, Number, is_word_byte};
+use crate::operator::Operator;
 use crate::symbols::{Definition, Expr, Node, Symbols};
 
 const MAX_NESTING: u32 = 100;
 /// In bytes, on the chips whose descriptors have a prefetch size.
 const INSTRUCTION_CACHE_LINE: i64 = 128;
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Operator {
-    LogicalOr,
-    LogicalAnd,
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Add,
-    Subtract,
-    Or,
-    OrNot,
-    Xor,
-    And,
-    Multiply,
-    Divide,
-    Remainder,
-    ShiftLeft,
-    ShiftRight,
-    Max,
-    Min,
-}
-
-impl Operator {
-    /// The operator that comes next, its length, and how tightly it binds.
-    #[inline]
-    fn at(cursor: &Cursor) -> Option<(Self, usize, u8)> {
-        use Operator::*;
-        Some(match (cursor.peek(), cursor.ahead(1)) {
-            (b'|', b'|') => (LogicalOr, 2, 1),
-            (b'&', b'&') => (LogicalAnd, 2, 2),
-            (b'=', b'=') => (Equal, 2, 3),
-            (b'!', b'=') | (b'<', b'>') => (NotEqual, 2, 3),
-            (b'<', b'=') => (LessOrEqual, 2, 3),
-            (b'>', b'=') => (GreaterOrEqual, 2, 3),
-            (b'<', b'<') => (ShiftLeft, 2, 6),
-            (b'>', b'>') => (ShiftRight, 2, 6),
-            (b'<', _) => (Less, 1, 3),
-            (b'>', _) => (Greater, 1, 3),
-            (b'+', _) => (Add, 1, 4),
-            (b'-', _) => (Subtract, 1, 4),
-            (b'|', _) => (Or, 1, 5),
-            (b'!', _) => (OrNot, 1, 5),
-            (b'^', _) => (Xor, 1, 5),
-            (b'&', _) => (And, 1, 5),
-            (b'*', _) => (Multiply, 1, 6),
-            (b'/', next) if next != b'*' => (Divide, 1, 6),
-            (b'%', _) => (Remainder, 1, 6),
-            _ => return None,
-        })
-    }
-
-    pub fn apply(self, left: i64, right: i64, loc: Loc) -> Result<i64> {
-        // A comparison that holds gives all ones.
-        let truth = |holds: bool| -i64::from(holds);
-        let amount = u32::try_from(right).unwrap_or(u32::MAX);
-        Ok(match self {
-            Self::LogicalOr => i64::from(left != 0 || right != 0),
-            Self::LogicalAnd => i64::from(left != 0 && right != 0),
-            Self::Equal => truth(left == right),
-            Self::NotEqual => truth(left != right),
-            Self::Less => truth(left < right),
-            Self::LessOrEqual => truth(left <= right),
-            Self::Greater => truth(left > right),
-            Self::GreaterOrEqual => truth(left >= right),
-            Self::Add => left.wrapping_add(right),
-            Self::Subtract => left.wrapping_sub(right),
-            Self::Or => left | right,
-            Self::OrNot => left | !right,
-            Self::Xor => left ^ right,
-            Self::And => left & right,
-            Self::Multiply => left.wrapping_mul(right),
-            Self::Divide | Self::Remainder if right == 0 => bail!(loc, "division by zero"),
-            Self::Divide => left.wrapping_div(right),
-            Self::Remainder => left.wrapping_rem(right),
-            Self::ShiftLeft => left.unbounded_shl(amount),
-            Self::ShiftRight => (left as u64).unbounded_shr(amount) as i64,
-            Self::Max => left.max(right),
-            Self::Min => left.min(right),
-        })
-    }
-}
 
 impl Symbols {
     pub fn expression(&mut self, cursor: &mut Cursor) -> Result<Expr> {
@@ -241,7 +157,7 @@ impl Symbols {
     /// The functions that LLVM writes for the resources of a kernel that calls others.
     fn call(&mut self, name: &str, arguments: &[Expr], loc: Loc) -> Result<Expr> {
         use Operator::*;
-        let generation = self.target.generation();
+        let target = self.target;
         let mut align = |value, unit| {
             let slack = self.fold(Subtract, unit, Expr::Constant(1), loc)?;
             let sum = self.fold(Add, value, slack, loc)?;
@@ -250,19 +166,20 @@ impl Symbols {
         };
         match (name, arguments) {
             ("alignto", &[value, unit]) => align(value, unit),
-            ("instprefsize", &[bytes]) if generation >= Generation::Gfx11 => {
+            ("instprefsize", &[bytes]) if target.has(Feature::InstructionPrefetchSize) => {
                 let line = Expr::Constant(INSTRUCTION_CACHE_LINE);
                 let whole_lines = align(bytes, line)?;
                 let lines = self.fold(Divide, whole_lines, line, loc)?;
-                let field = match generation {
-                    Generation::Gfx11 => Field::INST_PREF_SIZE_GFX11,
-                    _ => Field::INST_PREF_SIZE_GFX12,
+                let field = if target.has(Feature::WideInstructionPrefetchSize) {
+                    Field::INST_PREF_SIZE_GFX12
+                } else {
+                    Field::INST_PREF_SIZE_GFX11
                 };
                 self.fold(Min, lines, Expr::Constant(field.max().into()), loc)
             }
             ("totalnumvgprs", &[agprs, vgprs]) => {
                 let aligned = align(vgprs, Expr::Constant(4))?;
-                if !self.target.has(Feature::Gfx90aInsts) {
+                if !self.target.has(Feature::UnifiedRegisterFile) {
                     return self.fold(Max, agprs, vgprs, loc);
                 }
                 let both = self.fold(Add, aligned, agprs, loc)?;

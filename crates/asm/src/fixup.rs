@@ -3,31 +3,12 @@
 use wavesmith_object::{
     Binding, Record, Relocation, RelocationKind, SectionId, Symbol, SymbolId, SymbolKind,
 };
-use wavesmith_support::{Diagnostic, Loc, Result, bail};
+use wavesmith_support::{Diagnostic, Result, bail};
 
 use crate::assembler::{Assembler, Assembly};
+use crate::deferred::{Fixup, Use};
 use crate::instruction::fits;
-use crate::symbols::{Definition, Expr, NameId, Value};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Use {
-    /// An address is absolute.
-    Data,
-    /// An address is relative to the literal.
-    Literal,
-    /// An address is counted in words from the end of the instruction.
-    Branch,
-}
-
-#[derive(Clone, Copy)]
-pub struct Fixup {
-    pub section: SectionId,
-    pub offset: usize,
-    pub width: u8,
-    pub usage: Use,
-    pub expr: Expr,
-    pub loc: Loc,
-}
+use crate::symbols::{Definition, NameId, Value};
 
 impl Assembler<'_, '_> {
     pub fn finish(mut self) -> Assembly {
@@ -117,7 +98,7 @@ impl Assembler<'_, '_> {
         };
         let mut relative = fixup.usage != Use::Data;
         if let Some(minus) = value.minus {
-            let Some(base) = offset_here(minus).filter(|_| value.plus.is_some()) else {
+            let Some(base) = value.plus.and(offset_here(minus)) else {
                 return Err(self.symbols.not_a_number(&value, loc));
             };
             value.constant = value.constant.wrapping_add(here - base);
@@ -137,7 +118,11 @@ impl Assembler<'_, '_> {
             );
         }
         let is_local = entry.binding.is_none_or(|binding| binding == Binding::Local);
-        if let Some(target) = offset_here(id).filter(|_| relative && is_local && value.specifier.is_none()) {
+        if relative
+            && is_local
+            && value.specifier.is_none()
+            && let Some(target) = offset_here(id)
+        {
             let distance = (target - here).wrapping_add(value.constant);
             if fixup.usage != Use::Branch {
                 return self.write_field(fixup, distance);

@@ -10,8 +10,8 @@ use wavesmith_object::{Metadata, Object, Relocation, SectionId};
 use wavesmith_support::{Loc, Result, bail_unsupported};
 
 use crate::assembler::{Assembler, Assembly, Settings};
-use crate::directive::Macros;
 use crate::input::Text;
+use crate::macros::Macros;
 
 /// The code of one statement.
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
-use crate::cursor::{Cursor, Origin};
+use crate::cursor::{Cursor, NOT_UTF8, Origin};
 
 /// How deeply macros, repetitions and included files may nest.
 const MAX_DEPTH: usize = 100;
@@ -14,8 +14,6 @@ const MAX_EXPANDED_BYTES: usize = 1 << 27;
 const BYTES_PER_LINE: usize = 64;
 /// The same for opening a file.
 pub const BYTES_PER_FILE: usize = 4096;
-/// ASCII's "substitute". It is harmless in a comment, and an error anywhere else.
-pub const NOT_UTF8: u8 = 0x1a;
 pub const MACRO_USE: &str = "in this use of the macro";
 
 /// Whole lines, and where they were written.
@@ -196,7 +194,9 @@ impl Input {
             }
             match self.frames.last_mut()? {
                 frame @ Frame { repeats: 1.., .. } => {
-                    (frame.at, frame.line, frame.repeats) = (0, 0, frame.repeats - 1)
+                    frame.at = 0;
+                    frame.line = 0;
+                    frame.repeats -= 1;
                 }
                 _ => _ = self.frames.pop(),
             }

@@ -1,7 +1,15 @@
 //! Internal to wavesmith, with no stable interface: the assembler and the listing writer.
+//!
+//! - The assembler reads each line once. No instruction changes size later, so a label's offset is known as
+//!   soon as it is read. Fields that name a later symbol are filled in at the end of the file.
+//! - An error costs only its own line, and all errors are reported together.
+//! - Which instructions exist, and how they are encoded, comes from `wavesmith_isa` alone.
+//! - A listing assembles to the very same sections. What instructions cannot reproduce is written as data.
+//! - Macros, repetitions, includes and expressions all have limits, so no input runs for ever.
 
 mod assembler;
 mod cursor;
+mod deferred;
 mod descriptor;
 mod directive;
 mod explain;
@@ -11,7 +19,9 @@ mod inline;
 mod input;
 mod instruction;
 mod listing;
+mod macros;
 mod operand;
+mod operator;
 mod symbols;
 
 pub use assembler::{Assembly, Placed, Settings};

@@ -98,7 +98,10 @@ pub fn plain_register(cursor: &mut Cursor) -> Option<Operand> {
     };
     let (first, last, len) = if cursor.ahead(1) == b'[' {
         let (first, colon) = cursor.digits_ahead(2)?;
-        let (last, close) = cursor.digits_ahead(colon + 1).filter(|_| cursor.ahead(colon) == b':')?;
+        if cursor.ahead(colon) != b':' {
+            return None;
+        }
+        let (last, close) = cursor.digits_ahead(colon + 1)?;
         (first, last, (cursor.ahead(close) == b']').then_some(close + 1)?)
     } else {
         cursor.digits_ahead(1).map(|(index, len)| (index, index, len))?

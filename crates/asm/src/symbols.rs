@@ -9,7 +9,7 @@ use wavesmith_isa::Target;
 use wavesmith_object::{Binding, RelocationKind, SectionId, SymbolKind, Visibility};
 use wavesmith_support::{Diagnostic, Loc, Result, bail, id};
 
-use crate::expression::Operator;
+use crate::operator::Operator;
 
 id! {
     pub struct NameId = "name"
@@ -290,7 +290,9 @@ impl Symbols {
         let specifier = left.specifier.or(right.specifier);
         for (a, b) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
             let distance = plus[a].zip(minus[b]).and_then(|(a, b)| self.distance(a, b));
-            if let Some(distance) = distance.filter(|_| specifier.is_none()) {
+            if let Some(distance) = distance
+                && specifier.is_none()
+            {
                 plus[a] = None;
                 minus[b] = None;
                 constant = constant.wrapping_add(distance);

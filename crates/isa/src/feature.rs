@@ -166,6 +166,8 @@ features! {
     ImageAddressAlwaysListed on since(Gfx1200),
     /// An image instruction names the image's dimensions, in place of the `da` bit.
     ImageNamesDimension on since(Gfx1010),
+    /// The descriptor of a 1D or 2D image can hold its pitch, in the field of the depth.
+    ImagePitchInDepthField on since(Gfx1030),
     /// Image coordinates may have 16 bits.
     ImageA16 on since(Gfx9Generic),
     /// Instructions of their own take 16-bit gradients, whatever the width of the coordinates.
@@ -541,8 +543,6 @@ features! {
     ScratchSwizzleBug on between(Gfx1100, Gfx1170),
     /// `v_fract_f64` can give 1.
     FractF64Bug on only(Gfx600),
-    /// The flag from `v_div_scale_f64` cannot be trusted.
-    DivScaleF64FlagBug on only(Gfx600),
     PrivTrap2NopBug = "priv-enabled-trap2-nop-bug" on only(Gfx1100),
     RequiredExportPriority = "required-export-priority" on only(Gfx1150),
     /// A 64-bit shift must not take its count from the last VGPR that the wave owns.

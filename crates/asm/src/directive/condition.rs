@@ -2,17 +2,8 @@
 
 use wavesmith_support::{Loc, Result, bail};
 
-use crate::assembler::Assembler;
+use crate::assembler::{Assembler, Condition};
 use crate::cursor::Cursor;
-
-/// An open conditional.
-pub struct Condition {
-    pub loc: Loc,
-    is_active: bool,
-    /// Whether no later branch can be taken.
-    is_decided: bool,
-    has_else: bool,
-}
 
 impl Assembler<'_, '_> {
     #[inline]
@@ -44,7 +35,11 @@ impl Assembler<'_, '_> {
         match name {
             ".endif" => _ = self.conditions.pop(),
             _ if open.has_else => bail!(loc, "{name} comes after .else"),
-            ".else" => (open.is_active, open.is_decided, open.has_else) = (!open.is_decided, true, true),
+            ".else" => {
+                open.is_active = !open.is_decided;
+                open.is_decided = true;
+                open.has_else = true;
+            }
             _ if open.is_decided => {
                 open.is_active = false;
                 cursor.skip_line();

@@ -6,7 +6,7 @@ use wavesmith_support::{Loc, Result, bail, object_too_large, zeros_too_large};
 
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Number};
-use crate::fixup::{Fixup, Use};
+use crate::deferred::{Fixup, Use};
 use crate::instruction::fits;
 use crate::symbols::{Definition, Expr};
 

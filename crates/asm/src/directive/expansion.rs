@@ -4,59 +4,12 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, is_word_byte};
 use crate::input::{BYTES_PER_FILE, Kind, Text};
-
-pub struct Macro {
-    parameters: Vec<Parameter>,
-    body: Text,
-}
-
-/// The macros that are defined, and the state of their expansion.
-#[derive(Clone, Default)]
-pub struct Macros {
-    by_name: FxHashMap<String, Defined>,
-    /// How many have been expanded, for `\@`.
-    expansions: u64,
-    /// After `.altmacro`, an argument may be `%expression` and a parameter needs no backslash.
-    evaluates_arguments: bool,
-    /// The number of the piece of inline assembly that is being read.
-    piece: u64,
-}
-
-#[derive(Clone)]
-struct Defined {
-    definition: Arc<Macro>,
-    /// How often it has been used, for `\+`.
-    uses: u64,
-    piece: u64,
-}
-
-impl Macros {
-    /// The macros so far may be defined again, since inlining and unrolling copy their definitions.
-    pub fn start_piece(&mut self) {
-        self.piece += 1;
-    }
-
-    /// Counts a use of a macro, and gives it with the number of its earlier uses.
-    pub fn call(&mut self, name: &str) -> Option<(Arc<Macro>, u64)> {
-        let defined = self.by_name.get_mut(name)?;
-        defined.uses += 1;
-        Some((defined.definition.clone(), defined.uses - 1))
-    }
-}
-
-#[derive(Default)]
-struct Parameter {
-    name: String,
-    default: String,
-    is_required: bool,
-    takes_rest: bool,
-}
+use crate::macros::{Defined, Macro, Parameter};
 
 const REPETITIONS: [&str; 4] = [".rept", ".rep", ".irp", ".irpc"];
 
@@ -167,11 +120,8 @@ impl Assembler<'_, '_> {
         if self.macros.evaluates_arguments && cursor.eat(b'%') {
             return Ok(self.symbols.integer(cursor)?.to_string());
         }
-        if let Some((text, _)) = cursor
-            .rest()
-            .strip_prefix('<')
-            .and_then(|rest| rest.split_once('>'))
-            .filter(|_| self.macros.evaluates_arguments)
+        if let Some((text, _)) = cursor.rest().strip_prefix('<').and_then(|rest| rest.split_once('>'))
+            && self.macros.evaluates_arguments
         {
             cursor.advance(text.len() + 2);
             return Ok(text.into());
@@ -213,7 +163,10 @@ impl Assembler<'_, '_> {
             let mut after = *cursor;
             let word = after.any_word();
             let named = parameters.iter().position(|parameter| parameter.name == word);
-            if let Some(index) = named.filter(|_| after.ahead(1) != b'=' && after.eat(b'=')) {
+            if let Some(index) = named
+                && after.ahead(1) != b'='
+                && after.eat(b'=')
+            {
                 *cursor = after;
                 next = index;
             }

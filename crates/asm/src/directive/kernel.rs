@@ -2,23 +2,15 @@
 
 use wavesmith_isa::Os;
 use wavesmith_isa::{Feature, Generation, Processor, Target, nearest};
-use wavesmith_object::{Binding, Field, KernelDescriptor, RelocationKind, SectionId, SymbolKind, Visibility};
+use wavesmith_object::{Binding, Field, KernelDescriptor, RelocationKind, SymbolKind, Visibility};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
+use crate::deferred::{Fixup, Kernel, Use};
 use crate::descriptor::{Block, Directive};
-use crate::expression::Operator;
-use crate::fixup::{Fixup, Use};
+use crate::operator::Operator;
 use crate::symbols::{Expr, Node};
-
-/// A descriptor whose bytes wait for the end of the file, since its values may name later symbols.
-pub struct Kernel {
-    section: SectionId,
-    offset: usize,
-    loc: Loc,
-    values: Vec<(&'static Directive, Expr, Loc)>,
-}
 
 /// The runtime and the target id in a name such as `amdgcn-amd-amdhsa--gfx90a:xnack-`.
 pub fn split_target_name(name: &str) -> Option<(Os, &str)> {
@@ -144,7 +136,7 @@ impl Assembler<'_, '_> {
         };
         let descriptor =
             block.descriptor(&target).map_err(|(name, message)| Diagnostic::error(at(name), message))?;
-        if descriptor.get(Field::WAVE32) == 0 && target.has(Feature::Gfx1250Insts) {
+        if descriptor.get(Field::WAVE32) == 0 && target.has(Feature::Wave32Only) {
             bail!(at("wavefront_size32"), "{} has only wave32", target.processor().name);
         }
         self.result.object[kernel.section].bytes[kernel.offset..][..KernelDescriptor::SIZE]

@@ -109,7 +109,9 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>, is_name: bool) -> D
     let integer = text
         .strip_prefix("0x")
         .map_or_else(|| text.parse().ok(), |digits| i128::from_str_radix(digits, 16).ok());
-    let float = text.parse().ok().filter(|_| text.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
+    // Rust would also take words such as `inf` for floats.
+    let is_numeric = text.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+    let float = if is_numeric { text.parse().ok() } else { None };
     match (text, integer.filter(|value| (i64::MIN.into()..=u64::MAX.into()).contains(value)), float) {
         ("true" | "True" | "TRUE", ..) => Document::Bool(true),
         ("false" | "False" | "FALSE", ..) => Document::Bool(false),

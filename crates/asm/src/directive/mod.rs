@@ -6,9 +6,7 @@ mod expansion;
 mod kernel;
 mod metadata;
 
-pub use condition::Condition;
-pub use expansion::Macros;
-pub use kernel::{Kernel, split_target_name};
+pub use kernel::split_target_name;
 
 use wavesmith_object::{Binding, SectionId, SectionKind, SymbolKind, Visibility};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
@@ -189,7 +187,7 @@ impl Assembler<'_, '_> {
 
     fn switch_to(&mut self, name: &str, written: Option<SectionKind>, loc: Loc) -> Result<()> {
         const MAX_SECTIONS: usize = 30_000;
-        let usual = match name.split('.').nth(1).filter(|_| name.starts_with('.')) {
+        let usual = match name.strip_prefix('.').and_then(|rest| rest.split('.').next()) {
             Some("text") => Some(SectionKind::Code),
             Some("rodata" | "rodata1") => Some(SectionKind::ReadOnly),
             Some("data" | "init_array" | "fini_array") => Some(SectionKind::Data),

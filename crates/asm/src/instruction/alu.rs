@@ -1,27 +1,15 @@
 //! Puts the operands of ALU instructions in their slots, and chooses an encoding.
 
 use wavesmith_isa::{
-    EncodeError, Encoding, Feature, Flags, Form, Format, Generation, Immediate, Operand, OperandType, Place,
-    Role, Slot, Target, Traits, op, symbol, validate_and_encode,
+    EncodeError, Feature, Flags, Form, Format, Generation, Immediate, Operand, OperandType, Place, Role,
+    Slot, Traits, op, symbol, validate_and_encode,
 };
 use wavesmith_support::{Diagnostic, Result, bail};
 
-use super::{Parser, Suffix, unknown};
+use super::mnemonic::{Suffix, find, is_dual};
+use super::parser::Parser;
+use super::unknown;
 use crate::operand::{Argument, Kind, plain_register};
-
-/// The instruction that a name such as `v_dual_add_f32` stands for.
-pub fn dual_encoding(name: &str, target: &Target) -> Option<&'static Encoding> {
-    let encoding = match name.strip_prefix("v_dual")? {
-        "_bitop2_b32" => target.encoding(op::V_BITOP3_B32),
-        "_bitop3_b32" => None,
-        rest => target
-            .instruction_set()
-            .by_mnemonic(&["v", rest].concat())
-            .filter(|found| &found.mnemonic()[1..] == rest),
-    };
-    encoding
-        .filter(|encoding| encoding.has(Traits::DUAL_X | Traits::DUAL_Y | Traits::DUAL_X3 | Traits::DUAL_Y3))
-}
 
 fn is_written(slot: &Slot) -> bool {
     !matches!(slot.role, Role::Absent | Role::Tied)
@@ -294,7 +282,10 @@ impl Parser<'_, '_> {
         let inst = &mut *self.inst;
         match inst.form {
             Form::Dpp16 | Form::Vop3Dpp16 => {}
-            Form::Dpp8 | Form::Vop3Dpp8 => (inst.dpp.row_mask, inst.dpp.bank_mask) = (0, 0),
+            Form::Dpp8 | Form::Vop3Dpp8 => {
+                inst.dpp.row_mask = 0;
+                inst.dpp.bank_mask = 0;
+            }
             _ => inst.dpp = Default::default(),
         }
         if inst.form != Form::Sdwa {
@@ -316,18 +307,18 @@ impl Parser<'_, '_> {
         self.cursor.advance(2);
         let loc = self.cursor.loc();
         let name = self.cursor.word("an instruction")?.to_ascii_lowercase();
-        self.encoding = match dual_encoding(&name, &self.target) {
-            Some(encoding) => encoding,
-            None if name.starts_with("v_dual_") => return Err(unknown::mnemonic(&name, loc, &self.target)),
-            None => bail!(loc, "expected an instruction that starts with v_dual_"),
-        };
+        if !is_dual(&name) {
+            bail!(loc, "expected an instruction that starts with v_dual_");
+        }
+        self.encoding =
+            find(&name, &self.target).ok_or_else(|| unknown::mnemonic(&name, loc, &self.target))?;
         (self.inst.dual.dst, self.inst.dual.src, self.inst.dual.neg) = self.dual_half()?;
         self.cursor.expect_end()?;
         names_mask |= self.arguments.len() == 4 && self.encoding.op == op::V_CNDMASK_B32;
         self.inst.dual.op = self.encoding.op;
         let sizes: &[bool] = match first.op {
             _ if names_mask => &[true],
-            _ if !self.target.has(Feature::Gfx1250Insts) => &[false],
+            _ if !self.target.has(Feature::Vopd3) => &[false],
             first if wavesmith_isa::prefers_wide_pair(first) && self.encoding.op != op::V_CNDMASK_B32 => {
                 &[true, false]
             }
@@ -393,7 +384,7 @@ impl Parser<'_, '_> {
             Kind::Float(value) => value.to_bits(),
             _ => return false,
         };
-        self.target.has(wavesmith_isa::Feature::Gfx1250Insts)
+        self.target.has(Feature::Vopd3)
             && !argument.abs
             && wavesmith_isa::inline_constant(bits, OperandType::F64, &self.target).is_some()
     }

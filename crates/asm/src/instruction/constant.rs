@@ -4,7 +4,7 @@ use wavesmith_isa::{Accepts, Form, Operand, OperandType, Role, Slot, inline_cons
 use wavesmith_support::float::{Format, Round};
 use wavesmith_support::{Result, bail};
 
-use super::{Parser, Pending};
+use super::parser::{Parser, Pending};
 use crate::operand::{Argument, Kind};
 
 /// Whether `value` is a signed or an unsigned number of `bits` bits.
@@ -76,7 +76,7 @@ impl Parser<'_, '_> {
     fn inline(&self, bits: u64, argument: &Argument, slot: Slot, ty: OperandType) -> Option<u16> {
         let forced = slot.accepts.contains(Accepts::LITERAL)
             && (argument.literal.is_some() || !slot.accepts.contains(Accepts::INLINE));
-        inline_constant(bits, ty, &self.target).filter(|_| !forced)
+        if forced { None } else { inline_constant(bits, ty, &self.target) }
     }
 
     fn literal(&mut self, code: u16, bits: u64, argument: &Argument) -> Result<u16> {
@@ -101,9 +101,11 @@ impl Parser<'_, '_> {
             }
             Kind::Integer(value) => {
                 let double = inline_constant(value as u64, OperandType::F64, &self.target);
-                match double.filter(|_| matches!(ty, OperandType::PackedF32 | OperandType::PackedB32)) {
-                    Some(code) => return Ok(code),
-                    None => bail!(argument.loc, "this number does not fit in {width} bits"),
+                match double {
+                    Some(code) if matches!(ty, OperandType::PackedF32 | OperandType::PackedB32) => {
+                        return Ok(code);
+                    }
+                    _ => bail!(argument.loc, "this number does not fit in {width} bits"),
                 }
             }
             Kind::Float(value) => {

@@ -6,7 +6,7 @@ use wavesmith_isa::{Generation, Immediate, op};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use super::constant::fits;
-use super::{Parser, Pending};
+use super::parser::{Parser, Pending};
 use crate::operand::Kind;
 
 impl Parser<'_, '_> {
@@ -331,7 +331,8 @@ impl Parser<'_, '_> {
         loop {
             let loc = self.cursor.loc();
             let word = self.cursor.word("a format")?;
-            let both = word.strip_prefix("BUF_FMT_").filter(|_| unified && data.or(number).is_none());
+            let both =
+                if unified && data.or(number).is_none() { word.strip_prefix("BUF_FMT_") } else { None };
             let parts =
                 match (both, word.strip_prefix("BUF_DATA_FORMAT_"), word.strip_prefix("BUF_NUM_FORMAT_")) {
                     (Some("INVALID"), ..) => Some((Some(0), Some(0))),

@@ -5,7 +5,7 @@ use wavesmith_isa::symbol::{DEFAULT_BUFFER_FORMAT, ExportTarget, Scope};
 use wavesmith_isa::{CachePolicy, Flags, Format, Generation, Operand, Place, Role, Traits, image, op};
 use wavesmith_support::{Diagnostic, Result, bail};
 
-use super::Parser;
+use super::parser::Parser;
 use crate::operand::{Argument, Kind};
 
 use Place::{Dst, Src};
@@ -127,7 +127,8 @@ impl Parser<'_, '_> {
         }
         let fixed = [self.data(), Src(2)];
         let count = fixed.iter().filter(|place| self.has_slot(**place)).count();
-        match self.arguments.get(count).map(|offset| offset.kind).filter(|_| self.has_slot(Src(3))) {
+        let offset = if self.has_slot(Src(3)) { self.arguments.get(count) } else { None };
+        match offset.map(|offset| offset.kind) {
             Some(Kind::Register(..)) => {
                 self.inst.mem.both_offsets =
                     self.has_modifier("offset") && self.inst.imm == 0 && generation < Generation::Gfx10;
@@ -169,7 +170,7 @@ impl Parser<'_, '_> {
         if self.encoding.is(Flags::ATOMIC) && self.arguments.len().abs_diff(expected) == 1 {
             let bit = match self.target.generation() {
                 Generation::Gfx12 => "th:TH_ATOMIC_RETURN",
-                _ if self.target.has(wavesmith_isa::Feature::Gfx940Insts) => "sc0",
+                _ if self.target.has(wavesmith_isa::Feature::ScopeBitsSc0Sc1) => "sc0",
                 _ => "glc",
             };
             return Err(self.wrong_count(expected).note(

@@ -4,61 +4,8 @@ use wavesmith_isa::symbol::{self, Access, DppControl, Scope};
 use wavesmith_isa::{CachePolicy, Feature, Flags, Form, Format, Generation, Traits, image, op};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
-use super::Parser;
-
-/// What the modifiers ask of the encoding, beyond the fields that they set.
-#[derive(Default)]
-pub struct Wants {
-    /// [`Form::Dpp16`] or [`Form::Dpp8`].
-    pub dpp: Option<Form>,
-    pub sdwa: bool,
-    /// A modifier that no 32-bit encoding has, even with its default value.
-    pub long: bool,
-    /// The list as written, whose last bit is the destination's.
-    pub op_sel: Option<(u8, Loc)>,
-    /// Whether the temporal hint's name needs system scope, or excludes it.
-    pub system_scope: Option<(bool, Loc)>,
-    /// The widths of the parts of an image address that is written as a list.
-    pub address_lens: smallvec::SmallVec<[u8; 16]>,
-}
-
-/// Whether `word` is a modifier that has no value. Each may be switched off with `no` before it.
-pub fn is_flag(word: &str) -> bool {
-    matches!(
-        word.strip_prefix("no").unwrap_or(word),
-        "glc"
-            | "slc"
-            | "dlc"
-            | "scc"
-            | "sc0"
-            | "sc1"
-            | "nt"
-            | "nv"
-            | "scale_offset"
-            | "gds"
-            | "lds"
-            | "tfe"
-            | "offen"
-            | "idxen"
-            | "addr64"
-            | "unorm"
-            | "da"
-            | "r128"
-            | "a16"
-            | "d16"
-            | "lwe"
-            | "done"
-            | "compr"
-            | "vm"
-            | "row_en"
-            | "clamp"
-            | "high"
-            | "row_mirror"
-            | "row_half_mirror"
-            | "matrix_a_reuse"
-            | "matrix_b_reuse"
-    )
-}
+use super::flag::is_flag;
+use super::parser::Parser;
 
 impl<'line> Parser<'_, 'line> {
     /// Reads a modifier, if `word`, which comes next, starts one.
@@ -140,7 +87,10 @@ impl<'line> Parser<'_, 'line> {
 
     fn alu_flag(&mut self, name: &str, on: bool) -> Result<bool> {
         match name {
-            "clamp" => (self.inst.alu.clamp, self.wants.long) = (on, true),
+            "clamp" => {
+                self.inst.alu.clamp = on;
+                self.wants.long = true;
+            }
             "high" if self.encoding.has(Traits::HIGH) => self.inst.interp.high = on,
             "matrix_a_reuse" if self.encoding.has(Traits::REUSE) => self.inst.matrix.reuse[0] = on,
             "matrix_b_reuse" if self.encoding.has(Traits::REUSE) => self.inst.matrix.reuse[1] = on,
@@ -173,7 +123,7 @@ impl<'line> Parser<'_, 'line> {
                     _ => bail!(loc, "the result can be scaled only by mul:2, mul:4 or div:2"),
                 }
             }
-            "op_sel" if generation >= Generation::Gfx9 => {
+            "op_sel" if self.target.has(Feature::Vop3OpSel) => {
                 self.wants.op_sel = Some((self.list(name, 1, 1..=4)? as u8, loc))
             }
             "op_sel_hi" if packed && encoding.has(Traits::OP_SEL) => {
@@ -262,7 +212,10 @@ impl<'line> Parser<'_, 'line> {
 
     /// The modifiers that go with a DPP control need one.
     pub(super) fn check_dpp_modifiers(&self) -> Result<()> {
-        for &(name, loc) in self.modifiers.iter().filter(|_| !self.encoding.has(Traits::SWAP_CONTROLS)) {
+        if self.encoding.has(Traits::SWAP_CONTROLS) {
+            return Ok(());
+        }
+        for &(name, loc) in &self.modifiers {
             match (name, self.wants.dpp) {
                 ("row_mask" | "bank_mask" | "bound_ctrl" | "fi", None) => {
                     bail!(loc, "'{name}' needs a DPP control")
@@ -307,20 +260,20 @@ impl<'line> Parser<'_, 'line> {
         let image = self.encoding.is(Flags::IMAGE);
         let export = format == Format::Exp;
         let cached = !export && format != Format::Ds;
-        let renamed = self.target.has(Feature::Gfx940Insts) && format != Format::Smem;
+        let renamed = self.target.has(Feature::ScopeBitsSc0Sc1) && format != Format::Smem;
         let policy = match (name, renamed) {
             ("glc", false) | ("sc0", true) => CachePolicy::GLC,
             ("slc", false) | ("nt", true) => CachePolicy::SLC,
             ("dlc", _) if self.target.generation() >= Generation::Gfx10 => CachePolicy::DLC,
-            ("scc", false) | ("sc1", true) if self.target.has(Feature::Gfx90aInsts) => CachePolicy::SCC,
+            ("scc", false) | ("sc1", true) if self.target.has(Feature::SccCachePolicy) => CachePolicy::SCC,
             _ => CachePolicy::empty(),
         };
         if !policy.is_empty() {
             inst.mem.cache.set(policy, on);
-            return cached && self.target.generation() < Generation::Gfx12;
+            return cached && !self.target.has(Feature::ScopedCachePolicy);
         }
         *match name {
-            "nv" if cached && (!image || self.target.has(Feature::Gfx1250Insts)) => &mut inst.mem.nv,
+            "nv" if cached && (!image || self.target.has(Feature::NonVolatileBit)) => &mut inst.mem.nv,
             "scale_offset" if cached && !buffer && !image => &mut inst.mem.scale_offset,
             "gds" if format == Format::Ds => &mut inst.mem.gds,
             "lds" if self.encoding.has(Traits::LDS) => &mut inst.mem.lds,
@@ -345,10 +298,9 @@ impl<'line> Parser<'_, 'line> {
 
     fn memory_value(&mut self, name: &str, loc: Loc) -> Result<bool> {
         let encoding = self.encoding;
-        let generation = self.target.generation();
         let paired = encoding.has(Traits::TWO_OFFSETS);
         let typed = encoding.format == Format::Mtbuf;
-        let hinted = generation >= Generation::Gfx12 && !encoding.is(Flags::DS | Flags::EXPORT);
+        let hinted = self.target.has(Feature::ScopedCachePolicy) && !encoding.is(Flags::DS | Flags::EXPORT);
         let image =
             encoding.is(Flags::IMAGE) && !image::traces_ray(encoding.op) && !encoding.is(Flags::ACCESSES_LDS);
         match name {
@@ -369,7 +321,7 @@ impl<'line> Parser<'_, 'line> {
             }
             "format" | "dfmt" | "nfmt" if typed => return self.buffer_format(name, loc),
             "dmask" if image => self.inst.image.dmask = self.small(name, 15)?,
-            "dim" if image && generation >= Generation::Gfx10 => {
+            "dim" if image && self.target.has(Feature::ImageNamesDimension) => {
                 let loc = self.cursor.loc();
                 let word = self.cursor.any_word();
                 let dim = image::DIMENSIONS

@@ -11,7 +11,7 @@ use wavesmith_isa::{
 };
 use wavesmith_object::{Object, Relocation, RelocationKind, SymbolId};
 
-use super::{Piece, Writer, line};
+use super::writer::{Piece, Writer, line};
 use crate::descriptor::kernel_target;
 
 const S_NOP_0: [u8; 4] = 0xbf80_0000u32.to_le_bytes();
@@ -30,10 +30,10 @@ pub struct Scan {
 
 impl Scan {
     fn len_at(&self, offset: u64) -> usize {
-        self.lengths
-            .get(offset as usize / 4)
-            .filter(|_| offset.is_multiple_of(4))
-            .map_or(0, |len| usize::from(*len))
+        if !offset.is_multiple_of(4) {
+            return 0;
+        }
+        self.lengths.get(offset as usize / 4).map_or(0, |len| usize::from(*len))
     }
 
     fn label(&self, offset: u64) -> Option<String> {

@@ -5,7 +5,8 @@ use std::fmt::Write;
 use wavesmith_isa::Os;
 use wavesmith_object::{KernelDescriptor, Relocation, RelocationKind};
 
-use super::{Piece, Writer, line, names};
+use super::names;
+use super::writer::{Piece, Writer, line};
 use crate::descriptor::Block;
 
 const WORDS_A_LINE: usize = 8;
@@ -15,7 +16,10 @@ const LEAST_RUN: usize = 8;
 impl Writer<'_> {
     /// The `.amdhsa_kernel` block for the descriptor that starts the piece, if one can say it all.
     pub(super) fn kernel_block(&self, piece: &Piece) -> Option<String> {
-        let bytes = piece.bytes.first_chunk().filter(|_| self.object.os == Os::Hsa)?;
+        if self.object.os != Os::Hsa {
+            return None;
+        }
+        let bytes = piece.bytes.first_chunk()?;
         let kernel = self
             .kernels
             .iter()
@@ -56,9 +60,11 @@ impl Writer<'_> {
             field(self, KernelDescriptor::ENTRY_OFFSET, 8, expression);
         }
         for relocation @ &Relocation { offset, kind, .. } in piece.relocations {
-            match self.names.expression(self.object, relocation).filter(|_| kind != RelocationKind::Rel16) {
-                Some(expression) => field(self, (offset - piece.start) as usize, kind.width(), expression),
-                None => line!(self.out, "\t.error \"a {} relocation here cannot be written\"", kind.name()),
+            match self.names.expression(self.object, relocation) {
+                Some(expression) if kind != RelocationKind::Rel16 => {
+                    field(self, (offset - piece.start) as usize, kind.width(), expression)
+                }
+                _ => line!(self.out, "\t.error \"a {} relocation here cannot be written\"", kind.name()),
             }
         }
         self.numbers(&piece.bytes[done..]);

@@ -6,24 +6,20 @@
 mod code;
 mod data;
 mod names;
+mod writer;
 
 use std::fmt::Write;
 
 use wavesmith_isa::Os;
-use wavesmith_isa::{Feature, Generation, Target};
+use wavesmith_isa::{Feature, Target};
 use wavesmith_object::{
-    Binding, KernelDescriptor, Object, Record, Relocation, Section, SectionId, SectionKind, Symbol,
-    SymbolKind, Visibility,
+    Binding, KernelDescriptor, Object, Record, Section, SectionId, SectionKind, Symbol, SymbolKind,
+    Visibility,
 };
 
 use crate::descriptor::kernel_target;
 use names::Names;
-
-/// Appends a formatted line to a string, which cannot fail.
-macro_rules! line {
-    ($out:expr, $($format:tt)*) => { _ = writeln!($out, $($format)*) };
-}
-use line;
+use writer::{Kernel, Piece, Writer, line};
 
 pub fn listing(object: &Object) -> String {
     let mut writer = Writer {
@@ -47,28 +43,6 @@ pub fn listing(object: &Object) -> String {
     writer.out
 }
 
-struct Writer<'a> {
-    object: &'a Object,
-    names: Names,
-    out: String,
-    /// In the order of their entries.
-    kernels: Vec<Kernel<'a>>,
-    /// At the wave size of the code that is being written.
-    target: Target,
-    /// How many branch targets have been named.
-    labels: usize,
-}
-
-struct Kernel<'a> {
-    name: &'a str,
-    /// The section and offset of its code, and of its descriptor.
-    entry: (SectionId, u64),
-    place: (SectionId, u64),
-    descriptor: KernelDescriptor,
-    /// Whether the descriptor leads to the function of its name, as `.amdhsa_kernel` makes it.
-    is_regular: bool,
-}
-
 fn kernels(object: &Object) -> Vec<Kernel<'_>> {
     let defined = object.symbols.iter().filter(|symbol| symbol.section.is_some());
     let functions: rustc_hash::FxHashMap<&str, &Symbol> =
@@ -89,20 +63,11 @@ fn kernels(object: &Object) -> Vec<Kernel<'_>> {
     kernels.collect()
 }
 
-/// The bytes of a section from one symbol to the next.
-struct Piece<'a> {
-    section: SectionId,
-    start: u64,
-    bytes: &'a [u8],
-    /// Sorted, with offsets from the start of the section.
-    relocations: &'a [Relocation],
-}
-
 impl Writer<'_> {
     fn header(&mut self) {
         let object = self.object;
         let out = &mut self.out;
-        if self.target.generation() >= Generation::Gfx10 && self.target.wave_size() == 64 {
+        if self.target.supports_wave_size(32) && self.target.wave_size() == 64 {
             line!(out, "; Assemble with --mattr=+wavefrontsize64");
         }
         let mut name = object.target_name();
