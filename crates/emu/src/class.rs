@@ -1,12 +1,21 @@
-//! The emulator's own classes of instructions, and the registers that each touches.
+//! The class of an instruction: its unit, its kind, its traits and the registers that it touches.
 //!
-//! Nothing here comes from the flags of the instruction table, which the compiler relies on. One
-//! wrong flag therefore cannot both leave out a wait and hide that it is missing.
+//! A class is made once, when the instruction is decoded, from the emulator's own tables in `opcode`. The
+//! checks and the cycle model work from it.
 
 use bitflags::bitflags;
-use wavesmith_isa::{Feature, Form, Generation, Inst, Operand, Target};
+use wavesmith_isa::op::*;
+use wavesmith_isa::{Feature, Form, Format, Inst, Op, Operand, Target};
 
-use crate::semantics::matrix::{Core, Shape};
+use crate::bits::{OP_SEL_DESTINATION, bit};
+use crate::matrix_core::MatrixTiming;
+use crate::opcode::alu::{self, FloatType};
+use crate::opcode::atomic::{AtomicType, atomic};
+use crate::opcode::compare::compares_into_exec;
+use crate::opcode::image::{ImageOperation, image_operation};
+use crate::opcode::kind::{Kind, kind};
+use crate::opcode::memory::{self, Direction, LdsAddressing, Portion};
+use crate::span::{ADDEND, FOURTH, HIGH_HALF, IMPLIED, LOW_HALF, MASK, REGISTER_CODES, STORED, Span};
 
 /// The part of the compute unit that runs an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -60,81 +69,14 @@ bitflags! {
         const FLAWED = 1 << 19;
         /// A scaled conversion to an 8-bit float.
         const SCALES_TO_FP8 = 1 << 20;
-    }
-}
-
-/// More than the highest operand code, and a power of two so that indexing needs no check.
-pub(crate) const REGISTER_CODES: usize = 1024;
-/// The role of a register that the instruction does not name.
-pub(crate) const IMPLIED: u8 = u8::MAX;
-/// The role of a lane mask that selects or carries in.
-pub(crate) const MASK: u8 = u8::MAX - 1;
-const BOTH_HALVES: u8 = 3;
-
-/// Consecutive registers, by operand code.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) struct Span {
-    pub first: u16,
-    pub len: u8,
-    /// Bit 0 for the low 16 bits and bit 1 for the high ones.
-    pub halves: u8,
-    /// The index of the operand, [`IMPLIED`] or [`MASK`].
-    pub role: u8,
-}
-
-impl Span {
-    fn of(operand: Operand, role: u8) -> Option<Self> {
-        let is_register = operand.code != Operand::NULL
-            && (operand.code <= Operand::EXEC_HI || operand.code >= Operand::VGPR0)
-            && usize::from(operand.code) + usize::from(operand.len) <= REGISTER_CODES;
-        is_register.then_some(Self {
-            first: operand.code,
-            len: operand.len.max(1),
-            halves: BOTH_HALVES,
-            role,
-        })
-    }
-
-    #[inline]
-    pub fn codes(self) -> std::ops::Range<usize> {
-        usize::from(self.first)..usize::from(self.first) + usize::from(self.len)
-    }
-
-    #[inline]
-    pub fn overlaps(self, other: Self) -> bool {
-        self.shares_register(other) && self.halves & other.halves != 0
-    }
-
-    #[inline]
-    pub fn shares_register(self, other: Self) -> bool {
-        self.codes().start < other.codes().end && other.codes().start < self.codes().end
-    }
-
-    pub fn contains(self, code: u16) -> bool {
-        self.codes().contains(&code.into())
-    }
-
-    #[inline]
-    pub fn is_vector(self) -> bool {
-        (Operand::VGPR0..Operand::FLAT_SCRATCH_LO).contains(&self.first)
-    }
-}
-
-/// A register's name in assembly.
-pub(crate) fn register_name(code: u16) -> String {
-    match code {
-        Operand::VCC_LO => "vcc_lo".into(),
-        Operand::VCC_HI => "vcc_hi".into(),
-        Operand::M0 => "m0".into(),
-        Operand::EXEC_LO => "exec_lo".into(),
-        Operand::EXEC_HI => "exec_hi".into(),
-        Operand::FLAT_SCRATCH_LO => "flat_scratch_lo".into(),
-        Operand::FLAT_SCRATCH_HI => "flat_scratch_hi".into(),
-        _ if code > Operand::FLAT_SCRATCH_HI => "a special register".into(),
-        Operand::AGPR0.. => format!("a{}", code - Operand::AGPR0),
-        Operand::VGPR0.. => format!("v{}", code - Operand::VGPR0),
-        Operand::TTMP0.. => format!("ttmp{}", code - Operand::TTMP0),
-        _ => format!("s{code}"),
+        /// An atomic on an f32 or an f64 outside LDS.
+        const FLOAT_ATOMIC = 1 << 21;
+        /// It goes through a buffer resource, as a scalar or a vector instruction.
+        const BUFFER = 1 << 22;
+        const SCRATCH = 1 << 23;
+        const READS_SCC = 1 << 24;
+        /// A scalar instruction that has `exec` as an implied source.
+        const READS_EXEC = 1 << 25;
     }
 }
 
@@ -161,198 +103,280 @@ impl Few {
 pub(crate) struct Class {
     pub traits: Traits,
     pub unit: Unit,
+    pub kind: Kind,
     few: Option<Few>,
     pub reads: Vec<Span>,
     pub writes: Vec<Span>,
-    /// For a matrix instruction, where it runs and for how many passes.
-    pub matrix: Option<(Core, u32)>,
+    pub matrix: Option<MatrixTiming>,
 }
 
-fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| name.starts_with(prefix))
-}
-
-fn unit_of(name: &str) -> Unit {
-    const SCALAR_MEMORY: &[&str] =
-        &["load", "buffer", "store", "atomic", "scratch", "dcache", "gl1", "mem", "prefetch", "atc"];
-    match name.split_once('_') {
-        Some(("s", rest)) if starts_with_any(rest, SCALAR_MEMORY) => Unit::ScalarMemory,
-        Some(("s", _)) => Unit::Scalar,
-        Some(("v", rest)) if starts_with_any(rest, &["mfma", "smfma", "wmma", "swmma"]) => Unit::Matrix,
-        Some(("v", _)) => Unit::Vector,
-        Some(("ds", _)) => Unit::Lds,
-        Some(("lds", _)) => Unit::Attribute,
-        None => Unit::Export,
-        Some(("flat", _)) => Unit::Flat,
-        _ => Unit::VectorMemory,
+fn unit_of(op: Op, format: Format) -> Unit {
+    use Format::*;
+    match format {
+        _ if op.matrix_shape().is_some() => Unit::Matrix,
+        Sop1 | Sop2 | Sopk | Sopc | Sopp => Unit::Scalar,
+        // It has a memory encoding, but touches no memory.
+        Smem if op == S_GET_WAVEID_IN_WORKGROUP => Unit::Scalar,
+        Smem => Unit::ScalarMemory,
+        Vop1 | Vop2 | Vopc | Vop3 | Vop3p | Scaled | Vopd | Vintrp | Vinterp => Unit::Vector,
+        Ds => Unit::Lds,
+        Ldsdir => Unit::Attribute,
+        Exp => Unit::Export,
+        Flat => Unit::Flat,
+        Global | Scratch | Mubuf | Mtbuf | Mimg | Vimage | Vsample => Unit::VectorMemory,
     }
 }
 
-fn traits_of(inst: &Inst, name: &str, unit: Unit) -> Traits {
-    const TRANSCENDENTALS: &[&str] =
-        &["v_exp", "v_log", "v_rcp", "v_rsq", "v_sqrt", "v_sin", "v_cos", "v_s_"];
-    const SCALED_TO_FP8: &[&str] =
-        &["v_cvt_scalef32_pk_fp8", "v_cvt_scalef32_pk_bf8", "v_cvt_scalef32_sr_fp8", "v_cvt_scalef32_sr_bf8"];
-    let is_memory = !matches!(unit, Unit::Scalar | Unit::Vector | Unit::Matrix);
-    let writes_memory = match unit {
-        Unit::Lds => !inst.src[1].is_none() && !name.contains("permute") || name.contains("src2"),
-        _ => is_memory && (name.contains("store") || name.contains("atomic")),
-    };
-    let is_packed = starts_with_any(name, &["v_pk_", "v_dot", "v_fma_mix", "v_mad_mix"]);
-    let shifts_result = match inst.form {
-        Form::Sdwa => inst.sdwa.dst_sel < 6 && inst.dst[0].is_vgpr() && !name.ends_with("8"),
-        _ if name.starts_with("v_cvt_s") && inst.alu.op_sel & 4 != 0 => true,
+fn writes_memory(inst: &Inst, unit: Unit) -> bool {
+    let op = inst.op;
+    if unit == Unit::Lds {
+        let only_permutes = matches!(op, DS_PERMUTE_B32 | DS_BPERMUTE_B32 | DS_BPERMUTE_FI_B32);
+        let sends_data = !inst.src[1].is_none() && !only_permutes;
+        return sends_data || memory::lds_addressing(op) == LdsAddressing::DataInMemory;
+    }
+    let direction = memory::plain_move(op)
+        .map(|plain| plain.direction)
+        .or(memory::formatted(op).map(|formatted| formatted.direction))
+        .or(memory::block_move(op));
+    direction == Some(Direction::Store)
+        || atomic(op).is_some()
+        || image_operation(op) == Some(ImageOperation::Store)
+}
+
+/// Whether the result is moved into a byte or a half of its register.
+fn shifts_result(inst: &Inst, unit: Unit) -> bool {
+    const SDWA_DWORD: u8 = 6;
+    let op = inst.op;
+    let mix = alu::mix(op);
+    let picks_byte = alu::scaled_conversion(op).is_some()
+        || matches!(op, V_CVT_SR_FP8_F32 | V_CVT_SR_BF8_F32 | V_CVT_SR_F16_F32 | V_CVT_SR_BF16_F32);
+    if inst.form == Form::Sdwa {
+        let has_no_select = matches!(
+            op,
+            V_CVT_F32_FP8 | V_CVT_F32_BF8 | V_CVT_PK_F32_FP8 | V_CVT_PK_F32_BF8 | V_DOT4C_I32_I8
+        );
+        inst.sdwa.dst_sel < SDWA_DWORD && inst.dst[0].is_vgpr() && !has_no_select
+    } else if picks_byte && bit(inst.alu.op_sel, 2) || mix.is_some_and(|mix| mix.result == Portion::High) {
+        true
+    } else if mix.is_some() || alu::half_operation(op).is_some() {
         // No manual asks for this, but LLVM leaves the wait state, so hardware is taken to need it.
-        _ if is_packed => !name.starts_with("v_dot") && inst.alu.op_sel_hi & 1 != 0,
-        _ => unit == Unit::Vector && inst.alu.op_sel & 8 != 0,
-    };
+        bit(inst.alu.op_sel_hi, 0)
+    } else {
+        unit == Unit::Vector && alu::dot(op).is_none() && bit(inst.alu.op_sel, OP_SEL_DESTINATION)
+    }
+}
+
+/// The traits that do not depend on the instruction's registers.
+fn traits_of(inst: &Inst, format: Format, unit: Unit, target: &Target) -> Traits {
+    let op = inst.op;
+    let kind = kind(op);
+    let image = image_operation(op);
+    let atomic_type = if unit == Unit::Lds { None } else { atomic(op).map(|(_, ty)| ty) };
+    let is_relative = matches!(
+        op,
+        S_MOVRELD_B32
+            | S_MOVRELD_B64
+            | S_MOVRELS_B32
+            | S_MOVRELS_B64
+            | S_MOVRELSD_2_B32
+            | V_MOVRELD_B32
+            | V_MOVRELS_B32
+            | V_MOVRELSD_2_B32
+            | V_MOVRELSD_B32
+            | V_SWAPREL_B32
+    );
+    let scales_to_fp8 =
+        alu::scaled_conversion(op).is_some_and(|it| matches!(it.to, FloatType::Fp8 | FloatType::Bf8));
+    let has_scalar_resource = unit == Unit::ScalarMemory && inst.src[2].len == 4;
     let flags = [
-        (Traits::TRANSCENDENTAL, starts_with_any(name, TRANSCENDENTALS)),
-        (Traits::DOT, name.starts_with("v_dot")),
+        (Traits::TRANSCENDENTAL, alu::is_transcendental(op)),
+        (Traits::DOT, alu::dot(op).is_some()),
         (Traits::DPP, matches!(inst.form, Form::Dpp16 | Form::Dpp8 | Form::Vop3Dpp16 | Form::Vop3Dpp8)),
-        (Traits::PERMLANE, name.starts_with("v_permlane")),
-        (Traits::LANE_ACCESS, starts_with_any(name, &["v_read", "v_writelane"])),
-        (Traits::SHIFTS_RESULT, shifts_result || name.contains("mixhi")),
-        (Traits::WRITES_MEMORY, writes_memory),
-        (Traits::ATOMIC, name.contains("_atomic")),
+        (Traits::PERMLANE, kind == Kind::LanePermute),
+        (Traits::LANE_ACCESS, kind == Kind::LaneAccess),
+        (Traits::SHIFTS_RESULT, shifts_result(inst, unit)),
+        (Traits::WRITES_MEMORY, writes_memory(inst, unit)),
+        (Traits::ATOMIC, atomic_type.is_some()),
+        (Traits::FLOAT_ATOMIC, matches!(atomic_type, Some(AtomicType::F32 | AtomicType::F64))),
         (Traits::FILLS_LDS, fills_lds(inst)),
-        (Traits::SIGNALS, name == "s_barrier" || name.starts_with("s_barrier_signal")),
-        (Traits::RELATIVE, name.contains("_movrel") || name.contains("swaprel")),
-        (Traits::SCALES_TO_FP8, starts_with_any(name, SCALED_TO_FP8)),
+        (Traits::SIGNALS, kind.signals_barrier()),
+        (Traits::RELATIVE, is_relative),
+        (Traits::SCALES_TO_FP8, scales_to_fp8),
         (Traits::GDS, inst.mem.gds),
-        (Traits::INTERPOLATES, name.starts_with("v_interp")),
-        (
-            Traits::SAMPLES,
-            starts_with_any(name, &["image_sample", "image_gather", "image_get_lod", "image_msaa"]),
-        ),
-        (Traits::JUMPS, starts_with_any(name, &["s_setpc", "s_swappc", "s_call"])),
+        (Traits::INTERPOLATES, kind == Kind::Interpolation),
+        (Traits::SAMPLES, image.is_some_and(ImageOperation::uses_sampler)),
+        (Traits::SHAPED_BY_RESOURCE, image.is_some() && !target.has(Feature::ImageNamesDimension)),
+        (Traits::JUMPS, kind == Kind::Jump),
+        (Traits::BUFFER, matches!(format, Format::Mubuf | Format::Mtbuf) || has_scalar_resource),
+        (Traits::SCRATCH, format == Format::Scratch),
+        (Traits::READS_SCC, alu::reads_scc(op) || inst.src.iter().any(|source| source.code == Operand::SCC)),
+        (Traits::READS_EXEC, alu::combines_with_exec(op) || kind == Kind::BranchOnExec),
     ];
     flags.into_iter().filter(|&(_, on)| on).map(|(flag, _)| flag).collect()
 }
 
 pub(crate) fn fills_lds(inst: &Inst) -> bool {
-    inst.mem.lds || inst.op.name().contains("_load_lds")
-}
-
-pub(crate) fn compares_into_exec(name: &str) -> bool {
-    starts_with_any(name, &["v_cmpx", "v_cmpsx"])
+    inst.mem.lds || memory::always_fills_lds(inst.op)
 }
 
 /// The bit of `op_sel` that picks the half of a source. An accumulator follows its destination.
-pub(crate) fn select_bit(name: &str, source: usize) -> usize {
-    if source == 2 && name.contains("mac_") { 3 } else { source }
+pub(crate) fn select_bit(op: Op, source: usize) -> usize {
+    if source == 2 && alu::accumulates(op) { OP_SEL_DESTINATION } else { source }
 }
 
-/// Narrows the spans of 16-bit operands to their halves, where the other half is a value of its own.
-fn narrow_to_halves(inst: &Inst, name: &str, class: &mut Class, target: &Target) {
-    let half = |high: bool| if high { 2 } else { 1 };
-    if name.contains("d16")
-        && (!name.contains("format") || name.ends_with("_x") && !target.has(Feature::UnpackedD16))
-    {
-        let whole = target.sramecc().may_be_on();
-        class.writes.iter_mut().filter(|_| !whole).for_each(|span| span.halves = half(name.contains("hi")));
+fn swaps_registers(op: Op) -> bool {
+    matches!(op, V_SWAP_B16 | V_SWAP_B32 | V_SWAPREL_B32 | V_PERMLANE16_SWAP_B32 | V_PERMLANE32_SWAP_B32)
+}
+
+fn reads_m0(op: Op, unit: Unit, traits: Traits, target: &Target) -> bool {
+    traits.intersects(Traits::RELATIVE | Traits::FILLS_LDS | Traits::GDS)
+        || unit == Unit::Attribute
+        || traits.contains(Traits::INTERPOLATES) && !target.has(Feature::AttributeLoads)
+        || memory::block_move(op).is_some()
+        || matches!(
+            op,
+            DS_APPEND
+                | DS_CONSUME
+                | DS_LOAD_ADDTID_B32
+                | DS_STORE_ADDTID_B32
+                | GLOBAL_LOAD_ADDTID_B32
+                | GLOBAL_STORE_ADDTID_B32
+                | S_SENDMSG
+                | S_SENDMSG_RTN_B32
+                | S_SENDMSG_RTN_B64
+                | S_SENDMSGHALT
+                | S_TTRACEDATA
+                | S_TTRACEDATA_IMM
+        )
+}
+
+fn spans(operands: Vec<(Operand, u8)>) -> Vec<Span> {
+    operands.into_iter().filter_map(|(operand, role)| Span::of(operand, role)).collect()
+}
+
+/// The registers that an instruction reads, named or implied.
+fn reads_of(inst: &Inst, unit: Unit, traits: Traits, target: &Target) -> Vec<Span> {
+    let op = inst.op;
+    let role = |op, index| if index == 2 && alu::takes_mask(op) { MASK } else { index };
+    let mut reads: Vec<_> = (0..).zip(inst.src).map(|(index, operand)| (operand, role(op, index))).collect();
+    if inst.form == Form::Dual {
+        reads.extend((0..).zip(inst.dual.src).map(|(index, operand)| (operand, role(inst.dual.op, index))));
     }
-    if class.traits.contains(Traits::WRITES_MEMORY)
-        && ["b8", "b16", "_hi"].iter().any(|end| name.ends_with(end))
-    {
-        class
-            .reads
-            .iter_mut()
-            .filter(|span| span.role == 1)
-            .for_each(|span| span.halves = half(name.contains("hi")));
+    reads.extend(inst.matrix.scale.map(|operand| (operand, FOURTH)));
+    if op.matrix_shape().is_some_and(|shape| shape.sparse) {
+        // The accumulator is the destination, and the third source holds the positions.
+        reads[2] = (inst.src[2], FOURTH);
+        reads.push((inst.dst[0], ADDEND));
     }
-    let is_packed = starts_with_any(name, &["v_pk", "v_dot", "v_fma_mix"]);
-    if class.unit == Unit::Vector && !is_packed && target.generation() >= Generation::Gfx11 {
-        for span in class.reads.iter_mut().filter(|span| span.is_vector() && span.role < 3) {
-            if inst.form != Form::Dual && inst.op.src_type(span.role.into()).is_16_bit() {
-                span.halves = half(inst.alu.op_sel >> select_bit(name, span.role.into()) & 1 != 0);
-            }
-        }
-        if let [span] = &mut class.writes[..]
-            && span.is_vector()
-            && inst.op.dst_type(0).is_16_bit()
-        {
-            span.halves = half(inst.alu.op_sel & 8 != 0);
-        }
+    if image_operation(op).is_some() {
+        let widths = wavesmith_isa::image::address_parts(inst, target).into_iter().skip(1);
+        let parts = inst.image.nsa.into_iter().zip(widths);
+        reads.extend(parts.map(|(first, len)| (Operand::vgpr(first.into(), len), 0)));
     }
+    let updates_destination = matches!(
+        op,
+        S_BITSET0_B32
+            | S_BITSET0_B64
+            | S_BITSET1_B32
+            | S_BITSET1_B64
+            | S_CMOV_B32
+            | S_CMOV_B64
+            | S_CMOVK_I32
+            | V_INTERP_P2_ATTR_F32
+    );
+    if updates_destination || swaps_registers(op) {
+        reads.push((inst.dst[0], 1));
+    }
+    let vcc = Operand::new(Operand::VCC_LO, target.mask_len());
+    match kind(op) {
+        Kind::DivFmas => reads.push((vcc, MASK)),
+        Kind::BranchOnVcc => reads.push((vcc, IMPLIED)),
+        _ => {}
+    }
+    if reads_m0(op, unit, traits, target) {
+        reads.push((Operand::new(Operand::M0, 1), IMPLIED));
+    }
+    if unit == Unit::Flat && !target.has(Feature::ArchitectedFlatScratch) {
+        reads.push((Operand::new(Operand::FLAT_SCRATCH_LO, 2), IMPLIED));
+    }
+    spans(reads)
+}
+
+/// The registers that an instruction writes, named or implied.
+fn writes_of(inst: &Inst, target: &Target) -> Vec<Span> {
+    let mut writes: Vec<_> = inst.dst.into_iter().zip(0..).collect();
+    if inst.form == Form::Dual {
+        writes.push((inst.dual.dst, 0));
+    }
+    if swaps_registers(inst.op) {
+        writes.push((inst.src[0], 1));
+    }
+    if compares_into_exec(inst.op) || alu::combines_with_exec(inst.op) {
+        writes.push((Operand::new(Operand::EXEC_LO, target.mask_len()), IMPLIED));
+    }
+    spans(writes)
+}
+
+fn half(high: bool) -> u8 {
+    if high { HIGH_HALF } else { LOW_HALF }
 }
 
 impl Class {
+    /// `inst` must be an instruction of `target`.
     pub fn of(inst: &Inst, target: &Target) -> Self {
-        let name = inst.op.name();
-        let unit = unit_of(name);
-        let mut traits = traits_of(inst, name, unit);
-        let shape = Shape::of(name).filter(|_| unit == Unit::Matrix);
-        let mask = |code| Operand::new(code, target.mask_len());
-        let takes_mask = |name: &str| name.starts_with("v_cndmask") || name.ends_with("co_ci_u32");
-        let role = |name, index| if index == 2 && takes_mask(name) { MASK } else { index };
-
-        let mut reads: Vec<_> =
-            (0..).zip(inst.src).map(|(index, operand)| (operand, role(name, index))).collect();
-        let mut writes: Vec<_> = inst.dst.into_iter().zip(0..).collect();
-        if inst.form == Form::Dual {
-            reads.extend(
-                (0..).zip(inst.dual.src).map(|(index, operand)| (operand, role(inst.dual.op.name(), index))),
-            );
-            writes.push((inst.dual.dst, 0));
-        }
-        reads.extend(inst.matrix.scale.map(|operand| (operand, 3)));
-        if starts_with_any(name, &["v_smfmac", "v_swmmac"]) {
-            // The accumulator is the destination, and the third source holds the positions.
-            reads[2].1 = 3;
-            reads.push((inst.dst[0], 2));
-        }
-        if name.starts_with('v') && name.contains("swap") {
-            reads.push((inst.dst[0], 1));
-            writes.push((inst.src[0], 1));
-        }
-        if name.starts_with("image_") {
-            traits.set(Traits::SHAPED_BY_RESOURCE, target.generation() < Generation::Gfx10);
-            let parts = wavesmith_isa::image::address_parts(inst, target).into_iter().skip(1);
-            reads.extend(
-                inst.image
-                    .nsa
-                    .into_iter()
-                    .zip(parts)
-                    .map(|(first, len)| (Operand::vgpr(first.into(), len), 0)),
-            );
-        }
-        if starts_with_any(name, &["s_cmov", "s_bitset", "v_interp_p2_attr"]) {
-            reads.push((inst.dst[0], 1));
-        }
-        if name.starts_with("v_div_fmas") {
-            reads.push((mask(Operand::VCC_LO), MASK));
-        }
-        if name.starts_with("s_cbranch_vcc") {
-            reads.push((mask(Operand::VCC_LO), IMPLIED));
-        }
-        let uses_m0 = ["addtid", "ds_append", "ds_consume", "_block", "s_sendmsg", "s_ttracedata"];
-        if traits.intersects(Traits::RELATIVE | Traits::FILLS_LDS | Traits::GDS)
-            || unit == Unit::Attribute
-            || traits.contains(Traits::INTERPOLATES) && target.generation() < Generation::Gfx11
-            || uses_m0.iter().any(|part| name.contains(part))
-        {
-            reads.push((Operand::new(Operand::M0, 1), IMPLIED));
-        }
-        if compares_into_exec(name) || name.contains("saveexec") || name.contains("wrexec") {
-            writes.push((mask(Operand::EXEC_LO), IMPLIED));
-        }
-        if unit == Unit::Flat && !target.has(Feature::ArchitectedFlatScratch) {
-            reads.push((Operand::new(Operand::FLAT_SCRATCH_LO, 2), IMPLIED));
-        }
-        let [reads, writes] = [reads, writes].map(|operands| {
-            operands.into_iter().filter_map(|(operand, role)| Span::of(operand, role)).collect::<Vec<_>>()
-        });
-        traits.set(
-            Traits::WRITES_EXEC,
-            writes.iter().any(|span| (Operand::EXEC_LO..=Operand::EXEC_HI).contains(&span.first)),
-        );
+        let encoding = target.instruction_set().encoding(inst.op).expect("it was decoded for this target");
+        let unit = unit_of(inst.op, encoding.format);
+        let mut traits = traits_of(inst, encoding.format, unit, target);
+        let reads = reads_of(inst, unit, traits, target);
+        let writes = writes_of(inst, target);
+        let is_exec = |span: &Span| matches!(span.first, Operand::EXEC_LO | Operand::EXEC_HI);
+        traits.set(Traits::WRITES_EXEC, writes.iter().any(is_exec));
         traits.set(Traits::WRITES_SCALAR, writes.iter().any(|span| !span.is_vector()));
         traits.set(Traits::READS_SCALAR, reads.iter().any(|span| !span.is_vector()));
-        let matrix = shape.map(|shape| (shape.core(target), shape.passes(inst, target)));
-        let mut class = Self { few: Few::of(&reads, &writes), unit, traits, reads, writes, matrix };
-        narrow_to_halves(inst, name, &mut class, target);
+        let few = Few::of(&reads, &writes);
+        let matrix = MatrixTiming::of(inst, target);
+        let mut class = Self { traits, unit, kind: kind(inst.op), few, reads, writes, matrix };
+        class.narrow_memory_data(inst.op, target);
+        class.narrow_alu_operands(inst, target);
         class
+    }
+
+    /// Narrows the data of a 16-bit load or a small store to the half of the register that it uses.
+    fn narrow_memory_data(&mut self, op: Op, target: &Target) {
+        let plain = memory::plain_move(op);
+        let portion = match memory::formatted(op) {
+            Some(it) if it.components == 1 && !target.has(Feature::UnpackedD16) => it.portion,
+            _ => plain.map_or(Portion::Whole, |plain| plain.portion),
+        };
+        let halves = half(portion == Portion::High);
+        // With SRAM error correction, a load writes the whole register.
+        if portion != Portion::Whole && !target.sramecc().may_be_on() {
+            self.writes.iter_mut().for_each(|span| span.halves = halves);
+        }
+        if plain.is_some_and(|plain| plain.direction == Direction::Store && plain.data.bytes() < 4) {
+            self.reads.iter_mut().filter(|span| span.role == STORED).for_each(|span| span.halves = halves);
+        }
+    }
+
+    /// Narrows 16-bit operands to their halves, on the chips where the other half is a value of its own.
+    fn narrow_alu_operands(&mut self, inst: &Inst, target: &Target) {
+        let op = inst.op;
+        let is_packed = alu::half_operation(op).is_some() || self.has(Traits::DOT) || alu::mix(op).is_some();
+        if self.unit != Unit::Vector || is_packed || !target.has(Feature::True16Encoding) {
+            return;
+        }
+        for span in self.reads.iter_mut().filter(|span| span.is_vector() && span.role < FOURTH) {
+            let source = usize::from(span.role);
+            if inst.form != Form::Dual && op.src_type(source).is_16_bit() {
+                span.halves = half(bit(inst.alu.op_sel, select_bit(op, source)));
+            }
+        }
+        if let [span] = &mut self.writes[..]
+            && span.is_vector()
+            && op.dst_type(0).is_16_bit()
+        {
+            span.halves = half(bit(inst.alu.op_sel, OP_SEL_DESTINATION));
+        }
     }
 
     #[inline]
@@ -376,6 +400,11 @@ impl Class {
             Some(few) => few.writes.iter().for_each(|&code| visit(usize::from(code) % REGISTER_CODES)),
             None => self.writes.iter().flat_map(|span| span.codes()).for_each(visit),
         }
+    }
+
+    /// The wait states that `inst`, which has this class, provides.
+    pub fn wait_states(&self, inst: &Inst) -> u32 {
+        if self.kind == Kind::Nop { (inst.imm as u32 & 15) + 1 } else { 1 }
     }
 
     /// Issued to the vector ALU, as matrix instructions also are.

@@ -2,24 +2,7 @@
 
 use std::fmt;
 
-use crate::catalog::Check;
-
-/// The broad kind of a [`Check`].
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum FaultKind {
-    MissingWait,
-    Hazard,
-    StaleScalarLoad,
-    BadAccess,
-    BadRegister,
-    Deadlock,
-    StepLimit,
-    Race,
-    Trap,
-    IllegalInstruction,
-    /// No fault of the kernel's: the emulator lacks the instruction.
-    Unimplemented,
-}
+use crate::catalog::{Check, FaultKind};
 
 /// An instruction as a fault names it.
 #[derive(Clone, PartialEq, Eq, Debug)]

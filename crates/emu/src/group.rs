@@ -3,48 +3,29 @@
 use std::ops::RangeInclusive;
 
 use crate::catalog::Check;
-use crate::check::{GlobalWatch, Hazards, LdsWatch, Waits};
+use crate::check::{GlobalWatch, Hazards, Interval, LdsWatch, Waits};
 use crate::class::{Traits, Unit};
 use crate::dispatch::Dispatch;
+use crate::exports::Export;
 use crate::fault::{Error, Fault, Outcome, Trap};
 use crate::junk::Junk;
-use crate::memory::Store;
+use crate::lanes::lanes_of;
 use crate::observe::Observer;
+use crate::opcode::kind::Kind;
 use crate::policy::{Monitor, Policy};
-use crate::program::{Program, Step};
-use crate::semantics::{Export, Shared};
+use crate::program::Program;
+use crate::semantics::Shared;
 use crate::simd::widest;
+use crate::step::Step;
+use crate::store::Store;
 use crate::timing::{Clock, Totals};
-use crate::wave::{State, Wave, lanes_of};
+use crate::wave::{State, Wave};
 
 /// The most instructions in one turn of a wave. Turns start short, so that small kernels interleave,
 /// and grow, so that long ones keep the host's caches warm.
 const LONGEST_TURN: RangeInclusive<u64> = 64..=2048;
 
-/// The workgroup's barrier. As on hardware, waves that have ended no longer count.
-#[derive(Default)]
-pub(crate) struct Barrier {
-    /// The workgroup has more than one wave.
-    pub is_shared: bool,
-    /// The waves that have signalled since it last completed.
-    arrived: u64,
-    /// The waves whose next wait it has completed for.
-    released: u64,
-    /// The modelled time of the latest arrival.
-    time: u64,
-}
-
-impl Barrier {
-    /// Returns whether `wave` is the first to arrive.
-    pub fn signal(&mut self, wave: &Wave) -> bool {
-        let first = self.arrived == 0;
-        self.arrived |= 1 << wave.index;
-        self.time = self.time.max(wave.time);
-        first
-    }
-}
-
-/// A wave with what watches it.
+/// A wave, with the checks and the clock that follow it.
 struct Watched<'p> {
     wave: Wave,
     waits: Waits<'p>,
@@ -157,7 +138,7 @@ impl<'p> Group<'p> {
                     self.id,
                     &watched.wave,
                     step,
-                    watched.clock.stall_since(before, step),
+                    watched.clock.stall_since(before, &step.cost),
                 );
             }
             if !self.shared.monitor.warnings.is_empty() {
@@ -223,7 +204,7 @@ impl<'p> Group<'p> {
         };
         let outcome = self.shared.monitor.judge(outcome);
         outcome.map_err(|trap| self.fault(0, *trap))?;
-        Ok((self.waves.swap_remove(0).wave, self.shared.exports.0))
+        Ok((self.waves.swap_remove(0).wave, self.shared.exports.into_list()))
     }
 
     /// The fault for a run that has used up its steps.
@@ -282,7 +263,10 @@ impl<'p> Watched<'p> {
         self.wave.pc = next;
         self.wave.time = self.clock.now;
         step.action.run(&mut self.wave, shared)?;
-        let time = (self.wave.time, self.clock.issue(step, shared.traffic.lines));
+        let time = Interval {
+            issued: self.wave.time,
+            done: self.clock.issue(&step.cost, &step.class, shared.traffic.lines),
+        };
         match step.class.unit {
             Unit::Vector | Unit::Matrix => {}
             Unit::Scalar => {
@@ -298,7 +282,8 @@ impl<'p> Watched<'p> {
                     if let Some(watch) = &mut shared.global_watch {
                         watch.arrive(self.wave.index, |time| self.waits.is_outstanding(time));
                     }
-                } else if step.class.has(Traits::WRITES_SCALAR) && step.name.starts_with("s_sendmsg_rtn") {
+                } else if step.class.kind == Kind::MessageWithResult && step.class.has(Traits::WRITES_SCALAR)
+                {
                     self.waits.issue(step, shared.traffic, time);
                 }
             }

@@ -99,6 +99,12 @@ fn pointers(object: &Object) -> Result<Vec<(usize, u64)>, String> {
 }
 
 impl Image {
+    /// The host memory that running it takes. Its bytes are held as contents, as the last writer of each word and
+    /// as a relocated copy, and each word of code has a slot of four words for its decoded form.
+    pub fn host_bytes(&self) -> u64 {
+        3 * self.bytes.len() as u64 + 4 * (self.code.end - self.code.start)
+    }
+
     pub fn load(file: &[u8]) -> Result<Self, String> {
         let object = Object::read(file).map_err(|error| error.to_string())?;
         if !object.linked {

@@ -1,23 +1,41 @@
 //! Internal to wavesmith, with no stable interface: the checking emulator.
 //!
+//! # Invariants
+//!
+//! - The emulator has its own opcode tables, its own reading of descriptors and its own rules for waits and
+//!   hazards. One mistake therefore cannot blind both it and the compiler.
+//! - An instruction is decoded and classified once, when a wave first reaches it. Nothing looks at its name.
+//! - A run is deterministic. What hardware leaves undefined is junk made from the seed, and the order of waves
+//!   comes from the seed too.
+//! - The caller's buffers change only if the run succeeds.
+//!
+//! # A run
+//!
 //! [`run`] loads a code object (`image`), sets up the launch (`dispatch`) and hands out workgroups
-//! (`schedule`). A `group` interleaves its waves. Each instruction is decoded once (`program`) into an
-//! action (`semantics`), a class for the checks (`class`, `check`) and a cost (`timing`).
+//! (`schedule`). A `group` interleaves its waves. The `program` decodes each instruction into a `step`, which
+//! holds an action (`semantics`), a class for the checks (`class`, `check`) and a cost (`timing`).
 //! Each check has an entry in the `catalog`, and the `policy` says what breaking it does to the run.
-//! A [`ShaderWave`] (`shader`) is a group of one wave that is set up otherwise.
+//! A [`ShaderWave`] (`shader`) is a group of one wave whose registers the caller sets.
 
+mod bits;
 mod catalog;
 mod check;
 mod class;
 mod descriptor;
 mod dispatch;
+mod exports;
 mod fault;
 mod group;
 mod image;
 mod junk;
+mod lanes;
+mod launch;
 mod limits;
+mod matrix_core;
 mod memory;
+mod mode;
 mod observe;
+mod opcode;
 mod policy;
 mod printf;
 mod program;
@@ -25,98 +43,27 @@ mod schedule;
 mod semantics;
 mod shader;
 mod simd;
+mod span;
+mod step;
+mod store;
+mod sync;
 mod timing;
 mod wave;
 
-use std::io::Write;
-use std::num::NonZero;
-use std::sync::atomic::AtomicBool;
-
-pub use catalog::{Check, Entry, Level};
-pub use fault::{Error, Fault, FaultKind, Site};
+pub use catalog::{Check, Entry, FaultKind, Level};
+pub use exports::Export;
+pub use fault::{Error, Fault, Site};
+pub use launch::{Argument, Launch, Report};
 pub use observe::ProfileLine;
 pub use policy::Policy;
-pub use semantics::Export;
 pub use shader::{Attribute, Buffer, ShaderOutput, ShaderWave};
 
+use crate::descriptor::Allocation;
 use crate::dispatch::Dispatch;
 use crate::image::Image;
 use crate::observe::Observer;
 use crate::program::Program;
 use crate::schedule::Scheduler;
-
-/// One explicit kernel argument.
-pub enum Argument<'a> {
-    /// A buffer that gets the kernel's writes if the run succeeds.
-    Buffer(&'a mut [u8]),
-    /// A buffer whose final contents are dropped.
-    Input(&'a [u8]),
-    Value(Vec<u8>),
-    /// A pointer to this many bytes of LDS.
-    Local(u32),
-    Null,
-}
-
-pub struct Launch<'a> {
-    /// May be left out if the code object has only one kernel.
-    pub kernel: Option<&'a str>,
-    /// In workgroups.
-    pub grid: [u32; 3],
-    pub block: [u32; 3],
-    /// Bytes of LDS after the kernel's own.
-    pub lds: u32,
-    pub arguments: Vec<Argument<'a>>,
-    pub seed: u64,
-    pub max_steps: Option<u64>,
-    pub races: bool,
-    pub policy: Policy,
-    pub threads: Option<NonZero<usize>>,
-    pub trace: Option<&'a mut dyn Write>,
-    /// Gets what the kernel printed, even if it then faulted.
-    pub printed: Option<&'a mut Vec<u8>>,
-    pub profile: bool,
-    /// Hears of each finished workgroup: how many are done, and how many there are.
-    pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
-    /// Once another thread sets this, the launch ends with [`Error::Cancelled`].
-    pub cancel: Option<&'a AtomicBool>,
-}
-
-impl Default for Launch<'_> {
-    fn default() -> Self {
-        Self {
-            kernel: None,
-            grid: [1; 3],
-            block: [1; 3],
-            lds: 0,
-            arguments: Vec::new(),
-            seed: 0,
-            max_steps: None,
-            races: false,
-            policy: Policy::default(),
-            threads: None,
-            trace: None,
-            printed: None,
-            profile: false,
-            progress: None,
-            cancel: None,
-        }
-    }
-}
-
-#[derive(Clone, PartialEq, Eq, Debug)]
-pub struct Report {
-    /// Counted once a wave.
-    pub instructions: u64,
-    /// Counted once an active lane.
-    pub lane_instructions: u64,
-    pub cycles: u64,
-    pub waves: u64,
-    /// Waves a SIMD.
-    pub occupancy: u32,
-    pub profile: Vec<ProfileLine>,
-    /// The first breach of each rule that only warns.
-    pub warnings: Vec<Fault>,
-}
 
 /// Runs one kernel of a linked code object. The buffers change only if it succeeds.
 pub fn run(code_object: &[u8], mut launch: Launch) -> Result<Report, Error> {
@@ -134,7 +81,9 @@ pub fn run(code_object: &[u8], mut launch: Launch) -> Result<Report, Error> {
         let mut buffer = vec![0; region.store.len()];
         region.store.copy_to(&mut buffer);
         let text = printf::text(&buffer, &image.printf_formats, totals.as_mut().err());
-        launch.printed.take().into_iter().for_each(|printed| printed.extend(&text));
+        if let Some(printed) = launch.printed.take() {
+            printed.extend(&text);
+        }
     }
     let totals = totals?;
 
@@ -145,7 +94,7 @@ pub fn run(code_object: &[u8], mut launch: Launch) -> Result<Report, Error> {
             region.store.copy_to(bytes);
         }
     }
-    let (vgprs, sgprs) = descriptor.allocation;
+    let Allocation { vgprs, sgprs } = descriptor.allocation;
     let occupancy =
         descriptor.target.occupancy(vgprs, sgprs, dispatch.lds_bytes as u32, dispatch.workgroup_size());
     Ok(Report {

@@ -1,6 +1,5 @@
 //! What a launch may ask of the host. Past a limit it is refused before anything runs.
 
-use crate::image::Image;
 use crate::memory::MAX_REGION_BYTES;
 
 /// With no limit given, a workgroup that runs this long is taken to be stuck.
@@ -27,18 +26,17 @@ pub(crate) fn max_resident(bytes: usize) -> usize {
 
 /// Checks the sizes of a launch's `buffers`, and that there is room for them, the image and `private` bytes.
 pub(crate) fn check_memory(
-    image: &Image,
+    image_bytes: u64,
     buffers: impl Iterator<Item = usize>,
     private: u64,
 ) -> Result<(), String> {
-    // Memory is held twice, as its contents and as the last writer of each word. The image is copied once
-    // more to relocate it, and each word of code has a slot of four words for its decoded form.
-    let mut total = 3 * image.bytes.len() as u64 + 4 * (image.code.end - image.code.start) + private;
+    let mut total = image_bytes + private;
     for size in buffers.map(|size| size as u64) {
         if size > MAX_REGION_BYTES {
             let limit = MAX_REGION_BYTES >> 30;
             return Err(format!("a buffer has {size} bytes, and the emulator's limit is {limit} GiB"));
         }
+        // A buffer is held twice: as its contents, and as the last writer of each word.
         total += 2 * size;
     }
     check_available(total)

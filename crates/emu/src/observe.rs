@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use crate::class::{Span, register_name};
-use crate::program::{Program, Step};
+use crate::opcode::kind::Kind;
+use crate::program::Program;
 use crate::semantics::{Binder, scalar_slot};
+use crate::span::{Span, register_name};
+use crate::step::Step;
 use crate::wave::Wave;
 
 /// One line of a profile.
@@ -16,7 +18,7 @@ pub struct ProfileLine {
     /// The function that starts here.
     pub label: Option<String>,
     pub text: String,
-    /// Executions, counted once a wave.
+    /// Executions, counted once for each wave.
     pub count: u64,
     /// Modelled cycles that waves spent at this instruction beyond issuing it.
     pub stalls: u64,
@@ -45,15 +47,15 @@ impl<'a> Observer<'a> {
     pub fn record(&mut self, program: &Program, [x, y, z]: [u32; 3], wave: &Wave, step: &Step, stall: u64) {
         if let Some(profile) = &mut self.profile {
             let (count, stalls) = profile.entry(step.address).or_default();
-            *count = *count + 1;
-            *stalls = *stalls + stall;
+            *count += 1;
+            *stalls += stall;
         }
         if self.trace.is_none() {
             return;
         }
         let mut values: Vec<String> =
             step.class.writes.iter().flat_map(|&span| written(program, wave, step, span)).collect();
-        if step.name.starts_with("s_cmp") || step.name.starts_with("s_bitcmp") {
+        if step.class.kind == Kind::ScalarCompare {
             values.push(format!("scc={}", u8::from(wave.scc)));
         }
         let text = program.text(step.address);
@@ -94,8 +96,7 @@ impl<'a> Observer<'a> {
 
 /// Each register of `span` with its value. Inactive lanes show as `-`, and equal lanes as one value.
 fn written(program: &Program, wave: &Wave, step: &Step, span: Span) -> Vec<String> {
-    let binder =
-        Binder { inst: &step.inst, name: step.name, address: step.address, descriptor: program.descriptor };
+    let binder = Binder { inst: &step.inst, address: step.address, descriptor: program.descriptor };
     let show = |code: usize| {
         let operand = wavesmith_isa::Operand::new(code as u16, 1);
         let Some(register) = binder.vector(operand) else {

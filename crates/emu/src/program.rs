@@ -4,64 +4,22 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 
-use wavesmith_isa::{Generation, Inst, Operand, op};
+use wavesmith_isa::{Feature, Inst, Operand, op};
 
 use crate::catalog::Check;
 use crate::check::{self, Facts};
-use crate::class::{Class, IMPLIED, Traits, fills_lds, register_name};
+use crate::class::{Class, Traits, fills_lds};
 use crate::descriptor::Descriptor;
 use crate::fault::{Outcome, Site, Trap};
 use crate::image::{Function, Image};
-use crate::policy::Monitor;
-use crate::semantics::{Action, Binder, shape_by_resource};
+use crate::mode::Mode;
+use crate::opcode::alu::accumulates;
+use crate::opcode::kind::{Kind, kind};
+use crate::semantics::{self, Binder, shape_by_resource};
+use crate::span::{IMPLIED, register_name};
+use crate::step::{Lazy, Step};
 use crate::timing::Cost;
-use crate::wave::{M0, Mode, Wave};
-
-/// Everything about one instruction that does not change from one execution to the next.
-///
-/// What every execution reads comes first, so that it takes two of the host's cache lines.
-#[repr(C, align(64))]
-pub(crate) struct Step {
-    pub action: Action,
-    pub address: u64,
-    pub size: u32,
-    pub cost: Cost,
-    pub class: Class,
-    pub facts: Facts,
-    pub name: &'static str,
-    pub inst: Inst,
-    /// The rules that it breaks by itself.
-    pub flaws: Vec<Trap>,
-    /// The same instruction with its registers moved, by the key from [`relative_offsets`].
-    moved: Lazy<Lazy<Box<Step>>>,
-}
-
-impl Step {
-    #[inline(never)]
-    pub fn report_flaws(&self, monitor: &mut Monitor) -> Outcome {
-        for flaw in &self.flaws {
-            if monitor.applies(flaw.check) {
-                monitor.report(Box::new(flaw.clone()))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A table of values that are each made once, and that takes no room until the first is.
-struct Lazy<T>(OnceLock<Box<[OnceLock<T>]>>);
-
-impl<T> Lazy<T> {
-    const LEN: usize = 1 << 10;
-
-    fn new() -> Self {
-        Self(OnceLock::new())
-    }
-
-    fn slot(&self, index: usize) -> &OnceLock<T> {
-        &self.0.get_or_init(|| (0..Self::LEN).map(|_| OnceLock::new()).collect())[index % Self::LEN]
-    }
-}
+use crate::wave::{M0, Wave};
 
 pub(crate) struct Program<'a> {
     pub image: &'a Image,
@@ -101,7 +59,7 @@ impl<'a> Program<'a> {
     }
 
     pub fn has_barrier(&self) -> bool {
-        let is_barrier = |inst: Inst| inst.op.name().starts_with("s_barrier");
+        let is_barrier = |inst: Inst| kind(inst.op).signals_barrier() || kind(inst.op) == Kind::BarrierWait;
         *self.has_barrier.get_or_init(|| {
             self.listing(self.image.code.clone()).any(|(_, inst)| inst.is_some_and(is_barrier))
         })
@@ -109,7 +67,7 @@ impl<'a> Program<'a> {
 
     pub fn loads_to_lds(&self) -> bool {
         *self.loads_to_lds.get_or_init(|| {
-            self.descriptor.target.generation() < Generation::Gfx11
+            self.descriptor.target.has(Feature::BufferLoadsToLds)
                 && self.listing(self.image.code.clone()).any(|(_, inst)| inst.as_ref().is_some_and(fills_lds))
         })
     }
@@ -157,29 +115,22 @@ impl<'a> Program<'a> {
     fn bind(&self, inst: Inst, address: u64, size: u32) -> Outcome<Box<Step>> {
         let descriptor = self.descriptor;
         let target = &self.descriptor.target;
-        let name = inst.op.name();
         let mut class = Class::of(&inst, target);
         let counts = [self.check_registers(&class), self.check_special_sgprs(&class)];
         let mut flaws: Vec<Trap> = counts.into_iter().filter_map(Result::err).map(|trap| *trap).collect();
         flaws.extend(check::flaws(&inst, &class, descriptor));
         class.traits.set(Traits::FLAWED, !flaws.is_empty());
-        let action = Binder { inst: &inst, name, address, descriptor }.bind(class.unit).ok_or_else(|| {
-            Trap::new(Check::Unimplemented, format!("the emulator does not implement {name} in this form"))
-        })?;
+        let action =
+            semantics::bind(&Binder { inst: &inst, address, descriptor }, &class).ok_or_else(|| {
+                let name = inst.op.name();
+                Trap::new(
+                    Check::Unimplemented,
+                    format!("the emulator does not implement {name} in this form"),
+                )
+            })?;
         let facts = Facts::of(&inst, &class, target);
         let cost = Cost::of(&inst, &class, target);
-        Ok(Box::new(Step {
-            action,
-            class,
-            facts,
-            cost,
-            address,
-            size,
-            name,
-            inst,
-            flaws,
-            moved: Lazy::new(),
-        }))
+        Ok(Box::new(Step { action, class, facts, cost, address, size, inst, flaws, variants: Lazy::new() }))
     }
 
     fn check_registers(&self, class: &Class) -> Outcome {
@@ -204,9 +155,9 @@ impl<'a> Program<'a> {
 
     /// Up to gfx9, `vcc` and `flat_scratch` are other names for the top of the wave's SGPRs.
     fn check_special_sgprs(&self, class: &Class) -> Outcome {
-        let generation = self.descriptor.target.generation();
-        let allocated = self.descriptor.allocation.1;
-        if generation >= Generation::Gfx10 {
+        let target = &self.descriptor.target;
+        let allocated = self.descriptor.allocation.sgprs;
+        if !target.has(Feature::AllocatedSgprs) {
             return Ok(());
         }
         let [bottom, top] = &self.sgprs_used;
@@ -215,7 +166,7 @@ impl<'a> Program<'a> {
                 ..Operand::VCC_LO => bottom.fetch_max(span.codes().end, SeqCst),
                 Operand::VCC_LO | Operand::VCC_HI => top.fetch_max(2, SeqCst),
                 Operand::FLAT_SCRATCH_LO | Operand::FLAT_SCRATCH_HI if span.role != IMPLIED => {
-                    top.fetch_max(if generation == Generation::Gfx7 { 4 } else { 6 }, SeqCst)
+                    top.fetch_max(if target.has(Feature::XnackMaskInSgprs) { 6 } else { 4 }, SeqCst)
                 }
                 _ => continue,
             };
@@ -242,7 +193,7 @@ impl<'a> Program<'a> {
         }
         let mut inst = step.inst;
         shape_by_resource(&mut inst, wave, &self.descriptor.target);
-        let slot = step.moved.slot(0).get_or_init(Lazy::new).slot(inst.image.dim.into());
+        let slot = step.variants.slot(0).get_or_init(Lazy::new).slot(inst.image.dim.into());
         if let Some(shaped) = slot.get() {
             return Ok(shaped);
         }
@@ -251,14 +202,14 @@ impl<'a> Program<'a> {
     }
 
     fn moved<'s>(&self, step: &'s Step, m0: u32) -> Outcome<&'s Step> {
-        let (key, [to_destination, to_sources @ ..]) = relative_offsets(step, m0);
-        let slot = step.moved.slot(key.0).get_or_init(Lazy::new).slot(key.1);
+        let Offsets { key, destination: to_destination, sources: to_sources } = Offsets::of(step, m0);
+        let slot = step.variants.slot(key[0]).get_or_init(Lazy::new).slot(key[1]);
         let is_far = [to_destination, to_sources[0]].iter().any(|&offset| offset as usize >= Lazy::<()>::LEN);
-        if let Some(moved) = slot.get().filter(|_| !is_far) {
+        if !is_far && let Some(moved) = slot.get() {
             return Ok(moved);
         }
         let mut inst = step.inst;
-        let accumulates = inst.src[2] == inst.dst[0] && step.name.contains("mac");
+        let accumulates = inst.src[2] == inst.dst[0] && accumulates(inst.op);
         let to_sources =
             [to_sources[0], to_sources[1], if accumulates { to_destination } else { to_sources[2] }];
         let operands =
@@ -307,21 +258,30 @@ impl<'a> Program<'a> {
     }
 }
 
-/// What `m0` adds to the destination and to the three sources, and a key that tells those apart.
-fn relative_offsets(step: &Step, m0: u32) -> ((usize, usize), [u32; 4]) {
-    if !step.class.has(Traits::RELATIVE) {
-        let index = m0 & 0xff;
-        let enables = m0 >> 12 & 15;
-        return (
-            (enables as usize, index as usize),
-            [8, 1, 2, 4].map(|bit| if enables & bit != 0 { index } else { 0 }),
-        );
+/// What `m0` adds to the register numbers of an instruction.
+struct Offsets {
+    destination: u32,
+    sources: [u32; 3],
+    /// Tells apart the variants of one instruction.
+    key: [usize; 2],
+}
+
+impl Offsets {
+    fn of(step: &Step, m0: u32) -> Self {
+        const TEN_BITS: u32 = 0x3ff;
+        if !step.class.has(Traits::RELATIVE) {
+            // In VGPR indexing mode, `m0` has an index, and a bit for each source and then the destination.
+            let index = m0 & 0xff;
+            let enables = m0 >> 12 & 15;
+            let [a, b, c, destination] = [1, 2, 4, 8].map(|bit| if enables & bit != 0 { index } else { 0 });
+            return Self { destination, sources: [a, b, c], key: [enables as usize, index as usize] };
+        }
+        let (destination, source) = match step.inst.op {
+            op::S_MOVRELD_B32 | op::S_MOVRELD_B64 | op::V_MOVRELD_B32 => (m0, 0),
+            op::S_MOVRELS_B32 | op::S_MOVRELS_B64 | op::V_MOVRELS_B32 => (0, m0),
+            op::V_MOVRELSD_B32 => (m0, m0),
+            _ => (m0 >> 16 & TEN_BITS, m0 & TEN_BITS),
+        };
+        Self { destination, sources: [source, 0, 0], key: [destination as usize, source as usize] }
     }
-    let (destination, source) = match &step.name[2..] {
-        name if name.starts_with("movreld") => (m0, 0),
-        name if name.starts_with("movrels_") => (0, m0),
-        "movrelsd_b32" => (m0, m0),
-        _ => (m0 >> 16 & 0x3ff, m0 & 0x3ff),
-    };
-    ((destination as usize, source as usize), [destination, source, 0, 0])
 }

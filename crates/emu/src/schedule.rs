@@ -9,19 +9,21 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use wavesmith_isa::Inst;
+use wavesmith_isa::{Inst, op};
 
-use crate::Launch;
+use crate::class::{Class, Traits};
 use crate::dispatch::Dispatch;
 use crate::fault::{Error, Fault};
 use crate::group::Group;
+use crate::launch::Launch;
 use crate::limits::DEFAULT_WORKGROUP_STEPS;
 use crate::observe::Observer;
+use crate::opcode::kind::{Kind, kind};
 use crate::policy::Policy;
 use crate::program::Program;
 use crate::timing::Totals;
 
-/// A workgroup runs this many instructions before anything else gets a say.
+/// A workgroup runs this many instructions before the scheduler looks at its limits again.
 const SLICE: u64 = 1 << 14;
 /// A launch runs this many instructions, a few milliseconds' worth, before it starts threads.
 const SHORT_LAUNCH: u64 = 1 << 16;
@@ -205,12 +207,14 @@ impl<'a> Scheduler<'a> {
     /// Looks at the kernel alone, unless it calls other functions.
     fn has_global_atomics(&self) -> bool {
         let image = self.program.image;
-        let has = |range, wanted: fn(&Inst) -> bool| {
+        let target = &self.program.descriptor.target;
+        let has = |range, wanted: &dyn Fn(&Inst) -> bool| {
             self.program.listing(range).any(|(_, inst)| inst.is_some_and(|inst| wanted(&inst)))
         };
-        let calls = |inst: &Inst| ["pc_b64", "s_call"].iter().any(|part| inst.op.name().contains(part));
+        let calls = |inst: &Inst| kind(inst.op) == Kind::Jump || inst.op == op::S_GETPC_B64;
+        let is_global_atomic = |inst: &Inst| inst.mem.gds || Class::of(inst, target).has(Traits::ATOMIC);
         let own = image.function_at(self.dispatch.entry).map(|function| function.range.clone());
-        let own = own.filter(|range| !range.is_empty() && !has(range.clone(), calls));
-        has(own.unwrap_or(image.code.clone()), |inst| inst.mem.gds || inst.op.name().contains("_atomic"))
+        let own = own.filter(|range| !range.is_empty() && !has(range.clone(), &calls));
+        has(own.unwrap_or(image.code.clone()), &is_global_atomic)
     }
 }

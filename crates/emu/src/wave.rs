@@ -1,17 +1,13 @@
 //! The architectural state of one wave.
 
-use wavesmith_isa::{Feature, Generation, Operand};
-use wavesmith_support::float::Round;
+use wavesmith_isa::{Feature, Operand};
 
 use crate::descriptor::Descriptor;
 use crate::junk::Junk;
-use crate::memory::{SCRATCH_BACKING, SCRATCH_FROM_HIDDEN_BASE, Store};
-
-/// Lane loops always cover this many lanes; a wave64 register is two rows.
-pub(crate) const ROW: usize = 32;
-pub(crate) const MAX_LANES: usize = 64;
-pub(crate) type Row = [u32; ROW];
-pub(crate) type Lanes = [u32; MAX_LANES];
+use crate::lanes::{Lanes, MAX_LANES, ROW, Row, blend};
+use crate::memory::{SCRATCH_BACKING, SCRATCH_FROM_HIDDEN_BASE};
+use crate::mode::Mode;
+use crate::store::Store;
 
 /// Scalar registers are indexed by operand code, and those of older generations follow `exec`.
 pub(crate) const SCALAR_SLOTS: usize = 160;
@@ -21,41 +17,6 @@ pub(crate) const EXEC: usize = Operand::EXEC_LO as usize;
 pub(crate) const FLAT_SCRATCH: usize = 128;
 /// Takes the writes to `null`.
 pub(crate) const SINK: usize = SCALAR_SLOTS - 16;
-
-/// The MODE register.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Mode(pub u32);
-
-impl Mode {
-    pub const DX10_CLAMP: u32 = 1 << 8;
-    pub const IEEE: u32 = 1 << 9;
-    pub const FP16_OVERFLOW: u32 = 1 << 23;
-    pub const GPR_INDEXING: u32 = 1 << 27;
-
-    #[inline]
-    pub fn has(self, bit: u32) -> bool {
-        self.0 & bit != 0
-    }
-
-    /// `single` picks f32's controls; f16 and f64 share the others.
-    pub fn round(self, single: bool) -> Round {
-        Round::from_mode_bits(self.0 >> if single { 0 } else { 2 })
-    }
-
-    pub fn flushes_inputs(self, single: bool) -> bool {
-        !self.has(1 << if single { 4 } else { 6 })
-    }
-
-    pub fn flushes_outputs(self, single: bool) -> bool {
-        !self.has(1 << if single { 5 } else { 7 })
-    }
-
-    /// Rounds to nearest, keeps every denormal and lets f16 overflow.
-    #[inline]
-    pub fn is_plain(self) -> bool {
-        self.0 & (0xff | Self::FP16_OVERFLOW) == 0xf0
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum State {
@@ -122,7 +83,7 @@ impl Wave {
         // The offset carries into the high half of the address.
         let scratch_offset = ((index + 1) * (private_bytes * lanes).next_multiple_of(4096)) as u64;
         let scratch_base = SCRATCH_BACKING + scratch_offset;
-        let is_before_gfx9 = target.generation() < Generation::Gfx9;
+        let has_size_and_offset = target.has(Feature::FlatScratchIsSizeAndOffset);
         let size_and_offset =
             (u64::from(SCRATCH_FROM_HIDDEN_BASE) + scratch_offset) >> 8 << 32 | private_bytes as u64;
         let mut wave = Self {
@@ -137,14 +98,14 @@ impl Wave {
             scratch: Store::junk(private_bytes * lanes, junk),
             scratch_size: private_bytes,
             scratch_base,
-            flat_scratch: if is_before_gfx9 { size_and_offset } else { scratch_base },
+            flat_scratch: if has_size_and_offset { size_and_offset } else { scratch_base },
             sync_ticket: None,
             invalidated_scalar_cache: false,
             time: 0,
         };
         junk.fill(&mut wave.scalars);
-        if is_before_gfx9 {
-            // Junk would mostly pass for a limit that lets LDS be used.
+        if target.has(Feature::LdsBoundInM0) {
+            // Most junk would be a large enough LDS limit, and would hide a missing write of `m0`.
             wave.scalars[M0] = 0;
         }
         if target.has(Feature::ArchitectedFlatScratch) {
@@ -226,38 +187,5 @@ impl Wave {
     #[inline]
     pub fn exec(&self) -> u64 {
         self.mask(EXEC)
-    }
-}
-
-/// The lanes of a mask, lowest first.
-#[inline]
-pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % MAX_LANES);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
-}
-
-/// Each lane's bit. Testing against a table vectorises on hosts that cannot shift lane by lane.
-pub(crate) const LANE_BITS: Row = {
-    let mut bits = [0; ROW];
-    let mut lane = 0;
-    while lane < ROW {
-        bits[lane] = 1 << lane;
-        lane += 1;
-    }
-    bits
-};
-
-#[inline(always)]
-pub(crate) fn blend(target: &mut Row, values: &Row, mask: u32) {
-    if mask == u32::MAX {
-        *target = *values;
-        return;
-    }
-    for lane in 0..ROW {
-        let taken = u32::from(mask & LANE_BITS[lane] != 0).wrapping_neg();
-        target[lane] = values[lane] & taken | target[lane] & !taken;
     }
 }

@@ -2,8 +2,7 @@
 //!
 //! The chips are for the reader. The code that applies a check asks the target about its features.
 
-use super::{Entry, Level};
-use crate::fault::FaultKind;
+use super::entry::{Entry, FaultKind, Level};
 
 checks! {
     "Waits and barriers" {
@@ -594,5 +593,15 @@ checks! {
             mitigated_by: "",
             source: "",
         }
+    }
+}
+
+impl Check {
+    pub fn entry(self) -> &'static Entry {
+        &ENTRIES[self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        self.entry().name
     }
 }

@@ -3,19 +3,20 @@
 
 use std::collections::VecDeque;
 
-use wavesmith_isa::Generation;
+use wavesmith_isa::{Feature, Target};
 
 use crate::catalog::Check;
-use crate::class::{Traits, Unit, register_name};
+use crate::class::{Traits, Unit};
 use crate::fault::Outcome;
 use crate::policy::Monitor;
-use crate::program::Step;
+use crate::span::register_name;
+use crate::step::Step;
 
 /// The most vector ALU instructions that can be outstanding.
 const VALU_DEPTH: usize = 15;
 
 pub(super) struct AttributeLoads<'p> {
-    generation: Generation,
+    can_wait_for_memory: bool,
     /// Newest first.
     valus: VecDeque<&'p Step>,
     /// Memory instructions that may not have read their sources.
@@ -23,17 +24,20 @@ pub(super) struct AttributeLoads<'p> {
 }
 
 impl<'p> AttributeLoads<'p> {
-    pub fn new(generation: Generation) -> Self {
-        Self { generation, valus: VecDeque::new(), accesses: Vec::new() }
+    pub fn new(target: &Target) -> Self {
+        Self {
+            can_wait_for_memory: target.has(Feature::AttributeLoadCanWaitForMemory),
+            valus: VecDeque::new(),
+            accesses: Vec::new(),
+        }
     }
 
     #[inline(never)]
     pub fn check(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
         let drains = step.facts.drains;
-        let waits_for_sources = class.unit == Unit::Attribute
-            && self.generation >= Generation::Gfx12
-            && !step.inst.interp.wait_vm_vsrc;
+        let waits_for_sources =
+            class.unit == Unit::Attribute && self.can_wait_for_memory && !step.inst.interp.wait_vm_vsrc;
         if class.is_valu() || class.unit == Unit::Export || drains.memory_sources || waits_for_sources {
             self.accesses.clear();
         } else if let Some(limits) = step.facts.limits {

@@ -4,10 +4,11 @@
 use wavesmith_isa::{Setting, Target};
 
 use crate::catalog::Check;
-use crate::class::{REGISTER_CODES, Span, Unit, register_name};
+use crate::class::Unit;
 use crate::fault::Outcome;
 use crate::policy::Monitor;
-use crate::program::Step;
+use crate::span::{REGISTER_CODES, Span, register_name};
+use crate::step::Step;
 
 /// How far back LLVM looks in a clause. Its longer clauses do reuse their earliest inputs.
 const LLVM_WINDOW: usize = 5;

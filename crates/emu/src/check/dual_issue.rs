@@ -3,10 +3,11 @@
 use wavesmith_isa::{Feature, Form, Inst, Target};
 
 use crate::catalog::Check;
-use crate::class::{Traits, register_name};
+use crate::class::Traits;
 use crate::fault::{Outcome, Trap};
 use crate::policy::Monitor;
-use crate::program::Step;
+use crate::span::register_name;
+use crate::step::Step;
 
 /// The shortest delay after which the report from hardware saw no wrong result.
 const DPP_WAIT_STATES: u64 = 26;

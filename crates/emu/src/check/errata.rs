@@ -2,106 +2,65 @@
 
 use std::collections::VecDeque;
 
-use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};
+use wavesmith_isa::{Feature, Target};
 
 use super::attributes::AttributeLoads;
 use super::dual_issue::FreshDpp;
 use super::gfx10::Gfx10;
+use super::sgpr_reads::SgprReads;
 use crate::catalog::Check;
-use crate::class::{Class, MASK, Span, Traits, Unit, register_name};
+use crate::class::{Class, Traits, Unit};
 use crate::fault::Outcome;
+use crate::opcode::kind::Kind;
 use crate::policy::Monitor;
-use crate::program::Step;
+use crate::span::{ADDEND, Span, register_name};
+use crate::step::Step;
 
-/// Scalar registers up to the trap temporaries; `m0` and `exec` have their own interlocks.
-const GUARDED_SCALARS: usize = Operand::M0 as usize;
-const VCC: u128 = 3 << Operand::VCC_LO;
 /// No rule looks further back than this many vector ALU instructions.
 const VALU_WINDOW: usize = 9;
 
-/// The counters that an `s_waitcnt_depctr` or `s_wait_alu` waits to be zero.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Drains {
-    pub vector_results: bool,
-    valu_sgprs: bool,
-    valu_vcc: bool,
-    pub salu_sgprs: bool,
-    pub memory_sources: bool,
-}
-
-impl Drains {
-    pub fn of(inst: &Inst) -> Self {
-        let is_zero = |field: i32| inst.op.name() == "s_waitcnt_depctr" && inst.imm & field == 0;
-        Self {
-            vector_results: is_zero(0xf000),
-            valu_sgprs: is_zero(0x0e00),
-            valu_vcc: is_zero(2),
-            salu_sgprs: is_zero(1),
-            memory_sources: is_zero(0x1c),
-        }
-    }
-}
-
-/// Guarded scalar registers as a bit set.
-fn scalars<'a>(spans: impl IntoIterator<Item = &'a Span>) -> u128 {
-    let guarded = spans.into_iter().filter(|span| usize::from(span.first) < GUARDED_SCALARS);
-    guarded.fold(0, |set, span| set | ((1u128 << span.len) - 1) << span.first)
-}
-
-/// Both registers of each aligned pair that has one in `set`.
-fn pairs(set: u128) -> u128 {
-    const EVEN: u128 = u128::MAX / 3;
-    ((set | set >> 1) & EVEN) * 3
+struct Recent<'p> {
+    step: &'p Step,
+    /// The scalar ALU wrote `exec` between it and the next vector instruction.
+    then_exec_changed: bool,
 }
 
 pub(crate) struct Errata<'p> {
     trans_use: bool,
     /// gfx11 in wave64.
     halves_forwarded: bool,
-    sgpr_reads: bool,
+    sgpr_reads: Option<SgprReads>,
     cmpx_permlane: bool,
     dealloc_needs_nop: bool,
     gfx10: Option<Gfx10<'p>>,
     fresh_dpp: Option<FreshDpp<'p>>,
     attribute_loads: Option<AttributeLoads<'p>>,
-    /// The latest vector ALU instructions whose results may be in flight, newest first, each with
-    /// whether the scalar ALU wrote `exec` after it.
-    valus: VecDeque<(&'p Step, bool)>,
+    /// The latest vector ALU instructions whose results may be in flight, newest first.
+    valus: VecDeque<Recent<'p>>,
     last_valu: Option<&'p Step>,
     /// A `v_cmpx` that no real vector instruction has followed.
     open_cmpx: Option<u64>,
     previous: Option<&'p Step>,
     deallocated: Option<u64>,
-    /// The SGPRs that the vector ALU has read: any on gfx12, the latest mask on gfx11.
-    watched: u128,
-    /// Watched SGPRs whose writes are not known to have landed.
-    from_salu: u128,
-    from_valu: u128,
-    writer: [u64; GUARDED_SCALARS],
 }
 
 impl<'p> Errata<'p> {
     pub fn new(target: &Target, is_shader: bool) -> Self {
-        let generation = target.generation();
         Self {
             trans_use: target.has(Feature::TransUseHazard),
-            halves_forwarded: generation == Generation::Gfx11 && target.wave_size() == 64,
-            sgpr_reads: generation == Generation::Gfx12,
+            halves_forwarded: target.has(Feature::PartialForwardingHazard) && target.wave_size() == 64,
+            sgpr_reads: SgprReads::new(target),
             cmpx_permlane: target.has(Feature::VcmpxPermlaneHazard),
-            dealloc_needs_nop: generation >= Generation::Gfx11,
-            gfx10: (generation == Generation::Gfx10).then(|| Gfx10::new(target)),
+            dealloc_needs_nop: target.has(Feature::EarlyVgprRelease),
+            gfx10: Gfx10::new(target),
             fresh_dpp: target.has(Feature::DualIssueAfterDppHazard).then(FreshDpp::default),
-            attribute_loads: (is_shader && generation >= Generation::Gfx11)
-                .then(|| AttributeLoads::new(generation)),
+            attribute_loads: (is_shader && target.has(Feature::AttributeLoads))
+                .then(|| AttributeLoads::new(target)),
             valus: VecDeque::new(),
             last_valu: None,
             open_cmpx: None,
             previous: None,
             deallocated: None,
-            watched: 0,
-            from_salu: 0,
-            from_valu: 0,
-            writer: [0; GUARDED_SCALARS],
         }
     }
 
@@ -125,13 +84,13 @@ impl<'p> Errata<'p> {
             || class.unit == Unit::Attribute && step.inst.interp.wait == 0
         {
             self.valus.clear();
-        } else if let Some(newest) = self.valus.front_mut().filter(|_| class.has(Traits::WRITES_EXEC)) {
-            newest.1 = true;
+        } else if class.has(Traits::WRITES_EXEC)
+            && let Some(newest) = self.valus.front_mut()
+        {
+            newest.then_exec_changed = true;
         }
-        if self.sgpr_reads {
-            self.check_sgpr_reads(step, monitor)?;
-        } else if self.halves_forwarded {
-            self.check_mask_writes(step, monitor)?;
+        if let Some(sgpr_reads) = &mut self.sgpr_reads {
+            sgpr_reads.check(step, monitor)?;
         } else if let Some(gfx10) = &mut self.gfx10 {
             gfx10.check(step, monitor)?;
         }
@@ -149,7 +108,7 @@ impl<'p> Errata<'p> {
         let class = &step.class;
         if let Some(last) =
             self.last_valu.filter(|last| class.unit == Unit::Matrix && last.class.unit == Unit::Matrix)
-            && class.reads_from(&last.class).any(|span| span.role != 2)
+            && class.reads_from(&last.class).any(|span| span.role != ADDEND)
         {
             monitor.report_after(
                 Check::WmmaResult,
@@ -157,14 +116,17 @@ impl<'p> Errata<'p> {
                 last.address,
             )?;
         }
-        if let Some(cmpx) = self.open_cmpx.filter(|_| self.cmpx_permlane && class.has(Traits::PERMLANE)) {
+        if self.cmpx_permlane
+            && class.has(Traits::PERMLANE)
+            && let Some(cmpx) = self.open_cmpx
+        {
             monitor.report_after(
                 Check::PermlaneAfterCmpx,
                 "a lane permute follows v_cmpx with no other vector instruction between them",
                 cmpx,
             )?;
         }
-        if self.open_cmpx.is_none() || step.name != "v_nop" {
+        if self.open_cmpx.is_none() || class.kind != Kind::VectorNop {
             self.open_cmpx = class.has(Traits::WRITES_EXEC).then_some(step.address);
         }
         self.last_valu = Some(step);
@@ -179,9 +141,9 @@ impl<'p> Errata<'p> {
             || (self.trans_use && (class.has(Traits::TRANSCENDENTAL) || !self.valus.is_empty()))
         {
             self.valus.truncate(VALU_WINDOW - 1);
-            self.valus.push_front((step, false));
+            self.valus.push_front(Recent { step, then_exec_changed: false });
             if !self.halves_forwarded
-                && !self.valus.iter().any(|(step, _)| step.class.has(Traits::TRANSCENDENTAL))
+                && !self.valus.iter().any(|Recent { step, .. }| step.class.has(Traits::TRANSCENDENTAL))
             {
                 self.valus.clear();
             }
@@ -191,8 +153,9 @@ impl<'p> Errata<'p> {
 
     /// A transcendental's result is unsafe until six vector instructions or two transcendentals have passed.
     fn check_transcendental_use(&self, class: &Class, monitor: &mut Monitor) -> Outcome {
-        let recent = self.valus.iter().take(6).filter(|(step, _)| step.class.has(Traits::TRANSCENDENTAL));
-        for (producer, _) in recent.take(2) {
+        let recent =
+            self.valus.iter().take(6).filter(|Recent { step, .. }| step.class.has(Traits::TRANSCENDENTAL));
+        for Recent { step: producer, .. } in recent.take(2) {
             if let Some(span) = class.reads_from(&producer.class).find(|span| span.is_vector()) {
                 let register = register_name(span.first);
                 let message = format!(
@@ -206,120 +169,22 @@ impl<'p> Errata<'p> {
 
     /// Of two sources, one was written just before the scalar ALU changed `exec` and one just after.
     fn check_partial_forwarding(&self, class: &Class, monitor: &mut Monitor) -> Outcome {
-        let age = |span: &Span| self.valus.iter().position(|(step, _)| step.class.overwrites(*span));
+        let age =
+            |span: &Span| self.valus.iter().position(|Recent { step, .. }| step.class.overwrites(*span));
         let ages = || class.reads.iter().filter(|span| span.is_vector()).filter_map(age);
         let Some(after) = ages().min().filter(|&age| age <= 4) else { return Ok(()) };
-        let Some(change) = (after + 1..self.valus.len()).find(|&age| self.valus[age].1) else {
+        let Some(change) = (after + 1..self.valus.len()).find(|&age| self.valus[age].then_exec_changed)
+        else {
             return Ok(());
         };
         match ages().filter(|&age| age >= change).min().filter(|before| before - after - 1 <= 2) {
             Some(before) => monitor.report_after(
                 Check::PartialForwarding,
                 "two sources were written on either side of a change of exec, with no wait for va_vdst(0)",
-                self.valus[before].0.address,
+                self.valus[before].step.address,
             ),
             None => Ok(()),
         }
-    }
-
-    fn stale_read(&self, stale: u128, counter: &str, monitor: &mut Monitor) -> Outcome {
-        if stale == 0 {
-            return Ok(());
-        }
-        let code = stale.trailing_zeros() as usize;
-        let register = register_name(code as u16);
-        let message = format!(
-            "{register} is read with no wait for {counter}(0) since its write, which followed a read by the vector ALU"
-        );
-        let check = if self.sgpr_reads { Check::SgprRead } else { Check::MaskWrite };
-        monitor.report_after(check, message, self.writer[code])
-    }
-
-    /// Returns the watched registers that `step` writes.
-    fn note_writes(&mut self, step: &Step) -> u128 {
-        let written = scalars(&step.class.writes) & self.watched;
-        for span in
-            step.class.writes.iter().filter(|span| written != 0 && span.codes().end <= GUARDED_SCALARS)
-        {
-            self.writer[span.codes()].fill(step.address);
-        }
-        *if step.class.is_valu() { &mut self.from_valu } else { &mut self.from_salu } |= written;
-        written
-    }
-
-    fn drain(&mut self, drains: Drains) {
-        let landed = if drains.valu_sgprs { !VCC } else { 0 } | if drains.valu_vcc { VCC } else { 0 };
-        self.from_valu &= !landed;
-        if drains.salu_sgprs {
-            self.from_salu = 0;
-        }
-    }
-
-    fn check_reads(&self, read: u128, by_valu: bool, monitor: &mut Monitor) -> Outcome {
-        self.stale_read(read & self.from_salu, "sa_sdst", monitor)?;
-        // The scalar ALU waits for the vector ALU's writes by itself.
-        let from_valu = if by_valu { read & self.from_valu } else { 0 };
-        self.stale_read(from_valu & !VCC, "va_sdst", monitor)?;
-        self.stale_read(from_valu & VCC, "va_vcc", monitor)
-    }
-
-    /// gfx11 in wave64: after the vector ALU has read a mask, the next write to it is not interlocked.
-    fn check_mask_writes(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
-        let class = &step.class;
-        self.drain(step.facts.drains);
-        if step.facts.drains.salu_sgprs {
-            self.watched = 0;
-        }
-        // Compilers carry nothing of this hazard into or out of a call.
-        if class.has(Traits::JUMPS) {
-            self.watched = 0;
-            self.from_valu = 0;
-        }
-        if class.unit == Unit::Scalar || class.is_valu() {
-            self.check_reads(scalars(&class.reads), class.is_valu(), monitor)?;
-            self.watched &= !self.note_writes(step);
-        }
-        // Any other scalar operand pushes the mask out.
-        if class.is_valu()
-            && (class.has(Traits::READS_SCALAR) || step.inst.src.iter().any(|it| it.is_literal()))
-        {
-            self.watched = scalars(class.reads.iter().filter(|span| span.role == MASK));
-        }
-        Ok(())
-    }
-
-    /// gfx12: once the vector ALU has read a pair of SGPRs, later writes to it are not interlocked.
-    fn check_sgpr_reads(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
-        let class = &step.class;
-        self.drain(step.facts.drains);
-        // These wait for every SGPR before they issue.
-        if class.unit == Unit::ScalarMemory || (class.unit == Unit::VectorMemory && step.inst.src[2].len >= 4)
-        {
-            self.from_salu = 0;
-            self.from_valu = 0;
-        }
-        if !(class.unit == Unit::Scalar || class.is_valu())
-            || !class.has(Traits::READS_SCALAR | Traits::WRITES_SCALAR)
-        {
-            return Ok(());
-        }
-        let read = scalars(&class.reads);
-        self.check_reads(read, class.is_valu(), monitor)?;
-        if class.is_valu() {
-            self.watched |= pairs(read);
-        } else {
-            self.drain(Drains {
-                valu_sgprs: read & !VCC != 0,
-                valu_vcc: read & VCC != 0,
-                ..Drains::default()
-            });
-        }
-        if scalars(&class.writes) & self.watched & VCC != 0 {
-            self.from_salu = self.from_salu & !VCC;
-            self.from_valu = self.from_valu & !VCC;
-        }
-        self.note_writes(step);
-        Ok(())
     }
 
     #[inline]
@@ -335,13 +200,9 @@ impl<'p> Errata<'p> {
                 message,
             )?;
         }
-        if step.class.unit == Unit::Scalar
-            && self.dealloc_needs_nop
-            && step.inst.imm == DEALLOCATE_VGPRS
-            && step.name == "s_sendmsg"
-        {
+        if step.class.kind == Kind::Message && self.dealloc_needs_nop && step.inst.imm == DEALLOCATE_VGPRS {
             self.deallocated = Some(step.address);
-            if let Some(previous) = previous.filter(|previous| previous.name != "s_nop") {
+            if let Some(previous) = previous.filter(|previous| previous.class.kind != Kind::Nop) {
                 monitor.report_after(
                     Check::DeallocNop,
                     "the message that gives back the VGPRs needs an s_nop before it",

@@ -5,12 +5,23 @@ use wavesmith_isa::{Feature, Operand, Target};
 
 use super::clause::Clause;
 use crate::catalog::Check;
-use crate::class::{IMPLIED, Span, Traits, Unit, register_name};
+use crate::class::{Traits, Unit};
 use crate::fault::{Outcome, Trap};
+use crate::opcode::kind::Kind;
 use crate::policy::Monitor;
-use crate::program::Step;
+use crate::span::{IMPLIED, Span, register_name};
+use crate::step::Step;
 
 const EXEC: u128 = 3 << Operand::EXEC_LO;
+/// The errata that gfx1030 has lost. A chip has all of them or none.
+const FIRST_REVISION_ERRATA: [Feature; 6] = [
+    Feature::VmemToScalarWriteHazard,
+    Feature::SmemToVectorWriteHazard,
+    Feature::VcmpxExecWarHazard,
+    Feature::LdsBranchVmemWarHazard,
+    Feature::NsaToVmemBug,
+    Feature::NsaClauseBug,
+];
 const FLOAT_ATOMIC_WAIT_STATES: u32 = 3;
 /// An image instruction of this many bytes is followed too closely by some buffer instructions.
 const LONG_IMAGE_BYTES: u32 = 16;
@@ -62,10 +73,12 @@ pub(super) struct Gfx10<'p> {
 }
 
 impl<'p> Gfx10<'p> {
-    pub fn new(target: &Target) -> Self {
-        let first_revision = !target.has(Feature::Gfx103Insts);
+    /// `None` for a chip that has none of these errata.
+    pub fn new(target: &Target) -> Option<Self> {
+        let first_revision = FIRST_REVISION_ERRATA.iter().any(|&erratum| target.has(erratum));
         let replays = target.xnack().may_be_on();
-        Self { first_revision, replays, clause: Clause::new(target), ..Self::default() }
+        let has_any = first_revision || target.has(Feature::AtomicToDenormModeHazard);
+        has_any.then(|| Self { first_revision, replays, clause: Clause::new(target), ..Self::default() })
     }
 
     #[inline]
@@ -96,17 +109,18 @@ impl<'p> Gfx10<'p> {
 
     fn check_denormal_mode(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
-        if let Some((atomic, _)) = self.float_atomic.filter(|_| step.name == "s_denorm_mode") {
+        if class.kind == Kind::SetDenormMode
+            && let Some((atomic, _)) = self.float_atomic
+        {
             monitor.report_after(
                 Check::DenormModeAfterAtomic,
                 "s_denorm_mode needs 3 wait states or a wait after a float atomic",
                 atomic,
             )?;
         }
-        let states = if step.name == "s_nop" { (step.inst.imm as u32 & 15) + 1 } else { 1 };
-        let is_float = ["_f32", "_f64", "fcmpswap", "_flt"].iter().any(|part| step.name.contains(part));
+        let states = class.wait_states(&step.inst);
         self.float_atomic = match self.float_atomic {
-            _ if class.is_vmem() && class.has(Traits::ATOMIC) && is_float => Some((step.address, 0)),
+            _ if class.is_vmem() && class.has(Traits::FLOAT_ATOMIC) => Some((step.address, 0)),
             _ if class.is_valu() || step.facts.limits.is_some() => None,
             earlier => earlier
                 .map(|(atomic, since)| (atomic, since + states))
@@ -179,7 +193,7 @@ impl<'p> Gfx10<'p> {
         }
         if step.facts.drains.salu_sgprs {
             self.exec_outside_valu.registers = 0;
-        } else if scalars(&class.reads) & EXEC != 0 || step.name.contains("exec") {
+        } else if scalars(&class.reads) & EXEC != 0 || class.has(Traits::READS_EXEC) {
             self.exec_outside_valu.add(EXEC, step);
         }
         Ok(())
@@ -198,7 +212,7 @@ impl<'p> Gfx10<'p> {
             (Unit::Lds | Unit::VectorMemory, access) => *access = Some((step, false)),
             (Unit::Flat, access) => *access = None,
             (_, access) if step.facts.limits.is_some_and(|limits| limits.store() == 0) => *access = None,
-            (Unit::Scalar, Some((_, branched))) => *branched |= step.name.contains("branch"),
+            (Unit::Scalar, Some((_, branched))) => *branched |= step.class.kind.is_branch(),
             _ => {}
         }
         Ok(())
@@ -210,7 +224,9 @@ impl<'p> Gfx10<'p> {
             &mut self.long_image,
             (is_scattered && step.size >= LONG_IMAGE_BYTES).then_some(step.address),
         );
-        if let Some(image) = earlier.filter(|_| step.class.is_vmem() && step.name.contains("buffer_"))
+        if let Some(image) = earlier
+            && step.class.is_vmem()
+            && step.class.has(Traits::BUFFER)
             && step.inst.imm & 6 != 0
         {
             monitor.report_after(
@@ -227,8 +243,8 @@ impl<'p> Gfx10<'p> {
                 clause,
             )?;
         }
-        self.hard_clause = match step.name {
-            "s_clause" => ((step.inst.imm as u32 & 63) + 1, step.address),
+        self.hard_clause = match step.class.kind {
+            Kind::Clause => ((step.inst.imm as u32 & 63) + 1, step.address),
             _ => (left.saturating_sub(1), clause),
         };
         Ok(())

@@ -6,11 +6,12 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::Touch;
+use super::lds::Touch;
 use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
+use crate::lanes::{MAX_LANES, lanes_of};
 use crate::policy::Monitor;
-use crate::wave::{MAX_LANES, Wave, lanes_of};
+use crate::wave::Wave;
 
 /// A wait that is missing leaves at least the latest accesses outstanding, so a few are enough.
 const REMEMBERED: usize = 8;
@@ -42,22 +43,24 @@ fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
 pub(crate) struct GlobalWatch {
     /// Each wave's latest accesses, with the time at which they issued.
     recent: Vec<VecDeque<(u64, GlobalAccess)>>,
-    /// What was outstanding at the barrier being gathered, and at the last one passed, by wave and extent.
-    late: [Vec<(usize, Range<u64>, GlobalAccess)>; 2],
+    /// What was outstanding when its wave arrived at the barrier that has yet to complete.
+    arriving: Vec<(usize, Range<u64>, GlobalAccess)>,
+    /// The same for the last barrier that has completed.
+    passed: Vec<(usize, Range<u64>, GlobalAccess)>,
 }
 
 impl GlobalWatch {
     pub fn new(waves: usize) -> Self {
-        Self { recent: vec![VecDeque::new(); waves], late: Default::default() }
+        Self { recent: vec![VecDeque::new(); waves], arriving: Vec::new(), passed: Vec::new() }
     }
 
     pub fn arrive(&mut self, wave: usize, is_outstanding: impl Fn(u64) -> bool) {
         let late = self.recent[wave].drain(..).filter(|&(time, _)| is_outstanding(time));
-        self.late[0].extend(late.map(|(_, access)| (wave, access.extent(), access)));
+        self.arriving.extend(late.map(|(_, access)| (wave, access.extent(), access)));
     }
 
     pub fn pass_barrier(&mut self) {
-        self.late[1] = std::mem::take(&mut self.late[0]);
+        self.passed = std::mem::take(&mut self.arriving);
     }
 
     pub fn check(&mut self, wave: &Wave, access: GlobalAccess, monitor: &mut Monitor) -> Outcome {
@@ -65,7 +68,7 @@ impl GlobalWatch {
         let conflicts = |other: Touch| (other == Touch::Read) != (access.touch == Touch::Read);
         let mut extent = None;
         for (other_wave, other_extent, other) in
-            self.late[1].iter().filter(|it| it.0 != wave.index && conflicts(it.2.touch))
+            self.passed.iter().filter(|it| it.0 != wave.index && conflicts(it.2.touch))
         {
             if !overlap(extent.get_or_insert_with(|| access.extent()), other_extent) {
                 continue;

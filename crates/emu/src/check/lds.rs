@@ -6,9 +6,10 @@ use std::ops::Range;
 
 use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
-use crate::memory::Store;
+use crate::lanes::{Lanes, MAX_LANES, lanes_of};
 use crate::policy::Monitor;
-use crate::wave::{Lanes, MAX_LANES, Wave, lanes_of};
+use crate::store::Store;
+use crate::wave::Wave;
 
 /// A wait that is missing leaves at least the latest reads outstanding, so a few are enough.
 const REMEMBERED_READS: usize = 8;
@@ -102,8 +103,10 @@ pub(crate) struct LdsWatch {
     expects_fills: bool,
     /// Each wave's latest reads, and where fills are expected its other accesses too.
     recent: Vec<VecDeque<(Touch, Footprint)>>,
-    /// Reads that were outstanding at the barrier being gathered, and at the last one passed.
-    late_reads: [Vec<InFlight>; 2],
+    /// What was outstanding when its wave arrived at the barrier that has yet to complete.
+    arriving: Vec<InFlight>,
+    /// The same for the last barrier that has completed.
+    passed: Vec<InFlight>,
     /// For each byte. Empty unless races are looked for.
     history: Vec<History>,
     epoch: u32,
@@ -124,12 +127,12 @@ impl LdsWatch {
     pub fn arrive_with_reads(&mut self, wave: usize, time: u64) {
         let late =
             self.recent[wave].iter().filter(|(touch, read)| *touch == Touch::Read && read.time >= time);
-        self.late_reads[0].extend(late.map(|(_, read)| read.in_flight()));
+        self.arriving.extend(late.map(|(_, read)| read.in_flight()));
     }
 
     pub fn pass_barrier(&mut self) {
         self.epoch += 1;
-        self.late_reads[1] = std::mem::take(&mut self.late_reads[0]);
+        self.passed = std::mem::take(&mut self.arriving);
     }
 
     /// Forgets the accesses of `wave` from before its oldest outstanding one.
@@ -179,7 +182,7 @@ impl LdsWatch {
         }
         if touch != Touch::Read
             && let Some((lane, read)) =
-                access.meets(self.late_reads[1].iter().filter(|read| read.wave != access.wave))
+                access.meets(self.passed.iter().filter(|read| read.wave != access.wave))
         {
             let what = format!(
                 "written, and wave {} passed the barrier without waiting for its read of it",

@@ -8,24 +8,21 @@ use wavesmith_isa::CachePolicy;
 use crate::catalog::Check;
 use crate::class::Traits;
 use crate::fault::Outcome;
+use crate::opcode::kind::Kind;
 use crate::policy::Monitor;
-use crate::program::Step;
+use crate::step::Step;
 
 /// The higher of the two bits of `scope`.
 const DEVICE_OR_SYSTEM: CachePolicy = CachePolicy::from_bits_retain(0b10 << 3);
 
-pub(super) fn is_write_back(step: &Step) -> bool {
-    matches!(step.name, "buffer_wbl2" | "global_wb")
-}
-
 /// Whether another wave could take `step` as the sign that the release is done.
 pub(super) fn may_publish(step: &Step) -> bool {
-    step.class.is_vmem() && step.class.has(Traits::WRITES_MEMORY) && !step.name.starts_with("scratch_")
+    step.class.is_vmem() && step.class.has(Traits::WRITES_MEMORY) && !step.class.has(Traits::SCRATCH)
 }
 
 /// Each wave invalidates the narrower caches for itself, but may rely on another for the wider ones.
 fn is_wide_invalidation(step: &Step) -> bool {
-    step.name == "global_inv" && step.inst.mem.cache.contains(DEVICE_OR_SYSTEM)
+    step.class.kind == Kind::Invalidate && step.inst.mem.cache.contains(DEVICE_OR_SYSTEM)
 }
 
 /// `outstanding` gives each vector memory instruction with the time at which it issued.

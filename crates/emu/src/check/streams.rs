@@ -3,14 +3,15 @@
 //!
 //! Each kind is a stream that finishes in order, whatever else shares its counter.
 
-use wavesmith_isa::{Generation, Operand};
+use wavesmith_isa::{Feature, Operand, Target};
 
-use super::waits::{Interval, Limits};
+use super::counters::{Interval, Limits};
 use crate::catalog::Check;
-use crate::class::{Span, Traits, Unit, register_name};
+use crate::class::{Traits, Unit};
 use crate::fault::Outcome;
 use crate::policy::Monitor;
-use crate::program::Step;
+use crate::span::{STORED, Span, register_name};
+use crate::step::Step;
 
 const FIRST_POSITION: u8 = 12;
 const FIRST_PARAMETER: u8 = 32;
@@ -79,7 +80,7 @@ impl<'p> Streams<'p> {
     }
 
     pub fn push(&mut self, stream: Stream, step: &'p Step, time: Interval) -> u64 {
-        self.pending.push((stream, step, time.1));
+        self.pending.push((stream, step, time.done));
         self.wait(&Limits { export: EXPORT_CAPACITY, ..Limits::all(Limits::DEEPEST) })
     }
 
@@ -98,9 +99,9 @@ impl<'p> Streams<'p> {
     }
 
     #[inline(never)]
-    pub fn check(&mut self, step: &Step, generation: Generation, monitor: &mut Monitor) -> Outcome {
+    pub fn check(&mut self, step: &Step, target: &Target, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
-        if generation >= Generation::Gfx11 && class.has(Traits::INTERPOLATES) {
+        if target.has(Feature::AttributeLoads) && class.has(Traits::INTERPOLATES) {
             self.wait(&Limits { export: step.inst.interp.wait, ..Limits::NONE });
         }
         for &(stream, earlier, _) in self.pending.iter().rev() {
@@ -111,7 +112,7 @@ impl<'p> Streams<'p> {
             if stream.writes_results() {
                 let queues_behind = stream == Stream::Attribute && class.unit == Unit::Attribute
                     || stream == Stream::Gds && class.has(Traits::GDS);
-                let written = class.writes.iter().filter(|_| !queues_behind);
+                let written = if queues_behind { &[][..] } else { &class.writes };
                 if let Some(span) =
                     class.reads.iter().chain(written).find(|it| earlier.class.overwrites(**it))
                 {
@@ -122,7 +123,8 @@ impl<'p> Streams<'p> {
                 }
                 continue;
             }
-            let is_locked = |span: &Span| span.is_vector() && (stream != Stream::StoreData || span.role == 1);
+            let is_locked =
+                |span: &Span| span.is_vector() && (stream != Stream::StoreData || span.role == STORED);
             if let Some(span) = earlier.class.reads_from(class).find(is_locked) {
                 let register = register_name(span.first);
                 report(

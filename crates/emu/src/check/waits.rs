@@ -7,102 +7,19 @@
 
 use std::collections::VecDeque;
 
-use wavesmith_isa::{Feature, Generation, Inst, Operand, Target};
+use wavesmith_isa::{Feature, Target};
 
+use super::counters::{COUNTERS, Counter, Interval, Limits, NO_LIMIT, capacities};
 use super::release;
 use super::streams::{Stream, Streams};
 use crate::catalog::Check;
-use crate::class::{REGISTER_CODES, Span, Traits, Unit, register_name};
+use crate::class::{Traits, Unit};
 use crate::fault::Outcome;
+use crate::opcode::kind::Kind;
 use crate::policy::Monitor;
-use crate::program::Step;
 use crate::semantics::Traffic;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Counter {
-    /// Vector loads, and up to gfx9 also stores.
-    Load,
-    Store,
-    /// LDS, and up to gfx11 also scalar memory.
-    Lds,
-    Scalar,
-}
-
-const COUNTERS: [Counter; 4] = [Counter::Load, Counter::Store, Counter::Lds, Counter::Scalar];
-/// More operations than any counter can hold.
-const NO_LIMIT: u8 = u8::MAX;
-
-/// How many operations a wait leaves outstanding in each counter.
-#[derive(Clone, Copy)]
-pub(crate) struct Limits {
-    pub(super) common: [u8; COUNTERS.len()],
-    pub(super) export: u8,
-    pub(super) sample: u8,
-}
-
-impl Limits {
-    pub(super) const NONE: Self = Self::all(NO_LIMIT);
-    /// The most that any counter holds.
-    pub(super) const DEEPEST: u8 = 63;
-
-    pub(super) const fn all(limit: u8) -> Self {
-        Self { common: [limit; COUNTERS.len()], export: limit, sample: limit }
-    }
-
-    fn with(mut self, counter: Counter, limit: u8) -> Self {
-        self.common[counter as usize] = limit;
-        self
-    }
-
-    pub(super) fn load(&self) -> u8 {
-        self.common[Counter::Load as usize]
-    }
-
-    pub(super) fn store(&self) -> u8 {
-        self.common[Counter::Store as usize]
-    }
-
-    pub(super) fn lds(&self) -> u8 {
-        self.common[Counter::Lds as usize]
-    }
-}
-
-/// The most that each counter holds before it stalls the wave.
-fn capacities(generation: Generation) -> [u8; COUNTERS.len()] {
-    match generation {
-        Generation::Gfx9 => [63, 63, 15, 15],
-        _ if generation < Generation::Gfx9 => [15; 4],
-        _ => [Limits::DEEPEST; 4],
-    }
-}
-
-pub(super) fn limits(inst: &Inst, target: &Target) -> Option<Limits> {
-    let field = |low: u32, bits: u32| (inst.imm >> low & ((1 << bits) - 1)) as u8;
-    let count = field(0, 6);
-    let none = Limits::NONE;
-    let combined = |load, export, lds| {
-        Limits { export, ..Limits::NONE }.with(Counter::Load, load).with(Counter::Lds, lds)
-    };
-    Some(match inst.op.name().strip_prefix("s_wait")? {
-        "cnt" => match target.generation() {
-            Generation::Gfx12 => Limits::all(0),
-            Generation::Gfx11 => combined(field(10, 6), field(0, 3), field(4, 6)),
-            Generation::Gfx10 => combined(field(0, 4) | field(14, 2) << 4, field(4, 3), field(8, 6)),
-            Generation::Gfx9 => combined(field(0, 4) | field(14, 2) << 4, field(4, 3), field(8, 4)),
-            _ => combined(field(0, 4), field(4, 3), field(8, 4)),
-        },
-        "cnt_vmcnt" | "_loadcnt" => none.with(Counter::Load, count),
-        "cnt_vscnt" | "_storecnt" => none.with(Counter::Store, count),
-        "cnt_lgkmcnt" | "_dscnt" => none.with(Counter::Lds, count),
-        "cnt_expcnt" | "_expcnt" => Limits { export: count, ..none },
-        "_samplecnt" => Limits { sample: count, ..none },
-        "_kmcnt" => none.with(Counter::Scalar, count),
-        "_loadcnt_dscnt" => none.with(Counter::Load, field(8, 6)).with(Counter::Lds, count),
-        "_storecnt_dscnt" => none.with(Counter::Store, field(8, 6)).with(Counter::Lds, count),
-        "_idle" => Limits::all(0),
-        _ => return None,
-    })
-}
+use crate::span::{REGISTER_CODES, Span, register_name};
+use crate::step::Step;
 
 #[derive(Clone, Copy)]
 struct Pending<'p> {
@@ -113,9 +30,6 @@ struct Pending<'p> {
     time: Interval,
 }
 
-/// When a memory instruction issues, and when the cycle model says that it is done.
-pub(crate) type Interval = (u64, u64);
-
 #[derive(Default)]
 struct Queue<'p> {
     pending: VecDeque<Pending<'p>>,
@@ -123,7 +37,8 @@ struct Queue<'p> {
 }
 
 pub(crate) struct Waits<'p> {
-    generation: Generation,
+    target: Target,
+    capacities: [u8; COUNTERS.len()],
     /// A wave at a barrier cannot step back to replay an access that has faulted.
     barrier_blocks_replay: bool,
     queues: [Queue<'p>; COUNTERS.len()],
@@ -144,7 +59,8 @@ impl<'p> Waits<'p> {
     pub fn new(target: &Target) -> Self {
         let writers = Box::new([0; REGISTER_CODES]);
         Self {
-            generation: target.generation(),
+            target: *target,
+            capacities: capacities(target),
             barrier_blocks_replay: target.xnack().may_be_on() && !target.has(Feature::BackOffBarrier),
             queues: Default::default(),
             streams: Streams::default(),
@@ -169,7 +85,7 @@ impl<'p> Waits<'p> {
             self.find_conflict(step, monitor)?;
         }
         if !self.streams.is_empty() {
-            self.streams.check(step, self.generation, monitor)?;
+            self.streams.check(step, &self.target, monitor)?;
         }
         if self.write_back.is_some() || self.late_scc.is_some() {
             self.check_write_back(step, monitor)?;
@@ -181,12 +97,15 @@ impl<'p> Waits<'p> {
     /// The outstanding vector memory instructions, with the times at which they issued.
     fn vector_memory(&self) -> impl Iterator<Item = (&'p Step, u64)> {
         let queues = &self.queues[..=Counter::Store as usize];
-        queues.iter().flat_map(|queue| &queue.pending).map(|it| (it.step, it.time.0))
+        queues.iter().flat_map(|queue| &queue.pending).map(|it| (it.step, it.time.issued))
     }
 
     #[cold]
     fn check_write_back(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
-        match self.write_back.take_if(|_| release::may_publish(step)) {
+        if !release::may_publish(step) {
+            return Ok(());
+        }
+        match self.write_back.take() {
             Some(time) => release::check_store(self.vector_memory(), time, monitor),
             None => Ok(()),
         }
@@ -194,15 +113,11 @@ impl<'p> Waits<'p> {
 
     #[cold]
     fn check_late_scc(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
-        const READERS: [&str; 7] =
-            ["s_cbranch_scc", "s_cselect", "s_cmov", "s_addc", "s_subb", "s_add_co_ci", "s_sub_co_ci"];
         let Some(signal) = self.late_scc else { return Ok(()) };
         let drains = step.facts.limits.is_some_and(|limits| limits.common[Counter::Scalar as usize] == 0);
-        if drains || step.name == "s_barrier_wait" {
+        if drains || step.class.kind == Kind::BarrierWait {
             self.late_scc = None;
-        } else if READERS.iter().any(|reader| step.name.starts_with(reader))
-            || step.inst.src.iter().any(|source| source.code == Operand::SCC)
-        {
+        } else if step.class.has(Traits::READS_SCC) {
             let message = "scc is read before a wait on kmcnt has covered the barrier's write of it";
             monitor.report_after(Check::BarrierSccWait, message, signal)?;
         }
@@ -210,9 +125,9 @@ impl<'p> Waits<'p> {
     }
 
     fn check_barrier(&mut self, step: &Step, monitor: &mut Monitor) -> Outcome {
-        if self.generation >= Generation::Gfx12 {
+        if self.target.has(Feature::SplitBarriers) {
             release::check_invalidations(self.vector_memory(), monitor)?;
-            if step.name == "s_barrier_signal_isfirst" {
+            if step.class.kind == Kind::BarrierSignalIsFirst {
                 self.late_scc = Some(step.address);
             }
         }
@@ -252,7 +167,7 @@ impl<'p> Waits<'p> {
     /// When the oldest LDS instruction that is still outstanding issued.
     pub fn oldest_lds_access(&self) -> Option<u64> {
         let mut pending = self.queues[Counter::Lds as usize].pending.iter();
-        pending.find(|it| it.step.class.unit == Unit::Lds).map(|it| it.time.0)
+        pending.find(|it| it.step.class.unit == Unit::Lds).map(|it| it.time.issued)
     }
 
     #[cold]
@@ -264,19 +179,20 @@ impl<'p> Waits<'p> {
                     && match counter {
                         Counter::Load => {
                             let samples = |step: &Step| {
-                                step.class.has(Traits::SAMPLES) && self.generation >= Generation::Gfx10
+                                step.class.has(Traits::SAMPLES)
+                                    && self.target.has(Feature::SamplesOvertakeLoads)
                             };
                             step.class.is_vmem()
-                                && self.generation < Generation::Gfx12
+                                && self.target.has(Feature::LoadsWriteInOrder)
                                 && samples(step) == samples(pending.step)
                         }
                         _ => step.class.unit == Unit::Lds && !step.class.has(Traits::GDS),
                     };
                 // A load of one half may write the other back, and so undo what another unit did to it.
-                let whole_registers = self.generation >= Generation::Gfx11
+                let whole_registers = self.target.has(Feature::HalfLoadRewritesRegister)
                     && (step.class.is_valu() || step.class.unit != pending.step.class.unit);
-                let writes =
-                    step.class.writes.iter().filter(|_| !queues_behind).map(|span| (span, "written"));
+                let writes = if queues_behind { &[][..] } else { &step.class.writes };
+                let writes = writes.iter().map(|span| (span, "written"));
                 for (span, verb) in step.class.reads.iter().map(|span| (span, "read")).chain(writes) {
                     let clashes = |loaded: &&Span| {
                         loaded.overlaps(*span) || (whole_registers && loaded.shares_register(*span))
@@ -297,39 +213,42 @@ impl<'p> Waits<'p> {
     }
 
     fn name(&self, counter: Counter) -> &'static str {
-        let split = self.generation >= Generation::Gfx12;
-        (if split {
+        let names = if self.target.has(Feature::SplitWaitCounters) {
             ["loadcnt", "storecnt", "dscnt", "kmcnt"]
         } else {
             ["vmcnt", "vscnt", "lgkmcnt", "lgkmcnt"]
-        })[counter as usize]
+        };
+        names[counter as usize]
     }
 
     /// Counts a memory instruction that has just run, and returns the time until which a full
     /// counter stalls the wave.
     pub fn issue(&mut self, step: &'p Step, traffic: Traffic, time: Interval) -> u64 {
         let class = &step.class;
-        let generation = self.generation;
+        let target = self.target;
+        let is_split = target.has(Feature::SplitWaitCounters);
         let is_store = class.writes.is_empty()
-            && (class.has(Traits::WRITES_MEMORY) || step.name.starts_with("global_wb"));
-        let vector = if is_store && generation >= Generation::Gfx10 { Counter::Store } else { Counter::Load };
+            && (class.has(Traits::WRITES_MEMORY)
+                || matches!(class.kind, Kind::WriteBack | Kind::WriteBackAndInvalidate));
+        let vector = if is_store && target.has(Feature::Vscnt) { Counter::Store } else { Counter::Load };
         match class.unit {
             Unit::Export => return self.streams.push(Stream::of_export(step.inst.export.target), step, time),
             Unit::Attribute => return self.streams.push(Stream::Attribute, step, time),
             Unit::Lds if class.has(Traits::GDS) => {
-                return self.streams.push(Stream::Gds, step, time).max(self.streams.push(
-                    Stream::GdsSources,
-                    step,
-                    time,
-                ));
+                let results = self.streams.push(Stream::Gds, step, time);
+                let sources = self.streams.push(Stream::GdsSources, step, time);
+                return results.max(sources);
             }
-            _ if generation >= Generation::Gfx12 && class.has(Traits::SAMPLES) => {
+            _ if is_split && class.has(Traits::SAMPLES) => {
                 return self.streams.push(Stream::Sample, step, time);
             }
-            _ if generation == Generation::Gfx6 && class.is_vmem() && class.has(Traits::WRITES_MEMORY) => {
-                self.streams.push(Stream::StoreData, step, (time.0, time.0));
+            _ if target.has(Feature::StoreDataInExpcnt)
+                && class.is_vmem()
+                && class.has(Traits::WRITES_MEMORY) =>
+            {
+                self.streams.push(Stream::StoreData, step, Interval { done: time.issued, ..time });
             }
-            Unit::VectorMemory if release::is_write_back(step) => self.write_back = Some(time.0),
+            Unit::VectorMemory if class.kind == Kind::WriteBack => self.write_back = Some(time.issued),
             _ => {}
         }
         let mut push = |counter, in_order, carries_data| {
@@ -337,28 +256,19 @@ impl<'p> Waits<'p> {
         };
         match class.unit {
             Unit::Lds => push(Counter::Lds, true, true),
-            // No counter sees these invalidations.
-            Unit::VectorMemory if step.name.starts_with("buffer_gl") => 0,
+            Unit::VectorMemory if class.kind == Kind::UncountedInvalidate => 0,
             Unit::VectorMemory => push(vector, true, true),
             // Up to gfx9, the part of a flat instruction that has nothing to do reports early.
-            Unit::Flat if generation < Generation::Gfx10 => {
+            Unit::Flat if target.has(Feature::FlatReportsUnusedCounterEarly) => {
                 let in_vector_memory = traffic.vector_memory || !traffic.lds;
-                push(vector, !traffic.lds, in_vector_memory).max(if traffic.lds {
-                    push(Counter::Lds, false, true)
-                } else {
-                    0
-                })
+                let stall = push(vector, !traffic.lds, in_vector_memory);
+                if traffic.lds { stall.max(push(Counter::Lds, false, true)) } else { stall }
             }
-            Unit::Flat => push(vector, true, traffic.vector_memory || !traffic.lds).max(push(
-                Counter::Lds,
-                true,
-                traffic.lds,
-            )),
-            _ => push(
-                if generation >= Generation::Gfx12 { Counter::Scalar } else { Counter::Lds },
-                false,
-                true,
-            ),
+            Unit::Flat => {
+                let stall = push(vector, true, traffic.vector_memory || !traffic.lds);
+                stall.max(push(Counter::Lds, true, traffic.lds))
+            }
+            _ => push(if is_split { Counter::Scalar } else { Counter::Lds }, false, true),
         }
     }
 
@@ -372,7 +282,7 @@ impl<'p> Waits<'p> {
             let idle = queue.pending.iter().position(|it| !it.in_order && it.step.class.writes.is_empty());
             idle.map(|index| queue.pending.remove(index));
         }
-        let capacity = capacities(self.generation)[counter as usize];
+        let capacity = self.capacities[counter as usize];
         if queue.in_order > capacity.into() { self.retire(counter, capacity) } else { 0 }
     }
 
@@ -420,7 +330,7 @@ impl<'p> Waits<'p> {
             let Some(oldest) = oldest else { return time };
             queue.in_order -= usize::from(oldest.in_order);
             self.count(oldest, -1);
-            time = time.max(oldest.time.1);
+            time = time.max(oldest.time.done);
         }
     }
 }

@@ -3,8 +3,9 @@
 use super::{Dispatch, put};
 use crate::image::{Kernel, Parameter};
 use crate::junk::Junk;
-use crate::memory::{MAX_REGIONS, PRIVATE_APERTURE, SHARED_APERTURE, Store};
-use crate::{Argument, Launch};
+use crate::launch::{Argument, Launch};
+use crate::memory::{MAX_REGIONS, PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::store::Store;
 
 const MAX_KERNARG_BYTES: usize = 1 << 20;
 

@@ -3,14 +3,16 @@
 mod arguments;
 mod registers;
 
-use wavesmith_isa::{Feature, Target};
+use wavesmith_isa::Target;
 
+use crate::class::{Class, Unit};
 use crate::descriptor::Descriptor;
 use crate::image::{Image, Kernel};
 use crate::junk::Junk;
+use crate::launch::{Argument, Launch};
 use crate::limits::{self, MAX_WORKGROUPS};
-use crate::memory::{Memory, PRIVATE_APERTURE, SHARED_APERTURE, Store};
-use crate::{Argument, Launch};
+use crate::memory::{Memory, PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::store::Store;
 
 /// The stack that a kernel with recursion or indirect calls gets, for each lane.
 const DYNAMIC_STACK_BYTES: usize = 16 << 10;
@@ -85,9 +87,7 @@ impl<'a> Dispatch<'a> {
     ) -> Result<Self, String> {
         check_shape(kernel, descriptor, launch)?;
         let target = &descriptor.target;
-        if target.has(Feature::Gfx1250Insts) {
-            return Err(format!("the emulator does not run {} code", target.processor().name));
-        }
+        descriptor.check_chip()?;
         let entry = kernel.descriptor_address.wrapping_add_signed(descriptor.entry_offset);
         if !image.code.contains(&entry) || !entry.is_multiple_of(ENTRY_ALIGNMENT) {
             return Err(format!(
@@ -107,20 +107,19 @@ impl<'a> Dispatch<'a> {
             _ => 0,
         });
         let resident = workgroups(launch.grid).min(max_resident as u64);
-        limits::check_memory(image, buffers, resident * group_bytes as u64)?;
+        limits::check_memory(image.host_bytes(), buffers, resident * group_bytes as u64)?;
         let mut junk = Junk::new(launch.seed, u64::MAX);
         let mut memory = Memory::default();
         let code = Store::from_bytes(&image.relocated(memory.next_boundary())?, &mut junk);
+        let runs_prologue = !descriptor.preloaded.is_empty()
+            && launch.seed.is_multiple_of(2)
+            && loads_first(image, entry, target);
         let mut dispatch = Self {
             descriptor,
             image_base: memory.map("the code object", code, image.writable_from),
             memory,
             entry: entry + if descriptor.preloaded.is_empty() { 0 } else { PRELOAD_PROLOGUE_BYTES },
-            prologue: Some(entry).filter(|_| {
-                !descriptor.preloaded.is_empty()
-                    && launch.seed.is_multiple_of(2)
-                    && loads_first(image, entry, target)
-            }),
+            prologue: runs_prologue.then_some(entry),
             lds_bytes: descriptor.lds_bytes as usize + launch.lds as usize,
             max_resident,
             seed: launch.seed,
@@ -197,7 +196,7 @@ impl<'a> Dispatch<'a> {
 /// Some compilers fill the prologue with a trap, and so refuse older firmware.
 fn loads_first(image: &Image, entry: u64, target: &Target) -> bool {
     let first = wavesmith_isa::decode(&image.bytes[entry as usize..], target);
-    first.is_some_and(|(inst, _)| inst.op.name().starts_with("s_load"))
+    first.is_some_and(|(inst, _)| Class::of(&inst, target).unit == Unit::ScalarMemory)
 }
 
 /// An `amd_queue_t`, of which kernels read only the apertures.

@@ -1,6 +1,6 @@
 //! The registers that each wave of a launch starts with.
 
-use wavesmith_isa::{Feature, Generation, Operand};
+use wavesmith_isa::{Feature, Operand};
 
 use super::Dispatch;
 use crate::descriptor::UserSgpr;
@@ -18,10 +18,10 @@ impl Dispatch<'_> {
     /// A resource that swizzles words between the lanes of a wave.
     fn scratch_resource(&self) -> Vec<u32> {
         let target = &self.descriptor.target;
-        let swizzle = if target.generation() >= Generation::Gfx11 { 1 << 30 } else { 1 << 31 };
+        let swizzle = if target.has(Feature::SwizzleEnableHasSize) { 1 << 30 } else { 1 << 31 };
         let index_stride = if target.wave_size() == 32 { 2 } else { 3 };
-        let unchecked = if target.generation() >= Generation::Gfx10 { 2 << 28 } else { 0 };
-        let word_elements = if target.generation() < Generation::Gfx9 { 1 << 19 } else { 0 };
+        let unchecked = if target.has(Feature::BufferRangeCheckModes) { 2 << 28 } else { 0 };
+        let word_elements = if target.has(Feature::DescriptorElementSize) { 1 << 19 } else { 0 };
         const ADD_LANE: u32 = 1 << 23;
         vec![
             SCRATCH_BACKING as u32,
@@ -44,7 +44,7 @@ impl Dispatch<'_> {
             UserSgpr::Queue => halves(queue),
             UserSgpr::Kernargs => halves(kernarg_address),
             UserSgpr::DispatchId => halves(0),
-            UserSgpr::FlatScratchInit if self.descriptor.target.generation() < Generation::Gfx9 => {
+            UserSgpr::FlatScratchInit if self.descriptor.target.has(Feature::FlatScratchIsSizeAndOffset) => {
                 vec![SCRATCH_FROM_HIDDEN_BASE, self.private_bytes as u32]
             }
             UserSgpr::FlatScratchInit => halves(SCRATCH_BACKING),
@@ -70,7 +70,8 @@ impl Dispatch<'_> {
         let mut wave = Wave::new(descriptor, index, self.entry, self.private_bytes, junk);
         self.set_system_sgprs(&mut wave, workgroup);
         self.set_workitem_ids(&mut wave);
-        if let Some(prologue) = self.prologue.filter(|_| workgroup == [0; 3] && index == 0) {
+        let is_first_wave = workgroup == [0; 3] && index == 0;
+        if is_first_wave && let Some(prologue) = self.prologue {
             wave.pc = prologue;
             junk.fill(
                 &mut wave.scalars[self.user_sgprs.len() - descriptor.preloaded.len()..self.user_sgprs.len()],

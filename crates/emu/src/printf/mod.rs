@@ -5,7 +5,8 @@
 
 mod format;
 
-use crate::fault::{Error, FaultKind};
+use crate::catalog::FaultKind;
+use crate::fault::Error;
 
 pub(crate) const BUFFER_BYTES: usize = 4 << 20;
 const HEADING_BYTES: usize = 8;

@@ -1,64 +1,22 @@
-//! What every kind of memory instruction shares: bounds checks, the transfer itself, and the
-//! placing of narrow data in registers.
+//! The way of a memory instruction's data between its registers and a [`Request`].
+
+use wavesmith_isa::Op;
 
 use super::atomic::Atomic;
-use super::scalar::sign_extend;
-use super::vector::Field;
-use super::{Binder, Shared};
-use crate::catalog::Check;
-use crate::check::{Footprint, GlobalAccess, Touch};
-use crate::fault::{Outcome, Trap};
-use crate::memory::{Memory, Region, Store};
-use crate::policy::Monitor;
+use super::binder::Binder;
+use super::part::Field;
+use super::request::{Operation, Request, Space};
+use super::shared::{Shared, Traffic};
+use crate::bits::sign_extend;
+use crate::check::Footprint;
+use crate::class::fills_lds;
+use crate::fault::Outcome;
+use crate::lanes::{Lanes, lanes_of};
+use crate::opcode::memory::plain_move;
 use crate::simd::widest;
-use crate::wave::{Lanes, M0, MAX_LANES, Wave, lanes_of};
+use crate::wave::{M0, Wave};
 
-/// A load that starts in bounds may run to the end of its aligned block of this size. Compilers widen
-/// loads that far, since the block cannot cross a page.
-const HARMLESS_BLOCK: u64 = 16;
-const CACHE_LINE_BITS: u32 = 7;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Space {
-    Global,
-    Lds,
-    Gds,
-    Private,
-}
-
-/// What one instruction touched, for the counters and the cycle model.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Traffic {
-    pub lds: bool,
-    pub vector_memory: bool,
-    /// How often the cache line changes from one active lane to the next.
-    pub lines: u32,
-}
-
-pub(super) type Addresses = [u64; MAX_LANES];
-
-/// The lanes of an instruction that go to one space.
-#[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
-    pub space: Space,
-    pub addresses: &'a Addresses,
-    pub lanes: u64,
-    /// The bytes that each lane moves.
-    pub size: usize,
-    /// The first row of [`Shared::data`] that is moved.
-    pub word: usize,
-    /// The instruction's own address.
-    pub site: u64,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Operation {
-    Load,
-    Store,
-    Atomic(Atomic),
-}
-
-/// An operation with the shape of its data, as the end of an instruction's name gives them.
+/// An operation with the shape of its data.
 #[derive(Clone, Copy)]
 pub(super) struct Transfer {
     pub operation: Operation,
@@ -71,54 +29,26 @@ pub(super) struct Transfer {
 }
 
 impl Transfer {
-    /// `name` is like `load_d16_hi_u8` or `store_b128`.
-    pub fn plain(binder: &Binder, name: &str) -> Option<Self> {
-        let (direction, shape) = name.split_once('_')?;
-        let operation = match direction {
-            "load" => Operation::Load,
-            "store" => Operation::Store,
-            _ => return None,
-        };
-        let mut size = 0;
-        let mut signed = false;
-        let mut field = Field::WHOLE;
-        for word in shape.split('_') {
-            match word {
-                "d16" | "hi" => field = Field::half(word == "hi"),
-                "ubyte" | "sbyte" => (size, signed) = (1, word == "sbyte"),
-                "ushort" | "sshort" => (size, signed) = (2, word == "sshort"),
-                "dword" => size = 4,
-                "dwordx2" | "dwordx3" | "dwordx4" => {
-                    size = 4 * word["dwordx".len()..].parse::<usize>().ok()?
-                }
-                "addtid" | "lds" | "2addr" | "stride64" => {}
-                _ => {
-                    let bits = word.strip_prefix(['b', 'u', 'i'])?.parse::<usize>().ok()?;
-                    size = bits / 8;
-                    signed = word.starts_with('i');
-                }
-            }
+    /// `None` unless `op` is a plain load, a plain store or an atomic.
+    pub fn of(binder: &Binder, op: Op) -> Option<Self> {
+        if let Some(atomic) = Atomic::of(op) {
+            let operation = Operation::Atomic(atomic);
+            return Some(Self {
+                operation,
+                size: atomic.size,
+                signed: false,
+                field: Field::WHOLE,
+                clears_rest: false,
+            });
         }
-        (size > 0).then_some(Self {
-            operation,
-            size,
-            signed,
-            field,
+        let plain = plain_move(op)?;
+        Some(Self {
+            operation: plain.direction.into(),
+            size: plain.data.bytes(),
+            signed: plain.data.is_signed(),
+            field: Field::of(plain.portion),
             clears_rest: binder.target().sramecc().may_be_on(),
         })
-    }
-
-    pub fn atomic(atomic: Atomic) -> Self {
-        let operation = Operation::Atomic(atomic);
-        Self { operation, size: atomic.size, signed: false, field: Field::WHOLE, clears_rest: false }
-    }
-
-    /// For the instructions that go through the vector cache: a load, a store or `atomic_…`.
-    pub fn named(binder: &Binder, name: &str) -> Option<Self> {
-        match name.strip_prefix("atomic_") {
-            Some(name) => Atomic::named(name).map(Self::atomic),
-            None => Self::plain(binder, name),
-        }
     }
 
     #[inline]
@@ -206,10 +136,10 @@ pub(super) struct Registers {
 }
 
 impl Registers {
-    pub fn new(binder: &Binder, name: &str) -> Option<Self> {
+    pub fn new(binder: &Binder, op: Op) -> Option<Self> {
         let inst = binder.inst;
-        let transfer = Transfer::named(binder, name)?;
-        let to_lds = (inst.mem.lds || name.contains("_lds_")).then(|| LdsDestination {
+        let transfer = Transfer::of(binder, op)?;
+        let to_lds = fills_lds(inst).then(|| LdsDestination {
             offset: inst.imm,
             size: transfer.size.max(4),
             capacity: binder.target().lds_size().into(),
@@ -246,219 +176,6 @@ impl Registers {
             }
             (None, Some(register)) => self.transfer.deliver(wave, register, &mut shared.data),
             (None, None) => {}
-        }
-        Ok(())
-    }
-}
-
-impl Operation {
-    fn touch(self) -> Touch {
-        match self {
-            Self::Load => Touch::Read,
-            Self::Store => Touch::Write,
-            Self::Atomic(_) => Touch::Atomic,
-        }
-    }
-
-    fn noun(self) -> &'static str {
-        match self {
-            Self::Load => "a load",
-            Self::Store => "a store",
-            Self::Atomic(_) => "an atomic",
-        }
-    }
-}
-
-/// Whether `size` bytes at `offset` may be touched in something of `len` bytes that starts aligned.
-#[inline(always)]
-pub(super) fn fits(offset: u64, size: usize, len: usize, widened_within: u64) -> bool {
-    let size = size as u64;
-    let len = len as u64;
-    offset < len && (offset + size <= len || offset + size <= len.next_multiple_of(widened_within))
-}
-
-#[cold]
-pub(super) fn outside_global(memory: &Memory, what: &str, address: u64, size: usize) -> Box<Trap> {
-    let place = match memory.region_near(address) {
-        Some(Region { name, base, store, .. }) => {
-            let offset = address.wrapping_sub(*base) as i64;
-            let len = store.len();
-            if fits(offset as u64, size, len, 1) {
-                format!("is at offset {offset} of {name}, which is read-only")
-            } else if [-1, 1].iter().any(|carry| fits((offset + (carry << 32)) as u64, size, len, 1)) {
-                format!("is 4 GiB away from {name}, as if a carry had been lost")
-            } else {
-                format!("is at offset {offset} of {name}, which has {len} bytes")
-            }
-        }
-        None => "is in no buffer".into(),
-    };
-    Trap::new(Check::OutOfBounds, format!("{what} of {size} bytes at {address:#x} {place}"))
-}
-
-impl Request<'_> {
-    /// Moves [`Shared::data`] to or from memory. An atomic leaves the old values there.
-    pub fn perform(&self, operation: Operation, wave: &Wave, shared: &mut Shared) -> Outcome {
-        if self.lanes == 0 {
-            return Ok(());
-        }
-        let size = self.size;
-        let writes = !matches!(operation, Operation::Load);
-        let block = match operation {
-            Operation::Load => HARMLESS_BLOCK,
-            Operation::Store => 1,
-            // An atomic on a byte or a half is a compare-and-swap of its word.
-            Operation::Atomic(_) => 4,
-        };
-        let outside = |offset: u64, what: &str, len: usize| {
-            let noun = operation.noun();
-            let offset = offset as i64;
-            let message =
-                format!("{noun} of {size} bytes at offset {offset} is outside the {len} bytes of {what}");
-            Trap::new(Check::OutOfBounds, message)
-        };
-        let Shared { memory, lds, data, traffic, global_watch, monitor, .. } = shared;
-        let data = &mut data[self.word..];
-        match self.space {
-            Space::Global => {
-                traffic.vector_memory = true;
-                if let Some(watch) = global_watch {
-                    let touch = operation.touch();
-                    let Request { addresses, lanes, site, .. } = *self;
-                    watch.check(
-                        wave,
-                        GlobalAccess { touch, addresses: *addresses, lanes, size: size as u64, site },
-                        monitor,
-                    )?;
-                }
-                if let Some(region) = memory.region_near(self.addresses[0]).filter(|_| !writes)
-                    && let Some(lines) = self.load_plainly(wave, &region.store, region.base, data)
-                {
-                    traffic.lines += lines;
-                    return Ok(());
-                }
-                let mut line = u64::MAX;
-                self.each(operation, data, monitor, |address, _| {
-                    let region = memory.region_near(address);
-                    let offset = address.wrapping_sub(region.map_or(0, |region| region.base));
-                    let region = region
-                        .filter(|region| fits(offset, size, region.store.len(), block))
-                        .filter(|region| !writes || offset as usize >= region.writable_from)
-                        .ok_or_else(|| outside_global(memory, operation.noun(), address, size))?;
-                    if writes {
-                        region.note_write(offset as usize, size, self.site);
-                    }
-                    traffic.lines += u32::from(address >> CACHE_LINE_BITS != line);
-                    line = address >> CACHE_LINE_BITS;
-                    Ok((&region.store, offset as usize))
-                })
-            }
-            Space::Private => {
-                traffic.vector_memory = true;
-                self.each(operation, data, monitor, |offset, lane| {
-                    match fits(offset, size, wave.scratch_size, block) {
-                        true => Ok((&wave.scratch, lane * wave.scratch_size + offset as usize)),
-                        false => Err(outside(offset, "private memory", wave.scratch_size)),
-                    }
-                })
-            }
-            Space::Gds => {
-                let gds = memory.gds();
-                let m0 = wave.scalars[M0] as usize;
-                let base = m0 >> 16;
-                let len = (m0 & 0xffff).min(gds.len() - (m0 >> 16));
-                self.each(operation, data, monitor, |offset, _| match fits(offset, size, len, block) {
-                    true => Ok((gds, base + offset as usize)),
-                    false => Err(outside(offset, "GDS that m0 gives", len)),
-                })
-            }
-            Space::Lds => {
-                traffic.lds = true;
-                if writes || self.load_plainly(wave, lds, 0, data).is_none() {
-                    self.each(operation, data, monitor, |offset, _| {
-                        match fits(offset, size, lds.len(), block) {
-                            true => Ok((&*lds, offset as usize)),
-                            false => Err(outside(offset, "LDS", lds.len())),
-                        }
-                    })?;
-                }
-                shared.lds_watch.check(
-                    operation.touch(),
-                    &Footprint::new(wave, self.addresses, self.lanes, size, self.site),
-                    lds,
-                    monitor,
-                )
-            }
-        }
-    }
-
-    /// The common load: every lane is active and reads whole aligned words of `store`, which starts at
-    /// `base`. Returns how often the cache line changes, or `None` to leave the load to the general path.
-    fn load_plainly(&self, wave: &Wave, store: &Store, base: u64, data: &mut [Lanes]) -> Option<u32> {
-        let last = u32::try_from(store.len().checked_sub(self.size)?).ok()?;
-        if self.lanes != wave.all_lanes() || self.size < 4 {
-            return None;
-        }
-        widest(
-            #[inline(always)]
-            || {
-                const WORDS_IN_LINE_BITS: u32 = CACHE_LINE_BITS - 2;
-                let mut indices = [0; MAX_LANES];
-                let mut stray = 0;
-                let mut highest = 0;
-                let indices = &mut indices[..wave.lanes];
-                for (index, address) in indices.iter_mut().zip(self.addresses) {
-                    let offset = address.wrapping_sub(base);
-                    stray |= (offset >> 32) as u32 | offset as u32 & 3;
-                    highest = highest.max(offset as u32);
-                    *index = offset as u32 / 4;
-                }
-                if stray != 0 || highest > last {
-                    return None;
-                }
-                store.gather(indices, &mut data[..self.size / 4]);
-                let changes = indices
-                    .iter()
-                    .zip(&indices[1..])
-                    .map(|(a, b)| u32::from((a ^ b) >> WORDS_IN_LINE_BITS != 0));
-                Some(1 + changes.sum::<u32>())
-            },
-        )
-    }
-
-    #[inline(always)]
-    fn each<'s>(
-        &self,
-        operation: Operation,
-        data: &mut [Lanes],
-        monitor: &mut Monitor,
-        mut locate: impl FnMut(u64, usize) -> Outcome<(&'s Store, usize)>,
-    ) -> Outcome {
-        let words = self.size.div_ceil(4);
-        let each = self.size.min(4);
-        for lane in lanes_of(self.lanes) {
-            let (store, offset) = match locate(self.addresses[lane], lane) {
-                Ok(place) => place,
-                Err(trap) => {
-                    // Where that is allowed, a store is dropped and a load gives zero.
-                    monitor.report(trap.in_lane(lane))?;
-                    data[..words].iter_mut().for_each(|row| row[lane] = 0);
-                    continue;
-                }
-            };
-            let rows = data[..words].iter_mut().enumerate();
-            match operation {
-                Operation::Load if self.size == 4 && offset % 4 == 0 => {
-                    data[0][lane] = store.word(offset / 4)
-                }
-                Operation::Load => {
-                    rows.for_each(|(index, row)| row[lane] = store.read(offset + 4 * index, each))
-                }
-                Operation::Store => {
-                    rows.for_each(|(index, row)| store.write(offset + 4 * index, each, row[lane]))
-                }
-                Operation::Atomic(atomic) => monitor.judge(atomic.apply(store, offset, data, lane))?,
-            }
         }
         Ok(())
     }

@@ -3,14 +3,18 @@
 //! Lanes take their turns in order. A kernel that has a global atomic runs on one thread, so no
 //! update can be interrupted and float sums come out the same every time.
 
+use wavesmith_isa::Op;
 use wavesmith_support::float::{Format, Round};
 
 use super::float::{max, min};
 use super::kernel::{Float, Value};
 use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
-use crate::memory::Store;
-use crate::wave::{Lanes, Mode};
+use crate::lanes::Lanes;
+use crate::mode::Mode;
+use crate::opcode::atomic::AtomicOperation::{self, *};
+use crate::opcode::atomic::{AtomicType, atomic};
+use crate::store::Store;
 
 /// The new value from the old one, the data and the second data.
 type Update = fn(u64, u64, u64) -> u64;
@@ -21,24 +25,24 @@ pub(super) struct Atomic {
     pub size: usize,
 }
 
-fn floats<T: Float>(stem: &str) -> Option<Update> {
+fn floats<T: Float>(operation: AtomicOperation) -> Option<Update> {
     fn value<T: Float>(bits: u64) -> f64 {
         T::from_raw(bits).wide()
     }
-    Some(match stem {
-        "add" => |old, a, _| T::narrow(value::<T>(old) + value::<T>(a)).raw(),
-        "min" | "min_num" => |old, a, _| min(T::from_raw(old), T::from_raw(a), Mode::default()).raw(),
-        "max" | "max_num" => |old, a, _| max(T::from_raw(old), T::from_raw(a), Mode::default()).raw(),
-        "cmpswap" | "cmpstore" => |old, a, b| if value::<T>(old) == value::<T>(b) { a } else { old },
-        "cmpst" => |old, a, b| if value::<T>(old) == value::<T>(a) { b } else { old },
+    Some(match operation {
+        Add => |old, a, _| T::narrow(value::<T>(old) + value::<T>(a)).raw(),
+        Min => |old, a, _| min(T::from_raw(old), T::from_raw(a), Mode::default()).raw(),
+        Max => |old, a, _| max(T::from_raw(old), T::from_raw(a), Mode::default()).raw(),
+        CompareSwap => |old, a, b| if value::<T>(old) == value::<T>(b) { a } else { old },
+        CompareFirstSwap => |old, a, b| if value::<T>(old) == value::<T>(a) { b } else { old },
         _ => return None,
     })
 }
 
-fn signed<T: Value + Ord>(stem: &str) -> Option<Update> {
-    Some(match stem {
-        "min" => |old, a, _| T::from_raw(old).min(T::from_raw(a)).raw(),
-        "max" => |old, a, _| T::from_raw(old).max(T::from_raw(a)).raw(),
+fn signed<T: Value + Ord>(operation: AtomicOperation) -> Option<Update> {
+    Some(match operation {
+        Min => |old, a, _| T::from_raw(old).min(T::from_raw(a)).raw(),
+        Max => |old, a, _| T::from_raw(old).max(T::from_raw(a)).raw(),
         _ => return None,
     })
 }
@@ -50,65 +54,52 @@ fn add_halves(format: Format, old: u64, data: u64) -> u64 {
     sum(0) | sum(16)
 }
 
-fn unsigned(stem: &str) -> Option<Update> {
-    Some(match stem {
-        "swap" | "storexchg" => |_, a, _| a,
-        "cmpswap" | "cmpstore" => |old, a, b| if old == b { a } else { old },
-        "cmpst" => |old, a, b| if old == a { b } else { old },
-        "add" => |old, a, _| old.wrapping_add(a),
-        "sub" => |old, a, _| old.wrapping_sub(a),
-        "rsub" => |old, a, _| a.wrapping_sub(old),
-        "csub" | "sub_clamp" => |old, a, _| old.saturating_sub(a),
-        "cond_sub" => |old, a, _| old.checked_sub(a).unwrap_or(old),
-        "wrap" => |old, a, b| old.checked_sub(a).unwrap_or(old.wrapping_add(b)),
-        "inc" => |old, a, _| if old >= a { 0 } else { old + 1 },
-        "dec" => |old, a, _| if old == 0 || old > a { a } else { old - 1 },
-        "min" => |old, a, _| old.min(a),
-        "max" => |old, a, _| old.max(a),
-        "and" => |old, a, _| old & a,
-        "or" => |old, a, _| old | a,
-        "xor" => |old, a, _| old ^ a,
-        "mskor" => |old, a, b| old & !a | b,
-        "condxchg32" => |old, a, _| {
+fn unsigned(operation: AtomicOperation) -> Update {
+    match operation {
+        Swap => |_, a, _| a,
+        CompareSwap => |old, a, b| if old == b { a } else { old },
+        CompareFirstSwap => |old, a, b| if old == a { b } else { old },
+        Add => |old, a, _| old.wrapping_add(a),
+        Sub => |old, a, _| old.wrapping_sub(a),
+        ReverseSub => |old, a, _| a.wrapping_sub(old),
+        SubClamp => |old, a, _| old.saturating_sub(a),
+        ConditionalSub => |old, a, _| old.checked_sub(a).unwrap_or(old),
+        Wrap => |old, a, b| old.checked_sub(a).unwrap_or(old.wrapping_add(b)),
+        Increment => |old, a, _| if old >= a { 0 } else { old + 1 },
+        Decrement => |old, a, _| if old == 0 || old > a { a } else { old - 1 },
+        Min => |old, a, _| old.min(a),
+        Max => |old, a, _| old.max(a),
+        And => |old, a, _| old & a,
+        Or => |old, a, _| old | a,
+        Xor => |old, a, _| old ^ a,
+        MaskOr => |old, a, b| old & !a | b,
+        ConditionalSwap => |old, a, _| {
             let half = |at: u32| {
                 (if a >> at & 1 << 31 != 0 { a >> at & 0x7fff_ffff } else { old >> at & 0xffff_ffff }) << at
             };
             half(0) | half(32)
         },
-        _ => return None,
-    })
+    }
 }
 
 impl Atomic {
-    /// `name` is like `add_u32`, or like `smax_x2` where only older generations have the instruction.
-    pub fn named(name: &str) -> Option<Self> {
-        let typed = name.rsplit_once('_').filter(|(_, ty)| *ty != "x2");
-        let (stem, kind, size) = match typed {
-            Some(("pk_add", "f16")) => {
-                return Some(Self { update: |old, a, _| add_halves(Format::F16, old, a), size: 4 });
-            }
-            Some(("pk_add", _)) => {
-                return Some(Self { update: |old, a, _| add_halves(Format::BF16, old, a), size: 4 });
-            }
-            Some((stem, ty)) => (stem, &ty[..1], ty[1..].parse::<usize>().ok()? / 8),
-            None => {
-                let (stem, size) = name.strip_suffix("_x2").map_or((name, 4), |stem| (stem, 8));
-                match stem {
-                    "smin" | "smax" => (&stem[1..], "i", size),
-                    "umin" | "umax" | "fmin" | "fmax" | "fcmpswap" => (&stem[1..], &stem[..1], size),
-                    _ => (stem, "u", size),
-                }
-            }
+    pub fn of(op: Op) -> Option<Self> {
+        let (operation, ty) = atomic(op)?;
+        Self::new(operation, ty)
+    }
+
+    pub fn new(operation: AtomicOperation, ty: AtomicType) -> Option<Self> {
+        let update: Update = match ty {
+            AtomicType::U32 | AtomicType::U64 => unsigned(operation),
+            AtomicType::I32 => signed::<i32>(operation)?,
+            AtomicType::I64 => signed::<i64>(operation)?,
+            AtomicType::F32 => floats::<f32>(operation)?,
+            AtomicType::F64 => floats::<f64>(operation)?,
+            // Pairs can only be added.
+            AtomicType::PairF16 => |old, a, _| add_halves(Format::F16, old, a),
+            AtomicType::PairBf16 => |old, a, _| add_halves(Format::BF16, old, a),
         };
-        let update = match (kind, size) {
-            ("f", 4) => floats::<f32>(stem),
-            ("f", 8) => floats::<f64>(stem),
-            ("i", 4) => signed::<i32>(stem),
-            ("i", 8) => signed::<i64>(stem),
-            (_, 4 | 8) => unsigned(stem),
-            _ => None,
-        }?;
-        Some(Self { update, size })
+        Some(Self { update, size: ty.bytes() })
     }
 
     /// Takes the data and then the second data from `data`, and leaves the old value in their place.

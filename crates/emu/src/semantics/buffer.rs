@@ -1,85 +1,25 @@
 //! Buffer instructions: addressing through a resource, with its range check and swizzle.
 
-use wavesmith_isa::Generation;
+use wavesmith_isa::{Feature, Format, Target};
 
-use super::access::{Addresses, Operation, Registers, Request, Space, Traffic};
+use super::access::Registers;
+use super::action::{Action, action};
+use super::binder::Binder;
 use super::global::cache_control;
-use super::graphics::format::{Components, Element};
+use super::graphics::components::Components;
+use super::graphics::format::Element;
 use super::operand::{Source, scalar_slot};
+use super::request::{Addresses, Operation, Request, Space};
+use super::resource::Resource;
 use super::restrictions::{Restrictions, check_base};
-use super::{Action, Binder, Shared, action};
+use super::shared::{Shared, Traffic};
 use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
+use crate::lanes::{MAX_LANES, lanes_of};
 use crate::memory::SCRATCH_BACKING;
+use crate::opcode::memory::{Direction, Formatted, controls_vector_cache, formatted};
 use crate::policy::Monitor;
-use crate::wave::{MAX_LANES, Wave, lanes_of};
-
-/// A buffer resource, as four SGPRs hold it.
-pub(super) struct Resource {
-    pub base: u64,
-    pub stride: u64,
-    pub records: u64,
-    /// The bytes that stay together under swizzling, if it is on.
-    swizzle: Option<u64>,
-    /// How many records are interleaved.
-    index_stride: u64,
-    adds_lane: bool,
-    /// From gfx10 on, the kind of range check.
-    check: Option<u32>,
-    generation: Generation,
-}
-
-impl Resource {
-    pub fn read(wave: &Wave, slot: usize, generation: Generation) -> Self {
-        let high = wave.scalars[slot + 1];
-        let flags = wave.scalars[slot + 3];
-        let swizzle = match high >> 30 {
-            3 if generation >= Generation::Gfx11 => Some(16),
-            1 if generation >= Generation::Gfx11 => Some(4),
-            2 | 3 if generation < Generation::Gfx9 => Some(2 << (flags >> 19 & 3)),
-            2 | 3 => Some(4),
-            _ => None,
-        };
-        let stride_scale =
-            if generation >= Generation::Gfx12 { [1, 4, 8, 32][flags as usize >> 18 & 3] } else { 1 };
-        Self {
-            base: wave.pair(slot) & ((1 << 48) - 1),
-            stride: u64::from(high >> 16 & 0x3fff) * stride_scale,
-            records: wave.scalars[slot + 2].into(),
-            swizzle,
-            index_stride: 8 << (flags >> 21 & 3),
-            adds_lane: flags >> 23 & 1 != 0,
-            check: (generation >= Generation::Gfx10).then_some(flags >> 28 & 3),
-            generation,
-        }
-    }
-
-    /// Whether the bytes up to `end` of record `index` exist. `shift` is the scalar offset.
-    fn contains(&self, index: u64, indexed: bool, end: u64, shift: u64) -> bool {
-        let in_record = index < self.records && end <= self.stride;
-        match self.check {
-            None if self.adds_lane && !indexed => true,
-            // gfx8 counts bytes unless it swizzles, and earlier chips count records even with no index.
-            None if self.generation == Generation::Gfx8 && self.swizzle.is_none() => {
-                index * self.stride + end + shift <= self.records
-            }
-            None if (indexed || self.generation < Generation::Gfx8) && self.stride != 0 => {
-                index < self.records
-            }
-            Some(0) => in_record,
-            Some(1) => index < self.records,
-            Some(2) => self.records != 0,
-            Some(_) if self.swizzle.is_some() && self.stride != 0 => in_record,
-            _ => end + shift <= self.records,
-        }
-    }
-
-    fn offset_of(&self, index: u64, offset: u64) -> u64 {
-        let Some(element) = self.swizzle else { return index * self.stride + offset };
-        let group = index / self.index_stride * self.stride + offset / element * element;
-        group * self.index_stride + index % self.index_stride * element + offset % element
-    }
-}
+use crate::wave::Wave;
 
 /// Undoes the swizzle of an address in scratch memory, which must lie in the lane's own part.
 fn private_offset(wave: &Wave, address: u64, lane: usize) -> Outcome<u64> {
@@ -101,7 +41,7 @@ struct Addressing {
     /// gfx6's and gfx7's pair with a whole address.
     address_register: Option<usize>,
     immediate: u32,
-    generation: Generation,
+    target: Target,
     restrictions: Option<Restrictions>,
     site: u64,
 }
@@ -113,13 +53,15 @@ impl Addressing {
         Some(Self {
             resource: scalar_slot(inst.src[2])?,
             shift: binder.bits(3)?,
-            index_register: first.filter(|_| inst.mem.idxen),
-            offset_register: first
-                .filter(|_| inst.mem.offen)
-                .map(|first| first + usize::from(inst.mem.idxen)),
-            address_register: first.filter(|_| inst.mem.addr64),
+            index_register: if inst.mem.idxen { first } else { None },
+            offset_register: if inst.mem.offen {
+                first.map(|first| first + usize::from(inst.mem.idxen))
+            } else {
+                None
+            },
+            address_register: if inst.mem.addr64 { first } else { None },
             immediate: inst.imm as u32,
-            generation: binder.target().generation(),
+            target: *binder.target(),
             restrictions: Restrictions::of(binder.target()),
             site: binder.address,
         })
@@ -135,11 +77,12 @@ impl Addressing {
         addresses: &mut Addresses,
         monitor: &mut Monitor,
     ) -> Outcome<(Space, u64)> {
-        let resource = Resource::read(wave, self.resource, self.generation);
+        let resource = Resource::read(wave, self.resource, &self.target);
         let shift = self.shift.uniform(wave) & 0xffff_ffff;
         let is_private = resource.base >> 40 == SCRATCH_BACKING >> 40;
-        if let Some(register) =
-            self.offset_register.filter(|_| is_private && self.generation < Generation::Gfx9)
+        if is_private
+            && self.target.has(Feature::PrivateBoundsCheckIgnoresOffset)
+            && let Some(register) = self.offset_register
         {
             monitor.judge(check_base(wave, register, "private memory"))?;
         }
@@ -192,11 +135,13 @@ impl Addressing {
 }
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
-    let name = binder.name.strip_prefix("buffer_")?;
-    if name.contains("inv") || name.starts_with("wb") {
+    if let Some(access) = formatted(binder.op()) {
+        return bind_formatted(binder, access);
+    }
+    if controls_vector_cache(binder.op()) {
         return cache_control();
     }
-    let registers = Registers::new(binder, name)?;
+    let registers = Registers::new(binder, binder.op())?;
     let addressing = Addressing::new(binder)?;
     // Each word is checked and swizzled by itself, but an atomic is all or nothing.
     let operation = registers.transfer.operation;
@@ -204,8 +149,11 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         Operation::Atomic(atomic) => (atomic.size, 1),
         _ => (registers.transfer.size.min(4), registers.transfer.words()),
     };
-    let status =
-        binder.vector(binder.inst.dst[0]).filter(|_| binder.inst.mem.tfe).map(|first| first + pieces);
+    let status = if binder.inst.mem.tfe {
+        binder.vector(binder.inst.dst[0]).map(|first| first + pieces)
+    } else {
+        None
+    };
     action(move |wave, shared| {
         registers.stage(wave, shared);
         let active = registers.active_lanes(wave);
@@ -223,16 +171,14 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
 }
 
 /// Loads and stores that convert an element, whose format is the resource's or a typed instruction's own.
-pub(super) fn bind_formatted(binder: &Binder) -> Option<Action> {
+fn bind_formatted(binder: &Binder, access: Formatted) -> Option<Action> {
     let inst = binder.inst;
-    let name = binder.name;
     let target = *binder.target();
-    let loads = name.contains("_load_");
-    let mask = (1 << name.rsplit('_').next()?.len()) - 1;
-    let data =
-        Components::new(binder, if loads { inst.dst[0] } else { inst.src[1] }, mask, name.contains("d16"))?;
+    let loads = access.direction == Direction::Load;
+    let mask = (1 << access.components) - 1;
+    let data = Components::new(binder, if loads { inst.dst[0] } else { inst.src[1] }, mask, access.portion)?;
     let addressing = Addressing::new(binder)?;
-    let own_format = name.starts_with('t').then_some(inst.mem.format);
+    let own_format = (target.format(inst.op) == Some(Format::Mtbuf)).then_some(inst.mem.format);
     action(move |wave, shared| {
         let element = match own_format {
             Some(format) => Element::encoded(format.into(), &target)?,
@@ -244,14 +190,7 @@ pub(super) fn bind_formatted(binder: &Binder) -> Option<Action> {
                 let words = element.encode(data.read(wave, lane, element));
                 shared.data.iter_mut().zip(words).for_each(|(row, word)| row[lane] = word);
             }
-            addressing.perform(
-                if loads { Operation::Load } else { Operation::Store },
-                wave.exec(),
-                0,
-                element.size(),
-                wave,
-                shared,
-            )?;
+            addressing.perform(access.direction.into(), wave.exec(), 0, element.size(), wave, shared)?;
         }
         for lane in lanes_of(if loads { wave.exec() } else { 0 }) {
             let words = [0, 1, 2, 3].map(|word| shared.data[word][lane]);

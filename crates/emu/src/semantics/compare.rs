@@ -1,8 +1,12 @@
 //! Comparisons and float classification.
 
-use super::kernel::{Denormals, F16, Float, Kernel, Value, binary};
+use wavesmith_isa::Op;
+use wavesmith_isa::op::*;
 
-/// The outcomes of a comparison for which a condition holds.
+use super::kernel::{Denormals, F16, Float, Kernel, Value, binary};
+use crate::opcode::compare::{Compared, Condition, EQUAL, GREATER, LESS, UNORDERED, comparison};
+
+/// A condition, in the form that a loop over lanes tests fastest.
 #[derive(Clone, Copy)]
 pub(super) struct Predicate {
     less: bool,
@@ -12,19 +16,10 @@ pub(super) struct Predicate {
 }
 
 impl Predicate {
-    pub fn from_name(name: &str) -> Option<Self> {
-        // A condition's place here is also its truth table.
-        const NAMES: [&str; 16] = [
-            "f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "t",
-        ];
-        let name = match name {
-            "ne" => "lg",
-            "tru" => "t",
-            _ => name,
-        };
-        let table = NAMES.iter().position(|&other| other == name)?;
-        let [less, equal, greater, unordered] = [1, 2, 4, 8].map(|bit| table & bit != 0);
-        Some(Self { less, equal, greater, unordered })
+    pub fn new(condition: Condition) -> Self {
+        let [less, equal, greater, unordered] =
+            [LESS, EQUAL, GREATER, UNORDERED].map(|outcome| condition.includes(outcome));
+        Self { less, equal, greater, unordered }
     }
 
     #[inline(always)]
@@ -59,28 +54,26 @@ fn class<T: Float>(value: T) -> u32 {
     if bits & format.sign_bit() != 0 { 5 - from_zero } else { 6 + from_zero }
 }
 
-pub(super) fn kernel(name: &str) -> Option<Kernel> {
-    let (condition, ty) = name.strip_prefix("cmp_").or(name.strip_prefix("cmpx_"))?.split_once('_')?;
-    if condition == "class" {
-        let kernel = match ty {
-            "f16" => binary(|a: F16, mask: u16| mask >> class(a) & 1 != 0),
-            "f32" => binary(|a: f32, mask: u32| mask >> class(a) & 1 != 0),
-            "f64" => binary(|a: f64, mask: u32| mask >> class(a) & 1 != 0),
-            _ => return None,
-        };
-        return Some(kernel.denormals(Denormals::Kept));
+pub(super) fn kernel(op: Op) -> Option<Kernel> {
+    let class_test = match op {
+        V_CMP_CLASS_F16 | V_CMPX_CLASS_F16 => binary(|a: F16, mask: u16| mask >> class(a) & 1 != 0),
+        V_CMP_CLASS_F32 | V_CMPX_CLASS_F32 => binary(|a: f32, mask: u32| mask >> class(a) & 1 != 0),
+        V_CMP_CLASS_F64 | V_CMPX_CLASS_F64 => binary(|a: f64, mask: u32| mask >> class(a) & 1 != 0),
+        _ => return comparison(op).map(|(condition, ty)| compare(Predicate::new(condition), ty)),
+    };
+    Some(class_test.denormals(Denormals::Kept))
+}
+
+fn compare(predicate: Predicate, ty: Compared) -> Kernel {
+    match ty {
+        Compared::I16 => ordered::<i16>(predicate),
+        Compared::U16 => ordered::<u16>(predicate),
+        Compared::I32 => ordered::<i32>(predicate),
+        Compared::U32 => ordered::<u32>(predicate),
+        Compared::I64 => ordered::<i64>(predicate),
+        Compared::U64 => ordered::<u64>(predicate),
+        Compared::F16 => binary(move |a: F16, b: F16| predicate.holds(a.wide(), b.wide())),
+        Compared::F32 => ordered::<f32>(predicate),
+        Compared::F64 => ordered::<f64>(predicate),
     }
-    let predicate = Predicate::from_name(condition)?;
-    Some(match ty {
-        "i16" => ordered::<i16>(predicate),
-        "u16" => ordered::<u16>(predicate),
-        "i32" => ordered::<i32>(predicate),
-        "u32" => ordered::<u32>(predicate),
-        "i64" => ordered::<i64>(predicate),
-        "u64" => ordered::<u64>(predicate),
-        "f16" => binary(move |a: F16, b: F16| predicate.holds(a.wide(), b.wide())),
-        "f32" => ordered::<f32>(predicate),
-        "f64" => ordered::<f64>(predicate),
-        _ => return None,
-    })
 }

@@ -1,14 +1,17 @@
 //! Branches, calls, barriers, messages and hardware registers. Waits act in `check::waits`.
 
+use wavesmith_isa::op::*;
 use wavesmith_isa::{Feature, Operand};
 
+use super::action::{Action, action, effect, nothing};
+use super::binder::Binder;
 use super::operand::{Source, scalar_slot};
-use super::scalar::low_bits;
-use super::{Action, Binder, action, effect, nothing};
+use crate::bits::low_bits;
 use crate::catalog::Check;
 use crate::fault::Trap;
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
-use crate::wave::{FLAT_SCRATCH, M0, Mode, State, VCC, Wave};
+use crate::mode::Mode;
+use crate::wave::{FLAT_SCRATCH, M0, State, VCC, Wave};
 
 const HW_MODE: u32 = 1;
 const HW_STATUS: u32 = 2;
@@ -23,7 +26,6 @@ const DEBUG_TRAP: i32 = 3;
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let inst = binder.inst;
-    let name = binder.name.strip_prefix("s_")?;
     let imm = inst.imm;
     let jump = move |wave: &mut Wave| wave.pc = wave.pc.wrapping_add_signed(4 * i64::from(imm as i16));
     let branch = |taken: fn(&Wave) -> bool| {
@@ -33,18 +35,18 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
             }
         })
     };
-    match name {
-        "branch" => branch(|_| true),
-        "cbranch_scc0" => branch(|wave| !wave.scc),
-        "cbranch_scc1" => branch(|wave| wave.scc),
-        "cbranch_vccz" => branch(|wave| wave.mask(VCC) == 0),
-        "cbranch_vccnz" => branch(|wave| wave.mask(VCC) != 0),
-        "cbranch_execz" => branch(|wave| wave.exec() == 0),
-        "cbranch_execnz" => branch(|wave| wave.exec() != 0),
-        "getpc_b64" | "setpc_b64" | "swappc_b64" | "call_b64" => {
+    match inst.op {
+        S_BRANCH => branch(|_| true),
+        S_CBRANCH_SCC0 => branch(|wave| !wave.scc),
+        S_CBRANCH_SCC1 => branch(|wave| wave.scc),
+        S_CBRANCH_VCCZ => branch(|wave| wave.mask(VCC) == 0),
+        S_CBRANCH_VCCNZ => branch(|wave| wave.mask(VCC) != 0),
+        S_CBRANCH_EXECZ => branch(|wave| wave.exec() == 0),
+        S_CBRANCH_EXECNZ => branch(|wave| wave.exec() != 0),
+        S_GETPC_B64 | S_SETPC_B64 | S_SWAPPC_B64 | S_CALL_B64 => {
             let link = scalar_slot(inst.dst[0]);
             let target = if inst.src[0].is_none() { None } else { Some(binder.bits(0)?) };
-            let relative = name == "call_b64";
+            let relative = binder.op() == S_CALL_B64;
             action(move |wave, shared| {
                 let next = shared.image_base + wave.pc;
                 if let Some(target) = target {
@@ -58,60 +60,80 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
                 Ok(())
             })
         }
-        "endpgm" | "endpgm_saved" | "endpgm_ordered_ps_done" => effect(|wave| wave.state = State::Ended),
-        "trap" if imm & 0xff == DEBUG_TRAP => nothing(),
-        "trap" => action(|_, _| Err(Trap::new(Check::Trap, "the kernel trapped"))),
-        "sethalt" if imm & 1 == 0 => nothing(),
-        "sethalt" => action(|_, _| Err(Trap::new(Check::Trap, "the wave halted itself"))),
-        "code_end" => action(|_, _| {
+        S_ENDPGM | S_ENDPGM_SAVED | S_ENDPGM_ORDERED_PS_DONE => effect(|wave| wave.state = State::Ended),
+        S_TRAP if imm & 0xff == DEBUG_TRAP => nothing(),
+        S_TRAP => action(|_, _| Err(Trap::new(Check::Trap, "the kernel trapped"))),
+        S_SETHALT if imm & 1 == 0 => nothing(),
+        S_SETHALT => action(|_, _| Err(Trap::new(Check::Trap, "the wave halted itself"))),
+        S_CODE_END => action(|_, _| {
             Err(Trap::new(Check::IllegalInstruction, "the wave ran into the padding after the code"))
         }),
-        "barrier" | "barrier_signal" | "barrier_signal_isfirst" | "barrier_wait" => barrier(binder, name),
-        "sendmsg_rtn_b32" | "sendmsg_rtn_b64" => {
+        S_BARRIER | S_BARRIER_SIGNAL | S_BARRIER_SIGNAL_ISFIRST | S_BARRIER_WAIT => barrier(binder),
+        S_SENDMSG_RTN_B32 | S_SENDMSG_RTN_B64 => {
             let destination = scalar_slot(inst.dst[0])?;
             let wide = inst.dst[0].len > 1;
             let clock = imm as u32 == MESSAGE_REAL_TIME;
             effect(move |wave| wave.set_scalar(destination, wide, if clock { wave.time } else { 0 }))
         }
-        "get_waveid_in_workgroup" => {
+        S_GET_WAVEID_IN_WORKGROUP => {
             let destination = scalar_slot(inst.dst[0])?;
             effect(move |wave| wave.scalars[destination] = wave.index as u32)
         }
-        "round_mode" => effect(move |wave| wave.mode.0 = wave.mode.0 & !0xf | imm as u32 & 0xf),
-        "denorm_mode" => effect(move |wave| wave.mode.0 = wave.mode.0 & !0xf0 | (imm as u32 & 0xf) << 4),
-        "getreg_b32" | "setreg_b32" | "setreg_imm32_b32" => hardware_register(binder, name),
-        "set_gpr_idx_on" | "set_gpr_idx_off" | "set_gpr_idx_idx" | "set_gpr_idx_mode" => {
-            indexing(binder, name)
+        S_ROUND_MODE => effect(move |wave| wave.mode.0 = wave.mode.0 & !Mode::ROUNDING | imm as u32 & 0xf),
+        S_DENORM_MODE => {
+            effect(move |wave| wave.mode.0 = wave.mode.0 & !Mode::DENORMALS | (imm as u32 & 0xf) << 4)
         }
+        S_GETREG_B32 | S_SETREG_B32 | S_SETREG_IMM32_B32 => hardware_register(binder),
+        S_SET_GPR_IDX_ON | S_SET_GPR_IDX_OFF | S_SET_GPR_IDX_IDX | S_SET_GPR_IDX_MODE => indexing(binder),
         // Hints, waits, and messages to a host that is not there.
-        "nop"
-        | "clause"
-        | "delay_alu"
-        | "sleep"
-        | "sleep_var"
-        | "wakeup"
-        | "setprio"
-        | "version"
-        | "icache_inv"
-        | "incperflevel"
-        | "decperflevel"
-        | "ttracedata"
-        | "ttracedata_imm"
-        | "sendmsg"
-        | "sendmsghalt"
-        | "set_inst_prefetch_distance" => nothing(),
-        _ if name.starts_with("wait") || name.starts_with("cbranch_cdbg") => nothing(),
+        S_NOP
+        | S_CLAUSE
+        | S_DELAY_ALU
+        | S_SLEEP
+        | S_SLEEP_VAR
+        | S_WAKEUP
+        | S_SETPRIO
+        | S_VERSION
+        | S_ICACHE_INV
+        | S_INCPERFLEVEL
+        | S_DECPERFLEVEL
+        | S_TTRACEDATA
+        | S_TTRACEDATA_IMM
+        | S_SENDMSG
+        | S_SENDMSGHALT
+        | S_SET_INST_PREFETCH_DISTANCE => nothing(),
+        S_WAIT_BVHCNT
+        | S_WAIT_DSCNT
+        | S_WAIT_EVENT
+        | S_WAIT_EXPCNT
+        | S_WAIT_IDLE
+        | S_WAIT_KMCNT
+        | S_WAIT_LOADCNT
+        | S_WAIT_LOADCNT_DSCNT
+        | S_WAIT_SAMPLECNT
+        | S_WAIT_STORECNT
+        | S_WAIT_STORECNT_DSCNT
+        | S_WAITCNT
+        | S_WAITCNT_DEPCTR
+        | S_WAITCNT_EXPCNT
+        | S_WAITCNT_LGKMCNT
+        | S_WAITCNT_VMCNT
+        | S_WAITCNT_VSCNT => nothing(),
+        // These are taken only under a debugger.
+        S_CBRANCH_CDBGSYS | S_CBRANCH_CDBGSYS_AND_USER | S_CBRANCH_CDBGSYS_OR_USER | S_CBRANCH_CDBGUSER => {
+            nothing()
+        }
         _ => None,
     }
 }
 
-fn barrier(binder: &Binder, name: &str) -> Option<Action> {
-    let signals = name != "barrier_wait";
-    let waits = !name.starts_with("barrier_signal");
-    let reports_first = name == "barrier_signal_isfirst";
-    let id = match name {
-        "barrier" => Source::Constant(WORKGROUP_BARRIER.into()),
-        "barrier_wait" => Source::Constant(binder.inst.imm as i16 as u64),
+fn barrier(binder: &Binder) -> Option<Action> {
+    let signals = binder.op() != S_BARRIER_WAIT;
+    let waits = matches!(binder.op(), S_BARRIER | S_BARRIER_WAIT);
+    let reports_first = binder.op() == S_BARRIER_SIGNAL_ISFIRST;
+    let id = match binder.op() {
+        S_BARRIER => Source::Constant(WORKGROUP_BARRIER.into()),
+        S_BARRIER_WAIT => Source::Constant(binder.inst.imm as i16 as u64),
         _ => binder.bits(0)?,
     };
     action(move |wave, shared| {
@@ -119,7 +141,7 @@ fn barrier(binder: &Binder, name: &str) -> Option<Action> {
             return Err(Trap::new(Check::Unimplemented, "the emulator does not implement named barriers"));
         }
         if signals {
-            let first = shared.barrier.signal(wave);
+            let first = shared.barrier.signal(wave.index, wave.time);
             // A wave that is a whole workgroup has no barrier, and so gets no answer.
             if reports_first && shared.barrier.is_shared {
                 wave.scc = first;
@@ -132,14 +154,14 @@ fn barrier(binder: &Binder, name: &str) -> Option<Action> {
     })
 }
 
-fn hardware_register(binder: &Binder, name: &str) -> Option<Action> {
+fn hardware_register(binder: &Binder) -> Option<Action> {
     let imm = binder.inst.imm as u32;
     let id = imm & 63;
     let offset = imm >> 6 & 31;
     let field = (low_bits((imm >> 11 & 31) + 1) << offset) as u32;
     // gfx12 has no switches for these, and the emulator keeps their fixed behaviour in MODE.
     let absent = if binder.has(Feature::Dx10ClampAndIeeeMode) { 0 } else { Mode::DX10_CLAMP | Mode::IEEE };
-    if name == "getreg_b32" {
+    if binder.op() == S_GETREG_B32 {
         let destination = scalar_slot(binder.inst.dst[0])?;
         return effect(move |wave| {
             let value = match id {
@@ -154,7 +176,7 @@ fn hardware_register(binder: &Binder, name: &str) -> Option<Action> {
             wave.scalars[destination] = (value & field) >> offset;
         });
     }
-    let literal = name == "setreg_imm32_b32" && binder.inst.src[0].is_none();
+    let literal = binder.op() == S_SETREG_IMM32_B32 && binder.inst.src[0].is_none();
     let source = if literal { Source::Constant(binder.inst.literal) } else { binder.bits(0)? };
     effect(move |wave| {
         let value = (source.uniform(wave) as u32) << offset;
@@ -169,13 +191,12 @@ fn hardware_register(binder: &Binder, name: &str) -> Option<Action> {
 }
 
 /// gfx8's and gfx9's VGPR indexing keeps the index and the operands that it applies to in `m0`.
-fn indexing(binder: &Binder, name: &str) -> Option<Action> {
+fn indexing(binder: &Binder) -> Option<Action> {
     let inst = binder.inst;
     let index = binder.bits(0)?;
-    let switch = name.rsplit('_').next()?.to_owned();
     let operands = if inst.src[1] == Operand::NONE { inst.imm as u32 } else { inst.src[1].code.into() } & 15;
-    let sets_index = switch == "on" || switch == "idx";
-    let sets_operands = switch == "on" || switch == "mode";
+    let sets_index = matches!(inst.op, S_SET_GPR_IDX_ON | S_SET_GPR_IDX_IDX);
+    let sets_operands = matches!(inst.op, S_SET_GPR_IDX_ON | S_SET_GPR_IDX_MODE);
     effect(move |wave| {
         if sets_index {
             wave.scalars[M0] = wave.scalars[M0] & !0xff | index.uniform(wave) as u32 & 0xff;

@@ -52,16 +52,19 @@ fn operand(slot: Slot, scalar: bool, target: &Target) -> Operand {
 #[test]
 fn the_compute_instruction_set_is_covered() {
     let mut missing = std::collections::BTreeSet::new();
-    for cpu in "gfx600 gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1012 gfx1030 gfx1100 gfx1151 gfx1170 gfx1201".split(' ') {
+    let cpus = "gfx600 gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 \
+        gfx1010 gfx1012 gfx1030 gfx1100 gfx1151 gfx1170 gfx1201";
+    for cpu in cpus.split(' ') {
         for wave32 in [false, true] {
             let mut bytes = [0; DESCRIPTOR_BYTES];
             bytes[57] = u8::from(wave32) << 2;
             let descriptor = &Descriptor::read(&bytes, Target::new(cpu, "").unwrap());
             let target = &descriptor.target;
             for encoding in Op::all().filter_map(|op| target.encoding(op)) {
-let shape = encoding.shape();
-let name = encoding.op.name();
-                let is_scalar = |index| name.starts_with("s_") || (index >= 2 && (name.contains("buffer_") || name.starts_with("image_")));
+                let shape = encoding.shape();
+                let name = encoding.op.name();
+                let has_resource = name.contains("buffer_") || name.starts_with("image_");
+                let is_scalar = |index| name.starts_with("s_") || index >= 2 && has_resource;
                 let mut inst = Inst {
                     dst: [0, 1].map(|index| operand(shape.dst[index], is_scalar(0), target)),
                     src: [0, 1, 2, 3].map(|index| operand(shape.src[index], is_scalar(index), target)),
@@ -77,7 +80,7 @@ let name = encoding.op.name();
                     inst.src[1].len = encoding.source_len(1, &inst, target);
                 }
                 let inst = &inst;
-                let bound = Binder { inst, name, address: 0, descriptor }.bind(Class::of(inst, target).unit);
+                let bound = super::bind(&Binder { inst, address: 0, descriptor }, &Class::of(inst, target));
                 let is_exception = EXCEPTIONS.iter().any(|part| name.contains(part))
                     || (!wave32 && matches!(name, "global_load_tr_b128" | "v_swmmac_i32_16x16x32_iu4"));
                 if bound.is_none() && !is_exception {

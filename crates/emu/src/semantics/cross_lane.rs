@@ -1,10 +1,14 @@
 //! Moves between lanes and between registers: DPP, permutes, lane reads and writes, and swaps.
 
+use wavesmith_isa::op::*;
+
+use super::action::{Action, action, effect, nothing};
+use super::binder::Binder;
 use super::operand::scalar_slot;
-use super::{Action, Binder, action, effect, nothing};
 use crate::catalog::Check;
 use crate::fault::Trap;
-use crate::wave::{Lanes, MAX_LANES, Wave, lanes_of};
+use crate::lanes::{Lanes, MAX_LANES, lanes_of};
+use crate::wave::Wave;
 
 /// The lanes of a DPP row.
 const ROW_LANES: usize = 16;
@@ -45,20 +49,20 @@ impl Shuffle {
             let row = lane & !15;
             let column = lane % ROW_LANES;
             Some(match control {
-                0..=0xff => Some(lane & !3 | control >> (lane % 4 * 2) & 3),
-                0x101..=0x10f => (column + count < ROW_LANES).then_some(lane + count),
-                0x111..=0x11f => column.checked_sub(count).map(|column| row + column),
-                0x121..0x130 => Some(row + (column + ROW_LANES - count) % ROW_LANES),
-                0x130 => (lane + 1 < MAX_LANES).then_some(lane + 1),
-                0x134 => Some((lane + 1) % MAX_LANES),
-                0x138 => lane.checked_sub(1),
-                0x13c => Some((lane + MAX_LANES - 1) % MAX_LANES),
-                0x140 => Some(lane ^ 15),
-                0x141 => Some(lane ^ 7),
-                0x142 => row.checked_sub(1),
-                0x143 => (lane >= 32).then_some(31),
-                0x150..0x160 => Some(row + count),
-                0x160..0x170 => Some(lane ^ count),
+                0..=0xff => Some(lane & !3 | control >> (lane % 4 * 2) & 3), // quad_perm
+                0x101..=0x10f => (column + count < ROW_LANES).then_some(lane + count), // row_shl
+                0x111..=0x11f => column.checked_sub(count).map(|column| row + column), // row_shr
+                0x121..0x130 => Some(row + (column + ROW_LANES - count) % ROW_LANES), // row_ror
+                0x130 => (lane + 1 < MAX_LANES).then_some(lane + 1),         // wave_shl
+                0x134 => Some((lane + 1) % MAX_LANES),                       // wave_rol
+                0x138 => lane.checked_sub(1),                                // wave_shr
+                0x13c => Some((lane + MAX_LANES - 1) % MAX_LANES),           // wave_ror
+                0x140 => Some(lane ^ 15),                                    // row_mirror
+                0x141 => Some(lane ^ 7),                                     // row_half_mirror
+                0x142 => row.checked_sub(1),                                 // row_bcast:15
+                0x143 => (lane >= 32).then_some(31),                         // row_bcast:31
+                0x150..0x160 => Some(row + count),                           // row_share
+                0x160..0x170 => Some(lane ^ count),                          // row_xmask
                 _ => return None,
             })
         };
@@ -97,17 +101,17 @@ impl Shuffle {
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let inst = binder.inst;
     let vectors = || binder.vector(inst.src[0]).zip(binder.vector(inst.dst[0]));
-    match binder.name {
-        "v_nop" | "v_pipeflush" | "v_clrexcp" => nothing(),
-        "v_illegal" => action(|_, _| Err(Trap::new(Check::IllegalInstruction, "illegal instruction"))),
-        "v_readfirstlane_b32" => {
+    match inst.op {
+        V_NOP | V_PIPEFLUSH | V_CLREXCP => nothing(),
+        V_ILLEGAL => action(|_, _| Err(Trap::new(Check::IllegalInstruction, "illegal instruction"))),
+        V_READFIRSTLANE_B32 => {
             let source = binder.bits(0)?;
             let destination = scalar_slot(inst.dst[0])?;
             effect(move |wave| {
                 wave.scalars[destination] = source.word(wave, 0, lanes_of(wave.exec()).next().unwrap_or(0));
             })
         }
-        "v_readlane_b32" => {
+        V_READLANE_B32 => {
             let source = binder.bits(0)?;
             let lane = binder.bits(1)?;
             let destination = scalar_slot(inst.dst[0])?;
@@ -115,7 +119,7 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
                 wave.scalars[destination] = source.word(wave, 0, lane.uniform(wave) as usize % wave.lanes);
             })
         }
-        "v_writelane_b32" => {
+        V_WRITELANE_B32 => {
             let source = binder.bits(0)?;
             let lane = binder.bits(1)?;
             let destination = binder.vector(inst.dst[0])?;
@@ -124,12 +128,13 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
                 wave.vector_mut(destination)[lane] = source.uniform(wave) as u32;
             })
         }
-        "v_permlane16_b32" | "v_permlanex16_b32" | "v_permlane16_var_b32" | "v_permlanex16_var_b32" => {
+        V_PERMLANE16_B32 | V_PERMLANEX16_B32 | V_PERMLANE16_VAR_B32 | V_PERMLANEX16_VAR_B32 => {
             let (source, destination) = vectors()?;
             let low = binder.bits(1)?;
             let high = binder.bits(2)?;
-            let other_row = if binder.name.contains("x16") { ROW_LANES } else { 0 };
-            let by_lane = binder.name.contains("var");
+            let other_row =
+                if matches!(inst.op, V_PERMLANEX16_B32 | V_PERMLANEX16_VAR_B32) { ROW_LANES } else { 0 };
+            let by_lane = matches!(inst.op, V_PERMLANE16_VAR_B32 | V_PERMLANEX16_VAR_B32);
             let op_sel = inst.alu.op_sel;
             effect(move |wave| {
                 let selects = low.uniform(wave) & 0xffff_ffff | high.uniform(wave) << 32;
@@ -145,16 +150,16 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
                 );
             })
         }
-        "v_permlane64_b32" if binder.target().wave_size() == 32 => nothing(),
-        "v_permlane64_b32" => {
+        V_PERMLANE64_B32 if binder.target().wave_size() == 32 => nothing(),
+        V_PERMLANE64_B32 => {
             let (source, destination) = vectors()?;
             let shuffle = Shuffle::new(|lane| Some(lane ^ 32)).fetching_inactive(true);
             effect(move |wave| shuffle.apply(wave, source, destination))
         }
-        "v_permlane16_swap_b32" | "v_permlane32_swap_b32" => {
+        V_PERMLANE16_SWAP_B32 | V_PERMLANE32_SWAP_B32 => {
             let (source, destination) = vectors()?;
-            let (distance, upper) = match binder.name {
-                "v_permlane16_swap_b32" => (16, 0xffff_0000_ffff_0000),
+            let (distance, upper) = match inst.op {
+                V_PERMLANE16_SWAP_B32 => (16, 0xffff_0000_ffff_0000),
                 _ => (32, 0xffff_ffff_0000_0000u64),
             };
             effect(move |wave| {
@@ -165,9 +170,9 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
                 wave.write_vector(source, &first, wave.exec() & !upper);
             })
         }
-        "v_swap_b32" | "v_swaprel_b32" | "v_swap_b16" => {
+        V_SWAP_B32 | V_SWAPREL_B32 | V_SWAP_B16 => {
             let (source, destination) = vectors()?;
-            let field = if binder.name.ends_with("16") { 0xffff } else { u32::MAX };
+            let field = if inst.op == V_SWAP_B16 { 0xffff } else { u32::MAX };
             let [from, to] = [0, 3].map(|bit| 16 * (inst.alu.op_sel >> bit & 1));
             effect(move |wave| {
                 for lane in lanes_of(wave.exec()) {

@@ -3,6 +3,8 @@
 //! A quotient is refined from scaled operands, so that no step overflows or goes subnormal. Scaling
 //! both leaves the quotient alone; scaling one raises the flag that makes `v_div_fmas` undo it.
 
+use wavesmith_isa::Op;
+use wavesmith_isa::op::*;
 use wavesmith_support::float::{Format, Round};
 
 use super::kernel::{Denormals, F16, Float, Kernel, binary, ternary};
@@ -108,16 +110,16 @@ fn two_over_pi_segment(value: f64, segment: u32) -> f64 {
     f64::from_bits(Format::F64.scale((window >> 75) as f64, headroom - 53 - start, Round::TowardZero))
 }
 
-pub(super) fn kernel(name: &str) -> Option<Kernel> {
-    Some(match name {
-        "div_scale_f32" => ternary(scale::<f32>),
-        "div_scale_f64" => ternary(scale::<f64>),
-        "div_fmas_f32" => fused_and_unscaled::<f32>().denormals(Denormals::KeptInSources),
-        "div_fmas_f64" => fused_and_unscaled::<f64>().denormals(Denormals::KeptInSources),
-        "div_fixup_f16" | "div_fixup_legacy_f16" => ternary(fix_up::<F16>),
-        "div_fixup_f32" => ternary(fix_up::<f32>),
-        "div_fixup_f64" => ternary(fix_up::<f64>),
-        "trig_preop_f64" => binary(two_over_pi_segment),
+pub(super) fn kernel(op: Op) -> Option<Kernel> {
+    Some(match op {
+        V_DIV_SCALE_F32 => ternary(scale::<f32>),
+        V_DIV_SCALE_F64 => ternary(scale::<f64>),
+        V_DIV_FMAS_F32 => fused_and_unscaled::<f32>().denormals(Denormals::KeptInSources),
+        V_DIV_FMAS_F64 => fused_and_unscaled::<f64>().denormals(Denormals::KeptInSources),
+        V_DIV_FIXUP_F16 | V_DIV_FIXUP_LEGACY_F16 => ternary(fix_up::<F16>),
+        V_DIV_FIXUP_F32 => ternary(fix_up::<f32>),
+        V_DIV_FIXUP_F64 => ternary(fix_up::<f64>),
+        V_TRIG_PREOP_F64 => binary(two_over_pi_segment),
         _ => return None,
     })
 }

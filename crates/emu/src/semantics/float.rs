@@ -2,24 +2,19 @@
 
 use std::f64::consts::TAU;
 
+use wavesmith_isa::op::*;
+use wavesmith_isa::{Op, OperandType};
 use wavesmith_support::float::Round;
 
 use super::kernel::{Alu, Denormals, F16, Float, Kernel, Value, binary, ternary, unary};
 use super::operand::Type;
-use crate::wave::Mode;
+use crate::mode::Mode;
 
-pub(super) fn kernel(name: &str) -> Option<Kernel> {
-    let (stem, ty) = name.rsplit_once('_')?;
-    // gfx12's `_num` only names what its MODE always selects.
-    let stem = stem.strip_suffix("_num").unwrap_or(stem);
-    match ty {
-        "f16" => any_width::<F16>(if stem.starts_with("ma") || stem.starts_with("fma") {
-            stem.trim_end_matches("_legacy")
-        } else {
-            stem
-        }),
-        "f32" => single(stem).or_else(|| any_width::<f32>(stem)),
-        "f64" => double(stem).or_else(|| any_width::<f64>(stem)),
+pub(super) fn kernel(op: Op) -> Option<Kernel> {
+    match op.src_type(0) {
+        OperandType::F16 => any_width::<F16>(op),
+        OperandType::F32 => single(op).or_else(|| any_width::<f32>(op)),
+        OperandType::F64 => double(op).or_else(|| any_width::<f64>(op)),
         _ => None,
     }
 }
@@ -29,80 +24,92 @@ pub(super) fn product(a: f64, b: f64) -> [f64; 3] {
     [a, b, 0f64.copysign(a * b)]
 }
 
-fn any_width<T: Float>(stem: &str) -> Option<Kernel> {
+fn any_width<T: Float>(op: Op) -> Option<Kernel> {
     // The f32 transcendental unit has no denormals.
     let approximate = |function| {
         let denormals = if T::TYPE == Type::F32 { Denormals::Flushed } else { Denormals::AsModeSays };
         through_f64::<T>(function).denormals(denormals)
     };
-    Some(match stem {
-        "add" => binary(|a: T, b: T| T::narrow(a.wide() + b.wide())).exact(|[a, b, _]| [a, 1.0, b]),
-        "sub" => binary(|a: T, b: T| T::narrow(a.wide() - b.wide())).exact(|[a, b, _]| [a, 1.0, -b]),
-        "subrev" => binary(|a: T, b: T| T::narrow(b.wide() - a.wide())).exact(|[a, b, _]| [b, 1.0, -a]),
-        "mul" => binary(|a: T, b: T| T::narrow(a.wide() * b.wide())).exact(|[a, b, _]| product(a, b)),
-        "fma" | "fmac" | "fmaak" | "fmamk" => Kernel::hot(
+    Some(match op {
+        V_ADD_F16 | V_ADD_F32 | V_ADD_F64 => {
+            binary(|a: T, b: T| T::narrow(a.wide() + b.wide())).exact(|[a, b, _]| [a, 1.0, b])
+        }
+        V_SUB_F16 | V_SUB_F32 => {
+            binary(|a: T, b: T| T::narrow(a.wide() - b.wide())).exact(|[a, b, _]| [a, 1.0, -b])
+        }
+        V_SUBREV_F16 | V_SUBREV_F32 => {
+            binary(|a: T, b: T| T::narrow(b.wide() - a.wide())).exact(|[a, b, _]| [b, 1.0, -a])
+        }
+        V_MUL_F16 | V_MUL_F32 | V_MUL_F64 => {
+            binary(|a: T, b: T| T::narrow(a.wide() * b.wide())).exact(|[a, b, _]| product(a, b))
+        }
+        V_FMA_F16 | V_FMA_F32 | V_FMA_F64 | V_FMA_LEGACY_F16 | V_FMAAK_F16 | V_FMAAK_F32 | V_FMAC_F16
+        | V_FMAC_F32 | V_FMAC_F64 | V_FMAMK_F16 | V_FMAMK_F32 => Kernel::hot(
             &[T::TYPE; 3],
             #[inline(always)]
             |alu, lane| alu.get::<T>(0, lane).fma(alu.get(1, lane), alu.get(2, lane)),
         )
         .exact(|operands| operands),
-        "mad" | "mac" | "madak" | "madmk" => unfused::<T>(|a, b| a * b),
-        "min" => select2::<T>(min),
-        "max" => select2::<T>(max),
-        "minimum" => select2::<T>(minimum),
-        "maximum" => select2::<T>(maximum),
-        "min3" => select3::<T>(min, min),
-        "max3" => select3::<T>(max, max),
-        "minmax" => select3::<T>(min, max),
-        "maxmin" => select3::<T>(max, min),
-        "minimum3" => select3::<T>(minimum, minimum),
-        "maximum3" => select3::<T>(maximum, maximum),
-        "minimummaximum" => select3::<T>(minimum, maximum),
-        "maximumminimum" => select3::<T>(maximum, minimum),
-        "med3" => Kernel::new(&[T::TYPE; 3], median::<T>),
-        "floor" => through_f64::<T>(f64::floor),
-        "ceil" => through_f64::<T>(f64::ceil),
-        "trunc" => through_f64::<T>(f64::trunc),
-        "rndne" => through_f64::<T>(f64::round_ties_even),
-        "fract" => unary(|a: T| {
+        V_MAC_F16 | V_MAC_F32 | V_MAD_F16 | V_MAD_F32 | V_MAD_LEGACY_F16 | V_MADAK_F16 | V_MADAK_F32
+        | V_MADMK_F16 | V_MADMK_F32 => unfused::<T>(|a, b| a * b),
+        V_MIN_F16 | V_MIN_F32 | V_MIN_F64 => select2::<T>(min),
+        V_MAX_F16 | V_MAX_F32 | V_MAX_F64 => select2::<T>(max),
+        V_MINIMUM_F16 | V_MINIMUM_F32 | V_MINIMUM_F64 => select2::<T>(minimum),
+        V_MAXIMUM_F16 | V_MAXIMUM_F32 | V_MAXIMUM_F64 => select2::<T>(maximum),
+        V_MIN3_F16 | V_MIN3_F32 => select3::<T>(min, min),
+        V_MAX3_F16 | V_MAX3_F32 => select3::<T>(max, max),
+        V_MINMAX_F16 | V_MINMAX_F32 => select3::<T>(min, max),
+        V_MAXMIN_F16 | V_MAXMIN_F32 => select3::<T>(max, min),
+        V_MINIMUM3_F16 | V_MINIMUM3_F32 => select3::<T>(minimum, minimum),
+        V_MAXIMUM3_F16 | V_MAXIMUM3_F32 => select3::<T>(maximum, maximum),
+        V_MINIMUMMAXIMUM_F16 | V_MINIMUMMAXIMUM_F32 => select3::<T>(minimum, maximum),
+        V_MAXIMUMMINIMUM_F16 | V_MAXIMUMMINIMUM_F32 => select3::<T>(maximum, minimum),
+        V_MED3_F16 | V_MED3_F32 => Kernel::new(&[T::TYPE; 3], median::<T>),
+        V_FLOOR_F16 | V_FLOOR_F32 | V_FLOOR_F64 => through_f64::<T>(f64::floor),
+        V_CEIL_F16 | V_CEIL_F32 | V_CEIL_F64 => through_f64::<T>(f64::ceil),
+        V_TRUNC_F16 | V_TRUNC_F32 | V_TRUNC_F64 => through_f64::<T>(f64::trunc),
+        V_RNDNE_F16 | V_RNDNE_F32 | V_RNDNE_F64 => through_f64::<T>(f64::round_ties_even),
+        V_FRACT_F16 | V_FRACT_F32 | V_FRACT_F64 => unary(|a: T| {
             let fraction = T::narrow(a.wide() - a.wide().floor());
             T::from_raw(fraction.raw() - u64::from(fraction.wide() == 1.0))
         }),
-        "frexp_mant" => through_f64::<T>(|a| libm::frexp(a).0),
-        "frexp_exp_i32" => unary(|a: T| exponent(a.wide())),
-        "frexp_exp_i16" => unary(|a: T| exponent(a.wide()) as i16),
-        "ldexp" if T::TYPE == Type::F16 => ldexp::<T, i16>(),
-        "ldexp" => ldexp::<T, i32>(),
-        "rcp" | "rcp_iflag" => approximate(f64::recip),
-        "rsq" => approximate(|a| a.sqrt().recip()),
-        "sqrt" => approximate(f64::sqrt),
-        "exp" | "exp_legacy" => approximate(libm::exp2),
-        "log" | "log_legacy" => approximate(libm::log2),
-        "sin" => through_f64::<T>(sine_of_turns),
-        "cos" => through_f64::<T>(cosine_of_turns),
+        V_FREXP_MANT_F16 | V_FREXP_MANT_F32 | V_FREXP_MANT_F64 => through_f64::<T>(|a| libm::frexp(a).0),
+        V_FREXP_EXP_I32_F32 | V_FREXP_EXP_I32_F64 => unary(|a: T| exponent(a.wide())),
+        V_FREXP_EXP_I16_F16 => unary(|a: T| exponent(a.wide()) as i16),
+        V_LDEXP_F16 => ldexp::<T, i16>(),
+        V_LDEXP_F32 | V_LDEXP_F64 => ldexp::<T, i32>(),
+        V_RCP_F16 | V_RCP_F32 | V_RCP_F64 | V_RCP_IFLAG_F32 => approximate(f64::recip),
+        V_RSQ_F16 | V_RSQ_F32 | V_RSQ_F64 => approximate(|a| a.sqrt().recip()),
+        V_SQRT_F16 | V_SQRT_F32 | V_SQRT_F64 => approximate(f64::sqrt),
+        V_EXP_F16 | V_EXP_F32 | V_EXP_LEGACY_F32 => approximate(libm::exp2),
+        V_LOG_F16 | V_LOG_F32 | V_LOG_LEGACY_F32 => approximate(libm::log2),
+        V_SIN_F16 | V_SIN_F32 => through_f64::<T>(sine_of_turns),
+        V_COS_F16 | V_COS_F32 => through_f64::<T>(cosine_of_turns),
         _ => return None,
     })
 }
 
-fn single(stem: &str) -> Option<Kernel> {
+fn single(op: Op) -> Option<Kernel> {
     let is_zero = |a: f32, b: f32| a == 0.0 || b == 0.0;
     let times = move |a: f32, b: f32| if is_zero(a, b) { 0.0 } else { a * b };
-    Some(match stem {
-        "mul_dx9_zero" => {
+    Some(match op {
+        V_MUL_DX9_ZERO_F32 => {
             binary(times).exact(|[a, b, _]| if a == 0.0 || b == 0.0 { [0.0; 3] } else { product(a, b) })
         }
-        "fma_dx9_zero" | "fmac_dx9_zero" => {
+        V_FMA_DX9_ZERO_F32 | V_FMAC_DX9_ZERO_F32 => {
             ternary(move |a: f32, b: f32, c: f32| if is_zero(a, b) { c + 0.0 } else { a.mul_add(b, c) })
                 .exact(|[a, b, c]| if a == 0.0 || b == 0.0 { [0.0, 0.0, c] } else { [a, b, c] })
         }
-        "mad_legacy" | "mac_legacy" => unfused::<f32>(|a, b| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
-        "mullit" => ternary(
+        V_MAC_LEGACY_F32 | V_MAD_LEGACY_F32 => {
+            unfused::<f32>(|a, b| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
+        }
+        V_MULLIT_F32 => ternary(
             move |a: f32, b: f32, c: f32| if b > f32::MIN && c > 0.0 { times(a, b) } else { f32::MIN },
         ),
-        "cubeid" => cube(0),
-        "cubesc" => cube(1),
-        "cubetc" => cube(2),
-        "cubema" => cube(3),
+        V_CUBEID_F32 => cube(0),
+        V_CUBESC_F32 => cube(1),
+        V_CUBETC_F32 => cube(2),
+        V_CUBEMA_F32 => cube(3),
         _ => return None,
     })
 }
@@ -114,11 +121,11 @@ pub(super) fn seed(value: f64) -> f64 {
     if value.is_normal() { f64::from_bits(value.to_bits() & !UNKNOWN_BITS) } else { value }
 }
 
-fn double(stem: &str) -> Option<Kernel> {
-    Some(through_f64::<f64>(match stem {
-        "rcp" => |a| seed(a.recip()),
-        "rsq" => |a| seed(a.sqrt().recip()),
-        "sqrt" => |a| seed(a.sqrt()),
+fn double(op: Op) -> Option<Kernel> {
+    Some(through_f64::<f64>(match op {
+        V_RCP_F64 => |a| seed(a.recip()),
+        V_RSQ_F64 => |a| seed(a.sqrt().recip()),
+        V_SQRT_F64 => |a| seed(a.sqrt()),
         _ => return None,
     }))
 }

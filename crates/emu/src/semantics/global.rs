@@ -1,17 +1,23 @@
 //! Flat, global and scratch instructions.
 
-use wavesmith_isa::{Feature, Generation};
+use wavesmith_isa::Feature;
+use wavesmith_isa::op::*;
 
-use super::access::{Addresses, Operation, Registers, Request, Space, Traffic};
+use super::access::Registers;
+use super::action::{Action, action};
+use super::binder::Binder;
 use super::lds::transpose;
 use super::operand::Source;
+use super::request::{Addresses, Operation, Request, Space};
 use super::restrictions::Restrictions;
-use super::{Action, Binder, Shared, action};
+use super::shared::{Shared, Traffic};
 use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
+use crate::lanes::{MAX_LANES, lanes_of};
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::opcode::memory::{Direction, block_move, controls_vector_cache};
 use crate::simd::widest;
-use crate::wave::{FLAT_SCRATCH, M0, MAX_LANES, Wave, lanes_of};
+use crate::wave::{FLAT_SCRATCH, M0, Wave};
 
 /// Caches are not modelled, so an instruction that controls one only takes its turn in a counter.
 pub(super) fn cache_control() -> Option<Action> {
@@ -39,7 +45,7 @@ impl Address {
             base: binder.bits(2)?,
             per_lane,
             offset: inst.imm.into(),
-            by_lane_number: binder.name.contains("addtid"),
+            by_lane_number: matches!(inst.op, GLOBAL_LOAD_ADDTID_B32 | GLOBAL_STORE_ADDTID_B32),
         })
     }
 
@@ -68,26 +74,22 @@ impl Address {
     }
 }
 
-pub(super) fn bind(binder: &Binder) -> Option<Action> {
-    let (segment, name) = binder.name.split_once('_')?;
-    if matches!(name, "inv" | "wb" | "wbinv") {
+/// `space` is `None` for a flat instruction, whose addresses decide it.
+pub(super) fn bind(binder: &Binder, space: Option<Space>) -> Option<Action> {
+    let op = binder.op();
+    if controls_vector_cache(op) {
         return cache_control();
     }
     let address = Address::new(binder)?;
-    if name.ends_with("_block") {
-        return block(binder, address, segment == "scratch");
+    if let Some(direction) = block_move(op) {
+        return block(binder, address, space?, direction);
     }
-    let transposed = name == "load_tr_b128" && binder.target().wave_size() == 32;
-    let registers = Registers::new(binder, if transposed { "load_b128" } else { name })?;
-    let space = match segment {
-        "global" => Some(Space::Global),
-        "scratch" => Some(Space::Private),
-        _ => None,
-    };
-    // gfx12 adds the parts of a scratch address as signed numbers.
-    let wraps = segment == "scratch" && binder.since(Generation::Gfx12);
-    let swizzle_bug = segment == "scratch"
-        && binder.target().generation() == Generation::Gfx11
+    let transposed = op == GLOBAL_LOAD_TR_B128 && binder.target().wave_size() == 32;
+    let registers = Registers::new(binder, if transposed { GLOBAL_LOAD_B128 } else { op })?;
+    let is_scratch = space == Some(Space::Private);
+    let wraps = is_scratch && binder.has(Feature::SignedScratchBase);
+    let swizzle_bug = is_scratch
+        && binder.has(Feature::ScratchSwizzleBug)
         && address.per_lane.is_some()
         && !binder.inst.src[2].is_none();
     let is_wide_atomic =
@@ -165,10 +167,9 @@ fn check_swizzle(address: &Address, wave: &Wave) -> Outcome {
 }
 
 /// Moves those of 32 consecutive registers whose bits are set in `m0`.
-fn block(binder: &Binder, address: Address, private: bool) -> Option<Action> {
-    let loads = binder.name.contains("load");
+fn block(binder: &Binder, address: Address, space: Space, direction: Direction) -> Option<Action> {
+    let loads = direction == Direction::Load;
     let first = binder.vector(if loads { binder.inst.dst[0] } else { binder.inst.src[1] })?;
-    let space = if private { Space::Private } else { Space::Global };
     let site = binder.address;
     action(move |wave: &mut Wave, shared: &mut Shared| {
         shared.traffic = Traffic::default();
@@ -179,7 +180,7 @@ fn block(binder: &Binder, address: Address, private: bool) -> Option<Action> {
             let request =
                 Request { space, addresses: &addresses, lanes: wave.exec(), size: 4, word: 0, site };
             shared.data[0] = wave.copy_of(first + index);
-            request.perform(if loads { Operation::Load } else { Operation::Store }, wave, shared)?;
+            request.perform(direction.into(), wave, shared)?;
             wave.write_vector(first + index, &shared.data[0], wave.exec());
         }
         Ok(())

@@ -4,8 +4,9 @@
 use wavesmith_support::float::{Format, f16_to_f32, f64_to_f16};
 
 use super::operand::Type;
+use crate::lanes::{ROW, Row};
+use crate::mode::Mode;
 use crate::simd::widest;
-use crate::wave::{Mode, ROW, Row};
 
 /// The low and high words of a row of values.
 pub(super) type Rows = [Row; 2];

@@ -1,43 +1,45 @@
 //! Instructions of the local and global data shares, including those that only use the crossbar.
 
-use wavesmith_isa::Generation;
+use wavesmith_isa::op::*;
+use wavesmith_isa::{Feature, Op};
 
-use super::access::{Operation, Request, Space, Transfer};
+use super::access::Transfer;
+use super::action::{Action, action, effect, nothing};
 use super::atomic::Atomic;
+use super::binder::Binder;
 use super::cross_lane::Shuffle;
+use super::request::{Operation, Request, Space};
 use super::restrictions::{Restrictions, check_base};
-use super::scalar::{low_bits, sign_extend};
-use super::{Action, Binder, action, effect, nothing, wave_sync};
-use crate::wave::{Lanes, M0, MAX_LANES, lanes_of};
+use super::wave_sync;
+use crate::bits::{low_bits, sign_extend};
+use crate::lanes::{Lanes, MAX_LANES, lanes_of};
+use crate::opcode::memory::{LdsAddressing, lds_addressing};
+use crate::wave::M0;
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let inst = binder.inst;
-    let name = binder.name.strip_prefix("ds_")?;
-    match name {
-        _ if name.starts_with("gws_") => wave_sync::bind(binder, &name["gws_".len()..]),
-        _ if name.contains("_src2") => {
-            between_words(binder, &name.replace("_src2", "").replace("write", "swap"))
-        }
-        "nop" => nothing(),
-        "swizzle_b32" => {
+    match inst.op {
+        DS_GWS_BARRIER
+        | DS_GWS_INIT
+        | DS_GWS_SEMA_BR
+        | DS_GWS_SEMA_P
+        | DS_GWS_SEMA_RELEASE_ALL
+        | DS_GWS_SEMA_V => wave_sync::bind(binder),
+        DS_NOP => nothing(),
+        DS_SWIZZLE_B32 => {
             let source = binder.vector(inst.src[0])?;
             let destination = binder.vector(inst.dst[0])?;
             let shuffle = Shuffle::new(|lane| Some(swizzled(lane, inst.imm as u16 as usize)));
             effect(move |wave| shuffle.apply(wave, source, destination))
         }
-        "permute_b32" | "bpermute_b32" | "bpermute_fi_b32" => permute(binder, name),
-        "append" | "consume" => counter(binder, name == "append"),
-        "read_b64_tr_b16" | "read_b64_tr_b8" | "read_b64_tr_b4" => {
-            access(binder, Transfer::plain(binder, "load_b64")?, name["read_b64_tr_b".len()..].parse().ok())
-        }
-        _ => {
-            let atomic = name.replace("_rtn", "").replace("_2addr", "").replace("_stride64", "");
-            access(
-                binder,
-                Transfer::plain(binder, name).or(Atomic::named(&atomic).map(Transfer::atomic))?,
-                None,
-            )
-        }
+        DS_PERMUTE_B32 | DS_BPERMUTE_B32 | DS_BPERMUTE_FI_B32 => permute(binder),
+        DS_APPEND => counter(binder, DS_ADD_U32),
+        DS_CONSUME => counter(binder, DS_SUB_U32),
+        DS_READ_B64_TR_B16 => access(binder, Transfer::of(binder, DS_LOAD_B64)?, Some(16)),
+        DS_READ_B64_TR_B8 => access(binder, Transfer::of(binder, DS_LOAD_B64)?, Some(8)),
+        DS_READ_B64_TR_B4 => access(binder, Transfer::of(binder, DS_LOAD_B64)?, Some(4)),
+        op if lds_addressing(op) == LdsAddressing::DataInMemory => between_words(binder),
+        op => access(binder, Transfer::of(binder, op)?, None),
     }
 }
 
@@ -47,9 +49,9 @@ fn space(binder: &Binder) -> Space {
 
 /// An atomic whose data is another word of the same memory, at a distance that the offset or the
 /// address's high bits give.
-fn between_words(binder: &Binder, name: &str) -> Option<Action> {
+fn between_words(binder: &Binder) -> Option<Action> {
     const ADDRESS_BITS: u32 = 17;
-    let atomic = Atomic::named(name)?;
+    let atomic = Atomic::of(binder.op())?;
     let base = binder.vector(binder.inst.src[0])?;
     let space = space(binder);
     let offset = binder.inst.imm as u32;
@@ -76,23 +78,23 @@ fn between_words(binder: &Binder, name: &str) -> Option<Action> {
 /// `transposed` is the size in bits of the elements that a transposing load moves between lanes.
 fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Option<Action> {
     let inst = binder.inst;
-    let name = binder.name;
+    let addressing = lds_addressing(inst.op);
     let site = binder.address;
     let size = transfer.size;
     let words = transfer.words();
-    let offsets: Vec<u32> = if name.contains("2addr") {
-        let unit = size as u32 * if name.contains("stride64") { 64 } else { 1 };
+    let offsets: Vec<u32> = if matches!(addressing, LdsAddressing::Pair | LdsAddressing::WidePair) {
+        let unit = size as u32 * if addressing == LdsAddressing::WidePair { 64 } else { 1 };
         vec![(inst.imm as u32 & 0xff) * unit, (inst.imm as u32 >> 8 & 0xff) * unit]
     } else {
         vec![inst.imm as u32 & 0xffff]
     };
-    let base = if name.contains("addtid") { None } else { Some(binder.vector(inst.src[0])?) };
+    let base = if addressing == LdsAddressing::ByLane { None } else { Some(binder.vector(inst.src[0])?) };
     let stored = [1, 2].map(|index| binder.vector(inst.src[index]));
     let loaded = binder.vector(inst.dst[0]);
     let space = space(binder);
     let restrictions = Restrictions::of(binder.target());
-    let checked_base = base.filter(|_| !binder.since(Generation::Gfx7));
-    let is_one_lane = space == Space::Gds && binder.since(Generation::Gfx11);
+    let checked_base = if binder.has(Feature::LdsBoundsCheckIgnoresOffset) { base } else { None };
+    let is_one_lane = space == Space::Gds && binder.has(Feature::GdsUsesFirstLane);
     action(move |wave, shared| {
         if let Some(register) = checked_base {
             shared.monitor.judge(check_base(wave, register, "LDS"))?;
@@ -163,17 +165,17 @@ fn swizzled(lane: usize, pattern: usize) -> usize {
         }
 }
 
-fn permute(binder: &Binder, name: &str) -> Option<Action> {
+fn permute(binder: &Binder) -> Option<Action> {
     let inst = binder.inst;
     let selector = binder.vector(inst.src[0])?;
     let source = binder.vector(inst.src[1])?;
     let destination = binder.vector(inst.dst[0])?;
     let offset = inst.imm as u32 & 0xffff;
     // gfx10 and gfx11 run a wave64 as two halves that cannot reach each other.
-    let halved = binder.since(Generation::Gfx10) && !binder.since(Generation::Gfx12);
+    let halved = binder.has(Feature::BpermuteWithinHalfWave);
     let reach = if halved { 32 } else { binder.target().wave_size() as usize };
-    let pushes = name == "permute_b32";
-    let fetches_inactive = name.contains("_fi_");
+    let pushes = inst.op == DS_PERMUTE_B32;
+    let fetches_inactive = inst.op == DS_BPERMUTE_FI_B32;
     effect(move |wave| {
         let mut values = [0; MAX_LANES];
         let active = wave.exec();
@@ -193,8 +195,8 @@ fn permute(binder: &Binder, name: &str) -> Option<Action> {
 }
 
 /// Moves a counter by the number of active lanes, all of which get its old value.
-fn counter(binder: &Binder, up: bool) -> Option<Action> {
-    let operation = Operation::Atomic(Atomic::named(if up { "add_u32" } else { "sub_u32" })?);
+fn counter(binder: &Binder, atomic: Op) -> Option<Action> {
+    let operation = Operation::Atomic(Atomic::of(atomic)?);
     let destination = binder.vector(binder.inst.dst[0])?;
     let offset = binder.inst.imm as u32;
     let site = binder.address;

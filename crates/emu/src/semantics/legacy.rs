@@ -1,10 +1,12 @@
 //! The vector ALU's instructions that only gfx6 and gfx7 have, and those that act otherwise before gfx9.
 
-use wavesmith_isa::Generation;
+use wavesmith_isa::op::*;
+use wavesmith_isa::{Feature, Op};
 
+use super::binder::Binder;
 use super::float::{cosine_of_turns, seed, sine_of_turns, through_f64};
 use super::kernel::{Denormals, Kernel, binary, ternary};
-use super::{Binder, compare, division, float};
+use super::{division, float};
 
 /// Beyond this many turns, sines are 0 and cosines 1.
 const MOST_TURNS: f64 = 256.0;
@@ -21,37 +23,40 @@ fn zero_if_infinite(value: f64) -> f64 {
     if value.is_infinite() { 0f64.copysign(value) } else { value }
 }
 
-pub(super) fn kernel(binder: &Binder, name: &str) -> Option<Kernel> {
-    if binder.since(Generation::Gfx9) {
-        return None;
-    }
-    let gfx6 = !binder.since(Generation::Gfx7);
+pub(super) fn kernel(binder: &Binder, op: Op) -> Option<Kernel> {
     let approximate = |function| through_f64::<f32>(function).denormals(Denormals::Flushed);
-    Some(match name {
-        "lshl_b32" => binary(|a: u32, b: u32| a.wrapping_shl(b)),
-        "lshr_b32" => binary(|a: u32, b: u32| a.wrapping_shr(b)),
-        "ashr_i32" => binary(|a: i32, b: u32| a.wrapping_shr(b)),
-        "lshl_b64" => binary(|a: u64, b: u32| a.wrapping_shl(b)),
-        "lshr_b64" => binary(|a: u64, b: u32| a.wrapping_shr(b)),
-        "ashr_i64" => binary(|a: i64, b: u32| a.wrapping_shr(b)),
-        "min_legacy_f32" => binary(|a: f32, b: f32| if a < b { a } else { b }).denormals(Denormals::Kept),
-        "max_legacy_f32" => binary(|a: f32, b: f32| if a >= b { a } else { b }).denormals(Denormals::Kept),
-        "log_clamp_f32" => approximate(|a| if a == 0.0 { f32::MIN.into() } else { libm::log2(a) }),
-        "rcp_clamp_f32" => approximate(|a| finite_f32(a.recip())),
-        "rsq_clamp_f32" => approximate(|a| finite_f32(a.sqrt().recip())),
-        "rcp_legacy_f32" => approximate(|a| zero_if_infinite(a.recip())),
-        "rsq_legacy_f32" => approximate(|a| zero_if_infinite(a.sqrt().recip())),
-        "rcp_clamp_f64" => through_f64::<f64>(|a| seed(a.recip()).clamp(f64::MIN, f64::MAX)),
-        "rsq_clamp_f64" => through_f64::<f64>(|a| seed(a.sqrt().recip()).clamp(f64::MIN, f64::MAX)),
-        "sin_f32" => through_f64::<f32>(|a| sine_of_turns(within_range(a))),
-        "cos_f32" => through_f64::<f32>(|a| cosine_of_turns(within_range(a))),
+    Some(match op {
+        V_LSHL_B32 => binary(|a: u32, b: u32| a.wrapping_shl(b)),
+        V_LSHR_B32 => binary(|a: u32, b: u32| a.wrapping_shr(b)),
+        V_ASHR_I32 => binary(|a: i32, b: u32| a.wrapping_shr(b)),
+        V_LSHL_B64 => binary(|a: u64, b: u32| a.wrapping_shl(b)),
+        V_LSHR_B64 => binary(|a: u64, b: u32| a.wrapping_shr(b)),
+        V_ASHR_I64 => binary(|a: i64, b: u32| a.wrapping_shr(b)),
+        V_MIN_LEGACY_F32 => binary(|a: f32, b: f32| if a < b { a } else { b }).denormals(Denormals::Kept),
+        V_MAX_LEGACY_F32 => binary(|a: f32, b: f32| if a >= b { a } else { b }).denormals(Denormals::Kept),
+        V_LOG_CLAMP_F32 => approximate(|a| if a == 0.0 { f32::MIN.into() } else { libm::log2(a) }),
+        V_RCP_CLAMP_F32 => approximate(|a| finite_f32(a.recip())),
+        V_RSQ_CLAMP_F32 => approximate(|a| finite_f32(a.sqrt().recip())),
+        V_RCP_LEGACY_F32 => approximate(|a| zero_if_infinite(a.recip())),
+        V_RSQ_LEGACY_F32 => approximate(|a| zero_if_infinite(a.sqrt().recip())),
+        V_RCP_CLAMP_F64 => through_f64::<f64>(|a| seed(a.recip()).clamp(f64::MIN, f64::MAX)),
+        V_RSQ_CLAMP_F64 => through_f64::<f64>(|a| seed(a.sqrt().recip()).clamp(f64::MIN, f64::MAX)),
+        V_SIN_F32 if binder.has(Feature::TrigReducedRange) => {
+            through_f64::<f32>(|a| sine_of_turns(within_range(a)))
+        }
+        V_COS_F32 if binder.has(Feature::TrigReducedRange) => {
+            through_f64::<f32>(|a| cosine_of_turns(within_range(a)))
+        }
         // Compilers trust neither of these on gfx6, so code that does gets a wrong result.
-        "fract_f64" if gfx6 => through_f64::<f64>(|a| a - a.floor()),
-        "div_scale_f64" if gfx6 => ternary(|a: f64, b: f64, c: f64| (division::scale(a, b, c).0, false)),
-        // These differ from the other compares only in the exceptions that they raise.
-        _ if name.starts_with("cmps") => compare::kernel(&name.replacen("cmps", "cmp", 1))?,
-        _ if ["min", "max", "med3"].iter().any(|stem| name.starts_with(stem)) => {
-            float::kernel(name)?.denormals(Denormals::Kept)
+        V_FRACT_F64 if binder.has(Feature::FractF64Bug) => through_f64::<f64>(|a| a - a.floor()),
+        V_DIV_SCALE_F64 if binder.has(Feature::DivScaleFlagBug) => {
+            ternary(|a: f64, b: f64, c: f64| (division::scale(a, b, c).0, false))
+        }
+        V_MAX3_F16 | V_MAX3_F32 | V_MAX_F16 | V_MAX_F32 | V_MAX_F64 | V_MED3_F16 | V_MED3_F32
+        | V_MIN3_F16 | V_MIN3_F32 | V_MIN_F16 | V_MIN_F32 | V_MIN_F64
+            if !binder.has(Feature::MinMaxFlushDenormals) =>
+        {
+            float::kernel(op)?.denormals(Denormals::Kept)
         }
         _ => return None,
     })

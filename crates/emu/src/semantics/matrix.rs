@@ -2,101 +2,24 @@
 //!
 //! Operands are unpacked into `f64` matrices, so products of the narrow types are exact and a result
 //! rounds once; f32 and f64 inputs round at each step, as a chain of fused multiply-adds does. Every
-//! lane takes part, whatever `exec` holds.
+//! lane takes part, whatever `exec` holds. Results round to nearest even, whatever MODE holds.
 
-use wavesmith_isa::{Feature, Inst, Target};
+use wavesmith_isa::{Feature, MatrixElement, MatrixShape};
 use wavesmith_support::float::{Format, Round, bf16_to_f32, f16_to_f32};
 
-use super::convert::format_named;
+use super::action::{Action, action};
+use super::binder::Binder;
 use super::integer::Integer;
 use super::microscale::{element, set_element, shared_scale};
 use super::operand::{Source, Type};
-use super::scalar::sign_extend;
-use super::{Action, Binder, action};
+use crate::bits::{bit, sign_extend};
+use crate::matrix_core::is_wmma;
+use crate::opcode::alu::FloatType;
 use crate::simd::widest;
 use crate::wave::Wave;
 
-/// What an instruction's name says about it.
-#[derive(Clone, Copy)]
-pub(crate) struct Shape {
-    /// The result is square.
-    size: usize,
-    depth: usize,
-    blocks: usize,
-    result: &'static str,
-    inputs: [&'static str; 2],
-    wmma: bool,
-    sparse: bool,
-    scaled: bool,
-}
-
-/// Which part of the matrix core runs an MFMA. The wait states depend on it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Core {
-    /// Inputs of 16 bits or fewer, and before gfx942 also f32.
-    Narrow,
-    Single,
-    Double,
-}
-
-impl Shape {
-    /// `name` is like `v_mfma_f32_32x32x4_2b_f16`, or `v_mfma_f32_32x32x4bf16` for the oldest.
-    pub fn of(name: &'static str) -> Option<Self> {
-        let mut words = name.split('_').skip(1).filter(|&word| word != "scale");
-        let family = words.next()?;
-        let result = words.next()?;
-        let dimensions = words.next()?;
-        let mut dimensions = dimensions.splitn(3, 'x');
-        let size = dimensions.next()?.parse::<usize>().ok()?;
-        let depth = dimensions.nth(1)?;
-        let (depth, joined) =
-            depth.split_at(depth.find(|c: char| !c.is_ascii_digit()).unwrap_or(depth.len()));
-        let depth = depth.parse::<usize>().ok()?;
-        let mut rest: Vec<_> = words.collect();
-        let blocks = match rest.first().and_then(|word| word.strip_suffix('b')) {
-            Some(count) => count.parse().ok().inspect(|_| _ = rest.remove(0))?,
-            // The oldest bf16 instructions hold two elements in a lane.
-            None if joined == "bf16" => 2 * 64 / (size * depth),
-            None => 1,
-        };
-        let first = if joined.is_empty() { rest.first()? } else { joined };
-        Some(Self {
-            size,
-            depth,
-            blocks,
-            result,
-            inputs: [first, rest.get(1).unwrap_or(&first)],
-            wmma: family.contains("wmma"),
-            sparse: family.starts_with('s'),
-            scaled: name.contains("_scale_"),
-        })
-    }
-
-    pub fn core(&self, target: &Target) -> Core {
-        match self.inputs[0] {
-            "f64" => Core::Double,
-            "f32" if target.has(Feature::Gfx940Insts) => Core::Single,
-            _ => Core::Narrow,
-        }
-    }
-
-    /// The time on the matrix core, in passes of four cycles.
-    pub fn passes(&self, inst: &Inst, target: &Target) -> u32 {
-        let full = (self.size as u32 / 2).max(2);
-        let halved = match self.inputs[0] {
-            _ if self.wmma && !target.has(Feature::Wmma128b) => {
-                return if self.inputs[0] == "iu4" { 4 } else { 8 };
-            }
-            _ if self.wmma => return if self.inputs[0].ends_with("16") { 4 } else { 2 },
-            "f64" if target.has(Feature::Gfx950Insts) && self.size == 16 => return 16,
-            "f64" => return full.max(4),
-            "f32" => false,
-            "f8f6f4" => inst.alu.cbsz > 1 && inst.alu.blgp > 1,
-            _ => target.has(Feature::Gfx940Insts) && self.blocks == 1,
-        };
-        if halved { full / 2 } else { full }
-    }
-}
+/// The low bits of an f32's fraction, which `xf32` ignores.
+const XF32_IGNORED_BITS: u64 = 0x1fff;
 
 #[derive(Clone, Copy)]
 enum Element {
@@ -160,7 +83,8 @@ struct Multiply {
     /// For a sparse A, where its positions are, and the first bit of those in use.
     positions: Option<(Source, usize)>,
     addend: Source,
-    addend_signs: (bool, bool),
+    addend_abs: bool,
+    addend_neg: bool,
     destination: usize,
     result: Element,
     /// For each result element of a lane and each `size` lanes: its index in the registers, the first
@@ -171,46 +95,57 @@ struct Multiply {
 }
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
-    let multiply = Multiply::new(binder, Shape::of(binder.name)?)?;
+    let multiply = Multiply::new(binder, binder.op().matrix_shape()?)?;
     action(move |wave, shared| {
         multiply.run(wave, &mut shared.matrices);
         Ok(())
     })
 }
 
-fn element_named(binder: &Binder, name: &str, index: usize) -> Option<Element> {
+/// The element type of source `index`, which the instruction's modifiers may choose.
+fn element_of(binder: &Binder, ty: MatrixElement, index: usize) -> Option<Element> {
+    use FloatType::*;
     let mods = binder.inst.alu;
-    Some(match name {
-        "i8" | "i32" => Element::Integer { bits: name[1..].parse().ok()?, signed: true },
-        "iu8" | "iu4" => {
-            Element::Integer { bits: name[2..].parse().ok()?, signed: mods.neg >> index & 1 != 0 }
+    let bits = ty.bits() as usize;
+    let float = match ty {
+        MatrixElement::I8 | MatrixElement::I32 => return Some(Element::Integer { bits, signed: true }),
+        MatrixElement::Iu8 | MatrixElement::Iu4 => {
+            return Some(Element::Integer { bits, signed: bit(mods.neg, index) });
         }
-        "xf32" => Element::Float(Format::F32),
-        "f8f6f4" => {
-            let choice = usize::from([mods.cbsz, mods.blgp][index]);
-            Element::Float(format_named(binder, ["fp8", "bf8", "fp6", "bf6", "fp4"].get(choice)?)?)
+        MatrixElement::F8f6f4 => {
+            *[Fp8, Bf8, Fp6, Bf6, Fp4].get(usize::from([mods.cbsz, mods.blgp][index]))?
         }
-        _ => Element::Float(format_named(binder, name)?),
-    })
+        MatrixElement::F64 => F64,
+        MatrixElement::F32 | MatrixElement::Xf32 => F32,
+        MatrixElement::F16 => F16,
+        MatrixElement::Bf16 => Bf16,
+        MatrixElement::Fp8 => Fp8,
+        MatrixElement::Bf8 => Bf8,
+        MatrixElement::F4 => Fp4,
+    };
+    Some(Element::Float(binder.format(float)))
 }
 
 impl Factor {
-    fn new(binder: &Binder, shape: &Shape, blocks: usize, index: usize) -> Option<Self> {
+    fn new(binder: &Binder, shape: &MatrixShape, blocks: usize, index: usize) -> Option<Self> {
         let inst = binder.inst;
         let mods = binder.inst.alu;
-        let name = shape.inputs[index];
-        let element = element_named(binder, name, index)?;
+        let wmma = is_wmma(binder.target());
+        let size = usize::from(shape.rows);
+        let depth = usize::from(shape.depth);
+        let ty = shape.factors[index];
+        let element = element_of(binder, ty, index)?;
         // A 4-bit WMMA that cannot fill a register in each of 64 lanes uses 32.
-        let stored_depth = shape.depth / if shape.sparse { 2 } else { 1 };
-        let lanes = (binder.target().wave_size() as usize)
-            .min(shape.size * blocks * stored_depth * element.bits() / 32);
-        let count = shape.size * blocks * if index == 0 { stored_depth } else { shape.depth } / lanes;
+        let stored_depth = depth / if shape.sparse { 2 } else { 1 };
+        let lanes =
+            (binder.target().wave_size() as usize).min(size * blocks * stored_depth * element.bits() / 32);
+        let count = size * blocks * if index == 0 { stored_depth } else { depth } / lanes;
         if count * element.bits() > 32 * usize::from(inst.src[index].len) {
             return None;
         }
         // gfx950's eight-register operands are two of four registers, one after the other along K.
-        let doubled = !shape.wmma && count * element.bits() == 256;
-        let broadcasts = !(shape.wmma || shape.sparse || matches!(name, "f64" | "f8f6f4"));
+        let doubled = !wmma && count * element.bits() == 256;
+        let broadcasts = !(wmma || shape.sparse || matches!(ty, MatrixElement::F64 | MatrixElement::F8f6f4));
         let lane_of = |lane: usize| match (index, mods.blgp) {
             _ if !broadcasts => lane,
             (0, _) if mods.cbsz == 0 => lane,
@@ -224,11 +159,11 @@ impl Factor {
         };
         let negate = match element {
             Element::Float(Format::F64) => [(mods.blgp | mods.neg) >> index & 1 != 0; 2],
-            Element::Float(_) if shape.wmma => [mods.neg, mods.abs].map(|mask| mask >> index & 1 != 0),
+            Element::Float(_) if wmma => [mods.neg, mods.abs].map(|mask| mask >> index & 1 != 0),
             _ => [false; 2],
         };
         let scale = match binder.source(inst.matrix.scale[index], Type::F32)? {
-            _ if !shape.scaled => None,
+            _ if inst.matrix.scale[index].is_none() => None,
             Source::Constant(bits) => Some((Source::Constant(bits >> 23), 0)),
             source => {
                 Some((source, usize::from(mods.op_sel >> index & 1 | (mods.op_sel_hi >> index & 1) << 1)))
@@ -241,32 +176,37 @@ impl Factor {
             run: if doubled { count / 2 } else { count },
             lane_of: (0..lanes).map(|lane| lane_of(lane) as u8).collect(),
             negate,
-            precision: if name == "xf32" { !0x1fff } else { u64::MAX },
+            precision: if ty == MatrixElement::Xf32 { !XF32_IGNORED_BITS } else { u64::MAX },
             scale,
         })
     }
 }
 
 impl Multiply {
-    fn new(binder: &Binder, shape: Shape) -> Option<Self> {
+    fn new(binder: &Binder, shape: &MatrixShape) -> Option<Self> {
         let inst = binder.inst;
         let mods = binder.inst.alu;
-        let size = shape.size;
+        let wmma = is_wmma(binder.target());
+        // The result is square on every chip that the emulator runs.
+        let size = usize::from(shape.rows);
         let lanes = binder.target().wave_size() as usize;
         let groups = lanes / size;
         // Before gfx11.7, each 16 lanes have their own copy of A and B, and compute some rows from it.
-        let replicated = shape.wmma && !binder.has(Feature::Wmma128b);
-        let blocks = if replicated { groups } else { shape.blocks };
-        let factors = [Factor::new(binder, &shape, blocks, 0)?, Factor::new(binder, &shape, blocks, 1)?];
-        let result = element_named(binder, shape.result, 2)?;
-        let count = shape.blocks * size * size / lanes;
+        let replicated = wmma && !binder.has(Feature::Wmma128b);
+        let blocks = if replicated { groups } else { usize::from(shape.blocks) };
+        let factors = [Factor::new(binder, shape, blocks, 0)?, Factor::new(binder, shape, blocks, 1)?];
+        let result = element_of(binder, shape.result, 2)?;
+        let count = usize::from(shape.blocks) * size * size / lanes;
+        if count * result.bits() > 32 * usize::from(inst.dst[0].len) {
+            return None;
+        }
         let place = |item: usize, group: usize| -> [usize; 3] {
             if replicated {
                 let index =
                     if result.bits() == 16 { 2 * item + usize::from(mods.op_sel >> 2 & 1) } else { item };
                 return [index, group, item * groups + group];
             }
-            if shape.wmma {
+            if wmma {
                 return [item, 0, group % 2 * 8 + group / 2 * 4 + item];
             }
             // Rows go round the groups of lanes, a few at a time.
@@ -282,7 +222,7 @@ impl Multiply {
             [index, at % groups * size, block, row]
         });
         let positions = if shape.sparse {
-            let set = if shape.wmma {
+            let set = if wmma {
                 inst.matrix.index_key
             } else if mods.cbsz.is_multiple_of(4) {
                 mods.abid
@@ -299,25 +239,28 @@ impl Multiply {
             Element::Float(Format::F64) => Type::F64,
             _ => Type::B32,
         };
-        let addend_signs = match result {
+        let (addend_abs, addend_neg) = match result {
             Element::Float(Format::F64) => (false, (mods.blgp | mods.neg) & 4 != 0),
-            Element::Float(_) if shape.wmma => (mods.abs & 4 != 0, mods.neg & 4 != 0),
+            Element::Float(_) if wmma => (mods.abs & 4 != 0, mods.neg & 4 != 0),
             _ => (false, false),
         };
         Some(Self {
             size,
-            depth: shape.depth,
+            depth: shape.depth.into(),
             blocks,
             factors,
             positions,
             addend: binder.source(if shape.sparse { inst.dst[0] } else { inst.src[2] }, ty)?,
-            addend_signs,
-            destination: binder
-                .vector(inst.dst[0])
-                .filter(|_| count * result.bits() <= 32 * usize::from(inst.dst[0].len))?,
+            addend_abs,
+            addend_neg,
+            destination: binder.vector(inst.dst[0])?,
             result,
             rows: rows.collect(),
-            rounds_each_step: format_named(binder, shape.inputs[0]).filter(|format| format.bits() >= 32),
+            rounds_each_step: match shape.factors[0] {
+                MatrixElement::F32 => Some(Format::F32),
+                MatrixElement::F64 => Some(Format::F64),
+                _ => None,
+            },
             clamp: mods.clamp,
         })
     }
@@ -326,7 +269,7 @@ impl Multiply {
     fn unpack(&self, wave: &Wave, index: usize, matrix: &mut Vec<f64>) {
         let factor = &self.factors[index];
         let size = self.size;
-        let positions = self.positions.filter(|_| index == 0);
+        let positions = if index == 0 { self.positions } else { None };
         let bits = factor.element.bits();
         let groups = factor.lane_of.len() / size / self.blocks;
         matrix.clear();
@@ -364,8 +307,8 @@ impl Multiply {
             let index = if matches!(self.addend, Source::Vector(_)) { index } else { 0 };
             sums.extend((first_lane..first_lane + size).map(|lane| {
                 let value = self.result.decode(element(wave, self.addend, lane, index, bits));
-                let value = if self.addend_signs.0 { value.abs() } else { value };
-                if self.addend_signs.1 { -value } else { value }
+                let value = if self.addend_abs { value.abs() } else { value };
+                if self.addend_neg { -value } else { value }
             }));
         }
         for (&[_, _, block, row], sums) in self.rows.iter().zip(sums.chunks_mut(size)) {

@@ -1,14 +1,18 @@
 //! Instructions whose operands are wider than 64 bits a lane: gfx950's conversions of 4-, 6- and
 //! 8-bit floats with a shared exponent, and the quad sum of differences.
 
+use wavesmith_isa::op;
 use wavesmith_support::float::Round;
 
-use super::convert::{format_named, narrowed};
+use super::action::{Action, effect};
+use super::binder::Binder;
+use super::convert::narrowed;
 use super::integer::{Integer, byte_distance, next_random};
 use super::operand::{Source, Type};
-use super::scalar::low_bits;
-use super::{Action, Binder, effect};
-use crate::wave::{Wave, lanes_of};
+use crate::bits::low_bits;
+use crate::lanes::lanes_of;
+use crate::opcode::alu::{FloatType, SecondSource, scaled_conversion};
+use crate::wave::Wave;
 
 /// Element `index` of a lane's operand, whose elements of `bits` bits may cross registers.
 #[inline(always)]
@@ -46,27 +50,21 @@ pub(super) fn shared_scale(exponent: u8) -> f64 {
 }
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
-    if binder.name == "v_mqsad_u32_u8" {
+    if binder.op() == op::V_MQSAD_U32_U8 {
         return quad_distance(binder);
     }
     let inst = binder.inst;
-    let words: Vec<&str> = binder.name.strip_prefix("v_cvt_scalef32_")?.split('_').collect();
-    let [ref options @ .., to_name, from_name] = words[..] else { return None };
-    let to = format_named(binder, to_name)?;
-    let from = format_named(binder, from_name)?;
+    let conversion = scaled_conversion(inst.op)?;
+    let count = conversion.count;
+    let to = binder.format(conversion.to);
+    let from = binder.format(conversion.from);
     let to_bits = to.bits() as usize;
     let from_bits = from.bits() as usize;
-    let stochastic = options.first() == Some(&"sr");
-    let count = match options.last() {
-        Some(&"pk") => 2,
-        Some(&("pk32" | "2xpk16")) => 32,
-        _ => 1,
-    };
-    // Two sources hold the even and the odd elements.
-    let interleaved = options.last() == Some(&"2xpk16") || (count == 2 && from_name == "f32" && !stochastic);
-    let ty = match from_name {
-        "f16" => Type::F16,
-        "bf16" => Type::Bf16,
+    let stochastic = conversion.second_source == SecondSource::Random;
+    let interleaved = conversion.second_source == SecondSource::OddElements;
+    let ty = match conversion.from {
+        FloatType::F16 => Type::F16,
+        FloatType::Bf16 => Type::Bf16,
         _ => Type::B32,
     };
     let values = [binder.source(inst.src[0], ty)?, binder.source(inst.src[1], ty)?];

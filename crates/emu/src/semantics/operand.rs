@@ -3,8 +3,6 @@
 use wavesmith_isa::Operand;
 use wavesmith_support::float::{Format, Round};
 
-use super::Binder;
-use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::wave::{FLAT_SCRATCH, SINK, VCC, Wave};
 
 /// How an instruction reads or writes a value.
@@ -93,7 +91,7 @@ pub(crate) fn scalar_slot(operand: Operand) -> Option<usize> {
     (slot + usize::from(operand.len) <= SINK).then_some(slot)
 }
 
-fn inline_float(index: u16, ty: Type) -> u64 {
+pub(super) fn inline_float(index: u16, ty: Type) -> u64 {
     // The hardware's 1/(2 pi) is one place below the nearest double.
     const INVERSE_TWO_PI: f64 = f64::from_bits(0x3fc4_5f30_6dc9_c882);
     let value = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, INVERSE_TWO_PI][usize::from(index)];
@@ -102,40 +100,5 @@ fn inline_float(index: u16, ty: Type) -> u64 {
         Type::Bf16 | Type::PairBf16 => Format::BF16.encode(value, Round::TowardZero),
         Type::B64 | Type::I64 | Type::F64 => value.to_bits(),
         _ => (value as f32).to_bits().into(),
-    }
-}
-
-impl Binder<'_> {
-    /// An absent operand reads as zero.
-    pub(super) fn source(&self, operand: Operand, ty: Type) -> Option<Source> {
-        const APERTURE_SIZE: u64 = 0xffff_ffff;
-        let literal = self.inst.literal;
-        Some(Source::Constant(match operand.code {
-            _ if operand.is_none() => 0,
-            Operand::NULL => 0,
-            code @ 128..=192 => (code - Operand::INT0).into(),
-            code @ 193..=208 => (192 - i64::from(code)) as u64,
-            code @ 240..=248 => inline_float(code - Operand::FLOAT0, ty),
-            Operand::SHARED_BASE => SHARED_APERTURE,
-            Operand::SHARED_LIMIT => SHARED_APERTURE + APERTURE_SIZE,
-            Operand::PRIVATE_BASE => PRIVATE_APERTURE,
-            Operand::PRIVATE_LIMIT => PRIVATE_APERTURE + APERTURE_SIZE,
-            Operand::LITERAL if ty == Type::F64 => literal << 32,
-            Operand::LITERAL if ty == Type::I64 => literal as i32 as u64,
-            Operand::LITERAL => literal & 0xffff_ffff,
-            Operand::SCC => return Some(Source::Scc),
-            Operand::VCCZ => return Some(Source::VccIsZero),
-            Operand::EXECZ => return Some(Source::ExecIsZero),
-            _ => {
-                let scalar = if operand.len > 1 { Source::ScalarPair } else { Source::Scalar };
-                return self.vector(operand).map(Source::Vector).or(scalar_slot(operand).map(scalar));
-            }
-        }))
-    }
-
-    /// `src[index]` as bits of the operand's own width.
-    pub(super) fn bits(&self, index: usize) -> Option<Source> {
-        let operand = self.inst.src[index];
-        self.source(operand, if operand.len > 1 { Type::B64 } else { Type::B32 })
     }
 }

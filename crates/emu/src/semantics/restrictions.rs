@@ -1,12 +1,13 @@
 //! The addresses that older chips get wrong or cut off, though later ones take them.
 
-use wavesmith_isa::{Feature, Generation, Target};
+use wavesmith_isa::{Feature, Target};
 
-use super::access::{Request, Space};
+use super::request::{Request, Space};
 use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
+use crate::lanes::lanes_of;
 use crate::policy::Monitor;
-use crate::wave::{M0, Wave, lanes_of};
+use crate::wave::{M0, Wave};
 
 /// The bits of `m0` that limit LDS. All of the low 16 stand for the whole 64 KiB.
 const LDS_LIMIT_BITS: u32 = 0x1_ffff;
@@ -19,15 +20,18 @@ impl Restrictions {
     /// `None` for a chip that has none.
     pub fn of(target: &Target) -> Option<Self> {
         let misaligned_bug = target.has(Feature::LdsMisalignedBug) && !target.has(Feature::CuMode);
-        (target.generation() < Generation::Gfx9 || misaligned_bug).then_some(Self(*target))
+        let needs_alignment =
+            !target.has(Feature::UnalignedDsAccess) || !target.has(Feature::UnalignedScratchAccess);
+        (needs_alignment || misaligned_bug || target.has(Feature::LdsBoundInM0)).then_some(Self(*target))
     }
 
     fn alignment(&self, space: Space, size: usize) -> usize {
         let target = &self.0;
-        let is_old = self.0.generation() < Generation::Gfx9;
         match space {
-            Space::Lds | Space::Gds if is_old || size > 4 => size.next_power_of_two(),
-            Space::Private if is_old => size.min(4),
+            Space::Lds | Space::Gds if !target.has(Feature::UnalignedDsAccess) || size > 4 => {
+                size.next_power_of_two()
+            }
+            Space::Private if !target.has(Feature::UnalignedScratchAccess) => size.min(4),
             Space::Global if !target.has(Feature::UnalignedBufferAccess) => size.min(4),
             _ => 1,
         }
@@ -38,7 +42,7 @@ impl Restrictions {
         let m0 = wave.scalars[M0];
         let alignment = self.alignment(request.space, size);
         let is_limited = request.space == Space::Lds
-            && self.0.generation() < Generation::Gfx9
+            && self.0.has(Feature::LdsBoundInM0)
             && m0 & LDS_LIMIT_BITS < WHOLE_LDS;
         for lane in lanes_of(request.lanes) {
             let address = request.addresses[lane];

@@ -1,45 +1,48 @@
 //! Scalar loads, stores and atomics, with the check that the scalar cache would not be stale.
 
-use wavesmith_isa::{CachePolicy, Generation};
+use wavesmith_isa::op::*;
+use wavesmith_isa::{CachePolicy, Feature};
 
-use super::access::{Operation, Request, Space, Transfer, fits, outside_global};
-use super::buffer::Resource;
+use super::access::Transfer;
+use super::action::{Action, action, effect, nothing};
+use super::binder::Binder;
 use super::operand::{Source, scalar_slot};
-use super::{Action, Binder, action, effect, nothing};
+use super::request::{Operation, Request, Space, fits, outside_global};
+use super::resource::Resource;
 use crate::catalog::Check;
 use crate::fault::Outcome;
+use crate::lanes::MAX_LANES;
 use crate::memory::Memory;
+use crate::opcode::memory::is_scalar_cache_hint;
 use crate::policy::Monitor;
-use crate::wave::{MAX_LANES, Wave};
+use crate::wave::Wave;
 
 const WIDEST_LOAD_WORDS: usize = 16;
 
-pub(super) fn bind(binder: &Binder) -> Option<Action> {
+pub(super) fn bind(binder: &Binder, through_resource: bool) -> Option<Action> {
     let inst = binder.inst;
-    let name = binder.name.strip_prefix("s_")?;
-    if name.starts_with("dcache_inv") {
+    if matches!(inst.op, S_DCACHE_INV | S_DCACHE_INV_VOL) {
         return effect(|wave| wave.invalidated_scalar_cache = true);
     }
-    if ["dcache_", "gl1_inv", "prefetch", "atc_probe"].iter().any(|hint| name.contains(hint)) {
+    if is_scalar_cache_hint(inst.op) {
         return nothing();
     }
-    if name.ends_with("time") {
+    if matches!(inst.op, S_MEMTIME | S_MEMREALTIME) {
         let destination = scalar_slot(inst.dst[0])?;
         return effect(move |wave| wave.set_scalar(destination, true, wave.time));
     }
-    let (through_resource, name) = name.strip_prefix("buffer_").map_or((false, name), |name| (true, name));
-    let transfer = Transfer::named(binder, name)?;
+    let transfer = Transfer::of(binder, inst.op)?;
     // gfx7's literal counts words.
     let shift = if inst.src[3].is_literal() { Source::Constant(4 * inst.literal) } else { binder.bits(3)? };
     let base = scalar_slot(inst.src[2])?;
     let offset = i64::from(inst.imm);
-    let generation = binder.target().generation();
+    let target = *binder.target();
     let size = transfer.size;
     // The address, without the low bits that hardware ignores, and how many bytes are in range there.
     let locate = move |wave: &Wave| {
         let offset = (shift.uniform(wave) & 0xffff_ffff).wrapping_add_signed(offset);
         let (start, limit) = if through_resource {
-            let resource = Resource::read(wave, base, generation);
+            let resource = Resource::read(wave, base, &target);
             (resource.base, (resource.records * resource.stride.max(1)).saturating_sub(offset))
         } else {
             (wave.pair(base), u64::MAX)
@@ -50,7 +53,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let destination = scalar_slot(inst.dst[0]);
     if let Operation::Load = transfer.operation {
         let destination = destination?;
-        let coherent = if binder.since(Generation::Gfx12) { CachePolicy::SCOPE } else { CachePolicy::GLC };
+        let coherent =
+            if binder.has(Feature::ScopedCachePolicy) { CachePolicy::SCOPE } else { CachePolicy::GLC };
         let bypasses_cache = inst.mem.cache.intersects(coherent);
         return action(move |wave, shared| {
             let (address, size) = locate(wave);
@@ -106,7 +110,7 @@ fn load(
     };
     let start = (address - region.base) as usize;
     for (word, offset) in words.iter_mut().zip((start..start + size).step_by(4)) {
-        if let Some(writer) = region.writer(offset).filter(|_| !fresh) {
+        if !fresh && let Some(writer) = region.writer(offset) {
             let name = &region.name;
             let message = format!(
                 "a scalar load reads offset {offset} of {name}, which this dispatch has written; \

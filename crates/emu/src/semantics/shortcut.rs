@@ -3,10 +3,14 @@
 //! With every lane active, no modifier and the default MODE, they read the register file in place and
 //! call nothing. Anything else takes the general path, which gives the same results.
 
+use wavesmith_isa::op::*;
+
 use super::kernel::Alu;
 use super::operand::Source;
-use super::vector::{Destination, Field, Part};
-use crate::wave::{ROW, Row, Wave};
+use super::part::{Destination, Field, Part};
+use crate::lanes::{ROW, Row};
+use crate::opcode::alu::half_operation;
+use crate::wave::Wave;
 
 #[derive(Clone, Copy)]
 enum Operation {
@@ -54,11 +58,11 @@ impl Shortcuts {
 
 impl Shortcut {
     fn of(part: &Part) -> Option<Self> {
-        let operation = match part.name.trim_start_matches("v_").trim_start_matches("pk_") {
-            "mov_b32" | "accvgpr_read_b32" | "accvgpr_write_b32" => Operation::Move,
-            "add_f32" => Operation::Add,
-            "mul_f32" => Operation::Multiply,
-            "fma_f32" | "fmac_f32" | "fmaak_f32" | "fmamk_f32" => Operation::Fma,
+        let operation = match half_operation(part.op).unwrap_or(part.op) {
+            V_ACCVGPR_READ_B32 | V_ACCVGPR_WRITE_B32 | V_MOV_B32 => Operation::Move,
+            V_ADD_F32 => Operation::Add,
+            V_MUL_F32 => Operation::Multiply,
+            V_FMA_F32 | V_FMAAK_F32 | V_FMAC_F32 | V_FMAMK_F32 => Operation::Fma,
             _ => return None,
         };
         let Destination::Vector(destination) = part.destination else { return None };

@@ -1,28 +1,37 @@
 //! The emulator's own reading of the registers that a driver sets for a shader: from PAL's metadata, or
 //! from the `.AMDGPU.config` section of the other triples.
 
-use wavesmith_isa::Os;
-use wavesmith_isa::{Generation, Target};
+use wavesmith_isa::{Feature, Os, Target};
 use wavesmith_object::{Document, Object, SymbolKind};
 
-use crate::descriptor::{DESCRIPTOR_BYTES, Descriptor};
+use crate::descriptor::{
+    DESCRIPTOR_BYTES, Descriptor, LDS_SIZE, PRIVATE_SIZE, PROPERTIES, RSRC1, RSRC3, WAVE32,
+};
 
-/// Each stage's name in PAL's metadata, and its PGM_RSRC1, as a number of words.
-const STAGES: [(&str, u32); 7] = [
-    (".ps", 0x2c0a),
-    (".vs", 0x2c4a),
-    (".gs", 0x2c8a),
-    (".es", 0x2cca),
-    (".hs", 0x2d0a),
-    (".ls", 0x2d4a),
-    (".cs", 0x2e12),
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stage {
+    /// Its key in PAL's metadata.
+    key: &'static str,
+    /// The address of its PGM_RSRC1, in words. PGM_RSRC2 comes next.
+    rsrc1: u32,
+    /// The register and the bit with which PAL's metadata asks for wave32.
+    wave32: Option<(u32, u32)>,
+}
+
+const PIXEL: Stage = Stage { key: ".ps", rsrc1: 0x2c0a, wave32: Some((0xa1b6, 15)) };
+const COMPUTE: Stage = Stage { key: ".cs", rsrc1: 0x2e12, wave32: Some((0x2e00, 15)) };
+const STAGES: [Stage; 7] = [
+    PIXEL,
+    Stage { key: ".vs", rsrc1: 0x2c4a, wave32: Some((0xa2d5, 23)) },
+    Stage { key: ".gs", rsrc1: 0x2c8a, wave32: Some((0xa2d5, 22)) },
+    Stage { key: ".es", rsrc1: 0x2cca, wave32: None },
+    Stage { key: ".hs", rsrc1: 0x2d0a, wave32: Some((0xa2d5, 21)) },
+    Stage { key: ".ls", rsrc1: 0x2d4a, wave32: None },
+    COMPUTE,
 ];
 const PS_INPUT_ENA: u32 = 0xa1b3;
 const PS_INPUT_ADDR: u32 = 0xa1b4;
 const SCRATCH_RING_SIZES: [u32; 2] = [0xa1ba, 0x2e18];
-/// The register and bit with which PAL's metadata asks for wave32 in a stage.
-const WAVE32_BITS: [(&str, u32, u32); 5] =
-    [(".ps", 0xa1b6, 15), (".hs", 0xa2d5, 21), (".gs", 0xa2d5, 22), (".vs", 0xa2d5, 23), (".cs", 0x2e00, 15)];
 /// The VGPRs of each input that a pixel shader can ask for.
 const PIXEL_INPUT_WIDTHS: [usize; 16] = [2, 2, 2, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1];
 const BARYCENTRIC_INPUTS: u32 = 0x7f;
@@ -36,7 +45,7 @@ pub(super) struct Config {
 }
 
 struct Registers {
-    stage: (&'static str, u32),
+    stage: Stage,
     values: Vec<(u32, u32)>,
 }
 
@@ -47,12 +56,12 @@ impl Registers {
 
     /// From PGM_RSRC2. In the geometry stages the driver decides, and all of it is given.
     fn lds_bytes(&self, target: &Target) -> u32 {
-        let rsrc2 = self.get(self.stage.1 + 1);
-        let granule = if target.generation() == Generation::Gfx6 { 256 } else { 512 };
-        match self.stage.0 {
-            ".cs" => (rsrc2 >> 15 & 0x1ff) * granule,
-            ".ps" => {
-                (rsrc2 >> 8 & 0xff) * if target.generation() >= Generation::Gfx11 { 1024 } else { granule }
+        let rsrc2 = self.get(self.stage.rsrc1 + 1);
+        let granule = if target.has(Feature::FineLdsGranule) { 256 } else { 512 };
+        match self.stage {
+            COMPUTE => (rsrc2 >> 15 & 0x1ff) * granule,
+            PIXEL => {
+                (rsrc2 >> 8 & 0xff) * if target.has(Feature::CoarsePixelLdsGranule) { 1024 } else { granule }
             }
             _ => target.lds_size(),
         }
@@ -63,7 +72,7 @@ impl Registers {
         let metadata = object.metadata_document().ok()??;
         let pipeline = metadata.get("amdpal.pipelines")?.items().first()?;
         let (stage, entry) = STAGES.into_iter().find_map(|stage| {
-            let entry = pipeline.get(".hardware_stages")?.get(stage.0)?;
+            let entry = pipeline.get(".hardware_stages")?.get(stage.key)?;
             let mut symbols =
                 [".entry_point_symbol", ".entry_point"].into_iter().filter_map(|key| entry.get(key));
             symbols.any(|symbol| symbol.as_str() == Some(name)).then_some((stage, entry))
@@ -81,7 +90,7 @@ impl Registers {
         let (words, _) = section.bytes.as_chunks::<4>();
         let pairs = words.as_chunks().0.iter().map(|pair| pair.map(u32::from_le_bytes));
         let pairs: Vec<_> = pairs.map(|[offset, value]| (offset / 4, value)).collect();
-        let stage = |register: u32| STAGES.into_iter().find(|stage| stage.1 == register);
+        let stage = |register: u32| STAGES.into_iter().find(|stage| stage.rsrc1 == register);
         let own = &object[object.find_symbol(name)?];
         let earlier = object.symbols.iter().filter(|other| {
             let is_before = (other.offset, other.size) < (own.offset, own.size);
@@ -97,8 +106,8 @@ impl Config {
         let missing = || format!("the object does not give the registers of a shader named '{name}'");
         let (registers, wave_size, scratch) = if object.os == Os::Pal {
             let (registers, scratch) = Registers::from_metadata(object, name).ok_or_else(missing)?;
-            let own = WAVE32_BITS.into_iter().find(|entry| entry.0 == registers.stage.0);
-            let stated = own.map(|(_, register, bit)| 64 >> (registers.get(register) >> bit & 1));
+            let stated =
+                registers.stage.wave32.map(|(register, bit)| 64 >> (registers.get(register) >> bit & 1));
             (registers, wave_size.or(stated).unwrap_or(object.target.wave_size()), scratch)
         } else {
             let registers = Registers::from_section(object, name).ok_or_else(missing)?;
@@ -112,24 +121,25 @@ impl Config {
         if !target.supports_wave_size(wave_size) {
             return Err(format!("{} has no waves of {wave_size} lanes", target.processor().name));
         }
-        if scratch > 0 && target.generation() < Generation::Gfx11 {
+        if scratch > 0 && !target.has(Feature::FineScratchGranule) {
             return Err("the emulator gives a shader scratch memory only from gfx11 on".into());
         }
-        let sets_mode = object.os == Os::Pal || registers.stage.0 == ".cs";
-        let rsrc1 = registers.get(registers.stage.1) & 0xff_ffff | if sets_mode { 0 } else { DEFAULT_MODE };
+        let sets_mode = object.os == Os::Pal || registers.stage == COMPUTE;
+        let rsrc1 =
+            registers.get(registers.stage.rsrc1) & 0xff_ffff | if sets_mode { 0 } else { DEFAULT_MODE };
         let mut bytes = [0; DESCRIPTOR_BYTES];
         let words = [
-            (0, registers.lds_bytes(&target)),
-            (4, scratch),
-            (44, u32::MAX),
-            (48, rsrc1),
-            (56, u32::from(wave_size == 32) << 10),
+            (LDS_SIZE, registers.lds_bytes(&target)),
+            (PRIVATE_SIZE, scratch),
+            (RSRC3, u32::MAX),
+            (RSRC1, rsrc1),
+            (PROPERTIES, u32::from(wave_size == 32) << WAVE32),
         ];
         for (offset, word) in words {
             bytes[offset..][..4].copy_from_slice(&word.to_le_bytes());
         }
         let pixel_inputs =
-            (registers.stage.0 == ".ps").then(|| (registers.get(PS_INPUT_ADDR), registers.get(PS_INPUT_ENA)));
+            (registers.stage == PIXEL).then(|| (registers.get(PS_INPUT_ADDR), registers.get(PS_INPUT_ENA)));
         // Mesa enables one by itself, if one has registers.
         let available = |(placed, enabled)| if object.os == Os::Pal { enabled } else { placed };
         if pixel_inputs.is_some_and(|inputs| available(inputs) & BARYCENTRIC_INPUTS == 0) {

@@ -4,20 +4,22 @@ mod config;
 
 use std::io::Write;
 
-use wavesmith_isa::{Feature, Generation};
+use wavesmith_isa::Feature;
 use wavesmith_object::Object;
 
 use self::config::Config;
+use crate::exports::Export;
 use crate::fault::{Error, Fault};
 use crate::group::Group;
 use crate::image::{Function, Image};
 use crate::junk::Junk;
 use crate::limits::{DEFAULT_WORKGROUP_STEPS, check_memory, check_private_memory};
-use crate::memory::{MAX_REGIONS, Memory, Store};
+use crate::memory::{MAX_REGIONS, Memory};
 use crate::observe::Observer;
 use crate::policy::Policy;
 use crate::program::Program;
-use crate::semantics::{Export, Shared};
+use crate::semantics::Shared;
+use crate::store::Store;
 use crate::wave::{EXEC, Wave};
 
 /// An image resource leaves out the low eight bits of its address.
@@ -97,7 +99,7 @@ impl<'a> ShaderWave<'a> {
             let limit = format!("the shader has not ended after {DEFAULT_WORKGROUP_STEPS} instructions");
             return Err(group.out_of_steps(&limit));
         }
-        let must_export = config.is_pixel_shader() && descriptor.target.generation() < Generation::Gfx10;
+        let must_export = config.is_pixel_shader() && descriptor.target.has(Feature::PixelShaderMustExport);
         let warnings = std::mem::take(&mut group.warnings);
         let (wave, exports) = group.finish_shader(must_export)?;
         for (buffer, region) in self.buffers.iter_mut().zip(memory.regions()) {
@@ -132,7 +134,7 @@ impl<'a> ShaderWave<'a> {
         if self.buffers.len() >= MAX_REGIONS {
             return Err(format!("the emulator's limit is {} buffers", MAX_REGIONS - 1));
         }
-        check_memory(image, self.buffers.iter().map(|buffer| buffer.bytes().len()), 0)?;
+        check_memory(image.host_bytes(), self.buffers.iter().map(|buffer| buffer.bytes().len()), 0)?;
         let mut memory = Memory::default();
         for (index, buffer) in self.buffers.iter().enumerate() {
             let store = Store::from_bytes(buffer.bytes(), junk);
@@ -146,9 +148,7 @@ impl<'a> ShaderWave<'a> {
     fn wave(&self, config: &Config, entry: u64, junk: &mut Junk) -> Result<Wave, String> {
         let descriptor = &config.descriptor;
         let target = &config.descriptor.target;
-        if target.has(Feature::Gfx1250Insts) {
-            return Err(format!("the emulator does not run {} code", target.processor().name));
-        }
+        descriptor.check_chip()?;
         let private_bytes = (descriptor.private_bytes as usize).next_multiple_of(4);
         check_private_memory(private_bytes)?;
         let mut wave = Wave::new(descriptor, 0, entry, private_bytes, junk);

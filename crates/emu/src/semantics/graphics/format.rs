@@ -1,14 +1,12 @@
-//! The formats of buffer elements and texels, and their way between memory and registers.
+//! The formats of buffer elements and texels.
 
 use wavesmith_isa::symbol::BufferFormat;
-use wavesmith_isa::{Feature, Generation, Operand, Target};
+use wavesmith_isa::{Generation, Target};
 use wavesmith_support::float::{Format, Round, f16_to_f32};
 
-use super::{field, unimplemented};
+use super::fields::{field, unimplemented};
+use crate::bits::{low_bits, sign_extend};
 use crate::fault::Outcome;
-use crate::semantics::Binder;
-use crate::semantics::scalar::{low_bits, sign_extend};
-use crate::wave::Wave;
 
 /// Four components as a shader sees them: the bits of floats, or integers.
 pub(crate) type Texel = [u32; 4];
@@ -21,7 +19,7 @@ const SELECT_ONE: u32 = 1;
 const SELECT_RED: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Number {
+pub(super) enum Number {
     /// Whether it is signed, as in the next two.
     Normalised(bool),
     Scaled(bool),
@@ -34,7 +32,7 @@ enum Number {
 pub(crate) struct Element {
     /// The bits of each channel, lowest first.
     widths: [u32; 4],
-    number: Number,
+    pub(super) number: Number,
     /// Where each of the shader's components comes from, three bits each.
     selects: u32,
 }
@@ -69,7 +67,9 @@ impl Element {
     pub fn encoded(format: u32, target: &Target) -> Outcome<Option<Self>> {
         let first_srgb = if target.generation() >= Generation::Gfx11 { 64 } else { 128 };
         let srgb = SRGB_LAYOUTS.get(format.wrapping_sub(first_srgb) as usize);
-        if let Some(&data) = srgb.filter(|_| target.generation() >= Generation::Gfx10) {
+        if target.generation() >= Generation::Gfx10
+            && let Some(&data) = srgb
+        {
             return Self::split(data, SRGB);
         }
         let known = u8::try_from(format).ok().and_then(|format| BufferFormat::decode(format, target));
@@ -191,91 +191,6 @@ impl Number {
                     if is_dark { value * 12.92 } else { 1.055 * libm::pow(value, 1.0 / 2.4) - 0.055 };
                 saturated((curved * 255.0).round_ties_even(), false)
             }
-        }
-    }
-}
-
-/// The registers that hold the components which an instruction loads or stores.
-#[derive(Clone, Copy)]
-pub(crate) struct Components {
-    first: usize,
-    /// One bit for each component that has a place, in order.
-    mask: u8,
-    /// For 16-bit components, how many share a register.
-    halves: Option<usize>,
-    high: bool,
-    clears_rest: bool,
-    /// gfx12 stores the first component in place of a missing one, and earlier chips zero.
-    repeats_first: bool,
-    /// The register of a load's status.
-    status: Option<usize>,
-}
-
-impl Components {
-    pub fn new(binder: &Binder, operand: Operand, mask: u8, d16: bool) -> Option<Self> {
-        let first = binder.vector(operand)?;
-        let halves = d16.then_some(if binder.has(Feature::UnpackedD16) { 1 } else { 2 });
-        let registers = (mask.count_ones() as usize).div_ceil(halves.unwrap_or(1));
-        let has_status =
-            usize::from(operand.len) > registers && (binder.inst.mem.tfe || binder.inst.image.lwe);
-        (usize::from(operand.len) >= registers).then_some(Self {
-            first,
-            mask,
-            halves,
-            high: binder.name.contains("_hi_"),
-            clears_rest: halves == Some(1) || binder.target().sramecc().may_be_on(),
-            repeats_first: binder.since(Generation::Gfx12),
-            status: has_status.then_some(first + registers),
-        })
-    }
-
-    /// Each component with its register and the lowest of its bits there.
-    fn places(&self) -> impl Iterator<Item = (usize, usize, usize)> {
-        let sharing = self.halves.unwrap_or(1);
-        (0..4).filter(|component| self.mask >> component & 1 != 0).enumerate().map(
-            move |(index, component)| {
-                (component, self.first + index / sharing, 16 * (index % sharing + usize::from(self.high)))
-            },
-        )
-    }
-
-    pub fn read(&self, wave: &Wave, lane: usize, element: &Element) -> Texel {
-        let mut texel = [None; 4];
-        for (component, register, shift) in self.places() {
-            let word = wave.vector(register)[lane];
-            texel[component] = Some(match (self.halves, element.number, (word >> shift) as u16) {
-                (None, ..) => word,
-                (_, Number::Integer(true), half) => half as i16 as u32,
-                (_, Number::Integer(false), half) => half.into(),
-                (_, _, half) => f16_to_f32(half).to_bits(),
-            });
-        }
-        let missing = texel.into_iter().flatten().next().filter(|_| self.repeats_first).unwrap_or(0);
-        texel.map(|component| component.unwrap_or(missing))
-    }
-
-    /// With no element, the components are integers.
-    pub fn write(&self, wave: &mut Wave, lane: usize, texel: Texel, element: Option<&Element>) {
-        for (component, register, shift) in self.places() {
-            let word = &mut wave.vector_mut(register)[lane];
-            let bits = texel[component];
-            if self.halves.is_none() {
-                *word = bits;
-                continue;
-            }
-            let half = match element.map(|element| element.number) {
-                None | Some(Number::Integer(_)) => bits & 0xffff,
-                Some(number) => {
-                    let round = if number == Number::Float { Round::TowardZero } else { Round::NearestEven };
-                    Format::F16.encode(f32::from_bits(bits).into(), round) as u32
-                }
-            };
-            let is_first = shift == 16 * usize::from(self.high);
-            let kept = if self.clears_rest && is_first { 0 } else { *word & !(0xffff << shift) };
-            *word = kept | half << shift;
-        }
-        if let Some(register) = self.status {
-            wave.vector_mut(register)[lane] = 0;
         }
     }
 }

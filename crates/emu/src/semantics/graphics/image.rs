@@ -1,22 +1,29 @@
 //! Image instructions: the parts of their addresses, and loads, stores, atomics, samples and gathers.
 
 use wavesmith_isa::image::address_parts;
-use wavesmith_isa::{Generation, Inst, Operand, Target};
+use wavesmith_isa::{Feature, Inst, Operand, Target};
 use wavesmith_support::float::f16_to_f32;
 
-use super::format::{Components, Texel};
+use super::components::Components;
+use super::fields::unimplemented;
+use super::format::Texel;
 use super::sampler::{Lookup, Sampler};
 use super::surface::{
     DIM_1D, DIM_1D_ARRAY, DIM_2D, DIM_2D_ARRAY, DIM_3D, FIRST_IMAGE_TYPE, Surface, resource_type,
 };
-use super::unimplemented;
+use crate::bits::sign_extend;
 use crate::fault::Outcome;
-use crate::semantics::access::{Operation, Request, Space, Traffic};
+use crate::lanes::{MAX_LANES, lanes_of};
+use crate::opcode::atomic::{self as atomics, AtomicOperation};
+use crate::opcode::image::{self as opcode, ImageOperation, Parts, image_operation};
+use crate::opcode::memory::Portion;
+use crate::semantics::action::{Action, action};
 use crate::semantics::atomic::Atomic;
+use crate::semantics::binder::Binder;
 use crate::semantics::operand::scalar_slot;
-use crate::semantics::scalar::sign_extend;
-use crate::semantics::{Action, Binder, Shared, action};
-use crate::wave::{MAX_LANES, Wave, lanes_of};
+use crate::semantics::request::{Operation, Request, Space};
+use crate::semantics::shared::{Shared, Traffic};
+use crate::wave::Wave;
 
 /// A word of the address and, for 16 bits, whether they are its high ones.
 type Place = (usize, Option<bool>);
@@ -39,12 +46,12 @@ struct Layout {
 
 impl Layout {
     fn of(inst: &Inst, target: &Target) -> Self {
-        let name = inst.op.name();
         let a16 = inst.image.a16;
         let dim = inst.image.dim;
-        let has = |suffix: &str| name.split('_').any(|word| word == suffix);
+        let parts = opcode::address_parts(inst.op);
+        let has = |part| parts.contains(part);
         let axes = match dim {
-            _ if has("resinfo") => 0,
+            _ if image_operation(inst.op) == Some(ImageOperation::GetSize) => 0,
             DIM_1D | DIM_1D_ARRAY => 1,
             DIM_3D => 3,
             _ => 2,
@@ -56,15 +63,15 @@ impl Layout {
             words += count.div_ceil(sharing);
             (0..count).map(move |index| (first + index / sharing, halves.then_some(index % 2 == 1)))
         };
-        let offsets = take(has("o").into(), false).next();
-        let bias = take(has("b").into(), a16).next();
-        let reference = take(has("c").into(), false).next();
-        let count = if has("d") || has("cd") { axes } else { 0 };
-        let short_gradients = has("g16") || a16 && target.generation() < Generation::Gfx10;
+        let offsets = take(has(Parts::OFFSETS).into(), false).next();
+        let bias = take(has(Parts::BIAS).into(), a16).next();
+        let reference = take(has(Parts::REFERENCE).into(), false).next();
+        let count = if has(Parts::GRADIENTS) { axes } else { 0 };
+        let short_gradients = has(Parts::SHORT_GRADIENTS) || a16 && !target.has(Feature::ImageG16);
         let gradients = take(count, short_gradients).chain(take(count, short_gradients)).collect();
         let has_slice = dim > DIM_3D && axes > 0;
-        let has_level = has("l") || has("mip") || has("resinfo");
-        let mut body = take(axes + usize::from(has_slice) + usize::from(has_level || has("cl")), a16);
+        let has_level = has(Parts::LEVEL);
+        let mut body = take(axes + usize::from(has_slice) + usize::from(has_level || has(Parts::CLAMP)), a16);
         let coordinates = body.by_ref().take(axes).collect();
         let slice = if has_slice { body.next() } else { None };
         let (level, finest_level) = if has_level { (body.next(), None) } else { (None, body.next()) };
@@ -197,33 +204,33 @@ fn work(run: impl Fn(&Address, &mut Job) -> Outcome<Texel> + Send + Sync + 'stat
 
 pub(crate) fn bind(binder: &Binder) -> Option<Action> {
     let inst = binder.inst;
-    let name = binder.name.strip_prefix("image_")?;
+    let operation = image_operation(inst.op)?;
     let target = *binder.target();
-    let stem = name.split('_').next()?;
-    let work = match name {
+    let work = match operation {
         _ if inst.image.dmask == 0 && !inst.dst[0].is_none() => work(|_, _| Ok([0; 4])),
-        "load" | "load_mip" => work(|address, job| match address.of_texel(job.wave, job.surface, job.lane) {
-            Some(texel) => address.fetch(job, texel),
-            None => Ok(job.surface.element.arrange([0; 4])),
-        }),
-        "store" | "store_mip" => store(binder),
-        "get_resinfo" => work(|address, job| {
+        ImageOperation::Load => {
+            work(|address, job| match address.of_texel(job.wave, job.surface, job.lane) {
+                Some(texel) => address.fetch(job, texel),
+                None => Ok(job.surface.element.arrange([0; 4])),
+            })
+        }
+        ImageOperation::Store => store(binder),
+        ImageOperation::GetSize => work(|address, job| {
             let level = address.layout.level.map_or(0, |place| address.bits(job.wave, place, job.lane));
             let levels = job.surface.levels;
             let [width, height, depth] = if level < levels { job.surface.size(level) } else { [0; 3] };
             Ok([width, height, depth, levels])
         }),
-        _ if stem == "atomic" => atomic(binder, &name["atomic_".len()..]),
-        _ if matches!(stem, "sample" | "gather4") || name == "get_lod" => sample(binder, stem),
-        _ => None,
+        ImageOperation::Atomic => atomic(binder),
+        ImageOperation::Sample | ImageOperation::Gather | ImageOperation::GetLod => sample(binder, operation),
     }?;
-    let mask = if stem == "gather4" { 15 } else { inst.image.dmask.max(1) };
+    let mask = if operation == ImageOperation::Gather { 15 } else { inst.image.dmask.max(1) };
     // A compare-and-swap returns half as much as it sends.
-    let mask = if name.contains("cmpswap") { mask >> (mask.count_ones() / 2) } else { mask };
+    let mask = if is_compare_swap(binder) { mask >> (mask.count_ones() / 2) } else { mask };
     let result = if inst.dst[0].is_none() {
         None
     } else {
-        Some(Components::new(binder, inst.dst[0], mask, inst.image.d16)?)
+        Some(Components::new(binder, inst.dst[0], mask, portion(binder))?)
     };
     let address = Address::new(binder)?;
     let slot = scalar_slot(inst.src[2])?;
@@ -248,7 +255,7 @@ pub(crate) fn bind(binder: &Binder) -> Option<Action> {
 }
 
 fn store(binder: &Binder) -> Option<Work> {
-    let data = Components::new(binder, binder.inst.src[1], binder.inst.image.dmask, binder.inst.image.d16)?;
+    let data = Components::new(binder, binder.inst.src[1], binder.inst.image.dmask, portion(binder))?;
     work(move |address, job| {
         let element = &job.surface.element;
         let words = element.encode(data.read(job.wave, job.lane, element));
@@ -257,12 +264,19 @@ fn store(binder: &Binder) -> Option<Work> {
     })
 }
 
-fn atomic(binder: &Binder, name: &str) -> Option<Work> {
+fn portion(binder: &Binder) -> Portion {
+    if binder.inst.image.d16 { Portion::Low } else { Portion::Whole }
+}
+
+fn is_compare_swap(binder: &Binder) -> bool {
+    matches!(atomics::atomic(binder.op()), Some((AtomicOperation::CompareSwap, _)))
+}
+
+fn atomic(binder: &Binder) -> Option<Work> {
     let count = binder.inst.image.dmask.count_ones().max(1) as usize;
-    let is_wide = count == if name.contains("cmpswap") { 4 } else { 2 };
-    let atomic = Atomic::named(
-        &(name.replace("_flt", "_f32") + if is_wide { "_x2" } else { "" }).replace("f32_x2", "f64"),
-    )?;
+    let is_wide = count == if is_compare_swap(binder) { 4 } else { 2 };
+    let (operation, ty) = atomics::atomic(binder.op())?;
+    let atomic = Atomic::new(operation, if is_wide { ty.widened()? } else { ty })?;
     let first = binder.vector(binder.inst.src[1])?;
     work(move |address, job| {
         if atomic.size != job.surface.element.size() {
@@ -275,14 +289,15 @@ fn atomic(binder: &Binder, name: &str) -> Option<Work> {
     })
 }
 
-fn sample(binder: &Binder, stem: &str) -> Option<Work> {
+fn sample(binder: &Binder, operation: ImageOperation) -> Option<Work> {
     let inst = binder.inst;
     let generation = binder.target().generation();
     let slot = scalar_slot(inst.src[3])?;
     let unnormalised = inst.image.unorm;
-    let at_level_0 = binder.name.contains("_lz");
-    let gathered = (stem == "gather4").then_some(inst.image.dmask.trailing_zeros() as usize % 4);
-    let only_lod = stem == "get";
+    let at_level_0 = opcode::address_parts(inst.op).contains(Parts::LEVEL_ZERO);
+    let gathered =
+        (operation == ImageOperation::Gather).then_some(inst.image.dmask.trailing_zeros() as usize % 4);
+    let only_lod = operation == ImageOperation::GetLod;
     work(move |address, job| {
         let wave = job.wave;
         let surface = job.surface;

@@ -3,15 +3,18 @@
 //!
 //! LDS holds twelve words for each primitive of each attribute: P0, P10 and P20, of four channels each.
 
-use wavesmith_isa::Generation;
+use wavesmith_isa::op::*;
+use wavesmith_isa::{Feature, Op};
 use wavesmith_support::float::{Format, Round};
 
+use crate::bits::{bit, sign_extend};
 use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
-use crate::memory::Store;
-use crate::semantics::scalar::sign_extend;
-use crate::semantics::{Action, Binder, action};
-use crate::wave::{M0, MAX_LANES, Wave, lanes_of};
+use crate::lanes::{MAX_LANES, lanes_of};
+use crate::semantics::action::{Action, action};
+use crate::semantics::binder::Binder;
+use crate::store::Store;
+use crate::wave::{M0, Wave};
 
 const QUAD: usize = 4;
 const CHANNELS: usize = 4;
@@ -89,18 +92,52 @@ impl Term {
     }
 }
 
-fn terms(binder: &Binder, name: &str) -> Option<[Term; 3]> {
+/// Which of the two multiply-adds of an interpolation an instruction is.
+struct Stage {
+    /// The first adds `P10 * i` to P0, and the second adds `P20 * j` to that.
+    is_first: bool,
+    /// The attribute is an f16.
+    reads_halves: bool,
+}
+
+impl Stage {
+    fn of(op: Op) -> Self {
+        let is_first = matches!(
+            op,
+            V_INTERP_P10_F16_F32
+                | V_INTERP_P10_F32
+                | V_INTERP_P10_RTZ_F16_F32
+                | V_INTERP_P1_F32
+                | V_INTERP_P1LL_F16
+                | V_INTERP_P1LV_F16
+        );
+        let reads_halves = matches!(
+            op,
+            V_INTERP_P10_F16_F32
+                | V_INTERP_P10_RTZ_F16_F32
+                | V_INTERP_P1LL_F16
+                | V_INTERP_P1LV_F16
+                | V_INTERP_P2_F16
+                | V_INTERP_P2_F16_F32
+                | V_INTERP_P2_LEGACY_F16
+                | V_INTERP_P2_RTZ_F16_F32
+        );
+        Self { is_first, reads_halves }
+    }
+}
+
+fn terms(binder: &Binder) -> Option<[Term; 3]> {
     let inst = binder.inst;
-    let bit = |mask: u8, index: usize| mask >> index & 1 != 0;
+    let stage = Stage::of(inst.op);
     let source = |index: usize, half, place: fn(usize) -> Place| {
         let place = place(binder.vector(inst.src[index])?);
         Some(Term { place, half, abs: bit(inst.alu.abs, index), neg: bit(inst.alu.neg, index) })
     };
     let plain = |place, half| Term { place, half, abs: false, neg: false };
-    if binder.since(Generation::Gfx11) {
-        let half = |index| name.contains("f16").then_some(bit(inst.alu.op_sel, index));
+    if binder.has(Feature::AttributeLoads) {
+        let half = |index| stage.reads_halves.then_some(bit(inst.alu.op_sel, index));
         let weight = source(1, None, Place::Register)?;
-        return Some(match name.starts_with("p10") {
+        return Some(match stage.is_first {
             true => [
                 source(0, half(0), |register| Place::InQuad(register, P10))?,
                 weight,
@@ -113,34 +150,34 @@ fn terms(binder: &Binder, name: &str) -> Option<[Term; 3]> {
             ],
         });
     }
-    let half = name.contains("f16").then_some(inst.interp.high);
-    let addend = match name {
-        "p1_f32" | "p1ll_f16" => plain(Place::Lds(P0), half),
-        "p1lv_f16" => source(2, half, Place::Register)?,
-        "p2_attr_f32" => plain(Place::Register(binder.vector(inst.dst[0])?), None),
+    let half = stage.reads_halves.then_some(inst.interp.high);
+    let addend = match inst.op {
+        V_INTERP_P1_F32 | V_INTERP_P1LL_F16 => plain(Place::Lds(P0), half),
+        V_INTERP_P1LV_F16 => source(2, half, Place::Register)?,
+        V_INTERP_P2_ATTR_F32 => plain(Place::Register(binder.vector(inst.dst[0])?), None),
         _ => source(2, None, Place::Register)?,
     };
-    let slope = plain(Place::Lds(if name.starts_with("p1") { P10 } else { P20 }), half);
+    let slope = plain(Place::Lds(if stage.is_first { P10 } else { P20 }), half);
     Some([slope, source(0, None, Place::Register)?, addend])
 }
 
 pub(crate) fn bind(binder: &Binder) -> Option<Action> {
     let inst = binder.inst;
-    let name = binder.name.strip_prefix("v_interp_")?;
+    let stage = Stage::of(inst.op);
     let destination = binder.vector(inst.dst[0])?;
     let attribute = Attribute::of(binder);
-    if name == "mov_f32" {
+    if inst.op == V_INTERP_MOV_F32 {
         let parameter = *[P10, P20, P0].get(usize::from(inst.interp.parameter))?;
         return for_lanes(destination, Wave::exec, move |wave, lds, lane| {
             attribute.read(parameter, wave, lds, lane)
         });
     }
-    let terms = terms(binder, name)?;
+    let terms = terms(binder)?;
     let clamp = inst.alu.clamp;
-    let truncates = name.contains("rtz");
-    let is_half = name.starts_with("p2") && name.contains("f16");
+    let truncates = matches!(inst.op, V_INTERP_P10_RTZ_F16_F32 | V_INTERP_P2_RTZ_F16_F32);
+    let is_half = stage.reads_halves && !stage.is_first;
     let high = inst.alu.op_sel & 8 != 0;
-    let keeps_rest = binder.since(Generation::Gfx9) && !name.contains("legacy");
+    let keeps_rest = binder.has(Feature::Vop3KeepsHighHalf) && inst.op != V_INTERP_P2_LEGACY_F16;
     let scale = [0, 1, 2, -1][usize::from(inst.alu.omod % 4)];
     for_lanes(destination, Wave::exec, move |wave, lds, lane| {
         let [a, b, c] = terms.map(|term| term.value(attribute, wave, lds, lane));
@@ -167,7 +204,7 @@ pub(crate) fn bind_load(binder: &Binder) -> Option<Action> {
     let destination = binder.vector(binder.inst.dst[0])?;
     let attribute = Attribute::of(binder);
     let quads = |wave: &Wave| lanes_of(wave.exec()).fold(0, |mask, lane| mask | 15 << (lane / QUAD * QUAD));
-    if binder.name == "lds_param_load" {
+    if binder.op() == LDS_PARAM_LOAD {
         return for_lanes(destination, quads, move |wave, lds, lane| match lane % QUAD {
             parameter @ ..=P20 => attribute.read(parameter, wave, lds, lane),
             _ => Ok(0),

@@ -3,11 +3,11 @@
 
 use wavesmith_isa::Generation;
 
+use super::fields::{field, unimplemented};
 use super::format::Texel;
 use super::surface::Surface;
-use super::{field, unimplemented};
+use crate::bits::sign_extend;
 use crate::fault::Outcome;
-use crate::semantics::scalar::sign_extend;
 
 /// Positions between texels, and levels of detail, have eight bits of fraction.
 const STEPS: f64 = 256.0;

@@ -5,8 +5,8 @@
 
 use wavesmith_isa::{Feature, Generation, Target};
 
+use super::fields::{field, unimplemented};
 use super::format::Element;
-use super::{field, unimplemented};
 use crate::fault::Outcome;
 
 const ROW_ALIGNMENT: u64 = 256;
@@ -68,7 +68,7 @@ impl Surface {
         let is_flat = dim <= DIM_2D;
         let pitch = match generation {
             Generation::Gfx12 if is_flat => at(128, 16),
-            _ if target.has(Feature::Gfx103Insts) && is_flat => at(128, 14),
+            _ if target.has(Feature::ImagePitchInDepthField) && is_flat => at(128, 14),
             Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12 => 0,
             Generation::Gfx9 => at(141, 16),
             _ => at(141, 14),

@@ -1,0 +1,65 @@
+//! Where a matrix instruction runs and for how long, which the wait states and the cycle model depend on.
+
+use wavesmith_isa::{Feature, Inst, MatrixElement, MatrixShape, Target};
+
+pub(crate) const CYCLES_PER_PASS: u32 = 4;
+
+/// Which part of the matrix core runs an MFMA.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Core {
+    /// Factors of 16 bits or fewer, and before gfx942 also f32.
+    Narrow,
+    Single,
+    Double,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct MatrixTiming {
+    pub core: Core,
+    pub passes: u32,
+}
+
+/// Whether the target's matrix instructions are WMMA rather than MFMA.
+pub(crate) fn is_wmma(target: &Target) -> bool {
+    !target.has(Feature::Mai)
+}
+
+impl MatrixTiming {
+    /// `None` for an instruction that multiplies no matrices.
+    pub fn of(inst: &Inst, target: &Target) -> Option<Self> {
+        let shape = inst.op.matrix_shape()?;
+        let core = match shape.factors[0] {
+            MatrixElement::F64 => Core::Double,
+            MatrixElement::F32 if target.has(Feature::SeparateF32Mfma) => Core::Single,
+            _ => Core::Narrow,
+        };
+        let passes =
+            if is_wmma(target) { wmma_passes(shape, target) } else { mfma_passes(shape, inst, target) };
+        Some(Self { core, passes })
+    }
+}
+
+fn wmma_passes(shape: &MatrixShape, target: &Target) -> u32 {
+    let bits = shape.factors[0].bits();
+    if target.has(Feature::Wmma128b) {
+        if bits == 16 { 4 } else { 2 }
+    } else if bits == 4 {
+        4
+    } else {
+        8
+    }
+}
+
+fn mfma_passes(shape: &MatrixShape, inst: &Inst, target: &Target) -> u32 {
+    /// In `cbsz` and `blgp`, the formats of six and four bits come after the two of eight.
+    const FIRST_SMALL_FORMAT: u8 = 2;
+    let full = u32::from(shape.rows) / 2;
+    let is_fast = match shape.factors[0] {
+        MatrixElement::F64 if shape.rows == 16 && target.has(Feature::HalfRateF64Mfma) => return 2 * full,
+        MatrixElement::F64 => return full.max(4),
+        MatrixElement::F32 => false,
+        MatrixElement::F8f6f4 => inst.alu.cbsz.min(inst.alu.blgp) >= FIRST_SMALL_FORMAT,
+        _ => shape.blocks == 1 && target.has(Feature::FastSingleBlockMfma),
+    };
+    if is_fast { full / 2 } else { full }
+}

@@ -1,0 +1,95 @@
+//! One instruction that is being bound: its operands, and the chip that it runs on.
+
+use wavesmith_isa::{Feature, Inst, Op, Operand, Target};
+use wavesmith_support::float::Format;
+
+use super::operand::{Source, Type, inline_float, scalar_slot};
+use crate::descriptor::Descriptor;
+use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::opcode::alu::FloatType;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Binder<'a> {
+    pub inst: &'a Inst,
+    pub address: u64,
+    pub descriptor: &'a Descriptor,
+}
+
+impl Binder<'_> {
+    pub fn op(&self) -> Op {
+        self.inst.op
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.descriptor.target
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        self.target().has(feature)
+    }
+
+    /// The format that `ty` stands for on this chip.
+    pub fn format(&self, ty: FloatType) -> Format {
+        match ty {
+            FloatType::Fp8 if self.has(Feature::Fp8IsFnuz) => Format::E4M3_FNUZ,
+            FloatType::Bf8 if self.has(Feature::Fp8IsFnuz) => Format::E5M2_FNUZ,
+            FloatType::Fp8 => Format::E4M3,
+            FloatType::Bf8 => Format::E5M2,
+            FloatType::Fp6 => Format::E2M3,
+            FloatType::Bf6 => Format::E3M2,
+            FloatType::Fp4 => Format::E2M1,
+            FloatType::F16 => Format::F16,
+            FloatType::Bf16 => Format::BF16,
+            FloatType::F32 => Format::F32,
+            FloatType::F64 => Format::F64,
+        }
+    }
+
+    /// The `op_sel_hi` that a packed instruction with no selects behaves as if it had. From gfx11 on, it finds an
+    /// inline constant in both halves (llvm/llvm-project#176659, and section 7.5.1 of the RDNA3 manual).
+    pub fn fixed_high_selects(&self) -> u8 {
+        let is_repeated = |index: usize| {
+            self.has(Feature::InlineConstantFillsBothHalves) && self.inst.src[index].is_inline_constant()
+        };
+        (0..3).filter(|&index| !is_repeated(index)).map(|index| 1 << index).sum()
+    }
+
+    /// Where a VGPR or AGPR lies in the wave's file.
+    pub fn vector(&self, operand: Operand) -> Option<usize> {
+        let first = if operand.is_agpr() { self.descriptor.vgprs } else { 0 };
+        (operand.is_vgpr() || operand.is_agpr()).then_some(first + usize::from(operand.code & 0xff))
+    }
+
+    /// An absent operand reads as zero.
+    pub(super) fn source(&self, operand: Operand, ty: Type) -> Option<Source> {
+        const APERTURE_SIZE: u64 = 0xffff_ffff;
+        let literal = self.inst.literal;
+        Some(Source::Constant(match operand.code {
+            _ if operand.is_none() => 0,
+            Operand::NULL => 0,
+            code @ 128..=192 => (code - Operand::INT0).into(),
+            code @ 193..=208 => (192 - i64::from(code)) as u64,
+            code @ 240..=248 => inline_float(code - Operand::FLOAT0, ty),
+            Operand::SHARED_BASE => SHARED_APERTURE,
+            Operand::SHARED_LIMIT => SHARED_APERTURE + APERTURE_SIZE,
+            Operand::PRIVATE_BASE => PRIVATE_APERTURE,
+            Operand::PRIVATE_LIMIT => PRIVATE_APERTURE + APERTURE_SIZE,
+            Operand::LITERAL if ty == Type::F64 => literal << 32,
+            Operand::LITERAL if ty == Type::I64 => literal as i32 as u64,
+            Operand::LITERAL => literal & 0xffff_ffff,
+            Operand::SCC => return Some(Source::Scc),
+            Operand::VCCZ => return Some(Source::VccIsZero),
+            Operand::EXECZ => return Some(Source::ExecIsZero),
+            _ => {
+                let scalar = if operand.len > 1 { Source::ScalarPair } else { Source::Scalar };
+                return self.vector(operand).map(Source::Vector).or(scalar_slot(operand).map(scalar));
+            }
+        }))
+    }
+
+    /// `src[index]` as bits of the operand's own width.
+    pub(super) fn bits(&self, index: usize) -> Option<Source> {
+        let operand = self.inst.src[index];
+        self.source(operand, if operand.len > 1 { Type::B64 } else { Type::B32 })
+    }
+}

@@ -1,0 +1,59 @@
+//! What an instruction can reach besides its own wave.
+
+use super::kernel::Alu;
+use crate::check::{GlobalWatch, LdsWatch};
+use crate::exports::Exports;
+use crate::lanes::{Lanes, MAX_LANES};
+use crate::memory::Memory;
+use crate::policy::Monitor;
+use crate::store::Store;
+use crate::sync::Barrier;
+
+/// What one instruction touched, for the counters and the cycle model.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traffic {
+    pub lds: bool,
+    pub vector_memory: bool,
+    /// How often the cache line changes from one active lane to the next.
+    pub lines: u32,
+}
+
+/// What the waves of a workgroup share.
+pub(crate) struct Shared<'a> {
+    pub memory: &'a Memory,
+    /// Where the code object is mapped.
+    pub image_base: u64,
+    pub lds: Store,
+    pub monitor: Monitor,
+    pub lds_watch: LdsWatch,
+    /// If the workgroup has a barrier, and its waves have different vector caches.
+    pub global_watch: Option<GlobalWatch>,
+    pub barrier: Barrier,
+    pub exports: Exports,
+    /// What the last memory instruction touched.
+    pub traffic: Traffic,
+    /// Working space, kept here so that no instruction has to clear its own.
+    pub alus: [Alu; 2],
+    pub data: [Lanes; 4],
+    pub matrices: [Vec<f64>; 3],
+}
+
+impl<'a> Shared<'a> {
+    /// For a workgroup of one wave, which needs no watching.
+    pub fn new(memory: &'a Memory, image_base: u64, lds: Store) -> Box<Self> {
+        Box::new(Self {
+            memory,
+            image_base,
+            lds,
+            monitor: Monitor::default(),
+            lds_watch: LdsWatch::new(0, 1, false),
+            global_watch: None,
+            barrier: Barrier::default(),
+            exports: Exports::default(),
+            traffic: Traffic::default(),
+            alus: Default::default(),
+            data: [[0; MAX_LANES]; 4],
+            matrices: Default::default(),
+        })
+    }
+}
