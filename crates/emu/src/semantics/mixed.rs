@@ -1,9 +1,10 @@
 //! Mixed-precision multiply-adds. `op_sel_hi` marks the sources that are f16, and `op_sel` picks their halves.
 
-use wavesmith_support::float::f16_to_f32;
+use wavesmith_support::float::{Format, Round, f16_to_f32};
 
 use super::binder::Binder;
-use super::kernel::{F16, Float, ternary};
+use super::float::product;
+use super::kernel::{Alu, F16, Float, Kernel};
 use super::operand::Type;
 use super::part::{Field, Part, Rest};
 use crate::bits::bit;
@@ -14,18 +15,17 @@ pub(super) fn part(binder: &Binder) -> Option<Part> {
     let Mix { fused, result } = mix(binder.op())?;
     let types =
         [0, 1, 2].map(|index| if bit(binder.inst.alu.op_sel_hi, index) { Type::F16 } else { Type::F32 });
-    let compute = move |a: u32, b: u32, c: u32| {
-        let widen =
-            |bits: u32, ty| if ty == Type::F16 { f16_to_f32(bits as u16) } else { f32::from_bits(bits) };
-        let a = widen(a, types[0]);
-        let b = widen(b, types[1]);
-        let c = widen(c, types[2]);
-        if fused { a.mul_add(b, c) } else { a * b + c }
+    let compute = move |alu: &Alu, lane: usize| {
+        let [a, b, c] = [0, 1, 2].map(|source| {
+            let bits = alu.get::<u32>(source, lane);
+            if types[source] == Type::F16 { f16_to_f32(bits as u16) } else { f32::from_bits(bits) }
+        });
+        if fused { a.mul_add(b, c) } else { multiply_then_add(a, b, c, alu.mode.round(true)) }
     };
     let kernel = if result == Portion::Whole {
-        ternary(compute).typed(&types, Type::F32)
+        Kernel::new(&types, compute)
     } else {
-        ternary(move |a, b, c| F16::narrow(compute(a, b, c).into())).typed(&types, Type::F16)
+        Kernel::new(&types, move |alu, lane| narrow(compute(alu, lane), alu.mode.round(false)))
     };
     let kernel = if fused { kernel.exact(|operands| operands) } else { kernel };
     let mut part = Part::new(binder, kernel)?;
@@ -34,4 +34,21 @@ pub(super) fn part(binder: &Binder) -> Option<Part> {
         part.rest = Rest::Kept;
     }
     Some(part)
+}
+
+/// Rounds the product to an f32, and then the sum.
+fn multiply_then_add(a: f32, b: f32, c: f32, round: Round) -> f32 {
+    if round == Round::NearestEven {
+        return a * b + c;
+    }
+    let fma = |[a, b, c]: [f64; 3]| f32::from_bits(Format::F32.fma(a, b, c, round) as u32);
+    let product = fma(product(a.into(), b.into()));
+    fma([product.into(), 1.0, c.into()])
+}
+
+fn narrow(value: f32, round: Round) -> F16 {
+    match round {
+        Round::NearestEven => F16::narrow(value.into()),
+        _ => F16(Format::F16.encode(value.into(), round) as u16),
+    }
 }

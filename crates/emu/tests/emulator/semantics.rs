@@ -146,6 +146,27 @@ fn mode_sets_rounding_and_denormals() {
 }
 
 #[test]
+fn unfused_mixed_precision_rounds_each_step_as_mode_says() {
+    const UP_F32: u32 = 0xf1;
+    const UP_F16: u32 = 0xf4;
+    let set =
+        |bits: u32, then: &str| format!("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 8), {bits:#x} | {then}");
+    let single = "v_mad_mix_f32 v2, v4, v5, v6";
+    let half = "v_mad_mixlo_f16 v2, v4, v5, v6";
+    table(
+        "gfx900",
+        &[
+            // The square lies just above `ONE + 2`, and adding the smallest number rounds up once more.
+            (&set(UP_F32, single), [ONE + 1, ONE + 1, 0], ONE + 3),
+            (&set(UP_F32, single), [ONE + 1, ONE + 1, 1], ONE + 4),
+            (&set(UP_F16, single), [ONE + 1, ONE + 1, 1], ONE + 2),
+            (&set(UP_F16, half), [ONE + 1, ONE, 0], 0x1234_3c01),
+            (&set(UP_F32, half), [ONE + 1, ONE, 0], 0x1234_3c00),
+        ],
+    );
+}
+
+#[test]
 fn every_width_rounds_as_its_field_of_mode_says() {
     const UP_F32: u32 = 0b0001;
     const UP_F16_F64: u32 = 0b0100;
