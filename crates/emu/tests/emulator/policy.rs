@@ -92,9 +92,16 @@ fn names_are_distinct_and_in_kebab_case() {
 const INTRODUCTION: &str = "\
 # The emulator's checks
 
-Each message of the [emulator](emulator.md#checks) shows one of these names in square brackets. A check is a fault unless it is
-marked otherwise: one that *warns* is a fault only under `--strict`, and one that *stops* cannot be turned off with `--allow`.
-Each instruction is one wait state, and `s_nop N` is N + 1. Distances are measured along the path that the wave takes.
+Each message of the [emulator](emulator.md#checks) ends with the name of a check in square brackets. This page says, for each
+check, which chips have the rule, what breaks it, how code can keep it, and where the rule comes from.
+
+A broken rule ends the run with a fault, unless the check is marked otherwise. A check that *warns* is a fault only under
+`--strict`. A check that *stops* cannot be turned off with `--allow`.
+
+Some rules ask for *wait states* between two instructions. Each instruction in between counts as one wait state, and
+`s_nop N` counts as N + 1. They are counted along the path that the wave takes. A register is *fresh* if the vector ALU has
+written it within that distance. To *touch* a register is to read or write it. An access is *outstanding* until a wait has
+proved that it is done.
 
 This page is made from `crates/emu/src/catalog/entries.rs` by `UPDATE_DOCS=1 cargo test -p wavesmith-emu`.
 ";
