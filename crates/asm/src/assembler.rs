@@ -86,6 +86,8 @@ pub struct Assembler<'a, 'sources> {
     pub data_bytes: Budget<MAX_OBJECT_BYTES>,
     pub zero_bytes: Budget<MAX_ZERO_BYTES>,
     pub macros: Macros,
+    /// Puts an error inside a macro at its call. In inline assembly, the macro's text may be another piece's.
+    pub blames_calls: bool,
     pub conditions: Vec<Condition>,
     /// `.amdgcn.next_free_vgpr` and `.amdgcn.next_free_sgpr`.
     next_free: [NameId; 2],
@@ -122,6 +124,7 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
             data_bytes: Budget::default(),
             zero_bytes: Budget::default(),
             macros: Macros::default(),
+            blames_calls: false,
             conditions: Vec::new(),
             next_free,
             counts_registers: false,
@@ -152,7 +155,12 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
 
     #[inline]
     pub fn report(&mut self, result: Result<()>) {
-        if let Err(error) = result {
+        if let Err(mut error) = result {
+            if self.blames_calls
+                && let Some(call) = self.input.outermost_call()
+            {
+                error.loc = call;
+            }
             self.result.errors.push(*self.input.with_callers(error));
             if self.result.errors.len() >= MAX_ERRORS {
                 self.input.stop();

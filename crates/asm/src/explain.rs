@@ -8,19 +8,24 @@ use crate::instruction::split_suffix;
 
 /// The specific processors, in runs that give equal values. Those that give none are left out.
 pub fn processor_runs<T: PartialEq>(mut value: impl FnMut(Target) -> Option<T>) -> Vec<(String, T)> {
-    let mut runs: Vec<(&Processor, &Processor, Option<T>)> = Vec::new();
+    struct Run<T> {
+        first: &'static Processor,
+        last: &'static Processor,
+        value: Option<T>,
+    }
+    let mut runs: Vec<Run<T>> = Vec::new();
     for processor in Processor::ALL.iter().filter(|processor| processor.generic_version == 0) {
-        let same_set = runs.last().is_some_and(|run| run.1.instruction_set == processor.instruction_set);
+        let same_set = runs.last().is_some_and(|run| run.last.instruction_set == processor.instruction_set);
         let next = (!same_set).then(|| value(Target::from_processor(processor)));
-        match (runs.last_mut(), next) {
-            (Some(run), next) if next.as_ref().is_none_or(|next| *next == run.2) => run.1 = processor,
-            (_, next) => runs.push((processor, processor, next.flatten())),
+        match runs.last_mut() {
+            Some(run) if next.as_ref().is_none_or(|next| *next == run.value) => run.last = processor,
+            _ => runs.push(Run { first: processor, last: processor, value: next.flatten() }),
         }
     }
     let name = |first: &Processor, last: &Processor| {
         if first == last { first.name.into() } else { format!("{} to {}", first.name, last.name) }
     };
-    runs.into_iter().filter_map(|(first, last, value)| Some((name(first, last), value?))).collect()
+    runs.into_iter().filter_map(|run| Some((name(run.first, run.last), run.value?))).collect()
 }
 
 /// Describes each row that some processor spells `mnemonic`, or gives the nearest mnemonic.

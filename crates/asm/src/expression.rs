@@ -55,7 +55,9 @@ impl Symbols {
 
     fn binary(&mut self, cursor: &mut Cursor, above: u8, depth: u32) -> Result<Expr> {
         let mut left = self.unary(cursor, depth)?;
-        while let Some((operator, len, precedence)) = Operator::at(cursor).filter(|found| found.2 > above) {
+        while let Some((operator, len, precedence)) =
+            Operator::at(cursor).filter(|&(.., precedence)| precedence > above)
+        {
             let loc = cursor.loc();
             cursor.advance(len);
             let right = self.binary(cursor, precedence, depth)?;

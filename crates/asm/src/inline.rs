@@ -82,6 +82,7 @@ impl Definitions {
         let mut assembler = Assembler::new(settings, None);
         assembler.macros = std::mem::take(&mut self.macros);
         assembler.macros.start_piece();
+        assembler.blames_calls = true;
         assembler.symbols.inherited = std::mem::take(&mut self.numbers);
         assembler.read(Text::file(text, Loc::new(0)));
         self.macros = std::mem::take(&mut assembler.macros);
@@ -95,12 +96,10 @@ fn checked(mut assembly: Assembly, text: &str, loc: Loc, what: &str) -> Result<A
     let Some(mut error) = std::mem::take(&mut assembly.errors).into_iter().next() else {
         return Ok(assembly);
     };
-    // An error within a macro has its place in the macro's own text, which may be another piece's.
-    let outermost_use = error.notes.iter().rfind(|note| note.1 == crate::input::MACRO_USE);
-    let offset = outermost_use.map_or(error.loc, |note| note.0).index().min(text.len());
+    let offset = error.loc.index().min(text.len());
     let start = text.as_bytes()[..offset].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
     let line = text[start..].lines().next().unwrap_or_default().trim();
-    error.notes.retain(|note| note.0.is_none());
+    error.notes.retain(|(loc, _)| loc.is_none());
     error.notes.insert(0, (Loc::NONE, format!("in the {what} `{line}`")));
     error.loc = loc;
     Err(error.into())

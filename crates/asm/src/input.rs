@@ -14,7 +14,6 @@ const MAX_EXPANDED_BYTES: usize = 1 << 27;
 const BYTES_PER_LINE: usize = 64;
 /// The same for opening a file.
 pub const BYTES_PER_FILE: usize = 4096;
-pub const MACRO_USE: &str = "in this use of the macro";
 
 /// Whole lines, and where they were written.
 #[derive(Default)]
@@ -209,10 +208,17 @@ impl Input {
         self.frames.drain(index..).next().map(|frame| frame.conditions)
     }
 
+    /// Where the outermost macro that is being expanded was called.
+    pub fn outermost_call(&self) -> Option<Loc> {
+        self.frames.iter().find(|frame| frame.kind == Kind::Macro).map(|frame| frame.caller)
+    }
+
     /// Adds the calls through which the present line was reached.
     pub fn with_callers(&self, error: Box<Diagnostic>) -> Box<Diagnostic> {
         const MOST_SHOWN: usize = 5;
         let macros = self.frames.iter().rev().filter(|frame| frame.kind == Kind::Macro);
-        macros.take(MOST_SHOWN).fold(error, |error, frame| error.note(frame.caller, MACRO_USE))
+        macros
+            .take(MOST_SHOWN)
+            .fold(error, |error, frame| error.note(frame.caller, "in this use of the macro"))
     }
 }

@@ -3,7 +3,7 @@
 use crate::catalog::{Check, Level};
 use crate::fault::{Outcome, Trap};
 
-/// Which checks a run applies, and how hard.
+/// Which checks a run applies, and whether warnings end it.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct Policy {
     /// What would be a warning is a fault.
@@ -40,7 +40,7 @@ impl Policy {
     }
 }
 
-/// Hears of each rule that a workgroup breaks.
+/// Receives each rule that a workgroup breaks, and applies the policy to it.
 #[derive(Default)]
 pub(crate) struct Monitor {
     policy: Policy,
@@ -80,7 +80,7 @@ impl Monitor {
         self.report(Trap::new(check, message).after(earlier))
     }
 
-    /// Reports the failure, if any, of a test that has nothing left to do once it fails.
+    /// Reports `outcome` if it is a failure. For checks that stop at the first thing that they find.
     #[inline]
     pub fn judge(&mut self, outcome: Outcome) -> Outcome {
         outcome.or_else(|trap| self.report(trap))

@@ -61,9 +61,9 @@ pub(crate) struct Wave {
     pub scratch_base: u64,
     /// What `flat_scratch` must hold for a flat access to reach it.
     pub flat_scratch: u64,
-    /// The wave waits for global wave sync, which knows it by this.
+    /// Set while the wave waits for global wave sync, to what its last try returned.
     pub sync_ticket: Option<u32>,
-    /// The wave has asked for a fresh scalar cache, and so answers for what it loads through it.
+    /// The wave has asked for a fresh scalar cache, so its scalar loads are not checked for staleness.
     pub invalidated_scalar_cache: bool,
     /// The modelled time, for the instructions that read a clock.
     pub time: u64,

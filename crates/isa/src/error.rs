@@ -16,15 +16,16 @@ pub struct EncodeError {
     pub place: Place,
     /// A whole sentence for [`Place::Whole`]; otherwise what follows the place's name.
     pub message: &'static str,
+    /// A longer encoding would accept the instruction, and go wrong in the same way.
+    pub affects_every_form: bool,
 }
 
 impl EncodeError {
     pub(crate) const UNSUPPORTED_HERE: &str = "is not supported by this instruction on this target";
-    pub const BF16_CONSTANT_IS_HIGH: &str = "is an inline bf16 constant, whose low half is zero on this target; write it in lit(), or pick its high half with op_sel";
     pub(crate) const OUT_OF_RANGE: &str = "is out of range";
 
     pub(crate) const fn new(place: Place, message: &'static str) -> Self {
-        Self { place, message }
+        Self { place, message, affects_every_form: false }
     }
 }
 

@@ -112,11 +112,13 @@ impl Depctr {
     }
 
     pub const fn name(self) -> &'static str {
-        self.field().0
+        let (name, _, _) = self.field();
+        name
     }
 
     pub const fn max(self) -> u16 {
-        self.field().2
+        let (_, _, max) = self.field();
+        max
     }
 
     pub fn exists(self, target: &Target) -> bool {
@@ -132,7 +134,8 @@ impl Depctr {
     }
 
     pub const fn get(self, imm: u16) -> u16 {
-        imm >> self.field().1 & self.max()
+        let (_, shift, max) = self.field();
+        imm >> shift & max
     }
 
     pub const fn set(self, imm: u16, count: u16) -> u16 {

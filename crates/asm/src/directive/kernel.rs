@@ -112,7 +112,7 @@ impl Assembler<'_, '_> {
         };
         if !directive.exists(&self.settings.target) {
             bail!(loc, "{} does not have {word}", self.settings.target.processor().name);
-        } else if kernel.values.iter().any(|earlier| earlier.0.name == name) {
+        } else if kernel.values.iter().any(|(earlier, ..)| earlier.name == name) {
             bail!(loc, "{word} is given twice");
         }
         let loc = cursor.loc();
@@ -132,7 +132,11 @@ impl Assembler<'_, '_> {
             }
         }
         let at = |name: &str| {
-            kernel.values.iter().find(|value| value.0.name == name).map_or(kernel.loc, |value| value.2)
+            kernel
+                .values
+                .iter()
+                .find(|(directive, ..)| directive.name == name)
+                .map_or(kernel.loc, |&(.., loc)| loc)
         };
         let descriptor =
             block.descriptor(&target).map_err(|(name, message)| Diagnostic::error(at(name), message))?;

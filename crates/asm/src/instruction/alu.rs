@@ -1,13 +1,13 @@
 //! Puts the operands of ALU instructions in their slots, and chooses an encoding.
 
 use wavesmith_isa::{
-    EncodeError, Feature, Flags, Form, Format, Generation, Immediate, Operand, OperandType, Place, Role,
-    Slot, Traits, op, symbol, validate_and_encode,
+    Feature, Flags, Form, Format, Generation, Immediate, Inst, Operand, OperandType, Place, Role, Slot,
+    Traits, op, symbol, validate_and_encode,
 };
 use wavesmith_support::{Diagnostic, Result, bail};
 
 use super::mnemonic::{Suffix, find, is_dual};
-use super::parser::Parser;
+use super::parser::{Modifier, Parser};
 use super::unknown;
 use crate::operand::{Argument, Kind, plain_register};
 
@@ -88,23 +88,25 @@ impl Parser<'_, '_> {
         let encoding = self.encoding;
         let target = self.target;
         let mut failure = None;
-        let written = (self.inst.alu, self.inst.dpp, self.inst.sdwa);
+        // Trying a form changes these, and the next form starts from what was written.
+        let Inst { alu, dpp, sdwa, .. } = *self.inst;
         for &form in forms.iter().filter(|form| encoding.has_form(**form, &target)) {
-            (self.inst.alu, self.inst.dpp, self.inst.sdwa) = written;
+            self.inst.alu = alu;
+            self.inst.dpp = dpp;
+            self.inst.sdwa = sdwa;
             self.inst.form = form;
             self.inst.literal = 0;
             self.has_literal = false;
             self.pending = None;
             let error = match self.fill().map(|()| validate_and_encode(self.inst, &target, out)) {
                 Ok(Ok(())) => return Ok(()),
-                // The long encoding would take it, and read zero just the same.
-                Ok(Err(error)) if error.message == EncodeError::BF16_CONSTANT_IS_HIGH => {
+                Ok(Err(error)) if error.affects_every_form => {
                     return Err(self.located(error));
                 }
                 Ok(Err(error)) => Ok(error),
                 Err(diagnostic) => Err(diagnostic),
             };
-            // The most general form has the complaint that is hardest to get round.
+            // Later forms accept more, so their errors are the more useful ones. SDWA is the exception.
             if form != Form::Sdwa || failure.is_none() {
                 failure = Some(error);
             }
@@ -338,7 +340,8 @@ impl Parser<'_, '_> {
     fn dual_half(&mut self) -> Result<(Operand, [Operand; 3], u8)> {
         self.arguments.clear();
         self.arguments_and_modifiers()?;
-        if let Some((name, loc)) = self.modifiers.iter().find(|modifier| modifier.0 != "bitop3") {
+        if let Some(Modifier { name, loc }) = self.modifiers.iter().find(|modifier| modifier.name != "bitop3")
+        {
             bail!(*loc, "a dual-issue instruction does not take '{name}'");
         }
         let slots = self.encoding.dual_sources();

@@ -297,8 +297,9 @@ impl Parser<'_, '_> {
     /// The value of `format`, `dfmt` or `nfmt`. Says whether the target has that modifier.
     pub(super) fn buffer_format(&mut self, name: &str, loc: Loc) -> Result<bool> {
         let unified = self.target.generation() >= Generation::Gfx10;
-        let given = self.modifiers.iter().filter(|modifier| matches!(modifier.0, "format" | "dfmt" | "nfmt"));
-        if given.clone().count() > 1 && given.clone().any(|modifier| modifier.0 == "format") {
+        let given =
+            self.modifiers.iter().filter(|modifier| matches!(modifier.name, "format" | "dfmt" | "nfmt"));
+        if given.clone().count() > 1 && given.clone().any(|modifier| modifier.name == "format") {
             bail!(loc, "the format is given twice");
         }
         let old = self.inst.mem.format;

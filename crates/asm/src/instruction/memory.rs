@@ -44,7 +44,7 @@ impl Parser<'_, '_> {
     }
 
     fn has_modifier(&self, name: &str) -> bool {
-        self.modifiers.iter().any(|modifier| modifier.0 == name)
+        self.modifiers.iter().any(|modifier| modifier.name == name)
     }
 
     fn has_slot(&self, place: Place) -> bool {

@@ -5,7 +5,7 @@ use wavesmith_isa::{CachePolicy, Feature, Flags, Form, Format, Generation, Trait
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
 
 use super::flag::is_flag;
-use super::parser::Parser;
+use super::parser::{Modifier, Parser};
 
 impl<'line> Parser<'_, 'line> {
     /// Reads a modifier, if `word`, which comes next, starts one.
@@ -22,10 +22,10 @@ impl<'line> Parser<'_, 'line> {
             Some(name) if !has_value => (name, false),
             _ => (word, true),
         };
-        if self.modifiers.iter().any(|earlier| earlier.0 == name) {
+        if self.modifiers.iter().any(|earlier| earlier.name == name) {
             bail!(loc, "'{name}' is given twice");
         }
-        self.modifiers.push((name, loc));
+        self.modifiers.push(Modifier { name, loc });
         let known = match (self.encoding.is(Flags::VALU | Flags::LDS_DIRECT), has_value) {
             (true, false) => self.alu_flag(name, on)?,
             (true, true) => {
@@ -168,7 +168,7 @@ impl<'line> Parser<'_, 'line> {
     fn set_dpp(&mut self, form: Form, control: u32) -> Result<()> {
         if self.wants.dpp.replace(form).is_some() {
             bail!(
-                self.modifiers.last().map_or(self.start, |last| last.1),
+                self.modifiers.last().map_or(self.start, |last| last.loc),
                 "an instruction has only one DPP control"
             );
         }
@@ -215,7 +215,7 @@ impl<'line> Parser<'_, 'line> {
         if self.encoding.has(Traits::SWAP_CONTROLS) {
             return Ok(());
         }
-        for &(name, loc) in &self.modifiers {
+        for &Modifier { name, loc } in &self.modifiers {
             match (name, self.wants.dpp) {
                 ("row_mask" | "bank_mask" | "bound_ctrl" | "fi", None) => {
                     bail!(loc, "'{name}' needs a DPP control")

@@ -37,6 +37,13 @@ pub enum Pending {
     Immediate(Expr, Loc),
 }
 
+/// A modifier that was written.
+#[derive(Clone, Copy)]
+pub(super) struct Modifier<'line> {
+    pub name: &'line str,
+    pub loc: Loc,
+}
+
 pub(super) struct Parser<'a, 'line> {
     pub cursor: &'a mut Cursor<'line>,
     pub symbols: &'a mut Symbols,
@@ -46,8 +53,7 @@ pub(super) struct Parser<'a, 'line> {
     pub start: Loc,
     pub inst: &'a mut Inst,
     pub arguments: SmallVec<[Argument; 8]>,
-    /// The modifiers that were written.
-    pub modifiers: SmallVec<[(&'line str, Loc); 8]>,
+    pub modifiers: SmallVec<[Modifier<'line>; 8]>,
     pub wants: Wants,
     /// Where `dst[0]`, `dst[1]` and then the sources were written.
     pub places: [Loc; 7],
@@ -153,8 +159,8 @@ impl Parser<'_, '_> {
     pub(super) fn located(&self, error: EncodeError) -> Box<Diagnostic> {
         match error.place {
             Place::Modifier(name) => {
-                let written = self.modifiers.iter().find(|modifier| modifier.0.starts_with(name));
-                Diagnostic::error(written.map_or(self.start, |modifier| modifier.1), error.to_string())
+                let written = self.modifiers.iter().find(|modifier| modifier.name.starts_with(name));
+                Diagnostic::error(written.map_or(self.start, |modifier| modifier.loc), error.to_string())
             }
             place => match place_index(place).map(|index| self.places[index]).filter(|loc| loc.is_some()) {
                 Some(loc) => Diagnostic::error(loc, format!("this operand {}", error.message)),

@@ -13,7 +13,7 @@ use crate::lanes::{MAX_LANES, lanes_of};
 use crate::policy::Monitor;
 use crate::wave::Wave;
 
-/// A wait that is missing leaves at least the latest accesses outstanding, so a few are enough.
+/// If a wait is missing, the latest accesses are among those outstanding, so remembering a few is enough.
 const REMEMBERED: usize = 8;
 
 #[derive(Clone, Copy)]
@@ -68,7 +68,7 @@ impl GlobalWatch {
         let conflicts = |other: Touch| (other == Touch::Read) != (access.touch == Touch::Read);
         let mut extent = None;
         for (other_wave, other_extent, other) in
-            self.passed.iter().filter(|it| it.0 != wave.index && conflicts(it.2.touch))
+            self.passed.iter().filter(|(owner, _, other)| *owner != wave.index && conflicts(other.touch))
         {
             if !overlap(extent.get_or_insert_with(|| access.extent()), other_extent) {
                 continue;

@@ -11,7 +11,7 @@ use crate::policy::Monitor;
 use crate::store::Store;
 use crate::wave::Wave;
 
-/// A wait that is missing leaves at least the latest reads outstanding, so a few are enough.
+/// If a wait is missing, the latest reads are among those outstanding, so remembering a few is enough.
 const REMEMBERED_READS: usize = 8;
 /// A load to LDS can overtake any outstanding access. A counter holds 63 instructions, of up to two each.
 const MOST_OUTSTANDING: usize = 126;
@@ -225,7 +225,8 @@ impl LdsWatch {
                 *accesses = Accesses { epoch: self.epoch, by: [None; 2] };
             }
             let conflicts = kind != touch as usize || changes;
-            if let Some(&(other, earlier)) = accesses.by.iter().flatten().find(|by| conflicts && by.0 != wave)
+            if let Some(&(other, earlier)) =
+                accesses.by.iter().flatten().find(|(other, _)| conflicts && *other != wave)
             {
                 let now = VERBS[touch as usize];
                 let then = VERBS[kind];

@@ -60,10 +60,18 @@ impl Stream {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Pending<'p> {
+    stream: Stream,
+    step: &'p Step,
+    /// The modelled time at which it finishes.
+    done: u64,
+}
+
 #[derive(Default)]
 pub(super) struct Streams<'p> {
-    /// Oldest first, with the time at which each is done.
-    pending: Vec<(Stream, &'p Step, u64)>,
+    /// Oldest first.
+    pending: Vec<Pending<'p>>,
 }
 
 impl<'p> Streams<'p> {
@@ -75,12 +83,12 @@ impl<'p> Streams<'p> {
     pub fn outstanding_load(&self) -> Option<&'p Step> {
         self.pending
             .iter()
-            .rfind(|(stream, step, _)| stream.writes_results() && !step.class.writes.is_empty())
-            .map(|it| it.1)
+            .rfind(|it| it.stream.writes_results() && !it.step.class.writes.is_empty())
+            .map(|it| it.step)
     }
 
     pub fn push(&mut self, stream: Stream, step: &'p Step, time: Interval) -> u64 {
-        self.pending.push((stream, step, time.done));
+        self.pending.push(Pending { stream, step, done: time.done });
         self.wait(&Limits { export: EXPORT_CAPACITY, ..Limits::all(Limits::DEEPEST) })
     }
 
@@ -88,8 +96,8 @@ impl<'p> Streams<'p> {
     pub fn wait(&mut self, limits: &Limits) -> u64 {
         let mut time = 0;
         for index in (0..self.pending.len()).rev() {
-            let (stream, _, done) = self.pending[index];
-            let later = self.pending[index + 1..].iter().filter(|other| other.0 == stream).count();
+            let Pending { stream, done, .. } = self.pending[index];
+            let later = self.pending[index + 1..].iter().filter(|other| other.stream == stream).count();
             if later >= stream.limit(limits).into() {
                 self.pending.remove(index);
                 time = time.max(done);
@@ -104,7 +112,7 @@ impl<'p> Streams<'p> {
         if target.has(Feature::AttributeLoads) && class.has(Traits::INTERPOLATES) {
             self.wait(&Limits { export: step.inst.interp.wait, ..Limits::NONE });
         }
-        for &(stream, earlier, _) in self.pending.iter().rev() {
+        for &Pending { stream, step: earlier, .. } in self.pending.iter().rev() {
             let mut report = |check, what: String| {
                 let message = format!("{what} before a wait on {} has covered it", stream.counter());
                 monitor.report_after(check, message, earlier.address)

@@ -201,8 +201,10 @@ fn loads_first(image: &Image, entry: u64, target: &Target) -> bool {
 
 /// An `amd_queue_t`, of which kernels read only the apertures.
 fn queue() -> [u8; 256] {
+    const SHARED_APERTURE_OFFSET: usize = 0x40;
+    const PRIVATE_APERTURE_OFFSET: usize = 0x44;
     let mut bytes = [0; 256];
-    put(&mut bytes, 0x40, 4, SHARED_APERTURE >> 32);
-    put(&mut bytes, 0x44, 4, PRIVATE_APERTURE >> 32);
+    put(&mut bytes, SHARED_APERTURE_OFFSET, 4, SHARED_APERTURE >> 32);
+    put(&mut bytes, PRIVATE_APERTURE_OFFSET, 4, PRIVATE_APERTURE >> 32);
     bytes
 }

@@ -329,6 +329,7 @@ pub(crate) fn is_slow_scalar(op: Op) -> bool {
         | S_FMAC_F16 | S_FMAC_F32 | S_FMAMK_F32 | S_MAX_NUM_F16 | S_MAX_NUM_F32 | S_MAXIMUM_F16
         | S_MAXIMUM_F32 | S_MIN_NUM_F16 | S_MIN_NUM_F32 | S_MINIMUM_F16 | S_MINIMUM_F32 | S_MUL_F16
         | S_MUL_F32 | S_RNDNE_F16 | S_RNDNE_F32 | S_SUB_F16 | S_SUB_F32 | S_TRUNC_F16 | S_TRUNC_F32
+        | S_FF0_I32_B32 | S_FF0_I32_B64
     )
 }
 

@@ -13,6 +13,8 @@ use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::mode::Mode;
 use crate::wave::{FLAT_SCRATCH, M0, State, VCC, Wave};
 
+/// The low bits of the immediate name a hardware register, and the rest give a field of it.
+const HW_ID_MASK: u32 = 63;
 const HW_MODE: u32 = 1;
 const HW_STATUS: u32 = 2;
 const HW_MEMORY_BASES: u32 = 15;
@@ -156,7 +158,7 @@ fn barrier(binder: &Binder) -> Option<Action> {
 
 fn hardware_register(binder: &Binder) -> Option<Action> {
     let imm = binder.inst.imm as u32;
-    let id = imm & 63;
+    let id = imm & HW_ID_MASK;
     let offset = imm >> 6 & 31;
     let field = (low_bits((imm >> 11 & 31) + 1) << offset) as u32;
     // gfx12 has no switches for these, and the emulator keeps their fixed behaviour in MODE.

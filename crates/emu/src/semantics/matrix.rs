@@ -75,6 +75,16 @@ struct Factor {
     scale: Option<(Source, usize)>,
 }
 
+/// One row of a block of the result. It lies across as many lanes as it has columns.
+#[derive(Clone, Copy)]
+struct ResultRow {
+    /// Which of each lane's elements belongs to it.
+    index: usize,
+    first_lane: usize,
+    block: usize,
+    row: usize,
+}
+
 struct Multiply {
     size: usize,
     depth: usize,
@@ -87,9 +97,7 @@ struct Multiply {
     addend_neg: bool,
     destination: usize,
     result: Element,
-    /// For each result element of a lane and each `size` lanes: its index in the registers, the first
-    /// lane, and its block and row.
-    rows: Vec<[usize; 4]>,
+    rows: Vec<ResultRow>,
     rounds_each_step: Option<Format>,
     clamp: bool,
 }
@@ -219,7 +227,7 @@ impl Multiply {
         };
         let rows = (0..count * groups).map(|at| {
             let [index, block, row] = place(at / groups, at % groups);
-            [index, at % groups * size, block, row]
+            ResultRow { index, first_lane: at % groups * size, block, row }
         });
         let positions = if shape.sparse {
             let set = if wmma {
@@ -302,7 +310,7 @@ impl Multiply {
         self.unpack(wave, 0, a);
         self.unpack(wave, 1, b);
         sums.clear();
-        for &[index, first_lane, ..] in &self.rows {
+        for &ResultRow { index, first_lane, .. } in &self.rows {
             // A constant addend is the same in every element.
             let index = if matches!(self.addend, Source::Vector(_)) { index } else { 0 };
             sums.extend((first_lane..first_lane + size).map(|lane| {
@@ -311,7 +319,7 @@ impl Multiply {
                 if self.addend_neg { -value } else { value }
             }));
         }
-        for (&[_, _, block, row], sums) in self.rows.iter().zip(sums.chunks_mut(size)) {
+        for (&ResultRow { block, row, .. }, sums) in self.rows.iter().zip(sums.chunks_mut(size)) {
             let [a, b] = [&*a, &*b].map(|matrix| &matrix[block * self.depth * size..][..self.depth * size]);
             match self.rounds_each_step {
                 None => accumulate(sums, a, b, row, |x, y, sum| x * y + sum),
@@ -321,7 +329,7 @@ impl Multiply {
                 Some(_) => accumulate(sums, a, b, row, f64::mul_add),
             }
         }
-        for (&[index, first_lane, ..], sums) in self.rows.iter().zip(sums.chunks(size)) {
+        for (&ResultRow { index, first_lane, .. }, sums) in self.rows.iter().zip(sums.chunks(size)) {
             for (lane, &sum) in (first_lane..).zip(sums) {
                 set_element(wave, self.destination, lane, index, bits, self.result.encode(sum, self.clamp));
             }

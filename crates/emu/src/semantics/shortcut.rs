@@ -35,23 +35,26 @@ struct Shortcut {
 }
 
 /// The one or two parts of an instruction.
-pub(super) struct Shortcuts(Shortcut, Option<Shortcut>);
+pub(super) struct Shortcuts {
+    first: Shortcut,
+    second: Option<Shortcut>,
+}
 
 impl Shortcuts {
     pub fn of(parts: &[Part]) -> Option<Self> {
         let mut each = parts.iter().map(Shortcut::of).collect::<Option<Vec<_>>>()?.into_iter();
-        Some(Self(each.next()?, each.next()))
+        Some(Self { first: each.next()?, second: each.next() })
     }
 
     #[inline(always)]
     pub fn run(&self, wave: &mut Wave, alu: &mut Alu) {
         let [[a, _], [b, _], [c, _], _] = &mut alu.src;
         for half in 0..wave.rows() {
-            let first = self.0.compute(wave, half, [a, b, c]);
-            if let Some(second) = &self.1 {
+            let first = self.first.compute(wave, half, [a, b, c]);
+            if let Some(second) = &self.second {
                 *wave.row_mut(second.destination.into(), half) = second.compute(wave, half, [a, b, c]);
             }
-            *wave.row_mut(self.0.destination.into(), half) = first;
+            *wave.row_mut(self.first.destination.into(), half) = first;
         }
     }
 }

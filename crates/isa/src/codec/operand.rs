@@ -6,23 +6,36 @@ use crate::{Accepts, Feature, Operand, Place, Role, Slot, Target};
 
 const ENCODED_LITERAL64: u16 = 254;
 
-/// A run of registers that some generations number differently: its code, its length, and its
-/// number in the encoding.
-type Renumbered = (u16, u16, u16);
+/// A run of registers that some generations number differently.
+#[derive(Clone, Copy)]
+struct Renumbered {
+    code: u16,
+    len: u16,
+    /// The number of the first in the encoding.
+    number: u16,
+}
 
 fn renumbered(target: &Target) -> &'static [Renumbered] {
-    const TRAP: [Renumbered; 2] = [(Operand::TBA_LO, 4, 108), (Operand::TTMP0, 12, 112)];
-    const FLAT_AND_XNACK: Renumbered = (Operand::FLAT_SCRATCH_LO, 4, 102);
-    const SWAPPED: [Renumbered; 2] = [(Operand::M0, 1, 125), (Operand::NULL, 1, 124)];
+    const TRAP: [Renumbered; 2] = [
+        Renumbered { code: Operand::TBA_LO, len: 4, number: 108 },
+        Renumbered { code: Operand::TTMP0, len: 12, number: 112 },
+    ];
+    const FLAT_AND_XNACK: Renumbered = Renumbered { code: Operand::FLAT_SCRATCH_LO, len: 4, number: 102 };
+    const SWAPPED: [Renumbered; 2] = [
+        Renumbered { code: Operand::M0, len: 1, number: 125 },
+        Renumbered { code: Operand::NULL, len: 1, number: 124 },
+    ];
     match target.generation() {
         Gfx6 => &TRAP,
-        Gfx7 => &[TRAP[0], TRAP[1], (Operand::FLAT_SCRATCH_LO, 2, 104)],
+        Gfx7 => &[TRAP[0], TRAP[1], Renumbered { code: Operand::FLAT_SCRATCH_LO, len: 2, number: 104 }],
         Gfx8 => &[TRAP[0], TRAP[1], FLAT_AND_XNACK],
         Gfx9 => &[FLAT_AND_XNACK],
         Gfx10 => &[],
-        Gfx12 if target.has(Feature::Literals64) => {
-            &[SWAPPED[0], SWAPPED[1], (Operand::LITERAL64, 1, ENCODED_LITERAL64)]
-        }
+        Gfx12 if target.has(Feature::Literals64) => &[
+            SWAPPED[0],
+            SWAPPED[1],
+            Renumbered { code: Operand::LITERAL64, len: 1, number: ENCODED_LITERAL64 },
+        ],
         Gfx11 | Gfx12 => &SWAPPED,
     }
 }
@@ -35,8 +48,8 @@ fn to_encoded(code: u16, target: &Target) -> u16 {
     if matches!(code, ..FIRST_RENUMBERED | Operand::INT0..Operand::AGPR0) {
         return code;
     }
-    let run = renumbered(target).iter().find(|run| (run.0..run.0 + run.1).contains(&code));
-    run.map_or(code, |run| code - run.0 + run.2)
+    let run = renumbered(target).iter().find(|run| (run.code..run.code + run.len).contains(&code));
+    run.map_or(code, |run| code - run.code + run.number)
 }
 
 #[inline(always)]
@@ -44,8 +57,8 @@ fn from_encoded(number: u16, target: &Target) -> u16 {
     if !(FIRST_RENUMBERED..Operand::VGPR0).contains(&number) {
         return number;
     }
-    let run = renumbered(target).iter().find(|run| (run.2..run.2 + run.1).contains(&number));
-    run.map_or(number, |run| number - run.2 + run.0)
+    let run = renumbered(target).iter().find(|run| (run.number..run.number + run.len).contains(&number));
+    run.map_or(number, |run| number - run.number + run.code)
 }
 
 impl<const DECODE: bool> Coder<'_, DECODE> {

@@ -68,8 +68,9 @@ pub fn temporal_hint_name(access: Access, policy: CachePolicy) -> Option<[&'stat
 
 /// A hint's family and value, and whether it must have system scope or must not.
 pub fn temporal_hint(name: &str) -> Option<(Access, u8, Option<bool>)> {
-    let (access, rest, names) =
-        HINTS.iter().find_map(|hints| Some((hints.0, name.strip_prefix(hints.1)?, hints.2)))?;
+    let (access, rest, names) = HINTS
+        .iter()
+        .find_map(|&(access, prefix, names)| Some((access, name.strip_prefix(prefix)?, names)))?;
     match (access, rest) {
         (_, "") => None,
         (Access::Load | Access::Store, "BYPASS") => Some((access, BYPASS, Some(true))),

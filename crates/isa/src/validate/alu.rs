@@ -2,7 +2,7 @@
 
 use super::{Checker, Result, require};
 use crate::Generation::*;
-use crate::Place::{Dst, Modifier, Src, Whole};
+use crate::Place::{self, Dst, Modifier, Src, Whole};
 use crate::symbol::{self, DppControl};
 use crate::{
     Accepts, EncodeError, Feature, Flags, Form, Format, Op, Operand, OperandType, Role, Slot, Target, Traits,
@@ -42,6 +42,13 @@ pub(super) fn constant_bus_reads(sources: &[Operand]) -> usize {
         .count()
 }
 
+#[cold]
+fn bf16_constant_is_high(place: Place) -> EncodeError {
+    let message = "is an inline bf16 constant, whose low half is zero on this target; write it in lit(), \
+        or pick its high half with op_sel";
+    EncodeError { place, message, affects_every_form: true }
+}
+
 impl Checker<'_> {
     pub(super) fn alu(&self) -> Result {
         let inst = self.inst;
@@ -71,7 +78,9 @@ impl Checker<'_> {
                     Operand::FLOAT0..=Operand::INV_2PI if slot.ty == OperandType::BF16 => {
                         let is_short = inst.form == Form::Native && encoding.format.is_short_valu();
                         let reads_zero = is_short && self.target.has(Feature::Bf16InlineConstantIsHigh);
-                        require(!reads_zero, place, EncodeError::BF16_CONSTANT_IS_HIGH)?;
+                        if reads_zero {
+                            return Err(bf16_constant_is_high(place));
+                        }
                     }
                     Operand::LITERAL64 => {
                         let wide = matches!(slot.ty, OperandType::B64 | OperandType::F64);

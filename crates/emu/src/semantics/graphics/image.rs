@@ -25,8 +25,13 @@ use crate::semantics::request::{Operation, Request, Space};
 use crate::semantics::shared::{Shared, Traffic};
 use crate::wave::Wave;
 
-/// A word of the address and, for 16 bits, whether they are its high ones.
-type Place = (usize, Option<bool>);
+/// Where one part of an address lies.
+#[derive(Clone, Copy)]
+struct Place {
+    word: usize,
+    /// For a part of 16 bits, whether it is the word's high half.
+    half: Option<bool>,
+}
 
 /// Where the parts of an address lie.
 #[derive(Default)]
@@ -61,7 +66,10 @@ impl Layout {
             let first = words;
             let sharing = 1 + usize::from(halves);
             words += count.div_ceil(sharing);
-            (0..count).map(move |index| (first + index / sharing, halves.then_some(index % 2 == 1)))
+            (0..count).map(move |index| Place {
+                word: first + index / sharing,
+                half: halves.then_some(index % 2 == 1),
+            })
         };
         let offsets = take(has(Parts::OFFSETS).into(), false).next();
         let bias = take(has(Parts::BIAS).into(), a16).next();
@@ -115,14 +123,14 @@ impl Address {
         (registers.len() >= layout.words).then_some(Self { layout, registers, site: binder.address })
     }
 
-    fn bits(&self, wave: &Wave, (word, half): Place, lane: usize) -> u32 {
+    fn bits(&self, wave: &Wave, Place { word, half }: Place, lane: usize) -> u32 {
         let word = wave.vector(self.registers[word])[lane];
         half.map_or(word, |high| word >> (16 * u32::from(high)) & 0xffff)
     }
 
     fn float(&self, wave: &Wave, place: Place, lane: usize) -> f64 {
         let bits = self.bits(wave, place, lane);
-        (if place.1.is_some() { f16_to_f32(bits as u16) } else { f32::from_bits(bits) }).into()
+        (if place.half.is_some() { f16_to_f32(bits as u16) } else { f32::from_bits(bits) }).into()
     }
 
     fn floats(&self, wave: &Wave, places: &[Place], lane: usize) -> [f64; 3] {

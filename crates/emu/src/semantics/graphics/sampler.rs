@@ -19,7 +19,8 @@ pub(super) struct Sampler {
     pub unnormalised: bool,
     /// 0 blends, 1 takes the least texel and 2 the greatest.
     reduction: u32,
-    lod_range: (f64, f64),
+    least_lod: f64,
+    greatest_lod: f64,
     lod_bias: f64,
     /// When magnifying, and when minifying.
     is_linear: [bool; 2],
@@ -65,7 +66,8 @@ impl Sampler {
             comparison: at(12, 3),
             unnormalised: at(15, 1) != 0,
             reduction: at(29, 2),
-            lod_range: (lod(0), lod(1)),
+            least_lod: lod(0),
+            greatest_lod: lod(1),
             lod_bias: sign_extend(at(64, 14).into(), 14) as f64 / STEPS,
             is_linear: [84, 86].map(|low| at(low, 1) != 0),
             between_levels: at(90, 2),
@@ -83,8 +85,7 @@ impl Sampler {
 
     /// With the sampler's bias and limits, and no finer than `finest`.
     pub fn limited(&self, lod: f64, finest: f64) -> f64 {
-        ((lod + self.lod_bias).max(self.lod_range.0).max(finest).min(self.lod_range.1) * STEPS).floor()
-            / STEPS
+        ((lod + self.lod_bias).max(self.least_lod).max(finest).min(self.greatest_lod) * STEPS).floor() / STEPS
     }
 
     /// The levels that a limited level of detail reads, with their weights.
