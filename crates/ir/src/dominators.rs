@@ -75,7 +75,7 @@ impl Dominators {
         a
     }
 
-    /// The same, from the parents alone.
+    /// Like [`Self::common`], but it needs only the parents, so it works while the tree is being built.
     fn meet(&self, mut a: Block, mut b: Block) -> Block {
         while a != b {
             let later = if a > b { &mut a } else { &mut b };

@@ -14,7 +14,8 @@ use std::collections::BinaryHeap;
 
 use crate::{Block, Body, Convention, Function, Inst, Lanes, LoopId, Loops, Opcode, Space, Value};
 
-/// A chain of loop parameters can need one sweep for each link. Past this many, all are given up.
+/// A chain of loop parameters can need one sweep for each link. After this many sweeps, every loop parameter
+/// is taken to be divergent.
 const MAX_SWEEPS: u32 = 12;
 
 #[derive(Default)]
@@ -22,10 +23,12 @@ pub struct Uniformity {
     divergent: Vec<bool>,
     /// For each value, the last block of the innermost divergent loop around it, or `NONE`.
     uniform_until: Vec<Block>,
+    /// For each block, whether some lanes wait there while others run earlier blocks.
     waited_at: Vec<bool>,
     divergent_loops: Vec<bool>,
     /// For each loop, the last block of the innermost divergent loop that is or contains it.
     loop_until: Vec<Block>,
+    /// The blocks at which lanes are waiting at this point of the sweep.
     waiting: BinaryHeap<Reverse<Block>>,
 }
 
@@ -100,7 +103,7 @@ impl Uniformity {
             }
             self.visit_values(body, loops, block);
             let splits = self.has_divergent_branch(body, block);
-            let first_waiting = self.waiting.peek().map_or(Block::NONE, |next| next.0);
+            let first_waiting = self.waiting.peek().map_or(Block::NONE, |&Reverse(next)| next);
             for edge in body.edges(block) {
                 let mut id = loops.loop_of(block);
                 while id.is_some() && !loops[id].contains(edge.target) {

@@ -13,6 +13,15 @@ pub struct Env {
     pub ieee_mode: bool,
 }
 
+fn max_workgroup_id(function: &Function, target: &Target, axis: usize) -> u32 {
+    // Where the hardware delivers the ids in trap temporaries, those of y and z share one register.
+    let has_16_bits = axis > 0 && target.has(Feature::ArchitectedSgprs) && !target.has(Feature::Clusters);
+    let by_hardware = if has_16_bits { u16::MAX.into() } else { u32::MAX };
+    let by_attribute =
+        function.attributes.max_workgroups.map_or(u32::MAX, |counts| counts[axis].wrapping_sub(1));
+    by_attribute.min(by_hardware)
+}
+
 impl Env {
     pub fn new(function: &Function, target: &Target) -> Self {
         let attributes = &function.attributes;
@@ -23,21 +32,7 @@ impl Env {
             target: *target,
             modes: Modes {
                 max_workitem_id: sizes.map(|size| size.max(1) - 1),
-                max_workgroup_id: [0, 1, 2].map(|axis| {
-                    // Two of the ids share one register where the hardware delivers them in trap temporaries.
-                    let by_hardware = if axis > 0
-                        && target.has(Feature::ArchitectedSgprs)
-                        && !target.has(Feature::Clusters)
-                    {
-                        0xffff
-                    } else {
-                        u32::MAX
-                    };
-                    attributes
-                        .max_workgroups
-                        .map_or(u32::MAX, |counts| counts[axis].wrapping_sub(1))
-                        .min(by_hardware)
-                }),
+                max_workgroup_id: [0, 1, 2].map(|axis| max_workgroup_id(function, target, axis)),
                 wave_size: target.wave_size(),
                 flush_f32: attributes.flush_f32_denormals,
                 flush_f64: attributes.flush_f64_denormals,

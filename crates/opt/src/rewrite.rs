@@ -1,5 +1,5 @@
-//! Streams a canonical body into the builder, leaving out what is dead. Most passes are a few
-//! hooks on this walk.
+//! The walk that most passes are built on. It streams a canonical body into the builder, leaving out what
+//! is dead, and then makes the output the next input. A pass changes the walk through [`Hooks`].
 
 use std::ops::Range;
 
@@ -29,10 +29,12 @@ pub struct Rewriter {
     is_raw: bool,
     /// Where the input uses a value that is not defined on every path.
     undefined_use: Option<Loc>,
+    /// Buffers for the arguments of edges.
     values: Vec<Value>,
     other_values: Vec<Value>,
 }
 
+/// The places where a pass can change what the walk writes. Each default copies.
 pub trait Hooks {
     /// Writes the replacement of a live instruction, which is neither a parameter nor a terminator.
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
@@ -58,6 +60,7 @@ pub trait Hooks {
     /// Runs in the entry block, after its parameters.
     fn start(&mut self, _: &mut Rewriter) {}
 
+    /// Adds the replacement of one of the function's parameters.
     fn function_param(&mut self, rw: &mut Rewriter, param: Value) -> Value {
         rw.out.param(rw.src[param].ty)
     }
@@ -96,6 +99,7 @@ impl Rewriter {
         }
     }
 
+    /// The new value of an old one. Constants are made when they are first asked for.
     #[inline]
     pub fn get(&mut self, value: Value) -> Value {
         match self.map.get(value.index()) {
@@ -140,6 +144,7 @@ impl Rewriter {
         operands
     }
 
+    /// Copies an instruction, and folds it again.
     #[inline]
     pub fn copy(&mut self, value: Value) -> Value {
         if self.src[value].op.is_pooled() {
@@ -189,7 +194,7 @@ impl Rewriter {
         }
     }
 
-    /// Gives the values that are left over.
+    /// Maps the live parameters of `block` to the first `values`, and returns the rest.
     pub fn bind_live_params<'a>(&mut self, block: Block, mut values: &'a [Value]) -> &'a [Value] {
         for param in self.src.params(block) {
             if self.uses.is_live(param) {
@@ -269,6 +274,7 @@ impl Rewriter {
             && self.uses.is_live(if inst.op == Opcode::Result { inst.args[0] } else { value })
     }
 
+    /// Rewrites the live instructions between the parameters and the terminator.
     #[inline]
     pub fn insts(&mut self, pass: &mut impl Hooks, block: Block) -> Result<()> {
         for value in self.interior(block).map(Value) {
@@ -289,6 +295,7 @@ impl Rewriter {
         self.values = args;
     }
 
+    /// Whether the edge leads to nothing but `unreachable`, so that it is never taken.
     fn leads_nowhere(&self, edge: &Edge) -> bool {
         self.src.terminator(edge.target).op == Opcode::Unreachable && self.interior(edge.target).is_empty()
     }

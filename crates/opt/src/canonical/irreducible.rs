@@ -77,6 +77,7 @@ fn finishing_order(
     order
 }
 
+/// Makes every edge to one of `entries` go through a new header, which switches on the entry that is wanted.
 fn dispatch(body: &mut Body, cfg: &Cfg, entries: &[Block]) {
     let types: Vec<Type> =
         entries.iter().flat_map(|&entry| body.params(entry)).map(|param| body[param].ty).collect();

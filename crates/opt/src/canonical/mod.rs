@@ -5,24 +5,33 @@
 //! from its last block. The order is a pre-order of the dominator tree in which the exits of a loop
 //! wait until the loop is over. Loops are found as in Tarjan's "Testing Flow Graph Reducibility".
 
+mod edges;
 mod irreducible;
 mod switch;
 
 use wavesmith_ir::{Block, BlockData, Body, Cfg, Dominators, Opcode, Unroll};
-use wavesmith_ir_build::Lanes;
-use wavesmith_support::Loc;
+
+use self::edges::{funnel, tidy_branch};
 
 #[derive(Clone, Copy, Default)]
 struct Node {
     /// The header of the innermost loop around it; for a header, of the loop around its own.
     outer: Block,
     is_header: bool,
-    /// Towards the header of the outermost loop found so far.
+    /// A union-find link, towards the header of the outermost loop found so far.
     representative: Block,
+    /// The blocks that it dominates immediately are in two lists, linked by `next_sibling`.
     first_child: Block,
     /// For a header, the blocks that follow its loop.
     first_exit: Block,
     next_sibling: Block,
+}
+
+/// When the depth-first search entered and left a block, or 0 if it has not yet.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    entered: u32,
+    left: u32,
 }
 
 #[derive(Default)]
@@ -30,46 +39,12 @@ pub struct Canonicalizer {
     order: Vec<Block>,
     position: Vec<Block>,
     blocks: Vec<BlockData>,
+    /// The stack of the depth-first search: each block, and how many of its edges are still to be followed.
     path: Vec<(Block, u32)>,
-    /// The times at which the depth-first search entered and left each block.
-    spans: Vec<(u32, u32)>,
+    spans: Vec<Span>,
     nodes: Vec<Node>,
     stack: Vec<Block>,
     dominators: Dominators,
-}
-
-/// Appends a block that takes parameters like those of `target` and passes them on to it.
-fn add_forwarder(body: &mut Body, target: Block, loc: Loc) -> Block {
-    let block = body.add_block();
-    body.begin(block);
-    let params: Lanes = body.params(target).map(|param| body.push_param(block, body[param].ty)).collect();
-    body.end_with_jump(block, target, &params, loc);
-    block
-}
-
-/// Puts a new block, without parameters, on an edge.
-fn split_edge(body: &mut Body, index: usize, loc: Loc) {
-    let edge = body.edges[index];
-    let block = body.add_block();
-    body.begin(block);
-    let args = Lanes::from_slice(body.edge_args(&edge));
-    body.end_with_jump(block, edge.target, &args, loc);
-    body.edges[index].target = block;
-    body.edges[index].arg_count = 0;
-}
-
-/// Makes the edges one that leaves a new block.
-fn funnel(body: &mut Body, edges: &[u32], target: Block, loc: Loc) {
-    if let [only] = *edges {
-        return split_edge(body, only as usize, loc);
-    }
-    let block = add_forwarder(body, target, loc);
-    edges.iter().for_each(|&edge| body.edges[edge as usize].target = block);
-}
-
-fn is_empty(body: &Body, block: Block) -> bool {
-    let mut values = body.values(block).map(|value| body[value].op);
-    values.next_back() == Some(Opcode::Jump) && values.all(|op| op == Opcode::Nop || op.is_positionless())
 }
 
 impl Canonicalizer {
@@ -84,7 +59,7 @@ impl Canonicalizer {
             }
         }
         for block in body.block_ids() {
-            self.tidy_branch(body, block);
+            tidy_branch(body, block);
         }
         if self.sort(body, cfg) && !self.find_loops(cfg) {
             irreducible::add_dispatch_headers(body, cfg);
@@ -96,26 +71,6 @@ impl Canonicalizer {
             self.find_loops(cfg);
         }
         self.lay_out(body, cfg);
-    }
-
-    /// Skips an empty block after either side of a branch, and keeps the two targets apart.
-    fn tidy_branch(&mut self, body: &mut Body, block: Block) {
-        let edges = body.edge_range(block);
-        if edges.len() != 2 {
-            return;
-        }
-        for (index, other) in [(edges.start, edges.start + 1), (edges.start + 1, edges.start)] {
-            let target = body.edges[index].target;
-            if is_empty(body, target) && body.blocks[target.index()].unroll == Unroll::Auto {
-                let onward = body.edges(target)[0];
-                if onward.target != body.edges[other].target {
-                    body.edges[index] = onward;
-                }
-            }
-        }
-        if body.edges[edges.start].target == body.edges[edges.start + 1].target {
-            split_edge(body, edges.start, body.terminator(block).loc);
-        }
     }
 
     /// Keeps the blocks of `self.order`, in that order.
@@ -138,16 +93,16 @@ impl Canonicalizer {
     /// Sorts the reachable blocks into reverse post-order, and says whether there is a cycle.
     fn sort(&mut self, body: &mut Body, cfg: &mut Cfg) -> bool {
         self.spans.clear();
-        self.spans.resize(body.blocks.len(), (0, 0));
+        self.spans.resize(body.blocks.len(), Span::default());
         self.order.clear();
-        self.spans[0].0 = 1;
+        self.spans[0].entered = 1;
         self.path.push((Block(0), body.blocks[0].edge_count));
         let mut time = 1;
         let mut has_cycle = false;
         while let Some((block, unvisited)) = self.path.last_mut() {
             time += 1;
             if *unvisited == 0 {
-                self.spans[block.index()].1 = time;
+                self.spans[block.index()].left = time;
                 self.order.push(*block);
                 self.path.pop();
                 continue;
@@ -155,12 +110,12 @@ impl Canonicalizer {
             // The last edge is searched first, so that the first one's target comes first.
             *unvisited -= 1;
             let target = body.edges(*block)[*unvisited as usize].target;
-            match self.spans[target.index()] {
-                (0, _) => {
-                    self.spans[target.index()].0 = time;
-                    self.path.push((target, body.blocks[target.index()].edge_count));
-                }
-                (_, left) => has_cycle |= left == 0,
+            let span = &mut self.spans[target.index()];
+            if span.entered == 0 {
+                span.entered = time;
+                self.path.push((target, body.blocks[target.index()].edge_count));
+            } else {
+                has_cycle |= span.left == 0;
             }
         }
         self.order.reverse();
@@ -188,13 +143,14 @@ impl Canonicalizer {
             self.stack.clear();
             self.stack.extend(cfg.preds(header).iter().filter(|&&pred| pred >= header));
             self.nodes[header.index()].is_header = !self.stack.is_empty();
-            let (entered, left) = self.spans[self.order[header.index()].index()];
+            let Span { entered, left } = self.spans[self.order[header.index()].index()];
             while let Some(block) = self.stack.pop() {
                 let block = self.representative(block);
                 if block == header {
                     continue;
                 }
-                if !(entered..left).contains(&self.spans[self.order[block.index()].index()].0) {
+                if !(entered..left).contains(&self.spans[self.order[block.index()].index()].entered) {
+                    // The block is no descendant of the header, so the cycle has another entry.
                     return false;
                 }
                 let node = &mut self.nodes[block.index()];
@@ -234,6 +190,7 @@ impl Canonicalizer {
         body.blocks.len() != count
     }
 
+    /// Puts the blocks into their final order.
     fn lay_out(&mut self, body: &mut Body, cfg: &mut Cfg) {
         self.dominators.compute(cfg);
         // Children are linked earliest first, so that a stack filled from a list pops them in order.

@@ -1,4 +1,4 @@
-//! Replaces loads of scalar constants, so that branches on them fold.
+//! Replaces loads of constant scalar variables by their values, so that branches on them fold.
 //!
 //! ROCm's libraries choose between chips by such constants, and a dead branch may hold instructions that
 //! the target lacks.

@@ -7,7 +7,7 @@ use crate::rewrite::Rewriter;
 
 /// A loop's only exit, where it compares `counter + offset` with a bound from outside.
 #[derive(Clone, Copy)]
-pub struct Test {
+pub struct ExitTest {
     pub counter: Value,
     pub step: i64,
     pub offset: i64,
@@ -20,13 +20,15 @@ pub fn entry_edge(rw: &Rewriter, header: Block) -> Edge {
     rw.src.edges[rw.cfg.pred_edges(header)[0] as usize]
 }
 
-/// `value` as something plus a constant, with the flags of the sum.
+/// Splits `value` into a base and a constant that is added to it, and gives the flags of that addition.
 fn peel(body: &Body, value: Value) -> (Value, i64, Flags) {
     let inst = &body[value];
-    match (inst.op == Opcode::Add).then(|| body.constant(inst.args[1])).flatten() {
-        Some(constant) => (inst.args[0], sign_extend(constant, inst.ty.bits().min(64)), inst.flags),
-        None => (value, 0, Flags::all()),
+    if inst.op == Opcode::Add
+        && let Some(constant) = body.constant(inst.args[1])
+    {
+        return (inst.args[0], sign_extend(constant, inst.ty.bits().min(64)), inst.flags);
     }
+    (value, 0, Flags::all())
 }
 
 /// What each iteration adds to `param`, if that is constant, and with which flags.
@@ -36,7 +38,7 @@ pub fn step_of(rw: &Rewriter, header: Block, param: Value) -> Option<(i64, Flags
     (base == param && step != 0 && is_tracked(rw.src[param].ty)).then_some((step, flags))
 }
 
-impl Test {
+impl ExitTest {
     pub fn find(
         rw: &Rewriter,
         region: &Loop,
@@ -57,7 +59,8 @@ impl Test {
             if !(header.start..header.start + header.params).contains(&counter.0) || !is_outside(bound) {
                 return None;
             }
-            Some(Self { counter, step: step_of(rw, region.header, counter)?.0, offset, cond, bound })
+            let (step, _) = step_of(rw, region.header, counter)?;
+            Some(Self { counter, step, offset, cond, bound })
         })
     }
 

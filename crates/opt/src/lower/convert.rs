@@ -106,7 +106,7 @@ impl Lower<'_> {
         }
         let facts = b.facts(x);
         if ty.bits() == 16 {
-            // Whatever a float rounds overflows a half anyway.
+            // An integer that is inexact as an `f32` overflows an `f16` anyway.
             let single = self.int_to_float(Type::F32, x, signed);
             return self.resize_float(ty, single);
         }
@@ -122,7 +122,7 @@ impl Lower<'_> {
         self.long_to_f32(x, signed)
     }
 
-    /// Converts the halves of `x`, the high one by `op`, and adds them. As a single it rounds twice.
+    /// Converts the halves of `x`, the high one by `op`, and adds them. In `f32` this rounds twice.
     pub(super) fn join_floats(&mut self, ty: Type, x: Value, op: Opcode) -> Value {
         let b = &mut *self.b;
         let (low, high) = b.halves(x);

@@ -22,9 +22,17 @@ fn multiplier(divisor: u64, most: u64) -> (u128, u32) {
         && (factor.div_ceil(2) * divisor - (1 << (shift - 1))) * u128::from(most) < 1 << (shift - 1)
     {
         factor = factor.div_ceil(2);
-        shift = shift - 1;
+        shift -= 1;
     }
     (factor, shift)
+}
+
+/// A quotient that is never too large, and its remainder.
+struct Estimate {
+    quotient: Value,
+    remainder: Value,
+    /// By how much the quotient may be too small.
+    shortfall: u32,
 }
 
 impl Lower<'_> {
@@ -34,7 +42,7 @@ impl Lower<'_> {
         let both = self.b.facts(x).union(self.b.facts(y));
         let signed = matches!(inst.op, SDiv | SRem) && !both.is_non_negative();
         let wants_remainder = matches!(inst.op, URem | SRem);
-        // The one quotient of two `i32` that needs 33 bits has the least of them as its dividend.
+        // `i32::MIN / -1` needs 33 bits, so that dividend does not count as narrow.
         let is_narrow = if signed {
             both.fits_signed(32) && self.b.facts(x).signed_min() > i32::MIN.into()
         } else {
@@ -74,7 +82,7 @@ impl Lower<'_> {
         remainder
     }
 
-    /// A divisor of over 32 bits does not go into a dividend of 32.
+    /// Divides a dividend of 32 bits by a 64-bit divisor. If that has more than 32 bits, the quotient is zero.
     fn short_by_long(&mut self, x: Value, y: Value, wants_remainder: bool) -> Value {
         let (x, zero) = self.b.halves(x);
         let (low, high) = self.b.halves(y);
@@ -109,7 +117,7 @@ impl Lower<'_> {
         if factor >> bits != 0 && divisor.is_multiple_of(2) {
             let zeros = divisor.trailing_zeros();
             x = self.b.op_imm(LShr, x, zeros.into());
-            divisor = divisor >> zeros;
+            divisor >>= zeros;
             (factor, shift) = multiplier(divisor, most >> zeros);
         }
         if factor >> bits != 0 {
@@ -230,7 +238,7 @@ impl Lower<'_> {
     /// The quotient and remainder.
     fn corrected(&mut self, x: Value, y: Value) -> [Value; 2] {
         let is_short = self.b.ty(x) == Type::I32;
-        let (mut quotient, mut remainder, shortfall) =
+        let Estimate { mut quotient, mut remainder, shortfall } =
             if is_short { self.estimate_32(x, y) } else { self.estimate_64(x, y) };
         let b = &mut *self.b;
         for _ in 0..shortfall {
@@ -244,9 +252,8 @@ impl Lower<'_> {
         [quotient, remainder]
     }
 
-    /// A quotient that is never too large, its remainder, and by how much it may be too small.
     /// One step of Newton's method refines a fixed-point reciprocal that starts below `2^32 / y`.
-    fn estimate_32(&mut self, x: Value, y: Value) -> (Value, Value, u32) {
+    fn estimate_32(&mut self, x: Value, y: Value) -> Estimate {
         const JUST_UNDER_2_POW_32: f64 = 4_294_966_784.0;
         let b = &mut *self.b;
         let divisor = b.cast(UiToFp, Type::F32, y);
@@ -258,28 +265,26 @@ impl Lower<'_> {
         let step = b.op(MulHiU, &[rough, error]);
         let refined = b.op(Add, &[rough, step]);
         let quotient = b.op(MulHiU, &[x, refined]);
-        (quotient, self.remainder(x, y, quotient), 2)
+        Estimate { quotient, remainder: self.remainder(x, y, quotient), shortfall: 2 }
     }
 
-    /// Long division with wide digits. Each is what a float reciprocal, made too small by more than
-    /// all roundings together can add, gives for the remainder so far.
-    fn estimate_64(&mut self, x: Value, y: Value) -> (Value, Value, u32) {
+    /// Long division with wide digits. Each digit is the remainder so far times a float reciprocal of `y`.
+    /// The reciprocal is lowered by a margin that exceeds all rounding errors, so no digit is too large.
+    fn estimate_64(&mut self, x: Value, y: Value) -> Estimate {
         let mut bits_left =
             64 - (self.b.facts(x).unsigned_max() / self.b.facts(y).unsigned_min().max(1)).leading_zeros();
         let has_fast_doubles = self.env.has(Feature::FullRate64) || self.env.has(Feature::HalfRate64);
         // With singles, roundings add at most eight parts in 2^24, so a digit is short by at most 18.
-        let (ty, shortfall, digit_bits) = if has_fast_doubles {
-            (Type::F64, 2f64.powi(-48), 46)
-        } else {
-            (Type::F32, 10.0 * 2f64.powi(-24), 19)
-        };
+        let ty = if has_fast_doubles { Type::F64 } else { Type::F32 };
+        let margin = if has_fast_doubles { 2f64.powi(-48) } else { 10.0 * 2f64.powi(-24) };
+        let digit_bits = if has_fast_doubles { 46 } else { 19 };
         let divisor = self.join_floats(ty, y, UiToFp);
         let inverse = if has_fast_doubles {
             self.refined_reciprocal(divisor)
         } else {
             self.b.intrinsic(Intrinsic::RCP, ty, &[divisor])
         };
-        let inverse = self.b.op_float(FMul, inverse, 1.0 - shortfall);
+        let inverse = self.b.op_float(FMul, inverse, 1.0 - margin);
 
         let mut quotient = self.b.int(Type::I64, 0);
         let mut remainder = x;
@@ -292,7 +297,7 @@ impl Lower<'_> {
             remainder = self.remainder(remainder, y, digit);
             bits_left = bits_left.saturating_sub(digit_bits);
         }
-        (quotient, remainder, 1)
+        Estimate { quotient, remainder, shortfall: 1 }
     }
 }
 

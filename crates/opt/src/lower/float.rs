@@ -154,10 +154,12 @@ impl Lower<'_> {
     }
 
     fn quiet(&mut self, value: Value) -> Value {
-        match () {
-            () if self.is_quiet(value) => value,
-            () if self.b.ty(value).is_vector() => self.b.op(FMax, &[value, value]),
-            () => self.b.op(Canonicalize, &[value]),
+        if self.is_quiet(value) {
+            value
+        } else if self.b.ty(value).is_vector() {
+            self.b.op(FMax, &[value, value])
+        } else {
+            self.b.op(Canonicalize, &[value])
         }
     }
 
@@ -173,7 +175,7 @@ impl Lower<'_> {
         Ok(b.op(FAdd, &[whole, step]))
     }
 
-    /// Adding `2^52` leaves no room for a fraction.
+    /// Rounds a double to a whole number by adding and subtracting `2^52`, which leaves no bits for a fraction.
     fn round_double(&mut self, op: Opcode, x: Value) -> Value {
         let b = &mut *self.b;
         let limit = 2f64.powi(52);
@@ -225,7 +227,7 @@ impl Lower<'_> {
         Ok(b.bitcast(ty, bits))
     }
 
-    /// Each class is a range of encodings.
+    /// Tests the class of a 16-bit float with integer comparisons, since each class is a range of encodings.
     fn class_by_bits(&mut self, x: Value, mask: u64) -> Value {
         const SIGN: u64 = 0x8000;
         let format = float_format(self.b.ty(x));

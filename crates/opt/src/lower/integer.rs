@@ -158,13 +158,15 @@ impl Lower<'_> {
             }
             FShl | FShr if b.constant(inst.args[2]).is_some() => self.funnel_64(inst),
             FShl | FShr => {
-                let (near, far, shifts) =
-                    if inst.op == FShl { (x, y, [Shl, LShr]) } else { (y, x, [LShr, Shl]) };
-                // The far operand moves by 64 less the count, which may be all of it unless this rotates.
-                let (far, back) = if x == y {
-                    (far, b.neg(inst.args[2]))
+                let (near, mut far) = if inst.op == FShl { (x, y) } else { (y, x) };
+                let shifts = if inst.op == FShl { [Shl, LShr] } else { [LShr, Shl] };
+                // The far operand shifts by 64 less the count. One shift cannot move it by all 64 bits, so
+                // it takes two. In a rotation that case gives the right result anyway.
+                let back = if x == y {
+                    b.neg(inst.args[2])
                 } else {
-                    (b.op_imm(shifts[1], far, 1), b.not(inst.args[2]))
+                    far = b.op_imm(shifts[1], far, 1);
+                    b.not(inst.args[2])
                 };
                 let [count, back] = [inst.args[2], back].map(|count| b.op_imm(And, count, 63));
                 let parts = [b.op(shifts[0], &[near, count]), b.op(shifts[1], &[far, back])];

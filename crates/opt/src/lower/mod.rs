@@ -8,6 +8,8 @@ mod context;
 mod convert;
 mod divide;
 mod float;
+mod float_divide;
+mod float_steps;
 mod integer;
 mod math;
 

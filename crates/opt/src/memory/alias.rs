@@ -11,18 +11,22 @@ use wavesmith_ir::{
 use crate::env::Env;
 use crate::rewrite::Rewriter;
 
-/// Class 0 overlaps all. The next three are whole spaces, and the fifth is what a kernel's arguments
-/// point to unless they are `noalias`.
+/// It may overlap every other class.
 pub const ANY: u8 = 0;
+// Whole address spaces.
 const GLOBAL: u8 = 1;
 const LOCAL: u8 = 2;
 const PRIVATE: u8 = 3;
+/// Global variables, and what a kernel's arguments point to unless they are `noalias`.
 const SHARED_ARGUMENTS: u8 = 4;
+/// The LDS whose size the dispatch gives.
 const DYNAMIC_LOCAL: u8 = 5;
 const CONSTANT: u8 = 6;
+/// Each class from here on is one object.
 const FIRST_OBJECT: u8 = 7;
 /// A pointer that is null or undefined, and so takes any class.
 const UNSET: u8 = u8::MAX;
+/// A position that no instruction has.
 const NEVER: u32 = u32::MAX;
 const MAX_SWEEPS: u32 = 6;
 
@@ -34,7 +38,7 @@ struct Class {
     label: u8,
     origin: Value,
     is_read_only: bool,
-    /// The earliest position that may come after a write.
+    /// The first position at which a load may see a write of this dispatch.
     written_from: u32,
 }
 
@@ -87,7 +91,8 @@ impl Aliases {
         ));
         self.class_of.clear();
         self.class_of.resize(rw.src.insts.len(), UNSET);
-        if (0..MAX_SWEEPS).all(|_| self.sweep(rw, function, module)) {
+        let never_settles = (0..MAX_SWEEPS).all(|_| self.sweep(rw, function, module));
+        if never_settles {
             self.class_of.fill(ANY);
         }
         self.find_writes(rw);
@@ -102,9 +107,8 @@ impl Aliases {
                         || env.is_kernel && class.space == GLOBAL && position < class.written_from;
                     if body[value].op == Load && is_unwritten && access.is_plain() {
                         access.flags |= AccessFlags::INVARIANT;
-                        access
-                            .flags
-                            .set(AccessFlags::READ_ONLY, class.is_read_only || class.written_from == NEVER);
+                        let is_never_written = class.is_read_only || class.written_from == NEVER;
+                        access.flags.set(AccessFlags::READ_ONLY, is_never_written);
                     }
                     body[value].payload = access.into();
                 }
@@ -225,6 +229,7 @@ impl Aliases {
         *written_from = position.min(*written_from);
     }
 
+    /// Finds the first write to each class.
     fn find_writes(&mut self, rw: &Rewriter) {
         let body = &rw.src;
         self.starts.clear();
@@ -232,6 +237,7 @@ impl Aliases {
         let mut loop_start = 0;
         let mut acquired_from = NEVER;
         let mut far_acquire_from = NEVER;
+        // For `ANY` and each whole space: whether a pointer of unknown origin is accessed in it.
         let mut is_vague = [false; 4];
         for block in body.block_ids() {
             self.starts.push(next);
@@ -241,6 +247,7 @@ impl Aliases {
             }
             for value in body.values(block) {
                 let inst = &body[value];
+                // A write anywhere in a loop may come before every load in it.
                 let position = if depth == 0 { next } else { loop_start };
                 next += 1;
                 match inst.op {
@@ -248,11 +255,9 @@ impl Aliases {
                         let access = inst.access();
                         if access.ordering.acquires() {
                             acquired_from = acquired_from.min(position);
-                            far_acquire_from = far_acquire_from.min(if access.scope > Scope::Workgroup {
-                                position
-                            } else {
-                                NEVER
-                            });
+                            if matches!(access.scope, Scope::Cluster | Scope::Agent | Scope::System) {
+                                far_acquire_from = far_acquire_from.min(position);
+                            }
                         }
                         if inst.op != Fence {
                             let class = self.class(body, inst.args[0]);

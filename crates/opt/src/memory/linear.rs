@@ -13,6 +13,7 @@ use wavesmith_isa::Feature;
 
 use crate::env::Env;
 
+/// Limits on the addresses whose index may be extended whole: how many groups, and how many bytes in one.
 const MAX_WHOLE_GROUPS: usize = 12;
 const MAX_WHOLE_SPAN: i64 = 4096;
 /// Bounds on the work for one address.
@@ -29,6 +30,7 @@ pub enum Extension {
     Unsigned,
 }
 
+/// `extend(value ^ flipped) * scale`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Term {
     pub value: Value,
@@ -64,16 +66,18 @@ impl Term {
     }
 }
 
+/// Addresses that differ only in their constant.
 #[derive(Clone)]
 pub struct Group {
     pub root: Value,
     pub root_is_divergent: bool,
     pub terms: Range<usize>,
     /// The least and greatest constant of its addresses.
-    pub constants: (i64, i64),
-    /// While all its addresses extend one and the same index: that, and the constant within it.
+    pub least: i64,
+    pub most: i64,
+    /// If all its addresses extend the same index: that index, and the constant that it includes.
     whole: Option<(Term, i64)>,
-    /// What its terms include of each address's constant.
+    /// The part of each address's constant that the terms already include.
     pub hidden: i64,
 }
 
@@ -82,6 +86,7 @@ pub struct Addresses {
     pub groups: Vec<Group>,
     pub terms: Vec<Term>,
     by_hash: FxHashMap<u64, u32>,
+    /// The values still to be expanded, each with its extension and its scale.
     work: Vec<(Value, Extension, i64)>,
     /// With this many wide terms, splitting an index takes more instructions than it saves.
     wide_terms_for_whole: usize,
@@ -131,7 +136,8 @@ impl Addresses {
         let root_is_divergent = uniformity.is_divergent_at(root, block);
         let hash = hash_of((root, root_is_divergent, &self.terms[start..]));
         let is_same = |group: &Group| {
-            (group.root, group.root_is_divergent) == (root, root_is_divergent)
+            group.root == root
+                && group.root_is_divergent == root_is_divergent
                 && self.terms[group.terms.clone()] == self.terms[start..]
         };
         let known = self.by_hash.get(&hash).copied().filter(|&index| is_same(&self.groups[index as usize]));
@@ -144,8 +150,15 @@ impl Addresses {
             None => {
                 self.by_hash.insert(hash, index);
                 let terms = start..self.terms.len();
-                let constants = (constant, constant);
-                self.groups.push(Group { root, root_is_divergent, terms, constants, whole: None, hidden: 0 });
+                self.groups.push(Group {
+                    root,
+                    root_is_divergent,
+                    terms,
+                    least: constant,
+                    most: constant,
+                    whole: None,
+                    hidden: 0,
+                });
                 let terms = &self.terms[start..];
                 let wide = terms
                     .iter()
@@ -154,11 +167,12 @@ impl Addresses {
                 terms.len() > 1 && wide >= self.wide_terms_for_whole && body[pointer].ty.bits() == 64
             }
         };
-        let whole = may_stay_whole.then(|| self.whole_index(body, uniformity, pointer, block)).flatten();
+        let whole = if may_stay_whole { self.whole_index(body, uniformity, pointer, block) } else { None };
         let whole = whole.map(|(term, outside)| (term, (constant - i64::from(offset)).wrapping_sub(outside)));
         let group = &mut self.groups[index as usize];
-        group.whole = whole.filter(|_| known.is_none() || group.whole == whole);
-        group.constants = (group.constants.0.min(constant), group.constants.1.max(constant));
+        group.whole = if known.is_none() || group.whole == whole { whole } else { None };
+        group.least = group.least.min(constant);
+        group.most = group.most.max(constant);
         (index, constant)
     }
 
@@ -187,13 +201,14 @@ impl Addresses {
             return;
         }
         for group in &mut self.groups {
-            let is_close = group.constants.0 >= 0 && group.constants.1 < MAX_WHOLE_SPAN;
+            let is_close = group.least >= 0 && group.most < MAX_WHOLE_SPAN;
             if let Some((term, hidden)) = group.whole.filter(|&(term, _)| is_close && !is_in_loop(term.value))
             {
                 self.terms[group.terms.clone()].fill(term);
                 group.terms.end = group.terms.start + 1;
                 group.hidden = hidden;
-                group.constants = (group.constants.0 - hidden, group.constants.1 - hidden);
+                group.least -= hidden;
+                group.most -= hidden;
             }
         }
     }
@@ -229,6 +244,7 @@ impl Addresses {
                 constant = constant.wrapping_add(widened(inst.bits(), extension).wrapping_mul(scale));
                 continue;
             }
+            // A value that is not negative can be extended either way, so the way that its flags suit is chosen.
             let is_either = extension != Extension::None && body.facts(value).is_non_negative();
             if is_either {
                 let is_signed = inst.flags.contains(Flags::NSW) || inst.op == SExt;
@@ -282,11 +298,8 @@ impl Addresses {
                 }
                 ZExt | SExt if inst.op == ZExt || extension != Extension::Unsigned => {
                     let is_signed = inst.op == SExt || inst.flags.contains(Flags::EXACT);
-                    self.work.push((
-                        x,
-                        if is_signed { Extension::Signed } else { Extension::Unsigned },
-                        scale,
-                    ));
+                    let extension = if is_signed { Extension::Signed } else { Extension::Unsigned };
+                    self.work.push((x, extension, scale));
                     continue;
                 }
                 _ => {}

@@ -1,7 +1,8 @@
 //! Within a block, forwards stores to loads, drops overwritten stores, and joins neighbouring accesses.
 //!
-//! Each access has an epoch, which anything that may conflict with it ends. Those of one group and
-//! epoch may all happen together: loads at the first of them, and stores at the last.
+//! Time is divided into *epochs*, each of which ends at an instruction that may conflict with an access.
+//! Accesses of one address group and one epoch may all happen together: loads at the first of them, and stores
+//! at the last.
 
 use std::ops::Range;
 
@@ -13,8 +14,11 @@ use crate::lower::largest_access;
 
 /// How many of a class's latest stores a load is compared with.
 const FORWARDING_WINDOW: usize = 8;
+/// The most that one vector access moves.
+const MAX_RUN_BYTES: u32 = 16;
 pub const NO_RUN: u32 = u32::MAX;
 
+/// One access, at a constant distance from the address of its group.
 #[derive(Clone, Copy)]
 pub struct Site {
     pub value: Value,
@@ -22,7 +26,15 @@ pub struct Site {
     pub constant: i64,
     pub bytes: u32,
     pub space: Space,
+    /// The [`Run`] that it is part of, or [`NO_RUN`].
     pub run: u32,
+}
+
+impl Site {
+    /// Both must be in one group.
+    fn has_same_bytes_as(&self, other: &Self) -> bool {
+        self.constant == other.constant && self.bytes == other.bytes
+    }
 }
 
 /// Accesses that become one.
@@ -36,14 +48,23 @@ pub struct Run {
     pub value: Value,
 }
 
+/// What accesses must share if they are to merge.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    group: u32,
+    epoch: u32,
+    flags: u16,
+    is_store: bool,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
-    /// The group, epoch, direction and flags.
-    key: (u32, u32, u32),
+    key: Key,
     constant: i64,
     site: u32,
 }
 
+/// What has happened to one alias class.
 #[derive(Clone, Copy, Default)]
 struct History {
     last_write: u32,
@@ -103,13 +124,14 @@ impl Merger {
             let store = &self.sites[index as usize];
             let is_apart = store.constant + i64::from(store.bytes) <= load.constant
                 || load.constant + i64::from(load.bytes) <= store.constant;
-            match store.group == load.group {
-                true if (store.constant, store.bytes) == (load.constant, load.bytes) => {
-                    return Some(body[store.value].args[2]);
+            if store.group != load.group {
+                if body[store.value].access().alias_class == class {
+                    return None;
                 }
-                true if is_apart => {}
-                _ if body[store.value].access().alias_class != class => {}
-                _ => return None,
+            } else if store.has_same_bytes_as(load) {
+                return Some(body[store.value].args[2]);
+            } else if !is_apart {
+                return None;
             }
         }
         None
@@ -152,13 +174,10 @@ impl Merger {
         };
         self.sites.push(site);
         let ty = if inst.op == Store { body[inst.args[2]].ty } else { inst.ty };
-        if may_merge && site.bytes <= 16 && has_regular_elements(ty) {
-            let kind = u32::from(access.flags.bits()) << 1 | u32::from(inst.op == Store);
-            self.candidates.push(Candidate {
-                key: (site.group, epoch, kind),
-                constant: site.constant,
-                site: index,
-            });
+        if may_merge && site.bytes <= MAX_RUN_BYTES && has_regular_elements(ty) {
+            let key =
+                Key { group: site.group, epoch, flags: access.flags.bits(), is_store: inst.op == Store };
+            self.candidates.push(Candidate { key, constant: site.constant, site: index });
         }
     }
 
@@ -167,7 +186,7 @@ impl Merger {
         let mut candidates = std::mem::take(&mut self.candidates);
         candidates.sort_unstable();
         for mut peers in candidates.chunk_by(|a, b| a.key == b.key).filter(|peers| peers.len() > 1) {
-            let is_store = peers[0].key.2 & 1 != 0;
+            let is_store = peers[0].key.is_store;
             if is_store && !self.drop_overwritten(body, peers) {
                 continue;
             }
@@ -186,12 +205,11 @@ impl Merger {
                 .windows(2)
                 .map(|pair| (&self.sites[pair[0].site as usize], &self.sites[pair[1].site as usize]))
         };
-        let is_same = |a: &Site, b: &Site| (a.constant, a.bytes) == (b.constant, b.bytes);
-        if pairs().any(|(a, b)| !is_same(a, b) && a.constant + i64::from(a.bytes) > b.constant) {
+        if pairs().any(|(a, b)| !a.has_same_bytes_as(b) && a.constant + i64::from(a.bytes) > b.constant) {
             return false;
         }
         pairs()
-            .filter(|(a, b)| is_same(a, b))
+            .filter(|(a, b)| a.has_same_bytes_as(b))
             .for_each(|(earlier, _)| body[earlier.value] = Inst::new(Nop, Type::VOID, &[]));
         true
     }
@@ -204,23 +222,24 @@ impl Merger {
         }
         let access = body[first.value].access();
         let mut end = 0;
-        let mut best = (1, first.bytes);
-        for (count, peer) in (1..).zip(peers) {
+        let mut count = 1;
+        let mut bytes = first.bytes;
+        for (seen, peer) in (1..).zip(peers) {
             let site = &self.sites[peer.site as usize];
             let start = site.constant - first.constant;
             // An element that straddles dwords would have to be pieced together.
             if start > i64::from(end)
                 || start % i64::from(site.bytes.min(4)) != 0
-                || start as u32 + site.bytes > 16
+                || start as u32 + site.bytes > MAX_RUN_BYTES
             {
                 break;
             }
             end = end.max(start as u32 + site.bytes);
             if body[site.value].op != Nop && largest_access(env, first.space, access.align_log2, end) == end {
-                best = (count, end);
+                count = seen;
+                bytes = end;
             }
         }
-        let (count, bytes) = best;
         if count > 1 {
             let start = self.stored.len();
             let mut last = Value(0);

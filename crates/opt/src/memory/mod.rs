@@ -1,7 +1,12 @@
-//! Optimises addresses and accesses, and lowers everything, in one walk.
+//! The pass called `lower`. It optimises addresses and accesses, and lowers everything else, in one walk.
 //!
-//! The analysis labels each access, reduces its address to a group and a constant, and plans merges.
-//! The walk then rebuilds each group's address once, so the old address arithmetic is simply dead.
+//! Assumes scalar or packed arithmetic on regular types. Afterwards every operation is [legal](crate::legal).
+//!
+//! 1. `alias` gives each access an alias class, and marks the invariant loads.
+//! 2. `linear` reduces each address to a group and a constant.
+//! 3. `merge` forwards stores to loads, and plans which accesses become one.
+//! 4. The walk has `split` build each group's address once, so the old address arithmetic is dead. It hands
+//!    every other instruction to [`crate::lower`].
 
 mod alias;
 mod linear;
@@ -12,7 +17,7 @@ use alias::{Aliases, kernel_argument};
 use linear::{Addresses, Group};
 use merge::{Merger, NO_RUN, Site};
 use smallvec::SmallVec;
-use split::Split;
+use split::{NestedTerm, Operands, Split};
 use wavesmith_ir::{
     Access, AccessFlags, Block, Body, Flags, Function, Intrinsic, Module, Opcode, Opcode::*, Space, Type,
     Uniformity, Value,
@@ -24,7 +29,6 @@ use crate::env::Env;
 use crate::lower::{Address, Lower, piece_type};
 use crate::rewrite::{Hooks, Rewriter};
 
-const MAX_ALIGN_LOG2: u32 = 15;
 /// In a longer arm, sharing addresses gains little.
 const MAX_ANTICIPATED_ARM: u32 = 64;
 
@@ -33,11 +37,13 @@ pub struct MemoryOptimizer {
     aliases: Aliases,
     addresses: Addresses,
     merger: Merger,
+    /// For each access, its index in [`Merger::sites`].
     site_of: Vec<u32>,
     /// The loop depth of each value.
     depths: Vec<u32>,
-    /// For each group, the logarithm of its alignment, and its address in the output.
+    /// The logarithm of each group's alignment.
     alignments: Vec<u32>,
+    /// Each group's address in the output.
     splits: Vec<Split>,
 }
 
@@ -54,6 +60,7 @@ impl MemoryOptimizer {
         self.aliases.run(rw, function, module, env);
         self.analyse(rw, uniformity, function, module, env);
         self.addresses.prefer_whole_indices(|value| self.depths[value.index()] > 0);
+        // The accesses no longer use their old pointers, only the roots and terms of those.
         for site in &self.merger.sites {
             rw.src[site.value].args[0] = Value::NONE;
         }
@@ -132,11 +139,11 @@ impl MemoryOptimizer {
         };
         let terms = self.addresses.terms[group.terms.clone()].iter();
         let of_terms = terms.map(|term| term.scale.trailing_zeros() + term.facts(body).trailing_zeros());
-        of_terms.fold(of_root.min(MAX_ALIGN_LOG2), u32::min)
+        of_terms.fold(of_root.min(Access::MAX_ALIGN_LOG2), u32::min)
     }
 }
 
-/// This must be seen before the root is expanded.
+/// Whether it is an approximate `x / sqrt(y)`. That can only be seen in the input, before the root is expanded.
 fn is_division_by_root(body: &Body, division: Value) -> bool {
     let inst = &body[division];
     inst.ty == Type::F32 && inst.flags.contains(Flags::AFN) && body[inst.args[1]].op == Sqrt
@@ -154,11 +161,12 @@ impl Emit<'_> {
         let group = &addresses.groups[group as usize];
         if !split.is_available(rw) {
             let terms = addresses.terms[group.terms.clone()].iter();
-            let mut terms: SmallVec<[_; 8]> = terms.map(|term| (depths[term.value.index()], *term)).collect();
+            let mut terms: SmallVec<[_; 8]> =
+                terms.map(|term| NestedTerm { depth: depths[term.value.index()], term: *term }).collect();
             let may_be_scalar = access.flags.contains(AccessFlags::INVARIANT) && access.align_log2 >= 2;
             *split = Split::new(rw, self.env, group, &mut terms, may_be_scalar);
         }
-        let (base, lane, offset) = split.at(rw, constant - group.hidden);
+        let (Operands { base, lane }, offset) = split.at(rw, constant - group.hidden);
         Address { base, lane, access: Access { offset, ..access } }
     }
 
@@ -204,7 +212,8 @@ impl Emit<'_> {
 }
 
 impl Hooks for Emit<'_> {
-    /// Builds the arm's addresses early, where later arms can share them. Those that none does sink back.
+    /// Builds the arm's addresses before the branch, where later arms can share them. `place` sinks the
+    /// unshared ones back.
     fn before_arm(&mut self, rw: &mut Rewriter, arm: Block) {
         let own = rw.src.blocks[arm.index()];
         if rw.src.edges(arm).is_empty() || own.end - own.start > MAX_ANTICIPATED_ARM {

@@ -2,18 +2,47 @@
 //!
 //! Terms are summed from the outermost loop inwards, uniform ones first, so that code motion and
 //! scalar registers get as much as possible. Every term whose range allows goes in the lane offset,
-//! where adding it is one instruction. Constants beyond the immediate share a base for each window.
+//! where adding it is one instruction. Constants that do not fit the immediate share a new base
+//! for each window of that size.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Opcode::*, Space, Type, Value};
+use wavesmith_ir::{Body, Opcode::*, Space, Type, Value};
 use wavesmith_isa::Feature;
 
 use super::linear::{Extension, Group, Term};
 use crate::env::Env;
 use crate::rewrite::Rewriter;
 
-/// The immediates that an instruction holds.
-fn immediates(env: &Env, space: Space, is_scalar: bool) -> (i64, i64) {
+/// The range of immediates that an instruction can hold.
+#[derive(Clone, Copy, PartialEq, Default)]
+struct Window {
+    least: i64,
+    most: i64,
+}
+
+impl Window {
+    const ONLY_ZERO: Self = Self::up_to(0);
+
+    const fn up_to(most: i64) -> Self {
+        Self { least: 0, most }
+    }
+
+    /// How much of a group's constants should go into its address, so that the rest fit the window best.
+    fn constant_to_include(self, group: &Group) -> i64 {
+        let span = group.most - group.least;
+        let needs_several_bases = span > self.most - self.least;
+        let starts_inside = (self.least..=self.most).contains(&group.least);
+        if self == Self::ONLY_ZERO || starts_inside && (group.most <= self.most || needs_several_bases) {
+            0
+        } else if span <= self.most {
+            group.least
+        } else {
+            group.least - self.least
+        }
+    }
+}
+
+fn immediates(env: &Env, space: Space, is_scalar: bool) -> Window {
     let signed_bits = if env.has(Feature::VectorOffset24Bits) {
         // One bit less than it has, so that the pieces of a long access still fit an `Access`.
         23
@@ -24,32 +53,54 @@ fn immediates(env: &Env, space: Space, is_scalar: bool) -> (i64, i64) {
     };
     let most = (1 << (signed_bits - 1)) - 1;
     match space {
-        Space::LOCAL | Space::REGION => (0, 0xffff),
-        _ if is_scalar && env.has(Feature::ScalarOffsetInBytes) => (0, (1 << 20) - 1),
-        _ if is_scalar => (0, 1023),
-        Space::PRIVATE => (0, most),
+        Space::LOCAL | Space::REGION => Window::up_to(0xffff),
+        _ if is_scalar && env.has(Feature::ScalarOffsetInBytes) => Window::up_to((1 << 20) - 1),
+        _ if is_scalar => Window::up_to(1023),
+        Space::PRIVATE => Window::up_to(most),
         Space::FLAT if env.has(Feature::FlatInstOffsets) && !env.has(Feature::FlatSegmentOffsetBug) => {
-            (0, most)
+            Window::up_to(most)
         }
-        Space::FLAT => (0, 0),
-        _ if env.has(Feature::FlatGlobalInsts) => (-most - 1, most),
-        _ if env.has(Feature::GlobalAccessIsFlat) => (0, 0),
-        _ => (0, most),
+        Space::FLAT => Window::ONLY_ZERO,
+        _ if env.has(Feature::FlatGlobalInsts) => Window { least: -most - 1, most },
+        _ if env.has(Feature::GlobalAccessIsFlat) => Window::ONLY_ZERO,
+        _ => Window::up_to(most),
+    }
+}
+
+/// A term of an address, and the loop depth at which its value is defined.
+#[derive(Clone, Copy)]
+pub struct NestedTerm {
+    pub depth: u32,
+    pub term: Term,
+}
+
+/// The two register operands of an address. `lane` may be [`Value::NONE`].
+#[derive(Clone, Copy, Default)]
+pub struct Operands {
+    pub base: Value,
+    pub lane: Value,
+}
+
+impl Operands {
+    fn is_available(self, rw: &Rewriter) -> bool {
+        self.base.is_some()
+            && rw.out.is_available(self.base)
+            && (self.lane.is_none() || rw.out.is_available(self.lane))
     }
 }
 
 /// A group's address, less its constant.
 #[derive(Clone, Copy, Default)]
 pub struct Split {
-    pub base: Value,
-    lane: Value,
-    /// The constant that `base` and `lane` already include.
+    operands: Operands,
+    /// The constant that `operands` already include.
     included: i64,
-    /// What may still be added to `lane`.
+    /// What may still be added to the lane offset.
     lane_room: i64,
-    window: (i64, i64),
-    /// The last further constant that was added, and the result.
-    last: (i64, Value, Value),
+    window: Window,
+    /// The last constant that had to be added because it lay outside the window, and the result.
+    last_added: i64,
+    last_operands: Operands,
 }
 
 /// `sum + term` in the type `ty`.
@@ -66,124 +117,134 @@ fn add_term(rw: &mut Rewriter, ty: Type, sum: Value, term: &Term, scale: i64) ->
     b.op(if subtracts { Sub } else { Add }, &[sum, scaled])
 }
 
-/// Adds 64-bit terms to `base`. Those of one level and scale are summed before they are scaled.
-fn add_wide_terms(rw: &mut Rewriter, mut base: Value, terms: &[(u32, Term)]) -> Value {
-    for run in terms.chunk_by(|a, b| (a.0, a.1.scale) == (b.0, b.1.scale)) {
-        let sum = run.iter().fold(Value::NONE, |sum, (_, term)| add_term(rw, Type::I64, sum, term, 1));
-        let offset = rw.out.op_imm(Mul, sum, run[0].1.scale as u64);
+/// Adds 64-bit terms to `base`. Those of one loop depth and scale are summed before they are scaled.
+fn add_wide_terms(rw: &mut Rewriter, mut base: Value, terms: &[NestedTerm]) -> Value {
+    for run in terms.chunk_by(|a, b| a.depth == b.depth && a.term.scale == b.term.scale) {
+        let sum = run.iter().fold(Value::NONE, |sum, entry| add_term(rw, Type::I64, sum, &entry.term, 1));
+        let offset = rw.out.op_imm(Mul, sum, run[0].term.scale as u64);
         base = rw.out.op(PtrAdd, &[base, offset]);
     }
     base
 }
 
+/// The terms of an address, divided into those whose sum fits a lane offset and those that need 64 bits.
+#[derive(Default)]
+struct Division {
+    narrow: SmallVec<[NestedTerm; 8]>,
+    wide: SmallVec<[NestedTerm; 8]>,
+    /// The range of the sum of the narrow terms.
+    min: i128,
+    max: i128,
+}
+
+impl Division {
+    /// The last terms change most often, so they are the first to be given room in the lane offset.
+    fn of(body: &Body, pointer: Type, terms: &[NestedTerm]) -> Self {
+        let mut division = Self::default();
+        for &entry in terms.iter().rev() {
+            let (low, high) = entry.term.range(body);
+            let span = || (division.max + high) - (division.min + low).min(0);
+            if pointer.bits() == 32 || !entry.term.is_wide(body) && span() < 1 << 32 {
+                division.min = division.min.saturating_add(low);
+                division.max = division.max.saturating_add(high);
+                division.narrow.insert(0, entry);
+            } else {
+                division.wide.insert(0, entry);
+            }
+        }
+        division
+    }
+
+    /// Adds every term to `base`, for an instruction without a lane offset. `lane` is the sum of the narrow ones.
+    fn add_all(&self, rw: &mut Rewriter, base: Value, lane: Value) -> Value {
+        let lane_depth = self.narrow.last().map(|entry| entry.depth);
+        let before_lane = if lane_depth > self.wide.last().map(|entry| entry.depth) {
+            self.wide.len()
+        } else {
+            self.wide.partition_point(|entry| !entry.term.is_divergent && Some(entry.depth) <= lane_depth)
+        };
+        let base = add_wide_terms(rw, base, &self.wide[..before_lane]);
+        let offset = rw.out.resize(rw.out.offset_type(base), lane, false);
+        let base = rw.out.op(PtrAdd, &[base, offset]);
+        add_wide_terms(rw, base, &self.wide[before_lane..])
+    }
+}
+
 impl Split {
-    /// `terms` come with the loop depth at which each is defined.
     pub fn new(
         rw: &mut Rewriter,
         env: &Env,
         group: &Group,
-        terms: &mut [(u32, Term)],
+        terms: &mut [NestedTerm],
         is_invariant: bool,
     ) -> Self {
-        terms.sort_by_key(|(depth, term)| (*depth, term.is_divergent));
+        terms.sort_by_key(|entry| (entry.depth, entry.term.is_divergent));
         let root = rw.get(group.root);
         let ty = rw.out.ty(root);
-        let is_uniform = !group.root_is_divergent && terms.iter().all(|(_, term)| !term.is_divergent);
-        let mut window = immediates(env, ty.space(), is_uniform && is_invariant);
-        let mut narrow = SmallVec::<[_; 8]>::new();
-        let mut wide = SmallVec::<[_; 8]>::new();
-        let mut min = 0i128;
-        let mut max = 0i128;
-        for &entry in terms.iter().rev() {
-            let (low, high) = entry.1.range(&rw.src);
-            if ty.bits() == 32 || !entry.1.is_wide(&rw.src) && (max + high) - (min + low).min(0) < 1 << 32 {
-                min = min.saturating_add(low);
-                max = max.saturating_add(high);
-                narrow.insert(0, entry);
-            } else {
-                wide.insert(0, entry);
-            }
-        }
+        let is_uniform = |terms: &[NestedTerm]| {
+            !group.root_is_divergent && terms.iter().all(|entry| !entry.term.is_divergent)
+        };
+        let division = Division::of(&rw.src, ty, terms);
+        let Division { min, max, .. } = division;
+
         // Where the bounds check ignores the immediate, a base that may be negative cannot have one.
         let checks_base_alone = ty.space() == Space::PRIVATE || env.has(Feature::LdsBoundsCheckIgnoresOffset);
-        if ty.bits() == 32 && min < 0 && checks_base_alone {
-            window = (0, 0);
-        }
-        let (least, most) = group.constants;
-        let mut included = match () {
-            () if least >= window.0
-                && (most <= window.1 || most - least > window.1 - window.0 && least <= window.1) =>
-            {
-                0
-            }
-            () if most - least <= window.1 => least,
-            () => least - window.0,
+        let window = if ty.bits() == 32 && min < 0 && checks_base_alone {
+            Window::ONLY_ZERO
+        } else {
+            immediates(env, ty.space(), is_uniform(terms) && is_invariant)
         };
-        if window == (0, 0) {
-            included = 0;
-        }
+
+        // Of the included constant, this much goes into the lane offset, which must stay unsigned.
+        let mut included = window.constant_to_include(group);
         let mut in_lane = 0;
         if ty.bits() == 32 {
             in_lane = included;
-        } else if !narrow.is_empty() {
-            let fits =
-                |constant: i64| min + i128::from(constant) >= 0 && max + i128::from(constant) < 1 << 32;
-            in_lane = if fits(included) { included } else { (-min).max(0) as i64 };
-            if in_lane > included && least - in_lane >= window.0 {
+        } else if !division.narrow.is_empty() {
+            let fits = min + i128::from(included) >= 0 && max + i128::from(included) < 1 << 32;
+            in_lane = if fits { included } else { (-min).max(0) as i64 };
+            if in_lane > included && group.least - in_lane >= window.least {
                 included = in_lane;
             }
         }
-        let first = if in_lane == 0 { Value::NONE } else { rw.out.int(Type::I32, in_lane as u64) };
-        let lane = narrow.iter().fold(first, |sum, (_, term)| add_term(rw, Type::I32, sum, term, term.scale));
+
+        let mut lane = if in_lane == 0 { Value::NONE } else { rw.out.int(Type::I32, in_lane as u64) };
+        for NestedTerm { term, .. } in &division.narrow {
+            lane = add_term(rw, Type::I32, lane, term, term.scale);
+        }
         let base = rw.out.pointer_add_imm(root, included - in_lane);
-        let has_lane_operand = matches!(ty.space(), Space::GLOBAL | Space::CONSTANT)
-            && !group.root_is_divergent
-            && wide.iter().all(|(_, term)| !term.is_divergent);
-        let is_lane_deeper = narrow.last().map(|entry| entry.0) > wide.last().map(|entry| entry.0);
-        let add_lane = |rw: &mut Rewriter, base: Value| {
-            let offset = rw.out.resize(rw.out.offset_type(base), lane, false);
-            rw.out.op(PtrAdd, &[base, offset])
+        let takes_lane_offset =
+            matches!(ty.space(), Space::GLOBAL | Space::CONSTANT) && is_uniform(&division.wide);
+        let operands = if lane.is_none() || takes_lane_offset {
+            Operands { base: add_wide_terms(rw, base, &division.wide), lane }
+        } else {
+            Operands { base: division.add_all(rw, base, lane), lane: Value::NONE }
         };
-        let (base, lane) = match () {
-            () if lane.is_none() || has_lane_operand => (add_wide_terms(rw, base, &wide), lane),
-            () if is_lane_deeper => {
-                let base = add_wide_terms(rw, base, &wide);
-                (add_lane(rw, base), Value::NONE)
-            }
-            () => {
-                let outer = wide.partition_point(|(depth, term)| {
-                    !term.is_divergent && Some(*depth) <= narrow.last().map(|entry| entry.0)
-                });
-                let base = add_wide_terms(rw, base, &wide[..outer]);
-                let base = add_lane(rw, base);
-                (add_wide_terms(rw, base, &wide[outer..]), Value::NONE)
-            }
-        };
-        let lane_room = if lane.is_some() { (1 << 32) - 1 - max as i64 - in_lane } else { -1 };
-        Self { base, lane, included, lane_room, window, last: (0, base, lane) }
+        let lane_room = if operands.lane.is_some() { (1 << 32) - 1 - max as i64 - in_lane } else { -1 };
+        Self { operands, included, lane_room, window, last_added: 0, last_operands: operands }
     }
 
     pub fn is_available(&self, rw: &Rewriter) -> bool {
-        self.base.is_some()
-            && [self.base, self.lane].iter().all(|&value| value.is_none() || rw.out.is_available(value))
+        self.operands.is_available(rw)
     }
 
-    /// The base, lane offset and immediate of the address with `constant`.
-    pub fn at(&mut self, rw: &mut Rewriter, constant: i64) -> (Value, Value, i32) {
-        let (low, high) = self.window;
+    /// The operands and the immediate of the address with `constant`.
+    pub fn at(&mut self, rw: &mut Rewriter, constant: i64) -> (Operands, i32) {
+        let window_size = self.window.most - self.window.least + 1;
         let rest = constant - self.included;
-        let further = (rest - low).div_euclid(high - low + 1) * (high - low + 1);
-        let (known, base, lane) = self.last;
-        if further == 0 {
-            return (self.base, self.lane, rest as i32);
+        let added = (rest - self.window.least).div_euclid(window_size) * window_size;
+        if added == 0 {
+            return (self.operands, rest as i32);
         }
-        if further != known || !rw.out.is_available(base) || lane.is_some() && !rw.out.is_available(lane) {
-            self.last = if (0..=self.lane_room).contains(&further) {
-                (further, self.base, rw.out.op_imm(Add, self.lane, further as u64))
+        if added != self.last_added || !self.last_operands.is_available(rw) {
+            let Operands { base, lane } = self.operands;
+            self.last_added = added;
+            self.last_operands = if (0..=self.lane_room).contains(&added) {
+                Operands { base, lane: rw.out.op_imm(Add, lane, added as u64) }
             } else {
-                (further, rw.out.pointer_add_imm(self.base, further), self.lane)
+                Operands { base: rw.out.pointer_add_imm(base, added), lane }
             };
         }
-        (self.last.1, self.last.2, (rest - further) as i32)
+        (self.last_operands, (rest - added) as i32)
     }
 }

@@ -1,7 +1,7 @@
 //! Does pairs of like operations with one packed instruction. Assumes legal IR, and keeps it legal.
 //!
-//! The first of a pair, and whatever is made of it, waits for the second. If something that cannot
-//! move needs it before the second can be made, the pair is given up.
+//! `pairs` chooses the pairs. The walk then delays the first operation of each, and whatever uses it, until it
+//! reaches the second. If an instruction that cannot move needs the first any earlier, the pair is given up.
 
 mod pairs;
 
@@ -56,13 +56,12 @@ impl Packer {
         for value in range.clone().map(Value) {
             let inst = &rw.src[value];
             let lane = &self.pairs.lanes[value.index()];
-            let waits = match lane.is_packed {
-                true => lane.mate > value,
-                false => {
-                    is_pure(inst)
-                        && inst.ty != Type::VOID
-                        && rw.src.operands(inst).iter().any(|&operand| self.is_waiting(operand))
-                }
+            let waits = if lane.is_packed {
+                lane.partner > value
+            } else {
+                is_pure(inst)
+                    && inst.ty != Type::VOID
+                    && rw.src.operands(inst).iter().any(|&operand| self.is_waiting(operand))
             };
             if rw.is_kept(value) && !waits {
                 self.force(rw, value, value.0);
@@ -88,10 +87,10 @@ impl Packer {
             }
             let lane = self.pairs.lanes[value.index()];
             let is_packed = lane.is_packed
-                && self.is_waiting(lane.mate)
-                && self.pairs.lanes[lane.mate.index()].needs < position;
+                && self.is_waiting(lane.partner)
+                && self.pairs.lanes[lane.partner.index()].needs < position;
             let depth = self.stack.len();
-            for user in [value, lane.mate].into_iter().take(1 + usize::from(is_packed)) {
+            for user in [value, lane.partner].into_iter().take(1 + usize::from(is_packed)) {
                 let operands = rw.src.operands(&rw.src[user]).iter();
                 self.stack
                     .extend(operands.filter(|operand| self.is_written.get(operand.index()) == Some(&false)));
@@ -102,8 +101,8 @@ impl Packer {
             self.is_written[value.index()] = true;
             rw.out.loc = rw.src[value].loc;
             if is_packed {
-                self.is_written[lane.mate.index()] = true;
-                write_pair(rw, if lane.is_high { [lane.mate, value] } else { [value, lane.mate] });
+                self.is_written[lane.partner.index()] = true;
+                write_pair(rw, if lane.is_high { [lane.partner, value] } else { [value, lane.partner] });
             } else {
                 let new = rw.transfer(value);
                 rw.set(value, new);

@@ -1,8 +1,11 @@
 //! Chooses the pairs of operations that one packed instruction will do.
 //!
-//! Trees grow up from neighbouring lanes of a `Build`, and are kept if they save more than the moves
-//! they need (Larsen and Amarasinghe's SLP). A forward sweep then pairs what needs no move at all.
-//! Partners have as many packable operations before them, so merging them cannot make a cycle.
+//! This is Larsen and Amarasinghe's superword-level parallelism. A tree of pairs grows from two neighbouring
+//! lanes of a `Build` towards their operands, and is kept if it saves more instructions than the moves that it
+//! needs. A forward sweep then pairs what needs no move at all.
+//!
+//! Two partners have the same *level*: the longest chain of packable operations that leads to each. Neither can
+//! then depend on the other, so merging them cannot make a cycle.
 
 use wavesmith_ir::{Block, Body, Inst, Opcode::*, Type, Value};
 
@@ -16,7 +19,7 @@ const WINDOW: usize = 12;
 #[derive(Clone, Copy, Default)]
 pub struct Lane {
     /// The value that will share its register or register pair.
-    pub mate: Value,
+    pub partner: Value,
     pub is_high: bool,
     /// Whether one instruction makes both.
     pub is_packed: bool,
@@ -45,6 +48,7 @@ fn uncast(body: &Body, value: Value) -> &Inst {
     if inst.op == Bitcast { &body[inst.args[0]] } else { inst }
 }
 
+/// What it takes to get two values into one register or register pair.
 #[derive(PartialEq)]
 enum Fit {
     /// An instruction can read the two as they are.
@@ -100,11 +104,12 @@ impl Pairs {
     fn are_alike(&self, body: &Body, low: Value, high: Value) -> bool {
         let a = &self.lanes[low.index()];
         let b = &self.lanes[high.index()];
-        let are_free = a.mate.is_none() && b.mate.is_none();
+        let are_free = a.partner.is_none() && b.partner.is_none();
         low != high
             && are_free
             && a.level == b.level
-            && (body[low].op, body[low].ty) == (body[high].op, body[high].ty)
+            && body[low].op == body[high].op
+            && body[low].ty == body[high].ty
     }
 
     fn fit(&self, body: &Body, low: Value, high: Value) -> Fit {
@@ -113,10 +118,10 @@ impl Pairs {
         let lane = &self.lanes[low.index()];
         let is_single = body[low].ty == Type::F32;
         let is_tied = |value: Value, inst: &Inst| {
-            self.lanes[value.index()].mate.is_some() || matches!(inst.op, Extract | Const)
+            self.lanes[value.index()].partner.is_some() || matches!(inst.op, Extract | Const)
         };
         match (a.op, b.op) {
-            _ if low == high || lane.mate == high && !lane.is_high => Fit::Ready,
+            _ if low == high || lane.partner == high && !lane.is_high => Fit::Ready,
             (Const, Const) if !is_single => Fit::Ready,
             (Extract, Extract)
                 if a.args[0] == b.args[0] && a.index().is_multiple_of(2) && b.index() == a.index() + 1 =>
@@ -131,15 +136,16 @@ impl Pairs {
         }
     }
 
-    fn marry(&mut self, low: Value, high: Value, is_packed: bool) {
+    fn pair_up(&mut self, low: Value, high: Value, is_packed: bool) {
         for (value, mate) in [(low, high), (high, low)] {
             let lane = &mut self.lanes[value.index()];
-            lane.mate = mate;
+            lane.partner = mate;
             lane.is_high = value == high;
             lane.is_packed = is_packed;
         }
     }
 
+    /// Grows a tree from one pair, and undoes it unless it pays.
     fn grow(&mut self, rw: &Rewriter, env: &Env, block: Block, low: Value, high: Value) {
         let body = &rw.src;
         let ty = body[low].ty;
@@ -160,9 +166,9 @@ impl Pairs {
                 && is_candidate(high)
                 && self.are_alike(body, low, high)
             {
-                self.marry(low, high, true);
+                self.pair_up(low, high, true);
                 self.tree.extend([low, high]);
-                gain = gain + i32::from(body[low].op != FNeg);
+                gain += i32::from(body[low].op != FNeg);
                 packs = true;
                 self.work.extend(
                     body[low].args.into_iter().zip(body[high].args).filter(|(operand, _)| operand.is_some()),
@@ -172,7 +178,7 @@ impl Pairs {
             match self.fit(body, low, high) {
                 Fit::Ready => {}
                 Fit::Free => {
-                    self.marry(low, high, false);
+                    self.pair_up(low, high, false);
                     self.tree.extend([low, high]);
                 }
                 Fit::Moves(count) => gain -= count,
@@ -182,13 +188,13 @@ impl Pairs {
         if packs && gain <= 0 {
             for value in &self.tree {
                 let lane = &mut self.lanes[value.index()];
-                lane.mate = Value::NONE;
+                lane.partner = Value::NONE;
                 lane.is_packed = false;
                 lane.was_rejected = true;
             }
             // The `Build` still ties these two together.
             if ty == Type::F32 {
-                self.marry(low, high, false);
+                self.pair_up(low, high, false);
             }
         }
     }
@@ -206,8 +212,9 @@ impl Pairs {
             .sum()
     }
 
+    /// Pairs `value` with the recent operation whose operands fit its own best.
     fn sweep(&mut self, body: &Body, value: Value) {
-        if self.lanes[value.index()].mate.is_some() {
+        if self.lanes[value.index()].partner.is_some() {
             return;
         }
         let recent =
@@ -219,10 +226,10 @@ impl Pairs {
         else {
             return self.waiting.push(value);
         };
-        self.marry(low, high, true);
+        self.pair_up(low, high, true);
         for (a, b) in body[low].args.into_iter().zip(body[high].args) {
             if a.is_some() && self.fit(body, a, b) == Fit::Free {
-                self.marry(a, b, false);
+                self.pair_up(a, b, false);
             }
         }
         self.waiting.retain(|&other| other != low.min(high));

@@ -1,30 +1,41 @@
 //! The last pass: drops dead code, hoists out of loops, sinks towards uses, and compacts the body.
 //!
-//! It is Click's global code motion, with two limits. A loop takes only so many hoisted values, for
-//! each holds registers throughout it. An instruction sinks only where it will run less often, or
+//! Assumes legal operations. Afterwards nothing is dead, and allocas stand in the entry block.
+//!
+//! It is Click's "Global Code Motion / Global Value Numbering": a forward sweep finds the earliest block for
+//! each instruction, and a backward sweep the latest. There are two limits. A loop takes only so many hoisted
+//! values, since each holds registers throughout it. An instruction sinks only where it will run less often, or
 //! where that cannot lengthen more live ranges than it shortens.
+
+mod compact;
 
 use wavesmith_ir::{
     AccessFlags, Block, Body, Effect, Function, Inst, LoopId, Opcode, Opcode::*, Space, Type, Uniformity,
     Value,
 };
-use wavesmith_support::{Result, bail_unsupported};
-
-use crate::legal::is_legal_type;
-use crate::rewrite::Rewriter;
 use wavesmith_ir_build::cost::{has_effect, is_pure};
+use wavesmith_support::Result;
 
-/// The registers that one loop's hoisted values may take, as vector and scalar ones.
-const HOISTED_REGISTERS: [u32; 2] = [48, 48];
-/// The same, for values that one instruction would make again from another invariant.
-const HOISTED_CHEAP_REGISTERS: [u32; 2] = [16, 24];
+use self::compact::Compactor;
+use crate::rewrite::Rewriter;
+
+#[derive(Clone, Copy, Default)]
+struct Registers {
+    vector: u32,
+    scalar: u32,
+}
+
+/// The registers that one loop's hoisted values may take.
+const HOISTED_REGISTERS: Registers = Registers { vector: 48, scalar: 48 };
+/// The same, for values that one instruction could compute again from another loop invariant.
+const HOISTED_CHEAP_REGISTERS: Registers = Registers { vector: 16, scalar: 24 };
 
 /// Nothing moves through more loops than this.
 const MAX_LOOPS_CROSSED: u32 = 8;
 
 #[derive(Clone, Copy, Default)]
 struct Placement {
-    /// The last block that it must not come before.
+    /// The first block in which it could be computed.
     earliest: Block,
     /// The common dominator of its uses, and then its new block.
     block: Block,
@@ -44,16 +55,33 @@ pub struct Placer {
     loops_begun: Vec<u32>,
     /// How many blocks before each have an effect.
     effects_before: Vec<u32>,
-    /// For each loop, the first block with an exit, and the registers taken by hoisted values.
+    /// For each loop, the first block with an exit.
     first_exit: Vec<Block>,
-    taken: Vec<[u32; 2]>,
-    cursors: Vec<u32>,
-    order: Vec<Value>,
-    map: Vec<Value>,
+    /// For each loop, the registers that hoisted values have taken.
+    taken: Vec<Registers>,
+    compactor: Compactor,
 }
 
 fn is_invariant_load(inst: &Inst) -> bool {
     inst.op == Load && inst.access().is_plain() && inst.access().flags.contains(AccessFlags::INVARIANT)
+}
+
+/// The operands that some instruction computes, which leaves out constants.
+fn variable_operands<'a>(body: &'a Body, inst: &'a Inst) -> impl Iterator<Item = Value> {
+    body.operands(inst)
+        .iter()
+        .copied()
+        .filter(|&operand| operand.is_some() && !body[operand].op.is_positionless())
+}
+
+/// The next block, if it is one side of the branch that ends `block` and lies in the same loop.
+fn following_arm(rw: &Rewriter, block: Block) -> Option<Block> {
+    let next = Block(block.0 + 1);
+    let is_arm = rw.src.edges(block).len() == 2
+        && next.index() < rw.src.blocks.len()
+        && rw.cfg.preds(next) == [block]
+        && rw.loops.loop_of(next) == rw.loops.loop_of(block);
+    is_arm.then_some(next)
 }
 
 impl Placer {
@@ -69,17 +97,15 @@ impl Placer {
             self.find_earliest(rw);
             self.choose_blocks(rw, uniformity);
         }
-        self.sort(rw);
-        self.write(rw, function)?;
-        std::mem::swap(&mut rw.src, &mut rw.out.body);
-        Ok(())
+        self.compactor.sort(rw, |value| self.placements[value.index()].block);
+        self.compactor.write(rw, function)
     }
 
     fn survey_blocks(&mut self, rw: &Rewriter) {
         self.first_exit.clear();
         self.first_exit.resize(rw.loops.len(), Block::NONE);
         self.taken.clear();
-        self.taken.resize(rw.loops.len(), [0; 2]);
+        self.taken.resize(rw.loops.len(), Registers::default());
         self.nesting.clear();
         self.loops_begun.clear();
         self.effects_before.clear();
@@ -88,7 +114,10 @@ impl Placer {
         for block in rw.src.block_ids() {
             self.effects_before.push(effects);
             effects += u32::from(rw.interior(block).any(|value| has_effect(&rw.src[Value(value)])));
-            let is_guarded = matches!(*rw.cfg.preds(block), [pred] if rw.src.edges(pred).len() == 2 && rw.loops.depth(pred) == rw.loops.depth(block));
+            let is_guarded = match *rw.cfg.preds(block) {
+                [pred] => rw.src.edges(pred).len() == 2 && rw.loops.depth(pred) == rw.loops.depth(block),
+                _ => false,
+            };
             let outer = self.nesting.get(rw.dominators.idom(block).index()).copied().unwrap_or(0);
             self.nesting.push(outer + u32::from(is_guarded));
             begun += u32::from(rw.loops.is_header(block));
@@ -132,11 +161,7 @@ impl Placer {
                     placement.earliest = if is_load { certain_from } else { Block(0) };
                     placement.is_light = true;
                     placement.is_movable = true;
-                    for operand in body
-                        .operands(inst)
-                        .iter()
-                        .filter(|operand| operand.is_some() && !body[**operand].op.is_positionless())
-                    {
+                    for operand in variable_operands(body, inst) {
                         let operand = &self.placements[operand.index()];
                         placement.earliest = placement.earliest.max(operand.earliest);
                         placement.is_light &= operand.is_light;
@@ -162,13 +187,8 @@ impl Placer {
         let body = &rw.src;
         for home in body.block_ids().rev() {
             let is_in_loop = rw.loops.loop_of(home).is_some();
-            // A load may go on into the arm that runs next, if no effect lies between.
-            let mut arm = Some(Block(home.0 + 1)).filter(|&next| {
-                body.edges(home).len() == 2
-                    && next.index() < body.blocks.len()
-                    && rw.cfg.preds(next) == [home]
-                    && rw.loops.loop_of(next) == rw.loops.loop_of(home)
-            });
+            let arm = following_arm(rw, home);
+            // A load may sink only if no effect follows it in its block.
             let mut is_past_effects = true;
             for edge in body.edges(home) {
                 rw.live_params(edge.target).for_each(|param| self.note_use(rw, rw.arg(edge, param), home));
@@ -180,27 +200,28 @@ impl Placer {
                 }
                 let uses = self.placements[value.index()].block;
                 if is_past_effects && has_effect(inst) && !inst.op.is_terminator() {
-                    arm = None;
                     is_past_effects = false;
                 }
                 let is_movable = self.placements[value.index()].is_movable;
-                let block = match () {
-                    () if inst.op == Alloca
-                        || inst.op == Intrinsic && is_movable && body.operands(inst).is_empty() =>
-                    {
-                        Block(0)
-                    }
-                    () if uses.is_none() || uses == home && !is_in_loop || !rw.uses.is_live(value) => home,
-                    // Its users have been hoisted.
-                    () if !rw.dominators.dominates(home, uses) => {
-                        self.hoist(rw, uniformity, value, rw.dominators.common(home, uses))
-                    }
-                    () if inst.op == Load && arm == Some(uses) && self.may_enter_arm(rw, value) => uses,
-                    () if inst.op == Load && is_past_effects && self.may_wait_for_use(rw, value, home) => {
-                        uses
-                    }
-                    () if is_movable => self.hoist(rw, uniformity, value, self.sink(rw, value, home, uses)),
-                    () => home,
+                // An intrinsic without operands reads a register that the wave starts with.
+                let is_input = inst.op == Intrinsic && is_movable && body.operands(inst).is_empty();
+                let is_sinking_load = inst.op == Load && is_past_effects;
+                let block = if inst.op == Alloca || is_input {
+                    Block(0)
+                } else if uses.is_none() || uses == home && !is_in_loop || !rw.uses.is_live(value) {
+                    home
+                } else if !rw.dominators.dominates(home, uses) {
+                    // Its users have been hoisted, so it has to follow them.
+                    self.hoist(rw, uniformity, value, rw.dominators.common(home, uses))
+                } else if is_sinking_load
+                    && (arm == Some(uses) && self.may_enter_arm(rw, value)
+                        || self.may_wait_for_use(rw, value, home))
+                {
+                    uses
+                } else if is_movable {
+                    self.hoist(rw, uniformity, value, self.sink(rw, value, home, uses))
+                } else {
+                    home
                 };
                 self.placements[value.index()].block = block;
                 if rw.uses.is_live(value) {
@@ -223,7 +244,7 @@ impl Placer {
         !placement.is_shared && !may_leave_loop && rw.src[rw.src[load].args[0]].ty.space() != Space::CONSTANT
     }
 
-    /// LDS answers soon enough for a load to wait until a later condition has asked for it.
+    /// LDS has a short latency, so a load from it may sink under the condition that guards its uses.
     fn may_wait_for_use(&self, rw: &Rewriter, load: Value, home: Block) -> bool {
         let inst = &rw.src[load];
         let Placement { block: target, is_shared, .. } = self.placements[load.index()];
@@ -238,6 +259,7 @@ impl Placer {
             && rw.loops.loop_of(target) == rw.loops.loop_of(home)
     }
 
+    /// The block to which `value` should sink on its way from `home` to `target`. It never enters a loop.
     fn sink(&self, rw: &Rewriter, value: Value, home: Block, mut target: Block) -> Block {
         if rw.loops.depth(target) > rw.loops.depth(home) + MAX_LOOPS_CROSSED {
             return home;
@@ -256,26 +278,21 @@ impl Placer {
         }
         let inst = &rw.src[value];
         let is_light = self.placements[value.index()].is_light;
+        let passes_loop = self.loops_begun[target.index()] > self.loops_begun[home.index()];
         let is_worthwhile = if inst.op == Load {
-            let passes_loop = self.loops_begun[target.index()] > self.loops_begun[home.index()];
             let is_argument = rw.src[inst.args[0]].ty.space() == Space::CONSTANT;
             passes_loop && is_light && !is_argument && inst.access().flags.contains(AccessFlags::READ_ONLY)
         } else {
-            let variables = rw
-                .src
-                .operands(inst)
-                .iter()
-                .filter(|operand| operand.is_some() && !rw.src[**operand].op.is_positionless());
-            self.nesting[target.index()] > self.nesting[home.index()]
-                || rw.loops.depth(target) < rw.loops.depth(home)
-                || is_light
-                    && (!inst.ty.is_float()
-                        || self.loops_begun[target.index()] > self.loops_begun[home.index()])
-                || variables.count() <= 1
+            let runs_less_often = self.nesting[target.index()] > self.nesting[home.index()]
+                || rw.loops.depth(target) < rw.loops.depth(home);
+            runs_less_often
+                || is_light && (!inst.ty.is_float() || passes_loop)
+                || variable_operands(&rw.src, inst).count() <= 1
         };
         if is_worthwhile { target } else { home }
     }
 
+    /// Moves `value` from `block` out of as many loops as its operands and the register budgets allow.
     fn hoist(&mut self, rw: &Rewriter, uniformity: &Uniformity, value: Value, mut block: Block) -> Block {
         let inst = &rw.src[value];
         let floor = rw.loops.depth(block).saturating_sub(MAX_LOOPS_CROSSED);
@@ -287,14 +304,15 @@ impl Placer {
             let is_cheap = matches!(inst.op, Add | PtrAdd | Xor | Or | ICmp)
                 && rw.src[inst.args[1]].op == Const
                 || inst.op == FpExt;
-            let limit =
-                if is_cheap { HOISTED_CHEAP_REGISTERS } else { HOISTED_REGISTERS }[usize::from(is_scalar)];
-            // These cost nothing where they are, and may be part of their user.
+            // These need no instruction of their own, or become a modifier of their user.
             if matches!(inst.op, Bitcast | Trunc | FNeg | FAbs) || inst.op == Extract && inst.ty.bits() >= 32
             {
                 break;
             }
-            let taken = &mut self.taken[id.index()][usize::from(is_scalar)];
+            let limits = if is_cheap { HOISTED_CHEAP_REGISTERS } else { HOISTED_REGISTERS };
+            let limit = if is_scalar { limits.scalar } else { limits.vector };
+            let taken = &mut self.taken[id.index()];
+            let taken = if is_scalar { &mut taken.scalar } else { &mut taken.vector };
             if *taken + inst.ty.dwords() > limit {
                 break;
             }
@@ -302,84 +320,5 @@ impl Placer {
             block = Self::preheader(rw, id);
         }
         block
-    }
-
-    /// Lists the values in their new order: a stable counting sort by block, with terminators last.
-    fn sort(&mut self, rw: &Rewriter) {
-        let body = &rw.src;
-        let moved = |block: Block| rw.interior(block).map(Value).filter(|&value| rw.is_kept(value));
-        let positionless = (0..body.insts.len())
-            .map(Value::new)
-            .filter(|&value| rw.uses.is_live(value) && body[value].op.is_positionless());
-        self.order.clear();
-        self.order.extend(rw.live_params(Block(0)).chain(positionless));
-        self.cursors.clear();
-        self.cursors.resize(body.blocks.len(), 0);
-        if body.blocks.len() == 1 {
-            self.order.extend(moved(Block(0)).chain([Value(rw.interior(Block(0)).end)]));
-            return;
-        }
-        for value in body.block_ids().flat_map(moved) {
-            self.cursors[self.placements[value.index()].block.index()] += 1;
-        }
-        for block in body.block_ids() {
-            if block != Block(0) {
-                self.order.extend(rw.live_params(block));
-            }
-            let count = std::mem::replace(&mut self.cursors[block.index()], self.order.len() as u32);
-            self.order.resize(self.order.len() + count as usize + 1, Value(rw.interior(block).end));
-        }
-        for value in body.block_ids().flat_map(moved) {
-            let cursor = &mut self.cursors[self.placements[value.index()].block.index()];
-            self.order[*cursor as usize] = value;
-            *cursor += 1;
-        }
-    }
-
-    fn write(&mut self, rw: &mut Rewriter, function: &Function) -> Result<()> {
-        self.map.resize(rw.src.insts.len(), Value::NONE);
-        for (index, old) in self.order.iter().enumerate() {
-            self.map[old.index()] = Value::new(index);
-        }
-        let new = |old: Value| self.map.get(old.index()).copied().unwrap_or(Value::NONE);
-        let (src, out): (&Body, &mut Body) = (&rw.src, &mut rw.out.body);
-        out.clear();
-        out.facts.extend(self.order.iter().map(|&old| src.facts(old)));
-        let mut block = out.add_block();
-        for &old in &self.order {
-            let mut inst = src[old];
-            if !is_legal_type(inst.ty) {
-                let loc = if inst.loc.is_some() { inst.loc } else { function.loc };
-                bail_unsupported!(loc, "a value of type {} cannot be passed in registers", inst.ty);
-            }
-            if inst.op == Param {
-                out.push_param(block, inst.ty);
-                continue;
-            }
-            if inst.op.is_pooled() {
-                let start = Value::new(out.pool.len());
-                out.pool.extend(src.operands(&inst).iter().map(|&operand| new(operand)));
-                inst.args[0] = start;
-            } else {
-                inst.args = inst.args.map(new);
-            }
-            out.push(inst);
-            if inst.op.is_terminator() {
-                out.end(block);
-                for edge in src.edges(block) {
-                    out.push_edge(block, edge.target, &[], Value::NONE);
-                    let args = src.params(edge.target).zip(src.edge_args(edge));
-                    out.pool
-                        .extend(args.filter(|(param, _)| rw.uses.is_live(*param)).map(|(_, &arg)| new(arg)));
-                    let last = out.edges.len() - 1;
-                    out.edges[last].arg_count = out.pool.len() as u32 - out.edges[last].first_arg;
-                }
-                if out.blocks.len() < src.blocks.len() {
-                    block = out.add_block();
-                    out.begin(block);
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -1,7 +1,11 @@
-//! Turns allocas into SSA values, and scalarises all else in the same walk.
+//! Turns allocas into SSA values, and simplifies everything else in the same walk.
 //!
-//! Blocks arrive in reverse post-order and parameters stand at the joins, so what a slot holds is its
-//! latest definition in a block that dominates the current one.
+//! Assumes canonical control flow. Afterwards an alloca is left only if its address escapes, or if it has
+//! variable indices and does not fit a vector.
+//!
+//! `slots` decides which parts of each alloca become variables, and which blocks need parameters for them. The
+//! walk then sees blocks in reverse post-order, so what a slot holds is its latest definition in a block that
+//! dominates the current one.
 
 mod slots;
 
@@ -21,6 +25,7 @@ const END: u32 = u32::MAX;
 struct Definition {
     value: Value,
     block: Block,
+    /// The previous definition of the same slot, or [`END`].
     earlier: u32,
 }
 
@@ -73,6 +78,7 @@ impl Promoter {
             if rw.dominators.dominates(definition.block, self.block) {
                 return definition.value;
             }
+            // A definition that dominates no block still to come need not be looked at again.
             if index == self.latest[slot] && self.reach[definition.block.index()] < self.block {
                 self.latest[slot] = definition.earlier;
             }

@@ -24,12 +24,14 @@ pub enum Indices {
     Any,
 }
 
+/// Where a pointer points.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Place {
     pub object: u32,
     pub offset: i32,
 }
 
+/// The memory of one alloca.
 #[derive(Clone)]
 pub struct Object {
     size: u32,
@@ -41,6 +43,7 @@ pub struct Object {
     pub slots: Range<usize>,
 }
 
+/// A part of an object that becomes one SSA variable.
 #[derive(Clone, Copy)]
 pub struct Slot {
     pub offset: u32,
@@ -49,6 +52,7 @@ pub struct Slot {
     crosses_blocks: bool,
 }
 
+/// A load or a store of part of an object.
 #[derive(Clone, Copy)]
 struct Touch {
     place: Place,
@@ -65,13 +69,15 @@ pub struct Slots {
     /// Sorted: each block with each slot that it has a parameter for.
     params: Vec<(Block, u32)>,
     touches: Vec<Touch>,
-    /// The pointers of the accesses that led to no object.
+    /// The pointers of accesses that were not traced to an alloca.
     strays: Vec<Value>,
-    /// Where accesses start or end, as an object above an offset.
+    /// Where accesses start or end. Each is a [`cut_key`].
     cuts: Vec<u64>,
     /// Where accesses start, and their types.
     cut_types: Vec<(u64, Type)>,
+    /// Each slot with each block that stores to it.
     stores: Vec<(u32, Block)>,
+    /// Sorted: each block with each block of its dominance frontier.
     frontiers: Vec<(Block, Block)>,
     marks: Vec<u32>,
     work: Vec<Block>,
@@ -91,9 +97,18 @@ fn constant_offset(body: &Body, value: Value, depth: u32) -> Option<i64> {
     Some(sign_extend(result as u64, inst.ty.bits().min(64)))
 }
 
+/// An object and an offset in it as one number, which sorts quickly and to which a size can be added.
+fn cut_key(object: u32, offset: u32) -> u64 {
+    u64::from(object) << 32 | u64::from(offset)
+}
+
+fn object_of(cut_key: u64) -> usize {
+    (cut_key >> 32) as usize
+}
+
 /// Where the entries of `block` lie in `sorted`.
 fn run_of<T>(sorted: &[(Block, T)], block: Block) -> Range<usize> {
-    sorted.partition_point(|entry| entry.0 < block)..sorted.partition_point(|entry| entry.0 <= block)
+    sorted.partition_point(|&(own, _)| own < block)..sorted.partition_point(|&(own, _)| own <= block)
 }
 
 impl Slots {
@@ -110,7 +125,8 @@ impl Slots {
     }
 
     pub fn param_slot(&self, number: usize) -> usize {
-        self.params[number].1 as usize
+        let (_, slot) = self.params[number];
+        slot as usize
     }
 
     /// The slots that an access covers.
@@ -176,8 +192,10 @@ impl Slots {
                     AddrSpaceCast => self.places[value.index()] = place,
                     PtrAdd if place == NOWHERE => {}
                     PtrAdd if !inst.ty.is_vector() => {
-                        let step = constant_offset(body, inst.args[1], MAX_OFFSET_DEPTH)
-                            .filter(|_| place.offset != VARIABLE);
+                        let step = match place.offset {
+                            VARIABLE => None,
+                            _ => constant_offset(body, inst.args[1], MAX_OFFSET_DEPTH),
+                        };
                         let offset =
                             step.and_then(|step| i32::try_from(step.checked_add(place.offset.into())?).ok());
                         self.places[value.index()] = Place { offset: offset.unwrap_or(VARIABLE), ..place };
@@ -218,19 +236,19 @@ impl Slots {
         self.touches.push(touch);
     }
 
+    /// Divides each object into slots, so that every access covers whole slots.
     fn cut(&mut self) {
-        let key = |object: u32, offset: u32| u64::from(object) << 32 | u64::from(offset);
         self.cut_types.clear();
         self.cut_types.extend(
             (self.touches.iter())
                 .filter(|touch| !self.objects[touch.place.object as usize].is_indexed)
-                .map(|touch| (key(touch.place.object, touch.place.offset as u32), touch.ty)),
+                .map(|touch| (cut_key(touch.place.object, touch.place.offset as u32), touch.ty)),
         );
         for (index, object) in
             self.objects.iter().enumerate().filter(|(_, object)| object.is_indexed && !object.escapes)
         {
             self.cut_types
-                .extend((0..object.size / 4).map(|dword| (key(index as u32, dword * 4), Type::I32)));
+                .extend((0..object.size / 4).map(|dword| (cut_key(index as u32, dword * 4), Type::I32)));
         }
         self.cut_types.sort_unstable_by_key(|&(start, ty)| (start, ty.raw()));
         self.cut_types.dedup();
@@ -246,15 +264,18 @@ impl Slots {
             let start = bounds[0];
             let size = (bounds[1] - bounds[0]) as u32;
             let mut exact = None;
-            while let Some(&(_, ty)) = accesses.next_if(|access| access.0 == start) {
+            while let Some(&(_, ty)) = accesses.next_if(|&&(own_start, _)| own_start == start) {
                 covered_to = covered_to.max(start + u64::from(ty.bytes()));
                 exact = exact.or((ty.bytes() == size).then_some(ty));
             }
             if start < covered_to {
                 let unit = 1 << size.trailing_zeros().min(2);
                 let ty = exact.unwrap_or_else(|| Type::int(unit * 8).with_lanes(size / unit));
-                let slots = &mut self.objects[(start >> 32) as usize].slots;
-                *slots = if slots.end == 0 { self.slots.len() } else { slots.start }..self.slots.len() + 1;
+                let slots = &mut self.objects[object_of(start)].slots;
+                if slots.end == 0 {
+                    slots.start = self.slots.len();
+                }
+                slots.end = self.slots.len() + 1;
                 self.slots.push(Slot {
                     offset: start as u32,
                     ty,
@@ -303,9 +324,9 @@ impl Slots {
         }
         self.stores.retain(|&(slot, _)| self.slots[slot as usize].crosses_blocks);
         self.stores.sort_unstable();
-        for stores in self.stores.chunk_by(|a, b| a.0 == b.0) {
-            let slot = stores[0].0;
-            self.work.extend(stores.iter().map(|store| store.1));
+        for stores in self.stores.chunk_by(|(a, _), (b, _)| a == b) {
+            let (slot, _) = stores[0];
+            self.work.extend(stores.iter().map(|&(_, block)| block));
             while let Some(block) = self.work.pop() {
                 for &(_, join) in &self.frontiers[run_of(&self.frontiers, block)] {
                     if std::mem::replace(&mut self.marks[join.index()], slot) != slot {

@@ -1,8 +1,11 @@
 //! Changes the types of block parameters, which folding alone cannot see through.
 //!
-//! A flat pointer that always comes from one address space takes that space, by an optimistic
-//! fixed point. A vector that no register tuple can hold is split into lanes. Scalars that together
-//! form the accumulator of a matrix or packed instruction become one vector.
+//! Assumes canonical control flow. Afterwards no parameter is a vector that registers cannot hold.
+//!
+//! - A flat pointer that always comes from one address space takes that space. An optimistic fixed point
+//!   finds these.
+//! - A vector that no register tuple can hold is split into lanes.
+//! - Scalars that together form the accumulator of a matrix or packed instruction become one vector.
 
 use std::ops::Range;
 
@@ -22,8 +25,9 @@ enum Shape {
     Same,
     InSpace(Space),
     Split,
-    /// The first of the parameters in this range of `members`.
+    /// It becomes a vector of the parameters in this range of `members`, of which it is the first.
     Leader(Range<u32>),
+    /// A later lane of such a vector.
     Follower,
 }
 
@@ -33,7 +37,9 @@ pub struct Reshape {
     members: Vec<Value>,
     /// `None` while a flat pointer might still be in any space.
     spaces: Vec<Option<Space>>,
+    /// The block of each parameter.
     owner: Vec<Block>,
+    /// Lists of values that should lie side by side.
     work: Vec<Lanes>,
 }
 
@@ -119,7 +125,8 @@ impl Reshape {
     fn infer_spaces(&mut self, rw: &Rewriter) -> bool {
         self.spaces.clear();
         self.spaces.resize(rw.src.insts.len(), None);
-        if (0..MAX_SWEEPS).all(|_| self.sweep_spaces(rw)) {
+        let never_settles = (0..MAX_SWEEPS).all(|_| self.sweep_spaces(rw));
+        if never_settles {
             return false;
         }
         let mut found = false;
@@ -134,9 +141,10 @@ impl Reshape {
 
     fn group_accumulators(&mut self, rw: &Rewriter) {
         let body = &rw.src;
-        for (inst, _) in (body.insts.iter().zip(0..))
-            .filter(|&(inst, index)| inst.ty.is_vector() && rw.uses.is_live(Value(index)))
-        {
+        for (index, inst) in body.insts.iter().enumerate() {
+            if !inst.ty.is_vector() || !rw.uses.is_live(Value::new(index)) {
+                continue;
+            }
             match inst.op {
                 // Narrow lanes that are packed after a join may as well be packed before it.
                 Opcode::Build if matches!(inst.ty.element_bits(), 8 | 16) => {
@@ -229,8 +237,9 @@ impl Hooks for Reshape {
             if !rw.uses.is_live(param) || *shape == Shape::Follower {
                 continue;
             }
-            let own;
-            (own, values) = values.split_at(if *shape == Shape::Split { ty.lanes() as usize } else { 1 });
+            let count = if *shape == Shape::Split { ty.lanes() as usize } else { 1 };
+            let own = &values[..count];
+            values = &values[count..];
             if let Shape::Leader(range) = shape {
                 for (&member, lane) in self.members(range).iter().zip(0..) {
                     let new = rw.out.extract(own[0], lane);

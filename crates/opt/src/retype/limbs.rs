@@ -61,7 +61,13 @@ pub fn multiply(b: &mut Builder, x: &[Value], y: &[Value]) -> Lanes {
 }
 
 pub fn compare(b: &mut Builder, cond: IntCond, x: &[Value], y: &[Value]) -> Value {
-    let unsigned = if cond.is_signed() { IntCond::ALL[cond as usize - 4] } else { cond };
+    let unsigned = match cond {
+        IntCond::Sgt => IntCond::Ugt,
+        IntCond::Sge => IntCond::Uge,
+        IntCond::Slt => IntCond::Ult,
+        IntCond::Sle => IntCond::Ule,
+        _ => cond,
+    };
     (1..x.len()).fold(b.icmp(unsigned, x[0], y[0]), |lower, index| {
         let own = b.icmp(if index + 1 == x.len() { cond } else { unsigned }, x[index], y[index]);
         let is_tied = b.icmp(IntCond::Eq, x[index], y[index]);
@@ -110,8 +116,13 @@ pub fn count_bits(b: &mut Builder, op: Opcode, x: &[Value]) -> Value {
     })
 }
 
-/// The unsigned quotient and remainder, by a loop that finds one bit at a time.
-pub fn divide(b: &mut Builder, x: &[Value], y: &[Value]) -> (Lanes, Lanes) {
+pub struct Division {
+    pub quotient: Lanes,
+    pub remainder: Lanes,
+}
+
+/// Unsigned division, by a loop that finds one bit at a time.
+pub fn divide(b: &mut Builder, x: &[Value], y: &[Value]) -> Division {
     let count = x.len();
     // The dividend moves up into the remainder, which has a spare limb, as the quotient moves in below.
     let mut initial = resize(b, x, 2 * count + 1, false);
@@ -134,5 +145,8 @@ pub fn divide(b: &mut Builder, x: &[Value], y: &[Value]) -> (Lanes, Lanes) {
     let has_more = b.icmp_imm(IntCond::Ne, left, 0);
     b.branch(has_more, (again, &next), (done, &[]));
     b.enter(done, &mut values);
-    (Lanes::from_slice(&next[..count]), Lanes::from_slice(&next[count..2 * count]))
+    Division {
+        quotient: Lanes::from_slice(&next[..count]),
+        remainder: Lanes::from_slice(&next[count..2 * count]),
+    }
 }

@@ -34,9 +34,10 @@ pub fn is_needed(rw: &mut Rewriter) -> bool {
 }
 
 pub fn run(rw: &mut Rewriter, function: &mut Function, env: &Env) -> Result<()> {
-    for (inst, _) in (rw.src.insts.iter().zip(0..)).filter(|&(_, index)| rw.uses.is_live(Value(index))) {
+    for (index, inst) in rw.src.insts.iter().enumerate() {
         let bits = inst.ty.element_bits();
-        if bits > MAX_INT_BITS || bits > 64 && inst.ty.is_vector() {
+        let is_too_wide = bits > MAX_INT_BITS || bits > 64 && inst.ty.is_vector();
+        if is_too_wide && rw.uses.is_live(Value::new(index)) {
             let loc = if inst.loc.is_some() { inst.loc } else { function.loc };
             bail_unsupported!(
                 loc,

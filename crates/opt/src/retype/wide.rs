@@ -38,15 +38,19 @@ pub fn operation(b: &mut Builder, inst: &Inst, bits: u32) -> Result<Value> {
             shift_imm(b, LShr, &product, bits)
         }
         Shl | LShr | AShr => shift(b, op, &x, y[0]),
-        UDiv => limbs::divide(b, &x, &y).0,
-        URem => limbs::divide(b, &x, &y).1,
+        UDiv => limbs::divide(b, &x, &y).quotient,
+        URem => limbs::divide(b, &x, &y).remainder,
         SDiv | SRem => {
             let signs = [sign(b, &x), sign(b, &y)];
             let x = negate_if(b, signs[0], &x);
             let y = negate_if(b, signs[1], &y);
-            let (quotient, remainder) = limbs::divide(b, &x, &y);
-            let (sign, size) = if op == SDiv { (b.op(Xor, &signs), quotient) } else { (signs[0], remainder) };
-            negate_if(b, sign, &size)
+            let division = limbs::divide(b, &x, &y);
+            if op == SRem {
+                negate_if(b, signs[0], &division.remainder)
+            } else {
+                let sign = b.op(Xor, &signs);
+                negate_if(b, sign, &division.quotient)
+            }
         }
         Abs => {
             let sign = sign(b, &x);
@@ -82,7 +86,7 @@ pub fn operation(b: &mut Builder, inst: &Inst, bits: u32) -> Result<Value> {
             let amount = if bits.is_power_of_two() {
                 b.op_imm(URem, z[0], bits.into())
             } else {
-                limbs::divide(b, &z, &width).1[0]
+                limbs::divide(b, &z, &width).remainder[0]
             };
             let amount = if op == FShl { b.op(Sub, &[width[0], amount]) } else { amount };
             let [high, low] = [x, y].map(|operand| limbs::resize(b, &operand, 2 * count, false));

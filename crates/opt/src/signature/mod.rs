@@ -88,7 +88,11 @@ struct SplitSignatures;
 
 impl Hooks for SplitSignatures {
     fn function_param(&mut self, rw: &mut Rewriter, param: Value) -> Value {
-        pieces(rw.src[param].ty).fold(Value::NONE, |_, ty| rw.out.param(ty))
+        for ty in pieces(rw.src[param].ty) {
+            rw.out.param(ty);
+        }
+        // `start` joins the pieces, once every parameter has been added.
+        Value::NONE
     }
 
     fn start(&mut self, rw: &mut Rewriter) {
@@ -115,8 +119,11 @@ impl Hooks for SplitSignatures {
             return Ok(rw.out.emit_pooled(inst, &operands));
         }
         let following = (value.0 + 1..).map(Value).take_while(|&next| rw.src[next].op == Opcode::Result);
-        let results: Lanes =
-            Some(value).filter(|_| inst.ty != Type::VOID).into_iter().chain(following).collect();
+        let mut results = Lanes::new();
+        if inst.ty != Type::VOID {
+            results.push(value);
+        }
+        results.extend(following);
         let call = rw.out.emit_pooled(Inst { ty: Type::VOID, ..inst }, &operands);
         for (ty, index) in results.iter().flat_map(|&result| pieces(rw.src[result].ty)).zip(0..) {
             rw.out.emit(Inst::new(Opcode::Result, ty, &[call]).with_index(index));

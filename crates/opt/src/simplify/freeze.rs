@@ -1,10 +1,12 @@
-//! `freeze`. Registers always hold some value, so it needs no instruction. But what is known of an
-//! integer may rest on a promise not to wrap, which a frozen value no longer makes.
+//! Removes `freeze`. A register always holds some value, so it needs no instruction.
+//!
+//! But the known range of an integer may rest on a flag such as `nsw`, which does not hold of the frozen value.
+//! So its arithmetic is built again without those flags, down to a barrier that no analysis sees through.
 
 use wavesmith_ir::{Facts, Flags, Inst, Opcode::*, Type, Value};
 use wavesmith_ir_build::{Builder, is_tracked};
 
-/// How many levels of arithmetic are built again without their promises.
+/// How many levels of arithmetic are built again without their flags.
 const MAX_DEPTH: u32 = 4;
 
 pub fn freeze(b: &mut Builder, value: Value) -> Value {
@@ -16,13 +18,13 @@ pub fn freeze(b: &mut Builder, value: Value) -> Value {
     for lane in &mut lanes {
         *lane = match b.body[*lane].op {
             Undef => b.int(ty.element(), 0),
-            _ => without_promises(b, *lane, MAX_DEPTH),
+            _ => without_flags(b, *lane, MAX_DEPTH),
         };
     }
     b.build(ty, &lanes)
 }
 
-fn without_promises(b: &mut Builder, value: Value, depth: u32) -> Value {
+fn without_flags(b: &mut Builder, value: Value, depth: u32) -> Value {
     let inst = b.body[value];
     if !is_tracked(inst.ty) || inst.ty == Type::I1 {
         return value;
@@ -33,7 +35,7 @@ fn without_promises(b: &mut Builder, value: Value, depth: u32) -> Value {
         Param if b.facts(value) == Facts::any(inst.ty.bits()) => value,
         Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | Trunc | ZExt | SExt if depth > 0 => {
             let args =
-                inst.args.map(|arg| if arg.is_some() { without_promises(b, arg, depth - 1) } else { arg });
+                inst.args.map(|arg| if arg.is_some() { without_flags(b, arg, depth - 1) } else { arg });
             b.emit(Inst { args, flags: Flags::empty(), ..inst })
         }
         // An instruction that no analysis sees through.

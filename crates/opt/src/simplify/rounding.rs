@@ -178,7 +178,7 @@ fn redirect(b: &mut Builder, nearest: Value, rounded: Value, exact: Value, round
     let inward = b.op(Or, &[inward, toward_zero]);
     let is_small = b.fcmp(FloatCond::LESS, rounded, exact);
     let is_large = b.fcmp(FloatCond::GREATER, rounded, exact);
-    // The bits of a float count its magnitude.
+    // Adding one to the bits of a float gives the next larger magnitude.
     let [grows, shrinks] = [[outward, is_small], [inward, is_large]].map(|conditions| {
         let applies = b.op(And, &conditions);
         b.cast(ZExt, integer, applies)

@@ -1,0 +1,211 @@
+//! Measures each loop, and decides whether to rotate it and how far to unroll it.
+
+use wavesmith_ir::{Block, Flags, LoopId, Opcode, Unroll, Value};
+use wavesmith_ir_build::cost;
+
+use super::induction::{ExitTest, entry_edge, step_of};
+use crate::rewrite::Rewriter;
+
+/// Limits on the size of a loop after unrolling, in instructions.
+const FULL_SIZE: u64 = 400;
+const PARTIAL_SIZE: u64 = 160;
+const REQUESTED_SIZE: u64 = 16_000;
+const MAX_PARTIAL_COPIES: u64 = 32;
+/// The largest header that rotation may repeat.
+const MAX_REPEATED_HEADER: u32 = 12;
+
+#[derive(Clone, Copy, Default)]
+pub struct Summary {
+    /// The source of the only exit, if that is the header or the last block.
+    pub exiting: Block,
+    pub test: Option<ExitTest>,
+    exits: u32,
+    /// The size of one iteration, once inner loops are unrolled.
+    size: u64,
+    /// Whether it will still hold a loop, a call or inline assembly.
+    is_complex: bool,
+    /// Unrolling may then let the alloca be promoted.
+    indexes_alloca: bool,
+    /// Whether a branch other than an exit depends on nothing but counters.
+    has_folding_branch: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Plan {
+    /// Unroll it away. Its exit test passes this many times.
+    Full { passes: u64 },
+    /// It stays a loop, with this many copies of its body.
+    Keep { copies: u64, rotate: bool },
+}
+
+#[derive(Default)]
+pub struct Planner {
+    summaries: Vec<Summary>,
+    block_of: Vec<Block>,
+    /// Whether a value is arithmetic on counters and constants, which unrolling folds away.
+    folds: Vec<bool>,
+}
+
+impl Planner {
+    pub fn summary(&self, id: LoopId) -> &Summary {
+        &self.summaries[id.index()]
+    }
+
+    /// Uses must have been counted.
+    pub fn summarize(&mut self, rw: &Rewriter) {
+        let body = &rw.src;
+        self.summaries.clear();
+        self.summaries.resize(rw.loops.len(), Summary::default());
+        self.block_of.clear();
+        self.block_of.resize(body.insts.len(), Block(0));
+        self.folds.clear();
+        self.folds.resize(body.insts.len(), false);
+        for block in body.block_ids().filter(|&block| rw.loops.loop_of(block).is_some()) {
+            self.measure(rw, block);
+            self.count_exits(rw, block);
+        }
+        // Inner loops come first, since their plans decide the size of the loop around them.
+        for id in rw.loops.ids().rev() {
+            self.find_exit_test(rw, id);
+            if rw.loops[id].parent.is_some() {
+                self.add_to_parent(rw, id);
+            }
+        }
+    }
+
+    fn measure(&mut self, rw: &Rewriter, block: Block) {
+        use Opcode::*;
+        let summary = &mut self.summaries[rw.loops.loop_of(block).index()];
+        for value in rw.src.values(block).filter(|&value| rw.uses.is_live(value)) {
+            let inst = &rw.src[value];
+            self.block_of[value.index()] = block;
+            let folds = |index: usize| {
+                let arg = inst.args[index];
+                arg.is_none() || self.folds[arg.index()] || rw.src[arg].op == Const
+            };
+            let is_folded = match inst.op {
+                Param => rw.loops.is_header(block) && step_of(rw, block, value).is_some(),
+                Branch => folds(0),
+                SExt | ZExt => inst.ty.bits() == 64 && folds(0),
+                PtrAdd | ICmp | Select => folds(0) && folds(1),
+                op => op.is_integer_arithmetic() && folds(0) && folds(1),
+            };
+            // Address arithmetic mostly ends up in the offsets of accesses.
+            let is_address = match inst.op {
+                PtrAdd => true,
+                Add => folds(0) || folds(1),
+                SExt | ZExt | Shl | Mul => inst.ty.bits() == 64,
+                _ => false,
+            };
+            let is_fused = inst.op == FMul && inst.flags.contains(Flags::CONTRACT);
+            self.folds[value.index()] = is_folded;
+            if !(is_folded || is_address || is_fused) {
+                summary.size += u64::from(cost::size(inst));
+            }
+            match inst.op {
+                Branch if is_folded => {
+                    let depth = rw.loops.depth(block);
+                    let stays = rw.src.edges(block).iter().all(|edge| rw.loops.depth(edge.target) >= depth);
+                    summary.has_folding_branch |= stays;
+                }
+                Call | CallIndirect | InlineAsm => summary.is_complex = true,
+                PtrAdd if rw.src[inst.args[0]].op == Alloca => {
+                    summary.indexes_alloca |= !rw.src[inst.args[1]].op.is_positionless();
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn count_exits(&mut self, rw: &Rewriter, block: Block) {
+        let innermost = rw.loops.loop_of(block);
+        for edge in rw.src.edges(block) {
+            let mut id = innermost;
+            while id.is_some() && !rw.loops[id].contains(edge.target) {
+                let region = &rw.loops[id];
+                let summary = &mut self.summaries[id.index()];
+                summary.exits += 1;
+                let is_at_an_end = id == innermost && (block == region.header || block == region.last);
+                summary.exiting = if summary.exits == 1 && is_at_an_end { block } else { Block::NONE };
+                id = region.parent;
+            }
+        }
+    }
+
+    fn find_exit_test(&mut self, rw: &Rewriter, id: LoopId) {
+        let region = &rw.loops[id];
+        let exiting = self.summary(id).exiting;
+        let is_outside = |value: Value| {
+            rw.src[value].op.is_positionless() || !region.contains(self.block_of[value.index()])
+        };
+        if exiting.is_some() {
+            self.summaries[id.index()].test = ExitTest::find(rw, region, exiting, is_outside);
+        }
+    }
+
+    fn add_to_parent(&mut self, rw: &Rewriter, id: LoopId) {
+        let body = &rw.src;
+        let region = &rw.loops[id];
+        let inner = *self.summary(id);
+        let passes = inner.test.and_then(|test| {
+            let start = body.constant(rw.arg(&entry_edge(rw, region.header), test.counter))?;
+            test.passes(body[test.counter].ty.bits(), start, body.constant(test.bound)?)
+        });
+        let plan = self.plan(rw, id, passes);
+        let copies = match plan {
+            Plan::Full { passes } => passes + u64::from(inner.exiting == region.last),
+            Plan::Keep { copies, .. } => copies,
+        };
+        let outer = &mut self.summaries[region.parent.index()];
+        outer.size += inner.size * copies;
+        outer.is_complex |= inner.is_complex || matches!(plan, Plan::Keep { .. });
+        outer.indexes_alloca |= inner.indexes_alloca;
+    }
+
+    /// `passes` is how often the exit test passes, if that is known.
+    pub fn plan(&self, rw: &Rewriter, id: LoopId, passes: Option<u64>) -> Plan {
+        let region = &rw.loops[id];
+        let summary = self.summary(id);
+        let tests_first = summary.exiting == region.header && region.header != region.last;
+        let rotate = tests_first && is_cheap_to_repeat(rw, region.header);
+        let Some(passes) = passes.filter(|&passes| passes < u64::from(u32::MAX)) else {
+            return Plan::Keep { copies: 1, rotate };
+        };
+        let trips = passes + u64::from(!tests_first);
+        let size = summary.size.max(1);
+        let request = rw.src.blocks[region.header.index()].unroll;
+        if trips <= 1 || trips.saturating_mul(size) <= summary.full_unrolling_limit(request, trips) {
+            return Plan::Full { passes };
+        }
+        let most_copies = match request {
+            _ if tests_first && !rotate => 1,
+            Unroll::Times(times) if u64::from(times) < trips => u64::from(times).min(REQUESTED_SIZE / size),
+            Unroll::Auto if !summary.is_complex => (PARTIAL_SIZE / size).min(MAX_PARTIAL_COPIES),
+            _ => 1,
+        };
+        // Only a divisor of the trip count needs no remainder loop.
+        let copies = (1..=most_copies).rev().find(|&copies| trips.is_multiple_of(copies));
+        Plan::Keep { copies: copies.unwrap_or(1), rotate }
+    }
+}
+
+impl Summary {
+    /// How many instructions the loop may become, if it is unrolled away.
+    fn full_unrolling_limit(&self, request: Unroll, trips: u64) -> u64 {
+        match request {
+            Unroll::Full => REQUESTED_SIZE,
+            Unroll::Times(times) if u64::from(times) >= trips => REQUESTED_SIZE,
+            Unroll::Never | Unroll::Times(_) => 0,
+            Unroll::Auto if self.is_complex => FULL_SIZE / 2,
+            Unroll::Auto if self.indexes_alloca => FULL_SIZE * 4,
+            Unroll::Auto if self.has_folding_branch => FULL_SIZE * 2,
+            Unroll::Auto => FULL_SIZE,
+        }
+    }
+}
+
+fn is_cheap_to_repeat(rw: &Rewriter, header: Block) -> bool {
+    let mut live = rw.interior(header).map(Value).filter(|&value| rw.uses.is_live(value));
+    let size = live.try_fold(0, |sum, value| Some(sum + cost::of_speculating(&rw.src[value])?));
+    size.is_some_and(|size| size <= MAX_REPEATED_HEADER)
+}
