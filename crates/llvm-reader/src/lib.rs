@@ -28,6 +28,7 @@ pub struct Reader {
     lower: lower::Lower,
     tables: text::Tables,
     is_parallel: bool,
+    reads_debug_locations: bool,
 }
 
 impl Reader {
@@ -42,6 +43,12 @@ impl Reader {
         self.is_parallel = is_parallel;
     }
 
+    /// Makes later modules keep each instruction's `!dbg` in [`Module::locations`]. That takes time, and it
+    /// keeps the bodies of a text on one thread.
+    pub fn set_debug_locations(&mut self, are_read: bool) {
+        self.reads_debug_locations = are_read;
+    }
+
     /// Reads text or bitcode. `base` is the location of the first of `bytes`.
     pub fn read(&mut self, bytes: &[u8], base: Loc) -> Result<Module> {
         self.read_wanted(bytes, base, &|_, linkage| matches!(linkage, Linkage::External | Linkage::Weak))
@@ -54,14 +61,19 @@ impl Reader {
 
     fn read_wanted(&mut self, bytes: &[u8], base: Loc, wanted: bitcode::Wanted) -> Result<Module> {
         self.lower.reset();
+        self.lower.debug_locations = self.reads_debug_locations.then(Default::default);
+        let is_parallel = self.is_parallel && !self.reads_debug_locations;
         if is_bitcode(bytes) {
             bitcode::read(bytes, base, &mut self.lower, wanted)?;
         } else if memchr::memchr(b'\n', bytes).is_none() && bytes.contains(&b'\r') {
             // LLVM ends a comment at a lone carriage return too. Every offset stays as it is.
             let text: Vec<u8> = bytes.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect();
-            text::read(&text, base, &mut self.lower, &mut self.tables, self.is_parallel)?;
+            text::read(&text, base, &mut self.lower, &mut self.tables, is_parallel)?;
         } else {
-            text::read(bytes, base, &mut self.lower, &mut self.tables, self.is_parallel)?;
+            text::read(bytes, base, &mut self.lower, &mut self.tables, is_parallel)?;
+        }
+        if let Some(debug_locations) = self.lower.debug_locations.take() {
+            debug_locations.stamp(&mut self.lower.module);
         }
         Ok(std::mem::take(&mut self.lower.module))
     }

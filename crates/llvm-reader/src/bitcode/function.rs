@@ -4,9 +4,10 @@
 //! and its instructions. Those after the module's have slots, which are left empty for constants.
 
 use wavesmith_ir::Block;
-use wavesmith_support::Result;
+use wavesmith_support::{Loc, Result};
 
 use super::block;
+use super::debug_locations::instruction_location;
 use super::parser::{BodyState, Parser};
 use super::stream::{BlockSpan, Entry, Record, text};
 use crate::lower::constant::{Constant, ConstantId};
@@ -70,6 +71,8 @@ impl Parser<'_, '_> {
 
         let mut block = self.stream.open(span);
         let mut record = Record::default();
+        let mut statement = Loc::NONE;
+        let mut location = None;
         while let Some(entry) = self.stream.next(&mut block, &mut record)? {
             self.lower.builder.loc = record.loc;
             match entry {
@@ -79,6 +82,14 @@ impl Parser<'_, '_> {
                         self.body.blocks = self.lower.builder.new_block().0 + 1;
                     }
                 }
+                Entry::Record(code @ (DEBUG_LOCATION | SAME_DEBUG_LOCATION))
+                    if self.lower.debug_locations.is_some() =>
+                {
+                    if code == DEBUG_LOCATION {
+                        location = instruction_location(&record);
+                    }
+                    self.debug_location(statement, location);
+                }
                 Entry::Record(
                     SAME_DEBUG_LOCATION
                     | DEBUG_LOCATION
@@ -86,7 +97,10 @@ impl Parser<'_, '_> {
                     | BLOCK_ADDRESS_USERS
                     | FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD,
                 ) => {}
-                Entry::Record(code) => self.statement(code, &record)?,
+                Entry::Record(code) => {
+                    statement = record.loc;
+                    self.statement(code, &record)?;
+                }
             }
         }
         if self.body.next_block < self.body.blocks {
@@ -95,6 +109,9 @@ impl Parser<'_, '_> {
         self.lower.finish_body()?;
         self.lower.constants.truncate(constants_mark);
         self.metadata.truncate(metadata_mark);
+        if let Some(debug) = &mut self.lower.debug_locations {
+            debug.forget_nodes();
+        }
         self.special.retain(|&number, _| number < first_param);
         Ok(())
     }

@@ -4,11 +4,13 @@ use wavesmith_ir::Type;
 use wavesmith_support::{Loc, Result};
 
 use super::block;
+use super::debug_locations::instruction_location;
 use super::function::{DEBUG_LOCATION, SAME_DEBUG_LOCATION};
 use super::parser::Parser;
 use super::stream::{Entry, Record, Stream, characters};
 use super::tables::metadata::Node;
 use crate::lower::constant::{ConstantId, sign_extended};
+use crate::lower::debug_locations::{DebugNodes, LocationNode};
 use crate::lower::metadata::{Attachment, Item, Nodes};
 use crate::position::SourcePosition;
 
@@ -17,6 +19,7 @@ const TUPLE: u64 = 3;
 const NAME: u64 = 4;
 const DISTINCT_TUPLE: u64 = 5;
 const KIND: u64 = 6;
+const LOCATION: u64 = 7;
 const NAMED_TUPLE: u64 = 10;
 const FILE: u64 = 16;
 const SUBPROGRAM: u64 = 21;
@@ -67,9 +70,15 @@ impl<'a> Parser<'a, '_> {
                 table.pal_metadata.extend(record.operands.first())
             }
             NAMED_TUPLE | DECLARATION_ATTACHMENT | INDEX_OFFSET | INDEX => {}
-            FILE => table.nodes.push(Node::InFile(record.get(1))),
-            LEXICAL_BLOCK | LEXICAL_BLOCK_FILE => table.nodes.push(Node::InFile(record.get(2))),
-            SUBPROGRAM => table.nodes.push(Node::InFile(record.get(4))),
+            FILE => table.nodes.push(Node::File { name: record.get(1), directory: record.get(2) }),
+            LEXICAL_BLOCK | LEXICAL_BLOCK_FILE => {
+                table.nodes.push(Node::LexicalBlock { parent: record.get(1), file: record.get(2) })
+            }
+            SUBPROGRAM => table.nodes.push(Node::Subprogram { name: record.get(2), file: record.get(4) }),
+            LOCATION => {
+                let [line, column, scope, inlined_at] = [1, 2, 3, 4].map(|index| record.get(index) as u32);
+                table.nodes.push(Node::Location { line, column, scope, inlined_at });
+            }
             _ => table.nodes.push(Node::Leaf(Item::Other)),
         }
         Ok(())
@@ -114,28 +123,21 @@ impl<'a> Parser<'a, '_> {
             bodies.find(|span| (self.stream.loc(span.start)..self.stream.loc(span.end)).contains(&loc))?;
         let mut body = self.stream.open(span);
         let mut record = Record::default();
-        let mut last = [0; 3];
+        let mut last = None;
         loop {
             let entry = self.stream.next(&mut body, &mut record).ok()??;
             match entry {
                 Entry::Block(span) if span.id == block::METADATA => {
                     self.each_record(span, Self::metadata_record).ok()?
                 }
-                Entry::Record(DEBUG_LOCATION) => last = [0, 1, 2].map(|index| record.get(index)),
+                Entry::Record(DEBUG_LOCATION) => last = instruction_location(&record),
                 _ => {}
             }
             if record.loc > loc {
                 matches!(entry, Entry::Record(DEBUG_LOCATION | SAME_DEBUG_LOCATION)).then_some(())?;
-                let [line, column, scope] = last;
-                let name = self.metadata.file_of(self.metadata.file_of(scope)?)?;
-                let Item::String(file) = self.metadata.item(name.checked_sub(1)? as usize) else {
-                    return None;
-                };
-                return Some(SourcePosition {
-                    file: String::from_utf8_lossy(file).into_owned(),
-                    line: line as u32,
-                    column: column as u32,
-                });
+                let LocationNode { line, column, scope, .. } = last?;
+                let (_, file) = self.metadata.file(scope)?;
+                return Some(SourcePosition { file, line, column });
             }
         }
     }

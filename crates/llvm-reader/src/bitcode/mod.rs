@@ -4,6 +4,7 @@ mod attributes;
 mod block;
 mod call;
 mod constants;
+mod debug_locations;
 mod function;
 mod instruction;
 mod metadata;

@@ -12,6 +12,7 @@ mod body;
 mod call;
 mod call_site;
 pub mod constant;
+pub mod debug_locations;
 mod initializer;
 pub mod intrinsic;
 pub mod legacy;

@@ -7,6 +7,7 @@ use wavesmith_ir_build::{FunctionBuilder, Mark};
 use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, Result};
 
 use super::constant::{self, ConstantId, Constants};
+use super::debug_locations::DebugLocations;
 use super::types::{MAX_DEPTH, Ty, Types};
 use super::value::Typed;
 
@@ -73,6 +74,8 @@ pub struct Lower {
     pub locals: Vec<Typed>,
     /// Whether the sizes of the dispatch precede a kernel's arguments.
     pub has_sizes_before_arguments: bool,
+    /// It is there only if the caller has asked for debug locations.
+    pub debug_locations: Option<DebugLocations>,
     /// The index of the current function.
     pub(super) function: usize,
     /// The scalars and vectors that the current function's aggregates consist of.

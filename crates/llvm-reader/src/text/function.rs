@@ -231,6 +231,8 @@ impl Parser<'_, '_> {
         let node = self.node_reference()?;
         if let Some(attachment) = Attachment::named(name) {
             self.lower.attach(to, attachment, &self.nodes(), node);
+        } else if self.lower.debug_locations.is_some() && name == b"dbg" {
+            self.debug_location(node);
         }
         Ok(())
     }

@@ -71,7 +71,7 @@ impl<'a> TextNodes<'a, '_> {
     }
 
     /// A cursor at the value of `name:` in a specialised node such as `!DILocation(…)`.
-    fn field(&self, node: usize, name: &str) -> Option<Cursor<'a>> {
+    pub fn field(&self, node: usize, name: &str) -> Option<Cursor<'a>> {
         let mut cursor = self.cursor.at(node);
         cursor.eat_word("distinct");
         cursor.name().ok()?;
@@ -85,7 +85,14 @@ impl<'a> TextNodes<'a, '_> {
         None
     }
 
-    fn linked(&self, node: usize, name: &str) -> Option<usize> {
+    /// The name of a specialised node, such as `DIFile`.
+    pub fn kind(&self, node: usize) -> Option<&'a [u8]> {
+        let mut cursor = self.cursor.at(node);
+        cursor.eat_word("distinct");
+        cursor.name().ok()
+    }
+
+    pub fn linked(&self, node: usize, name: &str) -> Option<usize> {
         reference(&mut self.field(node, name)?, self.outline).ok()
     }
 }

@@ -4,6 +4,7 @@ mod attributes;
 mod call;
 mod constant;
 mod cursor;
+mod debug_locations;
 mod dialect;
 mod float;
 mod function;

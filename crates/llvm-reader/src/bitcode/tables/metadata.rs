@@ -10,8 +10,25 @@ use crate::lower::metadata::{Attachment, Item, Items, Nodes};
 pub enum Node<'a> {
     Leaf(Item<'a>),
     Tuple(Range<usize>),
-    /// A scope, which refers to its file, or a file, which refers to its name.
-    InFile(u64),
+    File {
+        name: u64,
+        directory: u64,
+    },
+    Subprogram {
+        name: u64,
+        file: u64,
+    },
+    LexicalBlock {
+        parent: u64,
+        file: u64,
+    },
+    /// `scope` cannot be null, so it is the node's number itself.
+    Location {
+        line: u32,
+        column: u32,
+        scope: u32,
+        inlined_at: u32,
+    },
 }
 
 #[derive(Default)]
@@ -54,14 +71,6 @@ impl<'a> MetadataTable<'a> {
         self.members[members.clone()]
             .first()
             .map_or(Item::Other, |&first| self.item(first.wrapping_sub(1) as usize))
-    }
-
-    pub fn file_of(&self, reference: u64) -> Option<u64> {
-        if let Node::InFile(next) = self.nodes.get(reference.checked_sub(1)? as usize)? {
-            Some(*next)
-        } else {
-            None
-        }
     }
 }
 

@@ -1,0 +1,7 @@
+//! Properties of the IR that only a whole compilation can show.
+
+#[allow(dead_code)]
+#[path = "../../../opt/tests/random/generate.rs"]
+mod generate;
+mod locations;
+mod stages;
