@@ -19,6 +19,7 @@
 //!   numbered in order. A value may have any number. The printer numbers them afresh.
 //! - A property is the name of a field of the Rust type, and is left out while it has its default.
 //! - Constants stand where they are used. One that is not an `i1`, `i32` or `f32` follows its type.
+//! - `unused p1 g0` is an address that no instruction uses. It still keeps its symbol in the module.
 //! - `@` marks an intrinsic, `_` an absent operand and `;` a comment.
 //! - [`Details`] adds what is known of each value, as `[0..255 zeros 0x3]`, and debug locations. A location
 //!   lists an instruction's own position, and then each call that it was inlined into.

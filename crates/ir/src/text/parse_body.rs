@@ -95,6 +95,9 @@ impl Parser<'_> {
             self.body.blocks[block.index()].unroll = parse_unroll(cursor)?;
         }
         cursor.expect(":")?;
+        while cursor.eat_word("unused") {
+            self.operand(cursor)?;
+        }
         loop {
             let value = self.instruction(cursor)?;
             let is_last = self.body[value].op.is_terminator();

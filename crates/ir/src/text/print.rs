@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result, Write};
 
+use rustc_hash::FxHashSet;
 use wavesmith_support::{Loc, Locations};
 
 use super::names::Named;
@@ -131,6 +132,9 @@ impl<'a> BodyPrinter<'a> {
     fn blocks(&self, f: &mut Formatter<'_>) -> Result {
         for block in self.body.block_ids() {
             self.label(f, block)?;
+            if block == Block(0) {
+                self.unused_addresses(f)?;
+            }
             for value in self.body.values(block).skip(self.body.params(block).len()) {
                 let inst = &self.body[value];
                 if !has_line(inst) {
@@ -142,6 +146,27 @@ impl<'a> BodyPrinter<'a> {
                     self.body.edges(block).iter().try_for_each(|edge| self.edge(f, edge))?;
                 }
                 self.location(f, inst.loc)?;
+                writeln!(f)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Even an address that nothing uses keeps its symbol in the module, so it has to be in the text.
+    fn unused_addresses(&self, f: &mut Formatter<'_>) -> Result {
+        let body = self.body;
+        let address = |value: Value| {
+            let inst = body.insts.get(value.index()).filter(|inst| inst.op.is_positionless())?;
+            inst.referent()
+        };
+        let operands = (body.block_ids().flat_map(|block| body.values(block)))
+            .flat_map(|value| body.operands(&body[value]));
+        let args = body.block_ids().flat_map(|block| body.edges(block)).flat_map(|edge| body.edge_args(edge));
+        let mut shown: FxHashSet<_> = operands.chain(args).filter_map(|&value| address(value)).collect();
+        for value in (0..body.insts.len()).map(Value::new) {
+            if address(value).is_some_and(|symbol| shown.insert(symbol)) {
+                f.write_str("  unused ")?;
+                self.operand(f, value)?;
                 writeln!(f)?;
             }
         }

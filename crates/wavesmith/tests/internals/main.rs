@@ -4,4 +4,5 @@
 #[path = "../../../opt/tests/random/generate.rs"]
 mod generate;
 mod locations;
+mod round_trip;
 mod stages;
