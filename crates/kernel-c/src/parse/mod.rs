@@ -142,6 +142,7 @@ pub fn run(mut unit: Unit, settings: &Settings, report: &mut Report) -> Module {
         parser.recovering(Parser::external_declaration);
     }
     parser.add_kernels();
+    wavesmith_ir_build::expand::wave::define_reductions(&mut parser.module);
     parser.module
 }
 

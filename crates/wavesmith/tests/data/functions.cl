@@ -15,13 +15,16 @@ kernel void test(global int *out, int one) {
   const long lane = get_local_id(0);
   long sum = 0, least = 0, bits = 0;
   float most = 0, difference = 0;
+  ulong lowest = 0, highest = 0;
   if (lane % 3 == 0) {
     sum = __builtin_amdgcn_wave_reduce_add_u64(lane << 30, 0), least = __builtin_amdgcn_wave_reduce_min_i64(-(lane << 32), 0);
     bits = __builtin_amdgcn_wave_reduce_xor_b64(1L << 2 * lane, 0), most = __builtin_amdgcn_wave_reduce_fmax_f32(lane, 0);
     difference = __builtin_amdgcn_wave_reduce_fsub_f32(0.5f, 0);
+    lowest = __builtin_amdgcn_wave_reduce_min_u64(lane - 4, 0), highest = __builtin_amdgcn_wave_reduce_max_u64(lane - 4, 0);
   }
   if (get_local_linear_id()) return;
   CHECK(sum == 165L << 30 && least == -(30L << 32) && bits == 0x1041041041041041 && most == 30 && difference == -5.5f);
+  CHECK(lowest == 2 && highest == -1UL);
   CHECK(tile[31] == 32 && tile[39] == 0 && out[203] == 2 && out[204] == 0 && out[293] == 32);
   CHECK(__builtin_amdgcn_ldexph(1.0h, 0x10002 * one) == 4);
   int expected = 0;
