@@ -1,6 +1,9 @@
 //! Operations on a whole wave.
 
-use wavesmith_ir::{Attributes, Flags, Function, FunctionId, Inline, IntCond, Intrinsic, Linkage, Module, Opcode, Param, Type, Value};
+use wavesmith_ir::{
+    Attributes, Flags, Function, FunctionId, Inline, IntCond, Intrinsic, Linkage, Module, Opcode, Param,
+    Type, Value,
+};
 
 use crate::{Builder, FunctionBuilder, Strategy};
 
@@ -99,7 +102,11 @@ pub fn define_reductions(module: &mut Module) {
                 linkage: Linkage::Internal,
                 params: params.to_vec(),
                 results: vec![inst.ty],
-                attributes: Attributes { inline: Inline::Always, convergent: true, ..caller.attributes.clone() },
+                attributes: Attributes {
+                    inline: Inline::Always,
+                    convergent: true,
+                    ..caller.attributes.clone()
+                },
                 body: b.finish(),
                 ..Function::default()
             });

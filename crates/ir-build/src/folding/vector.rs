@@ -147,7 +147,10 @@ impl Builder {
                 } else {
                     self.facts(x).fits_unsigned(32).then_some(y)?
                 };
-                (self.body[rest].op == Shl).then(|| self.halves(rest).1)
+                (self.body[rest].op == Shl).then(|| {
+                    let (_, high) = self.halves(rest);
+                    high
+                })
             }
             _ => None,
         }

@@ -63,6 +63,7 @@ impl Parser<'_, '_> {
         })
     }
 
+    /// Reads the callee. A function that is called is queued to be read.
     fn callee(&mut self, operands: &mut Operands) -> Result<Callee> {
         let number = self.relative(operands.rest.first().copied().unwrap_or(0));
         let Incoming::Constant(id) = self.classify(number) else {

@@ -6,8 +6,7 @@ use wavesmith_support::Result;
 
 use super::function::Operands;
 use super::parser::Parser;
-use super::stream::alignment;
-use super::stream::signed;
+use super::stream::{alignment, signed};
 use crate::lower::types::space_numbered;
 use crate::lower::{Cast, FAST_MATH, Incoming, Ty, Typed};
 
@@ -53,13 +52,20 @@ pub fn binary_opcode(number: u64, ty: Type) -> Option<Opcode> {
 pub fn cast_numbered(number: u64) -> Option<Cast> {
     use Opcode::*;
     Some(match number {
+        0 => Cast::Plain(Trunc),
+        1 => Cast::Plain(ZExt),
+        2 => Cast::Plain(SExt),
+        3 => Cast::Plain(FpToUi),
+        4 => Cast::Plain(FpToSi),
+        5 => Cast::Plain(UiToFp),
+        6 => Cast::Plain(SiToFp),
+        7 => Cast::Plain(FpTrunc),
+        8 => Cast::Plain(FpExt),
         9 | 13 => Cast::PtrToInt,
         10 => Cast::IntToPtr,
         11 => Cast::Plain(Bitcast),
         12 => Cast::Plain(AddrSpaceCast),
-        _ => Cast::Plain(
-            *[Trunc, ZExt, SExt, FpToUi, FpToSi, UiToFp, SiToFp, FpTrunc, FpExt].get(number as usize)?,
-        ),
+        _ => return None,
     })
 }
 
@@ -135,7 +141,7 @@ impl Parser<'_, '_> {
             }
             NEGATE => {
                 let a = self.operand(operands)?;
-                let _ = operands.take()?;
+                let _operation = operands.take()?;
                 let flags = float_flags(operands.optional());
                 self.lower.negate(flags, a)
             }
@@ -170,6 +176,7 @@ impl Parser<'_, '_> {
         self.lower.error("this instruction is not supported").unsupported()
     }
 
+    /// The instructions that take vectors and aggregates apart, or put them together.
     fn member_access(&mut self, code: u64, operands: &mut Operands) -> Result<Typed> {
         let whole = self.operand(operands)?;
         match code {
@@ -185,10 +192,13 @@ impl Parser<'_, '_> {
                 let index = self.operand(operands)?;
                 self.lower.insert_element(whole, element, index)
             }
-            _ => match (self.value(operands, whole.ty)?, self.classify(self.relative(operands.take()?))) {
-                (other, Incoming::Constant(mask)) => self.lower.shuffle(whole, other, mask),
-                _ => Err(self.lower.error("the mask must be a constant")),
-            },
+            _ => {
+                let other = self.value(operands, whole.ty)?;
+                let Incoming::Constant(mask) = self.classify(self.relative(operands.take()?)) else {
+                    return Err(self.lower.error("the mask must be a constant"));
+                };
+                self.lower.shuffle(whole, other, mask)
+            }
         }
     }
 
@@ -239,7 +249,7 @@ impl Parser<'_, '_> {
             let scope = self.scopes.get(operands.take()? as usize).and_then(|name| Scope::named(name));
             let (scope, flags) = scope.ok_or_else(|| self.lower.error("AMD GPUs have no such scope"))?;
             access.scope = scope;
-            access.flags = access.flags | flags;
+            access.flags |= flags;
         }
         Ok(access)
     }

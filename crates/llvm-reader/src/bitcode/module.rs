@@ -194,6 +194,7 @@ impl<'a, 'r> Parser<'a, 'r> {
             [] => format!("__unnamed_{number}"),
             [1, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
         };
+        // The fields are numbered from after the name's offset and length.
         let field = |index: usize| record.get(2 + index);
         let loc = record.loc;
         let (space, constant) = match code {
@@ -202,8 +203,10 @@ impl<'a, 'r> Parser<'a, 'r> {
                 (Space::FLAT, Constant::Unsupported("an intrinsic has no address"))
             }
             FUNCTION => {
-                let linkage = linkage(field(3));
-                let visibility = visibility(field(7));
+                let [ty, convention, is_declaration, linkage_code, attributes] = [0, 1, 2, 3, 4].map(field);
+                let [visibility_code, prologue, prefix, personality] = [7, 10, 13, 14].map(field);
+                let linkage = linkage(linkage_code);
+                let visibility = visibility(visibility_code);
                 self.lower.module.functions.push(Function {
                     name,
                     loc,
@@ -212,47 +215,51 @@ impl<'a, 'r> Parser<'a, 'r> {
                     ..Function::default()
                 });
                 self.functions.push(FunctionEntry {
-                    ty: field(0),
-                    convention: field(1),
-                    attributes: field(4),
-                    has_prologue: [10, 13, 14].into_iter().any(|index| field(index) != 0),
-                    body: (field(2) == 0).then(BlockSpan::default),
+                    ty,
+                    convention,
+                    attributes,
+                    has_prologue: prologue != 0 || prefix != 0 || personality != 0,
+                    body: (is_declaration == 0).then(BlockSpan::default),
                     signature: None,
                 });
                 (Space::FLAT, Constant::Symbol(Symbol::Function(FunctionId::new(self.functions.len() - 1))))
             }
             VARIABLE => {
-                let ty = self.ty(field(0))?;
-                let space = space_numbered(field(1) >> 2);
-                if field(7) != 0 {
+                let [ty, flags, initializer, linkage_code, align, section] = [0, 1, 2, 3, 4, 5].map(field);
+                let [visibility_code, thread_local, externally_initialized] = [6, 7, 9].map(field);
+                let ty = self.ty(ty)?;
+                let is_constant = flags & 1 != 0;
+                let space = space_numbered(flags >> 2);
+                if thread_local != 0 {
                     return Err(self.lower.error("thread-local variables are not supported").unsupported());
                 }
                 self.lower.module.globals.push(Global {
                     name,
                     loc,
                     space,
-                    linkage: linkage(field(3)),
-                    visibility: visibility(field(6)),
-                    constant: field(1) & 1 != 0 && field(9) == 0,
+                    linkage: linkage(linkage_code),
+                    visibility: visibility(visibility_code),
+                    constant: is_constant && externally_initialized == 0,
                     size: self.lower.types.size(ty),
                     is_barriers: self.lower.types.is_barriers(ty),
-                    align: alignment(field(4)).map_or(self.lower.types.align(ty), |align| align as u32),
-                    section: field(5)
+                    align: alignment(align).map_or(self.lower.types.align(ty), |align| align as u32),
+                    section: section
                         .checked_sub(1)
                         .and_then(|index| self.sections.get(index as usize))
                         .cloned(),
                     ..Global::default()
                 });
-                self.initializers.push(field(2).checked_sub(1).map(|value| ConstantId(value as u32)));
+                self.initializers.push(initializer.checked_sub(1).map(|value| ConstantId(value as u32)));
                 (space, Constant::Symbol(Symbol::Global(GlobalId::new(self.initializers.len() - 1))))
             }
             _ => {
-                let linkage = linkage(field(3));
-                let visibility = visibility(field(4));
+                let [space, aliasee, linkage_code, visibility_code] = [1, 2, 3, 4].map(field);
+                let linkage = linkage(linkage_code);
+                let visibility = visibility(visibility_code);
                 self.aliases.push(Alias { name, linkage, visibility, value: ConstantId(number) });
-                let target = self.lower.constants.add_children(&[ConstantId(field(2) as u32)]);
+                let target = self.lower.constants.add_children(&[ConstantId(aliasee as u32)]);
                 (
-                    space_numbered(field(1)),
+                    space_numbered(space),
                     Constant::Expression(Operation::Cast(Cast::Plain(Opcode::Bitcast)), target),
                 )
             }

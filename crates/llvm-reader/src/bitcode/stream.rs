@@ -10,6 +10,12 @@ const DEFINE_ABBREVIATION: u64 = 2;
 const UNABBREVIATED: u64 = 3;
 const FIRST_ABBREVIATION: u64 = 4;
 const SET_BLOCK_ID: u64 = 1;
+/// How a field of an abbreviation is encoded, unless it is a literal.
+const FIXED: u64 = 1;
+const VARIABLE: u64 = 2;
+const ARRAY: u64 = 3;
+const CHARACTER: u64 = 4;
+const BLOB: u64 = 5;
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
 #[derive(Clone, Copy)]
@@ -108,8 +114,8 @@ impl<'a> Stream<'a> {
     }
 
     pub fn open(&self, span: BlockSpan) -> OpenBlock {
-        let shared = self.shared.iter().filter(|entry| entry.0 == span.id);
-        OpenBlock { span, pos: span.start, abbreviations: shared.map(|entry| entry.1.clone()).collect() }
+        let shared = self.shared.iter().filter(|&&(id, _)| id == span.id);
+        OpenBlock { span, pos: span.start, abbreviations: shared.map(|(_, fields)| fields.clone()).collect() }
     }
 
     pub fn loc(&self, bit: usize) -> Loc {
@@ -133,6 +139,7 @@ impl<'a> Stream<'a> {
         value
     }
 
+    /// A number in chunks of `width` bits, each of whose top bit says that another follows.
     #[inline]
     fn variable(&mut self, width: u32) -> u64 {
         let more = 1 << (width - 1);
@@ -219,21 +226,27 @@ impl<'a> Stream<'a> {
         }
     }
 
+    /// Reads the definition of an abbreviation, and gives its run of `fields`.
     fn abbreviation(&mut self, end: usize) -> Result<Range<usize>> {
         let first = self.fields.len();
         let count = self.count(5, end)?;
         for index in 0..count {
-            let field = match if self.fixed(1) == 1 { 0 } else { self.fixed(3) + 1 } {
-                0 => Field::Literal(self.variable(8)),
-                kind @ (2 | 3) => match self.variable(5) {
+            let is_literal = self.fixed(1) == 1;
+            if is_literal {
+                let value = self.variable(8);
+                self.fields.push(Field::Literal(value));
+                continue;
+            }
+            let field = match self.fixed(3) {
+                encoding @ (FIXED | VARIABLE) => match self.variable(5) {
                     0 => Field::Literal(0),
-                    width @ 1..=32 if kind == 2 => Field::Fixed(width as u32),
+                    width @ 1..=32 if encoding == FIXED => Field::Fixed(width as u32),
                     width @ 2..=32 => Field::Variable(width as u32),
                     _ => return Err(self.damaged()),
                 },
-                4 if index > 0 && index + 2 == count => Field::Array,
-                5 => Field::Char6,
-                6 if index > 0 => Field::Blob,
+                ARRAY if index > 0 && index + 2 == count => Field::Array,
+                CHARACTER => Field::Char6,
+                BLOB if index > 0 => Field::Blob,
                 _ => return Err(self.damaged()),
             };
             self.fields.push(field);
@@ -285,7 +298,10 @@ impl<'a> Stream<'a> {
     pub fn strings(blob: &'a [u8], count: u64, offset: u64) -> Option<Vec<&'a [u8]>> {
         let (lengths, mut rest) = blob.split_at_checked(offset as usize)?;
         let mut lengths = Stream::new(lengths, Loc(0));
-        (count <= 2 * offset).then_some(())?;
+        // Each length takes six bits or more.
+        if count > 2 * offset {
+            return None;
+        }
         (0..count).map(|_| rest.split_off(..lengths.variable(6) as usize)).collect()
     }
 }

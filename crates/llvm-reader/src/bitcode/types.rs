@@ -7,8 +7,7 @@ use super::parser::Parser;
 use super::stream::{Record, characters};
 use super::tables::types::FunctionType;
 use crate::lower::Ty;
-use crate::lower::types::Types;
-use crate::lower::types::space_numbered;
+use crate::lower::types::{Types, space_numbered};
 
 const ENTRY_COUNT: u64 = 1;
 const VOID: u64 = 2;

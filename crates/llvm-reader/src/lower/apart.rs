@@ -1,4 +1,4 @@
-//! Moves a finished body from one reader of a module to another.
+//! Moves a finished body from the parser of another thread to the main one.
 
 use wavesmith_ir::Body;
 

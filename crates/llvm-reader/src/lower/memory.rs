@@ -43,7 +43,7 @@ impl Lower {
         Ok(Step { ty: member.ty, stride: 0, offset: member.offset })
     }
 
-    /// The offsets are added in their order, because `inbounds` promises nothing about another.
+    /// `getelementptr`. The offsets are added in their order, because `inbounds` holds only for that order.
     /// [`Flags::NSW`] stands for `nusw`.
     pub fn element_pointer(
         &mut self,
@@ -121,7 +121,7 @@ impl Lower {
         let align = align.unwrap_or(self.types.align(ty).into());
         let known = self.builder.constant(count.value);
         let bytes = size.saturating_mul(known.unwrap_or(1));
-        // Elsewhere than in the entry block, each execution gives new memory.
+        // Outside the entry block, each execution allocates new memory.
         let pointer = if known.is_some() && self.in_entry() {
             self.fixed_alloca(bytes, align)?
         } else {
@@ -134,7 +134,7 @@ impl Lower {
         Ok(Typed::new(Type::ptr(space), self.builder.cast_space(Type::ptr(space), pointer)))
     }
 
-    /// Private memory that is the same each time.
+    /// Private memory at a fixed place in the frame.
     pub(super) fn fixed_alloca(&mut self, bytes: u64, align: u64) -> Result<Value> {
         self.require_private_size(bytes)?;
         Ok(self.builder.emit(Inst::new(Opcode::Alloca, PRIVATE, &[]).with(stack_slot(bytes as u32, align))))
@@ -283,9 +283,8 @@ impl Lower {
             "`cmpxchg` needs an integer or a pointer",
         )?;
         let pair = self.builder.vector(&[new.value, expected.value]);
-        let old = self
-            .builder
-            .emit(Inst::new(Opcode::CmpXchg, ty, &[pointer.value, Value::NONE, pair]).with(access));
+        let swap = Inst::new(Opcode::CmpXchg, ty, &[pointer.value, Value::NONE, pair]).with(access);
+        let old = self.builder.emit(swap);
         let succeeded = self.builder.icmp(IntCond::Eq, old, expected.value);
         self.pair(old, succeeded)
     }

@@ -77,7 +77,10 @@ impl Parser<'_, '_> {
         }
         let convention = match self.cursor.word() {
             b"cc" => convention_numbered(self.cursor.number()?),
-            [b'c', b'c', b'0'..=b'9', ..] => convention_numbered(start.digits(start.pos + 2).0),
+            [b'c', b'c', b'0'..=b'9', ..] => {
+                let (number, _) = start.digits(start.pos + 2);
+                convention_numbered(number)
+            }
             name => convention_named(name),
         };
         convention.ok_or_else(|| start.error("this calling convention is not supported").unsupported())
@@ -91,6 +94,7 @@ impl Parser<'_, '_> {
         Ok(attributes)
     }
 
+    /// Reads one attribute, or gives false if something else comes.
     fn param_attribute(&mut self, attributes: &mut ParamAttributes) -> Result<bool> {
         if self.cursor.peek() == b'"' {
             return self.string_attribute(&mut FunctionAttributes::default()).map(|()| true);
@@ -110,8 +114,8 @@ impl Parser<'_, '_> {
             b"byval" if self.is_from_2016 && self.cursor.peek() != b'(' => attributes.param.inreg = true,
             b"byval" | b"byref" => {
                 self.cursor.expect(b'(')?;
-                *(if word == b"byval" { &mut attributes.byval } else { &mut attributes.byref }) =
-                    Some(self.ty()?);
+                let field = if word == b"byval" { &mut attributes.byval } else { &mut attributes.byref };
+                *field = Some(self.ty()?);
                 self.cursor.expect(b')')?;
             }
             b"elementtype" => {
@@ -195,9 +199,10 @@ impl Parser<'_, '_> {
     pub fn call_attributes(&mut self, close: usize) -> Result<bool> {
         let mut is_convergent = false;
         while self.at_trailing_attribute(close) {
+            // Many calls name one group, which is parsed only for the first.
             let group = (self.cursor.peek() == b'#').then(|| self.cursor.digits(self.cursor.pos + 1));
-            if let Some((&known, end)) =
-                group.and_then(|(number, end)| Some((self.convergent_groups.get(&number)?, end)))
+            if let Some((number, end)) = group
+                && let Some(&known) = self.convergent_groups.get(&number)
             {
                 self.cursor.resume(end);
                 is_convergent |= known;
@@ -205,7 +210,9 @@ impl Parser<'_, '_> {
             }
             let mut attributes = FunctionAttributes::default();
             self.function_attribute(&mut attributes)?;
-            self.convergent_groups.extend(group.map(|(number, _)| (number, attributes.ir.convergent)));
+            if let Some((number, _)) = group {
+                self.convergent_groups.insert(number, attributes.ir.convergent);
+            }
             is_convergent |= attributes.ir.convergent;
         }
         Ok(is_convergent)

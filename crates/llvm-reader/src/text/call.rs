@@ -6,6 +6,7 @@ use wavesmith_support::Result;
 
 use super::cursor::owned_name;
 use super::parser::{Named, Parser};
+use super::types::CallType;
 use crate::lower::intrinsic::Builtin;
 use crate::lower::legacy::dialect;
 use crate::lower::{Argument, Call, Callee, Ty, Typed};
@@ -18,7 +19,7 @@ impl<'a> Parser<'a, '_> {
         let result_element_type = self.param_attributes()?.element_type;
         let space =
             if self.cursor.eat_word("addrspace") { self.space_in_parentheses()? } else { Space::FLAT };
-        let (result, fixed_arguments) = self.call_type()?;
+        let CallType { result, fixed_arguments } = self.call_type()?;
         let callee = self.callee(space)?;
         let mut arguments = SmallVec::<[Argument; 8]>::new();
         let mut texts = SmallVec::<[&[u8]; 2]>::new();
@@ -56,7 +57,7 @@ impl<'a> Parser<'a, '_> {
         })
     }
 
-    /// Skips the operand, and gives it if it is a string, or the string in it if it is a tuple that is wanted.
+    /// Reads a metadata operand. Gives its text if it is a string, or with `wants_tuple` a tuple that holds one.
     fn metadata_operand(&mut self, wants_tuple: bool) -> Result<Option<&'a [u8]>> {
         if self.cursor.rest().starts_with(b"!\"") {
             return self.cursor.name().map(Some);

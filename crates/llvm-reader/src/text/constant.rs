@@ -36,7 +36,7 @@ impl Parser<'_, '_> {
                 b'@' => {
                     let start = self.cursor;
                     let id = self.symbol()?;
-                    let found = self.lower.constants.get(id).0;
+                    let found = self.lower.constants.ty(id);
                     if found != ty {
                         return Err(start
                             .error(format!("this symbol has the type `{}`", self.lower.types.name(found))));
@@ -177,17 +177,17 @@ impl Parser<'_, '_> {
             self.nested(|parser| parser.list(b')'))?
         };
         let constants = &mut self.lower.constants;
-        let base_type = constants.children(operands).first().map(|&base| constants.get(base).0);
+        let base_type = constants.children(operands).first().map(|&base| constants.ty(base));
         Ok(constants.add(ty.or(base_type).unwrap_or(Ty::OPAQUE), Constant::Expression(operation, operands)))
     }
 }
 
 /// The little-endian bytes of a decimal or hexadecimal integer, wrapped to `bits`.
 fn integer_bytes(word: &[u8], bits: u32) -> Option<Vec<u8>> {
-    let (digits, radix, is_negative) = match word {
-        [b'u' | b's', b'0', b'x', digits @ ..] => (digits, 16, false),
-        [b'-', digits @ ..] => (digits, 10, true),
-        _ => (word, 10, false),
+    let is_negative = word.starts_with(b"-");
+    let (digits, radix) = match word {
+        [b'u' | b's', b'0', b'x', digits @ ..] => (digits, 16),
+        [b'-', digits @ ..] | digits => (digits, 10),
     };
     let mut bytes = vec![0u8; bits.div_ceil(8) as usize];
     for &digit in digits {
@@ -196,7 +196,7 @@ fn integer_bytes(word: &[u8], bits: u32) -> Option<Vec<u8>> {
         for byte in &mut bytes {
             carry += i32::from(*byte) * radix as i32;
             *byte = carry as u8;
-            carry = carry >> 8;
+            carry >>= 8;
         }
     }
     *bytes.last_mut()? &= 0xff >> (bits.next_multiple_of(8) - bits);

@@ -9,9 +9,11 @@ use wavesmith_support::{Diagnostic, Loc, Result};
 pub struct Cursor<'a> {
     pub bytes: &'a [u8],
     pub pos: usize,
+    /// The location of the first byte.
     base: u32,
 }
 
+/// The classes of bytes: part of a word, white space, and the start of a comment.
 const WORD: u8 = 1;
 const SPACE: u8 = 2;
 const COMMENT: u8 = 4;
@@ -102,6 +104,7 @@ impl<'a> Cursor<'a> {
         memchr(b'\n', self.rest()).map_or(self.bytes.len(), |offset| self.pos + offset)
     }
 
+    /// Reads the token `byte` if it comes next, and says whether it did.
     #[inline]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
@@ -270,6 +273,7 @@ pub fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
+/// The name of a symbol, without its escapes.
 pub fn owned_name(raw: &[u8]) -> String {
     let name = unescape(raw);
     // A leading 1 asks that the name be used as it stands, which it always is here.

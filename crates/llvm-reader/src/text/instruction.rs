@@ -63,6 +63,7 @@ impl Parser<'_, '_> {
             let (flag, len) = match self.cursor.rest() {
                 [b'n', b's', b'w', b' ', ..] => (Flags::NSW, 4),
                 [b'n', b'u', b'w', b' ', ..] => (Flags::NUW, 4),
+                // The commonest types, which end the flags.
                 [b'i', b'0'..=b'9', ..] | [b'f', b'l', ..] | [b'<' | b'h' | b'p', ..] => return flags,
                 _ => {
                     let word = self.cursor.peek_word();
@@ -75,15 +76,17 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// Reads a comparison, and gives LLVM's number for it.
     pub fn predicate(&mut self, is_int: bool) -> Result<u8> {
         let start = self.cursor;
         let word = self.cursor.word();
-        let (names, first) =
-            if is_int { (&INT_PREDICATES[..], FIRST_INT_PREDICATE) } else { (&FLOAT_PREDICATES[..], 0) };
+        let names = if is_int { &INT_PREDICATES[..] } else { &FLOAT_PREDICATES[..] };
+        let first = if is_int { FIRST_INT_PREDICATE } else { 0 };
         let index = names.iter().position(|name| name.len() == word.len() && name.iter().eq(word));
         Ok(first + index.ok_or_else(|| start.expected("a comparison"))? as u8)
     }
 
+    /// Reads a value whose type is known.
     pub fn value(&mut self, ty: Ty) -> Result<Typed> {
         if self.cursor.peek() == b'%' {
             let name = self.cursor.local_name(self.cursor.pos + 1)?;
@@ -105,6 +108,7 @@ impl Parser<'_, '_> {
         value
     }
 
+    /// Reads a type and a value.
     pub fn operand(&mut self) -> Result<Typed> {
         let ty = self.ty()?;
         self.value(ty)
@@ -179,6 +183,7 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// The less common instructions, which are kept out of the hot loop. `word` stands at `start`.
     fn other_instruction(&mut self, word: &[u8], start: usize) -> Result<Typed> {
         if let Some(cast) = cast_named(word) {
             let is_nonnull = cast == Cast::Plain(Opcode::AddrSpaceCast) && self.cursor.eat_word("nonnull");
@@ -231,6 +236,7 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// The indices of `extractvalue` or `insertvalue`.
     fn path(&mut self) -> Result<SmallVec<[u64; 4]>> {
         let mut path = SmallVec::new();
         while self.continues() {

@@ -7,6 +7,13 @@ use wavesmith_support::Result;
 use super::parser::Parser;
 use crate::lower::{Ty, Typed};
 
+/// The keywords before the operands of an access.
+struct Keywords {
+    access: Access,
+    /// Whether each element of a vector is atomic by itself.
+    is_elementwise: bool,
+}
+
 impl Parser<'_, '_> {
     pub fn element_pointer(&mut self) -> Result<Typed> {
         let flags = self.flags();
@@ -43,11 +50,13 @@ impl Parser<'_, '_> {
         Access { flags, ..Access::default() }
     }
 
-    /// Reads `volatile` and `elementwise`, which may come in either order, and says if the second came.
-    fn atomic_keywords(&mut self) -> (Access, bool) {
-        let is_first = self.cursor.eat_word("elementwise");
+    /// Reads `volatile`, and for an atomic access `elementwise`. They may come in either order.
+    #[inline]
+    fn keywords(&mut self, is_atomic: bool) -> Keywords {
+        let came_first = is_atomic && self.cursor.eat_word("elementwise");
         let access = self.volatility();
-        (access, is_first || self.cursor.eat_word("elementwise"))
+        let is_elementwise = came_first || is_atomic && self.cursor.eat_word("elementwise");
+        Keywords { access, is_elementwise }
     }
 
     fn ordering(&mut self) -> Result<Ordering> {
@@ -70,7 +79,7 @@ impl Parser<'_, '_> {
             let scope = Scope::named(self.cursor.raw_string()?);
             let (scope, flags) = scope.ok_or_else(|| start.error("AMD GPUs have no such scope"))?;
             access.scope = scope;
-            access.flags = access.flags | flags;
+            access.flags |= flags;
             self.cursor.expect(b')')?;
         }
         access.ordering = self.ordering()?;
@@ -90,8 +99,7 @@ impl Parser<'_, '_> {
 
     pub fn load(&mut self) -> Result<Typed> {
         let is_atomic = self.cursor.eat_word("atomic");
-        let (mut access, is_elementwise) =
-            if is_atomic { self.atomic_keywords() } else { (self.volatility(), false) };
+        let Keywords { mut access, is_elementwise } = self.keywords(is_atomic);
         let ty = self.ty()?;
         let pointer = self.next_operand()?;
         if is_atomic {
@@ -106,8 +114,7 @@ impl Parser<'_, '_> {
 
     pub fn store(&mut self) -> Result<Typed> {
         let is_atomic = self.cursor.eat_word("atomic");
-        let (mut access, is_elementwise) =
-            if is_atomic { self.atomic_keywords() } else { (self.volatility(), false) };
+        let Keywords { mut access, is_elementwise } = self.keywords(is_atomic);
         let value = self.operand()?;
         let pointer = self.next_operand()?;
         if is_atomic {
@@ -121,7 +128,7 @@ impl Parser<'_, '_> {
     }
 
     pub fn atomic(&mut self) -> Result<Typed> {
-        let (mut access, is_elementwise) = self.atomic_keywords();
+        let Keywords { mut access, is_elementwise } = self.keywords(true);
         let start = self.cursor;
         access.op = atomic_op(self.cursor.word()).ok_or_else(|| start.expected("an atomic operation"))?;
         let pointer = self.operand()?;

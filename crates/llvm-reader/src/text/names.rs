@@ -8,7 +8,9 @@ use wavesmith_support::Result;
 use super::cursor::{Cursor, is_word};
 
 const ABSENT: u32 = u32::MAX;
-const INITIAL_CAPACITY: usize = 256;
+/// The bounds of the table's size when a function starts. It grows from there.
+const LEAST_CAPACITY: usize = 256;
+const MOST_INITIAL_CAPACITY: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub enum Name {
@@ -47,7 +49,7 @@ impl Cursor<'_> {
         let first = self.byte(start);
         if first.is_ascii_digit() {
             let (number, end) = self.digits(start);
-            // The vector of numbers cannot grow longer than the input.
+            // A larger number is taken as text, so that the vector of numbers is no longer than the input.
             if !is_word(self.byte(end)) && number < self.bytes.len() as u64 {
                 self.resume(end);
                 return Ok(Name::Number(number as u32));
@@ -87,7 +89,8 @@ impl Names {
     /// Forgets every name, and makes room for about `expected`.
     pub fn clear(&mut self, expected: usize) {
         self.numbered.clear();
-        self.start_generation((2 * expected).clamp(INITIAL_CAPACITY, 1 << 12).next_power_of_two().ilog2());
+        let capacity = (2 * expected).clamp(LEAST_CAPACITY, MOST_INITIAL_CAPACITY);
+        self.start_generation(capacity.next_power_of_two().ilog2());
     }
 
     fn start_generation(&mut self, capacity_log2: u32) {

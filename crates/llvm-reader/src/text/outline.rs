@@ -21,12 +21,15 @@ pub enum Kind {
     Continuation,
 }
 
+/// Something at the top level of a module. Positions are offsets into the text.
 #[derive(Clone, Copy)]
 pub struct Entity<'a> {
     pub kind: Kind,
     pub name: &'a [u8],
     pub name_pos: usize,
+    /// Where parsing starts, which depends on the [`Kind`].
     pub pos: usize,
+    /// Where a function's body ends.
     pub end: usize,
 }
 
@@ -57,11 +60,13 @@ impl<'a> Outline<'a> {
 
     /// Where the metadata node with this number starts.
     pub fn node(&self, number: u64) -> Option<usize> {
+        // Nodes are nearly always numbered from 0 without gaps.
         let index = match self.metadata.get(number as usize) {
-            Some(entry) if entry.0 == number => number as usize,
-            _ => self.metadata.binary_search_by_key(&number, |entry| entry.0).ok()?,
+            Some(&(own, _)) if own == number => number as usize,
+            _ => self.metadata.binary_search_by_key(&number, |&(own, _)| own).ok()?,
         };
-        Some(self.metadata[index].1)
+        let (_, pos) = self.metadata[index];
+        Some(pos)
     }
 
     fn scan(&mut self, cursor: &mut Cursor<'a>) -> Result<()> {
@@ -86,7 +91,8 @@ impl<'a> Outline<'a> {
                     b'!' if name.starts_with(b"amdgpu.pal.metadata") => self.pal_metadata = Some(cursor.pos),
                     b'!' if name == b"llvm.printf.fmts" => self.printf_formats = Some(cursor.pos),
                     b'!' if name.first().is_some_and(u8::is_ascii_digit) => {
-                        self.metadata.push((cursor.digits(start + 1).0, cursor.pos));
+                        let (number, _) = cursor.digits(start + 1);
+                        self.metadata.push((number, cursor.pos));
                     }
                     _ => {}
                 }
@@ -160,12 +166,14 @@ fn skip_line(cursor: &mut Cursor) -> Result<()> {
     }
 }
 
-/// Whether the line is sure to close what it opens, and to hold no further definition. Most metadata is so.
+/// Whether the line certainly closes every bracket and string that it opens, and holds no further definition.
+/// Most lines of metadata do, and are skipped without being split into tokens.
 fn is_plain(line: &[u8]) -> bool {
     let mut depth = 0i32;
     let mut quotes = 0u32;
     let mut signs = 0u32;
     for &byte in line {
+        // Setting bit 5 turns a square bracket into a brace.
         let opens = byte == b'(' || byte | 0x20 == b'{';
         let closes = byte == b')' || byte | 0x20 == b'}';
         depth += i32::from(opens) - i32::from(closes);

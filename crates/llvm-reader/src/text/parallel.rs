@@ -1,8 +1,8 @@
 //! Reads function bodies on several threads.
 //!
-//! Each thread has a parser of its own, which reads the declarations again and so numbers every symbol
-//! alike. A body that fails, or that adds to what the module's functions share, is left for the first
-//! parser to read in its turn. The module and its errors are therefore those of one thread.
+//! Each thread has a parser of its own, which reads the declarations again and so gives every symbol the same
+//! id. A body that has an error, or that adds to the module's tables, is left for the main parser to read in
+//! order. The module and its errors are therefore the same as with one thread.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -48,6 +48,8 @@ pub fn read_bodies(parser: &Parser, bodies: &[Header]) -> Vec<Option<BodyApart>>
     let threads = rayon::current_num_threads().min(bodies.len());
     let shares: Vec<_> = (0..threads).into_par_iter().map(share).collect();
     let mut all: Vec<_> = bodies.iter().map(|_| None).collect();
-    shares.into_iter().flatten().for_each(|(index, body)| all[index] = body);
+    for (index, body) in shares.into_iter().flatten() {
+        all[index] = body;
+    }
     all
 }

@@ -9,6 +9,13 @@ use super::parser::Parser;
 use crate::lower::Ty;
 use crate::lower::types::{Types, space_numbered};
 
+/// What the type in a call says.
+pub struct CallType {
+    pub result: Ty,
+    /// The number of fixed parameters, if the function is variadic.
+    pub fixed_arguments: Option<usize>,
+}
+
 impl Parser<'_, '_> {
     #[inline(always)]
     pub fn ty(&mut self) -> Result<Ty> {
@@ -16,9 +23,8 @@ impl Parser<'_, '_> {
         if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.suffixes(ty) } else { Ok(ty) }
     }
 
-    /// The type of a call, where a function type stands for its result. If that is variadic, this also
-    /// gives the number of its fixed parameters.
-    pub fn call_type(&mut self) -> Result<(Ty, Option<usize>)> {
+    /// Reads the type of a call, which is that of its result or of its function.
+    pub fn call_type(&mut self) -> Result<CallType> {
         let result = self.type_before_suffixes()?;
         let mut result = self.pointer_suffixes(result)?;
         let mut fixed = None;
@@ -30,7 +36,7 @@ impl Parser<'_, '_> {
                 fixed = None;
             }
         }
-        Ok((result, fixed))
+        Ok(CallType { result, fixed_arguments: fixed })
     }
 
     /// Reads the parameters of a function type, and counts them if it is variadic.
@@ -53,6 +59,7 @@ impl Parser<'_, '_> {
 
     #[inline(always)]
     fn type_before_suffixes(&mut self) -> Result<Ty> {
+        // The two commonest types are recognised without reading a word.
         let (ty, len) = match self.cursor.rest() {
             [b'i', b'3', b'2', b' ' | b',' | b'\n', ..] => (Type::I32, 3),
             [b'f', b'l', b'o', b'a', b't', b' ' | b',' | b'*' | b'\n', ..] => (Type::F32, 5),

@@ -15,6 +15,16 @@ const DENORMAL_MODES: u64 = 106;
 /// A group belongs to the result (0), to a parameter (from 1), or to this.
 const WHOLE_FUNCTION: u64 = u32::MAX as u64;
 
+/// The forms of an attribute in a group's record.
+const FLAG: u64 = 0;
+const WITH_NUMBER: u64 = 1;
+const STRING: u64 = 3;
+const STRING_WITH_VALUE: u64 = 4;
+const WITHOUT_TYPE: u64 = 5;
+const WITH_TYPE: u64 = 6;
+const WITH_RANGE: u64 = 7;
+const WITH_RANGES: u64 = 8;
+
 #[derive(Default)]
 struct Group {
     subject: u64,
@@ -53,13 +63,15 @@ impl Group {
         let mut group = Self { subject, ..Self::default() };
         while let Some(&form) = rest.split_off_first() {
             match form {
-                0 | 5 => group.numbered.push((*rest.split_off_first()?, 0)),
-                1 | 6 => group.numbered.push((*rest.split_off_first()?, *rest.split_off_first()?)),
-                3 => group.strings.push((string(&mut rest)?, Vec::new())),
-                4 => group.strings.push((string(&mut rest)?, string(&mut rest)?)),
-                7 | 8 => {
+                FLAG | WITHOUT_TYPE => group.numbered.push((*rest.split_off_first()?, 0)),
+                WITH_NUMBER | WITH_TYPE => {
+                    group.numbered.push((*rest.split_off_first()?, *rest.split_off_first()?))
+                }
+                STRING => group.strings.push((string(&mut rest)?, Vec::new())),
+                STRING_WITH_VALUE => group.strings.push((string(&mut rest)?, string(&mut rest)?)),
+                WITH_RANGE | WITH_RANGES => {
                     rest.split_off_first()?;
-                    let count = if form == 7 { 1 } else { *rest.split_off_first()? };
+                    let count = if form == WITH_RANGE { 1 } else { *rest.split_off_first()? };
                     skip_ranges(&mut rest, count)?;
                 }
                 _ => return None,

@@ -9,7 +9,7 @@ use super::builtin::Generic;
 use crate::lower::{Argument, Cast, Lower, Ty, Typed};
 
 impl Lower {
-    /// `text` is the first metadata operand, which names the exception behaviour where nothing is rounded.
+    /// `text` is the first metadata operand. An operation that never rounds has its exception behaviour there.
     fn stated_rounding(&self, text: &[u8]) -> Result<Option<Rounding>> {
         let Some(name) = text.strip_prefix(b"round.") else { return Ok(None) };
         Ok(Some(match name {

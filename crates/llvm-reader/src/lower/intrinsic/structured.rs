@@ -1,5 +1,6 @@
-//! `if`, `else` and `loop` in the form whose last operand is where the other lanes go, and which has no
-//! condition among its results. The call is then part of the branch that follows it.
+//! The structured control-flow intrinsics `if`, `else` and `loop`, in the form that has a label as its last
+//! operand and gives no condition. The label says where the other lanes go, so the call and the jump after it
+//! together become one branch.
 
 use wavesmith_ir::prototype::Class;
 use wavesmith_ir::{Block, Intrinsic, Type, Value};

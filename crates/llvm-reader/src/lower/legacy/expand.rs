@@ -10,7 +10,7 @@ use crate::lower::{Lower, Ty, Typed};
 
 /// The parameter of `interp.mov` that is the attribute's value at the first vertex.
 const P0: u64 = 2;
-/// Where a dispatch packet has the workgroup's size, in halves, and the grid's, in words.
+/// The byte offsets, in a dispatch packet, of the workgroup's three 16-bit sizes and the grid's 32-bit ones.
 const PACKET_WORKGROUP_SIZE: u32 = 4;
 const PACKET_GRID_SIZE: u32 = 12;
 
@@ -23,6 +23,7 @@ struct BufferOperands {
 }
 
 impl Lower {
+    /// The bits of an operand that has to be a constant.
     pub(super) fn known(&self, operand: Typed) -> Result<u64> {
         self.builder
             .constant(operand.value)
