@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::{
-    Access, Flags, Global, GlobalId, Inst, Intrinsic, Opcode, Payload, Scope, Space, Symbol, Type, Value,
+    Access, Effect, Family, Flags, Global, GlobalId, Inst, Intrinsic, Opcode, Payload, Scope, Space, Symbol,
+    Type, Value,
 };
 use wavesmith_ir_build::expand::wave::{self, Reduction};
 use wavesmith_support::Result;
@@ -31,12 +32,14 @@ impl Lower {
 
     /// The last operand of a buffer or image load is its cache policy, whose top bit makes it volatile.
     fn volatility(&self, intrinsic: Intrinsic, operands: &[Value]) -> Flags {
-        let is_volatile = intrinsic.effect() == wavesmith_ir::Effect::Read
-            && operands
-                .last()
-                .and_then(|&policy| self.builder.constant(policy))
-                .is_some_and(|policy| policy >> 31 == 1)
-            && (intrinsic.name().contains("buffer.") || intrinsic.name().starts_with("image."));
+        const VOLATILE_POLICY_BIT: u32 = 31;
+        let has_policy = intrinsic.effect() == Effect::Read
+            && matches!(intrinsic.family(), Family::Buffer(..) | Family::ConstantBufferLoad | Family::Image);
+        if !has_policy {
+            return Flags::empty();
+        }
+        let policy = operands.last().and_then(|&policy| self.builder.constant(policy));
+        let is_volatile = policy.is_some_and(|policy| policy >> VOLATILE_POLICY_BIT == 1);
         if is_volatile { Flags::VOLATILE } else { Flags::empty() }
     }
 
