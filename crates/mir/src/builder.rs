@@ -18,6 +18,33 @@ impl Builder<'_> {
         self.code.insts.push(inst.at(self.loc));
     }
 
+    /// Appends an instruction that is always kept, and that nothing moves across.
+    #[inline]
+    pub fn push_pinned(&mut self, inst: Inst) {
+        self.push(inst.marked(Marks::EFFECT | Marks::PINNED));
+    }
+
+    /// Appends an instruction that is always kept, and that no memory access moves across.
+    #[inline]
+    pub fn push_ordered(&mut self, inst: Inst) {
+        self.push(inst.marked(Marks::EFFECT | Marks::ORDERED));
+    }
+
+    pub fn extend(&mut self, insts: impl IntoIterator<Item = Inst>) {
+        self.code.insts.extend(insts.into_iter().map(|inst| inst.at(self.loc)));
+    }
+
+    /// Takes back the instruction that was appended last.
+    pub fn pop(&mut self) -> Inst {
+        self.code.insts.pop().expect("an instruction has been appended")
+    }
+
+    /// Adds marks to every instruction from a [position](Self::position) on.
+    #[inline]
+    pub fn mark_from(&mut self, start: usize, marks: Marks) {
+        self.code.insts[start..].iter_mut().for_each(|inst| inst.marks |= marks);
+    }
+
     /// Appends instructions that no pass may part.
     #[inline]
     pub fn push_glued(&mut self, run: &[Inst]) {

@@ -198,6 +198,7 @@ impl PartialEq for Inst {
 impl Inst {
     /// The bit of `op_sel` that sends a result to the high half of its register.
     pub const DESTINATION_HIGH: u8 = 1 << 3;
+    pub const SOURCE_SLOTS: usize = 4;
 
     #[inline]
     pub fn pseudo(kind: Kind, dst: Opd, src: &[Opd]) -> Self {

@@ -1,29 +1,36 @@
-//! Removes the instructions that selection's patterns made unnecessary, and puts hoisted ones in place.
+//! Dead code removal. It deletes the instructions that patterns have absorbed, and puts hoisted ones in place.
 //!
-//! One backward sweep. It assumes that whatever is read only by earlier code, around a back edge, is
-//! marked as having an effect.
+//! It assumes that whatever is read only by earlier code, around a back edge, is marked as having an effect. Then
+//! one backward sweep is enough: an instruction is kept if it has an effect, if a kept one reads its result, or if
+//! it is glued to a kept one.
 
 use wavesmith_mir::{Code, Inst, Kind, Marks, refill};
 
+use crate::context::Insertion;
+
 #[derive(Default)]
 pub struct DeadCode {
-    used: Vec<bool>,
+    /// For each unit, whether a kept instruction reads it.
+    is_read: Vec<bool>,
+    /// Whether any later part of the current glued run is kept.
+    is_next_kept: bool,
 }
 
 impl DeadCode {
-    /// Each insertion goes before the instruction at its position, in that instruction's block.
-    pub fn run(&mut self, code: &mut Code, insertions: &mut Vec<(u32, Inst)>) {
-        insertions.sort_by_key(|&(position, _)| position);
-        refill(&mut self.used, code.units.len(), false);
+    /// Each insertion goes into the block of the instruction that it comes before.
+    pub fn run(&mut self, code: &mut Code, insertions: &mut Vec<Insertion>) {
+        insertions.sort_by_key(|insertion| insertion.before);
+        refill(&mut self.is_read, code.units.len(), false);
+        self.is_next_kept = false;
+        // The kept instructions, and for now the bounds of blocks, count from the function's end.
         let mut kept = std::mem::take(&mut code.spare);
         kept.clear();
-        let mut next_is_live = false;
         for block in code.blocks.iter_mut().rev() {
             let end = kept.len() as u32;
             for position in (block.start..block.end).rev() {
-                self.visit(code.insts[position as usize], &mut next_is_live, &mut kept);
-                while let Some((_, inst)) = insertions.pop_if(|insertion| insertion.0 >= position) {
-                    self.visit(inst, &mut next_is_live, &mut kept);
+                self.visit(code.insts[position as usize], &mut kept);
+                while let Some(insertion) = insertions.pop_if(|insertion| insertion.before >= position) {
+                    self.visit(insertion.inst, &mut kept);
                 }
             }
             block.start = kept.len() as u32;
@@ -37,18 +44,17 @@ impl DeadCode {
         code.spare = std::mem::replace(&mut code.insts, kept);
     }
 
-    /// `next_is_live` says whether any later part of the glued run is kept.
     #[inline]
-    fn visit(&mut self, mut inst: Inst, next_is_live: &mut bool, kept: &mut Vec<Inst>) {
-        let feeds_next = inst.has(Marks::GLUED) && *next_is_live;
-        let is_live = feeds_next
+    fn visit(&mut self, mut inst: Inst, kept: &mut Vec<Inst>) {
+        let feeds_next = inst.has(Marks::GLUED) && self.is_next_kept;
+        let is_kept = feeds_next
             || inst.has(Marks::EFFECT)
             || inst.kind == Kind::Use && !inst.has(Marks::GLUED)
-            || inst.virtual_defs().any(|opd| self.used[opd.range()].contains(&true));
-        *next_is_live = is_live;
-        if is_live {
+            || inst.virtual_defs().any(|opd| self.is_read[opd.range()].contains(&true));
+        self.is_next_kept = is_kept;
+        if is_kept {
             inst.marks.set(Marks::GLUED, feeds_next);
-            inst.virtual_uses().for_each(|opd| self.used[opd.range()].fill(true));
+            inst.virtual_uses().for_each(|opd| self.is_read[opd.range()].fill(true));
             kept.push(inst);
         }
     }

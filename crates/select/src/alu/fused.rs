@@ -1,0 +1,150 @@
+//! Vector instructions that do two integer operations at once.
+
+use wavesmith_ir::{self as ir, Opcode, Type};
+use wavesmith_isa::Op;
+use wavesmith_isa::op::*;
+use wavesmith_mir::Opd;
+
+use crate::alu::patterns::{BitField, Signedness};
+use crate::alu::{narrow, patterns};
+use crate::context::{Context, Src};
+use crate::emit::{read, valu};
+
+/// Emits one instruction for `inst` and an operand of it, if there is one.
+pub fn integer(cx: &mut Context<'_>, inst: &ir::Inst, [a, b, _]: [Src; 3]) -> Option<Opd> {
+    match inst.op {
+        Opcode::Add | Opcode::PtrAdd => multiply_add(cx, inst)
+            .or_else(|| with_operand(cx, inst, Opcode::Shl, V_LSHL_ADD_U32))
+            .or_else(|| with_operand(cx, inst, Opcode::Add, V_ADD3_U32))
+            .or_else(|| with_operand(cx, inst, Opcode::Xor, V_XAD_U32))
+            .or_else(|| add_boolean(cx, inst)),
+        Opcode::Or => {
+            // An `or` of disjoint bits is an addition.
+            if inst.flags.contains(ir::Flags::EXACT)
+                && let Some(result) = multiply_add(cx, inst)
+            {
+                return Some(result);
+            }
+            with_operand(cx, inst, Opcode::Shl, V_LSHL_OR_B32)
+                .or_else(|| with_operand(cx, inst, Opcode::And, V_AND_OR_B32))
+                .or_else(|| with_operand(cx, inst, Opcode::Or, V_OR3_B32))
+        }
+        Opcode::Xor => with_operand(cx, inst, Opcode::Xor, V_XOR3_B32),
+        Opcode::And => bit_field(cx, inst).or_else(|| and_not(cx, inst, [a, b])),
+        Opcode::Shl => high_half_in_place(cx, inst).or_else(|| add_shift(cx, inst, b)),
+        Opcode::AShr => signed_bit_field(cx, inst),
+        Opcode::SMin => clamp(cx, inst, Opcode::SMax).or_else(|| with_operand(cx, inst, inst.op, V_MIN3_I32)),
+        Opcode::SMax => clamp(cx, inst, Opcode::SMin).or_else(|| with_operand(cx, inst, inst.op, V_MAX3_I32)),
+        Opcode::UMin => clamp(cx, inst, Opcode::UMax).or_else(|| with_operand(cx, inst, inst.op, V_MIN3_U32)),
+        Opcode::UMax => clamp(cx, inst, Opcode::UMin).or_else(|| with_operand(cx, inst, inst.op, V_MAX3_U32)),
+        _ => None,
+    }
+}
+
+/// Emits a commutative `outer(inner(a, b), c)` as `op(a, b, c)`.
+fn with_operand(cx: &mut Context<'_>, outer: &ir::Inst, inner: Opcode, op: Op) -> Option<Opd> {
+    for [first, other] in patterns::both_orders(outer) {
+        let Some(absorbed) = cx.absorbs(first, inner) else { continue };
+        let operand =
+            if inner == Opcode::Shl { patterns::shifted_operand(cx, absorbed) } else { absorbed.args[0] };
+        let sources = [operand, absorbed.args[1], other].map(|operand| read::src(cx, operand));
+        if cx.supports(op) && valu::fits_bus(cx, &sources) && !patterns::has_fused(cx, first) {
+            return Some(valu::emit(cx, op, &sources));
+        }
+    }
+    None
+}
+
+/// `a * b + c`, where the factors fit 24 bits.
+fn multiply_add(cx: &mut Context<'_>, sum: &ir::Inst) -> Option<Opd> {
+    for [first, addend] in patterns::both_orders(sum) {
+        let Some(product) = cx.absorbs(first, Opcode::Mul) else { continue };
+        let op = match patterns::fits_24_bits(cx, product) {
+            Some(Signedness::Unsigned) => V_MAD_U32_U24,
+            Some(Signedness::Signed) => V_MAD_I32_I24,
+            None => continue,
+        };
+        let sources = [product.args[0], product.args[1], addend].map(|operand| read::src(cx, operand));
+        if valu::fits_bus(cx, &sources) {
+            return Some(valu::emit(cx, op, &sources));
+        }
+    }
+    None
+}
+
+/// `a + zext(boolean)`, with the boolean as the carry.
+fn add_boolean(cx: &mut Context<'_>, sum: &ir::Inst) -> Option<Opd> {
+    for [first, addend] in patterns::both_orders(sum) {
+        if let Some(extension) = cx.absorbs(first, Opcode::ZExt)
+            && cx.ty(extension.args[0]) == Type::I1
+        {
+            let addend = read::src(cx, addend);
+            let carry = read::src(cx, extension.args[0]);
+            if cx.is_vector_src(addend) {
+                return Some(valu::emit(cx, V_ADD_CO_CI_U32, &[Src::ZERO, addend, carry]));
+            }
+        }
+    }
+    None
+}
+
+fn bit_field(cx: &mut Context<'_>, and: &ir::Inst) -> Option<Opd> {
+    let BitField { operand, offset, width } = patterns::bit_field(cx, and)?;
+    let sources = [read::src(cx, operand), read::src(cx, offset), width.into()];
+    Some(valu::emit(cx, V_BFE_U32, &sources))
+}
+
+/// `(x << left) >> right`, with a sign.
+fn signed_bit_field(cx: &mut Context<'_>, shift: &ir::Inst) -> Option<Opd> {
+    let (operand, left) = cx.matches_with_constant(shift.args[0], Opcode::Shl)?;
+    let right = cx.body.constant(shift.args[1])?;
+    if left == 0 || left > right || right >= 32 {
+        return None;
+    }
+    let sources = [read::src(cx, operand), Src::constant(right - left), Src::constant(32 - right)];
+    Some(valu::emit(cx, V_BFE_I32, &sources))
+}
+
+/// `!cleared & kept`, as an insertion of zeros.
+fn and_not(cx: &mut Context<'_>, and: &ir::Inst, [a, b]: [Src; 2]) -> Option<Opd> {
+    let (cleared, kept) = match patterns::complemented(cx, and.args[0]) {
+        Some(cleared) => (cleared, b),
+        None => (patterns::complemented(cx, and.args[1])?, a),
+    };
+    let sources = [read::src(cx, cleared), Src::ZERO, kept];
+    valu::fits_bus(cx, &sources).then(|| valu::emit(cx, V_BFI_B32, &sources))
+}
+
+/// A shift by 16 of what is already the high half of a register.
+fn high_half_in_place(cx: &mut Context<'_>, shift: &ir::Inst) -> Option<Opd> {
+    const HIGH_HALF: u32 = 0xffff_0000;
+    let half = narrow::src(cx, patterns::shifted_operand(cx, shift));
+    let stays = half.is_high() && cx.body.constant(shift.args[1]) == Some(16);
+    stays.then(|| valu::emit(cx, V_AND_B32, &[HIGH_HALF.into(), half.opd.into()]))
+}
+
+/// `(a + b) << amount`.
+fn add_shift(cx: &mut Context<'_>, shift: &ir::Inst, amount: Src) -> Option<Opd> {
+    let sum = cx.absorbs(shift.args[0], Opcode::Add)?;
+    let sources = [read::src(cx, sum.args[0]), read::src(cx, sum.args[1]), amount];
+    let pays = cx.supports(V_ADD_LSHL_U32)
+        && valu::fits_bus(cx, &sources)
+        && !patterns::has_fused(cx, shift.args[0]);
+    pays.then(|| valu::emit(cx, V_ADD_LSHL_U32, &sources))
+}
+
+/// `min(max(x, low), high)` or `max(min(x, high), low)`, with constant bounds in order. That is a median of three.
+fn clamp(cx: &mut Context<'_>, outer: &ir::Inst, inner_op: Opcode) -> Option<Opd> {
+    let inner = cx.absorbs(outer.args[0], inner_op)?;
+    let inner_bound = cx.body.constant(inner.args[1])?;
+    let outer_bound = cx.body.constant(outer.args[1])?;
+    let in_order = match inner_op {
+        Opcode::SMax => inner_bound as i32 <= outer_bound as i32,
+        Opcode::SMin => inner_bound as i32 >= outer_bound as i32,
+        Opcode::UMax => inner_bound <= outer_bound,
+        _ => inner_bound >= outer_bound,
+    };
+    let op = if matches!(inner_op, Opcode::SMax | Opcode::SMin) { V_MED3_I32 } else { V_MED3_U32 };
+    let sources = [read::src(cx, inner.args[0]), Src::constant(inner_bound), Src::constant(outer_bound)];
+    (in_order && valu::fits_bus(cx, &sources)).then(|| valu::emit(cx, op, &sources))
+}

@@ -1,0 +1,17 @@
+//! Integer, float and boolean arithmetic.
+
+pub mod bits;
+pub mod boolean;
+pub mod choose;
+pub mod compare;
+pub mod convert;
+pub mod dpp;
+pub mod float;
+pub mod fused;
+pub mod integer;
+pub mod mixed;
+pub mod modifiers;
+pub mod narrow;
+pub mod packed;
+pub mod patterns;
+pub mod wide;
