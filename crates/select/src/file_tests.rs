@@ -18,7 +18,8 @@ use crate::layout::Layout;
 use crate::{Request, Selection};
 
 fn run(pass: &str, mut module: Module, target: &Target) -> Result<String> {
-    let layout = Layout::new(&module, target, Os::Hsa)?;
+    let os = if module.functions[0].convention.is_shader() { Os::Pal } else { Os::Hsa };
+    let layout = Layout::new(&module, target, os)?;
     let first = &mut module.functions[0];
     match pass {
         // The machine IR of the first function.
