@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use wavesmith_ir::{Intrinsic, Type, Value};
 use wavesmith_isa::op::*;
-use wavesmith_isa::{Feature, Flags, Form, Format, Op, Traits};
+use wavesmith_isa::{Feature, Flags, Form, Format, Op, OperandType, Traits};
 use wavesmith_mir::{Inst, Marks, Opd, Payload};
 use wavesmith_support::Result;
 
@@ -51,7 +51,9 @@ fn emit(cx: &mut Context<'_>, op: Op, operands: &[Value]) -> Result<Opd> {
 }
 
 pub fn plain(cx: &mut Context<'_>, call: Call<'_>, op: Op) -> Result<()> {
-    if cx.ty(call.operands[0]) == Type::BF16 || call.ty.dwords() != u32::from(op.dst_type(0).len(cx.target)) {
+    let ty = cx.ty(call.operands[0]);
+    let is_misread = ty == Type::BF16 || ty == Type::F16 && op.src_type(0) == OperandType::F32;
+    if is_misread || call.ty.dwords() != u32::from(op.dst_type(0).len(cx.target)) {
         return call.unsupported(cx);
     }
     let result = emit(cx, op, call.operands)?;

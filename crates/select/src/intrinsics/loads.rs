@@ -18,6 +18,9 @@ use crate::memory::{access, address, opcodes};
 /// A load that transposes, monitors or multicasts.
 pub fn select(cx: &mut Context<'_>, call: Call<'_>) -> Result<()> {
     let op = call.supported_opcode(cx)?;
+    if call.ty.dwords() != u32::from(cx.target.dst_len(op, 0)) {
+        return cx.wrong_operands();
+    }
     let pointer = call.operands[0];
     let address = match op {
         DS_READ_B64_TR_B4 | DS_READ_B96_TR_B6 | DS_READ_B64_TR_B8 | DS_READ_B64_TR_B16 => {
@@ -37,9 +40,6 @@ pub fn select(cx: &mut Context<'_>, call: Call<'_>) -> Result<()> {
 /// After the pointer may come a cache policy, and then the mask of the cluster's workgroups that get the data.
 fn with_controls(cx: &mut Context<'_>, call: Call<'_>, op: Op) -> Result<()> {
     let [pointer, ref controls @ ..] = *call.operands else { return cx.wrong_operands() };
-    if call.ty.dwords() != u32::from(cx.target.dst_len(op, 0)) {
-        return cx.wrong_operands();
-    }
     cx.accesses.note_write(call.value);
     let dst = cx.mir.vgpr(call.ty.dwords());
     let address = if op.is(Flags::DS) {

@@ -180,10 +180,11 @@ fn atomics(operation: AtomicKind, ty: Type) -> Option<[Op; 5]> {
             [GLOBAL_ATOMIC_COND_SUB_U32, FLAT_ATOMIC_COND_SUB_U32, BUFFER_ATOMIC_COND_SUB_U32, DS_COND_SUB_U32, DS_COND_SUB_RTN_U32],
         (Update(SubSat), 32) =>
             [GLOBAL_ATOMIC_CSUB_U32, FLAT_ATOMIC_SUB_CLAMP_U32, BUFFER_ATOMIC_CSUB_U32, DS_SUB_CLAMP_U32, DS_SUB_CLAMP_RTN_U32],
-        (Update(FAdd), _) if ty.is_vector() && ty.element() == Type::BF16 =>
+        (Update(FAdd), 32) if ty.is_vector() && ty.element() == Type::BF16 =>
             [GLOBAL_ATOMIC_PK_ADD_BF16, FLAT_ATOMIC_PK_ADD_BF16, BUFFER_ATOMIC_PK_ADD_BF16, DS_PK_ADD_BF16, DS_PK_ADD_RTN_BF16],
-        (Update(FAdd), _) if ty.is_vector() =>
+        (Update(FAdd), 32) if ty.is_vector() =>
             [GLOBAL_ATOMIC_PK_ADD_F16, FLAT_ATOMIC_PK_ADD_F16, BUFFER_ATOMIC_PK_ADD_F16, DS_PK_ADD_F16, DS_PK_ADD_RTN_F16],
+        (Update(FAdd | FMax | FMin), _) if ty.is_vector() => return None,
         (Update(FAdd), 32) =>
             [GLOBAL_ATOMIC_ADD_F32, FLAT_ATOMIC_ADD_F32, BUFFER_ATOMIC_ADD_F32, DS_ADD_F32, DS_ADD_RTN_F32],
         (Update(FAdd), 64) =>
