@@ -272,7 +272,7 @@ impl<'a> Cursor<'a> {
         let mut end = ahead;
         while self.ahead(end).is_ascii_digit() && end < ahead + 15 {
             value = value * 10 + i64::from(self.ahead(end) - b'0');
-            end = end + 1;
+            end += 1;
         }
         // A leading zero would make it octal.
         (end > ahead && (end == ahead + 1 || self.ahead(ahead) != b'0')).then_some((value, end))

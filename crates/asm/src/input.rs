@@ -181,7 +181,7 @@ impl Input {
         });
         let line_break = if frame.text.text[range.end..].starts_with("\r\n") { 2 } else { 1 };
         frame.at = range.end + line_break;
-        frame.line = frame.line + 1;
+        frame.line += 1;
         Some(Line { text: frame.text.clone(), range, origin })
     }
 

@@ -40,8 +40,8 @@ impl Text<'_> {
         let mut count = 0;
         loop {
             digits[count] = (rest % 10) as u8;
-            rest = rest / 10;
-            count = count + 1;
+            rest /= 10;
+            count += 1;
             if rest == 0 {
                 break;
             }
