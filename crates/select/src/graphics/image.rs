@@ -227,7 +227,8 @@ pub fn emit(cx: &mut Context<'_>, mut access: ImageAccess) {
     }
     let keeps_address = waterfall.is_some() || inst.tied_slot() != 0 || cx.target.xnack().may_be_on();
 
-    // The listed parts have no slots. They are named before the instruction, and after it if it must not overwrite them.
+    // The listed parts have no slots. They are named before the instruction, and also after it if it must
+    // not overwrite them.
     let listed =
         address[1..].chunks(Inst::SOURCE_SLOTS).map(|parts| Inst::pseudo(Kind::Use, Opd::NONE, parts));
     let mut run: SmallVec<[Inst; 4]> = listed.clone().collect();

@@ -1,7 +1,7 @@
 //! Merges two LDS accesses from one base into an instruction with two addresses.
 //!
 //! It runs as each access is emitted. A load merges into one of the last few, and a store takes in the one just
-//! before it. [`RecentAccesses`](crate::context::Context::accesses) forgets the candidates at whatever they must not
+//! before it. [`Context::accesses`] forgets the candidates at whatever they must not
 //! move across.
 
 use wavesmith_isa::op::*;

@@ -16,7 +16,8 @@ const DLC: CachePolicy = CachePolicy::DLC;
 /// Chips with [`Feature::ScopeBitsSc0Sc1`] have these names for two of the bits.
 const SC0: CachePolicy = CachePolicy::GLC;
 const SC1: CachePolicy = CachePolicy::SCC;
-/// Chips with [`Feature::ScopedCachePolicy`] have a temporal hint, and above it the level of cache that an access goes to.
+/// Chips with [`Feature::ScopedCachePolicy`] have a temporal hint, and above it the level of cache that an
+/// access goes to.
 const NON_TEMPORAL: CachePolicy = CachePolicy::from_bits_retain(1);
 const SCOPE_COMPUTE_UNIT: CachePolicy = scope_level(0);
 const SCOPE_SHADER_ENGINE: CachePolicy = scope_level(1);
