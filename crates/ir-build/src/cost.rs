@@ -5,10 +5,15 @@ use wavesmith_ir::{Effect, Inst, Opcode::*, Type};
 /// Whether it must stay even if nothing uses its value.
 #[inline]
 pub fn has_effect(inst: &Inst) -> bool {
+    // Every pass asks this of every instruction. Without short circuits, the common answer is one comparison.
+    let may_have_effect = inst.op.has_access() | inst.op.is_call() | inst.op.is_terminator();
+    if !may_have_effect {
+        return false;
+    }
     match inst.op {
         Load => !inst.access().is_plain(),
         Intrinsic => matches!(inst.effect(), Some(Effect::Write | Effect::Barrier)),
-        op => op.has_access() || op.is_call() || op.is_terminator(),
+        _ => true,
     }
 }
 

@@ -27,7 +27,7 @@ pub fn offset_type_of(pointer: Type) -> Type {
 /// Constants.
 impl<S: Strategy> Builder<S> {
     /// A scalar constant of any type, from its low bits.
-    #[inline]
+    #[inline(always)]
     pub fn int(&mut self, ty: Type, bits: u64) -> Value {
         self.positionless(Opcode::Const, ty, Payload::constant(bits & low_mask(ty.bits())))
     }
@@ -83,7 +83,11 @@ impl<S: Strategy> Builder<S> {
     /// Like [`Self::op`], with flags.
     #[inline]
     pub fn flagged(&mut self, op: Opcode, flags: Flags, operands: &[Value]) -> Value {
-        self.emit(Inst::new(op, self.ty(operands[0]), operands).with_flags(flags))
+        debug_assert!(operands.len() <= 3);
+        // Copying the slice would call `memcpy` wherever this is not inlined.
+        let operand = |index: usize| operands.get(index).copied().unwrap_or(Value::NONE);
+        let args = [operands[0], operand(1), operand(2)];
+        self.emit(Inst::new(op, self.ty(args[0]), &args).with_flags(flags))
     }
 
     /// An integer operation with a constant on the right.
@@ -134,6 +138,7 @@ impl<S: Strategy> Builder<S> {
 
 /// Comparisons and selects.
 impl<S: Strategy> Builder<S> {
+    #[inline]
     fn comparison(&mut self, op: Opcode, condition: Payload, a: Value, b: Value) -> Value {
         let ty = Type::I1.with_lanes(self.ty(a).lanes());
         self.emit(Inst::new(op, ty, &[a, b]).with(condition))
@@ -200,6 +205,7 @@ impl<S: Strategy> Builder<S> {
 /// Memory and intrinsics.
 impl<S: Strategy> Builder<S> {
     /// The type of the offsets of `pointer`.
+    #[inline]
     pub fn offset_type(&self, pointer: Value) -> Type {
         offset_type_of(self.ty(pointer))
     }
