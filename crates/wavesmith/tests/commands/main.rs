@@ -13,6 +13,7 @@ mod limits;
 mod link;
 mod options;
 mod run;
+mod walkthrough;
 
 use std::fs;
 use std::io::Write;
