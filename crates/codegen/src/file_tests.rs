@@ -67,11 +67,7 @@ fn run(text: &str) -> String {
 
     let mut code = wavesmith_mir::parse(text).unwrap();
     let printed = code.to_string();
-    assert_eq!(
-        wavesmith_mir::parse(&printed).unwrap().to_string(),
-        printed,
-        "the text does not parse back"
-    );
+    assert_eq!(wavesmith_mir::parse(&printed).unwrap().to_string(), printed, "the text does not parse back");
     // With locations, the verifier also checks that no pass loses one.
     for (position, inst) in code.insts.iter_mut().enumerate() {
         inst.loc = Loc::new(position);

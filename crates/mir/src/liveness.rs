@@ -1,19 +1,29 @@
 //! Which units are live into and out of each block.
 //!
-//! The few units that cross a block's boundary are numbered in *words* of 64, each of one kind. A word's
-//! liveness spreads backwards from its uses, so the work follows the live ranges and not the function's
-//! size. Vector units flow along logical edges and scalar units along linear ones.
+//! Few units are live from one block into another. Those get a bit each, in *words* of 64 that are all scalar or
+//! all vector. Each word's liveness is propagated backwards from its uses with a worklist, so the work follows the
+//! live ranges and not the function's size. Vector units flow along logical edges and scalar units along linear ones.
 
 use std::collections::BinaryHeap;
 
 use crate::code::{Code, NO_BLOCK, refill};
 
 const NONE: u32 = u32::MAX;
+/// From this many rows a block on, it pays to put each block's rows side by side.
 const LONG_LIST: usize = 4;
 
-/// An entry in one of several lists that share a vector.
+/// The two sets of a row: the units that are live into its block, and those that are live out.
+const IN: usize = 0;
+const OUT: usize = 1;
+/// The two sets of a mention: the units that its block reads before writing them, and those that it writes.
+const READ: usize = 0;
+const WRITTEN: usize = 1;
+
+/// An entry in one of several linked lists that share a vector. It is a *row*, in a block's list of words, or a
+/// *mention*, in a word's list of blocks.
 #[derive(Clone, Copy)]
 struct Link {
+    /// The word of a row, or the block of a mention.
     key: u32,
     next: u32,
     bits: [u64; 2],
@@ -22,10 +32,11 @@ struct Link {
 #[derive(Clone, Copy)]
 struct Word {
     is_scalar: bool,
-    /// Its list of blocks, each with the units that it reads before writing, and those that it writes.
+    /// The first of its mentions.
     mentions: u32,
 }
 
+/// What is known of one block, for the word that is being propagated.
 #[derive(Clone, Copy, Default)]
 struct Sets {
     live: [u64; 2],
@@ -36,17 +47,21 @@ struct Sets {
 
 #[derive(Default)]
 pub struct Liveness {
-    /// Each unit's bit, if it has one, and each bit's unit.
+    /// Each unit's bit, if it has one.
     bits: Vec<u32>,
+    /// Each bit's unit.
     units: Vec<u32>,
     words: Vec<Word>,
     mentions: Vec<Link>,
-    /// For each block, its list of words, each with the units that are live in and live out.
+    /// For each block, the first of its rows, which are sorted by word.
     first_rows: Vec<u32>,
     rows: Vec<Link>,
-    /// For each block and graph, its first incoming edge; for each block and outgoing edge, the next.
+    /// For each block, its first incoming edge in the logical and in the linear graph. Block `n` has the outgoing
+    /// edges `2n` and `2n + 1`.
     first_edges: Vec<[u32; 2]>,
+    /// For each edge, the next that goes to the same block.
     next_edges: Vec<[u32; 2]>,
+    /// For each unit, the last block that has named it.
     seen_in: Vec<u32>,
     sets: Vec<Sets>,
     touched: Vec<u32>,
@@ -70,7 +85,9 @@ pub struct Selection(Vec<u64>);
 impl Selection {
     pub fn remove(&mut self, liveness: &Liveness, unit: usize) {
         let bit = liveness.bits[unit] as usize;
-        self.0.get_mut(bit / 64).into_iter().for_each(|word| *word &= !(1 << (bit % 64)));
+        if let Some(word) = self.0.get_mut(bit / 64) {
+            *word &= !(1 << (bit % 64));
+        }
     }
 }
 
@@ -106,9 +123,9 @@ impl<'a> Members<'a> {
         let units = &self.liveness.units;
         let mut old = self.rows().peekable();
         let mut new = next.rows().peekable();
-        while let Some(word) = old.peek().into_iter().chain(new.peek()).map(|row| row.0).min() {
-            let before = old.next_if(|row| row.0 == word).map_or(0, |row| row.1);
-            let after = new.next_if(|row| row.0 == word).map_or(0, |row| row.1);
+        while let Some(word) = old.peek().into_iter().chain(new.peek()).map(|&(word, _)| word).min() {
+            let before = old.next_if(|&(own, _)| own == word).map_or(0, |(_, bits)| bits);
+            let after = new.next_if(|&(own, _)| own == word).map_or(0, |(_, bits)| bits);
             let mut changed = before ^ after;
             while changed != 0 {
                 let bit = changed.trailing_zeros();
@@ -146,19 +163,16 @@ impl Liveness {
             return;
         }
         for (index, block) in (0..).zip(&code.blocks) {
-            for unit in code.insts[block.range()]
-                .iter()
-                .flat_map(|inst| inst.virtual_defs())
-                .flat_map(|opd| opd.range())
-            {
+            let results = code.insts[block.range()].iter().flat_map(|inst| inst.virtual_defs());
+            for unit in results.flat_map(|opd| opd.range()) {
                 if self.bits[unit] != NONE {
-                    self.mention(self.bits[unit], index, 1);
+                    self.mention(self.bits[unit], index, WRITTEN);
                 }
             }
         }
         self.invert_edges(code);
         refill(&mut self.sets, code.blocks.len(), Sets::default());
-        (0..self.words.len()).rev().for_each(|word| self.spread(word));
+        (0..self.words.len()).rev().for_each(|word| self.propagate(word));
         if self.rows.len() > LONG_LIST * code.blocks.len() {
             self.gather_rows();
         }
@@ -205,7 +219,7 @@ impl Liveness {
                             if self.bits[unit] == NONE {
                                 self.number(unit, code.units[unit].follows_wave(), &mut next_bits);
                             }
-                            self.mention(self.bits[unit], index, 0);
+                            self.mention(self.bits[unit], index, READ);
                         }
                     }
                 }
@@ -231,7 +245,7 @@ impl Liveness {
         refill(&mut self.next_edges, 2 * code.blocks.len(), [NONE; 2]);
         for (index, block) in code.blocks.iter().enumerate() {
             for (graph, targets) in [block.logical, block.linear].into_iter().enumerate() {
-                for (edge, target) in (2 * index..).zip(targets).filter(|pair| pair.1 != NO_BLOCK) {
+                for (edge, target) in (2 * index..).zip(targets).filter(|&(_, target)| target != NO_BLOCK) {
                     let first = &mut self.first_edges[target as usize][graph];
                     self.next_edges[edge][graph] = std::mem::replace(first, edge as u32);
                 }
@@ -245,13 +259,13 @@ impl Liveness {
         if !std::mem::replace(&mut sets.is_touched, true) {
             self.touched.push(block);
         }
-        if bits & !sets.live[0] != 0 && !std::mem::replace(&mut sets.is_queued, true) {
+        if bits & !sets.live[IN] != 0 && !std::mem::replace(&mut sets.is_queued, true) {
             self.queue.push(block);
         }
-        sets.live[0] |= bits;
+        sets.live[IN] |= bits;
     }
 
-    fn spread(&mut self, word: usize) {
+    fn propagate(&mut self, word: usize) {
         let Word { is_scalar, mut mentions } = self.words[word];
         while let Some(&Link { key: block, next, bits: [read, written] }) =
             self.mentions.get(mentions as usize)
@@ -263,11 +277,11 @@ impl Liveness {
         while let Some(block) = self.queue.pop() {
             let sets = &mut self.sets[block as usize];
             sets.is_queued = false;
-            let live = sets.live[0];
+            let live = sets.live[IN];
             let mut edge = self.first_edges[block as usize][usize::from(is_scalar)];
             while edge != NONE {
                 let before = &mut self.sets[edge as usize / 2];
-                before.live[1] |= live;
+                before.live[OUT] |= live;
                 let passing = live & !before.written;
                 self.add_live_in(edge / 2, passing);
                 edge = self.next_edges[edge as usize][usize::from(is_scalar)];
@@ -300,7 +314,7 @@ impl Liveness {
         Members {
             liveness: self,
             among: &[],
-            side: 0,
+            side: IN,
             next_row: *self.first_rows.get(block).unwrap_or(&NONE),
             first_bit: 0,
             bits: 0,
@@ -308,6 +322,6 @@ impl Liveness {
     }
 
     pub fn live_out(&self, block: usize) -> Members<'_> {
-        Members { side: 1, ..self.live_in(block) }
+        Members { side: OUT, ..self.live_in(block) }
     }
 }

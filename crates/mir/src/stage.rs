@@ -17,6 +17,9 @@ const PIXEL_INPUTS: u32 = 16;
 const BARYCENTRICS: u32 = 0x7f;
 const PERSPECTIVE: u32 = 0xf;
 const POSITION_W: u32 = 1 << 11;
+/// Counts of registers are pairs with these indices.
+const SGPRS: usize = Bank::Scalar as usize;
+const VGPRS: usize = Bank::Vector as usize;
 /// The most SGPRs and VGPRs that LLVM's convention passes, in either direction.
 const MOST_REGISTERS: [u32; 2] = [44, 136];
 
@@ -73,12 +76,12 @@ impl Stage {
         let mut next = [2 * u32::from(stage.has_buffer_pointer), 0];
         let mut most = MOST_REGISTERS;
         if convention.is_chain() {
-            next[1] = FIRST_CHAIN_VGPR.into();
+            next[VGPRS] = FIRST_CHAIN_VGPR.into();
             most = most_chain_registers(target);
         }
         let is_pixel = convention == Convention::Ps;
         if is_pixel && stage.choose_pixel_inputs(function, os) {
-            next[1] = 2;
+            next[VGPRS] = 2;
         }
         let too_many = |what: &str| {
             let [sgprs, vgprs] = most;
@@ -103,16 +106,18 @@ impl Stage {
             next[bank as usize] += len;
         }
         let mut results = [0; 2];
-        function
-            .results
-            .iter()
-            .for_each(|&ty| results[result_bank(ty) as usize] += passed_dwords(ty, target));
-        if results[0] > most[0] || results[1] > most[1] || convention.is_chain() && results != [0; 2] {
+        for &ty in &function.results {
+            results[result_bank(ty) as usize] += passed_dwords(ty, target);
+        }
+        if results[SGPRS] > most[SGPRS]
+            || results[VGPRS] > most[VGPRS]
+            || convention.is_chain() && results != [0; 2]
+        {
             return too_many("results");
         }
-        stage.sgprs = next[0] as u16;
-        stage.vgprs = next[1] as u16;
-        stage.result_sgprs = results[0] as u16;
+        stage.sgprs = next[SGPRS] as u16;
+        stage.vgprs = next[VGPRS] as u16;
+        stage.result_sgprs = results[SGPRS] as u16;
         Ok(stage)
     }
 

@@ -2,7 +2,6 @@
 //!
 //! A comment such as `; target: gfx942` names the chip. `; sgprs: 12`, `; vgprs: 4` and `; agprs: 8` lower the limits.
 
-
 use wavesmith_ir::{Convention, Function};
 use wavesmith_isa::{Os, Target};
 use wavesmith_mir::inputs::Inputs;

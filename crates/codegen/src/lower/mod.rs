@@ -13,7 +13,7 @@ use wavesmith_ir::Function;
 use wavesmith_isa::op::*;
 use wavesmith_isa::{Feature, Operand, OperandType, Target};
 
-use self::frame::Frames;
+use self::frame::FramePlan;
 use self::moves::copy;
 use self::shorten::shorten;
 use crate::registers::Usage;
@@ -28,12 +28,12 @@ pub fn lower(
     inputs: &Inputs,
     target: &Target,
 ) -> Option<Usage> {
-    let frames = Frames::plan(code, registers, function, inputs, target)?;
+    let frame = FramePlan::new(code, registers, function, inputs, target)?;
     let mut usage = Usage::default();
     code.stream(|code, block, insts, out| {
         let start = out.len();
         if block == 0 {
-            frames.prologue(out);
+            frame.prologue(out);
             stamp(&mut out[start..], insts.first().map_or(function.loc, |first| first.loc));
         }
         for inst in insts {
@@ -43,7 +43,7 @@ pub fn lower(
             }
             inst.marks.remove(Marks::GLUED);
             let first = out.len();
-            lower_inst(inst, code, &frames, target, out);
+            lower_inst(inst, code, &frame, target, out);
             stamp(&mut out[first..], inst.loc);
         }
         usage.add_all(&out[start..]);
@@ -52,16 +52,16 @@ pub fn lower(
 }
 
 #[inline]
-fn lower_inst(mut inst: Inst, code: &mut Code, frames: &Frames<'_>, target: &Target, out: &mut Vec<Inst>) {
+fn lower_inst(mut inst: Inst, code: &mut Code, frame: &FramePlan<'_>, target: &Target, out: &mut Vec<Inst>) {
     let tied = inst.tied_slot();
     if tied != 0 {
-        copy(inst.dst[0], inst.src[tied], frames.staging, target, out);
+        copy(inst.dst[0], inst.src[tied], frame.staging, target, out);
         // A load keeps half of its destination without having to wait for it.
         let is_partial_load = inst.kind.is_memory() && !inst.has(Marks::EFFECT);
         inst.src[tied] = if is_partial_load { Opd::NONE } else { inst.dst[0] };
     }
     match inst.kind {
-        Kind::Copy => copy(inst.dst[0], inst.src[0], frames.staging, target, out),
+        Kind::Copy => copy(inst.dst[0], inst.src[0], frame.staging, target, out),
         Kind::Def if inst.src[0].is_none() && !inst.has(Marks::EFFECT) => {}
         Kind::Use => {
             // The statement that an operand belongs to is the first that still has a unit in its place.
@@ -75,7 +75,7 @@ fn lower_inst(mut inst: Inst, code: &mut Code, frames: &Frames<'_>, target: &Tar
             }
             out.push(inst);
         }
-        Kind::SpillLanes | Kind::ReloadLanes | Kind::Spill | Kind::Reload => frames.spill(&inst, out),
+        Kind::SpillLanes | Kind::ReloadLanes | Kind::Spill | Kind::Reload => frame.spill(&inst, out),
         Kind::Call => out.push(Inst {
             op: S_SWAPPC_B64,
             dst: [wavesmith_mir::abi::RETURN_ADDRESS.into(), Opd::NONE],
@@ -85,7 +85,7 @@ fn lower_inst(mut inst: Inst, code: &mut Code, frames: &Frames<'_>, target: &Tar
             let Payload::ChainArguments(arguments) = inst.payload else {
                 unreachable!("only a chain passes lanes")
             };
-            frames.before_chain_call(arguments, out);
+            frame.before_chain_call(arguments, out);
             copy(Opd::physical(Operand::EXEC_LO, inst.src[1].len()), inst.src[1], Opd::NONE, target, out);
             out.push(Inst {
                 op: S_SETPC_B64,
@@ -93,7 +93,7 @@ fn lower_inst(mut inst: Inst, code: &mut Code, frames: &Frames<'_>, target: &Tar
             });
         }
         Kind::Return if inst.src[0].is_some() => {
-            frames.epilogue(out);
+            frame.epilogue(out);
             out.push(Inst { op: S_SETPC_B64, ..inst });
         }
         Kind::Valu if inst.op.dst_type(0) == OperandType::PackedF32 => {

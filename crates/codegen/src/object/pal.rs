@@ -49,12 +49,10 @@ impl Pipeline {
         let is_oldest_form = module.pal_metadata.is_empty() && !module.pal_registers.is_empty();
         let mut pipeline = Self { document, is_oldest_form };
         pipeline.root();
-        module
-            .pal_registers
-            .as_chunks()
-            .0
-            .iter()
-            .for_each(|&[key, value]| *pipeline.register(key) = number(value));
+        let (pairs, _) = module.pal_registers.as_chunks();
+        for &[key, value] in pairs {
+            *pipeline.register(key) = number(value);
+        }
         Ok(pipeline)
     }
 
@@ -108,9 +106,11 @@ impl Pipeline {
         if self.is_oldest_form
             && let Some(index) = STAGES.iter().position(|&name| name == stage)
         {
-            for (first, value) in
-                [(USED_SGPRS, &counts[0].1), (USED_VGPRS, &counts[1].1), (SCRATCH_SIZE, &stack)]
-            {
+            for (first, value) in [
+                (USED_SGPRS, &number(metadata.sgprs)),
+                (USED_VGPRS, &number(metadata.vgprs)),
+                (SCRATCH_SIZE, &stack),
+            ] {
                 *self.register(first + index as u32) = value.clone();
             }
         }
@@ -129,7 +129,7 @@ impl Pipeline {
         if version < (3, 6) {
             *entry.field(".entry_point") = Document::String(format!("_amdgpu_{stage}_main"));
         }
-        if version.0 < 3 {
+        if version < (3, 0) {
             return self.add_registers(program);
         }
         add_modes(entry, program);

@@ -32,7 +32,8 @@ fn the_walkthrough_shows_what_the_compiler_prints() {
     let position = |pass: &str| passes.iter().position(|(name, _)| *name == pass).expect(pass);
     let printed = |index: usize| passes[index].1.trim_end().to_owned() + "\n";
     let listing = String::from_utf8(output.bytes().into()).unwrap();
-    let instructions = listing.split_once("decay:\n").unwrap().1.split_inclusive("s_endpgm\n").next().unwrap();
+    let instructions =
+        listing.split_once("decay:\n").unwrap().1.split_inclusive("s_endpgm\n").next().unwrap();
 
     // Each listing follows a comment that says what it holds.
     let old = fs::read_to_string(PAGE).unwrap();
@@ -55,6 +56,9 @@ fn the_walkthrough_shows_what_the_compiler_prints() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(PAGE, &new).unwrap();
     } else {
-        assert!(new == old, "the page is out of date; run this test with UPDATE_DOCS=1, and check its sentences");
+        assert!(
+            new == old,
+            "the page is out of date; run this test with UPDATE_DOCS=1, and check its sentences"
+        );
     }
 }
