@@ -94,7 +94,7 @@ fn a_failed_assertion_is_the_fault_and_keeps_earlier_text() {
         let (printed, result) = run(name, &text, 1, &Options::new());
         let error = result.unwrap_err();
         assert_eq!((&*printed, error.kind()), ("before\n", ErrorKind::Fault), "{error}");
-        let expected = format!("error: {name}:5: k: Device-side assertion `n % 2 == 0' failed.\n");
+        let expected = format!("error: {name}:5: k: Device-side assertion `n % 2 == 0' failed. [trap]\n");
         assert!(error.to_string().starts_with(&expected), "{error}");
         assert_eq!(run(name, &text, 1, &Options::new().define("NDEBUG", "1")).0, "before\nafter\n");
     }
