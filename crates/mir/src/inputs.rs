@@ -25,8 +25,9 @@ pub struct Inputs {
     pub flat_scratch_init: Option<u16>,
     pub workgroup_id: [Option<u16>; 3],
     pub scratch_wave_offset: Option<u16>,
-    /// The first SGPR of the arguments that the hardware preloads, and how many there are.
-    pub preloaded: (u16, u16),
+    /// The SGPRs into which the hardware preloads arguments.
+    pub first_preloaded: u16,
+    pub preloaded_count: u16,
     pub user_sgprs: u16,
     /// The SGPRs that the hardware initialises.
     pub initial_sgprs: u16,
@@ -147,11 +148,10 @@ impl Inputs {
                 .iter()
                 .take_while(|arg| arg.param.inreg)
                 .map(|arg| (arg.offset + arg.size).div_ceil(4));
-            self.preloaded = (
-                next,
-                ends.take_while(|&end| end <= u32::from(MAX_USER_SGPRS - next)).last().unwrap_or(0) as u16,
-            );
-            next += self.preloaded.1;
+            let room = u32::from(MAX_USER_SGPRS - next);
+            self.first_preloaded = next;
+            self.preloaded_count = ends.take_while(|&end| end <= room).last().unwrap_or(0) as u16;
+            next += self.preloaded_count;
         }
         let in_sgprs = !target.has(Feature::ArchitectedSgprs);
         let ids = [0, 1, 2].map(|axis| in_sgprs && (axis == 0 || needs.contains(Needs::workgroup(axis))));

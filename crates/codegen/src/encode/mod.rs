@@ -166,7 +166,8 @@ impl Encoder<'_> {
         const PRELOADED_ENTRY: usize = 256;
         const LOADS: [(Op, u16); 3] = [(S_LOAD_B256, 8), (S_LOAD_B128, 4), (S_LOAD_B64, 2)];
         let Some(base) = self.cx.inputs.kernarg_ptr else { return Ok(()) };
-        let (first, count) = self.cx.inputs.preloaded;
+        let first = self.cx.inputs.first_preloaded;
+        let count = self.cx.inputs.preloaded_count;
         if count == 0 {
             return Ok(());
         }

@@ -147,7 +147,7 @@ fn set_inputs(
     descriptor.set(Field::KERNARG_SEGMENT_PTR, inputs.kernarg_ptr.is_some());
     descriptor.set(Field::DISPATCH_ID, inputs.dispatch_id.is_some());
     descriptor.set(Field::FLAT_SCRATCH_INIT, inputs.flat_scratch_init.is_some());
-    descriptor.set(Field::PRELOAD_LENGTH, inputs.preloaded.1);
+    descriptor.set(Field::PRELOAD_LENGTH, inputs.preloaded_count);
     descriptor.set(
         if target.has(Feature::WideUserSgprCount) {
             Field::WIDE_USER_SGPR_COUNT

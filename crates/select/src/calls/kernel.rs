@@ -12,7 +12,8 @@ pub fn enter(cx: &mut Context<'_>) {
     let mut receiver = Receiver::default();
     receiver.receive_dispatch(cx);
     // The preloaded arguments come in pairs, so that pointers arrive whole.
-    let (first, count) = cx.inputs.preloaded;
+    let first = cx.inputs.first_preloaded;
+    let count = cx.inputs.preloaded_count;
     for index in (0..count).step_by(2) {
         let copy = receiver.receive(cx, Operand::sgpr(first + index, (count - index).min(2) as u8));
         cx.registers.arguments.extend(Piece::all(copy));
