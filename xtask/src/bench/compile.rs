@@ -43,8 +43,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let ours = fastest(RUNS, || Ok(compiler.compile(&source, &target, &plain)?))?;
         row(name, text.lines().count().to_string(), theirs, ours);
         times.push((name.clone(), milliseconds(theirs), milliseconds(ours)));
-        our_total = our_total + ours;
-        their_total = their_total + theirs;
+        our_total += ours;
+        their_total += theirs;
         for (pass, time) in compiler.compile(&source, &target, &timed)?.pass_times() {
             match passes.iter_mut().find(|entry| entry.0 == pass) {
                 Some(entry) => entry.1 += time,

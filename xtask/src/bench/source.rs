@@ -40,8 +40,8 @@ pub fn run(processor: &str) -> Result<()> {
         let theirs = fastest(RUNS, || succeed(&mut clang))?;
         let ours = fastest(RUNS, || succeed(&mut wavesmith))?;
         row(name, theirs, ours);
-        our_total = our_total + ours;
-        their_total = their_total + theirs;
+        our_total += ours;
+        their_total += theirs;
     }
     row("all", their_total, our_total);
     Ok(())

@@ -122,8 +122,8 @@ fn widen_lone_sources(mut inst: Inst) -> Inst {
         if opd.is_register() && opd.len() == 1 && inst.op.src_type(slot) == OperandType::PackedF32 {
             let high = (opd.code() as u8 & 1) << slot;
             inst.src[slot] = Opd::physical(opd.code() & !1, 2);
-            inst.op_sel = inst.op_sel | high;
-            inst.op_sel_hi = inst.op_sel_hi | high;
+            inst.op_sel |= high;
+            inst.op_sel_hi |= high;
         }
     }
     inst
