@@ -52,9 +52,20 @@ impl Pipeline {
     /// Stalls until the sources of `group` are ready, and returns the dependency that took longest.
     #[inline]
     fn await_sources(&mut self, group: &[Inst]) -> Option<u8> {
-        let sources = group.iter().flat_map(Inst::reads);
-        let writes = sources.flat_map(|source| self.writes.get(source.range()).unwrap_or_default());
-        let latest = *writes.max_by_key(|write| write.ready).filter(|write| write.ready > self.now)?;
+        // Of the sources that arrive last, it is the last in order.
+        let mut latest = Write::default();
+        for inst in group {
+            for source in inst.reads() {
+                for write in self.writes.get(source.range()).unwrap_or_default() {
+                    if write.ready >= latest.ready {
+                        latest = *write;
+                    }
+                }
+            }
+        }
+        if latest.ready <= self.now {
+            return None;
+        }
         self.now = latest.ready;
         if latest.is_trans {
             let back = self.issued_trans - latest.number;
@@ -90,8 +101,10 @@ impl Pipeline {
             self.issued_valus += 1;
             Write { ready: self.now + VALU_LATENCY, number: self.issued_valus, is_trans: false }
         };
-        for destination in group.iter().flat_map(Inst::writes) {
-            self.writes.get_mut(destination.range()).unwrap_or_default().fill(write);
+        for inst in group {
+            for destination in inst.writes() {
+                self.writes.get_mut(destination.range()).unwrap_or_default().fill(write);
+            }
         }
     }
 

@@ -15,14 +15,18 @@ use wavesmith_mir::{Code, Inst, Kind, Marks, Opd};
 
 const WINDOW: usize = 10;
 
-/// Whether it may be the X half, and whether the Y half.
+/// The halves of a pair that an instruction may be.
+#[derive(Clone, Copy)]
+struct Roles {
+    x: bool,
+    y: bool,
+}
+
 #[inline]
-fn roles(inst: &Inst, target: &Target) -> (bool, bool) {
-    if inst.kind == Kind::Valu && inst.form == Form::Native {
-        target.dual_slots(inst.op)
-    } else {
-        (false, false)
-    }
+fn roles(inst: &Inst, target: &Target) -> Roles {
+    let is_plain = inst.kind == Kind::Valu && inst.form == Form::Native;
+    let (x, y) = if is_plain { target.dual_slots(inst.op) } else { (false, false) };
+    Roles { x, y }
 }
 
 /// The operands that go through the register file's three read ports.
@@ -121,9 +125,7 @@ fn swapped(inst: &Inst) -> Option<Inst> {
 
 /// The two as a pair, with their operands in an order that the banks allow.
 fn pair(a: &Inst, b: &Inst, target: &Target) -> Option<[Inst; 2]> {
-    if (a.dst[0].code() ^ b.dst[0].code()) & 1 == 0
-        || a.has_literal() && b.has_literal() && a.literal() != b.literal()
-    {
+    if a.has_literal() && b.has_literal() && a.literal() != b.literal() {
         return None;
     }
     let mut scalars = smallvec::SmallVec::<[u16; 6]>::new();
@@ -171,29 +173,37 @@ pub fn pair_up(code: &mut Code, target: &Target, start: Start) {
 fn find_partner(insts: &[Inst], target: &Target) -> Option<(usize, [Inst; 2])> {
     let first = &insts[0];
     let own = roles(first, target);
-    if own == (false, false) {
+    if !own.x && !own.y {
         return None;
     }
+    // What the instructions before `surveyed` access. It is brought up to date only when a candidate needs it.
     let mut written = Registers::default();
     let mut read = Registers::default();
+    let mut surveyed = 1;
+    // Both halves read before either writes, so only the first's result is in the way.
     written.insert(first.dst[0]);
     for (distance, inst) in insts.iter().enumerate().skip(1).take(WINDOW) {
-        let other = roles(inst, target);
-        let is_first_x = own.0 && other.1;
-        let is_first_y = own.1 && other.0 && !x_overwrites_source_of_y(inst, first, target);
-        // Both halves read before either writes, so only the first's result is in the way.
-        if (is_first_x || is_first_y)
-            && !inst.reads().chain(inst.writes()).any(|opd| written.intersects(opd))
-            && !read.intersects(inst.dst[0])
-            && let Some([a, b]) = pair(first, inst, target)
-        {
-            return Some((distance, if is_first_x { [a, b] } else { [b, a] }));
+        // One destination must be even and the other odd.
+        if (first.dst[0].code() ^ inst.dst[0].code()) & 1 != 0 {
+            let other = roles(inst, target);
+            let is_first_x = own.x && other.y;
+            if is_first_x || own.y && other.x && !x_overwrites_source_of_y(inst, first, target) {
+                for passed in &insts[surveyed..distance] {
+                    passed.reads().for_each(|opd| read.insert(opd));
+                    passed.writes().for_each(|opd| written.insert(opd));
+                }
+                surveyed = distance;
+                let can_move_up = !inst.reads().any(|opd| written.intersects(opd))
+                    && !inst.writes().any(|opd| written.intersects(opd))
+                    && !read.intersects(inst.dst[0]);
+                if can_move_up && let Some([a, b]) = pair(first, inst, target) {
+                    return Some((distance, if is_first_x { [a, b] } else { [b, a] }));
+                }
+            }
         }
         if !(inst.kind.is_valu() || inst.kind.is_memory() || inst.kind == Kind::Salu) || inst.writes_exec() {
             return None;
         }
-        inst.reads().for_each(|opd| read.insert(opd));
-        inst.writes().for_each(|opd| written.insert(opd));
     }
     None
 }

@@ -103,12 +103,18 @@ impl Assignment {
         self.bank == Bank::Scalar && len == usize::from(target.mask_len())
     }
 
+    /// A quick test that is enough to rule out most registers.
+    #[inline]
+    pub fn is_known_taken(&self, register: usize, during: Interval) -> bool {
+        let recent = self.recent[register];
+        recent.start < during.end && during.start < recent.end
+    }
+
     /// Whether the register is free wherever the unit is live.
     #[inline]
     pub fn is_free(&mut self, webs: &Webs, register: usize, unit: usize) -> bool {
         webs.segments(unit).all(|segment| {
-            let recent = self.recent[register];
-            if recent.start < segment.end && segment.start < recent.end {
+            if self.is_known_taken(register, Interval { start: segment.start, end: segment.end }) {
                 return false;
             }
             let intervals = &self.taken[register];

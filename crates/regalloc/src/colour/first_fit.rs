@@ -2,7 +2,7 @@
 
 use wavesmith_mir::Unit;
 
-use super::assignment::{Assignment, Context, VCC, VCC_REACH};
+use super::assignment::{Assignment, Context, Interval, VCC, VCC_REACH};
 use super::candidate::Order;
 use crate::register::number;
 
@@ -51,15 +51,29 @@ fn find(assignment: &mut Assignment, context: &Context<'_>, first: usize, order:
     let stride = if is_tidy || len >= 8 { alignment.max(1 << len.ilog2().min(3)) } else { alignment };
     let starts_at_top = is_tidy && len == 1;
     let places = (limit + stride).saturating_sub(len) / stride;
-    let others = (0..places).map(|index| if starts_at_top { limit - 1 - index } else { index * stride });
 
-    preferred.into_iter().flatten().filter(is_allowed).chain(others).find(|&start| {
-        (0..len).all(|column| {
-            let register = start + column;
-            let may_share = !unit.is_whole_wave
-                || assignment.taken[register].is_empty()
-                || assignment.whole_wave.contains(&register);
-            may_share && assignment.is_free(context.webs, register, first + column)
-        })
+    for start in preferred.into_iter().flatten().filter(is_allowed) {
+        if fits(assignment, context, first, start) {
+            return Some(start);
+        }
+    }
+    let first_segment = context.webs.segments(first).next();
+    let first_life =
+        first_segment.map_or(Interval::default(), |own| Interval { start: own.start, end: own.end });
+    let mut starts = (0..places).map(|index| if starts_at_top { limit - 1 - index } else { index * stride });
+    starts.find(|&start| {
+        !assignment.is_known_taken(start, first_life) && fits(assignment, context, first, start)
+    })
+}
+
+/// Whether the web can have the registers from `start` on.
+fn fits(assignment: &mut Assignment, context: &Context<'_>, first: usize, start: usize) -> bool {
+    let unit = context.code.units[first];
+    (0..usize::from(unit.len)).all(|column| {
+        let register = start + column;
+        let may_share = !unit.is_whole_wave
+            || assignment.taken[register].is_empty()
+            || assignment.whole_wave.contains(&register);
+        may_share && assignment.is_free(context.webs, register, first + column)
     })
 }
