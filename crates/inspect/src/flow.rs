@@ -86,7 +86,7 @@ mod tests {
             inst.src[0] = Operand::vgpr(from, 1);
             inst
         };
-        let back = Inst { imm: -3, ..Inst::new(op::S_CBRANCH_SCC1) };
+        let back = Inst { imm: (-3i16 as u16).into(), ..Inst::new(op::S_CBRANCH_SCC1) };
         let mut code = Vec::new();
         for inst in [copy(9, 0), copy(10, 9), copy(11, 10), back, Inst::new(op::S_ENDPGM)] {
             encode(&inst, &target, &mut code).unwrap();

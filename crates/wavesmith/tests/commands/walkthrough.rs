@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use similar::{ChangeTag, TextDiff};
+use similar::{Change, DiffOp, TextDiff};
 use wavesmith::{Compiler, Emit, Options, Source, Target};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/walkthrough.md");
@@ -11,16 +11,11 @@ const KERNEL: &str = include_str!("../../../../examples/decay.ll");
 /// The lines that differ, each with one line around it.
 fn changes(before: &str, after: &str) -> String {
     let diff = TextDiff::from_lines(before, after);
-    let mut text = String::new();
-    for change in diff.grouped_ops(1).iter().flatten().flat_map(|operation| diff.iter_changes(operation)) {
-        text += match change.tag() {
-            ChangeTag::Delete => "-",
-            ChangeTag::Insert => "+",
-            ChangeTag::Equal => " ",
-        };
-        text += change.value();
-    }
-    text
+    let line = |change: Change<&str>| format!("{}{}", change.tag(), change.value());
+    let stretch = |operations: &Vec<DiffOp>| -> String {
+        operations.iter().flat_map(|operation| diff.iter_changes(operation)).map(line).collect()
+    };
+    Vec::from_iter(diff.grouped_ops(1).iter().map(stretch)).join("   ...\n")
 }
 
 #[test]
