@@ -108,6 +108,7 @@ impl Output {
     }
 
     /// What is worth keeping of a batch until it is reported.
+    #[cfg(feature = "cli")]
     pub(crate) fn without_bytes(self) -> Self {
         Self { bytes: Vec::new(), ..self }
     }

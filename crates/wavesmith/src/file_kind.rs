@@ -137,10 +137,12 @@ pub(crate) fn mismatch(bytes: &[u8], expected: Kind) -> Option<String> {
     (kind != expected).then(|| kind.in_place_of(expected, is_sure))
 }
 
+#[cfg(feature = "cli")]
 pub(crate) fn is_code_object(bytes: &[u8]) -> bool {
     Kind::of_binary(bytes) == Some(CodeObject)
 }
 
+#[cfg(feature = "cli")]
 pub(crate) fn is_source(bytes: &[u8]) -> bool {
     matches!(Kind::of(bytes), Some((Ir | KernelC, _)))
 }

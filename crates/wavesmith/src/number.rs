@@ -78,6 +78,7 @@ impl NumberType {
         }
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn is_signed(self) -> bool {
         matches!(self, I8 | I16 | I32 | I64)
     }
