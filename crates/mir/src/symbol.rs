@@ -51,8 +51,3 @@ pub fn is_local(module: &Module, symbol: Symbol) -> bool {
 pub fn is_patched(module: &Module, symbol: Symbol, os: Os) -> bool {
     matches!(os, Os::Pal | Os::Mesa) && !is_local(module, symbol)
 }
-
-/// Whether reading the program counter gives its 48 bits without their sign.
-pub fn counter_lacks_sign(target: &wavesmith_isa::Target) -> bool {
-    target.has(wavesmith_isa::Feature::ProgramCounterLacksSign)
-}

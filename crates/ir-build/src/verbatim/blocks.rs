@@ -68,11 +68,6 @@ impl FunctionBuilder {
         self.body.blocks[block.index()].end != 0
     }
 
-    /// Whether an edge leads to `block` so far.
-    pub fn has_predecessors(&self, block: Block) -> bool {
-        self.state.blocks[block.index()].latest_edge.is_some()
-    }
-
     /// Whether nothing but parameters has been made since the open block began.
     #[inline]
     pub fn accepts_params(&self) -> bool {
