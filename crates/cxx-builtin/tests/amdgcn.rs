@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
+use wavesmith_cxx_builtin::BuiltinInfo;
 use wavesmith_ir::Intrinsic;
-use wavesmith_kernel_c::BuiltinInfo;
 
 const HEADING: &str = "# AMDGPU builtins
 
@@ -12,7 +12,7 @@ marked `const` must be a constant, `*N` is a pointer into address space N, `xN` 
 type of the first argument. A `texture` is an `__amdgpu_texture_t`. The prefetches are accepted and emit nothing. Where clang's
 features allow a builtin on a chip that lacks its instruction, the back end refuses it.
 
-This page is made from `crates/kernel-c/builtins.txt` by `UPDATE_DOCS=1 cargo test -p wavesmith-kernel-c`.
+This page is made from `crates/cxx-builtin/amdgcn.txt` by `UPDATE_DOCS=1 cargo test -p wavesmith-cxx-builtin`.
 
 | Prototype | Features |
 |---|---|
