@@ -142,11 +142,13 @@ impl Class {
 pub struct Layout {
     pub size: u64,
     pub align: u32,
-    /// The size without the tail padding that another object may use.
+    /// The size without the tail padding that another object may use. It is 0 for an empty class.
     pub data_size: u64,
     pub non_virtual_size: u64,
     pub non_virtual_align: u32,
     pub is_empty: bool,
+    /// The size of the largest empty class among itself and its subobjects, or 0.
+    pub largest_empty_size: u64,
     /// It has a pointer to a virtual table, at offset 0.
     pub is_dynamic: bool,
     /// The base whose virtual table it shares, and whether that base is virtual.
