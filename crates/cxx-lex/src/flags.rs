@@ -65,7 +65,79 @@ pub enum Severity {
     Error,
 }
 
+/// The year of the standard that `-std=` calls `name`.
+fn cxx_year(name: &str) -> Option<u32> {
+    match name.strip_prefix("c++").or(name.strip_prefix("gnu++"))? {
+        "11" | "0x" => Some(2011),
+        "14" | "1y" => Some(2014),
+        "17" | "1z" => Some(2017),
+        "20" | "2a" => Some(2020),
+        "23" | "2b" => Some(2023),
+        _ => None,
+    }
+}
+
 impl Flags {
+    /// Takes one option, or says what is wrong with it.
+    pub fn set(&mut self, flag: &str) -> Result<(), String> {
+        let unknown = || format!("unknown option '{flag}'");
+        match flag {
+            "-cl-std=CL1.0" | "-cl-std=CL1.1" | "-cl-std=CL1.2" => self.opencl_version = Some(120),
+            "-cl-std=CL2.0" => self.opencl_version = Some(200),
+            "-cl-std=CL3.0" => self.opencl_version = Some(300),
+            "--check-all" => self.check_all = true,
+            "-ffp-contract=off" => self.contraction = Some(Contraction::Never),
+            "-ffp-contract=on" => self.contraction = Some(Contraction::WithinExpression),
+            "-ffp-contract=fast" | "-ffp-contract=fast-honor-pragmas" | "-cl-mad-enable" => {
+                self.contraction = Some(Contraction::Always)
+            }
+            "-cl-denorms-are-zero" | "-fgpu-flush-denormals-to-zero" | "-fcuda-flush-denormals-to-zero" => {
+                self.flush_denormals = true
+            }
+            "-fno-gpu-flush-denormals-to-zero" | "-fno-cuda-flush-denormals-to-zero" => {
+                self.flush_denormals = false
+            }
+            "-cl-fp32-correctly-rounded-divide-sqrt" => self.exact_divide_and_sqrt = true,
+            "-cl-single-precision-constant" => self.single_precision_constants = true,
+            "-cl-uniform-work-group-size" => self.uniform_workgroups = true,
+            "-cl-no-signed-zeros" | "-fno-signed-zeros" => self.no_signed_zeros = true,
+            "-fsigned-zeros" => self.no_signed_zeros = false,
+            "-cl-finite-math-only" | "-ffinite-math-only" => self.finite_math = true,
+            "-fno-finite-math-only" | "-fhonor-infinities" | "-fhonor-nans" => self.finite_math = false,
+            "-cl-unsafe-math-optimizations" | "-funsafe-math-optimizations" => self.set_unsafe_math(true),
+            "-fno-unsafe-math-optimizations" => self.set_unsafe_math(false),
+            "-cl-fast-relaxed-math" | "-ffast-math" => self.set_relaxed_math(true),
+            "-fno-fast-math" => self.set_relaxed_math(false),
+            "-munsafe-fp-atomics" => self.unsafe_float_atomics = true,
+            "-mno-unsafe-fp-atomics" => self.unsafe_float_atomics = false,
+            "-cl-kernel-arg-info" | "-cl-strict-aliasing" => {}
+            "-w" => self.warnings.push("no-everything".into()),
+            // These only look like warnings: they hand options to the preprocessor, the assembler or the linker.
+            _ if ["-Wp,", "-Wa,", "-Wl,"].iter().any(|start| flag.starts_with(start)) => {
+                return Err(unknown());
+            }
+            _ => match flag.strip_prefix("-std=").or(flag.strip_prefix("--std=")) {
+                Some(name) => {
+                    let problem = || format!("unknown standard '{name}'; c++11 to c++23 are known");
+                    self.cxx_year = Some(cxx_year(name).ok_or_else(problem)?);
+                }
+                None => self.warnings.push(flag.strip_prefix("-W").ok_or_else(unknown)?.into()),
+            },
+        }
+        Ok(())
+    }
+
+    fn set_unsafe_math(&mut self, is_on: bool) {
+        self.unsafe_math = is_on;
+        self.no_signed_zeros = is_on;
+    }
+
+    fn set_relaxed_math(&mut self, is_on: bool) {
+        self.relaxed_math = is_on;
+        self.finite_math = is_on;
+        self.set_unsafe_math(is_on);
+    }
+
     pub fn is_hip(&self) -> bool {
         self.dialect == Dialect::Hip
     }

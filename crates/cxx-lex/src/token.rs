@@ -20,10 +20,10 @@ macro_rules! kinds {
             Number,
             Character,
             String,
-            /// A byte that starts no token, or a quote that is never closed.
+            /// Only inside the preprocessor: a byte that starts no token, or a quote or comment that is never closed.
             Stray,
             End,
-            /// Only inside the preprocessor: the end of the expansion of macro `name`.
+            /// Only inside the preprocessor: the end of the expansion of the macro whose number is `name`.
             MacroEnd,
             /// Only in a macro's body: the parameter whose number is `name`.
             Parameter,
@@ -85,6 +85,14 @@ kinds! {
         StaticCast "static_cast" ConstCast "const_cast" ReinterpretCast "reinterpret_cast"
         DynamicCast "dynamic_cast" Typeid "typeid" Try "try" Catch "catch" Throw "throw"
         CoAwait "co_await" CoYield "co_yield" CoReturn "co_return"
+    }
+}
+
+impl Kind {
+    /// Whether it is `(`, `[` or `{`.
+    #[inline]
+    pub const fn opens(self) -> bool {
+        matches!(self, Self::OpenParen | Self::OpenBracket | Self::OpenBrace)
     }
 }
 
