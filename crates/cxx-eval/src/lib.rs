@@ -1,39 +1,47 @@
 //! Internal to wavesmith, with no stable interface: constant evaluation of the typed tree.
+//!
+//! - It is an interpreter with the rules of C++20. An object is a tree of values, and a pointer is a path into one,
+//!   so whatever would be undefined at run time is noticed, and is no constant.
+//! - Starting an evaluation allocates nothing, and neither does arithmetic or a refusal.
+//! - Each evaluation keeps within [`MAX_STEPS`], [`MAX_CALL_DEPTH`] and [`MAX_VALUES`].
+//! - Equal values come out as equal [`Constant`]s, so that template arguments can be compared by their ids.
+//! - Results do not depend on the host's floating-point mode or on its NaNs.
+
+mod arithmetic;
+mod bits;
+mod builtins;
+mod calls;
+mod casts;
+mod evaluator;
+mod export;
+mod failure;
+mod glvalues;
+mod initialisers;
+mod memory;
+mod place;
+mod pointers;
+mod prvalues;
+mod statements;
+mod value;
 
 use wavesmith_cxx_ast::{Constant, Definitions, ExprId, VariableId};
-use wavesmith_support::{Diagnostic, Loc};
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Mode {
-    /// The rules of C++: `__builtin_is_constant_evaluated()` is true.
-    Strict,
-    /// As `Strict`, but it also takes what a linker can work out, such as casts of addresses, and lets signed
-    /// arithmetic wrap. It is for C, and for the initialisers of device variables.
-    Folding,
-    /// An attempt to save work at run time, which gives up after a few thousand steps. It fails at
-    /// `__builtin_is_constant_evaluated()`.
-    Speculative,
-}
-
-#[derive(Debug)]
-pub enum Failure {
-    /// It is no constant expression. This is common, and costs no allocation. `call` is the outermost call that led there.
-    NotConstant { loc: Loc, call: Loc, reason: &'static str },
-    /// A limit was passed, or a definition that it needs has an error.
-    Error(Box<Diagnostic>),
-}
+use evaluator::Evaluator;
+pub use failure::{Failure, MAX_CALL_DEPTH, MAX_STEPS, MAX_VALUES, Mode};
 
 /// The value of a prvalue, or the address of a glvalue.
-pub fn evaluate(_definitions: &mut dyn Definitions, _expr: ExprId, _mode: Mode) -> Result<Constant, Failure> {
-    todo!()
+pub fn evaluate(definitions: &mut dyn Definitions, expr: ExprId, mode: Mode) -> Result<Constant, Failure> {
+    let loc = definitions.program()[expr].loc;
+    Evaluator::new(definitions, mode).constant(expr).map_err(|failure| failure.at(loc).in_mode(mode))
 }
 
 /// The value that a variable's initialiser gives it, which may hold the variable's own address. It also sets the `value`
 /// of each static temporary whose life the variable extends.
 pub fn evaluate_initialiser(
-    _definitions: &mut dyn Definitions,
-    _variable: VariableId,
-    _mode: Mode,
+    definitions: &mut dyn Definitions,
+    variable: VariableId,
+    mode: Mode,
 ) -> Result<Constant, Failure> {
-    todo!()
+    let loc = definitions.program()[variable].loc;
+    Evaluator::new(definitions, mode).initial_value(variable).map_err(|failure| failure.at(loc).in_mode(mode))
 }
