@@ -12,8 +12,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-# Its parser also checks types and emits code, so its parts call each other.
-EXEMPT = {"kernel-c"}
 
 REEXPORT = r"pub(?:\(\w+\))? use ([^;]+);"
 IMPORT = r"\buse ([^;]+);"
@@ -86,8 +84,6 @@ class Crate:
 def main() -> None:
     circles = []
     for source in sorted(ROOT.glob("crates/*/src")):
-        if source.parent.name in EXEMPT:
-            continue
         crate = Crate(source)
         try:
             graphlib.TopologicalSorter({module: crate.dependencies(module) for module in crate.texts}).prepare()

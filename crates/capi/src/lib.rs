@@ -1,11 +1,12 @@
-//! wavesmith for C: the functions of `include/wavesmith.h`, and those by which tinygrad and Triton
-//! reach their compilers. The Rust items are internal, with no stable interface.
+//! wavesmith for C: the functions of `include/wavesmith.h`, and those by which tinygrad, Triton and the
+//! clients of hiprtc reach their compilers. The Rust items are internal, with no stable interface.
 
 #![allow(clippy::missing_safety_doc, reason = "the C header states what each pointer must be")]
 
 mod api;
 mod comgr;
 mod foreign;
+mod hiprtc;
 mod request;
 mod triton;
 

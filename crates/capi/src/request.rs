@@ -27,6 +27,14 @@ pub fn survive<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     })
 }
 
+/// Lends the thread's compiler.
+pub(crate) fn with_compiler<T>(work: impl FnOnce(&mut Compiler) -> T) -> T {
+    let mut compiler = COMPILER.try_with(Cell::take).ok().flatten().unwrap_or_default();
+    let result = work(&mut compiler);
+    _ = COMPILER.try_with(|kept| kept.set(Some(compiler)));
+    result
+}
+
 impl Request<'_> {
     fn settings(&self) -> Result<Settings, Error> {
         let mut settings = Settings::new();
@@ -38,10 +46,7 @@ impl Request<'_> {
         let settings = self.settings()?;
         let target = settings.target(self.target.ok_or_else(|| usage("compiling needs a target"))?)?;
         let options = settings.options()?;
-        let mut compiler = COMPILER.try_with(Cell::take).ok().flatten().unwrap_or_default();
-        let result = compiler.compile(&self.source, &target, &options);
-        _ = COMPILER.try_with(|kept| kept.set(Some(compiler)));
-        result
+        with_compiler(|compiler| compiler.compile(&self.source, &target, &options))
     }
 
     pub fn assemble(&self) -> Result<Output, Error> {

@@ -18,7 +18,9 @@ impl<'a> Parser<'a, '_> {
         let declaration = self.keep(Declaration { at, kind, next: self.at() });
         // A function with `auto` parameters is a template, though it has no head.
         Ok(match self.head_with_invented(None, invented_count) {
-            Some(head) => self.keep(Declaration { kind: DeclarationKind::Template(head, declaration), ..*declaration }),
+            Some(head) => {
+                self.keep(Declaration { kind: DeclarationKind::Template(head, declaration), ..*declaration })
+            }
             None => declaration,
         })
     }
@@ -32,7 +34,9 @@ impl<'a> Parser<'a, '_> {
             Kind::Inline if second == Kind::Namespace => self.namespace(),
             Kind::Using => self.using(),
             Kind::StaticAssert => self.static_assert(),
-            Kind::Template if second == Kind::Less => self.nested(|parser| parser.template_declaration(place)),
+            Kind::Template if second == Kind::Less => {
+                self.nested(|parser| parser.template_declaration(place))
+            }
             Kind::Template => self.explicit_instantiation(place),
             Kind::Extern if second == Kind::Template => self.explicit_instantiation(place),
             Kind::Extern if second == Kind::String => self.linkage(),
@@ -89,7 +93,10 @@ impl<'a> Parser<'a, '_> {
             DeclarationKind::UsingNamespace(self.path(NameUse::Declared)?)
         } else if self.eat(Kind::Enum) {
             DeclarationKind::UsingEnum(self.path(NameUse::Declared)?)
-        } else if matches!(self.peek_ahead(1), Kind::Assign | Kind::Attribute | Kind::OpenBracket | Kind::Alignas) {
+        } else if matches!(
+            self.peek_ahead(1),
+            Kind::Assign | Kind::Attribute | Kind::OpenBracket | Kind::Alignas
+        ) {
             DeclarationKind::Simple(self.alias()?)
         } else {
             DeclarationKind::Using(self.separated(|parser| {
@@ -119,8 +126,16 @@ impl<'a> Parser<'a, '_> {
         Ok(self.simple(specifiers, &[InitDeclarator::new(declarator)]))
     }
 
-    pub(crate) fn simple(&self, specifiers: Specifiers<'a>, declarators: &[InitDeclarator<'a>]) -> &'a Simple<'a> {
-        self.keep(Simple { specifiers, declarators: self.keep_all(declarators), mentions_tag: self.mentions_tag })
+    pub(crate) fn simple(
+        &self,
+        specifiers: Specifiers<'a>,
+        declarators: &[InitDeclarator<'a>],
+    ) -> &'a Simple<'a> {
+        self.keep(Simple {
+            specifiers,
+            declarators: self.keep_all(declarators),
+            mentions_tag: self.mentions_tag,
+        })
     }
 
     fn static_assert(&mut self) -> Result<DeclarationKind<'a>> {
@@ -143,7 +158,9 @@ impl<'a> Parser<'a, '_> {
     fn simple_declaration(&mut self, place: Place) -> Result<DeclarationKind<'a>> {
         self.mentions_tag = false;
         let specifiers = self.specifiers(Some(place))?;
-        if matches!(specifiers.ty, TypeSpecifier::None) && matches!(self.peek(), Kind::Using | Kind::Template | Kind::Namespace) {
+        if matches!(specifiers.ty, TypeSpecifier::None)
+            && matches!(self.peek(), Kind::Using | Kind::Template | Kind::Namespace)
+        {
             return self.nested(|parser| parser.declaration_kind(place));
         }
         if self.eat(Kind::Semicolon) {
@@ -169,14 +186,20 @@ impl<'a> Parser<'a, '_> {
             // The oracle hears of the earlier names only after the whole declaration. C needs none of them.
             if !self.is_c() && declarators.len() < 64 {
                 let is_type = specifiers.keywords.contains(Keywords::TYPEDEF);
-                self.locals.push((declarator.declarator.identifier(), if is_type { Meaning::Type } else { Meaning::Value }));
+                self.locals.push((
+                    declarator.declarator.identifier(),
+                    if is_type { Meaning::Type } else { Meaning::Value },
+                ));
             }
         }
         Ok(DeclarationKind::Simple(self.simple(specifiers, &declarators)))
     }
 
     /// `&[a, b]`, if that is next.
-    pub(crate) fn binding_declarator(&mut self, specifiers: &Specifiers) -> Result<Option<(InitDeclarator<'a>, &'a [At])>> {
+    pub(crate) fn binding_declarator(
+        &mut self,
+        specifiers: &Specifiers,
+    ) -> Result<Option<(InitDeclarator<'a>, &'a [At])>> {
         let derivations: &[Derivation] = match self.peek() {
             Kind::Amp => &[Derivation::LvalueReference],
             Kind::AmpAmp => &[Derivation::RvalueReference],
@@ -193,7 +216,9 @@ impl<'a> Parser<'a, '_> {
             self.advance();
         }
         let declarator = Declarator { derivations, ..Declarator::empty(self.at()) };
-        let names = self.bracketed(Kind::OpenBracket, |parser| parser.separated(|parser| parser.expect(Kind::Identifier)))?;
+        let names = self.bracketed(Kind::OpenBracket, |parser| {
+            parser.separated(|parser| parser.expect(Kind::Identifier))
+        })?;
         Ok(Some((InitDeclarator::new(declarator), names)))
     }
 
@@ -202,7 +227,10 @@ impl<'a> Parser<'a, '_> {
         let declarator = if is_member && self.peek() == Kind::Colon {
             Declarator::empty(self.at())
         } else {
-            self.declarator(Naming::Required { place, is_friend: specifiers.keywords.contains(Keywords::FRIEND) })?
+            self.declarator(Naming::Required {
+                place,
+                is_friend: specifiers.keywords.contains(Keywords::FRIEND),
+            })?
         };
         let is_function = declarator.function().is_some();
         let mut found = InitDeclarator::new(declarator);

@@ -15,7 +15,10 @@ pub(crate) enum Naming {
     Abstract,
     /// In a parameter.
     Optional,
-    Required { place: Place, is_friend: bool },
+    Required {
+        place: Place,
+        is_friend: bool,
+    },
 }
 
 type Derivations<'a> = SmallVec<[Derivation<'a>; 4]>;
@@ -56,7 +59,8 @@ impl<'a> Parser<'a, '_> {
     /// The names of a function's parameters stay among the locals, for what follows the declarator.
     pub(crate) fn declarator(&mut self, naming: Naming) -> Result<Declarator<'a>> {
         let declarator = Declarator::empty(self.at());
-        let mut partial = Partial { declarator, derivations: Derivations::new(), attributes: Attributes::new() };
+        let mut partial =
+            Partial { declarator, derivations: Derivations::new(), attributes: Attributes::new() };
         self.declarator_level(naming, &mut partial)?;
         partial.derivations.reverse();
         let derivations = self.keep_all(&partial.derivations);
@@ -73,10 +77,14 @@ impl<'a> Parser<'a, '_> {
         partial.declarator.at = self.at();
         match self.peek() {
             Kind::OpenParen if self.opens_nested_declarator(naming) => {
-                self.bracketed(Kind::OpenParen, |parser| parser.nested(|parser| parser.declarator_level(naming, partial)))?;
+                self.bracketed(Kind::OpenParen, |parser| {
+                    parser.nested(|parser| parser.declarator_level(naming, partial))
+                })?;
             }
             _ if naming == Naming::Abstract => {}
-            Kind::Identifier | Kind::Scope | Kind::Operator | Kind::Tilde | Kind::Decltype => self.declared_name(naming, partial)?,
+            Kind::Identifier | Kind::Scope | Kind::Operator | Kind::Tilde | Kind::Decltype => {
+                self.declared_name(naming, partial)?
+            }
             _ if naming == Naming::Optional => {}
             _ => return self.expected("a name"),
         }
@@ -119,7 +127,8 @@ impl<'a> Parser<'a, '_> {
             Kind::Star | Kind::Amp | Kind::AmpAmp | Kind::OpenParen | Kind::OpenBracket => true,
             Kind::Ellipsis => self.peek_ahead(1) == Kind::Identifier,
             Kind::Identifier | Kind::Scope | Kind::Decltype => {
-                self.attempt(Self::member_pointer_class).is_some() || (naming == Naming::Optional && !self.starts_type(false))
+                self.attempt(Self::member_pointer_class).is_some()
+                    || (naming == Naming::Optional && !self.starts_type(false))
             }
             _ => false,
         };
@@ -144,11 +153,15 @@ impl<'a> Parser<'a, '_> {
                     self.advance();
                     None
                 }
-                Kind::Identifier if !matches!(self.peek_ahead(1), Kind::Scope | Kind::Less) => return Ok(operators),
-                Kind::Identifier | Kind::Scope | Kind::Decltype => match self.attempt(Self::member_pointer_class) {
-                    None => return Ok(operators),
-                    class => class,
-                },
+                Kind::Identifier if !matches!(self.peek_ahead(1), Kind::Scope | Kind::Less) => {
+                    return Ok(operators);
+                }
+                Kind::Identifier | Kind::Scope | Kind::Decltype => {
+                    match self.attempt(Self::member_pointer_class) {
+                        None => return Ok(operators),
+                        class => class,
+                    }
+                }
                 _ => return Ok(operators),
             };
             let mut decoration = Decoration::default();
@@ -157,7 +170,8 @@ impl<'a> Parser<'a, '_> {
                 self.attributes(&mut attributes)?;
             }
             // An attribute here may be the pointer's or the declaration's. Only its name tells.
-            outer_attributes.extend(attributes.iter().copied().filter(|attribute| !self.is_address_space(attribute)));
+            outer_attributes
+                .extend(attributes.iter().copied().filter(|attribute| !self.is_address_space(attribute)));
             attributes.retain(|attribute| self.is_address_space(attribute));
             operators.push(match (kind, class) {
                 (_, Some(class)) => Derivation::MemberPointer(class, decoration),
@@ -195,7 +209,11 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// None if the parentheses hold an initialiser.
-    fn function_suffix_if_any(&mut self, naming: Naming, partial: &mut Partial<'a>) -> Result<Option<FunctionSuffix<'a>>> {
+    fn function_suffix_if_any(
+        &mut self,
+        naming: Naming,
+        partial: &mut Partial<'a>,
+    ) -> Result<Option<FunctionSuffix<'a>>> {
         let is_special = partial.declarator.name.is_some_and(|name| name.last.identifier().is_none());
         let place = match naming {
             _ if self.is_c() || is_special => None,
@@ -213,17 +231,25 @@ impl<'a> Parser<'a, '_> {
         let start = self.position;
         self.advance();
         let starts_type = self.starts_type(prefers_type);
-        let is_cast = starts_type && self.simple_type_specifier().is_ok() && matches!(self.peek(), Kind::OpenParen | Kind::OpenBrace);
+        let is_cast = starts_type
+            && self.simple_type_specifier().is_ok()
+            && matches!(self.peek(), Kind::OpenParen | Kind::OpenBrace);
         self.position = start;
         match (starts_type, is_cast) {
             (false, _) => Ok(None),
             (true, false) => self.function_suffix(&mut partial.attributes, None).map(Some),
-            (true, true) => Ok(self.attempt(|parser| parser.function_suffix(&mut partial.attributes, Some(prefers_type)))),
+            (true, true) => {
+                Ok(self.attempt(|parser| parser.function_suffix(&mut partial.attributes, Some(prefers_type))))
+            }
         }
     }
 
     /// With `doubt`, the list may be one of expressions, and the value is as for [`Self::starts_type`].
-    fn function_suffix(&mut self, attributes: &mut Attributes, doubt: Option<bool>) -> Result<FunctionSuffix<'a>> {
+    fn function_suffix(
+        &mut self,
+        attributes: &mut Attributes,
+        doubt: Option<bool>,
+    ) -> Result<FunctionSuffix<'a>> {
         let mut function = self.parameter_list(doubt)?;
         let mut decoration = Decoration::default();
         while self.eat_decoration(&mut decoration) {}
@@ -238,11 +264,19 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// The exception specification and the trailing result.
-    pub(crate) fn function_tail(&mut self, function: &mut FunctionSuffix<'a>, attributes: &mut Attributes) -> Result<()> {
+    pub(crate) fn function_tail(
+        &mut self,
+        function: &mut FunctionSuffix<'a>,
+        attributes: &mut Attributes,
+    ) -> Result<()> {
         self.attributes(attributes)?;
         if self.eat(Kind::Noexcept) {
             let has_operand = self.peek() == Kind::OpenParen;
-            function.exceptions = if has_operand { Exceptions::NeverIf(self.skip_brackets().next()) } else { Exceptions::Never };
+            function.exceptions = if has_operand {
+                Exceptions::NeverIf(self.skip_brackets().next())
+            } else {
+                Exceptions::Never
+            };
         } else if self.peek() == Kind::Throw && self.peek_ahead(1) == Kind::OpenParen {
             self.advance();
             if self.peek_ahead(1) == Kind::CloseParen {
@@ -273,14 +307,22 @@ impl<'a> Parser<'a, '_> {
                 }
             }
             let is_variadic = parser.eat(Kind::Ellipsis);
-            Ok(FunctionSuffix { parameters: parser.keep_all(&parameters), is_variadic, ..FunctionSuffix::default() })
+            Ok(FunctionSuffix {
+                parameters: parser.keep_all(&parameters),
+                is_variadic,
+                ..FunctionSuffix::default()
+            })
         })
     }
 
     fn parameter(&mut self) -> Result<Parameter<'a>> {
         let mut ty = self.parameter_type()?;
         if let TypeSpecifier::Placeholder(Ty::AUTO, concept) = ty.specifiers.ty
-            && !ty.declarator.derivations.iter().any(|it| matches!(it, Derivation::Function(f) if f.trailing_result.is_some()))
+            && !ty
+                .declarator
+                .derivations
+                .iter()
+                .any(|it| matches!(it, Derivation::Function(f) if f.trailing_result.is_some()))
         {
             ty.specifiers.ty = self.invent_parameter(&ty, concept);
         }
@@ -305,7 +347,13 @@ impl<'a> Parser<'a, '_> {
         let at = ty.specifiers.at;
         let name = Name(Name::NONE.0 - 1 - at.0);
         let kind = TemplateParameterKind::Type(concept);
-        self.invented.push(TemplateParameter { at, name, kind, is_pack: ty.declarator.is_pack, default: None });
+        self.invented.push(TemplateParameter {
+            at,
+            name,
+            kind,
+            is_pack: ty.declarator.is_pack,
+            default: None,
+        });
         TypeSpecifier::Named(self.keep(Path::unqualified(at, Word::Identifier(name))))
     }
 }

@@ -88,7 +88,9 @@ impl<'a> Parser<'a, '_> {
     /// What follows the `=` of a variable or a parameter, or the braces that follow a variable.
     pub fn whole_initialiser(&mut self) -> Result<&'a Expr<'a>> {
         let value = self.initialiser_clause()?;
-        if !matches!(value.kind, ExprKind::Braces(_)) && !matches!(self.peek(), Kind::Comma | Kind::CloseParen | Kind::CloseBracket) {
+        if !matches!(value.kind, ExprKind::Braces(_))
+            && !matches!(self.peek(), Kind::Comma | Kind::CloseParen | Kind::CloseBracket)
+        {
             self.require(Kind::Semicolon)?;
         }
         Ok(self.keep(value))
@@ -110,7 +112,11 @@ impl<'a> Parser<'a, '_> {
             return Ok(condition);
         }
         let at = self.advance();
-        let then = if self.peek() == Kind::Colon { None } else { Some(self.with_greater_ending(false, Self::expression)?) };
+        let then = if self.peek() == Kind::Colon {
+            None
+        } else {
+            Some(self.with_greater_ending(false, Self::expression)?)
+        };
         self.expect(Kind::Colon)?;
         let otherwise = if self.is_c() { self.nested(Self::conditional)? } else { self.assignment()? };
         Ok(Expr { at, kind: ExprKind::Conditional(self.keep(condition), then, self.keep(otherwise)) })
@@ -120,7 +126,8 @@ impl<'a> Parser<'a, '_> {
     #[inline]
     fn next_operator(&self) -> Option<(Operator, u8)> {
         let found = binary_operator(self.peek())?;
-        let closes_arguments = self.ends_at_greater && matches!(found.0, Operator::Greater | Operator::ShiftRight);
+        let closes_arguments =
+            self.ends_at_greater && matches!(found.0, Operator::Greater | Operator::ShiftRight);
         (!closes_arguments && self.peek_ahead(1) != Kind::Ellipsis).then_some(found)
     }
 
@@ -149,7 +156,8 @@ impl<'a> Parser<'a, '_> {
             Kind::OpenParen => match self.parenthesised_type() {
                 Some(ty) if self.peek() == Kind::OpenBrace => {
                     let braces = self.braces()?;
-                    return self.postfixes(Expr { at, kind: ExprKind::Cast(CastStyle::C, ty, self.keep(braces)) });
+                    return self
+                        .postfixes(Expr { at, kind: ExprKind::Cast(CastStyle::C, ty, self.keep(braces)) });
                 }
                 Some(ty) => ExprKind::Cast(CastStyle::C, ty, self.operand()?),
                 None => return self.postfix_expression(),
@@ -223,12 +231,15 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn type_in_parentheses(&mut self) -> Result<&'a TypeId<'a>> {
-        self.bracketed(Kind::OpenParen, |parser| if parser.starts_type(false) { parser.type_id() } else { parser.expected("a type") })
+        self.bracketed(Kind::OpenParen, |parser| {
+            if parser.starts_type(false) { parser.type_id() } else { parser.expected("a type") }
+        })
     }
 
     /// The operand of `sizeof` and its like.
     pub(crate) fn type_or_operand(&mut self) -> Result<Argument<'a>> {
-        let is_compound_literal = self.peek() == Kind::OpenParen && self.peek_after_brackets(0) == Kind::OpenBrace;
+        let is_compound_literal =
+            self.peek() == Kind::OpenParen && self.peek_after_brackets(0) == Kind::OpenBrace;
         if !is_compound_literal && let Some(ty) = self.attempt(Self::type_in_parentheses) {
             return Ok(Argument::Type(ty));
         }
@@ -254,7 +265,8 @@ impl<'a> Parser<'a, '_> {
             ty = self.attempt(Self::type_in_parentheses);
         }
         let ty = ty.map_or_else(|| self.new_type(), |ty| Ok(*ty))?;
-        let initialiser = matches!(self.peek(), Kind::OpenParen | Kind::OpenBrace).then(|| self.skip_brackets());
+        let initialiser =
+            matches!(self.peek(), Kind::OpenParen | Kind::OpenBrace).then(|| self.skip_brackets());
         Ok(ExprKind::New(self.keep(New { is_global, placement, ty, initialiser })))
     }
 
@@ -291,11 +303,16 @@ impl<'a> Parser<'a, '_> {
                 sign @ (Kind::Dot | Kind::Arrow) => {
                     self.advance();
                     at = self.at();
-                    ExprKind::Member { object: self.keep(expr), is_arrow: sign == Kind::Arrow, name: self.path(NameUse::Member)? }
+                    ExprKind::Member {
+                        object: self.keep(expr),
+                        is_arrow: sign == Kind::Arrow,
+                        name: self.path(NameUse::Member)?,
+                    }
                 }
                 sign @ (Kind::PlusPlus | Kind::MinusMinus) => {
                     self.advance();
-                    let operator = if sign == Kind::PlusPlus { Operator::Increment } else { Operator::Decrement };
+                    let operator =
+                        if sign == Kind::PlusPlus { Operator::Increment } else { Operator::Decrement };
                     ExprKind::Postfix(operator, self.keep(expr))
                 }
                 Kind::ShiftLeft if self.peek_ahead(1) == Kind::Less => {
@@ -310,8 +327,14 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn skip_launch_configuration(&mut self) -> Result<()> {
-        while !(self.peek() == Kind::ShiftRight && self.peek_ahead(1) == Kind::Greater && self.peek_ahead(2) == Kind::OpenParen) {
-            if matches!(self.peek(), Kind::Semicolon | Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace | Kind::End) {
+        while !(self.peek() == Kind::ShiftRight
+            && self.peek_ahead(1) == Kind::Greater
+            && self.peek_ahead(2) == Kind::OpenParen)
+        {
+            if matches!(
+                self.peek(),
+                Kind::Semicolon | Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace | Kind::End
+            ) {
                 return self.expected("`>>>`");
             }
             self.skip_one();
@@ -323,7 +346,11 @@ impl<'a> Parser<'a, '_> {
 
     fn list_element(&mut self) -> Result<Expr<'a>> {
         let element = self.initialiser_clause()?;
-        Ok(if self.eat(Kind::Ellipsis) { Expr { at: element.at, kind: ExprKind::Expansion(self.keep(element)) } } else { element })
+        Ok(if self.eat(Kind::Ellipsis) {
+            Expr { at: element.at, kind: ExprKind::Expansion(self.keep(element)) }
+        } else {
+            element
+        })
     }
 
     /// From the opening parenthesis.

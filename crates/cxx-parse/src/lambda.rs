@@ -21,7 +21,11 @@ impl<'a> Parser<'a, '_> {
         let mut specifiers = Specifiers::of(at, TypeSpecifier::Placeholder(Ty::AUTO, None));
         let mut attributes = Attributes::new();
         self.attributes(&mut attributes)?;
-        let mut function = if self.peek() == Kind::OpenParen { self.parameter_list(None)? } else { FunctionSuffix::default() };
+        let mut function = if self.peek() == Kind::OpenParen {
+            self.parameter_list(None)?
+        } else {
+            FunctionSuffix::default()
+        };
         function.qualifiers = Qualifiers::CONST;
         loop {
             self.attributes(&mut attributes)?;
@@ -49,7 +53,10 @@ impl<'a> Parser<'a, '_> {
             is_pack: false,
         };
         let definition = Definition::Body { initialisers: None, open: body };
-        let function = self.simple(specifiers, &[InitDeclarator { definition, requirement, ..InitDeclarator::new(declarator) }]);
+        let function = self.simple(
+            specifiers,
+            &[InitDeclarator { definition, requirement, ..InitDeclarator::new(declarator) }],
+        );
         let head = self.head_with_invented(head, invented_count);
         Ok(ExprKind::Lambda(self.keep(Lambda { default, captures, head, function, body })))
     }

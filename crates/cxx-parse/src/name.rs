@@ -35,7 +35,9 @@ impl<'a> Parser<'a, '_> {
             return Meaning::Dependent;
         }
         match path.last.word {
-            Word::Identifier(name) if !path.is_qualified() => self.local(name).unwrap_or_else(|| self.oracle.meaning(path)),
+            Word::Identifier(name) if !path.is_qualified() => {
+                self.local(name).unwrap_or_else(|| self.oracle.meaning(path))
+            }
             Word::Identifier(_) => self.oracle.meaning(path),
             Word::Decltype(_) => Meaning::Type,
             _ => Meaning::Function,
@@ -70,8 +72,14 @@ impl<'a> Parser<'a, '_> {
                 let place = if is_said_template { NameUse::Declared } else { place };
                 parsed.path.last.arguments = self.arguments_if_template(&parsed, place)?;
             }
-            let continues = matches!(self.peek_ahead(1), Kind::Identifier | Kind::Template | Kind::Operator | Kind::Tilde);
-            if self.peek() != Kind::Scope || !continues || !matches!(word, Word::Identifier(_) | Word::Decltype(_)) {
+            let continues = matches!(
+                self.peek_ahead(1),
+                Kind::Identifier | Kind::Template | Kind::Operator | Kind::Tilde
+            );
+            if self.peek() != Kind::Scope
+                || !continues
+                || !matches!(word, Word::Identifier(_) | Word::Decltype(_))
+            {
                 return Ok(parsed);
             }
             self.advance();
@@ -93,7 +101,8 @@ impl<'a> Parser<'a, '_> {
                 self.advance();
                 let at = self.at();
                 let word = self.word()?;
-                let arguments = if self.peek() == Kind::Less { Some(self.template_arguments()?) } else { None };
+                let arguments =
+                    if self.peek() == Kind::Less { Some(self.template_arguments()?) } else { None };
                 Ok(Word::Destructor(self.keep(Segment { at, word, arguments })))
             }
             _ => self.identifier().map(Word::Identifier),
@@ -115,7 +124,11 @@ impl<'a> Parser<'a, '_> {
             Kind::String => {
                 let literal = self.token().name;
                 self.advance();
-                let suffix = if self.peek() == Kind::Identifier { self.identifier()? } else { self.oracle.literal_suffix(literal) };
+                let suffix = if self.peek() == Kind::Identifier {
+                    self.identifier()?
+                } else {
+                    self.oracle.literal_suffix(literal)
+                };
                 return Ok(Word::Literal(suffix));
             }
             _ => match binary_operator(kind).map(|found| found.0).or(prefix_operator(kind)) {
@@ -130,7 +143,11 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Decides whether the `<` that is next opens template arguments, and parses them if so.
-    fn arguments_if_template(&mut self, name: &ParsedPath<'a>, place: NameUse) -> Result<Option<&'a [Argument<'a>]>> {
+    fn arguments_if_template(
+        &mut self,
+        name: &ParsedPath<'a>,
+        place: NameUse,
+    ) -> Result<Option<&'a [Argument<'a>]>> {
         if place == NameUse::Declared {
             return self.template_arguments().map(Some);
         }
@@ -138,7 +155,9 @@ impl<'a> Parser<'a, '_> {
             return Ok(self.member_arguments(name));
         }
         Ok(match self.meaning(name) {
-            Meaning::TypeTemplate | Meaning::ValueTemplate | Meaning::Concept => Some(self.template_arguments()?),
+            Meaning::TypeTemplate | Meaning::ValueTemplate | Meaning::Concept => {
+                Some(self.template_arguments()?)
+            }
             // The name of a class template inside itself is a type and a template.
             Meaning::Type | Meaning::Function | Meaning::Unknown => self.attempt(Self::template_arguments),
             Meaning::Value | Meaning::Dependent => None,
@@ -148,7 +167,8 @@ impl<'a> Parser<'a, '_> {
     /// The parser does not know the type of the object. But a member template must be called, and the classes so far
     /// tell which names are those of templates.
     fn member_arguments(&mut self, name: &ParsedPath<'a>) -> Option<&'a [Argument<'a>]> {
-        let usage = name.path.last.identifier().map_or(MemberUse::Template, |name| self.oracle.member_use(name));
+        let usage =
+            name.path.last.identifier().map_or(MemberUse::Template, |name| self.oracle.member_use(name));
         self.attempt(|parser| {
             let arguments = parser.template_arguments()?;
             let is_called = matches!(parser.peek(), Kind::OpenParen | Kind::Scope);
@@ -173,7 +193,11 @@ impl<'a> Parser<'a, '_> {
         let uses_before = self.local_uses;
         self.advance();
         let arguments = self.with_greater_ending(true, |parser| {
-            let arguments = if parser.at_greater() { &[] } else { parser.nested(|parser| parser.separated(Self::argument))? };
+            let arguments = if parser.at_greater() {
+                &[]
+            } else {
+                parser.nested(|parser| parser.separated(Self::argument))?
+            };
             parser.expect_greater().map(|()| arguments)
         });
         let uses_locals = self.local_uses != uses_before;
@@ -191,7 +215,8 @@ impl<'a> Parser<'a, '_> {
         if self.starts_type(self.ends_at_greater) {
             let ty = self.attempt(|parser| {
                 let ty = parser.type_id()?;
-                let is_whole = parser.at_greater() || matches!(parser.peek(), Kind::Comma | Kind::CloseParen | Kind::Ellipsis);
+                let is_whole = parser.at_greater()
+                    || matches!(parser.peek(), Kind::Comma | Kind::CloseParen | Kind::Ellipsis);
                 if is_whole { Ok(ty) } else { parser.expected("the end of the type") }
             });
             if let Some(ty) = ty {
@@ -208,7 +233,13 @@ fn is_logical(expr: &Expr) -> bool {
         expr.kind,
         ExprKind::Conditional(..)
             | ExprKind::Binary(
-                Operator::And | Operator::Or | Operator::Amp | Operator::Pipe | Operator::Caret | Operator::Equal | Operator::NotEqual,
+                Operator::And
+                    | Operator::Or
+                    | Operator::Amp
+                    | Operator::Pipe
+                    | Operator::Caret
+                    | Operator::Equal
+                    | Operator::NotEqual,
                 ..
             )
     )

@@ -307,7 +307,11 @@ impl<'a, 'o> Parser<'a, 'o> {
 
     /// Parses what stands between a pair of brackets.
     #[inline]
-    pub(crate) fn bracketed<T>(&mut self, open: Kind, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(crate) fn bracketed<T>(
+        &mut self,
+        open: Kind,
+        parse: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         self.expect(open)?;
         let result = self.with_greater_ending(false, parse)?;
         self.expect(match open {
@@ -319,7 +323,10 @@ impl<'a, 'o> Parser<'a, 'o> {
     }
 
     /// One or more items with commas between them.
-    pub(crate) fn separated<T: Copy>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<&'a [T]> {
+    pub(crate) fn separated<T: Copy>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<&'a [T]> {
         let mut items = SmallVec::<[T; 4]>::new();
         loop {
             items.push(item(self)?);
@@ -330,7 +337,10 @@ impl<'a, 'o> Parser<'a, 'o> {
     }
 
     /// Any number of items between parentheses.
-    pub(crate) fn parenthesised_list<T: Copy>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<&'a [T]> {
+    pub(crate) fn parenthesised_list<T: Copy>(
+        &mut self,
+        item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<&'a [T]> {
         self.bracketed(Kind::OpenParen, |parser| {
             if parser.peek() == Kind::CloseParen { Ok(&[][..]) } else { parser.separated(item) }
         })

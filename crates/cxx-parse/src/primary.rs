@@ -14,7 +14,9 @@ impl<'a> Parser<'a, '_> {
         let at = self.at();
         let token = self.token();
         let kind = match self.peek() {
-            Kind::Identifier | Kind::Scope | Kind::Operator | Kind::Decltype => return self.name_expression(),
+            Kind::Identifier | Kind::Scope | Kind::Operator | Kind::Decltype => {
+                return self.name_expression();
+            }
             Kind::Number => self.taken(ExprKind::Number(token.name)),
             Kind::Character => self.taken(ExprKind::Character(token.name)),
             Kind::True => self.taken(ExprKind::Bool(true)),
@@ -78,7 +80,9 @@ impl<'a> Parser<'a, '_> {
         let path = self.path(NameUse::Expression)?;
         let kind = match path.last.word {
             Word::Decltype(operand) => self.construction(at, TypeSpecifier::Decltype(operand))?,
-            _ if self.peek() == Kind::OpenBrace && !self.is_c() => self.construction(at, TypeSpecifier::Named(path))?,
+            _ if self.peek() == Kind::OpenBrace && !self.is_c() => {
+                self.construction(at, TypeSpecifier::Named(path))?
+            }
             _ => ExprKind::Name(path),
         };
         Ok(Expr { at: path.last.at, kind })
@@ -115,7 +119,9 @@ impl<'a> Parser<'a, '_> {
         }
         self.expect(Kind::Ellipsis)?;
         let mut right = None;
-        if let Some(second) = binary_operator(self.peek()).filter(|&second| operator.is_none_or(|first| first == second)) {
+        if let Some(second) =
+            binary_operator(self.peek()).filter(|&second| operator.is_none_or(|first| first == second))
+        {
             self.advance();
             operator = Some(second);
             right = Some(self.operand()?);

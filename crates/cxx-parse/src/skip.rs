@@ -59,7 +59,8 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn continues_expression(&self, after_braces: Kind) -> bool {
-        !matches!(after_braces, Kind::Semicolon | Kind::Star | Kind::Amp | Kind::End) && !after_braces.is_word()
+        !matches!(after_braces, Kind::Semicolon | Kind::Star | Kind::Amp | Kind::End)
+            && !after_braces.is_word()
     }
 
     /// Goes from a constructor's colon to its body.
@@ -91,7 +92,13 @@ impl<'a> Parser<'a, '_> {
             let goes_on = has_initialiser
                 || matches!(
                     self.peek(),
-                    Kind::Semicolon | Kind::Comma | Kind::OpenBrace | Kind::Ellipsis | Kind::Catch | Kind::Greater | Kind::AmpAmp
+                    Kind::Semicolon
+                        | Kind::Comma
+                        | Kind::OpenBrace
+                        | Kind::Ellipsis
+                        | Kind::Catch
+                        | Kind::Greater
+                        | Kind::AmpAmp
                 );
             if kind == Kind::Semicolon || (kind == Kind::OpenBrace && !goes_on) {
                 return self.at();

@@ -26,7 +26,9 @@ impl BuiltinWords {
         let base = self.base.unwrap_or(Ty::INT);
         let integer = match (base.scalar(), self.longs, self.is_short) {
             (_, 0, false) if self.is_signed.is_none() => return Some(base),
-            (Some(Scalar::Double), 1, false) if self.is_signed.is_none() => return Some(Ty::of(Scalar::LongDouble)),
+            (Some(Scalar::Double), 1, false) if self.is_signed.is_none() => {
+                return Some(Ty::of(Scalar::LongDouble));
+            }
             (Some(scalar @ (Scalar::Char | Scalar::Int | Scalar::Int128)), 0, false) => scalar,
             (Some(Scalar::Int), 0, true) => Scalar::Short,
             (Some(Scalar::Int), 1, false) => Scalar::Long,
@@ -59,7 +61,16 @@ fn builtin_type(kind: Kind) -> Option<Ty> {
 
 pub(crate) fn is_type_keyword(kind: Kind) -> bool {
     builtin_type(kind).is_some()
-        || matches!(kind, Kind::Short | Kind::Long | Kind::Signed | Kind::Unsigned | Kind::Typename | Kind::Typeof | Kind::Auto)
+        || matches!(
+            kind,
+            Kind::Short
+                | Kind::Long
+                | Kind::Signed
+                | Kind::Unsigned
+                | Kind::Typename
+                | Kind::Typeof
+                | Kind::Auto
+        )
 }
 
 fn keyword(kind: Kind) -> Option<Keywords> {
@@ -113,7 +124,11 @@ impl<'a> Parser<'a, '_> {
     pub(crate) fn starts_type(&mut self, prefers_type: bool) -> bool {
         match self.peek() {
             Kind::Identifier if self.peek_ahead(1) == Kind::OpenParen && self.at_type_trait() => true,
-            Kind::Decltype if self.peek_ahead(1) == Kind::OpenParen && self.peek_after_brackets(1) != Kind::Scope => true,
+            Kind::Decltype
+                if self.peek_ahead(1) == Kind::OpenParen && self.peek_after_brackets(1) != Kind::Scope =>
+            {
+                true
+            }
             Kind::Identifier | Kind::Scope | Kind::Decltype => {
                 let start = self.position;
                 let is_type = self.names_type(prefers_type);
@@ -121,7 +136,12 @@ impl<'a> Parser<'a, '_> {
                 is_type
             }
             Kind::Struct | Kind::Class | Kind::Union | Kind::Enum | Kind::Complex | Kind::Atomic => true,
-            kind => is_type_keyword(kind) || decoration(kind).is_some() || keyword(kind).is_some() || self.at_attribute(),
+            kind => {
+                is_type_keyword(kind)
+                    || decoration(kind).is_some()
+                    || keyword(kind).is_some()
+                    || self.at_attribute()
+            }
         }
     }
 
@@ -132,7 +152,10 @@ impl<'a> Parser<'a, '_> {
     fn names_type(&mut self, prefers_type: bool) -> bool {
         let Ok(name) = self.parsed_path(NameUse::Expression) else { return false };
         // No type is followed by one of these, so most names need no lookup.
-        if matches!(self.peek(), Kind::Dot | Kind::Arrow | Kind::Plus | Kind::Minus | Kind::Slash | Kind::Less | Kind::PlusAssign) {
+        if matches!(
+            self.peek(),
+            Kind::Dot | Kind::Arrow | Kind::Plus | Kind::Minus | Kind::Slash | Kind::Less | Kind::PlusAssign
+        ) {
             return false;
         }
         match self.meaning(&name) {
@@ -158,7 +181,9 @@ impl<'a> Parser<'a, '_> {
             }
             Kind::Identifier => true,
             Kind::CloseParen if matches!(self.peek_ahead(1), Kind::Identifier | Kind::Number) => true,
-            Kind::CloseParen | Kind::Comma | Kind::Greater | Kind::ShiftRight | Kind::Ellipsis => has_operators || prefers_type,
+            Kind::CloseParen | Kind::Comma | Kind::Greater | Kind::ShiftRight | Kind::Ellipsis => {
+                has_operators || prefers_type
+            }
             kind => decoration(kind).is_some(),
         }
     }
@@ -183,14 +208,18 @@ impl<'a> Parser<'a, '_> {
             let has_type = !matches!(found.ty, TypeSpecifier::None) || !words.is_empty();
             match kind {
                 Kind::Identifier | Kind::Scope | Kind::Decltype if has_type => break,
-                Kind::Identifier | Kind::Scope | Kind::Decltype | Kind::Typename => match self.named_specifier(place)? {
-                    Some(ty) => found.ty = ty,
-                    None => break,
-                },
+                Kind::Identifier | Kind::Scope | Kind::Decltype | Kind::Typename => {
+                    match self.named_specifier(place)? {
+                        Some(ty) => found.ty = ty,
+                        None => break,
+                    }
+                }
                 Kind::Struct | Kind::Class | Kind::Union | Kind::Enum | Kind::Typeof if has_type => {
                     return Err(SyntaxError::ExpectedToken(self.at(), Kind::Semicolon));
                 }
-                Kind::Struct | Kind::Class | Kind::Union => found.ty = self.class_specifier(place, found.keywords)?,
+                Kind::Struct | Kind::Class | Kind::Union => {
+                    found.ty = self.class_specifier(place, found.keywords)?
+                }
                 Kind::Enum => found.ty = self.enum_specifier(place)?,
                 Kind::Typeof => {
                     self.advance();
@@ -228,7 +257,9 @@ impl<'a> Parser<'a, '_> {
         }
         if !words.is_empty() {
             let ty = words.ty().filter(|_| matches!(found.ty, TypeSpecifier::None));
-            found.ty = TypeSpecifier::Builtin(ty.ok_or(SyntaxError::Other(found.at, "these words do not make one type"))?);
+            found.ty = TypeSpecifier::Builtin(
+                ty.ok_or(SyntaxError::Other(found.at, "these words do not make one type"))?,
+            );
         }
         if let Some(what) = unsupported {
             found.ty = TypeSpecifier::Unsupported(what);
@@ -262,7 +293,10 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn eat_placeholder(&mut self) -> Option<Ty> {
-        if self.peek() == Kind::Decltype && self.peek_ahead(2) == Kind::Auto && self.peek_ahead(3) == Kind::CloseParen {
+        if self.peek() == Kind::Decltype
+            && self.peek_ahead(2) == Kind::Auto
+            && self.peek_ahead(3) == Kind::CloseParen
+        {
             self.advance();
             self.skip_brackets();
             return Some(Ty::DECLTYPE_AUTO);
@@ -310,8 +344,10 @@ impl<'a> Parser<'a, '_> {
             return false;
         }
         let after = self.peek_after_brackets(0);
-        let is_nested_declarator = matches!(self.peek_ahead(1), Kind::Star | Kind::Amp) || after == Kind::OpenParen;
-        (place == Place::Class(name) && !is_nested_declarator) || (after == Kind::Arrow && path.last.arguments.is_none())
+        let is_nested_declarator =
+            matches!(self.peek_ahead(1), Kind::Star | Kind::Amp) || after == Kind::OpenParen;
+        (place == Place::Class(name) && !is_nested_declarator)
+            || (after == Kind::Arrow && path.last.arguments.is_none())
     }
 
     /// The name after `struct` or `enum`.
@@ -322,7 +358,10 @@ impl<'a> Parser<'a, '_> {
         }
         let name = self.parsed_path(NameUse::Declared)?;
         let path = self.keep(name.path);
-        if may_be_member && name.is_dependent && (matches!(self.peek(), Kind::OpenBrace | Kind::Colon) || self.at_final()) {
+        if may_be_member
+            && name.is_dependent
+            && (matches!(self.peek(), Kind::OpenBrace | Kind::Colon) || self.at_final())
+        {
             return self.give_up_on_member(path);
         }
         Ok(Some(path))
@@ -360,9 +399,19 @@ impl<'a> Parser<'a, '_> {
         if body.is_none() && name.is_none() {
             return self.expected("a name or `{`");
         }
-        let stands_alone = self.peek() == Kind::Semicolon && place.is_some() && !keywords.contains(Keywords::TYPEDEF);
+        let stands_alone =
+            self.peek() == Kind::Semicolon && place.is_some() && !keywords.contains(Keywords::TYPEDEF);
         let attributes = self.keep_all(&attributes);
-        Ok(TypeSpecifier::Class(self.keep(ClassSpecifier { at, key, name, attributes, is_final, bases, body, stands_alone })))
+        Ok(TypeSpecifier::Class(self.keep(ClassSpecifier {
+            at,
+            key,
+            name,
+            attributes,
+            is_final,
+            bases,
+            body,
+            stands_alone,
+        })))
     }
 
     /// The bases of a class, from the token after the colon.
@@ -401,7 +450,14 @@ impl<'a> Parser<'a, '_> {
             return self.expected("a name or `{`");
         }
         let attributes = self.keep_all(&attributes);
-        Ok(TypeSpecifier::Enum(self.keep(EnumSpecifier { at, name, attributes, is_scoped, underlying, body })))
+        Ok(TypeSpecifier::Enum(self.keep(EnumSpecifier {
+            at,
+            name,
+            attributes,
+            is_scoped,
+            underlying,
+            body,
+        })))
     }
 
     /// One enumerator, with its comma.

@@ -50,7 +50,8 @@ impl<'a> Parser<'a, '_> {
             Kind::Break => self.ended(StatementKind::Break)?,
             Kind::Continue => self.ended(StatementKind::Continue)?,
             Kind::Return => {
-                let value = if self.peek() == Kind::Semicolon { None } else { Some(self.expression_or_braces()?) };
+                let value =
+                    if self.peek() == Kind::Semicolon { None } else { Some(self.expression_or_braces()?) };
                 self.ended(StatementKind::Return(value))?
             }
             Kind::CoReturn => {
@@ -78,7 +79,8 @@ impl<'a> Parser<'a, '_> {
             }
             self.position = start;
         }
-        let is_declaration = matches!(self.peek(), Kind::Using | Kind::Namespace | Kind::StaticAssert | Kind::PragmaContract);
+        let is_declaration =
+            matches!(self.peek(), Kind::Using | Kind::Namespace | Kind::StaticAssert | Kind::PragmaContract);
         let declaration = if is_declaration {
             Some(self.declaration(Place::Block)?)
         } else {
@@ -92,13 +94,18 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// What can be a declaration is one. Only a type that is followed by a bracket may also start an expression.
-    fn declaration_if_any<T>(&mut self, declaration: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+    fn declaration_if_any<T>(
+        &mut self,
+        declaration: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
         let is_assignment = self.peek() == Kind::Identifier && self.peek_ahead(1) == Kind::Assign;
         if is_assignment || !self.starts_type(false) {
             return Ok(None);
         }
         let start = self.position;
-        let is_ambiguous = !self.is_c() && self.simple_type_specifier().is_ok() && matches!(self.peek(), Kind::OpenParen | Kind::OpenBrace);
+        let is_ambiguous = !self.is_c()
+            && self.simple_type_specifier().is_ok()
+            && matches!(self.peek(), Kind::OpenParen | Kind::OpenBrace);
         self.position = start;
         if is_ambiguous { Ok(self.attempt(declaration)) } else { declaration(self).map(Some) }
     }
@@ -130,9 +137,15 @@ impl<'a> Parser<'a, '_> {
     fn for_head(&mut self) -> Result<StatementKind<'a>> {
         let at = self.at();
         match self.header_parts()?[..] {
-            [initialiser, condition, step] => Ok(StatementKind::For { header: Header { initialiser, condition }, step }),
-            [condition @ Some(_)] if !self.is_c() => Ok(StatementKind::RangeFor(Header { initialiser: None, condition })),
-            [initialiser, condition @ Some(_)] if !self.is_c() => Ok(StatementKind::RangeFor(Header { initialiser, condition })),
+            [initialiser, condition, step] => {
+                Ok(StatementKind::For { header: Header { initialiser, condition }, step })
+            }
+            [condition @ Some(_)] if !self.is_c() => {
+                Ok(StatementKind::RangeFor(Header { initialiser: None, condition }))
+            }
+            [initialiser, condition @ Some(_)] if !self.is_c() => {
+                Ok(StatementKind::RangeFor(Header { initialiser, condition }))
+            }
             _ => Err(SyntaxError::Other(at, "the head of a `for` loop has two semicolons")),
         }
     }
@@ -185,7 +198,14 @@ impl<'a> Parser<'a, '_> {
         let asm = self.bracketed(Kind::OpenParen, |parser| {
             let text = parser.strings()?;
             let is_basic = parser.peek() == Kind::CloseParen;
-            let mut asm = Asm { text: parser.keep(text), is_volatile, is_basic, outputs: &[], inputs: &[], clobbers: &[] };
+            let mut asm = Asm {
+                text: parser.keep(text),
+                is_volatile,
+                is_basic,
+                outputs: &[],
+                inputs: &[],
+                clobbers: &[],
+            };
             let mut colons = 0;
             loop {
                 match parser.peek() {
@@ -210,6 +230,10 @@ impl<'a> Parser<'a, '_> {
         let is_named = self.peek() == Kind::OpenBracket;
         let name = if is_named { self.bracketed(Kind::OpenBracket, Self::identifier)? } else { Name::NONE };
         let constraint = self.strings()?;
-        Ok(AsmOperand { name, constraint: self.keep(constraint), value: self.bracketed(Kind::OpenParen, Self::expression)? })
+        Ok(AsmOperand {
+            name,
+            constraint: self.keep(constraint),
+            value: self.bracketed(Kind::OpenParen, Self::expression)?,
+        })
     }
 }

@@ -289,18 +289,30 @@ pub enum DeclarationKind<'a> {
     Simple(&'a Simple<'a>),
     /// `auto [a, b] = …`, with the places of the names. The declarator has no name.
     Bindings(&'a Simple<'a>, &'a [At]),
-    Namespace { names: &'a [NamespaceName], body: At },
+    Namespace {
+        names: &'a [NamespaceName],
+        body: At,
+    },
     NamespaceAlias(Name, &'a Path<'a>),
     UsingNamespace(&'a Path<'a>),
     UsingEnum(&'a Path<'a>),
     Using(&'a [UsingDeclarator<'a>]),
-    StaticAssert { condition: &'a Expr<'a>, message: Option<&'a Expr<'a>> },
+    StaticAssert {
+        condition: &'a Expr<'a>,
+        message: Option<&'a Expr<'a>>,
+    },
     /// `extern "C"`, with the first token of its one declaration, or its opening brace.
-    Linkage { is_c: bool, body: At },
+    Linkage {
+        is_c: bool,
+        body: At,
+    },
     Access(Access),
     Template(&'a TemplateHead<'a>, &'a Declaration<'a>),
     /// An explicit instantiation.
-    Instantiation { is_extern: bool, declaration: &'a Declaration<'a> },
+    Instantiation {
+        is_extern: bool,
+        declaration: &'a Declaration<'a>,
+    },
     Concept(Name, &'a Expr<'a>),
     /// Only in a template: a member whose class depends on the template's parameters. It can be parsed only once
     /// they have arguments.
@@ -365,7 +377,10 @@ pub enum Definition {
     /// The opening bracket of `(…)` or `{…}`.
     Direct(At),
     /// `initialisers` is the token after a constructor's colon.
-    Body { initialisers: Option<At>, open: At },
+    Body {
+        initialisers: Option<At>,
+        open: At,
+    },
     Defaulted,
     Deleted,
 }
@@ -431,7 +446,11 @@ pub enum ExprKind<'a> {
     Call(&'a Expr<'a>, &'a [Expr<'a>]),
     /// `kernel<<<…>>>(arguments)`. Only the host cares about what is in the chevrons.
     Launch(&'a Expr<'a>, &'a [Expr<'a>]),
-    Member { object: &'a Expr<'a>, is_arrow: bool, name: &'a Path<'a> },
+    Member {
+        object: &'a Expr<'a>,
+        is_arrow: bool,
+        name: &'a Path<'a>,
+    },
     /// With [`CastStyle::C`] and braces it is a compound literal. [`CastStyle::Braced`] always has braces.
     Cast(CastStyle, &'a TypeId<'a>, &'a Expr<'a>),
     /// `T(arguments)`, where the parser knows `T` for a type.
@@ -448,7 +467,11 @@ pub enum ExprKind<'a> {
     SizeOfPack(Name),
     Noexcept(&'a Expr<'a>),
     New(&'a New<'a>),
-    Delete { operand: &'a Expr<'a>, is_array: bool, is_global: bool },
+    Delete {
+        operand: &'a Expr<'a>,
+        is_array: bool,
+        is_global: bool,
+    },
     Lambda(&'a Lambda<'a>),
     Requires(&'a [Parameter<'a>], &'a [Requirement<'a>]),
     /// GNU's `({ … })`, with the opening brace.
@@ -548,11 +571,17 @@ pub enum StatementKind<'a> {
     Expr(&'a Expr<'a>),
     Declaration(&'a Declaration<'a>),
     Block,
-    If { header: Header, is_constexpr: bool },
+    If {
+        header: Header,
+        is_constexpr: bool,
+    },
     Switch(Header),
     While(Header),
     Do,
-    For { header: Header, step: Option<At> },
+    For {
+        header: Header,
+        step: Option<At>,
+    },
     /// The header's condition is the declaration of the loop's variable.
     RangeFor(Header),
     Case(&'a Expr<'a>, Option<&'a Expr<'a>>),

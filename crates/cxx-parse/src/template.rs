@@ -31,19 +31,27 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Adds the parameters that have been invented since there were `count`, if there are any.
-    pub(crate) fn head_with_invented(&mut self, head: Option<&'a TemplateHead<'a>>, count: usize) -> Option<&'a TemplateHead<'a>> {
+    pub(crate) fn head_with_invented(
+        &mut self,
+        head: Option<&'a TemplateHead<'a>>,
+        count: usize,
+    ) -> Option<&'a TemplateHead<'a>> {
         if self.invented.len() == count {
             return head;
         }
         let head = head.copied().unwrap_or_default();
-        let parameters: Vec<_> = head.parameters.iter().copied().chain(self.invented.drain(count..)).collect();
+        let parameters: Vec<_> =
+            head.parameters.iter().copied().chain(self.invented.drain(count..)).collect();
         Some(self.keep(TemplateHead { parameters: self.keep_all(&parameters), ..head }))
     }
 
     pub(crate) fn explicit_instantiation(&mut self, place: Place) -> Result<DeclarationKind<'a>> {
         let is_extern = self.eat(Kind::Extern);
         self.advance();
-        Ok(DeclarationKind::Instantiation { is_extern, declaration: self.nested(|parser| parser.declaration(place))? })
+        Ok(DeclarationKind::Instantiation {
+            is_extern,
+            declaration: self.nested(|parser| parser.declaration(place))?,
+        })
     }
 
     /// From the `<` on. The parameters stay among the locals.
@@ -77,7 +85,13 @@ impl<'a> Parser<'a, '_> {
             let (name, is_pack) = (ty.declarator.identifier(), ty.declarator.is_pack);
             let default = if self.eat(Kind::Assign) { Some(self.initialiser_clause()?) } else { None };
             let default = default.map(|value| Argument::Expr(self.keep(value)));
-            return Ok(TemplateParameter { at, name, kind: TemplateParameterKind::Value(self.keep(ty)), is_pack, default });
+            return Ok(TemplateParameter {
+                at,
+                name,
+                kind: TemplateParameterKind::Value(self.keep(ty)),
+                is_pack,
+                default,
+            });
         };
         let is_pack = self.eat(Kind::Ellipsis);
         let name = if self.peek() == Kind::Identifier { self.identifier()? } else { Name::NONE };
@@ -90,7 +104,10 @@ impl<'a> Parser<'a, '_> {
     fn at_type_parameter(&self) -> bool {
         let after_name = self.peek_ahead(if self.peek_ahead(1) == Kind::Identifier { 2 } else { 1 });
         matches!(self.peek(), Kind::Class | Kind::Typename)
-            && matches!(after_name, Kind::Comma | Kind::Greater | Kind::ShiftRight | Kind::Assign | Kind::Ellipsis)
+            && matches!(
+                after_name,
+                Kind::Comma | Kind::Greater | Kind::ShiftRight | Kind::Assign | Kind::Ellipsis
+            )
     }
 
     fn type_constraint(&mut self) -> Result<&'a Path<'a>> {
@@ -114,7 +131,9 @@ impl<'a> Parser<'a, '_> {
         if !self.eat(Kind::Requires) {
             return Ok(None);
         }
-        let conjunction = |parser: &mut Self| parser.constraint_chain(Kind::AmpAmp, Operator::And, Self::constraint_operand);
+        let conjunction = |parser: &mut Self| {
+            parser.constraint_chain(Kind::AmpAmp, Operator::And, Self::constraint_operand)
+        };
         self.constraint_chain(Kind::PipePipe, Operator::Or, conjunction).map(Some)
     }
 
@@ -140,14 +159,19 @@ impl<'a> Parser<'a, '_> {
             Kind::Identifier => self.oracle.special(self.token().name).is_none(),
             kind => kind == Kind::Scope,
         };
-        let operand = if is_name { Expr { at, kind: ExprKind::Name(self.path(NameUse::Expression)?) } } else { self.primary()? };
+        let operand = if is_name {
+            Expr { at, kind: ExprKind::Name(self.path(NameUse::Expression)?) }
+        } else {
+            self.primary()?
+        };
         Ok(self.keep(operand))
     }
 
     pub(crate) fn requires_expression(&mut self) -> Result<ExprKind<'a>> {
         self.advance();
         let local_count = self.locals.len();
-        let parameters = if self.peek() == Kind::OpenParen { self.parameter_list(None)?.parameters } else { &[] };
+        let parameters =
+            if self.peek() == Kind::OpenParen { self.parameter_list(None)?.parameters } else { &[] };
         let requirements = self.bracketed(Kind::OpenBrace, |parser| {
             let mut requirements = SmallVec::<[Requirement; 4]>::new();
             while parser.peek() != Kind::CloseBrace {

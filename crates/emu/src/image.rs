@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use wavesmith_isa::Target;
 use wavesmith_object::{Document, Object, Relocation, RelocationKind, SectionKind, SymbolKind};
+use wavesmith_support::{demangled, symbols_named};
 
 use crate::descriptor::Descriptor;
 use crate::limits::check_available;
@@ -200,19 +201,22 @@ impl Image {
         Ok(image)
     }
 
-    /// The kernel called `name`, or the only one.
+    /// The kernel that `name` means, or the only one.
     pub fn kernel(&self, name: Option<&str>) -> Result<&Kernel, String> {
-        let found = match (name, &self.kernels[..]) {
-            (_, []) => return Err("the code object has no kernel".into()),
-            (None, [only]) => Some(only),
-            _ => self.kernels.iter().find(|kernel| Some(kernel.name.as_str()) == name),
+        let symbols = Vec::from_iter(self.kernels.iter().map(|kernel| kernel.name.as_str()));
+        let all = Vec::from_iter(0..symbols.len());
+        let meant = name.map_or_else(|| all.clone(), |name| symbols_named(name, &symbols));
+        let list = |indices: &[usize]| {
+            Vec::from_iter(indices.iter().map(|&index| demangled(symbols[index]))).join(", ")
         };
-        found.ok_or_else(|| {
-            let names = self.kernels.iter().map(|kernel| kernel.name.as_str()).collect::<Vec<_>>().join(", ");
-            match name {
-                Some(name) => format!("there is no kernel named '{name}'; the code object has {names}"),
-                None => format!("name one of the code object's kernels: {names}"),
+        Err(match (name, &meant[..]) {
+            (_, &[only]) => return Ok(&self.kernels[only]),
+            _ if symbols.is_empty() => "the code object has no kernel".into(),
+            (Some(name), []) => {
+                format!("there is no kernel named '{name}'; the code object has {}", list(&all))
             }
+            (Some(name), several) => format!("'{name}' could be any of {}", list(several)),
+            (None, _) => format!("name one of the code object's kernels: {}", list(&all)),
         })
     }
 
@@ -240,7 +244,7 @@ impl Image {
     /// An address as a symbol and an offset.
     pub fn describe(&self, address: u64) -> String {
         match self.function_at(address) {
-            Some(function) => format!("{}+{:#x}", function.name, address - function.range.start),
+            Some(function) => format!("{}+{:#x}", demangled(&function.name), address - function.range.start),
             None => "?".into(),
         }
     }

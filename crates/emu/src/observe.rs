@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
+use wavesmith_support::demangled;
+
 use crate::opcode::kind::Kind;
 use crate::program::Program;
 use crate::semantics::{Binder, scalar_slot};
@@ -87,7 +89,7 @@ impl<'a> Observer<'a> {
         lines
             .map(|(function, address)| {
                 let (count, stalls) = profile.get(&address).copied().unwrap_or_default();
-                let label = (address == function.range.start).then(|| function.name.clone());
+                let label = (address == function.range.start).then(|| demangled(&function.name).into());
                 ProfileLine { address, label, text: program.text(address), count, stalls }
             })
             .collect()

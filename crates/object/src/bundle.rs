@@ -101,8 +101,23 @@ pub fn bundled_files(file: &[u8]) -> Option<Vec<&[u8]>> {
     file.starts_with(MAGIC).then(|| entries(file))?
 }
 
-/// A count follows the magic, and then each entry's offset, size and name.
+/// The same, each after its name, such as `hipv4-amdgcn-amd-amdhsa--gfx942`.
+pub fn bundled_entries(file: &[u8]) -> Option<Vec<(&[u8], &[u8])>> {
+    file.starts_with(MAGIC).then(|| named_entries(file))?
+}
+
+/// The files in an archive, if `file` is one.
+pub fn archive_members(file: &[u8]) -> Option<Vec<&[u8]>> {
+    let archive = object::read::archive::ArchiveFile::parse(file).ok()?;
+    archive.members().map(|member| member.ok()?.data(file).ok()).collect()
+}
+
 fn entries(bundle: &[u8]) -> Option<Vec<&[u8]>> {
+    Some(named_entries(bundle)?.into_iter().map(|(_, file)| file).collect())
+}
+
+/// A count follows the magic, and then each entry's offset, size and name.
+fn named_entries(bundle: &[u8]) -> Option<Vec<(&[u8], &[u8])>> {
     fn number(rest: &mut &[u8]) -> Option<usize> {
         u64::from_le_bytes(*rest.split_off(..8)?.first_chunk()?).try_into().ok()
     }
@@ -111,8 +126,7 @@ fn entries(bundle: &[u8]) -> Option<Vec<&[u8]>> {
         let offset = number(&mut rest)?;
         let size = number(&mut rest)?;
         let name_len = number(&mut rest)?;
-        rest.split_off(..name_len)?;
-        bundle.get(offset..)?.get(..size)
+        Some((rest.split_off(..name_len)?, bundle.get(offset..)?.get(..size)?))
     });
     entries.collect()
 }

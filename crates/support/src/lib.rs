@@ -12,9 +12,11 @@ mod id;
 mod locations;
 mod observer;
 mod sources;
+mod symbols;
 
 pub use budget::{Budget, MAX_OBJECT_BYTES, MAX_ZERO_BYTES, object_too_large, zeros_too_large};
 pub use diagnostic::{Diagnostic, Loc, Result};
 pub use locations::{InlinedCall, Locations, Position, PositionId, ScopeId, SourceScope};
 pub use observer::{Observer, Silent};
 pub use sources::{SourceFile, Sources, decoded};
+pub use symbols::{demangled, symbols_named};

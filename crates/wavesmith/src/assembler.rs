@@ -90,6 +90,7 @@ impl Assembler {
             Emit::CodeObject => object
                 .write_hsaco()
                 .map_err(|error| Error::new(ErrorKind::Input, format!("{}: {error}", source.name)))?,
+            Emit::Nothing => Vec::new(),
             Emit::Object => object.write_relocatable(),
             Emit::Assembly | Emit::Preprocessed => wavesmith_asm::listing(&object).into_bytes(),
         };

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use annotate_snippets::Level;
-use wavesmith_kernel_c::{Report, check_flag};
+use wavesmith_cxx::Report;
 use wavesmith_support::Sources;
 
 use crate::file_kind::with_kind_named;
 use crate::guard::guarded;
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Built, Pipeline};
 use crate::trace::Trace;
-use crate::unhonoured;
 use crate::{Diagnostic, Error, ErrorKind, Language, Options, Source, Target};
+use crate::{front_end, unhonoured};
 
 const MAX_WARNINGS: usize = 50;
 
@@ -26,6 +26,7 @@ pub struct Compiler {
 #[derive(Clone, Debug)]
 pub struct Output {
     bytes: Vec<u8>,
+    lowered_names: Vec<String>,
     warnings: Vec<Diagnostic>,
     included: Vec<PathBuf>,
     trace: String,
@@ -48,10 +49,7 @@ impl Compiler {
     }
 
     fn run(&mut self, source: &Source, target: &Target, options: &Options) -> Result<Output, Error> {
-        options
-            .flags
-            .iter()
-            .try_for_each(|flag| check_flag(flag))
+        front_end::flags(source.language, options)
             .map_err(|problem| Error::new(ErrorKind::Usage, problem))?;
         let mut sources = Sources::default();
         let mut report = Report::default();
@@ -59,8 +57,8 @@ impl Compiler {
         let built = trace.on(&source.name, |trace| {
             self.pipeline.run(source, target, options, &mut sources, &mut report, trace)
         });
-        let bytes = match built {
-            Ok(bytes) => bytes,
+        let Built { bytes, lowered_names } = match built {
+            Ok(built) => built,
             Err(last) => {
                 let errors = report.errors.into_iter().chain([*last]).collect();
                 let errors = with_kind_named(errors, &sources, source.language.into());
@@ -92,7 +90,14 @@ impl Compiler {
                 format!("no pass named {names} ran; --time-passes lists them"),
             ));
         }
-        Ok(Output { bytes, warnings, included: report.included, trace: trace.text, pass_times: trace.times })
+        Ok(Output {
+            bytes,
+            lowered_names,
+            warnings,
+            included: report.included,
+            trace: trace.text,
+            pass_times: trace.times,
+        })
     }
 }
 
@@ -104,7 +109,14 @@ impl std::fmt::Debug for Compiler {
 
 impl Output {
     pub(crate) fn new(bytes: Vec<u8>, warnings: Vec<Diagnostic>, included: Vec<PathBuf>) -> Self {
-        Self { bytes, warnings, included, trace: String::new(), pass_times: Vec::new() }
+        Self {
+            bytes,
+            lowered_names: Vec::new(),
+            warnings,
+            included,
+            trace: String::new(),
+            pass_times: Vec::new(),
+        }
     }
 
     /// What is worth keeping of a batch until it is reported.
@@ -121,6 +133,11 @@ impl Output {
     /// The same bytes, owned.
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
+    }
+
+    /// The symbol of each [`Options::name_expression`], in order.
+    pub fn lowered_names(&self) -> &[String] {
+        &self.lowered_names
     }
 
     /// What was doubtful in the input, up to the first 50.

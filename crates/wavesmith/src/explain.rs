@@ -1,7 +1,7 @@
 //! What the tables know about one instruction, builtin or intrinsic.
 
+use wavesmith_cxx::BuiltinInfo;
 use wavesmith_ir::{Effect, Intrinsic, Lanes};
-use wavesmith_kernel_c::BuiltinInfo;
 
 use crate::{Error, ErrorKind};
 

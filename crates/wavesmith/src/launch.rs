@@ -38,7 +38,8 @@ impl<'a> Launch<'a> {
         Self::default()
     }
 
-    /// Picks the kernel, which is needed if the code object has several.
+    /// Picks the kernel, which is needed if the code object has several. The name is its symbol, or as much of
+    /// its C++ name as tells it apart: `scale`, `scale<4>` or `scale<4>(float*)`.
     pub fn kernel(mut self, name: &'a str) -> Self {
         self.launch.kernel = Some(name);
         self

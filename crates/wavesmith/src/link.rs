@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use wavesmith_cxx::{device_library, is_device_function};
 use wavesmith_ir::{Function, Init, Intrinsic, Linkage, Module, Symbol};
-use wavesmith_kernel_c::{device_library, is_device_function};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_object::Object;
 use wavesmith_support::{Diagnostic, Result, Sources, bail, bail_unsupported};

@@ -17,6 +17,8 @@ pub enum Emit {
     Assembly,
     /// The text of kernel C after the preprocessor.
     Preprocessed,
+    /// No bytes: the input is only read and checked.
+    Nothing,
 }
 
 /// The settings of a compilation, other than its target.
@@ -32,11 +34,16 @@ pub struct Options {
     pub(crate) macros: Vec<(String, Option<String>)>,
     pub(crate) include_directories: Vec<PathBuf>,
     pub(crate) includes: Vec<PathBuf>,
+    /// Each name and text.
+    pub(crate) headers: Vec<(String, Vec<u8>)>,
+    pub(crate) name_expressions: Vec<String>,
+    pub(crate) line_markers: bool,
     /// Those of kernel C.
     pub(crate) flags: Vec<String>,
-    pub(crate) contracts: bool,
     /// `-O0` was the last optimisation level given.
     pub(crate) asks_for_no_optimization: bool,
+    /// `-g` or one of its forms was given, and no `-g0` after it.
+    pub(crate) asks_for_debug_information: bool,
     pub(crate) code_object_version: Option<u8>,
     pub(crate) panic_after: Option<String>,
 }
@@ -95,9 +102,31 @@ impl Options {
         self
     }
 
-    /// Adds an option that is spelled as for clang: `-DNAME=BODY`, `-UNAME`, `-IDIR`, `-cl-…`, `-W…`,
-    /// `-ffp-contract=fast` or `-mcode-object-version=N`. There is one optimisation level, so `-O1` to
-    /// `-O3` change nothing and `-O0` gives a warning. Compiling fails if an option is unknown.
+    /// Adds a header that is in no file. `#include` finds it before any other of that name.
+    #[must_use]
+    pub fn header(mut self, name: &str, text: impl Into<Vec<u8>>) -> Self {
+        self.headers.push((name.into(), text.into()));
+        self
+    }
+
+    /// Instantiates and exports the kernel or variable of HIP that an expression such as `scale<float>` names.
+    /// [`Output::lowered_names`](crate::Output::lowered_names) gives its symbol.
+    #[must_use]
+    pub fn name_expression(mut self, expression: &str) -> Self {
+        self.name_expressions.push(expression.into());
+        self
+    }
+
+    /// Makes [`Emit::Preprocessed`] say which file and line its text comes from.
+    #[must_use]
+    pub fn line_markers(self, line_markers: bool) -> Self {
+        Self { line_markers, ..self }
+    }
+
+    /// Adds an option that is spelled as for clang: `-DNAME=BODY`, `-UNAME`, `-IDIR`, `-std=…`, `-cl-…`, `-W…`,
+    /// `-ffast-math`, `-ffp-contract=…`, `-munsafe-fp-atomics`, `-mcode-object-version=N` and their kin, or
+    /// `--check-all`. There is one optimisation level, so `-O1` to `-O3` change nothing, and `-O0` and `-g` give a
+    /// warning. Compiling fails if an option is unknown.
     ///
     /// `-fpanic-after=PASS` makes an [`ErrorKind::Internal`](crate::ErrorKind::Internal), for tests of
     /// what handles errors.
@@ -110,10 +139,14 @@ impl Options {
             (Some(("-I", directory)), _) if !directory.is_empty() => {
                 return self.include_directory(directory);
             }
-            (Some(("-O", level @ ("0" | "1" | "2" | "3"))), _) => {
+            (Some(("-O", level @ ("" | "0" | "1" | "2" | "3" | "s" | "z" | "g"))), _) => {
                 self.asks_for_no_optimization = level == "0"
             }
-            (_, Some(("-ffp-contract", "fast"))) => self.contracts = true,
+            (Some(("-O", "fast")), _) => return self.flag("-O3").flag("-ffast-math"),
+            (Some(("-g", level @ ("" | "0" | "1" | "2" | "3" | "gdb" | "line-tables-only"))), _) => {
+                self.asks_for_debug_information = level != "0"
+            }
+            _ if flag == "-cl-opt-disable" => self.asks_for_no_optimization = true,
             (_, Some(("-mcode-object-version", version @ ("4" | "5" | "6")))) => {
                 self.code_object_version = version.parse().ok()
             }
@@ -121,6 +154,11 @@ impl Options {
             _ => self.flags.push(flag.into()),
         }
         self
+    }
+
+    /// Whether any multiplication of LLVM IR may be fused with an addition.
+    pub(crate) fn contracts(&self) -> bool {
+        self.flags.iter().rev().find_map(|flag| flag.strip_prefix("-ffp-contract=")) == Some("fast")
     }
 
     /// Records the code after the pass of this name, or after `all`, in [`Output::trace`](crate::Output::trace).

@@ -4,10 +4,10 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use wavesmith_codegen::{Backend, Shared, assemble};
+use wavesmith_cxx::{LineMarkers, Report, compile, preprocess};
 use wavesmith_ir::{Convention, Flags, Function, FunctionId, Module, Opcode};
 use wavesmith_isa::Feature;
 use wavesmith_isa::Os;
-use wavesmith_kernel_c::{Report, compile, preprocess};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_object::Object;
 use wavesmith_opt::Optimizer;
@@ -15,7 +15,7 @@ use wavesmith_support::{Diagnostic, Loc, Observer, Result, Sources, bail};
 
 use crate::link::{define_controls, link_device_library, link_libraries};
 use crate::trace::Trace;
-use crate::{Emit, Language, Options, Source, Target, attributes, kernel_c};
+use crate::{Emit, Language, Options, Source, Target, attributes, front_end};
 
 /// Below this many instructions, handing functions to other threads costs more than it saves.
 const LEAST_PARALLEL_WORK: usize = 500;
@@ -26,6 +26,14 @@ pub(crate) struct Pipeline {
     worker: Worker,
     /// Those of other threads, while they are idle.
     helpers: Mutex<Vec<Box<Worker>>>,
+}
+
+/// What a compilation gives.
+#[derive(Default)]
+pub(crate) struct Built {
+    pub bytes: Vec<u8>,
+    /// The symbol of each name expression.
+    pub lowered_names: Vec<String>,
 }
 
 /// The memory of the stages that see one function.
@@ -44,17 +52,26 @@ impl Pipeline {
         sources: &mut Sources<'a>,
         report: &mut Report,
         trace: &mut Trace,
-    ) -> Result<Vec<u8>> {
+    ) -> Result<Built> {
         let file = source.add_to(sources)?;
         self.reader.set_bare_triple(target.os == Os::None);
         self.reader.set_parallel(options.parallel);
-        let job = (source, target, options);
-        let mut module = match source.language {
-            _ if options.emit == Emit::Preprocessed => {
-                return kernel_c::run(preprocess, job, sources, report);
+        let (mut module, lowered_names) = match (source.language, options.emit) {
+            (Language::Llvm, Emit::Preprocessed) => bail!(Loc::NONE, "only kernel C can be preprocessed"),
+            (Language::Llvm, _) => (self.reader.read(&file.bytes, file.base)?, Vec::new()),
+            (language, Emit::Preprocessed) => {
+                let markers = if options.line_markers { LineMarkers::With } else { LineMarkers::Without };
+                let bytes = front_end::run(language, target, options, report, |settings, report| {
+                    preprocess(sources, settings, markers, report)
+                })?;
+                return Ok(Built { bytes, ..Built::default() });
             }
-            Language::Llvm => self.reader.read(&file.bytes, file.base)?,
-            Language::OpenCl | Language::Hip => kernel_c::run(compile, job, sources, report)?,
+            (language, _) => {
+                let compiled = front_end::run(language, target, options, report, |settings, report| {
+                    compile(sources, settings, report)
+                })?;
+                (compiled.module, compiled.lowered_names)
+            }
         };
         if let (Some(own), Some(asked)) = (module.code_object_version, options.code_object_version)
             && own != asked
@@ -66,6 +83,9 @@ impl Pipeline {
         }
         let target = &apply_settings(&mut module, source.language, target, options, report)?;
         trace.after("read", &module);
+        if options.emit == Emit::Nothing {
+            return Ok(Built { lowered_names, ..Built::default() });
+        }
         trace.before("link");
         if !options.libraries.is_empty() {
             link_libraries(&mut module, &options.libraries, &mut self.reader, sources)?;
@@ -82,10 +102,12 @@ impl Pipeline {
         let bytes = match options.emit {
             Emit::CodeObject => link(&object, &module).map_err(|error| link_error(&error, &module))?,
             Emit::Object => object.write_relocatable(),
-            Emit::Assembly | Emit::Preprocessed => wavesmith_asm::listing(&object).into_bytes(),
+            Emit::Assembly | Emit::Preprocessed | Emit::Nothing => {
+                wavesmith_asm::listing(&object).into_bytes()
+            }
         };
         trace.after("write", &format_args!("{} bytes", bytes.len()));
-        Ok(bytes)
+        Ok(Built { bytes, lowered_names })
     }
 
     /// Optimises each defined function apart, and then compiles each. Between the two the functions
@@ -167,7 +189,7 @@ fn apply_settings(
     if language != Language::Llvm && options.code_object_version == Some(4) {
         bail!(Loc::NONE, "kernel C needs code object version 5 or later");
     }
-    if options.contracts {
+    if language == Language::Llvm && options.contracts() {
         let insts = module.functions.iter_mut().flat_map(|function| &mut function.body.insts);
         for inst in insts.filter(|inst| matches!(inst.op, Opcode::FAdd | Opcode::FSub | Opcode::FMul)) {
             inst.flags |= Flags::CONTRACT;

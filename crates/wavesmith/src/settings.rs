@@ -41,12 +41,12 @@ impl OutputKind {
     }
 }
 
-/// Whether this is one of clang's options that is spelled with one dash and more than one letter, or is `-w`.
-/// The command passes those to [`Options::flag`] as they are.
-#[cfg(feature = "cli")]
+/// Whether this is spelled as one of the options of clang that go to [`Options::flag`] as they are, other than
+/// `-D`, `-U` and `-I`.
 pub(crate) fn is_clang_flag(argument: &str) -> bool {
-    const STARTS: [&str; 4] = ["-cl-", "-W", "-ffp-contract=", "-mcode-object-version="];
-    matches!(argument, "-w" | "-O0") || STARTS.iter().any(|start| argument.starts_with(start))
+    const STARTS: [&str; 7] = ["-cl-", "-W", "-f", "-m", "-g", "-std=", "--std="];
+    let is_whole = matches!(argument, "-w" | "-O0" | "-Ofast" | "--check-all");
+    is_whole || (STARTS.iter().any(|start| argument.starts_with(start)) && argument != "-fsyntax-only")
 }
 
 fn usage(message: impl std::fmt::Display) -> Error {

@@ -6,6 +6,7 @@
 use std::fmt;
 
 use wavesmith_support::float::Round;
+use wavesmith_support::symbols_named;
 
 use crate::error::printable;
 use crate::{CodeObject, Error, ErrorKind, KernelArgument, NumberType};
@@ -61,7 +62,11 @@ impl Signature {
     pub fn read(code_object: &[u8], kernel: Option<&str>, count: usize) -> Self {
         let mut kernels =
             CodeObject::read(code_object).and_then(|object| object.kernels()).unwrap_or_default();
-        kernels.retain(|it| kernel.is_none_or(|name| name == it.name));
+        if let Some(name) = kernel {
+            let meant =
+                symbols_named(name, &Vec::from_iter(kernels.iter().map(|kernel| kernel.name.as_str())));
+            kernels = meant.into_iter().map(|index| kernels[index].clone()).collect();
+        }
         let Ok([kernel]) = <[_; 1]>::try_from(kernels) else { return Self::default() };
         let mut parameters = kernel.arguments;
         parameters.retain(|parameter| !parameter.kind.starts_with("hidden_"));

@@ -19,7 +19,7 @@ pub enum Language {
     Llvm,
     /// OpenCL C.
     OpenCl,
-    /// The C-like part of HIP.
+    /// HIP C++.
     Hip,
 }
 
@@ -33,8 +33,8 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// The name's extension picks the language: `.cl` is OpenCL C, `.hip` is HIP, and any other is
-    /// LLVM IR. `#include "…"` also looks in the name's directory.
+    /// The name's extension picks the language: `.cl` is OpenCL C, `.hip`, `.cu` and `.cuh` are HIP, and any
+    /// other is LLVM IR. `#include "…"` also looks in the name's directory.
     pub fn new(name: &'a str, contents: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
         Self::of(name.into(), contents.as_ref().into())
     }
@@ -66,7 +66,11 @@ impl<'a> Source<'a> {
     fn of(name: Cow<'a, str>, bytes: Cow<'a, [u8]>) -> Self {
         let language = match name.rsplit_once('.') {
             Some((_, extension)) if extension.eq_ignore_ascii_case("cl") => Language::OpenCl,
-            Some((_, extension)) if extension.eq_ignore_ascii_case("hip") => Language::Hip,
+            Some((_, extension))
+                if ["hip", "cu", "cuh"].iter().any(|it| extension.eq_ignore_ascii_case(it)) =>
+            {
+                Language::Hip
+            }
             _ => Language::Llvm,
         };
         Self { name, bytes, language }

@@ -1,5 +1,7 @@
 //! What to compile for.
 
+use std::collections::BTreeSet;
+
 use wavesmith_isa::Os;
 use wavesmith_isa::TargetError;
 
@@ -25,6 +27,13 @@ fn target_error(cause: TargetError) -> Error {
         // The processor may be newer than wavesmith.
         _ => error.unsupported(),
     }
+}
+
+/// The processor in the properties of one of the Linux driver's nodes. A CPU has none.
+fn processor_of_node(properties: &str) -> Option<String> {
+    let version: u32 =
+        properties.lines().find_map(|line| line.strip_prefix("gfx_target_version "))?.parse().ok()?;
+    (version != 0).then(|| format!("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100))
 }
 
 impl Target {
@@ -72,6 +81,18 @@ impl Target {
                 None => format!("gfx{major}{rest}"),
             },
         })
+    }
+
+    /// The processors of this machine's AMD GPUs, each once. As for hipcc, a list in the environment variable
+    /// `HCC_AMDGPU_TARGET` takes their place.
+    pub fn installed() -> Vec<String> {
+        if let Ok(list) = std::env::var("HCC_AMDGPU_TARGET") {
+            return list.split_terminator(',').map(String::from).collect();
+        }
+        let nodes = std::fs::read_dir("/sys/class/kfd/kfd/topology/nodes").into_iter().flatten().flatten();
+        let properties =
+            nodes.filter_map(|node| std::fs::read_to_string(node.path().join("properties")).ok());
+        BTreeSet::from_iter(properties.filter_map(|text| processor_of_node(&text))).into_iter().collect()
     }
 
     /// Every processor, with its default wave size and features.
@@ -125,5 +146,15 @@ impl Target {
 impl std::fmt::Display for Target {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.isa.id())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_drivers_versions_name_processors() {
+        let named =
+            |version| super::processor_of_node(&format!("simd_count 4\ngfx_target_version {version}\n"));
+        assert_eq!([90010, 110000, 0].map(named), [Some("gfx90a".into()), Some("gfx1100".into()), None]);
     }
 }

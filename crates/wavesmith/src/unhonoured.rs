@@ -11,6 +11,9 @@ pub(crate) fn options(language: Language, target: &Target, options: &Options) ->
     if options.asks_for_no_optimization {
         warn("-O0", "wavesmith always optimises");
     }
+    if options.asks_for_debug_information {
+        warn("-g", "wavesmith writes no debug information");
+    }
     if target.isa.has(Feature::EnableFlatScratch) && !target.isa.has(Feature::ArchitectedFlatScratch) {
         warn("+enable-flat-scratch", "on this processor, buffer instructions reach private memory");
     }
@@ -18,7 +21,11 @@ pub(crate) fn options(language: Language, target: &Target, options: &Options) ->
         warn("-unaligned-access-mode", "wavesmith may still use unaligned accesses");
     }
     if language == Language::Llvm {
-        for flag in options.flags.iter().filter(|flag| flag.starts_with("-cl-")) {
+        let changes_code = |flag: &&String| {
+            ["-cl-", "-f", "-m"].iter().any(|start| flag.starts_with(start))
+                && !flag.starts_with("-ffp-contract=")
+        };
+        for flag in options.flags.iter().filter(changes_code) {
             warn(flag, "it is for kernel C, and LLVM IR has attributes for its own settings");
         }
         if !options.includes.is_empty() {

@@ -61,8 +61,6 @@ impl Info {
                     inner => return Err(usage(format!("unknown option '{option} {inner}'"))),
                 },
                 "" | "-nogpuinc" => {}
-                // The kernel C that is accepted means the same in each of these.
-                "-std=c++11" | "-std=c++14" | "-std=c++17" | "-std=c++20" | "-std=c++23" => {}
                 _ if option.starts_with("--hip-version=") => {}
                 _ if option.strip_prefix("--offload-arch=").is_some_and(|id| self.isa_name.ends_with(id)) => {
                 }

@@ -1,5 +1,7 @@
 //! Lays out a kernel's explicit and hidden arguments, and maps the buffers among them.
 
+use wavesmith_support::demangled;
+
 use super::{Dispatch, put};
 use crate::image::{Kernel, Parameter};
 use crate::junk::Junk;
@@ -33,7 +35,7 @@ impl Dispatch<'_> {
         let (hidden, explicit): (Vec<_>, Vec<_>) =
             kernel.parameters.iter().partition(|it| it.kind.starts_with("hidden_"));
         if explicit.len() != launch.arguments.len() {
-            let name = &kernel.name;
+            let name = demangled(&kernel.name);
             let wanted = explicit.len();
             let given = launch.arguments.len();
             return Err(format!(

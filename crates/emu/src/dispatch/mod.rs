@@ -4,6 +4,7 @@ mod arguments;
 mod registers;
 
 use wavesmith_isa::Target;
+use wavesmith_support::demangled;
 
 use crate::class::{Class, Unit};
 use crate::descriptor::Descriptor;
@@ -67,12 +68,15 @@ fn check_shape(kernel: &Kernel, descriptor: &Descriptor, launch: &Launch) -> Res
     let most =
         kernel.max_workgroup_size.unwrap_or(u64::MAX).min(descriptor.target.max_workgroup_size().into());
     if size > most.into() {
-        return Err(format!("the block has {size} work-items, and {} takes at most {most}", kernel.name));
+        return Err(format!(
+            "the block has {size} work-items, and {} takes at most {most}",
+            demangled(&kernel.name)
+        ));
     }
     match &kernel.required_workgroup_size {
         Some(required) if *required != block.map(u64::from) => {
             let required = required.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
-            Err(format!("{} was compiled for a block of {required}", kernel.name))
+            Err(format!("{} was compiled for a block of {required}", demangled(&kernel.name)))
         }
         _ => Ok(()),
     }

@@ -5,7 +5,9 @@ use clap_complete::Shell;
 
 use super::llvm::{self, flags};
 use super::status::{EXIT_STATUS, Reported};
-use super::{asm, compile, disasm, examples, explain, info, link, output, report, run, selftest, targets};
+use super::{
+    asm, compile, disasm, examples, explain, hipcc, info, link, output, report, run, selftest, targets,
+};
 
 /// Compiles, assembles and runs code for AMD GPUs.
 #[derive(Parser)]
@@ -25,6 +27,8 @@ pub enum Command {
     Llc(flags::Arguments),
     /// Assemble or disassemble, with the flags of llvm-mc
     LlvmMc(flags::Arguments),
+    /// Compile the device code of HIP files, with the flags of hipcc
+    Hipcc(flags::Arguments),
     Selftest(selftest::Arguments),
     Completions(Completions),
 }
@@ -42,6 +46,7 @@ pub fn run(command: Command) -> Result<(), Reported> {
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Llc(arguments) => llvm::llc::run(&arguments),
         Command::LlvmMc(arguments) => llvm::mc::run(&arguments),
+        Command::Hipcc(arguments) => hipcc::run(&arguments),
         Command::Selftest(arguments) => selftest::run(&arguments),
         Command::Completions(arguments) => completions(&arguments),
     }

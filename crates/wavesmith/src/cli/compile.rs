@@ -12,20 +12,21 @@ use std::time::Duration;
 use rayon::prelude::*;
 use wavesmith::{Compiler, Emit, Error, ErrorKind, Output};
 
+use super::make::Rule;
 use super::progress::Progress;
 use super::settings::{SourceArguments, TargetArguments, output_kinds};
 use super::status::Reported;
 use super::{input, output};
 use crate::settings::OutputKind;
 
-/// Compile LLVM IR (.ll, .bc) or kernel C (.cl, .hip) to a code object
+/// Compile LLVM IR (.ll, .bc), OpenCL C (.cl) or HIP (.hip, .cu) to a code object
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The inputs, each of which is compiled by itself; `-` is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// A file, `-` for standard output, or DIR/ for one file for each input
-    #[arg(short, value_name = "FILE|DIR/", required_unless_present = "preprocess")]
+    #[arg(short, value_name = "FILE|DIR/", required_unless_present_any = ["preprocess", "syntax_only"])]
     output: Option<PathBuf>,
     #[command(flatten)]
     target: TargetArguments,
@@ -40,6 +41,9 @@ pub struct Arguments {
     /// Only preprocess, to standard output unless there is -o
     #[arg(short = 'E', conflicts_with = "emit", help_heading = "Kernel C")]
     preprocess: bool,
+    /// Only check the input, and write nothing; may be spelled -fsyntax-only
+    #[arg(long, conflicts_with_all = ["emit", "preprocess", "dependencies"], help_heading = "Kernel C")]
+    syntax_only: bool,
     /// Also write a rule for make beside each output, as NAME.d; may be spelled -MD
     #[arg(long, requires = "output", help_heading = "Kernel C")]
     dependencies: bool,
@@ -56,11 +60,13 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     let (emit, extension) = if arguments.preprocess {
         (Emit::Preprocessed, "i")
+    } else if arguments.syntax_only {
+        (Emit::Nothing, "")
     } else {
         (arguments.emit.emit, arguments.emit.extension)
     };
     let targets = arguments.target.targets()?;
-    if targets.len() > 1 && emit != Emit::CodeObject {
+    if targets.len() > 1 && !matches!(emit, Emit::CodeObject | Emit::Nothing) {
         return Err(
             Error::new(ErrorKind::Usage, "only code objects can be bundled, so give one --mcpu").into()
         );
@@ -82,11 +88,12 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
         let rule = arguments.dependencies.then(|| to.with_extension("d"));
         let mut files = output::Files::default();
         match &compiled[..] {
+            _ if emit == Emit::Nothing => {}
             [only] => files.write(to, only.bytes())?,
             all => files.write(to, &wavesmith::bundle(&Vec::from_iter(all.iter().map(Output::bytes)))?)?,
         }
         if let Some(path) = &rule {
-            files.write(path, make_rule(to, from, &compiled).as_bytes())?;
+            files.write(path, Rule::default().text(to, from, &compiled).as_bytes())?;
         }
         files.commit()?;
         Ok(compiled.into_iter().map(Output::without_bytes).collect())
@@ -126,18 +133,12 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     summary.finish()
 }
 
-fn make_rule(output: &Path, input: &Path, compiled: &[Output]) -> String {
-    let mut seen = HashSet::new();
-    let included = compiled.iter().flat_map(Output::included_files).filter(|&path| seen.insert(path));
-    let escaped =
-        |path: &Path| path.to_string_lossy().replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#");
-    let inputs: Vec<_> = [input].into_iter().chain(included.map(PathBuf::as_path)).map(escaped).collect();
-    format!("{}: {}\n", escaped(output), inputs.join(" \\\n  "))
-}
-
 /// Where each input's result goes. No result may take the place of an input or of another result.
 fn destinations(arguments: &Arguments, extension: &str) -> Result<Vec<PathBuf>, Error> {
     let files = &arguments.files;
+    if arguments.syntax_only {
+        return Ok(vec![PathBuf::new(); files.len()]);
+    }
     let output = arguments.output.as_deref().unwrap_or(Path::new("-"));
     let usage = |message: String| Err(Error::new(ErrorKind::Usage, message));
     if !output.to_string_lossy().ends_with(is_separator) && !output.is_dir() {

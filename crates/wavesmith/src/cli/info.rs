@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use wavesmith::{CodeObject, Kernel};
+use wavesmith_support::demangled;
 
 use super::status::Reported;
 use super::{input, output};
@@ -47,7 +48,8 @@ fn as_json(object: &CodeObject, kernels: &[Kernel]) -> serde_json::Value {
             })
         });
         json!({
-            "name": kernel.name, "arguments": Vec::from_iter(arguments), "arguments_size": kernel.arguments_size,
+            "name": kernel.name, "demangled_name": demangled(&kernel.name),
+            "arguments": Vec::from_iter(arguments), "arguments_size": kernel.arguments_size,
             "code_size": kernel.code_size, "wave_size": kernel.wave_size, "max_workgroup_size": kernel.max_workgroup_size,
             "vgprs": kernel.vgprs, "agprs": kernel.agprs, "sgprs": kernel.sgprs, "lds_size": kernel.lds_size,
             "scratch_size": kernel.scratch_size, "has_dynamic_stack": kernel.has_dynamic_stack,
@@ -68,7 +70,11 @@ fn as_text(object: &CodeObject, kernels: &[Kernel]) -> String {
     for kernel in kernels {
         let agprs = if kernel.agprs == 0 { String::new() } else { format!(" ({} AGPRs)", kernel.agprs) };
         let stack = if kernel.has_dynamic_stack { ", and a dynamic stack" } else { "" };
-        _ = writeln!(text, "\n{}", printable(&kernel.name));
+        let name = demangled(&kernel.name);
+        _ = writeln!(text, "\n{}", printable(&name));
+        if name != kernel.name {
+            _ = writeln!(text, "  {:11}{}", "symbol", printable(&kernel.name));
+        }
         for (label, value) in [
             ("code", format!("{} bytes, wave{}", kernel.code_size, kernel.wave_size)),
             ("workgroup", format!("at most {} work-items", kernel.max_workgroup_size)),

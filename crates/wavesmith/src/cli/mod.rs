@@ -9,10 +9,12 @@ mod disasm;
 mod examples;
 mod explain;
 mod hex;
+mod hipcc;
 mod info;
 mod input;
 mod link;
 mod llvm;
+mod make;
 mod npy;
 mod output;
 mod progress;
@@ -33,7 +35,7 @@ use self::command::Command;
 use self::status::status;
 
 /// Through a link with the name of one of these, perhaps with a version, the program is that subcommand.
-const LLVM_TOOLS: [&str; 2] = ["llc", "llvm-mc"];
+const LLVM_TOOLS: [&str; 3] = ["llc", "llvm-mc", "hipcc"];
 
 /// Runs the `wavesmith` command in this process, and gives its exit status. The first argument is
 /// the program's name.

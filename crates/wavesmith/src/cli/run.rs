@@ -33,7 +33,7 @@ pub struct Arguments {
     /// The kernel's explicit arguments, in order
     #[arg(value_name = "ARG", value_parser = Argument::parse)]
     arguments: Vec<Argument>,
-    /// The kernel [default: the only one]
+    /// The kernel, by its symbol or as C++ names it [default: the only one]
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
     /// The number of workgroups

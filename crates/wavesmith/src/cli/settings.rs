@@ -172,7 +172,7 @@ pub struct SourceArguments {
     /// Read this file first; may be spelled -include
     #[arg(long, value_name = "FILE", help_heading = "Kernel C")]
     include: Vec<PathBuf>,
-    /// One of clang's -cl-… and -W… options, which may also be given as they are
+    /// One of clang's -std=…, -cl-…, -f…, -m… and -W… options, or --check-all, which may also be given as they are
     #[arg(long, value_name = "OPTION", allow_hyphen_values = true, help_heading = "Kernel C")]
     flag: Vec<String>,
 }
@@ -235,9 +235,10 @@ pub fn respelled(argument: OsString) -> Option<OsString> {
     Some(match argument.to_str() {
         Some(flag) if is_clang_flag(flag) => format!("--flag={flag}").into(),
         Some("-include") => "--include".into(),
+        Some("-fsyntax-only") => "--syntax-only".into(),
         Some("-MD") => "--dependencies".into(),
         // There is one optimisation level.
-        Some("-O1" | "-O2" | "-O3") => return None,
+        Some("-O" | "-O1" | "-O2" | "-O3" | "-Os" | "-Oz") => return None,
         _ => argument,
     })
 }

@@ -19,6 +19,12 @@ pub struct Arguments {
     arguments: Vec<OsString>,
 }
 
+impl Arguments {
+    pub fn all(&self) -> &[OsString] {
+        &self.arguments
+    }
+}
+
 pub struct Tool {
     pub name: &'static str,
     /// Its flags, for `--help`.

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use wavesmith::Kernel;
 use wavesmith_inspect::{Counts, Flow, Function, RegisterFile, Spill};
 use wavesmith_isa::Target;
+use wavesmith_support::demangled;
 
 use super::figures;
 use super::words::escaped;
@@ -34,7 +35,7 @@ place, or an SGPR kept in a lane of a VGPR.</p>
         let (waves, limit) = kernel.as_ref().map_or((String::new(), ""), |kernel| {
             (format!("{} of {}", kernel.occupancy, target.max_waves_per_simd()), limit_name(kernel))
         });
-        let name = escaped(name);
+        let name = escaped(&demangled(name));
         let id = target.id();
         let count = flow.lines.len();
         _ = write!(
@@ -65,7 +66,7 @@ fn section(Described { function, kernel }: &Described, id: &str, out: &mut Strin
     _ = write!(
         out,
         "\n<h2 id=\"{id}\">{} <small>{kind}, {}, wave{}</small></h2>",
-        escaped(name),
+        escaped(&demangled(name)),
         target.id(),
         target.wave_size()
     );
