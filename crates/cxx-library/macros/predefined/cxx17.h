@@ -20,3 +20,26 @@
 #define __cpp_variadic_using 201611L
 #define __cpp_static_assert 201411L
 #define __cpp_structured_bindings 201606L
+
+// Those of the standard library.
+#define __cpp_lib_apply 201603L
+#define __cpp_lib_array_constexpr 201603L
+#define __cpp_lib_as_const 201510L
+#define __cpp_lib_bool_constant 201505L
+#define __cpp_lib_byte 201603L
+#define __cpp_lib_clamp 201603L
+#define __cpp_lib_gcd_lcm 201606L
+#define __cpp_lib_integer_sequence 201304L
+#define __cpp_lib_invoke 201411L
+#define __cpp_lib_is_aggregate 201703L
+#define __cpp_lib_is_final 201402L
+#define __cpp_lib_is_invocable 201703L
+#define __cpp_lib_is_swappable 201603L
+#define __cpp_lib_launder 201606L
+#define __cpp_lib_logical_traits 201510L
+#define __cpp_lib_make_from_tuple 201606L
+#define __cpp_lib_optional 201606L
+#define __cpp_lib_transformation_trait_aliases 201304L
+#define __cpp_lib_type_trait_variable_templates 201510L
+#define __cpp_lib_variant 201606L
+#define __cpp_lib_void_t 201411L

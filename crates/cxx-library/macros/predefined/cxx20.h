@@ -11,3 +11,18 @@
 #define __cpp_impl_three_way_comparison 201907L
 #define __cpp_init_captures 201803L
 #define __cpp_using_enum 201907L
+
+// Those of the standard library.
+#define __cpp_lib_bit_cast 201806L
+#define __cpp_lib_bitops 201907L
+#define __cpp_lib_concepts 202002L
+#define __cpp_lib_constexpr_algorithms 201806L
+#define __cpp_lib_endian 201907L
+#define __cpp_lib_int_pow2 202002L
+#define __cpp_lib_integer_comparison_functions 202002L
+#define __cpp_lib_is_constant_evaluated 201811L
+#define __cpp_lib_math_constants 201907L
+#define __cpp_lib_remove_cvref 201711L
+#define __cpp_lib_span 202002L
+#define __cpp_lib_to_array 201907L
+#define __cpp_lib_type_identity 201806L
