@@ -10,6 +10,9 @@ use crate::token::{Kind, Marks, Name, Token};
 /// The spelling of the [`Kind::Stray`] that takes the rest of its file.
 pub(crate) const UNCLOSED_COMMENT: &[u8] = b"/*";
 
+/// Longer integers mostly stand in tables and seldom repeat, so interning them would only fill the hash table.
+const LONGEST_USUAL_NUMBER: usize = 6;
+
 /// A place between two tokens of a text.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor {
@@ -55,7 +58,7 @@ static LONE_PUNCTUATORS: [Kind; 256] = {
 };
 
 /// The kind and length of any other punctuator that starts `text`.
-#[inline]
+#[inline(always)]
 fn punctuator(text: &[u8], language: Language) -> Option<(Kind, usize)> {
     Some(match text {
         [b'.', b'.', b'.', ..] => (Kind::Ellipsis, 3),
@@ -228,7 +231,10 @@ impl Lexer<'_> {
 fn literal_or_rare(text: &[u8], language: Language, names: &mut Names) -> (Kind, Name, usize) {
     if matches!(text[0], b'0'..=b'9' | b'.') {
         let len = scan::number(text, language);
-        return (Kind::Number, intern_joined(text, len, names), len);
+        let is_table_entry = len > LONGEST_USUAL_NUMBER && len == scan::plain_word(text);
+        let name =
+            if is_table_entry { names.add_unique(&text[..len]) } else { intern_joined(text, len, names) };
+        return (Kind::Number, name, len);
     }
     if text.starts_with(UNCLOSED_COMMENT) {
         return (Kind::Stray, names.intern(UNCLOSED_COMMENT), text.len());

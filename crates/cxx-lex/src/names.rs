@@ -49,6 +49,8 @@ pub struct Names {
     entries: Vec<Entry>,
     /// Open addressing; its size is a power of two.
     slots: Vec<Name>,
+    /// How many slots are taken.
+    interned: usize,
 }
 
 impl Default for Names {
@@ -57,6 +59,7 @@ impl Default for Names {
             text: Vec::with_capacity(1 << 12),
             entries: Vec::with_capacity(1 << 9),
             slots: vec![Name::NONE; 1 << 11],
+            interned: 0,
         }
     }
 }
@@ -119,16 +122,33 @@ impl Names {
         });
         self.text.extend_from_slice(text);
         self.slots[slot] = name;
-        if self.entries.len() * 2 > self.slots.len() {
+        self.interned += 1;
+        if self.interned * 2 > self.slots.len() {
             self.grow();
         }
         name
     }
 
+    /// Keeps a spelling under a name that no other has, even an equal one.
+    #[inline]
+    pub(crate) fn add_unique(&mut self, text: &[u8]) -> Name {
+        self.entries.push(Entry {
+            head: 0,
+            start: self.text.len() as u32,
+            len: text.len() as u32,
+            macro_id: MacroId::NONE,
+            keyword: Kind::Number,
+            languages: Language::empty(),
+        });
+        self.text.extend_from_slice(text);
+        Name::new(self.entries.len() - 1)
+    }
+
     fn grow(&mut self) {
-        self.slots = vec![Name::NONE; self.slots.len() * 4];
+        let larger = vec![Name::NONE; self.slots.len() * 4];
+        let old = std::mem::replace(&mut self.slots, larger);
         let mask = self.slots.len() - 1;
-        for name in (0..self.entries.len()).map(Name::new) {
+        for name in old.into_iter().filter(|name| name.is_some()) {
             let mut slot = hash(self.entry(name).head, self.bytes(name)) & mask;
             while self.slots[slot].is_some() {
                 slot = (slot + 1) & mask;

@@ -87,7 +87,7 @@ pub(crate) fn word(text: &[u8]) -> usize {
 /// The length of the preprocessing number that starts `text`, splices included.
 #[inline]
 pub(crate) fn number(text: &[u8], language: Language) -> usize {
-    let mut len = 1;
+    let mut len = plain_word(text).max(1);
     loop {
         let next = len + splice(&text[len..]);
         len = match text[next..] {

@@ -3,7 +3,7 @@
 use wavesmith_support::{Diagnostic, Loc, id};
 
 id! {
-    /// An interned spelling.
+    /// An interned spelling. Equal spellings have equal names, except those of long numbers.
     pub struct Name = "n"
 }
 

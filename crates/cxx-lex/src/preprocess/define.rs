@@ -109,7 +109,10 @@ impl Preprocessor<'_, '_> {
         let (Meaning::Read(old), Meaning::Read(new)) = (self.meaning(old)?, self.meaning(new)?) else {
             return Ok(false);
         };
-        let key = |token: &Token| (token.kind, token.name);
+        let key = |token: &Token| match token.kind {
+            Kind::Parameter => (token.name, &[][..]),
+            _ => (Name::NONE, self.names().spelling(token)),
+        };
         Ok(old.parameters == new.parameters && old.body.iter().map(key).eq(new.body.iter().map(key)))
     }
 

@@ -12,7 +12,7 @@ use super::state::{
     BYTES_PER_TOKEN, Definition, MAX_EXPANDED_TOKENS, Meaning, Preprocessor, too_many_tokens,
 };
 use crate::lexer::lex_at;
-use crate::names::MacroId;
+use crate::names::{MacroId, Names};
 use crate::token::{Kind, Marks, Name, Token};
 
 const MAX_ARGUMENT_DEPTH: u32 = 256;
@@ -54,10 +54,22 @@ pub(super) fn first_group(tokens: &[Token]) -> &[Token] {
     close.map_or(tokens, |close| &tokens[..=close])
 }
 
+/// Where the tokens at the end of `pending` start that are neither macros nor markers.
+#[inline]
+fn plain_end(pending: &[Token], names: &Names) -> usize {
+    let is_special = |token: &Token| match token.kind {
+        Kind::End | Kind::MacroEnd => true,
+        kind => kind.is_word() && names.entry(token.name).macro_id.is_some(),
+    };
+    pending.iter().rposition(is_special).map_or(0, |last| last + 1)
+}
+
 impl Preprocessor<'_, '_> {
     /// Expands the open files to their end, into the unit.
     pub(super) fn expand_files(&mut self) -> Result<()> {
         loop {
+            let plain = plain_end(&self.pending, &self.unit.names);
+            self.unit.tokens.extend(self.pending.drain(plain..).rev());
             let token = match self.next_pending() {
                 Some(token) => token,
                 None => {
@@ -157,6 +169,8 @@ impl Preprocessor<'_, '_> {
         self.pending.push(Token::new(Kind::End, Name::NONE, first.loc));
         self.pending.extend(rest.iter().rev());
         loop {
+            let plain = plain_end(&self.pending, &self.unit.names);
+            out.extend(self.pending.drain(plain..).rev());
             let token = self.next()?;
             if token.kind == Kind::End {
                 self.depth -= 1;
@@ -332,7 +346,17 @@ impl Preprocessor<'_, '_> {
                 }
                 // An empty `__VA_OPT__`, which may be an operand of `##`.
                 Kind::End => {}
-                _ => out.push(Token { loc: call.loc, ..*token }),
+                _ => {
+                    // The last of the plain tokens that follow may be an operand of `##`, so it waits.
+                    let is_plain = |next: &&Token| {
+                        !matches!(next.kind, Kind::Hash | Kind::HashHash | Kind::Parameter | Kind::End)
+                    };
+                    let (plain, rest) =
+                        body.split_at(body.iter().take_while(is_plain).count().saturating_sub(1));
+                    out.push(Token { loc: call.loc, ..*token });
+                    out.extend(plain.iter().map(|token| Token { loc: call.loc, ..*token }));
+                    body = rest;
+                }
             }
             inherit_spacing(out.get_mut(start), token);
             if !std::mem::take(&mut follows_paste) {
