@@ -1,4 +1,4 @@
-//! OpenCL C and HIP, through the whole compiler.
+//! OpenCL C and HIP C++, through the whole compiler.
 
 #![no_main]
 
@@ -6,7 +6,7 @@ use wavesmith_fuzz::{compile, contains, names_other_directories};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if !names_other_directories(input) {
-        let is_hip = contains(input, "__global__") || contains(input, "extern \"C\"");
+        let is_hip = ["__global__", "__device__", "template", "extern \"C\""].iter().any(|word| contains(input, word));
         compile(if is_hip { "input.hip" } else { "input.cl" }, input);
     }
 });

@@ -33,14 +33,18 @@ pub fn accepted<T>(result: Result<T, Error>) -> Option<T> {
     result.inspect_err(|error| assert!(!is_internal(error), "{error}")).ok()
 }
 
-/// Takes the input through the whole compiler, with each pass verified. `name` picks the language.
+/// Takes the input through the whole compiler, with each pass verified. `name` picks the language, and the input
+/// may name some options, as in a comment.
 pub fn compile(name: &str, input: &[u8]) {
     let mut target = target_of(input);
     if contains(input, "amdpal") {
         target = target.for_triple("amdgcn-amd-amdpal").unwrap();
     }
     let emit = [Emit::CodeObject, Emit::Object, Emit::Assembly][input.len() % 3];
-    let options = Options::new().emit(emit).parallel(false).verify(true);
+    let mut options = Options::new().emit(emit).parallel(false).verify(true);
+    for flag in ["--check-all", "-std=c++20", "-cl-std=CL2.0"].into_iter().filter(|flag| contains(input, flag)) {
+        options = options.flag(flag);
+    }
     accepted(Compiler::new().compile(&Source::new(name, input), &target, &options));
 }
 

@@ -22,6 +22,7 @@ static int is_named(const char *variable, const char *kernel) { return getenv(va
 static char current[64];
 
 int hipInit(unsigned flags) { return flags; }
+int hipGetDevice(int *device) { return *device = 0; }
 int hipSetDevice(int device) { return device ? 101 : 0; }
 int hipRuntimeGetVersion(int *version) { return !(*version = 60400000); }
 const char *hipGetErrorString(int error) { return error == LAUNCH_FAILURE ? "launch failure" : "invalid device ordinal"; }

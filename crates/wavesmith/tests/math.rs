@@ -1,5 +1,5 @@
 //! Sweeps the math functions on the emulator against the `libm` crate, within OpenCL's limits.
-//! With `--nocapture`, it prints the table of errors in docs/kernel-c.md.
+//! With `--nocapture`, it prints the table of errors in docs/opencl.md.
 
 use std::f64::consts::PI;
 

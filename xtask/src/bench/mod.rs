@@ -4,6 +4,7 @@ mod assembly;
 mod compile;
 mod emulate;
 mod growth;
+pub mod hiprtc;
 mod kernels;
 mod llvm;
 mod plot;
@@ -37,15 +38,19 @@ pub struct Arguments {
     /// A folder in which `growth` leaves its kernels
     #[arg(long)]
     keep: Option<PathBuf>,
+    /// ROCm's libhiprtc.so [default: conda-forge's, which micromamba installs]
+    #[arg(long)]
+    hiprtc: Option<PathBuf>,
 }
 
 type Benchmark = fn(&Arguments) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 6] = [
+const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("compile", compile::run),
     ("growth", growth::run),
     ("process", process::run),
     ("source", |arguments| source::run(&arguments.mcpu)),
+    ("hiprtc", hiprtc::run),
     ("emulate", |arguments| emulate::run(&arguments.mcpu)),
     ("assembly", |arguments| assembly::run(&arguments.mcpu)),
 ];

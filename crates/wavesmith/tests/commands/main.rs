@@ -7,6 +7,7 @@ mod drop_in;
 mod extremes;
 #[cfg(target_os = "linux")]
 mod failed_writes;
+mod hipcc;
 mod inputs;
 mod internal_errors;
 mod limits;
