@@ -30,6 +30,7 @@ impl Mangler<'_> {
 
     fn spell_term(&mut self, term: TermId) {
         match self.program[term] {
+            Term::Value(Ty::NULLPTR, _) => self.push("LDnE"),
             Term::Value(ty, value) => self.value(ty, &self.program[value]),
             Term::Parameter(parameter) => self.template_parameter(parameter),
             Term::FunctionParameter(index, ty) => {

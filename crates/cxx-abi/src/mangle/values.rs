@@ -90,7 +90,6 @@ impl Mangler<'_> {
                 self.write(format_args!("{bits:0digits$x}", digits = 2 * scalar.bytes() as usize));
             }
             Some(Scalar::UInt128) => self.write(format_args!("{}", integer as u128)),
-            _ if ty == Ty::NULLPTR => {}
             _ => self.number(integer),
         }
         self.push("E");

@@ -47,7 +47,7 @@ FOR_EACH_REFERENCE(TUPLE_GET)
 
 template <class F, class Tuple, size_t... Indices>
 constexpr decltype(auto) __apply(F &&function, Tuple &&all, index_sequence<Indices...>) {
-  return std::invoke(static_cast<F &&>(function), std::get<Indices>(static_cast<Tuple &&>(all))...);
+  return std::invoke(static_cast<F &&>(function), get<Indices>(static_cast<Tuple &&>(all))...);
 }
 
 template <class Tuple> using __indices_of = make_index_sequence<tuple_size<__remove_cvref(Tuple)>::value>;
@@ -57,7 +57,7 @@ template <class F, class Tuple> constexpr decltype(auto) apply(F &&function, Tup
 }
 
 template <class T, class Tuple, size_t... Indices> constexpr T __make_from(Tuple &&all, index_sequence<Indices...>) {
-  return T(std::get<Indices>(static_cast<Tuple &&>(all))...);
+  return T(get<Indices>(static_cast<Tuple &&>(all))...);
 }
 
 template <class T, class Tuple> constexpr T make_from_tuple(Tuple &&all) {
@@ -192,7 +192,7 @@ template <class... Done> struct __concatenation {
                                Values &&...values) {
     return __concatenation<Done..., tuple_element_t<Indices, __remove_cvref(Next)>...>::__join(
         tuple<Later...>(static_cast<Later>(std::get<Others + 1>(pending))...), static_cast<Values &&>(values)...,
-        std::get<Indices>(static_cast<Next>(std::get<0>(pending)))...);
+        get<Indices>(static_cast<Next>(std::get<0>(pending)))...);
   }
 };
 
