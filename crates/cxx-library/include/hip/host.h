@@ -253,3 +253,28 @@ TAKES_KERNEL hipFuncSetAttribute(Kernel, hipFuncAttribute, int);
 TAKES_KERNEL hipFuncSetCacheConfig(Kernel, hipFuncCache_t);
 TAKES_KERNEL hipOccupancyMaxActiveBlocksPerMultiprocessor(int *, Kernel, int, size_t);
 TAKES_KERNEL hipOccupancyMaxPotentialBlockSize(int *, int *, Kernel, size_t = 0, int = 0);
+
+// hiprtc has no standard headers, so libraries take these from the runtime's own namespace there.
+namespace __hip_internal {
+using std::conditional;
+using std::enable_if;
+using std::false_type;
+using std::int16_t;
+using std::int32_t;
+using std::int64_t;
+using std::int8_t;
+using std::integral_constant;
+using std::is_arithmetic;
+using std::is_floating_point;
+using std::is_integral;
+using std::is_same;
+using std::is_signed;
+using std::is_standard_layout;
+using std::is_trivial;
+using std::size_t;
+using std::true_type;
+using std::uint16_t;
+using std::uint32_t;
+using std::uint64_t;
+using std::uint8_t;
+} // namespace __hip_internal

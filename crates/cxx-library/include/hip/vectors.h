@@ -1,50 +1,81 @@
 // `float4` and its like, and `dim3`.
 
-// The operators are found here through the base class, so they cost nothing until one is applied to a vector.
+// A vector's storage: its lanes by name, and as a whole in `data`. Libraries such as rocWMMA specialise it for more
+// lanes and for other types.
+template <class T, unsigned N> struct HIP_vector_base;
+
+#define VECTOR_BASE(...) \
+  using value_type = T;  \
+  union {                \
+    struct {             \
+      T __VA_ARGS__;     \
+    };                   \
+    Native_vec_ data;    \
+  };                     \
+  HIP_vector_base() = default;
+
+template <class T> struct HIP_vector_base<T, 1> {
+  using Native_vec_ = T __attribute__((ext_vector_type(1)));
+  VECTOR_BASE(x)
+  constexpr explicit HIP_vector_base(T x) noexcept : x(x) {}
+};
+
+template <class T> struct HIP_vector_base<T, 2> {
+  using Native_vec_ = T __attribute__((ext_vector_type(2)));
+  VECTOR_BASE(x, y)
+  constexpr explicit HIP_vector_base(T all) noexcept : x(all), y(all) {}
+  constexpr HIP_vector_base(T x, T y) noexcept : x(x), y(y) {}
+};
+
+// It has no padding, so it cannot be a built-in vector.
+template <class T> struct HIP_vector_base<T, 3> {
+  using Native_vec_ = T[3];
+  VECTOR_BASE(x, y, z)
+  constexpr explicit HIP_vector_base(T all) noexcept : x(all), y(all), z(all) {}
+  constexpr HIP_vector_base(T x, T y, T z) noexcept : x(x), y(y), z(z) {}
+};
+
+template <class T> struct HIP_vector_base<T, 4> {
+  using Native_vec_ = T __attribute__((ext_vector_type(4)));
+  VECTOR_BASE(x, y, z, w)
+  constexpr explicit HIP_vector_base(T all) noexcept : x(all), y(all), z(all), w(all) {}
+  constexpr HIP_vector_base(T x, T y, T z, T w) noexcept : x(x), y(y), z(z), w(w) {}
+};
+
 namespace __hip_vectors {
 
-template <class T, unsigned N> struct lanes;
-template <class T> struct lanes<T, 1> {
-  T x;
-};
-template <class T> struct alignas(2 * sizeof(T)) lanes<T, 2> {
-  T x, y;
-};
-template <class T> struct lanes<T, 3> {
-  T x, y, z;
-};
-template <class T> struct alignas(4 * sizeof(T)) lanes<T, 4> {
-  T x, y, z, w;
-};
+// The operators are found through this base, so they cost nothing until one is applied to a vector.
+struct operand {};
 
 } // namespace __hip_vectors
 
-// Runs `before.x after.x` for each lane that a vector of `N` has.
-#define EACH_LANE(before, after)         \
-  before.x after.x;                      \
-  if constexpr (N > 1) before.y after.y; \
-  if constexpr (N > 2) before.z after.z; \
-  if constexpr (N > 3) before.w after.w;
-
-template <class T, unsigned N> struct HIP_vector_type : __hip_vectors::lanes<T, N> {
-  using value_type = T;
-
+template <class T, unsigned N> struct HIP_vector_type : HIP_vector_base<T, N>, __hip_vectors::operand {
   HIP_vector_type() = default;
 
   template <class U>
     requires(__is_convertible(U, T))
-  constexpr explicit HIP_vector_type(U value) noexcept : __hip_vectors::lanes<T, N>() {
-    __hip_vectors::lanes<T, 4> all = {T(value), T(value), T(value), T(value)};
-    EACH_LANE((*this), = all)
-  }
+  constexpr explicit HIP_vector_type(U value) noexcept : HIP_vector_base<T, N>(static_cast<T>(value)) {}
 
   template <class... Us>
     requires(N > 1 && sizeof...(Us) == N)
-  constexpr HIP_vector_type(Us... values) noexcept : __hip_vectors::lanes<T, N>{static_cast<T>(values)...} {}
+  constexpr HIP_vector_type(Us... values) noexcept : HIP_vector_base<T, N>(static_cast<T>(values)...) {}
 
-  T &operator[](size_t index) noexcept { return (&this->x)[index]; }
-  const T &operator[](size_t index) const noexcept { return (&this->x)[index]; }
+  T &operator[](size_t index) noexcept { return reinterpret_cast<T *>(this)[index]; }
+  const T &operator[](size_t index) const noexcept { return reinterpret_cast<const T *>(this)[index]; }
+  HIP_vector_type &operator++() noexcept { return *this += HIP_vector_type(1); }
+  HIP_vector_type &operator--() noexcept { return *this -= HIP_vector_type(1); }
 };
+
+// Runs `before.x after.x` for each lane, or else once on `data`, for the vectors that a library has added.
+#define EACH_LANE(before, after)                \
+  if constexpr (N > 4 || !__is_arithmetic(T)) { \
+    before.data after.data;                     \
+  } else {                                      \
+    before.x after.x;                           \
+    if constexpr (N > 1) before.y after.y;      \
+    if constexpr (N > 2) before.z after.z;      \
+    if constexpr (N > 3) before.w after.w;      \
+  }
 
 namespace __hip_vectors {
 
@@ -91,15 +122,22 @@ VECTOR_PREFIX(+)
 VECTOR_PREFIX(-)
 VECTOR_PREFIX(~)
 
-#define VECTOR_STEP(op)                                                         \
-  ANY_VECTOR VECTOR &operator op##op(VECTOR &a) noexcept { return a op## = 1; } \
-  ANY_VECTOR VECTOR operator op##op(VECTOR &a, int) noexcept { return std::exchange(a, a op 1); }
-VECTOR_STEP(+)
-VECTOR_STEP(-)
+#define VECTOR_POSTFIX(op)                                 \
+  ANY_VECTOR VECTOR operator op(VECTOR &a, int) noexcept { \
+    VECTOR old = a;                                        \
+    op a;                                                  \
+    return old;                                            \
+  }
+VECTOR_POSTFIX(++)
+VECTOR_POSTFIX(--)
 
 ANY_VECTOR bool operator==(const VECTOR &a, const VECTOR &b) noexcept {
   bool are_equal = true;
-  EACH_LANE(are_equal &= a, == b)
+  if constexpr (N > 4 || !__is_arithmetic(T)) {
+    for (unsigned lane = 0; lane < N; ++lane) are_equal &= a[lane] == b[lane];
+  } else {
+    EACH_LANE(are_equal &= a, == b)
+  }
   return are_equal;
 }
 ANY_VECTOR bool operator!=(const VECTOR &a, const VECTOR &b) noexcept { return !__hip_vectors::operator==(a, b); }
