@@ -38,7 +38,10 @@ pub fn device_library(wanted: &[(&str, Loc)]) -> Module {
         if let Some(&(_, loc)) = wanted.iter().find(|(symbol, _)| *symbol == function.name) {
             function.loc = loc;
             function.linkage = wavesmith_ir::Linkage::External;
+        } else if let Some(&(_, loc)) = wanted.first() {
+            function.loc = loc;
         }
+        function.body.insts.iter_mut().for_each(|inst| inst.loc = function.loc);
     }
     module
 }

@@ -1,0 +1,7 @@
+//! Calls of builtins.
+
+mod amdgcn;
+mod atomic;
+mod generic;
+mod numbers;
+mod printf;

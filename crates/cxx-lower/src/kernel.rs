@@ -1,0 +1,191 @@
+//! A kernel's entry, which loads its arguments, and what the runtime is told of them.
+
+use std::ops::Range;
+
+use wavesmith_cxx_ast::{self as ast, Program, Qualifiers, Scalar, Ty, TypeKind, VariableId};
+use wavesmith_cxx_builtin::has_uniform_workgroups;
+use wavesmith_ir::{
+    Access, AccessFlags, Body, Flags, FunctionId, Inst, Intrinsic, KernelArg, Opcode, Param, Space, Type,
+    Value,
+};
+use wavesmith_support::{Diagnostic, Result};
+
+use crate::convention::single_element;
+use crate::place::{Address, Arguments, Operand, Wanted};
+use crate::state::Lowering;
+use crate::types::{FLAT, stored};
+
+/// The largest workgroup of a kernel that states none, as clang has it.
+const OPENCL_WORKGROUP_LIMIT: u32 = 256;
+const HIP_WORKGROUP_LIMIT: u32 = 1024;
+const KERNARG_ALIGN: u32 = 16;
+
+/// The private copy of an argument of class type. If the kernel only reads it, it can read the argument itself, and
+/// an array in it with a variable index then needs no scratch memory.
+pub struct ArgumentCopy {
+    original: Value,
+    /// The instructions that make the copy.
+    copying: Range<usize>,
+    /// The cast of the copy's address to a flat pointer, from which all the kernel's uses derive.
+    cast: Value,
+}
+
+impl ArgumentCopy {
+    fn is_only_read(&self, body: &Body) -> bool {
+        let mut is_derived = vec![false; body.insts.len()];
+        is_derived[self.cast.index()] = true;
+        for (index, inst) in body.insts.iter().enumerate().skip(self.cast.index() + 1) {
+            if inst.op.is_pooled() {
+                continue;
+            }
+            let uses = inst.args.map(|arg| arg.is_some() && is_derived[arg.index()]);
+            match (inst.op, uses) {
+                (Opcode::PtrAdd, [true, ..]) => is_derived[index] = true,
+                (_, [false, false, false]) | (Opcode::Load, _) | (Opcode::MemCpy, [false, true, false]) => {}
+                _ => return false,
+            }
+        }
+        !body.pool.iter().any(|value| value.is_some() && is_derived[value.index()])
+    }
+
+    pub fn remove_if_only_read(&self, body: &mut Body) {
+        if !self.is_only_read(body) {
+            return;
+        }
+        body[self.cast].args[0] = self.original;
+        for inst in &mut body.insts[self.copying.clone()] {
+            if matches!(inst.op, Opcode::Store | Opcode::MemCpy) {
+                *inst = Inst::new(Opcode::Nop, Type::VOID, &[]);
+            }
+        }
+    }
+}
+
+/// A type as OpenCL's metadata spells it.
+fn type_name(program: &Program, ty: Ty) -> String {
+    let scalar_name = |scalar: Scalar| match scalar {
+        Scalar::UChar => "uchar",
+        Scalar::UShort => "ushort",
+        Scalar::UInt => "uint",
+        Scalar::ULong => "ulong",
+        Scalar::LongLong => "longlong",
+        Scalar::ULongLong => "ulonglong",
+        Scalar::Float16 => "half",
+        _ => scalar.name(),
+    };
+    match program[ty] {
+        TypeKind::Scalar(scalar) => scalar_name(scalar).into(),
+        TypeKind::Vector(vector) => format!("{}{}", scalar_name(vector.element), vector.lanes),
+        _ => program.show(ty.plain()),
+    }
+}
+
+impl Lowering<'_> {
+    fn kernel_arg(&self, parameter: VariableId, end: u32) -> Result<KernelArg> {
+        let program = self.program();
+        let data = &program[parameter];
+        let loc = if data.loc.is_some() { data.loc } else { self.b.loc };
+        let passed = single_element(program, data.ty).unwrap_or(data.ty);
+        let mut param = Param { ty: self.type_of(passed), ..Param::default() };
+        let mut type_name = type_name(program, data.ty);
+        let mut qualifiers = data.ty.qualifiers() & Qualifiers::RESTRICT;
+        if let Some(target) = program.pointee(passed).or(program.referent(passed)) {
+            match param.ty.space() {
+                // The host can only have given a pointer to global memory.
+                Space::FLAT if self.is_hip() => param.ty = Type::ptr(Space::GLOBAL),
+                Space::CONSTANT => qualifiers |= Qualifiers::CONST,
+                Space::GLOBAL | Space::LOCAL => {}
+                _ if passed != data.ty => {}
+                _ => {
+                    return Err(Diagnostic::error(
+                        loc,
+                        "a kernel's pointer must point to `global`, `constant` or `local` memory",
+                    ));
+                }
+            }
+            type_name = self::type_name(program, target) + "*";
+            qualifiers |= target.qualifiers() - Qualifiers::RESTRICT;
+            param.noalias = qualifiers.contains(Qualifiers::RESTRICT);
+            param.align_log2 = program.align_of(target).ilog2() as u8;
+        } else if matches!(program[passed], TypeKind::MemberPointer { .. }) && param.ty.is_vector() {
+            param.ty = Type::VOID;
+        }
+        let size = program.size_of(data.ty);
+        let align = program.align_of(passed);
+        let offset = u64::from(end).next_multiple_of(align.into());
+        if offset.saturating_add(size) > Access::MAX_OFFSET as u64 {
+            return Err(Diagnostic::error(loc, "the kernel's arguments are too large"));
+        }
+        let qualifiers: Vec<_> = qualifiers.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+        Ok(KernelArg {
+            name: program.names.show(data.name).into(),
+            offset: offset as u32,
+            size: size as u32,
+            align,
+            param,
+            type_name,
+            qualifiers: qualifiers.join(" "),
+        })
+    }
+
+    fn load_kernel_arg(&mut self, segment: Value, argument: &KernelArg, ty: Type) -> Value {
+        let alignment = Access::aligned((argument.offset | KERNARG_ALIGN).into());
+        let access = Access { offset: argument.offset as i32, flags: AccessFlags::INVARIANT, ..alignment };
+        let value = self.b.load(if ty.is_ptr() { argument.param.ty } else { stored(ty) }, segment, access);
+        if ty.is_ptr() { self.cast_space(ty, value) } else { self.resize(ty, value, false) }
+    }
+
+    fn copy_kernel_arg(&mut self, segment: Value, argument: &KernelArg, ty: Ty) -> Result<ArgumentCopy> {
+        let original = Address::new(segment, KERNARG_ALIGN).plus(argument.offset.into());
+        let copy = self.slot_for(ty)?;
+        let start = self.b.body.insts.len();
+        self.copy(copy, original.into(), ty, argument.size.into(), AccessFlags::empty())?;
+        let copying = start..self.b.body.insts.len();
+        let original = self.pointer(original);
+        let cast =
+            self.b.emit(Inst::new(Opcode::AddrSpaceCast, FLAT, &[copy.base]).with_flags(Flags::NONZERO));
+        Ok(ArgumentCopy { original, copying, cast })
+    }
+
+    pub fn kernel(&mut self, kernel: ast::FunctionId, id: FunctionId) -> Result<Vec<ArgumentCopy>> {
+        self.prepare(kernel)?;
+        let body = self.program()[kernel].body.clone().expect("only a function with a body is built");
+        let segment = self.b.intrinsic(Intrinsic::KERNARG_SEGMENT_PTR, Type::ptr(Space::CONSTANT), &[]);
+        let mut kernel_args = Vec::<KernelArg>::new();
+        let mut arguments = Arguments::new(None);
+        let mut copies = Vec::new();
+        for &parameter in &body.parameters {
+            let argument =
+                self.kernel_arg(parameter, kernel_args.last().map_or(0, |last| last.offset + last.size))?;
+            let ty = self.program()[parameter].ty;
+            arguments.fixed.push(if self.program().is_aggregate(ty) {
+                let copy = self.copy_kernel_arg(segment, &argument, ty)?;
+                let address = Address::new(copy.cast, argument.align.min(KERNARG_ALIGN));
+                copies.push(copy);
+                Operand::Place(address.into())
+            } else {
+                let value = self.load_kernel_arg(segment, &argument, self.type_of(ty));
+                self.operand_of(value, ty)
+            });
+            kernel_args.push(argument);
+        }
+        self.run_body(kernel.into(), arguments, Wanted::Operand)?;
+        self.b.ret(&[]);
+
+        let launch = body.launch;
+        let required =
+            launch.required_workgroup_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
+        let limit = if self.is_hip() { HIP_WORKGROUP_LIMIT } else { OPENCL_WORKGROUP_LIMIT };
+        let function = &mut self.module.functions[id.index()];
+        function.kernel_args = kernel_args;
+        let attributes = &mut function.attributes;
+        attributes.required_workgroup_size = launch.required_workgroup_size;
+        attributes.flat_workgroup_size =
+            launch.flat_workgroup_size.or(required.map(|size| (size, size))).or(Some((1, limit)));
+        attributes.uniform_workgroup_size = has_uniform_workgroups(self.settings.flags);
+        attributes.waves_per_eu = launch.waves_per_eu;
+        attributes.max_vgprs = launch.max_vgprs;
+        attributes.max_sgprs = launch.max_sgprs;
+        Ok(copies)
+    }
+}
