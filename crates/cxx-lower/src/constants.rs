@@ -233,7 +233,7 @@ impl Lowering<'_> {
         let mut addresses = Vec::new();
         let mut put = |first_bit: u64, width: u32, value: u128| {
             bytes.resize(bytes.len().max((first_bit + u64::from(width)).div_ceil(8) as usize), 0u8);
-            if first_bit % 8 == 0 && width % 8 == 0 {
+            if first_bit.is_multiple_of(8) && width.is_multiple_of(8) {
                 let count = width as usize / 8;
                 return bytes[first_bit as usize / 8..][..count]
                     .copy_from_slice(&value.to_le_bytes()[..count]);

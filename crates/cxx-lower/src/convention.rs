@@ -284,7 +284,8 @@ fn llvm_members(program: &Program, class: ClassId, size: u64) -> Vec<Member> {
 fn llvm_struct(program: &Program, class: ClassId, size: u64) -> Member {
     let members = llvm_members(program, class, size);
     let natural = members.iter().map(|member| member.align).max().unwrap_or(1);
-    let is_packed = size % natural != 0 || members.iter().any(|member| member.offset % member.align != 0);
+    let is_packed =
+        !size.is_multiple_of(natural) || members.iter().any(|member| member.offset % member.align != 0);
     let mut pieces = Vec::new();
     let mut end = 0u64;
     for member in members.iter().chain([&Member { offset: size, align: natural, ..Member::default() }]) {

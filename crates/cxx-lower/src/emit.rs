@@ -26,7 +26,7 @@ impl Lowering<'_> {
         let words: Values =
             (0..ty.bits().div_ceil(64)).map(|index| self.b.int(Type::I64, word(index))).collect();
         let words = self.b.vector(&words);
-        if ty.bits() % 64 == 0 {
+        if ty.bits().is_multiple_of(64) {
             return self.b.bitcast(ty, words);
         }
         let wide = self.b.bitcast(Type::int(ty.bits().next_multiple_of(64)), words);

@@ -1,4 +1,4 @@
-//! Reads, writes, copies and clears objects.
+//! Computes addresses, and reads and writes scalars and vectors.
 
 use wavesmith_cxx_ast::Ty;
 use wavesmith_ir::{Access, AccessFlags, Flags, Init, Inst, Linkage, Opcode, Space, Type, Value};
@@ -6,29 +6,12 @@ use wavesmith_ir_build::offset_type_of;
 use wavesmith_support::Result;
 
 use crate::emit::Values;
-use crate::pieces::Piece;
 use crate::place::{Address, BitRange, Choice, Home, Part, Place};
 use crate::state::Lowering;
 use crate::types::{FLAT, PRIVATE, stored};
 
-/// The widest load.
-const CHUNK_BYTES: u64 = 16;
-
 pub fn volatility(ty: Ty) -> AccessFlags {
     if ty.is_volatile() { AccessFlags::VOLATILE } else { AccessFlags::empty() }
-}
-
-/// The largest pieces that cover so many bytes.
-fn chunks(bytes: u64) -> Vec<Piece> {
-    let mut pieces = Vec::new();
-    let mut offset = 0;
-    while offset < bytes {
-        let size = 1u32 << (bytes - offset).min(CHUNK_BYTES).ilog2();
-        let ty = if size < 4 { Type::int(8 * size) } else { Type::I32.with_lanes(size / 4) };
-        pieces.push(Piece { offset, ty });
-        offset += u64::from(size);
-    }
-    pieces
 }
 
 /// Addresses and pointers.
@@ -193,7 +176,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn read_home(&mut self, home: Home, ty: Type, flags: AccessFlags) -> Result<Value> {
+    pub fn read_home(&mut self, home: Home, ty: Type, flags: AccessFlags) -> Result<Value> {
         Ok(match home {
             Home::Fixed(value) => value,
             Home::Register(variable) => self.b.get(variable),
@@ -339,92 +322,5 @@ impl Lowering<'_> {
             self.write_home(home, element, flags)?;
         }
         Ok(())
-    }
-}
-
-/// Classes and arrays.
-impl Lowering<'_> {
-    pub fn load_pieces(&mut self, from: Address, pieces: &[Piece], flags: AccessFlags) -> Values {
-        pieces.iter().map(|piece| self.load_from(piece.ty, from.plus(piece.offset as i64), flags)).collect()
-    }
-
-    pub fn store_pieces(&mut self, to: Address, pieces: &[Piece], values: &[Value], flags: AccessFlags) {
-        for (piece, &value) in pieces.iter().zip(values) {
-            self.store_to(to.plus(piece.offset as i64), value, flags);
-        }
-    }
-
-    /// `op` is `MemCpy` or `MemMove`.
-    pub fn block_copy(&mut self, op: Opcode, to: Address, from: Address, bytes: Value, flags: AccessFlags) {
-        let operands = [self.pointer(to), self.pointer(from), bytes];
-        let access = Access { flags, ..Access::aligned(to.align.min(from.align).into()) };
-        self.b.emit(Inst::new(op, Type::VOID, &operands).with(access));
-    }
-
-    /// Copies bytes of unknown types. A few are copied at once, so that the first round of promotion sees them.
-    pub fn copy_bytes(&mut self, to: Address, from: Address, bytes: u64, flags: AccessFlags) {
-        const MAX_STRAIGHT_BYTES: u64 = 512;
-        if bytes > MAX_STRAIGHT_BYTES {
-            let bytes = self.b.int(Type::I64, bytes);
-            return self.block_copy(Opcode::MemCpy, to, from, bytes, flags);
-        }
-        let pieces = chunks(bytes);
-        let values = self.load_pieces(from, &pieces, flags);
-        self.store_pieces(to, &pieces, &values, flags);
-    }
-
-    /// Copies the first `bytes` of an object of type `ty`.
-    pub fn copy(&mut self, to: Address, from: Place, ty: Ty, bytes: u64, flags: AccessFlags) -> Result<()> {
-        let cover = self.pieces.covering(self.definitions.program(), ty, bytes);
-        if let (Home::Either(_), Some(pieces)) = (from.home, &cover)
-            && self.is_local(from.home)
-        {
-            let mut values = Values::new();
-            for piece in pieces.iter() {
-                let home = self.home_plus(from.home, piece.offset as i64);
-                values.push(self.read_home(home, piece.ty, flags)?);
-            }
-            self.store_pieces(to, pieces, &values, flags);
-            return Ok(());
-        }
-        let from = self.address_of(from)?;
-        let stays_private = self.b.ty(to.base) == PRIVATE && self.b.ty(from.base) == PRIVATE;
-        let suits = |pieces: &[Piece]| {
-            stays_private
-                || pieces.iter().any(|piece| piece.ty.is_ptr())
-                || pieces.iter().all(|piece| piece.ty.bytes() >= 4)
-        };
-        match cover {
-            Some(pieces) if suits(&pieces) => {
-                let values = self.load_pieces(from, &pieces, flags);
-                self.store_pieces(to, &pieces, &values, flags);
-            }
-            _ => self.copy_bytes(to, from, bytes, flags),
-        }
-        Ok(())
-    }
-
-    pub fn fill_bytes(&mut self, to: Address, byte: Value, bytes: Value) {
-        let operands = [self.pointer(to), byte, bytes];
-        self.b.emit(Inst::new(Opcode::MemSet, Type::VOID, &operands).with(Access::aligned(to.align.into())));
-    }
-
-    /// Sets the first `bytes` of an object of type `ty` to zero bits.
-    pub fn clear_bytes(&mut self, to: Address, ty: Ty, bytes: u64) {
-        match self.pieces.covering(self.definitions.program(), ty, bytes) {
-            Some(pieces)
-                if self.b.ty(to.base) == PRIVATE
-                    && (pieces.len() <= 16 || bytes >= 2 * pieces.len() as u64) =>
-            {
-                let zeros: Values = pieces.iter().map(|piece| self.b.splat_int(piece.ty, 0)).collect();
-                self.store_pieces(to, &pieces, &zeros, AccessFlags::empty());
-            }
-            _ if bytes == 0 => {}
-            _ => {
-                let zero = self.b.int(Type::I8, 0);
-                let bytes = self.b.int(Type::I64, bytes);
-                self.fill_bytes(to, zero, bytes);
-            }
-        }
     }
 }

@@ -267,7 +267,8 @@ impl Lowering<'_> {
     fn dispatch(&mut self, selector: Value, ty: Ty, cases: List<Case>, default: LabelId, end: &mut Block) {
         let needs_tests = self.b.constant(selector).is_some() || self.b.ty(selector).bits() > 64;
         let mut table = Vec::new();
-        for case in self.program()[cases].to_vec() {
+        for index in 0..cases.len() {
+            let case = self.program()[cases][index];
             if !needs_tests && case.low == case.high {
                 table.push((self.integer(case.low, ty), self.label_block(case.label)));
                 continue;

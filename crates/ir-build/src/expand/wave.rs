@@ -1,9 +1,6 @@
 //! Operations on a whole wave.
 
-use wavesmith_ir::{
-    Attributes, Flags, Function, FunctionId, Inline, IntCond, Intrinsic, Linkage, Module, Opcode, Param,
-    Type, Value,
-};
+use wavesmith_ir::{IntCond, Intrinsic, Opcode, Type, Value};
 
 use crate::{Builder, FunctionBuilder, Strategy};
 
@@ -77,45 +74,6 @@ pub fn reduce(b: &mut FunctionBuilder, reduction: Reduction, operand: Value) -> 
         goes_on
     });
     b.get(total)
-}
-
-/// For a front end that has a builder of its own, and so cannot call [`reduce`] in place. Turns each call of an
-/// intrinsic that needs [replacing](Reduction::replacing) into that of a new function, which is always inlined.
-pub fn define_reductions(module: &mut Module) {
-    let first_new = module.functions.len();
-    let mut defined = Vec::new();
-    for caller in &mut module.functions {
-        for inst in &mut caller.body.insts {
-            let Some(intrinsic) = inst.intrinsic() else { continue };
-            let Some(reduction) = Reduction::replacing(intrinsic, inst.ty) else { continue };
-            let id = FunctionId::new(first_new + defined.len());
-            // The second operand asks for an algorithm, and is only a hint.
-            let params = [inst.ty, Type::I32].map(|ty| Param { ty, ..Param::default() });
-            let mut b = FunctionBuilder { loc: inst.loc, ..FunctionBuilder::default() };
-            b.start_function(0);
-            let [operand, _] = params.map(|param| b.param(param.ty));
-            let total = reduce(&mut b, reduction, operand);
-            b.ret(&[total]);
-            defined.push(Function {
-                name: format!("wave.reduce.{}", id.index()),
-                loc: inst.loc,
-                linkage: Linkage::Internal,
-                params: params.to_vec(),
-                results: vec![inst.ty],
-                attributes: Attributes {
-                    inline: Inline::Always,
-                    convergent: true,
-                    ..caller.attributes.clone()
-                },
-                body: b.finish(),
-                ..Function::default()
-            });
-            inst.op = Opcode::Call;
-            inst.payload = id.into();
-            inst.flags |= Flags::CONVERGENT;
-        }
-    }
-    module.functions.append(&mut defined);
 }
 
 /// Loops for ever where the `i1` `condition` holds.
