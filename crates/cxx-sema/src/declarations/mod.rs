@@ -1,0 +1,11 @@
+//! Declarations other than those of classes and templates.
+
+mod dispatch;
+mod enumeration;
+mod function;
+mod namespace;
+mod pending;
+mod structured;
+mod using;
+mod variable;
+pub use function::{Stated, has_this};

@@ -1,0 +1,194 @@
+//! Which names may lead to the instantiation of a kernel.
+
+use syn::{DeclarationKind, TypeSpecifier};
+
+use crate::prelude::*;
+use crate::sema::Region;
+
+/// Some tokens, and the names by which other code can make them be instantiated.
+struct Piece {
+    start: At,
+    end: At,
+    names: SmallVec<[Name; 2]>,
+}
+
+impl<'a> Sema<'a> {
+    /// Remembers a declaration at namespace scope that may be, or may hold, host code.
+    pub fn note_region(&mut self, declaration: &'a syn::Declaration<'a>) {
+        if !self.is_hip() || self.in_library() {
+            return;
+        }
+        let mut inner = declaration;
+        let mut is_template = false;
+        while let DeclarationKind::Template(head, declaration) = inner.kind {
+            is_template |= !head.parameters.is_empty();
+            inner = declaration;
+        }
+        let mut region = Region {
+            start: declaration.at,
+            end: declaration.next,
+            name: Name::NONE,
+            is_class: false,
+            is_template,
+        };
+        match inner.kind {
+            DeclarationKind::OutOfLine(path) => {
+                region.name = path
+                    .last
+                    .identifier()
+                    .or(path.qualifiers.last().and_then(|it| it.identifier()))
+                    .unwrap_or_default()
+            }
+            DeclarationKind::Instantiation { is_extern: false, .. } => {}
+            DeclarationKind::Simple(simple) => match (simple.specifiers.ty, simple.declarators) {
+                (TypeSpecifier::Class(class), _) if class.body.is_some() => {
+                    region.is_class = true;
+                    region.name = class.name.and_then(|path| path.last.identifier()).unwrap_or_default();
+                }
+                (_, [item, ..]) => {
+                    let written = Written { specifiers: &simple.specifiers, item, scope: self.context.scope };
+                    let is_function = item.declarator.function().is_some() && !written.has(Keywords::TYPEDEF);
+                    if is_function
+                        && (!written.has_body()
+                            || matches!(
+                                self.side_of(written, self.marks_of(written)),
+                                Side::Device | Side::Kernel
+                            ))
+                    {
+                        return;
+                    }
+                    if is_template || !is_function {
+                        region.name = item.declarator.identifier();
+                    }
+                }
+                _ => return,
+            },
+            _ => return,
+        }
+        self.host.regions.push(region);
+    }
+
+    #[inline]
+    pub(super) fn name_leads(&self, name: Name) -> bool {
+        self.host.leads_to_kernel.get(name.index()).is_some_and(|&leads| leads)
+    }
+
+    pub(super) fn add_leading_name(&mut self, name: Name) {
+        if let Some(leads) = self.host.leads_to_kernel.get_mut(name.index()) {
+            *leads = true;
+        }
+    }
+
+    pub fn leads_to_kernel(&self, path: &Path) -> bool {
+        path.last.identifier().is_some_and(|name| self.name_leads(name))
+    }
+
+    /// Whether a token of the program from `start` up to `end` is such a name.
+    pub(super) fn mentions_kernel(&self, start: At, end: At) -> bool {
+        let tokens = self.tokens.get(start.index()..end.index()).unwrap_or_default();
+        tokens.iter().any(|token| token.kind == Kind::Identifier && self.name_leads(token.name))
+    }
+
+    pub(super) fn find_leading_names(&mut self) {
+        self.host.leads_to_kernel = vec![
+            false;
+            self.tokens
+                .iter()
+                .filter(|it| it.kind == Kind::Identifier)
+                .map(|it| it.name.index() + 1)
+                .max()
+                .unwrap_or(0)
+        ];
+        for name in self.host.kernel_templates.clone() {
+            self.add_leading_name(name);
+        }
+        let mut pieces = Vec::new();
+        for region in &self.host.regions {
+            match region.is_class {
+                true => self.add_members(region, &mut pieces),
+                false if region.name.is_some() => {
+                    pieces.push(Piece { start: region.start, end: region.end, names: smallvec![region.name] })
+                }
+                false => {}
+            }
+        }
+        // Most code uses what stands before it, so few rounds are needed. They alternate in direction for the rest.
+        loop {
+            let count = pieces.len();
+            pieces.retain(|piece| {
+                let leads = self.mentions_kernel(piece.start, piece.end);
+                piece.names.iter().filter(|_| leads).for_each(|&name| self.add_leading_name(name));
+                !leads
+            });
+            if pieces.len() == count {
+                return;
+            }
+            pieces.reverse();
+        }
+    }
+
+    /// Splits a class at each `;` and each closing brace of its own level. Members for the device alone are left out.
+    fn add_members(&self, region: &Region, pieces: &mut Vec<Piece>) {
+        let opens_body = |&index: &usize| {
+            self.tokens[index].kind == Kind::OpenBrace && self.tokens[index].partner().0 + 8 > region.end.0
+        };
+        let Some(open) = (region.start.index()..region.end.index()).find(opens_body) else { return };
+        pieces.push(Piece { start: region.start, end: At::new(open), names: smallvec![region.name] });
+        let mut piece = Piece { start: At::new(open + 1), end: At::NONE, names: smallvec![region.name] };
+        let mut marks = Marks::empty();
+        let mut index = open + 1;
+        while index < self.tokens[open].partner().index() {
+            let token = &self.tokens[index];
+            match (token.kind, self.tokens[index + 1].kind) {
+                (Kind::Attribute, Kind::OpenParen) => {
+                    let word = self
+                        .tokens
+                        .get(index + 3)
+                        .and_then(|word| AttributeKind::named(self.names.bytes(word.name)));
+                    marks |= if let Some(AttributeKind::Mark(mark)) = word { mark } else { Marks::empty() };
+                }
+                (Kind::Identifier, Kind::OpenParen) if piece.names.len() == 1 => piece.names.push(token.name),
+                _ => {}
+            }
+            index = if matches!(token.kind, Kind::OpenParen | Kind::OpenBrace | Kind::OpenBracket) {
+                token.partner().index() + 1
+            } else {
+                index + 1
+            };
+            if matches!(token.kind, Kind::Semicolon | Kind::OpenBrace) {
+                let done = std::mem::replace(
+                    &mut piece,
+                    Piece { start: At::new(index), end: At::NONE, names: smallvec![region.name] },
+                );
+                if marks.contains(Marks::HOST) || !marks.intersects(Marks::DEVICE | Marks::KERNEL) {
+                    pieces.push(Piece { end: At::new(index), ..done });
+                }
+                marks = Marks::empty();
+            }
+        }
+    }
+
+    /// Whether calling something with a value of this type may instantiate a kernel.
+    pub(super) fn type_leads(&mut self, ty: Ty) -> bool {
+        let ty = self.without_reference(ty);
+        let Some(class) = self.class_of(self.pointee(ty).unwrap_or(ty)) else { return false };
+        if let Some(&known) = self.host.leading_classes.get(&class) {
+            return known;
+        }
+        let args = self[class].specialisation.map(|specialisation| specialisation.args);
+        let leads = self.name_leads(self[class].name)
+            || args.is_some_and(|args| self.deeper(|sema| sema.args_lead(args)));
+        self.host.leading_classes.insert(class, leads);
+        leads
+    }
+
+    pub(super) fn args_lead(&mut self, args: Args) -> bool {
+        self.flattened(args).into_iter().any(|arg| match arg {
+            Arg::Type(ty) => self.type_leads(ty),
+            Arg::Template(template) => {
+                matches!(self[template].name, DeclName::Identifier(name) if self.name_leads(name))
+            }
+            _ => false,
+        })
+    }
+}

@@ -1,0 +1,7 @@
+//! Statements.
+
+mod asm;
+mod block;
+mod control;
+mod jump;
+mod range;
