@@ -40,11 +40,10 @@
   T rnorm4d##f(T x, T y, T z, T w) { return __ocml_rlen4_##t(x, y, z, w); }                                            \
   T jn##f(int n, T x) { return __bessel_j(n, x); }                                                                     \
   T yn##f(int n, T x) { return __bessel_y(n, x); }                                                                     \
-  T frexp##f(T x, int *exponent){C_WITH_SECOND(int, exponent, __ocml_frexp_##t, x)} T modf##f(T x, T *whole){          \
-      C_WITH_SECOND(T, whole, __ocml_modf_##t, x)} T lgamma##f##_r(T x, int *sign){                                    \
-      C_WITH_SECOND(int, sign, __ocml_lgamma_r_##t, x)} T remquo##f(T x, T y, int *quotient) {                         \
-    C_WITH_SECOND(int, quotient, __ocml_remquo_##t, x, y)                                                              \
-  }                                                                                                                    \
+  T frexp##f(T x, int *exponent) { C_WITH_SECOND(int, exponent, __ocml_frexp_##t, x); }                                \
+  T modf##f(T x, T *whole) { C_WITH_SECOND(T, whole, __ocml_modf_##t, x); }                                            \
+  T lgamma##f##_r(T x, int *sign) { C_WITH_SECOND(int, sign, __ocml_lgamma_r_##t, x); }                                \
+  T remquo##f(T x, T y, int *quotient) { C_WITH_SECOND(int, quotient, __ocml_remquo_##t, x, y); }                      \
   void sincos##f(T x, T *sine, T *cosine) { C_BOTH(T, __ocml_sincos_##t) }                                             \
   void sincospi##f(T x, T *sine, T *cosine) { C_BOTH(T, __ocml_sincospi_##t) }
 
@@ -53,7 +52,7 @@
   Second second;                                                   \
   auto first = function(__VA_ARGS__, (__private Second *)&second); \
   *out = second;                                                   \
-  return first;
+  return first
 #define C_BOTH(T, function)                    \
   T second;                                    \
   *sine = function(x, (__private T *)&second); \
