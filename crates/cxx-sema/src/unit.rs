@@ -83,6 +83,8 @@ impl Sema<'_> {
         let expr = self.parse(at, |parser| {
             parser.expression().and_then(|expr| parser.expect(Kind::End).map(|_| expr))
         })?;
+        // OpenCL C has no pointers to functions, but the device library is asked for its own by name.
+        self.context.is_c = false;
         let mut value = self.value(expr)?;
         while let ExprKind::AddressOf(inner) | ExprKind::Cast(_, inner) | ExprKind::Decay(inner) =
             self[value].kind

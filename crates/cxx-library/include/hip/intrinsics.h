@@ -6,8 +6,8 @@ DEVICE unsigned __popc(unsigned x) { return __builtin_popcount(x); }
 DEVICE unsigned __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 DEVICE int __clz(int x) { return __builtin_clzg(unsigned(x), 32); }
 DEVICE int __clzll(long long x) { return __builtin_clzg((unsigned long long)x, 64); }
-DEVICE unsigned __ffs(unsigned x) { return __builtin_ffs(x); }
-DEVICE unsigned __ffsll(unsigned long long x) { return __builtin_ffsll(x); }
+DEVICE int __ffs(unsigned x) { return __builtin_ffs(x); }
+DEVICE int __ffsll(unsigned long long x) { return __builtin_ffsll(x); }
 DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
 DEVICE unsigned __lastbit_u32_u64(unsigned long x) { return __builtin_ctzg(x, -1); }

@@ -147,9 +147,10 @@ DEVICE int __syncthreads_and(int vote) { return __syncthreads_count(!vote) == 0;
 // Shuffles, within runs of `width` lanes. `source` is the lane to read, from `self` and `operand`.
 
 #define SHUFFLE(name, Operand, source)                                                                          \
-  template <class T> DEVICE T name(T value, Operand operand, int width = warpSize) {                            \
+  template <class T> DEVICE auto name(T value, Operand operand, int width = warpSize) {                         \
     int self = __lane_id();                                                                                     \
-    return __hip::from_lane(value, source);                                                                     \
+    if constexpr (__is_integral(T)) return __hip::from_lane(+value, source);                                    \
+    else return __hip::from_lane(value, source);                                                                \
   }                                                                                                             \
   template <class T> DEVICE T name##_sync(unsigned long long, T value, Operand operand, int width = warpSize) { \
     return ::name(value, operand, width);                                                                       \

@@ -21,6 +21,7 @@ impl Sema<'_> {
         while let ExprKind::Load(inner)
         | ExprKind::Assign { target: inner, .. }
         | ExprKind::Update { target: inner, .. }
+        | ExprKind::Step { target: inner, is_postfix: false, .. }
         | ExprKind::Comma(_, inner) = self[place].kind
         {
             place = inner;
