@@ -27,8 +27,8 @@
   double native_##name(double x) { return name(x); }
 NATIVE(DEFINE_NATIVE)
 
-template <class T> T native_recip(T x) { return 1 / x; }
-template <class T> T native_rsqrt(T x) { return 1 / native_sqrt(x); }
+template <class T> T native_recip(T x) { return __builtin_native_divide(1, x); }
+template <class T> T native_rsqrt(T x) { return native_recip(native_sqrt(x)); }
 
 extern "C" {
 EXACT_UNARY(EXPORT_UNARY)

@@ -48,5 +48,5 @@ template <class A, class B> auto fast_distance(A a, B b) { return fast_length(a 
 
 template <class T> T fast_normalize(T v) {
   auto squares = dot(v, v);
-  return squares == 0 ? v : v * (1 / __builtin_native_sqrt(squares));
+  return squares == 0 ? v : v * __builtin_native_divide(1, __builtin_native_sqrt(squares));
 }

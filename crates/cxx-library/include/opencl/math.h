@@ -119,10 +119,10 @@ template <class T> using __reduced = __type_pack_element<(LANES(T) == 1 && !__is
 #define HALF_BY_HARDWARE(name) REDUCED_1(half_##name, __builtin_native_##name(x))
 
 NATIVE(BY_HARDWARE)
-REDUCED_1(native_tan, __builtin_native_sin(x) / __builtin_native_cos(x))
-REDUCED_1(native_recip, 1 / x)
-REDUCED_1(native_rsqrt, 1 / __builtin_native_sqrt(x))
-REDUCED_2(native_divide, x / y)
+REDUCED_1(native_tan, __builtin_native_divide(__builtin_native_sin(x), __builtin_native_cos(x)))
+REDUCED_1(native_recip, __builtin_native_divide(1, x))
+REDUCED_1(native_rsqrt, __builtin_native_divide(1, __builtin_native_sqrt(x)))
+REDUCED_2(native_divide, __builtin_native_divide(x, y))
 REDUCED_2(native_powr, __builtin_native_exp2(y *__builtin_native_log2(x)))
 
 EXPONENTIAL(HALF_BY_HARDWARE)
@@ -130,9 +130,9 @@ HALF_BY_HARDWARE(sqrt)
 REDUCED_1(half_cos, cos(x))
 REDUCED_1(half_sin, sin(x))
 REDUCED_1(half_tan, tan(x))
-REDUCED_1(half_recip, 1 / x)
-REDUCED_1(half_rsqrt, 1 / __builtin_native_sqrt(x))
-REDUCED_2(half_divide, x / y)
+REDUCED_1(half_recip, __builtin_native_divide(1, x))
+REDUCED_1(half_rsqrt, __builtin_native_divide(1, __builtin_native_sqrt(x)))
+REDUCED_2(half_divide, __builtin_native_divide(x, y))
 REDUCED_2(half_powr, powr(x, y))
 
 // The common functions.

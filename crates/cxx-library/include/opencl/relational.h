@@ -64,5 +64,6 @@ template <class T, class Mask> auto shuffle(T v, Mask mask) {
 }
 
 template <class T, class Mask> auto shuffle2(T a, T b, Mask mask) {
-  return (mask & (Mask)vec_step(T)) != (Mask)0 ? shuffle(b, mask) : shuffle(a, mask);
+  typedef __signed_of<decltype(shuffle(a, mask))> Choice;
+  return CONVERTED(Choice, (mask & (Mask)vec_step(T)) != (Mask)0) ? shuffle(b, mask) : shuffle(a, mask);
 }

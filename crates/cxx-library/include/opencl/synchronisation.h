@@ -24,12 +24,11 @@ enum {
 #define LOCAL_MEM_FENCE 1
 #define GLOBAL_MEM_FENCE 2
 
+// Whatever the flags name, all memory is fenced: ROCm's library does so, and real programs rely on it.
 void barrier(unsigned flags) {
-  if (flags == LOCAL_MEM_FENCE) __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup", "local");
-  else if (flags) __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  if (flags) __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   __builtin_amdgcn_s_barrier();
-  if (flags == LOCAL_MEM_FENCE) __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup", "local");
-  else if (flags) __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+  if (flags) __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
 void work_group_barrier(unsigned flags) { barrier(flags); }

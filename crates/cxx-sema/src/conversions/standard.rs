@@ -216,6 +216,13 @@ impl Sema<'_> {
             (TypeKind::Pointer(_), _) => Cast::PointerToInteger,
             (_, TypeKind::Pointer(_)) => Cast::IntegerToPointer,
             (TypeKind::Vector(_), _) => Cast::Bits,
+            // OpenCL's true is all ones in a vector.
+            (TypeKind::Scalar(Scalar::Bool), TypeKind::Vector(vector))
+                if self.context.is_c && !vector.element.is_float() =>
+            {
+                let minus = self.prefix(Operator::Minus, value.into(), at)?;
+                return Ok(self.splat(minus, to, at));
+            }
             _ => return Ok(self.splat(value, to, at)),
         };
         Ok(self.cast_node(cast, value, to, at))

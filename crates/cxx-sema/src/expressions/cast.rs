@@ -123,15 +123,6 @@ impl<'a> Sema<'a> {
             return self.static_cast(operand, to, at);
         }
         let from = operand.value().map_or(Ty::VOID, |value| self[value].ty);
-        if let (Some(value), Some(vector)) = (operand.value(), self.vector(to))
-            && self.context.is_c
-            && from.plain() == Ty::BOOL
-            && !vector.element.is_float()
-        {
-            // OpenCL's true is all ones in a vector.
-            let minus = self.prefix(Operator::Minus, value.into(), at)?;
-            return Ok(self.splat(minus, to.plain(), at));
-        }
         let mut result = self.const_cast(operand, to, at)?;
         if result.is_none()
             && !(self.context.is_c

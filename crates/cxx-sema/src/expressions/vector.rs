@@ -158,6 +158,10 @@ impl<'a> Sema<'a> {
         let value = self.rvalue(value, at)?;
         match (self.vector(self[value].ty), self.vector(to)) {
             (Some(a), Some(b)) if a.lanes == b.lanes => Ok(self.cast_node(Cast::Number, value, to, at)),
+            // To the templates of the built-in headers, a scalar is a vector of one lane.
+            (None, None) if self.in_library() && self.number(self[value].ty).is_some() => {
+                Ok(self.cast_number(value, to, at))
+            }
             _ => fail!(
                 self,
                 at,

@@ -64,7 +64,9 @@ impl Sema<'_> {
         let count = match purpose {
             Purpose::Conversion => return smallvec![signature.result],
             Purpose::Address => {
-                return smallvec![self.changed_signature(shape.ty, |signature| signature.is_noexcept = false)];
+                return smallvec![
+                    self.changed_signature(shape.ty, |signature| signature.is_noexcept = false)
+                ];
             }
             Purpose::Call(count) => count,
             Purpose::Operator(count) => {
