@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use wavesmith_cxx_ast::{CastStyle, Operator};
-use wavesmith_cxx_lex::{At, Kind};
+use wavesmith_cxx_lex::Kind;
 
 use crate::name::NameUse;
 use crate::parser::{Parser, Result};
@@ -374,7 +374,17 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn braced_element(&mut self) -> Result<Expr<'a>> {
-        let at: At = self.at();
+        let at = self.at();
+        // GNU C's older form of a designator.
+        if self.peek() == Kind::Identifier && self.peek_ahead(1) == Kind::Colon {
+            let designators = [Designator::Field(self.identifier()?)];
+            self.advance();
+            let value = self.initialiser_clause()?;
+            return Ok(Expr {
+                at,
+                kind: ExprKind::Designated(self.keep_all(&designators), self.keep(value)),
+            });
+        }
         let mut designators = SmallVec::<[Designator; 2]>::new();
         loop {
             if self.eat(Kind::Dot) {

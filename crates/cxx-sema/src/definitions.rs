@@ -239,6 +239,7 @@ impl<'a> Sema<'a> {
                 (parameters, initialisers, self.block_node(&statements, at))
             }
         };
+        let has_labels = !self.frame().labels.is_empty();
         self.check_labels()?;
         if self.has_placeholder(self.signature_of(function).result) {
             self.set_result(function, Ty::VOID);
@@ -271,9 +272,12 @@ impl<'a> Sema<'a> {
             .find(|pragma| pragma.0 <= at)
             .and_then(|pragma| pragma.1)
             .unwrap_or(self.settings.flags.default_contraction());
+        let may_be_made_twice = has_labels && self.destructor_of(result).is_some();
         let frame = self.frame();
-        let named_result =
-            if let Returned::Always(variable) = frame.returned { Some(variable) } else { None };
+        let named_result = match frame.returned {
+            Returned::Always(variable) if !may_be_made_twice => Some(variable),
+            _ => None,
+        };
         Ok(Body {
             parameters,
             initialisers,

@@ -73,6 +73,8 @@ pub struct Tables<'a> {
     pub exports: Vec<Symbol>,
     /// What the computed variables of the built-in headers stand for.
     pub computed: FxHashMap<VariableId, ExprId>,
+    /// The uses of an enclosing function's constant that have not needed its address so far.
+    pub uncaptured: FxHashMap<ExprId, VariableId>,
     pub warned: FxHashSet<At>,
 }
 

@@ -114,6 +114,7 @@ impl<'a> Sema<'a> {
             }
             next = member.next;
         }
+        self.declare_implied_equalities(class);
         self.finish_class(class, at)
     }
 

@@ -28,6 +28,7 @@ impl Sema<'_> {
             let destructor = self.destructor(class, at)?;
             self.note_overrides(class, destructor, at)?;
         }
+        self.note_implicit_overrides(class, at)?;
         self.derive_traits(class);
         if self.class(class).host_error.is_none() {
             wavesmith_cxx_abi::lay_out(&mut self.program, class)
@@ -55,6 +56,32 @@ impl Sema<'_> {
             self.examine_copies(class, at)?;
         }
         Ok(())
+    }
+
+    /// A base may have a virtual `operator=` that takes this class.
+    fn note_implicit_overrides(&mut self, class: ClassId, at: At) -> Result<()> {
+        let name = DeclName::Operator(Operator::Assign);
+
+        let mut bases: Vec<ClassId> = self[class].bases.iter().map(|base| base.class).collect();
+        let mut has_virtual_assignment = false;
+        while let Some(base) = bases.pop() {
+            if self[base].flags.contains(ClassFlags::POLYMORPHIC) {
+                has_virtual_assignment |=
+                    self[base].virtual_functions.iter().any(|&function| self[function].name == name);
+                bases.extend(self[base].bases.iter().map(|base| base.class));
+            }
+        }
+        if !has_virtual_assignment {
+            return Ok(());
+        }
+        self.class_mut(class).traits |= Traits::HAS_IMPLICIT_ASSIGNMENTS;
+        let first = self.functions.len();
+        self.declare_implicit_copies(class, name);
+        let own: Vec<_> = (first..self.functions.len())
+            .map(FunctionId::new)
+            .filter(|&it| self[it].owner == Owner::Class(class))
+            .collect();
+        own.into_iter().try_for_each(|function| self.note_overrides(class, function, at))
     }
 
     /// What follows from its declarations and its parts, with no overload resolution.

@@ -101,7 +101,7 @@ impl<'a> Sema<'a> {
             if written.item.definition == Definition::Defaulted
                 && key == DeclName::Operator(Operator::Spaceship)
             {
-                self.postpone_implied_equality(written, site, site.scope);
+                self.class_mut(class).spaceships.push((written, site, site.scope));
             }
             return Ok(());
         }
@@ -340,17 +340,26 @@ impl<'a> Sema<'a> {
                 self.tables.friend_definitions.entry(name).or_default().push(class);
             }
             if item.definition == Definition::Defaulted && name == DeclName::Operator(Operator::Spaceship) {
-                self.postpone_implied_equality(written, site, table);
+                self.class_mut(class).spaceships.push((written, site, table));
             }
         }
     }
 
     /// A defaulted `<=>` brings a defaulted `==`, which any declared one takes the place of.
-    fn postpone_implied_equality(&mut self, spaceship: Written<'a>, site: Site, table: ScopeId) {
-        let at = spaceship.at();
-        if self.scopes.first(table, DeclName::Operator(Operator::Equal)).is_some() {
-            return;
+    pub(super) fn declare_implied_equalities(&mut self, class: ClassId) {
+        let ClassInfo { scope, friend_scope, .. } = *self.class(class);
+        let has_equality = |table: ScopeId| {
+            table.is_some() && self.scopes.first(table, DeclName::Operator(Operator::Equal)).is_some()
+        };
+        if !self.class(class).spaceships.is_empty() && !has_equality(scope) && !has_equality(friend_scope) {
+            for (spaceship, site, table) in std::mem::take(&mut self.class_mut(class).spaceships) {
+                self.postpone_equality(spaceship, site, table);
+            }
         }
+    }
+
+    fn postpone_equality(&mut self, spaceship: Written<'a>, site: Site, table: ScopeId) {
+        let at = spaceship.at();
         let name = Some(self.keep(Path::unqualified(at, Word::Operator(Operator::Equal))));
         let item = self.keep(syn::InitDeclarator {
             declarator: syn::Declarator { name, ..spaceship.item.declarator },

@@ -78,7 +78,7 @@ impl<'a> Sema<'a> {
         self.declare_special(class, Destructor, Signature::new(Ty::VOID, &[]));
     }
 
-    fn declare_implicit_copies(&mut self, class: ClassId, name: DeclName) {
+    pub(super) fn declare_implicit_copies(&mut self, class: ClassId, name: DeclName) {
         let ty = self.class_type(class);
         let is_constructor = name == DeclName::Constructor;
         let result = if is_constructor { Ty::VOID } else { self.lvalue_reference(ty) };

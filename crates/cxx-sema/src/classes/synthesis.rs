@@ -82,20 +82,24 @@ impl<'a> Sema<'a> {
 
     /// A prvalue that copies or moves a glvalue, which may be an array.
     pub fn copy_of(&mut self, source: ExprId, at: At) -> Result<ExprId> {
+        self.copy_in_style(source, Style::Direct, at)
+    }
+
+    pub fn copy_in_style(&mut self, source: ExprId, style: Style, at: At) -> Result<ExprId> {
         let ty = self[source].ty.plain();
         let TypeKind::Array(element, count) = self[ty] else {
-            return self.initialise(ty, Initialiser::List(&[source.into()]), at);
+            return self.initialise(ty, Initialiser::One(source.into(), style), at);
         };
-        if self
-            .class_of(self.innermost_element(element))
-            .is_none_or(|class| self.has_trait(class, Traits::TRIVIAL_COPY))
-        {
+        if self.class_of(self.innermost_element(element)).is_none_or(|class| {
+            self.has_trait(class, Traits::TRIVIAL_COPY)
+                && !self.has_trait(class, Traits::CONSTRUCTOR_TEMPLATE)
+        }) {
             return Ok(self.prvalue(ExprKind::Load(source), ty, at));
         }
         let elements = self
             .elements_of(source, count, at)?
             .into_iter()
-            .map(|it| self.copy_of(it, at))
+            .map(|it| self.copy_in_style(it, style, at))
             .collect::<Result<Vec<_>>>()?;
         let elements = self.program.expr_list(&elements);
         Ok(self.prvalue(ExprKind::Array { elements, rest: ExprId::NONE }, ty, at))

@@ -51,12 +51,11 @@ impl<'a> Sema<'a> {
         if order.is_ne() {
             return order;
         }
-        let is_identity = |it: &Conversion| it.from.plain() == it.to.plain();
-        let by_identity = if a.rank == Rank::Exact && self.is_pointer(a.to) && self.is_pointer(b.to) {
-            prefer(is_identity(a), is_identity(b))
-        } else {
-            Ordering::Equal
+        let is_identity = |it: &Conversion| {
+            it.from.plain() == it.to.plain() || !(self.is_pointer(it.to) || self.is_member_pointer(it.to))
         };
+        let by_identity =
+            if a.rank == Rank::Exact { prefer(is_identity(a), is_identity(b)) } else { Ordering::Equal };
         let by_category = match (a.binding, b.binding) {
             (Some(x), Some(y)) if self.is_function(a.to) => {
                 prefer(!x.is_rvalue_reference, !y.is_rvalue_reference)

@@ -197,6 +197,7 @@ impl<'a> Sema<'a> {
     }
 
     fn bind_directly(&mut self, value: ExprId, target: Ty, at: At) -> Result<ExprId> {
+        self.note_address_taken(value, at)?;
         let mut place = self.materialised(value, at)?;
         if self.is_class(target) {
             place = self.to_base(place, target, at)?;

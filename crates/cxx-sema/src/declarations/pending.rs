@@ -141,11 +141,16 @@ impl<'a> Sema<'a> {
         let typed = self.aliased_type(written)?;
         let name = self.declared_key(written);
         let is_library = self.in_library();
-        for earlier in
-            self.scopes.all(self.table_of(site.scope), name).filter(|it| it.declared.is_library == is_library)
-        {
+        let earlier: SmallVec<[Binding; 2]> =
+            self.scopes.all(self.table_of(site.scope), name).copied().collect();
+        for earlier in earlier.into_iter().filter(|it| it.declared.is_library == is_library) {
             match earlier.declared.entity {
-                Entity::Typedef(other) if other.ty == typed.ty => return Ok(()),
+                Entity::Typedef(other) if other.ty == typed.ty && other.align >= typed.align => return Ok(()),
+                Entity::Typedef(other) if other.ty == typed.ty => {
+                    let first = self.scopes.first(self.table_of(site.scope), name);
+                    self.scopes.retype(first, typed);
+                    return Ok(());
+                }
                 Entity::Typedef(_) | Entity::Variable(_) | Entity::Overload(_) => {
                     return Err(self.conflict(name, written.at(), earlier.at));
                 }

@@ -103,7 +103,8 @@ impl<'a> Sema<'a> {
             return self.initialise_variable(whole, initialiser, written);
         };
         self.program[whole].ty = self[array].ty.within(declared);
-        self.program[whole].initialiser = self.copy_of(array, written.at())?;
+        let style = if let Initialiser::One(_, style) = initialiser { style } else { Style::Direct };
+        self.program[whole].initialiser = self.copy_in_style(array, style, written.at())?;
         Ok(())
     }
 

@@ -440,7 +440,9 @@ impl<'a> Sema<'a> {
     fn evaluate_variable(&mut self, variable: VariableId, written: Written<'a>) -> Result<()> {
         let Variable { flags, storage, ty, initialiser, .. } = self[variable];
         let is_local = storage == Storage::Automatic;
-        if is_local && !flags.contains(VariableFlags::READABLE_IN_CONSTANTS) {
+        if is_local && self.is_reference(ty) && self.has_constant_address(initialiser) {
+            self.program[variable].flags |= VariableFlags::READABLE_IN_CONSTANTS;
+        } else if is_local && !flags.contains(VariableFlags::READABLE_IN_CONSTANTS) {
             return Ok(());
         }
         let is_required = written.has(Keywords::CONSTEXPR | Keywords::CONSTINIT);
@@ -478,6 +480,25 @@ impl<'a> Sema<'a> {
         }
         let name = self.spelled(self[variable].name);
         Err(self.evaluation_error(failure, written.at(), &format!("the initialiser of `{name}`")))
+    }
+
+    /// Whether a place is a static variable, or lies at a fixed offset in one.
+    fn has_constant_address(&self, mut place: ExprId) -> bool {
+        loop {
+            place = match self[place].kind {
+                ExprKind::Field(whole, _)
+                | ExprKind::Reinterpret(whole)
+                | ExprKind::ToBase { operand: whole, .. } => whole,
+                ExprKind::Element(whole, index) if self.known_integer(index).is_some() => whole,
+                ExprKind::Variable(variable) if self.is_reference(self[variable].ty) => {
+                    return self[variable].value.is_some();
+                }
+                ExprKind::Variable(variable) => {
+                    return !self[variable].is_local() && self[variable].storage != Storage::Shared;
+                }
+                _ => return false,
+            }
+        }
     }
 
     pub fn has_mutable_part(&self, ty: Ty) -> bool {

@@ -60,7 +60,9 @@ impl Sema<'_> {
                 ty.in_space(if self.is_hip() { AddressSpace::GENERIC } else { AddressSpace::CONSTANT }),
                 value,
             );
-            return Ok(self.variable_node(object, at));
+            let stand_in = self.variable_node(object, at);
+            self.tables.uncaptured.insert(stand_in, variable);
+            return Ok(stand_in);
         }
         let captured = closure
             .map(|closure| closure.0)
@@ -75,6 +77,29 @@ impl Sema<'_> {
             );
             error.noted(self[variable].loc, || "it is declared here".into())
         })
+    }
+
+    /// The address of a place is about to be taken. If it lies in a stand-in for a constant, that is captured after all.
+    #[inline]
+    pub fn note_address_taken(&mut self, mut place: ExprId, at: At) -> Result<()> {
+        if self.tables.uncaptured.is_empty() || self.context.is_constant || self.context.is_unevaluated {
+            return Ok(());
+        }
+        while let ExprKind::Field(whole, _)
+        | ExprKind::Element(whole, _)
+        | ExprKind::ToBase { operand: whole, .. } = self[place].kind
+        {
+            place = whole;
+        }
+        // Nobody can tell where an empty object lies, and its uses must stay constant.
+        let is_empty = self.class_of(self[place].ty).is_some_and(|class| self[class].layout.is_empty);
+        if let Some(variable) = self.tables.uncaptured.remove(&place).filter(|_| !is_empty)
+            && let Some((closure, _)) = self.closure_of(self.context.function)
+            && let Some(captured) = self.captured(closure, variable, at)?
+        {
+            self.program[place].kind = self[captured].kind;
+        }
+        Ok(())
     }
 
     /// The closure's field for a variable, which a default capture adds while the body is read.

@@ -64,7 +64,7 @@ impl<'a> Sema<'a> {
 
     fn temporary_of(&mut self, ty: Ty, initialiser: Initialiser<'a, '_>, at: At) -> Result<ExprId> {
         let value = self.initialise(ty, initialiser, at)?;
-        if self.is_class(ty) {
+        if self.is_aggregate(ty) {
             self.require_concrete(ty, at)?;
             self.require_destructor(ty, at)?;
         }

@@ -306,6 +306,9 @@ impl<'a> Sema<'a> {
             |context| context.is_constant = false,
             |sema| if variable == THIS { sema.this_value(at) } else { sema.variable_value(variable, at) },
         )?;
+        if self.is_reference(ty) {
+            self.adjusted(|context| context.is_constant = false, |sema| sema.note_address_taken(source, at))?;
+        }
         if let Err(error) =
             self.adjusted(|context| context.is_tolerant = false, |sema| sema.require_known(ty, at))
         {

@@ -135,6 +135,7 @@ impl<'a> Sema<'a> {
         if self[place].category != Category::Lvalue || (self.is_unaddressable(place) && !is_lane) {
             fail!(self, at, "this has no address");
         }
+        self.note_address_taken(place, at)?;
         let pointer = self.program.pointer_to(self[place].ty);
         Ok(self.prvalue(ExprKind::AddressOf(place), pointer, at))
     }

@@ -36,6 +36,7 @@ pub enum AttributeKind {
     AddressSpace,
     VectorLanes,
     VectorBytes,
+    Mode,
     Unroll,
     RequiredWorkgroupSize,
     FlatWorkgroupSize,
@@ -79,7 +80,8 @@ impl AttributeKind {
             b"amdgpu_waves_per_eu" => Self::WavesPerEu,
             b"amdgpu_num_vgpr" => Self::MaxVgprs,
             b"amdgpu_num_sgpr" => Self::MaxSgprs,
-            b"mode" | b"cleanup" | b"enable_if" | b"matrix_type" | b"transparent_union" => Self::Unsupported,
+            b"mode" => Self::Mode,
+            b"cleanup" | b"enable_if" | b"matrix_type" | b"transparent_union" => Self::Unsupported,
             b"const"
             | b"pure"
             | b"unused"

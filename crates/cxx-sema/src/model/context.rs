@@ -99,6 +99,8 @@ pub struct Frame {
     pub switch: Option<Switch>,
     pub can_break: bool,
     pub can_continue: bool,
+    /// The variables from this one on are declared inside a loop or a `switch`, if one is open.
+    pub first_in_loop: VariableId,
     pub returned: Returned,
     /// The result type as it is written, if it has a placeholder.
     pub placeholder: Option<Ty>,

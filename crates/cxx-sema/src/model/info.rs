@@ -152,6 +152,8 @@ pub struct ClassInfo<'a> {
     pub host_error: ErrorId,
     /// Its pure virtual functions and those that it inherits without overriding them.
     pub pure_functions: Vec<FunctionId>,
+    /// Its defaulted `<=>`s, with the tables that they are in.
+    pub spaceships: Vec<(Written<'a>, Site, ScopeId)>,
     pub closure: Option<Box<Closure>>,
 }
 

@@ -263,6 +263,16 @@ impl<'a> Scopes<'a> {
         id
     }
 
+    /// Gives the typedefs from this binding on a new alignment.
+    pub fn retype(&mut self, mut id: BindingId, typed: Typed) {
+        while let Some(binding) = self.bindings.get_mut(id.index()) {
+            if matches!(binding.declared.entity, Entity::Typedef(old) if old.ty == typed.ty) {
+                binding.declared.entity = Entity::Typedef(typed);
+            }
+            id = binding.next;
+        }
+    }
+
     /// The identifiers that a scope binds. It is slow, and only for suggestions.
     pub fn identifiers(&self, is_wanted: impl Fn(ScopeId) -> bool) -> impl Iterator<Item = Name> {
         self.slots.iter().filter_map(move |(&(scope, name), slot)| match name {

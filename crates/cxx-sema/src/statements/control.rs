@@ -76,7 +76,11 @@ impl<'a> Sema<'a> {
 
     /// Analyses what `break`, and perhaps `continue`, may leave.
     pub(super) fn breakable<T>(&mut self, is_loop: bool, analyse: impl FnOnce(&mut Self) -> T) -> T {
+        let next_variable = VariableId::new(self.variables.len());
         let frame = self.frame();
+        if !frame.can_break {
+            frame.first_in_loop = next_variable;
+        }
         let (could_break, could_continue) = (frame.can_break, frame.can_continue);
         frame.can_break = true;
         frame.can_continue |= is_loop;

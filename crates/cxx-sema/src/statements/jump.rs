@@ -150,7 +150,11 @@ impl<'a> Sema<'a> {
                 && !flags.contains(VariableFlags::CONSTEXPR)
         };
         let in_place = local.filter(is_in_place).map(|it| it.0);
+        // One that a loop may make again would never be destroyed.
+        let is_destroyed = self.destructor_of(ty).is_some();
         let frame = self.frame();
+        let in_place = in_place
+            .filter(|&variable| !(is_destroyed && frame.can_break && variable >= frame.first_in_loop));
         frame.returned = match (frame.returned, in_place) {
             (Returned::Nothing, Some(variable)) => Returned::Always(variable),
             (Returned::Always(earlier), Some(variable)) if earlier == variable => frame.returned,

@@ -37,7 +37,7 @@ impl<'a> Sema<'a> {
                     self.attempt(|sema| sema.deduce_from_type(template, given.as_deref(), Some(ty), at))?
                 }
                 Some(Overload::Function(function)) if given.is_none() && self.is_in_template(owner) => {
-                    Some(function)
+                    self.meets_requirement(function)?.then_some(function)
                 }
                 _ => None,
             };

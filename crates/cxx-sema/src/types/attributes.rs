@@ -84,6 +84,7 @@ impl<'a> Sema<'a> {
                     [space] if space <= AddressSpace::MAX.into() => ty.in_space(AddressSpace(space as u8)),
                     _ => fail!(self, attribute.at, "there is no such address space"),
                 },
+                Some(AttributeKind::Mode) => self.in_machine_mode(ty, attribute)?,
                 Some(AttributeKind::Unsupported) => {
                     unsupported!(
                         self,
@@ -100,6 +101,30 @@ impl<'a> Sema<'a> {
             };
         }
         Ok(ty)
+    }
+
+    /// GNU's `mode`, which gives an integer or a floating type another size.
+    fn in_machine_mode(&mut self, ty: Ty, attribute: &syn::Attribute) -> Result<Ty> {
+        let mode =
+            attribute.arguments.map(|open| self.spelled(self.token(open.next()).name)).unwrap_or_default();
+        let scalar =
+            match (ty.scalar().map(|scalar| (scalar.is_float(), scalar.is_signed())), mode.trim_matches('_'))
+            {
+                (Some((false, is_signed)), "QI" | "byte") => Scalar::integer(1, is_signed),
+                (Some((false, is_signed)), "HI") => Scalar::integer(2, is_signed),
+                (Some((false, is_signed)), "SI") => Scalar::integer(4, is_signed),
+                (Some((false, is_signed)), "DI" | "word" | "pointer") => Scalar::integer(8, is_signed),
+                (Some((false, is_signed)), "TI") => Scalar::integer(16, is_signed),
+                (Some((true, _)), "SF") => Scalar::Float,
+                (Some((true, _)), "DF") => Scalar::Double,
+                _ => unsupported!(
+                    self,
+                    attribute.at,
+                    "the mode `{mode}` is not supported for `{}`",
+                    self.show(ty)
+                ),
+            };
+        Ok(Ty::of(scalar).within(ty))
     }
 
     fn vector_attribute(&mut self, element: Ty, attribute: &syn::Attribute, kind: VectorKind) -> Result<Ty> {

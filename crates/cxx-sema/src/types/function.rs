@@ -106,7 +106,15 @@ impl<'a> Sema<'a> {
 
     fn parameter_type(&mut self, written: &'a syn::Parameter<'a>) -> Result<Ty> {
         let at = written.ty.declarator.at;
-        let ty = self.type_id(&written.ty)?;
+        // The outermost bound of an array means nothing here, so it may name an earlier parameter.
+        let ty = match written.ty.declarator.derivations {
+            [rest @ .., syn::Derivation::Array(Some(_))] if !self.scopes[self.context.scope].is_templated => {
+                let base = self.specified_type(&written.ty.specifiers)?;
+                let element = self.derived_type(base, &written.ty.declarator, rest)?.ty;
+                self.declared_array(element, None, at)?
+            }
+            _ => self.type_id(&written.ty)?,
+        };
         if ty.is_void() && (self.context.is_quiet || written.ty.declarator.name.is_some()) {
             fail!(self, at, "a parameter cannot have the type `void`");
         }

@@ -110,6 +110,10 @@ impl<'a> Sema<'a> {
         })
     }
 
+    fn has_fields(&self, class: ClassId) -> bool {
+        !self[class].fields.is_empty() || self[class].bases.iter().any(|base| self.has_fields(base.class))
+    }
+
     fn has_standard_layout(&self, class: ClassId) -> bool {
         let Class { fields, bases, layout, .. } = &self[class];
         let access = |field: &FieldId| self.tables.fields[field.index()].access;
@@ -119,8 +123,8 @@ impl<'a> Sema<'a> {
                     .class_of(self.innermost_element(ty))
                     .is_none_or(|class| self.has_standard_layout(class))
         };
-        let holders = bases.iter().filter(|base| !self[base.class].layout.is_empty).count()
-            + usize::from(!fields.is_empty());
+        let holders =
+            bases.iter().filter(|base| self.has_fields(base.class)).count() + usize::from(!fields.is_empty());
         !layout.is_dynamic
             && holders <= 1
             && fields.iter().all(|field| access(field) == access(&fields[0]) && is_standard(self[*field].ty))
