@@ -159,6 +159,12 @@ impl Flags {
         })
     }
 
+    /// Whether HIP takes what only C allows: narrowing in braces, mixed pointer types and copies of volatile structs.
+    /// `-w` asks for that, so that kernels written in C compile as HIP.
+    pub fn tolerates_c(&self) -> bool {
+        self.warnings.iter().any(|option| option == "no-everything")
+    }
+
     /// How to treat the warning that clang calls `name`.
     pub fn severity(&self, name: &str, default: Severity) -> Severity {
         let (mut own, mut all_are_errors, mut is_exempt, mut silent) = (default, false, false, false);

@@ -96,6 +96,9 @@ impl Lowering<'_> {
         data: &mut Vec<Datum>,
     ) -> Result<()> {
         let member = &self.program()[field];
+        if member.is_unnamed_bit_field() {
+            return Ok(());
+        }
         if member.width.is_none() {
             return self.add_data_of(constant, member.ty, offset + member.offset(), data);
         }

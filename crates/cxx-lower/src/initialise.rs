@@ -139,7 +139,7 @@ impl Lowering<'_> {
         let ty = member.ty;
         let role = if member.no_unique_address { Role::Overlapping } else { Role::Complete };
         let address = object.plus(member.offset() as i64);
-        if let ExprKind::Uninitialised = self.program()[value].kind {
+        if member.is_unnamed_bit_field() || matches!(self.program()[value].kind, ExprKind::Uninitialised) {
             return Ok(());
         }
         if self.program().is_aggregate(ty) {

@@ -246,6 +246,11 @@ impl<'a> Sema<'a> {
         Ok(())
     }
 
+    /// Whether C's rule may stand in where C++ gives an error. No valid program changes its meaning by that.
+    pub fn falls_back_on_c(&self) -> bool {
+        !self.context.is_quiet && self.settings.flags.tolerates_c()
+    }
+
     #[cold]
     pub fn report_error(&mut self, error: Error, at: At) {
         let diagnostic = error.into_diagnostic(self.loc(at));

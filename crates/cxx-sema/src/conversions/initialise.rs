@@ -82,11 +82,19 @@ impl<'a> Sema<'a> {
                         self.warn_of_lax_conversion(from, to.plain(), at)?
                     }
                     Some(_) => {}
+                    None if self.falls_back_on_c() && self.are_object_pointers(value, to) => {}
                     None => return Err(self.inconvertible(value.into(), to, at)),
                 }
                 self.apply_standard(value, to, at)
             }
         }
+    }
+
+    /// Whether a value and a type point to objects in one address space.
+    fn are_object_pointers(&mut self, value: ExprId, to: Ty) -> bool {
+        let from = self.decayed(self[value].ty);
+        let (Some(source), Some(target)) = (self.pointee(from), self.pointee(to)) else { return false };
+        source.space() == target.space() && !self.is_function(source) && !self.is_function(target)
     }
 
     /// What the best constructor or conversion function gives. It may still need a standard conversion.
@@ -194,7 +202,9 @@ impl<'a> Sema<'a> {
         self.class_of(ty) == Some(class)
             && category != Category::Prvalue
             && self.has_trait(class, Traits::TRIVIAL_COPY)
-            && (!ty.is_volatile() || self.context.is_c)
+            && (!ty.is_volatile()
+                || self.context.is_c
+                || self.falls_back_on_c() && self.has_trait(class, Traits::PLAIN))
             && !may_meet_template
             && self.class(class).inherited.is_empty()
     }

@@ -38,7 +38,7 @@ impl<'a> Sema<'a> {
             self.show(from.plain()),
             self.show(to.plain())
         );
-        if is_off || place.is_none() {
+        if is_off || place.is_none() || self.falls_back_on_c() {
             Ok(())
         } else {
             self.warn("c++11-narrowing", Severity::Error, at, message)

@@ -228,7 +228,7 @@ impl<'a> Sema<'a> {
             Some(merged) => merged,
             None if self.is_derived(a, b, at)? => b,
             None if self.is_derived(b, a, at)? => a,
-            None if a.is_void() || b.is_void() || self.context.is_c => Ty::VOID,
+            None if a.is_void() || b.is_void() || self.context.is_c || self.falls_back_on_c() => Ty::VOID,
             None => return Ok(None),
         };
         Ok(Some(self.qualified(target, qualifiers).in_space(space)))

@@ -48,10 +48,10 @@ impl<'a> Sema<'a> {
         let (target, source) = (self[left].ty, self[right].ty);
         let is_plain = self.class_of(target).is_some_and(|class| self.has_trait(class, Traits::PLAIN));
         is_plain
-            && target.qualifiers().is_empty()
+            && !target.is_const()
             && self[left].category == Category::Lvalue
             && source.plain() == target.plain()
-            && !source.is_volatile()
+            && (target.qualifiers().is_empty() && !source.is_volatile() || self.falls_back_on_c())
     }
 
     /// None if no function and no conversion applies, so that the built-in operator must take the operands as they are.

@@ -6,6 +6,7 @@
 mod blocks;
 mod insert;
 mod placeholders;
+mod redundant;
 mod state;
 mod structured;
 mod variables;

@@ -204,6 +204,8 @@ impl FunctionBuilder {
         }
         let all = (0..self.state.variables.phis.len()).map(PhiId::new);
         let mut remaining: Vec<PhiId> = all.filter(|&id| !self.is_resolved(self.phi(id).value)).collect();
+        self.remove_redundant_phis(&remaining);
+        remaining.retain(|&id| !self.is_resolved(self.phi(id).value));
         remaining.sort_by_key(|&id| self.phi(id).block);
         let mut rest = &remaining[..];
         let loc = self.loc;

@@ -280,3 +280,22 @@ fn random_graphs_compute_what_their_variables_say() {
         }
     }
 }
+
+#[test]
+fn a_loop_with_two_entries_carries_only_the_variables_that_change() {
+    let (mut b, x) = start();
+    let untouched = variable_with(&mut b, x);
+    let counter = variable_with(&mut b, x);
+    let [first, second, exit] = [(); 3].map(|()| b.new_block());
+    let is_zero = b.icmp_imm(IntCond::Eq, x, 0);
+    b.branch(is_zero, (first, &[]), (second, &[]));
+    b.begin_block(first);
+    add_to(&mut b, counter, 1);
+    b.jump(second, &[]);
+    b.begin_block(second);
+    let count = add_to(&mut b, counter, 2);
+    let goes_on = b.icmp_imm(IntCond::Ult, count, 9);
+    b.branch(goes_on, (first, &[]), (exit, &[]));
+    b.begin_block(exit);
+    assert_eq!(phi_count(&finish_with(b, untouched)), 2);
+}

@@ -20,6 +20,8 @@ KERNEL {
   CHECK(flags.wide - 1000 < 0);
   flags = bumped(flags);
   CHECK(flags.small == -3 && flags.large == 1 - (1ll << 35) && flags.before == 'a' && flags.after == 'z');
+  Flags made = {char(one), 1, 2, false, GREEN, 3, 4};
+  CHECK(made.colour == GREEN && made.large == 3 && made.after == 4);
   Tight tight = {1, 0xfedcba9876543210ull * one, -2};
   tight.spanning ^= 0xff;
   CHECK(tight.low == 1 && tight.spanning == 0xfedcba98765432efull && tight.high == -2 && sizeof tight == 9);
