@@ -132,8 +132,7 @@ impl<'a> Sema<'a> {
 
     fn field_parts(&mut self, whole: VariableId, mut class: ClassId, at: At) -> Result<Vec<Part>> {
         self.require_members(class, at)?;
-        while self[class].fields.is_empty()
-            && let Some(base) = self[class].bases.iter().find(|base| !self[base.class].layout.is_empty)
+        while self[class].fields.iter().all(|&field| self[field].is_unnamed_bit_field()) && let Some(base) = self[class].bases.iter().find(|base| self.has_named_fields(base.class))
         {
             class = base.class;
         }
@@ -151,6 +150,10 @@ impl<'a> Sema<'a> {
             ))
         });
         parts.collect()
+    }
+
+    fn has_named_fields(&self, class: ClassId) -> bool {
+        self[class].fields.iter().any(|&field| !self[field].is_unnamed_bit_field()) || self[class].bases.iter().any(|base| self.has_named_fields(base.class))
     }
 
     /// `std::NAME<args>`, if that is a complete class.
