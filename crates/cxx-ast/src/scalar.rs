@@ -45,6 +45,9 @@ scalars! {
     SChar "signed char" 1 Signed 1
     UChar "unsigned char" 1 Unsigned 1
     Char8 "char8_t" 1 Unsigned 1
+    /// No integer promotion applies to these two.
+    BitInt8 "_BitInt(8)" 1 Signed 1
+    UBitInt8 "unsigned _BitInt(8)" 1 Unsigned 1
     Char16 "char16_t" 2 Unsigned 2
     Char32 "char32_t" 4 Unsigned 3
     WChar "wchar_t" 4 Signed 3
@@ -108,7 +111,9 @@ impl Scalar {
     /// The integer type of the same rank with this sign.
     pub const fn with_sign(self, is_signed: bool) -> Self {
         match self {
-            Self::LongLong | Self::ULongLong if is_signed => Self::LongLong,
+            Self::BitInt8 | Self::UBitInt8 if is_signed => Self::BitInt8,
+Self::BitInt8 | Self::UBitInt8 => Self::UBitInt8,
+Self::LongLong | Self::ULongLong if is_signed => Self::LongLong,
             Self::LongLong | Self::ULongLong => Self::ULongLong,
             _ => Self::integer(self.bytes(), is_signed),
         }
@@ -117,7 +122,8 @@ impl Scalar {
     /// The type after the integer promotions.
     pub const fn promoted(self) -> Self {
         match self {
-            Self::Char32 => Self::UInt,
+            Self::BitInt8 | Self::UBitInt8 => self,
+Self::Char32 => Self::UInt,
             Self::WChar => Self::Int,
             _ if self.rank() < Self::Int.rank() => Self::Int,
             _ => self,

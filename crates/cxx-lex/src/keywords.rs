@@ -45,7 +45,7 @@ pub(crate) fn keyword(word: &[u8]) -> (Kind, Language) {
             b"signed" | b"__signed" | b"__signed__" Signed b"unsigned" Unsigned
             b"float" Float b"double" Double
             b"__int128" Int128 b"_Float16" Float16 b"__fp16" Fp16 b"__bf16" BFloat
-            b"_Complex" | b"__complex" | b"__complex__" Complex b"_Atomic" Atomic
+            b"_Complex" | b"__complex" | b"__complex__" Complex b"_Atomic" Atomic b"_BitInt" BitInt
             b"struct" Struct b"union" Union b"enum" Enum b"typedef" Typedef
             b"static" Static b"extern" Extern b"auto" | b"__auto_type" Auto b"register" Register
             b"inline" | b"__inline" | b"__inline__" Inline

@@ -66,7 +66,7 @@ kinds! {
         Break "break" Continue "continue" Goto "goto" Return "return"
         Void "void" Bool "bool" Char "char" Short "short" Int "int" Long "long" Signed "signed"
         Unsigned "unsigned" Float "float" Double "double" Int128 "__int128" Float16 "_Float16"
-        Fp16 "__fp16" BFloat "__bf16" Complex "_Complex" Atomic "_Atomic"
+        Fp16 "__fp16" BFloat "__bf16" Complex "_Complex" Atomic "_Atomic" BitInt "_BitInt"
         WChar "wchar_t" Char8 "char8_t" Char16 "char16_t" Char32 "char32_t"
         Struct "struct" Union "union" Enum "enum" Class "class" Typedef "typedef"
         Static "static" Extern "extern" Auto "auto" Register "register" Inline "inline" ThreadLocal "thread_local"

@@ -135,7 +135,13 @@ impl<'a> Parser<'a, '_> {
                 self.position = start;
                 is_type
             }
-            Kind::Struct | Kind::Class | Kind::Union | Kind::Enum | Kind::Complex | Kind::Atomic => true,
+            Kind::Struct
+            | Kind::Class
+            | Kind::Union
+            | Kind::Enum
+            | Kind::Complex
+            | Kind::Atomic
+            | Kind::BitInt => true,
             kind => {
                 is_type_keyword(kind)
                     || decoration(kind).is_some()
@@ -203,6 +209,7 @@ impl<'a> Parser<'a, '_> {
         let mut words = BuiltinWords::default();
         let mut attributes = Attributes::new();
         let mut unsupported = None;
+        let mut bit_width = None;
         loop {
             let kind = self.peek();
             let has_type = !matches!(found.ty, TypeSpecifier::None) || !words.is_empty();
@@ -228,6 +235,11 @@ impl<'a> Parser<'a, '_> {
                 Kind::Explicit if self.peek_ahead(1) == Kind::OpenParen => {
                     self.advance();
                     found.explicit_if = Some(self.bracketed(Kind::OpenParen, Self::expression)?);
+                }
+                Kind::BitInt => {
+                    self.advance();
+                    bit_width = Some(self.bracketed(Kind::OpenParen, Self::expression)?);
+                    words.base = Some(Ty::INT);
                 }
                 Kind::Atomic if self.peek_ahead(1) == Kind::OpenParen => {
                     self.advance();
@@ -260,6 +272,9 @@ impl<'a> Parser<'a, '_> {
             found.ty = TypeSpecifier::Builtin(
                 ty.ok_or(SyntaxError::Other(found.at, "these words do not make one type"))?,
             );
+        }
+        if let Some(width) = bit_width {
+            found.ty = TypeSpecifier::BitInt { width, is_signed: words.is_signed.unwrap_or(true) };
         }
         if let Some(what) = unsupported {
             found.ty = TypeSpecifier::Unsupported(what);

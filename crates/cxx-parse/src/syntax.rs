@@ -143,6 +143,11 @@ pub enum TypeSpecifier<'a> {
     Typeof(Argument<'a>),
     /// A trait that gives a type, such as `__underlying_type(T)`.
     Trait(Name, &'a [Argument<'a>]),
+    /// `_BitInt(width)`.
+    BitInt {
+        width: &'a Expr<'a>,
+        is_signed: bool,
+    },
     Class(&'a ClassSpecifier<'a>),
     Enum(&'a EnumSpecifier<'a>),
     Unsupported(&'static str),

@@ -16,6 +16,8 @@ fn scalar_code(scalar: Scalar) -> &'static str {
         SChar => "a",
         UChar => "h",
         Char8 => "Du",
+        BitInt8 => "DB8_",
+        UBitInt8 => "DU8_",
         Char16 => "Ds",
         Char32 => "Di",
         WChar => "w",

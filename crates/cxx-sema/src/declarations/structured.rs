@@ -132,7 +132,8 @@ impl<'a> Sema<'a> {
 
     fn field_parts(&mut self, whole: VariableId, mut class: ClassId, at: At) -> Result<Vec<Part>> {
         self.require_members(class, at)?;
-        while self[class].fields.iter().all(|&field| self[field].is_unnamed_bit_field()) && let Some(base) = self[class].bases.iter().find(|base| self.has_named_fields(base.class))
+        while self[class].fields.iter().all(|&field| self[field].is_unnamed_bit_field())
+            && let Some(base) = self[class].bases.iter().find(|base| self.has_named_fields(base.class))
         {
             class = base.class;
         }
@@ -153,7 +154,8 @@ impl<'a> Sema<'a> {
     }
 
     fn has_named_fields(&self, class: ClassId) -> bool {
-        self[class].fields.iter().any(|&field| !self[field].is_unnamed_bit_field()) || self[class].bases.iter().any(|base| self.has_named_fields(base.class))
+        self[class].fields.iter().any(|&field| !self[field].is_unnamed_bit_field())
+            || self[class].bases.iter().any(|base| self.has_named_fields(base.class))
     }
 
     /// `std::NAME<args>`, if that is a complete class.

@@ -50,7 +50,7 @@ impl<'a> Sema<'a> {
     ) -> Result<ExprId> {
         let looked_up = self.look_up_path(path, Filter::Any);
         let (qualifier, mut found) = match looked_up {
-            Err(Error::Hard(_)) if self.tolerates() => return self.call_of_unknown(written, at),
+            Err(Error::Hard(_)) if self.tolerates() => return self.call_of_unknown(path, written, at),
             result => result?,
         };
         match found.first().map(|declared| declared.entity) {
@@ -60,7 +60,7 @@ impl<'a> Sema<'a> {
                 return self.functional_cast(ty, written, at);
             }
             None if self.tolerates() && !self.leads_to_kernel(path) && path.is_qualified() => {
-                return self.call_of_unknown(written, at);
+                return self.call_of_unknown(path, written, at);
             }
             _ => {}
         }
@@ -81,7 +81,22 @@ impl<'a> Sema<'a> {
         self.call_operand(callee, &arguments, at)
     }
 
-    fn call_of_unknown(&mut self, written: &'a [syn::Expr<'a>], at: At) -> Result<ExprId> {
+    fn call_of_unknown(
+        &mut self,
+        path: &'a Path<'a>,
+        written: &'a [syn::Expr<'a>],
+        at: At,
+    ) -> Result<ExprId> {
+        // It may make an object of such a class, as `std::make_unique` does.
+        for given in self.given_arguments(path.last.arguments.unwrap_or_default()).unwrap_or_default() {
+            if let Given::Arg(Arg::Type(ty)) = given
+                && self.type_leads(ty)
+                && let Some(class) = self.class_of(ty)
+                && self.try_complete(class, at)?
+            {
+                self.note_host_object(class);
+            }
+        }
         let arguments = self.operands(written)?;
         self.pass_to_unknown(&arguments, at)
     }

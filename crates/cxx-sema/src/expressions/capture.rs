@@ -48,10 +48,8 @@ impl Sema<'_> {
             .clone()
             .filter(|_| flags.contains(VariableFlags::READABLE_IN_CONSTANTS) && !self.has_mutable_part(ty));
         let closure = self.closure_of(self.context.function);
-        let is_captured =
-            closure.is_some_and(|(_, closure)| closure.captures.iter().any(|capture| capture.0 == variable));
         // A constant needs no capture. Any object with its value will do.
-        if let Some(constant) = constant.filter(|_| !is_captured || self.is_scalar(ty)) {
+        if let Some(constant) = constant {
             let value = self.program.constant(constant);
             if self.is_reference(ty) {
                 return Ok(self.argument_value(ty, value, at));

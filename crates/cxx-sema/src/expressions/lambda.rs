@@ -302,12 +302,9 @@ impl<'a> Sema<'a> {
         at: At,
     ) -> Result<ExprId> {
         let ty = self[field].ty;
-        let source = self.adjusted(
-            |context| context.is_constant = false,
-            |sema| if variable == THIS { sema.this_value(at) } else { sema.variable_value(variable, at) },
-        )?;
+        let source = if variable == THIS { self.this_value(at)? } else { self.variable_value(variable, at)? };
         if self.is_reference(ty) {
-            self.adjusted(|context| context.is_constant = false, |sema| sema.note_address_taken(source, at))?;
+            self.note_address_taken(source, at)?;
         }
         if let Err(error) =
             self.adjusted(|context| context.is_tolerant = false, |sema| sema.require_known(ty, at))

@@ -12,6 +12,13 @@ struct Piece {
     names: SmallVec<[Name; 2]>,
 }
 
+enum MemberKind {
+    Class,
+    /// It runs no host code.
+    Inert,
+    Other,
+}
+
 impl<'a> Sema<'a> {
     /// Remembers a declaration at namespace scope that may be, or may hold, host code.
     pub fn note_region(&mut self, declaration: &'a syn::Declaration<'a>) {
@@ -127,49 +134,84 @@ impl<'a> Sema<'a> {
         }
     }
 
-    /// Splits a class at each `;` and each closing brace of its own level. Members for the device alone are left out.
+    /// Splits a class into its members, and those of the classes in it. Members for the device alone are left out.
     fn add_members(&self, region: &Region, pieces: &mut Vec<Piece>) {
-        let opens_body = |&index: &usize| {
-            self.tokens[index].kind == Kind::OpenBrace && self.tokens[index].partner().0 + 8 > region.end.0
-        };
-        let Some(open) = (region.start.index()..region.end.index()).find(opens_body) else { return };
-        pieces.push(Piece { start: region.start, end: At::new(open), names: smallvec![region.name] });
-        let mut piece = Piece { start: At::new(open + 1), end: At::NONE, names: smallvec![region.name] };
-        let mut marks = Marks::empty();
-        let mut index = open + 1;
-        while index < self.tokens[open].partner().index() {
-            let token = &self.tokens[index];
-            match (token.kind, self.tokens[index + 1].kind) {
-                (Kind::Attribute, Kind::OpenParen) => {
-                    let word = self
-                        .tokens
-                        .get(index + 3)
-                        .and_then(|word| AttributeKind::named(self.names.bytes(word.name)));
-                    marks |= if let Some(AttributeKind::Mark(mark)) = word { mark } else { Marks::empty() };
+        let whole = Piece { start: region.start, end: region.end, names: smallvec![region.name] };
+        let mut classes = vec![whole];
+        while let Some(class) = classes.pop() {
+            let braces =
+                self.top_level(class.start, class.end).filter(|&at| self.token(at).kind == Kind::OpenBrace);
+            let Some(open) = braces.last() else { continue };
+            pieces.push(Piece { start: class.start, end: open, names: class.names.clone() });
+            let mut start = open.next();
+            for at in self.top_level(start, self.token(open).partner()) {
+                let end = match self.token(at).kind {
+                    Kind::Semicolon => at.next(),
+                    Kind::OpenBrace => self.token(at).partner().next(),
+                    _ => continue,
+                };
+                let mut member = Piece { start, end, names: SmallVec::new() };
+                match self.read_member(&mut member, class.names[0]) {
+                    MemberKind::Class => classes.push(member),
+                    MemberKind::Other => pieces.push(member),
+                    MemberKind::Inert => {}
                 }
-                (Kind::Identifier, Kind::OpenParen) if piece.names.len() == 1 => piece.names.push(token.name),
-                _ => {}
-            }
-            index = if matches!(token.kind, Kind::OpenParen | Kind::OpenBrace | Kind::OpenBracket) {
-                token.partner().index() + 1
-            } else {
-                index + 1
-            };
-            if matches!(token.kind, Kind::Semicolon | Kind::OpenBrace) {
-                let done = std::mem::replace(
-                    &mut piece,
-                    Piece { start: At::new(index), end: At::NONE, names: smallvec![region.name] },
-                );
-                if marks.contains(Marks::HOST) || !marks.intersects(Marks::DEVICE | Marks::KERNEL) {
-                    pieces.push(Piece { end: At::new(index), ..done });
-                }
-                marks = Marks::empty();
+                start = end;
             }
         }
     }
 
+    /// The tokens from `start` up to `end`, without those inside brackets.
+    fn top_level(&self, start: At, end: At) -> impl Iterator<Item = At> {
+        let next = move |&at: &At| {
+            let token = self.token(at);
+            let opens = matches!(token.kind, Kind::OpenParen | Kind::OpenBrace | Kind::OpenBracket);
+            Some(if opens { token.partner().next() } else { at.next() }).filter(|&next| next < end)
+        };
+        std::iter::successors(Some(start).filter(|&start| start < end), next)
+    }
+
+    /// Gives a member the name by which it is used. That of a constructor, an operator, a virtual function or a field is
+    /// the class's.
+    fn read_member(&self, member: &mut Piece, class: Name) -> MemberKind {
+        let mut marks = Marks::empty();
+        let mut name = None;
+        let mut belongs_to_objects = false;
+        for at in self.top_level(member.start, member.end) {
+            let [token, next] = [at, at.next()].map(|at| self.token(at));
+            let after_next = self.tokens.get(at.index() + 2).map_or(Kind::End, |token| token.kind);
+            match (token.kind, next.kind, after_next) {
+                (Kind::Attribute, Kind::OpenParen, Kind::OpenParen) => {
+                    let word = AttributeKind::named(self.names.bytes(self.tokens[at.index() + 3].name));
+                    marks |= if let Some(AttributeKind::Mark(mark)) = word { mark } else { Marks::empty() };
+                }
+                (
+                    Kind::Struct | Kind::Class,
+                    Kind::Identifier,
+                    Kind::Colon | Kind::OpenBrace | Kind::Less | Kind::Identifier,
+                ) => {
+                    member.names.push(next.name);
+                    return MemberKind::Class;
+                }
+                (Kind::Using | Kind::Typedef | Kind::Friend | Kind::StaticAssert, ..)
+                    if at == member.start && self.token(At(member.end.0 - 1)).kind == Kind::Semicolon =>
+                {
+                    return MemberKind::Inert;
+                }
+                (Kind::Operator | Kind::Virtual | Kind::Tilde, ..) => belongs_to_objects = true,
+                (Kind::Identifier, Kind::OpenParen, _) => name = name.or(Some(token.name)),
+                (Kind::Identifier, ..) => belongs_to_objects |= self.names.bytes(token.name) == b"override",
+                _ => {}
+            }
+        }
+        member.names.extend(name);
+        member.names.extend((belongs_to_objects || name.is_none()).then_some(class));
+        let is_for_device = marks.intersects(Marks::DEVICE | Marks::KERNEL) && !marks.contains(Marks::HOST);
+        if is_for_device { MemberKind::Inert } else { MemberKind::Other }
+    }
+
     /// Whether calling something with a value of this type may instantiate a kernel.
-    pub(super) fn type_leads(&mut self, ty: Ty) -> bool {
+    pub fn type_leads(&mut self, ty: Ty) -> bool {
         let ty = self.without_reference(ty);
         let Some(class) = self.class_of(self.pointee(ty).unwrap_or(ty)) else { return false };
         if let Some(&known) = self.host.leading_classes.get(&class) {

@@ -39,6 +39,19 @@ impl Sema<'_> {
         }
     }
 
+    /// Making an object instantiates all its virtual functions.
+    pub fn note_host_object(&mut self, class: ClassId) {
+        let mut waiting = vec![class];
+        while let Some(class) = waiting.pop() {
+            for function in self[class].virtual_functions.clone() {
+                if self.host.queued.insert(function) {
+                    self.host.queue.push(function);
+                }
+            }
+            waiting.extend(self[class].bases.iter().map(|base| base.class));
+        }
+    }
+
     /// Host code finds a device variable by its name, so one that it uses must be in the code object.
     pub fn note_host_use(&mut self, variable: VariableId) {
         if self.context.side == Some(Side::Host)
@@ -145,6 +158,9 @@ impl Sema<'_> {
             || self.function(function).is_instantiated_elsewhere
         {
             return;
+        }
+        if self[function].name == DeclName::Constructor {
+            self.note_host_object(self.class_of_member(function));
         }
         let is_library = self[function].flags.contains(FunctionFlags::LIBRARY);
         let is_handed_lead = self.is_handed_lead(function);

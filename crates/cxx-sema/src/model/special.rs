@@ -103,6 +103,7 @@ pub fn predeclared(name: &[u8]) -> Option<&'static str> {
         b"type_pack_element" => {
             "template <unsigned long I, class... Ts> using __type_pack_element = __pack_element_of(I, Ts...);"
         }
+        b"bit_int" => "template <class Storage, int Bits> class __bit_int { Storage __bits; };",
         b"builtin_va_list" => "typedef char *__builtin_va_list;",
         b"int128_t" => "typedef __int128 __int128_t;",
         b"uint128_t" => "typedef unsigned __int128 __uint128_t;",

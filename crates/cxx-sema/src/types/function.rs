@@ -108,7 +108,9 @@ impl<'a> Sema<'a> {
         let at = written.ty.declarator.at;
         // The outermost bound of an array means nothing here, so it may name an earlier parameter.
         let ty = match written.ty.declarator.derivations {
-            [rest @ .., syn::Derivation::Array(Some(syn::Expr { kind: syn::ExprKind::Name(_), .. }))] if !self.scopes[self.context.scope].is_templated => {
+            [rest @ .., syn::Derivation::Array(Some(syn::Expr { kind: syn::ExprKind::Name(_), .. }))]
+                if !self.scopes[self.context.scope].is_templated =>
+            {
                 let base = self.specified_type(&written.ty.specifiers)?;
                 let element = self.derived_type(base, &written.ty.declarator, rest)?.ty;
                 self.declared_array(element, None, at)?

@@ -45,12 +45,31 @@ impl<'a> Sema<'a> {
             TypeSpecifier::Trait(name, arguments) => self.transformed(name, arguments, at)?,
             TypeSpecifier::Class(class) => self.class_specifier(class, Site::new(self.context.scope))?,
             TypeSpecifier::Enum(id) => self.enum_specifier(id, Site::new(self.context.scope))?,
+            TypeSpecifier::BitInt { width, is_signed } => self.bit_integer(width, is_signed)?,
             TypeSpecifier::Unsupported(what) => unsupported!(self, at, "`{what}` is not supported"),
             TypeSpecifier::None | TypeSpecifier::Typeof(_) => {
                 fail!(self, at, "this declaration needs a type")
             }
         };
         Ok(ty.into())
+    }
+
+    /// Only one width is a number. Any other is a class that can be stored and copied, and no more.
+    fn bit_integer(&mut self, width: &'a syn::Expr<'a>, is_signed: bool) -> Result<Ty> {
+        let at = width.at;
+        let name = self.identifier("__bit_int");
+        let template = self.look_up_anywhere_in(NamespaceId::GLOBAL, name, Filter::Types, at)?.pop();
+        match (self.constant_integer(width)?, template.map(|declared| declared.entity)) {
+            (8, _) => Ok(Ty::of(Scalar::BitInt8.with_sign(is_signed))),
+            (bits @ 1..=64, Some(Entity::Template(template))) => {
+                let storage =
+                    Ty::of(Scalar::integer((bits as u32).div_ceil(8).next_power_of_two(), is_signed));
+                let given =
+                    [Given::Arg(Arg::Type(storage)), Given::Operand(self.integer(Ty::INT, bits, at).into())];
+                Ok(self.template_type(template, &given, at)?.ty)
+            }
+            (bits, _) => unsupported!(self, at, "`_BitInt({bits})` is not supported"),
+        }
     }
 
     pub fn named_type(&mut self, path: &Path<'a>) -> Result<Typed> {
