@@ -179,6 +179,9 @@ impl Lowering<'_> {
         mut arguments: Arguments,
         wanted: Wanted,
     ) -> Result<Operand> {
+        if let Some(result) = self.call_labelled(variant.function, &arguments)? {
+            return Ok(result);
+        }
         let function = &self.program()[variant.function];
         if !function.flags.contains(FunctionFlags::HAS_THIS) {
             arguments.this = None;

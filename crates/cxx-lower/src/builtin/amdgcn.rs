@@ -170,7 +170,7 @@ impl Lowering<'_> {
         self.plain_intrinsic(intrinsic, ty, operands)
     }
 
-    fn plain_intrinsic(&mut self, intrinsic: Intrinsic, ty: Type, mut operands: Values) -> Value {
+    pub(super) fn plain_intrinsic(&mut self, intrinsic: Intrinsic, ty: Type, mut operands: Values) -> Value {
         if let Some(reduction) = wave::Reduction::replacing(intrinsic, ty) {
             return wave::reduce(&mut self.b, reduction, operands[0]);
         }

@@ -3,5 +3,6 @@
 mod amdgcn;
 mod atomic;
 mod generic;
+mod labelled;
 mod numbers;
 mod printf;
