@@ -28,6 +28,7 @@ pub struct Label {
     pub position: u32,
     /// Only its `switch` jumps to it.
     pub is_case: bool,
+    is_seen: bool,
 }
 
 #[derive(Default)]
@@ -38,6 +39,8 @@ pub struct Summary {
     /// The statements that hold a label to which something outside them may jump.
     pub entered: FxHashSet<StmtId>,
     pub has_goto_labels: bool,
+    /// A `goto` leads backwards or a jump enters a loop, so some loop may have several entries.
+    pub may_be_irreducible: bool,
     /// Whether some variable, temporary or argument has a destructor.
     pub has_destructors: bool,
     /// It calls `alloca`, so inlining it into a loop would overflow the stack.
@@ -131,6 +134,7 @@ impl Walk<'_> {
     fn label(&mut self, label: LabelId) -> Entries {
         let label = &mut self.summary.labels[label.index()];
         label.position = self.labels_seen;
+        label.is_seen = true;
         self.labels_seen += 1;
         Entries { by_goto: !label.is_case, by_switch: label.is_case }
     }
@@ -167,6 +171,7 @@ impl Walk<'_> {
                 let entries = self.statement(parts.body);
                 self.expression(parts.step, Use::Loaded);
                 self.close_scope(outer);
+                self.summary.may_be_irreducible |= self.summary.entered.contains(&parts.body);
                 return entries;
             }
             StmtKind::Switch { value, body, cases, default } => {
@@ -183,7 +188,10 @@ impl Walk<'_> {
                 program[asm].outputs.iter().for_each(|output| self.expression(output.value, Use::Written));
                 program[asm].inputs.iter().for_each(|input| self.value(input.value));
             }
-            StmtKind::Goto(_) | StmtKind::Break | StmtKind::Continue | StmtKind::Contraction(_) => {}
+            StmtKind::Goto(label) => {
+                self.summary.may_be_irreducible |= self.summary.labels[label.index()].is_seen
+            }
+            StmtKind::Break | StmtKind::Continue | StmtKind::Contraction(_) => {}
         }
         Entries::default()
     }

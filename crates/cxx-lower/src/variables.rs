@@ -13,7 +13,10 @@ const MAX_PRIVATE_CONSTANT_BYTES: u64 = 256;
 impl Lowering<'_> {
     fn needs_memory(&self, variable: VariableId) -> bool {
         let ty = self.program()[variable].ty;
-        self.usages[variable.index()].needs_address || ty.is_volatile() || self.program().is_aggregate(ty)
+        let usage = &self.usages[variable.index()];
+        // Promotion runs once each loop has one entry. Before that, each entry would get its own copy of the variable.
+        let waits_for_promotion = usage.is_assigned && self.frame.summary.may_be_irreducible;
+        usage.needs_address || waits_for_promotion || ty.is_volatile() || self.program().is_aggregate(ty)
     }
 
     /// Binds a variable that is no reference to a home with no value yet. It emits nothing that needs a block.
