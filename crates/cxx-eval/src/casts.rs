@@ -1,6 +1,6 @@
 //! Conversions.
 
-use wavesmith_cxx_ast::{Cast, Enum, ExprId, Program, Ty, TypeKind};
+use wavesmith_cxx_ast::{Cast, Enum, ExprId, Program, Step, Ty, TypeKind};
 
 use crate::arithmetic::{Number, convert};
 use crate::bits::bit_cast;
@@ -132,11 +132,36 @@ impl Evaluator<'_> {
             return Ok(value);
         }
         let place = (**place).clone();
+        if let Some(place) = self.as_new_array(&place, source, target) {
+            return Ok(Value::pointer(place));
+        }
         Ok(Value::pointer(if source.is_void() {
             self.restore_type(place, target)?
         } else {
             self.without_path(place)?
         }))
+    }
+
+    /// `new T[n]{…}` initialises its storage as one array, and gives the first element of that.
+    fn as_new_array(&self, place: &Place, source: Ty, target: Ty) -> Option<Place> {
+        self.heap_bytes(place)?;
+        let is_element_of = |element, array| {
+            self.program().element(array).is_some_and(|own| is_similar(self.program(), own, element))
+        };
+        match place.steps().ok()? {
+            [Step::Element(0)] if is_element_of(source, target) => Some(Place::whole(place.root)),
+            [] if is_element_of(target, source) => Some(place.clone().element(0, 0)),
+            _ => None,
+        }
+    }
+
+    /// The size of the array from `operator new` that holds the place, if one does.
+    pub fn heap_bytes(&self, place: &Place) -> Option<u64> {
+        let object = self.memory.object(self.memory.own(place.root)?).ok()?;
+        match (object.origin, object.shape) {
+            (Origin::Heap, Shape::Sequence(element, count)) => Some(self.program().size_of(element) * count),
+            _ => None,
+        }
     }
 
     /// A pointer to `void` may go back to the type of its object. Fresh storage takes any type.

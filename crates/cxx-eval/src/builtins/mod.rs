@@ -33,10 +33,7 @@ impl Evaluator<'_> {
             Builtin::IsConstantEvaluated => Ok(true.into()),
             Builtin::ConstantP => self.is_constant(arguments[0]),
             Builtin::Assume => Ok(Value::Indeterminate),
-            Builtin::ObjectSize => {
-                let wants_minimum = self.integer(arguments[1])? & 2 != 0;
-                Ok(Value::Int(if wants_minimum { 0 } else { u64::MAX.into() }))
-            }
+            Builtin::ObjectSize => self.object_size(arguments[0], arguments[1]),
             Builtin::IsLockFree => Ok(matches!(self.integer(arguments[0])?, 1 | 2 | 4 | 8).into()),
             Builtin::Special(special, scalar) => {
                 let text = arguments.first().map(|&text| string_literal(self.program(), text));
@@ -70,15 +67,27 @@ impl Evaluator<'_> {
         }
         match self.mode {
             Mode::Speculative => refuse(NOT_CONSTANT),
-            _ => Ok(self.is_local_read(operand).into()),
+            _ => Ok(matches!(self.local_value(operand), Some(Value::Int(_) | Value::Float(_))).into()),
         }
     }
 
-    fn is_local_read(&self, operand: ExprId) -> bool {
-        let ExprKind::Load(object) = self.expr(operand).kind else { return false };
-        let ExprKind::Variable(variable) = self.expr(object).kind else { return false };
-        let object = self.local(variable).and_then(|id| self.memory.object(id).ok());
-        object.is_some_and(|object| matches!(object.value, Value::Int(_) | Value::Float(_)))
+    /// What a variable of the running call holds, if the expression only reads that.
+    fn local_value(&self, operand: ExprId) -> Option<&Value> {
+        let ExprKind::Load(object) = self.expr(operand).kind else { return None };
+        let ExprKind::Variable(variable) = self.expr(object).kind else { return None };
+        Some(&self.memory.object(self.local(variable)?).ok()?.value)
+    }
+
+    /// It knows only what the evaluation has allocated, which is how `delete[]` counts the elements.
+    fn object_size(&mut self, pointer: ExprId, kind: ExprId) -> Outcome<Value> {
+        let wants_minimum = self.integer(kind)? & 2 != 0;
+        let known = match self.local_value(pointer) {
+            Some(Value::Pointer(place)) => {
+                self.heap_bytes(place).map(|bytes| bytes.saturating_sub(place.offset as u64))
+            }
+            _ => None,
+        };
+        Ok(Value::Int(known.unwrap_or(if wants_minimum { 0 } else { u64::MAX }).into()))
     }
 
     fn apply(&mut self, builtin: Builtin, values: &[Value], types: &[Ty], result: Ty) -> Outcome<Value> {

@@ -1,6 +1,7 @@
 //! `new` and `delete`.
 
 use syn::Derivation;
+use wavesmith_cxx_eval::Mode;
 
 use crate::prelude::*;
 
@@ -73,11 +74,13 @@ impl<'a> Sema<'a> {
                             })
                         })
                     }
-                    Some(count) => {
-                        let count = sema.evaluated_integer(count, at)?;
-                        let array = sema.declared_array(ty, Some(count as u64), at)?;
-                        sema.new_object(allocation, array, initialiser)
-                    }
+                    Some(count) => match sema.try_evaluate(count, Mode::Speculative, at)? {
+                        Some(Constant::Int(count)) => {
+                            let array = sema.declared_array(ty, Some(count as u64), at)?;
+                            sema.new_object(allocation, array, initialiser)
+                        }
+                        _ => sema.new_listed_array(allocation, ty, count, initialiser),
+                    },
                     None => sema.new_object(allocation, ty, initialiser),
                 }
             },
@@ -98,19 +101,60 @@ impl<'a> Sema<'a> {
         let value = self.initialise(ty, initialiser, at)?;
         let ty = self[value].ty.plain().within(ty);
         self.require_concrete(ty, at)?;
-        let whole = self.program.pointer_to(ty);
         let TypeKind::Array(element, count) = self[ty] else {
             let size = self.integer(Ty::SIZE, self.size_of(ty).into(), at);
             let memory = self.allocate(allocation, Operator::New, ty, size)?;
+            let whole = self.program.pointer_to(ty);
             let pointer = self.cast_node(Cast::Pointer, memory, whole, at);
             return Ok(self.construct_at(pointer, ExprId::NONE, value, at));
         };
         let count = self.integer(Ty::SIZE, count.into(), at);
         self.new_array(allocation, element.within(ty), count, |sema, first| {
-            let pointer = sema.cast_node(Cast::Pointer, first, whole, at);
-            let pointer = sema.construct_at(pointer, ExprId::NONE, value, at);
-            Ok(sema.cast_node(Cast::Pointer, pointer, sema[first].ty, at))
+            Ok(sema.construct_array_at(first, value, at))
         })
+    }
+
+    /// Takes and gives the pointer to the first element.
+    fn construct_array_at(&mut self, first: ExprId, array: ExprId, at: At) -> ExprId {
+        let whole = self.program.pointer_to(self[array].ty);
+        let pointer = self.cast_node(Cast::Pointer, first, whole, at);
+        let pointer = self.construct_at(pointer, ExprId::NONE, array, at);
+        self.cast_node(Cast::Pointer, pointer, self[first].ty, at)
+    }
+
+    /// `new T[count]{…}`, where the count is no constant. The elements after those listed are value-initialised.
+    fn new_listed_array(
+        &mut self,
+        allocation: Allocation<'a, '_>,
+        element: Ty,
+        count: ExprId,
+        initialiser: Initialiser<'a, '_>,
+    ) -> Result<ExprId> {
+        let at = allocation.at;
+        let unbounded = self.declared_array(element, None, at)?;
+        let listed = self.initialise(unbounded, initialiser, at)?;
+        let listed_count = self.size_of(self[listed].ty) / self.size_of(element).max(1);
+        let listed_count = self.integer(Ty::SIZE, listed_count.into(), at);
+        let filler = self.initialise(element, Initialiser::List(&[]), at)?;
+        self.with_shared(count, at, |sema, count| {
+            sema.new_array(allocation, element, count, |sema, first| {
+                let first = sema.construct_array_at(first, listed, at);
+                let rest = sema.offset(first, listed_count, false, at)?;
+                let rest_count = sema.binary(Operator::Minus, count.into(), listed_count.into(), at)?;
+                let rest = sema.construct_at(rest, rest_count, filler, at);
+                sema.offset(rest, listed_count, true, at)
+            })
+        })
+    }
+
+    /// A constant evaluation knows each array's length and cannot see bytes, so its arrays have no cookie.
+    fn if_constant_evaluated(&mut self, constant: ExprId, usual: ExprId, at: At) -> Result<ExprId> {
+        let test = self.named_builtin("__builtin_is_constant_evaluated", &[], at)?;
+        Ok(self.prvalue(ExprKind::Conditional(test, constant, usual), self[usual].ty, at))
+    }
+
+    fn named_builtin(&mut self, name: &str, arguments: &[ExprId], at: At) -> Result<ExprId> {
+        self.builtin_with(wavesmith_cxx_builtin::named(name).expect("it is a builtin"), arguments, at)
     }
 
     fn allocate(
@@ -150,8 +194,11 @@ impl<'a> Sema<'a> {
         let step = self.checked_size(element, at)?;
         let cookie = if is_in_place { 0 } else { self.cookie_bytes(element) };
         let [step, extra] = [step, cookie].map(|bytes| self.integer(Ty::SIZE, bytes.into(), at));
-        let size = self.binary(Operator::Star, count.into(), step.into(), at)?;
-        let size = self.binary(Operator::Plus, size.into(), extra.into(), at)?;
+        let mut size = self.binary(Operator::Star, count.into(), step.into(), at)?;
+        if cookie != 0 {
+            let with_cookie = self.binary(Operator::Plus, size.into(), extra.into(), at)?;
+            size = self.if_constant_evaluated(size, with_cookie, at)?;
+        }
         let memory = self.allocate(allocation, Operator::NewArray, element, size)?;
         let pointer_type = self.program.pointer_to(element);
         if cookie == 0 {
@@ -159,9 +206,14 @@ impl<'a> Sema<'a> {
             return construct(self, first);
         }
         let first = self.moved_by_bytes(memory, extra, false, pointer_type, at)?;
+        let start = self.cast_node(Cast::Pointer, memory, pointer_type, at);
+        let first = self.if_constant_evaluated(start, first, at)?;
         self.with_shared(first, at, |sema, first| {
             let length = sema.array_length(first, at)?;
             let note = sema.binary(Operator::Assign, length.into(), count.into(), at)?;
+            let note = sema.discarded(note, at)?;
+            let nothing = sema.value_initialised(Ty::VOID, at)?;
+            let note = sema.if_constant_evaluated(nothing, note, at)?;
             let result = construct(sema, first)?;
             sema.sequence(note, result, at)
         })
@@ -329,10 +381,15 @@ impl<'a> Sema<'a> {
             return self.deallocate(Operator::DeleteArray, owner, pointer, step, at);
         }
         let count = self.array_length(pointer, at).and_then(|length| self.rvalue(length, at))?;
+        let whole_object = self.integer(Ty::INT, 0, at);
+        let bytes = self.named_builtin("__builtin_object_size", &[pointer, whole_object], at)?;
+        let known_count = self.binary(Operator::Slash, bytes.into(), step.into(), at)?;
+        let count = self.if_constant_evaluated(known_count, count, at)?;
         let destruction = self.prvalue(ExprKind::DestroyElements { pointer, count }, Ty::VOID, at);
         let size = self.binary(Operator::Star, count.into(), step.into(), at)?;
         let size = self.binary(Operator::Plus, size.into(), extra.into(), at)?;
         let memory = self.moved_by_bytes(pointer, extra, true, self[pointer].ty, at)?;
+        let memory = self.if_constant_evaluated(pointer, memory, at)?;
         let deallocation = self.deallocate(Operator::DeleteArray, owner, memory, size, at)?;
         self.sequence(destruction, deallocation, at)
     }
