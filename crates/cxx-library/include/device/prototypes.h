@@ -17,6 +17,7 @@ OCKL_INTEGER(long, i64)
 OCKL_INTEGER(unsigned long, u64)
 int __ockl_mul24_i32(int, int);
 unsigned __ockl_mul24_u32(unsigned, unsigned);
+__global char *__printf_alloc(unsigned);
 unsigned __ockl_lane_u32();
 unsigned __ockl_activelane_u32();
 unsigned __ockl_get_work_dim();

@@ -110,6 +110,10 @@ CHARACTER_FUNCTION(isprint, c >= ' ' && c <= '~')
 CHARACTER_FUNCTION(tolower, isupper(c) ? c - 'A' + 'a' : c)
 CHARACTER_FUNCTION(toupper, islower(c) ? c - 'a' + 'A' : c)
 
+namespace std {
+using ::printf;
+}
+
 // The host's.
 
 struct _IO_FILE;
