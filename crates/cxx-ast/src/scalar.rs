@@ -112,8 +112,8 @@ impl Scalar {
     pub const fn with_sign(self, is_signed: bool) -> Self {
         match self {
             Self::BitInt8 | Self::UBitInt8 if is_signed => Self::BitInt8,
-Self::BitInt8 | Self::UBitInt8 => Self::UBitInt8,
-Self::LongLong | Self::ULongLong if is_signed => Self::LongLong,
+            Self::BitInt8 | Self::UBitInt8 => Self::UBitInt8,
+            Self::LongLong | Self::ULongLong if is_signed => Self::LongLong,
             Self::LongLong | Self::ULongLong => Self::ULongLong,
             _ => Self::integer(self.bytes(), is_signed),
         }
@@ -123,7 +123,7 @@ Self::LongLong | Self::ULongLong if is_signed => Self::LongLong,
     pub const fn promoted(self) -> Self {
         match self {
             Self::BitInt8 | Self::UBitInt8 => self,
-Self::Char32 => Self::UInt,
+            Self::Char32 => Self::UInt,
             Self::WChar => Self::Int,
             _ if self.rank() < Self::Int.rank() => Self::Int,
             _ => self,

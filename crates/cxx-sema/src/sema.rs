@@ -76,6 +76,10 @@ pub struct Tables<'a> {
     /// The uses of an enclosing function's constant that have not needed its address so far.
     pub uncaptured: FxHashMap<ExprId, VariableId>,
     pub warned: FxHashSet<At>,
+    /// Errors that count only if the one at this place is reported.
+    pub later_errors: Vec<(Loc, Diagnostic)>,
+    /// The code units of all string literals so far.
+    pub text_units: usize,
 }
 
 /// The syntax of templates by its first token, which all their instantiations share.

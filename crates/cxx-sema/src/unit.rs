@@ -34,8 +34,9 @@ pub fn analyse<T>(
     };
     let exports = sema.read_unit(&unit.name_expressions);
     let result = sema.report.errors.is_empty().then(|| generate(&mut sema, &exports));
-    *report = sema.report;
-    let generated = result?.map_err(|errors| report.errors.extend(errors)).ok();
+    let generated = result.and_then(|result| result.map_err(|errors| sema.report.errors.extend(errors)).ok());
+    *report = std::mem::take(&mut sema.report);
+    report.errors = sema.with_later_errors(std::mem::take(&mut report.errors));
     generated.filter(|_| report.errors.is_empty())
 }
 

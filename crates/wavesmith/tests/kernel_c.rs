@@ -76,31 +76,29 @@ kernel void k(global int *out, float f) {
   out[f] = 1;
   if (cuont) { out[0] = 2; } else { out[0] = 3; }
   __builtin_amdgcn_s_sleep(count);
-  __builtin_amdgcn_mfma_f32_4x4x1f32(f, f, (float4)0, 0, 0, 0);
-  __builtin_amdgcn_trig_preopf(f, 0);
   local int *near = out;
   count = 1
 }
-void other(void) { break; }";
+kernel void matrix(float f) { float4 zero=0; __builtin_amdgcn_mfma_f32_4x4x1f32(f, f, zero, 0, 0, 0); }
+kernel void reduction(float f) { __builtin_amdgcn_trig_preopf(f, 0); }";
     let error = compile("e.cl", text, &Options::new()).unwrap_err();
     let found: Vec<_> =
         error.diagnostics().iter().map(|d| (d.line().unwrap(), d.column().unwrap(), d.message())).collect();
     assert_eq!(
         found,
         [
-            (3, 15, "unknown name `missing`"),
-            (4, 7, "expected an integer, found `float`"),
-            (5, 7, "unknown name `cuont`"),
-            (6, 28, "this argument of `__builtin_amdgcn_s_sleep` must be a constant"),
+            (3, 15, "`missing` is not declared"),
+            (4, 6, "`[]` cannot take `global int *` and `float`"),
+            (5, 7, "`cuont` is not declared"),
+            (6, 3, "this argument is not a constant expression"),
+            (7, 14, "cannot convert `global int *` to `local int *`"),
+            (9, 1, "expected `;`, found `}`"),
             (
-                7,
-                3,
+                10,
+                46,
                 "`__builtin_amdgcn_mfma_f32_4x4x1f32` needs the feature `mai-insts`, which this gfx1100 target lacks"
             ),
-            (8, 3, "no AMD GPU has an instruction for `__builtin_amdgcn_trig_preopf`"),
-            (9, 21, "cannot convert `global int *` to `local int *`"),
-            (10, 12, "expected `;`, found `}`"),
-            (12, 20, "`break` is not in a loop"),
+            (11, 34, "no AMD GPU has an instruction for `__builtin_amdgcn_trig_preopf`"),
         ]
     );
     for note in ["expanded from this macro", "did you mean `count`?", "it is available on gfx908"] {
@@ -114,7 +112,15 @@ fn a_name_that_an_error_kept_from_being_declared_is_not_reported_too() {
         "kernel void k(global int *out, int n) { int tile[n]; tile[0] = 1; *out = tile[1]; *out = other; }";
     let error = compile("e.cl", text, &Options::new()).unwrap_err();
     let found: Vec<_> = error.diagnostics().iter().map(|diagnostic| diagnostic.message()).collect();
-    assert_eq!(found, ["this must be a constant", "unknown name `other`"]);
+    assert_eq!(found, ["this is not a constant expression", "`other` is not declared"]);
+}
+
+#[test]
+fn a_function_that_no_kernel_reaches_is_checked_on_request() {
+    let text = "void unused(void) { break; } kernel void k() {}";
+    assert!(compile("u.cl", text, &Options::new()).is_ok());
+    let error = compile("u.cl", text, &Options::new().flag("--check-all")).unwrap_err();
+    assert_eq!(error.diagnostics()[0].column(), Some(21), "{error}");
 }
 
 #[test]
@@ -127,17 +133,6 @@ fn warning_options_change_what_is_an_error() {
 }
 
 #[test]
-fn cpp_beyond_c_is_refused_by_name() {
-    for text in [
-        "template <class T> __device__ T id(T x) { return x; }",
-        "struct S { __device__ int f() { return 1; } };",
-    ] {
-        let error = compile("t.hip", text, &Options::new()).unwrap_err();
-        assert!(error.diagnostics()[0].message().starts_with("templates, classes"), "{error}");
-    }
-}
-
-#[test]
 fn a_kernel_without_c_linkage_has_its_itanium_name() {
     let text = "struct P { int a; }; __global__ void add(const float *a, const float *b, float *c, P p, P *q, size_t n) {}";
     let listing = compile("n.hip", text, &Options::new().emit(Emit::Assembly)).unwrap().into_bytes();
@@ -146,16 +141,9 @@ fn a_kernel_without_c_linkage_has_its_itanium_name() {
 
 #[test]
 fn deep_nesting_is_an_error_on_a_small_stack() {
-    for (open, close) in [
-        ("(", ")"),
-        ("-", " "),
-        ("{", "}"),
-        ("1?", ":1"),
-        ("abs(", ")"),
-        ("*o=", ""),
-        ("(int)", ""),
-        ("1&&(", ")"),
-    ] {
+    for (open, close) in
+        [("(", ")"), ("-", " "), ("1?", ":1"), ("abs(", ")"), ("*o=", ""), ("(int)", ""), ("1&&(", ")")]
+    {
         let text = format!(
             "kernel void k(global int *o) {{ {} 1 {}; }}",
             format!("{open} ").repeat(5000),

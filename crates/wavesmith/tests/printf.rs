@@ -107,7 +107,7 @@ fn a_format_that_does_not_suit_its_values_is_an_error() {
         (r#""%f", n"#, "the format has no conversion for `int` here"),
         (r#""%v4d", (int2)n"#, "the format has no conversion for `int2` here"),
         (r#""%n", &n"#, "`%n` is no conversion"),
-        (r#""%s", &n"#, "expected a string literal"),
+        (r#""%s", &n"#, "`printf` needs a string literal"),
     ] {
         let text = format!("kernel void k(int n) {{ printf({call}); }}");
         assert_eq!(run("e.cl", &text, 1, &Options::new()).1.unwrap_err().diagnostics()[0].message(), message);

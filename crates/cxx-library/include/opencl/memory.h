@@ -95,3 +95,6 @@ template <class P, class T = __remove_address_space(P)> __local T *to_local(P *p
 template <class P, class T = __remove_address_space(P)> __private T *to_private(P *p) {
   return IS_PRIVATE(p) ? (__private T *)(__generic T *)p : nullptr;
 }
+
+// `printf` calls this function of the device library.
+extern "C" __global char *__printf_alloc(unsigned);

@@ -5,6 +5,9 @@ use wavesmith_support::float::{Format, Round};
 
 use crate::prelude::*;
 
+/// Macros can double a string at each level.
+const MAX_TEXT_UNITS: usize = 16 << 20;
+
 impl<'a> Sema<'a> {
     pub(super) fn number_literal(&mut self, text: Name, at: At) -> Result<ExprId> {
         let (number, suffix) =
@@ -74,7 +77,13 @@ impl<'a> Sema<'a> {
             .unwrap_or(Encoding::Plain);
         let suffix = pieces().map(|piece| piece.suffix).find(|suffix| !suffix.is_empty()).map(<[u8]>::to_vec);
         let mut units = Vec::new();
-        pieces().for_each(|piece| piece.decode(encoding, &mut units));
+        for piece in pieces() {
+            piece.decode(encoding, &mut units);
+            if self.tables.text_units + units.len() > MAX_TEXT_UNITS {
+                unsupported!(self, at, "the string literals have more than {} MiB", MAX_TEXT_UNITS >> 20);
+            }
+        }
+        self.tables.text_units += units.len();
         let text = self.text_node(self.character_type(encoding), &units, at);
         let Some(suffix) = suffix else { return Ok(text) };
         let mut set = self.literal_operators(&suffix, at)?;

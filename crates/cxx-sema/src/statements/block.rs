@@ -35,7 +35,11 @@ impl<'a> Sema<'a> {
         self.scoped(|sema| {
             let mut at = open.next();
             while sema.token(at).kind != Kind::CloseBrace {
-                at = sema.statement(at, &mut statements)?;
+                at = sema.statement(at, &mut statements).inspect_err(|error| {
+                    if let Error::Hard(first) = error {
+                        sema.check_rest_of_block(at, first);
+                    }
+                })?;
             }
             Ok(sema.block_node(&statements, open))
         })

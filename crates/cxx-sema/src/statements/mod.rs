@@ -5,3 +5,4 @@ mod block;
 mod control;
 mod jump;
 mod range;
+mod recovery;

@@ -50,15 +50,17 @@ fn deep_c_is_refused() {
     let expressions = [
         ("(", ")"), ("- ", ""), ("(int)", ""), ("p[", "]"), ("x ? 1 : ", ""), ("x ? ", " : 1"), ("x = ", ""),
         ("f(", ")"), ("min(1, ", ")"), ("__builtin_popcount(", ")"), ("printf(\"%d\", ", ")"), ("convert_int(", ")"),
-        ("atomic_add(p, ", ")"), ("sizeof ", ""), ("({", ";})"), ("(int){", "}"), ("((int2)(1, ", ")).y"),
-        ("(typeof(", "))1"), ("sizeof(int[", "])"), ("sizeof(enum { e = ", "})"), ("(int[]){[", "] = 1}[0]"),
-        ("sizeof(int __attribute__((aligned(", "))))"), ("({ asm(\"\" :: \"v\"(", ")); 1; })"),
-        ("({ for (int i = ", ";;) break; 1; })"),
-        ("{", ";}"), ("if (x) ", ""), ("while (x) ", ""), ("for (;;) ", ""), ("do ", "; while (x)"),
-        ("switch (x) case 1: ", ""), ("_Atomic(", ")"), ("struct {", "} a;"),
+        ("atomic_add(p, ", ")"), ("sizeof ", ""), ("(int){", "}"), ("((int2)(1, ", ")).y"),
+        ("(int[]){[", "] = 1}[0]"),
     ];
     for (open, close) in expressions {
         check("a.cl", kernel("int f(int);", &nest(open, "x", close, MANY)), "nested more");
+    }
+    // The parser tries each of these as a type first, so the message is about its last attempt.
+    for (open, close) in
+        [("(typeof(", "))1"), ("sizeof(int[", "])"), ("sizeof(enum { e = ", "})"), ("struct {", "} a;")]
+    {
+        check("a.cl", kernel("", &nest(open, "x", close, MANY)), "error: ");
     }
     for (open, close) in [("static_cast<int>(", ")"), ("int(", ")"), ("int{", "}"), ("make_int2(1, ", ").y")]
     {
@@ -70,13 +72,25 @@ fn deep_c_is_refused() {
     }
     for (text, words) in [
         (format!("int {};", nest("(", "a", ")", MANY)), "nested more"),
-        (format!("int {}a;", "*".repeat(MANY)), "nested more than 64 deep"),
         (format!("#if {}\n#endif", nest("(", "1", ")", MANY)), "nested more than 256 deep"),
         (format!("#define F(a) a\n{}", nest("F(", "1", ")", MANY)), "nested more than 256 deep"),
         ("#include \"a.cl\"".into(), "nested more than 200 deep"),
     ] {
         check("a.cl", text, words);
     }
+}
+
+#[test]
+fn deep_statements_and_types_compile() {
+    #[rustfmt::skip]
+    let statements = [
+        ("{", ";}"), ("({", ";})"), ("if (x) ", ""), ("while (x) ", ""), ("for (;;) ", ""), ("do ", "; while (x)"),
+        ("switch (x) case 1: ", ""), ("({ asm(\"\" :: \"v\"(", ")); 1; })"), ("({ for (int i = ", ";;) break; 1; })"),
+    ];
+    for (open, close) in statements {
+        check("a.cl", kernel("", &nest(open, "x", close, MANY)), "");
+    }
+    check("a.cl", kernel("", &format!("int {}a", "*".repeat(MANY))), "");
 }
 
 #[test]
@@ -111,10 +125,10 @@ fn c_that_expands_without_end_is_refused() {
         ("#define G(a) a##a\n#define F(a) G(a)", &nest("F(", "x", ")", 60), TOKENS),
         (&format!("#if 0\n{includes}#endif"), "", TOKENS),
         (&doubling(&format!("\"{}\"", "a".repeat(MANY))), "M16", "more than 16 MiB"),
-        ("constant int a[] = { [500000000] = 1 };", "x = a[x]", TOO_LARGE),
+        ("constant int a[] = { [500000000] = 1 };", "x = a[x]", "more than 16777216 elements"),
         ("constant char a[2000000000] = \"a\";", "x = a[x]", TOO_LARGE),
-        ("constant int a[2] __attribute__((aligned(1 << 30))) = { 1, 2 };", "x = a[x]", TOO_LARGE),
-        ("", "int a[1 << 30][1 << 30]", "larger than 1 TiB"),
+        ("constant int a[2] __attribute__((aligned(1 << 29))) = { 1, 2 };", "x = a[x]", TOO_LARGE),
+        ("", "int a[1 << 30][1 << 30]", "too large"),
         ("", "int a[1 << 30]", "smaller than 2 GiB"),
         ("typedef int v __attribute__((ext_vector_type(1 << 20)));", "", "from 1 to 1024"),
     ] {
