@@ -231,7 +231,7 @@ impl Lowering<'_> {
         self.image_of(&data)
     }
 
-    fn image_of(&self, data: &[Datum]) -> Result<Init> {
+    fn image_of(&mut self, data: &[Datum]) -> Result<Init> {
         let mut bytes = Vec::new();
         let mut addresses = Vec::new();
         let mut put = |first_bit: u64, width: u32, value: u128| {
@@ -264,6 +264,9 @@ impl Lowering<'_> {
                         .unsupported());
                 }
                 Content::Address(_, target, addend) => {
+                    if let Symbol::Function(function) = target {
+                        self.require(function);
+                    }
                     put(8 * offset, 64, 0);
                     addresses.push(AddressInit { at: offset, target, addend });
                 }

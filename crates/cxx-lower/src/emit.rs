@@ -127,7 +127,11 @@ impl Lowering<'_> {
     }
 
     pub fn symbol_address(&mut self, symbol: Symbol, ty: Type) -> Value {
-        self.b.emit(symbol.address(ty))
+        let address = self.b.emit(symbol.address(ty));
+        if let Symbol::Function(_) = symbol {
+            self.tables.function_addresses.push(address);
+        }
+        address
     }
 
     /// New private memory, which lasts until the IR function returns.

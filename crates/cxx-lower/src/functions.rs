@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use wavesmith_cxx_abi::{Form, Thunk};
 use wavesmith_cxx_ast::{self as ast, DeclName, FunctionFlags, Side, Symbol, Ty};
-use wavesmith_ir::{AccessFlags, FunctionId, Intrinsic, Linkage, Type, Value};
+use wavesmith_ir::{AccessFlags, Body, FunctionId, Inst, Intrinsic, Linkage, Opcode, Type, Value};
 use wavesmith_support::Result;
 
 use crate::convention::Passing;
@@ -94,8 +94,29 @@ impl Lowering<'_> {
         self.finished_work += self.work();
         let mut body = self.b.finish();
         copies.iter().for_each(|copy| copy.remove_if_only_read(&mut body));
+        self.require_addressed(&mut body);
         self.module.functions[id.index()].body = body;
         Ok(())
+    }
+
+    /// Requires each function whose address the body uses, and deletes the other addresses.
+    fn require_addressed(&mut self, body: &mut Body) {
+        let addresses = std::mem::take(&mut self.tables.function_addresses);
+        if addresses.is_empty() {
+            return;
+        }
+        let mut is_used = vec![false; body.insts.len()];
+        let operands = body.insts.iter().filter(|inst| !inst.op.is_pooled()).flat_map(|inst| &inst.args);
+        for operand in operands.chain(&body.pool).filter(|operand| operand.is_some()) {
+            is_used[operand.index()] = true;
+        }
+        for address in addresses {
+            if is_used[address.index()] {
+                self.require(body[address].function());
+            } else {
+                body[address] = Inst::new(Opcode::Undef, body[address].ty, &[]);
+            }
+        }
     }
 
     fn receive(

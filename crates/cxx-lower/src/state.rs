@@ -58,7 +58,8 @@ pub struct Symbols {
     pub by_name: FxHashMap<String, Symbol>,
     /// What each function that has a body is made from.
     pub sources: FxHashMap<ir::FunctionId, Routine>,
-    /// The functions that are declared and still need their bodies.
+    /// The functions that something calls or points to, and those of them that still need their bodies.
+    pub required: FxHashSet<ir::FunctionId>,
     pub pending: VecDeque<(Routine, ir::FunctionId)>,
     pub virtual_pointers: FxHashMap<ClassId, Rc<[VirtualPointer]>>,
     pub vtts: FxHashMap<ClassId, Rc<Vtt>>,
@@ -178,6 +179,8 @@ pub struct Tables {
     pub lane_lists: Vec<u16>,
     pub variable_cleanups: Vec<Cleanup>,
     pub temporary_cleanups: Vec<Cleanup>,
+    /// The addresses of functions. One that is only called through has been inlined, and needs no body.
+    pub function_addresses: Vec<Value>,
     pub inlined_calls: usize,
     pub inlining_depth: u32,
 }

@@ -121,6 +121,18 @@ impl Lowering<'_> {
 
     /// The IR function, whose body will be built later if the program has one.
     pub fn routine(&mut self, routine: Routine) -> Result<FunctionId> {
+        let id = self.declared_routine(routine)?;
+        self.require(id);
+        Ok(id)
+    }
+
+    pub fn require(&mut self, id: FunctionId) {
+        if self.symbols.required.insert(id) {
+            self.symbols.pending.extend(self.symbols.sources.get(&id).map(|&routine| (routine, id)));
+        }
+    }
+
+    fn declared_routine(&mut self, routine: Routine) -> Result<FunctionId> {
         if let Some(&known) = self.symbols.routines.get(&routine) {
             return Ok(known);
         }
@@ -146,17 +158,19 @@ impl Lowering<'_> {
         }
         if has_body {
             self.symbols.sources.insert(id, routine);
-            self.symbols.pending.push_back((routine, id));
+            if self.symbols.required.contains(&id) {
+                self.symbols.pending.push_back((routine, id));
+            }
         }
         self.symbols.routines.insert(routine, id);
         Ok(id)
     }
 
-    /// What a pointer to the function points to.
+    /// What a pointer to the function points to. It gets a body only once it is [required](Self::require).
     pub fn function_symbol(&mut self, function: ast::FunctionId) -> Result<Symbol> {
         let is_kernel = self.program()[function].side == Side::Kernel;
         let routine = if is_kernel { Routine::Kernel(function) } else { Routine::Plain(function.into()) };
-        self.routine(routine).map(Symbol::Function)
+        self.declared_routine(routine).map(Symbol::Function)
     }
 }
 

@@ -1,15 +1,29 @@
 //! Induction variables, trip counts and the ranges that follow from them.
 
 use wavesmith_ir::{Block, Body, Edge, Facts, Flags, IntCond, Loop, Opcode, Value, low_mask, sign_extend};
-use wavesmith_ir_build::{holds, is_tracked};
+use wavesmith_ir_build::{evaluate, holds, is_tracked};
 
 use crate::rewrite::Rewriter;
 
-/// A loop's only exit, where it compares `counter + offset` with a bound from outside.
+/// A counter that is scaled has reached every value that it will after this many steps.
+const MAX_SCALINGS: u64 = 64;
+
+/// How a counter is multiplied, divided or shifted by a constant in each iteration.
+#[derive(Clone, Copy)]
+pub struct Scaling {
+    op: Opcode,
+    amount: u64,
+    /// The exit tests the counter's next value.
+    is_before_test: bool,
+}
+
+/// An exit where a loop compares `counter + offset` with a bound from outside.
 #[derive(Clone, Copy)]
 pub struct ExitTest {
     pub counter: Value,
+    /// It is 0 if the counter is scaled.
     pub step: i64,
+    pub scaling: Option<Scaling>,
     pub offset: i64,
     /// The loop goes on while this holds.
     pub cond: IntCond,
@@ -38,15 +52,31 @@ pub fn step_of(rw: &Rewriter, header: Block, param: Value) -> Option<(i64, Flags
     (base == param && step != 0 && is_tracked(rw.src[param].ty)).then_some((step, flags))
 }
 
+/// How each iteration scales `param`, if that is all that happens to it.
+pub fn scaling_of(rw: &Rewriter, header: Block, param: Value) -> Option<Scaling> {
+    use Opcode::*;
+    let back_edge = &rw.src.edges[rw.cfg.pred_edges(header)[1] as usize];
+    let next = &rw.src[rw.arg(back_edge, param)];
+    if !matches!(next.op, Shl | LShr | AShr | Mul | UDiv | SDiv)
+        || next.args[0] != param
+        || !is_tracked(next.ty)
+    {
+        return None;
+    }
+    Some(Scaling { op: next.op, amount: rw.src.constant(next.args[1])?, is_before_test: false })
+}
+
 impl ExitTest {
+    /// `condition` decides the branch of `exiting`, perhaps together with another.
     pub fn find(
         rw: &Rewriter,
         region: &Loop,
         exiting: Block,
+        condition: Value,
         is_outside: impl Fn(Value) -> bool,
     ) -> Option<Self> {
         let body = &rw.src;
-        let compare = &body[body.terminator(exiting).args[0]];
+        let compare = &body[condition];
         if compare.op != Opcode::ICmp {
             return None;
         }
@@ -56,17 +86,49 @@ impl ExitTest {
         [(a, b, cond), (b, a, cond.swapped())].into_iter().find_map(|(tested, bound, cond)| {
             let (counter, offset, _) = peel(body, tested);
             let header = &body.blocks[region.header.index()];
-            if !(header.start..header.start + header.params).contains(&counter.0) || !is_outside(bound) {
+            let is_param = |value: Value| (header.start..header.start + header.params).contains(&value.0);
+            if !is_outside(bound) {
                 return None;
             }
-            let (step, _) = step_of(rw, region.header, counter)?;
-            Some(Self { counter, step, offset, cond, bound })
+            if is_param(counter)
+                && let Some((step, _)) = step_of(rw, region.header, counter)
+            {
+                return Some(Self { counter, step, scaling: None, offset, cond, bound });
+            }
+            let is_before_test = !is_param(tested);
+            let counter = Some(if is_before_test { body[tested].args[0] } else { tested })
+                .filter(|&it| is_param(it))?;
+            let scaling = Scaling { is_before_test, ..scaling_of(rw, region.header, counter)? };
+            let is_next =
+                body[tested].op == scaling.op && body.constant(body[tested].args[1]) == Some(scaling.amount);
+            (is_next || !is_before_test).then_some(Self {
+                counter,
+                step: 0,
+                scaling: Some(scaling),
+                offset: 0,
+                cond,
+                bound,
+            })
         })
+    }
+
+    fn scaled_passes(&self, scaling: Scaling, bits: u32, start: u64, bound: u64) -> Option<u64> {
+        let next = |&value: &u64| {
+            Some(evaluate::integer(scaling.op, bits, [value, scaling.amount, 0])? & low_mask(bits))
+        };
+        let tested = std::iter::successors(Some(start), next).skip(scaling.is_before_test.into());
+        tested
+            .zip(0..=MAX_SCALINGS)
+            .find(|&(value, _)| !holds(self.cond, bits, value, bound))
+            .map(|(_, passes)| passes)
     }
 
     /// How often the test passes before it first fails, if the counter does not wrap on the way.
     pub fn passes(&self, bits: u32, start: u64, bound: u64) -> Option<u64> {
         use IntCond::*;
+        if let Some(scaling) = self.scaling {
+            return self.scaled_passes(scaling, bits, start, bound);
+        }
         let first = start.wrapping_add(self.offset as u64) & low_mask(bits);
         if !holds(self.cond, bits, first, bound) {
             return Some(0);

@@ -1,13 +1,14 @@
 //! Rotates and unrolls loops, and gives their counters ranges, in one walk.
 //!
 //! Assumes canonical control flow and scalar arithmetic. Only a loop with one exit, in its header or its last
-//! block, is changed. Afterwards such a loop tests at the bottom, if its header was cheap to repeat.
+//! block, is changed, or one that asks to be unrolled in full: see `escapes`. Afterwards such a loop tests at the bottom, if its header was cheap to repeat.
 //!
 //! To unroll, the walk goes back over the loop's blocks once for each copy. It takes the exit from one copy
 //! only, so the values that leave the loop need no repair. To rotate, it writes the header, which must be pure,
 //! four times: as the guard, at the top of the body, as the test at the bottom, and after the exit. Whatever
 //! a copy does not need is dead.
 
+mod escapes;
 mod induction;
 mod plan;
 
@@ -15,6 +16,7 @@ use wavesmith_ir::{Block, Facts, Loop, LoopId, Value};
 use wavesmith_ir_build::{Label, Lanes};
 use wavesmith_support::Result;
 
+use self::escapes::Escapes;
 use self::induction::{counter_facts, entry_edge, step_of};
 use self::plan::{Plan, Planner};
 use crate::rewrite::{Hooks, Rewriter, Transfer, label_of};
@@ -46,6 +48,7 @@ impl Hooks for Refold {
 #[derive(Default)]
 pub struct LoopOptimizer {
     planner: Planner,
+    escapes: Escapes,
     /// The loops that the walk is in, outermost first.
     frames: Vec<Frame>,
 }
@@ -53,7 +56,9 @@ pub struct LoopOptimizer {
 impl LoopOptimizer {
     pub fn run(&mut self, rw: &mut Rewriter) -> Result<()> {
         rw.count_uses();
-        self.planner.summarize(rw);
+        self.escapes.clear();
+        self.planner.summarize(rw, &mut self.escapes);
+        self.escapes.finish();
         self.frames.clear();
         rw.begin(&mut Transfer);
         let mut block = Block(0);
@@ -67,7 +72,7 @@ impl LoopOptimizer {
                     continue;
                 }
                 if !is_new {
-                    rw.enter(&mut Transfer, label_of(block), block);
+                    rw.enter(&mut self.escapes, label_of(block), block);
                 }
                 if self.frames.is_empty() {
                     rw.insts(&mut Transfer, block)?
@@ -99,7 +104,7 @@ impl LoopOptimizer {
                 frame.exit = rw.out.new_label();
                 repeat_test(rw, &region, &frame)?;
                 if !rw.out.is_reached(frame.top) {
-                    leave_rotated(rw, &region, &frame)?;
+                    leave_rotated(rw, &mut self.escapes, &region, &frame)?;
                     return Ok(false);
                 }
             }
@@ -125,6 +130,7 @@ impl LoopOptimizer {
         let header = rw.loops[frame.id].header;
         let summary = self.planner.summary(frame.id);
         let entry = entry_edge(rw, header);
+        let passes = passes.filter(|_| !summary.may_end_early);
         let steps = passes.map(|passes| passes.saturating_sub(rotate.into()) / copies);
         for param in rw.src.params(header) {
             if !rw.uses.is_live(param) {
@@ -136,7 +142,10 @@ impl LoopOptimizer {
             let bits = rw.out.ty(new).bits();
             let start = rw.out.facts(start);
             let mut facts = counter_facts(bits, start, i128::from(step) * i128::from(copies), steps, flags);
-            if let Some(test) = summary.test.filter(|test| test.counter == param && passes.is_none()) {
+            if let Some(test) = summary
+                .test
+                .filter(|test| test.counter == param && passes.is_none() && !summary.may_end_early)
+            {
                 let bound = rw.get(test.bound);
                 let most = test.limit(bits, start, rw.out.facts(bound)).and_then(|limit| match test.offset {
                     0 if rotate => Some(limit),
@@ -157,16 +166,19 @@ impl LoopOptimizer {
     }
 
     /// Writes the terminator of `block`. An exit test whose outcome the plan knows becomes a jump.
-    fn leave(&self, rw: &mut Rewriter, block: Block) {
+    fn leave(&mut self, rw: &mut Rewriter, block: Block) {
         let frame = self.frames.last().filter(|frame| self.planner.summary(frame.id).exiting == block);
-        let Some(frame) = frame else { return rw.leave(&mut Transfer, block) };
+        let Some(frame) = frame else { return rw.leave(&mut self.escapes, block) };
         let region = rw.loops[frame.id];
         match frame.plan {
-            Plan::Full { passes } => follow_side(rw, &region, block, frame.done < passes),
-            Plan::Keep { copies, rotate } if rotate || frame.done + 1 < copies => {
-                follow_side(rw, &region, block, true)
+            Plan::Full { passes } if frame.done < passes && self.planner.summary(frame.id).may_end_early => {
+                rw.leave(&mut self.escapes, block)
             }
-            Plan::Keep { .. } => rw.leave(&mut Transfer, block),
+            Plan::Full { passes } => follow_side(rw, &mut self.escapes, &region, block, frame.done < passes),
+            Plan::Keep { copies, rotate } if rotate || frame.done + 1 < copies => {
+                follow_side(rw, &mut self.escapes, &region, block, true)
+            }
+            Plan::Keep { .. } => rw.leave(&mut self.escapes, block),
         }
     }
 
@@ -182,7 +194,7 @@ impl LoopOptimizer {
         match frame.plan {
             Plan::Keep { copies, rotate: true } if frame.done == copies || !goes_on => {
                 repeat_test(rw, &region, frame)?;
-                leave_rotated(rw, &region, frame)?;
+                leave_rotated(rw, &mut self.escapes, &region, frame)?;
             }
             _ if goes_on => {
                 if frame.plan == (Plan::Keep { copies: frame.done + 1, rotate: false }) {
@@ -198,11 +210,11 @@ impl LoopOptimizer {
 }
 
 /// Ends `block` with the side of its branch that stays in the loop, or the one that leaves.
-fn follow_side(rw: &mut Rewriter, region: &Loop, block: Block, stays: bool) {
+fn follow_side(rw: &mut Rewriter, escapes: &mut Escapes, region: &Loop, block: Block, stays: bool) {
     let edges = rw.src.edges(block);
     let edge = edges[usize::from(region.contains(edges[0].target) != stays)];
     rw.out.loc = rw.src.terminator(block).loc;
-    rw.follow(&mut Transfer, &edge);
+    rw.follow(escapes, &edge);
 }
 
 /// Writes the header as a test that passes its parameters to the top of the loop or to the exit.
@@ -222,10 +234,10 @@ fn repeat_test(rw: &mut Rewriter, region: &Loop, frame: &Frame) -> Result<()> {
     Ok(())
 }
 
-fn leave_rotated(rw: &mut Rewriter, region: &Loop, frame: &Frame) -> Result<()> {
+fn leave_rotated(rw: &mut Rewriter, escapes: &mut Escapes, region: &Loop, frame: &Frame) -> Result<()> {
     if rw.enter(&mut Transfer, frame.exit, region.header) {
         rw.insts(&mut Refold, region.header)?;
-        follow_side(rw, region, region.header, false);
+        follow_side(rw, escapes, region, region.header, false);
     }
     Ok(())
 }

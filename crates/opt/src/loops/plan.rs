@@ -3,7 +3,8 @@
 use wavesmith_ir::{Block, Flags, LoopId, Opcode, Unroll, Value};
 use wavesmith_ir_build::cost;
 
-use super::induction::{ExitTest, entry_edge, step_of};
+use super::escapes::Escapes;
+use super::induction::{ExitTest, entry_edge, scaling_of, step_of};
 use crate::rewrite::Rewriter;
 
 /// Limits on the size of a loop after unrolling, in instructions.
@@ -16,9 +17,11 @@ const MAX_REPEATED_HEADER: u32 = 12;
 
 #[derive(Clone, Copy, Default)]
 pub struct Summary {
-    /// The source of the only exit, if that is the header or the last block.
+    /// The source of the only exit, if that is the header or the last block. Or that of the exit with the test.
     pub exiting: Block,
     pub test: Option<ExitTest>,
+    /// The loop may also end before its test fails. It is then unrolled only in full, and only on request.
+    pub may_end_early: bool,
     exits: u32,
     /// The size of one iteration, once inner loops are unrolled.
     size: u64,
@@ -52,7 +55,7 @@ impl Planner {
     }
 
     /// Uses must have been counted.
-    pub fn summarize(&mut self, rw: &Rewriter) {
+    pub fn summarize(&mut self, rw: &Rewriter, escapes: &mut Escapes) {
         let body = &rw.src;
         self.summaries.clear();
         self.summaries.resize(rw.loops.len(), Summary::default());
@@ -67,6 +70,9 @@ impl Planner {
         // Inner loops come first, since their plans decide the size of the loop around them.
         for id in rw.loops.ids().rev() {
             self.find_exit_test(rw, id);
+            if self.summary(id).test.is_none() {
+                self.find_latest_exit(rw, id, escapes);
+            }
             if rw.loops[id].parent.is_some() {
                 self.add_to_parent(rw, id);
             }
@@ -84,7 +90,10 @@ impl Planner {
                 arg.is_none() || self.folds[arg.index()] || rw.src[arg].op == Const
             };
             let is_folded = match inst.op {
-                Param => rw.loops.is_header(block) && step_of(rw, block, value).is_some(),
+                Param => {
+                    rw.loops.is_header(block)
+                        && (step_of(rw, block, value).is_some() || scaling_of(rw, block, value).is_some())
+                }
                 Branch => folds(0),
                 SExt | ZExt => inst.ty.bits() == 64 && folds(0),
                 PtrAdd | ICmp | Select => folds(0) && folds(1),
@@ -132,14 +141,46 @@ impl Planner {
         }
     }
 
-    fn find_exit_test(&mut self, rw: &Rewriter, id: LoopId) {
+    fn test_of(&self, rw: &Rewriter, id: LoopId, exiting: Block, condition: Value) -> Option<ExitTest> {
         let region = &rw.loops[id];
-        let exiting = self.summary(id).exiting;
         let is_outside = |value: Value| {
             rw.src[value].op.is_positionless() || !region.contains(self.block_of[value.index()])
         };
+        ExitTest::find(rw, region, exiting, condition, is_outside)
+    }
+
+    fn find_exit_test(&mut self, rw: &Rewriter, id: LoopId) {
+        let exiting = self.summary(id).exiting;
         if exiting.is_some() {
-            self.summaries[id.index()].test = ExitTest::find(rw, region, exiting, is_outside);
+            self.summaries[id.index()].test =
+                self.test_of(rw, id, exiting, rw.src.terminator(exiting).args[0]);
+        }
+    }
+
+    /// Looks for a test with a constant bound that ends the loop at the latest, if the loop asks to be unrolled.
+    fn find_latest_exit(&mut self, rw: &Rewriter, id: LoopId, escapes: &mut Escapes) {
+        let body = &rw.src;
+        let region = &rw.loops[id];
+        if body.blocks[region.header.index()].unroll != Unroll::Full {
+            return;
+        }
+        for exiting in [region.header, region.last] {
+            let [yes, no] = *body.edges(exiting) else { continue };
+            let both = match (region.contains(yes.target), region.contains(no.target)) {
+                (true, false) => Opcode::And,
+                (false, true) => Opcode::Or,
+                _ => continue,
+            };
+            let condition = body.terminator(exiting).args[0];
+            let parts = if body[condition].op == both { &body[condition].args[..2] } else { &[condition] };
+            let mut tests = parts.iter().filter_map(|&part| self.test_of(rw, id, exiting, part));
+            if let Some(test) = tests.find(|test| body.constant(test.bound).is_some())
+                && escapes.close(rw, id)
+            {
+                let summary = &mut self.summaries[id.index()];
+                *summary = Summary { exiting, test: Some(test), may_end_early: true, ..*summary };
+                return;
+            }
         }
     }
 
@@ -167,7 +208,7 @@ impl Planner {
         let region = &rw.loops[id];
         let summary = self.summary(id);
         let tests_first = summary.exiting == region.header && region.header != region.last;
-        let rotate = tests_first && is_cheap_to_repeat(rw, region.header);
+        let rotate = tests_first && summary.exits == 1 && is_cheap_to_repeat(rw, region.header);
         let Some(passes) = passes.filter(|&passes| passes < u64::from(u32::MAX)) else {
             return Plan::Keep { copies: 1, rotate };
         };
@@ -178,7 +219,7 @@ impl Planner {
             return Plan::Full { passes };
         }
         let most_copies = match request {
-            _ if tests_first && !rotate => 1,
+            _ if summary.may_end_early || tests_first && !rotate => 1,
             Unroll::Times(times) if u64::from(times) < trips => u64::from(times).min(REQUESTED_SIZE / size),
             Unroll::Auto if !summary.is_complex => (PARTIAL_SIZE / size).min(MAX_PARTIAL_COPIES),
             _ => 1,

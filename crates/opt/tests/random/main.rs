@@ -45,6 +45,9 @@ fn optimising_keeps_the_meaning() {
         let module = reader.read(text.as_bytes(), Loc(0)).unwrap();
         let original = module.functions.iter().find(|function| function.is_defined()).unwrap();
         let mut optimised = original.clone();
+        if seed % 3 == 0 {
+            optimised.body.blocks.iter_mut().for_each(|block| block.unroll = wavesmith_ir::Unroll::Full);
+        }
         optimizer.optimize(&mut optimised, &module, &targets[seed as usize % 4], &mut Verifying).unwrap();
         let mut random = Random(seed);
         for workitem in [0, 5, 15] {

@@ -24,7 +24,24 @@ FN int into_dead_branch(int n) {
   return 8;
 }
 
+FN int unrolled(int stop, int skip) {
+  int sums[4] = {}, last = -1, total = 0;
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+#pragma unroll
+    for (int bit = 8; bit > 0; bit /= 2) {
+      if (bit == skip) { last = i; break; }
+      if (i * bit > 100 - stop) return -total;
+      total += bit;
+      sums[i] += total;
+    }
+    if (i == stop) break;
+  }
+  return sums[0] + sums[1] + sums[2] + sums[3] + 1000 * last + 10000 * total;
+}
+
 KERNEL {
+  CHECK(unrolled(one, 2 * one) == 241064 && unrolled(7 * one, 0) == 599556 && unrolled(90 * one, 0) == -30);
   CHECK(classify(-one) == -1 && classify(3 * one) == 11 && classify(one) == 1 && classify(1l << 40) == 40);
   CHECK(copies(7 * one) == 7 && copies(6) == 6);
   CHECK(into_dead_branch(one) == 7 && into_dead_branch(0) == 8);
