@@ -177,7 +177,7 @@ impl<'a> Parser<'a, '_> {
                 // As comparisons, these would be `a.b < c > (d)`, or no expression at all.
                 (_, [] | [Argument::Type(_), ..]) => true,
                 (_, [Argument::Expr(only)]) => !is_logical(only),
-                (usage, _) => usage == MemberUse::Unseen,
+                (usage, _) => usage != MemberUse::Field,
             };
             if is_called && is_plausible { Ok(arguments) } else { parser.expected("a call") }
         })

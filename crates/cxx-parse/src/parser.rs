@@ -30,7 +30,8 @@ pub enum Meaning {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum MemberUse {
     Template,
-    OnlyField,
+    Field,
+    Both,
     Unseen,
 }
 

@@ -113,6 +113,7 @@ pub struct Host {
     pub kernel_templates: Vec<Name>,
     /// For each name, whether using it may instantiate a kernel.
     pub leads_to_kernel: Vec<bool>,
+    pub virtual_names: FxHashSet<Name>,
     pub leading_classes: FxHashMap<ClassId, bool>,
     pub is_searching: bool,
     pub queue: Vec<FunctionId>,
@@ -367,6 +368,10 @@ impl<'a> Sema<'a> {
         let result = self.deeper(|sema| sema.within(context, run));
         self.limits.depth -= 1;
         result
+    }
+
+    pub fn check_depth(&mut self, depth: u32, at: At) -> Result<()> {
+        if depth >= MAX_INSTANTIATION_DEPTH { Err(self.limit_error(at)) } else { Ok(()) }
     }
 
     #[cold]

@@ -157,6 +157,9 @@ impl<'a> Sema<'a> {
                 None if self.is_reference(ty) => {
                     fail!(self, at, "the reference `{}` is not initialised", self.spelled(self[field].name))
                 }
+                None if ty.is_const() && self.leaves_value_unset(ty, at)? => {
+                    fail!(self, at, "the constant `{}` is not initialised", self.spelled(self[field].name))
+                }
                 None => self.initialise(ty, Initialiser::None, at)?,
             };
             out.push((Subobject::Field(path), value));

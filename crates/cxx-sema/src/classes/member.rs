@@ -151,6 +151,9 @@ impl<'a> Sema<'a> {
             self.program[function].flags |= FunctionFlags::VIRTUAL;
             self.program[class].flags |= ClassFlags::POLYMORPHIC;
             self.program[class].virtual_functions.push(function);
+            if let DeclName::Identifier(name) = self[function].name {
+                self.host.virtual_names.insert(name);
+            }
         }
         // The thunk of a covariant result needs the layout of its class.
         let result = self.signature_of(function).result;
@@ -253,6 +256,13 @@ impl<'a> Sema<'a> {
         Ok(width as u32)
     }
 
+    pub fn note_member_use(&mut self, name: Name, usage: MemberUse) {
+        let known = self.tables.member_uses.entry(name).or_insert(usage);
+        if *known != usage {
+            *known = MemberUse::Both;
+        }
+    }
+
     fn bind_field(&mut self, field: FieldId, site: Site, at: At) -> Result<()> {
         let name = DeclName::Identifier(self[field].name);
         if let Some(earlier) =
@@ -261,7 +271,7 @@ impl<'a> Sema<'a> {
             return Err(self.redefinition(name, at, self.loc(earlier.at)));
         }
         if !self.context.is_c {
-            self.tables.member_uses.entry(self[field].name).or_insert(MemberUse::OnlyField);
+            self.note_member_use(self[field].name, MemberUse::Field);
         }
         self.bind(site, name, Entity::Field(field), at);
         Ok(())

@@ -12,7 +12,9 @@ impl<'a> Sema<'a> {
         at: At,
     ) -> Result<Option<Conversion>> {
         let value = match operand {
-            _ if self.without_reference(to).is_unknown() => return Ok(Some(Conversion::NEUTRAL)),
+            _ if self.without_reference(to).is_unknown() => {
+                return Ok(self.context.is_tolerant.then_some(Conversion::NEUTRAL));
+            }
             Operand::Value(value) if self[value].ty.is_unknown() => return Ok(Some(Conversion::NEUTRAL)),
             Operand::Value(value) => value,
             Operand::Braces(braces) => {

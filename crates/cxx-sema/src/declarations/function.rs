@@ -265,6 +265,19 @@ impl<'a> Sema<'a> {
                 is_qualified || Self::may_be_one_function(self[function].side, side, are_both_defined);
             let is_declared_here = matches!(owner, Owner::Class(_)) && !is_qualified;
             if is_same && is_same_side && !is_declared_here && self.have_same_constraint(first, written) {
+                let results = [self[function].ty, stated.prototype.ty]
+                    .map(|ty| self.signature(ty).map_or(Ty::VOID, |it| it.result));
+                if !has_same_result
+                    && side != Side::Host
+                    && !results.iter().any(|&ty| self.has_placeholder(ty) || ty.is_unknown())
+                    && !self[function].flags.contains(FunctionFlags::LIBRARY)
+                {
+                    return Err(self.conflict(
+                        name,
+                        written.at(),
+                        first.map_or(At::NONE, |first| first.at()),
+                    ));
+                }
                 return Ok(Some(function));
             }
         }

@@ -407,10 +407,13 @@ impl<'a> Sema<'a> {
         if self[variable].storage == Storage::Shared && !matches!(initialiser, Initialiser::None) {
             fail!(self, at, "a variable in local memory cannot have an initialiser");
         }
+        let is_set_by_host = self[variable].flags.contains(VariableFlags::VISIBLE_TO_HOST)
+            || self[variable].storage == Storage::Shared;
         if matches!(initialiser, Initialiser::None)
             && ty.is_const()
+            && !is_set_by_host
             && !self.context.is_c
-            && self.is_scalar(ty)
+            && self.leaves_value_unset(ty, at)?
         {
             fail!(self, at, "a constant needs an initialiser");
         }
@@ -480,6 +483,20 @@ impl<'a> Sema<'a> {
         }
         let name = self.spelled(self[variable].name);
         Err(self.evaluation_error(failure, written.at(), &format!("the initialiser of `{name}`")))
+    }
+
+    /// Whether default initialisation is sure to give some of an object no value.
+    pub fn leaves_value_unset(&mut self, ty: Ty, at: At) -> Result<bool> {
+        let element = self.innermost_element(ty);
+        let Some(class) = self.class_of(element) else {
+            return Ok(self.is_scalar(element) || self.vector(element).is_some());
+        };
+        let has_scalar = |sema: &Self| {
+            sema[class].fields.iter().any(|&field| {
+                !sema[field].is_mutable && sema[field].name.is_some() && sema.is_scalar(sema[field].ty)
+            })
+        };
+        Ok(self.try_complete(class, at)? && self.has_trait(class, Traits::PLAIN) && has_scalar(self))
     }
 
     /// Whether a place is a static variable, or lies at a fixed offset in one.

@@ -156,6 +156,7 @@ impl<'a> Sema<'a> {
         if !self[function].flags.contains(FunctionFlags::HAS_THIS) {
             return self.call_function(function, set.object, arguments, false, at);
         }
+        self.check_protected_object(&declared, set.object, set.name, at)?;
         if set.object.is_none() {
             if !is_implicit {
                 fail!(self, at, "the member function `{}` needs an object", self.show_function(function));

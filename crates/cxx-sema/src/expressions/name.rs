@@ -38,6 +38,7 @@ impl<'a> Sema<'a> {
         self.check_access(declared, naming_class, name, at)?;
         let value = match (declared.entity, path.last.arguments) {
             (Entity::Field(field), None) => {
+                self.check_protected_object(declared, object, name, at)?;
                 let object =
                     if object.is_some() { object } else { self.implicit_object(naming_class, name, at)? };
                 let object = self.as_named_class(object, naming_class, at)?;

@@ -18,7 +18,7 @@ impl<'a> Sema<'a> {
         }
         let caller = self.context.function;
         if !self.context.is_unevaluated {
-            self.function_mut(function).first_use.get_or_insert((at, caller));
+            self.note_first_use(function, caller, at)?;
         }
         self.result_type(function, at)?;
         if self.context.effects.is_some() {
@@ -33,6 +33,22 @@ impl<'a> Sema<'a> {
         }
         self.note_host_call(function);
         Ok(())
+    }
+
+    /// Bodies are analysed one after another, so an endless chain of instantiations shows only in this count.
+    fn note_first_use(&mut self, function: FunctionId, caller: FunctionId, at: At) -> Result<()> {
+        if self.function(function).first_use.is_some() {
+            return Ok(());
+        }
+        let depth = if caller.is_some() && self.is_in_template(Owner::Function(function)) {
+            self.function(caller).depth + 1
+        } else {
+            0
+        };
+        let info = self.function_mut(function);
+        info.first_use = Some((at, caller));
+        info.depth = depth;
+        self.check_depth(depth, at)
     }
 
     /// The result, which for `auto` needs the body.

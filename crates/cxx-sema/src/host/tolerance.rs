@@ -33,7 +33,9 @@ impl<'a> Sema<'a> {
             _ => expr,
         };
         let may_lose_kernel = matches!(named.kind, Syntax::Name(path) | Syntax::Member { name: path, .. } if self.leads_to_kernel(path));
-        if may_lose_kernel && !self.context.is_unevaluated && !self.context.is_quiet {
+        // A virtual function has been instantiated with its object, so a call adds nothing.
+        let is_virtual = matches!(named.kind, Syntax::Member { is_arrow: true, name, .. } if name.identifier().is_some_and(|name| self.host.virtual_names.contains(&name)));
+        if may_lose_kernel && !is_virtual && !self.context.is_unevaluated && !self.context.is_quiet {
             self.report_lost_kernel(Error::Hard(Box::new(error.clone())), expr.at);
         }
         let error = self.program.add_error(error);

@@ -225,6 +225,8 @@ pub struct FunctionInfo<'a> {
     pub is_explicit_specialisation: bool,
     /// `extern template` says that another unit instantiates it.
     pub is_instantiated_elsewhere: bool,
+    /// How many instantiated bodies lead to its first use.
+    pub depth: u32,
     /// Where it was first used, and in which function, for the notes of an error in its body.
     pub first_use: Option<(At, FunctionId)>,
 }

@@ -78,6 +78,9 @@ named! {
     }
 }
 
+/// In a pattern, a trait of this name holds a function type and the parameter that says whether that is `noexcept`.
+pub const NOEXCEPT_IF: &[u8] = b"__noexcept_if";
+
 #[inline]
 pub fn special(name: &[u8]) -> Option<Special> {
     if name.first() != Some(&b'_') {

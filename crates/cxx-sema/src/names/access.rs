@@ -24,6 +24,37 @@ impl<'a> Sema<'a> {
         fail!(self, at, "`{}` is a {kind} member of `{}`", self.show_name(name), self.show_class(class))
     }
 
+    /// A derived class may use a protected member only in objects of its own kind.
+    pub fn check_protected_object(
+        &mut self,
+        declared: &Declared,
+        object: ExprId,
+        name: DeclName,
+        at: At,
+    ) -> Result<()> {
+        let Some(class) = (object.is_some() && declared.access == Access::Protected)
+            .then(|| self.class_of(self[object].ty))
+            .flatten()
+        else {
+            return Ok(());
+        };
+        let mut between = vec![class];
+        while let Some(class) = between.pop() {
+            if self.context.ignores_access || self.is_privileged(class, Access::Private) {
+                return Ok(());
+            }
+            between
+                .extend(self[class].bases.iter().map(|base| base.class).filter(|_| class != declared.class));
+        }
+        fail!(
+            self,
+            at,
+            "`{}` is protected, so it cannot be used in an object of `{}`",
+            self.show_name(name),
+            self.show_class(class)
+        )
+    }
+
     pub fn check_base_access(&mut self, derived: ClassId, base: ClassId, at: At) -> Result<()> {
         if !self.context.ignores_access && !self.is_accessible(derived, base, Access::Public) {
             fail!(

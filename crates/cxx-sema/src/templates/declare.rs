@@ -95,7 +95,7 @@ impl<'a> Sema<'a> {
 
     fn note_member_template(&mut self, path: &Path) {
         if let Some(name) = path.last.identifier() {
-            self.tables.member_uses.insert(name, MemberUse::Template);
+            self.note_member_use(name, MemberUse::Template);
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! What cannot be deduced matches anything here. Analysing the template with the deduced arguments checks it later.
 
+use crate::model::special::NOEXCEPT_IF;
 use crate::prelude::*;
 
 bitflags::bitflags! {
@@ -60,6 +61,9 @@ impl<'a> Sema<'a> {
                     TypeKind::Specialisation(template, args)
                         if self[template].kind == TemplateKind::Class =>
                     {
+                        waiting.push(Arg::Pack(args))
+                    }
+                    TypeKind::Transformed(name, args) if self.names.bytes(name) == NOEXCEPT_IF => {
                         waiting.push(Arg::Pack(args))
                     }
                     TypeKind::Applied(template, args) if matches!(self[template], TypeKind::Parameter(_)) => {
@@ -157,6 +161,17 @@ impl<'a> Sema<'a> {
                     parameter,
                     Arg::Type(if drops_space { value.in_space(AddressSpace::GENERIC) } else { value }),
                 ))
+            }
+            TypeKind::Transformed(name, args) if self.names.bytes(name) == NOEXCEPT_IF => {
+                let Some(is_noexcept) = self.signature(actual).map(|signature| signature.is_noexcept) else {
+                    return Ok(deduction.is_ordering);
+                };
+                let function = self.changed_signature(actual, |signature| signature.is_noexcept = false);
+                let parts = [
+                    Arg::Type(function),
+                    Arg::Value(Ty::BOOL, self.program.constant(Constant::Int(is_noexcept.into()))),
+                ];
+                self.deduce_list(deduction, &self.flattened(args), &parts, at)
             }
             TypeKind::Member(..)
             | TypeKind::Decltype(_)

@@ -60,7 +60,7 @@ impl<'a> Sema<'a> {
                         .arguments
                         .unwrap_or_default()
                         .iter()
-                        .any(|&argument| sema.is_undeclared_type(argument)) =>
+                        .any(|&argument| matches!(argument, syn::Argument::Type(id) if sema.is_undeclared_type(id))) =>
                 {
                     Ok(Args::NONE)
                 }
@@ -72,14 +72,9 @@ impl<'a> Sema<'a> {
         Ok(Some(pattern?).filter(|pattern| pattern.args.is_some()))
     }
 
-    fn is_undeclared_type(&mut self, argument: syn::Argument<'a>) -> bool {
-        let syn::Argument::Type(syn::TypeId {
-            specifiers: syn::Specifiers { ty: syn::TypeSpecifier::Named(path), .. },
-            ..
-        }) = argument
-        else {
-            return false;
-        };
+    /// Whether the name in a type's specifiers has no declaration, as those of the host's libraries have none.
+    pub fn is_undeclared_type(&mut self, id: &'a syn::TypeId<'a>) -> bool {
+        let syn::TypeSpecifier::Named(path) = id.specifiers.ty else { return false };
         let has_dependent_qualifier = path.qualifiers.iter().any(|segment| segment.arguments.is_some());
         !has_dependent_qualifier
             && self.look_up_path(path, Filter::Any).map_or(true, |(qualifier, found)| {

@@ -2,6 +2,7 @@
 
 use syn::Derivation;
 
+use crate::model::special::NOEXCEPT_IF;
 use crate::prelude::*;
 
 impl<'a> Sema<'a> {
@@ -70,6 +71,14 @@ impl<'a> Sema<'a> {
             Derivation::Function(suffix) => {
                 let prototype = self.prototype(ty, suffix, None, at)?;
                 let syn::Exceptions::NeverIf(condition) = suffix.exceptions else { return Ok(prototype.ty) };
+                let written = self.parse_closed_expression(condition)?;
+                if let Some(term) =
+                    self.term_if_dependent(written)?.filter(|&term| matches!(self[term], Term::Parameter(_)))
+                {
+                    let args = self.program.args(&[Arg::Type(prototype.ty), Arg::Term(term)]);
+                    let name = self.program.names.intern(NOEXCEPT_IF);
+                    return Ok(self.program.ty(TypeKind::Transformed(name, args)));
+                }
                 let is_noexcept =
                     self.in_scope(prototype.scope, |sema| sema.noexcept_condition(condition))?;
                 Ok(self.changed_signature(prototype.ty, |signature| signature.is_noexcept = is_noexcept))

@@ -115,7 +115,17 @@ impl<'a> Sema<'a> {
                 let element = self.derived_type(base, &written.ty.declarator, rest)?.ty;
                 self.declared_array(element, None, at)?
             }
-            _ => self.type_id(&written.ty)?,
+            _ => match self.type_id(&written.ty) {
+                // No argument of device code has such a type, so the function's overloads stay usable.
+                Err(Error::Hard(_))
+                    if self.is_hip()
+                        && self.context.function.is_none()
+                        && self.is_undeclared_type(&written.ty) =>
+                {
+                    Ty::UNKNOWN
+                }
+                result => result?,
+            },
         };
         if ty.is_void() && (self.context.is_quiet || written.ty.declarator.name.is_some()) {
             fail!(self, at, "a parameter cannot have the type `void`");
