@@ -21,6 +21,7 @@
 #include "std/new.h"
 #include "std/optional.h"
 #include "std/variant.h"
+#include "std/host.h"
 #include "std/cstdlib.h"
 #include "std/cmath.h"
 #include "std/complex.h"

@@ -122,25 +122,19 @@ impl<'a> Sema<'a> {
     pub fn overload_value(&mut self, set: &Overloads<'a>, wanted: Option<Ty>) -> Result<ExprId> {
         let at = set.at;
         let Some((function, declared)) = self.select_overload(set, wanted)? else {
-            match wanted {
-                Some(wanted) => fail!(
-                    self,
-                    at,
-                    "no one function `{}` suits `{}`",
-                    self.show_name(set.name),
-                    self.show(wanted)
-                ),
-                None => {
-                    fail!(self, at, "it is not clear which function `{}` names", self.show_name(set.name))
-                }
-            }
+            let name = self.show_name(set.name);
+            let error = match wanted {
+                Some(wanted) => error!(self, at, "no one function `{name}` suits `{}`", self.show(wanted)),
+                None => error!(self, at, "it is not clear which function `{name}` names"),
+            };
+            return Err(self.noting_lost_kernel(error, set.name, at));
         };
         if self.context.is_c {
             fail!(self, at, "this function can only be called");
         }
         self.check_access(&declared, set.naming_class, set.name, at)?;
         let effects = self.context.effects;
-        self.use_function(function, at)?;
+        self.use_function(function, at).map_err(|error| self.noting_lost_kernel(error, set.name, at))?;
         self.context.effects = effects;
         let (ty, category) = self.type_of_overload(function, set, at)?;
         if self[function].flags.contains(FunctionFlags::HAS_THIS) {

@@ -42,6 +42,18 @@ impl<'a> Sema<'a> {
         self.node(ExprKind::Invalid(error), Ty::UNKNOWN, Category::Lvalue, expr.at)
     }
 
+    /// Reports an error in naming a function, if host code is about to tolerate it though a kernel may depend on it.
+    pub fn noting_lost_kernel(&mut self, error: Error, name: DeclName, at: At) -> Error {
+        if let (Error::Hard(diagnostic), DeclName::Identifier(name)) = (&error, name)
+            && self.tolerates()
+            && !self.context.is_unevaluated
+            && self.name_leads(name)
+        {
+            self.report_lost_kernel(Error::Hard(diagnostic.clone()), at);
+        }
+        error
+    }
+
     /// The result of an unknown function. A kernel among its arguments is still instantiated.
     pub fn pass_to_unknown(&mut self, arguments: &[Operand<'a>], at: At) -> Result<ExprId> {
         for &argument in arguments {
