@@ -348,13 +348,14 @@ impl Splitter<'_> {
                 Assign => may_have_body = false,
                 Colon => has_member_initialisers = may_have_body,
                 // Other braces are those of a member's initialiser or of a requires-expression.
-                OpenBrace if may_have_body => {
-                    if !matches!(
-                        self.peek(),
-                        OpenBrace | Comma | Semicolon | AmpAmp | PipePipe | Assign | Ellipsis
-                    ) {
-                        return Ok(false);
-                    }
+                OpenBrace
+                    if may_have_body
+                        && !matches!(
+                            self.peek(),
+                            OpenBrace | Comma | Semicolon | AmpAmp | PipePipe | Assign | Ellipsis
+                        ) =>
+                {
+                    return Ok(false);
                 }
                 _ => {}
             }

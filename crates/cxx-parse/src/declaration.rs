@@ -7,8 +7,8 @@ use crate::attribute::Attributes;
 use crate::declarator::Naming;
 use crate::name::NameUse;
 use crate::parser::{Meaning, Parser, Place, Result};
-use crate::specifier::access;
 use crate::syntax::*;
+use crate::tag::access;
 
 impl<'a> Parser<'a, '_> {
     pub fn declaration(&mut self, place: Place) -> Result<&'a Declaration<'a>> {

@@ -11,12 +11,14 @@ mod declarator;
 mod expression;
 mod lambda;
 mod name;
+mod operator;
 mod parser;
 mod primary;
 mod skip;
 mod specifier;
 mod statement;
 pub mod syntax;
+mod tag;
 mod template;
 
 pub use parser::{Chunk, Meaning, MemberUse, Oracle, Parser, Place, Special, SyntaxError, with_stack};

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use wavesmith_cxx_ast::Operator;
 use wavesmith_cxx_lex::{Kind, Name};
 
-use crate::expression::{binary_operator, prefix_operator};
+use crate::operator::{binary_operator, prefix_operator};
 use crate::parser::{Meaning, MemberUse, ParsedArguments, Parser, Result};
 use crate::syntax::{Argument, Expr, ExprKind, Path, Segment, Word};
 

@@ -3,8 +3,8 @@
 use wavesmith_cxx_ast::CastStyle;
 use wavesmith_cxx_lex::{At, Kind};
 
-use crate::expression::binary_operator;
 use crate::name::NameUse;
+use crate::operator::binary_operator;
 use crate::parser::{Parser, Result, Special};
 use crate::specifier::is_type_keyword;
 use crate::syntax::*;

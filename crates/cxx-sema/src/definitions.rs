@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::classes::Initialisers;
 use crate::prelude::*;
 
 /// An error shows no more of the calls that led to it.
@@ -305,7 +306,7 @@ impl<'a> Sema<'a> {
         &mut self,
         function: FunctionId,
         written: Written<'a>,
-    ) -> Result<(Vec<VariableId>, Vec<(Subobject, ExprId)>, StmtId)> {
+    ) -> Result<(Vec<VariableId>, Initialisers, StmtId)> {
         let (Definition::Body { initialisers, open }, Some(suffix)) =
             (written.item.definition, written.item.declarator.function())
         else {

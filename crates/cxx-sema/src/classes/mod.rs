@@ -8,3 +8,5 @@ mod member;
 mod special;
 mod specifier;
 mod synthesis;
+
+pub use constructor::Initialisers;

@@ -67,7 +67,7 @@ impl<'a> Sema<'a> {
                     at,
                 ))
             }
-            _ => self.adjusted(|context| context.ignores_access = true, |sema| sema.to_base(whole, ty, at)),
+            _ => self.adjusted(|context| context.ignores_access = true, |sema| sema.base_of(whole, ty, at)),
         }
     }
 

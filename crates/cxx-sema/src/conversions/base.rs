@@ -80,7 +80,7 @@ impl Sema<'_> {
     }
 
     /// From a glvalue, a pointer or a member pointer to one of the class `base`.
-    pub fn to_base(&mut self, mut operand: ExprId, base: Ty, at: At) -> Result<ExprId> {
+    pub fn base_of(&mut self, mut operand: ExprId, base: Ty, at: At) -> Result<ExprId> {
         let (derived, base) = (self.class_behind(self[operand].ty), self.class_behind(base));
         if derived == base {
             return Ok(operand);
@@ -96,7 +96,7 @@ impl Sema<'_> {
         Ok(operand)
     }
 
-    pub fn to_derived(&mut self, mut operand: ExprId, derived: Ty, at: At) -> Result<ExprId> {
+    pub fn derived_of(&mut self, mut operand: ExprId, derived: Ty, at: At) -> Result<ExprId> {
         let route = self.route(self.class_behind(derived), self.class_behind(self[operand].ty), at)?;
         self.require_fixed_offset(&route, at)?;
         for &(derived, base) in route.iter().rev() {

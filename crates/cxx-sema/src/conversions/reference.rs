@@ -200,7 +200,7 @@ impl<'a> Sema<'a> {
         self.note_address_taken(value, at)?;
         let mut place = self.materialised(value, at)?;
         if self.is_class(target) {
-            place = self.to_base(place, target, at)?;
+            place = self.base_of(place, target, at)?;
         }
         Ok(self.viewed_as(place, target, at))
     }

@@ -200,13 +200,13 @@ impl Sema<'_> {
             (TypeKind::Pointer(source), TypeKind::Pointer(target))
                 if self.is_derived(source, target, at)? =>
             {
-                let base = self.to_base(value, target, at)?;
+                let base = self.base_of(value, target, at)?;
                 return Ok(self.cast_node(Cast::Pointer, base, to, at));
             }
             (TypeKind::MemberPointer { class: base, .. }, TypeKind::MemberPointer { class, .. })
                 if base != class =>
             {
-                let derived = self.to_derived(value, class, at)?;
+                let derived = self.derived_of(value, class, at)?;
                 return Ok(self.cast_node(Cast::Pointer, derived, to, at));
             }
             (

@@ -3,8 +3,10 @@
 mod dispatch;
 mod enumeration;
 mod function;
+mod initialiser;
 mod namespace;
 mod pending;
+mod redeclaration;
 mod structured;
 mod using;
 mod variable;

@@ -3,7 +3,6 @@
 use syn::ExprKind as Syntax;
 
 use crate::prelude::*;
-use crate::templates::Purpose;
 
 impl<'a> Sema<'a> {
     pub(super) fn call(
@@ -252,11 +251,11 @@ impl<'a> Sema<'a> {
         let class = self.class_type(self.class_of_member(function));
         let object = self.materialised(object, at)?;
         let object =
-            self.adjusted(|context| context.ignores_access = true, |sema| sema.to_base(object, class, at))?;
+            self.adjusted(|context| context.ignores_access = true, |sema| sema.base_of(object, class, at))?;
         Ok(self.viewed_as(object, self[object].ty.in_space(AddressSpace::GENERIC), at))
     }
 
-    fn call_node(
+    pub(super) fn call_node(
         &mut self,
         callee: Callee,
         object: ExprId,
@@ -270,222 +269,6 @@ impl<'a> Sema<'a> {
         }
         let arguments = self.program.expr_list(arguments);
         Ok(self.node(ExprKind::Call { callee, object, arguments, is_right_to_left: false }, ty, category, at))
-    }
-
-    /// The arguments as the parameters take them, and then the defaults.
-    pub fn call_arguments(
-        &mut self,
-        function: FunctionId,
-        arguments: &[Operand<'a>],
-        at: At,
-    ) -> Result<Values> {
-        let parameters = self.signature_of(function).parameters.clone();
-        let mut values = self.converted_arguments(&parameters, arguments, at)?;
-        for (index, &ty) in parameters.iter().enumerate().skip(arguments.len()) {
-            let Some(&Some(default)) = self.function(function).defaults.get(index) else {
-                return self.require_count(function, arguments.len(), at).map(|()| values);
-            };
-            values.push(self.default_value(function, default, ty, at)?);
-        }
-        Ok(values)
-    }
-
-    fn default_value(
-        &mut self,
-        function: FunctionId,
-        default: DefaultArgument,
-        ty: Ty,
-        at: At,
-    ) -> Result<ExprId> {
-        let scope = self.scopes.add(ScopeKind::Block, default.scope);
-        let Context { side, is_unevaluated, is_tolerant, is_constant, effects, call_site, .. } = self.context;
-        let call_site = if call_site.is_some() { call_site } else { at };
-        let context = Context {
-            side,
-            is_unevaluated,
-            is_tolerant,
-            is_constant,
-            effects,
-            call_site,
-            ..self.fresh(scope)
-        };
-        let result = self.on_demand(context, at, |sema| {
-            let written = sema.parse_initialiser(default.at)?;
-            let operand = sema.operand(written)?;
-            Ok((sema.parameter_value(operand, ty, default.at)?, sema.context.effects))
-        });
-        let value;
-        (value, self.context.effects) = result.map_err(|error| {
-            error.noted(self.loc(at), || {
-                format!("in a default argument of `{}`, needed here", self.show_function(function))
-            })
-        })?;
-        Ok(value)
-    }
-
-    #[inline]
-    fn parameter_value(&mut self, argument: Operand<'a>, ty: Ty, at: At) -> Result<ExprId> {
-        let value = self.convert(argument, ty, at)?;
-        if self.is_class(ty) {
-            self.require_object(ty, at)?;
-        }
-        Ok(value)
-    }
-
-    fn converted_arguments(
-        &mut self,
-        parameters: &[Ty],
-        arguments: &[Operand<'a>],
-        at: At,
-    ) -> Result<Values> {
-        let mut values = Values::with_capacity(parameters.len());
-        for (index, &argument) in arguments.iter().enumerate() {
-            let value = match parameters.get(index) {
-                Some(&ty) => self.parameter_value(argument, ty, at),
-                None => self.variadic_argument(argument, at),
-            };
-            values.push(value.map_err(|error| self.at_operand(error, argument))?);
-        }
-        Ok(values)
-    }
-
-    fn variadic_argument(&mut self, argument: Operand<'a>, at: At) -> Result<ExprId> {
-        let value = self.resolved(argument)?;
-        let ty = self.decayed(self[value].ty);
-        let ty = match self.promoted_type(value) {
-            _ if ty.is_void() => fail!(self, at, "an argument cannot have the type `void`"),
-            _ if self.context.is_unevaluated => return Ok(value),
-            Some(Scalar::Float | Scalar::Half) => Ty::DOUBLE,
-            Some(scalar) => Ty::of(scalar),
-            None => ty,
-        };
-        self.parameter_value(value.into(), ty, at)
-    }
-
-    fn arguments_for(&mut self, ty: Ty, arguments: &[Operand<'a>], at: At) -> Result<(Values, Ty)> {
-        let Some(signature) = self.signature(ty).cloned() else {
-            fail!(self, at, "a value of the type `{}` cannot be called", self.show(ty))
-        };
-        let count = signature.parameters.len();
-        if arguments.len() < count || (arguments.len() > count && !signature.is_variadic) {
-            fail!(
-                self,
-                at,
-                "a function of the type `{}` does not take {} arguments",
-                self.show(ty),
-                arguments.len()
-            );
-        }
-        self.note_effects(Effects { may_throw: !signature.is_noexcept, is_nontrivial: true });
-        Ok((self.converted_arguments(&signature.parameters, arguments, at)?, signature.result))
-    }
-
-    fn call_pointer(&mut self, callee: ExprId, arguments: &[Operand<'a>], at: At) -> Result<ExprId> {
-        let pointer = self.rvalue(callee, at)?;
-        let ty = self[pointer].ty;
-        let (arguments, result) = self.arguments_for(
-            self.pointee(ty).filter(|&target| self.is_function(target)).unwrap_or(ty),
-            arguments,
-            at,
-        )?;
-        self.call_node(Callee::Pointer(pointer), ExprId::NONE, &arguments, result, at)
-    }
-
-    fn is_member_function_access(&self, operator: Operator, object: ExprId, pointer: ExprId) -> bool {
-        let is_function = matches!(self[self[pointer].ty], TypeKind::MemberPointer { member, .. } if self.is_function(member));
-        is_function && (operator == Operator::DotStar || !self.is_class(self[object].ty))
-    }
-
-    fn call_member_pointer(
-        &mut self,
-        operator: Operator,
-        mut object: ExprId,
-        pointer: ExprId,
-        arguments: &[Operand<'a>],
-        at: At,
-    ) -> Result<ExprId> {
-        if operator == Operator::ArrowStar {
-            object = self.prefix(Operator::Star, object.into(), at)?;
-        }
-        let (object, pointer, ty) = self.through_member_pointer(object, pointer, at)?;
-        let Signature { qualifiers, reference, .. } = *self.signature(ty).expect("it points to a function");
-        let is_lvalue = self[object].category == Category::Lvalue;
-        let has_category = match reference {
-            RefQualifier::None => true,
-            RefQualifier::Lvalue => is_lvalue || qualifiers == Qualifiers::CONST,
-            RefQualifier::Rvalue => !is_lvalue,
-        };
-        if !has_category || !qualifiers.contains(self[object].ty.qualifiers()) {
-            fail!(
-                self,
-                at,
-                "a function of the type `{}` cannot be called on {}",
-                self.show(ty),
-                self.describe(object.into())
-            );
-        }
-        let (arguments, result) = self.arguments_for(ty, arguments, at)?;
-        self.call_node(Callee::MemberPointer(pointer), object, &arguments, result, at)
-    }
-
-    /// By `operator()`, or by a conversion to a pointer to a function.
-    fn call_object(
-        &mut self,
-        object: ExprId,
-        class: ClassId,
-        arguments: &[Operand<'a>],
-        at: At,
-    ) -> Result<ExprId> {
-        let name = DeclName::Operator(Operator::Call);
-        if self.class(class).progress != Progress::Running {
-            self.require_complete(self[object].ty, at)?;
-        }
-        let found = self.look_up_member(class, name, Filter::Any, at)?;
-        let mut viables = Viables::new();
-        if self.class(class).closure.is_none() {
-            self.add_surrogates(object, arguments, at, &mut viables)?;
-        }
-        if !viables.is_empty() {
-            self.add_viable(&found, &Call { object, ..Call::new(at, arguments) }, &mut viables)?;
-            if let Best::One(Viable { function: FunctionId::NONE, operands, .. }) =
-                self.best(viables, Purpose::Call(arguments.len()), at)?
-            {
-                let pointer = self.convert(object.into(), operands[0], at)?;
-                return self.call_pointer(pointer, arguments, at);
-            }
-        }
-        if found.is_empty() {
-            fail!(self, at, "a value of the type `{}` cannot be called", self.show_class(class));
-        }
-        self.call_overloads(
-            &Overloads { object, naming_class: class, ..Overloads::new(at, name, self.keep_all(&found)) },
-            arguments,
-            at,
-        )
-    }
-
-    fn add_surrogates(
-        &mut self,
-        object: ExprId,
-        arguments: &[Operand<'a>],
-        at: At,
-        viables: &mut Viables<'a>,
-    ) -> Result<()> {
-        for ty in self.conversion_targets(object, at)?.0 {
-            let pointer = self.decayed(self.without_reference(ty));
-            let Some(signature) = self.pointee(pointer).and_then(|target| self.signature(target)).cloned()
-            else {
-                continue;
-            };
-            if arguments.len() == signature.parameters.len() {
-                let operands: Operands =
-                    [object.into()].into_iter().chain(arguments.iter().copied()).collect();
-                let types: SmallVec<[Ty; 4]> =
-                    [ty].into_iter().chain(signature.parameters.iter().copied()).collect();
-                viables.extend(self.builtin_candidate(&operands, &types, at)?);
-            }
-        }
-        Ok(())
     }
 
     /// `kernel<<<…>>>(arguments)`, which only instantiates the kernel.

@@ -197,7 +197,7 @@ impl<'a> Sema<'a> {
             && (is_rvalue_reference || category == Category::Lvalue || target.is_const())
         {
             let place = self.materialised(value, at)?;
-            self.to_derived(place, target, at)?
+            self.derived_of(place, target, at)?
         } else if is_rvalue_reference
             && category == Category::Lvalue
             && self.is_compatible_target(source, target)
@@ -207,7 +207,7 @@ impl<'a> Sema<'a> {
             && category == Category::Lvalue
             && self.is_derived(source, target, at)?
         {
-            self.to_base(value, target, at)?
+            self.base_of(value, target, at)?
         } else {
             return Ok(None);
         };
@@ -232,13 +232,13 @@ impl<'a> Sema<'a> {
             (TypeKind::Pointer(source), TypeKind::Pointer(target))
                 if keeps(source, target) && self.is_derived(target, source, at)? =>
             {
-                self.rvalue(value, at).and_then(|pointer| self.to_derived(pointer, target, at))?
+                self.rvalue(value, at).and_then(|pointer| self.derived_of(pointer, target, at))?
             }
             (
                 TypeKind::MemberPointer { class: derived, member: source },
                 TypeKind::MemberPointer { class: base, member: target },
             ) if self.is_compatible_target(source, target) && self.is_derived(derived, base, at)? => {
-                self.rvalue(value, at).and_then(|pointer| self.to_base(pointer, base, at))?
+                self.rvalue(value, at).and_then(|pointer| self.base_of(pointer, base, at))?
             }
             _ => return Ok(None),
         };

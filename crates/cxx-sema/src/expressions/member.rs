@@ -99,7 +99,7 @@ impl<'a> Sema<'a> {
         if self.class_of(self[place].ty) != Some(owner) {
             let owner = self.class_type(owner);
             place = self
-                .adjusted(|context| context.ignores_access = true, |sema| sema.to_base(place, owner, at))?;
+                .adjusted(|context| context.ignores_access = true, |sema| sema.base_of(place, owner, at))?;
         }
         for field in path {
             let Expr { ty: mut whole, category, .. } = self[place];
@@ -182,6 +182,6 @@ impl<'a> Sema<'a> {
             fail!(self, at, "`{}` is no `{}`", self.show(self[object].ty), self.show(class));
         }
         let object = self.materialised(object, at)?;
-        Ok((self.to_base(object, class, at)?, pointer, member))
+        Ok((self.base_of(object, class, at)?, pointer, member))
     }
 }

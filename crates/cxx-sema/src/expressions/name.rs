@@ -214,6 +214,6 @@ impl<'a> Sema<'a> {
             return Ok(object);
         }
         let (object, class) = (self.materialised(object, at)?, self.class_type(class));
-        self.to_base(object, class, at)
+        self.base_of(object, class, at)
     }
 }
