@@ -4,7 +4,8 @@
 //! each kind of thing that they spell.
 //!
 //! A signature is mangled as it was written, but a pattern keeps only what it means. So a name differs from clang's
-//! where a signature holds a named constant, a lambda or a `requires` expression. It is still unique.
+//! where a signature holds a lambda or a `requires` expression, or qualifies a class template before a `::` more or less
+//! than its scope needs. It is still unique.
 
 mod mangler;
 mod names;

@@ -22,12 +22,11 @@ pub enum Entity {
 }
 
 pub fn plain_function_name(program: &Program, function: FunctionId) -> Option<Name> {
-    match program[function].name {
-        DeclName::Identifier(name) if program[function].flags.contains(FunctionFlags::UNMANGLED) => {
-            Some(name)
-        }
-        _ => None,
-    }
+    let function = &program[function];
+    let DeclName::Identifier(name) = function.name else { return None };
+    let is_main =
+        function.owner == Owner::Namespace(NamespaceId::GLOBAL) && program.names.bytes(name) == b"main";
+    (is_main || function.flags.contains(FunctionFlags::UNMANGLED)).then_some(name)
 }
 
 pub fn plain_variable_name(program: &Program, variable: VariableId) -> Option<Name> {

@@ -74,7 +74,16 @@ impl<'a> Sema<'a> {
             }
             Syntax::Braces(elements) => Term::Braces(self.terms(elements)?),
             Syntax::Fold(fold) => self.fold_term(fold, expr.at)?,
-            Syntax::SizeOf(operand) => Term::SizeOf(self.operand_arg(operand)?),
+            Syntax::SizeOf(operand) => match self.operand_arg(operand)? {
+                // clang mangles it as its value.
+                Arg::Type(ty)
+                    if !self.is_dependent(ty) && self.is_complete(self.without_reference(ty), expr.at)? =>
+                {
+                    let size = self.size_of(self.without_reference(ty));
+                    Term::Value(Ty::SIZE, self.program.constant(Constant::Int(size.into())))
+                }
+                operand => Term::SizeOf(operand),
+            },
             Syntax::AlignOf(operand) | Syntax::VecStep(operand) => Term::AlignOf(self.operand_arg(operand)?),
             Syntax::SizeOfPack(name) => self.pack_size_term(name, expr.at)?,
             Syntax::Noexcept(operand) => Term::Noexcept(self.term(operand)?),

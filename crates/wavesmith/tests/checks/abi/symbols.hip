@@ -56,7 +56,7 @@ template <Point P, Either E, double D> __global__ void objects() {}
 template <class T, int N> __global__ void sized(T (*)[N], T (*)[N + 1], std::array<T, N * 2>) {}
 template <class T> __global__ void member_types(typename T::type, typename T::template Row<1>::type, typename outer::Box<T>::type *) {}
 template <class T> __global__ std::enable_if_t<std::is_same<T, int>::value || std::is_same_v<T, float>> either(T) {}
-template <class T, typename std::enable_if<(sizeof(T) > 2) && !T::size == 0>::type * = nullptr> __global__ void large(T) {}
+template <class T, typename std::enable_if<(sizeof(T) > sizeof(short)) && !T::size == 0>::type * = nullptr> __global__ void large(T) {}
 template <class T> __global__ void typed(T a, decltype(a.x + T{}.sum()) *, decltype(static_cast<long>(-a.y)), decltype(T(a))) {}
 template <class... Types> __global__ void counted(std::array<int, sizeof...(Types)>, std::tuple<Types *...> *) {}
 template <int... Ns> __global__ void folded(std::integral_constant<int, (Ns + ... + 0)>, std::integer_sequence<int, Ns...>) {}
@@ -77,6 +77,10 @@ struct Launcher {
     apply<<<1, 1>>>([] __device__(auto, int) {});
   }
 };
+
+int main() {
+  apply<<<1, 1>>>([] __device__() {});
+}
 
 void launch() {
   apply<<<1, 1>>>([] __device__() {});
