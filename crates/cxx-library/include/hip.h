@@ -31,6 +31,7 @@
 #include "hip/intrinsics.h"
 #include "hip/atomics.h"
 #include "hip/half.h"
+#include "hip/dot.h"
 #include "hip/fp8.h"
 #include "hip/complex.h"
 #include "hip/groups.h"

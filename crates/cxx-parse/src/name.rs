@@ -124,8 +124,11 @@ impl<'a> Parser<'a, '_> {
             Kind::String => {
                 let literal = self.token().name;
                 self.advance();
-                let suffix = if self.peek() == Kind::Identifier {
-                    self.identifier()?
+                let suffix = if self.peek().is_word() {
+                    // The standard's own `if` is a keyword.
+                    let word = self.token().name;
+                    self.advance();
+                    word
                 } else {
                     self.oracle.literal_suffix(literal)
                 };

@@ -64,7 +64,10 @@ struct alignas(4) __hip_bfloat162_raw {
     T(const Raw &raw) : data(__builtin_bit_cast(Native, raw.x)) {}                         \
     constexpr operator float() const { return data; }                                      \
     operator float() const volatile { return data; }                                       \
-    /* As a template, it leaves the class its implicit assignment. */                      \
+    /* As templates, these two leave the class its trivial copies. */                      \
+    template <class U>                                                                     \
+      requires(__is_same(U, T))                                                            \
+    T(const volatile U &other) : data(other.data) {}                                       \
     template <class = void> void operator=(const T &other) volatile { data = other.data; } \
     operator Raw() const {                                                                 \
       Raw raw;                                                                             \

@@ -169,6 +169,19 @@ SHUFFLE(__shfl_xor, int, (self ^ operand) >= (self & -width) + width ? self : se
 LANE_PERMUTATION(ds_bpermute)
 LANE_PERMUTATION(ds_permute)
 
+// HIP's macros for these two pass the operands that must be constants as template arguments.
+template <int Pattern, class T> DEVICE T __hip_ds_swizzle_N(T value) {
+  return __builtin_bit_cast(T, __builtin_amdgcn_ds_swizzle(__builtin_bit_cast(int, value), Pattern));
+}
+template <int Control, int Rows, int Banks, bool ReadsZero> DEVICE int __hip_move_dpp_N(int value) {
+  return __builtin_amdgcn_mov_dpp(value, Control, Rows, Banks, ReadsZero);
+}
+
+extern "C" {
+DEVICE int __ockl_wfany_i32(int vote) { return __any(vote); }
+DEVICE int __ockl_wfall_i32(int vote) { return __all(vote); }
+}
+
 // The lanes whose value has the same bits. Each round settles all the lanes that match one.
 template <class T> DEVICE unsigned long long __match_any(T value) {
   unsigned long long own = 0;

@@ -245,4 +245,19 @@ public:
 
 using string_view = basic_string_view<char>;
 
+// The standard has its literals in inline namespaces, which the index cannot follow.
+#define LITERAL_IN(group, suffix) \
+  namespace group {               \
+  using std::operator suffix;     \
+  }                               \
+  namespace literals {            \
+  using std::operator suffix;     \
+  }                               \
+  namespace literals::group {     \
+  using std::operator suffix;     \
+  }
+
+constexpr string_view operator""sv(const char *text, size_t size) noexcept { return {text, size}; }
+LITERAL_IN(string_view_literals, ""sv)
+
 } // namespace std

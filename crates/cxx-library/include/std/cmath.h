@@ -173,6 +173,8 @@ template <class A, class B, class C> constexpr __hip::promoted<A, B, C> lerp(A f
   constexpr unsigned name(unsigned a, unsigned b) { return a op b ? a : b; }                                   \
   constexpr long name(long a, long b) { return a op b ? a : b; }                                               \
   constexpr unsigned long name(unsigned long a, unsigned long b) { return a op b ? a : b; }                    \
+  constexpr long long name(long long a, long long b) { return a op b ? a : b; }                                \
+  constexpr unsigned long long name(unsigned long long a, unsigned long long b) { return a op b ? a : b; }     \
   constexpr float name(float a, float b) { return __builtin_f##name##f(a, b); }                                \
   constexpr double name(double a, double b) { return __builtin_f##name(a, b); }                                \
   template <class T> constexpr T name(T a, T b) { return a op b ? a : b; }                                     \

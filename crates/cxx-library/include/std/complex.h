@@ -191,4 +191,11 @@ ROTATED(atan, atanh)
 ROTATED(asinh, asin)
 COMPLEX cos(const complex<T> &z) { return std::cosh(complex<T>(-z.imag(), z.real())); }
 
+#define IMAGINARY_LITERAL(suffix, T)                                                       \
+  constexpr complex<T> operator suffix(long double value) { return {0, T(value)}; }        \
+  constexpr complex<T> operator suffix(unsigned long long value) { return {0, T(value)}; } \
+  LITERAL_IN(complex_literals, suffix)
+IMAGINARY_LITERAL(""if, float)
+IMAGINARY_LITERAL(""i, double)
+
 } // namespace std

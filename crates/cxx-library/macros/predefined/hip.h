@@ -95,6 +95,9 @@
 // <hip/hip_runtime.h>.
 #define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__)
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define __hip_ds_swizzle(value, pattern) __hip_ds_swizzle_N<(pattern), unsigned>(value)
+#define __hip_ds_swizzlef(value, pattern) __hip_ds_swizzle_N<(pattern), float>(value)
+#define __hip_move_dpp(value, control, rows, banks, reads_zero) __hip_move_dpp_N<(control), (rows), (banks), (reads_zero)>(value)
 #define HIP_SYMBOL(name) name
 #define HIP_DYNAMIC_SHARED_ATTRIBUTE
 #define __HIP_ARCH_HAS_GLOBAL_INT32_ATOMICS__ 1
@@ -170,6 +173,19 @@
 #define FLT_EVAL_METHOD 0
 #define FLT_ROUNDS 1
 #define HUGE_VALL __builtin_infl()
+#define M_Ef float(M_E)
+#define M_LOG2Ef float(M_LOG2E)
+#define M_LOG10Ef float(M_LOG10E)
+#define M_LN2f float(M_LN2)
+#define M_LN10f float(M_LN10)
+#define M_PIf float(M_PI)
+#define M_PI_2f float(M_PI_2)
+#define M_PI_4f float(M_PI_4)
+#define M_1_PIf float(M_1_PI)
+#define M_2_PIf float(M_2_PI)
+#define M_2_SQRTPIf float(M_2_SQRTPI)
+#define M_SQRT2f float(M_SQRT2)
+#define M_SQRT1_2f float(M_SQRT1_2)
 #define MAXFLOAT FLT_MAX
 #define FP_FAST_FMAF 1
 #define FP_NAN 0

@@ -10,6 +10,9 @@ __device__ int test_half(int one) {
   CHECK(float(a * b - a) == 1.5f && a < b && int(++b) == 3 && __half_raw(a).x == 0x3e00);
   CHECK(__half_as_ushort(__float2half_ru(1.0001f * one)) == 0x3c01 && float(__int2half_rz(70000 * one)) == 65504);
   CHECK(__half2int_rn(a) == 2 && __hisinf(-half(1e6f * one)) == -1 && __hneu(a, __ushort_as_half(0x7e00)));
+  volatile half held = a;
+  held = b;
+  CHECK(half(held) == b && amd_mixed_dot(half2(a, b), half2(2, 4), 1, false) == 16);
   half2 pair = __hfma2(half2(a, b), __float2half2_rn(2), {1, -7});
   CHECK(__half22float2(pair) == float2(4, -1) && __hgt2_mask(pair, {0, 0}) == 0xffff);
   CHECK(__lowhigh2highlow(__hadd2_sat(pair, pair)) == half2(0, 1) && float(h2sqrt(pair).x) == 2);

@@ -17,6 +17,7 @@ __device__ int test_votes(int one) {
 __device__ int test_shuffles(int one) {
   int lane = __lane_id();
   CHECK(__shfl(1e10 * lane, one, 8) == 1e10 * (lane / 8 * 8 + 1) && __shfl_xor(char(lane), one) == (lane ^ 1));
+  CHECK(__hip_move_dpp(lane, 0xb1, 0xf, 0xf, false) == (lane ^ 1) && __hip_ds_swizzlef(lane, 0x041f) == (lane ^ 1));
   CHECK(__shfl_up(lane, one, 4) == lane - (lane % 4 != 0) && float(__shfl_down(half(lane), one, 2)) == (lane | 1));
   return 0;
 }

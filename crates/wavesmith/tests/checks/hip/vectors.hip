@@ -32,6 +32,8 @@ __device__ int test_integers(int one) {
   CHECK(__clz(one - 1) == 32 && __ffs(8 * one) == 4 && __brev(one) == 1u << 31 && __mul24(0xffffff * one, 2) == -2);
   CHECK(__byte_perm(0x33221100 * one, 0x77665544, 0x0527) == 0x00552277 && __funnelshift_lc(5, 6, 40 * one) == 5);
   CHECK(__hadd(0x7fffffff, 0x7ffffffd * one) == 0x7ffffffe && __sad(-3, one, 10) == 14 && __fns64(0b10110, 0, 2 * one) == 2);
+  CHECK(amd_mixed_dot(char4(-one, 2, 3, 4), char4(2), 1, false) == 17);
+  CHECK(amd_mixed_dot(ushort2(0xffff), ushort2(0xffff * one), 1u, true) == ~0u);
   CHECK(min(one, 2u) == 1 && max(1.5f, one) == 1.5f && min(3LL, 2LL * one) == 2);
   return 0;
 }

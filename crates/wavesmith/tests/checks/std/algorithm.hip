@@ -75,7 +75,8 @@ constexpr int test_views(int one) {
   static_assert(view.extent == 4 && sizeof(view) == 8 && array<int, 0>().empty());
   std::span<const int> rest = view.subspan<1>();
   CHECK(rest.size() == 3 && rest.last(1)[0] == 4 && (all <=> array{1, 2, 4, 0}) < 0);
-  std::string_view text = "a.b.c";
+  using namespace std::literals;
+  auto text = "a.b.c"sv;
   CHECK(text.find('.', one + 1) == 3 && text.rfind("a.") == 0 && text.find_last_not_of("c.") == 2);
   CHECK(text.substr(2 * one) == "b.c" && text.ends_with(".c") && text < "b" && text.find("cd") == text.npos);
   return 0;

@@ -19,7 +19,9 @@ __device__ int test_real(int one) {
 }
 
 __device__ int test_complex(int one) {
-  Complex z(0.5 * one, -0.75);
+  using namespace std::complex_literals;
+  static_assert(__is_same(decltype(2if), std::complex<float>));
+  Complex z = 0.5 * one - 0.75i;
   CHECK(is_near(z * z / z, z) && is_near(1.0 / Complex(0, 2 * one), {0, -0.5}) && is_near(pow(z, -2) * z * z, 1));
   CHECK(is_near(sqrt(Complex(-4 * one)), {0, 2}) && is_near(exp(log(z)), z) && is_near(pow(z, 0.5), sqrt(z)));
   CHECK(is_near(asin(sin(z)), z) && is_near(acos(cos(z)), z) && is_near(atan(tan(z)), z));
