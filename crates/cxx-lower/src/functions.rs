@@ -9,6 +9,7 @@ use wavesmith_support::Result;
 
 use crate::convention::Passing;
 use crate::emit::Values;
+use crate::kernel::remove_needless_copies;
 use crate::place::{Address, Arguments, Operand, Variant, Wanted};
 use crate::state::{Frame, Lowering, Routine, Tables};
 use crate::types::{class_of_member, pointee_align};
@@ -93,7 +94,7 @@ impl Lowering<'_> {
         self.b.seal(start);
         self.finished_work += self.work();
         let mut body = self.b.finish();
-        copies.iter().for_each(|copy| copy.remove_if_only_read(&mut body));
+        remove_needless_copies(&copies, &mut body);
         self.require_addressed(&mut body);
         self.module.functions[id.index()].body = body;
         Ok(())

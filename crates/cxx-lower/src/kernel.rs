@@ -30,30 +30,38 @@ pub struct ArgumentCopy {
     cast: Value,
 }
 
-impl ArgumentCopy {
-    fn is_only_read(&self, body: &Body) -> bool {
-        let mut is_derived = vec![false; body.insts.len()];
-        is_derived[self.cast.index()] = true;
-        for (index, inst) in body.insts.iter().enumerate().skip(self.cast.index() + 1) {
-            if inst.op.is_pooled() {
-                continue;
-            }
-            let uses = inst.args.map(|arg| arg.is_some() && is_derived[arg.index()]);
-            match (inst.op, uses) {
-                (Opcode::PtrAdd, [true, ..]) => is_derived[index] = true,
-                (_, [false, false, false]) | (Opcode::Load, _) | (Opcode::MemCpy, [false, true, false]) => {}
-                _ => return false,
-            }
+/// Whether each copy may be written, or its address is used for anything but reading it.
+fn find_needed(copies: &[ArgumentCopy], body: &Body) -> Vec<bool> {
+    const NONE: u32 = u32::MAX;
+    let mut is_needed = vec![false; copies.len()];
+    // The copy that each pointer points into.
+    let mut copy_of = vec![NONE; body.insts.len()];
+    copies.iter().zip(0..).for_each(|(copy, index)| copy_of[copy.cast.index()] = index);
+    let mut escape = |copy_of: &[u32], value: Value| {
+        if let Some(needed) = copy_of.get(value.index()).and_then(|&copy| is_needed.get_mut(copy as usize)) {
+            *needed = true;
         }
-        !body.pool.iter().any(|value| value.is_some() && is_derived[value.index()])
+    };
+    for (index, inst) in body.insts.iter().enumerate() {
+        match inst.op {
+            Opcode::Load => {}
+            Opcode::PtrAdd => copy_of[index] = copy_of[inst.args[0].index()],
+            Opcode::MemCpy => escape(&copy_of, inst.args[0]),
+            op if op.is_pooled() => {}
+            _ => inst.args.into_iter().for_each(|operand| escape(&copy_of, operand)),
+        }
     }
+    body.pool.iter().for_each(|&operand| escape(&copy_of, operand));
+    is_needed
+}
 
-    pub fn remove_if_only_read(&self, body: &mut Body) {
-        if !self.is_only_read(body) {
-            return;
-        }
-        body[self.cast].args[0] = self.original;
-        for inst in &mut body.insts[self.copying.clone()] {
+pub fn remove_needless_copies(copies: &[ArgumentCopy], body: &mut Body) {
+    if copies.is_empty() {
+        return;
+    }
+    for (copy, _) in copies.iter().zip(find_needed(copies, body)).filter(|(_, is_needed)| !is_needed) {
+        body[copy.cast].args[0] = copy.original;
+        for inst in &mut body.insts[copy.copying.clone()] {
             if matches!(inst.op, Opcode::Store | Opcode::MemCpy) {
                 *inst = Inst::new(Opcode::Nop, Type::VOID, &[]);
             }

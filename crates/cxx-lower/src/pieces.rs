@@ -57,7 +57,8 @@ impl Pieces {
         }
         let members = deeper(|| match program[ty] {
             TypeKind::Class(class) if program[class].is_union() => Some(self.union_members(program, class)),
-            TypeKind::Class(class) => self.class_members(program, class),
+            TypeKind::Class(class) if program[class].layout.align >= 4 => self.class_members(program, class).map(|members| packed(&members)),
+TypeKind::Class(class) => self.class_members(program, class),
             TypeKind::Array(element, count) => self.elements(program, element, count),
             TypeKind::UnboundedArray(_) => Some(Vec::new()),
             _ => Some(vec![Piece { offset: 0, ty: stored(value_type(program, ty)) }]),
@@ -113,6 +114,22 @@ impl Pieces {
     pub fn bit_field(&mut self, program: &Program, field: FieldId) -> (u64, BitRange) {
         *self.bit_fields.entry(field).or_insert_with(|| access_unit(program, field))
     }
+}
+
+/// Makes one vector of narrow members of one type that fill a dword, so that a `__half2` stays in one register.
+fn packed(mut members: &[Piece]) -> Vec<Piece> {
+    let mut pieces = Vec::with_capacity(members.len());
+    while let Some(&first) = members.first() {
+        let lanes = if first.ty.is_vector() { 1 } else { (4 / first.ty.bytes()).max(1) };
+        let fills_dword = first.offset.is_multiple_of(4)
+            && members.get(..lanes as usize).is_some_and(|run| {
+                run.iter().all(|piece| piece.ty == first.ty) && run[run.len() - 1].end() == first.offset + 4
+            });
+        let count = if fills_dword { lanes } else { 1 };
+        pieces.push(if count > 1 { Piece { ty: first.ty.with_lanes(count), ..first } } else { first });
+        members = &members[count as usize..];
+    }
+    pieces
 }
 
 fn fill_gaps(members: &[Piece], bytes: u64) -> Option<Rc<[Piece]>> {

@@ -81,7 +81,7 @@ impl Lowering<'_> {
     fn declaration(&mut self, variable: VariableId) -> Result<()> {
         if !self.b.in_block() {
             let is_bypassed =
-                self.program()[variable].is_local() && !self.usages[variable.index()].labels.is_empty();
+                self.program()[variable].is_local() && self.usages[variable.index()].is_bypassed;
             return if is_bypassed { self.allocate(variable).map(drop) } else { Ok(()) };
         }
         let outer = std::mem::replace(&mut self.frame.declaring, variable);

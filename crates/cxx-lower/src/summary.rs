@@ -17,6 +17,8 @@ pub struct Usage {
     pub needs_address: bool,
     /// It does not keep the value that its declaration gives it.
     pub is_assigned: bool,
+    /// A jump may enter its scope without passing its declaration.
+    pub is_bypassed: bool,
     is_initialised: bool,
     /// The positions of the labels in its scope.
     pub labels: Range<u32>,
@@ -78,13 +80,16 @@ struct Walk<'a> {
     summary: Summary,
     labels_seen: u32,
     in_scope: Vec<VariableId>,
+    /// How many of those have a `goto` label in their scope, and how many were declared outside the innermost `switch`.
+    bypassed_by_goto: usize,
+    outside_switch: usize,
 }
 
 /// Also fills in the entries of `usages`, which is indexed by variable, for the body's own.
 pub fn summarise(program: &Program, body: &Body, usages: &mut Vec<Usage>) -> Summary {
     usages.resize(program.variables.len(), Usage::default());
     let summary = Summary { labels: vec![Label::default(); body.label_count as usize], ..Summary::default() };
-    let mut walk = Walk { program, usages, summary, labels_seen: 0, in_scope: Vec::new() };
+    let mut walk = Walk { program, usages, summary, labels_seen: 0, in_scope: Vec::new(), bypassed_by_goto: 0, outside_switch: 0 };
     for &parameter in &body.parameters {
         walk.summary.locals.push(parameter);
         walk.usages[parameter.index()].is_initialised = true;
@@ -126,6 +131,7 @@ impl Walk<'_> {
     }
 
     fn close_scope(&mut self, outer: usize) {
+        self.bypassed_by_goto = self.bypassed_by_goto.min(outer);
         for variable in self.in_scope.drain(outer..) {
             self.usages[variable.index()].labels.end = self.labels_seen;
         }
@@ -136,6 +142,14 @@ impl Walk<'_> {
         label.position = self.labels_seen;
         label.is_seen = true;
         self.labels_seen += 1;
+        let bypassed = if label.is_case {
+            let inside = &self.in_scope[self.outside_switch..];
+            let marked = inside.iter().rposition(|variable| self.usages[variable.index()].is_bypassed);
+            &inside[marked.unwrap_or(0)..]
+        } else {
+            &self.in_scope[std::mem::replace(&mut self.bypassed_by_goto, self.in_scope.len())..]
+        };
+        bypassed.iter().for_each(|variable| self.usages[variable.index()].is_bypassed = true);
         Entries { by_goto: !label.is_case, by_switch: label.is_case }
     }
 
@@ -181,7 +195,10 @@ impl Walk<'_> {
                         self.summary.labels[label.index()].is_case = true;
                     }
                 }
-                return Entries { by_switch: false, ..self.statement(body) };
+                let outer = std::mem::replace(&mut self.outside_switch, self.in_scope.len());
+ let entries = self.statement(body);
+ self.outside_switch = outer;
+ return Entries { by_switch: false, ..entries };
             }
             StmtKind::Label(label) => return self.label(label),
             StmtKind::Asm(asm) => {

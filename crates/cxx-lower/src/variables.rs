@@ -38,7 +38,7 @@ impl Lowering<'_> {
     /// Whether the variable can simply stand for its first value. A jump past its declaration would find none.
     fn is_fixed(&self, variable: VariableId) -> bool {
         let usage = &self.usages[variable.index()];
-        !usage.is_assigned && usage.labels.is_empty() && !self.needs_memory(variable)
+        !usage.is_assigned && !usage.is_bypassed && !self.needs_memory(variable)
     }
 
     pub fn define_scalar(&mut self, variable: VariableId, value: Value) -> Result<()> {

@@ -40,6 +40,13 @@ fn unsigned(cond: IntCond) -> IntCond {
 }
 
 impl Builder {
+    /// If `pointer` is a flat cast of a global one and `other` is null, that global pointer and its own null.
+    fn with_specific_null(&mut self, pointer: Value, other: Value) -> Option<[Value; 2]> {
+        let specific = self.specific_pointer(pointer);
+        let is_cast = specific != pointer && self.ty(specific).bits() == self.ty(pointer).bits();
+        (is_cast && self.constant(other) == Some(0)).then(|| [specific, self.int(self.ty(specific), 0)])
+    }
+
     pub(super) fn fold_int_compare(&mut self, inst: &mut Inst) -> Option<Value> {
         let written = inst.args[0];
         self.order_operands(inst);
@@ -53,6 +60,10 @@ impl Builder {
         }
         if let (Some(x), Some(y)) = (self.constant(a), self.constant(b)) {
             return (ty.bits() <= 64).then(|| self.bool(holds(cond, ty.bits(), x, y)));
+        }
+        if ty.is_ptr() && matches!(cond, Eq | Ne) {
+            let [specific, null] = self.with_specific_null(a, b)?;
+            return Some(self.icmp(cond, specific, null));
         }
         if !is_tracked(ty) {
             return None;
@@ -208,6 +219,13 @@ impl Builder {
         }
         if yes.op == AddrSpaceCast && no.op == AddrSpaceCast && self.ty(yes.args[0]) == self.ty(no.args[0]) {
             let specific = self.select(condition, yes.args[0], no.args[0]);
+            return Some(self.cast(AddrSpaceCast, inst.ty, specific));
+        }
+        if inst.ty.is_ptr() {
+            let reversed = |[specific, null]: [Value; 2]| [null, specific];
+            let [yes, no] =
+                self.with_specific_null(a, b).or_else(|| self.with_specific_null(b, a).map(reversed))?;
+            let specific = self.select(condition, yes, no);
             return Some(self.cast(AddrSpaceCast, inst.ty, specific));
         }
         if !is_tracked(inst.ty) {
