@@ -39,7 +39,7 @@ template <class T> T normalize(T v) {
   if (isinf(dot(v, v)) && isinf(length(v * (T)0.25f))) v = copysign(fabs(v) == (T)INFINITY ? (T)1 : (T)0, v);
   v = ldexp(v, -__exponent(v));
   auto squares = dot(v, v);
-  return squares == 0 ? v : v / sqrt(squares);
+  return squares == 0 ? v : __quotient<T>(v, sqrt(squares));
 }
 
 template <class T> auto fast_length(T v) { return __builtin_native_sqrt(dot(v, v)); }

@@ -137,6 +137,12 @@ REDUCED_2(half_powr, powr(x, y))
 
 // The common functions.
 
+// Division as accurate as these and the geometric functions need it. The library's own `/` is always exact.
+template <class T> T __quotient(T x, T y) {
+  if constexpr (BITS(T) == 32) return __builtin_native_divide(x, y);
+  else return x / y;
+}
+
 template <class T> auto degrees(T x) { return x * (ELEMENT(__real<T>))57.29577951308232; }
 
 template <class T> auto radians(T x) { return x * (ELEMENT(__real<T>))0.017453292519943295; }
@@ -153,7 +159,7 @@ template <class A, class B> auto step(A edge, B x) {
 
 template <class A, class B, class C> auto smoothstep(A low, B high, C x) {
   typedef __real<SHARED(__builtin_elementwise_max(low, high), x)> T;
-  T t = clamp(((T)x - (T)low) / ((T)high - (T)low), (T)0, (T)1);
+  T t = clamp(__quotient<T>((T)x - (T)low, (T)high - (T)low), (T)0, (T)1);
   return t * t * __builtin_elementwise_mad(t, (T)-2, (T)3);
 }
 

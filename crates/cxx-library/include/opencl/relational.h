@@ -30,9 +30,9 @@ RELATION(isgreater, x > y)
 RELATION(isgreaterequal, x >= y)
 RELATION(isless, x < y)
 RELATION(islessequal, x <= y)
-RELATION(islessgreater, (x < y) | (x > y))
-RELATION(isordered, (x == x) & (y == y))
-RELATION(isunordered, (x != x) | (y != y))
+RELATION(islessgreater, x < y || x > y)
+RELATION(isordered, x == x && y == y)
+RELATION(isunordered, x != x || y != y)
 
 template <class T> int any(T v) {
   NEEDS_INTEGERS(T);
