@@ -27,7 +27,8 @@ open("k.hsaco", "wb").write(code.raw)
 
 
 def value_from(shell: Shell, code: str) -> int:
-    return int(shell(COMMAND, "run", code, "out=-:1xi32").split()[-1])
+    choice = ["--mcpu", "gfx1100"] if code.endswith(".hipfb") else []
+    return int(shell(COMMAND, "run", code, *choice, "out=-:1xi32").split()[-1])
 
 
 def test_a_c_program_compiles_and_links_through_hiprtc(shell: Shell) -> None:
