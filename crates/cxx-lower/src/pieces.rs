@@ -57,8 +57,10 @@ impl Pieces {
         }
         let members = deeper(|| match program[ty] {
             TypeKind::Class(class) if program[class].is_union() => Some(self.union_members(program, class)),
-            TypeKind::Class(class) if program[class].layout.align >= 4 => self.class_members(program, class).map(|members| packed(&members)),
-TypeKind::Class(class) => self.class_members(program, class),
+            TypeKind::Class(class) if program[class].layout.align >= 4 => {
+                self.class_members(program, class).map(|members| packed(&members))
+            }
+            TypeKind::Class(class) => self.class_members(program, class),
             TypeKind::Array(element, count) => self.elements(program, element, count),
             TypeKind::UnboundedArray(_) => Some(Vec::new()),
             _ => Some(vec![Piece { offset: 0, ty: stored(value_type(program, ty)) }]),

@@ -89,7 +89,15 @@ struct Walk<'a> {
 pub fn summarise(program: &Program, body: &Body, usages: &mut Vec<Usage>) -> Summary {
     usages.resize(program.variables.len(), Usage::default());
     let summary = Summary { labels: vec![Label::default(); body.label_count as usize], ..Summary::default() };
-    let mut walk = Walk { program, usages, summary, labels_seen: 0, in_scope: Vec::new(), bypassed_by_goto: 0, outside_switch: 0 };
+    let mut walk = Walk {
+        program,
+        usages,
+        summary,
+        labels_seen: 0,
+        in_scope: Vec::new(),
+        bypassed_by_goto: 0,
+        outside_switch: 0,
+    };
     for &parameter in &body.parameters {
         walk.summary.locals.push(parameter);
         walk.usages[parameter.index()].is_initialised = true;
@@ -196,9 +204,9 @@ impl Walk<'_> {
                     }
                 }
                 let outer = std::mem::replace(&mut self.outside_switch, self.in_scope.len());
- let entries = self.statement(body);
- self.outside_switch = outer;
- return Entries { by_switch: false, ..entries };
+                let entries = self.statement(body);
+                self.outside_switch = outer;
+                return Entries { by_switch: false, ..entries };
             }
             StmtKind::Label(label) => return self.label(label),
             StmtKind::Asm(asm) => {

@@ -61,6 +61,14 @@ impl Builder {
         if let (Some(x), Some(y)) = (self.constant(a), self.constant(b)) {
             return (ty.bits() <= 64).then(|| self.bool(holds(cond, ty.bits(), x, y)));
         }
+        if ty.is_ptr() && !cond.is_signed() {
+            let [x, y] = [a, b].map(|pointer| self.specific_pointer(pointer));
+            // Null is the least flat pointer but the greatest narrow one.
+            let keeps_order = matches!(cond, Eq | Ne) || self.ty(x).bits() == ty.bits();
+            if x != a && self.ty(x) == self.ty(y) && keeps_order {
+                return Some(self.icmp(cond, x, y));
+            }
+        }
         if ty.is_ptr() && matches!(cond, Eq | Ne) {
             let [specific, null] = self.with_specific_null(a, b)?;
             return Some(self.icmp(cond, specific, null));

@@ -1,6 +1,8 @@
 //! Induction variables, trip counts and the ranges that follow from them.
 
-use wavesmith_ir::{Block, Body, Edge, Facts, Flags, IntCond, Loop, Opcode, Value, low_mask, sign_extend};
+use wavesmith_ir::{
+    Block, Body, Edge, Facts, Flags, IntCond, Loop, Opcode, Type, Value, low_mask, sign_extend,
+};
 use wavesmith_ir_build::{evaluate, holds, is_tracked};
 
 use crate::rewrite::Rewriter;
@@ -37,7 +39,7 @@ pub fn entry_edge(rw: &Rewriter, header: Block) -> Edge {
 /// Splits `value` into a base and a constant that is added to it, and gives the flags of that addition.
 fn peel(body: &Body, value: Value) -> (Value, i64, Flags) {
     let inst = &body[value];
-    if inst.op == Opcode::Add
+    if matches!(inst.op, Opcode::Add | Opcode::PtrAdd)
         && let Some(constant) = body.constant(inst.args[1])
     {
         return (inst.args[0], sign_extend(constant, inst.ty.bits().min(64)), inst.flags);
@@ -49,7 +51,21 @@ fn peel(body: &Body, value: Value) -> (Value, i64, Flags) {
 pub fn step_of(rw: &Rewriter, header: Block, param: Value) -> Option<(i64, Flags)> {
     let back_edge = &rw.src.edges[rw.cfg.pred_edges(header)[1] as usize];
     let (base, step, flags) = peel(&rw.src, rw.arg(back_edge, param));
-    (base == param && step != 0 && is_tracked(rw.src[param].ty)).then_some((step, flags))
+    let ty = rw.src[param].ty;
+    (base == param && step != 0 && (is_tracked(ty) || is_plain_pointer(ty))).then_some((step, flags))
+}
+
+fn is_plain_pointer(ty: Type) -> bool {
+    ty.is_ptr() && !ty.is_vector() && ty.bits() <= 64
+}
+
+/// A pointer as an object's address and a constant offset.
+pub fn object_and_offset(body: &Body, mut pointer: Value) -> (Value, i64) {
+    if body[pointer].op == Opcode::AddrSpaceCast {
+        pointer = body[pointer].args[0];
+    }
+    let (base, offset, _) = peel(body, pointer);
+    (base, offset)
 }
 
 /// How each iteration scales `param`, if that is all that happens to it.
@@ -84,7 +100,9 @@ impl ExitTest {
         let cond = if stays_if_true { compare.int_cond() } else { compare.int_cond().negated() };
         let [a, b, _] = compare.args;
         [(a, b, cond), (b, a, cond.swapped())].into_iter().find_map(|(tested, bound, cond)| {
-            let (counter, offset, _) = peel(body, tested);
+            // Pointers that stay within one object are ordered alike in every address space.
+            let is_cast = body[tested].op == Opcode::AddrSpaceCast;
+            let (counter, offset, _) = peel(body, if is_cast { body[tested].args[0] } else { tested });
             let header = &body.blocks[region.header.index()];
             let is_param = |value: Value| (header.start..header.start + header.params).contains(&value.0);
             if !is_outside(bound) {
@@ -123,8 +141,21 @@ impl ExitTest {
             .map(|(_, passes)| passes)
     }
 
-    /// How often the test passes before it first fails, if the counter does not wrap on the way.
-    pub fn passes(&self, bits: u32, start: u64, bound: u64) -> Option<u64> {
+    /// How often the test passes before it first fails, if `start` and `bound` are a known distance apart.
+    pub fn passes(&self, body: &Body, start: Value, bound: Value) -> Option<u64> {
+        /// Stands for the address of an object, from which no offset wraps.
+        const MIDDLE: u64 = 1 << 62;
+        let ty = body[start].ty;
+        if !ty.is_ptr() {
+            return self.passes_between(ty.bits(), body.constant(start)?, body.constant(bound)?);
+        }
+        let [(object, first), (other, last)] = [start, bound].map(|pointer| object_and_offset(body, pointer));
+        let [first, last] = [first, last].map(|offset| MIDDLE.wrapping_add_signed(offset));
+        self.passes_between(64, first, last).filter(|_| object == other && !self.cond.is_signed())
+    }
+
+    /// The same for constants, if the counter does not wrap on the way.
+    fn passes_between(&self, bits: u32, start: u64, bound: u64) -> Option<u64> {
         use IntCond::*;
         if let Some(scaling) = self.scaling {
             return self.scaled_passes(scaling, bits, start, bound);

@@ -94,7 +94,7 @@ impl LoopOptimizer {
         let passes = self.planner.summary(id).test.and_then(|test| {
             let start = rw.get(rw.arg(&entry, test.counter));
             let bound = rw.get(test.bound);
-            test.passes(rw.out.ty(start).bits(), rw.out.constant(start)?, rw.out.constant(bound)?)
+            test.passes(&rw.out.body, start, bound)
         });
         let plan = self.planner.plan(rw, id, passes);
         let mut frame = Frame { id, plan, done: 0, header: Block::NONE, top: label, exit: Label::NONE };
@@ -133,7 +133,7 @@ impl LoopOptimizer {
         let passes = passes.filter(|_| !summary.may_end_early);
         let steps = passes.map(|passes| passes.saturating_sub(rotate.into()) / copies);
         for param in rw.src.params(header) {
-            if !rw.uses.is_live(param) {
+            if !rw.uses.is_live(param) || rw.src[param].ty.is_ptr() {
                 continue;
             }
             let Some((step, flags)) = step_of(rw, header, param) else { continue };

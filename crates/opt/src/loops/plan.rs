@@ -4,7 +4,7 @@ use wavesmith_ir::{Block, Flags, LoopId, Opcode, Unroll, Value};
 use wavesmith_ir_build::cost;
 
 use super::escapes::Escapes;
-use super::induction::{ExitTest, entry_edge, scaling_of, step_of};
+use super::induction::{ExitTest, entry_edge, object_and_offset, scaling_of, step_of};
 use crate::rewrite::Rewriter;
 
 /// Limits on the size of a loop after unrolling, in instructions.
@@ -118,6 +118,10 @@ impl Planner {
                     summary.has_folding_branch |= stays;
                 }
                 Call | CallIndirect | InlineAsm => summary.is_complex = true,
+                Param if is_folded && inst.ty.is_ptr() => {
+                    let (object, _) = object_and_offset(&rw.src, rw.arg(&entry_edge(rw, block), value));
+                    summary.indexes_alloca |= rw.src[object].op == Alloca;
+                }
                 PtrAdd if rw.src[inst.args[0]].op == Alloca => {
                     summary.indexes_alloca |= !rw.src[inst.args[1]].op.is_positionless();
                 }
@@ -189,8 +193,7 @@ impl Planner {
         let region = &rw.loops[id];
         let inner = *self.summary(id);
         let passes = inner.test.and_then(|test| {
-            let start = body.constant(rw.arg(&entry_edge(rw, region.header), test.counter))?;
-            test.passes(body[test.counter].ty.bits(), start, body.constant(test.bound)?)
+            test.passes(body, rw.arg(&entry_edge(rw, region.header), test.counter), test.bound)
         });
         let plan = self.plan(rw, id, passes);
         let copies = match plan {

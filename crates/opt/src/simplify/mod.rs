@@ -9,7 +9,7 @@ mod block_copy;
 mod freeze;
 mod rounding;
 
-use wavesmith_ir::{Block, Inst, Opcode, Opcode::*, Space, Type, Value};
+use wavesmith_ir::{Block, Inst, Opcode, Opcode::*, Space, Type, Value, sign_extend};
 use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::Result;
 
@@ -54,7 +54,7 @@ impl Hooks for Scalarize<'_> {
             return Ok(rounding::expand(b, inst, mode));
         }
         Ok(match inst.op {
-            Load => load(b, inst),
+            Load => load_either(b, inst).unwrap_or_else(|| load(b, inst)),
             Store if !has_regular_elements(b.ty(z)) => store_irregular(b, inst),
             MemCpy | MemMove | MemSet => {
                 block_copy::expand(b, &inst);
@@ -138,9 +138,36 @@ fn insert(rw: &mut Rewriter, value: Value) -> Value {
     rw.out.build(ty, &lanes)
 }
 
+/// A pointer without the constant that is added to it, and that constant.
+fn base_and_offset(b: &Builder, pointer: Value) -> (Value, i64) {
+    let bits = b.ty(pointer).bits().min(64);
+    b.with_constant(pointer, PtrAdd)
+        .map_or((pointer, 0), |(base, offset, _)| (base, sign_extend(offset, bits)))
+}
+
+/// Loads from each of two allocas, in place of one load from a select of them, which would keep both in memory.
+fn load_either(b: &mut Builder, inst: Inst) -> Option<Value> {
+    let (chosen, offset) = base_and_offset(b, b.specific_pointer(inst.args[0]));
+    let [condition, yes, no] = b.operands_of(chosen, Select)?;
+    let is_inside = |pointer: Value| {
+        let (base, start) = base_and_offset(b, pointer);
+        let room = i64::from(b.body[base].stack_slot().bytes) - i64::from(inst.ty.bytes());
+        b.body[base].op == Alloca && (0..=room).contains(&start.wrapping_add(offset))
+    };
+    if inst.ty.is_vector() || !inst.access().is_plain() || !is_inside(yes) || !is_inside(no) {
+        return None;
+    }
+    let [yes, no] = [yes, no].map(|pointer| {
+        let pointer = b.pointer_add_imm(pointer, offset);
+        load(b, Inst { args: [pointer, Value::NONE, Value::NONE], ..inst })
+    });
+    Some(b.select(condition, yes, no))
+}
+
 fn load(b: &mut Builder, inst: Inst) -> Value {
     // Constant memory is written by the host, which has only global addresses.
-    if inst.ty == Type::ptr(Space::FLAT) && b.ty(inst.args[0]).space() == Space::CONSTANT {
+    if inst.ty == Type::ptr(Space::FLAT) && b.ty(b.specific_pointer(inst.args[0])).space() == Space::CONSTANT
+    {
         let global = b.emit(Inst { ty: Type::ptr(Space::GLOBAL), ..inst });
         return b.cast(AddrSpaceCast, inst.ty, global);
     }
