@@ -14,6 +14,8 @@ use crate::types::{FLAT, PRIVATE, TABLE, deeper, element_of, stored, value_type}
 
 const REGISTERS: u64 = 16;
 const MAX_PACKED_BYTES: u64 = 8;
+/// LLVM aligns no integer to more, and clang pads a struct's end as if an integer followed.
+const MAX_INTEGER_ALIGN: u64 = 8;
 
 #[derive(Clone, Debug)]
 pub enum Passing {
@@ -211,7 +213,8 @@ fn llvm_type(program: &Program, ty: Ty) -> Member {
         }
         _ => {
             let pieces = vec![Piece { offset: 0, ty: stored(value_type(program, ty)) }];
-            Member { offset: 0, size, align: program.align_of(ty).into(), pieces }
+            let limit = if program.vector(ty).is_some() { u64::MAX } else { MAX_INTEGER_ALIGN };
+            Member { offset: 0, size, align: limit.min(program.align_of(ty).into()), pieces }
         }
     }
 }
@@ -220,10 +223,15 @@ fn bytes(range: std::ops::Range<u64>) -> impl Iterator<Item = Piece> {
     range.map(|offset| Piece { offset, ty: Type::I8 })
 }
 
+fn fits_aligned_integer(start: u64, end: u64) -> bool {
+    let size = (end - start).next_power_of_two();
+    size <= MAX_INTEGER_ALIGN && start.is_multiple_of(size)
+}
+
 /// The storage of bit fields that take these bytes, and that may grow up to `limit`.
 fn bit_field_storage(start: u64, end: u64, limit: u64) -> Member {
     let size = (end - start).next_power_of_two();
-    if start + size > limit {
+    if size > end - start && (start + size > limit || !start.is_multiple_of(size.min(MAX_INTEGER_ALIGN))) {
         return Member {
             offset: start,
             size: end - start,
@@ -234,12 +242,12 @@ fn bit_field_storage(start: u64, end: u64, limit: u64) -> Member {
     Member {
         offset: start,
         size,
-        align: size.min(8),
+        align: size.min(MAX_INTEGER_ALIGN),
         pieces: vec![Piece { offset: 0, ty: Type::int(8 * size as u32) }],
     }
 }
 
-fn llvm_members(program: &Program, class: ClassId, size: u64) -> Vec<Member> {
+fn llvm_members(program: &Program, class: ClassId) -> Vec<Member> {
     let class = &program[class];
     let mut members = Vec::new();
     for (base, &offset) in class.bases.iter().zip(&class.layout.base_offsets) {
@@ -260,17 +268,21 @@ fn llvm_members(program: &Program, class: ClassId, size: u64) -> Vec<Member> {
             }
             continue;
         };
-        // Bit fields share their storage if they share a byte, or if together they fit a register.
+        // Bit fields share their storage if they share a byte, or if together they fit an aligned integer.
         let start = field.offset();
         let mut end_bit = field.bit_offset + u64::from(width);
         while let Some(next) = fields.peek().filter(|_| !class.is_union())
             && let Some(next_end) = next.width.map(|width| next.bit_offset + u64::from(width))
-            && (next.bit_offset < end_bit.next_multiple_of(8) || next_end <= 8 * start + 32)
+            && (next.bit_offset < end_bit.next_multiple_of(8)
+                || fits_aligned_integer(start, next_end.div_ceil(8)))
         {
             end_bit = next_end;
             fields.next();
         }
-        let limit = fields.peek().filter(|_| !class.is_union()).map_or(size, |next| next.offset());
+        let limit = fields
+            .peek()
+            .filter(|_| !class.is_union())
+            .map_or(class.layout.non_virtual_size, |next| next.offset());
         members.push(bit_field_storage(start, end_bit.div_ceil(8), limit));
     }
     if class.is_union() {
@@ -282,13 +294,18 @@ fn llvm_members(program: &Program, class: ClassId, size: u64) -> Vec<Member> {
 }
 
 fn llvm_struct(program: &Program, class: ClassId, size: u64) -> Member {
-    let members = llvm_members(program, class, size);
+    let members = llvm_members(program, class);
     let natural = members.iter().map(|member| member.align).max().unwrap_or(1);
-    let is_packed =
-        !size.is_multiple_of(natural) || members.iter().any(|member| member.offset % member.align != 0);
+    let is_packed = !size.is_multiple_of(natural)
+        || !program[class].layout.non_virtual_size.is_multiple_of(natural)
+        || members.iter().any(|member| member.offset % member.align != 0);
     let mut pieces = Vec::new();
     let mut end = 0u64;
-    for member in members.iter().chain([&Member { offset: size, align: natural, ..Member::default() }]) {
+    for member in members.iter().chain([&Member {
+        offset: size,
+        align: natural.min(MAX_INTEGER_ALIGN),
+        ..Member::default()
+    }]) {
         if member.offset != end.next_multiple_of(if is_packed { 1 } else { member.align }) {
             pieces.extend(bytes(end..member.offset));
         }
