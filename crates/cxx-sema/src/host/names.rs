@@ -96,6 +96,27 @@ impl<'a> Sema<'a> {
         tokens.iter().any(|token| token.kind == Kind::Identifier && self.name_leads(token.name))
     }
 
+    /// A kernel in a class template is instantiated as a kernel template is, but nothing has declared it yet.
+    pub(super) fn kernels_of_class_templates(&self) -> Vec<Name> {
+        let mut names = Vec::new();
+        for region in self.host.regions.iter().filter(|region| region.is_class && region.is_template) {
+            let tokens = &self.tokens[region.start.index()..region.end.index()];
+            for (index, _) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Attribute) {
+                let word =
+                    tokens.get(index + 3).and_then(|word| AttributeKind::named(self.names.bytes(word.name)));
+                if matches!(word, Some(AttributeKind::Mark(mark)) if mark.contains(Marks::KERNEL)) {
+                    let is_declarator = |&at: &At| {
+                        self.token(at).kind == Kind::Identifier
+                            && self.token(at.next()).kind == Kind::OpenParen
+                    };
+                    let mut rest = self.top_level(At::new(region.start.index() + index), region.end);
+                    names.extend(rest.find(is_declarator).map(|at| self.token(at).name));
+                }
+            }
+        }
+        names
+    }
+
     pub(super) fn find_leading_names(&mut self) {
         self.host.leads_to_kernel = vec![
             false;

@@ -98,6 +98,8 @@ impl Sema<'_> {
     }
 
     pub fn search_host_code(&mut self) {
+        let members = self.kernels_of_class_templates();
+        self.host.kernel_templates.extend(members);
         if self.host.kernel_templates.is_empty() {
             return;
         }

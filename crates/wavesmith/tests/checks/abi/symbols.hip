@@ -65,6 +65,16 @@ template <Small T> __global__ void constrained(T) {}
 template <class T> requires Small<T> && (alignof(T) == 4) __global__ void required(T) {}
 template <class T> __global__ void trailing(T) requires Small<T> {}
 
+template <class T> struct Kernels {
+  static __global__ void plain(T) {}
+  template <class U> static __global__ __launch_bounds__(64) void generic(T, U) {}
+};
+
+void launch_members() {
+  Kernels<int>::plain<<<1, 1>>>(1);
+  Kernels<char>::generic<<<1, 1>>>('a', 1.0f);
+}
+
 // Local types.
 template <class F> __global__ void apply(F) {}
 
