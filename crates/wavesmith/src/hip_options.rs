@@ -56,11 +56,7 @@ impl HipOptions {
 
     /// Takes one argument, and its value from `rest` if it has one there. False if it is no option of the compiler:
     /// a file, say, or `-o`.
-    pub fn take<'a>(
-        &mut self,
-        argument: &str,
-        rest: &mut dyn Iterator<Item = &'a str>,
-    ) -> Result<bool, Error> {
+    pub fn take(&mut self, argument: &str, rest: &mut dyn Iterator<Item = &str>) -> Result<bool, Error> {
         let mut value =
             || rest.next().ok_or_else(|| Error::new(ErrorKind::Usage, format!("{argument} needs a value")));
         match argument.split_once('=') {
