@@ -259,7 +259,9 @@ fn literal_or_rare(text: &[u8], language: Language, names: &mut Names) -> (Kind,
     };
     // Any other word after a literal is a macro, as in `"%"PRId64`.
     let suffix = &text[len..][..scan::plain_word(&text[len..])];
-    if is_cxx && matches!(suffix, [b'_', ..] | b"s" | b"sv") {
+    let is_standard_operator =
+        len == 2 && matches!(suffix, b"h" | b"min" | b"ms" | b"us" | b"ns" | b"i" | b"if" | b"il");
+    if is_cxx && (is_standard_operator || matches!(suffix, [b'_', ..] | b"s" | b"sv")) {
         len += suffix.len();
     }
     (kind, if is_raw { names.intern(&text[..len]) } else { intern_joined(text, len, names) }, len)

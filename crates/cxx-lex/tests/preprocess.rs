@@ -123,6 +123,7 @@ fn macros_expand_as_the_standard_says() {
         ("#define c(a,b,d) a##b##d\nc(,,) c(1,,3) c(,x,) c(<,<,=)", "13 x <<="),
         ("#define E\n#define o(a,...) a##__VA_OPT__(x) y\no(p) o(p,E) o(p,1)", "p y p y px y"),
         ("#define HAS defined(A)\n#define A\n#if HAS and not defined B\nyes\n#endif", "yes"),
+        ("#define L(s) operator\"\"##s\nL(_x) L(if)", "operator \"\"_x operator \"\"if"),
         ("TWICE(1)\n#undef TWICE\nTWICE(2)", "1 1 TWICE ( 2 )"),
         ("#define A 1\n#pragma push_macro(\"A\")\n#undef A\nA\n#pragma pop_macro(\"A\")\nA", "A 1"),
         ("#if 0\n/*\n#endif*/ 1'0 /*\n#else*/ R\"(\n#else)\" don't\n#else\nb\n#endif", "b"),
