@@ -13,7 +13,14 @@ bitflags::bitflags! {
         const CONST = 1;
         const VOLATILE = 1 << 1;
         const RESTRICT = 1 << 2;
+/// Only behind a pointer: a typedef has given the type less than its own alignment.
+const UNALIGNED = 1 << 3;
     }
+}
+
+impl Qualifiers {
+    /// Those that a conversion may drop.
+    pub const HINTS: Self = Self::RESTRICT.union(Self::UNALIGNED);
 }
 
 /// An address space, numbered as in the IR.
@@ -47,8 +54,8 @@ impl AddressSpace {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Ty(u32);
 
-const SPACE_SHIFT: u32 = 3;
-const INDEX_SHIFT: u32 = 7;
+const SPACE_SHIFT: u32 = 4;
+const INDEX_SHIFT: u32 = 8;
 const QUALIFIER_MASK: u32 = (1 << SPACE_SHIFT) - 1;
 const DECORATION_MASK: u32 = (1 << INDEX_SHIFT) - 1;
 

@@ -112,9 +112,10 @@ impl Lowering<'_> {
                 }
             }
             type_name = self::type_name(program, target) + "*";
-            qualifiers |= target.qualifiers() - Qualifiers::RESTRICT;
+            qualifiers |= target.qualifiers() - Qualifiers::HINTS;
             param.noalias = qualifiers.contains(Qualifiers::RESTRICT);
-            param.align_log2 = program.align_of(target).ilog2() as u8;
+            let is_unaligned = target.qualifiers().contains(Qualifiers::UNALIGNED);
+            param.align_log2 = if is_unaligned { 0 } else { program.align_of(target).ilog2() as u8 };
         } else if matches!(program[passed], TypeKind::MemberPointer { .. }) && param.ty.is_vector() {
             param.ty = Type::VOID;
         }

@@ -81,6 +81,7 @@ pub fn zero_bits(program: &Program, ty: Ty) -> u64 {
 /// The alignment that a pointer to this type promises. It may point to a base, which lacks its virtual bases.
 pub fn pointee_align(program: &Program, ty: Ty) -> u32 {
     match program.class_of(ty) {
+        _ if ty.qualifiers().contains(wavesmith_cxx_ast::Qualifiers::UNALIGNED) => 1,
         Some(class) => program[class].layout.non_virtual_align.max(1),
         None => program.align_of(ty),
     }

@@ -42,6 +42,7 @@ fn scalar_code(scalar: Scalar) -> &'static str {
 
 impl Mangler<'_> {
     pub fn ty(&mut self, ty: Ty) {
+        let ty = ty.without(Qualifiers::UNALIGNED);
         if ty != ty.plain() && self.program.element(ty).is_none() {
             return self.component(Component::Type(ty), |this| {
                 if ty.space() != AddressSpace::GENERIC {

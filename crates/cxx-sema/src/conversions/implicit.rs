@@ -163,7 +163,7 @@ impl<'a> Sema<'a> {
             binding: Some(binding),
             ..Conversion::standard(Rank::Exact, ty.plain(), ty.plain().with(qualifiers))
         };
-        (has_category && qualifiers.contains(ty.qualifiers() - Qualifiers::RESTRICT)).then_some(conversion)
+        (has_category && qualifiers.contains(ty.qualifiers() - Qualifiers::HINTS)).then_some(conversion)
     }
 
     /// Calls the constructor or the conversion function that [`Self::user_conversion`] has chosen.

@@ -83,7 +83,7 @@ impl<'a> Sema<'a> {
                 }
             }
         }
-        let loses_qualifiers = !target.qualifiers().contains(source.qualifiers() - Qualifiers::RESTRICT);
+        let loses_qualifiers = !target.qualifiers().contains(source.qualifiers() - Qualifiers::HINTS);
         let is_wrong_category = matches!(self[reference], TypeKind::RvalueReference(_))
             && self[value].category == Category::Lvalue;
         let is_possible =

@@ -111,7 +111,7 @@ impl Sema<'_> {
         if !self.is_space_convertible(source.space(), target.space()) {
             return Ok(None);
         }
-        let keeps_qualifiers = target.qualifiers().contains(source.qualifiers() - Qualifiers::RESTRICT);
+        let keeps_qualifiers = target.qualifiers().contains(source.qualifiers() - Qualifiers::HINTS);
         Ok(if self.is_compatible_target(source, target) {
             Some(if source.space() == target.space() { Rank::Exact } else { Rank::Promotion })
         } else if keeps_qualifiers
@@ -134,7 +134,7 @@ impl Sema<'_> {
         }
         let mut is_const_so_far = true;
         loop {
-            let [present, wanted] = [source, target].map(|ty| ty.qualifiers() - Qualifiers::RESTRICT);
+            let [present, wanted] = [source, target].map(|ty| ty.qualifiers() - Qualifiers::HINTS);
             if !wanted.contains(present) || (wanted != present && !is_const_so_far) {
                 return false;
             }
@@ -248,7 +248,7 @@ impl Sema<'_> {
         };
         let is_other_type = source.plain() != target.plain() && !source.is_void() && !target.is_void();
         let differs_in_sign = is_other_type && bits(source).is_some() && bits(source) == bits(target);
-        let loses_qualifiers = !target.qualifiers().contains(source.qualifiers() - Qualifiers::RESTRICT)
+        let loses_qualifiers = !target.qualifiers().contains(source.qualifiers() - Qualifiers::HINTS)
             && target.space() != AddressSpace::CONSTANT;
         if is_other_type && !differs_in_sign && !self.are_similar(source, target) {
             self.warn("incompatible-pointer-types", Severity::Error, at, message)

@@ -58,14 +58,13 @@ impl<'a> Sema<'a> {
         let counts_now = match inner.kind {
             _ if !self.is_hip() || self.has_passed_a_limit() => true,
             DeclarationKind::Simple(simple) => {
-                let is_class =
-                    matches!(simple.specifiers.ty, TypeSpecifier::Class(class) if class.body.is_some());
+                let is_class = matches!(simple.specifiers.ty, TypeSpecifier::Class(class) if class.body.is_some() && class.name.is_none_or(|name| name.identifier().is_some()));
                 let mut items = simple.declarators.iter().map(|item| Written {
                     specifiers: &simple.specifiers,
                     item,
                     scope: site.scope,
                 });
-                items.any(|written| self.is_checked_at_once(written))
+                items.any(|written| self.is_checked_at_once(written) || self.replaces_device_code(written))
                     || (is_class && self.is_in_main_file(inner.at))
             }
             DeclarationKind::Using(_)
@@ -111,6 +110,28 @@ impl<'a> Sema<'a> {
                 self.bind(site, name, Entity::Poisoned(error), declaration.at);
             }
         }
+    }
+
+    /// Whether it specialises a function for the device with types that we know. Without it, the template would be used.
+    fn replaces_device_code(&mut self, written: Written<'a>) -> bool {
+        let (Some(function), Some(name)) = (written.item.declarator.function(), written.item.declarator.name)
+        else {
+            return false;
+        };
+        let arguments = name
+            .qualifiers
+            .iter()
+            .chain([&name.last])
+            .flat_map(|segment| segment.arguments.unwrap_or_default());
+        let arguments = arguments
+            .filter_map(|argument| if let syn::Argument::Type(id) = argument { Some(*id) } else { None });
+        let result =
+            self.keep(syn::TypeId { specifiers: *written.specifiers, declarator: written.item.declarator });
+        let mut types =
+            function.parameters.iter().map(|parameter| &parameter.ty).chain(arguments).chain([result]);
+        written.has_body()
+            && self.side_of(written, self.marks_of(written)) != Side::Host
+            && !types.any(|id| self.is_undeclared_type(id))
     }
 
     /// Whether an error in it is the user's for certain.

@@ -188,7 +188,7 @@ impl<'a> Sema<'a> {
         let Expr { ty: source, category, .. } = self[value];
         let target = self.without_reference(to);
         let is_rvalue_reference = matches!(self[to], TypeKind::RvalueReference(_));
-        if !target.qualifiers().contains(source.qualifiers() - Qualifiers::RESTRICT)
+        if !target.qualifiers().contains(source.qualifiers() - Qualifiers::HINTS)
             || self.is_unaddressable(value)
         {
             return Ok(None);
@@ -222,7 +222,7 @@ impl<'a> Sema<'a> {
             return Ok(Some(self.cast_number(value, to, at)));
         }
         let keeps =
-            |source: Ty, target: Ty| target.qualifiers().contains(source.qualifiers() - Qualifiers::RESTRICT);
+            |source: Ty, target: Ty| target.qualifiers().contains(source.qualifiers() - Qualifiers::HINTS);
         let converted = match (self[from], self[to]) {
             (TypeKind::Pointer(source), TypeKind::Pointer(target))
                 if keeps(source, target) && source.is_void() && !self.is_function(target) =>
@@ -277,7 +277,7 @@ impl<'a> Sema<'a> {
     ) -> Result<Option<ExprId>> {
         let value = self.resolved(operand)?;
         let keeps = |source: Ty, target: Ty| {
-            drops_qualifiers || target.qualifiers().contains(source.qualifiers() - Qualifiers::RESTRICT)
+            drops_qualifiers || target.qualifiers().contains(source.qualifiers() - Qualifiers::HINTS)
         };
         if let Some(target) = self.referent(to) {
             let is_possible = self[value].is_glvalue() && keeps(self[value].ty, target);

@@ -211,7 +211,7 @@ impl<'a> Sema<'a> {
         let parameter = &declaration.head.parameters[earlier.len()];
         let (id, operand) = match (parameter.kind, given) {
             (TemplateParameterKind::Type(_), Given::Arg(Arg::Type(ty))) if !self.has_placeholder(ty) => {
-                return Ok(Arg::Type(ty));
+                return Ok(Arg::Type(self.naturally_aligned(ty)));
             }
             (TemplateParameterKind::Template(head), Given::Arg(arg)) => {
                 return self.template_argument(arg, head, at);

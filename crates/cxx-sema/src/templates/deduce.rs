@@ -132,7 +132,7 @@ impl<'a> Sema<'a> {
     ) -> Result<bool> {
         let [wanted, present] = [pattern, actual].map(Ty::qualifiers);
         let has_qualifiers = if slack.contains(Slack::QUALIFIERS) {
-            wanted.contains(present - Qualifiers::RESTRICT)
+            wanted.contains(present - Qualifiers::HINTS)
         } else {
             wanted == present
         };
@@ -155,7 +155,7 @@ impl<'a> Sema<'a> {
                     return Ok(false);
                 }
                 let drops_space = has_space || slack.contains(Slack::SPACE);
-                let value = actual.without(wanted);
+                let value = self.naturally_aligned(actual.without(wanted));
                 Ok(self.record(
                     deduction,
                     parameter,

@@ -26,6 +26,17 @@ impl<'a> Sema<'a> {
         }
         let mut typed = Typed { ty: self.attributed(base.ty, declarator.attributes)?, ..base };
         for derivation in derivations {
+            let is_indirection = matches!(
+                derivation,
+                Derivation::Pointer(..) | Derivation::LvalueReference | Derivation::RvalueReference
+            );
+            if is_indirection
+                && typed.align != 0
+                && self.is_complete(typed.ty, declarator.at)?
+                && typed.align < self.align_of(typed.ty)
+            {
+                typed.ty = typed.ty.with(Qualifiers::UNALIGNED);
+            }
             typed.ty = match self.derive(typed.ty, derivation, declarator.at) {
                 Err(Error::Hard(_)) if self.tolerates() => return Ok(Ty::UNKNOWN.into()),
                 result => result?,

@@ -37,6 +37,22 @@ impl Sema<'_> {
         !ty.is_void() && !self.is_abominable(ty)
     }
 
+    /// A template argument forgets the alignment of a typedef, as in clang, since its mangled name cannot show that.
+    pub fn naturally_aligned(&mut self, ty: Ty) -> Ty {
+        let ty = ty.without(Qualifiers::UNALIGNED);
+        let is_unaligned = |target: Ty| target.qualifiers().contains(Qualifiers::UNALIGNED);
+        let kind = match self[ty] {
+            TypeKind::Pointer(target) if is_unaligned(target) => {
+                TypeKind::Pointer(target.without(Qualifiers::UNALIGNED))
+            }
+            TypeKind::LvalueReference(target) if is_unaligned(target) => {
+                TypeKind::LvalueReference(target.without(Qualifiers::UNALIGNED))
+            }
+            _ => return ty,
+        };
+        self.program.ty(kind).within(ty)
+    }
+
     pub fn lvalue_reference(&mut self, target: Ty) -> Ty {
         self.program.ty(TypeKind::LvalueReference(self.without_reference(target)))
     }

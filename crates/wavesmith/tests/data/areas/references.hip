@@ -24,4 +24,7 @@ KERNEL {
   auto [x, y] = far;
   auto add = [&, step = x](auto n) { a += n * step; return [&] { return a + b; }; };
   CHECK(add(2)() == 32 && y == 8);
+  typedef int __attribute__((aligned(1))) Loose;
+  __device__ static const unsigned char bytes[8] __attribute__((aligned(8))) = {1, 2, 3, 4, 5, 6, 7, 8};
+  CHECK(*(const Loose *)(bytes + one) == 0x05040302);
 }
