@@ -113,6 +113,8 @@ pub struct Host {
     pub kernel_templates: Vec<Name>,
     /// For each name, whether using it may instantiate a kernel.
     pub leads_to_kernel: Vec<bool>,
+    /// The lambdas that may lead to a kernel, with their bodies.
+    pub lambdas: Vec<(ClassId, At)>,
     pub virtual_names: FxHashSet<Name>,
     pub leading_classes: FxHashMap<ClassId, bool>,
     pub is_searching: bool,

@@ -97,9 +97,11 @@ fn host_code_instantiates_the_kernels_that_it_names() {
 
 #[test]
 fn a_kernel_that_depends_on_an_unknown_name_is_an_error() {
-    for statement in
-        ["kernel<std::unknown><<<1, 1>>>();", "auto chosen = true ? kernel<std::unknown> : kernel<1>;"]
-    {
+    for statement in [
+        "kernel<std::unknown><<<1, 1>>>();",
+        "auto chosen = true ? kernel<std::unknown> : kernel<1>;",
+        "std::for_each(unknown, unknown, [](auto) { kernel<1><<<1, 1>>>(); });",
+    ] {
         let error = instantiations(&format!("void host() {{ {statement} }}")).unwrap_err().to_string();
         assert!(error.contains("may instantiate a kernel"), "{error}");
     }

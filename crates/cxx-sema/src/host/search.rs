@@ -73,6 +73,9 @@ impl Sema<'_> {
         if self.host.is_searching {
             let leads = self.mentions_kernel(body, self.token(body).partner());
             self.host.leading_classes.insert(class, leads);
+            if leads {
+                self.host.lambdas.push((class, body));
+            }
         }
     }
 
@@ -152,7 +155,32 @@ impl Sema<'_> {
             self.search_function(function);
             next += 1;
         }
+        self.report_uncalled_lambdas();
         self.host.is_searching = false;
+    }
+
+    /// A generic lambda that names a kernel and is never called has most likely gone to code that we could not follow.
+    fn report_uncalled_lambdas(&mut self) {
+        for (class, body) in std::mem::take(&mut self.host.lambdas) {
+            let tokens = &self.tokens[body.index()..self.token(body).partner().index()];
+            let names_kernel = tokens.iter().any(|token| {
+                token.kind == Kind::Identifier && self.host.kernel_templates.contains(&token.name)
+            });
+            let is_called = |function: &Function| {
+                function.owner == Owner::Class(class)
+                    && function.body.is_some()
+                    && function.name == DeclName::Operator(Operator::Call)
+            };
+            let is_generic = self
+                .class(class)
+                .closure
+                .as_ref()
+                .is_some_and(|closure| matches!(closure.call, Some(Overload::Template(_))));
+            if names_kernel && is_generic && !self.functions.iter().any(is_called) {
+                let error = self.diagnostic(body, "no call of this generic lambda is known".into());
+                self.report_lost_kernel(error.into(), body);
+            }
+        }
     }
 
     fn search_function(&mut self, function: FunctionId) {
