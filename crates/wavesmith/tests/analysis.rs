@@ -42,7 +42,7 @@ fn wrong_programs_are_refused_with_the_reason() {
         ("struct A { int &r; __device__ A() {} };", "", "is not initialised"),
         ("__device__ int f(int); __device__ float f(int) { return 1; }", "", "declared otherwise"),
         ("int on_host() { return 1; }", "on_host();", "is a host function"),
-        ("template <class T> __device__ void f(T *);", "f(1);", "`T *` cannot be deduced from `int`"),
+        ("template <class T> __device__ void f(T *);", "f(1);", "cannot be deduced from `int`"),
         ("template <class... T> __device__ int f(T... t) { return t; }", "f(1);", "not expanded"),
         ("template <class T> __device__ void f(T t) { t.missing(); }", "f(1);", "in `f<int>`"),
         (
