@@ -50,7 +50,7 @@ wavesmith.tinygrad.uninstall()
 assert check(Device["NULL"].compiler) == "tinygrad"
 """
     printed = shell(sys.executable, "-c", script, DEV="NULL:HIP:gfx1100", COMGR_PATH=wavesmith.library_path())
-    assert printed.count("unknown function `missing`") == 3
+    assert printed.count("unknown name `missing`") == 3
 
 
 def test_only_an_unsupported_kernel_falls_back(shell: Shell) -> None:
@@ -59,8 +59,8 @@ import pytest, wavesmith, wavesmith.tinygrad
 from tinygrad import Device
 from tinygrad.device import CompileError
 
-KERNEL = 'template <int N> __attribute__((device)) int get() { return N; }\\n'
-KERNEL += 'extern "C" __attribute__((global)) void k(int *p) { *p = get<7>(); }'
+KERNEL = '__attribute__((device)) int get() { _Complex float unused; return 7; }\\n'
+KERNEL += 'extern "C" __attribute__((global)) void k(int *p) { *p = get(); }'
 
 def refuses(source, words):
     with pytest.raises(CompileError, match=words):
@@ -70,10 +70,10 @@ wavesmith.tinygrad.install(strict=True)
 assert Device["NULL"].compiler.cachekey is None, "no disk cache can hold an older build's code"
 refuses(KERNEL, "not supported")
 wavesmith.tinygrad.install()
-refuses("__global__ void k() { missing(); }", "unknown function")
+refuses("__global__ void k() { missing(); }", "unknown name")
 if HAS_COMGR:
     import numpy
-    with pytest.warns(wavesmith.FallbackWarning, match="templates") as caught:
+    with pytest.warns(wavesmith.FallbackWarning, match="_Complex") as caught:
         code = Device["NULL"].compiler.compile(KERNEL)
     wavesmith.run(code, out := numpy.zeros(1, "i4"))
     assert len(caught) == 1 and out[0] == 7

@@ -87,9 +87,9 @@ kernel void reduction(float f) { __builtin_amdgcn_trig_preopf(f, 0); }";
     assert_eq!(
         found,
         [
-            (3, 15, "`missing` is not declared"),
+            (3, 15, "unknown name `missing`"),
             (4, 6, "`[]` cannot take `global int *` and `float`"),
-            (5, 7, "`cuont` is not declared"),
+            (5, 7, "unknown name `cuont`"),
             (6, 3, "this argument is not a constant expression"),
             (7, 14, "cannot convert `global int *` to `local int *`"),
             (9, 1, "expected `;`, found `}`"),
@@ -112,7 +112,7 @@ fn a_name_that_an_error_kept_from_being_declared_is_not_reported_too() {
         "kernel void k(global int *out, int n) { int tile[n]; tile[0] = 1; *out = tile[1]; *out = other; }";
     let error = compile("e.cl", text, &Options::new()).unwrap_err();
     let found: Vec<_> = error.diagnostics().iter().map(|diagnostic| diagnostic.message()).collect();
-    assert_eq!(found, ["this is not a constant expression", "`other` is not declared"]);
+    assert_eq!(found, ["this is not a constant expression", "unknown name `other`"]);
 }
 
 #[test]

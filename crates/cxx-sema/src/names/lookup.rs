@@ -316,7 +316,7 @@ impl<'a> Sema<'a> {
             Qualifier::Class(class) => self.show_class(class),
             Qualifier::Enum(id) => self.spelled(self[id].name).into(),
             _ => {
-                let mut error = self.diagnostic(at, format!("`{shown}` is not declared"));
+                let mut error = self.diagnostic(at, format!("unknown name `{shown}`"));
                 if let Some(similar) = self.similar_name(&shown) {
                     error = error.note(Loc::NONE, format!("did you mean `{similar}`?"));
                 }
