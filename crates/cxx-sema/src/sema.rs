@@ -70,6 +70,7 @@ pub struct Tables<'a> {
     /// The calls whose template arguments are being substituted.
     pub substitutions: Vec<(TemplateId, Args)>,
     pub contractions: Vec<(At, Option<Contraction>)>,
+    pub assembly: String,
     pub exports: Vec<Symbol>,
     /// What the computed variables of the built-in headers stand for.
     pub computed: FxHashMap<VariableId, ExprId>,

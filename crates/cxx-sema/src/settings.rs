@@ -22,4 +22,6 @@ pub struct Exports {
     pub symbols: Vec<Symbol>,
     /// What each of the unit's name expressions names. They are among the symbols.
     pub name_expressions: Vec<Symbol>,
+    /// The assembly that stands outside functions.
+    pub assembly: String,
 }

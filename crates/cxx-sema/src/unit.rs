@@ -48,7 +48,8 @@ impl Sema<'_> {
         if let Err(error) = self.declarations(At(0), Site::new(global)) {
             self.report_error(error, At(0));
         }
-        let mut exports = Exports::default();
+        let mut exports =
+            Exports { assembly: std::mem::take(&mut self.tables.assembly), ..Exports::default() };
         for &at in name_expressions {
             match self.name_expression(at) {
                 Ok(symbol) => exports.name_expressions.push(symbol),

@@ -86,7 +86,8 @@ pub(crate) fn translate(unit: Unit, settings: sema::Settings, report: &mut Repor
     let sema::Settings { flags, target, whole_program, .. } = settings;
     let compiled = sema::analyse(unit, settings, report, |definitions, exports| {
         let settings = wavesmith_cxx_lower::Settings { flags, target, whole_program };
-        let module = wavesmith_cxx_lower::lower(definitions, &exports.symbols, settings)?;
+        let mut module = wavesmith_cxx_lower::lower(definitions, &exports.symbols, settings)?;
+        module.module_asm.clone_from(&exports.assembly);
         let names = exports.name_expressions.iter().map(|&symbol| symbol_name(definitions.program(), symbol));
         Ok(Compiled { module, lowered_names: names.collect() })
     });

@@ -84,6 +84,14 @@ impl Sema<'_> {
             (TypeKind::Vector(a), TypeKind::Vector(b)) if (a.element, a.lanes) == (b.element, b.lanes) => {
                 Rank::Conversion
             }
+            // In clang the result of a builtin is one of GNU's vectors.
+            (TypeKind::Vector(_), TypeKind::Vector(_))
+                if matches!(self[value].kind, ExprKind::Builtin(..))
+                    && self.size_of(from) == self.size_of(to)
+                    && !self.in_library() =>
+            {
+                Rank::Vector
+            }
             (TypeKind::Vector(a), TypeKind::Vector(b)) if self.are_lax_vectors(a, b) => Rank::Vector,
             (Pointer(_), TypeKind::Scalar(_)) | (TypeKind::Scalar(_), Pointer(_))
                 if self.context.is_c && (self.is_integral(from) || self.is_integral(to)) =>

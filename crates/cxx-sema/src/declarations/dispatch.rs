@@ -177,7 +177,16 @@ impl<'a> Sema<'a> {
                 self.tables.contractions.push((at, contraction));
                 Ok(())
             }
-            DeclarationKind::Asm => unsupported!(self, at, "assembly outside a function is not supported"),
+            // In HIP it is the host's.
+            DeclarationKind::Asm if self.is_hip() => Ok(()),
+            DeclarationKind::Asm => {
+                let open =
+                    (at.0..declaration.next.0).map(At).find(|&at| self.token(at).kind == Kind::OpenParen);
+                let text = self.parse_closed_expression(open.unwrap_or(at).next())?;
+                let text = self.constant_text(text)?;
+                self.tables.assembly += &(text + "\n");
+                Ok(())
+            }
             DeclarationKind::Access(_)
             | DeclarationKind::Linkage { .. }
             | DeclarationKind::Concept(..)
