@@ -122,7 +122,8 @@ impl Evaluator<'_> {
             self.initialise(initialiser, &place)?;
             return Ok(place);
         }
-        let known = variable.value.as_ref().filter(|_| variable.flags.contains(VariableFlags::CONSTEXPR));
+        let is_constexpr = variable.flags.contains(VariableFlags::CONSTEXPR);
+        let known = if is_constexpr { variable.value.as_ref() } else { None };
         let known = known.map(Value::from);
         let object = self.create(variable.ty);
         let place = Place::whole(Root::Own(object));

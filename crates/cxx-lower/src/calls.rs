@@ -186,7 +186,8 @@ impl Lowering<'_> {
         if !function.flags.contains(FunctionFlags::HAS_THIS) {
             arguments.this = None;
         }
-        let (ty, never_returns) = (function.ty, function.flags.contains(FunctionFlags::NO_RETURN));
+        let ty = function.ty;
+        let never_returns = function.flags.contains(FunctionFlags::NO_RETURN);
         let result = if self.should_inline(variant.function)? {
             self.inline(variant, arguments, wanted)?
         } else {

@@ -107,7 +107,8 @@ impl Lowering<'_> {
         self.call_function(destructor.into(), arguments, Wanted::Operand)?;
         let Some(deallocator) = deallocator else { return Ok(()) };
         let layout = &self.program()[class_of_member(self.program(), destructor)].layout;
-        let (size, align) = (layout.size, layout.align);
+        let size = layout.size;
+        let align = layout.align;
         let mut arguments = Arguments::new(None);
         arguments.fixed.push(Operand::Value(self.pointer_as(FLAT, object)));
         for &ty in &self.program().signature_of(deallocator).parameters.clone()[1..] {

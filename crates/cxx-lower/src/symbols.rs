@@ -325,7 +325,8 @@ impl Lowering<'_> {
         let mut global = self.variable_declaration(variable);
         let has_contents = global.init == Init::Zero;
         let data = &self.program()[variable];
-        let (ty, value) = (data.ty, data.value.clone().unwrap_or(Constant::Zero));
+        let ty = data.ty;
+        let value = data.value.clone().unwrap_or(Constant::Zero);
         let managed = data.flags.contains(VariableFlags::MANAGED).then(|| global.clone());
         if managed.is_some() {
             global.name += ".managed";

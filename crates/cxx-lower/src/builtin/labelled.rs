@@ -19,7 +19,8 @@ impl Lowering<'_> {
         let result = program.signature_of(function).result;
         let intrinsic = label.strip_prefix("llvm.amdgcn.").and_then(Intrinsic::from_name);
         let takes_values = arguments.fixed.iter().all(|operand| matches!(operand, Operand::Value(_)));
-        let Some(intrinsic) = intrinsic.filter(|_| takes_values && !program.is_aggregate(result)) else {
+        let has_plain_types = takes_values && !program.is_aggregate(result);
+        let (Some(intrinsic), true) = (intrinsic, has_plain_types) else {
             return Err(self.error(format!("`{label}` cannot be called through a label")).unsupported());
         };
         let ty = self.type_of(result);
