@@ -47,6 +47,7 @@ mod span;
 mod step;
 mod store;
 mod sync;
+pub mod texture;
 mod timing;
 mod wave;
 
