@@ -18,7 +18,7 @@ use crate::semantics::Shared;
 use crate::simd::widest;
 use crate::step::Step;
 use crate::store::Store;
-use crate::timing::{Clock, Totals};
+use crate::timing::{Clock, Contention, Totals};
 use crate::wave::{State, Wave};
 
 /// The most instructions in one turn of a wave. Turns start short, so that small kernels interleave,
@@ -75,6 +75,7 @@ impl<'p> Group<'p> {
     ) -> Self {
         shared.monitor = Monitor::new(policy);
         let target = &program.descriptor.target;
+        shared.contention = Contention::new(target);
         let watched = |wave: Wave| Watched {
             site: wave.pc,
             wave,
@@ -138,7 +139,7 @@ impl<'p> Group<'p> {
                     self.id,
                     &watched.wave,
                     step,
-                    watched.clock.stall_since(before, &step.cost),
+                    watched.clock.losses_since(before, &step.cost),
                 );
             }
             if !self.shared.monitor.warnings.is_empty() {
@@ -265,7 +266,7 @@ impl<'p> Watched<'p> {
         step.action.run(&mut self.wave, shared)?;
         let time = Interval {
             issued: self.wave.time,
-            done: self.clock.issue(&step.cost, &step.class, shared.traffic.lines),
+            done: self.clock.issue(&step.cost, &step.class, shared.traffic.lines, &mut shared.contention),
         };
         match step.class.unit {
             Unit::Vector | Unit::Matrix => {}

@@ -96,8 +96,8 @@ pub fn run(code_object: &[u8], mut launch: Launch) -> Result<Report, Error> {
         }
     }
     let Allocation { vgprs, sgprs } = descriptor.allocation;
-    let occupancy =
-        descriptor.target.occupancy(vgprs, sgprs, dispatch.lds_bytes as u32, dispatch.workgroup_size());
+    let lds = (dispatch.lds_bytes as u32).next_multiple_of(descriptor.target.lds_allocation_granule());
+    let occupancy = descriptor.target.occupancy(vgprs, sgprs, lds, dispatch.workgroup_size());
     Ok(Report {
         instructions: totals.instructions,
         lane_instructions: totals.lane_instructions,

@@ -11,6 +11,7 @@ use crate::program::Program;
 use crate::semantics::{Binder, scalar_slot};
 use crate::span::{Span, register_name};
 use crate::step::Step;
+use crate::timing::Losses;
 use crate::wave::Wave;
 
 /// One line of a profile.
@@ -24,6 +25,8 @@ pub struct ProfileLine {
     pub count: u64,
     /// Modelled cycles that waves spent at this instruction beyond issuing it.
     pub stalls: u64,
+    /// Modelled cycles for which its lanes took turns, at a bank of LDS or at the address of an atomic.
+    pub conflicts: u64,
 }
 
 #[derive(Default)]
@@ -31,8 +34,8 @@ pub(crate) struct Observer<'a> {
     trace: Option<&'a mut dyn Write>,
     /// Trace lines of the current turn.
     lines: String,
-    /// The count and the stalls at each address.
-    profile: Option<BTreeMap<u64, (u64, u64)>>,
+    /// The count and the losses at each address.
+    profile: Option<BTreeMap<u64, (u64, Losses)>>,
 }
 
 impl<'a> Observer<'a> {
@@ -46,11 +49,12 @@ impl<'a> Observer<'a> {
     }
 
     /// Notes an instruction that has just run.
-    pub fn record(&mut self, program: &Program, [x, y, z]: [u32; 3], wave: &Wave, step: &Step, stall: u64) {
+    pub fn record(&mut self, program: &Program, [x, y, z]: [u32; 3], wave: &Wave, step: &Step, lost: Losses) {
         if let Some(profile) = &mut self.profile {
-            let (count, stalls) = profile.entry(step.address).or_default();
+            let (count, losses) = profile.entry(step.address).or_default();
             *count += 1;
-            *stalls += stall;
+            losses.stalls += lost.stalls;
+            losses.conflicts += lost.conflicts;
         }
         if self.trace.is_none() {
             return;
@@ -88,9 +92,10 @@ impl<'a> Observer<'a> {
         });
         lines
             .map(|(function, address)| {
-                let (count, stalls) = profile.get(&address).copied().unwrap_or_default();
+                let (count, Losses { stalls, conflicts }) =
+                    profile.get(&address).copied().unwrap_or_default();
                 let label = (address == function.range.start).then(|| demangled(&function.name).into());
-                ProfileLine { address, label, text: program.text(address), count, stalls }
+                ProfileLine { address, label, text: program.text(address), count, stalls, conflicts }
             })
             .collect()
     }

@@ -88,6 +88,8 @@ features! {
     Lds160Kib on only(Gfx950),
     /// A workgroup can have 320 KiB of LDS.
     Lds320Kib on since(Gfx125Generic),
+    /// A read of LDS is served by 64 banks rather than 32.
+    LdsBanks64 on only(Gfx950) | since(Gfx125Generic),
     /// VGPRs and AGPRs share one register file, and memory instructions take AGPRs.
     UnifiedRegisterFile on between(Gfx90a, Gfx950),
     /// MFMA accumulates in AGPRs only, and nothing else but a move from or to a VGPR touches them.

@@ -133,6 +133,21 @@ impl Target {
         }
     }
 
+    /// LDS is allocated in multiples of this many bytes.
+    pub fn lds_allocation_granule(&self) -> u32 {
+        if self.has(Feature::Lds320Kib) {
+            2048
+        } else if self.has(Feature::Lds160Kib) {
+            1280
+        } else if self.has(Feature::FineLdsGranule) {
+            256
+        } else if self.has(Feature::SixteenWavesPerSimd) {
+            1024
+        } else {
+            512
+        }
+    }
+
     /// Whether a workgroup spreads over both compute units of a workgroup processor.
     pub fn wgp_mode(&self) -> bool {
         self.has(Feature::Rdna) && !self.has(Feature::CuMode)

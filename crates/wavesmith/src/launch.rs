@@ -227,13 +227,14 @@ impl Report {
         self.report.occupancy
     }
 
-    /// The listing of each function that ran, with counts and stalls, if the launch asked for it.
+    /// The listing of each function that ran, with counts, stalls and conflicts, if the launch asked for it.
     pub fn profile(&self) -> Option<String> {
         let lines = self.report.profile.iter().map(|line| {
             let label = line.label.as_ref().map(|name| format!("{name}:\n")).unwrap_or_default();
-            format!("{label}{:>10} {:>10}  {:#06x}  {}\n", line.count, line.stalls, line.address, line.text)
+            let figures = format!("{:>10} {:>10} {:>10}", line.count, line.stalls, line.conflicts);
+            format!("{label}{figures}  {:#06x}  {}\n", line.address, line.text)
         });
-        let heading = format!("{:>10} {:>10}  address\n", "count", "stalls");
+        let heading = format!("{:>10} {:>10} {:>10}  address\n", "count", "stalls", "conflicts");
         (!self.report.profile.is_empty()).then(|| std::iter::once(heading).chain(lines).collect())
     }
 }

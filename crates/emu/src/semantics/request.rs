@@ -13,6 +13,7 @@ use crate::opcode::memory::Direction;
 use crate::policy::Monitor;
 use crate::simd::widest;
 use crate::store::Store;
+use crate::timing::Contention;
 use crate::wave::{M0, Wave};
 
 /// A load that starts in bounds may run to the end of its aligned block of this size. Compilers widen
@@ -111,6 +112,7 @@ impl Request<'_> {
         if self.lanes == 0 {
             return Ok(());
         }
+        self.note_contention(operation, &mut shared.contention);
         let size = self.size;
         let writes = !matches!(operation, Operation::Load);
         let block = match operation {
@@ -199,6 +201,16 @@ impl Request<'_> {
                     monitor,
                 )
             }
+        }
+    }
+
+    fn note_contention(&self, operation: Operation, contention: &mut Contention) {
+        match (self.space, operation) {
+            (Space::Lds, _) => contention.note_lds(operation.touch(), self.addresses, self.lanes, self.size),
+            (Space::Global, Operation::Atomic(_)) => {
+                contention.note_global_atomic(self.addresses, self.lanes)
+            }
+            _ => {}
         }
     }
 

@@ -8,6 +8,7 @@ use crate::memory::Memory;
 use crate::policy::Monitor;
 use crate::store::Store;
 use crate::sync::Barrier;
+use crate::timing::Contention;
 
 /// What one instruction touched, for the counters and the cycle model.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +33,7 @@ pub(crate) struct Shared<'a> {
     pub exports: Exports,
     /// What the last memory instruction touched.
     pub traffic: Traffic,
+    pub contention: Contention,
     /// Working space, kept here so that no instruction has to clear its own.
     pub alus: [Alu; 2],
     pub data: [Lanes; 4],
@@ -51,6 +53,7 @@ impl<'a> Shared<'a> {
             barrier: Barrier::default(),
             exports: Exports::default(),
             traffic: Traffic::default(),
+            contention: Contention::default(),
             alus: Default::default(),
             data: [[0; MAX_LANES]; 4],
             matrices: Default::default(),

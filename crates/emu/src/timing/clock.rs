@@ -2,12 +2,22 @@
 
 use wavesmith_isa::{Feature, Target};
 
+use super::contention::Contention;
 use super::cost::{Cost, PIPES, Pipe};
 use crate::class::{Class, Unit};
 use crate::span::REGISTER_CODES;
 
 /// Refilling the instruction buffer after a jump.
 const TAKEN_BRANCH: u64 = 12;
+
+/// The cycles that one execution of an instruction lost.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Losses {
+    /// Those in which the wave was not issuing it.
+    pub stalls: u64,
+    /// Those for which its lanes kept a memory pipe by taking turns.
+    pub conflicts: u64,
+}
 
 /// One wave's time.
 pub(crate) struct Clock {
@@ -22,6 +32,8 @@ pub(crate) struct Clock {
     results: [[u64; 4]; 2],
     /// The dependency of a later instruction, and how many come before that one.
     deferred: Option<(u16, u16)>,
+    /// What the latest memory instruction lost to contention.
+    conflicts: u32,
 }
 
 impl Clock {
@@ -34,6 +46,7 @@ impl Clock {
             stalls_block: target.has(Feature::HasDelayAlu),
             results: [[0; 4]; 2],
             deferred: None,
+            conflicts: 0,
         }
     }
 
@@ -57,7 +70,7 @@ impl Clock {
 
     /// Issues an instruction that touched `lines` cache lines, and returns when its result arrives.
     #[inline(always)]
-    pub fn issue(&mut self, cost: &Cost, class: &Class, lines: u32) -> u64 {
+    pub fn issue(&mut self, cost: &Cost, class: &Class, lines: u32, contention: &mut Contention) -> u64 {
         let pipe = cost.pipe as usize;
         if let Some(operand) = cost.delays {
             self.delay(operand);
@@ -77,6 +90,8 @@ impl Clock {
         class.for_each_read(|code| operands = operands.max(self.ready[code]));
         let busy = u64::from(cost.busy.max(u32::from(cost.per_line) * lines));
         if matches!(cost.pipe, Pipe::Memory | Pipe::Lds) || class.unit == Unit::ScalarMemory {
+            self.conflicts = contention.take();
+            let busy = busy + u64::from(self.conflicts);
             // A queue in front of the pipe lets the wave go on.
             let start = self.now.max(operands);
             self.free[pipe] = self.free[pipe].max(start) + busy;
@@ -85,7 +100,13 @@ impl Clock {
             return self.free[pipe] + u64::from(cost.latency);
         }
         let earliest = self.now.max(self.free[pipe]);
-        let start = earliest.max(operands);
+        let mut start = earliest.max(operands);
+        if cost.crosses != 0 {
+            let other = if cost.pipe == Pipe::Matrix { Pipe::Vector } else { Pipe::Matrix } as usize;
+            start = start.max(self.free[other]);
+            self.free[other] = start + u64::from(cost.crosses);
+            self.busy[other] += u64::from(cost.crosses);
+        }
         let done = start + u64::from(cost.latency);
         if self.stalls_block && class.is_valu() {
             self.busy[Pipe::Vector as usize] += start - earliest;
@@ -99,9 +120,10 @@ impl Clock {
         done
     }
 
-    /// The cycles since `before` in which the wave was not issuing the instruction of this `cost`.
-    pub fn stall_since(&self, before: u64, cost: &Cost) -> u64 {
-        (self.now - before).saturating_sub(cost.issue.into())
+    /// What the latest instruction, which has this `cost` and began at `before`, has lost.
+    pub fn losses_since(&self, before: u64, cost: &Cost) -> Losses {
+        let conflicts = if matches!(cost.pipe, Pipe::Memory | Pipe::Lds) { self.conflicts } else { 0 };
+        Losses { stalls: (self.now - before).saturating_sub(cost.issue.into()), conflicts: conflicts.into() }
     }
 }
 

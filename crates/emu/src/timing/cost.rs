@@ -1,9 +1,9 @@
 //! What one instruction costs in the cycle model.
 
-use wavesmith_isa::{Feature, Inst, Target};
+use wavesmith_isa::{Feature, Inst, Target, op};
 
 use crate::class::{Class, Traits, Unit};
-use crate::matrix_core::CYCLES_PER_PASS;
+use crate::matrix_core::{CYCLES_PER_PASS, Core};
 use crate::opcode::alu::{Rate, is_slow_scalar, rate};
 use crate::opcode::kind::Kind;
 
@@ -40,8 +40,36 @@ pub(crate) struct Cost {
     pub(super) latency: u32,
     /// What each cache line takes of the pipe, if that comes to more than `busy`.
     pub(super) per_line: u8,
+    /// For how long a matrix instruction also keeps the vector pipe, or a vector instruction the matrix pipe.
+    pub(super) crosses: u8,
     /// The operand of an `s_delay_alu`.
     pub(super) delays: Option<u16>,
+}
+
+/// The SIMDs that share the memory pipes, each of which moves 128 bytes a cycle.
+pub(super) fn sharers(target: &Target) -> u32 {
+    if target.has(Feature::Rdna) { 2 } else { 4 }
+}
+
+/// For how long an MFMA keeps vector instructions from issuing. The figures are those of AMD's Matrix Instruction
+/// Calculator, which ends at gfx942; gfx950's wider factors are taken to cost what gfx942's sparse ones do.
+fn vector_cycles_of_mfma(inst: &Inst, class: &Class, busy: u32) -> u32 {
+    /// The registers of a factor that are read in one more issue slot.
+    const READ_AT_ONCE: u8 = 4;
+    match class.matrix.map(|matrix| matrix.core) {
+        Some(Core::Narrow) => {
+            let slots = 1 + inst.src[0].len.max(inst.src[1].len) / READ_AT_ONCE;
+            (GCN_CADENCE * u32::from(slots)).min(busy)
+        }
+        // Nothing runs beside an f64 product, or an f32 one that has its own core.
+        _ => busy,
+    }
+}
+
+/// Whether a vector instruction cannot run beside an MFMA (llvm/llvm-project#157968).
+fn needs_matrix_pipe(inst: &Inst, class: &Class) -> bool {
+    class.has(Traits::DOT)
+        || matches!(inst.op, op::V_PK_ADD_F32 | op::V_PK_MUL_F32 | op::V_PK_FMA_F32 | op::V_PK_MOV_B32)
 }
 
 /// How many times longer than `v_add_f32` an instruction keeps the vector ALU.
@@ -74,15 +102,15 @@ fn data_words(inst: &Inst, class: &Class) -> u32 {
 }
 
 impl Cost {
-    const FREE: Self = Self { pipe: Pipe::None, issue: 0, busy: 0, latency: 0, per_line: 0, delays: None };
+    const FREE: Self =
+        Self { pipe: Pipe::None, issue: 0, busy: 0, latency: 0, per_line: 0, crosses: 0, delays: None };
 
     pub fn of(inst: &Inst, class: &Class, target: &Target) -> Self {
         let rdna = target.has(Feature::Rdna);
         // The cycles that it takes to issue a scalar instruction, and a vector one.
         let beat = if rdna { 1 } else { GCN_CADENCE };
         let pass = if rdna { target.wave_size() / 32 } else { GCN_CADENCE };
-        // The memory pipes move 128 bytes a cycle. Two SIMDs share them on RDNA, and four on GCN.
-        let sharers = if rdna { 2 } else { 4 };
+        let sharers = sharers(target);
         let transfer = data_words(inst, class) * target.wave_size() / 32 * sharers;
 
         let scalar = |latency| Self { pipe: Pipe::Scalar, issue: beat, busy: beat, latency, ..Self::FREE };
@@ -96,7 +124,7 @@ impl Cost {
             busy,
             latency,
             per_line: sharers as u8,
-            delays: None,
+            ..Self::FREE
         };
         match class.unit {
             Unit::Scalar => match class.kind {
@@ -115,16 +143,28 @@ impl Cost {
                 if rdna && is_transcendental && rate != Rate::Double {
                     let latency = busy + TRANSCENDENTAL_LATENCY;
                     Self { pipe: Pipe::Transcendental, issue: pass, busy, latency, ..Self::FREE }
+                } else if target.has(Feature::Mai) && needs_matrix_pipe(inst, class) {
+                    Self { crosses: busy as u8, ..vector(busy) }
                 } else {
                     vector(busy)
                 }
             }
             Unit::Matrix => {
                 let busy = CYCLES_PER_PASS * class.matrix.map_or(1, |matrix| matrix.passes);
-                if rdna { vector(busy) } else { Self { pipe: Pipe::Matrix, issue: beat, ..vector(busy) } }
+                if !rdna {
+                    let crosses = vector_cycles_of_mfma(inst, class, busy) as u8;
+                    Self { pipe: Pipe::Matrix, issue: beat, crosses, ..vector(busy) }
+                } else if target.has(Feature::CoexecutionHazards) {
+                    // Its own wave waits for it, while the others have the vector ALU.
+                    Self { pipe: Pipe::Matrix, crosses: pass as u8, ..vector(busy) }
+                } else {
+                    vector(busy)
+                }
             }
             Unit::Lds | Unit::Attribute => {
-                Self { pipe: Pipe::Lds, issue: pass, busy: transfer, latency: LDS_LATENCY, ..Self::FREE }
+                let is_wide = target.has(Feature::LdsBanks64) && !class.has(Traits::WRITES_MEMORY);
+                let busy = if is_wide { transfer / 2 } else { transfer };
+                Self { pipe: Pipe::Lds, issue: pass, busy, latency: LDS_LATENCY, ..Self::FREE }
             }
             Unit::Export => memory(transfer, LDS_LATENCY),
             // GCN's vector cache is half as wide as its LDS.

@@ -4,7 +4,9 @@
 //! operand, at a wait and at a barrier. [`Totals::cycles`] then lets other waves fill the stalls.
 
 mod clock;
+mod contention;
 mod cost;
 
-pub(crate) use clock::{Clock, Totals};
+pub(crate) use clock::{Clock, Losses, Totals};
+pub(crate) use contention::Contention;
 pub(crate) use cost::Cost;

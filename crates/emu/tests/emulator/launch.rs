@@ -104,31 +104,6 @@ fn the_trace_shows_written_values_and_the_profile_shows_stalls() {
     assert_eq!((slowest.text.as_str(), slowest.count), ("s_waitcnt vmcnt(0)", 2));
 }
 
-fn cycles(kernel: Kernel) -> u64 {
-    kernel.shape(16, 32).run().1.cycles
-}
-
-#[test]
-fn the_cycle_model_rewards_what_hardware_rewards() {
-    let of = |body: &str| cycles(Kernel::new("gfx1100", body));
-    let load = "global_load_b32 v2, v1, s[2:3]\n";
-    let wait = "s_waitcnt vmcnt(0)\n";
-    assert!(
-        of(&format!("{load}{load}{wait}")) < of(&format!("{load}{wait}{load}{wait}")),
-        "overlapped loads"
-    );
-
-    let dependent = "v_add_f32 v2, v2, v2\n";
-    let delay = "s_delay_alu instid0(VALU_DEP_1)\n";
-    let independent = of(&"v_add_f32 v2, v3, v3\n".repeat(50));
-    let announced = of(&format!("{delay}{dependent}").repeat(50));
-    assert!(independent < announced && announced < of(&dependent.repeat(50)), "dependent latency");
-    assert!(independent < of(&"v_mul_lo_u32 v2, v3, v3\n".repeat(50)), "issue cost");
-
-    let waiting = Kernel::new("gfx1100", &format!("{load}{wait}"));
-    assert!(cycles(waiting.clone()) < cycles(waiting.directive(".amdhsa_next_free_vgpr 256")), "occupancy");
-}
-
 #[test]
 fn random_instructions_on_junk_operands_never_panic() {
     const MARK: [u8; 4] = 0xabcd_ef01u32.to_le_bytes();

@@ -9,3 +9,4 @@ mod older_chips;
 mod policy;
 mod semantics;
 mod shaders;
+mod timing;

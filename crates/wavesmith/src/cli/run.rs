@@ -69,7 +69,7 @@ pub struct Arguments {
     /// Print each executed instruction with the values that it wrote
     #[arg(long, help_heading = "Looking inside")]
     trace: bool,
-    /// Print the listing with counts and stalls
+    /// Print the listing with counts, stalls and bank conflicts
     #[arg(long, help_heading = "Looking inside")]
     profile: bool,
     #[command(flatten)]
