@@ -66,6 +66,7 @@ pub(crate) struct Allocation {
     pub sgprs: u32,
 }
 
+#[derive(Clone)]
 pub(crate) struct Descriptor {
     /// The code object's target, with this kernel's wave size and workgroup placement.
     pub target: Target,

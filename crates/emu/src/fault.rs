@@ -35,6 +35,11 @@ pub enum Error {
     Input(String),
     #[error("{0}")]
     Fault(Box<Fault>),
+    /// The host has broken a rule, as by freeing an allocation twice.
+    #[error("{message} [{check}]", message = .1, check = .0.name())]
+    Misuse(Check, String),
+    #[error("{0}")]
+    OutOfMemory(String),
     #[error("the launch was cancelled")]
     Cancelled,
     #[error("cannot write the trace: {0}")]

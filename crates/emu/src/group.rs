@@ -37,7 +37,7 @@ struct Watched<'p> {
 
 pub(crate) struct Group<'p> {
     id: [u32; 3],
-    program: &'p Program<'p>,
+    program: &'p Program,
     waves: Vec<Watched<'p>>,
     shared: Box<Shared<'p>>,
     turns: Junk,
@@ -47,13 +47,14 @@ pub(crate) struct Group<'p> {
 
 impl<'p> Group<'p> {
     /// `number` counts workgroups with x running fastest.
-    pub fn new(dispatch: &'p Dispatch, program: &'p Program<'p>, number: u64, policy: Policy) -> Self {
+    pub fn new(dispatch: &'p Dispatch, program: &'p Program, number: u64, policy: Policy) -> Self {
         let id = dispatch.workgroup_id(number);
-        let count = dispatch.waves_per_group();
+        let count = dispatch.waves_in(id);
         let mut junk = Junk::new(dispatch.seed, number);
         let waves = (0..count).map(|index| dispatch.start_wave(id, index, &mut junk)).collect();
         let mut shared =
-            Shared::new(&dispatch.memory, dispatch.image_base, Store::junk(dispatch.lds_bytes, &mut junk));
+            Shared::new(dispatch.memory, dispatch.image_base, Store::junk(dispatch.lds_bytes, &mut junk));
+        shared.host = dispatch.host.as_ref();
         shared.lds_watch = LdsWatch::new(dispatch.lds_bytes, count, dispatch.races);
         if dispatch.lds_bytes > 0 && program.loads_to_lds() {
             shared.lds_watch.expect_fills();
@@ -66,7 +67,7 @@ impl<'p> Group<'p> {
     }
 
     pub fn of(
-        program: &'p Program<'p>,
+        program: &'p Program,
         id: [u32; 3],
         waves: Vec<Wave>,
         mut shared: Box<Shared<'p>>,
@@ -80,7 +81,7 @@ impl<'p> Group<'p> {
             site: wave.pc,
             wave,
             waits: Waits::new(target),
-            hazards: Hazards::new(program.descriptor),
+            hazards: Hazards::new(&program.descriptor),
             clock: Clock::new(target),
         };
         Self {

@@ -1,6 +1,7 @@
 //! A code object as the runtime's loader lays it out in memory.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use wavesmith_isa::Target;
@@ -29,7 +30,7 @@ pub(crate) struct Kernel {
     pub name: String,
     pub descriptor_address: u64,
     pub kernarg_bytes: usize,
-    pub max_workgroup_size: Option<u64>,
+    max_workgroup_size: Option<u64>,
     pub required_workgroup_size: Option<Vec<u64>>,
     pub parameters: Vec<Parameter>,
 }
@@ -41,13 +42,37 @@ pub(crate) struct Image {
     pub writable_from: usize,
     pub functions: Vec<Function>,
     pub kernels: Vec<Kernel>,
+    /// The place of each kernel's symbol in `kernels`.
+    pub kernel_numbers: HashMap<String, usize>,
+    /// The symbol and the addresses of each variable.
+    variables: Vec<(String, Range<u64>)>,
     pub printf_formats: Vec<String>,
-    target: Target,
+    pub target: Target,
     pointers: Vec<(usize, u64)>,
 }
 
+impl Parameter {
+    pub fn is_hidden(&self) -> bool {
+        self.kind.starts_with("hidden_")
+    }
+}
+
 impl Kernel {
-    fn read(object: &Object, entry: &Document) -> Option<Self> {
+    pub fn explicit_parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters.iter().filter(|parameter| !parameter.is_hidden())
+    }
+
+    /// Whether it has a parameter of this kind.
+    pub fn takes(&self, kind: &str) -> bool {
+        self.parameters.iter().any(|parameter| parameter.kind == kind)
+    }
+
+    pub fn max_workgroup_size(&self, target: &Target) -> u32 {
+        self.max_workgroup_size.unwrap_or(u64::MAX).min(target.max_workgroup_size().into()) as u32
+    }
+
+    /// `addresses` has the address of each symbol.
+    fn read(addresses: &HashMap<&str, u64>, entry: &Document) -> Option<Self> {
         let text = |map: &Document, key| map.get(key).and_then(Document::as_str).map(String::from);
         let number = |map: &Document, key| map.get(key).and_then(Document::as_u64);
         let parameter = |map: &Document| {
@@ -59,11 +84,11 @@ impl Kernel {
                 pointee_align: number(map, ".pointee_align").unwrap_or(1) as usize,
             })
         };
-        let descriptor = object.find_symbol(&text(entry, ".symbol")?)?;
+
         let sizes = |list: &Document| list.items().iter().filter_map(Document::as_u64).collect();
         Some(Self {
             name: text(entry, ".name")?,
-            descriptor_address: object.address_of(&object[descriptor]),
+            descriptor_address: *addresses.get(entry.get(".symbol")?.as_str()?)?,
             kernarg_bytes: number(entry, ".kernarg_segment_size")? as usize,
             max_workgroup_size: number(entry, ".max_flat_workgroup_size"),
             required_workgroup_size: entry.get(".reqd_workgroup_size").map(sizes),
@@ -75,6 +100,15 @@ impl Kernel {
                 .collect::<Option<_>>()?,
         })
     }
+}
+
+fn variables(object: &Object) -> Vec<(String, Range<u64>)> {
+    let defined = object.symbols.iter().filter(|it| it.kind == SymbolKind::Object && it.section.is_some());
+    let described = defined.filter(|symbol| !symbol.name.ends_with(".kd")).map(|symbol| {
+        let start = object.address_of(symbol);
+        (symbol.name.clone(), start..start.saturating_add(symbol.size))
+    });
+    described.collect()
 }
 
 /// Where the loader writes the address of what.
@@ -155,7 +189,10 @@ impl Image {
         let metadata = object.metadata_document().map_err(|error| error.to_string())?;
         let entries =
             metadata.as_ref().and_then(|it| it.get("amdhsa.kernels")).map_or(&[][..], Document::items);
-        let kernels = entries.iter().map(|entry| Kernel::read(&object, entry)).collect::<Option<_>>();
+        // In reverse, so that the first of two symbols with one name wins.
+        let addresses =
+            object.symbols.iter().rev().map(|it| (it.name.as_str(), object.address_of(it))).collect();
+        let kernels = entries.iter().map(|entry| Kernel::read(&addresses, entry)).collect::<Option<Vec<_>>>();
         let kernels = kernels.ok_or("the metadata of a kernel is incomplete")?;
         let formats =
             metadata.as_ref().and_then(|it| it.get("amdhsa.printf")).map_or(&[][..], Document::items);
@@ -165,7 +202,9 @@ impl Image {
             code,
             writable_from,
             functions,
+            kernel_numbers: kernels.iter().zip(0..).map(|(kernel, at)| (kernel.name.clone(), at)).collect(),
             kernels,
+            variables: variables(&object),
             target: object.target,
             pointers: pointers(&object)?,
         })
@@ -201,8 +240,24 @@ impl Image {
         Ok(image)
     }
 
-    /// The kernel that `name` means, or the only one.
-    pub fn kernel(&self, name: Option<&str>) -> Result<&Kernel, String> {
+    /// The addresses of the variable that `name` means.
+    pub fn variable(&self, name: &str) -> Result<Range<u64>, String> {
+        let symbols = Vec::from_iter(self.variables.iter().map(|(symbol, _)| symbol.as_str()));
+        match symbols_named(name, &symbols)[..] {
+            [only] if self.variables[only].1.end <= self.bytes.len() as u64 => {
+                Ok(self.variables[only].1.clone())
+            }
+            [_, _, ..] => Err(format!("'{name}' could be several variables; give its symbol")),
+            _ => Err(format!("the code object has no variable named '{name}'")),
+        }
+    }
+
+    /// The number of the kernel that `name` means, or of the only one.
+    pub fn kernel(&self, name: Option<&str>) -> Result<usize, String> {
+        if let Some(&exact) = name.and_then(|name| self.kernel_numbers.get(name)) {
+            return Ok(exact);
+        }
+
         let symbols = Vec::from_iter(self.kernels.iter().map(|kernel| kernel.name.as_str()));
         let all = Vec::from_iter(0..symbols.len());
         let meant = name.map_or_else(|| all.clone(), |name| symbols_named(name, &symbols));
@@ -210,7 +265,7 @@ impl Image {
             Vec::from_iter(indices.iter().map(|&index| demangled(symbols[index]))).join(", ")
         };
         Err(match (name, &meant[..]) {
-            (_, &[only]) => return Ok(&self.kernels[only]),
+            (_, &[only]) => return Ok(only),
             _ if symbols.is_empty() => "the code object has no kernel".into(),
             (Some(name), []) => {
                 format!("there is no kernel named '{name}'; the code object has {}", list(&all))
@@ -238,7 +293,7 @@ impl Image {
     }
 
     pub fn function_at(&self, address: u64) -> Option<&Function> {
-        self.functions.iter().rfind(|function| function.range.start <= address)
+        self.functions[..self.functions.partition_point(|function| function.range.start <= address)].last()
     }
 
     /// An address as a symbol and an offset.

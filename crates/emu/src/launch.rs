@@ -26,9 +26,15 @@ pub struct Launch<'a> {
     /// In workgroups.
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    /// The work-items of the last workgroup in each dimension, or 0 where it is whole.
+    pub remainder: [u32; 3],
+    /// All workgroups run at once, so that they can wait for each other.
+    pub cooperative: bool,
     /// Bytes of LDS after the kernel's own.
     pub lds: u32,
     pub arguments: Vec<Argument<'a>>,
+    /// The explicit arguments as they lie in memory, in place of `arguments`.
+    pub packed: Option<&'a [u8]>,
     pub seed: u64,
     pub max_steps: Option<u64>,
     pub races: bool,
@@ -37,6 +43,8 @@ pub struct Launch<'a> {
     pub trace: Option<&'a mut dyn Write>,
     /// Gets what the kernel printed, even if it then faulted.
     pub printed: Option<&'a mut Vec<u8>>,
+    /// Gets what it printed to standard error, which otherwise goes to `printed` too.
+    pub printed_errors: Option<&'a mut Vec<u8>>,
     pub profile: bool,
     /// Is called after each workgroup, with the number that are done and the total.
     pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
@@ -50,8 +58,11 @@ impl Default for Launch<'_> {
             kernel: None,
             grid: [1; 3],
             block: [1; 3],
+            remainder: [0; 3],
+            cooperative: false,
             lds: 0,
             arguments: Vec::new(),
+            packed: None,
             seed: 0,
             max_steps: None,
             races: false,
@@ -59,6 +70,7 @@ impl Default for Launch<'_> {
             threads: None,
             trace: None,
             printed: None,
+            printed_errors: None,
             profile: false,
             progress: None,
             cancel: None,

@@ -24,20 +24,25 @@ pub(crate) fn max_resident(bytes: usize) -> usize {
     MAX_RESIDENT_BYTES / bytes.max(1)
 }
 
-/// Checks the sizes of a launch's `buffers`, and that there is room for them, the image and `private` bytes.
-pub(crate) fn check_memory(
-    image_bytes: u64,
-    buffers: impl Iterator<Item = usize>,
-    private: u64,
-) -> Result<(), String> {
-    let mut total = image_bytes + private;
-    for size in buffers.map(|size| size as u64) {
-        if size > MAX_REGION_BYTES {
-            let limit = MAX_REGION_BYTES >> 30;
-            return Err(format!("a buffer has {size} bytes, and the emulator's limit is {limit} GiB"));
-        }
+pub(crate) fn check_region(size: usize) -> Result<(), String> {
+    if size as u64 > MAX_REGION_BYTES {
+        let limit = MAX_REGION_BYTES >> 30;
+        return Err(format!("a buffer has {size} bytes, and the emulator's limit is {limit} GiB"));
+    }
+    Ok(())
+}
+
+pub(crate) fn refused(size: usize) -> String {
+    format!("a buffer needs {size} bytes of memory, which the system will not give")
+}
+
+/// Checks the sizes of a launch's `buffers`, and that there is room for them and for `other` bytes.
+pub(crate) fn check_memory(buffers: impl Iterator<Item = usize>, other: u64) -> Result<(), String> {
+    let mut total = other;
+    for size in buffers {
+        check_region(size)?;
         // A buffer is held twice: as its contents, and as the last writer of each word.
-        total += 2 * size;
+        total += 2 * size as u64;
     }
     check_available(total)
 }

@@ -103,7 +103,7 @@ impl<'a> Observer<'a> {
 
 /// Each register of `span` with its value. Inactive lanes show as `-`, and equal lanes as one value.
 fn written(program: &Program, wave: &Wave, step: &Step, span: Span) -> Vec<String> {
-    let binder = Binder { inst: &step.inst, address: step.address, descriptor: program.descriptor };
+    let binder = Binder { inst: &step.inst, address: step.address, descriptor: &program.descriptor };
     let show = |code: usize| {
         let operand = wavesmith_isa::Operand::new(code as u16, 1);
         let Some(register) = binder.vector(operand) else {

@@ -1,8 +1,9 @@
 //! Instructions, decoded and bound the first time that any wave reaches them.
 
-use std::sync::OnceLock;
+use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, OnceLock};
 
 use wavesmith_isa::{Feature, Inst, Operand, op};
 
@@ -21,29 +22,49 @@ use crate::step::{Lazy, Step};
 use crate::timing::Cost;
 use crate::wave::{M0, Wave};
 
-pub(crate) struct Program<'a> {
-    pub image: &'a Image,
-    pub descriptor: &'a Descriptor,
+type Slots = Box<[OnceLock<Box<Step>>]>;
+
+/// The code of one kernel or shader, and of what it calls.
+pub(crate) struct Program {
+    pub image: Arc<Image>,
+    pub descriptor: Descriptor,
+    /// The function that has the entry.
+    own: Range<u64>,
+    calls: OnceLock<bool>,
+    has_global_atomics: OnceLock<bool>,
     /// Where a shader that returns values runs into whatever the driver has put after it.
     pub return_address: Option<u64>,
     has_barrier: OnceLock<bool>,
     loads_to_lds: OnceLock<bool>,
-    /// One slot for each word of code, and one for its end.
-    steps: Box<[OnceLock<Box<Step>>]>,
+    /// One slot for each word of the entry's function.
+    steps: Slots,
+    /// The same for all the code and its end, once a wave has left that function. A module may have thousands of kernels.
+    far_steps: OnceLock<Slots>,
     /// How many SGPRs the code has used so far from the bottom of the allocation, and from its top.
     sgprs_used: [AtomicUsize; 2],
 }
 
-impl<'a> Program<'a> {
-    pub fn new(image: &'a Image, descriptor: &'a Descriptor) -> Self {
-        let steps = (image.code.start..=image.code.end).step_by(4).map(|_| OnceLock::new()).collect();
+fn slots(addresses: impl Iterator<Item = u64>) -> Slots {
+    addresses.step_by(4).map(|_| OnceLock::new()).collect()
+}
+
+impl Program {
+    pub fn new(image: Arc<Image>, descriptor: Descriptor, entry: u64) -> Self {
+        let own = image.function_at(entry).map(|function| function.range.clone());
+        let own = own
+            .filter(|own| own.contains(&entry) && own.start.is_multiple_of(4))
+            .unwrap_or(image.code.clone());
         Self {
             image,
             descriptor,
+            steps: slots(own.clone()),
+            far_steps: OnceLock::new(),
+            own,
+            calls: OnceLock::new(),
+            has_global_atomics: OnceLock::new(),
             return_address: None,
             has_barrier: OnceLock::new(),
             loads_to_lds: OnceLock::new(),
-            steps,
             sgprs_used: Default::default(),
         }
     }
@@ -58,30 +79,52 @@ impl<'a> Program<'a> {
         Self { return_address: (!may_be_callee).then_some(end), ..self }
     }
 
+    /// Whether any instruction that a wave may reach is `wanted`. That is any at all, if the entry's function calls.
+    fn reaches(&self, wanted: impl Fn(&Inst) -> bool) -> bool {
+        let has = |range: &Range<u64>, wanted: &dyn Fn(&Inst) -> bool| {
+            self.listing(range.clone()).any(|(_, inst)| inst.is_some_and(|inst| wanted(&inst)))
+        };
+        let calls = *self.calls.get_or_init(|| has(&self.own, &|inst| kind(inst.op) == Kind::Jump));
+        has(if calls { &self.image.code } else { &self.own }, &wanted)
+    }
+
     pub fn has_barrier(&self) -> bool {
-        let is_barrier = |inst: Inst| kind(inst.op).signals_barrier() || kind(inst.op) == Kind::BarrierWait;
-        *self.has_barrier.get_or_init(|| {
-            self.listing(self.image.code.clone()).any(|(_, inst)| inst.is_some_and(is_barrier))
-        })
+        let is_barrier = |inst: &Inst| kind(inst.op).signals_barrier() || kind(inst.op) == Kind::BarrierWait;
+        *self.has_barrier.get_or_init(|| self.reaches(is_barrier))
     }
 
     pub fn loads_to_lds(&self) -> bool {
-        *self.loads_to_lds.get_or_init(|| {
-            self.descriptor.target.has(Feature::BufferLoadsToLds)
-                && self.listing(self.image.code.clone()).any(|(_, inst)| inst.as_ref().is_some_and(fills_lds))
+        *self
+            .loads_to_lds
+            .get_or_init(|| self.descriptor.target.has(Feature::BufferLoadsToLds) && self.reaches(fills_lds))
+    }
+
+    pub fn has_global_atomics(&self) -> bool {
+        let target = &self.descriptor.target;
+        let is_global_atomic = |inst: &Inst| inst.mem.gds || Class::of(inst, target).has(Traits::ATOMIC);
+        *self.has_global_atomics.get_or_init(|| self.reaches(is_global_atomic))
+    }
+
+    #[inline(never)]
+    fn far_slot(&self, address: u64) -> Outcome<&OnceLock<Box<Step>>> {
+        let code = &self.image.code;
+        let index = address.wrapping_sub(code.start).rotate_right(2);
+        self.far_steps.get_or_init(|| slots(code.start..=code.end)).get(index as usize).ok_or_else(|| {
+            Trap::new(
+                Check::IllegalInstruction,
+                format!("the wave jumped to {address:#x}, which is not code"),
+            )
         })
     }
 
     /// The instruction that `wave` runs next.
     #[inline(always)]
     pub fn next(&self, wave: &Wave) -> Outcome<&Step> {
-        let index = wave.pc.wrapping_sub(self.image.code.start).rotate_right(2);
-        let slot = self.steps.get(index as usize).ok_or_else(|| {
-            Trap::new(
-                Check::IllegalInstruction,
-                format!("the wave jumped to {:#x}, which is not code", wave.pc),
-            )
-        })?;
+        let index = wave.pc.wrapping_sub(self.own.start).rotate_right(2);
+        let slot = match self.steps.get(index as usize) {
+            Some(slot) => slot,
+            None => self.far_slot(wave.pc)?,
+        };
         let step = match slot.get() {
             Some(step) => step,
             None => self.fill(slot, wave.pc)?,
@@ -113,7 +156,7 @@ impl<'a> Program<'a> {
     }
 
     fn bind(&self, inst: Inst, address: u64, size: u32) -> Outcome<Box<Step>> {
-        let descriptor = self.descriptor;
+        let descriptor = &self.descriptor;
         let target = &self.descriptor.target;
         let mut class = Class::of(&inst, target);
         let counts = [self.check_registers(&class), self.check_special_sgprs(&class)];
@@ -134,7 +177,7 @@ impl<'a> Program<'a> {
     }
 
     fn check_registers(&self, class: &Class) -> Outcome {
-        let descriptor = self.descriptor;
+        let descriptor = &self.descriptor;
         for span in class.reads.iter().chain(&class.writes) {
             let (first, count, kind) = match span.first {
                 Operand::FLAT_SCRATCH_LO.. => continue,
@@ -247,7 +290,7 @@ impl<'a> Program<'a> {
     }
 
     /// The instructions from the start of `range` on, with their addresses.
-    pub fn listing(&self, range: std::ops::Range<u64>) -> impl Iterator<Item = (u64, Option<Inst>)> {
+    pub fn listing(&self, range: Range<u64>) -> impl Iterator<Item = (u64, Option<Inst>)> {
         let mut next = range.start;
         std::iter::from_fn(move || {
             let address = Some(next).filter(|&address| address < range.end)?;

@@ -9,16 +9,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use wavesmith_isa::{Inst, op};
-
-use crate::class::{Class, Traits};
 use crate::dispatch::Dispatch;
 use crate::fault::{Error, Fault};
 use crate::group::Group;
 use crate::launch::Launch;
 use crate::limits::DEFAULT_WORKGROUP_STEPS;
 use crate::observe::Observer;
-use crate::opcode::kind::{Kind, kind};
+
 use crate::policy::Policy;
 use crate::program::Program;
 use crate::timing::Totals;
@@ -27,12 +24,10 @@ use crate::timing::Totals;
 const SLICE: u64 = 1 << 14;
 /// A launch runs this many instructions, a few milliseconds' worth, before it starts threads.
 const SHORT_LAUNCH: u64 = 1 << 16;
-/// The most workgroups that take turns on one thread, for kernels in which they wait for each other.
-const MAX_RESIDENT: usize = 64;
 
 pub(crate) struct Scheduler<'a> {
     dispatch: &'a Dispatch<'a>,
-    program: &'a Program<'a>,
+    program: &'a Program,
     max_steps: Option<u64>,
     progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
     cancel: Option<&'a AtomicBool>,
@@ -99,8 +94,8 @@ impl<'a> Scheduler<'a> {
         let mut outcome = self.work(&mut resident, 1, SHORT_LAUNCH, &mut totals, observer);
         if outcome.is_ok() && self.done.load(Relaxed) < self.dispatch.workgroups() {
             let room = self.dispatch.max_resident;
-            outcome = if self.has_global_atomics() {
-                self.work(&mut resident, room.min(MAX_RESIDENT), u64::MAX, &mut totals, observer)
+            outcome = if self.dispatch.is_cooperative || self.program.has_global_atomics() {
+                self.work(&mut resident, room, u64::MAX, &mut totals, observer)
             } else {
                 let cores =
                     threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
@@ -202,19 +197,5 @@ impl<'a> Scheduler<'a> {
             ))),
             _ => Ok(ended),
         }
-    }
-
-    /// Looks at the kernel alone, unless it calls other functions.
-    fn has_global_atomics(&self) -> bool {
-        let image = self.program.image;
-        let target = &self.program.descriptor.target;
-        let has = |range, wanted: &dyn Fn(&Inst) -> bool| {
-            self.program.listing(range).any(|(_, inst)| inst.is_some_and(|inst| wanted(&inst)))
-        };
-        let calls = |inst: &Inst| kind(inst.op) == Kind::Jump || inst.op == op::S_GETPC_B64;
-        let is_global_atomic = |inst: &Inst| inst.mem.gds || Class::of(inst, target).has(Traits::ATOMIC);
-        let own = image.function_at(self.dispatch.entry).map(|function| function.range.clone());
-        let own = own.filter(|range| !range.is_empty() && !has(range.clone(), &calls));
-        has(own.unwrap_or(image.code.clone()), &is_global_atomic)
     }
 }

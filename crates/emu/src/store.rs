@@ -1,5 +1,6 @@
 //! The bytes of one piece of memory, which several host threads may share.
 
+use std::ops::Deref;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, fence};
 
@@ -7,35 +8,96 @@ use crate::junk::Junk;
 use crate::lanes::{Lanes, MAX_LANES};
 
 /// A scalar load of this size may start at the last word of a store.
-const WIDEST_LOAD: usize = 64;
+pub(crate) const WIDEST_LOAD: usize = 64;
+/// Junk beyond this would only make the host commit pages that a program may never use.
+const MOST_JUNK_WORDS: usize = 4 << 20;
+
+enum Words {
+    Own(Box<[AtomicU32]>),
+    /// The host's memory, for as long as the store lasts.
+    Lent(&'static [AtomicU32]),
+}
+
+impl Deref for Words {
+    type Target = [AtomicU32];
+
+    #[inline(always)]
+    fn deref(&self) -> &[AtomicU32] {
+        match self {
+            Self::Own(words) => words,
+            Self::Lent(words) => words,
+        }
+    }
+}
 
 /// Bytes that several threads may read and write. Offsets are checked by the caller.
 pub(crate) struct Store {
-    words: Box<[AtomicU32]>,
+    words: Words,
     len: usize,
+}
+
+fn padded_words(len: usize) -> usize {
+    if len == 0 { 0 } else { len.saturating_add(WIDEST_LOAD).div_ceil(4) }
 }
 
 impl Store {
     pub fn junk(len: usize, junk: &mut Junk) -> Self {
-        let padded = if len == 0 { 0 } else { len + WIDEST_LOAD };
-        Self { words: (0..padded.div_ceil(4)).map(|_| AtomicU32::new(junk.word())).collect(), len }
+        Self { words: Words::Own((0..padded_words(len)).map(|_| AtomicU32::new(junk.word())).collect()), len }
+    }
+
+    /// The host commits a page only when it is written. `None` if the host refuses the size.
+    pub fn zeroed(len: usize) -> Option<Self> {
+        Some(Self { words: Words::Own(bytemuck::try_zeroed_slice_box(padded_words(len)).ok()?), len })
+    }
+
+    /// Like [`Self::zeroed`], with junk in all but the far part of a large one.
+    pub fn fresh(len: usize, junk: &mut Junk) -> Option<Self> {
+        let store = Self::zeroed(len)?;
+        store.words.iter().take(MOST_JUNK_WORDS).for_each(|word| word.store(junk.word(), Relaxed));
+        Some(store)
+    }
+
+    pub fn lent(words: &'static [AtomicU32]) -> Self {
+        Self { words: Words::Lent(words), len: 4 * words.len() }
     }
 
     pub fn from_bytes(bytes: &[u8], junk: &mut Junk) -> Self {
         let (whole, rest) = bytes.as_chunks::<4>();
         let padding = (0..=WIDEST_LOAD / 4).map(|_| junk.word());
         let words = whole.iter().map(|word| u32::from_le_bytes(*word)).chain(padding);
-        let store = Self { words: words.map(AtomicU32::new).collect(), len: bytes.len() };
-        for (index, &byte) in rest.iter().enumerate() {
-            store.write(whole.len() * 4 + index, 1, byte.into());
-        }
+        let store = Self { words: Words::Own(words.map(AtomicU32::new).collect()), len: bytes.len() };
+        store.write_bytes(whole.len() * 4, rest);
         store
     }
 
-    pub fn copy_to(&self, bytes: &mut [u8]) {
-        for (chunk, word) in bytes.chunks_mut(4).zip(&self.words) {
-            chunk.copy_from_slice(&word.load(Relaxed).to_le_bytes()[..chunk.len()]);
+    pub fn read_bytes(&self, offset: usize, bytes: &mut [u8]) {
+        let (head, rest) = bytes.split_at_mut(bytes.len().min(offset.wrapping_neg() % 4));
+        head.iter_mut().zip(offset..).for_each(|(byte, at)| *byte = self.read(at, 1) as u8);
+        let start = offset + head.len();
+        let (whole, tail) = rest.as_chunks_mut::<4>();
+        for (chunk, word) in whole.iter_mut().zip(&self.words[start / 4..]) {
+            *chunk = word.load(Relaxed).to_le_bytes();
         }
+        tail.iter_mut().zip(start + 4 * whole.len()..).for_each(|(byte, at)| *byte = self.read(at, 1) as u8);
+    }
+
+    pub fn write_bytes(&self, offset: usize, bytes: &[u8]) {
+        let (head, rest) = bytes.split_at(bytes.len().min(offset.wrapping_neg() % 4));
+        head.iter().zip(offset..).for_each(|(&byte, at)| self.write(at, 1, byte.into()));
+        let start = offset + head.len();
+        let (whole, tail) = rest.as_chunks::<4>();
+        for (chunk, word) in whole.iter().zip(&self.words[start / 4..]) {
+            word.store(u32::from_le_bytes(*chunk), Relaxed);
+        }
+        tail.iter().zip(start + 4 * whole.len()..).for_each(|(&byte, at)| self.write(at, 1, byte.into()));
+    }
+
+    pub fn read_u64(&self, offset: usize) -> u64 {
+        u64::from(self.read(offset, 4)) | u64::from(self.read(offset + 4, 4)) << 32
+    }
+
+    pub fn write_u64(&self, offset: usize, value: u64) {
+        self.write_bytes(offset, &value.to_le_bytes());
     }
 
     #[inline]
@@ -75,7 +137,8 @@ impl Store {
     /// Reads one to four bytes at any alignment.
     #[inline]
     pub fn read(&self, offset: usize, size: usize) -> u32 {
-        let pair = u64::from(self.word(offset / 4)) | u64::from(self.word(offset / 4 + 1)) << 32;
+        let high = if offset % 4 + size > 4 { self.word(offset / 4 + 1) } else { 0 };
+        let pair = u64::from(self.word(offset / 4)) | u64::from(high) << 32;
         (pair >> (offset % 4 * 8)) as u32 & u32::MAX >> (32 - 8 * size)
     }
 
@@ -104,7 +167,7 @@ mod tests {
         let store = Store::from_bytes(&[1, 2, 3, 4, 5, 6, 7], &mut Junk::new(0, 0));
         store.write(3, 2, 0xffff_bbaa);
         let mut bytes = [0; 7];
-        store.copy_to(&mut bytes);
+        store.read_bytes(0, &mut bytes);
         assert_eq!(bytes, [1, 2, 3, 0xaa, 0xbb, 6, 7]);
         assert_eq!(store.read(2, 4), 0x06bb_aa03);
     }

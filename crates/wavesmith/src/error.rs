@@ -27,7 +27,7 @@ pub enum ErrorKind {
     Usage,
     /// A file cannot be read or written.
     Io,
-    /// The kernel faulted on the emulator.
+    /// The kernel faulted on the emulator, or the host misused a [`Device`](crate::Device)'s memory.
     Fault,
     /// The launch was stopped through [`Launch::cancel`](crate::Launch::cancel).
     Cancelled,

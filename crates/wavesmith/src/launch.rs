@@ -57,6 +57,12 @@ impl<'a> Launch<'a> {
         self
     }
 
+    /// Runs all workgroups at once, so that they can wait for each other as in HIP's `grid.sync()`.
+    pub fn cooperative(mut self, cooperative: bool) -> Self {
+        self.launch.cooperative = cooperative;
+        self
+    }
+
     /// The bytes of dynamic LDS, which follow the kernel's own.
     pub fn lds(mut self, bytes: u32) -> Self {
         self.launch.lds = bytes;
@@ -81,6 +87,11 @@ impl<'a> Launch<'a> {
     /// Adds an argument that is passed by value, as its little-endian bytes.
     pub fn value(self, bytes: impl AsRef<[u8]>) -> Self {
         self.argument(Argument::Value(bytes.as_ref().into()))
+    }
+
+    /// Adds a pointer into the memory of the [`Device`](crate::Device) that will run the launch.
+    pub fn pointer(self, address: u64) -> Self {
+        self.value(address.to_le_bytes())
     }
 
     /// Adds a pointer to this many bytes of LDS, like OpenCL's `__local` arguments.
@@ -164,10 +175,18 @@ impl<'a> Launch<'a> {
     ///
     /// An error of kind [`ErrorKind::Fault`] means that the kernel broke a rule. Its text names the
     /// instruction, the workgroup, the wave and the lane.
-    pub fn run(mut self, code_object: &[u8]) -> Result<Report, Error> {
+    pub fn run(self, code_object: &[u8]) -> Result<Report, Error> {
+        self.run_with(|launch| {
+            emu::run(code_object, launch).map_err(|error| emulator_error(code_object, error))
+        })
+    }
+
+    pub(crate) fn run_with(
+        mut self,
+        run: impl FnOnce(emu::Launch) -> Result<emu::Report, Error>,
+    ) -> Result<Report, Error> {
         allow_checks(&mut self.launch.policy, &self.allowed)?;
-        let result = guarded("the emulator", || Ok(emu::run(code_object, self.launch)))?;
-        let report = result.map_err(|error| emulator_error(code_object, error))?;
+        let report = guarded("the emulator", || run(self.launch))?;
         let warnings = report.warnings.iter().map(Diagnostic::warning).collect();
         Ok(Report { report, warnings })
     }
@@ -178,12 +197,21 @@ pub(crate) fn allow_checks(policy: &mut emu::Policy, names: &[String]) -> Result
     outcome.map_err(|message| Error::new(ErrorKind::Usage, message))
 }
 
+/// Like [`device_error`], and also says what `code_object` is if it is none.
 pub(crate) fn emulator_error(code_object: &[u8], error: emu::Error) -> Error {
+    match error {
+        emu::Error::Input(_) => not_a_code_object(code_object, error),
+        _ => device_error(error),
+    }
+}
+
+pub(crate) fn device_error(error: emu::Error) -> Error {
     let kind = match &error {
         emu::Error::Fault(fault) if fault.kind != emu::FaultKind::Unimplemented => ErrorKind::Fault,
+        emu::Error::Misuse(..) => ErrorKind::Fault,
         emu::Error::Cancelled => ErrorKind::Cancelled,
         emu::Error::Trace(_) => ErrorKind::Io,
-        _ => return not_a_code_object(code_object, error),
+        _ => ErrorKind::Input,
     };
     Error::new(kind, error.to_string())
 }

@@ -108,6 +108,25 @@ checks! {
                 them. A load to LDS may aim beyond all the LDS of the chip, which masks it",
             source: "AMD's ISA manuals",
         }
+        UseAfterFree("use-after-free", BadAccess, Fault) {
+            chips: "all",
+            triggered_by: "an access, a copy or a fill in an allocation that has been freed, or in a module that \
+                has been unloaded",
+            mitigated_by: "freeing it later",
+            source: "HIP's runtime API",
+        }
+        BadFree("bad-free", BadAccess, Stop) {
+            chips: "all",
+            triggered_by: "freeing an allocation twice, or freeing an address at which none starts",
+            mitigated_by: "freeing each allocation once",
+            source: "HIP's runtime API",
+        }
+        HostCall("host-call", Unimplemented, Stop) {
+            chips: "all",
+            triggered_by: "a malformed call to the host, or one for a service other than printing and memory",
+            mitigated_by: "nothing",
+            source: "what ROCm's device library does",
+        }
         MisalignedAtomic("misaligned-atomic", BadAccess, Fault) {
             chips: "all",
             triggered_by: "an atomic that is not aligned to its size",

@@ -1,15 +1,31 @@
 //! Lays out a kernel's explicit and hidden arguments, and maps the buffers among them.
 
+use std::fmt;
+
 use wavesmith_support::demangled;
 
 use super::{Dispatch, put};
 use crate::image::{Kernel, Parameter};
 use crate::junk::Junk;
 use crate::launch::{Argument, Launch};
-use crate::memory::{MAX_REGIONS, PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::store::Store;
 
 const MAX_KERNARG_BYTES: usize = 1 << 20;
+
+/// What messages call an argument.
+#[derive(Clone, Copy)]
+struct Name<'a> {
+    index: usize,
+    parameter: &'a Parameter,
+}
+
+impl fmt::Display for Name<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "argument {}", self.index)?;
+        self.parameter.name.iter().try_for_each(|name| write!(f, " ({name})"))
+    }
+}
 
 impl Dispatch<'_> {
     pub(super) fn kernargs(
@@ -24,17 +40,21 @@ impl Dispatch<'_> {
             .iter()
             .map(|it| it.offset.saturating_add(it.size))
             .fold(kernel.kernarg_bytes, usize::max);
-        if end > MAX_KERNARG_BYTES || launch.arguments.len() + 5 > MAX_REGIONS {
-            let count = MAX_REGIONS - 5;
-            return Err(format!(
-                "the emulator's limit is {count} arguments, of {MAX_KERNARG_BYTES} bytes in all"
-            ));
+        let end = end.max(launch.packed.map_or(0, <[u8]>::len));
+        if end > MAX_KERNARG_BYTES {
+            return Err(format!("the emulator's limit is {MAX_KERNARG_BYTES} bytes of arguments"));
         }
         // The runtime hands out whole cache lines, and compilers read past the last argument.
         let mut bytes: Vec<u8> = (0..end.next_multiple_of(64)).map(|_| junk.word() as u8).collect();
-        let (hidden, explicit): (Vec<_>, Vec<_>) =
-            kernel.parameters.iter().partition(|it| it.kind.starts_with("hidden_"));
-        if explicit.len() != launch.arguments.len() {
+        let (hidden, explicit): (Vec<_>, Vec<_>) = kernel.parameters.iter().partition(|it| it.is_hidden());
+        if let Some(packed) = launch.packed {
+            let needed = explicit.iter().map(|it| it.offset + it.size).max().unwrap_or(0);
+            if packed.len() < needed {
+                let name = demangled(&kernel.name);
+                return Err(format!("{name} takes {needed} bytes of arguments, not {}", packed.len()));
+            }
+            bytes[..packed.len()].copy_from_slice(packed);
+        } else if explicit.len() != launch.arguments.len() {
             let name = demangled(&kernel.name);
             let wanted = explicit.len();
             let given = launch.arguments.len();
@@ -44,11 +64,7 @@ impl Dispatch<'_> {
             ));
         }
         for (index, (parameter, argument)) in explicit.into_iter().zip(&launch.arguments).enumerate() {
-            let name = match &parameter.name {
-                Some(name) => format!("argument {index} ({name})"),
-                None => format!("argument {index}"),
-            };
-            let address = self.pass(name, parameter, argument, &mut bytes, junk)?;
+            let address = self.pass(Name { index, parameter }, parameter, argument, &mut bytes, junk)?;
             self.buffers.push(address);
         }
         for parameter in hidden {
@@ -66,7 +82,7 @@ impl Dispatch<'_> {
     /// Writes one explicit argument, and returns its address if it is a buffer.
     fn pass(
         &mut self,
-        name: String,
+        name: Name,
         parameter: &Parameter,
         argument: &Argument,
         bytes: &mut [u8],
@@ -102,16 +118,17 @@ impl Dispatch<'_> {
             Argument::Input(contents) => contents,
             Argument::Buffer(contents) => contents,
         };
-        let address = self.memory.map_buffer(name, Store::from_bytes(contents, junk));
+        let address = self.map_buffer(name.to_string(), Store::from_bytes(contents, junk));
         put(bytes, offset, size, address);
         Ok(Some(address))
     }
 
-    /// Remainders, global offsets and the buffers of services that are not there are all zero.
+    /// Global offsets and the buffers of services that are not there are all zero.
     fn hidden(&self, kind: &str, queue: u64) -> u64 {
         let axis = || usize::from(kind.ends_with("_y")) + 2 * usize::from(kind.ends_with("_z"));
         match kind {
-            _ if kind.starts_with("block_count") => self.grid[axis()].into(),
+            _ if kind.starts_with("block_count") => self.whole_workgroups(axis()).into(),
+            _ if kind.starts_with("remainder") => self.remainder[axis()].into(),
             _ if kind.starts_with("group_size") => self.block[axis()].into(),
             "grid_dims" => self.dimensions(),
             "dynamic_lds_size" => self.lds_bytes as u64 - u64::from(self.descriptor.lds_bytes),
@@ -119,6 +136,9 @@ impl Dispatch<'_> {
             "private_base" => PRIVATE_APERTURE >> 32,
             "queue_ptr" => queue,
             "printf_buffer" => self.printf_buffer.unwrap_or(0),
+            "hostcall_buffer" => self.host.as_ref().map_or(0, |host| host.buffer),
+            "heap_v1" => self.heap.map_or(0, |heap| heap.books),
+            "multigrid_sync_arg" => self.grid_barrier.unwrap_or(0),
             _ => 0,
         }
     }

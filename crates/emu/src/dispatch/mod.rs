@@ -3,16 +3,22 @@
 mod arguments;
 mod registers;
 
+use std::borrow::Cow;
+
 use wavesmith_isa::Target;
 use wavesmith_support::demangled;
 
 use crate::class::{Class, Unit};
 use crate::descriptor::Descriptor;
+use crate::fault::Error;
+use crate::hostcall::{Heap, HostCalls};
 use crate::image::{Image, Kernel};
 use crate::junk::Junk;
 use crate::launch::{Argument, Launch};
 use crate::limits::{self, MAX_WORKGROUPS};
-use crate::memory::{Memory, PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::memory::{Memory, Owner, PRIVATE_APERTURE, READ_ONLY, Region, SHARED_APERTURE};
+use crate::printf::{self, Printed};
+use crate::program::Program;
 use crate::store::Store;
 
 /// The stack that a kernel with recursion or indirect calls gets, for each lane.
@@ -20,11 +26,17 @@ const DYNAMIC_STACK_BYTES: usize = 16 << 10;
 /// Firmware that preloads arguments skips the prologue that would load them.
 const PRELOAD_PROLOGUE_BYTES: u64 = 256;
 const ENTRY_ALIGNMENT: u64 = 256;
-const READ_ONLY: usize = usize::MAX;
+/// What OpenCL's widest type needs. More would keep small buffers from straddling a boundary.
+const BUFFER_ALIGNMENT: u64 = 128;
+/// The most workgroups that take turns, unless the launch is cooperative.
+const MAX_RESIDENT: usize = 64;
+const MAX_COOPERATIVE_WAVES: u64 = 1 << 13;
 
 pub(crate) struct Dispatch<'a> {
     descriptor: &'a Descriptor,
-    pub memory: Memory,
+    pub memory: &'a mut Memory,
+    pub host: Option<HostCalls<'a>>,
+    heap: Option<&'a Heap>,
     pub image_base: u64,
     pub entry: u64,
     /// Older firmware preloads no arguments and runs the code that loads them. So that both ways are
@@ -35,11 +47,15 @@ pub(crate) struct Dispatch<'a> {
     pub max_resident: usize,
     pub seed: u64,
     pub races: bool,
+    pub is_cooperative: bool,
     /// The address of each buffer argument, by its place among the arguments.
     pub buffers: Vec<Option<u64>>,
-    pub printf_buffer: Option<u64>,
+    printf_buffer: Option<u64>,
+    /// Where the workgroups of a cooperative launch meet.
+    grid_barrier: Option<u64>,
     grid: [u32; 3],
     block: [u32; 3],
+    remainder: [u32; 3],
     private_bytes: usize,
     user_sgprs: Vec<u32>,
 }
@@ -61,12 +77,14 @@ fn check_shape(kernel: &Kernel, descriptor: &Descriptor, launch: &Launch) -> Res
     if grid.iter().zip(block).any(|(groups, size)| groups.checked_mul(size).is_none()) {
         return Err("the grid has 2^32 work-items or more in one dimension".into());
     }
+    if launch.remainder.iter().zip(block).any(|(&remainder, size)| remainder >= size) {
+        return Err("the last workgroup must be smaller than the block".into());
+    }
     if workgroups(grid) > MAX_WORKGROUPS {
         return Err(format!("the grid has more than {MAX_WORKGROUPS} workgroups, the emulator's limit"));
     }
     let size: u128 = block.iter().map(|&size| u128::from(size)).product();
-    let most =
-        kernel.max_workgroup_size.unwrap_or(u64::MAX).min(descriptor.target.max_workgroup_size().into());
+    let most = kernel.max_workgroup_size(&descriptor.target);
     if size > most.into() {
         return Err(format!(
             "the block has {size} work-items, and {} takes at most {most}",
@@ -82,13 +100,29 @@ fn check_shape(kernel: &Kernel, descriptor: &Descriptor, launch: &Launch) -> Res
     }
 }
 
+/// How many workgroups may run at once, if each has `waves` and this many bytes of private memory.
+fn max_resident(launch: &Launch, waves: u32, private_bytes: usize) -> Result<usize, String> {
+    let room = limits::max_resident(private_bytes);
+    if !launch.cooperative {
+        return Ok(room.min(MAX_RESIDENT));
+    }
+    let most = (MAX_COOPERATIVE_WAVES / u64::from(waves)).min(room as u64);
+    match workgroups(launch.grid) {
+        all if all <= most => Ok(all as usize),
+        all => Err(format!("a cooperative launch has {all} workgroups, and the emulator can hold {most}")),
+    }
+}
+
 impl<'a> Dispatch<'a> {
     pub fn new(
-        image: &Image,
+        memory: &'a mut Memory,
+        heap: Option<&'a Heap>,
+        image_base: u64,
         kernel: &Kernel,
-        descriptor: &'a Descriptor,
+        program: &'a Program,
         launch: &Launch,
     ) -> Result<Self, String> {
+        let Program { image, descriptor, .. } = program;
         check_shape(kernel, descriptor, launch)?;
         let target = &descriptor.target;
         descriptor.check_chip()?;
@@ -104,30 +138,34 @@ impl<'a> Dispatch<'a> {
         limits::check_private_memory(private_bytes)?;
         let lanes = launch.block.iter().product::<u32>().next_multiple_of(target.wave_size());
         let group_bytes = private_bytes * lanes as usize;
-        let max_resident = limits::max_resident(group_bytes);
+        let waves = lanes / target.wave_size();
+        let max_resident = max_resident(launch, waves, group_bytes)?;
         let buffers = launch.arguments.iter().map(|argument| match argument {
             Argument::Input(contents) => contents.len(),
             Argument::Buffer(contents) => contents.len(),
             _ => 0,
         });
         let resident = workgroups(launch.grid).min(max_resident as u64);
-        limits::check_memory(image.host_bytes(), buffers, resident * group_bytes as u64)?;
+        limits::check_memory(buffers, resident * group_bytes as u64)?;
         let mut junk = Junk::new(launch.seed, u64::MAX);
-        let mut memory = Memory::default();
-        let code = Store::from_bytes(&image.relocated(memory.next_boundary())?, &mut junk);
         let runs_prologue = !descriptor.preloaded.is_empty()
             && launch.seed.is_multiple_of(2)
             && loads_first(image, entry, target);
         let mut dispatch = Self {
             descriptor,
-            image_base: memory.map("the code object", code, image.writable_from),
+            image_base,
             memory,
+            host: None,
+            heap,
             entry: entry + if descriptor.preloaded.is_empty() { 0 } else { PRELOAD_PROLOGUE_BYTES },
             prologue: runs_prologue.then_some(entry),
             lds_bytes: descriptor.lds_bytes as usize + launch.lds as usize,
             max_resident,
             seed: launch.seed,
             races: launch.races,
+            is_cooperative: launch.cooperative,
+            grid_barrier: None,
+            remainder: launch.remainder,
             buffers: Vec::new(),
             printf_buffer: None,
             grid: launch.grid,
@@ -135,10 +173,7 @@ impl<'a> Dispatch<'a> {
             private_bytes: private_bytes.next_multiple_of(4),
             user_sgprs: Vec::new(),
         };
-        if !image.printf_formats.is_empty() {
-            let store = Store::from_bytes(&crate::printf::empty_buffer(), &mut junk);
-            dispatch.printf_buffer = Some(dispatch.memory.map_buffer("the printf buffer".into(), store));
-        }
+        dispatch.provide_services(kernel, image, resident as usize * waves as usize, &mut junk)?;
         let queue = dispatch.map_read_only("the queue", &queue(), &mut junk);
         let kernargs = dispatch.kernargs(kernel, launch, queue, &mut junk)?;
         if dispatch.lds_bytes > target.lds_size() as usize {
@@ -154,12 +189,85 @@ impl<'a> Dispatch<'a> {
         Ok(dispatch)
     }
 
-    fn map_read_only(&mut self, name: &str, bytes: &[u8], junk: &mut Junk) -> u64 {
-        self.memory.map(name, Store::from_bytes(bytes, junk), READ_ONLY)
+    fn map_read_only(&mut self, name: &'static str, bytes: &[u8], junk: &mut Junk) -> u64 {
+        let region = Region::new(name, Owner::Launch, Store::from_bytes(bytes, junk));
+        self.memory.map(region.writable_from(READ_ONLY), BUFFER_ALIGNMENT)
+    }
+
+    /// Maps a buffer that lasts as long as the launch.
+    fn map_buffer(&mut self, name: impl Into<Cow<'static, str>>, store: Store) -> u64 {
+        self.memory.map(Region::new(name, Owner::Launch, store), BUFFER_ALIGNMENT)
+    }
+
+    /// Sets up what the kernel's hidden arguments ask of the runtime, for `waves` that run at once.
+    fn provide_services(
+        &mut self,
+        kernel: &Kernel,
+        image: &Image,
+        waves: usize,
+        junk: &mut Junk,
+    ) -> Result<(), String> {
+        if !image.printf_formats.is_empty() && kernel.takes("hidden_printf_buffer") {
+            let store = printf::empty_buffer().ok_or_else(|| limits::refused(printf::BUFFER_BYTES))?;
+            self.printf_buffer = Some(self.map_buffer("the printf buffer", store));
+        }
+        if kernel.takes("hidden_hostcall_buffer") {
+            self.host = Some(HostCalls::new(self.memory, waves, self.heap)?);
+        }
+        if self.is_cooperative {
+            let store = Store::from_bytes(&self.grid_facts(), junk);
+            self.grid_barrier = Some(self.map_buffer("the grid's barrier", store));
+            // Chips with global wave sync use its first barrier instead, which counts one wave of each workgroup.
+            self.memory.wave_sync.with_resource(0, |barrier| barrier.counter = self.workgroups() as u32 - 1);
+        }
+        Ok(())
+    }
+
+    /// What ROCm's device library reads about a cooperative launch on one device. Its barrier starts as zeros.
+    fn grid_facts(&self) -> [u8; 48] {
+        const GRID_COUNT: usize = 12;
+        const WORK_ITEMS: usize = 24;
+        const WORKGROUPS: usize = 40;
+        let mut bytes = [0; 48];
+        put(&mut bytes, GRID_COUNT, 4, 1);
+        put(&mut bytes, WORK_ITEMS, 8, self.workgroups() * u64::from(self.workgroup_size()));
+        put(&mut bytes, WORKGROUPS, 4, self.workgroups());
+        bytes
+    }
+
+    /// What the kernel has printed. A failed assertion goes into `failure` instead.
+    pub fn printed(&self, image: &Image, failure: Option<&mut Error>) -> Vec<Printed> {
+        let mut printed = self.host.as_ref().map(HostCalls::take_printed).unwrap_or_default();
+        if let Some(region) = self.printf_buffer.and_then(|address| self.memory.starting_at(address)) {
+            printed.extend(printf::records(&region.store, &image.printf_formats, failure.is_some()));
+        }
+        if let Some(failure) = failure {
+            printf::explain_trap(&mut printed, failure);
+        }
+        printed
+    }
+
+    /// The workgroups along `axis` that are not cut short.
+    fn whole_workgroups(&self, axis: usize) -> u32 {
+        self.grid[axis] - u32::from(self.remainder[axis] != 0)
+    }
+
+    fn work_items(&self, axis: usize) -> u32 {
+        self.whole_workgroups(axis) * self.block[axis] + self.remainder[axis]
+    }
+
+    fn block_of(&self, workgroup: [u32; 3]) -> [u32; 3] {
+        [0, 1, 2].map(|axis| {
+            if workgroup[axis] < self.whole_workgroups(axis) {
+                self.block[axis]
+            } else {
+                self.remainder[axis]
+            }
+        })
     }
 
     fn dimensions(&self) -> u64 {
-        (1..3).rfind(|&axis| self.grid[axis] * self.block[axis] > 1).map_or(1, |axis| axis as u64 + 1)
+        (1..3).rfind(|&axis| self.work_items(axis) > 1).map_or(1, |axis| axis as u64 + 1)
     }
 
     /// An `hsa_kernel_dispatch_packet_t`.
@@ -170,7 +278,7 @@ impl<'a> Dispatch<'a> {
         put(&mut bytes, 2, 2, self.dimensions());
         for axis in 0..3 {
             put(&mut bytes, 4 + 2 * axis, 2, self.block[axis].into());
-            put(&mut bytes, 12 + 4 * axis, 4, (self.grid[axis] * self.block[axis]).into());
+            put(&mut bytes, 12 + 4 * axis, 4, self.work_items(axis).into());
         }
         put(&mut bytes, 24, 4, self.private_bytes as u64);
         put(&mut bytes, 28, 4, self.lds_bytes as u64);
@@ -192,8 +300,8 @@ impl<'a> Dispatch<'a> {
         self.block.iter().product()
     }
 
-    pub fn waves_per_group(&self) -> usize {
-        self.workgroup_size().div_ceil(self.descriptor.target.wave_size()) as usize
+    pub fn waves_in(&self, workgroup: [u32; 3]) -> usize {
+        self.block_of(workgroup).iter().product::<u32>().div_ceil(self.descriptor.target.wave_size()) as usize
     }
 }
 

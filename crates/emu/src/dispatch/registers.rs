@@ -69,7 +69,7 @@ impl Dispatch<'_> {
         let descriptor = self.descriptor;
         let mut wave = Wave::new(descriptor, index, self.entry, self.private_bytes, junk);
         self.set_system_sgprs(&mut wave, workgroup);
-        self.set_workitem_ids(&mut wave);
+        self.set_workitem_ids(&mut wave, self.block_of(workgroup));
         let is_first_wave = workgroup == [0; 3] && index == 0;
         if is_first_wave && let Some(prologue) = self.prologue {
             wave.pc = prologue;
@@ -87,7 +87,7 @@ impl Dispatch<'_> {
         let architected = target.has(Feature::ArchitectedFlatScratch);
         let [wants_x, wants_y, wants_z] = descriptor.workgroup_ids.map(|wanted| wanted && !ids_in_ttmps);
         let info =
-            u32::from(wave.index == 0) << 31 | (wave.index as u32) << 20 | self.waves_per_group() as u32;
+            u32::from(wave.index == 0) << 31 | (wave.index as u32) << 20 | self.waves_in([x, y, z]) as u32;
         let system = [
             (wants_x, x),
             (wants_y, y),
@@ -111,11 +111,11 @@ impl Dispatch<'_> {
         }
     }
 
-    fn set_workitem_ids(&self, wave: &mut Wave) {
+    fn set_workitem_ids(&self, wave: &mut Wave, [x, y, z]: [u32; 3]) {
         let first = (wave.index * wave.lanes) as u32;
-        let active = (self.workgroup_size() - first).min(wave.lanes as u32);
+        let active = (x * y * z - first).min(wave.lanes as u32);
         wave.set_scalar(EXEC, true, u64::MAX >> (64 - active));
-        let [x, y, _] = self.block;
+
         for (lane, item) in (first..first + active).enumerate() {
             let ids = &[item % x, item / x % y, item / x / y][..self.descriptor.workitem_dimensions];
             if self.descriptor.target.has(Feature::PackedTid) {

@@ -21,6 +21,7 @@ const HW_MEMORY_BASES: u32 = 15;
 const HW_FLAT_SCRATCH_LO: u32 = 20;
 const HW_FLAT_SCRATCH_HI: u32 = 21;
 const HW_SHADER_CYCLES: u32 = 29;
+const MESSAGE_INTERRUPT: i32 = 1;
 const MESSAGE_REAL_TIME: u32 = 131;
 const WORKGROUP_BARRIER: u32 = u32::MAX;
 /// `s_trap 3` only stops where a debugger is attached.
@@ -87,7 +88,10 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         }
         S_GETREG_B32 | S_SETREG_B32 | S_SETREG_IMM32_B32 => hardware_register(binder),
         S_SET_GPR_IDX_ON | S_SET_GPR_IDX_OFF | S_SET_GPR_IDX_IDX | S_SET_GPR_IDX_MODE => indexing(binder),
-        // Hints, waits, and messages to a host that is not there.
+        S_SENDMSG if imm == MESSAGE_INTERRUPT => {
+            action(|_, shared| shared.host.map_or(Ok(()), |host| host.serve(shared.memory)))
+        }
+        // Hints, waits, and messages to hardware that is not modelled.
         S_NOP
         | S_CLAUSE
         | S_DELAY_ALU

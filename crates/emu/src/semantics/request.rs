@@ -8,7 +8,7 @@ use crate::catalog::Check;
 use crate::check::{Footprint, GlobalAccess, Touch};
 use crate::fault::{Outcome, Trap};
 use crate::lanes::{Lanes, MAX_LANES, lanes_of};
-use crate::memory::{Memory, Region};
+use crate::memory::Region;
 use crate::opcode::memory::Direction;
 use crate::policy::Monitor;
 use crate::simd::widest;
@@ -81,29 +81,24 @@ impl Operation {
 
 /// Whether `size` bytes at `offset` may be touched in something of `len` bytes that starts aligned.
 #[inline(always)]
-pub(super) fn fits(offset: u64, size: usize, len: usize, widened_within: u64) -> bool {
+fn fits(offset: u64, size: usize, len: usize, widened_within: u64) -> bool {
     let size = size as u64;
     let len = len as u64;
     offset < len && (offset + size <= len || offset + size <= len.next_multiple_of(widened_within))
 }
 
-#[cold]
-pub(super) fn outside_global(memory: &Memory, what: &str, address: u64, size: usize) -> Box<Trap> {
-    let place = match memory.region_near(address) {
-        Some(Region { name, base, store, .. }) => {
-            let offset = address.wrapping_sub(*base) as i64;
-            let len = store.len();
-            if fits(offset as u64, size, len, 1) {
-                format!("is at offset {offset} of {name}, which is read-only")
-            } else if [-1, 1].iter().any(|carry| fits((offset + (carry << 32)) as u64, size, len, 1)) {
-                format!("is 4 GiB away from {name}, as if a carry had been lost")
-            } else {
-                format!("is at offset {offset} of {name}, which has {len} bytes")
-            }
-        }
-        None => "is in no buffer".into(),
-    };
-    Trap::new(Check::OutOfBounds, format!("{what} of {size} bytes at {address:#x} {place}"))
+/// The `len` bytes of a store that appear at the address `base`.
+struct Window<'a> {
+    store: &'a Store,
+    base: u64,
+    first_word: u32,
+    len: usize,
+}
+
+impl<'a> Window<'a> {
+    fn of(region: &'a Region) -> Self {
+        Self { store: &region.store, base: region.base, first_word: region.lead as u32 / 4, len: region.len }
+    }
 }
 
 impl Request<'_> {
@@ -142,27 +137,29 @@ impl Request<'_> {
                         monitor,
                     )?;
                 }
+                // Lanes mostly stay in one region, so each tries the previous lane's first.
+                let mut recent = memory.region_at(self.addresses[self.lanes.trailing_zeros() as usize]);
                 if !writes
-                    && let Some(region) = memory.region_near(self.addresses[0])
-                    && let Some(lines) = self.load_plainly(wave, &region.store, region.base, data)
+                    && let Some(region) = recent.filter(|region| region.lead.is_multiple_of(4))
+                    && let Some(lines) = self.load_plainly(wave, Window::of(region), data)
                 {
                     traffic.lines += lines;
                     return Ok(());
                 }
                 let mut line = u64::MAX;
                 self.each(operation, data, monitor, |address, _| {
-                    let region = memory.region_near(address);
-                    let offset = address.wrapping_sub(region.map_or(0, |region| region.base));
-                    let region = region
-                        .filter(|region| fits(offset, size, region.store.len(), block))
-                        .filter(|region| !writes || offset as usize >= region.writable_from)
-                        .ok_or_else(|| outside_global(memory, operation.noun(), address, size))?;
+                    recent =
+                        recent.filter(|region| region.holds(address)).or_else(|| memory.region_at(address));
+                    let (region, offset) = recent
+                        .filter(|region| !writes || region.is_writable(address))
+                        .and_then(|region| Some((region, region.locate(address, size, block)?)))
+                        .ok_or_else(|| memory.refusal(operation.noun(), address, size))?;
                     if writes {
-                        region.note_write(offset as usize, size, self.site);
+                        memory.note_write(region, offset, size, self.site);
                     }
                     traffic.lines += u32::from(address >> CACHE_LINE_BITS != line);
                     line = address >> CACHE_LINE_BITS;
-                    Ok((&region.store, offset as usize))
+                    Ok((&region.store, offset))
                 })
             }
             Space::Private => {
@@ -186,7 +183,8 @@ impl Request<'_> {
             }
             Space::Lds => {
                 traffic.lds = true;
-                if writes || self.load_plainly(wave, lds, 0, data).is_none() {
+                let window = Window { store: lds, base: 0, first_word: 0, len: lds.len() };
+                if writes || self.load_plainly(wave, window, data).is_none() {
                     self.each(operation, data, monitor, |offset, _| {
                         match fits(offset, size, lds.len(), block) {
                             true => Ok((&*lds, offset as usize)),
@@ -214,10 +212,11 @@ impl Request<'_> {
         }
     }
 
-    /// The common load: every lane is active and reads whole aligned words of `store`, which starts at
-    /// `base`. Returns how often the cache line changes, or `None` to leave the load to the general path.
-    fn load_plainly(&self, wave: &Wave, store: &Store, base: u64, data: &mut [Lanes]) -> Option<u32> {
-        let last = u32::try_from(store.len().checked_sub(self.size)?).ok()?;
+    /// The common load: every lane is active and reads whole aligned words of `window`. Returns how often the cache
+    /// line changes, or `None` to leave the load to the general path.
+    fn load_plainly(&self, wave: &Wave, window: Window, data: &mut [Lanes]) -> Option<u32> {
+        let Window { store, base, first_word, len } = window;
+        let last = u32::try_from(len.checked_sub(self.size)?).ok()?;
         if self.lanes != wave.all_lanes() || self.size < 4 {
             return None;
         }
@@ -233,7 +232,7 @@ impl Request<'_> {
                     let offset = address.wrapping_sub(base);
                     stray |= (offset >> 32) as u32 | offset as u32 & 3;
                     highest = highest.max(offset as u32);
-                    *index = offset as u32 / 4;
+                    *index = offset as u32 / 4 + first_word;
                 }
                 if stray != 0 || highest > last {
                     return None;

@@ -7,7 +7,7 @@ use super::access::Transfer;
 use super::action::{Action, action, effect, nothing};
 use super::binder::Binder;
 use super::operand::{Source, scalar_slot};
-use super::request::{Operation, Request, Space, fits, outside_global};
+use super::request::{Operation, Request, Space};
 use super::resource::Resource;
 use crate::catalog::Check;
 use crate::fault::Outcome;
@@ -102,16 +102,14 @@ fn load(
 ) -> Outcome {
     // An aligned load cannot cross a page, and so compilers widen it to a size that exists.
     let block = size.next_power_of_two() as u64;
-    let region = memory
-        .region_near(address)
-        .filter(|region| fits(address.wrapping_sub(region.base), size, region.store.len(), block));
-    let Some(region) = region else {
-        return monitor.report(outside_global(memory, "a scalar load", address, size));
+    let place = memory.region_at(address).and_then(|it| Some((it, it.locate(address, size, block)?)));
+    let Some((region, start)) = place else {
+        return monitor.report(memory.refusal("a scalar load", address, size));
     };
-    let start = (address - region.base) as usize;
     for (word, offset) in words.iter_mut().zip((start..start + size).step_by(4)) {
         if !fresh && let Some(writer) = region.writer(offset) {
             let name = &region.name;
+            let offset = offset - region.lead;
             let message = format!(
                 "a scalar load reads offset {offset} of {name}, which this dispatch has written; \
                  the scalar cache does not see vector stores"

@@ -3,6 +3,7 @@
 use super::kernel::Alu;
 use crate::check::{GlobalWatch, LdsWatch};
 use crate::exports::Exports;
+use crate::hostcall::HostCalls;
 use crate::lanes::{Lanes, MAX_LANES};
 use crate::memory::Memory;
 use crate::policy::Monitor;
@@ -22,6 +23,8 @@ pub(crate) struct Traffic {
 /// What the waves of a workgroup share.
 pub(crate) struct Shared<'a> {
     pub memory: &'a Memory,
+    /// If the kernel can call the host.
+    pub host: Option<&'a HostCalls<'a>>,
     /// Where the code object is mapped.
     pub image_base: u64,
     pub lds: Store,
@@ -45,6 +48,7 @@ impl<'a> Shared<'a> {
     pub fn new(memory: &'a Memory, image_base: u64, lds: Store) -> Box<Self> {
         Box::new(Self {
             memory,
+            host: None,
             image_base,
             lds,
             monitor: Monitor::default(),

@@ -3,6 +3,7 @@
 mod config;
 
 use std::io::Write;
+use std::sync::Arc;
 
 use wavesmith_isa::Feature;
 use wavesmith_object::Object;
@@ -14,7 +15,7 @@ use crate::group::Group;
 use crate::image::{Function, Image};
 use crate::junk::Junk;
 use crate::limits::{DEFAULT_WORKGROUP_STEPS, check_memory, check_private_memory};
-use crate::memory::{MAX_REGIONS, Memory};
+use crate::memory::{Memory, Owner, Region, SLICES, straddling};
 use crate::observe::Observer;
 use crate::policy::Policy;
 use crate::program::Program;
@@ -72,7 +73,7 @@ pub struct ShaderOutput {
 impl<'a> ShaderWave<'a> {
     /// Returns the address that the buffer will have.
     pub fn map(&mut self, buffer: Buffer<'a>) -> u64 {
-        let address = Memory::buffer_address(self.buffers.len(), buffer.bytes().len(), BUFFER_ALIGNMENT);
+        let address = straddling(self.buffers.len(), buffer.bytes().len(), BUFFER_ALIGNMENT);
         self.buffers.push(buffer);
         address
     }
@@ -80,19 +81,20 @@ impl<'a> ShaderWave<'a> {
     /// Runs a shader of a relocatable or linked object.
     pub fn run(mut self, file: &[u8]) -> Result<ShaderOutput, Error> {
         let object = Object::read(file).map_err(|error| Error::Input(error.to_string()))?;
-        let image_base = Memory::buffer_address(self.buffers.len(), 0, 1);
+        let image_base = straddling(self.buffers.len(), 0, 1);
         let image = if object.linked { Image::load(file) } else { Image::link(object.clone(), image_base) };
-        let image = image.map_err(Error::Input)?;
+        let image = Arc::new(image.map_err(Error::Input)?);
         let function = self.function(&image).map_err(Error::Input)?;
         let mut config = Config::read(&object, &function.name, self.wave_size).map_err(Error::Input)?;
         config.descriptor.make_room_for(&self.policy);
         let descriptor = &config.descriptor;
         let mut junk = Junk::new(self.seed, 0);
-        let memory = self.memory(&image, &mut junk).map_err(Error::Input)?;
+        let memory = self.memory(&image, image_base, &mut junk).map_err(Error::Input)?;
         let wave = self.wave(&config, function.range.start, &mut junk).map_err(Error::Input)?;
         let lds = self.lds(descriptor.lds_bytes as usize, &mut junk).map_err(Error::Input)?;
 
-        let program = Program::new(&image, descriptor).returning_from(function);
+        let program =
+            Program::new(image.clone(), descriptor.clone(), function.range.start).returning_from(function);
         let shared = Shared::new(&memory, image_base, lds);
         let mut group = Group::of(&program, [0; 3], vec![wave], shared, junk, self.policy);
         if !group.run(DEFAULT_WORKGROUP_STEPS, &mut Observer::new(self.trace.take(), false))? {
@@ -104,7 +106,7 @@ impl<'a> ShaderWave<'a> {
         let (wave, exports) = group.finish_shader(must_export)?;
         for (buffer, region) in self.buffers.iter_mut().zip(memory.regions()) {
             if let Buffer::Output(bytes) = buffer {
-                region.store.copy_to(bytes);
+                region.store.read_bytes(0, bytes);
             }
         }
         Ok(ShaderOutput {
@@ -130,18 +132,22 @@ impl<'a> ShaderWave<'a> {
     }
 
     /// The buffers, and then the object.
-    fn memory(&self, image: &Image, junk: &mut Junk) -> Result<Memory, String> {
-        if self.buffers.len() >= MAX_REGIONS {
-            return Err(format!("the emulator's limit is {} buffers", MAX_REGIONS - 1));
+    fn memory(&self, image: &Image, image_base: u64, junk: &mut Junk) -> Result<Memory, String> {
+        if self.buffers.len() >= SLICES {
+            return Err(format!("the emulator's limit is {} buffers", SLICES - 1));
         }
-        check_memory(image.host_bytes(), self.buffers.iter().map(|buffer| buffer.bytes().len()), 0)?;
+        check_memory(self.buffers.iter().map(|buffer| buffer.bytes().len()), image.host_bytes())?;
         let mut memory = Memory::default();
         for (index, buffer) in self.buffers.iter().enumerate() {
             let store = Store::from_bytes(buffer.bytes(), junk);
-            memory.map_aligned_buffer(format!("buffer {index}"), store, BUFFER_ALIGNMENT);
+            let base = straddling(index, store.len(), BUFFER_ALIGNMENT);
+            memory.map_at(base, Region::new(format!("buffer {index}"), Owner::Launch, store));
         }
-        let code = Store::from_bytes(&image.relocated(memory.next_boundary())?, junk);
-        memory.map("the code object", code, image.writable_from);
+        let code = Store::from_bytes(&image.relocated(image_base)?, junk);
+        memory.map_at(
+            image_base,
+            Region::new("the code object", Owner::Module, code).writable_from(image.writable_from),
+        );
         Ok(memory)
     }
 

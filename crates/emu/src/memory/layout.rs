@@ -1,0 +1,37 @@
+//! Where things lie in the device's address space.
+//!
+//! Memory that the host shares keeps the host's address, so everything here avoids the addresses that hosts use.
+
+use std::ops::Range;
+
+pub(crate) const SHARED_APERTURE: u64 = 0x0001_0000_0000_0000;
+pub(crate) const PRIVATE_APERTURE: u64 = 0x0002_0000_0000_0000;
+/// Where the waves' scratch memory appears to buffer instructions and to `flat_scratch`.
+pub(crate) const SCRATCH_BACKING: u64 = 0x4f00_ffff_f000;
+/// On gfx7 and gfx8, how far that lies above a base that the kernel cannot see.
+pub(crate) const SCRATCH_FROM_HIDDEN_BASE: u32 = 1 << 20;
+
+/// While they last, each region has a slice of the address space to itself.
+const SLICE_BITS: u32 = 36;
+pub(crate) const MAX_REGION_BYTES: u64 = 1 << (SLICE_BITS - 1);
+/// For what lasts one launch. Each launch uses them again.
+pub(super) const LAUNCH_SLICES: Range<usize> = 0..128;
+/// For allocations and modules. None is used twice, so a stale pointer finds nothing.
+pub(super) const LASTING_SLICES: Range<usize> = 128..1024;
+pub(crate) const SLICES: usize = LASTING_SLICES.end;
+/// Once the slices are gone, regions lie here one after another.
+pub(super) const PACKED: Range<u64> = 0x4100_0000_0000..0x4e00_0000_0000;
+/// The least room between two packed regions.
+pub(super) const GUARD_BYTES: u64 = 1 << 20;
+
+/// Where a region starts in slice `index`. It has a 4 GiB boundary near its middle, so that an address that has
+/// lost a carry lands outside it.
+pub(crate) fn straddling(index: usize, len: usize, alignment: u64) -> u64 {
+    let boundary = ((index as u64 + 1) << SLICE_BITS) + MAX_REGION_BYTES;
+    boundary.wrapping_sub((len as u64 / 2).next_multiple_of(alignment))
+}
+
+/// Whether the device itself might put something at `address`.
+pub(super) fn is_device_address(address: u64) -> bool {
+    (1 << SLICE_BITS..SCRATCH_BACKING + (1 << 40)).contains(&address)
+}
