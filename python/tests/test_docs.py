@@ -48,10 +48,12 @@ def checkout(shell: Shell, tmp_path: Path) -> Shell:
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_each_command_of_a_page_works(checkout: Shell, page: Path) -> None:
+def test_each_command_of_a_page_works(checkout: Shell, tmp_path: Path, page: Path) -> None:
     for language, block in re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
         if language == "python":
-            checkout(sys.executable, "-c", block)
+            # Triton reads a kernel's source from its file.
+            (tmp_path / "block.py").write_text(block)
+            checkout(sys.executable, "block.py")
         else:
             checkout("bash", "-exo", "pipefail", "-c", "\n".join(map(runnable, block.splitlines())))
 

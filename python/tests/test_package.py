@@ -125,7 +125,7 @@ code = wavesmith.compile("kernel void k(global int *p) {}", "gfx1100", language=
 # The first run sets up what its thread needs.
 wavesmith.run(code, None)
 array = numpy.zeros(100 << 20, "u1")
-for copies, words in [(1, "a buffer needs 104857600 bytes"), (2, "the emulator needs 201 MiB")]:
+for copies, words in [(1, "a buffer needs 104857600 bytes"), (2, "the emulator needs 200 MiB")]:
     used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (used + copies * array.size + (50 << 20), resource.RLIM_INFINITY))
     with pytest.raises(wavesmith.Error, match=words):

@@ -4,7 +4,9 @@ Every function may be called from any thread, and lets other threads run while i
 """
 
 from . import _native
+from ._arguments import Local, Pointer
 from ._build import Argument, Kernel, assemble, compile, disassemble, inspect, library_path
+from ._device import Allocation, Device, Module, Report, run
 from ._errors import (
     ArgumentError,
     CompileWarning,
@@ -16,14 +18,15 @@ from ._errors import (
     InternalError,
     UnsupportedError,
 )
-from ._run import Local, Report, run
 
 __version__: str = _native.VERSION
 
 __all__ = [
+    "Allocation",
     "Argument",
     "ArgumentError",
     "CompileWarning",
+    "Device",
     "Diagnostic",
     "Error",
     "FallbackWarning",
@@ -32,6 +35,8 @@ __all__ = [
     "InternalError",
     "Kernel",
     "Local",
+    "Module",
+    "Pointer",
     "Report",
     "UnsupportedError",
     "assemble",

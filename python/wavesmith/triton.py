@@ -1,13 +1,15 @@
-"""Makes Triton 3.9 generate its AMD code with wavesmith, in place of LLVM's back end, assembler and linker."""
+"""Makes Triton 3.9 generate its AMD code with wavesmith, and run it on the emulator."""
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, final
 
 from triton import knobs
 
@@ -16,7 +18,7 @@ import wavesmith
 from . import _native
 from ._errors import warn_of_fallback
 
-__all__ = ["install", "uninstall"]
+__all__ = ["Emulation", "emulate", "install", "uninstall"]
 
 # This file chooses the compiler's options, so it is part of what makes the code.
 _BUILD = f"{_native.BUILD}-{hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:16]}"
@@ -114,3 +116,75 @@ def uninstall() -> None:
     """Gives Triton its own code generator back."""
     if isinstance(hook := knobs.runtime.add_stages_inspection_hook, _Hook):
         knobs.runtime.add_stages_inspection_hook = hook.earlier
+
+
+def _taking_arrays(run: Callable[..., Any]) -> Callable[..., Any]:
+    from ._triton_driver import as_tensors
+
+    @functools.wraps(run)
+    def wrapper(self: Any, *arguments: Any, **named: Any) -> Any:
+        return run(self, *map(as_tensors, arguments), **{name: as_tensors(value) for name, value in named.items()})
+
+    return wrapper
+
+
+@final
+class Emulation:
+    """What `emulate` gives. It lasts until `close`, or the end of its `with` block."""
+
+    def __init__(self, target: str, checks: dict[str, Any]) -> None:
+        from triton.runtime import Autotuner, Heuristics, JITFunction, driver
+
+        from ._triton_driver import Driver
+
+        self._driver = Driver(target, checks)
+        self._undo = ExitStack()
+        # Reading `driver.active` would look for a real GPU.
+        self._undo.callback(driver.set_active, driver._active)
+        driver.set_active(self._driver)
+        hook = knobs.runtime.add_stages_inspection_hook
+        if not isinstance(hook, _Hook):
+            self._undo.callback(uninstall)
+            install()
+        for launchable in [Autotuner, Heuristics, JITFunction]:
+            self._undo.callback(setattr, launchable, "run", launchable.run)
+            launchable.run = _taking_arrays(launchable.run)
+
+    @property
+    def cycles(self) -> int:
+        """The modelled cycles of all launches so far."""
+        return self._driver.cycles
+
+    @property
+    def last_report(self) -> wavesmith.Report | None:
+        return self._driver.last_report
+
+    def attach(self, tensor: object) -> None:
+        """Lets kernels reach a tensor that is not among their arguments, as through a table of pointers."""
+        self._driver.attached.append(tensor)
+
+    def close(self) -> None:
+        self._undo.close()
+
+    def __enter__(self) -> Emulation:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def emulate(
+    target: str = "gfx1100",
+    *,
+    seed: int = 0,
+    races: bool = False,
+    strict: bool = False,
+    allow: str | Sequence[str] = (),
+    max_steps: int | None = None,
+) -> Emulation:
+    """From now on, `kernel[grid](...)` compiles with wavesmith for `target`, and runs on the checking emulator.
+
+    Kernels work in place on NumPy arrays and PyTorch's CPU tensors. Autotuning ranks by modelled cycles. A kernel that
+    breaks a rule raises `wavesmith.Fault`. The other arguments are those of `wavesmith.run`.
+    """
+    return Emulation(target, {"seed": seed, "races": races, "strict": strict, "allow": allow, "max_steps": max_steps})

@@ -46,6 +46,15 @@ pub enum Error {
     Trace(#[from] std::io::Error),
 }
 
+/// What the message of a failed `assert` has in it.
+pub(crate) const ASSERTION: &str = "Device-side assertion `";
+
+impl Fault {
+    pub fn is_assertion(&self) -> bool {
+        self.kind == FaultKind::Trap && self.message.contains(ASSERTION)
+    }
+}
+
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#x} <{}>: {}", self.address, self.symbol, self.text)

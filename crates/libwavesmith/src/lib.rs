@@ -1,7 +1,8 @@
-//! Links the functions of `wavesmith-capi` as `libwavesmith`. The Python extension holds them too,
-//! which is why they have a crate of their own.
+//! Links the functions of `wavesmith-capi` and `wavesmith-runtime` as `libwavesmith`. The Python extension holds
+//! them too, which is why they have crates of their own.
 
 use wavesmith_capi as _;
+use wavesmith_runtime as _;
 
 /// Adds `NAME@VERSION` for each function, as a jump to it. `build.rs` says why.
 macro_rules! versioned {

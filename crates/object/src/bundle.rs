@@ -1,6 +1,7 @@
 //! Finds the code objects in clang offload bundles, alone or inside a host program.
 
 use std::io::Read;
+use std::mem::offset_of;
 
 use wavesmith_support::MAX_OBJECT_BYTES;
 
@@ -94,6 +95,49 @@ fn add_bundles(file: &[u8], objects: &mut Vec<Object>) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// The bundle that `file` holds, if it is a compressed one.
+pub fn unpacked_bundle(file: &[u8]) -> Option<Vec<u8>> {
+    let packed = Packed::read(file.strip_prefix(COMPRESSED_MAGIC)?)?;
+    (packed.size <= MAX_OBJECT_BYTES.max(MAX_COMPRESSION * file.len() as u64)).then(|| packed.unpack())?
+}
+
+/// The size of an ELF file or a bundle, from its headers. `prefix` gives the first so many bytes, and is not asked
+/// for more than those so far have shown to be there.
+pub fn file_size<'a>(prefix: impl Fn(usize) -> &'a [u8]) -> Option<usize> {
+    const LARGEST_FILE: usize = u32::MAX as usize;
+    let number = |offset: usize, size: usize| {
+        let end = offset.checked_add(size).filter(|&end| end <= LARGEST_FILE)?;
+        Some(prefix(end)[offset..].iter().rfold(0, |high, &low| high << 8 | usize::from(low)))
+    };
+    let starts_with = |magic: &[u8]| (1..=magic.len()).all(|len| prefix(len) == &magic[..len]);
+    let mut end = 0;
+    if starts_with(&object::elf::ELFMAG) {
+        use object::elf::{FileHeader64, SHT_NOBITS, SectionHeader64};
+        type File = FileHeader64<object::LittleEndian>;
+        type Section = SectionHeader64<object::LittleEndian>;
+        let table = number(offset_of!(File, e_shoff), 8)?;
+        for index in 0..number(offset_of!(File, e_shnum), 2)? {
+            let header = table.checked_add(index * size_of::<Section>()).filter(|&it| it < LARGEST_FILE)?;
+            end = end.max(header + size_of::<Section>());
+            if number(header + offset_of!(Section, sh_type), 4)? != SHT_NOBITS as usize {
+                let start = number(header + offset_of!(Section, sh_offset), 8)?;
+                end = end.max(start.checked_add(number(header + offset_of!(Section, sh_size), 8)?)?);
+            }
+        }
+    } else if starts_with(MAGIC) {
+        let mut entry = MAGIC.len() + 8;
+        for _ in 0..number(MAGIC.len(), 8)? {
+            end = end.max(number(entry, 8)?.checked_add(number(entry + 8, 8)?)?);
+            entry = (entry + 24).checked_add(number(entry + 16, 8)?)?;
+        }
+        end = end.max(entry);
+    } else if starts_with(COMPRESSED_MAGIC) {
+        // The first version does not state its size.
+        end = number(8, *[4, 8].get(number(4, 2)?.checked_sub(2)?)?)?;
+    }
+    (1..=LARGEST_FILE).contains(&end).then_some(end)
 }
 
 /// The files in a bundle, if `file` is a whole one.

@@ -16,7 +16,7 @@ mod read;
 mod write;
 mod yaml;
 
-pub use bundle::{archive_members, bundled_entries, bundled_files, code_objects};
+pub use bundle::{archive_members, bundled_entries, bundled_files, code_objects, file_size, unpacked_bundle};
 pub use calls::{Record, link};
 pub use descriptor::{Field, KernelDescriptor};
 pub use document::Document;

@@ -1,4 +1,4 @@
-//! `_native.run`: packs Python's arguments, and runs a kernel while watching for Ctrl-C.
+//! Packs Python's arguments, and runs a kernel while watching for Ctrl-C.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -9,7 +9,7 @@ use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
-use wavesmith::{ArgumentError, Error, ErrorKind, Launch, NumberType, Signature, Value};
+use wavesmith::{ArgumentError, Error, ErrorKind, Launch, NumberType, Report, Signature, Value};
 use wavesmith_capi::survive;
 
 use crate::failure::{Failure, failure, parts};
@@ -27,6 +27,9 @@ pub enum Given {
         dtype: String,
         #[pyo3(item)]
         is_array: bool,
+        /// Where an array is on the device already, because it shares memory with another.
+        #[pyo3(item, default)]
+        address: Option<u64>,
     },
     Integer {
         #[pyo3(item)]
@@ -53,10 +56,11 @@ enum Packed<'a> {
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Settings {
-    kernel: Option<String>,
+    pub kernel: Option<String>,
     grid: [u32; 3],
     block: [u32; 3],
     lds: u32,
+    cooperative: bool,
     seed: u64,
     races: bool,
     strict: bool,
@@ -65,7 +69,7 @@ pub struct Settings {
 }
 
 /// The counts, the contents of each argument that is a buffer and has changed, and the warnings.
-type Outcome = ([u64; 4], Vec<Option<Vec<u8>>>, Vec<String>);
+pub type Outcome = ([u64; 4], Vec<Option<Vec<u8>>>, Vec<String>);
 
 fn pack<'a>(
     given: &'a Option<Given>,
@@ -77,11 +81,14 @@ fn pack<'a>(
         Some(Given::Local { local }) => return Ok(Packed::Local(*local)),
         Some(Given::Integer { integer }) => Value::Integer(*integer),
         Some(Given::Float { float }) => Value::Float(*float),
-        Some(Given::Memory { contents, dtype, is_array }) => {
+        Some(Given::Memory { contents, dtype, is_array, address }) => {
             let element = NumberType::from_numpy(dtype).or(NumberType::from_name(dtype));
             if *is_array && !signature.is_by_value(index) {
                 signature.check_buffer(index, element)?;
-                return Ok(Packed::Buffer { before: contents, after: Vec::new() });
+                return Ok(match address {
+                    Some(address) => Packed::Value(address.to_le_bytes().into()),
+                    None => Packed::Buffer { before: contents, after: Vec::new() },
+                });
             }
             let Some(element) = element else { return Ok(Packed::Value(contents.to_vec())) };
             Value::Typed(element, contents)
@@ -110,7 +117,7 @@ fn copy(bytes: &[u8]) -> Result<Vec<u8>, Error> {
 }
 
 fn launch(
-    code: &[u8],
+    on_device: impl FnOnce(Launch) -> Result<Report, Error>,
     mut arguments: Vec<Packed>,
     settings: &Settings,
     printed: &mut Vec<u8>,
@@ -120,6 +127,7 @@ fn launch(
         .grid(settings.grid)
         .block(settings.block)
         .lds(settings.lds)
+        .cooperative(settings.cooperative)
         .seed(settings.seed)
         .races(settings.races)
         .strict(settings.strict)
@@ -139,7 +147,7 @@ fn launch(
             Packed::Null => launch.null(),
         };
     }
-    let report = launch.run(code)?;
+    let report = on_device(launch)?;
     let changed = arguments.into_iter().map(|argument| match argument {
         Packed::Buffer { before, after } if before != after => Some(after),
         _ => None,
@@ -172,19 +180,19 @@ fn interruptible<T: Send>(py: Python, work: impl FnOnce(&AtomicBool) -> T + Send
 }
 
 /// What the kernel printed is appended to `printed`, even if it faults.
-#[pyfunction]
-pub fn run<'py>(
-    py: Python<'py>,
-    code: &[u8],
-    arguments: Vec<Option<Given>>,
-    settings: Settings,
-    printed: Bound<'py, PyAny>,
+pub fn run(
+    py: Python,
+    signature: &Signature,
+    arguments: &[Option<Given>],
+    settings: &Settings,
+    printed: &Bound<PyAny>,
+    on_device: impl FnOnce(Launch) -> Result<Report, Error> + Send,
 ) -> PyResult<Outcome> {
-    let signature = Signature::read(code, settings.kernel.as_deref(), arguments.len());
-    let packed = arguments.iter().enumerate().map(|(index, given)| pack(given, &signature, index));
+    let packed = arguments.iter().enumerate().map(|(index, given)| pack(given, signature, index));
     let packed = packed.collect::<Result<Vec<_>, _>>().map_err(refusal)?;
     let mut text = Vec::new();
-    let result = interruptible(py, |cancel| survive(|| launch(code, packed, &settings, &mut text, cancel)));
+    let result =
+        interruptible(py, |cancel| survive(|| launch(on_device, packed, settings, &mut text, cancel)));
     printed.call_method1("extend", (PyBytes::new(py, &text),))?;
     result?.map_err(failure)
 }

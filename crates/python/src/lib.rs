@@ -1,16 +1,20 @@
 //! `wavesmith._native`, on which the Python package builds its interface. It speaks in bytes and
 //! tuples, and lets other Python threads run while it works.
 
+mod device;
 mod failure;
 mod launch;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::PyDict;
-use wavesmith::{CodeObject, Error, ErrorKind, Language, Source};
+use wavesmith::session::{INSTALLATION, Installation};
+use wavesmith::{CodeObject, Error, ErrorKind, Language, Source, Target};
 use wavesmith_capi::Request;
+use wavesmith_runtime as _;
 
 use self::failure::{Failure, Parts, detached, parts};
 
@@ -79,15 +83,32 @@ fn inspect<'py>(py: Python<'py>, code: &[u8]) -> PyResult<Vec<Bound<'py, PyDict>
     described.collect()
 }
 
+/// The processor, its wave size, its bytes of LDS, and the waves that fit on a SIMD.
 #[pyfunction]
-fn command_line(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
+fn describe_target(py: Python, name: &str) -> PyResult<(String, u32, u32, u32)> {
+    let target = detached(py, || Target::new(name))?;
+    Ok((target.processor().into(), target.wave_size(), target.lds_size(), target.max_occupancy()))
+}
+
+/// `library` is this module's file, and `command` is what runs this function from a shell.
+#[pyfunction]
+fn command_line(
+    py: Python,
+    arguments: Vec<OsString>,
+    library: PathBuf,
+    command: Vec<OsString>,
+) -> PyResult<u8> {
+    _ = INSTALLATION.set(Installation { library, command });
     detached(py, || Ok(wavesmith::command_line(arguments)))
 }
 
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Failure, build, bundle, command_line, disassemble, inspect, launch::run};
+    use super::{
+        Failure, build, bundle, command_line, describe_target, device::Device, device::Module, disassemble,
+        inspect,
+    };
 
     #[pymodule_export]
     const BUILD: &str = wavesmith_capi::BUILD;

@@ -44,6 +44,8 @@ mod link;
 mod number;
 mod options;
 mod pipeline;
+#[doc(hidden)]
+pub mod session;
 mod settings;
 mod shader;
 mod signature;

@@ -6,6 +6,7 @@ mod emulate;
 mod growth;
 pub mod hiprtc;
 mod kernels;
+mod launch;
 mod llvm;
 mod plot;
 mod process;
@@ -45,13 +46,14 @@ pub struct Arguments {
 
 type Benchmark = fn(&Arguments) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 7] = [
+const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("compile", compile::run),
     ("growth", growth::run),
     ("process", process::run),
     ("source", |arguments| source::run(&arguments.mcpu)),
     ("hiprtc", hiprtc::run),
     ("emulate", |arguments| emulate::run(&arguments.mcpu)),
+    ("launch", |arguments| launch::run(&arguments.mcpu)),
     ("assembly", |arguments| assembly::run(&arguments.mcpu)),
 ];
 

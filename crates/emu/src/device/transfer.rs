@@ -35,9 +35,9 @@ impl Device {
             })
     }
 
-    /// Fails as a copy of these bytes would.
-    pub fn check_extent(&self, address: u64, size: usize) -> Result<(), Error> {
-        if size == 0 { Ok(()) } else { self.extent("a copy", address, size, Use::Read).map(drop) }
+    /// Fails unless the bytes lie in one region. `what` is the use that the message names.
+    pub fn check_extent(&self, what: &str, address: u64, size: usize) -> Result<(), Error> {
+        if size == 0 { Ok(()) } else { self.extent(what, address, size, Use::Read).map(drop) }
     }
 
     pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error> {

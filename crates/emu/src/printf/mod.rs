@@ -6,7 +6,7 @@
 mod format;
 
 use crate::catalog::FaultKind;
-use crate::fault::Error;
+use crate::fault::{ASSERTION, Error};
 use crate::store::Store;
 
 pub(crate) const BUFFER_BYTES: usize = 4 << 20;
@@ -16,7 +16,6 @@ const HIP_SIZE_SHIFT: u32 = 2;
 const HIP_SLOT: usize = 8;
 /// With less room than this left, a record may have been turned away.
 const NEARLY_FULL: usize = 1024;
-const ASSERTION: &str = "Device-side assertion `";
 
 const TO_STANDARD_ERROR: u32 = 1;
 

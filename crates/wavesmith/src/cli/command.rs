@@ -6,7 +6,7 @@ use clap_complete::Shell;
 use super::llvm::{self, flags};
 use super::status::{EXIT_STATUS, Reported};
 use super::{
-    asm, compile, disasm, examples, explain, hipcc, info, link, output, report, run, selftest, targets,
+    asm, compile, disasm, examples, exec, explain, hipcc, info, link, output, report, run, selftest, targets,
 };
 
 /// Compiles, assembles and runs code for AMD GPUs.
@@ -15,6 +15,7 @@ use super::{
 pub enum Command {
     Compile(compile::Arguments),
     Run(run::Arguments),
+    Exec(exec::Arguments),
     Asm(asm::Arguments),
     Link(link::Arguments),
     Disasm(disasm::Arguments),
@@ -37,6 +38,7 @@ pub fn run(command: Command) -> Result<(), Reported> {
     match command {
         Command::Compile(arguments) => compile::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Exec(arguments) => exec::run(arguments),
         Command::Asm(arguments) => asm::run(&arguments),
         Command::Link(arguments) => link::run(&arguments),
         Command::Disasm(arguments) => disasm::run(&arguments),

@@ -7,6 +7,7 @@ mod command;
 mod compile;
 mod disasm;
 mod examples;
+mod exec;
 mod explain;
 mod hex;
 mod hipcc;
@@ -47,7 +48,8 @@ pub fn command_line(arguments: impl IntoIterator<Item = impl Into<OsString>>) ->
     if let Some(tool) = LLVM_TOOLS.into_iter().find(|&tool| tool == unversioned) {
         arguments.insert(1, tool.into());
     }
-    if !arguments.get(1).is_some_and(|name| LLVM_TOOLS.iter().any(|tool| name == tool)) {
+    // These subcommands have the flags of other programs.
+    if !arguments.get(1).is_some_and(|name| name == "exec" || LLVM_TOOLS.iter().any(|tool| name == tool)) {
         arguments = arguments.into_iter().flat_map(settings::respelled).collect();
     }
     match plain_compile(&arguments) {

@@ -12,6 +12,12 @@ pub struct Reported(u8);
 
 impl Reported {
     pub const BAD_INPUT: Self = Self(1);
+    pub const FAULT: Self = Self(3);
+
+    /// That of another program.
+    pub fn status(status: u8) -> Self {
+        Self(status)
+    }
 }
 
 /// Prints the error, so `?` reports it.
@@ -20,7 +26,7 @@ impl From<Error> for Reported {
         output::report(format_args!("{}{error}\n", error.trace()));
         Self(match error.kind() {
             ErrorKind::Target | ErrorKind::Usage => 2,
-            ErrorKind::Fault => 3,
+            ErrorKind::Fault => Self::FAULT.0,
             // As for any panic of a Rust program.
             ErrorKind::Internal => 101,
             _ => 1,
