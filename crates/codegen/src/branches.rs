@@ -88,6 +88,13 @@ fn simplify_last_branch(code: &mut Code, index: usize) {
     {
         code.insts[last_position - 1] = Inst { op: inverted(conditional.op), ..last };
         code.blocks[index].end -= 1;
+    } else if let Some(&exit) = conditional
+        && last.target() <= index
+        && exit.target() > index
+    {
+        // Each iteration of the loop then runs one branch.
+        code.insts[last_position - 1] = Inst { op: inverted(exit.op), ..last };
+        code.insts[last_position] = Inst { op: last.op, ..exit };
     } else if last.op == S_BRANCH && target_starts_with == Some(S_ENDPGM) {
         code.insts[last_position] = Inst::control(S_ENDPGM, 0).marked(Marks::PINNED).at(last.loc);
     }

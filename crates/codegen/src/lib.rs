@@ -27,6 +27,7 @@ mod release;
 mod runner;
 mod schedule;
 mod shared;
+mod unpack;
 mod waits;
 mod windows;
 
@@ -52,6 +53,7 @@ const PASSES: &[Pass] = &[
     Pass::new("m0", passes::track_m0),
     Pass::new("join-windows", passes::join_windows).only_if(passes::has_windows),
     Pass::new("branches", passes::simplify_branches),
+    Pass::new("unpack", passes::unpack_beside_mfma).only_if(passes::has_packed_f32_beside_mfma),
     Pass::new("dual-issue", passes::pair_up).only_if(passes::has_dual_issue),
     Pass::new("waits", passes::insert_waits),
     Pass::new("hazards", passes::avoid_hazards),

@@ -6,10 +6,10 @@
 //! Assumes that an instruction which reads a value of its own from `m0` comes right after the write.
 
 use wavesmith_isa::op::S_MOV_B32;
-use wavesmith_isa::{Feature, Target};
+use wavesmith_isa::{Feature, Flags, Operand, Target};
 
 use crate::dataflow::{self, Tracker};
-use wavesmith_mir::{Code, Inst, Kind, Opd};
+use wavesmith_mir::{Code, Inst, Kind, Marks, Opd};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Content {
@@ -45,6 +45,31 @@ pub fn track(code: &mut Code, target: &Target) {
         let starts_unbounded = is_bounded(first);
         dataflow::run(code, &mut Follower { bounds_lds, starts_unbounded });
         code.fill_locations();
+        if target.has(Feature::ManualWaitStates) {
+            code.blocks.iter().for_each(|block| write_earlier(&mut code.insts[block.range()]));
+        }
+    }
+}
+
+/// A reader of `m0` needs a wait state after its write. The instruction before the write can be that.
+fn write_earlier(insts: &mut [Inst]) {
+    for position in 2..insts.len() {
+        let [before, write, reader] = &insts[position - 2..=position] else {
+            unreachable!("there are three")
+        };
+        if write.dst[0] != Opd::M0 || write.kind != Kind::Salu || !reader.reads_m0() {
+            continue;
+        }
+        let touches_m0 = before.reads_m0() || before.dst[0] == Opd::M0 || before.src.contains(&Opd::M0);
+        let feeds_write = before.writes().any(|dst| write.reads().any(|source| source.overlaps(dst)));
+        let uses_scc = |inst: &Inst| {
+            inst.op.is(Flags::READS_SCC) || inst.src.iter().any(|opd| opd.code() == Operand::SCC)
+        };
+        let may_swap =
+            matches!(before.kind, Kind::Valu | Kind::Matrix | Kind::Salu) && !before.has(Marks::PINNED);
+        if may_swap && !touches_m0 && !feeds_write && !uses_scc(before) && !uses_scc(write) {
+            insts.swap(position - 2, position - 1);
+        }
     }
 }
 
@@ -84,7 +109,9 @@ impl Tracker for Follower {
                 write(no_bound(), content, out);
             }
             if let Content::Known(source, _) = *content
-                && (is_opaque(inst) || inst.writes().any(|dst| dst == Opd::M0 || dst.overlaps(source)))
+                && (is_opaque(inst)
+                    || inst.op.is(Flags::WRITES_M0)
+                    || inst.writes().any(|dst| dst == Opd::M0 || dst.overlaps(source)))
             {
                 *content = Content::Unknown;
             }

@@ -1,6 +1,7 @@
 //! How long an MFMA instruction occupies the matrix unit, which the scheduler and the hazards both need.
 
 use wavesmith_isa::{Feature, Flags, MatrixElement, Op, Target};
+use wavesmith_mir::{Inst, Payload};
 
 fn factor_type(op: Op) -> Option<MatrixElement> {
     op.matrix_shape().map(|shape| shape.factors[0])
@@ -37,4 +38,22 @@ pub fn passes(op: Op, target: &Target) -> u32 {
         && is_xdl(op, target)
         && shape.factors[0] != MatrixElement::F8f6f4;
     if is_fast { full / 2 } else { full }
+}
+
+/// Like [`passes`], but not at its slowest: with the formats that the instruction names.
+pub fn usual_passes(inst: &Inst, target: &Target) -> u32 {
+    /// The formats of six and four bits come after the two of eight.
+    const FIRST_SMALL_FORMAT: u8 = 2;
+    let has_small_formats = factor_type(inst.op) == Some(MatrixElement::F8f6f4)
+        && matches!(inst.payload, Payload::Mfma { cbsz, blgp, .. } if cbsz.min(blgp) >= FIRST_SMALL_FORMAT);
+    passes(inst.op, target) >> u32::from(has_small_formats)
+}
+
+/// How many of an MFMA's passes go by before a vector instruction can run beside it.
+pub fn issue_slots(inst: &Inst, target: &Target) -> u32 {
+    /// The registers of a factor that are read in one more slot.
+    const READ_AT_ONCE: u32 = 4;
+    let passes = usual_passes(inst, target);
+    let for_factors = 1 + inst.src[0].len().max(inst.src[1].len()) / READ_AT_ONCE;
+    if is_xdl(inst.op, target) { for_factors.min(passes) } else { passes }
 }

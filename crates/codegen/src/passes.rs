@@ -8,7 +8,9 @@ use wavesmith_select::Request;
 use wavesmith_support::Result;
 
 use crate::job::{Job, Memory};
-use crate::{branches, delays, dual, encode, hazards, inline_asm, lower, m0, release, waits, windows};
+use crate::{
+    branches, delays, dual, encode, hazards, inline_asm, lower, m0, release, schedule, unpack, waits, windows,
+};
 
 /// Whether some instructions run with other lanes than control flow has active.
 pub fn has_windows(job: &Job<'_>) -> bool {
@@ -33,17 +35,29 @@ pub fn open_windows(job: &mut Job<'_>) -> Result<()> {
 pub fn schedule(job: &mut Job<'_>) -> Result<()> {
     job.require_liveness();
     let Memory { scheduler, code, liveness, .. } = job.memory;
+    if job.function.convention == Convention::Kernel {
+        let layout = &job.shared.layout.functions[job.id.index()];
+        let reached = if layout.has_dynamic_lds { schedule::reached_lds(code, job.target) } else { 0 };
+        let waves = limits::waves_with_lds(job.function, layout.lds_size.max(reached), job.target);
+        job.limits.waves = job.limits.waves.min(waves);
+    }
     job.estimate = scheduler.run(code, liveness, job.target, &job.limits);
     Ok(())
 }
 
 pub fn allocate(job: &mut Job<'_>) -> Result<()> {
     job.require_liveness();
-    let Memory { allocator, code, liveness, .. } = job.memory;
+    let Memory { allocator, scheduler, code, liveness, .. } = job.memory;
     let has_stack = job.inputs.has_stack(job.function);
     let environment = Environment::new(code, job.target, &job.limits, &job.inputs, has_stack);
-    let (registers, limit) = match allocator.run(code, liveness, environment, job.estimate, job.verifies) {
+    let mut outcome = allocator.run(code, liveness, environment, job.estimate, job.verifies);
+    while matches!(outcome, Err(Failure::OverBudget)) {
+        let estimate = scheduler.tighten(code);
+        outcome = allocator.run(code, liveness, environment, estimate, job.verifies);
+    }
+    let (registers, limit) = match outcome {
         Ok(()) => return Ok(()),
+        Err(Failure::OverBudget) => unreachable!("the loop goes on until there is no slack"),
         Err(Failure::Wrong(fault)) => panic!("{fault}"),
         Err(Failure::TooFew(Bank::Scalar)) => ("SGPRs", job.limits.sgprs),
         Err(Failure::TooFew(Bank::Vector)) => ("VGPRs", job.limits.vgprs),
@@ -95,6 +109,15 @@ pub fn join_windows(job: &mut Job<'_>) -> Result<()> {
 
 pub fn simplify_branches(job: &mut Job<'_>) -> Result<()> {
     branches::simplify(&mut job.memory.code);
+    Ok(())
+}
+
+pub fn has_packed_f32_beside_mfma(job: &Job<'_>) -> bool {
+    job.target.has(Feature::Mai) && job.target.has(Feature::PackedFp32)
+}
+
+pub fn unpack_beside_mfma(job: &mut Job<'_>) -> Result<()> {
+    unpack::run(&mut job.memory.code, job.target);
     Ok(())
 }
 

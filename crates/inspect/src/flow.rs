@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wavesmith_isa::{Operand, Substitutes, Target, print_with};
+use wavesmith_isa::{Op, Operand, Substitutes, Target, op, print_with};
 
 use crate::blocks::{Block, Decoded, WORD, decode_all, find_blocks};
 use crate::liveness::live_counts;
@@ -12,6 +12,7 @@ use crate::spills::{Spill, SpillFinder};
 /// A kernel starts with at most this many SGPRs, and with its work-item ids.
 const INITIAL_SGPRS: u8 = 32;
 const INITIAL_VGPRS: u8 = 3;
+const AGPR_MOVES: [Op; 3] = [op::V_ACCVGPR_READ_B32, op::V_ACCVGPR_WRITE_B32, op::V_ACCVGPR_MOV_B32];
 
 pub struct Line {
     pub offset: usize,
@@ -19,6 +20,8 @@ pub struct Line {
     pub text: String,
     pub live: Counts,
     pub spill: Option<Spill>,
+    /// Whether it is one of the `v_accvgpr` moves to, from or between AGPRs.
+    pub moves_agpr: bool,
     /// The block that it branches to.
     pub target: Option<usize>,
 }
@@ -44,7 +47,15 @@ impl Flow {
         let line = |(line, live): (&Decoded, Counts)| {
             let block = line.branches_to.and_then(block_at);
             let spill = line.inst.and_then(|inst| spills.classify(&inst));
-            Line { offset: line.offset, text: text(line, block, code, target), live, spill, target: block }
+            let moves_agpr = line.inst.is_some_and(|inst| AGPR_MOVES.contains(&inst.op));
+            Line {
+                offset: line.offset,
+                text: text(line, block, code, target),
+                live,
+                spill,
+                moves_agpr,
+                target: block,
+            }
         };
         let lines = decoded.iter().zip(live_counts(&decoded, &blocks, initial)).map(line).collect();
         Self { lines, blocks }
@@ -57,6 +68,10 @@ impl Flow {
 
     pub fn spills(&self, lines: Range<usize>) -> usize {
         self.lines[lines].iter().filter(|line| line.spill.is_some()).count()
+    }
+
+    pub fn agpr_moves(&self, lines: Range<usize>) -> usize {
+        self.lines[lines].iter().filter(|line| line.moves_agpr).count()
     }
 }
 
@@ -73,7 +88,7 @@ fn text(line: &Decoded, block: Option<usize>, code: &[u8], target: &Target) -> S
 
 #[cfg(test)]
 mod tests {
-    use wavesmith_isa::{Inst, encode, op};
+    use wavesmith_isa::{Inst, encode};
 
     use super::*;
 

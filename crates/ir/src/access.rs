@@ -120,6 +120,11 @@ bitflags::bitflags! {
         const NOT_PRIVATE = 1 << 9;
         /// An invariant load whose memory is not written after it either, so it may pass any store.
         const READ_ONLY = 1 << 10;
+        /// The four alias scopes of a kernel. See [`Alias::scopes`].
+        const SCOPE_0 = 1 << 12;
+        const SCOPE_1 = 1 << 13;
+        const SCOPE_2 = 1 << 14;
+        const SCOPE_3 = 1 << 15;
     }
 }
 
@@ -151,4 +156,18 @@ impl Access {
     pub fn is_plain(self) -> bool {
         self.ordering == Ordering::NotAtomic && !self.flags.contains(AccessFlags::VOLATILE)
     }
+}
+
+/// What an access, or an intrinsic that takes a pointer to LDS, is known not to overlap.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Alias {
+    /// As in [`Access::alias_class`].
+    pub class: u8,
+    /// A bit for each alias scope. A load to LDS has that of its own scope. Any other access has the bits of
+    /// the scopes whose loads to LDS it does not overlap.
+    pub scopes: u8,
+}
+
+impl Alias {
+    pub const SCOPE_COUNT: usize = 4;
 }

@@ -85,6 +85,16 @@ pub enum Family {
     Unselected,
 }
 
+impl Family {
+    /// Whether its intrinsics load to LDS, at the address in their second operand.
+    pub const fn loads_to_lds(self) -> bool {
+        matches!(
+            self,
+            Self::LoadToLds | Self::Buffer(_, BufferAccess::LoadToLds | BufferAccess::AsyncLoadToLds)
+        )
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum BufferAddressing {
     /// By a byte offset.

@@ -2,7 +2,7 @@
 
 use wavesmith_support::{Loc, id};
 
-use crate::access::Access;
+use crate::access::{Access, Alias};
 use crate::condition::{FloatCond, IntCond};
 use crate::ids::{FunctionId, GlobalId};
 use crate::intrinsic::{Effect, Intrinsic};
@@ -97,6 +97,17 @@ impl Inst {
     #[inline]
     pub const fn access(&self) -> Access {
         self.payload.as_access()
+    }
+
+    /// Only an access or an intrinsic has one.
+    #[inline]
+    pub const fn alias(&self) -> Alias {
+        self.payload.as_alias()
+    }
+
+    #[inline]
+    pub const fn set_alias(&mut self, alias: Alias) {
+        self.payload = self.payload.with_alias(alias);
     }
 
     #[inline]

@@ -6,7 +6,7 @@
 
 use wavesmith_support::float::Round;
 
-use crate::access::{Access, AccessFlags, AtomicOp, Ordering, Scope};
+use crate::access::{Access, AccessFlags, Alias, AtomicOp, Ordering, Scope};
 use crate::condition::{FloatCond, IntCond};
 use crate::ids::{FunctionId, GlobalId};
 use crate::intrinsic::Intrinsic;
@@ -108,6 +108,20 @@ impl Payload {
         StackSlot { bytes: self.0 as u32, align_log2: (self.0 >> 32) as u32 }
     }
 
+    /// An intrinsic has its alias where an access has.
+    #[inline]
+    pub(crate) const fn as_alias(self) -> Alias {
+        let scopes = (self.0 >> Access::SCOPES_SHIFT) as u8 % (1 << Alias::SCOPE_COUNT);
+        Alias { class: (self.0 >> Access::CLASS_SHIFT) as u8, scopes }
+    }
+
+    #[inline]
+    pub(crate) const fn with_alias(self, alias: Alias) -> Self {
+        const FIELDS: u64 = (1 << Access::OFFSET_SHIFT) - (1 << Access::SCOPES_SHIFT);
+        let new = (alias.class as u64) << Access::CLASS_SHIFT | (alias.scopes as u64) << Access::SCOPES_SHIFT;
+        Self(self.0 & !FIELDS | new)
+    }
+
     pub(crate) fn as_rounding(self) -> Option<Rounding> {
         ROUNDINGS.get((self.0 as usize).checked_sub(1)?).copied()
     }
@@ -137,6 +151,7 @@ impl Access {
     const SCOPE_SHIFT: u32 = 7;
     const OP_SHIFT: u32 = 10;
     const FLAGS_SHIFT: u32 = 16;
+    const SCOPES_SHIFT: u32 = Self::FLAGS_SHIFT + AccessFlags::SCOPE_0.bits().ilog2();
     const CLASS_SHIFT: u32 = 32;
     const OFFSET_SHIFT: u32 = 40;
 

@@ -3,6 +3,7 @@
 use wavesmith_isa::{CachePolicy, Flags, Form, Op, op};
 use wavesmith_support::Loc;
 
+use crate::alias::Alias;
 use crate::operand::Opd;
 use crate::payload::Payload;
 
@@ -55,6 +56,12 @@ pub enum Kind {
     Mode,
     /// Its [`Payload::Remark`] goes into the listing.
     Remark,
+    /// Tells the scheduler its [`Payload::Group`], [`Payload::MayCross`] or [`Payload::Interleave`].
+    Hint,
+    /// `dst[0]` becomes the register of the tuple `src[0]` whose number is in the SGPR `src[1]`.
+    ReadIndexed,
+    /// `dst[0]` becomes the tuple `src[3]`, with `src[0]` in the register whose number is in the SGPR `src[1]`.
+    WriteIndexed,
     /// A deleted instruction.
     Dead,
 }
@@ -108,7 +115,7 @@ impl Kind {
     /// Whether it is there only to tell later passes something, and becomes no bytes.
     #[inline]
     pub fn has_no_code(self) -> bool {
-        matches!(self, Self::Def | Self::Use | Self::Wait | Self::Remark | Self::Dead)
+        matches!(self, Self::Def | Self::Use | Self::Wait | Self::Remark | Self::Hint | Self::Dead)
     }
 }
 
@@ -152,8 +159,7 @@ pub struct Inst {
     pub kind: Kind,
     pub form: Form,
     pub marks: Marks,
-    /// Memory accesses of different alias classes never overlap, unless one of the classes is 0.
-    pub alias: u8,
+    pub alias: Alias,
     pub cache: CachePolicy,
     pub dst: [Opd; 2],
     /// Vector ALU instructions use `src[3]` for a source that their encoding implies.
@@ -209,7 +215,7 @@ impl Inst {
             kind,
             form: Form::Native,
             marks: Marks::empty(),
-            alias: 0,
+            alias: Alias::default(),
             cache: CachePolicy::empty(),
             dst: [dst, Opd::NONE],
             src: sources,
@@ -382,7 +388,7 @@ impl Inst {
 
     /// Whether it moves a constant, which is cheaper to rematerialise than to spill.
     pub fn is_constant_move(&self) -> bool {
-        matches!(self.op, op::S_MOV_B32 | op::S_MOV_B64 | op::V_MOV_B32)
+        matches!(self.op, op::S_MOV_B32 | op::S_MOV_B64 | op::V_MOV_B32 | op::V_MOV_B64)
             && self.form == Form::Native
             && !self.src[0].is_virtual()
             && !self.src[0].is_register()

@@ -14,10 +14,12 @@
 //! [`verify`] checks what it can of that. [`Code`] prints as text, and [`parse`] reads it back.
 
 pub mod abi;
+mod alias;
 mod builder;
 mod code;
 mod commute;
 pub mod frame;
+mod hint;
 pub mod inputs;
 mod inst;
 mod lanes;
@@ -31,10 +33,12 @@ pub mod symbol;
 mod text;
 mod verify;
 
+pub use alias::Alias;
 pub use builder::{Builder, stamp};
 pub use code::{AsmCall, AsmOperand, Block, Code, NO_BLOCK, Unit, refill};
 pub use commute::commuted;
 pub use frame::Frame;
+pub use hint::{Group, Work};
 pub use inst::{Inst, Kind, Marks};
 pub use lanes::LaneOps;
 pub use needs::Needs;

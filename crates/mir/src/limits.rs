@@ -40,6 +40,12 @@ fn waves_per_simd(workgroup_size: u32, target: &Target) -> u32 {
     workgroup_size.div_ceil(target.wave_size()).div_ceil(simds)
 }
 
+/// The most waves that a SIMD can have of a kernel whose workgroups each take `lds` bytes.
+pub fn waves_with_lds(function: &Function, lds: u32, target: &Target) -> u32 {
+    let lds = lds.next_multiple_of(target.lds_allocation_granule());
+    target.occupancy_with_lds(lds, abi::max_workgroup_size(function, target))
+}
+
 /// Inline assembly can name any register, and so leave no room for even the smallest workgroup allowed.
 pub fn check_vgprs(function: &Function, vgprs: u32, target: &Target) -> Result<()> {
     let attributes = &function.attributes;

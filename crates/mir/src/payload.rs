@@ -3,6 +3,7 @@
 use wavesmith_ir::{FunctionId, GlobalId};
 use wavesmith_isa::Export;
 
+use crate::hint::{Group, Work};
 use crate::symbol::Named;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -66,6 +67,11 @@ pub enum Payload {
     FrameOffset(u32),
     Window(Window),
     Remark(Remark),
+    Group(Group),
+    /// The only work that may be moved across a [`Hint`](crate::Kind::Hint).
+    MayCross(Work),
+    /// The work that is to be spread between the matrix instructions around a [`Hint`](crate::Kind::Hint).
+    Interleave(Work),
     /// How many VGPRs a jump to a chain function passes.
     ChainArguments(u16),
 }

@@ -48,6 +48,11 @@ impl Env {
         self.target.has(feature)
     }
 
+    /// Whether one instruction rounds an `f32` to a `bf16`.
+    pub fn rounds_to_bf16(&self) -> bool {
+        self.target.supports(wavesmith_isa::op::V_CVT_PK_BF16_F32)
+    }
+
     /// Whether one instruction applies `op` to a pair of `element`.
     pub fn packs(&self, op: Opcode, element: Type) -> bool {
         use Opcode::*;

@@ -9,7 +9,8 @@
 //! fat ones. An `i1` has only logic, selects and extensions. `i8` and `i16` have junk above them in
 //! their registers, so they have only what ignores it (for `i16`, saturating
 //! addition too), and casts. `i64` has addition, multiplication,
-//! logic, shifts and comparison. There is no division. `bf16` is only stored and moved. Floats have
+//! logic, shifts and comparison. There is no division. `bf16` is only stored and moved, and on some chips
+//! rounded to. Floats have
 //! what is one instruction; `FMin` and `FMax` do not quiet their operands, and nothing more may be fused.
 //!
 //! **Vectors** have at most 32 dwords and no `i1`. They are loaded, stored, built, taken apart, cast,
@@ -58,6 +59,7 @@ fn is_legal_operation(body: &Body, env: &Env, inst: &Inst) -> bool {
         | RoundEven => is_native_float(ty),
         Ldexp => is_native_float(ty) && body[inst.args[1]].ty == Type::I32,
         FrexpMant | FrexpExp | Canonicalize | IsFpClass | FCmp => is_native_float(source()),
+        FpTrunc if ty == Type::BF16 => source() == Type::F32 && env.rounds_to_bf16(),
         FpExt | FpTrunc => {
             is_native_float(ty) && is_native_float(source()) && (ty == Type::F32 || source() == Type::F32)
         }

@@ -16,6 +16,8 @@ const BANKS: [Bank; 3] = [Bank::Scalar, Bank::Accumulator, Bank::Vector];
 pub enum Failure {
     /// The bank's registers cannot hold what one instruction needs.
     TooFew(Bank),
+    /// The VGPRs of an [`Estimate`] with slack do not suffice. The code is unchanged.
+    OverBudget,
     /// A check has found a fault of ours.
     Wrong(String),
 }
@@ -37,7 +39,7 @@ impl Allocator {
         code: &mut Code,
         liveness: &mut Liveness,
         environment: Environment<'_>,
-        estimate: Estimate,
+        mut estimate: Estimate,
         verifies: bool,
     ) -> Result<(), Failure> {
         refill(&mut self.registers, code.units.len(), UNSET);
@@ -50,8 +52,12 @@ impl Allocator {
         // Spill code shifts positions, but the same webs of the other banks still overlap. So the webs stay valid.
         let mut has_spilled = false;
         for bank in BANKS {
+            estimate.has_slack &= !has_spilled;
             if !self.colours.has_webs(bank) || self.colour(code, environment, bank, estimate) {
                 continue;
+            }
+            if bank == Bank::Vector && estimate.has_slack {
+                return Err(Failure::OverBudget);
             }
             if !has_spilled {
                 self.webs.rename(code);

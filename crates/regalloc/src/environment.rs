@@ -18,6 +18,8 @@ pub struct Estimate {
     pub peak_vgprs: u32,
     /// The VGPRs that can be used without lowering occupancy.
     pub vgpr_budget: u32,
+    /// Whether another order would need fewer, and should be asked for if those do not suffice.
+    pub has_slack: bool,
 }
 
 /// The function's limits, and the registers that are kept for other things than its values.
@@ -27,6 +29,8 @@ pub struct Environment<'a> {
     limits: &'a Limits,
     pub(crate) has_stack: bool,
     pub(crate) reserved_sgprs: Set,
+    /// Where VGPRs and AGPRs share a small file and inline assembly asks for AGPRs, those get half of it.
+    borrowed_agprs: u32,
 }
 
 impl<'a> Environment<'a> {
@@ -53,7 +57,11 @@ impl<'a> Environment<'a> {
         if needs_offset_register(largest_frame, inputs, target) {
             reserved_sgprs.add(offset_register(limits.sgprs).range());
         }
-        Self { target, limits, has_stack, reserved_sgprs }
+        let lacks_agprs = limits.agprs == 0
+            && target.has(Feature::Mai)
+            && code.units.iter().any(|unit| unit.bank == Bank::Accumulator);
+        let borrowed_agprs = if lacks_agprs { limits.vgprs / 2 } else { 0 };
+        Self { target, limits, has_stack, reserved_sgprs, borrowed_agprs }
     }
 
     /// How many spilled SGPRs lanes of VGPRs may hold. The rest go to memory, so that VGPRs stay for values.
@@ -68,10 +76,10 @@ impl<'a> Environment<'a> {
             Bank::Scalar => self.limits.sgprs,
             Bank::Vector => {
                 let for_staging = u32::from(code.needs_staging(self.target));
-                let kept_back = self.vgprs_for_spilled_sgprs(code) + for_staging + self.borrowed_agprs(code);
+                let kept_back = self.vgprs_for_spilled_sgprs(code) + for_staging + self.borrowed_agprs;
                 self.limits.vgprs.saturating_sub(kept_back)
             }
-            Bank::Accumulator => self.limits.agprs + self.borrowed_agprs(code),
+            Bank::Accumulator => self.limits.agprs + self.borrowed_agprs,
         }
     }
 
@@ -94,13 +102,5 @@ impl<'a> Environment<'a> {
         let needed = holders + u32::from(code.frame.lane_slots_in_memory() > 0);
         // Across calls they have to be callee-saved, and only every other group of eight VGPRs is.
         if code.frame.has_calls && needed > 0 { 2 * needed + 8 } else { needed }
-    }
-
-    /// Where VGPRs and AGPRs share a file and inline assembly asks for AGPRs, those get half of it.
-    fn borrowed_agprs(&self, code: &Code) -> u32 {
-        let are_needed = self.limits.agprs == 0
-            && !code.asm.is_empty()
-            && code.units.iter().any(|unit| unit.bank == Bank::Accumulator);
-        if are_needed { self.limits.vgprs / 2 } else { 0 }
     }
 }

@@ -38,6 +38,7 @@ fn allocate(text: &str) -> String {
         Ok(()) => {}
         Err(Failure::TooFew(bank)) => return format!("too few registers in the bank {bank:?}"),
         Err(Failure::Wrong(fault)) => panic!("{fault}"),
+        Err(Failure::OverBudget) => unreachable!("the estimate has no slack"),
     }
     for inst in &mut code.insts {
         for opd in inst.dst.iter_mut().chain(&mut inst.src).filter(|opd| opd.is_virtual()) {

@@ -192,7 +192,7 @@ impl Webs {
                 if clause_end <= at {
                     let in_clause = |next: &&Inst| {
                         next.kind == inst.kind && next.dst[0].is_some()
-                            || matches!(next.kind, Kind::Copy | Kind::Def)
+                            || matches!(next.kind, Kind::Copy | Kind::Def | Kind::Hint)
                     };
                     clause_end = at
                         + insts[offset..].iter().take(LONGEST_CLAUSE).take_while(in_clause).count() as u32

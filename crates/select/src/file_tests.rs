@@ -32,7 +32,8 @@ fn run(pass: &str, mut module: Module, target: &Target) -> Result<String> {
         }
         "flow" => {
             let mut analyses = Analyses::default();
-            analyses.compute(first, &first.body, target, false);
+            let first = &module.functions[0];
+            analyses.compute(&module, first, &first.body, target, false);
             Ok(describe_flow(&analyses.flow))
         }
         "layout" => Ok(describe_layout(&module, &layout)),

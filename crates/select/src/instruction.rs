@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::control::{live_lanes, params};
 use crate::emit::{read, window};
 use crate::memory::{access, atomic, ordering, spaces, stack};
-use crate::{intrinsics, vector};
+use crate::{indexing, intrinsics, vector};
 
 /// Selects a value of a function that has nothing to do with modes.
 #[inline]
@@ -116,8 +116,8 @@ fn by_opcode(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) -> Result<()> 
 
         Build => vector::build(cx, value, inst),
         Extract => vector::extract(cx, value, inst),
-        ExtractDyn => vector::extract_at_index(cx, value, inst)?,
-        InsertDyn => vector::insert_at_index(cx, value, inst)?,
+        ExtractDyn => indexing::extract(cx, value, inst)?,
+        InsertDyn => indexing::insert(cx, value, inst)?,
 
         Alloca => stack::alloca(cx, value, inst),
         DynAlloca => stack::dynamic_alloca(cx, value, inst),

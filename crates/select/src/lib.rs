@@ -22,7 +22,7 @@
 //! | `alu` | integer, float and boolean arithmetic |
 //! | `control`, `dispatch` | branches, block parameters and loops over lanes; the ids and pointers of a dispatch |
 //! | `memory` | addresses, loads, stores, atomics and the memory model |
-//! | `vector`, `calls` | building and indexing vectors; the calling convention and inline assembly |
+//! | `vector`, `indexing`, `calls` | building and indexing vectors; the calling convention and inline assembly |
 //! | `graphics` | shader stages, and the intrinsic families that only they use |
 //! | `intrinsics` | the other intrinsic families, and the `match` that picks one |
 //! | `instruction`, `function` | the `match` on an opcode, and the walk over the blocks |
@@ -39,6 +39,7 @@ mod emit;
 mod file_tests;
 mod function;
 mod graphics;
+mod indexing;
 mod instruction;
 mod intrinsic_call;
 mod intrinsics;
@@ -76,7 +77,7 @@ impl Selection {
         let with_branches = if has_modes { discard::add_branches(function) } else { None };
         let body = with_branches.as_ref().unwrap_or(&function.body);
 
-        self.analyses.compute(function, body, request.target, has_modes);
+        self.analyses.compute(request.module, function, body, request.target, has_modes);
         function::select(&mut Context::new(request, body, &self.analyses, &mut self.buffers, code))?;
         if code.units.len() > Opd::MAX_UNITS / 2 {
             return Err(Diagnostic::error(function.loc, "the function is too large to compile"));

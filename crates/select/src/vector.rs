@@ -1,13 +1,12 @@
 //! Builds vectors and takes them apart. Elements of 32 bits or more are only renamed.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{self as ir, IntCond, Opcode, Type, Value};
+use wavesmith_ir::{self as ir, Opcode, Type, Value};
 use wavesmith_isa::op::*;
-use wavesmith_support::Result;
 
 use crate::alu::narrow::Field;
-use crate::alu::{bits, choose, modifiers, narrow};
-use crate::context::{Context, Piece, Pieces, Src};
+use crate::alu::{bits, modifiers, narrow};
+use crate::context::{Context, Piece};
 use crate::emit::{copy, read, salu, valu};
 use crate::memory::access;
 
@@ -158,53 +157,17 @@ fn shift_into_place(cx: &mut Context<'_>, bytes: Bytes) -> Piece {
 
 /// Rounds two `f32` values into the halves of one register.
 fn convert_pair(cx: &mut Context<'_>, low: Value, high: Value) -> Option<Piece> {
-    let conversions = [cx.absorbs(low, Opcode::FpTrunc)?, cx.absorbs(high, Opcode::FpTrunc)?];
-    if !cx.supports(V_CVT_PK_F16_F32) || cx.ty(low) != Type::F16 {
+    let [low, high] = [low, high].map(|half| narrow::below_bitcasts(cx, half));
+    let conversions = [cx.matches(low, Opcode::FpTrunc)?, cx.matches(high, Opcode::FpTrunc)?];
+    let op = match (cx.ty(low), cx.ty(high)) {
+        (Type::F16, Type::F16) => V_CVT_PK_F16_F32,
+        (Type::BF16, Type::BF16) => V_CVT_PK_BF16_F32,
+        _ => return None,
+    };
+    // Converting again what an earlier block has converted would keep the wider values live.
+    if !cx.supports(op) || low.min(high) < cx.block_start {
         return None;
     }
     let sources = conversions.map(|conversion| modifiers::src(cx, conversion.args[0]));
-    Some(Piece::of(valu::emit(cx, V_CVT_PK_F16_F32, &sources)))
-}
-
-/// The dwords in each element of the vector that `inst` indexes.
-fn element_dwords(cx: &Context<'_>, inst: &ir::Inst) -> Result<usize> {
-    let width = cx.ty(inst.args[0]).element_bits();
-    if width.is_multiple_of(32) { Ok(width as usize / 32) } else { cx.illegal(inst) }
-}
-
-/// `ExtractDyn`, by comparing the index with each position.
-pub fn extract_at_index(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) -> Result<()> {
-    let [vector, index, _] = inst.args;
-    let dwords = element_dwords(cx, inst)?;
-    let index = read::low(cx, index).into();
-    let elements = read::pieces(cx, vector);
-    let mut result = Pieces::from_slice(&elements[..dwords]);
-    for (position, element) in (0..).zip(elements.chunks(dwords)).skip(1) {
-        result =
-            choose::by_comparison(cx, IntCond::Eq, 32, [index, Src::constant(position)], element, &result);
-    }
-    cx.values.set(value, &result);
-    Ok(())
-}
-
-/// `InsertDyn`, by comparing the index with each position.
-pub fn insert_at_index(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) -> Result<()> {
-    let [vector, new, index] = inst.args;
-    let dwords = element_dwords(cx, inst)?;
-    let index = read::low(cx, index).into();
-    let elements = read::pieces(cx, vector);
-    let mut result = Pieces::new();
-    for (position, old) in (0..).zip(elements.chunks(dwords)) {
-        let new = read::pieces(cx, new);
-        result.extend(choose::by_comparison(
-            cx,
-            IntCond::Eq,
-            32,
-            [index, Src::constant(position)],
-            &new,
-            old,
-        ));
-    }
-    cx.values.set(value, &result);
-    Ok(())
+    Some(Piece::of(valu::emit(cx, op, &sources)))
 }

@@ -20,6 +20,8 @@ mod new_chips;
 mod rounding;
 #[path = "execute/selection.rs"]
 mod selection;
+#[path = "execute/tuning.rs"]
+mod tuning;
 
 use wavesmith::{Compiler, Emit, Launch, Options, Source, Target};
 

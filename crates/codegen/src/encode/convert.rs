@@ -1,6 +1,6 @@
 //! Turns a machine instruction into the instruction table's form, from which it is encoded.
 
-use wavesmith_isa::op::S_SETREG_IMM32_B32;
+use wavesmith_isa::op::{S_MOVRELS_B32, S_SETREG_IMM32_B32, V_MOV_B32, V_MOVRELD_B32, V_MOVRELS_B32};
 use wavesmith_isa::{self as isa, Dpp, Dual, Feature, Flags, Format, Operand, Sdwa, Target, Traits};
 use wavesmith_mir::{Dpp16, ImageControls, ImageFlags, Inst, Kind, Marks, Opd, Payload, WmmaControls};
 
@@ -18,6 +18,11 @@ pub fn to_isa(inst: &Inst, before: &[Inst], target: &Target) -> isa::Inst {
         src: inst.src.map(Opd::operand),
         ..isa::Inst::new(inst.op)
     };
+    // An indexed move names the first register of its tuple.
+    if matches!(inst.op, V_MOV_B32 | V_MOVRELS_B32 | V_MOVRELD_B32 | S_MOVRELS_B32) {
+        out.dst[0].len = 1;
+        out.src[0].len = 1;
+    }
     if inst.kind.is_memory() {
         add_memory_modifiers(inst, &mut out, target);
     } else if inst.kind.is_valu() {

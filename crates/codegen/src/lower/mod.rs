@@ -5,6 +5,7 @@
 //! encoding. No instruction is glued afterwards.
 
 mod frame;
+mod indexed;
 mod moves;
 pub mod scratch;
 mod shorten;
@@ -15,7 +16,7 @@ use wavesmith_isa::{Feature, Operand, OperandType, Target};
 
 use self::frame::FramePlan;
 use self::moves::copy;
-use self::shorten::shorten;
+pub use self::shorten::shorten;
 use crate::registers::Usage;
 use wavesmith_mir::inputs::Inputs;
 use wavesmith_mir::{AsmOperand, Code, Inst, Kind, Marks, Opd, Payload, stamp};
@@ -63,6 +64,19 @@ fn lower_inst(mut inst: Inst, code: &mut Code, frame: &FramePlan<'_>, target: &T
     match inst.kind {
         Kind::Copy => copy(inst.dst[0], inst.src[0], frame.staging, target, out),
         Kind::Def if inst.src[0].is_none() && !inst.has(Marks::EFFECT) => {}
+        Kind::Hint => {}
+        Kind::ReadIndexed | Kind::WriteIndexed => indexed::expand(&inst, target, out),
+        // No one instruction writes a constant to two AGPRs.
+        Kind::Valu if inst.op == V_MOV_B64 && !inst.dst[0].is_vgpr() => {
+            let low = Opd::physical(inst.src[0].code(), 1);
+            let high = if low.code() > Opd::int(*Opd::INLINE_INTEGERS.end()).code() {
+                Opd::int(-1)
+            } else {
+                Opd::ZERO
+            };
+            let write = |(half, source)| Inst::new(V_ACCVGPR_WRITE_B32, inst.dst[0].part(half, 1), &[source]);
+            out.extend([(0, low), (1, high)].map(write));
+        }
         Kind::Use => {
             // The statement that an operand belongs to is the first that still has a unit in its place.
             if let Payload::AsmOperand(index) = inst.payload {

@@ -7,15 +7,13 @@ use std::ops::Range;
 
 use wavesmith_isa::Target;
 use wavesmith_mir::liveness::Liveness;
-use wavesmith_mir::{Code, Inst, Kind, Marks, refill};
+use wavesmith_mir::{Code, Inst, Kind, Marks, Payload, Work, refill};
 
+use super::accesses::Accesses;
 use super::pressure::{Pressure, VECTOR, bank_of, higher};
-use super::timing;
+use super::timing::{self, Timing};
 
 const NO_NODE: u32 = u32::MAX;
-/// Alias classes fall into this many buckets in each of global memory, LDS and private memory.
-const BUCKETS: usize = 8;
-const ALL_BUCKETS: u32 = (1 << (3 * BUCKETS)) - 1;
 
 /// In place of the position at which a unit dies: it is live out of the block.
 const LIVE_OUT: u32 = u32::MAX;
@@ -43,9 +41,10 @@ pub struct Node {
     kills: Span,
     /// The registers that become live with it.
     pub defs: [i16; 2],
-    /// As in [`timing::Timing`], for all of its instructions together.
-    pub latency: u16,
-    pub issue: u8,
+    /// Of all its instructions together.
+    pub timing: Timing,
+    /// It is empty in a function without hints.
+    pub work: Work,
     pub is_load: bool,
     /// Whether it reads vector values from more than one operand.
     pub combines: bool,
@@ -102,6 +101,10 @@ impl Kill {
 pub struct Region {
     nodes: Span,
     pub pressure_in: Pressure,
+    pub loop_depth: u8,
+    /// Whether it has any matrix instruction.
+    pub multiplies: bool,
+    hints: Span,
 }
 
 impl Region {
@@ -121,11 +124,11 @@ struct Place {
     region_end: u32,
 }
 
-/// The accesses so far to memory that may overlap.
-#[derive(Default)]
-struct Bucket {
-    last_write: Option<u32>,
-    reads: Vec<u32>,
+/// A hint that asks for an order, and its node.
+#[derive(Clone, Copy)]
+pub struct Hint {
+    pub node: u32,
+    pub request: Payload,
 }
 
 #[derive(Default)]
@@ -145,25 +148,9 @@ pub struct Graph {
     reader: Vec<u32>,
     /// The variables that are live out of the current block, but with a value from its last, pinned instructions.
     rewritten: Vec<usize>,
-    buckets: [Bucket; 3 * BUCKETS],
-    used_buckets: u32,
-}
-
-/// The buckets of the memory that an instruction may touch.
-fn buckets_of(inst: &Inst) -> u32 {
-    const GLOBAL: u32 = 1;
-    const LDS: u32 = 1 << BUCKETS;
-    const PRIVATE: u32 = 1 << (2 * BUCKETS);
-    let classes = if inst.alias == 0 { (1 << BUCKETS) - 1 } else { 1 << (usize::from(inst.alias) % BUCKETS) };
-    match inst.kind {
-        _ if inst.has(Marks::ORDERED) => ALL_BUCKETS,
-        _ if !inst.kind.is_memory() || inst.has(Marks::INVARIANT) => 0,
-        _ if inst.has(Marks::TO_LDS) => classes * (GLOBAL | LDS),
-        _ if inst.has(Marks::PRIVATE) => classes * PRIVATE,
-        Kind::Flat => classes * (GLOBAL | LDS | PRIVATE),
-        Kind::Lds => classes * LDS,
-        _ => classes * GLOBAL,
-    }
+    accesses: Accesses,
+    has_hints: bool,
+    hints: Vec<Hint>,
 }
 
 impl Graph {
@@ -182,6 +169,10 @@ impl Graph {
         &self.kills[node.kills.range()]
     }
 
+    pub fn hints(&self, region: &Region) -> &[Hint] {
+        &self.hints[region.hints.range()]
+    }
+
     /// Sets each unit that dies in the region to the number of its readers. All must be 0 before.
     pub fn count_readers(&self, region: &Region, readers: &mut [u32]) {
         let nodes = &self.nodes[region.nodes()];
@@ -194,6 +185,8 @@ impl Graph {
         self.regions.clear();
         self.preds.clear();
         self.kills.clear();
+        self.hints.clear();
+        self.has_hints = code.insts.iter().any(|inst| inst.kind == Kind::Hint && !inst.has(Marks::PINNED));
         self.pinned_peak = [0; 2];
         self.unit_count = code.units.len();
         refill(&mut self.dies_at, code.units.len(), 0);
@@ -210,7 +203,7 @@ impl Graph {
                     len -= 1;
                 }
                 if len > 0 {
-                    self.add_region(code, start..start + len, &mut pressure, target);
+                    self.add_region(code, start..start + len, block.loop_depth, &mut pressure, target);
                 } else {
                     self.step_over(code, start, &mut pressure);
                 }
@@ -268,14 +261,19 @@ impl Graph {
         self.pinned_peak = higher(self.pinned_peak, *pressure);
     }
 
-    fn add_region(&mut self, code: &Code, range: Range<usize>, pressure: &mut Pressure, target: &Target) {
+    fn add_region(
+        &mut self,
+        code: &Code,
+        range: Range<usize>,
+        loop_depth: u8,
+        pressure: &mut Pressure,
+        target: &Target,
+    ) {
         let base = self.nodes.len() as u32;
         let pressure_in = *pressure;
-        for bucket in (0..3 * BUCKETS).filter(|bucket| self.used_buckets >> bucket & 1 != 0) {
-            self.buckets[bucket].last_write = None;
-            self.buckets[bucket].reads.clear();
-        }
-        self.used_buckets = 0;
+        let first_hint = self.hints.len() as u32;
+        let mut multiplies = false;
+        self.accesses.start_region();
         let mut position = range.start;
         while position < range.end {
             let id = self.nodes.len() as u32;
@@ -292,7 +290,10 @@ impl Graph {
                     region_end: range.end as u32,
                 };
                 self.add_uses(code, inst, &mut node, place, pressure);
-                self.add_memory_order(inst, id);
+                self.accesses.add_memory(inst, id, |pred| self.preds.push(Edge::new(pred, false)));
+                if self.has_hints {
+                    self.add_hinted(inst, &mut node, id);
+                }
                 for opd in inst.virtual_defs() {
                     let live = self.dies_at[opd.range()].iter().filter(|&&end| end > position as u32).count();
                     let grown = if inst.src.contains(&opd) { 0 } else { live };
@@ -300,9 +301,8 @@ impl Graph {
                     pressure[bank_of(code, opd.first())] += grown as i32;
                     self.writer[opd.range()].fill(id);
                 }
-                let timing::Timing { latency, issue } = timing::of(inst, target);
-                node.latency = node.latency.max(latency);
-                node.issue = node.issue.saturating_add(issue);
+                node.timing = node.timing.then(timing::of(inst, target));
+                multiplies |= inst.kind == Kind::Matrix;
                 node.is_load |= inst.kind.is_memory() && inst.dst[0].is_some();
                 if !inst.has(Marks::GLUED) {
                     break;
@@ -313,7 +313,9 @@ impl Graph {
             node.kills.end = self.kills.len() as u32;
             self.nodes.push(node);
         }
-        self.regions.push(Region { nodes: Span { start: base, end: self.nodes.len() as u32 }, pressure_in });
+        let nodes = Span { start: base, end: self.nodes.len() as u32 };
+        let hints = Span { start: first_hint, end: self.hints.len() as u32 };
+        self.regions.push(Region { nodes, pressure_in, loop_depth, multiplies, hints });
     }
 
     #[inline]
@@ -342,26 +344,14 @@ impl Graph {
         node.combines |= vector_operands > 1;
     }
 
-    #[inline]
-    fn add_memory_order(&mut self, inst: &Inst, id: u32) {
-        let mut buckets = buckets_of(inst);
-        let mut previous = NO_NODE;
-        self.used_buckets |= buckets;
-        while buckets != 0 {
-            let bucket = &mut self.buckets[buckets.trailing_zeros() as usize];
-            buckets &= buckets - 1;
-            if let Some(write) = bucket.last_write.filter(|&write| write != previous && write != id) {
-                self.preds.push(Edge::new(write, false));
-                previous = write;
-            }
-            if inst.has(Marks::EFFECT) {
-                self.preds.extend(
-                    bucket.reads.drain(..).filter(|&read| read != id).map(|read| Edge::new(read, false)),
-                );
-                bucket.last_write = Some(id);
-            } else {
-                bucket.reads.push(id);
-            }
+    fn add_hinted(&mut self, inst: &Inst, node: &mut Node, id: u32) {
+        // A glued run counts as its last instruction, which the others serve.
+        if inst.kind.is_real() {
+            node.work = Work::of(inst);
+        }
+        self.accesses.add_work(inst, id, |pred| self.preds.push(Edge::new(pred, false)));
+        if matches!(inst.payload, Payload::Group(_) | Payload::Interleave(_)) {
+            self.hints.push(Hint { node: id, request: inst.payload });
         }
     }
 

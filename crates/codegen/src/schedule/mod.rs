@@ -6,7 +6,10 @@
 //! First every region gets an order of low register pressure. The worst region then decides the occupancy, and so
 //! how many registers cost nothing more. Within that budget, each region is list-scheduled to hide latency.
 
+mod accesses;
+mod budget;
 mod graph;
+mod groups;
 mod latency;
 mod low_pressure;
 mod pressure;
@@ -19,21 +22,23 @@ use wavesmith_mir::limits::Limits;
 use wavesmith_mir::liveness::Liveness;
 use wavesmith_regalloc::Estimate;
 
+use self::budget::Budget;
+pub use self::budget::reached_lds;
 use self::graph::Graph;
 use self::pressure::{SCALAR, VECTOR, higher};
 
-/// What colouring loses to alignment and to gaps between tuples.
-const FRAGMENTATION: u32 = 2;
-/// Scalar registers cost no occupancy, but they must not run out.
-const SCALAR_BUDGET: i32 = 80;
-/// The SGPRs below the limit that the budget leaves alone.
-const SCALAR_MARGIN: i32 = 8;
+/// With fewer registers than this spent on latency, giving some back is not worth another attempt.
+const LEAST_SLACK: i32 = 6;
 
 #[derive(Default)]
 pub struct Scheduler {
     graph: Graph,
     orders: low_pressure::Orders,
     list: latency::ListScheduler,
+    budget: Budget,
+    /// The vector pressure that cannot be avoided, and the one that the latest order has.
+    least: i32,
+    peak: i32,
 }
 
 impl Scheduler {
@@ -45,19 +50,24 @@ impl Scheduler {
         limits: &Limits,
     ) -> Estimate {
         self.graph.build(code, liveness, target);
-        let most = limits.vgprs + limits.agprs;
-        let free_of_cost = target.max_vgprs_for_occupancy(limits.waves).min(limits.vgprs);
-        let least = self.orders.choose(&self.graph, free_of_cost as i32 * 3 / 4);
-        let needed = least[VECTOR] as u32 + FRAGMENTATION;
-        let waves = target.occupancy_with_vgprs(needed.min(most)).min(limits.waves);
-        // AGPRs are counted on only where the VGPRs cannot suffice.
-        let available = if needed > limits.vgprs { most } else { limits.vgprs };
-        let vgpr_budget = target.max_vgprs_for_occupancy(waves).min(available);
-        let budget = [
-            SCALAR_BUDGET.min(limits.sgprs as i32 - SCALAR_MARGIN),
-            (vgpr_budget - vgpr_budget / 32) as i32 - FRAGMENTATION as i32,
-        ];
+        self.least =
+            self.orders.choose(&self.graph, budget::ample(limits, target), budget::most(limits))[VECTOR];
+        let wanted = budget::wanted_by_multiplies(&self.graph, &self.orders.peaks);
+        let agprs = budget::agprs_in_use(code, liveness, target);
+        self.budget = budget::choose(self.least as u32, wanted, agprs, limits, target);
+        self.reorder(code)
+    }
 
+    /// Orders the code again with half as many registers for latency, after allocation has found too few.
+    /// No pass may have changed the code in between.
+    pub fn tighten(&mut self, code: &mut Code) -> Estimate {
+        std::mem::swap(&mut code.insts, &mut code.spare);
+        self.budget.pressure[VECTOR] = self.least + (self.peak - self.least) / 2;
+        self.reorder(code)
+    }
+
+    /// Leaves the earlier order in the code's spare buffer.
+    fn reorder(&mut self, code: &mut Code) -> Estimate {
         let mut out = std::mem::take(&mut code.spare);
         out.clear();
         let mut peak = self.graph.pinned_peak;
@@ -65,13 +75,22 @@ impl Scheduler {
             let nodes = region.nodes();
             // The pinned instructions before the region stay as they are.
             out.extend_from_slice(&code.insts[out.len()..self.graph.nodes[nodes.start].first as usize]);
-            let own = self.list.run(&self.graph, region, &self.orders.order[nodes], budget, |node| {
-                out.extend_from_slice(&code.insts[node.insts()]);
-            });
+            let order = &self.orders.order[nodes];
+            let own =
+                self.list.run(&self.graph, region, order, &self.orders.links, self.budget.pressure, |node| {
+                    out.extend_from_slice(&code.insts[node.insts()]);
+                });
             peak = higher(peak, own);
         }
         out.extend_from_slice(&code.insts[out.len()..]);
         code.spare = std::mem::replace(&mut code.insts, out);
-        Estimate { peak_sgprs: peak[SCALAR] as u32, peak_vgprs: peak[VECTOR] as u32, vgpr_budget }
+        self.peak = peak[VECTOR].min(self.budget.pressure[VECTOR]);
+        let Budget { vgprs, agprs, .. } = self.budget;
+        Estimate {
+            peak_sgprs: peak[SCALAR] as u32,
+            peak_vgprs: (peak[VECTOR] as u32).saturating_sub(agprs),
+            vgpr_budget: vgprs,
+            has_slack: self.peak - self.least >= LEAST_SLACK && !self.budget.spills_to_agprs,
+        }
     }
 }

@@ -7,6 +7,9 @@
 //! operations finish in order is waited down to the number that have been issued since the needed one.
 //! One with scalar or flat accesses outstanding can only be waited down to zero.
 //!
+//! An access of LDS waits only for the loads to LDS that its alias class and scopes let it overlap, so a load into
+//! another buffer stays in flight.
+//!
 //! Asynchronous transfers to and from LDS are not waited for until the program asks. Each of its marks
 //! remembers the tickets of the latest transfers, so a wait for an old mark leaves newer ones running.
 
@@ -16,7 +19,7 @@ use wavesmith_isa::image::traces_ray;
 use wavesmith_isa::op::*;
 use wavesmith_isa::wait::{self, Waitcnt, pack_memory_and_ds};
 use wavesmith_isa::{Feature, Flags, Format, Op, Operand, Target};
-use wavesmith_mir::{Code, Inst, Kind, Marks, Opd, Payload, Waits, stamp};
+use wavesmith_mir::{Alias, Code, Inst, Kind, Marks, Opd, Payload, Waits};
 
 use self::tickets::Counter::{self, Async, Ds, Export, Km, Load, Sample, Store, Tensor};
 pub use self::tickets::Tickets;
@@ -47,7 +50,21 @@ pub fn insert(code: &mut Code, tickets: &mut Tickets, target: &Target, start: St
     });
     let stores = if target.has(Feature::Vscnt) { Store } else { Load };
     let scalar_loads = if target.has(Feature::SplitWaitCounters) { Km } else { Ds };
-    dataflow::run(code, &mut Pass { tickets, target, start, stores, scalar_loads, largest_counts });
+    let loads_to_lds =
+        target.has(Feature::VmemToLdsLoad) && code.insts.iter().any(|inst| inst.has(Marks::TO_LDS));
+    dataflow::run(
+        code,
+        &mut Pass {
+            tickets,
+            target,
+            start,
+            stores,
+            scalar_loads,
+            largest_counts,
+            loads_to_lds,
+            block_start: 0,
+        },
+    );
     if start == Start::Caller {
         // The wait at the entry serves no one instruction.
         code.fill_locations();
@@ -62,6 +79,10 @@ struct Pass<'a> {
     stores: Counter,
     scalar_loads: Counter,
     largest_counts: PerCounter,
+    /// Whether the function has any load to LDS.
+    loads_to_lds: bool,
+    /// Where the current block starts in the output.
+    block_start: usize,
 }
 
 impl Tracker for Pass<'_> {
@@ -73,6 +94,7 @@ impl Tracker for Pass<'_> {
 
     fn block(&mut self, index: usize, state: &mut Outstanding, insts: &[Inst], out: &mut Vec<Inst>) {
         self.tickets.enter_block(state);
+        self.block_start = out.len();
         if index == 0 && self.start == Start::Caller {
             self.assume_caller();
             self.wait_for(self.needed_across_calls(), out);
@@ -133,7 +155,12 @@ impl Pass<'_> {
                 also(slot::ANY, Load);
                 also(slot::ANY, self.scalar_loads);
             }
-            Kind::Lds if !inst.has(Marks::INVARIANT) => also(slot::LOAD_TO_LDS, Load),
+            Kind::Lds if self.loads_to_lds && !inst.has(Marks::INVARIANT) => {
+                let scopes = (0..Alias::SCOPES).filter(|&scope| !inst.alias.is_outside(scope));
+                for scope in scopes.map(Some).chain([None]) {
+                    inst.alias.buckets().for_each(|bucket| also(slot::load_to_buffer(bucket, scope), Load));
+                }
+            }
             Kind::Vmem | Kind::Flat => {
                 if inst.has(Marks::EFFECT) && !inst.has(Marks::PRIVATE) {
                     also(slot::MUTABLE_SCALAR_LOAD, self.scalar_loads);
@@ -146,7 +173,7 @@ impl Pass<'_> {
                 if inst.has(Marks::ASYNC) || inst.is_asynchronous() {
                     also(slot::FENCED_LDS_ACCESS, Ds);
                 } else if inst.has(Marks::TO_LDS) {
-                    also(slot::LDS_ACCESS, Ds);
+                    inst.alias.buckets().for_each(|bucket| also(slot::LDS_ACCESS_IN_BUCKET + bucket, Ds));
                 }
             }
             _ => {}
@@ -196,9 +223,22 @@ impl Pass<'_> {
                 }
             }
         }
-        let start = out.len();
         self.wait_for(needed, out);
-        stamp(&mut out[start..], insts[0].loc);
+        let inserted = out[self.block_start..].iter_mut().rev().take_while(|inst| inst.loc.is_none());
+        inserted.for_each(|inst| inst.loc = insts[0].loc);
+    }
+
+    /// Takes over the counts of a wait that comes just before, so that one instruction serves for both.
+    fn absorb_last_wait(&self, counts: &mut Counts, out: &mut Vec<Inst>) {
+        let is_ours = |last: &mut Inst| last.op == S_WAITCNT && !last.has(Marks::ORDERED);
+        if out.len() > self.block_start
+            && let Some(last) = out.pop_if(is_ours)
+        {
+            let Waitcnt { vm, exp, lgkm } = Waitcnt::unpack(last.immediate(), self.target);
+            for (counter, count) in [(Load, vm), (Export, exp), (Ds, lgkm)] {
+                counts[counter as usize] = Some(counts[counter as usize].map_or(count, |own| own.min(count)));
+            }
+        }
     }
 
     fn wait_for(&mut self, needed: PerCounter, out: &mut Vec<Inst>) {
@@ -219,6 +259,7 @@ impl Pass<'_> {
         if self.target.has(Feature::SplitWaitCounters) {
             push_split_waits(counts, out);
         } else {
+            self.absorb_last_wait(&mut counts, out);
             push_waitcnt(counts, self.target, out);
         }
     }
@@ -353,14 +394,18 @@ impl Pass<'_> {
         if is_ray {
             self.tickets.unordered.insert(Sample);
         }
-        if inst.has(Marks::TO_LDS) {
-            let slot = if inst.has(Marks::ASYNC) { slot::TRANSFER } else { slot::LOAD_TO_LDS };
-            self.tickets.set_to_latest(slot, Load);
+        if inst.has(Marks::ASYNC) {
+            self.tickets.set_to_latest(slot::TRANSFER, Load);
+        } else if inst.has(Marks::TO_LDS) {
+            self.tickets.set_to_latest(slot::LOAD_TO_LDS, Load);
+            for bucket in inst.alias.buckets() {
+                self.tickets.set_to_latest(slot::load_to_buffer(bucket, inst.alias.scope()), Load);
+            }
         }
         if inst.kind == Kind::Flat {
             // It counts in both, and either half may finish at once.
             self.tickets.issue_unordered(Ds, dst);
-            self.tickets.set_to_latest(slot::LDS_ACCESS, Ds);
+            self.note_lds_access(Alias::default());
             self.tickets.unordered.insert(counter);
         }
         if self.target.has(Feature::StoreDataInExpcnt) && inst.src[1].is_some() {
@@ -368,11 +413,20 @@ impl Pass<'_> {
         }
     }
 
+    fn note_lds_access(&mut self, alias: Alias) {
+        self.tickets.set_to_latest(slot::LDS_ACCESS, Ds);
+        if self.loads_to_lds {
+            alias
+                .buckets()
+                .for_each(|bucket| self.tickets.set_to_latest(slot::LDS_ACCESS_IN_BUCKET + bucket, Ds));
+        }
+    }
+
     fn account_lds(&mut self, inst: &Inst) {
         self.tickets.issue(Ds, inst.dst[0]);
         // Lane exchanges use the unit, but none of its memory.
         if !inst.has(Marks::INVARIANT) {
-            self.tickets.set_to_latest(slot::LDS_ACCESS, Ds);
+            self.note_lds_access(inst.alias);
         }
         if inst.has(Marks::EFFECT) {
             self.tickets.set_to_latest(slot::LDS_WRITE, Ds);

@@ -89,6 +89,8 @@ impl Counters {
 
 /// A register's slot is its operand code. These follow the registers, each for the latest operation of a kind.
 pub mod slot {
+    use wavesmith_mir::Alias;
+
     const REGISTERS: usize = wavesmith_isa::Operand::FLAT_SCRATCH_LO as usize;
 
     pub const ANY: usize = REGISTERS;
@@ -106,7 +108,15 @@ pub mod slot {
     pub const TRANSFER: usize = REGISTERS + 8;
     /// What `TRANSFER` was at each of the latest marks, from the newest on.
     pub const MARKS: std::ops::Range<usize> = REGISTERS + 9..REGISTERS + 9 + 16;
-    pub const COUNT: usize = MARKS.end;
+    /// For each alias bucket, `LDS_ACCESS` as far as it may have touched that.
+    pub const LDS_ACCESS_IN_BUCKET: usize = MARKS.end;
+    const LOADS_TO_BUFFERS: usize = LDS_ACCESS_IN_BUCKET + Alias::BUCKETS;
+    pub const COUNT: usize = LOADS_TO_BUFFERS + Alias::BUCKETS * (Alias::SCOPES + 1);
+
+    /// `LOAD_TO_LDS` for one alias bucket, and for the loads of one scope or of none.
+    pub fn load_to_buffer(bucket: usize, scope: Option<usize>) -> usize {
+        LOADS_TO_BUFFERS + bucket * (Alias::SCOPES + 1) + scope.unwrap_or(Alias::SCOPES)
+    }
 }
 
 /// What is outstanding at the edge of a block, in a form that does not depend on ticket numbers.

@@ -9,7 +9,7 @@ use wavesmith_support::{Diagnostic, Loc, Locations, Position, PositionId, Result
 use super::cursor::Cursor;
 use super::names::{Named, flag_named, type_named};
 use super::properties::{Text, eat_symbol};
-use crate::access::{Access, AtomicOp, Ordering, Scope};
+use crate::access::{Access, Alias, AtomicOp, Ordering, Scope};
 use crate::condition::{FloatCond, IntCond};
 use crate::facts::{Facts, low_mask};
 use crate::function::{Block, Body, Unroll};
@@ -383,6 +383,13 @@ fn parse_flags<F: bitflags::Flags + Copy>(cursor: &mut Cursor) -> F {
 fn parse_payload(cursor: &mut Cursor, inst: &Inst) -> Result<Payload> {
     Ok(match inst.op {
         op if op.has_access() => parse_access(cursor, inst.access().op)?.into(),
+        Opcode::Intrinsic if cursor.eat_word("class") => {
+            let class = cursor.number()?;
+            cursor.expect_word("scopes")?;
+            let fits = |scopes: &u8| scopes >> Alias::SCOPE_COUNT == 0;
+            let scopes = cursor.expect_with("a set of scopes", |word| word.parse().ok().filter(fits))?;
+            inst.payload.with_alias(Alias { class, scopes })
+        }
         Opcode::Result | Opcode::Extract | Opcode::Insert => {
             cursor.expect("#")?;
             Payload::position(cursor.number()?)

@@ -7,7 +7,7 @@ use wavesmith_support::{Loc, Locations};
 
 use super::names::Named;
 use super::properties::{Record, Text, print_list};
-use crate::access::{Access, Ordering, Scope};
+use crate::access::{Access, Alias, Ordering, Scope};
 use crate::facts::{Facts, sign_extend};
 use crate::function::{Block, Body, Edge, Unroll};
 use crate::inst::{Inst, Value};
@@ -320,6 +320,9 @@ fn print_flags(f: &mut Formatter<'_>, flags: impl bitflags::Flags) -> Result {
 fn print_payload(f: &mut Formatter<'_>, inst: &Inst) -> Result {
     match inst.op {
         op if op.has_access() => print_access(f, inst.access()),
+        Opcode::Intrinsic if inst.alias() != Alias::default() => {
+            write!(f, " class {} scopes {}", inst.alias().class, inst.alias().scopes)
+        }
         Opcode::Result | Opcode::Extract | Opcode::Insert => write!(f, " #{}", inst.index()),
         Opcode::IsFpClass => write!(f, " #{}", inst.classes()),
         Opcode::Alloca | Opcode::DynAlloca => {

@@ -9,6 +9,7 @@ use wavesmith_ir_build::FunctionBuilder;
 use wavesmith_support::Result;
 
 use super::pointee::name_pointees;
+use super::scopes::Scopes;
 use super::state::{ForwardReference, Incoming, Lower, Phi, PhiEntry};
 use super::{Ty, Typed};
 
@@ -17,6 +18,7 @@ impl Lower {
     pub(super) fn start_body(&mut self, function: usize, expected_insts: usize) {
         self.function = function;
         self.fork = None;
+        self.scopes = Scopes::default();
         self.locals.clear();
         self.members.clear();
         self.pending.phis.clear();
@@ -161,6 +163,7 @@ impl Lower {
         let are_defined = self.builder.body.block_ids().all(|block| self.builder.is_filled(block));
         self.require(are_defined, "this function names a block that it does not define")?;
         self.resolve_forward_references()?;
+        self.finish_scopes();
         let function = &mut self.module.functions[self.function];
         function.body = self.builder.finish();
         if function.convention == Convention::Kernel {

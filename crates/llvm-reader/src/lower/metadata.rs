@@ -28,6 +28,8 @@ pub enum Attachment {
     Relaxation,
     NotInSpaces,
     Accuracy,
+    Scope,
+    OtherScopes,
     Loop,
 }
 
@@ -42,6 +44,8 @@ impl Attachment {
             b"amdgpu.ignore.denormal.mode" => Self::Access(AccessFlags::IGNORE_DENORMAL_MODE),
             b"mmra" => Self::Relaxation,
             b"noalias.addrspace" => Self::NotInSpaces,
+            b"alias.scope" => Self::Scope,
+            b"noalias" => Self::OtherScopes,
             b"fpmath" => Self::Accuracy,
             b"llvm.loop" => Self::Loop,
             _ => return None,
@@ -68,6 +72,8 @@ impl Lower {
                 (AccessFlags::NOT_PRIVATE, &[Load, Store, Atomic, CmpXchg])
             }
             Attachment::NotInSpaces => return,
+            Attachment::Scope => return self.attach_scope(to, nodes, node),
+            Attachment::OtherScopes => return self.attach_other_scopes(to, nodes, node),
             Attachment::Loop => return self.builder.set_unroll(to.block, unrolling(nodes, node)),
             Attachment::Accuracy => {
                 let Some(&Item::Float(ulps)) = nodes.items(node).first() else { return };

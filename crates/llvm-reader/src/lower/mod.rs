@@ -21,6 +21,7 @@ mod memory;
 pub mod metadata;
 mod operator;
 mod pointee;
+mod scopes;
 mod signature;
 mod state;
 pub mod types;

@@ -8,6 +8,7 @@ use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, Result};
 
 use super::constant::{self, ConstantId, Constants};
 use super::debug_locations::DebugLocations;
+use super::scopes::Scopes;
 use super::types::{MAX_DEPTH, Ty, Types};
 use super::value::Typed;
 
@@ -83,6 +84,7 @@ pub struct Lower {
     pub(super) expanded_scalars: Budget<MAX_EXPANDED_SCALARS>,
     pub(super) data_bytes: Budget<MAX_OBJECT_BYTES>,
     pub(super) pending: Pending,
+    pub(super) scopes: Scopes,
     /// Holds the arguments of the edge that is being completed.
     pub(super) edge_args: Vec<Value>,
     pub(super) unsafe_float_atomics: bool,

@@ -71,6 +71,9 @@ pub const KINDS: Names<Kind> = &[
     ("reload", Kind::Reload),
     ("mode", Kind::Mode),
     ("remark", Kind::Remark),
+    ("hint", Kind::Hint),
+    ("read_indexed", Kind::ReadIndexed),
+    ("write_indexed", Kind::WriteIndexed),
     ("dead", Kind::Dead),
 ];
 

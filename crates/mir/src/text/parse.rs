@@ -234,7 +234,7 @@ fn apply_attribute(inst: &mut Inst, word: &str) -> Option<()> {
         "op_sel" => inst.op_sel = number(value)?,
         "op_sel_hi" => inst.op_sel_hi = number(value)?,
         "cache" => inst.cache = CachePolicy::from_bits_retain(number(value)?),
-        "alias" => inst.alias = number(value)?,
+        "alias" => inst.alias.0 = number(value)?,
         "at" => inst.loc = Loc(number(value)?),
         _ => inst.payload = parse_payload(name, value)?,
     }

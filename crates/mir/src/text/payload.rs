@@ -6,6 +6,7 @@ use wavesmith_ir::{FunctionId, GlobalId};
 use wavesmith_isa::Export;
 
 use super::names::{WINDOWS, flag_named, join_flags, name_of, named, number};
+use crate::hint::Group;
 use crate::payload::{Dpp16, ImageControls, Payload, Remark, WmmaControls};
 
 impl Display for Payload {
@@ -51,6 +52,11 @@ impl Display for Payload {
             Self::FrameOffset(offset) => write!(f, "frame:{offset}"),
             Self::Window(window) => write!(f, "window:{}", name_of(WINDOWS, window).ok_or(fmt::Error)?),
             Self::Remark(remark) => write!(f, "remark:{}", remark.text()),
+            Self::Group(Group { work, pipeline, size }) => {
+                write!(f, "group:{}/{pipeline}/{size}", join_flags(work, "|"))
+            }
+            Self::MayCross(work) => write!(f, "may_cross:{}", join_flags(work, "|")),
+            Self::Interleave(work) => write!(f, "interleave:{}", join_flags(work, "|")),
             Self::ChainArguments(count) => write!(f, "chain_arguments:{count}"),
         }
     }
@@ -138,6 +144,13 @@ pub fn parse_payload(name: &str, value: &str) -> Option<Payload> {
             let text = fields.0.next()?;
             Payload::Remark(Remark::ALL.into_iter().find(|remark| remark.text() == text)?)
         }
+        "group" => Payload::Group(Group {
+            work: fields.flags()?,
+            pipeline: fields.number()?,
+            size: fields.number()?,
+        }),
+        "may_cross" => Payload::MayCross(fields.flags()?),
+        "interleave" => Payload::Interleave(fields.flags()?),
         "chain_arguments" => Payload::ChainArguments(fields.number()?),
         _ => return None,
     };

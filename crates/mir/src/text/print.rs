@@ -190,7 +190,7 @@ fn write_inst(f: &mut Formatter<'_>, code: &Code, inst: &Inst) -> fmt::Result {
         ("op_sel", inst.op_sel),
         ("op_sel_hi", inst.op_sel_hi),
         ("cache", inst.cache.bits()),
-        ("alias", inst.alias),
+        ("alias", inst.alias.0),
     ];
     write_numbers(f, &modifiers.map(|(name, value)| (name, value.into())))?;
     let marks = inst.marks - Marks::GLUED;

@@ -12,6 +12,7 @@ impl Lower<'_> {
         match (self.b.ty(x), ty) {
             (from, to) if from == to => x,
             (Type::BF16, Type::F32) => self.widen_bf16(x),
+            (Type::F32, Type::BF16) if self.env.rounds_to_bf16() => self.b.cast(FpTrunc, ty, x),
             (Type::F32, Type::BF16) => self.round_to_bf16(x),
             (Type::F16, Type::F32) | (Type::F32, Type::F64) => self.b.cast(FpExt, ty, x),
             (Type::F64, Type::F32) | (Type::F32, Type::F16) => self.b.cast(FpTrunc, ty, x),

@@ -1,6 +1,6 @@
 //! Float arithmetic: contraction, formats without instructions, minimum, maximum and rounding.
 
-use wavesmith_ir::{Flags, FloatCond, Inst, IntCond, Intrinsic, Opcode, Opcode::*, Type, Value};
+use wavesmith_ir::{Family, Flags, FloatCond, Inst, IntCond, Intrinsic, Opcode, Opcode::*, Type, Value};
 use wavesmith_ir_build::float_format;
 use wavesmith_isa::Feature;
 use wavesmith_support::Result;
@@ -131,6 +131,7 @@ impl Lower<'_> {
                 FAdd | FSub | FMul | Fma | Floor | Ceil | FTrunc | RoundEven | Ldexp | Canonicalize => true,
                 FpTrunc | FpExt | SiToFp | UiToFp => true,
                 FMin | FMax => self.env.ieee_mode,
+                _ if inst.intrinsic().is_some_and(|intrinsic| intrinsic.family() == Family::Matrix) => true,
                 _ => matches!(
                     inst.intrinsic(),
                     Some(

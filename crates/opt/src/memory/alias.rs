@@ -4,8 +4,8 @@
 //! If any accessed pointer of a space has no known origin, that space becomes one class.
 
 use wavesmith_ir::{
-    AccessFlags, Block, Body, Effect, Function, Init, Inst, Intrinsic, KernelArg, Module, Opcode, Opcode::*,
-    Scope, Space, Value,
+    AccessFlags, Alias, Block, Body, Effect, Function, Inst, Intrinsic, KernelArg, Module, Opcode, Opcode::*,
+    Scope, Space, Type, Value,
 };
 
 use crate::env::Env;
@@ -111,8 +111,22 @@ impl Aliases {
                         access.flags.set(AccessFlags::READ_ONLY, is_never_written);
                     }
                     body[value].payload = access.into();
+                } else if body[value].op == Opcode::Intrinsic {
+                    self.label_intrinsic(body, value);
                 }
             }
+        }
+    }
+
+    /// Labels an intrinsic that has one pointer to LDS, if the origin of that is known.
+    fn label_intrinsic(&self, body: &mut Body, value: Value) {
+        let is_local = |operand: &&Value| body[**operand].ty == Type::ptr(Space::LOCAL);
+        let mut pointers = body.operands(&body[value]).iter().filter(is_local);
+        if let (Some(&pointer), None) = (pointers.next(), pointers.next()) {
+            let class = self.class(body, pointer);
+            let label = if class == LOCAL { ANY } else { self.classes[usize::from(class)].label };
+            let alias = Alias { class: label, ..body[value].alias() };
+            body[value].set_alias(alias);
         }
     }
 
@@ -143,9 +157,7 @@ impl Aliases {
             GlobalAddr => {
                 let global = &module.globals[inst.global().index()];
                 match space {
-                    Space::LOCAL if matches!(global.init, Init::External) || global.size == 0 => {
-                        DYNAMIC_LOCAL
-                    }
+                    Space::LOCAL if global.size == 0 => DYNAMIC_LOCAL,
                     Space::LOCAL => self.new_class(value, LOCAL, false),
                     _ if global.constant => CONSTANT,
                     _ => SHARED_ARGUMENTS,

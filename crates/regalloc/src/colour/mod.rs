@@ -66,7 +66,8 @@ impl Colours {
         !self.candidates[bank as usize].is_empty()
     }
 
-    /// Tries both orders with the registers that cost no occupancy, and then with more. Returns whether all fit.
+    /// Tries both orders with the registers that cost no occupancy, and then with more unless the code has slack.
+    /// Returns whether all fit.
     pub fn run(
         &mut self,
         code: &Code,
@@ -92,7 +93,7 @@ impl Colours {
                     return true;
                 }
             }
-            if limit >= most {
+            if limit >= most || estimate.has_slack {
                 return false;
             }
             let fewer_waves = target.occupancy_with_vgprs(limit + 1);

@@ -1,7 +1,7 @@
 //! What each web of the bank is used for, and what it would cost to keep it outside the bank.
 
 use wavesmith_isa::Flags;
-use wavesmith_isa::op::V_MOV_B32;
+use wavesmith_isa::op::{V_MOV_B32, V_MOV_B64};
 
 use super::slot::Slot;
 use crate::colour::Home;
@@ -74,15 +74,16 @@ pub fn frequency(loop_depth: u8) -> u32 {
 pub fn takes_agpr(inst: &Inst, slot: usize) -> bool {
     let is_plain_access = inst.tied_slot() == 0 && !inst.op.is(Flags::ATOMIC | Flags::IMAGE);
     match inst.kind {
+        Kind::Matrix => slot < 2 || slot == SOURCES || slot == inst.tied_slot(),
         _ if inst.has(Marks::GLUED) => false,
         Kind::Copy => true,
         Kind::Def => inst.src[0].is_none() && !inst.has(Marks::EFFECT),
-        Kind::Matrix => slot < 2 || slot == SOURCES || slot == inst.tied_slot(),
+
         Kind::Lds | Kind::Vmem | Kind::Flat if is_plain_access => {
             slot == SOURCES && inst.op.is(Flags::LOAD)
                 || slot == 1 && inst.op.is(Flags::STORE) && (inst.kind != Kind::Lds || inst.src[2].is_none())
         }
-        _ => inst.op == V_MOV_B32 && inst.is_constant_move() && !inst.has_literal(),
+        _ => matches!(inst.op, V_MOV_B32 | V_MOV_B64) && inst.is_constant_move() && !inst.has_literal(),
     }
 }
 

@@ -8,7 +8,7 @@ use wavesmith_support::Result;
 
 use crate::alu::narrow::Field;
 use crate::alu::{bits, choose, mixed, modifiers, narrow};
-use crate::context::{Context, Piece};
+use crate::context::{Context, Piece, Src};
 use crate::emit::{copy, read, valu};
 
 /// `ZExt` or `SExt`.
@@ -31,6 +31,12 @@ pub fn extend(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) {
 /// A conversion from or to a float.
 pub fn numeric(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) -> Result<()> {
     let operand = inst.args[0];
+    if inst.ty == Type::BF16 && inst.op == Opcode::FpTrunc {
+        let sources = [modifiers::src(cx, operand), Src::ZERO];
+        let result = valu::emit(cx, V_CVT_PK_BF16_F32, &sources);
+        cx.values.bind(value, result);
+        return Ok(());
+    }
     let op = match (inst.op, cx.ty(operand), inst.ty) {
         (Opcode::FpTrunc, Type::F32, Type::F16) => V_CVT_F16_F32,
         (Opcode::FpTrunc, Type::F64, Type::F32) => V_CVT_F32_F64,

@@ -6,7 +6,7 @@ use wavesmith_isa::op::*;
 use wavesmith_mir::Opd;
 
 use crate::alu::patterns::{BitField, Signedness};
-use crate::alu::{narrow, patterns};
+use crate::alu::{modifiers, narrow, patterns};
 use crate::context::{Context, Src};
 use crate::emit::{read, valu};
 
@@ -31,7 +31,9 @@ pub fn integer(cx: &mut Context<'_>, inst: &ir::Inst, [a, b, _]: [Src; 3]) -> Op
         }
         Opcode::Xor => with_operand(cx, inst, Opcode::Xor, V_XOR3_B32),
         Opcode::And => bit_field(cx, inst).or_else(|| and_not(cx, inst, [a, b])),
-        Opcode::Shl => high_half_in_place(cx, inst).or_else(|| add_shift(cx, inst, b)),
+        Opcode::Shl => high_half_in_place(cx, inst)
+            .or_else(|| round_into_high_half(cx, inst))
+            .or_else(|| add_shift(cx, inst, b)),
         Opcode::AShr => signed_bit_field(cx, inst),
         Opcode::SMin => clamp(cx, inst, Opcode::SMax).or_else(|| with_operand(cx, inst, inst.op, V_MIN3_I32)),
         Opcode::SMax => clamp(cx, inst, Opcode::SMin).or_else(|| with_operand(cx, inst, inst.op, V_MAX3_I32)),
@@ -121,6 +123,16 @@ fn high_half_in_place(cx: &mut Context<'_>, shift: &ir::Inst) -> Option<Opd> {
     let half = narrow::src(cx, patterns::shifted_operand(cx, shift));
     let stays = half.is_high() && cx.body.constant(shift.args[1]) == Some(16);
     stays.then(|| valu::emit(cx, V_AND_B32, &[HIGH_HALF.into(), half.opd.into()]))
+}
+
+/// A shift by 16 of a fresh `bf16`, which makes it an `f32` again.
+fn round_into_high_half(cx: &mut Context<'_>, shift: &ir::Inst) -> Option<Opd> {
+    let half = narrow::below_bitcasts(cx, patterns::shifted_operand(cx, shift));
+    let rounding = cx.matches(half, Opcode::FpTrunc)?;
+    (rounding.ty == Type::BF16 && cx.body.constant(shift.args[1]) == Some(16)).then(|| {
+        let sources = [Src::ZERO, modifiers::src(cx, rounding.args[0])];
+        valu::emit(cx, V_CVT_PK_BF16_F32, &sources)
+    })
 }
 
 /// `(a + b) << amount`.

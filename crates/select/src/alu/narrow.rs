@@ -14,7 +14,7 @@ pub struct Field {
     pub offset: u32,
 }
 
-fn below_bitcasts(cx: &Context<'_>, mut value: Value) -> Value {
+pub fn below_bitcasts(cx: &Context<'_>, mut value: Value) -> Value {
     while let Some(cast) = cx.matches(value, Opcode::Bitcast) {
         value = cast.args[0];
     }

@@ -1,7 +1,7 @@
 //! How each value is used. One forward sweep over the function finds it.
 
-use wavesmith_ir::{self as ir, Body, Family, Loops, Opcode, Uniformity, Value};
-use wavesmith_isa::{Feature, Target};
+use wavesmith_ir::{self as ir, Body, Loops, Opcode, Uniformity, Value};
+use wavesmith_isa::Target;
 use wavesmith_mir::refill;
 
 use crate::analysis::scalar_loads;
@@ -18,17 +18,14 @@ pub struct Uses {
     pub in_later_loop: bool,
     /// A guess at whether it will end up in a VGPR. It only decides where block parameters live.
     pub in_vgpr: bool,
-    /// Whether a matrix multiply adds to it, on a chip where only AGPRs will do for that.
+    /// Whether it is an accumulator that stays in AGPRs.
     pub accumulates: bool,
 }
-
-/// Which of an MFMA's operands is its accumulator.
-const ACCUMULATOR_OPERAND: usize = 2;
 
 /// Fills `uses` with an entry for each value.
 pub fn count(uses: &mut Vec<Uses>, body: &Body, loops: &Loops, uniformity: &Uniformity, target: &Target) {
     refill(uses, body.insts.len(), Uses::default());
-    let needs_agprs = target.has(Feature::AgprsOnlyForMfma);
+
     for block in body.block_ids() {
         let id = loops.loop_of(block);
         let loop_start = if id.is_some() { body.blocks[loops[id].header.index()].start } else { 0 };
@@ -49,12 +46,6 @@ pub fn count(uses: &mut Vec<Uses>, body: &Body, loops: &Loops, uniformity: &Unif
             }
             if let Some(intrinsic) = inst.intrinsic() {
                 in_vgpr &= intrinsic.lanes() != ir::Lanes::Uniform;
-                if needs_agprs
-                    && intrinsic.family() == Family::Matrix
-                    && let Some(accumulator) = operands.get(ACCUMULATOR_OPERAND)
-                {
-                    uses[accumulator.index()].accumulates = true;
-                }
             }
             uses[value.index()].in_vgpr |= in_vgpr;
         }
@@ -71,6 +62,7 @@ fn has_no_scalar_form(body: &Body, inst: &ir::Inst, target: &Target) -> bool {
     use Opcode::*;
     match inst.op {
         Load => !scalar_loads::is_possible(body, inst, target),
+        InsertDyn => true,
         FAdd | FSub | FMul | Fma | FNeg | FAbs | CopySign | FMin | FMax | Canonicalize => true,
         Floor | Ceil | FTrunc | RoundEven | Ldexp | FrexpMant | FrexpExp | IsFpClass | FCmp => true,
         FpTrunc | FpExt | FpToSi | FpToUi | SiToFp | UiToFp => true,

@@ -95,7 +95,25 @@ fn new_registers(cx: &mut Context<'_>, constraint: Constraint, ty: Type) -> Resu
     }
 }
 
+/// The bank of a statement that does nothing but choose where its one operand lives.
+fn chosen_bank(cx: &Context<'_>, inst: &ir::Inst) -> Option<Bank> {
+    let assembly = &cx.module.inline_asm[inst.assembly()];
+    let &[operand] = cx.body.operands(inst) else { return None };
+    let does_nothing = assembly.text.is_empty() && !assembly.side_effects && cx.ty(operand) == inst.ty;
+    match assembly.constraints.as_str() {
+        _ if !does_nothing || inst.ty == Type::I1 => None,
+        "=v,0" => Some(Bank::Vector),
+        "=a,0" if cx.target.addressable_agprs() > 0 => Some(Bank::Accumulator),
+        _ => None,
+    }
+}
+
 pub fn select(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) -> Result<()> {
+    if let Some(bank) = chosen_bank(cx, inst) {
+        let registers = read::in_bank(cx, cx.body.operands(inst)[0], bank);
+        cx.values.bind(value, registers);
+        return Ok(());
+    }
     let start = cx.mir.position();
     let mut inputs = cx.body.operands(inst).iter();
     let mut statement = Statement::default();

@@ -16,7 +16,7 @@ fn variable_of(cx: &mut Context<'_>, param: Value, block: Block) -> Opd {
         return variable;
     }
     let ty = cx.ty(param);
-    let bank = if cx.uses(param).accumulates {
+    let bank = if cx.uses(param).accumulates && ty != Type::I1 {
         Bank::Accumulator
     } else if ty != Type::I1 && (cx.uses(param).in_vgpr || cx.uniformity.is_divergent(param)) {
         Bank::Vector

@@ -173,11 +173,12 @@ fn next_move(cx: &mut Context<'_>, dst: Opd, offset: u32, pieces: &[Piece]) -> I
             Inst::new(V_ACCVGPR_WRITE_B32, first, &[src])
         }
         Piece::Const(bits) => {
-            if bank == Bank::Scalar
-                && offset.is_multiple_of(2)
+            let pair_move = if bank == Bank::Scalar { S_MOV_B64 } else { V_MOV_B64 };
+            if offset.is_multiple_of(2)
                 && let Some(small) = inline_pair(pieces)
+                && cx.supports(pair_move)
             {
-                Inst::new(S_MOV_B64, dst.part(offset, 2), &[small])
+                Inst::new(pair_move, dst.part(offset, 2), &[small])
             } else {
                 constant_move(cx, first, bits)
             }

@@ -10,7 +10,7 @@ use wavesmith_support::Result;
 
 use crate::context::{Context, Piece, Pieces};
 use crate::control::waterfall;
-use crate::emit::{copy, read, salu};
+use crate::emit::{copy, read};
 use crate::intrinsic_call::Call;
 use crate::intrinsics::transfer;
 use crate::memory::access::StoredData;
@@ -128,9 +128,17 @@ fn scalar_offset(cx: &mut Context<'_>, piece: Piece) -> Opd {
     }
 }
 
-/// Gives `inst` its scalar operands and emits it, in a waterfall loop if they are divergent. `lds` is where in LDS
-/// its data goes, if it goes there.
-fn emit(cx: &mut Context<'_>, mut inst: Inst, operands: &Operands, lds: Option<Opd>) {
+fn emit(cx: &mut Context<'_>, inst: Inst, operands: &Operands) {
+    emit_with(cx, inst, operands, |cx, inst| cx.mir.push(inst));
+}
+
+/// Gives `inst` its scalar operands and has `push` emit it, in a waterfall loop if they are divergent.
+fn emit_with(
+    cx: &mut Context<'_>,
+    mut inst: Inst,
+    operands: &Operands,
+    push: impl FnOnce(&mut Context<'_>, Inst),
+) {
     let (descriptor, offset, waterfall) = if let Some(offset) = operands.scalar_offset {
         let ([descriptor, offset], waterfall) = waterfall::begin(cx, [operands.descriptor, offset]);
         (descriptor, offset[0], waterfall)
@@ -141,10 +149,7 @@ fn emit(cx: &mut Context<'_>, mut inst: Inst, operands: &Operands, lds: Option<O
     inst.src[2] = copy::to_sgprs(cx, &descriptor);
     inst.src[3] = scalar_offset(cx, offset);
     operands.policy.apply(cx, &mut inst);
-    match lds {
-        Some(lds) => salu::push_with_m0(cx, lds.into(), inst),
-        None => cx.mir.push(inst),
-    }
+    push(cx, inst);
     waterfall::end(cx, waterfall);
     ordering::await_if_volatile(cx, &inst);
 }
@@ -192,7 +197,7 @@ pub fn load_bytes(cx: &mut Context<'_>, operands: &Operands, bytes: u32, marks: 
             dst,
             Opd::NONE,
         );
-        emit(cx, load.marked(marks), operands, None);
+        emit(cx, load.marked(marks), operands);
         pieces.extend(Piece::all(dst));
         done += size;
     }
@@ -211,7 +216,7 @@ fn load_with_status(cx: &mut Context<'_>, call: Call<'_>, addressing: BufferAddr
     let mut load =
         vector_address(cx, &operands, true).instruction(op, Opd::NONE, Opd::NONE).with_format(0, true);
     texel::add_destination(cx, &mut load, texel.ty.dwords(), true);
-    emit(cx, load, &operands, None);
+    emit(cx, load, &operands);
     texel::bind_raw(cx, &texel, load.dst[0]);
     Ok(())
 }
@@ -231,7 +236,7 @@ fn store(cx: &mut Context<'_>, call: Call<'_>, addressing: BufferAddressing) -> 
         let op = opcodes::store(MemoryKind::Buffer, size, is_high_half);
         let store =
             address.advanced(done).instruction(op, Opd::NONE, registers.part(done / 4, size.div_ceil(4)));
-        emit(cx, store.marked(Marks::EFFECT), &operands, None);
+        emit(cx, store.marked(Marks::EFFECT), &operands);
         done += size;
     }
     Ok(())
@@ -282,7 +287,7 @@ fn load_formatted(
     let op = opcodes::load_formatted(is_typed, is_d16, components);
     let mut load = address.instruction(op, Opd::NONE, Opd::NONE).with_format(format, texel.has_status);
     texel::add_destination(cx, &mut load, texel::dwords(cx, components, is_d16), texel.has_status);
-    emit(cx, load, &operands, None);
+    emit(cx, load, &operands);
     texel::bind(cx, &texel, load.dst[0], (1 << components) - 1);
     Ok(())
 }
@@ -301,7 +306,7 @@ fn store_formatted(
     let registers = texel::to_store(cx, data, components, is_d16);
     let store =
         address.instruction(opcodes::store_formatted(is_typed, is_d16, components), Opd::NONE, registers);
-    emit(cx, store.with_format(format, false).marked(Marks::EFFECT), &operands, None);
+    emit(cx, store.with_format(format, false).marked(Marks::EFFECT), &operands);
     Ok(())
 }
 
@@ -320,9 +325,9 @@ fn load_to_lds(
     // The instruction's offset moves the address in LDS too, so it holds only what the intrinsic says.
     let address = Address { offset: cx.immediate(held)? as i32, ..vector_address(cx, &operands, false) };
     let op = opcodes::load(MemoryKind::Buffer, transfer::lds_load_size(cx, size)?, false);
-    let lds = read::sgprs(cx, lds);
+
     let load = address.instruction(op, Opd::NONE, Opd::NONE).marked(Marks::EFFECT | Marks::TO_LDS | marks);
-    emit(cx, load, &operands, Some(lds));
+    emit_with(cx, load, &operands, |cx, load| transfer::push_load_to_lds(cx, call.value, load, lds));
     Ok(())
 }
 
@@ -338,6 +343,6 @@ fn update(
     let address = vector_address(cx, &operands, true);
     let data = read::joined(cx, data);
     let inst = atomic::make(cx, call.value, operation, &address, &data)?;
-    emit(cx, inst, &operands, None);
+    emit(cx, inst, &operands);
     Ok(())
 }

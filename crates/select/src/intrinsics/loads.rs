@@ -3,7 +3,7 @@
 use wavesmith_ir::{self as ir, Opcode, Ordering, Space, Value};
 use wavesmith_isa::op::*;
 use wavesmith_isa::{Feature, Flags, Op};
-use wavesmith_mir::{Marks, Opd};
+use wavesmith_mir::{Inst, Marks, Opd};
 use wavesmith_support::Result;
 
 use crate::context::Context;
@@ -32,7 +32,8 @@ pub fn select(cx: &mut Context<'_>, call: Call<'_>) -> Result<()> {
         _ => return with_controls(cx, call, op),
     };
     let dst = cx.mir.vgpr(call.ty.dwords());
-    cx.mir.push(address.instruction(op, dst, Opd::NONE).marked(Marks::CONVERGENT));
+    let load = address.instruction(op, dst, Opd::NONE).marked(Marks::CONVERGENT);
+    cx.mir.push(Inst { alias: cx.body[call.value].alias().into(), ..load });
     cx.values.bind(call.value, dst);
     Ok(())
 }

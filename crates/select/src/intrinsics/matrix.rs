@@ -57,7 +57,8 @@ pub fn select(cx: &mut Context<'_>, call: Call<'_>) -> Result<()> {
         call.intrinsic,
         Intrinsic::WMMA_F16_16X16X16_F16_TIED | Intrinsic::WMMA_BF16_16X16X16_BF16_TIED
     );
-    add_accumulator(cx, &mut inst, &matrices, keeps_other_half)?;
+    let bank = if cx.uses(call.value).accumulates { Bank::Accumulator } else { Bank::Vector };
+    add_accumulator(cx, &mut inst, &matrices, bank, keeps_other_half)?;
     if call.ty.dwords() != inst.dst[0].len() {
         return cx.wrong_operands();
     }
@@ -262,7 +263,8 @@ fn factor_registers(cx: &mut Context<'_>, inst: &Inst, slot: usize, factor: Valu
         _ => return cx.wrong_operands(),
     };
     let pieces = read::pieces(cx, factor);
-    Ok(copy::factor_to_vgprs(cx, factor, &pieces).part(0, len))
+    let in_agprs = copy::contiguous(cx, &pieces, Bank::Accumulator);
+    Ok(in_agprs.unwrap_or_else(|| copy::factor_to_vgprs(cx, factor, &pieces)).part(0, len))
 }
 
 /// Gives `inst` its accumulator, its destination and any index.
@@ -270,10 +272,10 @@ fn add_accumulator(
     cx: &mut Context<'_>,
     inst: &mut Inst,
     matrices: &Matrices,
+    bank: Bank,
     keeps_other_half: bool,
 ) -> Result<()> {
     let shape = cx.target.encoding(inst.op).expect("the target has the instruction").shape();
-    let bank = if shape.dst[0].accepts == Accepts::AGPR { Bank::Accumulator } else { Bank::Vector };
     let result_len = u32::from(cx.target.dst_len(inst.op, 0));
     let narrows_result = inst.op == V_WMMA_BF16F32_16X16X32_BF16;
     let accumulator_len = if narrows_result { 2 * result_len } else { result_len };

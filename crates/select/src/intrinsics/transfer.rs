@@ -1,6 +1,6 @@
 //! Copies between memory and LDS that pass through no register.
 
-use wavesmith_ir::{Intrinsic, Space, Value};
+use wavesmith_ir::{Intrinsic, Opcode, Space, Value};
 use wavesmith_isa::op::*;
 use wavesmith_isa::wait::Depctr;
 use wavesmith_isa::{Feature, Flags, Op};
@@ -61,9 +61,28 @@ fn global_load(cx: &mut Context<'_>, call: Call<'_>, marks: Marks) -> Result<()>
     let mut load =
         address.instruction(op, Opd::NONE, Opd::NONE).marked(Marks::EFFECT | Marks::TO_LDS | marks);
     load.cache = PolicyOperand::read(cx, policy)?.bits(cx);
-    let lds = read::src(cx, lds);
-    salu::push_with_m0(cx, lds, load);
+    push_load_to_lds(cx, call.value, load, lds);
     Ok(())
+}
+
+/// Emits the `load` of an intrinsic's `call`, with `m0` set to the address `lds`.
+pub fn push_load_to_lds(cx: &mut Context<'_>, call: Value, mut load: Inst, lds: Value) {
+    load.alias = cx.body[call].alias().into();
+    let set = match cx.absorbs(lds, Opcode::PtrAdd).map(|sum| [sum.args[0], sum.args[1]]) {
+        Some(terms) if terms.iter().all(|&term| read::is_scalar(cx, term)) && !is_constant(cx, lds) => {
+            let terms = terms.map(|term| read::src(cx, term));
+            salu::make(cx, S_ADD_I32, Opd::M0, &terms)
+        }
+        _ => {
+            let address = read::src(cx, lds);
+            salu::make(cx, S_MOV_B32, Opd::M0, &[address])
+        }
+    };
+    cx.mir.push_glued(&[set, load]);
+}
+
+fn is_constant(cx: &mut Context<'_>, value: Value) -> bool {
+    matches!(read::low(cx, value), Piece::Const(_))
 }
 
 /// A copy with a counter of its own, which the program itself waits for; or an arrival at a barrier in LDS.

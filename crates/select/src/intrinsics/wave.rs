@@ -4,7 +4,7 @@ use wavesmith_ir::{IntCond, Intrinsic};
 use wavesmith_isa::op::*;
 use wavesmith_isa::symbol::Hwreg;
 use wavesmith_isa::{CachePolicy, Feature, Operand};
-use wavesmith_mir::{Inst, Marks, Opd, Waits};
+use wavesmith_mir::{Group, Inst, Kind, Marks, Opd, Payload, Work};
 use wavesmith_support::Result;
 
 use crate::alu::{bits, choose};
@@ -55,15 +55,32 @@ pub fn control_cache(cx: &mut Context<'_>, call: Call<'_>) -> Result<()> {
     Ok(())
 }
 
+fn push_hint(cx: &mut Context<'_>, hint: Payload) {
+    cx.mir.push(Inst::pseudo(Kind::Hint, Opd::NONE, &[]).with(hint).marked(Marks::EFFECT));
+}
+
 pub fn hint(cx: &mut Context<'_>, call: Call<'_>) -> Result<()> {
     match (call.intrinsic, call.operands) {
         (Intrinsic::PIN, &[operand]) => read::alias(cx, call.value, operand, 0),
-        (Intrinsic::SCHED_BARRIER, &[may_cross]) => {
-            // The mask lets some kinds of instruction cross. Memory accesses are held back whatever it says.
-            ordering::wait(cx, Waits::empty());
-            if cx.immediate(may_cross)? == 0 {
-                cx.mir.last().marks |= Marks::PINNED;
-            }
+        (Intrinsic::SCHED_BARRIER, &[mask]) => {
+            let may_cross = Work::of_mask(cx.immediate(mask)?);
+            push_hint(cx, Payload::MayCross(may_cross));
+            cx.mir.last().marks.set(Marks::PINNED, may_cross.is_empty());
+        }
+        (Intrinsic::SCHED_GROUP_BARRIER, &[mask, size, pipeline]) => {
+            let work = Work::of_mask(cx.immediate(mask)?);
+            let size = cx.immediate(size)?.try_into().unwrap_or(u16::MAX);
+            let pipeline = cx.immediate(pipeline)? as u8;
+            push_hint(cx, Payload::Group(Group { work, pipeline, size }));
+        }
+        (Intrinsic::IGLP_OPT, &[strategy]) => {
+            // The first two strategies are for matrix products, and the next two for attention.
+            let work = match cx.immediate(strategy)? {
+                0 | 1 => Work::LDS_READ,
+                2 | 3 => Work::TRANS,
+                _ => Work::VALU,
+            };
+            push_hint(cx, Payload::Interleave(work));
         }
         (Intrinsic::S_PREFETCH_INST, &[address, length]) => {
             if cx.ty(address).bits() != 64 {
@@ -72,7 +89,7 @@ pub fn hint(cx: &mut Context<'_>, call: Call<'_>) -> Result<()> {
             let sources = [Opd::NONE, Opd::NONE, read::sgprs(cx, address), read::sgprs(cx, length)];
             cx.mir.push_ordered(Inst::new(call.opcode(), Opd::NONE, &sources));
         }
-        // The rest are dropped: hints for LLVM's scheduler, prefetches of data, and a mark of dead code.
+        // The rest are dropped: prefetches of data, and a mark of dead code.
         _ => {}
     }
     Ok(())

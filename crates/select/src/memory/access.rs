@@ -157,7 +157,7 @@ fn in_elements(cx: &mut Context<'_>, inst: &ir::Inst, mut address: Address, regi
 pub fn emit(cx: &mut Context<'_>, mut machine: Inst, kind: MemoryKind, inst: &ir::Inst) {
     /// For the global data share, `m0` gives the part that may be accessed. This is all of it.
     const WHOLE_GDS: u32 = 0xffff;
-    machine.alias = inst.access().alias_class;
+    machine.alias = inst.alias().into();
     machine.marks |= policy::marks(cx, inst);
     if kind != MemoryKind::Lds {
         machine.cache = policy::of(cx, inst.op, inst.access());

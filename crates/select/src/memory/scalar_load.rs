@@ -103,7 +103,7 @@ pub fn try_load(cx: &mut Context<'_>, load: &ir::Inst, signed: bool) -> Option<P
     let is_read_only = policy::marks(cx, load).contains(Marks::INVARIANT);
     for inst in cx.mir.code.insts[start..].iter_mut().filter(|inst| inst.kind == Kind::Smem) {
         inst.marks.set(Marks::INVARIANT, is_read_only);
-        inst.alias = access.alias_class;
+        inst.alias = load.alias().into();
         if is_narrow {
             inst.op = narrow_op(bytes, signed);
         }

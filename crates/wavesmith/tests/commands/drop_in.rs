@@ -139,3 +139,15 @@ fn a_report_shows_flow_pressure_and_spills_and_keeps_names_as_text() {
     assert!(page.contains("━━ 2 VGPRs") && page.contains("s_cbranch_scc1 B1"));
     assert!(run(&folder, "report k.ll --mcpu gfx942 -o -", "", 0).contains("<b>8 of 8</b> waves a SIMD"));
 }
+
+#[test]
+fn a_report_counts_moves_of_agprs() {
+    let folder = folder();
+    let assembly = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"
+         .type f,@function
+         f: v_accvgpr_write_b32 a0, v0
+         v_accvgpr_read_b32 v1, a0
+         s_endpgm";
+    folder.write("a.s", assembly);
+    assert!(run(&folder, "report a.s -o -", "", 0).contains("2 AGPR moves"));
+}

@@ -29,6 +29,8 @@ pub enum Generic {
     Scale(Opcode),
     /// A hint: it does nothing, and any result is undefined.
     Nothing,
+    /// It limits an alias scope to the code that follows.
+    DeclareScope,
     /// Gives its first operand.
     Identity,
     Constant(i64),

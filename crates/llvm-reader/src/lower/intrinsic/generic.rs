@@ -50,6 +50,10 @@ impl Lower {
             }
 
             // Hints and queries.
+            (Generic::DeclareScope, _) if result == Ty::VOID => {
+                self.scopes.are_declared = true;
+                return Ok(Typed::VOID);
+            }
             (Generic::Nothing, _) if result == Ty::VOID => return Ok(Typed::VOID),
             (Generic::Nothing, _) => return self.undefined(result),
             (Generic::Identity, &[a, ..]) => return Ok(a),

@@ -183,10 +183,10 @@ fn generic(name: &str) -> Option<Generic> {
         | "dbg.assign"
         | "dbg.label"
         | "dbg.addr"
-        | "experimental.noalias.scope.decl"
         | "experimental.convergence.entry"
         | "experimental.convergence.anchor"
         | "experimental.convergence.loop" => Nothing,
+        "experimental.noalias.scope.decl" => Generic::DeclareScope,
         _ => match name.strip_prefix("amdgcn.") {
             Some(short) => Generic::Atomic(atomic(short)?),
             None if name.contains(".fix") => Generic::FixedPoint(fixed_point(name)?),

@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 use wavesmith_isa::Feature;
-use wavesmith_isa::op::{V_ACCVGPR_WRITE_B32, V_FMA_F32};
+use wavesmith_isa::op::{V_ACCVGPR_WRITE_B32, V_FMA_F32, V_MOV_B32};
 use wavesmith_mir::abi::{RETURN_ADDRESS, is_preserved};
 use wavesmith_mir::liveness::Liveness;
 use wavesmith_mir::{Bank, Inst, Kind, Marks, Opd};
@@ -133,7 +133,7 @@ impl Walk<'_> {
             self.bring_home();
         }
         let mut new = SmallVec::<[Inst; 4]>::from_slice(run);
-        if let [inst] = &mut new[..] {
+        for inst in new.iter_mut().filter(|inst| run.len() == 1 || inst.kind == Kind::Matrix) {
             self.work_in_slots(inst);
         }
         self.claim_homes(run, &mut new, is_call);
@@ -186,7 +186,7 @@ impl Walk<'_> {
                 self.store(opd.range());
             } else {
                 opd.range().for_each(|unit| self.unassign(unit));
-                if old.is_constant_move() {
+                if old.op == V_MOV_B32 {
                     inst.op = V_ACCVGPR_WRITE_B32;
                 }
             }

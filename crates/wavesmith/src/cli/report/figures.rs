@@ -93,7 +93,7 @@ fn tracks(mut edges: Vec<(usize, usize)>, blocks: usize, limit: u32) -> Vec<(usi
 pub fn graph(flow: &Flow, id: &str, out: &mut String) {
     const TRACKS: u32 = 9;
     let left = 80;
-    let width = 190;
+    let width = 290;
     let height = 40;
     let pitch = 58;
     let gap = 7;
@@ -108,7 +108,7 @@ pub fn graph(flow: &Flow, id: &str, out: &mut String) {
     let top = |block: usize| 1 + block * pitch;
     _ = write!(
         out,
-        r#"<svg class="graph" width="350" height="{size}" role="img" aria-label="The control-flow graph">"#
+        r#"<svg class="graph" width="450" height="{size}" role="img" aria-label="The control-flow graph">"#
     );
     for (from, _) in next {
         _ = write!(
@@ -136,11 +136,10 @@ pub fn graph(flow: &Flow, id: &str, out: &mut String) {
         let y = top(index);
         let x = left + 8;
         let spills = flow.spills(block.lines.clone());
-        let (class, note) = if spills > 0 {
-            ("block spills", format!(", {}", counted(spills, "spill")))
-        } else {
-            ("block", String::new())
-        };
+        let class = if spills > 0 { "block spills" } else { "block" };
+        let counts = [(spills, "spill"), (flow.agpr_moves(block.lines.clone()), "AGPR move")];
+        let notes = counts.into_iter().filter(|&(count, _)| count > 0);
+        let note: String = notes.map(|(count, noun)| format!(", {}", counted(count, noun))).collect();
         _ = write!(
             out,
             r##"<a href="#{id}-B{index}"><rect class="{class}" x="{left}" y="{y}" width="{width}" height="{height}" rx="4"/><text x="{x}" y="{}"><tspan class="name">B{index}</tspan> {}</text><text x="{x}" y="{}">{} VGPRs live{note}</text></a>"##,

@@ -27,7 +27,7 @@ pub fn page(title: &str, functions: &[Described]) -> String {
 <title>{title}</title><style>{style}</style><h1>{title}</h1>
 <p class="faint">By wavesmith {version}, from the machine code alone. A spill is an access to private memory at a fixed
 place, or an SGPR kept in a lane of a VGPR.</p>
-<div class="wide"><table><tr><th>Function<th>Target<th>Waves a SIMD<th>Limited by<th>Instructions<th>Spills and reloads"#
+<div class="wide"><table><tr><th>Function<th>Target<th>Waves a SIMD<th>Limited by<th>Instructions<th>Spills and reloads<th>AGPR moves"#
     );
     for (index, Described { function: Function { name, target, flow }, kernel }) in
         functions.iter().enumerate()
@@ -40,8 +40,9 @@ place, or an SGPR kept in a lane of a VGPR.</p>
         let count = flow.lines.len();
         _ = write!(
             out,
-            r##"<tr><td><a href="#f{index}">{name}</a><td>{id}<td>{waves}<td>{limit}<td>{count}<td>{}"##,
-            flow.spills(0..count)
+            r##"<tr><td><a href="#f{index}">{name}</a><td>{id}<td>{waves}<td>{limit}<td>{count}<td>{}<td>{}"##,
+            flow.spills(0..count),
+            flow.agpr_moves(0..count)
         );
     }
     out += "</table></div>";
@@ -148,6 +149,7 @@ fn listing(flow: &Flow, id: &str, out: &mut String) {
             let (class, note) = match line.spill {
                 Some(Spill::Store) => (r#" class="spill""#, "  <em>; spill</em>"),
                 Some(Spill::Reload) => (r#" class="spill""#, "  <em>; reload</em>"),
+                None if line.moves_agpr => ("", "  <em>; AGPR move</em>"),
                 None => ("", ""),
             };
             _ = write!(
