@@ -47,7 +47,7 @@ pub fn known_value(
             let name = string_literal(program, *arguments.first()?)?;
             target.is_some_and(|target| target.processor().name.as_bytes() == name)
         }
-        Builtin::Query(Setting::RelaxedMath) => flags.relaxed_math,
+        Builtin::Query(Setting::RelaxedMath) => flags.unsafe_math,
         Builtin::Query(Setting::FiniteMath) => flags.finite_math,
         Builtin::Query(Setting::UniformWorkgroups) => has_uniform_workgroups(flags),
         Builtin::Query(Setting::UnsafeFloatAtomics) => flags.unsafe_float_atomics,

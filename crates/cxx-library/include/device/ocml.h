@@ -20,6 +20,8 @@
   EXPORT_F32(float, name, (float x, float y), (x, y)) \
   EXPORT_F64(double, name, (double x, double y), (x, y))
 #define EXPORT_NATIVE(name) EXPORT_UNARY(native_##name)
+#define EXPORT_DIRECTED(name, toward, parameters, arguments, T, t) \
+  T __ocml_##name##_##toward##_##t parameters { return directed_##name<toward> arguments; }
 
 // The hardware approximates only the narrow types.
 #define DEFINE_NATIVE(name)                                                      \
@@ -43,4 +45,6 @@ OPENCL_BINARY(EXPORT_BINARY)
 IRREGULAR(EXPORT_F16, half)
 IRREGULAR(EXPORT_F32, float)
 IRREGULAR(EXPORT_F64, double)
+DIRECTED(EXPORT_DIRECTED, float, f32)
+DIRECTED(EXPORT_DIRECTED, double, f64)
 }

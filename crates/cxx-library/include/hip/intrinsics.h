@@ -126,6 +126,21 @@ DEVICE float __fmaf_rn(float x, float y, float z) { return __builtin_fmaf(x, y, 
 DEVICE double __fma_rn(double x, double y, double z) { return __builtin_fma(x, y, z); }
 DEVICE float __frsqrt_rn(float x) { return rsqrt(double(x)); }
 
+// The same, rounded down, up and toward zero.
+
+#define DIRECTED_ARITHMETIC(T, letter, fma, t, suffix, toward)                                 \
+  DEVICE T __##letter##add_##suffix(T x, T y) { return __ocml_add_##toward##_##t(x, y); }      \
+  DEVICE T __##letter##sub_##suffix(T x, T y) { return __ocml_sub_##toward##_##t(x, y); }      \
+  DEVICE T __##letter##mul_##suffix(T x, T y) { return __ocml_mul_##toward##_##t(x, y); }      \
+  DEVICE T __##letter##div_##suffix(T x, T y) { return __ocml_div_##toward##_##t(x, y); }      \
+  DEVICE T __##letter##rcp_##suffix(T x) { return __ocml_div_##toward##_##t(1, x); }           \
+  DEVICE T __##letter##sqrt_##suffix(T x) { return __ocml_sqrt_##toward##_##t(x); }            \
+  DEVICE T __##fma##_##suffix(T x, T y, T z) { return __ocml_fma_##toward##_##t(x, y, z); }
+#define EACH_DIRECTION(...) \
+  DIRECTED_ARITHMETIC(__VA_ARGS__, rd, rtn) DIRECTED_ARITHMETIC(__VA_ARGS__, ru, rtp) DIRECTED_ARITHMETIC(__VA_ARGS__, rz, rtz)
+EACH_DIRECTION(float, f, fmaf, f32)
+EACH_DIRECTION(double, d, fma, f64)
+
 // Conversions, by the suffixes of their names: to nearest, down, up, and toward zero.
 
 namespace __hip {

@@ -1,48 +1,10 @@
 // The functions that are exact, or short, in every floating type.
-//
-// This folder's overloads are those of the device library. Polynomials are Chebyshev fits on the stated ranges.
-
-// These convert their operands to a common type.
-#define fabs(...) __builtin_elementwise_fabs(__VA_ARGS__)
-#define floor(...) __builtin_elementwise_floor(__VA_ARGS__)
-#define ceil(...) __builtin_elementwise_ceil(__VA_ARGS__)
-#define trunc(...) __builtin_elementwise_trunc(__VA_ARGS__)
-#define rint(...) __builtin_elementwise_rint(__VA_ARGS__)
-#define nearbyint(...) __builtin_elementwise_nearbyint(__VA_ARGS__)
-#define round(...) __builtin_elementwise_round(__VA_ARGS__)
-#define sqrt(...) __builtin_elementwise_sqrt(__VA_ARGS__)
-#define copysign(...) __builtin_elementwise_copysign(__VA_ARGS__)
-#define fmin(...) __builtin_elementwise_fmin(__VA_ARGS__)
-#define fmax(...) __builtin_elementwise_fmax(__VA_ARGS__)
-#define fma(...) __builtin_elementwise_fma(__VA_ARGS__)
-#define mad(...) __builtin_elementwise_mad(__VA_ARGS__)
-#define ldexp(...) __builtin_elementwise_ldexp(__VA_ARGS__)
-#define scalbn(...) __builtin_elementwise_scalbn(__VA_ARGS__)
-#define fmuladd(...) mad(__VA_ARGS__)
-
-#define isnan(...) ((bool)__builtin_isnan(__VA_ARGS__))
-#define isinf(...) ((bool)__builtin_isinf(__VA_ARGS__))
-#define isfinite(...) ((bool)__builtin_isfinite(__VA_ARGS__))
-#define isnormal(...) ((bool)__builtin_isnormal(__VA_ARGS__))
-#define isunordered(...) ((bool)__builtin_isunordered(__VA_ARGS__))
-#define signbit(...) ((bool)__builtin_signbit(__VA_ARGS__))
-
-// A polynomial in `x`, from the coefficient of its highest power down.
-template <class T, class... Lower> T horner(T x, T sum, Lower... lower) {
-  ((sum = fma(sum, x, lower)), ...);
-  return sum;
-}
 
 template <class T> T fdim(T x, T y) { return x <= y ? (T)0 : x - y; }
 
 template <class T> T maxmag(T x, T y) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }
 
 template <class T> T minmag(T x, T y) { return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); }
-
-// The power of two that scales a finite number into [1/2, 1).
-int binade(float x) { return isfinite(x) ? __builtin_amdgcn_frexp_expf(x) : 0; }
-int binade(half x) { return binade((float)x); }
-int binade(double x) { return isfinite(x) ? __builtin_amdgcn_frexp_exp(x) : 0; }
 
 template <class T> T frexp(T x, __private int *exponent) {
   *exponent = binade(x);
@@ -65,38 +27,46 @@ template <class T> T modf(T x, __private T *whole) {
 }
 
 template <class T> T nextafter(T x, T y) {
-  __signed_of<T> moved = __builtin_astype(x, __signed_of<T>) + ((x < y) == (x > 0) ? 1 : -1);
-  return isunordered(x, y) ? x + y
-         : x == y          ? y
-         : x == 0          ? copysign(__builtin_astype((__signed_of<T>)1, T), y)
-                           : __builtin_astype(moved, T);
+  typedef __signed_of<T> Bits;
+  Bits bits = AS(Bits, x), magnitude = AS(Bits, fabs(x));
+  bool rises = x < y, falls = x > y;
+  Bits moved = magnitude == 0 ? AS(Bits, copysign(AS(T, (Bits)1), y)) : (Bits)(bits + (rises == (bits < 0) ? -1 : 1));
+  return rises | falls ? AS(T, moved) : isnan(x) ? x : y;
 }
 
-// Long division of magnitudes, in which each subtraction is exact. It keeps the quotient's low bits.
-template <class T> T divided(T x, T y, __private uint *quotient) {
-  *quotient = 0;
-  if (!isfinite(x) || !(y > 0)) return NAN;
-  for (int shift = x < y ? -1 : binade(x) - binade(y); shift >= 0; shift--) {
-    T multiple = ldexp(y, shift);
-    *quotient = 2 * *quotient + (x >= multiple);
-    x = x >= multiple ? x - multiple : x;
-  }
-  return x;
+// Long division of magnitudes, with many bits to a digit. A digit is only estimated, but the remainder that it leaves is
+// exact and smaller than the divisor, though it may be negative. The quotient's low bits are kept.
+template <class W> W divided(W x, W y, __private uint *quotient) {
+  constexpr int digit_bits = IS_DOUBLE(W) ? 31 : 19;
+  int scale = binade(y), gap = binade(x) - scale;
+  W divisor = ldexp(y, -scale), inverse = reciprocal(divisor), rest = ldexp(x, -gap - scale);
+  uint digits = 0;
+  do {
+    int step = clamp(gap, 0, digit_bits), digit;
+    rest = ldexp(rest, step);
+    rest = fma(nearest(rest, inverse, &digit), -divisor, rest);
+    digits = (digits << step) + digit;
+    gap -= step;
+  } while (gap > 0);
+  bool is_over = rest < 0, is_small = x < y;
+  *quotient = is_small ? 0 : digits - is_over;
+  rest = ldexp(is_over ? rest + divisor : rest, scale);
+  return is_small ? x : rest;
 }
 
-template <class T> T fmod(T x, T y) {
+FUNCTION fmod(T x, T y) {
   uint quotient;
-  return copysign(divided(fabs(x), fabs(y), &quotient), x);
+  return copysign((T)divided<W>(fabs(x), fabs(y), &quotient), x);
 }
 
-template <class T> T remquo(T x, T y, __private int *low_bits) {
+FUNCTION remquo(T x, T y, __private int *low_bits) {
   uint quotient;
-  T rest = divided(fabs(x), fabs(y), &quotient);
-  bool rounds_up = rest + rest > fabs(y) || (rest + rest == fabs(y) && (quotient & 1));
-  rest = rounds_up ? rest - fabs(y) : rest;
-  quotient = (quotient + rounds_up) & 127;
+  W divisor = fabs(y), rest = divided<W>(fabs(x), divisor, &quotient);
+  bool rounds_up = (rest + rest > divisor) | ((rest + rest == divisor) & (quotient & 1));
+  rest = rounds_up ? rest - divisor : rest;
+  quotient = isnan(rest) ? 0 : (quotient + rounds_up) & 127;
   *low_bits = signbit(x) != signbit(y) ? -quotient : quotient;
-  return signbit(x) ? -rest : rest;
+  return times_sign(rest, (W)x);
 }
 
 template <class T> T remainder(T x, T y) {
@@ -104,21 +74,21 @@ template <class T> T remainder(T x, T y) {
   return remquo(x, y, &low_bits);
 }
 
-template <class T> T hypot(T x, T y) {
-  int scale = binade(fmax(fabs(x), fabs(y)));
-  T a = ldexp(x, -scale), b = ldexp(y, -scale);
-  return isinf(x) || isinf(y) ? (T)INFINITY : ldexp(sqrt(fma(a, a, b * b)), scale);
+// The length of a vector, or its reciprocal. The lanes are scaled so that their squares neither overflow nor vanish.
+template <bool is_inverse, class T, class... Others> T norm(T first, Others... others) {
+  typedef working<T> W;
+  T largest = fabs(first);
+  ((largest = fmax(largest, fabs(others))), ...);
+  int scale = __is_same(T, half) ? 0 : finite_binade((W)largest);
+  W lane = ldexp((W)first, -scale), squares = lane * lane;
+  ((lane = ldexp((W)others, -scale), squares = fma(lane, lane, squares)), ...);
+  T result = is_inverse ? ldexp(inverse_root(squares), -scale) : ldexp(root(squares), scale);
+  return isinf(largest) ? (T)(is_inverse ? 0 : INFINITY) : result;
 }
 
-template <class T> T rhypot(T x, T y) { return 1 / hypot(x, y); }
-
-template <class T> T len4(T x, T y, T z, T w) {
-  int scale = binade(fmax(fmax(fabs(x), fabs(y)), fmax(fabs(z), fabs(w))));
-  T a = ldexp(x, -scale), b = ldexp(y, -scale), c = ldexp(z, -scale), d = ldexp(w, -scale);
-  T length = ldexp(sqrt(fma(a, a, fma(b, b, fma(c, c, d * d)))), scale);
-  return isinf(x) || isinf(y) || isinf(z) || isinf(w) ? (T)INFINITY : length;
-}
-
-template <class T> T len3(T x, T y, T z) { return len4(x, y, z, (T)0); }
-template <class T> T rlen3(T x, T y, T z) { return 1 / len3(x, y, z); }
-template <class T> T rlen4(T x, T y, T z, T w) { return 1 / len4(x, y, z, w); }
+template <class T> T hypot(T x, T y) { return norm<false>(x, y); }
+template <class T> T rhypot(T x, T y) { return norm<true>(x, y); }
+template <class T> T len3(T x, T y, T z) { return norm<false>(x, y, z); }
+template <class T> T rlen3(T x, T y, T z) { return norm<true>(x, y, z); }
+template <class T> T len4(T x, T y, T z, T w) { return norm<false>(x, y, z, w); }
+template <class T> T rlen4(T x, T y, T z, T w) { return norm<true>(x, y, z, w); }

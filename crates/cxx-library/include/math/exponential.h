@@ -1,141 +1,195 @@
-// Exponentials, logarithms, powers and the hyperbolic functions.
+// Exponentials, logarithms and the hyperbolic functions.
 
-#define BY_BUILTIN(name) \
-  float name(float x) { return __builtin_elementwise_##name(x); }
-BY_BUILTIN(exp)
-BY_BUILTIN(exp2)
-BY_BUILTIN(exp10)
-BY_BUILTIN(log)
-BY_BUILTIN(log2)
-BY_BUILTIN(log10)
+#define BY_BUILTIN(T, name) \
+  T name(T x) { return __builtin_elementwise_##name(x); }
+BY_BUILTIN(float, exp)
+BY_BUILTIN(float, exp2)
+BY_BUILTIN(float, exp10)
+BY_BUILTIN(float, log)
+BY_BUILTIN(float, log2)
+BY_BUILTIN(float, log10)
+BY_BUILTIN(half, exp2)
+BY_BUILTIN(half, log2)
 
-half exp2(half x) { return __builtin_elementwise_exp2(x); }
+// For `half`, the approximations in `float` have digits to spare. Only a result near zero loses them, and there it is
+// the argument itself.
 
-half log2(half x) { return __builtin_elementwise_log2(x); }
+float rough_exp(float x) { return rough_exp2(x * (float)LOG2_E); }
+float rough_log(float x) { return rough_log2(x) * (float)LN2; }
+half unless_below(float limit, half x, float result) { return fabs((float)x) < limit ? x : (half)result; }
 
-// The instruction takes a denormal for zero.
-float rsqrt(float x) { return x < 0x1p-126f ? __builtin_amdgcn_rsqf(x * 0x1p24f) * 0x1p12f : __builtin_amdgcn_rsqf(x); }
+half exp(half x) { return rough_exp(x); }
+half exp10(half x) { return rough_exp2(x * 3.321928f); }
+half expm1(half x) { return unless_below(0x1p-11f, x, rough_exp(x) - 1); }
+half log(half x) { return rough_log(x); }
+half log10(half x) { return rough_log2(x) * 0.30103f; }
+half log1p(half x) { return unless_below(0x1p-11f, x, rough_log(1.0f + x)); }
+half cosh(half x) { return rough_exp2(fma((float)x, (float)LOG2_E, -1)) + rough_exp2(fma((float)x, (float)-LOG2_E, -1)); }
+half tanh(half x) { return unless_below(0x1p-6f, x, fma(reciprocal(rough_exp2(x * (float)(2 * LOG2_E)) + 1), -2, 1)); }
+half acosh(half x) { return x < 1 ? NAN : rough_log(x + root(fma((float)x, (float)x, -1))); }
+half atanh(half x) { return unless_below(0x1p-6f, x, rough_log2((1.0f + x) * reciprocal(1.0f - x)) * (float)(LN2 / 2)); }
 
-float tanh(float x) {
-  float a = fabs(x), z = x * x;
-  float small = fma(a * z, horner(z, -0.006096714f, 0.02099718f, -0.053850908f, 0.1333277f, -0.33333328f), a);
-  return copysign(a < 0.625f ? small : fma(__builtin_amdgcn_rcpf(exp(a + a) + 1), -2, 1), x);
+half sinh(half x) {
+  float rising = rough_exp2(fma((float)x, (float)LOG2_E, -1)), falling = rough_exp2(fma((float)x, (float)-LOG2_E, -1));
+  return unless_below(0x1p-6f, x, rising - falling);
 }
+
+half asinh(half x) {
+  float a = fabs((float)x);
+  return copysign(unless_below(0x1p-6f, x, rough_log(a + root(fma(a, a, 1)))), x);
+}
+
+// Beyond this, every exponential overflows or vanishes, even after the scaling that its callers apply.
+#define EXP_LIMIT(W) ((W)(IS_DOUBLE(W) ? 800 : 120))
 
 // e^x is (1 + the result) times 2^n.
-double exp_parts(double2 x, __private int *n) {
-  x = fabs(x.x) > 800 ? pair(copysign(800.0, x.x)) : x;
-  double k = rint(x.x * 1.4426950408889634),
-         r = fma(k, -0.6931471805599453, x.x) + fma(k, -2.3190468138462996e-17, x.y);
-  *n = (int)fmax(k, -2000.0);
-  return fma(r * r,
-             horner(r, 2.091479665457699e-09, 2.5105246725855422e-08, 2.755727335284493e-07, 2.7557255328775363e-06,
-                    2.4801587325811654e-05, 0.00019841269874876956, 0.0013888888888883653, 0.008333333333326119,
-                    0.04166666666666667, 0.1666666666666667, 0.5),
-             r);
+template <class W> W exp_parts(W x, W x_low, __private int *n) {
+  W k = nearest(x, HIGH(LOG2_E), n), high = fma(k, -HIGH(LN2), x), low = fma(k, -LOW(LN2), x_low), r = high + low;
+  return high + fma(r * r, exp_series(W(), r), low);
 }
 
-double scaled_exp(double2 x, int scale) {
+// `factor` times e to the power of a pair. Only the result has to be in range.
+template <class P, class W> W times_exp(W factor, P x) {
   int n;
-  double part = exp_parts(x, &n);
-  return ldexp(1 + part, n + scale);
+  W part = exp_parts(bounded(x.x, EXP_LIMIT(W)), fabs(x.x) > EXP_LIMIT(W) ? 0 : x.y, &n);
+  return ldexp(fma(factor, part, factor), n);
 }
 
-double exp(double x) { return scaled_exp(pair(x), 0); }
-
-double exp2(double x) { return scaled_exp(times(pair(x), pair(0.6931471805599453, 2.3190468138462996e-17)), 0); }
-
-double exp10(double x) { return scaled_exp(times(pair(x), pair(2.302585092994046, -2.1707562233822494e-16)), 0); }
-
-double expm1(double x) {
+// e^x times 2^scale.
+float scaled_exp(float x, int scale) {
+  typedef float W;
   int n;
-  double part = exp_parts(pair(x), &n), power = ldexp(1.0, n);
-  return x == 0 ? x : n > 60 ? ldexp(1 + part, n) : fma(power, part, power - 1);
+  x = bounded(x, EXP_LIMIT(W));
+  float k = nearest(x, HIGH(LOG2_E), &n);
+  return ldexp(rough_exp2(fma(x, LOW(LOG2_E), fma(x, HIGH(LOG2_E), -k))), n + scale);
 }
 
-double sinh(double x) {
-  double a = fabs(x);
-  if (a > 40) return copysign(scaled_exp(pair(a), -1), x);
-  double t = expm1(a);
-  return copysign(0.5 * (t + t / (t + 1)), x);
+double scaled_exp(double x, int scale) {
+  int n;
+  x = bounded(x, EXP_LIMIT(double));
+  double k = nearest(x, LOG2_E, &n), r = fma(k, -LN2_LOW, fma(k, -LN2, x));
+  return ldexp(fma(r, fma(r, exp_series(0.0, r), 1), 1), n + scale);
 }
 
-double cosh(double x) {
-  double half_power = scaled_exp(pair(fabs(x)), -1);
-  return half_power + 0.25 / half_power;
+double exp(double x) { return scaled_exp(x, 0); }
+
+double exp2(double x) {
+  int n;
+  x = bounded(x, 1100.0);
+  double r = x - nearest(x, 1.0, &n);
+  return ldexp(fma(r, exp2_series(0.0, r), 1), n);
+}
+
+#define LOG10_2 0.3010299956639812
+#define LOG10_2_LOW -2.8037281277851704e-18
+
+double exp10(double x) {
+  int n;
+  x = bounded(x, 400.0);
+  double k = nearest(x, 1 / LOG10_2, &n), r = fma(k, -(LOG10_2_LOW), fma(k, -LOG10_2, x));
+  return ldexp(fma(r, exp10_series(0.0, r), 1), n);
+}
+
+// Half the result is computed, since 2^n overflows before the result does. At the bound, `part` is positive.
+template <class W> W expm1(W x) {
+  int n;
+  W part = exp_parts(bounded(x, (W)(IS_DOUBLE(W) ? 710 : 89)), (W)-0.0, &n), power = ldexp((W)0.5, n);
+  W result = 2 * fma(power, part, power - (W)0.5);
+  return fabs(x) < (W)0x1p-60 ? x : result;
+}
+
+// `sign` times e^-a / 2, plus e^a / 2.
+template <class W> W hyperbolic(W a, W sign) {
+  W rising = scaled_exp(a, -1);
+  return fma(reciprocal(IS_DOUBLE(W) ? fmin(rising, (W)0x1p100) : rising), sign / 4, rising);
+}
+
+template <class W> W cosh(W x) { return hyperbolic(fabs(x), (W)1); }
+
+template <class W> W sinh(W x) {
+  W a = fabs(x), z = x * x, near = fma(a * z, sinh_series(W(), z), a), far = hyperbolic(a, (W)-1);
+  return copysign(a < 1 ? near : far, x);
+}
+
+float tanh(float x) {
+  float a = fabs(x), z = x * x, near = fma(a * z, tanh_series(0.0f, z), a);
+  float far = fma(reciprocal(rough_exp2(a * (float)(2 * LOG2_E)) + 1), -2, 1);
+  return copysign(a < 0.625f ? near : far, x);
 }
 
 double tanh(double x) {
-  double t = expm1(2 * fabs(x));
-  return copysign(fabs(x) > 20 ? 1 : t / (t + 2), x);
+  double t = expm1(2 * bounded(fabs(x), 20.0));
+  return copysign(quotient(t, t + 2), x);
 }
 
-// With m near 1 and s = (m - 1) / (m + 1), log m = 2 s + 2/3 s^3 + ….
-double2 pair_log(double2 x) {
-  int e = binade(x.x);
-  e -= ldexp(x.x, -e) < 0.7071067811865476;
-  double m = ldexp(x.x, -e);
-  double2 s = over(m - 1, two_sum(m, 1)), z = times(s, s);
-  double tail = z.x * horner(z.x, 0.11725771221811145, 0.11705988156500907, 0.13334813971292003, 0.15384594791762352,
-                             0.1818181833699257, 0.2222222222164882, 0.2857142857142938, 0.4);
-  double2 cubic = times(times(z, s), plus(pair(0.6666666666666666, 3.700743415417188e-17), pair(tail)));
-  return plus(plus(times(pair(e), pair(0.6931471805599453, 2.3190468138462996e-17)), s + s),
-              cubic + pair(0, x.y / x.x));
+// A positive finite number is 2^exponent times some m near 1. This gives (m - 1) / (m + 1), whose atanh is half of log m.
+template <class W> PAIR(W) log_argument(W x, __private W *exponent) {
+  int e = finite_binade(x);
+  e -= ldexp(x, -e) < (W)0.7071067811865476;
+  *exponent = e;
+  W f = ldexp(x, -e) - 1, inverse = reciprocal(f + 2), s = f * inverse;
+  return pair(s, fma(-s, f, fma(-2, s, f)) * inverse);
+}
+
+// Half of log m.
+template <class W> PAIR(W) half_log(W x, __private W *exponent) {
+  PAIR(W) s = log_argument(x, exponent);
+  W z = s.x * s.x;
+  return pair(s.x, fma(s.x * z, atanh_series(W(), z), s.y));
 }
 
 // A logarithm that is right for every `x`, given one that is right for those that are positive and finite.
-double log_or_limit(double x, double2 y) { return x == 0 ? -HUGE_VAL : x < 0 ? NAN : isfinite(x) ? y.x + y.y : x; }
+template <class W> W log_or_limit(W x, W ordinary) {
+  W limit = x == 0 ? (W)-INFINITY : x < 0 ? (W)NAN : x;
+  return __builtin_isfpclass(x, __FPCLASS_POSSUBNORMAL | __FPCLASS_POSNORMAL) ? ordinary : limit;
+}
 
-double log(double x) { return log_or_limit(x, pair_log(pair(x))); }
+// log(x 2^scale) + `nudge`, which is far smaller.
+template <class W> W nudged_log(W x, W scale, W nudge) {
+  W e;
+  PAIR(W) part = half_log(x, &e);
+  e += scale;
+  return log_or_limit(x, fma(e, HIGH(LN2), fma(2, part.x, fma(2, part.y, fma(e, LOW(LN2), nudge)))));
+}
+
+double log(double x) { return nudged_log(x, -0.0, -0.0); }
 
 double log2(double x) {
-  return log_or_limit(x, times(pair_log(pair(x)), pair(1.4426950408889634, 2.0355273740931033e-17)));
+  double e;
+  double2 part = times(half_log(x, &e), pair(2 * LOG2_E, 2 * LOG2_E_LOW));
+  return log_or_limit(x, e + (part.x + part.y));
 }
 
 double log10(double x) {
-  return log_or_limit(x, times(pair_log(pair(x)), pair(0.4342944819032518, 1.098319650216765e-17)));
+  double e;
+  double2 part = times(half_log(x, &e), pair(0.8685889638065036, 2.19663930043353e-17));
+  double2 whole = two_product(e, LOG10_2), sum = ordered_sum(whole.x, part.x);
+  return log_or_limit(x, sum.x + (sum.y + part.y + fma(e, LOG10_2_LOW, whole.y)));
 }
 
-double log1p(double x) { return x == 0 ? x : log_or_limit(1 + x, pair_log(two_sum(1, x))); }
-
-double asinh(double x) {
-  double a = fabs(x), is_far = a > 0x1p28;
-  return copysign(log1p(is_far ? a - 1 : a + a * a / (1 + sqrt(fma(a, a, 1)))) + is_far * 0.6931471805599453, x);
+// log((1 + x) 2^scale). What the sum loses to rounding comes back through the slope.
+template <class W> W scaled_log1p(W x, W scale) {
+  W sum = 1 + x;
+  return nudged_log(sum, scale, (x - (sum - 1)) * reciprocal(fmin(sum, (W)0x1p100)));
 }
 
-double acosh(double x) {
-  double t = x - 1, is_far = x > 0x1p28;
-  return x < 1 ? NAN : log1p(is_far ? t : t + sqrt(fma(t, t, t + t))) + is_far * 0.6931471805599453;
+template <class W> W log1p(W x) { return copysign(scaled_log1p(x, (W)-0.0), x); }
+
+// Far out, these two are log(2x).
+
+template <class W> W asinh(W x) {
+  W a = fabs(x), near = fma(a * a, reciprocal(1 + root(fma(a, a, 1))), a);
+  bool is_far = a > (W)0x1p28;
+  return copysign(scaled_log1p(is_far ? a - 1 : near, (W)is_far), x);
 }
 
-double atanh(double x) {
-  double a = fabs(x);
-  return copysign(0.5 * log1p((a + a) / (1 - a)), x);
+template <class W> W acosh(W x) {
+  W t = x - 1, near = t + root(fma(t, t, t + t));
+  bool is_far = x > (W)0x1p28;
+  return scaled_log1p(x < 1 ? (W)NAN : is_far ? t : near, (W)is_far);
 }
 
-double magnitude_power(double x, double2 y) {
-  double a = fabs(x);
-  double2 logarithm = pair_log(pair(a));
-  return scaled_exp(times(a == 0 || !isfinite(a) ? pair(a == 0 ? -HUGE_VAL : a) : logarithm, y), 0);
+template <class W> W atanh(W x) {
+  W a = fabs(x), result = (W)0.5 * scaled_log1p(a == 1 ? (W)INFINITY : quotient(a + a, 1 - a), (W)-0.0);
+  return a > 1 ? (W)NAN : a < (W)0x1p-30 ? x : copysign(result, x);
 }
-
-double pow(double x, double y) {
-  bool is_whole = y == rint(y), is_odd = is_whole && y * 0.5 != rint(y * 0.5);
-  double power = y == 0 || x == 1 || (x == -1 && is_whole) ? 1 : magnitude_power(x, pair(y));
-  return x < 0 && isfinite(x) && !is_whole ? NAN : is_odd ? copysign(power, x) : power;
-}
-
-double powr(double x, double y) { return x < 0 ? NAN : magnitude_power(x, pair(y)); }
-
-double pown(double x, int n) { return pow(x, (double)n); }
-
-double rootn(double x, int n) {
-  double root = magnitude_power(x, over(1, pair(n)));
-  return n & 1 ? copysign(root, x) : n == 0 || x < 0 ? NAN : root;
-}
-
-double cbrt(double x) { return copysign(magnitude_power(x, pair(0.3333333333333333, 1.850371707708594e-17)), x); }
-
-double rsqrt(double x) { return 1 / sqrt(x); }
-
-double rcbrt(double x) { return rootn(x, -3); }

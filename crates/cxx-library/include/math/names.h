@@ -1,4 +1,5 @@
 // The functions of the device library, by their parameters. Each list calls `X(name)` for its members.
+// The plain lists leave out the functions of shortcuts.h.
 #pragma once
 
 // `T (T)`, with a builtin that is exact.
@@ -8,17 +9,32 @@
 #define EXPONENTIAL(X) X(exp) X(exp2) X(exp10) X(log) X(log2) X(log10)
 
 // The other `T (T)` that C, HIP and OpenCL all have.
-#define UNARY(X) \
-  X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(cbrt) X(cos) X(cosh) X(cospi) X(erf) X(erfc) X(erfcx) \
-  X(erfinv) X(expm1) X(j0) X(j1) X(lgamma) X(log1p) X(logb) X(rsqrt) X(sin) X(sinh) X(sinpi) X(tan) X(tanh) \
+#define UNARY(X) TRIGONOMETRIC(X) PLAIN_UNARY(X)
+#define TRIGONOMETRIC(X) X(cos) X(sin) X(tan)
+#define PLAIN_UNARY(X) \
+  X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(cbrt) X(cosh) X(cospi) X(erf) X(erfc) X(erfcx) \
+  X(erfinv) X(expm1) X(j0) X(j1) X(lgamma) X(log1p) X(logb) X(rsqrt) X(sinh) X(sinpi) X(tanh) \
   X(tanpi) X(tgamma) X(y0) X(y1)
 #define OPENCL_UNARY(X) X(acospi) X(asinpi) X(atanpi) X(i0) X(i1)
 #define HIP_UNARY(X) X(erfcinv) X(ncdf) X(ncdfinv) X(rcbrt)
 
 // `T (T, T)`.
 #define EXACT_BINARY(X) X(copysign) X(fmin) X(fmax)
-#define BINARY(X) X(atan2) X(fdim) X(fmod) X(hypot) X(nextafter) X(pow) X(remainder)
-#define OPENCL_BINARY(X) X(atan2pi) X(maxmag) X(minmag) X(powr)
+#define BINARY(X) X(pow) PLAIN_BINARY(X)
+#define PLAIN_BINARY(X) X(atan2) X(fdim) X(fmod) X(hypot) X(nextafter) X(remainder)
+#define OPENCL_BINARY(X) X(powr) PLAIN_OPENCL_BINARY(X)
+#define PLAIN_OPENCL_BINARY(X) X(atan2pi) X(maxmag) X(minmag)
+
+// Calls `X(operation, direction, parameters, arguments, T, t)` for the arithmetic that rounds in a stated direction.
+#define DIRECTED(X, T, t) DIRECTED_TOWARD(X, rte, T, t) DIRECTED_TOWARD(X, rtn, T, t) \
+  DIRECTED_TOWARD(X, rtp, T, t) DIRECTED_TOWARD(X, rtz, T, t)
+#define DIRECTED_TOWARD(X, toward, T, t) \
+  X(add, toward, (T x, T y), (x, y), T, t) \
+  X(sub, toward, (T x, T y), (x, y), T, t) \
+  X(mul, toward, (T x, T y), (x, y), T, t) \
+  X(div, toward, (T x, T y), (x, y), T, t) \
+  X(sqrt, toward, (T x), (x), T, t) \
+  X(fma, toward, (T x, T y, T z), (x, y, z), T, t)
 
 // `T (T)` by the hardware's approximation.
 #define NATIVE(X) X(cos) X(sin) X(exp) X(exp2) X(exp10) X(log) X(log2) X(log10) X(sqrt)

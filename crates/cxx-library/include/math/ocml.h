@@ -14,6 +14,7 @@
 #define OCML_F16(Result, name, parameters, arguments) Result __ocml_##name##_f16 parameters;
 #define OCML_F32(Result, name, parameters, arguments) Result __ocml_##name##_f32 parameters;
 #define OCML_F64(Result, name, parameters, arguments) Result __ocml_##name##_f64 parameters;
+#define OCML_DIRECTED(name, toward, parameters, arguments, T, t) T __ocml_##name##_##toward##_##t parameters;
 
 extern "C" {
 EXACT_UNARY(OCML_UNARY)
@@ -28,4 +29,6 @@ OPENCL_BINARY(OCML_BINARY)
 IRREGULAR(OCML_F16, _Float16)
 IRREGULAR(OCML_F32, float)
 IRREGULAR(OCML_F64, double)
+DIRECTED(OCML_DIRECTED, float, f32)
+DIRECTED(OCML_DIRECTED, double, f64)
 }

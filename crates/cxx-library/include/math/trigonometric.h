@@ -1,39 +1,5 @@
 // The trigonometric functions and their inverses.
 
-template <class T> T sin(T x) {
-  T cosine;
-  return sincos(x, &cosine);
-}
-
-template <class T> T cos(T x) {
-  T cosine;
-  sincos(x, &cosine);
-  return cosine;
-}
-
-template <class T> T tan(T x) {
-  T cosine, sine = sincos(x, &cosine);
-  return sine / cosine;
-}
-
-// The sine and cosine of `x`, from those of its magnitude less some quarter turns.
-template <class T> T by_quadrant(T s, T c, int quadrant, T x, __private T *cosine) {
-  T sine = quadrant & 1 ? c : s, other = quadrant & 1 ? -s : c;
-  *cosine = quadrant & 2 ? -other : other;
-  return (quadrant >> 1 & 1) != signbit(x) ? -sine : sine;
-}
-
-// Cody and Waite's reduction by three parts of pi/2.
-float sincos(float x, __private float *cosine) {
-  float a = fabs(x), n = rint(a * 0.63661975f);
-  float r = fma(n, 1.7151245e-15f, fma(n, 4.371139e-08f, fma(n, -1.5707964f, a)));
-  int quadrant = (int)fmin(n, 0x1p20f);
-  if (a >= 0x1p16f) r = far_reduced((double)a, &quadrant).x;
-  float z = r * r, s = fma(r * z, horner(z, 2.724341e-06f, -0.00019840036f, 0.008333332f, -0.16666667f), r);
-  float c = fma(z, horner(z, 2.4456634e-05f, -0.0013887533f, 0.04166665f, -0.5f), 1);
-  return by_quadrant(s, c, quadrant, x, cosine);
-}
-
 // Payne and Hanek's reduction: the significand times the 192 bits of 2/pi that matter, modulo 4.
 double2 far_reduced(double a, __private int *quadrant) {
   static __constant ulong two_over_pi[] = {0,
@@ -66,90 +32,179 @@ double2 far_reduced(double a, __private int *quadrant) {
   *quadrant = (high + (1ul << 61)) >> 62;
   high = high << 2 | low >> 62;
   low <<= 2;
-  double2 turn = two_sum((long)(high & ~0x7fful), ((high & 0x7ff) << 42 | low >> 22) * 0x1p-42);
+  double2 turn = two_sum((double)(long)(high & ~0x7fful), ((high & 0x7ff) << 42 | low >> 22) * 0x1p-42);
   turn =
       times(turn + pair(a - a, (uint)(low & 0x3fffff) * 0x1p-64), pair(8.515303950216386e-20, 3.319411800407449e-36));
   return two_sum(turn.x, turn.y);
 }
 
-// The sine and cosine of at most an eighth of a turn.
-double2 near_sincos(double2 r) {
-  double z = r.x * r.x;
-  double sine =
-      r.x + fma(r.x * z,
-                horner(z, -7.586389554705215e-13, 1.6058526388142101e-10, -2.505210619936182e-08,
-                       2.7557319219243677e-06, -0.0001984126984126494, 0.008333333333333331, -0.16666666666666666),
-                r.y * fma(z, -0.5, 1));
-  return pair(sine, 1 + fma(z,
-                            horner(z, 4.740891429280347e-14, -1.1470357338858106e-11, 2.0876754952257515e-09,
-                                   -2.755731921807197e-07, 2.480158730157797e-05, -0.001388888888888888,
-                                   0.041666666666666664, -0.5),
-                            -r.x * r.y));
+// A magnitude less the nearest multiple of a quarter turn, by Cody and Waite's reduction with three parts of pi/2.
+float reduced(float a, __private int *quadrant) {
+  float n = nearest(a, 0.63661975f, quadrant);
+  float rest = fma(n, 1.7151245e-15f, fma(n, 4.371139e-08f, fma(n, -1.5707964f, a)));
+  if (a >= 0x1p16f) rest = far_reduced(a, quadrant).x;
+  return rest;
+}
+
+double2 reduced(double a, __private int *quadrant) {
+  double n = nearest(a, 2 / PI, quadrant), exact = fma(n, -PI / 2, a), high = fma(n, -PI_LOW / 2, exact);
+  double2 rest = pair(high, fma(n, 1.4973849048591698e-33, fma(n, -PI_LOW / 2, exact - high)));
+  if (a >= 0x1p20) rest = far_reduced(a, quadrant);
+  return rest;
+}
+
+// Every `half` is small enough for two parts.
+float reduced(half a, __private int *quadrant) {
+  float n = nearest(a, 0.63661975f, quadrant);
+  return fma(n, 4.371139e-08f, fma(n, -1.5707964f, (float)a));
+}
+
+// The sine and cosine of an angle, from those of that angle less some quarter turns.
+template <class W> PAIR(W) by_quadrant(W sine, W cosine, uint quadrant) {
+  bool is_odd = quadrant & 1;
+  return pair(flipped(is_odd ? cosine : sine, quadrant << 30), flipped(is_odd ? sine : cosine, (quadrant + 1) << 30));
+}
+
+template <class T> T sincos(T x, __private T *cosine) {
+  int quadrant;
+  float r = reduced(fabs(x), &quadrant), z = r * r;
+  float2 both = by_quadrant(fma(r * z, sin_series(T(), z), r), fma(z, cos_series(T(), z), 1), quadrant);
+  *cosine = both.y;
+  return times_sign(both.x, (float)x);
 }
 
 double sincos(double x, __private double *cosine) {
-  double a = fabs(x), n = rint(a * 0.6366197723675814);
-  int quadrant = (int)fmin(n, 0x1p20);
-  double2 r =
-      plus(pair(fma(n, -1.5707963267948966, a)), times(pair(n), pair(-6.123233995736766e-17, 1.4973849048591698e-33)));
-  if (a >= 0x1p20) r = far_reduced(a, &quadrant);
-  double2 both = near_sincos(r);
-  return by_quadrant(both.x, both.y, quadrant, x, cosine);
+  int quadrant;
+  double2 r = reduced(fabs(x), &quadrant);
+  double z = r.x * r.x;
+  double2 both = by_quadrant(r.x + fma(r.x * z, sin_series(0.0, z), r.y), fma(z, cos_series(0.0, z), 1), quadrant);
+  *cosine = both.y;
+  return times_sign(both.x, x);
+}
+
+template <class T> T sin(T x) {
+  T cosine;
+  return sincos(x, &cosine);
+}
+
+template <class T> T cos(T x) {
+  T cosine;
+  sincos(x, &cosine);
+  return cosine;
+}
+
+// The sine of `x` less `n` half turns, negated if `count` is odd. One short polynomial spans half a turn.
+half sine_less(float x, float n, uint count) {
+  float r = fma(n, -1.509958e-07f, fma(n, -3.1415925f, x));
+  return flipped(r * sin_ratio(half(), r * r), count << 31);
+}
+
+half sin(half x) {
+  int count;
+  float n = nearest(x, 0.31830987f, &count);
+  return sine_less(x, n, count);
+}
+
+half cos(half x) {
+  int count;
+  float n = nearest((float)x + 1.5707964f, 0.31830987f, &count);
+  return sine_less(x, n - 0.5f, count);
+}
+
+template <class T> T tan(T x) {
+  int quadrant;
+  float r = reduced(fabs(x), &quadrant), z = r * r, near = fma(r * z, tan_series(T(), z), r), far = -reciprocal(near);
+  return times_sign(quadrant & 1 ? far : near, (float)x);
+}
+
+double tan(double x) {
+  double cosine, sine = sincos(x, &cosine);
+  return x == 0 ? x : quotient(sine, cosine);
 }
 
 // At a zero, the sine has the sign of `x` and the cosine is positive.
-double2 both_of_half_turns(double x) {
-  double a = 2 * (fabs(x) * 0.5 - floor(fabs(x) * 0.5)), cosine;
-  a = fabs(x) < 2 ? fabs(x) : a;
-  double n = rint(a + a);
-  double2 both = near_sincos(times(pair(fma(n, -0.5, a)), pair(3.141592653589793, 1.2246467991473532e-16)));
-  double sine = by_quadrant(both.x, both.y, (int)fmax(n, 0.0), x, &cosine);
-  return pair(sine == 0 ? copysign(0.0, x) : sine, cosine + 0);
+template <class T, class W = working<T>> PAIR(W) of_half_turns(W x) {
+  int quadrant;
+  W a = fma(trunc(fabs(x) * (W)0.5), -2, fabs(x));
+  W r = fma(nearest(a, (W)2, &quadrant), (W)-0.5, a), z = r * r;
+  W sine = fma(r, HIGH(PI), r * fma(z, sinpi_series(T(), z), LOW(PI)));
+  PAIR(W) both = by_quadrant(sine, fma(z, cospi_series(T(), z), 1), quadrant);
+  return pair(times_sign(both.x + 0, x), both.y + 0);
 }
 
-template <class T> T sincospi(T x, __private T *cosine) {
-  double2 both = both_of_half_turns(x);
+FUNCTION sincospi(T x, __private T *cosine) {
+  PAIR(W) both = of_half_turns<T>((W)x);
   *cosine = both.y;
   return both.x;
 }
 
-double sinpi(double x) { return both_of_half_turns(x).x; }
+FUNCTION sinpi(T x) { return of_half_turns<T>((W)x).x; }
+FUNCTION cospi(T x) { return of_half_turns<T>((W)x).y; }
 
-double cospi(double x) { return both_of_half_turns(x).y; }
-
-double tanpi(double x) {
-  double2 both = both_of_half_turns(x);
-  return both.x / both.y;
+FUNCTION tanpi(T x) {
+  PAIR(W) both = of_half_turns<T>((W)x);
+  if constexpr (IS_DOUBLE(T)) return both.x / both.y;
+  else return both.x * reciprocal(both.y);
 }
 
-// The ratio is brought within an eighth of a turn, and then within a sixteenth.
-double atan2(double y, double x) {
-  double small = fmin(fabs(x), fabs(y)), large = fmax(fabs(x), fabs(y));
-  double q = small == large ? large != 0 : small / large, is_turned = q > 0.4142;
-  q = is_turned ? (q - 1) / (q + 1) : q;
-  double z = q * q,
-         angle = fma(q * z,
-                     horner(z, 0.01628357235648259, -0.0345685906686069, 0.045515165635903104, -0.052304374642516874,
-                            0.05878926715756726, -0.066664246872465, 0.07692296363979952, -0.09090908753118594,
-                            0.11111111105147764, -0.14285714285659748, 0.19999999999999804, -0.3333333333333333),
-                     q);
-  double eighths = fabs(y) > fabs(x) ? 2 - is_turned : is_turned;
-  angle = (fabs(y) > fabs(x)) != signbit(x) ? -angle : angle;
-  eighths = signbit(x) ? 4 - eighths : eighths;
-  return isunordered(x, y) ? x + y
-                           : copysign(fma(eighths, 0.7853981633974483, fma(eighths, 3.061616997868383e-17, angle)), y);
+// The inverses give radians or half turns, and these two macros give the unit's numbers.
+#define INVERSE template <bool in_half_turns, class T, class W = working<T>>
+#define HALF_TURN ((W)(in_half_turns ? 1 : PI))
+#define IN_UNIT(radians) (in_half_turns ? (radians) * (W)(1 / PI) : (radians))
+
+// The arcsine of a magnitude up to 1/2. Beyond, it is half the arccosine.
+INVERSE W folded_arcsine(T x) {
+  W a = fabs((W)x), beyond = fma(a, (W)-0.5, (W)0.5), beyond_root = root(beyond);
+  bool is_far = a > (W)0.5;
+  W z = is_far ? beyond : a * a, sine = IN_UNIT(is_far ? beyond_root : a);
+  return fma(sine * z, asin_series(T(), z), sine);
 }
 
-double atan(double x) { return atan2(x, 1.0); }
+INVERSE T arcsine(T x) {
+  W angle = folded_arcsine<in_half_turns>(x);
+  return copysign((T)(fabs((W)x) > (W)0.5 ? fma(angle, -2, HALF_TURN / 2) : angle), x);
+}
 
-double asin(double x) { return atan2(x, sqrt(fma(-x, x, 1))); }
+INVERSE T arccosine(T x) {
+  W angle = copysign(folded_arcsine<in_half_turns>(x), (W)x);
+  W far = fma(angle, 2, signbit(x) ? HALF_TURN : 0);
+  return fabs((W)x) > (W)0.5 ? far : HALF_TURN / 2 - angle;
+}
 
-double acos(double x) { return atan2(sqrt(fma(-x, x, 1)), x); }
+// The angle whose tangent is `ratio`, or the reciprocal of that if it `is_steep`. The ratio is at most 1.
+INVERSE W first_quadrant(T, W ratio, bool is_steep) {
+  W z = ratio * ratio, first = IN_UNIT(ratio), angle = fma(first * z, atan_series(T(), z), first);
+  return is_steep ? HALF_TURN / 2 - angle : angle;
+}
 
-double atan2pi(double y, double x) { return atan2(y, x) / 3.141592653589793; }
+INVERSE T arctangent(T x) {
+  W a = fabs((W)x), inverse = reciprocal(IS_DOUBLE(T) ? fmin(a, (W)0x1p100) : a);
+  return copysign((T)first_quadrant<in_half_turns>(T(), a > 1 ? inverse : a, a > 1), x);
+}
 
-double atanpi(double x) { return atan(x) / 3.141592653589793; }
+float ratio(half small, half large) { return (float)small * reciprocal((float)large); }
+double ratio(double small, double large) { return small / large; }
 
-double asinpi(double x) { return asin(x) / 3.141592653589793; }
+// The scale keeps the reciprocal normal. Where it makes `small` vanish, so would the ratio.
+float ratio(float small, float large) {
+  float scale = large > 0x1p100f ? 0x1p-24f : 0x1p24f;
+  return small * scale * reciprocal(large * scale);
+}
 
-double acospi(double x) { return acos(x) / 3.141592653589793; }
+INVERSE T angle_of(T y, T x) {
+  bool is_steep = fabs(y) > fabs(x);
+  T small = is_steep ? x : y, large = is_steep ? y : x;
+  W tangent = ratio(fabs(small), fabs(large));
+  tangent = fabs(y) == fabs(x) ? (W)(y == 0 ? 0 : 1) : tangent;
+  W angle = first_quadrant<in_half_turns>(T(), tangent, is_steep);
+  return copysign((T)(signbit(x) ? HALF_TURN - angle : angle), y);
+}
+
+template <class T> T asin(T x) { return arcsine<false>(x); }
+template <class T> T asinpi(T x) { return arcsine<true>(x); }
+template <class T> T acos(T x) { return arccosine<false>(x); }
+template <class T> T acospi(T x) { return arccosine<true>(x); }
+template <class T> T atan(T x) { return arctangent<false>(x); }
+template <class T> T atanpi(T x) { return arctangent<true>(x); }
+template <class T> T atan2(T y, T x) { return angle_of<false>(y, x); }
+template <class T> T atan2pi(T y, T x) { return angle_of<true>(y, x); }

@@ -1,6 +1,6 @@
 // The math and common functions. What is no instruction is a call of the device library for each lane.
 
-#include "../math/names.h"
+#include "../math/shortcuts.h"
 
 #define EXACT_1(name) \
   template <class T> T name(T x) { return __builtin_elementwise_##name(x); }
@@ -24,35 +24,55 @@ template <class T> auto sqrt(T x) { return __builtin_opencl_sqrt((__real<T>)x); 
   SIGNATURE(half, __ocml_##name) __asm__("__ocml_" #name "_f16");  \
   SIGNATURE(float, __ocml_##name) __asm__("__ocml_" #name "_f32"); \
   SIGNATURE(double, __ocml_##name) __asm__("__ocml_" #name "_f64");
-#define TAKES_1(T, name) T name(T)
-#define TAKES_2(T, name) T name(T, T)
-#define TAKES_INT(T, name) T name(T, int)
+// The same, with a shortcut for `float`.
+#define SHORTCUT(name, SIGNATURE)                                                     \
+  SIGNATURE(half, __ocml_##name) __asm__("__ocml_" #name "_f16");                     \
+  SIGNATURE(float, __ocml_##name) { return __shortcut_##name(SIGNATURE##_ARGUMENTS); } \
+  SIGNATURE(double, __ocml_##name) __asm__("__ocml_" #name "_f64");
+#define TAKES_1_ARGUMENTS x
+#define TAKES_2_ARGUMENTS x, y
+#define TAKES_INT_ARGUMENTS x, y
+#define WRITES_SAME_ARGUMENTS x, y
+#define TAKES_1(T, name) T name(T x)
+#define TAKES_2(T, name) T name(T x, T y)
+#define TAKES_INT(T, name) T name(T x, int y)
 #define GIVES_INT(T, name) int name(T)
-#define WRITES_SAME(T, name) T name(T, __private T *)
+#define WRITES_SAME(T, name) T name(T x, __private T *y)
 #define WRITES_INT(T, name) T name(T, __private int *)
 #define TAKES_2_WRITES_INT(T, name) T name(T, T, __private int *)
 
 // GCC's `__builtin_NAMEf` stands for the function of C.
-#define LANEWISE_1(name)                                                                        \
-  OCML(name, TAKES_1)                                                                           \
+#define LANEWISE_1_BY(DECLARE, name)                                                               \
+  DECLARE(name, TAKES_1)                                                                        \
   template <class T> auto name(T x) { return __builtin_lanewise(__ocml_##name, (__real<T>)x); } \
   float __builtin_##name##f(float x) { return __ocml_##name(x); }
-#define LANEWISE_2(name)                                  \
-  OCML(name, TAKES_2)                                     \
+#define LANEWISE_2_BY(DECLARE, name)                         \
+  DECLARE(name, TAKES_2)                                  \
   template <class A, class B> auto name(A x, B y) {       \
     typedef __real<SHARED(x, y)> T;                       \
     return __builtin_lanewise(__ocml_##name, (T)x, (T)y); \
   }                                                       \
   float __builtin_##name##f(float x, float y) { return __ocml_##name(x, y); }
 #define LANEWISE_WITH_INT(name) \
-  OCML(name, TAKES_INT)         \
+  SHORTCUT(name, TAKES_INT)     \
   template <class T, class N> auto name(T x, N n) { return __builtin_lanewise(__ocml_##name, (__real<T>)x, n); }
 
-EXPONENTIAL(LANEWISE_1)
-UNARY(LANEWISE_1)
+#define LANEWISE_1(name) LANEWISE_1_BY(OCML, name)
+#define LANEWISE_2(name) LANEWISE_2_BY(OCML, name)
+#define SHORTCUT_1(name) LANEWISE_1_BY(SHORTCUT, name)
+#define DOUBLE_SHORTCUT(name, SIGNATURE)                              \
+  SIGNATURE(half, __ocml_##name) __asm__("__ocml_" #name "_f16");     \
+  SIGNATURE(float, __ocml_##name) { return __shortcut_##name(x, y); } \
+  SIGNATURE(double, __ocml_##name) { return __shortcut_##name(x, y); }
+
+EXPONENTIAL(SHORTCUT_1)
+TRIGONOMETRIC(SHORTCUT_1)
+PLAIN_UNARY(LANEWISE_1)
 OPENCL_UNARY(LANEWISE_1)
-BINARY(LANEWISE_2)
-OPENCL_BINARY(LANEWISE_2)
+PLAIN_BINARY(LANEWISE_2)
+PLAIN_OPENCL_BINARY(LANEWISE_2)
+LANEWISE_2_BY(DOUBLE_SHORTCUT, pow)
+LANEWISE_2_BY(SHORTCUT, powr)
 LANEWISE_WITH_INT(pown)
 LANEWISE_WITH_INT(rootn)
 
@@ -77,16 +97,16 @@ template <class T> auto ilogb(T x) { return __builtin_lanewise(__ocml_ilogb, (__
   return first;
 #define EACH(suffix, x, ...) x suffix __VA_OPT__(, __VA_ARGS__ suffix)
 
-#define WITH_SAME(name)   \
-  OCML(name, WRITES_SAME) \
+#define WITH_SAME(DECLARE, name) \
+  DECLARE(name, WRITES_SAME)     \
   template <class T, class Out> T name(T x, Out *out) { WITH_SECOND(ELEMENT(T), __ocml_##name, x) }
 #define WITH_INT(name)   \
   OCML(name, WRITES_INT) \
   template <class T, class Out> T name(T x, Out *out) { WITH_SECOND(int, __ocml_##name, x) }
 
-WITH_SAME(fract)
-WITH_SAME(modf)
-WITH_SAME(sincos)
+WITH_SAME(OCML, fract)
+WITH_SAME(OCML, modf)
+WITH_SAME(SHORTCUT, sincos)
 WITH_INT(frexp)
 WITH_INT(lgamma_r)
 
