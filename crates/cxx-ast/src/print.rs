@@ -145,6 +145,9 @@ impl Printer<'_> {
             }
             TypeKind::Class(class) => self.class(class),
             TypeKind::Enum(id) => self.owner(program[id].owner) + &self.tag(program[id].name, "enum"),
+            TypeKind::Opaque(crate::types::Opaque::Image(shape, access)) => {
+                format!("{} {}", access.keyword(), shape.name())
+            }
             TypeKind::Opaque(opaque) => opaque.name().into(),
             TypeKind::Auto => "auto".into(),
             TypeKind::DecltypeAuto => "decltype(auto)".into(),

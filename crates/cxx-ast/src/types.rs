@@ -5,6 +5,7 @@ use std::rc::Rc;
 use wavesmith_cxx_lex::Name;
 
 use crate::ids::{Args, ClassId, EnumId, SignatureId, TemplateId, TermId};
+use crate::image::{ImageAccess, ImageShape};
 use crate::scalar::Scalar;
 
 bitflags::bitflags! {
@@ -183,30 +184,40 @@ pub enum Opaque {
     Texture,
     /// `__amdgpu_named_workgroup_barrier_t`.
     NamedBarrier,
+    /// One of OpenCL's images.
+    Image(ImageShape, ImageAccess),
 }
 
 impl Opaque {
-    pub const ALL: [Self; 3] = [Self::BufferResource, Self::Texture, Self::NamedBarrier];
+    /// The type with this name. An image is read-only unless a qualifier says otherwise.
+    pub fn named(name: &str) -> Option<Self> {
+        let images = ImageShape::ALL.map(|shape| Self::Image(shape, ImageAccess::ReadOnly));
+        [Self::BufferResource, Self::Texture, Self::NamedBarrier]
+            .into_iter()
+            .chain(images)
+            .find(|opaque| opaque.name() == name)
+    }
 
     pub const fn name(self) -> &'static str {
         match self {
             Self::BufferResource => "__amdgpu_buffer_rsrc_t",
             Self::Texture => "__amdgpu_texture_t",
             Self::NamedBarrier => "__amdgpu_named_workgroup_barrier_t",
+            Self::Image(shape, _) => shape.name(),
         }
     }
 
     pub const fn size(self) -> u32 {
         match self {
             Self::BufferResource | Self::NamedBarrier => 16,
-            Self::Texture => 8,
+            Self::Texture | Self::Image(..) => 8,
         }
     }
 
     pub const fn align(self) -> u32 {
         match self {
             Self::BufferResource => 16,
-            Self::Texture => 8,
+            Self::Texture | Self::Image(..) => 8,
             Self::NamedBarrier => 4,
         }
     }

@@ -36,7 +36,7 @@ impl Report {
 #[derive(Clone, Default)]
 pub struct Flags {
     pub dialect: Dialect,
-    /// 120, 200 or 300, where one is asked for.
+    /// 100, 110, 120, 200 or 300, where one is asked for.
     pub opencl_version: Option<u32>,
     /// The year of the C++ standard, where one is asked for: 2011, 2014, 2017, 2020 or 2023.
     pub cxx_year: Option<u32>,
@@ -77,14 +77,28 @@ fn cxx_year(name: &str) -> Option<u32> {
     }
 }
 
+/// The version that `-cl-std=` calls `name`.
+fn opencl_version(name: &str) -> Result<u32, String> {
+    match &*name.to_ascii_uppercase() {
+        "CL" | "CL1.0" => Ok(100),
+        "CL1.1" => Ok(110),
+        "CL1.2" => Ok(120),
+        "CL2.0" => Ok(200),
+        "CL3.0" => Ok(300),
+        other if other.starts_with("CLC++") => {
+            Err("C++ for OpenCL is not supported; OpenCL C and HIP C++ are".into())
+        }
+        _ => Err(format!(
+            "unknown version '{name}' of OpenCL C; CL1.0, CL1.1, CL1.2, CL2.0 and CL3.0 are known"
+        )),
+    }
+}
+
 impl Flags {
     /// Takes one option, or says what is wrong with it.
     pub fn set(&mut self, flag: &str) -> Result<(), String> {
         let unknown = || format!("unknown option '{flag}'");
         match flag {
-            "-cl-std=CL1.0" | "-cl-std=CL1.1" | "-cl-std=CL1.2" => self.opencl_version = Some(120),
-            "-cl-std=CL2.0" => self.opencl_version = Some(200),
-            "-cl-std=CL3.0" => self.opencl_version = Some(300),
             "--check-all" => self.check_all = true,
             "-ffp-contract=off" => self.contraction = Some(Contraction::Never),
             "-ffp-contract=on" => self.contraction = Some(Contraction::WithinExpression),
@@ -100,7 +114,9 @@ impl Flags {
             "-cl-fp32-correctly-rounded-divide-sqrt" => self.exact_divide_and_sqrt = true,
             "-cl-single-precision-constant" => self.single_precision_constants = true,
             "-cl-uniform-work-group-size" => self.uniform_workgroups = true,
-            "-cl-no-signed-zeros" | "-fno-signed-zeros" => self.no_signed_zeros = true,
+            "-cl-no-signed-zeros" | "-cl-no-signed-zeroes" | "-fno-signed-zeros" => {
+                self.no_signed_zeros = true
+            }
             "-fsigned-zeros" => self.no_signed_zeros = false,
             "-cl-finite-math-only" | "-ffinite-math-only" => self.finite_math = true,
             "-fno-finite-math-only" | "-fhonor-infinities" | "-fhonor-nans" => self.finite_math = false,
@@ -110,7 +126,14 @@ impl Flags {
             "-fno-fast-math" => self.set_relaxed_math(false),
             "-munsafe-fp-atomics" => self.unsafe_float_atomics = true,
             "-mno-unsafe-fp-atomics" => self.unsafe_float_atomics = false,
-            "-cl-kernel-arg-info" | "-cl-strict-aliasing" => {}
+            // Arguments are always described, and the others only permit what wavesmith does not need.
+            "-cl-kernel-arg-info"
+            | "-cl-strict-aliasing"
+            | "-cl-no-subgroup-ifp"
+            | "-enable-link-options" => {}
+            _ if flag.starts_with("-cl-std=") => {
+                self.opencl_version = Some(opencl_version(&flag["-cl-std=".len()..])?)
+            }
             "-w" => self.warnings.push("no-everything".into()),
             // These only look like warnings: they hand options to the preprocessor, the assembler or the linker.
             _ if ["-Wp,", "-Wa,", "-Wl,"].iter().any(|start| flag.starts_with(start)) => {

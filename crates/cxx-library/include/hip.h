@@ -36,3 +36,4 @@
 #include "hip/complex.h"
 #include "hip/groups.h"
 #include "hip/host.h"
+#include "hip/textures.h"

@@ -9,3 +9,6 @@
 #include "opencl/relational.h"
 #include "opencl/conversion.h"
 #include "opencl/memory.h"
+#include "opencl/media.h"
+#include "opencl/groups.h"
+#include "opencl/images.h"

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use wavesmith_cxx_ast::{self as ast, Program, Qualifiers, Scalar, Ty, TypeKind, VariableId};
+use wavesmith_cxx_ast::{self as ast, Opaque, Program, Qualifiers, Scalar, Ty, TypeKind, VariableId};
 use wavesmith_cxx_builtin::has_uniform_workgroups;
 use wavesmith_ir::{
     Access, AccessFlags, Body, Flags, FunctionId, Inst, Intrinsic, KernelArg, Opcode, Param, Space, Type,
     Value,
 };
+use wavesmith_isa::Feature;
 use wavesmith_support::{Diagnostic, Result};
 
 use crate::convention::single_element;
@@ -84,11 +85,30 @@ fn type_name(program: &Program, ty: Ty) -> String {
     match program[ty] {
         TypeKind::Scalar(scalar) => scalar_name(scalar).into(),
         TypeKind::Vector(vector) => format!("{}{}", scalar_name(vector.element), vector.lanes),
+        TypeKind::Opaque(opaque) => opaque.name().into(),
         _ => program.show(ty.plain()),
     }
 }
 
 impl Lowering<'_> {
+    /// OpenCL's `sampler_t` is a class of the built-in headers that holds a descriptor. The runtime passes its address.
+    fn is_sampler(&self, ty: Ty) -> bool {
+        let program = self.program();
+        !self.is_hip()
+            && program
+                .class_of(ty)
+                .is_some_and(|class| program.names.bytes(program[class].name) == b"sampler_t")
+    }
+
+    fn load_sampler(&mut self, segment: Value, argument: &KernelArg, ty: Ty) -> Result<Operand> {
+        let bytes = self.program().size_of(ty);
+        let descriptor =
+            Address::new(self.load_kernel_arg(segment, argument, argument.param.ty), bytes as u32);
+        let copy = self.slot_for(ty)?;
+        self.copy(copy, descriptor.into(), ty, bytes, AccessFlags::empty())?;
+        Ok(Operand::Place(copy.into()))
+    }
+
     fn kernel_arg(&self, parameter: VariableId, end: u32) -> Result<KernelArg> {
         let program = self.program();
         let data = &program[parameter];
@@ -119,13 +139,28 @@ impl Lowering<'_> {
         } else if matches!(program[passed], TypeKind::MemberPointer { .. }) && param.ty.is_vector() {
             param.ty = Type::VOID;
         }
-        let size = program.size_of(data.ty);
-        let align = program.align_of(passed);
+        let mut size = program.size_of(data.ty);
+        let mut align = program.align_of(passed);
+        if self.is_sampler(data.ty) {
+            param.ty = Type::ptr(Space::CONSTANT);
+            align = param.ty.bytes();
+            size = align.into();
+        }
         let offset = u64::from(end).next_multiple_of(align.into());
         if offset.saturating_add(size) > Access::MAX_OFFSET as u64 {
             return Err(Diagnostic::error(loc, "the kernel's arguments are too large"));
         }
-        let qualifiers: Vec<_> = qualifiers.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+        let mut qualifiers: Vec<_> = qualifiers.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+        if let TypeKind::Opaque(Opaque::Image(_, access)) = program[passed] {
+            if let Some(target) = self.settings.target.filter(|target| !target.has(Feature::ImageInsts)) {
+                let processor = target.processor().name;
+                return Err(Diagnostic::error(
+                    loc,
+                    format!("this argument is an image, and {processor} has no image instructions"),
+                ));
+            }
+            qualifiers.push(access.keyword().into());
+        }
         Ok(KernelArg {
             name: program.names.show(data.name).into(),
             offset: offset as u32,
@@ -167,7 +202,9 @@ impl Lowering<'_> {
             let argument =
                 self.kernel_arg(parameter, kernel_args.last().map_or(0, |last| last.offset + last.size))?;
             let ty = self.program()[parameter].ty;
-            arguments.fixed.push(if self.program().is_aggregate(ty) {
+            arguments.fixed.push(if self.is_sampler(ty) {
+                self.load_sampler(segment, &argument, ty)?
+            } else if self.program().is_aggregate(ty) {
                 let copy = self.copy_kernel_arg(segment, &argument, ty)?;
                 let address = Address::new(copy.cast, argument.align.min(KERNARG_ALIGN));
                 copies.push(copy);

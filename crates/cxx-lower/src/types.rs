@@ -46,7 +46,7 @@ pub fn value_type(program: &Program, ty: Ty) -> Type {
         TypeKind::MemberPointer { member, .. } if program.signature(member).is_some() => METHOD_POINTER,
         TypeKind::MemberPointer { .. } => Type::I64,
         TypeKind::Opaque(Opaque::BufferResource) => Type::ptr(Space::BUFFER_RESOURCE),
-        TypeKind::Opaque(Opaque::Texture) => Type::ptr(Space::CONSTANT),
+        TypeKind::Opaque(Opaque::Texture | Opaque::Image(..)) => Type::ptr(Space::CONSTANT),
         TypeKind::Opaque(Opaque::NamedBarrier) => Type::I32.with_lanes(4),
         _ => Type::VOID,
     }

@@ -88,7 +88,10 @@ fn keyword(kind: Kind) -> Option<Keywords> {
         Kind::Mutable => Keywords::MUTABLE,
         Kind::ThreadLocal => Keywords::THREAD_LOCAL,
         Kind::Kernel => Keywords::KERNEL,
-        Kind::Register | Kind::ReadOnly | Kind::WriteOnly | Kind::ReadWrite => Keywords::empty(),
+        Kind::ReadOnly => Keywords::READ_ONLY,
+        Kind::WriteOnly => Keywords::WRITE_ONLY,
+        Kind::ReadWrite => Keywords::READ_WRITE,
+        Kind::Register => Keywords::empty(),
         _ => return None,
     })
 }

@@ -103,6 +103,9 @@ bitflags::bitflags! {
         const MUTABLE = 1 << 10;
         const THREAD_LOCAL = 1 << 11;
         const KERNEL = 1 << 12;
+const READ_ONLY = 1 << 13;
+const WRITE_ONLY = 1 << 14;
+const READ_WRITE = 1 << 15;
     }
 }
 

@@ -48,6 +48,7 @@ impl Environment<'_> {
 
     fn of_options(&self, name: &[u8]) -> Option<String> {
         let flags = self.flags;
+        let has_images = || self.target.is_none_or(|target| target.has(Feature::ImageInsts));
         match name {
             b"__cplusplus" if flags.is_hip() => body(match self.cxx_year() {
                 2011 => "201103L",
@@ -56,8 +57,21 @@ impl Environment<'_> {
                 // Of C++23 there is too little to claim it.
                 _ => "202002L",
             }),
-            b"__OPENCL_C_VERSION__" | b"__OPENCL_VERSION__" if !flags.is_hip() => {
-                body(flags.opencl_version.unwrap_or(120))
+            b"__OPENCL_C_VERSION__" if !flags.is_hip() => body(flags.opencl_version.unwrap_or(120)),
+            // The device's version, which is never below that of the language.
+            b"__OPENCL_VERSION__" if !flags.is_hip() => body(flags.opencl_version.unwrap_or(120).max(120)),
+            b"__IMAGE_SUPPORT__" | b"cl_khr_3d_image_writes" | b"cl_khr_depth_images" => {
+                one_if(!flags.is_hip() && has_images())
+            }
+            b"__opencl_c_images"
+            | b"__opencl_c_read_write_images"
+            | b"__opencl_c_3d_image_writes"
+            | b"cl_khr_mipmap_image"
+            | b"cl_khr_mipmap_image_writes" => {
+                one_if(flags.has_generic_space() && !flags.is_hip() && has_images())
+            }
+            b"__HIP_NO_IMAGE_SUPPORT" | b"__HIP_NO_IMAGE_SUPPORT__" => {
+                one_if(flags.is_hip() && !has_images())
             }
             b"__FINITE_MATH_ONLY__" => body(u8::from(flags.finite_math)),
             b"__FAST_RELAXED_MATH__" => one_if(flags.relaxed_math && !flags.is_hip()),

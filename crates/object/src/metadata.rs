@@ -79,6 +79,9 @@ bitflags::bitflags! {
         const PIPE = 1 << 3;
         /// The kernel only reads through this pointer, which aliases no other.
         const ONLY_READ = 1 << 4;
+/// An image's access qualifier allows this.
+const READABLE = 1 << 5;
+const WRITABLE = 1 << 6;
     }
 
     /// The hidden arguments that a runtime fills only when they are listed.
@@ -104,9 +107,21 @@ impl Qualifiers {
             "restrict" => Self::RESTRICT,
             "volatile" => Self::VOLATILE,
             "pipe" => Self::PIPE,
+            "read_only" => Self::READABLE,
+            "write_only" => Self::WRITABLE,
+            "read_write" => Self::READABLE | Self::WRITABLE,
             _ => Self::empty(),
         };
         words.split_ascii_whitespace().map(flag).collect()
+    }
+
+    fn access(self) -> Option<&'static str> {
+        match (self.contains(Self::READABLE), self.contains(Self::WRITABLE)) {
+            (true, true) => Some("read_write"),
+            (true, false) => Some("read_only"),
+            (false, true) => Some("write_only"),
+            (false, false) => None,
+        }
     }
 }
 
@@ -227,6 +242,7 @@ impl Argument<'_> {
         pack_map(
             out,
             &[
+                (".access", self.qualifiers.access().map(Item::Text)),
                 (".actual_access", flag(Qualifiers::ONLY_READ).and(Some(Item::Text("read_only")))),
                 (".address_space", space.map(Item::Text)),
                 (".is_const", flag(Qualifiers::CONST)),

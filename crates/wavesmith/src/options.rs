@@ -146,6 +146,7 @@ impl Options {
             (Some(("-g", level @ ("" | "0" | "1" | "2" | "3" | "gdb" | "line-tables-only"))), _) => {
                 self.asks_for_debug_information = level != "0"
             }
+            _ if flag == "-create-library" => return self.emit(Emit::Object),
             _ if flag == "-cl-opt-disable" => self.asks_for_no_optimization = true,
             (_, Some(("-mcode-object-version", version @ ("4" | "5" | "6")))) => {
                 self.code_object_version = version.parse().ok()

@@ -45,7 +45,10 @@ impl OutputKind {
 /// `-D`, `-U` and `-I`.
 pub(crate) fn is_clang_flag(argument: &str) -> bool {
     const STARTS: [&str; 7] = ["-cl-", "-W", "-f", "-m", "-g", "-std=", "--std="];
-    let is_whole = matches!(argument, "-w" | "-O0" | "-Ofast" | "--check-all");
+    let is_whole = matches!(
+        argument,
+        "-w" | "-O0" | "-Ofast" | "--check-all" | "-create-library" | "-enable-link-options"
+    );
     is_whole || (STARTS.iter().any(|start| argument.starts_with(start)) && argument != "-fsyntax-only")
 }
 
@@ -72,6 +75,7 @@ impl Settings {
                 self.features.extend(features.split_terminator(',').map(String::from))
             }
             Some(("--triple", triple)) => self.triple = Some(triple.into()),
+            None if option == "-create-library" => self.emit = Emit::Object,
             _ => self.others.push(option.into()),
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! Types and template arguments.
 
 use wavesmith_cxx_ast::{
-    AddressSpace, Arg, Args, FunctionPattern, Owner, Parameter, ParameterKind, Qualifiers, RefQualifier,
-    Scalar, Signature, TemplateId, TemplateParameter, Term, TermId, Ty, TypeKind,
+    AddressSpace, Arg, Args, FunctionPattern, ImageAccess, Opaque, Owner, Parameter, ParameterKind,
+    Qualifiers, RefQualifier, Scalar, Signature, TemplateId, TemplateParameter, Term, TermId, Ty, TypeKind,
 };
 
 use super::mangler::{Component, Mangler};
@@ -97,6 +97,14 @@ impl Mangler<'_> {
                 // A member function's type counts as different from every other.
                 self.function_type(signature);
                 self.skip_number();
+            }
+            TypeKind::Opaque(Opaque::Image(shape, access)) => {
+                let access = match access {
+                    ImageAccess::ReadOnly => "ro",
+                    ImageAccess::WriteOnly => "wo",
+                    ImageAccess::ReadWrite => "rw",
+                };
+                self.identifier(&format!("ocl_{}_{access}", shape.name().trim_end_matches("_t")));
             }
             TypeKind::Opaque(opaque) => {
                 self.push("u");

@@ -87,22 +87,3 @@ template <class A, class B> auto mul24(A x, B y) { return __multiply_add24<__wor
 template <class A, class B, class C> auto mad24(A x, B y, C z) {
   return __multiply_add24<__words<SHARED(__builtin_elementwise_max(x, y), z)>>(x, y, z);
 }
-
-// The commonest of AMD's media operations.
-
-template <class A, class B, class C> auto amd_bitalign(A high, B low, C bits) {
-  typedef SHARED(__builtin_elementwise_max(high, low), bits) Shared;
-  typedef __like<uint, Shared> U;
-  return __builtin_elementwise_fshr(CONVERTED(U, (Shared)high), CONVERTED(U, (Shared)low), CONVERTED(U, (Shared)bits));
-}
-
-template <class A, class B, class C> auto amd_bytealign(A high, B low, C bytes) {
-  return amd_bitalign(high, low, (bytes & 3) << 3);
-}
-
-template <class T, class B, class C> T amd_bfe(T x, B first, C width) {
-  static_assert(!IS_FLOAT(T) && BITS(T) == 32, "this function takes integers of 32 bits");
-  typedef __like<uint, T> U;
-  U unused = -(U)width & 31;
-  return unused == 0 ? (T)0 : AS(T, AS(U, x >> ((U)first & 31)) << unused) >> unused;
-}

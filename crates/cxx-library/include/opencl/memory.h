@@ -96,5 +96,7 @@ template <class P, class T = __remove_address_space(P)> __private T *to_private(
   return IS_PRIVATE(p) ? (__private T *)(__generic T *)p : nullptr;
 }
 
+template <class P> unsigned get_fence(P *p) { return IS_LOCAL(p) ? LOCAL_MEM_FENCE : GLOBAL_MEM_FENCE; }
+
 // `printf` calls this function of the device library.
 extern "C" __global char *__printf_alloc(unsigned);

@@ -23,6 +23,7 @@ enum {
 
 #define LOCAL_MEM_FENCE 1
 #define GLOBAL_MEM_FENCE 2
+#define IMAGE_MEM_FENCE 4
 
 // Whatever the flags name, all memory is fenced: ROCm's library does so, and real programs rely on it.
 void barrier(unsigned flags) {
@@ -46,7 +47,9 @@ void barrierLocal(int, int) { __builtin_amdil_barrier_local(); }
 void barrierRegion(int, int) { __builtin_amdil_barrier_region(); }
 
 void atomic_work_item_fence(unsigned flags, unsigned order, unsigned scope) {
-  if (!flags || order == __ATOMIC_RELAXED || scope == __OPENCL_MEMORY_SCOPE_WORK_ITEM) return;
+  if (!flags || order == __ATOMIC_RELAXED) return;
+  // A work-item's own reads of an image may overtake its writes.
+  if (scope == __OPENCL_MEMORY_SCOPE_WORK_ITEM && !(flags & IMAGE_MEM_FENCE)) return;
   if (scope == __OPENCL_MEMORY_SCOPE_ALL_SVM_DEVICES) __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
   else if (scope == __OPENCL_MEMORY_SCOPE_DEVICE) __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
   else __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");

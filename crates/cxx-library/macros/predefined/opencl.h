@@ -15,6 +15,10 @@
 #define cl_khr_local_int32_extended_atomics 1
 #define cl_khr_int64_base_atomics 1
 #define cl_khr_int64_extended_atomics 1
+#define cl_amd_media_ops 1
+#define cl_amd_media_ops2 1
+#define cl_amd_printf 1
+#define cl_clang_storage_class_specifiers 1
 #define __opencl_c_int64 1
 #define __opencl_c_fp64 1
 #define NULL ((void *)0)
@@ -58,6 +62,54 @@
 #define M_SQRT2_H 1.4142135623730951h
 #define M_SQRT1_2_F 0.7071067811865476f
 #define M_SQRT1_2_H 0.7071067811865476h
+
+// Samplers, channel orders and channel types.
+#define CLK_ADDRESS_NONE 0
+#define CLK_ADDRESS_CLAMP_TO_EDGE 2
+#define CLK_ADDRESS_CLAMP 4
+#define CLK_ADDRESS_REPEAT 6
+#define CLK_ADDRESS_MIRRORED_REPEAT 8
+#define CLK_NORMALIZED_COORDS_FALSE 0
+#define CLK_NORMALIZED_COORDS_TRUE 1
+#define CLK_FILTER_NEAREST 0x10
+#define CLK_FILTER_LINEAR 0x20
+#define CLK_R 0x10b0
+#define CLK_A 0x10b1
+#define CLK_RG 0x10b2
+#define CLK_RA 0x10b3
+#define CLK_RGB 0x10b4
+#define CLK_RGBA 0x10b5
+#define CLK_BGRA 0x10b6
+#define CLK_ARGB 0x10b7
+#define CLK_INTENSITY 0x10b8
+#define CLK_LUMINANCE 0x10b9
+#define CLK_Rx 0x10ba
+#define CLK_RGx 0x10bb
+#define CLK_RGBx 0x10bc
+#define CLK_DEPTH 0x10bd
+#define CLK_DEPTH_STENCIL 0x10be
+#define CLK_sRGB 0x10bf
+#define CLK_sRGBx 0x10c0
+#define CLK_sRGBA 0x10c1
+#define CLK_sBGRA 0x10c2
+#define CLK_ABGR 0x10c3
+#define CLK_SNORM_INT8 0x10d0
+#define CLK_SNORM_INT16 0x10d1
+#define CLK_UNORM_INT8 0x10d2
+#define CLK_UNORM_INT16 0x10d3
+#define CLK_UNORM_SHORT_565 0x10d4
+#define CLK_UNORM_SHORT_555 0x10d5
+#define CLK_UNORM_INT_101010 0x10d6
+#define CLK_SIGNED_INT8 0x10d7
+#define CLK_SIGNED_INT16 0x10d8
+#define CLK_SIGNED_INT32 0x10d9
+#define CLK_UNSIGNED_INT8 0x10da
+#define CLK_UNSIGNED_INT16 0x10db
+#define CLK_UNSIGNED_INT32 0x10dc
+#define CLK_HALF_FLOAT 0x10dd
+#define CLK_FLOAT 0x10de
+#define CLK_UNORM_INT24 0x10df
+#define CLK_UNORM_INT_101010_2 0x10e0
 
 // Reinterpretation.
 #define as_char(...) __builtin_astype((__VA_ARGS__), char)

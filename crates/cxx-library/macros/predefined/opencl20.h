@@ -1,5 +1,23 @@
 // The predefined macros that OpenCL C 2.0 adds.
 #define __opencl_c_generic_address_space 1
+#define __opencl_c_program_scope_global_variables 1
+#define __opencl_c_atomic_order_acq_rel 1
+#define __opencl_c_atomic_order_seq_cst 1
+#define __opencl_c_atomic_scope_device 1
+#define __opencl_c_atomic_scope_all_devices 1
+#define __opencl_c_work_group_collective_functions 1
+#define __opencl_c_subgroups 1
+#define cl_khr_subgroups 1
+#define cl_khr_subgroup_extended_types 1
+#define cl_khr_subgroup_non_uniform_vote 1
+#define cl_khr_subgroup_ballot 1
+#define cl_khr_subgroup_non_uniform_arithmetic 1
+#define cl_khr_subgroup_shuffle 1
+#define cl_khr_subgroup_shuffle_relative 1
+#define cl_khr_subgroup_clustered_reduce 1
+#define cl_khr_subgroup_rotate 1
+#define cl_khr_work_group_uniform_arithmetic 1
+#define cl_khr_extended_bit_ops 1
 #define ATOMIC_FLAG_INIT 0
 
 // These are macros so that their orderings and scopes stay constants. The scope may be left out.

@@ -1,10 +1,22 @@
 //! Reads the declarations of a name from the built-in headers, when it is first looked up.
 
 use wavesmith_cxx_lex::lex_library;
+use wavesmith_cxx_library::Library;
 use wavesmith_cxx_parse::Chunk;
 
 use crate::model::special::predeclared;
 use crate::prelude::*;
+
+fn unsupported_feature(name: &str) -> Option<&'static str> {
+    match name {
+        "pipe" | "reserve_id_t" | "read_pipe" | "write_pipe" | "reserve_read_pipe" | "reserve_write_pipe" => {
+            Some("pipes")
+        }
+        "queue_t" | "clk_event_t" | "ndrange_t" | "enqueue_kernel" | "enqueue_marker"
+        | "get_default_queue" | "ndrange_1D" | "ndrange_2D" | "ndrange_3D" => Some("device-side enqueue"),
+        _ => None,
+    }
+}
 
 impl<'a> Sema<'a> {
     /// The first binding of a name in a namespace, with those of the built-in headers among the rest.
@@ -53,13 +65,16 @@ impl<'a> Sema<'a> {
             std::str::from_utf8(spelling).unwrap_or_default()
         };
         if !text.starts_with("__") {
+            if self.settings.library == Library::OpenCl {
+                self.load_opencl_name(name, text, site);
+            }
             return;
         }
         if let Some(builtin) = wavesmith_cxx_builtin::named(text) {
             self.bind(site, name, Entity::Builtin(builtin), At(0));
         } else if let Some(declaration) = predeclared(spelling) {
             self.read_library_text(declaration, scope, name);
-        } else if let Some(opaque) = Opaque::ALL.into_iter().find(|opaque| opaque.name() == text) {
+        } else if let Some(opaque) = Opaque::named(text) {
             let ty = self.program.ty(TypeKind::Opaque(opaque));
             self.bind(site, name, Entity::Typedef(ty.into()), At(0));
         } else if let Some(plain) = text.strip_prefix("__builtin_") {
@@ -70,6 +85,23 @@ impl<'a> Sema<'a> {
                 self.bind(site, name, declared.entity, At(0));
             }
         }
+    }
+
+    /// Declares an image type, or poisons a name of a part of OpenCL that is not supported.
+    fn load_opencl_name(&mut self, name: DeclName, text: &str, site: Site) {
+        let entity = if let Some(image) = Opaque::named(text) {
+            Entity::Typedef(self.program.ty(TypeKind::Opaque(image)).into())
+        } else if let Some(feature) = unsupported_feature(text) {
+            let error = Diagnostic::error(
+                Loc::NONE,
+                format!("`{text}` belongs to {feature}, which wavesmith does not support"),
+            )
+            .unsupported();
+            Entity::Poisoned(self.defer(error.into(), At::NONE))
+        } else {
+            return;
+        };
+        self.bind(site, name, entity, At(0));
     }
 
     fn read_library_text(&mut self, text: &str, scope: ScopeId, name: DeclName) {

@@ -99,6 +99,9 @@ impl<'a> Sema<'a> {
 
     #[cold]
     fn used_poison(&self, error: ErrorId, search: Search) -> Error {
+        if !self[error].loc.is_some() {
+            return Error::Hard(Box::new(Diagnostic { loc: self.loc(search.at), ..self[error].clone() }));
+        }
         self.deferred(error)
             .noted(self.loc(search.at), || format!("`{}` is needed here", self.show_name(search.name)))
     }

@@ -4,6 +4,9 @@ use syn::TypeSpecifier;
 
 use crate::prelude::*;
 
+const ACCESS_QUALIFIERS: Keywords =
+    Keywords::READ_ONLY.union(Keywords::WRITE_ONLY).union(Keywords::READ_WRITE);
+
 impl<'a> Sema<'a> {
     #[inline]
     pub fn type_id(&mut self, id: &'a syn::TypeId<'a>) -> Result<Ty> {
@@ -22,11 +25,28 @@ impl<'a> Sema<'a> {
             Err(Error::Hard(_)) if self.tolerates() => return Ok(Ty::UNKNOWN.into()),
             result => result?,
         };
+        if specifiers.keywords.intersects(ACCESS_QUALIFIERS) {
+            ty = self.with_access(ty, specifiers)?;
+        }
         ty = self.qualified(ty, specifiers.decoration.qualifiers);
         if let Some(space) = specifiers.decoration.space {
             ty = ty.in_space(space);
         }
         Ok(Typed { ty: self.attributed(ty, specifiers.attributes)?, align })
+    }
+
+    /// An image type under `read_only` and its kin.
+    fn with_access(&mut self, ty: Ty, specifiers: &syn::Specifiers) -> Result<Ty> {
+        let TypeKind::Opaque(Opaque::Image(shape, _)) = self[ty] else {
+            fail!(self, specifiers.at, "an access qualifier needs an image, not `{}`", self.show(ty))
+        };
+        let access = match specifiers.keywords & ACCESS_QUALIFIERS {
+            Keywords::READ_ONLY => ImageAccess::ReadOnly,
+            Keywords::WRITE_ONLY => ImageAccess::WriteOnly,
+            Keywords::READ_WRITE => ImageAccess::ReadWrite,
+            _ => fail!(self, specifiers.at, "an image has only one access qualifier"),
+        };
+        Ok(self.program.ty(TypeKind::Opaque(Opaque::Image(shape, access))).with(ty.qualifiers()))
     }
 
     #[inline]

@@ -101,7 +101,7 @@ impl Lower {
             if let [Item::Int(x), Item::Int(y), Item::Int(z)] = nodes.items(node)[..] {
                 function.attributes.required_workgroup_size = Some([x as u32, y as u32, z as u32]);
             }
-        } else if let Some(field @ (b"name" | b"type" | b"base_type" | b"type_qual")) =
+        } else if let Some(field @ (b"name" | b"type" | b"base_type" | b"type_qual" | b"access_qual")) =
             name.strip_prefix(b"kernel_arg_")
         {
             for (argument, item) in function.kernel_args.iter_mut().zip(nodes.items(node)) {
@@ -111,11 +111,14 @@ impl Lower {
                 if field == b"base_type" && text.contains(&b'(') {
                     continue;
                 }
-                *match field {
-                    b"name" => &mut argument.name,
-                    b"type" | b"base_type" => &mut argument.type_name,
-                    _ => &mut argument.qualifiers,
-                } = String::from_utf8_lossy(text).into_owned();
+                let text = String::from_utf8_lossy(text);
+                match field {
+                    b"name" => argument.name = text.into_owned(),
+                    b"type" | b"base_type" => argument.type_name = text.into_owned(),
+                    _ if matches!(&*text, "" | "none") => {}
+                    _ if argument.qualifiers.is_empty() => argument.qualifiers = text.into_owned(),
+                    _ => argument.qualifiers += &format!(" {text}"),
+                }
             }
         }
     }
