@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 use crate::fault::Fault;
 use crate::observe::ProfileLine;
 use crate::policy::Policy;
+use crate::texture::{ImageLayout, Sampler};
 
 /// One explicit kernel argument.
 pub enum Argument<'a> {
@@ -14,6 +15,9 @@ pub enum Argument<'a> {
     Buffer(&'a mut [u8]),
     /// A buffer whose final contents are dropped.
     Input(&'a [u8]),
+    /// The texels of an image, with no padding. They get the kernel's writes as a buffer does.
+    Image(ImageLayout, &'a mut [u8]),
+    Sampler(Sampler),
     Value(Vec<u8>),
     /// A pointer to this many bytes of LDS.
     Local(u32),

@@ -8,7 +8,7 @@ use wavesmith_emu::{self as emu, Argument};
 
 use crate::file_kind::not_a_code_object;
 use crate::guard::guarded;
-use crate::{Diagnostic, Error, ErrorKind};
+use crate::{Diagnostic, Error, ErrorKind, ImageLayout, Sampler};
 
 /// One run of one kernel: its shape, its arguments in order, and the checks and reports wanted.
 ///
@@ -82,6 +82,16 @@ impl<'a> Launch<'a> {
     /// Adds a pointer to a buffer whose final contents are not wanted.
     pub fn input(self, contents: &'a [u8]) -> Self {
         self.argument(Argument::Input(contents))
+    }
+
+    /// Adds an OpenCL image. Its texels have no padding, and get the kernel's writes if the run succeeds.
+    pub fn image(self, layout: ImageLayout, texels: &'a mut [u8]) -> Self {
+        self.argument(Argument::Image(layout.0, texels))
+    }
+
+    /// Adds an OpenCL sampler.
+    pub fn sampler(self, sampler: Sampler) -> Self {
+        self.argument(Argument::Sampler(sampler.0))
     }
 
     /// Adds an argument that is passed by value, as its little-endian bytes.

@@ -9,7 +9,7 @@ use wavesmith_support::float::Round;
 use wavesmith_support::symbols_named;
 
 use crate::error::printable;
-use crate::{CodeObject, Error, ErrorKind, KernelArgument, NumberType};
+use crate::{CodeObject, Error, ErrorKind, ImageLayout, KernelArgument, NumberType, image};
 
 /// Starts the type of a pointer of LLVM IR, whose pointee comes from how the kernel uses it.
 const INFERRED: &str = "ptr to ";
@@ -143,6 +143,10 @@ impl Signature {
         let Some(type_name) = self.parameters.get(index).and_then(|it| it.type_name.as_deref()) else {
             return Ok(());
         };
+        // A raw file may hold a descriptor.
+        if element.is_some() && matches!(&*self.parameters[index].kind, "image" | "sampler") {
+            return Err(self.wrong_type(index, format_args!("a plain array")));
+        }
         // LLVM IR and OpenCL C often pass addresses as `i64` and `ulong`.
         if NumberType::from_source(type_name).is_some() && !matches!(type_name, "i64" | "ulong" | "ulonglong")
         {
@@ -166,6 +170,28 @@ impl Signature {
             return Ok(());
         }
         Err(self.wrong_type(index, format_args!("an array of {given}")))
+    }
+
+    /// The layout of the image that an array in C order makes for the parameter at `index`.
+    ///
+    /// The array's axes are the slices or the depth, the height and the width, as far as the image's type has them,
+    /// and then the channels. That last axis may be left out if there is one channel. `format` is a channel order of
+    /// OpenCL, such as `rgba` or `r`. For integers of 8 or 16 bits, `-norm` or `-int` follows it, to say whether the
+    /// kernel reads them as normalised floats.
+    pub fn image(
+        &self,
+        index: usize,
+        format: &str,
+        element: NumberType,
+        shape: &[usize],
+    ) -> Result<ImageLayout, ArgumentError> {
+        let Some(parameter) = self.parameters.get(index) else {
+            return Ok(ImageLayout::UNCHECKED);
+        };
+        let geometry = parameter.type_name.as_deref().and_then(image::geometry_of);
+        let geometry = geometry.ok_or_else(|| self.wrong_type(index, format_args!("an image")))?;
+        ImageLayout::of_array(geometry, format, element, shape)
+            .map_err(|problem| ArgumentError::WrongType(format!("{}: {problem}", self.name(index))))
     }
 
     fn wrong_type(&self, index: usize, given: fmt::Arguments) -> ArgumentError {

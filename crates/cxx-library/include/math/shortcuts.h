@@ -26,7 +26,7 @@ UNLESS_RELAXED(rootn, (float x, int n), (x, n),
 
 // The builtins of these are accurate, so they need no library either way.
 #define BUILTIN_OR_NATIVE(name) \
-  float __shortcut_##name(float x) { return __builtin_relaxed_math() ? __builtin_native_##name(x) : __builtin_##name##f(x); }
+  float __shortcut_##name(float x) { return __builtin_relaxed_math() ? __builtin_native_##name(x) : __builtin_elementwise_##name(x); }
 EXPONENTIAL(BUILTIN_OR_NATIVE)
 
 // A constant exponent that is this small is cheaper as multiplications.

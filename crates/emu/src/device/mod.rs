@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU32;
 pub use self::module::{KernelFacts, Module, Variable};
 use crate::catalog::Check;
 use crate::descriptor::Allocation as Registers;
-use crate::dispatch::Dispatch;
+use crate::dispatch::{Dispatch, images};
 use crate::fault::Error;
 use crate::hostcall::Heap;
 use crate::image::Image;
@@ -195,8 +195,12 @@ impl Device {
 
         for (argument, address) in launch.arguments.iter_mut().zip(&dispatch.buffers) {
             let region = address.and_then(|address| dispatch.memory.starting_at(address));
-            if let (Argument::Buffer(bytes), Some(region)) = (argument, region.filter(|it| it.changed())) {
-                region.store.read_bytes(0, bytes);
+            match (argument, region.filter(|it| it.changed())) {
+                (Argument::Buffer(bytes), Some(region)) => region.store.read_bytes(0, bytes),
+                (Argument::Image(layout, texels), Some(region)) => {
+                    images::read_rows(layout, &region.store, texels)
+                }
+                _ => {}
             }
         }
         let descriptor = &program.descriptor;

@@ -79,7 +79,7 @@ impl Dispatch<'_> {
         Ok(bytes)
     }
 
-    /// Writes one explicit argument, and returns its address if it is a buffer.
+    /// Writes one explicit argument, and returns its address if it is a buffer or an image.
     fn pass(
         &mut self,
         name: Name,
@@ -114,6 +114,21 @@ impl Dispatch<'_> {
             }
             _ if size != 8 => {
                 return Err(format!("{name} has {size} bytes, so it is not a pointer to a buffer"));
+            }
+            Argument::Image(layout, texels) => {
+                let image = self
+                    .map_image(&name.to_string(), layout, texels, junk)
+                    .map_err(|problem| format!("{name}: {problem}"))?;
+                put(bytes, offset, size, image.descriptor);
+                return Ok(Some(image.texels));
+            }
+            Argument::Sampler(_) if parameter.kind != "sampler" => {
+                return Err(format!("{name} is not a sampler"));
+            }
+            Argument::Sampler(sampler) => {
+                let words = sampler.descriptor(&self.descriptor.target);
+                put(bytes, offset, size, self.map_descriptor(&name.to_string(), &words, junk));
+                return Ok(None);
             }
             Argument::Input(contents) => contents,
             Argument::Buffer(contents) => contents,

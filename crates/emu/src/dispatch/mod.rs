@@ -1,6 +1,7 @@
 //! Sets up a launch as the runtime and the command processor do: its memory and its dispatch packet.
 
 mod arguments;
+pub(crate) mod images;
 mod registers;
 
 use std::borrow::Cow;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use wavesmith::{ArgumentError, Error, ErrorKind, NumberType, Signature, Value};
+use wavesmith::{ArgumentError, Error, ErrorKind, ImageLayout, NumberType, Sampler, Signature, Value};
 use wavesmith_support::float::{Format, Round};
 
 use super::{input, npy};
@@ -14,10 +14,20 @@ const MAX_BUFFER_BYTES: usize = u32::MAX as usize;
 pub enum Argument {
     In(PathBuf),
     InOut(PathBuf),
-    Out { path: PathBuf, shape: Vec<usize>, element: NumberType },
+    Out {
+        path: PathBuf,
+        shape: Vec<usize>,
+        element: NumberType,
+    },
     Numbers(NumberType, Vec<u8>),
     Bytes(Vec<u8>),
     Local(u32),
+    /// Its texels are a buffer.
+    Image {
+        format: String,
+        texels: Box<Argument>,
+    },
+    Sampler(Sampler),
     Null,
 }
 
@@ -60,7 +70,7 @@ fn numpy_name(element: NumberType) -> String {
 
 impl Argument {
     pub fn parse(text: &str) -> Result<Self, String> {
-        const FORMS: &str = "expected in=PATH, inout=PATH, out=PATH:SHAPE, a number such as f32=1.5, bytes=HEX, local=BYTES or null";
+        const FORMS: &str = "expected in=PATH, inout=PATH, out=PATH:SHAPE, a number such as f32=1.5, bytes=HEX, local=BYTES, image=FORMAT,BUFFER, sampler=WORDS or null";
         if text == "null" {
             return Ok(Self::Null);
         }
@@ -70,6 +80,11 @@ impl Argument {
             "in" => Ok(Self::In(value.into())),
             "inout" => Ok(Self::InOut(value.into())),
             "out" => Self::output(value),
+            "image" => Self::image(value),
+            "sampler" => value
+                .parse()
+                .map(Self::Sampler)
+                .map_err(|error: Error| error.diagnostics()[0].message().into()),
             "local" => {
                 value.parse().map(Self::Local).map_err(|_| format!("'{value}' is not a number of bytes"))
             }
@@ -91,6 +106,17 @@ impl Argument {
                 ))
             }
         }
+    }
+
+    /// `rgba,in=photo.npy`.
+    fn image(text: &str) -> Result<Self, String> {
+        const FORM: &str =
+            "expected a format and a buffer, as in image=rgba,in=photo.npy or image=r,out=mask.npy:48x64xf32";
+        let (format, texels) = text.split_once(',').ok_or(FORM)?;
+        if !["in=", "inout=", "out="].iter().any(|form| texels.starts_with(form)) {
+            return Err(FORM.into());
+        }
+        Ok(Self::Image { format: format.into(), texels: Box::new(Self::parse(texels)?) })
     }
 
     /// `PATH:4096` or `PATH:64x64xf32`.
@@ -115,6 +141,7 @@ impl Argument {
     /// The buffer that the argument points to, if it does.
     pub fn buffer(&self) -> Result<Option<Buffer>, Error> {
         match self {
+            Self::Image { texels, .. } => texels.buffer(),
             Self::In(path) | Self::InOut(path) => Buffer::read(path).map(Some),
             Self::Out { path, shape, element } => {
                 let mut file = if is_numpy(path) { numpy_header(shape, *element) } else { Vec::new() };
@@ -126,20 +153,35 @@ impl Argument {
                     Error::new(ErrorKind::Input, problem)
                 })?;
                 file.resize(start + size, 0);
-                Ok(Some(Buffer { file, start, element: Some(*element) }))
+                Ok(Some(Buffer { file, start, element: Some(*element), shape: shape.clone(), image: None }))
             }
             _ => Ok(None),
         }
     }
 
-    /// Checks the argument, with its `buffer`, against the kernel's parameter at `index`.
+    /// Checks the argument, with its `buffer`, against the kernel's parameter at `index`. An image gets its layout.
     pub fn check(
         &self,
-        buffer: Option<&Buffer>,
+        buffer: Option<&mut Buffer>,
         signature: &Signature,
         index: usize,
     ) -> Result<(), ArgumentError> {
         match (self, buffer) {
+            (Self::Image { format, .. }, Some(buffer)) => {
+                let untyped = || {
+                    ArgumentError::WrongType(format!(
+                        "{}: an image needs a .npy file of plain numbers",
+                        signature.name(index)
+                    ))
+                };
+                buffer.image = Some(signature.image(
+                    index,
+                    format,
+                    buffer.element.ok_or_else(untyped)?,
+                    &buffer.shape,
+                )?);
+                Ok(())
+            }
             (_, Some(buffer)) => signature.check_buffer(index, buffer.element),
             (Self::Numbers(element, bytes), _) => {
                 signature.pack(index, Value::Typed(*element, bytes)).map(drop)
@@ -151,6 +193,7 @@ impl Argument {
     /// The file that gets the buffer after the run.
     pub fn destination(&self) -> Option<&Path> {
         match self {
+            Self::Image { texels, .. } => texels.destination(),
             Self::InOut(path) => Some(path),
             Self::Out { path, .. } if !input::is_standard(path) => Some(path),
             _ => None,
@@ -159,6 +202,9 @@ impl Argument {
 
     /// Writes the values of an `out=` buffer as text, one row a line.
     pub fn print(&self, buffer: &Buffer, output: &mut dyn Write) -> io::Result<()> {
+        if let Self::Image { texels, .. } = self {
+            return texels.print(buffer, output);
+        }
         let Self::Out { shape, element, .. } = self else { return Ok(()) };
         let mut output = io::BufWriter::new(output);
         let columns = shape.last().copied().unwrap_or(1);
@@ -181,6 +227,9 @@ pub struct Buffer {
     start: usize,
     /// The type of its numbers, if the file or the argument says.
     element: Option<NumberType>,
+    shape: Vec<usize>,
+    /// If it holds the texels of an image.
+    pub image: Option<ImageLayout>,
 }
 
 impl Buffer {
@@ -191,10 +240,10 @@ impl Buffer {
             return Err(Error::unreadable(input::name(path), problem));
         }
         if !is_numpy(path) && !file.starts_with(npy::MAGIC) {
-            return Ok(Self { file, start: 0, element: None });
+            return Ok(Self { file, start: 0, element: None, shape: Vec::new(), image: None });
         }
         let header = npy::header(&file).map_err(|error| Error::unreadable(input::name(path), error))?;
-        Ok(Self { file, start: header.len, element: header.element })
+        Ok(Self { file, start: header.len, element: header.element, shape: header.shape, image: None })
     }
 
     pub fn contents(&mut self) -> &mut [u8] {

@@ -25,6 +25,7 @@ pub struct Header {
     pub len: usize,
     /// None unless the array holds plain numbers.
     pub element: Option<NumberType>,
+    pub shape: Vec<usize>,
 }
 
 /// Whether this is a zip file whose first member is a `.npy` file.
@@ -68,7 +69,8 @@ pub fn header(file: &[u8]) -> Result<Header> {
                 Literal::Text(text) => str::from_utf8(text).ok().and_then(NumberType::from_numpy),
                 _ => None,
             };
-            Ok(Header { len: file.len() - data.len(), element })
+            let shape = extents(shape)?.into_iter().map(|extent| extent as usize).collect();
+            Ok(Header { len: file.len() - data.len(), element, shape })
         }
         _ => Err(DAMAGED.into()),
     }
@@ -137,13 +139,17 @@ fn item_size(description: &Literal) -> Result<u64> {
     }
 }
 
+fn extents(shape: &Literal) -> Result<Vec<u64>> {
+    let Literal::Items(items) = shape else { return Err(DAMAGED.into()) };
+    items
+        .iter()
+        .map(|item| if let Literal::Word(digits) = item { number(digits) } else { Err(DAMAGED.into()) })
+        .collect()
+}
+
 /// Saturates, at a size that no file has.
 fn array_size(item_size: u64, shape: &Literal) -> Result<u64> {
-    let Literal::Items(extents) = shape else { return Err(DAMAGED.into()) };
-    extents.iter().try_fold(item_size, |size, extent| match extent {
-        Literal::Word(digits) => Ok(size.saturating_mul(number(digits)?)),
-        _ => Err(DAMAGED.into()),
-    })
+    Ok(extents(shape)?.into_iter().fold(item_size, u64::saturating_mul))
 }
 
 #[cfg(test)]

@@ -21,6 +21,9 @@ Kernel arguments:
   f32=1.5  i32=-1,2  a number or a vector: i8 to i64, u8 to u64, f16, bf16, f32, f64
   bytes=HEX          any value, as its bytes in memory
   local=BYTES        a pointer to that much LDS
+  image=FORMAT,BUF   an image whose texels are one of those buffers, as in image=rgba-norm,in=photo.npy;
+                     integers of 8 or 16 bits need -norm or -int after the channel order
+  sampler=WORDS      a sampler, as in sampler=nearest,clamp-to-edge or sampler=linear,repeat,normalized
   null               a null pointer
 Numbers and arrays must have the parameter's type. bytes=, raw files and arrays of u8 suit any.";
 
@@ -101,8 +104,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
                 format!("{}: {}", signature.name(index), error.diagnostics()[0].message()),
             )
         };
-        let buffer = argument.buffer().map_err(about)?;
-        argument.check(buffer.as_ref(), &signature, index).map_err(Error::from)?;
+        let mut buffer = argument.buffer().map_err(about)?;
+        argument.check(buffer.as_mut(), &signature, index).map_err(Error::from)?;
         buffers.push(buffer);
     }
     let report = launch(arguments, &code_object, &mut buffers)?;
@@ -172,7 +175,11 @@ fn launch(
     for (argument, buffer) in arguments.arguments.iter().zip(buffers) {
         launch = match (argument, buffer) {
             (Argument::In(_), Some(buffer)) => launch.input(buffer.contents()),
-            (_, Some(buffer)) => launch.buffer(buffer.contents()),
+            (_, Some(buffer)) => match buffer.image {
+                Some(layout) => launch.image(layout, buffer.contents()),
+                None => launch.buffer(buffer.contents()),
+            },
+            (Argument::Sampler(sampler), _) => launch.sampler(*sampler),
             (Argument::Numbers(_, bytes) | Argument::Bytes(bytes), _) => launch.value(bytes),
             (Argument::Local(bytes), _) => launch.local(*bytes),
             _ => launch.null(),
