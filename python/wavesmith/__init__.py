@@ -4,7 +4,7 @@ Every function may be called from any thread, and lets other threads run while i
 """
 
 from . import _native
-from ._arguments import Local, Pointer
+from ._arguments import Image, Local, Pointer, Sampler
 from ._build import Argument, Kernel, assemble, compile, disassemble, inspect, library_path
 from ._device import Allocation, Device, Module, Report, run
 from ._errors import (
@@ -32,12 +32,14 @@ __all__ = [
     "FallbackWarning",
     "Fault",
     "HazardWarning",
+    "Image",
     "InternalError",
     "Kernel",
     "Local",
     "Module",
     "Pointer",
     "Report",
+    "Sampler",
     "UnsupportedError",
     "assemble",
     "compile",

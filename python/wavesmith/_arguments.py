@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 # NumPy takes longer to import than most kernels take to compile, so only the functions that need it import it.
 if TYPE_CHECKING:
@@ -19,6 +19,27 @@ class Local:
     size: int
 
 
+@dataclass(frozen=True, eq=False)
+class Image:
+    """An OpenCL image, whose texels are those of `array`. The kernel's writes are copied back to it.
+
+    The axes are the slices or the depth, the height, the width and the channels, as far as the image has them. `format`
+    is a channel order, such as `"rgba"` or `"r"`. For integers of 8 or 16 bits, `-norm` or `-int` follows it.
+    """
+
+    array: NDArray[Any]
+    format: str
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """An OpenCL sampler. `addressing` may also be `"clamp"`, `"repeat"`, `"mirrored-repeat"` or `"none"`."""
+
+    filter: Literal["nearest", "linear"] = "nearest"
+    addressing: str = "clamp-to-edge"
+    normalized: bool = False
+
+
 class Pointer(int):
     """An address in a `Device`'s memory. Adding a number of bytes gives another."""
 
@@ -29,7 +50,7 @@ class Pointer(int):
         return f"Pointer({self:#x})"
 
 
-KernelArgument: TypeAlias = "NDArray[Any] | np.generic | float | bytes | Pointer | Local | None"
+KernelArgument: TypeAlias = "NDArray[Any] | np.generic | float | bytes | Pointer | Local | Image | Sampler | None"
 
 
 def raw_bytes(contents: NDArray[Any] | np.generic | bytes) -> bytes:
@@ -67,6 +88,11 @@ def described(value: object, index: int) -> dict[str, Any] | None:
         return {"float": float(value)}
     if isinstance(value, Local):
         return {"local": value.size}
+    if isinstance(value, Image):
+        array = value.array
+        return {"texels": raw_bytes(array), "dtype": array.dtype.str, "shape": array.shape, "format": value.format}
+    if isinstance(value, Sampler):
+        return {"sampler": f"{value.filter},{value.addressing},{'' if value.normalized else 'un'}normalized"}
     if value is None:
         return None
     raise TypeError(f"argument {index} cannot be a {type(value).__name__}")
@@ -79,7 +105,8 @@ def write_back(
     import numpy as np
 
     written = list(shared)
-    for index, (array, new) in enumerate(zip(arguments, contents, strict=True)):
+    for index, (argument, new) in enumerate(zip(arguments, contents, strict=True)):
+        array = argument.array if isinstance(argument, Image) else argument
         if new and isinstance(array, np.ndarray):
             if any(np.shares_memory(array, other) for _, other, _ in written):
                 raise ValueError(f"the kernel wrote to argument {index} and to another that shares its memory")

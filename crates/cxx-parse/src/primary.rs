@@ -5,7 +5,7 @@ use wavesmith_cxx_lex::{At, Kind};
 
 use crate::name::NameUse;
 use crate::operator::binary_operator;
-use crate::parser::{Parser, Result, Special};
+use crate::parser::{Parser, Result, Special, SyntaxError};
 use crate::specifier::is_type_keyword;
 use crate::syntax::*;
 
@@ -42,6 +42,9 @@ impl<'a> Parser<'a, '_> {
             kind if is_type_keyword(kind) && !self.is_c() => {
                 let ty = self.simple_type_specifier()?;
                 self.construction(at, ty)?
+            }
+            Kind::Caret if self.is_c() && matches!(self.peek_ahead(1), Kind::OpenBrace | Kind::OpenParen) => {
+                return Err(SyntaxError::Other(at, "blocks and device-side enqueue are not supported"));
             }
             _ => return self.expected("an expression"),
         };

@@ -208,6 +208,12 @@ impl<'a> Parser<'a, '_> {
             let kind = self.peek();
             let has_type = !matches!(found.ty, TypeSpecifier::None) || !words.is_empty();
             match kind {
+                Kind::Identifier
+                    if found.keywords.intersects(Keywords::ACCESS)
+                        && self.oracle.spelling(self.token().name) == b"pipe" =>
+                {
+                    return Err(SyntaxError::Other(self.at(), "pipes are not supported"));
+                }
                 Kind::Identifier | Kind::Scope | Kind::Decltype if has_type => break,
                 Kind::Identifier | Kind::Scope | Kind::Decltype | Kind::Typename => {
                     match self.named_specifier(place)? {

@@ -106,6 +106,7 @@ bitflags::bitflags! {
 const READ_ONLY = 1 << 13;
 const WRITE_ONLY = 1 << 14;
 const READ_WRITE = 1 << 15;
+        const ACCESS = Self::READ_ONLY.bits() | Self::WRITE_ONLY.bits() | Self::READ_WRITE.bits();
     }
 }
 

@@ -9,7 +9,9 @@ use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
-use wavesmith::{ArgumentError, Error, ErrorKind, Launch, NumberType, Report, Signature, Value};
+use wavesmith::{
+    ArgumentError, Error, ErrorKind, ImageLayout, Launch, NumberType, Report, Sampler, Signature, Value,
+};
 use wavesmith_capi::survive;
 
 use crate::failure::{Failure, failure, parts};
@@ -19,6 +21,20 @@ const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(20);
 /// An argument as Python describes it.
 #[derive(FromPyObject)]
 pub enum Given {
+    Image {
+        #[pyo3(item)]
+        texels: PyBackedBytes,
+        #[pyo3(item)]
+        dtype: String,
+        #[pyo3(item)]
+        shape: Vec<usize>,
+        #[pyo3(item)]
+        format: String,
+    },
+    Sampler {
+        #[pyo3(item)]
+        sampler: String,
+    },
     /// A NumPy array or scalar, or `bytes`, whose `dtype` is empty.
     Memory {
         #[pyo3(item)]
@@ -47,7 +63,13 @@ pub enum Given {
 
 /// An argument as the kernel gets it.
 enum Packed<'a> {
-    Buffer { before: &'a [u8], after: Vec<u8> },
+    /// With a layout, it holds the texels of an image.
+    Buffer {
+        before: &'a [u8],
+        after: Vec<u8>,
+        image: Option<ImageLayout>,
+    },
+    Sampler(Sampler),
     Value(Vec<u8>),
     Local(u32),
     Null,
@@ -79,6 +101,24 @@ fn pack<'a>(
     let value = match given {
         None => return Ok(Packed::Null),
         Some(Given::Local { local }) => return Ok(Packed::Local(*local)),
+        Some(Given::Image { texels, dtype, shape, format }) => {
+            let unknown = || {
+                ArgumentError::WrongType(format!("{}: an image cannot hold {dtype}", signature.name(index)))
+            };
+            let layout =
+                signature.image(index, format, NumberType::from_numpy(dtype).ok_or_else(unknown)?, shape)?;
+            return Ok(Packed::Buffer { before: texels, after: Vec::new(), image: Some(layout) });
+        }
+        Some(Given::Sampler { sampler }) => {
+            let wrong = |error: Error| {
+                ArgumentError::WrongType(format!(
+                    "{}: {}",
+                    signature.name(index),
+                    error.diagnostics()[0].message()
+                ))
+            };
+            return sampler.parse().map(Packed::Sampler).map_err(wrong);
+        }
         Some(Given::Integer { integer }) => Value::Integer(*integer),
         Some(Given::Float { float }) => Value::Float(*float),
         Some(Given::Memory { contents, dtype, is_array, address }) => {
@@ -87,7 +127,7 @@ fn pack<'a>(
                 signature.check_buffer(index, element)?;
                 return Ok(match address {
                     Some(address) => Packed::Value(address.to_le_bytes().into()),
-                    None => Packed::Buffer { before: contents, after: Vec::new() },
+                    None => Packed::Buffer { before: contents, after: Vec::new(), image: None },
                 });
             }
             let Some(element) = element else { return Ok(Packed::Value(contents.to_vec())) };
@@ -138,10 +178,14 @@ fn launch(
     launch = settings.max_steps.into_iter().fold(launch, Launch::max_steps);
     for argument in &mut arguments {
         launch = match argument {
-            Packed::Buffer { before, after } => {
+            Packed::Buffer { before, after, image } => {
                 *after = copy(before)?;
-                launch.buffer(after)
+                match image {
+                    Some(layout) => launch.image(*layout, after),
+                    None => launch.buffer(after),
+                }
             }
+            Packed::Sampler(sampler) => launch.sampler(*sampler),
             Packed::Value(bytes) => launch.value(bytes),
             Packed::Local(size) => launch.local(*size),
             Packed::Null => launch.null(),
@@ -149,7 +193,7 @@ fn launch(
     }
     let report = on_device(launch)?;
     let changed = arguments.into_iter().map(|argument| match argument {
-        Packed::Buffer { before, after } if before != after => Some(after),
+        Packed::Buffer { before, after, .. } if before != after => Some(after),
         _ => None,
     });
     Ok((

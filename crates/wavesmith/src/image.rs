@@ -153,7 +153,10 @@ impl FromStr for Sampler {
                 "repeat" => addressing.replace(Addressing::Repeat).is_some(),
                 "mirrored-repeat" => addressing.replace(Addressing::MirroredRepeat).is_some(),
                 _ => {
-                    return Err(usage(format!("'{}' is none of a sampler's words: {WORDS}", printable(word))));
+                    return Err(usage(format!(
+                        "'{}' is none of a sampler's words: {WORDS}",
+                        printable(word)
+                    )));
                 }
             };
             if is_second {

@@ -1,7 +1,7 @@
 //! Sweeps the math functions on the emulator against the `libm` crate, within OpenCL's limits.
-//! With `--nocapture`, it prints the table of errors in docs/opencl.md.
+//! With `--nocapture`, it prints the table of errors in docs/math.md.
 
-use std::f64::consts::PI;
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, PI, SQRT_2};
 
 use wavesmith::{Compiler, Launch, Options, Source, Target};
 use wavesmith_support::float::{Format, Round};
@@ -29,7 +29,7 @@ fn fifth_root(x: f64) -> f64 {
     if root.is_normal() { corrected } else { root }.copysign(x)
 }
 
-const CASES: [Case; 47] = [
+const CASES: [Case; 48] = [
     ("acos(x)", 2.0, 4.0, |x, _| libm::acos(x)),
     ("acosh(x)", 2.0, 4.0, |x, _| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
     ("acospi(x)", 2.0, 5.0, |x, _| libm::acos(x) / PI),
@@ -68,6 +68,8 @@ const CASES: [Case; 47] = [
         |x, _| if x.is_finite() && x != 0.0 { libm::ilogb(x).into() } else { x.abs().log2() },
     ),
     ("modf(x, &y)", 0.0, 0.0, |x, _| libm::modf(x).0),
+    // The first step from `x`, undone.
+    ("nextafter(nextafter(x, (T)0), x)", 0.0, 0.0, |x, _| x),
     ("pow(x, y)", 4.0, 16.0, libm::pow),
     ("pown(x, -7)", 4.0, 16.0, |x, _| libm::pow(x, -7.0)),
     ("powr(fabs(x), (T)2.5)", 4.0, 16.0, |x, _| libm::pow(x.abs(), 2.5)),
@@ -100,12 +102,31 @@ fn erfinv(x: f64) -> f64 {
     }
 }
 
+/// In the tails, by Newton's method on the logarithm of erfc.
+fn erfcinv(x: f64) -> f64 {
+    match x {
+        0.0 => f64::INFINITY,
+        0.0..0.25 => (0..20).fold((-x.ln()).sqrt(), |y, _| {
+            y + (erfcx(y).ln() - y.mul_add(y, x.ln())) * erfcx(y) / FRAC_2_SQRT_PI
+        }),
+        1.75.. => -erfcinv(2.0 - x),
+        ..0.0 => f64::NAN,
+        _ => erfinv(1.0 - x),
+    }
+}
+
+/// Corrects the error that rounding the argument of erfc brings.
+fn ncdf(x: f64) -> f64 {
+    const LOW: f64 = -4.833_646_656_726_457e-17;
+    let y = -x * FRAC_1_SQRT_2;
+    let lost = (-x).mul_add(FRAC_1_SQRT_2, -y) - x * LOW;
+    0.5 * (libm::erfc(y) - if y.abs() < 30.0 { lost * FRAC_2_SQRT_PI * libm::exp(-y * y) } else { 0.0 })
+}
+
 /// `exp(x * x) * erfc(x)`; by Laplace's continued fraction where the factors leave the range.
 fn erfcx(x: f64) -> f64 {
     match x {
-        10.0.. => {
-            0.5 * std::f64::consts::FRAC_2_SQRT_PI / (1..60).rfold(x, |tail, k| x + f64::from(k) / 2.0 / tail)
-        }
+        10.0.. => 0.5 * FRAC_2_SQRT_PI / (1..60).rfold(x, |tail, k| x + f64::from(k) / 2.0 / tail),
         ..-28.0 => f64::INFINITY,
         _ => libm::exp(x * x) * (1.0 + x.mul_add(x, -x * x)) * libm::erfc(x),
     }
@@ -119,7 +140,18 @@ fn bessel_i(n: i32, x: f64) -> f64 {
 
 /// OCML's functions that OpenCL lacks, with limits of our own. Those that oscillate are accurate
 /// against their amplitude and not at their roots, so they are swept at a distance of 2.
-const OTHERS: [Case; 8] = [
+const OTHERS: [Case; 13] = [
+    ("erfcinv(x)", 2.0, 8.0, |x, _| erfcinv(x)),
+    ("ncdf(x)", 2.0, 8.0, |x, _| ncdf(x)),
+    ("ncdfinv(x)", 2.0, 8.0, |x, _| -SQRT_2 * erfcinv(2.0 * x)),
+    ("rcbrt(x)", 2.0, 2.0, |x, _| 1.0 / libm::cbrt(x)),
+    ("rhypot(x, y)", 2.0, 4.0, |x, y| {
+        if x.abs() > 1e300 || y.abs() > 1e300 {
+            0.25 / libm::hypot(x / 4.0, y / 4.0)
+        } else {
+            1.0 / libm::hypot(x, y)
+        }
+    }),
     ("erfcx(x)", 2.0, 8.0, |x, _| erfcx(x)),
     ("erfinv(x)", 2.0, 8.0, |x, _| erfinv(x)),
     ("i0(fabs(x) > 60 ? 1 : x)", 2.0, 16.0, |x, _| bessel_i(0, if x.abs() > 60.0 { 1.0 } else { x })),
@@ -174,13 +206,16 @@ fn error_in_ulps(format: Format, found: f64, truth: f64) -> f64 {
 /// The largest error, and the arguments that give it.
 fn sweep(compiler: &mut Compiler, (name, format): (&str, Format), case: &Case) -> (f64, [f64; 2]) {
     let text = format!(
-        "typedef {name} T;
+        r#"typedef {name} T;
+         #define OCML(name, ...) T name(__VA_ARGS__) __asm__("__ocml_" #name "_f{}");
+         OCML(erfcinv, T) OCML(ncdf, T) OCML(ncdfinv, T) OCML(rcbrt, T) OCML(rhypot, T, T)
          kernel void sweep(global T *data) {{
            global T *pair = data + 2 * get_global_id(0);
            T x = pair[0], y = pair[1];
            int n;
            pair[0] = {};
-         }}",
+         }}"#,
+        format.bits(),
         case.0
     );
     let target = Target::new("gfx1100").unwrap();

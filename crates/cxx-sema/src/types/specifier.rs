@@ -4,9 +4,6 @@ use syn::TypeSpecifier;
 
 use crate::prelude::*;
 
-const ACCESS_QUALIFIERS: Keywords =
-    Keywords::READ_ONLY.union(Keywords::WRITE_ONLY).union(Keywords::READ_WRITE);
-
 impl<'a> Sema<'a> {
     #[inline]
     pub fn type_id(&mut self, id: &'a syn::TypeId<'a>) -> Result<Ty> {
@@ -25,7 +22,7 @@ impl<'a> Sema<'a> {
             Err(Error::Hard(_)) if self.tolerates() => return Ok(Ty::UNKNOWN.into()),
             result => result?,
         };
-        if specifiers.keywords.intersects(ACCESS_QUALIFIERS) {
+        if specifiers.keywords.intersects(Keywords::ACCESS) {
             ty = self.with_access(ty, specifiers)?;
         }
         ty = self.qualified(ty, specifiers.decoration.qualifiers);
@@ -40,7 +37,7 @@ impl<'a> Sema<'a> {
         let TypeKind::Opaque(Opaque::Image(shape, _)) = self[ty] else {
             fail!(self, specifiers.at, "an access qualifier needs an image, not `{}`", self.show(ty))
         };
-        let access = match specifiers.keywords & ACCESS_QUALIFIERS {
+        let access = match specifiers.keywords & Keywords::ACCESS {
             Keywords::READ_ONLY => ImageAccess::ReadOnly,
             Keywords::WRITE_ONLY => ImageAccess::WriteOnly,
             Keywords::READ_WRITE => ImageAccess::ReadWrite,

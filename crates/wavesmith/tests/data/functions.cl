@@ -44,6 +44,14 @@ kernel void test(global int *out, int one) {
   CHECK(mad_sat(-2 * one, 0x40000001, 5) == INT_MIN + 3 && abs_diff(INT_MIN * one, INT_MAX) == UINT_MAX && abs((char)(-128 * one)) == 128);
   CHECK(upsample((char)-one, (uchar)2) == -254 && rotate((uchar)(0x81 * one), (uchar)9) == 3 && rhadd(INT_MAX * one, INT_MAX) == INT_MAX);
   CHECK(mul24(-3 * one, 5) == -15 && mad_hi(0x80000000u * one, 4u, 1u) == 3 && clz((short)one) == 15 && ctz(one - 1) == 32);
+  CHECK(amd_bfm(4u * one, 8u) == 0xf00 && amd_pack((float4)(1, 300, -4, 17 * one)) == 0x1100ff01 && amd_unpack2(0x11223344u * one) == 0x22);
+  CHECK(amd_sad(0x01020304u * one, 0x04020300u, 10u) == 17 && amd_sadhi(3u * one, 1u, 5u) == 0x20005 && amd_sadw(0x50001u * one, 0x10100u, 0u) == 259);
+  CHECK(all(amd_sadd((uint2)(1, 9) * one, (uint2)4, (uint2)1) == (uint2)(4, 6)) && amd_sad4((uint4)one, (uint4)3, 1) == 9);
+  CHECK(amd_lerp(0x0103u * one, 0x0204u, 0x0001u) == 0x0104 && amd_msad(0x0505u * one, 0x0002u, 0u) == 3);
+  CHECK(amd_qsad(0x04030201ul * one, 0u, 1ul) == 0x000400070009000bul && amd_mqsad(0x04030201ul * one, 1u, 0ul) == 0x0003000200010000ul);
+  CHECK(amd_min3(3 * one, -1, 2) == -1 && amd_max3(3.0f * one, 4.0f, 2.0f) == 4 && amd_median3(9u * one, 1u, 5u) == 5);
+  CHECK(bitfield_insert(0xffffu * one, 0x15u, 4, 4) == 0xff5f && bit_reverse((uchar)one) == 128 && bitfield_extract_signed(0xf0 * one, 4, 4) == -1);
+  CHECK(bitfield_extract_unsigned(-(long)one, 60, 4) == 15 && bitfield_extract_unsigned(-one, 3, 0) == 0 && get_fence(out) == CLK_GLOBAL_MEM_FENCE);
   CHECK(amd_bytealign(1u, 0x02030405u, 5u * one) == 0x01020304 && amd_bfe(0xf0 * one, 4, 4) == -1 && amd_bfe(0xf0u, 5u, 8u * one) == 7);
 
   float3 x = (float3)(3, 0, 4) * f;
