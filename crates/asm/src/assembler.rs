@@ -9,6 +9,7 @@ use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, MAX_ZERO_BYTE
 
 use crate::cursor::Cursor;
 use crate::deferred::{Fixup, Kernel, Use};
+use crate::directive::Lines;
 use crate::input::{Input, Kind, Text};
 use crate::instruction::{self, Pending};
 use crate::macros::Macros;
@@ -82,6 +83,7 @@ pub struct Assembler<'a, 'sources> {
     pub pushed: Vec<(SectionId, SectionId)>,
     pub fixups: Vec<Fixup>,
     pub kernels: Vec<Kernel>,
+    pub lines: Lines,
     /// What directives have put in the file, and beyond it. The size of the text bounds instructions.
     pub data_bytes: Budget<MAX_OBJECT_BYTES>,
     pub zero_bytes: Budget<MAX_ZERO_BYTES>,
@@ -121,6 +123,7 @@ impl<'a, 'sources> Assembler<'a, 'sources> {
             pushed: Vec::new(),
             fixups: Vec::new(),
             kernels: Vec::new(),
+            lines: Lines::default(),
             data_bytes: Budget::default(),
             zero_bytes: Budget::default(),
             macros: Macros::default(),

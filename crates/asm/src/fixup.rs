@@ -1,8 +1,6 @@
 //! Once every symbol is known: fills in the fields that waited, and makes symbols and relocations.
 
-use wavesmith_object::{
-    Binding, Record, Relocation, RelocationKind, SectionId, Symbol, SymbolId, SymbolKind,
-};
+use wavesmith_object::{Binding, Record, Relocation, RelocationKind, SectionId, Symbol, SymbolId};
 use wavesmith_support::{Diagnostic, Result, bail};
 
 use crate::assembler::{Assembler, Assembly};
@@ -34,6 +32,7 @@ impl Assembler<'_, '_> {
             failed.get(next).is_none_or(|failure| *failure >= (placed.section, placed.bytes.end))
         });
         self.result.errors.sort_by_key(|error| error.loc);
+        self.lines.add_to(&mut self.result.object);
         self.result
     }
 
@@ -140,6 +139,16 @@ impl Assembler<'_, '_> {
         Ok(())
     }
 
+    /// The name of a section stands for its start, as in `.long .debug_abbrev`.
+    fn place_of(&self, id: NameId) -> Definition {
+        let entry = &self.symbols[id];
+        if entry.definition != Definition::Undefined {
+            return entry.definition;
+        }
+        let section = self.result.object.sections.iter().position(|section| *section.name == *entry.name);
+        section.map_or(Definition::Undefined, |index| Definition::Label(SectionId::new(index), 0))
+    }
+
     fn relocation(
         &mut self,
         fixup: &Fixup,
@@ -172,9 +181,9 @@ impl Assembler<'_, '_> {
             RelocationKind::GotPcRel | RelocationKind::GotPcRel32Lo | RelocationKind::GotPcRel32Hi
         );
         if symbol.is_none() {
-            match self.symbols[id].definition {
+            match self.place_of(id) {
                 Definition::Label(section, offset) if !uses_got => {
-                    symbol = self.section_symbol(section);
+                    symbol = self.result.object.section_symbol(section);
                     addend = addend.wrapping_add_unsigned(offset);
                 }
                 definition => {
@@ -189,22 +198,6 @@ impl Assembler<'_, '_> {
             }
         }
         Ok(Relocation { offset: fixup.offset as u64, kind, symbol, addend })
-    }
-
-    fn section_symbol(&mut self, section: SectionId) -> SymbolId {
-        let symbols = &mut self.result.object.symbols;
-        let known = symbols
-            .iter()
-            .rposition(|symbol| symbol.kind == SymbolKind::Section && symbol.section == section);
-        SymbolId::new(known.unwrap_or_else(|| {
-            symbols.push(Symbol {
-                section,
-                kind: SymbolKind::Section,
-                binding: Binding::Local,
-                ..Symbol::default()
-            });
-            symbols.len() - 1
-        }))
     }
 
     pub fn write_field(&mut self, fixup: &Fixup, value: i64) -> Result<()> {

@@ -72,7 +72,20 @@ impl Lowering<'_> {
         let is_in_library = self.frame.is_library;
         self.tables.inlined_calls += 1;
         self.tables.inlining_depth += 1;
+        let has_lines = !self.program()[variant.function].flags.contains(FunctionFlags::LIBRARY);
+        if has_lines && let Some(positions) = &mut self.positions {
+            positions.enter(
+                &mut self.module.locations,
+                self.definitions.program(),
+                &self.b.body,
+                variant.function,
+                call,
+            );
+        }
         let result = deeper(|| self.run_body(variant, arguments, wanted));
+        if has_lines && let Some(positions) = &mut self.positions {
+            positions.leave(&self.b.body);
+        }
         self.tables.inlining_depth -= 1;
         let cost = self.work() - start;
         let known = &mut self.known[variant.function.index()];

@@ -77,6 +77,14 @@ impl Lowering<'_> {
         self.b.jump(prologue, &[]);
         self.b.seal(prologue);
         self.b.begin_block(start);
+        let source = match routine {
+            Routine::Kernel(function) => Some(function),
+            Routine::Plain(variant) | Routine::Thunk(variant, _) => Some(variant.function),
+            Routine::Trap => None,
+        };
+        if let (Some(positions), Some(source)) = (&mut self.positions, source) {
+            positions.start_function(source);
+        }
         let mut copies = Vec::new();
         match routine {
             Routine::Kernel(kernel) => copies = self.kernel(kernel, id)?,
@@ -93,6 +101,9 @@ impl Lowering<'_> {
         self.b.jump(start, &[]);
         self.b.seal(start);
         self.finished_work += self.work();
+        if let Some(positions) = &mut self.positions {
+            positions.stamp(&mut self.module.locations, self.definitions.program(), &mut self.b.body);
+        }
         let mut body = self.b.finish();
         remove_needless_copies(&copies, &mut body);
         self.require_addressed(&mut body);

@@ -35,6 +35,7 @@ mod memory;
 mod objects;
 mod pieces;
 mod place;
+mod positions;
 mod state;
 mod statements;
 mod summary;

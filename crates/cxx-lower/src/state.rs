@@ -10,10 +10,11 @@ use wavesmith_cxx_lex::Flags;
 use wavesmith_ir::{self as ir, Block, GlobalId, Module, StackSlot, Symbol, Type, Value};
 use wavesmith_ir_build::{FunctionBuilder, Variable};
 use wavesmith_isa::Target;
-use wavesmith_support::{Diagnostic, Loc};
+use wavesmith_support::{Diagnostic, Loc, Sources};
 
 use crate::pieces::Pieces;
 use crate::place::{Address, Choice, Operand, Place, Variant, Wanted};
+use crate::positions::Positions;
 use crate::summary::{Summary, Usage};
 use crate::types::value_type;
 
@@ -24,6 +25,8 @@ pub struct Settings<'a> {
     pub target: Option<&'a Target>,
     /// Nothing will be linked with the result, so all that is not exported is internal.
     pub whole_program: bool,
+    /// With the files, instructions get their positions in them.
+    pub debug_sources: Option<&'a Sources<'a>>,
 }
 
 /// What an IR function is made from.
@@ -201,6 +204,7 @@ pub struct Lowering<'a> {
     pub b: FunctionBuilder,
     pub tables: Tables,
     pub frame: Frame,
+    pub positions: Option<Positions<'a>>,
 }
 
 impl<'a> Lowering<'a> {
@@ -218,6 +222,7 @@ impl<'a> Lowering<'a> {
             b: FunctionBuilder::default(),
             tables: Tables::default(),
             frame: Frame::new(Rc::default(), Loc::NONE),
+            positions: settings.debug_sources.map(Positions::new),
         }
     }
 

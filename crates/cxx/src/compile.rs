@@ -28,6 +28,8 @@ pub struct Settings<'a, 's> {
     pub name_expressions: &'a [String],
     /// Nothing will be linked with the result, so only kernels and HIP's variables are exported.
     pub whole_program: bool,
+    /// Fills the module's table of locations.
+    pub debug_information: bool,
 }
 
 pub struct Compiled {
@@ -68,6 +70,7 @@ pub fn compile<'s>(
     translate(
         unit,
         sema::Settings { flags, target, sources, library: environment.library(), whole_program },
+        settings.debug_information,
         report,
     )
 }
@@ -82,10 +85,16 @@ pub fn preprocess<'s>(
     lex::preprocessed_text(sources, &settings.input(&settings.environment()), markers, report)
 }
 
-pub(crate) fn translate(unit: Unit, settings: sema::Settings, report: &mut Report) -> Option<Compiled> {
-    let sema::Settings { flags, target, whole_program, .. } = settings;
+pub(crate) fn translate(
+    unit: Unit,
+    settings: sema::Settings,
+    debug_information: bool,
+    report: &mut Report,
+) -> Option<Compiled> {
+    let sema::Settings { flags, target, sources, whole_program, .. } = settings;
+    let debug_sources = debug_information.then_some(sources);
     let compiled = sema::analyse(unit, settings, report, |definitions, exports| {
-        let settings = wavesmith_cxx_lower::Settings { flags, target, whole_program };
+        let settings = wavesmith_cxx_lower::Settings { flags, target, whole_program, debug_sources };
         let mut module = wavesmith_cxx_lower::lower(definitions, &exports.symbols, settings)?;
         module.module_asm.clone_from(&exports.assembly);
         let names = exports.name_expressions.iter().map(|&symbol| symbol_name(definitions.program(), symbol));

@@ -31,7 +31,8 @@ pub fn device_library(wanted: &[(&str, Loc)]) -> Module {
     let settings =
         Settings { flags: &flags, target: None, sources, library: Library::Device, whole_program: false };
     let mut report = Report::default();
-    let Some(mut module) = translate(unit, settings, &mut report).map(|compiled| compiled.module) else {
+    let Some(mut module) = translate(unit, settings, false, &mut report).map(|compiled| compiled.module)
+    else {
         panic!("the device library does not compile: {:?}", report.errors)
     };
     for function in &mut module.functions {

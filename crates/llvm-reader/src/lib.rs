@@ -92,3 +92,8 @@ impl Reader {
         }
     }
 }
+
+/// Whether reading the module's debug locations could find any. Text that has none is quicker to read without them.
+pub fn may_have_locations(module: &[u8]) -> bool {
+    is_bitcode(module) || memchr::memmem::find(module, b"!DILocation(").is_some()
+}

@@ -31,6 +31,7 @@ pub(crate) fn run<'s, T>(
         name_expressions: &options.name_expressions,
         whole_program: matches!(options.emit, Emit::CodeObject | Emit::Nothing)
             && options.libraries.is_empty(),
+        debug_information: options.debug_information == Some(true),
     };
     stage(&settings, report).ok_or_else(|| Box::new(report.errors.pop().expect("a failure has an error")))
 }

@@ -42,8 +42,8 @@ pub struct Options {
     pub(crate) flags: Vec<String>,
     /// `-O0` was the last optimisation level given.
     pub(crate) asks_for_no_optimization: bool,
-    /// `-g` or one of its forms was given, and no `-g0` after it.
-    pub(crate) asks_for_debug_information: bool,
+    /// What the last `-g` or `-g0` said. With neither, only LLVM IR has line tables, from its own debug information.
+    pub(crate) debug_information: Option<bool>,
     pub(crate) code_object_version: Option<u8>,
     pub(crate) panic_after: Option<String>,
 }
@@ -125,8 +125,8 @@ impl Options {
 
     /// Adds an option that is spelled as for clang: `-DNAME=BODY`, `-UNAME`, `-IDIR`, `-std=…`, `-cl-…`, `-W…`,
     /// `-ffast-math`, `-ffp-contract=…`, `-munsafe-fp-atomics`, `-mcode-object-version=N` and their kin, or
-    /// `--check-all`. There is one optimisation level, so `-O1` to `-O3` change nothing, and `-O0` and `-g` give a
-    /// warning. Compiling fails if an option is unknown.
+    /// `--check-all`. There is one optimisation level, so `-O1` to `-O3` change nothing, and `-O0` gives a
+    /// warning. `-g` adds line tables to kernel C, and `-g0` drops those of LLVM IR. Compiling fails if an option is unknown.
     ///
     /// `-fpanic-after=PASS` makes an [`ErrorKind::Internal`](crate::ErrorKind::Internal), for tests of
     /// what handles errors.
@@ -143,9 +143,14 @@ impl Options {
                 self.asks_for_no_optimization = level == "0"
             }
             (Some(("-O", "fast")), _) => return self.flag("-O3").flag("-ffast-math"),
-            (Some(("-g", level @ ("" | "0" | "1" | "2" | "3" | "gdb" | "line-tables-only"))), _) => {
-                self.asks_for_debug_information = level != "0"
-            }
+            (
+                Some((
+                    "-g",
+                    level @ ("" | "0" | "1" | "2" | "3" | "gdb" | "line-tables-only" | "mlt" | "dwarf"
+                    | "dwarf-4" | "dwarf-5"),
+                )),
+                _,
+            ) => self.debug_information = Some(level != "0"),
             _ if flag == "-create-library" => return self.emit(Emit::Object),
             _ if flag == "-cl-opt-disable" => self.asks_for_no_optimization = true,
             (_, Some(("-mcode-object-version", version @ ("4" | "5" | "6")))) => {

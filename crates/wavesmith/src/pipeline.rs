@@ -56,6 +56,9 @@ impl Pipeline {
         let file = source.add_to(sources)?;
         self.reader.set_bare_triple(target.os == Os::None);
         self.reader.set_parallel(options.parallel);
+        let has_own_lines =
+            source.language == Language::Llvm && wavesmith_llvm_reader::may_have_locations(&file.bytes);
+        self.reader.set_debug_locations(has_own_lines && options.debug_information != Some(false));
         let (mut module, lowered_names) = match (source.language, options.emit) {
             (Language::Llvm, Emit::Preprocessed) => bail!(Loc::NONE, "only kernel C can be preprocessed"),
             (Language::Llvm, _) => (self.reader.read(&file.bytes, file.base)?, Vec::new()),
@@ -94,7 +97,12 @@ impl Pipeline {
         link_device_library(&mut module)?;
         define_controls(&mut module, target);
         Optimizer::prepare(&mut module, trace);
-        let object = self.compile_functions(&mut module, target, options, trace);
+        // The paths in LLVM IR have their directories already.
+        let is_described = source.language != Language::Llvm && !module.locations.is_empty();
+        let directory =
+            is_described.then(std::env::current_dir).and_then(|found| found.ok()).unwrap_or_default();
+        let object =
+            self.compile_functions(&mut module, target, options, &directory.to_string_lossy(), trace);
         let object = object.map_err(|error| module.locations.point_at_input(error))?;
         if options.emit == Emit::CodeObject && target.os == Os::Hsa && object.kernels().next().is_none() {
             report.warnings.push(*Diagnostic::error(Loc::NONE, "there is no kernel in this file"));
@@ -111,12 +119,13 @@ impl Pipeline {
     }
 
     /// Optimises each defined function apart, and then compiles each. Between the two the functions
-    /// agree on what they share.
+    /// agree on what they share. The paths in line tables count from `directory`.
     fn compile_functions(
         &mut self,
         module: &mut Module,
         target: &Target,
         options: &Options,
+        directory: &str,
         trace: &mut Trace,
     ) -> Result<Object> {
         // While they are optimised, `module` holds everything but the functions' bodies.
@@ -147,7 +156,7 @@ impl Pipeline {
             Ok((index, compiled?))
         })?;
         trace.before("write");
-        assemble(module, &shared, &compiled, &target.isa)
+        assemble(module, &shared, &compiled, &target.isa, directory)
     }
 
     /// Runs `job` on each item, on other threads too if given the options for their traces.

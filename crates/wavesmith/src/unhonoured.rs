@@ -11,9 +11,6 @@ pub(crate) fn options(language: Language, target: &Target, options: &Options) ->
     if options.asks_for_no_optimization {
         warn("-O0", "wavesmith always optimises");
     }
-    if options.asks_for_debug_information {
-        warn("-g", "wavesmith writes no debug information");
-    }
     if target.isa.has(Feature::EnableFlatScratch) && !target.isa.has(Feature::ArchitectedFlatScratch) {
         warn("+enable-flat-scratch", "on this processor, buffer instructions reach private memory");
     }

@@ -4,9 +4,11 @@ mod condition;
 mod data;
 mod expansion;
 mod kernel;
+mod lines;
 mod metadata;
 
 pub use kernel::split_target_name;
+pub use lines::Lines;
 
 use wavesmith_object::{Binding, SectionId, SectionKind, SymbolKind, Visibility};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
@@ -76,6 +78,9 @@ impl Assembler<'_, '_> {
             | ".hsa_code_object_isa" => {
                 bail!(loc, "'{name}' belongs to code object version 2; use .amdhsa_kernel")
             }
+            // The compiler describes inline assembly itself.
+            ".file" if self.sources.is_some() => self.file_directive(loc, cursor),
+            ".loc" if self.sources.is_some() => self.loc_directive(loc, cursor),
             // These affect only debuggers and other linkers' optimisations.
             _ if matches!(
                 name,

@@ -32,6 +32,8 @@ pub struct Encoded {
     pub references: Vec<Reference>,
     /// Comments for the listing, by their offsets in the code.
     pub remarks: Vec<(u32, &'static str)>,
+    /// Each offset at which the debug location changes. It is empty if the module has no such locations.
+    pub locations: Vec<(u32, Loc)>,
 }
 
 impl Display for Encoded {
@@ -113,6 +115,9 @@ impl Encoder<'_> {
         if self.clause == 0 {
             self.layout.note_gap(self.offset());
         }
+        if !self.cx.module.locations.is_empty() {
+            self.note_location(inst);
+        }
         match (inst.kind, inst.payload) {
             (Kind::Def | Kind::Use | Kind::Dead | Kind::Wait, _) => {}
             (Kind::Return, _) if inst.src[0].is_none() => {}
@@ -129,6 +134,21 @@ impl Encoder<'_> {
             _ => return self.real_instruction(&code.insts, position),
         }
         Ok(1)
+    }
+
+    /// An instruction with no location of its own, such as a wait, continues the one before. An access to memory does
+    /// not, so that a fault never names another statement.
+    fn note_location(&mut self, inst: &Inst) {
+        let has_position = self.cx.module.locations.position(inst.loc).is_some();
+        let stands_alone = matches!(inst.kind, Kind::Vmem | Kind::Flat | Kind::Lds);
+        let has_changed = self
+            .out
+            .locations
+            .last()
+            .is_none_or(|&(_, last)| last != inst.loc && (has_position || stands_alone));
+        if has_changed {
+            self.out.locations.push((self.offset(), inst.loc));
+        }
     }
 
     #[inline]
@@ -149,14 +169,15 @@ impl Encoder<'_> {
     }
 
     fn place_branches(mut self, blocks: usize) -> Result<Encoded> {
-        // As labels, the remarks move with the code.
-        self.layout.labels.extend(self.out.remarks.iter().map(|&(offset, _)| offset));
+        // As labels, the remarks and the locations move with the code.
+        let Encoded { bytes, references, remarks, locations } = &mut self.out;
+        let mut offsets: Vec<&mut u32> =
+            remarks.iter_mut().map(|it| &mut it.0).chain(locations.iter_mut().map(|it| &mut it.0)).collect();
+        self.layout.labels.extend(offsets.iter().map(|offset| **offset));
         self.layout
-            .finish(&mut self.out.bytes, &mut self.out.references, self.cx.target)
+            .finish(bytes, references, self.cx.target)
             .ok_or_else(|| Diagnostic::error(self.cx.loc, "a branch cannot reach its target"))?;
-        for ((offset, _), &moved) in self.out.remarks.iter_mut().zip(&self.layout.labels[blocks..]) {
-            *offset = moved;
-        }
+        offsets.iter_mut().zip(&self.layout.labels[blocks..]).for_each(|(offset, &moved)| **offset = moved);
         Ok(self.out)
     }
 

@@ -13,7 +13,7 @@ use wavesmith_isa::op::{S_CODE_END, S_NOP};
 use wavesmith_isa::{Feature, Inst, Os, Target, encode};
 use wavesmith_mir::Needs;
 use wavesmith_mir::limits::check_private_memory;
-use wavesmith_object::{Object, Record, Relocation, SectionId, SymbolId};
+use wavesmith_object::{LocatedFunction, Object, Record, Relocation, SectionId, SymbolId};
 use wavesmith_select::layout::FunctionLayout;
 use wavesmith_support::Result;
 
@@ -22,17 +22,19 @@ use self::pal::Pipeline;
 use self::program::Program;
 use self::symbols::Symbols;
 use crate::compiled::Compiled;
+use crate::encode::Encoded;
 use crate::shared::Shared;
 
 /// The stack that is reserved for a dynamic one, where the runtime cannot be told to choose its size.
 const ASSUMED_STACK: u32 = 16 * 1024;
 
-/// Each function comes with its index in `module`.
+/// Each function comes with its index in `module`. The paths in line tables count from `directory`.
 pub fn assemble(
     module: &Module,
     shared: &Shared,
     functions: &[(usize, Compiled)],
     target: &Target,
+    directory: &str,
 ) -> Result<Object> {
     let layout = &shared.layout;
     let os = layout.os;
@@ -46,6 +48,7 @@ pub fn assemble(
     }
     let mut pipeline = (os == Os::Pal).then(|| Pipeline::new(module)).transpose()?;
 
+    let mut located = Vec::new();
     for &(index, ref compiled) in functions {
         let function = &module.functions[index];
         let own_layout = &layout.functions[index];
@@ -65,7 +68,15 @@ pub fn assemble(
             _ => &[],
         };
         let symbol = symbols.get(Symbol::Function(ir::FunctionId::new(index)), &mut object);
-        add_code(function, symbol, header, compiled, &mut symbols, &mut object);
+        let start = add_code(function, symbol, header, compiled, &mut symbols, &mut object);
+        let Encoded { bytes, locations, .. } = &compiled.encoded;
+        if !locations.is_empty() {
+            located.push(LocatedFunction {
+                symbol: &function.name,
+                offsets: start..start + bytes.len() as u64,
+                locations,
+            });
+        }
         if os == Os::Hsa {
             record(function, compiled, own_layout, target).add_to(&mut object, &function.name);
         }
@@ -82,13 +93,14 @@ pub fn assemble(
     }
     globals::add(module, &mut object, &mut symbols)?;
     shared.asm.add_to(&mut object)?;
+    object.add_debug_information(&located, &module.locations, directory);
     if !functions.is_empty() && matches!(os, Os::Hsa | Os::Pal) {
         pad_code(&mut object, target);
     }
     Ok(object)
 }
 
-/// Defines `symbol` as the header followed by the function's code.
+/// Defines `symbol` as the header followed by the function's code, and gives the code's offset.
 fn add_code(
     function: &ir::Function,
     symbol: SymbolId,
@@ -96,7 +108,7 @@ fn add_code(
     compiled: &Compiled,
     symbols: &mut Symbols<'_>,
     object: &mut Object,
-) {
+) -> u64 {
     let encoded = &compiled.encoded;
     let header_size = header.len() as u64;
     let relocations: Vec<Relocation> = (encoded.references.iter())
@@ -111,6 +123,7 @@ fn add_code(
     let align = if function.convention.is_entry() { Object::KERNEL_ALIGN } else { 4 };
     let start = object.add_function(symbol, code, align, &relocations) + header_size;
     object.remarks.extend(encoded.remarks.iter().map(|&(offset, text)| (start + u64::from(offset), text)));
+    start
 }
 
 /// What the linker must know if this function calls into another object, or is called from one.

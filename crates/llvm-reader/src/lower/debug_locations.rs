@@ -57,8 +57,20 @@ impl DebugLocations {
         statement: Loc,
         location: LocationNode,
     ) {
-        let inlined_at = self.call_position(table, nodes, location.inlined_at);
+        let inlined_at = self.node_position(table, nodes, location.inlined_at);
         let position = self.intern(table, nodes, location, inlined_at);
+        self.statements.insert(statement, position);
+    }
+
+    /// The same for a location that has a node, which many statements are likely to share.
+    pub fn attach_node(
+        &mut self,
+        table: &mut Locations,
+        nodes: &impl DebugNodes,
+        statement: Loc,
+        node: usize,
+    ) {
+        let position = self.node_position(table, nodes, Some(node));
         self.statements.insert(statement, position);
     }
 
@@ -73,8 +85,8 @@ impl DebugLocations {
         table.intern_position(Position { scope, line: location.line, column: location.column, inlined_at })
     }
 
-    /// The position of an `inlinedAt` node. The calls around it are interned first, from the outermost inwards.
-    fn call_position(
+    /// The position of a location's node. The calls around it are interned first, from the outermost inwards.
+    fn node_position(
         &mut self,
         table: &mut Locations,
         nodes: &impl DebugNodes,
@@ -132,9 +144,14 @@ impl DebugLocations {
 
     /// Gives every instruction the position of the statement that it came from.
     pub fn stamp(self, module: &mut Module) {
-        for inst in module.functions.iter_mut().flat_map(|function| &mut function.body.insts) {
-            if let Some(&position) = self.statements.get(&inst.loc) {
-                inst.loc = module.locations.with_position(inst.loc, position);
+        if self.statements.is_empty() {
+            return;
+        }
+        let bodies = module.functions.iter_mut().map(|function| &mut function.body.insts);
+        for run in bodies.flat_map(|insts| insts.chunk_by_mut(|a, b| a.loc == b.loc)) {
+            if let Some(&position) = self.statements.get(&run[0].loc) {
+                let loc = module.locations.with_position(run[0].loc, position);
+                run.iter_mut().for_each(|inst| inst.loc = loc);
             }
         }
     }

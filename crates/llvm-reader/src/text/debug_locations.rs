@@ -1,6 +1,6 @@
 //! Reads `!DILocation` and its scopes from text. A node is known by the offset of its definition.
 
-use super::cursor::owned_name;
+use super::cursor::{Cursor, owned_name};
 use super::metadata::TextNodes;
 use super::parser::Parser;
 use crate::lower::debug_locations::{DebugNodes, Enclosure, LocationNode};
@@ -11,21 +11,13 @@ impl Parser<'_, '_> {
     pub fn debug_location(&mut self, node: usize) {
         let nodes = self.nodes();
         let lower = &mut *self.lower;
-        if let Some(debug) = &mut lower.debug_locations
-            && let Some(location) = nodes.location(node)
-        {
-            debug.attach(&mut lower.module.locations, &nodes, lower.builder.loc, location);
+        if let Some(debug) = &mut lower.debug_locations {
+            debug.attach_node(&mut lower.module.locations, &nodes, lower.builder.loc, node);
         }
     }
 }
 
 impl TextNodes<'_, '_> {
-    /// A field that is left out is zero.
-    fn number_field(&self, node: usize, name: &str) -> u32 {
-        let number = self.field(node, name).and_then(|mut value| value.number().ok());
-        number.and_then(|number| number.try_into().ok()).unwrap_or(0)
-    }
-
     fn string_field(&self, node: usize, name: &str) -> String {
         self.field(node, name)
             .and_then(|mut value| value.raw_string().ok())
@@ -36,12 +28,29 @@ impl TextNodes<'_, '_> {
 
 impl DebugNodes for TextNodes<'_, '_> {
     fn location(&self, node: usize) -> Option<LocationNode> {
-        Some(LocationNode {
-            line: self.number_field(node, "line"),
-            column: self.number_field(node, "column"),
-            scope: self.linked(node, "scope")?,
-            inlined_at: self.linked(node, "inlinedAt"),
-        })
+        // A number that is left out is zero.
+        let mut location = LocationNode { line: 0, column: 0, scope: 0, inlined_at: None };
+        let mut scope = None;
+        let number =
+            |cursor: &mut Cursor| cursor.number().ok().and_then(|number| number.try_into().ok()).unwrap_or(0);
+        let mut cursor = self.fields(node)?;
+        loop {
+            let name = cursor.word();
+            cursor.expect(b':').ok()?;
+            match name {
+                b"line" => location.line = number(&mut cursor),
+                b"column" => location.column = number(&mut cursor),
+                b"scope" => scope = self.reference(&mut cursor),
+                b"inlinedAt" => location.inlined_at = self.reference(&mut cursor),
+                _ => {}
+            }
+            while !matches!(cursor.peek(), b',' | b')') {
+                cursor.skip_item().ok()?;
+            }
+            if !cursor.eat(b',') {
+                return Some(LocationNode { scope: scope?, ..location });
+            }
+        }
     }
 
     fn enclosure(&self, scope: usize) -> Option<Enclosure> {

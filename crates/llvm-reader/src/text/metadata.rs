@@ -70,12 +70,18 @@ impl<'a> TextNodes<'a, '_> {
         Ok(item.unwrap_or(Item::Other))
     }
 
-    /// A cursor at the value of `name:` in a specialised node such as `!DILocation(…)`.
-    pub fn field(&self, node: usize, name: &str) -> Option<Cursor<'a>> {
+    /// A cursor at the first field of a specialised node such as `!DILocation(…)`.
+    pub fn fields(&self, node: usize) -> Option<Cursor<'a>> {
         let mut cursor = self.cursor.at(node);
         cursor.eat_word("distinct");
         cursor.name().ok()?;
         cursor.expect(b'(').ok()?;
+        Some(cursor)
+    }
+
+    /// A cursor at the value of `name:` in such a node.
+    pub fn field(&self, node: usize, name: &str) -> Option<Cursor<'a>> {
+        let mut cursor = self.fields(node)?;
         while cursor.peek() != b')' {
             if cursor.eat_word(name) && cursor.eat(b':') {
                 return Some(cursor);
@@ -93,7 +99,11 @@ impl<'a> TextNodes<'a, '_> {
     }
 
     pub fn linked(&self, node: usize, name: &str) -> Option<usize> {
-        reference(&mut self.field(node, name)?, self.outline).ok()
+        self.reference(&mut self.field(node, name)?)
+    }
+
+    pub fn reference(&self, cursor: &mut Cursor) -> Option<usize> {
+        reference(cursor, self.outline).ok()
     }
 }
 

@@ -69,6 +69,8 @@ pub enum CopyKey {
     Two(Pair, Bank),
     /// A factor of matrix multiplies, in VGPRs.
     Factor(Value),
+    /// The descriptor of an image or of a sampler, in SGPRs.
+    Descriptor(Value),
     FunctionAddress(FunctionId),
     GlobalAddress(GlobalId),
 }

@@ -86,6 +86,15 @@ pub fn factor_to_vgprs(cx: &mut Context<'_>, factor: Value, pieces: &[Piece]) ->
     shared(cx, pieces, Bank::Vector, key, HOISTED_VGPRS + HOISTED_FACTOR_VGPRS)
 }
 
+/// The pieces of a uniform descriptor in SGPRs. Most samplers are constants, and each serves many samples.
+pub fn descriptor_to_sgprs(cx: &mut Context<'_>, descriptor: Value, pieces: &[Piece]) -> Opd {
+    if let Some(registers) = contiguous(cx, pieces, Bank::Scalar) {
+        return registers;
+    }
+    let is_fixed = !cx.is_divergent(descriptor) && !cx.uniformity.has_left_loop(descriptor, cx.block);
+    shared(cx, pieces, Bank::Scalar, is_fixed.then_some(CopyKey::Descriptor(descriptor)), HOISTED_SGPRS)
+}
+
 /// A copy that later ones with the same `key` share. It is hoisted if the loop nest stays within `budget`.
 fn shared(cx: &mut Context<'_>, pieces: &[Piece], bank: Bank, key: Option<CopyKey>, budget: u32) -> Opd {
     if cx.lanes.mode != Mode::Exact {

@@ -217,9 +217,9 @@ pub fn emit(cx: &mut Context<'_>, mut access: ImageAccess) {
     let mut inst =
         access.inst.with(Payload::Image(ImageControls::new(&access.image, access.inst.has_status())));
     inst.src[0] = address[0];
-    inst.src[2] = copy::to_sgprs(cx, &descriptor);
-    if let Some(sampler) = sampler {
-        inst.src[3] = copy::to_sgprs(cx, &sampler);
+    inst.src[2] = copy::descriptor_to_sgprs(cx, access.descriptor, &descriptor);
+    if let Some((value, pieces)) = access.sampler.zip(sampler) {
+        inst.src[3] = copy::descriptor_to_sgprs(cx, value, &pieces);
     }
     // Later iterations of a waterfall read the coordinates of lanes that earlier ones have served.
     if waterfall.is_some() {

@@ -4,7 +4,7 @@ use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use wavesmith::{Error, ErrorKind, Launch, Report, Signature};
+use wavesmith::{Error, ErrorKind, Launch, Options, Report, Signature};
 
 use super::arguments::{Argument, Buffer};
 use super::progress::Progress;
@@ -89,7 +89,7 @@ fn extents(text: &str) -> Result<[u32; 3], &'static str> {
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     check_destinations(arguments)?;
-    let code_object = arguments.program.code_object(&arguments.file)?;
+    let code_object = arguments.program.code_object(&arguments.file, Options::new().flag("-g"))?;
     if wavesmith_object::bundled_files(&code_object).is_some() {
         return Err(
             Error::new(ErrorKind::Usage, "this is an offload bundle; choose its code with --mcpu").into()

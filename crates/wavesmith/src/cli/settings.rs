@@ -87,7 +87,7 @@ pub struct ProgramArguments {
 }
 
 impl ProgramArguments {
-    pub fn code_object(&self, path: &Path) -> Result<Vec<u8>, Error> {
+    pub fn code_object(&self, path: &Path, defaults: Options) -> Result<Vec<u8>, Error> {
         let bytes = input::bytes(path)?;
         let name = input::name(path);
         let features = self.mattr.join(",");
@@ -129,7 +129,9 @@ impl ProgramArguments {
                     .fold(assembler, Assembler::include_directory)
                     .assemble(&source, Emit::CodeObject)?
             }
-            (false, Some(target)) => Compiler::new().compile(&source, &target, &self.source.options()?)?,
+            (false, Some(target)) => {
+                Compiler::new().compile(&source, &target, &self.source.options_after(defaults)?)?
+            }
             (false, None) => {
                 let message = match mismatch(&bytes, Kind::CodeObject) {
                     Some(problem) if !is_source(&bytes) => format!("{name}: {problem}"),
@@ -200,10 +202,14 @@ impl SourceArguments {
     }
 
     pub fn options(&self) -> Result<Options, Error> {
+        self.options_after(Options::new())
+    }
+
+    fn options_after(&self, defaults: Options) -> Result<Options, Error> {
         let definitions = self.define.iter().map(|definition| format!("-D{definition}"));
         let removals = self.undefine.iter().map(|name| format!("-U{name}"));
         let spelled = definitions.chain(removals).chain(self.flag.iter().cloned());
-        let mut options = spelled.fold(Options::new(), |options, flag| options.flag(&flag));
+        let mut options = spelled.fold(defaults, |options, flag| options.flag(&flag));
         // Paths need not be UTF-8, so they are not spelled as text.
         for path in &self.link {
             options = options.link(Source::read(path)?);
@@ -224,7 +230,8 @@ impl SourceArguments {
                 output::warning(format_args!("{option} is not honoured: {name} is not compiled"));
             }
         }
-        for flag in &self.flag {
+        // Whether a program is compiled or not, `run` shows the lines that it has.
+        for flag in self.flag.iter().filter(|flag| *flag != "-g") {
             output::warning(format_args!("{flag} is not honoured: {name} is not compiled"));
         }
     }

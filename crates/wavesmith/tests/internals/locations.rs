@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use wavesmith_ir::Module;
 use wavesmith_isa::Target;
 use wavesmith_llvm_reader::Reader;
+use wavesmith_object::Object;
 use wavesmith_support::Loc;
 
 use crate::stages::{self, Recorder};
@@ -58,6 +59,16 @@ fn with_debug_locations(kernel: &str) -> String {
     text + "!9000 = distinct !DISubprogram(name: \"kernel\")\n"
 }
 
+/// The listing of everything else in an object.
+fn without_debug_sections(file: &[u8]) -> String {
+    let mut object = Object::read(file).unwrap();
+    for section in object.sections.iter_mut().filter(|section| section.name.starts_with(".debug_")) {
+        section.bytes.clear();
+        section.relocations.clear();
+    }
+    wavesmith_asm::listing(&object)
+}
+
 #[test]
 fn locations_do_not_change_the_code() {
     let kernels = (0..40).map(|seed| with_debug_locations(&crate::generate::kernel(seed, &[])));
@@ -65,8 +76,8 @@ fn locations_do_not_change_the_code() {
         let target = Target::new(cpu, "").unwrap();
         let located = read(&text, true);
         assert!(!located.locations.is_empty());
-        let [with, without] =
-            [located, read(&text, false)].map(|module| stages::compile(module, &target).unwrap());
+        let [with, without] = [located, read(&text, false)]
+            .map(|module| without_debug_sections(&stages::compile(module, &target).unwrap()));
         assert!(with == without, "the code differs for\n{text}");
     }
 }

@@ -50,7 +50,7 @@ pub fn generate(module: &Module, target: &Target, recorder: &mut Recorder) -> Re
             compiled.push((index, Backend::default().compile(id, module, &shared, target, recorder)?));
         }
     }
-    Ok(assemble(module, &shared, &compiled, target)?.write_relocatable())
+    Ok(assemble(module, &shared, &compiled, target, "")?.write_relocatable())
 }
 
 pub fn compile(module: Module, target: &Target) -> Result<Vec<u8>> {

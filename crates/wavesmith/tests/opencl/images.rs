@@ -207,6 +207,20 @@ fn channels_come_in_their_order_and_type() {
 }
 
 #[test]
+fn samples_share_a_constant_sampler() {
+    let text = "kernel void k(image1d_t image, global float4 *p) {
+        sampler_t sampler = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+        for (int i = 0; i < 4; i++) p[i] = read_imagef(image, sampler, i);
+    }";
+    let listing = wavesmith::CodeObject::read(&compile("k.cl", text, "gfx1100", &[])).unwrap().listing();
+    assert_eq!(
+        (listing.matches("image_sample").count(), listing.matches("0x8092").count()),
+        (4, 1),
+        "{listing}"
+    );
+}
+
+#[test]
 fn what_images_cannot_do_is_a_located_error() {
     for (chip, text, words) in [
         ("gfx942", "kernel void k(image2d_t image) {}", "gfx942 has no image instructions"),
