@@ -7,7 +7,7 @@
 use wavesmith_isa::Op;
 use wavesmith_isa::op::*;
 use wavesmith_mir::abi::STACK_POINTER;
-use wavesmith_mir::{Block, Code, Inst, Kind, Marks, NO_BLOCK, Payload};
+use wavesmith_mir::{Block, Code, Inst, Kind, Marks, NO_BLOCK, Opd, Payload};
 
 use crate::hazards::is_perm_pk16;
 
@@ -114,15 +114,29 @@ fn is_harmless(inst: &Inst) -> bool {
     }
 }
 
+/// Whether one of the instructions reads what an earlier one loads. That takes as long with no lanes.
+fn waits_for_load<'a>(mut insts: impl Iterator<Item = &'a Inst> + Clone) -> bool {
+    while let Some(inst) = insts.next() {
+        let is_loaded = |operand: Opd| operand.overlaps(inst.dst[0]);
+        if inst.kind.is_memory()
+            && inst.dst[0].is_some()
+            && insts.clone().flat_map(Inst::reads).any(is_loaded)
+        {
+            return true;
+        }
+    }
+    false
+}
+
 /// Drops a branch that skips a few harmless instructions when no lane is active.
 fn remove_short_skip(code: &mut Code, index: usize) {
     let Some(skip) = code.insts[code.blocks[index].range()].last() else { return };
     if skip.op != S_CBRANCH_EXECZ || skip.target() <= index {
         return;
     }
-    let mut skipped =
-        code.blocks[index + 1..skip.target()].iter().flat_map(|block| &code.insts[block.range()]);
-    if skipped.by_ref().take(MOST_UNSKIPPED).all(is_harmless) && skipped.next().is_none() {
+    let skipped = code.blocks[index + 1..skip.target()].iter().flat_map(|block| &code.insts[block.range()]);
+    let is_short = skipped.clone().nth(MOST_UNSKIPPED).is_none();
+    if is_short && skipped.clone().all(is_harmless) && !waits_for_load(skipped) {
         code.blocks[index].end -= 1;
     }
 }

@@ -36,6 +36,7 @@ pub fn size(inst: &Inst) -> u32 {
         UDiv | SDiv | URem | SRem | FDiv | Sqrt | Exp | Exp10 | Log | Log10 | Pow | PowI | FRem => 10,
         Exp2 | Log2 | Sin | Cos | Round | ExtractDyn | InsertDyn => 6,
         Call | CallIndirect | MemCpy | MemMove | MemSet => 20,
+        Intrinsic if inst.intrinsic() == Some(wavesmith_ir::Intrinsic::BOUNDED) => 0,
         _ if inst.ty == Type::I64 || inst.ty == Type::F64 => 2,
         _ => 1,
     }

@@ -139,7 +139,7 @@ pub enum Opcode {
     PtrAdd,
     // These have an `Access`. The address is `a + zext(b) + access.offset`; `b` is an `i32`
     // that only address splitting sets, and `Value::NONE` otherwise.
-    /// `(pointer, lane offset)`.
+    /// `(pointer, lane offset)`. A front end may add a constant, and so promise a value from 0 up to that.
     Load,
     /// `(pointer, lane offset, value)`.
     Store,

@@ -8,12 +8,14 @@
 //! - Every instruction keeps a source location, and no pass looks at one.
 
 mod canonical;
+mod combine;
 mod constants;
 mod dynamic_lane;
 mod env;
 #[cfg(test)]
 mod file_tests;
 mod guards;
+mod in_place;
 mod inline;
 pub mod legal;
 mod loops;
@@ -24,6 +26,7 @@ mod pack;
 mod passes;
 mod place;
 mod promote;
+mod references;
 mod reshape;
 mod retype;
 mod rewrite;
@@ -36,14 +39,18 @@ use wavesmith_ir::{Function, Module};
 use wavesmith_isa::Target;
 use wavesmith_support::{Observer, Result};
 
-use self::passes::{GUARDS, LOOPS, LOWER, Memory, PACK, PLACE, PROMOTE, PROMOTE_INDEXED};
+use self::passes::{
+    COMBINE, EXPOSED_LOOPS, GUARDS, HOST_POINTERS, IN_PLACE, LOOPS, LOWER, Memory, PACK, PLACE, PROMOTE,
+    PROMOTE_INDEXED, PROMOTE_UNROLLED, REFERENCES, TABLES,
+};
 use self::passes::{RESHAPE, RETYPE, SIMPLIFY};
 use self::runner::Step;
 
 /// The passes over a whole module, in order. `--print-after` and `--time-passes` call them all `inline`.
-const MODULE_PASSES: [fn(&mut Module); 4] = [
+const MODULE_PASSES: [fn(&mut Module); 5] = [
     inline::run, // First, so that the others see only the code that stays.
     constants::fold_loads,
+    memory::align_lds_variables,
     mode_changes::state_roundings,
     signature::split_signatures,
 ];
@@ -52,11 +59,18 @@ const MODULE_PASSES: [fn(&mut Module); 4] = [
 const FUNCTION_PASSES: &[Step] = &[
     Step::once(SIMPLIFY),
     Step::repeated(PROMOTE),
+    Step::once(IN_PLACE).then(PROMOTE),
+    Step::once(REFERENCES).then(PROMOTE),
+    Step::once(TABLES),
     Step::once(RESHAPE),
     Step::once(RETYPE).then(RESHAPE),
-    Step::once(LOOPS),
+    Step::once(LOOPS).then(TABLES),
+    Step::repeated(PROMOTE_UNROLLED).then(RESHAPE),
+    Step::repeated(EXPOSED_LOOPS).then(TABLES),
     Step::repeated(PROMOTE_INDEXED).then(RESHAPE),
+    Step::repeated(HOST_POINTERS).then(RESHAPE),
     Step::once(GUARDS).then(RESHAPE),
+    Step::once(COMBINE),
     Step::once(LOWER),
     Step::once(PACK).then(RESHAPE),
     Step::once(PLACE),

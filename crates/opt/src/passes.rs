@@ -6,7 +6,10 @@ use wavesmith_support::Result;
 use crate::env::Env;
 use crate::rewrite::Rewriter;
 use crate::simplify::Scalarize;
-use crate::{guards, loops, memory, pack, place, promote, reshape, retype, signature};
+use crate::{
+    combine, constants, guards, in_place, loops, memory, pack, place, promote, references, reshape, retype,
+    signature,
+};
 
 /// The body that is being optimised, and the buffers of every pass.
 #[derive(Default)]
@@ -14,9 +17,12 @@ pub struct Memory {
     pub rewriter: Rewriter,
     uniformity: Uniformity,
     promoter: promote::Promoter,
+    in_place: in_place::InPlace,
+    references: references::References,
     reshape: reshape::Reshape,
     loops: loops::LoopOptimizer,
     guards: guards::GuardMerger,
+    combiner: combine::Combiner,
     accesses: memory::MemoryOptimizer,
     packer: pack::Packer,
     placer: place::Placer,
@@ -74,6 +80,35 @@ fn plan_promotion(memory: &mut Memory, indices: promote::Indices) -> bool {
     memory.promoter.plan(&memory.rewriter, indices)
 }
 
+pub const IN_PLACE: Pass = Pass {
+    name: "in-place",
+    plan: |memory, _| memory.rewriter.out.state.has_allocas && memory.in_place.plan(&mut memory.rewriter),
+    run: |memory, _| memory.rewriter.run(&mut memory.in_place),
+};
+
+pub const REFERENCES: Pass = Pass {
+    name: "references",
+    plan: |memory, _| memory.rewriter.out.state.has_allocas && memory.references.plan(&mut memory.rewriter),
+    run: |memory, _| memory.rewriter.run(&mut memory.references),
+};
+
+pub const TABLES: Pass = Pass {
+    name: "tables",
+    plan: |memory, job| constants::Tables { globals: &job.module.globals }.has_work(&memory.rewriter.src),
+    run: |memory, job| {
+        memory.rewriter.count_uses();
+        memory.rewriter.run(&mut constants::Tables { globals: &job.module.globals })
+    },
+};
+
+pub const HOST_POINTERS: Pass = Pass {
+    name: "host-pointers",
+    plan: |memory, job| {
+        memory.accesses.finds_host_pointers(&mut memory.rewriter, job.function, job.module, &job.env)
+    },
+    run: |memory, _| memory.rewriter.run(&mut memory::HostPointers),
+};
+
 pub const RESHAPE: Pass = Pass {
     name: "reshape",
     plan: |memory, _| memory.reshape.plan(&mut memory.rewriter),
@@ -92,10 +127,33 @@ pub const LOOPS: Pass = Pass {
     run: |memory, _| memory.loops.run(&mut memory.rewriter),
 };
 
+/// For the loops whose bounds or steps came from the counter of one that is now gone.
+pub const EXPOSED_LOOPS: Pass = Pass {
+    plan: |memory, _| {
+        std::mem::take(&mut memory.loops.has_exposed_loops) && !memory.rewriter.loops.is_empty()
+    },
+    ..LOOPS
+};
+
+/// For those whose bounds were in memory.
+pub const PROMOTE_UNROLLED: Pass = Pass {
+    run: |memory, job| {
+        memory.loops.has_exposed_loops = true;
+        memory.promoter.run(&mut memory.rewriter, &job.env)
+    },
+    ..PROMOTE
+};
+
 pub const GUARDS: Pass = Pass {
     name: "guards",
     plan: |memory, _| memory.guards.plan(&mut memory.rewriter),
     run: |memory, _| memory.guards.run(&mut memory.rewriter),
+};
+
+pub const COMBINE: Pass = Pass {
+    name: "combine",
+    plan: |memory, job| memory.combiner.plan(&mut memory.rewriter, &mut memory.uniformity, job.function),
+    run: |memory, _| memory.rewriter.run(&mut memory.combiner),
 };
 
 pub const LOWER: Pass = Pass {

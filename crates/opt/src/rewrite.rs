@@ -11,6 +11,9 @@ use crate::canonical::Canonicalizer;
 use crate::env::Env;
 use crate::uses::Uses;
 
+/// Each sharpened value costs a search of the whole map.
+const MAX_SHARPENED: usize = 64;
+
 /// The function being optimised, its analyses, and the buffer that the next pass writes.
 #[derive(Default)]
 pub struct Rewriter {
@@ -24,6 +27,8 @@ pub struct Rewriter {
     is_counted: bool,
     /// The new value of each old one.
     map: Vec<Value>,
+    /// New values, each with a later one that is equal and has a narrower range.
+    sharpened: Vec<(Value, Value)>,
     canonicalizer: Canonicalizer,
     /// Set while `src` is a front end's, in which definitions may not dominate their uses.
     is_raw: bool,
@@ -93,6 +98,12 @@ impl Rewriter {
         self.loops.compute(&self.cfg);
     }
 
+    /// Counts again, after `src` has been edited.
+    pub fn recount_uses(&mut self) {
+        self.is_counted = false;
+        self.count_uses();
+    }
+
     pub fn count_uses(&mut self) {
         if !std::mem::replace(&mut self.is_counted, true) {
             self.uses.compute(&self.src, &self.cfg, std::iter::empty());
@@ -124,6 +135,20 @@ impl Rewriter {
     #[inline]
     pub fn set(&mut self, old: Value, new: Value) {
         self.map[old.index()] = new;
+    }
+
+    /// Uses `sharper` in place of the new value `value` from here on.
+    pub fn sharpen(&mut self, value: Value, sharper: Value) {
+        if value != sharper && self.sharpened.len() < MAX_SHARPENED {
+            self.sharpened.push((value, sharper));
+            self.map.iter_mut().filter(|new| **new == value).for_each(|new| *new = sharper);
+        }
+    }
+
+    /// What stands for a new value that a pass has kept aside.
+    #[inline]
+    pub fn sharpest(&self, value: Value) -> Value {
+        self.sharpened.iter().fold(value, |value, &(old, new)| if value == old { new } else { value })
     }
 
     /// The instruction, which is not pooled, with new operands.
@@ -208,6 +233,7 @@ impl Rewriter {
     /// Starts the output and its entry block. Uses must have been counted.
     pub fn begin(&mut self, pass: &mut impl Hooks) {
         self.map.clear();
+        self.sharpened.clear();
         self.map.resize(self.src.insts.len(), Value::NONE);
         self.out.reset(self.src.insts.len(), self.src.blocks.len());
         self.out.enter_function();

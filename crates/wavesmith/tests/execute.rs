@@ -2,6 +2,8 @@
 
 #[path = "execute/assembly.rs"]
 mod assembly;
+#[path = "execute/atomics.rs"]
+mod atomics;
 #[path = "execute/avoided_forms.rs"]
 mod avoided_forms;
 #[path = "execute/calls.rs"]

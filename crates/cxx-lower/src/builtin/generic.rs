@@ -29,7 +29,13 @@ impl Lowering<'_> {
         }
         // These do not take the values of all their arguments.
         match builtin {
-            Assume => return Ok(Value::NONE),
+            Assume => {
+                if self.may_speculate(&arguments) {
+                    let condition = self.value(arguments[0])?;
+                    self.b.intrinsic(wavesmith_ir::Intrinsic::ASSUME, wavesmith_ir::Type::VOID, &[condition]);
+                }
+                return Ok(Value::NONE);
+            }
             IsConstantEvaluated => return Ok(self.b.bool(false)),
             ObjectSize => {
                 let kind = self.value(arguments[1])?;

@@ -51,6 +51,8 @@ impl Builder {
     fn fold_truncation(&mut self, ty: Type, inner: &Inst) -> Option<Value> {
         let [x, y, z] = inner.args;
         let is_free = |value: Value| matches!(self.body[value].op, Const | ZExt | SExt);
+        let is_whole_dword =
+            |value: Value| self.facts(value).fits_unsigned(32) && !self.facts(value).fits_unsigned(24);
         match inner.op {
             Trunc => Some(self.cast(Trunc, ty, x)),
             ZExt | SExt => Some(self.resize(ty, x, inner.op == SExt)),
@@ -65,6 +67,8 @@ impl Builder {
             _ if inner.ty != Type::I64 || ty != Type::I32 => None,
             Or | Add | Xor if self.facts(y).trailing_zeros() >= 32 => Some(self.cast(Trunc, ty, x)),
             Or | Add | Xor if self.facts(x).trailing_zeros() >= 32 => Some(self.cast(Trunc, ty, y)),
+            // The high half of such a product is mostly wanted too, and one instruction gives both.
+            Mul if !self.state.lowering && is_whole_dword(x) && is_whole_dword(y) => None,
             Add | Sub | Mul | And | Or | Xor if is_free(x) || is_free(y) => {
                 let operands = [x, y].map(|operand| self.cast(Trunc, ty, operand));
                 Some(self.op(inner.op, &operands))

@@ -168,6 +168,12 @@ impl Builder {
     }
 
     pub(super) fn intrinsic_facts(&self, inst: &Inst, operands: &[Value]) -> Facts {
+        if let (Some(Intrinsic::BOUNDED), &[value, min, max]) = (inst.intrinsic(), operands) {
+            let known = self.facts(value);
+            let min = known.signed_min().max(self.facts(min).signed_min());
+            let max = known.signed_max().min(self.facts(max).signed_max());
+            return Facts::new(inst.ty.bits(), known.known_zeros(), min, max);
+        }
         let intrinsic = match inst.intrinsic() {
             Some(intrinsic) if inst.ty == Type::I32 => intrinsic,
             _ => return any(inst.ty),

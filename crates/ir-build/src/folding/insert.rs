@@ -55,6 +55,7 @@ impl Builder {
         self.body.facts.reserve(expected);
         self.state.numbered = 0;
         self.state.has_allocas = false;
+        self.state.has_bounds = false;
         self.state.expansions.clear();
         self.state.flow.reset(labels);
     }
@@ -69,6 +70,10 @@ impl Builder {
     #[inline]
     pub fn is_available(&self, value: Value) -> bool {
         self.state.flow.dominates_current(self.state.block_of[value.index()])
+    }
+
+    pub fn is_in_current_block(&self, value: Value) -> bool {
+        self.state.block_of[value.index()] == self.state.flow.current
     }
 
     /// Appends an instruction as it is.
@@ -109,6 +114,11 @@ impl Builder {
             }
             Load | Store | Atomic | CmpXchg => {
                 inst.args[0] = self.specific_pointer(inst.args[0]);
+                if inst.op == Load
+                    && let Some(value) = self.fold_chosen_load(&inst)
+                {
+                    return value;
+                }
                 let access = inst.access();
                 if inst.op == Load && access.is_plain() && access.flags.contains(AccessFlags::INVARIANT) {
                     return self.number(&mut inst);
@@ -146,6 +156,10 @@ impl Builder {
     fn fold_intrinsic(&mut self, intrinsic: Intrinsic, ty: Type, operands: &[Value]) -> Option<Value> {
         match (intrinsic, operands) {
             (Intrinsic::WAVEFRONTSIZE, _) => Some(self.int(ty, u64::from(self.state.modes.wave_size))),
+            (Intrinsic::BOUNDED, &[value, ..]) => {
+                self.state.has_bounds = true;
+                self.body[value].op.is_positionless().then_some(value)
+            }
             (Intrinsic::MBCNT_HI, &[_, sum]) if self.state.modes.wave_size == 32 => Some(sum),
             (Intrinsic::IS_SHARED | Intrinsic::IS_PRIVATE, &[pointer]) => {
                 self.fold_aperture_test(intrinsic, pointer)

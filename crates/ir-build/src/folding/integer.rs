@@ -186,6 +186,13 @@ impl Builder {
     fn fold_shift(&mut self, inst: &Inst, count: u64) -> Option<Value> {
         let bits = u64::from(inst.ty.bits());
         let inner = self.body[inst.args[0]];
+        // The shift drops an addend that cannot carry, as those of an unrolled counter often are.
+        if let Some((x, addend, _)) = self.with_constant(inst.args[0], Add)
+            && inst.op != Shl
+            && addend <= low_mask(self.facts(x).trailing_zeros().min(count as u32))
+        {
+            return Some(self.op_imm(inst.op, x, count));
+        }
         if !matches!(inner.op, Shl | LShr | AShr | Mul) {
             return None;
         }
@@ -234,6 +241,7 @@ impl Builder {
             Sub if left.op == Add && left.args[1] == b => Some(left.args[0]),
             Sub if left.op == Add && left.args[0] == b => Some(left.args[1]),
             Sub if right.op == Sub && right.args[0] == a => Some(right.args[1]),
+            Sub if right.op == Mul && ty == Type::I64 => self.fold_remainder(a, &right),
             Sub if right.op == And && right.args[0] == a => {
                 Some(self.op_imm(And, a, !self.constant(right.args[1])?))
             }
@@ -280,6 +288,16 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    /// `x - x / y * y` is the remainder, which a division by a variable gives anyway.
+    fn fold_remainder(&mut self, x: Value, product: &Inst) -> Option<Value> {
+        let [a, b, _] = product.args;
+        let divides = |quotient: Value, y: Value| {
+            matches!(self.body[quotient].op, UDiv | SDiv) && self.body[quotient].args[..2] == [x, y]
+        };
+        let (quotient, y) = [(a, b), (b, a)].into_iter().find(|&(quotient, y)| divides(quotient, y))?;
+        Some(self.op(if self.body[quotient].op == UDiv { URem } else { SRem }, &[x, y]))
     }
 
     fn select_or_zero(&mut self, condition: Value, value: Value) -> Value {

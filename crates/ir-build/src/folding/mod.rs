@@ -15,6 +15,7 @@ mod integer;
 mod interval;
 mod modes;
 mod number;
+mod reload;
 mod state;
 mod vector;
 

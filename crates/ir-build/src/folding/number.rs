@@ -32,13 +32,13 @@ fn can_wait(inst: &Inst) -> bool {
 
 impl Builder {
     /// Notes the results of an expansion that branches, for [`Self::recall`], and gives them back.
-    pub fn remember(&mut self, operands: [Value; 2], results: [Value; 2]) -> [Value; 2] {
+    pub fn remember(&mut self, operands: [Value; 3], results: [Value; 2]) -> [Value; 2] {
         self.state.expansions.push(Expansion { operands, results });
         results
     }
 
     /// The results of a recent expansion with these operands, if they are available.
-    pub fn recall(&self, operands: [Value; 2]) -> Option<[Value; 2]> {
+    pub fn recall(&self, operands: [Value; 3]) -> Option<[Value; 2]> {
         let mut recent = self.state.expansions.iter().rev().take(RECALLED_EXPANSIONS);
         let results = recent.find(|expansion| expansion.operands == operands)?.results;
         results.iter().all(|&result| self.is_available(result)).then_some(results)

@@ -14,7 +14,7 @@ pub(super) struct Slot {
 
 /// An expansion that branches, which value numbering cannot see through.
 pub(super) struct Expansion {
-    pub operands: [Value; 2],
+    pub operands: [Value; 3],
     pub results: [Value; 2],
 }
 
@@ -27,6 +27,8 @@ pub struct Folding {
     pub lowering: bool,
     /// Whether the latest body has an `Alloca`.
     pub has_allocas: bool,
+    /// Whether it has a call of `bounded`.
+    pub has_bounds: bool,
     /// The block that defines each value.
     pub(super) block_of: Vec<Block>,
     /// The numbered values, by open addressing. The length is a power of two.

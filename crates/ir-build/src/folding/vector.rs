@@ -5,7 +5,7 @@
 //! ever extracted from, or built into, a single dword.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Inst, Opcode::*, Type, Value};
+use wavesmith_ir::{Inst, Opcode::*, Space, Type, Value};
 
 use super::facts::is_tracked;
 use crate::builder::Builder;
@@ -44,6 +44,10 @@ impl Builder {
         let is_small_scalar = !ty.is_vector() && ty.bits() <= 64;
         match inner.op {
             _ if inner.ty == ty => return value,
+            // A global address is its own flat address.
+            _ if ty == Type::ptr(Space::FLAT) && inner.ty == Type::ptr(Space::GLOBAL) => {
+                return self.cast(AddrSpaceCast, ty, value);
+            }
             Undef => return self.undef(ty),
             Const if is_small_scalar => return self.int(ty, inner.bits()),
             Build if is_small_scalar => {

@@ -1,7 +1,7 @@
 //! The metadata that affects code. Nodes are decoded only when something here asks for them.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{AccessFlags, Block, Flags, Opcode, Space, Unroll};
+use wavesmith_ir::{AccessFlags, Block, Flags, Opcode, Space, Type, Unroll, Value};
 
 use super::Lower;
 
@@ -30,6 +30,7 @@ pub enum Attachment {
     Accuracy,
     Scope,
     OtherScopes,
+    Range,
     Loop,
 }
 
@@ -47,6 +48,7 @@ impl Attachment {
             b"alias.scope" => Self::Scope,
             b"noalias" => Self::OtherScopes,
             b"fpmath" => Self::Accuracy,
+            b"range" => Self::Range,
             b"llvm.loop" => Self::Loop,
             _ => return None,
         })
@@ -75,6 +77,7 @@ impl Lower {
             Attachment::Scope => return self.attach_scope(to, nodes, node),
             Attachment::OtherScopes => return self.attach_other_scopes(to, nodes, node),
             Attachment::Loop => return self.builder.set_unroll(to.block, unrolling(nodes, node)),
+            Attachment::Range => return self.bound_load(to, &nodes.items(node)),
             Attachment::Accuracy => {
                 let Some(&Item::Float(ulps)) = nodes.items(node).first() else { return };
                 for inst in &mut self.builder.body.insts[to.first as usize..to.end as usize] {
@@ -91,6 +94,17 @@ impl Lower {
                 access.flags |= flags;
                 inst.payload = access.into();
             }
+        }
+    }
+
+    /// Gives a load the greatest value of its `!range`, if that is one interval without negative numbers.
+    fn bound_load(&mut self, to: Lowered, range: &[Item]) {
+        let [Item::Int(start), Item::Int(end)] = *range else { return };
+        let mut values = (to.first..to.end).map(Value);
+        let Some(load) = values.find(|&value| self.builder.body[value].op == Opcode::Load) else { return };
+        let ty = self.builder.ty(load);
+        if (0..end).contains(&start) && matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64) {
+            self.builder.body[load].args[2] = self.builder.int(ty, end as u64 - 1);
         }
     }
 

@@ -1,93 +1,112 @@
-//! Inlines calls from the leaves of the call graph up, and drops what nothing reaches.
+//! Inlines calls into the functions that stay in the module, and drops what nothing reaches.
 //!
-//! Assumes nothing of the bodies, and copies them as they are: the passes that follow clean up.
-//! Afterwards the only direct calls left are recursive ones, those of `noinline` or weak functions, and those
-//! that would make their caller huge. The debug location of inlined code records the call that it replaced.
+//! Assumes nothing of the bodies, and copies them as they are: the passes that follow clean up. It works from
+//! the top of the call graph down, so time and memory follow the size of the result, however deep the calls are.
+//! The debug location of inlined code records the call that it replaced.
 
+mod graph;
 mod reachable;
 mod splice;
+mod tail;
 
-use wavesmith_ir::{Body, Function, Inline, Linkage, Module, Opcode, Symbol, Type, Value};
+use wavesmith_ir::{Body, Function, FunctionId, Inline, Module, Symbol};
+use wavesmith_support::Locations;
 
+use self::graph::{Call, CallGraph};
 use self::reachable::Reachable;
 
-/// A caller stops growing at this many instructions, unless the callee asks for inlining.
+/// A caller stops growing at this many instructions, unless the callee asks for inlining or has no other caller.
 const MAX_CALLER_SIZE: usize = 150_000;
 /// Beyond this even a request is refused, since functions that each call the last twice grow exponentially.
 const MAX_FORCED_CALLER_SIZE: usize = 4_000_000;
-/// Each function in a chain of calls gets a copy of all below it, so the whole module has a limit too.
+/// The limit for all callers together.
 const MAX_COPIED: usize = 16_000_000;
+/// A larger function that stays in the module anyway is copied only into kernels and shaders. Otherwise each
+/// function of an exported chain would hold all those below it.
+const MAX_SHARED_CALLEE_SIZE: usize = 200;
 
 pub fn run(module: &mut Module) {
     let mut reachable = Reachable::of(module);
-    let mut chooser = Chooser { is_finished: vec![false; module.functions.len()], copied: 0 };
-    for &symbol in &reachable.post_order {
-        let Symbol::Function(id) = symbol else { continue };
-        if reachable.may_call(id) {
-            let caller = &module.functions[id.index()].body;
-            let calls = chooser.choose_calls(module, caller);
-            if !calls.is_empty() {
-                module.functions[id.index()].body =
-                    splice::inline_calls(&module.functions, &mut module.locations, caller, &calls);
+    if reachable.names_definition {
+        for &symbol in &reachable.post_order {
+            if let Symbol::Function(id) = symbol {
+                tail::make_loop(id, &mut module.functions[id.index()]);
             }
         }
-        chooser.is_finished[id.index()] = true;
-    }
-    if chooser.copied > 0 {
+        inline_into_those_that_stay(module, &reachable);
         reachable = Reachable::of(module);
     }
     reachable.drop_the_rest(module);
 }
 
-struct Chooser {
-    /// Whether each function has had its own calls inlined. A call of one that has not is recursive.
-    is_finished: Vec<bool>,
+fn inline_into_those_that_stay(module: &mut Module, reachable: &Reachable) {
+    let graph = CallGraph::of(module, reachable);
+    let mut inliner = Inliner {
+        functions: &module.functions,
+        locations: &mut module.locations,
+        graph: &graph,
+        is_queued: graph.nodes().map(|(_, node)| node.stays).collect(),
+        queue: graph.nodes().filter(|(_, node)| node.stays).map(|(id, _)| id).collect(),
+        copied: 0,
+    };
+    // Callees are copied as the input has them, so no body is replaced before the end.
+    let mut bodies = Vec::new();
+    while let Some(id) = inliner.queue.pop() {
+        if !graph[id].calls.is_empty() {
+            bodies.push((id, inliner.expand(id)));
+        }
+    }
+    for (id, body) in bodies {
+        module.functions[id.index()].body = body;
+    }
+}
+
+struct Inliner<'a> {
+    functions: &'a [Function],
+    locations: &'a mut Locations,
+    graph: &'a CallGraph,
+    /// The functions that stay, and whose calls have yet to be inlined.
+    queue: Vec<FunctionId>,
+    is_queued: Vec<bool>,
     /// How many instructions have been inlined in the whole module.
     copied: usize,
 }
 
-impl Chooser {
-    /// The calls in `caller` to inline, in ascending order.
-    fn choose_calls(&mut self, module: &Module, caller: &Body) -> Vec<Value> {
-        let mut caller_size = caller.insts.len();
+impl Inliner<'_> {
+    /// The body of a function, with the calls that are worth it inlined, and those of their callees too.
+    fn expand(&mut self, id: FunctionId) -> Body {
+        let caller = &self.functions[id.index()];
+        let mut body = Body::default();
         let mut calls = Vec::new();
-        let values = caller.block_ids().flat_map(|block| caller.values(block));
-        for call in values.filter(|&value| caller[value].op == Opcode::Call) {
-            let id = caller[call].function();
-            let callee = &module.functions[id.index()];
-            let limit = match callee.attributes.inline {
-                Inline::Never => continue,
-                Inline::Auto => MAX_CALLER_SIZE,
-                Inline::Always => MAX_FORCED_CALLER_SIZE,
-            };
-            let growth = callee.body.insts.len();
-            let fits = caller_size + growth <= limit && self.copied + growth <= MAX_COPIED;
-            if self.is_finished[id.index()] && fits && can_inline(caller, call, callee) {
-                caller_size += growth;
-                self.copied += growth;
-                calls.push(call);
+        splice::append(&mut body, &caller.body, &self.graph[id].calls, &mut calls);
+        // Going backwards, the next call is always in the half of a split block that keeps the block's number.
+        while let Some(call) = calls.pop() {
+            let callee = &self.functions[call.callee.index()];
+            if self.is_worthwhile(caller, body.insts.len(), call) {
+                self.copied += callee.body.insts.len();
+                let inner_calls = &self.graph[call.callee].calls;
+                splice::inline(&mut body, self.locations, call, callee, inner_calls, &mut calls);
+            } else if !std::mem::replace(&mut self.is_queued[call.callee.index()], true) {
+                self.queue.push(call.callee);
             }
         }
-        calls.sort_unstable();
-        calls
+        body
     }
-}
 
-fn can_inline(caller: &Body, call: Value, callee: &Function) -> bool {
-    // In a loop, such a callee would take more of the stack in each iteration.
-    let allocates = || callee.body.insts.iter().any(|inst| inst.op == Opcode::DynAlloca);
-    callee.is_defined()
-        && callee.linkage != Linkage::Weak
-        && signature_matches(caller, call, callee)
-        && !allocates()
-}
-
-/// Whether the call and the callee agree on every type.
-fn signature_matches(caller: &Body, call: Value, callee: &Function) -> bool {
-    let arguments = caller.operands(&caller[call]).iter().map(|&argument| caller[argument].ty);
-    let only_result = Some(caller[call].ty).filter(|&ty| ty != Type::VOID);
-    let several_results =
-        caller.insts[call.index() + 1..].iter().take_while(|inst| inst.op == Opcode::Result);
-    let results = only_result.into_iter().chain(several_results.map(|inst| inst.ty));
-    arguments.eq(callee.params.iter().map(|param| param.ty)) && results.eq(callee.results.iter().copied())
+    fn is_worthwhile(&self, caller: &Function, caller_size: usize, call: Call) -> bool {
+        let node = &self.graph[call.callee];
+        let callee = &self.functions[call.callee.index()];
+        let is_only_use = node.callers == 1 && !node.stays;
+        let (growth, limit) = if callee.attributes.inline == Inline::Always || is_only_use {
+            (node.forced_size, MAX_FORCED_CALLER_SIZE)
+        } else if node.stays && !caller.convention.is_entry() && node.full_size > MAX_SHARED_CALLEE_SIZE {
+            return false;
+        } else {
+            (node.full_size, MAX_CALLER_SIZE)
+        };
+        let fits = |size: usize, limit| size.saturating_add(growth) <= limit;
+        // A callee that is hardly longer than its call is worth copying into the largest caller.
+        let limit = if node.full_size <= MAX_SHARED_CALLEE_SIZE { MAX_FORCED_CALLER_SIZE } else { limit };
+        call.can_inline && fits(caller_size, limit) && fits(self.copied, MAX_COPIED)
+    }
 }

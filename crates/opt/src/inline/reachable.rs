@@ -5,9 +5,10 @@ use wavesmith_ir::{Convention, FunctionId, GlobalId, Init, Linkage, Module, Symb
 pub struct Reachable {
     /// Each symbol comes after those that it refers to, except within a cycle.
     pub post_order: Vec<Symbol>,
-    /// These two are indexed by [`number`].
+    /// Indexed by [`number`].
     is_reached: Vec<bool>,
-    names_function: Vec<bool>,
+    /// Whether anything that is reached refers to a function with a body.
+    pub names_definition: bool,
 }
 
 /// Numbers the functions first, and then the globals.
@@ -19,7 +20,7 @@ fn number(module: &Module, symbol: Symbol) -> usize {
 }
 
 /// Whether the symbol stays even if nothing in the module refers to it.
-fn is_root(module: &Module, symbol: Symbol) -> bool {
+pub fn is_root(module: &Module, symbol: Symbol) -> bool {
     let is_exported = |linkage| matches!(linkage, Linkage::External | Linkage::Weak);
     match symbol {
         Symbol::Function(id) => {
@@ -40,7 +41,7 @@ impl Reachable {
         let count = module.functions.len() + module.globals.len();
         let mut post_order = Vec::new();
         let mut is_reached = vec![false; count];
-        let mut names_function = vec![false; count];
+        let mut names_definition = false;
         let roots: Vec<Symbol> = module.symbols().filter(|&symbol| is_root(module, symbol)).collect();
         let mut path = vec![(None, roots.into_iter())];
         while let Some((symbol, unvisited)) = path.last_mut() {
@@ -52,15 +53,11 @@ impl Reachable {
             let mut references = Vec::new();
             module.each_reference(next, |reference| references.push(reference));
             is_reached[number(module, next)] = true;
-            names_function[number(module, next)] =
-                references.iter().any(|it| matches!(it, Symbol::Function(_)));
+            names_definition |=
+                references.iter().any(|&it| matches!(it, Symbol::Function(_)) && module.defines(it));
             path.push((Some(next), references.into_iter()));
         }
-        Self { post_order, is_reached, names_function }
-    }
-
-    pub fn may_call(&self, function: FunctionId) -> bool {
-        self.names_function[function.index()]
+        Self { post_order, is_reached, names_definition }
     }
 
     /// Removes every symbol that was not reached, and renumbers the references to the others.

@@ -5,41 +5,20 @@ use wavesmith_ir::{
 };
 use wavesmith_support::{InlinedCall, Loc, Locations};
 
-/// Returns `caller` with each of `calls`, which are in ascending order, replaced by the body of its callee.
-pub fn inline_calls(
-    functions: &[Function],
-    locations: &mut Locations,
-    caller: &Body,
-    calls: &[Value],
-) -> Body {
-    // A free slot before each call becomes the jump that ends the first half of its block.
-    let mut slots_before = vec![0; caller.insts.len()];
-    calls.iter().for_each(|call| slots_before[call.index()] = 1);
-    for index in 1..slots_before.len() {
-        slots_before[index] += slots_before[index - 1];
-    }
-    let moved = |value: Value| Value(value.0 + slots_before[value.index()]);
-    let mut body = Body::default();
-    append(&mut body, caller, moved);
-    // If the very first instruction is a call, its block has to start at the slot before it.
-    for (new, old) in body.blocks.iter_mut().zip(&caller.blocks) {
-        if old.start == 0 {
-            new.start = 0;
-        }
-    }
-    for block in caller.block_ids() {
-        let data = &caller.blocks[block.index()];
-        let [first, end] = [data.start, data.end].map(|bound| calls.partition_point(|call| call.0 < bound));
-        // Going backwards, the next call is always in the half that keeps the block's number.
-        for &call in calls[first..end].iter().rev() {
-            splice(&mut body, locations, block, moved(call), &functions[caller[call].function().index()]);
-        }
-    }
-    body
-}
+use super::graph::Call;
 
-/// Splits `block` at `call`, whose results become the parameters of the second half.
-fn splice(body: &mut Body, locations: &mut Locations, block: Block, call: Value, callee: &Function) {
+/// Replaces a call by the body of its callee, and adds the copies of that one's `inner_calls` to `calls`.
+///
+/// It splits the block at the call, whose results become the parameters of the second half.
+pub fn inline(
+    body: &mut Body,
+    locations: &mut Locations,
+    call: Call,
+    callee: &Function,
+    inner_calls: &[Call],
+    calls: &mut Vec<Call>,
+) {
+    let Call { block, value: call, .. } = call;
     let loc = body[call].loc;
     let arguments = body.operands(&body[call]).to_vec();
     let first_result = call.0 + u32::from(body[call].ty == Type::VOID);
@@ -53,7 +32,7 @@ fn splice(body: &mut Body, locations: &mut Locations, block: Block, call: Value,
     body.blocks[block.index()].end = call.0;
 
     let first_copied = body.insts.len();
-    let entry = append(body, &callee.body, |value| Value::new(first_copied + value.index()));
+    let entry = append(body, &callee.body, inner_calls, calls);
     if !locations.is_empty() {
         let mut inlined = InlinedCall::new(locations, loc);
         for inst in body.insts[first_copied..].iter_mut().filter(|inst| inst.loc.is_some()) {
@@ -71,12 +50,26 @@ fn splice(body: &mut Body, locations: &mut Locations, block: Block, call: Value,
     redirect(body, block, prologue, &[], loc);
 }
 
-/// Appends a copy of `from`, whose values move as `moved` says, and returns the copy's first block.
-fn append(to: &mut Body, from: &Body, moved: impl Fn(Value) -> Value) -> Block {
+/// Appends a copy of `from`, adds the copies of its `own_calls` to `calls`, and returns the copy's first block.
+///
+/// A free slot before each call can later become the jump that ends the first half of its block.
+pub fn append(to: &mut Body, from: &Body, own_calls: &[Call], calls: &mut Vec<Call>) -> Block {
+    let first_value = to.insts.len() as u32;
     let first_block = to.blocks.len() as u32;
     let first_edge = to.edges.len() as u32;
     let first_pooled = to.pool.len() as u32;
-    let moved = |value: Value| if value.is_some() { moved(value) } else { value };
+    let moved = |value: Value| {
+        if value.is_none() {
+            return value;
+        }
+        let free_slots = own_calls.partition_point(|call| call.value <= value);
+        Value(first_value + value.0 + free_slots as u32)
+    };
+    calls.extend(own_calls.iter().map(|&call| Call {
+        block: Block(first_block + call.block.0),
+        value: moved(call.value),
+        ..call
+    }));
     to.pool.extend(from.pool.iter().map(|&value| moved(value)));
     for (mut inst, index) in from.insts.iter().copied().zip(0..) {
         if inst.op.is_pooled() {
@@ -94,7 +87,7 @@ fn append(to: &mut Body, from: &Body, moved: impl Fn(Value) -> Value) -> Block {
         ..*edge
     }));
     to.blocks.extend(from.blocks.iter().map(|data| BlockData {
-        start: if data.start == 0 { moved(Value(0)).0 } else { moved(Value(data.start - 1)).0 + 1 },
+        start: if data.start == 0 { first_value } else { moved(Value(data.start - 1)).0 + 1 },
         end: moved(Value(data.end - 1)).0 + 1,
         first_edge: data.first_edge + first_edge,
         ..*data
@@ -103,7 +96,7 @@ fn append(to: &mut Body, from: &Body, moved: impl Fn(Value) -> Value) -> Block {
 }
 
 /// Makes the last instruction of `block` a jump.
-fn redirect(body: &mut Body, block: Block, target: Block, args: &[Value], loc: Loc) {
+pub fn redirect(body: &mut Body, block: Block, target: Block, args: &[Value], loc: Loc) {
     let data = &mut body.blocks[block.index()];
     data.first_edge = body.edges.len() as u32;
     data.edge_count = 0;

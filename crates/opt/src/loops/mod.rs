@@ -1,18 +1,21 @@
 //! Rotates and unrolls loops, and gives their counters ranges, in one walk.
 //!
 //! Assumes canonical control flow and scalar arithmetic. Only a loop with one exit, in its header or its last
-//! block, is changed, or one that asks to be unrolled in full: see `escapes`. Afterwards such a loop tests at the bottom, if its header was cheap to repeat.
+//! block, is changed, or one that asks to be unrolled in full: see `escapes`. Afterwards such a loop tests at
+//! the bottom, if its header was cheap to repeat.
 //!
 //! To unroll, the walk goes back over the loop's blocks once for each copy. It takes the exit from one copy
-//! only, so the values that leave the loop need no repair. To rotate, it writes the header, which must be pure,
-//! four times: as the guard, at the top of the body, as the test at the bottom, and after the exit. Whatever
-//! a copy does not need is dead.
+//! only, so the values that leave the loop need no repair. See `remainder` for an unknown trip count.
+//!
+//! To rotate, it writes the header, which must be pure, four times: as the guard, at the top of the body, as
+//! the test at the bottom, and after the exit. Whatever a copy does not need is dead.
 
 mod escapes;
 mod induction;
 mod plan;
+mod remainder;
 
-use wavesmith_ir::{Block, Facts, Loop, LoopId, Value};
+use wavesmith_ir::{Block, Facts, Loop, LoopId, Unroll, Value};
 use wavesmith_ir_build::{Label, Lanes};
 use wavesmith_support::Result;
 
@@ -51,6 +54,10 @@ pub struct LoopOptimizer {
     escapes: Escapes,
     /// The loops that the walk is in, outermost first.
     frames: Vec<Frame>,
+    /// The loop that starts next is the remainder of the one that has just ended.
+    is_remainder_next: bool,
+    /// Whether the latest walk left loops within one that it unrolled away. Their counts may now be known.
+    pub has_exposed_loops: bool,
 }
 
 impl LoopOptimizer {
@@ -60,6 +67,7 @@ impl LoopOptimizer {
         self.planner.summarize(rw, &mut self.escapes);
         self.escapes.finish();
         self.frames.clear();
+        self.has_exposed_loops = false;
         rw.begin(&mut Transfer);
         let mut block = Block(0);
         while block.index() < rw.src.blocks.len() {
@@ -96,7 +104,12 @@ impl LoopOptimizer {
             let bound = rw.get(test.bound);
             test.passes(&rw.out.body, start, bound)
         });
-        let plan = self.planner.plan(rw, id, passes);
+        let is_remainder = std::mem::take(&mut self.is_remainder_next);
+        let plan = if is_remainder {
+            Plan::Keep { copies: 1, rotate: self.planner.may_rotate(rw, id) }
+        } else {
+            self.planner.plan(rw, id, passes)
+        };
         let mut frame = Frame { id, plan, done: 0, header: Block::NONE, top: label, exit: Label::NONE };
         if let Plan::Keep { copies, rotate } = plan {
             if rotate {
@@ -111,11 +124,51 @@ impl LoopOptimizer {
             frame.header = rw.enter_loop(&mut Transfer, frame.top, region.header);
             rw.out.loop_back(frame.top, if rotate || copies == 1 { frame.header } else { Block::NONE });
             self.bound_counters(rw, &frame, passes, copies, rotate);
+        } else if let Plan::WithRemainder { copies } = plan {
+            frame.top = rw.out.new_label();
+            frame.exit = rw.out.new_label();
+            self.test_for_room(rw, &frame, copies);
+            if !rw.out.is_reached(frame.top) {
+                self.go_to_remainder(rw, region.header, frame.exit);
+                return self.start(rw, id);
+            }
+            frame.header = rw.enter_loop(&mut Transfer, frame.top, region.header);
+            rw.out.loop_back(frame.top, frame.header);
+            self.bound_counters(rw, &frame, None, copies, true);
         } else {
             rw.enter(&mut Transfer, label, region.header);
         }
+        match plan {
+            Plan::Full { .. } => self.has_exposed_loops |= self.planner.summary(id).is_complex,
+            Plan::Keep { copies: 1, .. } if !is_remainder => {}
+            // A later walk must not unroll it further.
+            _ => rw.out.body.blocks[frame.header.index()].unroll = Unroll::Never,
+        }
         self.frames.push(frame);
         Ok(true)
+    }
+
+    /// Goes from the header to the top of the unrolled loop if all its copies will run, and else to its exit.
+    fn test_for_room(&self, rw: &mut Rewriter, frame: &Frame, copies: u64) {
+        let header = rw.loops[frame.id].header;
+        let summary = self.planner.summary(frame.id);
+        if let Some(test) = summary.test
+            && rw.enter(&mut Transfer, label_of(header), header)
+        {
+            let params = new_params(rw, header);
+            rw.out.loc = rw.src.terminator(summary.exiting).loc;
+            test.branch_on_room(rw, copies, &params, frame.top, frame.exit);
+        }
+    }
+
+    /// Leads the exit of an unrolled loop to its header again. False if nothing takes that exit.
+    fn go_to_remainder(&mut self, rw: &mut Rewriter, header: Block, exit: Label) -> bool {
+        self.is_remainder_next = rw.enter(&mut Transfer, exit, header);
+        if self.is_remainder_next {
+            let params = new_params(rw, header);
+            rw.out.jump(label_of(header), &params);
+        }
+        self.is_remainder_next
     }
 
     /// Gives each counter of the new header its range.
@@ -178,6 +231,7 @@ impl LoopOptimizer {
             Plan::Keep { copies, rotate } if rotate || frame.done + 1 < copies => {
                 follow_side(rw, &mut self.escapes, &region, block, true)
             }
+            Plan::WithRemainder { .. } => follow_side(rw, &mut self.escapes, &region, block, true),
             Plan::Keep { .. } => rw.leave(&mut self.escapes, block),
         }
     }
@@ -195,6 +249,15 @@ impl LoopOptimizer {
             Plan::Keep { copies, rotate: true } if frame.done == copies || !goes_on => {
                 repeat_test(rw, &region, frame)?;
                 leave_rotated(rw, &mut self.escapes, &region, frame)?;
+            }
+            Plan::WithRemainder { copies } if frame.done == copies || !goes_on => {
+                let frame = self.frames.pop().expect("it was the last frame");
+                self.test_for_room(rw, &frame, copies);
+                return Ok(if self.go_to_remainder(rw, region.header, frame.exit) {
+                    region.header
+                } else {
+                    following
+                });
             }
             _ if goes_on => {
                 if frame.plan == (Plan::Keep { copies: frame.done + 1, rotate: false }) {
@@ -217,14 +280,20 @@ fn follow_side(rw: &mut Rewriter, escapes: &mut Escapes, region: &Loop, block: B
     rw.follow(escapes, &edge);
 }
 
+/// What the live parameters of `header` stand for in the copy that is being written.
+fn new_params(rw: &mut Rewriter, header: Block) -> Lanes {
+    let mut params: Lanes = rw.live_params(header).collect();
+    params.iter_mut().for_each(|param| *param = rw.get(*param));
+    params
+}
+
 /// Writes the header as a test that passes its parameters to the top of the loop or to the exit.
 fn repeat_test(rw: &mut Rewriter, region: &Loop, frame: &Frame) -> Result<()> {
     if !rw.enter(&mut Transfer, label_of(region.header), region.header) {
         return Ok(());
     }
     rw.insts(&mut Refold, region.header)?;
-    let mut params: Lanes = rw.live_params(region.header).collect();
-    params.iter_mut().for_each(|param| *param = rw.get(*param));
+    let params = new_params(rw, region.header);
     let condition = rw.get(rw.src.terminator(region.header).args[0]);
     let sides = [0, 1].map(|side| {
         if region.contains(rw.src.edges(region.header)[side].target) { frame.top } else { frame.exit }

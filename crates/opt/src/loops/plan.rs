@@ -1,6 +1,6 @@
 //! Measures each loop, and decides whether to rotate it and how far to unroll it.
 
-use wavesmith_ir::{Block, Flags, LoopId, Opcode, Unroll, Value};
+use wavesmith_ir::{Block, Effect, Flags, LoopId, Opcode, Space, Unroll, Value};
 use wavesmith_ir_build::cost;
 
 use super::escapes::Escapes;
@@ -12,6 +12,9 @@ const FULL_SIZE: u64 = 400;
 const PARTIAL_SIZE: u64 = 160;
 const REQUESTED_SIZE: u64 = 16_000;
 const MAX_PARTIAL_COPIES: u64 = 32;
+/// The same two, where a remainder loop is needed.
+const UNASKED_SIZE: u64 = 48;
+const MAX_REQUESTED_COPIES: u64 = 256;
 /// The largest header that rotation may repeat.
 const MAX_REPEATED_HEADER: u32 = 12;
 
@@ -26,7 +29,12 @@ pub struct Summary {
     /// The size of one iteration, once inner loops are unrolled.
     size: u64,
     /// Whether it will still hold a loop, a call or inline assembly.
-    is_complex: bool,
+    pub is_complex: bool,
+    /// Whether it has an operation that depends on which lanes run it together.
+    is_convergent: bool,
+    /// Whether it reads memory outside the workgroup, and whether it writes any.
+    has_far_load: bool,
+    has_write: bool,
     /// Unrolling may then let the alloca be promoted.
     indexes_alloca: bool,
     /// Whether a branch other than an exit depends on nothing but counters.
@@ -39,6 +47,8 @@ pub enum Plan {
     Full { passes: u64 },
     /// It stays a loop, with this many copies of its body.
     Keep { copies: u64, rotate: bool },
+    /// A loop with this many copies of its body comes before it: see `remainder`.
+    WithRemainder { copies: u64 },
 }
 
 #[derive(Default)]
@@ -117,7 +127,19 @@ impl Planner {
                     let stays = rw.src.edges(block).iter().all(|edge| rw.loops.depth(edge.target) >= depth);
                     summary.has_folding_branch |= stays;
                 }
-                Call | CallIndirect | InlineAsm => summary.is_complex = true,
+                Call | CallIndirect | InlineAsm => {
+                    summary.is_complex = true;
+                    summary.is_convergent = true;
+                }
+                Intrinsic => {
+                    summary.is_convergent |=
+                        !matches!(inst.effect(), Some(Effect::Pure | Effect::Read | Effect::Write))
+                }
+                Load => {
+                    summary.has_far_load |=
+                        !matches!(rw.src[inst.args[0]].ty.space(), Space::LOCAL | Space::PRIVATE)
+                }
+                Store | Atomic | CmpXchg => summary.has_write = true,
                 Param if is_folded && inst.ty.is_ptr() => {
                     let (object, _) = object_and_offset(&rw.src, rw.arg(&entry_edge(rw, block), value));
                     summary.indexes_alloca |= rw.src[object].op == Alloca;
@@ -199,11 +221,20 @@ impl Planner {
         let copies = match plan {
             Plan::Full { passes } => passes + u64::from(inner.exiting == region.last),
             Plan::Keep { copies, .. } => copies,
+            Plan::WithRemainder { copies } => copies + 1,
         };
         let outer = &mut self.summaries[region.parent.index()];
         outer.size += inner.size * copies;
-        outer.is_complex |= inner.is_complex || matches!(plan, Plan::Keep { .. });
+        outer.is_complex |= inner.is_complex || !matches!(plan, Plan::Full { .. });
+        outer.is_convergent |= inner.is_convergent;
         outer.indexes_alloca |= inner.indexes_alloca;
+    }
+
+    pub fn may_rotate(&self, rw: &Rewriter, id: LoopId) -> bool {
+        let region = &rw.loops[id];
+        let summary = self.summary(id);
+        let tests_first = summary.exiting == region.header && region.header != region.last;
+        tests_first && summary.exits == 1 && is_cheap_to_repeat(rw, region.header)
     }
 
     /// `passes` is how often the exit test passes, if that is known.
@@ -211,13 +242,18 @@ impl Planner {
         let region = &rw.loops[id];
         let summary = self.summary(id);
         let tests_first = summary.exiting == region.header && region.header != region.last;
-        let rotate = tests_first && summary.exits == 1 && is_cheap_to_repeat(rw, region.header);
+        let rotate = self.may_rotate(rw, id);
+        let request = rw.src.blocks[region.header.index()].unroll;
         let Some(passes) = passes.filter(|&passes| passes < u64::from(u32::MAX)) else {
-            return Plan::Keep { copies: 1, rotate };
+            let copies = summary.copies_before_remainder(rw, request);
+            return if copies > 1 {
+                Plan::WithRemainder { copies }
+            } else {
+                Plan::Keep { copies: 1, rotate }
+            };
         };
         let trips = passes + u64::from(!tests_first);
         let size = summary.size.max(1);
-        let request = rw.src.blocks[region.header.index()].unroll;
         if trips <= 1 || trips.saturating_mul(size) <= summary.full_unrolling_limit(request, trips) {
             return Plan::Full { passes };
         }
@@ -228,12 +264,40 @@ impl Planner {
             _ => 1,
         };
         // Only a divisor of the trip count needs no remainder loop.
-        let copies = (1..=most_copies).rev().find(|&copies| trips.is_multiple_of(copies));
-        Plan::Keep { copies: copies.unwrap_or(1), rotate }
+        let most = (1..=most_copies).rev().find(|&copies| trips.is_multiple_of(copies)).unwrap_or(1);
+        // With a power of two the counter's low bits are known in each copy, so more folds.
+        let power = 1 << most.ilog2();
+        let copies = if request == Unroll::Auto && trips.is_multiple_of(power) { power } else { most };
+        Plan::Keep { copies, rotate }
     }
 }
 
 impl Summary {
+    /// How far to unroll a loop with an unknown trip count. Without a request it pays only where the loads of
+    /// several iterations can then be under way together.
+    fn copies_before_remainder(&self, rw: &Rewriter, request: Unroll) -> u64 {
+        // Lanes with different counts would no longer meet at a barrier. And once an alloca is promoted, the
+        // count may turn out to be known.
+        if self.is_convergent
+            || self.indexes_alloca
+            || self.may_end_early
+            || !self.test.is_some_and(|test| test.is_predictable(rw))
+        {
+            return 1;
+        }
+        let size = self.size.max(1);
+        let most = match request {
+            Unroll::Times(times) => {
+                return u64::from(times).min(REQUESTED_SIZE / size).min(MAX_REQUESTED_COPIES);
+            }
+            _ if self.is_complex => 1,
+            Unroll::Full => (PARTIAL_SIZE / size).min(8),
+            Unroll::Auto if self.has_far_load && !self.has_write => (UNASKED_SIZE / size).min(4),
+            _ => 1,
+        };
+        1 << most.max(1).ilog2()
+    }
+
     /// How many instructions the loop may become, if it is unrolled away.
     fn full_unrolling_limit(&self, request: Unroll, trips: u64) -> u64 {
         match request {

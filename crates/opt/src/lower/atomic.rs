@@ -60,6 +60,11 @@ fn reaches_memory(env: &Env, space: Space, ty: Type, access: Access) -> bool {
         || within_agent && access.scope != Scope::System
 }
 
+fn is_extreme(op: AtomicOp) -> bool {
+    use AtomicOp::*;
+    matches!(op, SMax | SMin | UMax | UMin | FMax | FMin | FMaximum | FMinimum)
+}
+
 /// Where a value lies within the word that is swapped.
 struct Field {
     word: Address,
@@ -230,11 +235,17 @@ impl Lower<'_> {
     fn swap_until_done(&mut self, inst: &Inst, address: Address) -> Result<Value> {
         let ty = inst.ty;
         let Field { word, word_type, shift } = self.field(ty, address);
+        // Most lanes' operands do not beat a running extreme, and those lanes then only need to read it.
+        let may_skip = inst.op == Atomic
+            && is_extreme(word.access.op)
+            && word.access.ordering == Ordering::Monotonic
+            && !word.access.flags.contains(AccessFlags::VOLATILE);
+        let ordering = if may_skip { Ordering::Monotonic } else { Ordering::NotAtomic };
         let flags = word.access.flags & AccessFlags::VOLATILE;
         // Whatever alignment the input states, the swap needs the word's own.
         let align_log2 = word.access.align_log2.max(word_type.bytes().ilog2() as u8);
         let first_guess = Address {
-            access: Access { ordering: Ordering::NotAtomic, flags, align_log2, ..word.access },
+            access: Access { ordering, op: AtomicOp::default(), flags, align_log2, ..word.access },
             ..word
         };
         let guess = self.b.emit(first_guess.inst(Load, word_type, Value::NONE));
@@ -257,6 +268,15 @@ impl Lower<'_> {
             let others = b.not(mask);
             let kept = b.op(And, &[expected, others]);
             new = b.op(Or, &[kept, placed]);
+        }
+        if may_skip {
+            let changes = b.icmp(IntCond::Ne, new, expected);
+            let swap = b.new_label();
+            b.branch(changes, (swap, &[]), (done, &[]));
+            if !b.enter(swap, &mut values) {
+                b.enter(done, &mut values);
+                return Ok(old);
+            }
         }
         let pair = b.build(word_type.with_lanes(2), &[new, expected]);
         let word = Address { access: Access { op: AtomicOp::default(), ..word.access }, ..word };

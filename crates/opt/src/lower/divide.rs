@@ -70,9 +70,15 @@ impl Lower<'_> {
             }
             Some(divisor) => self.unsigned_by_constant(x, divisor),
             None if self.is_small(x, signed) && ty == Type::I32 => self.small_quotient(x, y, signed),
-            None if signed => return self.signed_by_variable(x, y, wants_remainder),
-            None => return self.unsigned_by_variable(x, y, wants_remainder),
+            None if ty == Type::I64 => {
+                return self.long_with_shortcut(x, y, signed)[usize::from(wants_remainder)];
+            }
+            None => return self.by_variable(x, y, signed)[usize::from(wants_remainder)],
         };
+        if !inst.flags.contains(Flags::EXACT) {
+            let facts = self.b.facts_of(Inst { op: if signed { SDiv } else { UDiv }, ..inst });
+            self.b.refine(quotient, facts);
+        }
         if !wants_remainder {
             return quotient;
         }
@@ -188,7 +194,11 @@ impl Lower<'_> {
         b.cast(if signed { FpToSi } else { FpToUi }, Type::I32, quotient)
     }
 
-    fn signed_by_variable(&mut self, x: Value, y: Value, wants_remainder: bool) -> Value {
+    /// The quotient and remainder.
+    fn by_variable(&mut self, x: Value, y: Value, signed: bool) -> [Value; 2] {
+        if !signed {
+            return self.corrected(x, y);
+        }
         let top = u64::from(self.b.ty(x).bits() - 1);
         let negate_if = |lower: &mut Self, sign: Value, value: Value| {
             let flipped = lower.b.op(Xor, &[value, sign]);
@@ -201,21 +211,18 @@ impl Lower<'_> {
             let sign = self.b.op_imm(AShr, operand, top);
             negate_if(self, sign, operand)
         });
-        let size = self.unsigned_by_variable(x_size, y_size, wants_remainder);
-        let signs = if wants_remainder { x } else { self.b.op(Xor, &[x, y]) };
-        let sign = self.b.op_imm(AShr, signs, top);
-        negate_if(self, sign, size)
+        let [quotient, remainder] = self.corrected(x_size, y_size);
+        let signs = self.b.op(Xor, &[x, y]);
+        [(quotient, signs), (remainder, x)].map(|(size, signs)| {
+            let sign = self.b.op_imm(AShr, signs, top);
+            negate_if(self, sign, size)
+        })
     }
 
-    fn unsigned_by_variable(&mut self, x: Value, y: Value, wants_remainder: bool) -> Value {
-        let results =
-            if self.b.ty(x) == Type::I32 { self.corrected(x, y) } else { self.long_with_shortcut(x, y) };
-        results[usize::from(wants_remainder)]
-    }
-
-    /// The quotient and remainder. Most 64-bit operands are small, so a branch tests for that.
-    fn long_with_shortcut(&mut self, x: Value, y: Value) -> [Value; 2] {
-        if let Some(results) = self.b.recall([x, y]) {
+    /// The quotient and remainder. Most 64-bit operands are small and not negative, so a branch tests for that.
+    fn long_with_shortcut(&mut self, x: Value, y: Value, signed: bool) -> [Value; 2] {
+        let operands = [x, y, self.b.bool(signed)];
+        if let Some(results) = self.b.recall(operands) {
             return results;
         }
         let (x_low, x_high) = self.b.halves(x);
@@ -225,14 +232,15 @@ impl Lower<'_> {
         let [long, short, join] = [(); 3].map(|()| self.b.new_label());
         let mut values = Vec::new();
         self.b.branch(is_long, (long, &[]), (short, &[]));
-        for (label, x, y) in [(long, x, y), (short, x_low, y_low)] {
+        for (label, x, y, signed) in [(long, x, y, signed), (short, x_low, y_low, false)] {
             if self.b.enter(label, &mut values) {
-                let results = self.corrected(x, y).map(|result| self.b.resize(Type::I64, result, false));
+                let results =
+                    self.by_variable(x, y, signed).map(|result| self.b.resize(Type::I64, result, false));
                 self.b.jump(join, &results);
             }
         }
         self.b.enter(join, &mut values);
-        self.b.remember([x, y], [values[0], values[1]])
+        self.b.remember(operands, [values[0], values[1]])
     }
 
     /// The quotient and remainder.

@@ -5,22 +5,28 @@
 //! 1. `alias` gives each access an alias class, and marks the invariant loads.
 //! 2. `linear` reduces each address to a group and a constant.
 //! 3. `merge` forwards stores to loads, and plans which accesses become one.
-//! 4. The walk has `split` build each group's address once, so the old address arithmetic is dead. It hands
+//! 4. `redundant` does the like across blocks. If it finds anything, `forward` rewrites the body and all begins again.
+//! 5. The walk has `split` build each group's address once, so the old address arithmetic is dead. It hands
 //!    every other instruction to [`crate::lower`].
 
 mod alias;
+mod forward;
+mod host_pointers;
 mod linear;
+mod locations;
 mod merge;
+mod redundant;
 mod split;
 
 use alias::{Aliases, kernel_argument};
+pub use host_pointers::HostPointers;
 use linear::{Addresses, Group};
 use merge::{Merger, NO_RUN, Site};
 use smallvec::SmallVec;
 use split::{NestedTerm, Operands, Split};
 use wavesmith_ir::{
-    Access, AccessFlags, Block, Body, Flags, Function, Intrinsic, Module, Opcode, Opcode::*, Space, Type,
-    Uniformity, Value,
+    Access, AccessFlags, Block, Body, Flags, Function, Init, Intrinsic, Module, Opcode, Opcode::*, Space,
+    Type, Uniformity, Value,
 };
 use wavesmith_ir_build::Lanes;
 use wavesmith_support::Result;
@@ -29,14 +35,29 @@ use crate::env::Env;
 use crate::lower::{Address, Lower, piece_type};
 use crate::rewrite::{Hooks, Rewriter};
 
+/// Each round may take a load out of one more loop, or make more addresses equal.
+const MAX_FORWARDING_ROUNDS: u32 = 2;
 /// In a longer arm, sharing addresses gains little.
 const MAX_ANTICIPATED_ARM: u32 = 64;
+
+/// The widest access to LDS.
+const MAX_LDS_ALIGN_LOG2: u32 = 4;
+
+/// Aligns each LDS variable as far as its size allows without padding, so that more of its accesses can merge.
+pub fn align_lds_variables(module: &mut Module) {
+    for global in &mut module.globals {
+        if global.space == Space::LOCAL && global.init != Init::External && global.size != 0 {
+            global.align = global.align.max(1 << global.size.trailing_zeros().min(MAX_LDS_ALIGN_LOG2));
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct MemoryOptimizer {
     aliases: Aliases,
     addresses: Addresses,
     merger: Merger,
+    redundancy: redundant::Redundancy,
     /// For each access, its index in [`Merger::sites`].
     site_of: Vec<u32>,
     /// The loop depth of each value.
@@ -48,6 +69,23 @@ pub struct MemoryOptimizer {
 }
 
 impl MemoryOptimizer {
+    /// Says whether [`HostPointers`] has work to do.
+    pub fn finds_host_pointers(
+        &mut self,
+        rw: &mut Rewriter,
+        function: &Function,
+        module: &Module,
+        env: &Env,
+    ) -> bool {
+        if !env.is_kernel || !rw.src.insts.iter().any(|inst| host_pointers::loads_flat_pointer(&rw.src, inst))
+        {
+            return false;
+        }
+        rw.count_uses();
+        self.aliases.run(rw, function, module, env);
+        rw.src.insts.iter().any(|inst| host_pointers::loads_host_pointer(&rw.src, inst))
+    }
+
     pub fn run(
         &mut self,
         rw: &mut Rewriter,
@@ -56,9 +94,15 @@ impl MemoryOptimizer {
         module: &Module,
         env: &Env,
     ) -> Result<()> {
-        uniformity.compute(function, &rw.src, &rw.loops);
-        self.aliases.run(rw, function, module, env);
-        self.analyse(rw, uniformity, function, module, env);
+        for round in 0.. {
+            uniformity.compute(function, &rw.src, &rw.loops);
+            self.aliases.run(rw, function, module, env);
+            self.analyse(rw, uniformity, function, module, env);
+            if round == MAX_FORWARDING_ROUNDS || !self.finds_redundant_accesses(rw) {
+                break;
+            }
+            self.remove_redundant_accesses(rw)?;
+        }
         self.addresses.prefer_whole_indices(|value| self.depths[value.index()] > 0);
         // The accesses no longer use their old pointers, only the roots and terms of those.
         for site in &self.merger.sites {
@@ -75,6 +119,25 @@ impl MemoryOptimizer {
         self.splits.resize(addresses.groups.len(), Split::default());
         rw.out.state.lowering = true;
         rw.run(&mut Emit { state: self, env })
+    }
+
+    fn finds_redundant_accesses(&mut self, rw: &Rewriter) -> bool {
+        let is_repeated = |site: &Site| {
+            let group = &self.addresses.groups[site.group as usize];
+            let terms = self.addresses.terms[group.terms.clone()].iter().map(|term| term.value);
+            let depth = self.depths[site.value.index()];
+            let is_outside =
+                |input: Value| self.depths[input.index()] < depth || rw.src[input].op.is_positionless();
+            depth > 0 && terms.chain([group.root]).all(is_outside)
+        };
+        rw.src.blocks.len() > 1 && self.redundancy.find(rw, &self.merger.sites, &self.site_of, is_repeated)
+    }
+
+    fn remove_redundant_accesses(&mut self, rw: &mut Rewriter) -> Result<()> {
+        // An access that nothing uses may still provide the value of a later one.
+        let roles = (0..).map(Value).zip(&self.redundancy.roles);
+        rw.uses.compute(&rw.src, &rw.cfg, roles.filter_map(|(value, role)| role.map(|_| value)));
+        rw.run(&mut forward::Forward::new(&self.redundancy, &self.addresses))
     }
 
     fn analyse(
@@ -147,6 +210,16 @@ impl MemoryOptimizer {
 fn is_division_by_root(body: &Body, division: Value) -> bool {
     let inst = &body[division];
     inst.ty == Type::F32 && inst.flags.contains(Flags::AFN) && body[inst.args[1]].op == Sqrt
+}
+
+/// Whether it is the low half of a 64-bit product that is needed anyway.
+fn is_half_of_shared_product(rw: &Rewriter, truncation: Value) -> bool {
+    let inst = &rw.src[truncation];
+    let product = inst.args[0];
+    inst.ty == Type::I32
+        && rw.src[product].op == Mul
+        && rw.src[product].ty == Type::I64
+        && rw.uses.count(product) > 1
 }
 
 struct Emit<'a> {
@@ -242,6 +315,11 @@ impl Hooks for Emit<'_> {
         match rw.src[value].op {
             Load | Store | Atomic | CmpXchg => self.access(rw, value),
             op if op.is_pooled() => Ok(rw.copy(value)),
+            Trunc if is_half_of_shared_product(rw, value) => {
+                let product = rw.get(rw.src[value].args[0]);
+                let (low, _) = rw.out.halves(product);
+                Ok(low)
+            }
             FDiv if is_division_by_root(&rw.src, value) => {
                 let inst = rw.src[value];
                 let root = rw.src[rw.src[value].args[1]];

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use wavesmith_ir::{Body, Opcode::*, Space, Type, Value};
 use wavesmith_isa::Feature;
 
-use super::linear::{Extension, Group, Term};
+use super::linear::{Addresses, Extension, Group, Term};
 use crate::env::Env;
 use crate::rewrite::Rewriter;
 
@@ -115,6 +115,17 @@ fn add_term(rw: &mut Rewriter, ty: Type, sum: Value, term: &Term, scale: i64) ->
     let subtracts = scale < 0 && scale.unsigned_abs().is_power_of_two();
     let scaled = b.op_imm(Mul, value, if subtracts { scale.unsigned_abs() } else { scale as u64 });
     b.op(if subtracts { Sub } else { Add }, &[sum, scaled])
+}
+
+/// The address of a group with `constant`, as one pointer.
+pub fn whole_address(rw: &mut Rewriter, addresses: &Addresses, group: u32, constant: i64) -> Value {
+    let group = &addresses.groups[group as usize];
+    let root = rw.get(group.root);
+    let ty = rw.out.offset_type(root);
+    let constant = rw.out.int(ty, constant as u64);
+    let terms = addresses.terms[group.terms.clone()].iter();
+    let offset = terms.fold(constant, |sum, term| add_term(rw, ty, sum, term, term.scale));
+    rw.out.op(PtrAdd, &[root, offset])
 }
 
 /// Adds 64-bit terms to `base`. Those of one loop depth and scale are summed before they are scaled.

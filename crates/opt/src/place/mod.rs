@@ -7,6 +7,7 @@
 //! values, since each holds registers throughout it. An instruction sinks only where it will run less often, or
 //! where that cannot lengthen more live ranges than it shortens.
 
+mod bounds;
 mod compact;
 
 use wavesmith_ir::{
@@ -87,6 +88,9 @@ fn following_arm(rw: &Rewriter, block: Block) -> Option<Block> {
 impl Placer {
     pub fn run(&mut self, rw: &mut Rewriter, uniformity: &mut Uniformity, function: &Function) -> Result<()> {
         rw.count_uses();
+        if rw.out.state.has_bounds {
+            bounds::remove(rw);
+        }
         self.placements.clear();
         self.placements.resize(rw.src.insts.len(), Placement { block: Block(0), ..Placement::default() });
         if rw.src.blocks.len() > 1 {

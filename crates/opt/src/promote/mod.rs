@@ -7,12 +7,15 @@
 //! walk then sees blocks in reverse post-order, so what a slot holds is its latest definition in a block that
 //! dominates the current one.
 
+mod indexed;
 mod slots;
+
+use indexed::Window;
 
 pub use slots::Indices;
 use slots::{Place, Slots, VARIABLE};
 use wavesmith_ir::{Block, Edge, Inst, Opcode::*, Type, Value};
-use wavesmith_ir_build::{Builder, Lanes};
+use wavesmith_ir_build::Lanes;
 use wavesmith_support::Result;
 
 use crate::env::Env;
@@ -76,7 +79,7 @@ impl Promoter {
         let mut index = self.latest[slot];
         while let Some(&definition) = self.definitions.get(index as usize) {
             if rw.dominators.dominates(definition.block, self.block) {
-                return definition.value;
+                return rw.sharpest(definition.value);
             }
             // A definition that dominates no block still to come need not be looked at again.
             if index == self.latest[slot] && self.reach[definition.block.index()] < self.block {
@@ -87,63 +90,39 @@ impl Promoter {
         rw.out.undef(self.slots.slots[slot].ty)
     }
 
+    /// The dwords that an access of type `ty` through the old `pointer` can reach.
+    fn window(&mut self, rw: &mut Rewriter, place: Place, pointer: Value, ty: Type) -> Window {
+        let pointer = rw.get(pointer);
+        let offset = indexed::byte_offset(&mut rw.out, pointer);
+        let object_bytes = self.slots.objects[place.object as usize].size;
+        let bytes = indexed::reach(&mut rw.out, offset, ty, object_bytes);
+        let parts: Lanes = self.slots.within(place, bytes.clone()).map(|slot| self.read(rw, slot)).collect();
+        let dwords = rw.out.concatenate(Type::I32.with_lanes(bytes.len() as u32 / 4), &parts);
+        Window { bytes, dwords, offset }
+    }
+
     fn load(&mut self, rw: &mut Rewriter, place: Place, inst: &Inst) -> Value {
-        let mut parts: Lanes = self.slots.covered(place, inst.ty).map(|slot| self.read(rw, slot)).collect();
         if place.offset == VARIABLE {
-            let pointer = rw.get(inst.args[0]);
-            let b = &mut rw.out;
-            let vector = b.build(Type::I32.with_lanes(parts.len() as u32), &parts);
-            let first = dword_index(b, pointer);
-            let dword = |dword: u32| {
-                let index = b.op_imm(Add, first, dword.into());
-                b.emit(Inst::new(ExtractDyn, Type::I32, &[vector, index]))
-            };
-            parts = (0..inst.ty.dwords()).map(dword).collect();
+            return self.window(rw, place, inst.args[0], inst.ty).load(&mut rw.out, inst.ty);
         }
+        let parts: Lanes = self.slots.covered(place, inst.ty).map(|slot| self.read(rw, slot)).collect();
         rw.out.concatenate(inst.ty, &parts)
     }
 
     fn store(&mut self, rw: &mut Rewriter, place: Place, inst: &Inst) {
-        let mut value = rw.get(inst.args[2]);
-        let mut start = place.offset as u32;
-        let covered = self.slots.covered(place, rw.out.ty(value));
-        if place.offset == VARIABLE {
-            let parts: Lanes = covered.clone().map(|slot| self.read(rw, slot)).collect();
-            let pointer = rw.get(inst.args[0]);
-            let b = &mut rw.out;
-            let ty = Type::I32.with_lanes(parts.len() as u32);
-            let first = dword_index(b, pointer);
-            let mut vector = b.build(ty, &parts);
-            for dword in 0..b.ty(value).dwords() {
-                let element = b.slice(value, dword * 4, Type::I32);
-                let index = b.op_imm(Add, first, dword.into());
-                vector = b.emit(Inst::new(InsertDyn, ty, &[vector, element, index]));
-            }
-            value = vector;
-            start = 0;
-        }
-        for index in covered {
+        let data = rw.get(inst.args[2]);
+        let ty = rw.out.ty(data);
+        let (bytes, value) = if place.offset == VARIABLE {
+            let window = self.window(rw, place, inst.args[0], ty);
+            (window.bytes.clone(), window.store(&mut rw.out, data))
+        } else {
+            (place.offset as u32..place.offset as u32 + ty.bytes(), data)
+        };
+        for index in self.slots.within(place, bytes.clone()) {
             let slot = self.slots.slots[index];
-            let part = rw.out.slice(value, slot.offset - start, slot.ty);
+            let part = rw.out.slice(value, slot.offset - bytes.start, slot.ty);
             self.define(index, part);
         }
-    }
-}
-
-/// Which dword of its alloca a new pointer points to.
-fn dword_index(b: &mut Builder, mut pointer: Value) -> Value {
-    let mut offset = b.i32(0);
-    while let Inst { op: op @ (PtrAdd | AddrSpaceCast), args: [base, step, _], .. } = b.body[pointer] {
-        if op == PtrAdd {
-            let step = b.resize(Type::I32, step, true);
-            offset = b.op(Add, &[offset, step]);
-        }
-        pointer = base;
-    }
-    match b.with_constant(offset, Shl) {
-        // Bits that the shift has lost would be out of bounds.
-        Some((index, 2, _)) => index,
-        _ => b.op_imm(LShr, offset, 2),
     }
 }
 

@@ -34,12 +34,12 @@ pub struct Place {
 /// The memory of one alloca.
 #[derive(Clone)]
 pub struct Object {
-    size: u32,
+    pub size: u32,
     escapes: bool,
-    /// Whether it has variable indices, in which case its slots are its dwords.
+    /// Whether it has variable indices, in which case its slots cover it, and none spans dwords.
     pub is_indexed: bool,
-    /// Whether every access is whole aligned dwords.
-    is_dwords: bool,
+    /// Whether every access with a variable index is whole dwords, or lies within one.
+    is_aligned: bool,
     pub slots: Range<usize>,
 }
 
@@ -131,14 +131,18 @@ impl Slots {
 
     /// The slots that an access covers.
     pub fn covered(&self, place: Place, ty: Type) -> Range<usize> {
-        let all = self.objects[place.object as usize].slots.clone();
-        if place.offset == VARIABLE {
-            return all;
+        match place.offset {
+            VARIABLE => self.objects[place.object as usize].slots.clone(),
+            start => self.within(place, start as u32..start as u32 + ty.bytes()),
         }
+    }
+
+    /// The slots in some `bytes` of the object at `place`.
+    pub fn within(&self, place: Place, bytes: Range<u32>) -> Range<usize> {
+        let all = self.objects[place.object as usize].slots.clone();
         let slots = &self.slots[all.clone()];
-        let start = place.offset as u32;
-        let first = slots.partition_point(|slot| slot.offset < start);
-        let count = slots[first..].iter().take_while(|slot| slot.offset < start + ty.bytes()).count();
+        let first = slots.partition_point(|slot| slot.offset < bytes.start);
+        let count = slots[first..].iter().take_while(|slot| slot.offset < bytes.end).count();
         all.start + first..all.start + first + count
     }
 
@@ -146,7 +150,7 @@ impl Slots {
     pub fn plan(&mut self, rw: &Rewriter, indices: Indices) -> bool {
         self.trace_pointers(rw);
         for object in &mut self.objects {
-            let fits = object.is_dwords
+            let fits = object.is_aligned
                 && object.size.is_multiple_of(4)
                 && (1..=MAX_VECTOR_DWORDS).contains(&(object.size / 4));
             object.escapes |= object.is_indexed && !(indices == Indices::Any && fits);
@@ -185,7 +189,7 @@ impl Slots {
                             size,
                             escapes: false,
                             is_indexed: false,
-                            is_dwords: true,
+                            is_aligned: true,
                             slots: 0..0,
                         });
                     }
@@ -231,8 +235,8 @@ impl Slots {
         let is_inside = is_variable || place.offset >= 0 && place.offset as u32 + ty.bytes() <= object.size;
         object.escapes |= !is_bytes || !is_inside;
         object.is_indexed |= is_variable;
-        object.is_dwords &=
-            ty.bytes().is_multiple_of(4) && if is_variable { align_log2 >= 2 } else { place.offset % 4 == 0 };
+        let unit = if ty.bytes().is_multiple_of(4) { 4 } else { ty.bytes() };
+        object.is_aligned &= !is_variable || matches!(unit, 1 | 2 | 4) && 1 << align_log2 >= unit;
         self.touches.push(touch);
     }
 
@@ -241,7 +245,7 @@ impl Slots {
         self.cut_types.clear();
         self.cut_types.extend(
             (self.touches.iter())
-                .filter(|touch| !self.objects[touch.place.object as usize].is_indexed)
+                .filter(|touch| touch.place.offset != VARIABLE)
                 .map(|touch| (cut_key(touch.place.object, touch.place.offset as u32), touch.ty)),
         );
         for (index, object) in

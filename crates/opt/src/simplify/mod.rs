@@ -1,10 +1,12 @@
 //! The first rewrite of each instruction, which scalarises vector operations.
 //!
 //! Assumes canonical control flow. Afterwards arithmetic is scalar, or on a pair that the target packs. No
-//! `Insert`, block copy, stated rounding mode or boolean in memory is left, and everything has been folded once.
+//! `Insert`, stated rounding mode or boolean in memory is left, and everything has been folded once. The only block
+//! copies are those that `in_place` looks at.
 //!
 //! A vector lives on as a `Build` of its lanes, which dies once every `Extract` of it has folded.
 
+mod assume;
 mod block_copy;
 mod freeze;
 mod rounding;
@@ -13,8 +15,10 @@ use wavesmith_ir::{Block, Inst, Opcode, Opcode::*, Space, Type, Value, sign_exte
 use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::Result;
 
+pub use self::block_copy::expand as expand_block_copy;
 use crate::dynamic_lane::{replace_lane, select_lane};
 use crate::env::{Env, has_regular_elements};
+use crate::in_place;
 use crate::rewrite::{Hooks, Rewriter};
 
 pub struct Scalarize<'a> {
@@ -42,6 +46,11 @@ impl Hooks for Scalarize<'_> {
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         let old = &rw.src[value];
         if old.op.is_pooled() {
+            if old.intrinsic() == Some(wavesmith_ir::Intrinsic::ASSUME) {
+                let condition = rw.get(rw.src.operands(old)[0]);
+                assume::assume(rw, condition);
+                return Ok(Value::NONE);
+            }
             return Ok(rw.copy(value));
         }
         if old.op == Insert {
@@ -54,12 +63,13 @@ impl Hooks for Scalarize<'_> {
             return Ok(rounding::expand(b, inst, mode));
         }
         Ok(match inst.op {
+            Load if z.is_some() => {
+                let loaded = b.emit(Inst { args: [x, y, Value::NONE], ..inst });
+                assume::at_most(b, loaded, z)
+            }
             Load => load_either(b, inst).unwrap_or_else(|| load(b, inst)),
             Store if !has_regular_elements(b.ty(z)) => store_irregular(b, inst),
-            MemCpy | MemMove | MemSet => {
-                block_copy::expand(b, &inst);
-                Value::NONE
-            }
+            MemCpy | MemMove | MemSet => block_copy(b, inst),
             Freeze => freeze::freeze(b, x),
             Bitcast if is_irregular_vector(inst.ty) || is_irregular_vector(b.ty(x)) => {
                 let bits = pack(b, x);
@@ -107,6 +117,15 @@ impl Scalarize<'_> {
         }
         b.build(inst.ty, &lanes)
     }
+}
+
+fn block_copy(b: &mut Builder, mut copy: Inst) -> Value {
+    copy.args = copy.args.map(|arg| b.specific_pointer(arg));
+    if in_place::source_of(&b.body, &copy).is_some() {
+        return b.emit(copy);
+    }
+    expand_block_copy(b, &copy);
+    Value::NONE
 }
 
 fn is_irregular_vector(ty: Type) -> bool {
@@ -164,7 +183,7 @@ fn load_either(b: &mut Builder, inst: Inst) -> Option<Value> {
     Some(b.select(condition, yes, no))
 }
 
-fn load(b: &mut Builder, inst: Inst) -> Value {
+pub fn load(b: &mut Builder, inst: Inst) -> Value {
     // Constant memory is written by the host, which has only global addresses.
     if inst.ty == Type::ptr(Space::FLAT) && b.ty(b.specific_pointer(inst.args[0])).space() == Space::CONSTANT
     {

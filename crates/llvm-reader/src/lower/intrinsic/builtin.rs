@@ -33,6 +33,8 @@ pub enum Generic {
     DeclareScope,
     /// Gives its first operand.
     Identity,
+    /// Promises that its argument holds.
+    Assume,
     Constant(i64),
     ObjectSize,
     WithOverflow(CheckedOp, Signed),

@@ -56,6 +56,10 @@ impl Lower {
             }
             (Generic::Nothing, _) if result == Ty::VOID => return Ok(Typed::VOID),
             (Generic::Nothing, _) => return self.undefined(result),
+            (Generic::Assume, &[condition]) if condition.ty.ir == Type::I1 && result == Ty::VOID => {
+                builder.intrinsic(Intrinsic::ASSUME, Type::VOID, &[condition.value]);
+                return Ok(Typed::VOID);
+            }
             (Generic::Identity, &[a, ..]) => return Ok(a),
             (Generic::Constant(number), _) if result.is_plain() => builder.splat_int(ty, number),
             (Generic::ObjectSize, &[_, wants_least, ..]) if ty.is_int() => {

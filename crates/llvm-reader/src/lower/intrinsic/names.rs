@@ -165,8 +165,8 @@ fn generic(name: &str) -> Option<Generic> {
         | "ptr.annotation"
         | "launder.invariant.group"
         | "strip.invariant.group" => Identity,
-        "assume"
-        | "donothing"
+        "assume" => Assume,
+        "donothing"
         | "va_end"
         | "sideeffect"
         | "prefetch"
