@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use wavesmith_cxx_abi::Form;
-use wavesmith_cxx_ast::{Body, DeclName, FunctionFlags, FunctionId, Linkage, Ty, VariableId};
+use wavesmith_cxx_ast::{Body, DeclName, FunctionFlags, FunctionId, Linkage, Qualifiers, Ty, VariableId};
 use wavesmith_cxx_lex::Contraction;
 use wavesmith_ir::{Block, Flags, Value};
 use wavesmith_support::{Diagnostic, Result};
@@ -173,9 +173,16 @@ impl Lowering<'_> {
     }
 
     fn walk_body(&mut self, variant: Variant, body: &Body, arguments: &Arguments) -> Result<Operand> {
+        // One `restrict` pointer alone has no other to be apart from.
+        let restricted = body.parameters.iter().filter(|&&parameter| self.is_restrict(parameter));
+        let mut scope = (restricted.count() > 1).then(|| self.b.begin_restrict_scope());
         for (&parameter, &argument) in body.parameters.iter().zip(&arguments.fixed) {
-            match argument {
-                Operand::Place(place) => self.bind(parameter, place),
+            match (argument, &mut scope) {
+                (Operand::Place(place), _) => self.bind(parameter, place),
+                (Operand::Value(pointer), Some(scope)) if self.is_restrict(parameter) => {
+                    let pointer = self.b.restrict(scope, pointer);
+                    self.define_scalar(parameter, pointer)?;
+                }
                 _ => self.define_scalar(parameter, argument.value())?,
             }
         }
@@ -192,12 +199,20 @@ impl Lowering<'_> {
             _ => {}
         }
         self.statement(body.statement)?;
+        if let Some(scope) = &scope {
+            self.b.end_restrict_scope(scope);
+        }
         let result = self.join_returns()?;
         if name == DeclName::Destructor {
             self.locate(self.program()[variant.function].loc);
             self.destroy_members(variant, arguments.vtt)?;
         }
         Ok(result)
+    }
+
+    fn is_restrict(&self, parameter: VariableId) -> bool {
+        let ty = self.program()[parameter].ty;
+        ty.qualifiers().contains(Qualifiers::RESTRICT) && self.program().pointee(ty).is_some()
     }
 
     /// The type of what the frame gives its caller.

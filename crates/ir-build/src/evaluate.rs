@@ -97,6 +97,8 @@ pub fn float(op: Opcode, format: Format, operands: [u64; 3]) -> Option<u64> {
         FMin | FMinimum if a > b => operands[1],
         FMax | FMaximum if a > b => operands[0],
         FMax | FMaximum if a < b => operands[1],
+        Ldexp => format.scale(a, operands[1] as i32, nearest),
+        FrexpMant => format.scale(a, -exponent(a)?, nearest),
         Canonicalize => operands[0],
         _ => return None,
     };
@@ -136,4 +138,11 @@ pub fn cast(op: Opcode, from: Type, to: Type, bits: u64) -> Option<u64> {
         AddrSpaceCast if bits == from.space().null() && to.bits() <= 64 => to.space().null(),
         _ => return None,
     })
+}
+
+/// The power of two that `frexp` takes out of a finite number. It gives up on the denormals of doubles.
+pub fn exponent(number: f64) -> Option<i32> {
+    const BIAS_OF_A_HALF: i32 = 1022;
+    let biased = (number.abs().to_bits() >> (f64::MANTISSA_DIGITS - 1)) as i32;
+    number.is_normal().then_some(biased - BIAS_OF_A_HALF)
 }

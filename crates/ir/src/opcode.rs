@@ -138,7 +138,7 @@ pub enum Opcode {
     /// `(pointer, signed byte offset)`; the offset is `i32` for 32-bit and fat pointers, else `i64`.
     PtrAdd,
     // These have an `Access`. The address is `a + zext(b) + access.offset`; `b` is an `i32`
-    // that only address splitting sets, and `Value::NONE` otherwise.
+    // that only address splitting sets. Until then it is `Value::NONE`, or a `restrict.param` that is not added.
     /// `(pointer, lane offset)`. A front end may add a constant, and so promise a value from 0 up to that.
     Load,
     /// `(pointer, lane offset, value)`.

@@ -42,14 +42,16 @@ public:
     T d = z.imag();
     if constexpr (!__is_floating_point(T)) {
       return (*this *= complex(c, -d)) /= c * c + d * d;
-    } else if (d == 0) {
-      return *this /= c;
-    } else if (::abs(c) >= ::abs(d)) {
-      T ratio = d / c;
-      return (*this = complex(__re + __im * ratio, __im - __re * ratio)) /= c + d * ratio;
     } else {
-      T ratio = c / d;
-      return (*this = complex(__re * ratio + __im, __im * ratio - __re)) /= c * ratio + d;
+      // Both cases share their divisions, since the lanes of a wave seldom agree on the case.
+      bool is_steep = ::abs(c) < ::abs(d);
+      T large = is_steep ? d : c;
+      T small = is_steep ? c : d;
+      T ratio = small / large;
+      complex turned = is_steep ? complex(__re * ratio + __im, __im * ratio - __re)
+                                : complex(__re + __im * ratio, __im - __re * ratio);
+      if (d != 0) *this = turned;
+      return *this /= d == 0 ? c : large + small * ratio;
     }
   }
 };

@@ -119,6 +119,17 @@ impl Builder {
             Ugt if c == 0 => return Some(self.icmp_imm(Ne, a, 0)),
             _ => {}
         }
+        // Bounds that no multiple lies between become one, so that the guards of neighbouring elements merge.
+        let low_zeros = low_mask(self.facts(a).trailing_zeros().min(bits - 1));
+        let rounded = match cond {
+            Ult | Slt => c.wrapping_add(low_zeros) & !low_zeros & low_mask(bits),
+            Ugt | Sgt => c | low_zeros,
+            _ => c,
+        };
+        // The top bit changes only where the bound is near the end of its range.
+        if rounded != c && (rounded ^ c) >> (bits - 1) == 0 {
+            return Some(self.icmp_imm(cond, a, rounded));
+        }
         let by_condition = |builder: &mut Self, condition: Value, yes: u64, no: u64| {
             let [yes, no] = [yes, no].map(|value| builder.bool(holds(cond, bits, value, c)));
             builder.select(condition, yes, no)

@@ -9,6 +9,10 @@ use crate::evaluate::{self, float_format};
 /// The outcomes of comparing two numbers.
 const ORDERED: u8 = FloatCond::LESS | FloatCond::EQUAL | FloatCond::GREATER;
 
+/// Two of the classes of `IsFpClass`.
+const NEGATIVE_NORMAL: u64 = 1 << 3;
+const POSITIVE_NORMAL: u64 = 1 << 8;
+
 impl Builder {
     /// The value of a constant, unless the function's mode would flush it.
     pub fn float_constant(&self, value: Value) -> Option<f64> {
@@ -22,13 +26,44 @@ impl Builder {
         !self.state.modes.flushes(ty) || float_format(ty).flush(bits) == bits
     }
 
-    fn evaluate_float(&mut self, inst: &Inst) -> Option<Value> {
+    pub(super) fn evaluate_float(&mut self, inst: &Inst) -> Option<Value> {
+        if inst.op == Ldexp && self.ty(inst.args[1]) != Type::I32 {
+            return None;
+        }
         let mut operands = [0; 3];
         for (bits, &arg) in operands.iter_mut().zip(&inst.args).filter(|(_, arg)| arg.is_some()) {
-            *bits = self.constant(arg).filter(|&bits| self.survives_mode(inst.ty, bits))?;
+            *bits = self
+                .constant(arg)
+                .filter(|&bits| self.ty(arg) != inst.ty || self.survives_mode(inst.ty, bits))?;
         }
         let bits = evaluate::float(inst.op, float_format(inst.ty), operands)?;
         self.survives_mode(inst.ty, bits).then(|| self.int(inst.ty, bits))
+    }
+
+    /// The exponent or the class of a constant that is a normal number.
+    pub(super) fn fold_float_property(&mut self, inst: &Inst) -> Option<Value> {
+        let operand = inst.args[0];
+        let number = self.float_constant(operand).filter(|number| number.is_normal())?;
+        let bits = self.constant(operand)?;
+        if inst.op == FrexpExp {
+            return Some(self.int(inst.ty, evaluate::exponent(number)? as u64));
+        }
+        let class = if number < 0.0 { NEGATIVE_NORMAL } else { POSITIVE_NORMAL };
+        let is_normal = float_format(self.ty(operand)).flush(bits) == bits;
+        is_normal.then(|| self.bool(inst.classes() & class != 0))
+    }
+
+    /// The hardware's reciprocal is approximate, so the exact one may stand for it.
+    pub(super) fn fold_reciprocal(&mut self, divisor: Value) -> Option<Value> {
+        self.constant(divisor)?;
+        let one = self.float(self.ty(divisor), 1.0);
+        let quotient = self.evaluate_float(&Inst::new(FDiv, self.ty(divisor), &[one, divisor]))?;
+        // The instruction for singles flushes denormals in every mode.
+        let format = float_format(self.ty(divisor));
+        [divisor, quotient]
+            .iter()
+            .all(|&value| self.constant(value).is_some_and(|bits| format.flush(bits) == bits))
+            .then_some(quotient)
     }
 
     pub(super) fn fold_float(&mut self, inst: &mut Inst) -> Option<Value> {

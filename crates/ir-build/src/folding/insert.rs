@@ -160,6 +160,9 @@ impl Builder {
                 self.state.has_bounds = true;
                 self.body[value].op.is_positionless().then_some(value)
             }
+            (Intrinsic::RCP, &[divisor]) => self.fold_reciprocal(divisor),
+            (Intrinsic::FREXP_EXP, _) => self.fold_float_property(&Inst::new(Opcode::FrexpExp, ty, operands)),
+            (Intrinsic::FREXP_MANT, _) => self.evaluate_float(&Inst::new(Opcode::FrexpMant, ty, operands)),
             (Intrinsic::MBCNT_HI, &[_, sum]) if self.state.modes.wave_size == 32 => Some(sum),
             (Intrinsic::IS_SHARED | Intrinsic::IS_PRIVATE, &[pointer]) => {
                 self.fold_aperture_test(intrinsic, pointer)
@@ -182,7 +185,8 @@ impl Builder {
             Trunc | ZExt | SExt => self.fold_resize(inst),
             FpTrunc | FpExt | FpToSi | FpToUi | SiToFp | UiToFp => self.fold_conversion(inst),
             AddrSpaceCast => self.fold_space_cast(inst),
-            IsFpClass | FrexpExp | Freeze => None,
+            IsFpClass | FrexpExp => self.fold_float_property(inst),
+            Freeze => None,
             _ if inst.ty.is_float() => self.fold_float(inst),
             _ if facts::is_tracked(inst.ty) => self.fold_integer(inst),
             _ => None,

@@ -7,6 +7,7 @@ mod blocks;
 mod insert;
 mod placeholders;
 mod redundant;
+mod restrict;
 mod state;
 mod structured;
 mod variables;

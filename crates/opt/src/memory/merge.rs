@@ -71,6 +71,29 @@ struct History {
     /// When the stores that may still move down began, and their group.
     stores_since: u32,
     store_group: u32,
+    /// The `restrict` parameter that the latest writes went through, and the last write before those.
+    writer: Option<Restricted>,
+    last_other_write: u32,
+}
+
+/// The `restrict` parameter of an inlined call that an access goes through.
+#[derive(Clone, Copy, PartialEq)]
+struct Restricted {
+    call: Value,
+    number: Value,
+}
+
+impl Restricted {
+    fn of(body: &Body, access: &Inst) -> Option<Self> {
+        let token = Some(access.args[1]).filter(|token| token.is_some())?;
+        let is_param = body[token].intrinsic() == Some(wavesmith_ir::Intrinsic::RESTRICT_PARAM);
+        let &[call, number] = body.operands(&body[token]) else { return None };
+        is_param.then_some(Self { call, number })
+    }
+
+    fn are_apart(a: Option<Self>, b: Option<Self>) -> bool {
+        a.zip(b).is_some_and(|(a, b)| a.call == b.call && a.number != b.number)
+    }
 }
 
 #[derive(Default)]
@@ -151,11 +174,16 @@ impl Merger {
         if self.histories.len() <= class {
             self.histories.resize(class + 1, History::default());
         }
+        let restricted = Restricted::of(body, &inst);
         let epoch = if inst.op == Store {
             let history = &mut self.histories[class];
             if history.store_group != site.group {
                 history.stores_since = self.now;
                 history.store_group = site.group;
+            }
+            if std::mem::replace(&mut history.writer, restricted) != restricted {
+                history.last_other_write = history.last_write;
+                history.stores_since = self.now;
             }
             history.last_write = self.now;
             self.recent_stores.push(index);
@@ -165,12 +193,12 @@ impl Merger {
             return;
         } else {
             let history = &mut self.histories[class];
-            history.stores_since = self.now;
-            if access.flags.contains(AccessFlags::INVARIANT) {
-                0
-            } else {
-                history.last_write.max(self.last_barrier)
+            let is_apart = Restricted::are_apart(history.writer, restricted);
+            if !is_apart {
+                history.stores_since = self.now;
             }
+            let last_write = if is_apart { history.last_other_write } else { history.last_write };
+            if access.flags.contains(AccessFlags::INVARIANT) { 0 } else { last_write.max(self.last_barrier) }
         };
         self.sites.push(site);
         let ty = if inst.op == Store { body[inst.args[2]].ty } else { inst.ty };

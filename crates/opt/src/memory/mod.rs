@@ -106,7 +106,7 @@ impl MemoryOptimizer {
         self.addresses.prefer_whole_indices(|value| self.depths[value.index()] > 0);
         // The accesses no longer use their old pointers, only the roots and terms of those.
         for site in &self.merger.sites {
-            rw.src[site.value].args[0] = Value::NONE;
+            rw.src[site.value].args[..2].fill(Value::NONE);
         }
         let addresses = &self.addresses;
         let roots = addresses
