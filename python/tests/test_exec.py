@@ -62,6 +62,11 @@ def test_faults_are_named_and_decide_the_exit_status(on_gpu: Shell) -> None:
     assert "has code for gfx1100, and the device is gfx90a" in on_gpu("--mcpu=gfx90a", "./runtime", "device", status=1)
 
 
+def test_kernels_read_textures_and_write_surfaces(on_gpu: Shell) -> None:
+    build(on_gpu)
+    assert on_gpu("./runtime", "textures") == "done\n"
+
+
 def test_profiles_and_leaks_come_last(on_gpu: Shell) -> None:
     build(on_gpu)
     said = on_gpu("--profile", "--leaks", "./runtime", "threads")
@@ -101,9 +106,10 @@ def test_clangs_program_prints_allocates_and_asserts(on_gpu: Shell, shell: Shell
     wrappers = Path(shell("clang-22", "-print-resource-dir").strip()) / "include/cuda_wrappers"
     headers = ["-nogpuinc", "-I", HEADERS, "-include", "__clang_hip_runtime_wrapper.h", "-isystem", wrappers]
     device = [f"--offload-arch={processor}", f"--rocm-device-lib-path={DEVICE_LIBRARY}", "--offload-compress"]
-    shell("clang-22", "-x", "hip", "-O2", "-w", *headers, *device, "-c", SOURCES / "program.hip")
+    shell("clang-22", "-x", "hip", "-O2", "-g", "-w", *headers, *device, "-c", SOURCES / "program.hip")
     on_gpu("c++", "program.o", "-lamdhip64", "-o", "program")
     said = on_gpu("--mcpu", processor, "./program")
     assert "lane 1 has a format that is longer than one packet:  2.50 -3\n" in said and "sum 264, hipSuccess" in said
     said = on_gpu("--mcpu", processor, "./program", "fail", status=3)
     assert "assertion `n == 1' failed" in said and "hipErrorAssert" in said
+    assert re.search(r"program.hip:\d+ in insist.*: __global__ void insist", said)

@@ -29,7 +29,7 @@ _CYCLES_A_MILLISECOND = 10_000
 _LAUNCHING = threading.Lock()
 
 _INTEGER_BYTES = {f"{sign}{bits}": max(bits // 8, 1) for sign in "iu" for bits in [1, 8, 16, 32, 64]}
-_FLOAT_TYPES = {"fp16": "<f2", "fp32": "<f4", "f32": "<f4", "fp64": "<f8"}
+_FLOAT_TYPES = {"fp16": "<f2", "bf16": "<f4", "fp32": "<f4", "f32": "<f4", "fp64": "<f8"}
 
 
 class _Tensor(np.ndarray[Any, Any]):
@@ -127,8 +127,9 @@ def _packed(kind: str, value: Any) -> bytes:
         size = _INTEGER_BYTES[kind]
         return (int(value) % 256**size).to_bytes(size, "little")
     with np.errstate(over="ignore"):
-        # Triton's own launcher makes a bf16 by dropping bits.
-        return np.array(value, "<f4").tobytes()[2:] if kind == "bf16" else np.array(value, _FLOAT_TYPES[kind]).tobytes()
+        raw = bytes(np.array(value, _FLOAT_TYPES[kind]).tobytes())
+    # Triton's own launcher makes a bf16 by dropping bits.
+    return raw[2:] if kind == "bf16" else raw
 
 
 @functools.lru_cache(maxsize=256)

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use wavesmith::session::Session;
 use wavesmith::{Compiler, Error, ErrorKind, Output, Settings, Source};
 
 thread_local! {
@@ -18,6 +19,11 @@ pub struct Request<'a> {
 
 pub(crate) fn usage(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Usage, message)
+}
+
+/// Whether this process runs under `wavesmith exec`, and that wants its kernels instrumented.
+pub(crate) fn instruments() -> bool {
+    Session::from_environment().is_ok_and(|session| session.instruments())
 }
 
 /// Keeps a panic from reaching another language. The compiler catches its own, with their words.

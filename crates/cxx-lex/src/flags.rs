@@ -42,6 +42,8 @@ pub struct Flags {
     pub cxx_year: Option<u32>,
     /// Also checks the code that no kernel reaches.
     pub check_all: bool,
+    /// The code is for the emulator, which should see the use of a variable that has no value.
+    pub instrument: bool,
     /// Where none is asked for, see [`Flags::default_contraction`].
     pub contraction: Option<Contraction>,
     pub flush_denormals: bool,
@@ -99,6 +101,7 @@ impl Flags {
     pub fn set(&mut self, flag: &str) -> Result<(), String> {
         let unknown = || format!("unknown option '{flag}'");
         match flag {
+            "--instrument" => self.instrument = true,
             "--check-all" => self.check_all = true,
             "-ffp-contract=off" => self.contraction = Some(Contraction::Never),
             "-ffp-contract=on" => self.contraction = Some(Contraction::WithinExpression),

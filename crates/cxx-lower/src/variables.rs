@@ -71,6 +71,12 @@ impl Lowering<'_> {
             let value = match &constant {
                 Some(constant) => this.constant_value(constant, ty)?,
                 None if initialiser.is_some() => this.value(initialiser)?,
+                // An undefined value would be folded away. Promotion marks what is read from a fresh slot.
+                None if this.settings.flags.instrument => {
+                    this.locate(loc);
+                    let fresh = this.slot_for(ty)?;
+                    this.read(fresh.into(), ty.plain())?
+                }
                 None => this.undefined(ty),
             };
             this.locate(loc);

@@ -38,6 +38,7 @@ const WORKGROUP_IDS: [u32; 3] = [7, 8, 9];
 
 // In RSRC3.
 const FIRST_AGPR_BLOCK: Field = (0, 6);
+const TG_SPLIT: u32 = 16;
 
 // In PROPERTIES.
 pub(crate) const WAVE32: u32 = 10;
@@ -124,6 +125,8 @@ impl Descriptor {
         let target = target.with_wave_size(if wave32 { 32 } else { 64 });
         let target = target.with_feature(Feature::CuMode, !(rdna && flag(rsrc1, WGP_MODE)));
 
+        let is_split = target.has(Feature::TgSplitSupport) && flag(rsrc3, TG_SPLIT);
+        let target = target.with_feature(Feature::TgSplit, is_split);
         let unified = target.has(Feature::UnifiedRegisterFile);
         let vectors = (field(rsrc1, VGPR_BLOCKS) + 1) * if wave32 || unified { 8 } else { 4 };
         let vgprs = if unified { (field(rsrc3, FIRST_AGPR_BLOCK) + 1) * 4 } else { 256 }.min(vectors);

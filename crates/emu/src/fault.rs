@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::catalog::{Check, FaultKind};
+use crate::source::Frame;
 
 /// An instruction as a fault names it.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -12,6 +13,8 @@ pub struct Site {
     /// The enclosing symbol and the offset in it, such as `main+0x1c`.
     pub symbol: String,
     pub text: String,
+    /// Its place in the source, and then the calls into which it was inlined.
+    pub frames: Vec<Frame>,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -20,6 +23,8 @@ pub struct Fault {
     pub kind: FaultKind,
     pub message: String,
     pub site: Site,
+    /// The calls that have not returned, latest first.
+    pub callers: Vec<Site>,
     /// The other instruction involved, such as the load that was not waited for.
     pub earlier: Option<Site>,
     pub workgroup: [u32; 3],
@@ -57,13 +62,18 @@ impl Fault {
 
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:#x} <{}>: {}", self.address, self.symbol, self.text)
+        write!(f, "{:#x} <{}>: {}", self.address, self.symbol, self.text)?;
+        for (depth, frame) in self.frames.iter().enumerate() {
+            write!(f, "\n          {}{frame}", if depth == 0 { "" } else { "from " })?;
+        }
+        Ok(())
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} [{}]\n       at {}", self.message, self.check.name(), self.site)?;
+        self.callers.iter().try_for_each(|caller| write!(f, "\n     from {caller}"))?;
         if let Some(earlier) = &self.earlier {
             write!(f, "\n    after {earlier}")?;
         }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::catalog::Check;
-use crate::check::{GlobalWatch, Hazards, Interval, LdsWatch, Waits};
+use crate::check::{GlobalWatch, Hazards, Interval, LdsWatch, Manner, Races, Role, Scope, Waits};
 use crate::class::{Traits, Unit};
 use crate::dispatch::Dispatch;
 use crate::exports::Export;
@@ -14,6 +14,7 @@ use crate::observe::Observer;
 use crate::opcode::kind::Kind;
 use crate::policy::{Monitor, Policy};
 use crate::program::Program;
+use crate::sanitizer::{self, Attendance, Registers};
 use crate::semantics::Shared;
 use crate::simd::widest;
 use crate::step::Step;
@@ -25,12 +26,17 @@ use crate::wave::{State, Wave};
 /// and grow, so that long ones keep the host's caches warm.
 const LONGEST_TURN: RangeInclusive<u64> = 64..=2048;
 
+const CALLERS_SHOWN: usize = 16;
+
 /// A wave, with the checks and the clock that follow it.
 struct Watched<'p> {
     wave: Wave,
     waits: Waits<'p>,
     hazards: Hazards<'p>,
+    registers: Registers,
     clock: Clock,
+    /// The instruction and the return address of each call that has not returned.
+    calls: Vec<(u64, u64)>,
     /// The instruction that is running, or that ran last.
     site: u64,
 }
@@ -40,6 +46,7 @@ pub(crate) struct Group<'p> {
     program: &'p Program,
     waves: Vec<Watched<'p>>,
     shared: Box<Shared<'p>>,
+    attendance: Attendance,
     turns: Junk,
     pub totals: Totals,
     pub warnings: Vec<Fault>,
@@ -51,19 +58,28 @@ impl<'p> Group<'p> {
         let id = dispatch.workgroup_id(number);
         let count = dispatch.waves_in(id);
         let mut junk = Junk::new(dispatch.seed, number);
-        let waves = (0..count).map(|index| dispatch.start_wave(id, index, &mut junk)).collect();
+        let mut waves = Vec::from_iter((0..count).map(|index| dispatch.start_wave(id, index, &mut junk)));
         let mut shared =
             Shared::new(dispatch.memory, dispatch.image_base, Store::junk(dispatch.lds_bytes, &mut junk));
         shared.host = dispatch.host.as_ref();
-        shared.lds_watch = LdsWatch::new(dispatch.lds_bytes, count, dispatch.races);
+        shared.lds_watch = LdsWatch::new(count);
+        let target = &program.descriptor.target;
+        shared.races = dispatch.races.as_ref().map(|all| Box::new(Races::new(all, target, number, count)));
         if dispatch.lds_bytes > 0 && program.loads_to_lds() {
             shared.lds_watch.expect_fills();
         }
         shared.barrier.is_shared = count > 1;
-        if count > 1 && program.descriptor.target.wgp_mode() && program.has_barrier() {
+        if count > 1 && target.wgp_mode() && program.has_barrier() {
             shared.global_watch = Some(GlobalWatch::new(count));
         }
-        Self::of(program, id, waves, shared, junk, policy)
+        shared.unset.judges_whole_words = program.compares_and_swaps();
+        if !policy.applies(Check::Uninitialised) {
+            return Self::of(program, id, waves, shared, junk, policy, Registers::all_set);
+        }
+        shared.lds.watch();
+        waves.iter_mut().for_each(|wave| wave.scratch.watch());
+        let (sgprs, vgprs) = dispatch.initialised_registers();
+        Self::of(program, id, waves, shared, junk, policy, || Registers::at_entry(sgprs, vgprs))
     }
 
     pub fn of(
@@ -73,6 +89,7 @@ impl<'p> Group<'p> {
         mut shared: Box<Shared<'p>>,
         turns: Junk,
         policy: Policy,
+        registers: impl Fn() -> Registers,
     ) -> Self {
         shared.monitor = Monitor::new(policy);
         let target = &program.descriptor.target;
@@ -82,11 +99,14 @@ impl<'p> Group<'p> {
             wave,
             waits: Waits::new(target),
             hazards: Hazards::new(&program.descriptor),
+            registers: registers(),
+            calls: Vec::new(),
             clock: Clock::new(target),
         };
         Self {
             id,
             program,
+            attendance: Attendance::new(&waves),
             waves: waves.into_iter().map(watched).collect(),
             shared,
             turns,
@@ -133,7 +153,13 @@ impl<'p> Group<'p> {
             let before = watched.clock.now;
             self.totals.instructions += 1;
             self.totals.lane_instructions += u64::from(watched.wave.exec().count_ones());
+            if self.shared.races.is_some() {
+                watched.announce(step, self.program, &mut self.shared);
+            }
             watched.execute(step, &mut self.shared)?;
+            if step.class.has(Traits::SIGNALS | Traits::WRITES_MEMORY) {
+                watched.attend(step, &mut self.attendance, &mut self.shared)?;
+            }
             if observer.is_active() {
                 observer.record(
                     self.program,
@@ -166,6 +192,8 @@ impl<'p> Group<'p> {
             barrier.arrived = 0;
             barrier.released = alive;
             self.shared.lds_watch.pass_barrier();
+            self.shared.races.iter_mut().for_each(|races| races.pass_barrier());
+            self.attendance.complete(alive);
             self.shared.global_watch.iter_mut().for_each(GlobalWatch::pass_barrier);
         }
         // A wave that is a whole workgroup has no barrier to wait for.
@@ -188,6 +216,15 @@ impl<'p> Group<'p> {
                 "the barrier cannot complete: wave {absent} waits for it without having signalled it"
             );
             return Err(self.fault(absent, *Trap::new(Check::Deadlock, message)));
+        }
+        if let Some((index, barrier, trap)) = self.attendance.early_return() {
+            self.waves[index].site = barrier;
+            self.shared.monitor.report(trap).map_err(|trap| self.fault(index, *trap))?;
+            self.warnings.extend(self.waves[index].take_warnings(
+                self.program,
+                self.id,
+                &mut self.shared.monitor,
+            ));
         }
         self.waves.iter().for_each(|it| self.totals.add_wave(&it.clock));
         Ok(())
@@ -238,6 +275,13 @@ impl<'p> Watched<'p> {
             kind: trap.check.entry().kind,
             message: trap.message,
             site: program.site(self.site),
+            callers: self
+                .calls
+                .iter()
+                .rev()
+                .take(CALLERS_SHOWN)
+                .map(|&(call, _)| program.site(call))
+                .collect(),
             earlier: trap.earlier.map(|address| program.site(address)),
             workgroup,
             wave: self.wave.index as u32,
@@ -248,6 +292,52 @@ impl<'p> Watched<'p> {
     #[cold]
     fn take_warnings(&self, program: &Program, workgroup: [u32; 3], monitor: &mut Monitor) -> Vec<Fault> {
         monitor.warnings.drain(..).map(|trap| self.locate(program, workgroup, trap)).collect()
+    }
+
+    /// A jump that saves an address is a call, and a jump to that address is its return.
+    fn note_jump(&mut self, step: &Step, next: u64) {
+        // Code may also jump in this way with no thought of returning.
+        const DEEPEST: usize = 1 << 16;
+        if self.calls.pop_if(|&mut (_, back)| back == self.wave.pc).is_none()
+            && !step.class.writes.is_empty()
+            && self.calls.len() < DEEPEST
+        {
+            self.calls.push((step.address, next));
+        }
+    }
+
+    /// Tells the check for races about an instruction that is about to run.
+    #[inline(never)]
+    fn announce(&self, step: &Step, program: &Program, shared: &mut Shared) {
+        let Some(races) = &mut shared.races else { return };
+        let class = &step.class;
+        let index = self.wave.index;
+        if let Some(operation) = step.facts.cache_operation {
+            races.operate_cache(index, operation, self.clock.now);
+        } else if class.has(Traits::SIGNALS) {
+            races.arrive(index);
+        } else if class.has(Traits::GDS) {
+            races.use_gds(index);
+        } else if class.unit == Unit::ScalarMemory && !class.has(Traits::ATOMIC) {
+            // The scalar cache has a check of its own.
+            races.expect(Manner { scope: Scope::Device, ..step.facts.manner }, true, step.address, || false);
+        } else if class.has(Traits::FILLS_LDS) {
+            races.expect(Manner { role: Role::Plain, ..step.facts.manner }, false, step.address, || false);
+        } else if !matches!(class.unit, Unit::Scalar | Unit::Vector | Unit::Matrix) {
+            let polls = || sanitizer::polls(program, step.address, &step.inst);
+            races.expect(step.facts.manner, !class.writes.is_empty(), step.address, polls);
+        }
+    }
+
+    /// After an arrival at the barrier, or a write. A write of private memory may be a spill of the whole wave.
+    fn attend(&self, step: &Step, attendance: &mut Attendance, shared: &mut Shared) -> Outcome {
+        if step.class.has(Traits::SIGNALS) {
+            attendance.arrive(&self.wave, step.address, &mut shared.monitor)
+        } else if step.class.unit == Unit::Lds || shared.traffic.lds || shared.traffic.lines > 0 {
+            attendance.write(&self.wave, step.address, &mut shared.monitor)
+        } else {
+            Ok(())
+        }
     }
 
     #[inline(always)]
@@ -264,7 +354,7 @@ impl<'p> Watched<'p> {
         let next = step.address + u64::from(step.size);
         self.wave.pc = next;
         self.wave.time = self.clock.now;
-        step.action.run(&mut self.wave, shared)?;
+        sanitizer::run(&mut self.registers, step, &mut self.wave, shared)?;
         let time = Interval {
             issued: self.wave.time,
             done: self.clock.issue(&step.cost, &step.class, shared.traffic.lines, &mut shared.contention),
@@ -275,8 +365,14 @@ impl<'p> Watched<'p> {
                 if let Some(limits) = step.facts.limits {
                     self.clock.wait_until(self.waits.wait(limits));
                     shared.lds_watch.finish_fills(self.wave.index, self.waits.lds_fills);
+                    if let Some(races) = &mut shared.races {
+                        races.wait(self.wave.index, |time| self.waits.is_in_flight(time));
+                    }
                 } else if self.wave.pc != next {
                     self.clock.jump();
+                    if step.class.has(Traits::JUMPS) {
+                        self.note_jump(step, next);
+                    }
                 } else if step.class.has(Traits::SIGNALS) {
                     if let Some(time) = self.waits.oldest_lds_access() {
                         shared.lds_watch.arrive_with_reads(self.wave.index, time);

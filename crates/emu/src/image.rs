@@ -10,6 +10,7 @@ use wavesmith_support::{demangled, symbols_named};
 
 use crate::descriptor::Descriptor;
 use crate::limits::check_available;
+use crate::source::SourceMap;
 
 const MAX_IMAGE_BYTES: u64 = 1 << 31;
 
@@ -47,6 +48,7 @@ pub(crate) struct Image {
     /// The symbol and the addresses of each variable.
     variables: Vec<(String, Range<u64>)>,
     pub printf_formats: Vec<String>,
+    pub source_map: SourceMap,
     pub target: Target,
     pointers: Vec<(usize, u64)>,
 }
@@ -205,6 +207,7 @@ impl Image {
             kernel_numbers: kernels.iter().zip(0..).map(|(kernel, at)| (kernel.name.clone(), at)).collect(),
             kernels,
             variables: variables(&object),
+            source_map: SourceMap::new(&object),
             target: object.target,
             pointers: pointers(&object)?,
         })

@@ -16,6 +16,7 @@
 //! launch. The device sets up the launch (`dispatch`), answers its calls to the host (`hostcall`) and hands out workgroups
 //! (`schedule`). A `group` interleaves its waves. The `program` decodes each instruction into a `step`, which
 //! holds an action (`semantics`), a class for the checks (`class`, `check`) and a cost (`timing`).
+//! The `sanitizer` and `check::races` look for bugs of the source.
 //! Each check has an entry in the `catalog`, and the `policy` says what breaking it does to the run.
 //! A [`ShaderWave`] (`shader`) is a group of one wave whose registers the caller sets.
 
@@ -43,10 +44,12 @@ mod opcode;
 mod policy;
 mod printf;
 mod program;
+mod sanitizer;
 mod schedule;
 mod semantics;
 mod shader;
 mod simd;
+mod source;
 mod span;
 mod step;
 mod store;
@@ -54,6 +57,7 @@ mod sync;
 pub mod texture;
 mod timing;
 mod wave;
+mod written;
 
 pub use catalog::{Check, Entry, FaultKind, Level};
 pub use device::{Allocation, Device, KernelFacts, Module, Variable};
@@ -64,6 +68,7 @@ pub use memory::Owner;
 pub use observe::ProfileLine;
 pub use policy::Policy;
 pub use shader::{Attribute, Buffer, ShaderOutput, ShaderWave};
+pub use source::Frame;
 
 /// Runs one kernel of a linked code object on a device of its own.
 pub fn run(code_object: &[u8], launch: Launch) -> Result<Report, Error> {

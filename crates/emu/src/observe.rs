@@ -9,6 +9,7 @@ use wavesmith_support::demangled;
 use crate::opcode::kind::Kind;
 use crate::program::Program;
 use crate::semantics::{Binder, scalar_slot};
+use crate::source::in_brief;
 use crate::span::{Span, register_name};
 use crate::step::Step;
 use crate::timing::Losses;
@@ -21,6 +22,8 @@ pub struct ProfileLine {
     /// The function that starts here.
     pub label: Option<String>,
     pub text: String,
+    /// Its place in the source.
+    pub source: Option<String>,
     /// Executions, counted once for each wave.
     pub count: u64,
     /// Modelled cycles that waves spent at this instruction beyond issuing it.
@@ -34,13 +37,15 @@ pub(crate) struct Observer<'a> {
     trace: Option<&'a mut dyn Write>,
     /// Trace lines of the current turn.
     lines: String,
+    /// The place in the source that the trace has shown last.
+    source: Option<String>,
     /// The count and the losses at each address.
     profile: Option<BTreeMap<u64, (u64, Losses)>>,
 }
 
 impl<'a> Observer<'a> {
     pub fn new(trace: Option<&'a mut dyn Write>, profile: bool) -> Self {
-        Self { trace, lines: String::new(), profile: profile.then(BTreeMap::new) }
+        Self { trace, lines: String::new(), source: None, profile: profile.then(BTreeMap::new) }
     }
 
     #[inline]
@@ -67,7 +72,10 @@ impl<'a> Observer<'a> {
         let text = program.text(step.address);
         let values = values.join(" ");
         let line = format!("{x},{y},{z} w{} {:#06x}  {text:<56}  {values}", wave.index, step.address);
-        _ = writeln!(self.lines, "{}", line.trim_end());
+        let source = in_brief(&program.image.source_map.frames(step.address));
+        let remark = source.as_ref().filter(|_| source != self.source).map(|source| format!("  ; {source}"));
+        _ = writeln!(self.lines, "{}{}", line.trim_end(), remark.unwrap_or_default());
+        self.source = source;
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
@@ -95,7 +103,15 @@ impl<'a> Observer<'a> {
                 let (count, Losses { stalls, conflicts }) =
                     profile.get(&address).copied().unwrap_or_default();
                 let label = (address == function.range.start).then(|| demangled(&function.name).into());
-                ProfileLine { address, label, text: program.text(address), count, stalls, conflicts }
+                ProfileLine {
+                    address,
+                    label,
+                    text: program.text(address),
+                    source: in_brief(&program.image.source_map.frames(address)),
+                    count,
+                    stalls,
+                    conflicts,
+                }
             })
             .collect()
     }

@@ -8,14 +8,16 @@ use crate::fault::{Outcome, Trap};
 pub struct Policy {
     /// What would be a warning is a fault.
     pub strict: bool,
+    /// The launch looks for races, and so is strict about barriers.
+    pub(crate) races: bool,
     /// One bit for each check that is off.
-    allowed: u128,
+    pub(crate) allowed: u128,
 }
 
 const _: () = assert!(Check::ALL.len() <= u128::BITS as usize);
 
 impl Policy {
-    pub const STRICT: Self = Self { strict: true, allowed: 0 };
+    pub const STRICT: Self = Self { strict: true, races: false, allowed: 0 };
 
     /// Turns off the check with this name.
     pub fn allow_named(&mut self, name: &str) -> Result<(), String> {
@@ -66,7 +68,8 @@ impl Monitor {
         if !self.applies(check) {
             return Ok(());
         }
-        if self.policy.strict || check.entry().level != Level::Warning {
+        let is_strict = self.policy.strict || self.policy.races && check == Check::BarrierAfterReturn;
+        if is_strict || check.entry().level != Level::Warning {
             return Err(trap);
         }
         self.policy.allow(check);

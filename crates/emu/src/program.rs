@@ -5,16 +5,17 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, OnceLock};
 
-use wavesmith_isa::{Feature, Inst, Operand, op};
+use wavesmith_isa::{CachePolicy, Feature, Inst, Operand, op};
 
 use crate::catalog::Check;
-use crate::check::{self, Facts};
+use crate::check::{self, Facts, Manner, Scope};
 use crate::class::{Class, Traits, fills_lds};
 use crate::descriptor::Descriptor;
 use crate::fault::{Outcome, Site, Trap};
 use crate::image::{Function, Image};
 use crate::mode::Mode;
 use crate::opcode::alu::accumulates;
+use crate::opcode::atomic::{AtomicOperation, atomic};
 use crate::opcode::kind::{Kind, kind};
 use crate::semantics::{self, Binder, shape_by_resource};
 use crate::span::{IMPLIED, register_name};
@@ -31,7 +32,8 @@ pub(crate) struct Program {
     /// The function that has the entry.
     own: Range<u64>,
     calls: OnceLock<bool>,
-    has_global_atomics: OnceLock<bool>,
+    communicates: OnceLock<bool>,
+    compares_and_swaps: OnceLock<bool>,
     /// Where a shader that returns values runs into whatever the driver has put after it.
     pub return_address: Option<u64>,
     has_barrier: OnceLock<bool>,
@@ -61,7 +63,8 @@ impl Program {
             far_steps: OnceLock::new(),
             own,
             calls: OnceLock::new(),
-            has_global_atomics: OnceLock::new(),
+            communicates: OnceLock::new(),
+            compares_and_swaps: OnceLock::new(),
             return_address: None,
             has_barrier: OnceLock::new(),
             loads_to_lds: OnceLock::new(),
@@ -99,10 +102,27 @@ impl Program {
             .get_or_init(|| self.descriptor.target.has(Feature::BufferLoadsToLds) && self.reaches(fills_lds))
     }
 
-    pub fn has_global_atomics(&self) -> bool {
+    /// Whether workgroups may see each other's work.
+    pub fn communicates(&self) -> bool {
         let target = &self.descriptor.target;
-        let is_global_atomic = |inst: &Inst| inst.mem.gds || Class::of(inst, target).has(Traits::ATOMIC);
-        *self.has_global_atomics.get_or_init(|| self.reaches(is_global_atomic))
+        *self.communicates.get_or_init(|| {
+            self.reaches(|inst| {
+                let class = Class::of(inst, target);
+                // Before gfx942, a load that is only streamed has `glc` too, with `slc`.
+                let is_coherent_load = class.is_vmem()
+                    && !class.writes.is_empty()
+                    && !inst.mem.cache.contains(CachePolicy::SLC)
+                    && Manner::of(inst, target).scope == Scope::Device;
+                inst.mem.gds || class.has(Traits::ATOMIC) || is_coherent_load
+            })
+        })
+    }
+
+    pub fn compares_and_swaps(&self) -> bool {
+        use AtomicOperation::{CompareFirstSwap, CompareSwap};
+        *self.compares_and_swaps.get_or_init(|| {
+            self.reaches(|inst| matches!(atomic(inst.op), Some((CompareSwap | CompareFirstSwap, _))))
+        })
     }
 
     #[inline(never)]
@@ -286,7 +306,12 @@ impl Program {
     }
 
     pub fn site(&self, address: u64) -> Site {
-        Site { address, symbol: self.image.describe(address), text: self.text(address) }
+        Site {
+            address,
+            symbol: self.image.describe(address),
+            text: self.text(address),
+            frames: self.image.source_map.frames(address),
+        }
     }
 
     /// The instructions from the start of `range` on, with their addresses.

@@ -1,7 +1,7 @@
 //! Hands out workgroups: on one thread while a launch is short, and then on all cores.
 //!
 //! Workgroups that cannot see each other give the same results in any order. Those of a kernel with
-//! global atomics can, so they stay on one thread and interleave in an order that the seed fixes.
+//! global atomics or coherent loads can, so they stay on one thread and interleave in an order that the seed fixes.
 
 use std::collections::VecDeque;
 use std::num::NonZero;
@@ -51,7 +51,7 @@ impl<'a> Scheduler<'a> {
             max_steps: launch.max_steps,
             progress: launch.progress,
             cancel: launch.cancel,
-            policy: launch.policy,
+            policy: Policy { races: launch.races, ..launch.policy },
             warnings: Mutex::default(),
             next: 0.into(),
             end: dispatch.workgroups().into(),
@@ -94,14 +94,17 @@ impl<'a> Scheduler<'a> {
         let mut outcome = self.work(&mut resident, 1, SHORT_LAUNCH, &mut totals, observer);
         if outcome.is_ok() && self.done.load(Relaxed) < self.dispatch.workgroups() {
             let room = self.dispatch.max_resident;
-            outcome = if self.dispatch.is_cooperative || self.program.has_global_atomics() {
+            outcome = if self.dispatch.is_cooperative || self.program.communicates() {
                 self.work(&mut resident, room, u64::MAX, &mut totals, observer)
             } else {
                 let cores =
                     threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
                 let unstarted = self.dispatch.workgroups().saturating_sub(self.next.load(Relaxed));
-                let helpers =
-                    if observer.is_active() { 0 } else { unstarted.min(cores.min(room) as u64 - 1) };
+                let helpers = if observer.is_active() || self.dispatch.races.is_some() {
+                    0
+                } else {
+                    unstarted.min(cores.min(room) as u64 - 1)
+                };
                 self.work_with(helpers, &mut resident, &mut totals, observer)
             };
         }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, fence};
 
 use crate::junk::Junk;
 use crate::lanes::{Lanes, MAX_LANES};
+use crate::written::Written;
 
 /// A scalar load of this size may start at the last word of a store.
 pub(crate) const WIDEST_LOAD: usize = 64;
@@ -34,6 +35,8 @@ impl Deref for Words {
 pub(crate) struct Store {
     words: Words,
     len: usize,
+    /// If it starts uninitialised, and that is checked.
+    pub written: Option<Written>,
 }
 
 fn padded_words(len: usize) -> usize {
@@ -42,12 +45,20 @@ fn padded_words(len: usize) -> usize {
 
 impl Store {
     pub fn junk(len: usize, junk: &mut Junk) -> Self {
-        Self { words: Words::Own((0..padded_words(len)).map(|_| AtomicU32::new(junk.word())).collect()), len }
+        Self {
+            written: None,
+            words: Words::Own((0..padded_words(len)).map(|_| AtomicU32::new(junk.word())).collect()),
+            len,
+        }
     }
 
     /// The host commits a page only when it is written. `None` if the host refuses the size.
     pub fn zeroed(len: usize) -> Option<Self> {
-        Some(Self { words: Words::Own(bytemuck::try_zeroed_slice_box(padded_words(len)).ok()?), len })
+        Some(Self {
+            written: None,
+            words: Words::Own(bytemuck::try_zeroed_slice_box(padded_words(len)).ok()?),
+            len,
+        })
     }
 
     /// Like [`Self::zeroed`], with junk in all but the far part of a large one.
@@ -57,15 +68,21 @@ impl Store {
         Some(store)
     }
 
+    /// From now on it knows which of its bytes have been written.
+    pub fn watch(&mut self) {
+        self.written = Written::nothing(self.words.len());
+    }
+
     pub fn lent(words: &'static [AtomicU32]) -> Self {
-        Self { words: Words::Lent(words), len: 4 * words.len() }
+        Self { written: None, words: Words::Lent(words), len: 4 * words.len() }
     }
 
     pub fn from_bytes(bytes: &[u8], junk: &mut Junk) -> Self {
         let (whole, rest) = bytes.as_chunks::<4>();
         let padding = (0..=WIDEST_LOAD / 4).map(|_| junk.word());
         let words = whole.iter().map(|word| u32::from_le_bytes(*word)).chain(padding);
-        let store = Self { words: Words::Own(words.map(AtomicU32::new).collect()), len: bytes.len() };
+        let store =
+            Self { written: None, words: Words::Own(words.map(AtomicU32::new).collect()), len: bytes.len() };
         store.write_bytes(whole.len() * 4, rest);
         store
     }
@@ -82,6 +99,7 @@ impl Store {
     }
 
     pub fn write_bytes(&self, offset: usize, bytes: &[u8]) {
+        self.written.iter().for_each(|written| written.note_all(offset, bytes.len()));
         let (head, rest) = bytes.split_at(bytes.len().min(offset.wrapping_neg() % 4));
         head.iter().zip(offset..).for_each(|(&byte, at)| self.write(at, 1, byte.into()));
         let start = offset + head.len();

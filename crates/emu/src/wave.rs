@@ -53,6 +53,7 @@ pub(crate) struct Wave {
     pub mode: Mode,
     /// VGPRs and then AGPRs, each as one or two rows.
     pub vectors: VectorFile,
+    vgprs: usize,
     /// Private memory, lane after lane.
     pub scratch: Store,
     /// The bytes of private memory that each lane has.
@@ -95,6 +96,7 @@ impl Wave {
             scc: junk.word() & 1 != 0,
             mode: descriptor.mode,
             vectors: VectorFile::junk((descriptor.vgprs + descriptor.agprs) * lanes, junk),
+            vgprs: descriptor.vgprs,
             scratch: Store::junk(private_bytes * lanes, junk),
             scratch_size: private_bytes,
             scratch_base,
@@ -139,6 +141,12 @@ impl Wave {
     #[inline]
     pub fn vector_mut(&mut self, register: usize) -> &mut [u32] {
         &mut self.vectors.words[self.vectors.origin + register * self.lanes..][..self.lanes]
+    }
+
+    /// The place in [`Self::vectors`] of the VGPR or AGPR with this operand code.
+    pub fn register_of(&self, code: usize) -> usize {
+        code.checked_sub(Operand::AGPR0.into())
+            .map_or_else(|| code - usize::from(Operand::VGPR0), |agpr| self.vgprs + agpr)
     }
 
     /// A copy of a register, padded with zeros in wave32.

@@ -42,6 +42,14 @@ const AFTER_LOWERING: Pass = Pass {
     ..CANONICAL
 };
 
+const WITH_BOUNDS_CHECKS: Pass = Pass {
+    run: |memory, _| {
+        memory.checks_bounds = true;
+        Ok(())
+    },
+    ..CANONICAL
+};
+
 fn for_each_function(module: &mut Module, run: impl Fn(&mut Function, &Module) -> Result<()>) -> Result<()> {
     for index in 0..module.functions.len() {
         let mut function = module.functions[index].clone();
@@ -77,6 +85,7 @@ fn run_pass(name: &str, module: &mut Module, target: &Target) -> Result<()> {
         "tables" => &[CANONICAL, passes::TABLES],
         "host-pointers" => &[CANONICAL, passes::HOST_POINTERS],
         "reshape" => &[CANONICAL, passes::RESHAPE],
+        "bounds" => &[CANONICAL, WITH_BOUNDS_CHECKS, passes::BOUNDS],
         "retype" => &[CANONICAL, passes::RETYPE],
         "loops" => &[CANONICAL, passes::LOOPS],
         "guards" => &[CANONICAL, passes::GUARDS],

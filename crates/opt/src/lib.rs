@@ -7,6 +7,7 @@
 //! - A pass takes linear time or works in a bounded window, and keeps its buffers from one function to the next.
 //! - Every instruction keeps a source location, and no pass looks at one.
 
+mod bounds;
 mod canonical;
 mod combine;
 mod constants;
@@ -40,8 +41,8 @@ use wavesmith_isa::Target;
 use wavesmith_support::{Observer, Result};
 
 use self::passes::{
-    COMBINE, EXPOSED_LOOPS, GUARDS, HOST_POINTERS, IN_PLACE, LOOPS, LOWER, Memory, PACK, PLACE, PROMOTE,
-    PROMOTE_INDEXED, PROMOTE_UNROLLED, REFERENCES, TABLES,
+    BOUNDS, COMBINE, EXPOSED_LOOPS, GUARDS, HOST_POINTERS, IN_PLACE, LOOPS, LOWER, Memory, PACK, PLACE,
+    PROMOTE, PROMOTE_INDEXED, PROMOTE_UNROLLED, REFERENCES, TABLES,
 };
 use self::passes::{RESHAPE, RETYPE, SIMPLIFY};
 use self::runner::Step;
@@ -63,6 +64,7 @@ const FUNCTION_PASSES: &[Step] = &[
     Step::once(REFERENCES).then(PROMOTE),
     Step::once(TABLES),
     Step::once(RESHAPE),
+    Step::once(BOUNDS),
     Step::once(RETYPE).then(RESHAPE),
     Step::once(LOOPS).then(TABLES),
     Step::repeated(PROMOTE_UNROLLED).then(RESHAPE),
@@ -86,6 +88,12 @@ impl Optimizer {
     /// The work that spans functions: inlining, and dropping unused functions and globals.
     pub fn prepare(module: &mut Module, observer: &mut dyn Observer) {
         runner::run_on_module("inline", &MODULE_PASSES, module, observer);
+    }
+
+    /// Whether to make code for the emulator, with checks of bounds and with uninitialised values that it can follow.
+    pub fn set_instrumenting(&mut self, is_on: bool) {
+        self.memory.checks_bounds = is_on;
+        self.memory.promoter.marks_uninitialised = is_on;
     }
 
     /// Turns one defined function into legal IR. It does not read the bodies in `module`.

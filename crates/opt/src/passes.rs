@@ -7,16 +7,18 @@ use crate::env::Env;
 use crate::rewrite::Rewriter;
 use crate::simplify::Scalarize;
 use crate::{
-    combine, constants, guards, in_place, loops, memory, pack, place, promote, references, reshape, retype,
-    signature,
+    bounds, combine, constants, guards, in_place, loops, memory, pack, place, promote, references, reshape,
+    retype, signature,
 };
 
 /// The body that is being optimised, and the buffers of every pass.
 #[derive(Default)]
 pub struct Memory {
     pub rewriter: Rewriter,
+    pub checks_bounds: bool,
+    bounds: bounds::BoundsChecker,
     uniformity: Uniformity,
-    promoter: promote::Promoter,
+    pub promoter: promote::Promoter,
     in_place: in_place::InPlace,
     references: references::References,
     reshape: reshape::Reshape,
@@ -113,6 +115,12 @@ pub const RESHAPE: Pass = Pass {
     name: "reshape",
     plan: |memory, _| memory.reshape.plan(&mut memory.rewriter),
     run: |memory, _| memory.reshape.run(&mut memory.rewriter),
+};
+
+pub const BOUNDS: Pass = Pass {
+    name: "bounds",
+    plan: |memory, job| memory.checks_bounds && memory.bounds.plan(&memory.rewriter.src, job.module),
+    run: |memory, job| memory.bounds.run(&mut memory.rewriter, job.module),
 };
 
 pub const RETYPE: Pass = Pass {

@@ -126,7 +126,7 @@ impl<'a> Launch<'a> {
         self
     }
 
-    /// Also faults when two waves use a byte of LDS, one of them writing, with no barrier between.
+    /// Also faults on races in LDS and in global memory, and on a load that lacks its acquire or its release.
     pub fn races(mut self, races: bool) -> Self {
         self.launch.races = races;
         self
@@ -267,10 +267,13 @@ impl Report {
 
     /// The listing of each function that ran, with counts, stalls and conflicts, if the launch asked for it.
     pub fn profile(&self) -> Option<String> {
+        let mut shown = None;
         let lines = self.report.profile.iter().map(|line| {
+            let source = line.source.as_ref().filter(|&source| shown.replace(source) != Some(source));
+            let source = source.map(|source| format!("{:34}; {source}\n", "")).unwrap_or_default();
             let label = line.label.as_ref().map(|name| format!("{name}:\n")).unwrap_or_default();
             let figures = format!("{:>10} {:>10} {:>10}", line.count, line.stalls, line.conflicts);
-            format!("{label}{figures}  {:#06x}  {}\n", line.address, line.text)
+            format!("{label}{source}{figures}  {:#06x}  {}\n", line.address, line.text)
         });
         let heading = format!("{:>10} {:>10} {:>10}  address\n", "count", "stalls", "conflicts");
         (!self.report.profile.is_empty()).then(|| std::iter::once(heading).chain(lines).collect())

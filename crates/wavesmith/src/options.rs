@@ -28,6 +28,7 @@ pub struct Options {
     pub(crate) libraries: Vec<Source<'static>>,
     pub(crate) parallel: bool,
     pub(crate) verify: bool,
+
     pub(crate) print_after: Vec<String>,
     pub(crate) time_passes: bool,
     /// Each macro's name and body, or no body to undefine it.
@@ -72,6 +73,17 @@ impl Options {
     #[must_use]
     pub fn parallel(self, parallel: bool) -> Self {
         Self { parallel, ..self }
+    }
+
+    /// Makes code for the emulator alone, in which it can see what optimisation would hide: an access that leaves its
+    /// LDS or private variable, and a variable that has no value yet. The flag `--instrument` does the same.
+    #[must_use]
+    pub fn instrument(self) -> Self {
+        self.flag("--instrument")
+    }
+
+    pub(crate) fn instruments(&self) -> bool {
+        self.flags.iter().any(|flag| flag == "--instrument")
     }
 
     /// Defines a macro for kernel C. The name may have parameters, as in `F(x)`.

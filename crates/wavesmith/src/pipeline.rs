@@ -140,6 +140,7 @@ impl Pipeline {
         let parallel = (options.parallel && work.len() > 1 && size >= LEAST_PARALLEL_WORK).then_some(options);
         let mut indices = self.for_each(&mut work, parallel, trace, |worker, (index, function), trace| {
             let name = &module.functions[*index].name;
+            worker.optimizer.set_instrumenting(options.instruments());
             trace.on(name, |trace| worker.optimizer.optimize(function, module, &target.isa, trace))?;
             Ok(*index)
         })?;

@@ -54,6 +54,11 @@ impl Session {
         Err(Error::new(ErrorKind::Target, problem))
     }
 
+    /// Whether the kernels that the program compiles are instrumented, which would add to a profile.
+    pub fn instruments(&self) -> bool {
+        !self.profile
+    }
+
     pub fn environment(&self) -> [(&'static str, OsString); 6] {
         let switches = [
             ("races", self.races),

@@ -47,7 +47,7 @@ pub(crate) fn is_clang_flag(argument: &str) -> bool {
     const STARTS: [&str; 7] = ["-cl-", "-W", "-f", "-m", "-g", "-std=", "--std="];
     let is_whole = matches!(
         argument,
-        "-w" | "-O0" | "-Ofast" | "--check-all" | "-create-library" | "-enable-link-options"
+        "-w" | "-O0" | "-Ofast" | "--check-all" | "--instrument" | "-create-library" | "-enable-link-options"
     );
     is_whole || (STARTS.iter().any(|start| argument.starts_with(start)) && argument != "-fsyntax-only")
 }

@@ -15,3 +15,11 @@ extern "C" __global__ void reverse(int *x) {
   cooperative_groups::this_grid().sync();
   x[gridDim.x - 1 - blockIdx.x] = own;
 }
+#if !__gfx942__
+extern "C" __global__ void sample(float *out, hipTextureObject_t plane, hipTextureObject_t line, hipSurfaceObject_t surface) {
+  out[0] = tex2D<float>(plane, 2.0f, 1.5f);
+  out[1] = tex2D<float>(plane, 9.5f, 0.5f);
+  out[2] = tex1Dfetch<float>(line, 1);
+  surf2Dwrite(-1.0f, surface, 4, 0);
+}
+#endif

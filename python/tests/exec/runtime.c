@@ -131,6 +131,32 @@ static void launches(void) {
   CHECK(fetch(total) == 7 + 70 * 5);
 }
 
+static void textures(void) {
+  float texels[2][3] = {{1, 2, 3}, {4, 5, 6}}, *out;
+  unsigned char bytes[2] = {0, 255};
+  hipChannelFormatDesc single = hipCreateChannelDesc(32, 0, 0, 0, hipChannelFormatKindFloat);
+  hipResourceDesc array = {hipResourceTypeArray};
+  hipResourceDesc linear = {hipResourceTypeLinear, .res.linear = {zeros(1), {8, 0, 0, 0, hipChannelFormatKindUnsigned}, 2}};
+  hipTextureDesc blended = {{hipAddressModeClamp, hipAddressModeClamp}, hipFilterModeLinear};
+  hipTextureDesc normalised = {.readMode = hipReadModeNormalizedFloat};
+  hipTextureObject_t plane, line;
+  hipSurfaceObject_t surface;
+  HIP(hipHostMalloc((void **)&out, 3 * sizeof *out, 0));
+  HIP(hipMallocArray(&array.res.array.array, &single, 3, 2, hipArraySurfaceLoadStore));
+  HIP(hipMemcpy2DToArray(array.res.array.array, 0, 0, texels, 12, 12, 2, hipMemcpyHostToDevice));
+  HIP(hipMemcpy(linear.res.linear.devPtr, bytes, 2, hipMemcpyHostToDevice));
+  HIP(hipCreateTextureObject(&plane, &array, &blended, NULL));
+  HIP(hipCreateTextureObject(&line, &linear, &normalised, NULL));
+  HIP(hipCreateSurfaceObject(&surface, &array));
+  void *arguments[] = {&out, &plane, &line, &surface};
+  HIP(hipModuleLaunchKernel(kernel("sample"), 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL));
+  HIP(hipMemcpy2DFromArray(texels, 12, array.res.array.array, 0, 0, 12, 2, hipMemcpyDeviceToHost));
+  CHECK(out[0] == 5.5f && out[1] == 3 && out[2] == 1 && texels[0][1] == -1);
+  HIP(hipDestroyTextureObject(plane));
+  HIP(hipDestroySurfaceObject(surface));
+  HIP(hipFreeArray(array.res.array.array));
+}
+
 static void twice(void *x) { *(int *)x *= 2; }
 
 static void graphs(void) {
@@ -210,7 +236,7 @@ static void misuse(void) {
 int main(int count, char **words) {
   static const struct { const char *name; void (*run)(void); } parts[] = {
       {"device", device},   {"errors", errors},     {"memory", memory},   {"launches", launches}, {"graphs", graphs},
-      {"threads", threads}, {"printing", printing}, {"overrun", overrun}, {"misuse", misuse},
+      {"threads", threads}, {"printing", printing}, {"overrun", overrun}, {"misuse", misuse},     {"textures", textures},
   };
   HIP(hipModuleLoad(&module, "kernels.hsaco"));
   for (size_t index = 0; index < sizeof parts / sizeof *parts; index++)

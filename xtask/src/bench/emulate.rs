@@ -1,4 +1,4 @@
-//! An f32 matrix product on the emulator with every check on, beside the same loop in native Rust.
+//! An f32 matrix product on the emulator with the default checks and with all, beside the same loop in native Rust.
 
 use std::fmt::Write;
 use std::num::NonZero;
@@ -38,17 +38,18 @@ pub fn run(processor: &str) -> Result<()> {
     let ends = Mutex::new(Vec::new());
     let mut lane_instructions = 0;
     let note_end = |_, _| ends.lock().into_iter().for_each(|mut ends| ends.push(Instant::now()));
-    let mut emulate = |on_one_core: bool| {
+    let mut emulate = |on_one_core: bool, races: bool| {
         let mut c = vec![0; expected.len()];
-        let launch = Launch::new().grid([groups, groups, 1]).block([block, block, 1]);
+        let launch = Launch::new().grid([groups, groups, 1]).block([block, block, 1]).races(races);
         let launch =
             if on_one_core { launch.threads(NonZero::<usize>::MIN).progress(&note_end) } else { launch };
         lane_instructions =
             launch.buffer(&mut c).input(&a_bytes).input(&b_bytes).run(code.bytes())?.lane_instructions();
         if c == expected { Ok(()) } else { Err("the emulated product differs from the native one".into()) }
     };
-    let all_cores = fastest(RUNS, || emulate(false))?;
-    let one_core = fastest(RUNS, || emulate(true))?;
+    let all_cores = fastest(RUNS, || emulate(false, false))?;
+    let one_core = fastest(RUNS, || emulate(true, false))?;
+    let with_races = fastest(RUNS, || emulate(true, true))?;
     // On a busy machine no whole launch runs undisturbed, but a workgroup may. All do the same work.
     let best_workgroup =
         ends.into_inner()?.windows(2).map(|pair| pair[1] - pair[0]).min().unwrap_or_default();
@@ -56,6 +57,7 @@ pub fn run(processor: &str) -> Result<()> {
         ("one core", one_core),
         ("at its best workgroup", best_workgroup * groups * groups),
         ("all cores", all_cores),
+        ("one core, with --races", with_races),
     ] {
         let rate = lane_instructions as f64 / time.as_secs_f64() / 1e6;
         let ratio = time.div_duration_f64(native_time);

@@ -7,7 +7,7 @@ use wavesmith::{CodeObject, Error, Language, Source};
 
 use crate::Request;
 use crate::api::with_warnings;
-use crate::request::usage;
+use crate::request::{instruments, usage};
 
 const SOURCE: u32 = 1;
 pub const LOG: u32 = 5;
@@ -103,6 +103,7 @@ impl Info {
             }
             (_, other) => return Err(usage(format!("language {other} is not supported"))),
         };
+        options.extend((language != Language::Llvm && instruments()).then_some("--instrument"));
         let request =
             Request { source: Source::new(name, &text).language(language), target, options: &options };
         if action == ASSEMBLE_SOURCE_TO_RELOCATABLE { request.assemble() } else { request.compile() }

@@ -7,7 +7,7 @@ use wavesmith::{Emit, Error, ErrorKind, Language, Source};
 use super::device;
 use super::status::Status;
 use crate::foreign::terminated;
-use crate::request::with_compiler;
+use crate::request::{instruments, with_compiler};
 
 pub struct Program {
     name: String,
@@ -71,6 +71,9 @@ impl Program {
         let target = device::target(&mut hip)?;
         let is_relocatable = hip.is_relocatable();
         let mut options = hip.options()?.emit(if is_relocatable { Emit::Object } else { Emit::CodeObject });
+        if instruments() {
+            options = options.instrument();
+        }
         for (name, text) in &self.headers {
             options = options.header(name, text.clone());
         }

@@ -86,16 +86,59 @@ checks! {
         }
         StaleScalarLoad("stale-scalar-load", StaleScalarLoad, Fault) {
             chips: "all",
-            triggered_by: "a scalar load of a word that the dispatch has written",
+            triggered_by: "a scalar load of a word that the dispatch has written, other than by compare-and-swap",
             mitigated_by: "bypassing or invalidating the scalar cache",
             source: "AMD's ISA manuals",
+        }
+        }
+    "Bugs in the source" {
+        Uninitialised("uninitialised", Uninitialised, Fault) {
+            chips: "all",
+            triggered_by: "a value from a register, LDS, private memory or an allocation that was never written \
+                reaching global memory, an address or a branch",
+            mitigated_by: "initialising it. It may be copied among registers, LDS and private memory, and \
+                stored as a struct's padding",
+            source: "C++ and OpenCL C",
+        }
+        DivergentBarrier("divergent-barrier", Race, Fault) {
+            chips: "all",
+            triggered_by: "lanes or waves that skip a barrier, and then reach another or run the same write \
+                as those that did not skip it",
+            mitigated_by: "moving the barrier out of the condition",
+            source: "HIP and OpenCL C",
+        }
+        BarrierAfterReturn("barrier-after-return", Race, Warning) {
+            chips: "all; a fault with `--races`",
+            triggered_by: "a barrier that some work-items never reach, because they have returned. AMD's \
+                hardware tolerates it, and the languages do not",
+            mitigated_by: "returning after the last barrier",
+            source: "HIP and OpenCL C",
         }
         LdsRace("lds-race", Race, Fault) {
             chips: "all, with `--races`",
             triggered_by: "two waves using one byte of LDS, one of them writing, unless both store the same \
-                value or both use atomics. Locks in LDS count as races",
-            mitigated_by: "a barrier between them",
-            source: "AMD's ISA manuals",
+                value or both use atomics; or two lanes of a store giving it different values",
+            mitigated_by: "a barrier, a lock or a flag between them",
+            source: "LLVM's AMDGPU memory model",
+        }
+        GlobalRace("global-race", Race, Fault) {
+            chips: "all, with `--races`",
+            triggered_by: "the same in global memory, also between workgroups",
+            mitigated_by: "atomics of a scope that has both waves, or a barrier, a lock or a flag between them",
+            source: "LLVM's AMDGPU memory model",
+        }
+        MissingRelease("missing-release", Race, Fault) {
+            chips: "all, with `--races`",
+            triggered_by: "a load of what a wave on another compute unit has stored, if that wave signalled \
+                before a wait had covered the store, or on gfx942 and gfx950 before a write-back had",
+            mitigated_by: "a release, or a fence before the signal, of a scope that has both waves",
+            source: "LLVM's AMDGPU memory model",
+        }
+        MissingAcquire("missing-acquire", Race, Fault) {
+            chips: "all, with `--races`",
+            triggered_by: "such a load through a cache that has not been invalidated since the signal arrived",
+            mitigated_by: "an acquire, or a fence after the signal, of a scope that has both waves",
+            source: "LLVM's AMDGPU memory model",
         }
     }
     "Addresses, registers and exports" {
@@ -105,7 +148,7 @@ checks! {
                 the lane's scratch, or a store to read-only memory",
             mitigated_by: "staying inside. A load may overrun to the end of its aligned 16 bytes (a scalar \
                 load, of its own size) and an atomic to the end of its word, because compilers widen \
-                them. A load to LDS may aim beyond all the LDS of the chip, which masks it",
+                them. The excess may not reach global memory, an address or a branch. A load to LDS may aim beyond all the LDS of the chip, which masks it",
             source: "AMD's ISA manuals",
         }
         UseAfterFree("use-after-free", BadAccess, Fault) {

@@ -11,6 +11,7 @@ pub enum FaultKind {
     Deadlock,
     StepLimit,
     Race,
+    Uninitialised,
     Trap,
     IllegalInstruction,
     /// No fault of the kernel's: the emulator lacks the instruction.

@@ -3,6 +3,7 @@
 use wavesmith_isa::{Inst, Target, op};
 
 use super::counters::Limits;
+use super::races::{CacheOperation, Manner};
 use super::spacing::Spacing;
 use crate::class::Class;
 
@@ -11,6 +12,8 @@ pub(crate) struct Facts {
     pub limits: Option<Limits>,
     pub(super) spacing: Spacing,
     pub(super) drains: Drains,
+    pub manner: Manner,
+    pub cache_operation: Option<CacheOperation>,
 }
 
 impl Facts {
@@ -19,6 +22,8 @@ impl Facts {
             limits: Limits::of(inst, target),
             spacing: Spacing::of(inst, class, target),
             drains: Drains::of(inst),
+            manner: Manner::of(inst, target),
+            cache_operation: CacheOperation::of(inst, target),
         }
     }
 }

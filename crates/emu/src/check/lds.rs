@@ -1,5 +1,5 @@
-//! Watches LDS for reads of data that is still on its way from memory, for writes that could overtake
-//! an outstanding access, and for races between waves.
+//! Watches LDS for reads of data that is still on its way from memory, and for writes that could overtake
+//! an outstanding access.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -8,7 +8,7 @@ use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
 use crate::lanes::{Lanes, MAX_LANES, lanes_of};
 use crate::policy::Monitor;
-use crate::store::Store;
+
 use crate::wave::Wave;
 
 /// If a wait is missing, the latest reads are among those outstanding, so remembering a few is enough.
@@ -79,23 +79,6 @@ impl InFlight {
     }
 }
 
-/// The accesses of one kind to one byte since the last barrier.
-#[derive(Clone, Copy, Default)]
-struct Accesses {
-    epoch: u32,
-    /// The wave and instruction of up to two accesses by different waves, which is enough to find one
-    /// that is not the current wave's.
-    by: [Option<(u8, u32)>; 2],
-}
-
-/// What has been done to one byte.
-#[derive(Clone, Copy, Default)]
-struct History {
-    by_touch: [Accesses; 3],
-    /// The value of the latest store.
-    stored: u8,
-}
-
 #[derive(Default)]
 pub(crate) struct LdsWatch {
     /// Loads from memory to LDS.
@@ -107,15 +90,11 @@ pub(crate) struct LdsWatch {
     arriving: Vec<InFlight>,
     /// The same for the last barrier that has completed.
     passed: Vec<InFlight>,
-    /// For each byte. Empty unless races are looked for.
-    history: Vec<History>,
-    epoch: u32,
 }
 
 impl LdsWatch {
-    pub fn new(bytes: usize, waves: usize, races: bool) -> Self {
-        let history = vec![Default::default(); if races { bytes } else { 0 }];
-        Self { history, recent: vec![VecDeque::new(); waves], ..Self::default() }
+    pub fn new(waves: usize) -> Self {
+        Self { recent: vec![VecDeque::new(); waves], ..Self::default() }
     }
 
     /// The code has loads to LDS, so more of each wave's accesses must be remembered.
@@ -131,7 +110,6 @@ impl LdsWatch {
     }
 
     pub fn pass_barrier(&mut self) {
-        self.epoch += 1;
         self.passed = std::mem::take(&mut self.arriving);
     }
 
@@ -172,8 +150,7 @@ impl LdsWatch {
         });
     }
 
-    /// `lds` already holds what the access wrote.
-    pub fn check(&mut self, touch: Touch, access: &Footprint, lds: &Store, monitor: &mut Monitor) -> Outcome {
+    pub fn check(&mut self, touch: Touch, access: &Footprint, monitor: &mut Monitor) -> Outcome {
         if touch != Touch::Write
             && let Some((lane, fill)) = access.meets(self.fills.iter())
         {
@@ -197,47 +174,6 @@ impl LdsWatch {
             }
             recent.push_back((touch, *access));
         }
-        if self.history.is_empty() || !monitor.applies(Check::LdsRace) {
-            return Ok(());
-        }
-        for lane in lanes_of(access.lanes) {
-            let bytes = access.bytes(lane);
-            for offset in bytes.start as usize..self.history.len().min(bytes.end as usize) {
-                let outcome = self.record(offset, touch, access, lds);
-                monitor.judge(outcome.map_err(|trap| trap.in_lane(lane)))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn record(&mut self, offset: usize, touch: Touch, access: &Footprint, lds: &Store) -> Outcome {
-        const VERBS: [&str; 3] = ["read", "written", "updated atomically"];
-        let wave = access.wave as u8;
-        let history = &mut self.history[offset];
-        // Stores of one value leave the same byte in any order.
-        let mut changes = false;
-        if touch == Touch::Write {
-            let value = lds.read(offset, 1) as u8;
-            changes = std::mem::replace(&mut history.stored, value) != value;
-        }
-        for (kind, accesses) in history.by_touch.iter_mut().enumerate() {
-            if accesses.epoch != self.epoch {
-                *accesses = Accesses { epoch: self.epoch, by: [None; 2] };
-            }
-            let conflicts = kind != touch as usize || changes;
-            if let Some(&(other, earlier)) =
-                accesses.by.iter().flatten().find(|(other, _)| conflicts && *other != wave)
-            {
-                let now = VERBS[touch as usize];
-                let then = VERBS[kind];
-                let message = format!(
-                    "LDS offset {offset} is {now} with no barrier since it was {then} by wave {other}"
-                );
-                return Err(Trap::new(Check::LdsRace, message).after(earlier.into()));
-            }
-        }
-        let by = &mut history.by_touch[touch as usize].by;
-        by[usize::from(by[0].is_some_and(|(first, _)| first != wave))] = Some((wave, access.site as u32));
         Ok(())
     }
 }

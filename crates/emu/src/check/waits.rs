@@ -155,6 +155,11 @@ impl<'p> Waits<'p> {
         self.vector_memory().any(|(step, issued)| issued == time && step.inst.mem.cache.is_empty())
     }
 
+    /// Whether any vector memory instruction that issued at `time` is outstanding.
+    pub fn is_in_flight(&self, time: u64) -> bool {
+        self.vector_memory().any(|(_, issued)| issued == time)
+    }
+
     /// A load whose register no wait has covered.
     pub fn outstanding_load(&self) -> Option<u64> {
         let mut pending = self.queues.iter().flat_map(|queue| &queue.pending).map(|it| it.step);

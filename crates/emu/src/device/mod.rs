@@ -53,7 +53,8 @@ pub struct Device {
 impl Device {
     /// The seed makes the junk in new allocations.
     pub fn new(seed: u64) -> Self {
-        Self { memory: Memory::default(), junk: Junk::new(seed, u64::MAX - 1), heap: None, allocations: 0 }
+        let mut junk = Junk::new(seed, u64::MAX - 1);
+        Self { memory: Memory::for_kernels(&mut junk), junk, heap: None, allocations: 0 }
     }
 
     fn name_or_number(&mut self, name: Option<String>, noun: &str) -> Cow<'static, str> {
@@ -64,8 +65,9 @@ impl Device {
     /// Gives the address of `size` new bytes. Faults call them by `name`, or else by their number.
     pub fn allocate(&mut self, size: usize, name: Option<String>) -> Result<u64, Error> {
         limits::check_region(size).map_err(Error::OutOfMemory)?;
-        let store =
+        let mut store =
             Store::fresh(size, &mut self.junk).ok_or_else(|| Error::OutOfMemory(limits::refused(size)))?;
+        store.watch();
         let region = Region::new(self.name_or_number(name, "allocation"), Owner::Program, store);
         Ok(self.memory.map(region, ALLOCATION_ALIGNMENT))
     }

@@ -21,6 +21,18 @@ struct Extent<'a> {
     offset: usize,
 }
 
+impl Extent<'_> {
+    /// The offset, the size and the uninitialised bits of each word that has any, in `len` bytes from `start` on.
+    fn unset_words(self, start: usize, len: usize) -> Vec<(usize, usize, u32)> {
+        let Some(written) = &self.region.store.written else { return Vec::new() };
+        let words = (start..start + len).step_by(4).map(|at| (at, 4.min(start + len - at)));
+        words
+            .map(|(at, size)| (at, size, written.unset_bits(self.offset + at, size)))
+            .filter(|it| it.2 != 0)
+            .collect()
+    }
+}
+
 impl Device {
     fn extent(&self, what: &str, address: u64, size: usize, usage: Use) -> Result<Extent<'_>, Error> {
         // The host sets a module's constants, which kernels may only read.
@@ -80,7 +92,13 @@ impl Device {
         let copy_chunk = |done: usize| {
             let chunk = &mut buffer[..CHUNK_BYTES.min(size - done)];
             source.region.store.read_bytes(source.offset + done, chunk);
+            let unset = source.unset_words(done, chunk.len());
             destination.region.store.write_bytes(destination.offset + done, chunk);
+            if let Some(written) = &destination.region.store.written {
+                unset
+                    .into_iter()
+                    .for_each(|(at, size, bits)| written.note(destination.offset + at, size, bits));
+            }
         };
         let starts = (0..size).step_by(CHUNK_BYTES);
         if to < from {

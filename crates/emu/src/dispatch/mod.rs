@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use wavesmith_isa::Target;
 use wavesmith_support::demangled;
 
+use crate::check::LaunchHistory;
 use crate::class::{Class, Unit};
 use crate::descriptor::Descriptor;
 use crate::fault::Error;
@@ -47,7 +48,8 @@ pub(crate) struct Dispatch<'a> {
     /// The most workgroups that may run at once.
     pub max_resident: usize,
     pub seed: u64,
-    pub races: bool,
+    /// If the launch looks for races.
+    pub races: Option<LaunchHistory>,
     pub is_cooperative: bool,
     /// The address of each buffer argument, by its place among the arguments.
     pub buffers: Vec<Option<u64>>,
@@ -163,7 +165,7 @@ impl<'a> Dispatch<'a> {
             lds_bytes: descriptor.lds_bytes as usize + launch.lds as usize,
             max_resident,
             seed: launch.seed,
-            races: launch.races,
+            races: launch.races.then(LaunchHistory::default),
             is_cooperative: launch.cooperative,
             grid_barrier: None,
             remainder: launch.remainder,

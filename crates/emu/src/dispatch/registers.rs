@@ -64,6 +64,20 @@ impl Dispatch<'_> {
         Ok(values)
     }
 
+    /// How many SGPRs and how many VGPRs a wave starts with values in.
+    pub fn initialised_registers(&self) -> (usize, usize) {
+        let descriptor = self.descriptor;
+        let target = &descriptor.target;
+        let ids = descriptor.workgroup_ids.map(|wanted| wanted && !target.has(Feature::ArchitectedSgprs));
+        let others = [
+            descriptor.workgroup_info,
+            descriptor.private_segment && !target.has(Feature::ArchitectedFlatScratch),
+        ];
+        let sgprs =
+            descriptor.user_sgpr_count + ids.into_iter().chain(others).filter(|&wanted| wanted).count();
+        (sgprs, if target.has(Feature::PackedTid) { 1 } else { descriptor.workitem_dimensions })
+    }
+
     /// Wave `index` of a workgroup, with junk wherever the hardware sets nothing.
     pub fn start_wave(&self, workgroup: [u32; 3], index: usize, junk: &mut Junk) -> Wave {
         let descriptor = self.descriptor;

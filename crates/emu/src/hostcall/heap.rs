@@ -26,13 +26,15 @@ pub(crate) struct Heap {
 
 impl Heap {
     pub fn new(memory: &mut Memory) -> Result<Self, String> {
-        let mut map = |name, size| {
+        let mut region = |name, size| {
             let store = Store::zeroed(size).ok_or_else(|| refused(size))?;
-            Ok::<_, String>(memory.map(Region::new(name, Owner::Device, store), SLAB_BYTES))
+            Ok::<_, String>(
+                memory.map(Region::new(name, Owner::Device, store).shared_with_runtime(), SLAB_BYTES),
+            )
         };
         Ok(Self {
-            books: map("the heap's books", BOOKS_BYTES)?,
-            arena: map("the heap", ARENA_BYTES)?,
+            books: region("the heap's books", BOOKS_BYTES)?,
+            arena: region("the heap", ARENA_BYTES)?,
             blocks: Mutex::default(),
         })
     }

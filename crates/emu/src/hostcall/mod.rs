@@ -94,7 +94,10 @@ impl<'a> HostCalls<'a> {
         (1..packets)
             .for_each(|index| store.write_u64(HEADERS + index * HEADER_BYTES + NEXT, pointer(index - 1)));
         store.write_u64(FREE_STACK, pointer(packets - 1));
-        memory.map_at(buffer, Region::new("the buffer for host calls", Owner::Launch, store));
+        memory.map_at(
+            buffer,
+            Region::new("the buffer for host calls", Owner::Launch, store).shared_with_runtime(),
+        );
         Ok(Self { buffer, packets, heap, messages: Mutex::default() })
     }
 

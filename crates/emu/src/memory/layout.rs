@@ -21,6 +21,8 @@ pub(super) const LASTING_SLICES: Range<usize> = 128..1024;
 pub(crate) const SLICES: usize = LASTING_SLICES.end;
 /// Once the slices are gone, regions lie here one after another.
 pub(super) const PACKED: Range<u64> = 0x4100_0000_0000..0x4e00_0000_0000;
+/// Instrumented code loads the first value of a variable that has no initialiser from here.
+pub(crate) const NEVER_WRITTEN: Range<u64> = 0x4e80_0000_0000..0x4e80_0000_1000;
 /// The least room between two packed regions.
 pub(super) const GUARD_BYTES: u64 = 1 << 20;
 
@@ -34,4 +36,16 @@ pub(crate) fn straddling(index: usize, len: usize, alignment: u64) -> u64 {
 /// Whether the device itself might put something at `address`.
 pub(super) fn is_device_address(address: u64) -> bool {
     (1 << SLICE_BITS..SCRATCH_BACKING + (1 << 40)).contains(&address)
+}
+
+/// Code that checks the bounds of its LDS and private variables reports an overrun by loading from an address that
+/// describes it. Gives that description.
+pub(super) fn failed_bounds_check(address: u64) -> Option<String> {
+    const MARK: u64 = 0x5b;
+    let variable = if address >> 55 & 1 == 0 { "an LDS variable" } else { "a private variable" };
+    let access = if address >> 54 & 1 == 0 { "a write" } else { "a read" };
+    let size = address >> 32 & ((1 << 22) - 1);
+    let offset = address as i32;
+    (address >> 56 == MARK)
+        .then(|| format!("{access} is at offset {offset} of {variable}, which has {size} bytes"))
 }

@@ -11,10 +11,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use self::layout::{GUARD_BYTES, LASTING_SLICES, LAUNCH_SLICES, PACKED, is_device_address};
+use self::layout::{
+    GUARD_BYTES, LASTING_SLICES, LAUNCH_SLICES, PACKED, failed_bounds_check, is_device_address,
+};
 pub(crate) use self::layout::{
-    MAX_REGION_BYTES, PRIVATE_APERTURE, SCRATCH_BACKING, SCRATCH_FROM_HIDDEN_BASE, SHARED_APERTURE, SLICES,
-    straddling,
+    MAX_REGION_BYTES, NEVER_WRITTEN, PRIVATE_APERTURE, SCRATCH_BACKING, SCRATCH_FROM_HIDDEN_BASE,
+    SHARED_APERTURE, SLICES, straddling,
 };
 pub use self::region::Owner;
 pub(crate) use self::region::{READ_ONLY, Region};
@@ -70,6 +72,18 @@ impl Default for Memory {
 impl Memory {
     pub fn gds(&self) -> &Store {
         self.gds.get_or_init(|| Store::junk(GDS_BYTES, &mut Junk::new(0, 0)))
+    }
+
+    /// Adds what instrumented code needs.
+    pub fn for_kernels(junk: &mut Junk) -> Self {
+        let mut memory = Self::default();
+        let mut store = Store::junk((NEVER_WRITTEN.end - NEVER_WRITTEN.start) as usize, junk);
+        store.watch();
+        memory.map_at(
+            NEVER_WRITTEN.start,
+            Region::new("the emulator's own memory", Owner::Device, store).writable_from(READ_ONLY),
+        );
+        memory
     }
 
     /// Chooses the address of a region that is about to be mapped.
@@ -173,6 +187,15 @@ impl Memory {
         self.freed.iter().rfind(has).map(|freed| (&*freed.name, address - freed.addresses.start))
     }
 
+    /// An address as an offset in its region.
+    pub fn describe(&self, address: u64) -> String {
+        let region = self.region_at(address);
+        region.map_or_else(
+            || format!("{address:#x}"),
+            |it| format!("offset {} of {}", address - it.base, it.name),
+        )
+    }
+
     /// The region that `address` was most likely meant for.
     fn nearest(&self, address: u64) -> Option<&Region> {
         let reach = if is_device_address(address) { MAX_REGION_BYTES } else { HOST_NEIGHBOURHOOD };
@@ -184,6 +207,9 @@ impl Memory {
     /// Says why `what`, of `size` bytes at `address`, may not happen.
     #[cold]
     pub fn refusal(&self, what: &str, address: u64, size: usize) -> Box<Trap> {
+        if let Some(message) = failed_bounds_check(address) {
+            return Trap::new(Check::OutOfBounds, message);
+        }
         let trap = |check, place| Trap::new(check, format!("{what} of {size} bytes at {address:#x} {place}"));
         if self.region_at(address).is_none()
             && let Some((name, offset)) = self.freed_at(address)

@@ -33,6 +33,8 @@ pub(crate) struct Region {
     pub lead: usize,
     /// Kernels may store from this offset on.
     pub writable_from: usize,
+    /// The runtime hands its parts from wave to wave, in ways that the check for races cannot see.
+    pub is_shared_with_runtime: bool,
     /// For each word of the store, the address of the last instruction of this launch that wrote it, or 0.
     writers: Shadow<AtomicU32>,
     changed: AtomicBool,
@@ -48,6 +50,7 @@ impl Region {
             len: store.len(),
             lead: 0,
             writable_from: 0,
+            is_shared_with_runtime: false,
             writers: Shadow::new(store.len().div_ceil(4)),
             changed: false.into(),
             store,
@@ -56,6 +59,10 @@ impl Region {
 
     pub fn writable_from(self, writable_from: usize) -> Self {
         Self { writable_from, ..self }
+    }
+
+    pub fn shared_with_runtime(self) -> Self {
+        Self { is_shared_with_runtime: true, ..self }
     }
 
     /// Keeps only the `len` bytes of the store that follow `lead`.

@@ -22,6 +22,7 @@ type Update = fn(u64, u64, u64) -> u64;
 #[derive(Clone, Copy)]
 pub(super) struct Atomic {
     update: Update,
+    pub operation: AtomicOperation,
     pub size: usize,
 }
 
@@ -99,7 +100,7 @@ impl Atomic {
             AtomicType::PairF16 => |old, a, _| add_halves(Format::F16, old, a),
             AtomicType::PairBf16 => |old, a, _| add_halves(Format::BF16, old, a),
         };
-        Some(Self { update, size: ty.bytes() })
+        Some(Self { update, operation, size: ty.bytes() })
     }
 
     /// Takes the data and then the second data from `data`, and leaves the old value in their place.

@@ -7,14 +7,15 @@ use super::access::Transfer;
 use super::action::{Action, action, effect, nothing};
 use super::binder::Binder;
 use super::operand::{Source, scalar_slot};
-use super::request::{Operation, Request, Space};
+use super::request::{Operation, Place, Request, Space};
 use super::resource::Resource;
+use super::shared::Shared;
 use crate::catalog::Check;
 use crate::fault::Outcome;
 use crate::lanes::MAX_LANES;
-use crate::memory::Memory;
+
 use crate::opcode::memory::is_scalar_cache_hint;
-use crate::policy::Monitor;
+
 use crate::wave::Wave;
 
 const WIDEST_LOAD_WORDS: usize = 16;
@@ -50,6 +51,7 @@ pub(super) fn bind(binder: &Binder, through_resource: bool) -> Option<Action> {
         let each = size.min(4);
         (start.wrapping_add(offset) & !(each as u64 - 1), limit.min(size as u64) as usize / each * each)
     };
+    let site = binder.address;
     let destination = scalar_slot(inst.dst[0]);
     if let Operation::Load = transfer.operation {
         let destination = destination?;
@@ -61,7 +63,19 @@ pub(super) fn bind(binder: &Binder, through_resource: bool) -> Option<Action> {
             let mut words = [0; WIDEST_LOAD_WORDS];
             if size > 0 {
                 let fresh = bypasses_cache || wave.invalidated_scalar_cache;
-                load(shared.memory, address, size, fresh, &mut words, &mut shared.monitor)?;
+                if shared.races.is_some() {
+                    let addresses = [address; MAX_LANES];
+                    let request = Request {
+                        space: Space::Global,
+                        addresses: &addresses,
+                        lanes: 1,
+                        size,
+                        word: 0,
+                        site,
+                    };
+                    request.look_for_races(Operation::Load, wave, shared)?;
+                }
+                load(shared, address, size, fresh, &mut words)?;
             }
             words[0] = transfer.extend(words[0]);
             wave.scalars[destination..][..transfer.words()].copy_from_slice(&words[..transfer.words()]);
@@ -70,7 +84,7 @@ pub(super) fn bind(binder: &Binder, through_resource: bool) -> Option<Action> {
     }
     let data = scalar_slot(inst.src[1])?;
     let count = usize::from(inst.src[1].len);
-    let site = binder.address;
+
     action(move |wave, shared| {
         let (address, in_range) = locate(wave);
         for (row, &word) in shared.data.iter_mut().zip(&wave.scalars[data..data + count]) {
@@ -92,20 +106,22 @@ pub(super) fn bind(binder: &Binder, through_resource: bool) -> Option<Action> {
     })
 }
 
-fn load(
-    memory: &Memory,
-    address: u64,
-    size: usize,
-    fresh: bool,
-    words: &mut [u32],
-    monitor: &mut Monitor,
-) -> Outcome {
+fn load(shared: &mut Shared, address: u64, size: usize, fresh: bool, words: &mut [u32]) -> Outcome {
+    let Shared { memory, monitor, unset, .. } = shared;
     // An aligned load cannot cross a page, and so compilers widen it to a size that exists.
     let block = size.next_power_of_two() as u64;
     let place = memory.region_at(address).and_then(|it| Some((it, it.locate(address, size, block)?)));
     let Some((region, start)) = place else {
         return monitor.report(memory.refusal("a scalar load", address, size));
     };
+    let place = Place { store: &region.store, offset: start, room: (region.end() - address) as usize };
+    if region.store.written.is_some() || place.room < size {
+        for index in 0..size.div_ceil(4) {
+            if let Some((bits, source)) = place.unset_in_word(Space::Global, address, size, index) {
+                unset.load(0, index, size.min(4), bits, source);
+            }
+        }
+    }
     for (word, offset) in words.iter_mut().zip((start..start + size).step_by(4)) {
         if !fresh && let Some(writer) = region.writer(offset) {
             let name = &region.name;

@@ -1,7 +1,7 @@
 //! What an instruction can reach besides its own wave.
 
 use super::kernel::Alu;
-use crate::check::{GlobalWatch, LdsWatch};
+use crate::check::{GlobalWatch, LdsWatch, Races};
 use crate::exports::Exports;
 use crate::hostcall::HostCalls;
 use crate::lanes::{Lanes, MAX_LANES};
@@ -10,6 +10,7 @@ use crate::policy::Monitor;
 use crate::store::Store;
 use crate::sync::Barrier;
 use crate::timing::Contention;
+use crate::written::Unset;
 
 /// What one instruction touched, for the counters and the cycle model.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +33,7 @@ pub(crate) struct Shared<'a> {
     pub lds_watch: LdsWatch,
     /// If the workgroup has a barrier, and its waves have different vector caches.
     pub global_watch: Option<GlobalWatch>,
+    pub races: Option<Box<Races<'a>>>,
     pub barrier: Barrier,
     pub exports: Exports,
     /// What the last memory instruction touched.
@@ -40,6 +42,7 @@ pub(crate) struct Shared<'a> {
     /// Working space, kept here so that no instruction has to clear its own.
     pub alus: [Alu; 2],
     pub data: [Lanes; 4],
+    pub unset: Unset,
     pub matrices: [Vec<f64>; 3],
 }
 
@@ -52,8 +55,10 @@ impl<'a> Shared<'a> {
             image_base,
             lds,
             monitor: Monitor::default(),
-            lds_watch: LdsWatch::new(0, 1, false),
+            lds_watch: LdsWatch::new(1),
             global_watch: None,
+            races: None,
+            unset: Unset::default(),
             barrier: Barrier::default(),
             exports: Exports::default(),
             traffic: Traffic::default(),

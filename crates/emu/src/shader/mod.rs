@@ -19,6 +19,7 @@ use crate::memory::{Memory, Owner, Region, SLICES, straddling};
 use crate::observe::Observer;
 use crate::policy::Policy;
 use crate::program::Program;
+use crate::sanitizer::Registers;
 use crate::semantics::Shared;
 use crate::store::Store;
 use crate::wave::{EXEC, Wave};
@@ -96,7 +97,8 @@ impl<'a> ShaderWave<'a> {
         let program =
             Program::new(image.clone(), descriptor.clone(), function.range.start).returning_from(function);
         let shared = Shared::new(&memory, image_base, lds);
-        let mut group = Group::of(&program, [0; 3], vec![wave], shared, junk, self.policy);
+        let mut group =
+            Group::of(&program, [0; 3], vec![wave], shared, junk, self.policy, Registers::all_set);
         if !group.run(DEFAULT_WORKGROUP_STEPS, &mut Observer::new(self.trace.take(), false))? {
             let limit = format!("the shader has not ended after {DEFAULT_WORKGROUP_STEPS} instructions");
             return Err(group.out_of_steps(&limit));

@@ -70,7 +70,7 @@ fn a_shift_count_must_not_be_the_last_vgpr() {
 #[test]
 fn a_wide_store_with_an_sgpr_offset_reads_its_data_late() {
     let body = format!(
-        "{RESOURCE} | s_mov_b32 s8, 0 | buffer_store_dwordx4 v[4:7], v1, s[20:23], s8 offen | {{s_nop 0}} | v_mov_b32 v6, 0"
+        "{RESOURCE} | s_mov_b32 s8, 0 | v_mov_b32 v4, 0 | buffer_store_dwordx4 v[4:7], v1, s[20:23], s8 offen | {{s_nop 0}} | v_mov_b32 v6, 0"
     );
     breaks(WideStoreSgprOffset, "gfx942 gfx950", "gfx90a", &body);
 }

@@ -44,8 +44,9 @@ fn some_vector_results_are_not_forwarded() {
 fn scalar_state_and_wide_stores_need_time() {
     needs(CDNA, 2, "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 0", "s_getreg_b32 s8, hwreg(HW_REG_MODE)");
     needs(CDNA, 1, "s_mov_b32 m0, 0", "s_movrels_b32 s8, s9");
-    needs("gfx90a", 1, "global_store_dwordx4 v1, v[4:7], s[2:3]", "v_mov_b32 v6, 0");
-    needs(CDNA3, 2, "global_store_dwordx4 v1, v[4:7], s[2:3]", "v_mov_b32 v6, 0");
+    let store = "v_mov_b32 v4, 0 | global_store_dwordx4 v1, v[4:7], s[2:3]";
+    needs("gfx90a", 1, store, "v_mov_b32 v6, 0");
+    needs(CDNA3, 2, store, "v_mov_b32 v6, 0");
 }
 
 #[test]

@@ -2,14 +2,15 @@
 
 use std::num::NonZero;
 
-use crate::common::{Kernel, lanes_of, strict};
-use wavesmith_emu::{Argument, Error, Launch};
+use crate::common::{Kernel, allowing, lanes_of, strict};
+use wavesmith_emu::{Argument, Check, Error, Launch};
 
 #[test]
 fn undefined_state_is_junk_that_follows_the_seed() {
     for source in ["v_mov_b32 v2, v9", "v_mov_b32 v2, s20", "ds_read_b32 v2, v1 | s_waitcnt lgkmcnt(0)"] {
         let kernel = Kernel::new("gfx1100", &format!("{source} | global_store_b32 v1, v2, s[2:3]"));
-        let first_word = |seed| kernel.launch(Launch { seed, ..strict() }).unwrap().0[0];
+        let first_word =
+            |seed| kernel.launch(Launch { seed, ..allowing(Check::Uninitialised) }).unwrap().0[0];
         assert!(
             first_word(1) != 0 && first_word(1) != first_word(2) && first_word(1) == first_word(1),
             "{source}"
@@ -37,7 +38,7 @@ fn workgroups_that_wait_for_each_other_progress() {
 #[test]
 fn threads_change_no_result_and_no_fault() {
     let busy = "s_movk_i32 s8, 500 | again: | s_sub_u32 s8, s8, 1 | s_cbranch_scc0 again
-                s_lshl_b32 s8, s6, 4 | v_mov_b32 v2, s8 | global_store_b32 v2, v9, s[2:3]";
+                s_lshl_b32 s8, s6, 4 | v_mov_b32 v2, s8 | global_store_b32 v2, v2, s[2:3]";
     let on = |threads| Launch { threads: NonZero::new(threads), ..strict() };
     let kernel = Kernel::new("gfx1100", busy).shape(256, 1);
     assert_eq!(kernel.launch(on(1)).unwrap(), kernel.launch(on(4)).unwrap());

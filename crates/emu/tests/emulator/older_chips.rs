@@ -199,7 +199,7 @@ fn some_operands_are_forbidden_on_older_chips() {
 
 #[test]
 fn gfx1010_restricts_non_sequential_image_addresses() {
-    let unbound = "s_mov_b32 s11, 0 | s_mov_b32 s10, 0";
+    let unbound = "s_mov_b64 s[8:9], 0 | s_mov_b32 s11, 0 | s_mov_b32 s10, 0";
     let sample = "image_sample_d v4, [v0, v2, v0, v2, v0, v2], s[8:15], s[16:19] dmask:1 dim:2D";
     catches(Hazard, "gfx1010", "in a clause", &format!("{unbound} | {{s_clause 1/}} | {sample}"));
     let buffer = "buffer_load_dword v5, off, s[8:11], 0 offset:4";

@@ -14,7 +14,7 @@ use indexed::Window;
 
 pub use slots::Indices;
 use slots::{Place, Slots, VARIABLE};
-use wavesmith_ir::{Block, Edge, Inst, Opcode::*, Type, Value};
+use wavesmith_ir::{Access, Block, Edge, Inst, Opcode::*, Space, Type, Value};
 use wavesmith_ir_build::Lanes;
 use wavesmith_support::Result;
 
@@ -32,8 +32,13 @@ struct Definition {
     earlier: u32,
 }
 
+/// The emulator has 4 KiB here that nothing writes.
+const NEVER_WRITTEN: u64 = 0x4e80_0000_0000;
+
 #[derive(Default)]
 pub struct Promoter {
+    /// A slot that is read before it is written gets a value that the emulator knows to be uninitialised.
+    pub marks_uninitialised: bool,
     slots: Slots,
     definitions: Vec<Definition>,
     /// The latest definition of each slot.
@@ -87,7 +92,14 @@ impl Promoter {
             }
             index = definition.earlier;
         }
-        rw.out.undef(self.slots.slots[slot].ty)
+        let ty = self.slots.slots[slot].ty;
+        if !self.marks_uninitialised {
+            return rw.out.undef(ty);
+        }
+        // Each slot has its own address, so that a report names its own line.
+        let address = rw.out.int(Type::I64, NEVER_WRITTEN + 16 * (slot as u64 % 128));
+        let pointer = rw.out.bitcast(Type::ptr(Space::GLOBAL), address);
+        rw.out.load(ty, pointer, Access::aligned(16))
     }
 
     /// The dwords that an access of type `ty` through the old `pointer` can reach.

@@ -128,7 +128,8 @@ calls! {
         offer(total, TOTAL_MEMORY);
         Ok(())
     }
-    hipMemAdvise(runtime, address: Address, size: usize, _advice: c_int, device: c_int) {
+    hipMemAdvise(runtime, address: Address, size: usize, advice: c_int, device: c_int) {
+        require(matches!(advice, 1..=6 | 100 | 101))?;
         check_advice(runtime, address, size, device)
     }
     hipMemPrefetchAsync(runtime, address: Address, size: usize, device: c_int, stream: Handle) {

@@ -4,7 +4,7 @@ use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use wavesmith::{Error, ErrorKind, Launch, Options, Report, Signature};
+use wavesmith::{Error, ErrorKind, Language, Launch, Options, Report, Signature};
 
 use super::arguments::{Argument, Buffer};
 use super::progress::Progress;
@@ -57,7 +57,7 @@ pub struct Arguments {
     /// Fault after this many instructions [default: 200 million in one workgroup]
     #[arg(long, value_name = "N", help_heading = "Checks")]
     max_steps: Option<u64>,
-    /// Fault when waves share LDS with no barrier between them
+    /// Fault on data races, and on loads that may see stale data
     #[arg(long, help_heading = "Checks")]
     races: bool,
     /// Fault on the rules that otherwise give a warning
@@ -89,7 +89,13 @@ fn extents(text: &str) -> Result<[u32; 3], &'static str> {
 
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     check_destinations(arguments)?;
-    let code_object = arguments.program.code_object(&arguments.file, Options::new().flag("-g"))?;
+    // Instrumenting adds instructions, which a look at the kernel's own code should not see.
+    let looks_inside = arguments.stats.is_some() || arguments.profile || arguments.trace;
+    let code_object = arguments.program.code_object(&arguments.file, |language| {
+        let options = Options::new().flag("-g");
+        // An optimiser may have moved an access of LLVM IR out of its variable's bounds, where that does no harm.
+        if looks_inside || language == Language::Llvm { options } else { options.instrument() }
+    })?;
     if wavesmith_object::bundled_files(&code_object).is_some() {
         return Err(
             Error::new(ErrorKind::Usage, "this is an offload bundle; choose its code with --mcpu").into()

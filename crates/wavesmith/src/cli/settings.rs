@@ -87,7 +87,12 @@ pub struct ProgramArguments {
 }
 
 impl ProgramArguments {
-    pub fn code_object(&self, path: &Path, defaults: Options) -> Result<Vec<u8>, Error> {
+    /// `defaults` gives the options for a source in a language, before those of the command line.
+    pub fn code_object(
+        &self,
+        path: &Path,
+        defaults: impl FnOnce(Language) -> Options,
+    ) -> Result<Vec<u8>, Error> {
         let bytes = input::bytes(path)?;
         let name = input::name(path);
         let features = self.mattr.join(",");
@@ -129,9 +134,11 @@ impl ProgramArguments {
                     .fold(assembler, Assembler::include_directory)
                     .assemble(&source, Emit::CodeObject)?
             }
-            (false, Some(target)) => {
-                Compiler::new().compile(&source, &target, &self.source.options_after(defaults)?)?
-            }
+            (false, Some(target)) => Compiler::new().compile(
+                &source,
+                &target,
+                &self.source.options_after(defaults(source.language))?,
+            )?,
             (false, None) => {
                 let message = match mismatch(&bytes, Kind::CodeObject) {
                     Some(problem) if !is_source(&bytes) => format!("{name}: {problem}"),
@@ -174,7 +181,7 @@ pub struct SourceArguments {
     /// Read this file first; may be spelled -include
     #[arg(long, value_name = "FILE", help_heading = "Kernel C")]
     include: Vec<PathBuf>,
-    /// One of clang's -std=…, -cl-…, -f…, -m… and -W… options, or --check-all, which may also be given as they are
+    /// One of clang's -std=…, -cl-…, -f…, -m… and -W… options, --check-all or --instrument, which may also be given as they are
     #[arg(long, value_name = "OPTION", allow_hyphen_values = true, help_heading = "Kernel C")]
     flag: Vec<String>,
 }

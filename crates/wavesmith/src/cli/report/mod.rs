@@ -32,7 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     let name = input::file_name(&arguments.file);
     let path = arguments.output.clone().unwrap_or_else(|| PathBuf::from(name).with_extension("html"));
     output::spare_input(file, &path)?;
-    let bytes = arguments.program.code_object(file, Options::new())?;
+    let bytes = arguments.program.code_object(file, |_| Options::new())?;
     let named = |error: String| input::about(file, &Error::new(ErrorKind::Input, error));
     let described = CodeObject::read_all(&bytes).map_err(|error| input::about(file, &error))?;
     let objects = wavesmith_object::code_objects(&bytes).map_err(|error| named(error.to_string()))?;

@@ -66,8 +66,9 @@ fn point_at(folder: &Folder, command: &mut Command) -> Result<(), Error> {
 }
 
 /// Code from our compiler must never reach a real GPU through a client's cache, nor LLVM's code stand in for ours.
-fn separate_caches(folder: &Folder, target: &str, command: &mut Command) {
-    let own = format!("wavesmith-{}-{}", folder.build, target.replace(':', "_"));
+fn separate_caches(folder: &Folder, session: &Session, command: &mut Command) {
+    let kind = if session.instruments() { "" } else { "-plain" };
+    let own = format!("wavesmith-{}-{}{kind}", folder.build, session.target.replace(':', "_"));
     for (variable, client) in [("TRITON_CACHE_DIR", "triton"), ("CUPY_CACHE_DIR", "cupy")] {
         command.env(
             variable,
@@ -87,7 +88,7 @@ pub fn run(words: &[OsString], library: Option<PathBuf>, mut session: Session) -
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).envs(session.environment()).env("HCC_AMDGPU_TARGET", &session.target);
     point_at(&folder, &mut command)?;
-    separate_caches(&folder, &session.target, &mut command);
+    separate_caches(&folder, &session, &mut command);
     let status = child::run(command).map_err(|cause| {
         // As a shell does.
         let status = if cause.kind() == io::ErrorKind::NotFound { 127 } else { 126 };

@@ -1,83 +1,25 @@
-//! One access to memory by the lanes of a wave: its bounds checks, what watches it, and the move itself.
-//!
-//! Every access but a scalar load and a read of an attribute goes through [`Request::perform`].
+//! Checks the bounds of a request and moves its data.
 
-use super::atomic::Atomic;
-use super::shared::Shared;
+use super::watch::{Place, carry_unset};
+use super::{Operation, Request, Space};
 use crate::catalog::Check;
-use crate::check::{Footprint, GlobalAccess, Touch};
+use crate::check::{Footprint, GlobalAccess};
 use crate::fault::{Outcome, Trap};
 use crate::lanes::{Lanes, MAX_LANES, lanes_of};
 use crate::memory::Region;
-use crate::opcode::memory::Direction;
+use crate::opcode::atomic::AtomicOperation;
 use crate::policy::Monitor;
+use crate::semantics::shared::Shared;
 use crate::simd::widest;
 use crate::store::Store;
 use crate::timing::Contention;
 use crate::wave::{M0, Wave};
+use crate::written::Unset;
 
 /// A load that starts in bounds may run to the end of its aligned block of this size. Compilers widen
 /// loads that far, since the block cannot cross a page.
 const HARMLESS_BLOCK: u64 = 16;
 const CACHE_LINE_BITS: u32 = 7;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Space {
-    Global,
-    Lds,
-    Gds,
-    Private,
-}
-
-pub(super) type Addresses = [u64; MAX_LANES];
-
-/// The lanes of an instruction that go to one space.
-#[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
-    pub space: Space,
-    pub addresses: &'a Addresses,
-    pub lanes: u64,
-    /// The bytes that each lane moves.
-    pub size: usize,
-    /// The first row of [`Shared::data`] that is moved.
-    pub word: usize,
-    /// The instruction's own address.
-    pub site: u64,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Operation {
-    Load,
-    Store,
-    Atomic(Atomic),
-}
-
-impl From<Direction> for Operation {
-    fn from(direction: Direction) -> Self {
-        match direction {
-            Direction::Load => Self::Load,
-            Direction::Store => Self::Store,
-        }
-    }
-}
-
-impl Operation {
-    fn touch(self) -> Touch {
-        match self {
-            Self::Load => Touch::Read,
-            Self::Store => Touch::Write,
-            Self::Atomic(_) => Touch::Atomic,
-        }
-    }
-
-    fn noun(self) -> &'static str {
-        match self {
-            Self::Load => "a load",
-            Self::Store => "a store",
-            Self::Atomic(_) => "an atomic",
-        }
-    }
-}
 
 /// Whether `size` bytes at `offset` may be touched in something of `len` bytes that starts aligned.
 #[inline(always)]
@@ -108,6 +50,9 @@ impl Request<'_> {
             return Ok(());
         }
         self.note_contention(operation, &mut shared.contention);
+        if shared.races.is_some() {
+            self.look_for_races(operation, wave, shared)?;
+        }
         let size = self.size;
         let writes = !matches!(operation, Operation::Load);
         let block = match operation {
@@ -123,7 +68,7 @@ impl Request<'_> {
                 format!("{noun} of {size} bytes at offset {offset} is outside the {len} bytes of {what}");
             Trap::new(Check::OutOfBounds, message)
         };
-        let Shared { memory, lds, data, traffic, global_watch, monitor, .. } = shared;
+        let Shared { memory, lds, data, traffic, global_watch, monitor, unset, .. } = shared;
         let data = &mut data[self.word..];
         match self.space {
             Space::Global => {
@@ -146,8 +91,11 @@ impl Request<'_> {
                     traffic.lines += lines;
                     return Ok(());
                 }
+                // A loop of compare-and-swap starts with a guess, which may well be stale.
+                let is_swap = matches!(operation, Operation::Atomic(atomic) if atomic.operation == AtomicOperation::CompareSwap);
+                let writer = if is_swap { 0 } else { self.site };
                 let mut line = u64::MAX;
-                self.each(operation, data, monitor, |address, _| {
+                self.each(operation, data, unset, monitor, |address, _| {
                     recent =
                         recent.filter(|region| region.holds(address)).or_else(|| memory.region_at(address));
                     let (region, offset) = recent
@@ -155,18 +103,18 @@ impl Request<'_> {
                         .and_then(|region| Some((region, region.locate(address, size, block)?)))
                         .ok_or_else(|| memory.refusal(operation.noun(), address, size))?;
                     if writes {
-                        memory.note_write(region, offset, size, self.site);
+                        memory.note_write(region, offset, size, writer);
                     }
                     traffic.lines += u32::from(address >> CACHE_LINE_BITS != line);
                     line = address >> CACHE_LINE_BITS;
-                    Ok((&region.store, offset))
+                    Ok(Place { store: &region.store, offset, room: (region.end() - address) as usize })
                 })
             }
             Space::Private => {
                 traffic.vector_memory = true;
-                self.each(operation, data, monitor, |offset, lane| {
+                self.each(operation, data, unset, monitor, |offset, lane| {
                     match fits(offset, size, wave.scratch_size, block) {
-                        true => Ok((&wave.scratch, lane * wave.scratch_size + offset as usize)),
+                        true => Ok(Place::whole(&wave.scratch, lane * wave.scratch_size + offset as usize)),
                         false => Err(outside(offset, "private memory", wave.scratch_size)),
                     }
                 })
@@ -176,8 +124,8 @@ impl Request<'_> {
                 let m0 = wave.scalars[M0] as usize;
                 let base = m0 >> 16;
                 let len = (m0 & 0xffff).min(gds.len() - (m0 >> 16));
-                self.each(operation, data, monitor, |offset, _| match fits(offset, size, len, block) {
-                    true => Ok((gds, base + offset as usize)),
+                self.each(operation, data, unset, monitor, |offset, _| match fits(offset, size, len, block) {
+                    true => Ok(Place::whole(gds, base + offset as usize)),
                     false => Err(outside(offset, "GDS that m0 gives", len)),
                 })
             }
@@ -185,9 +133,9 @@ impl Request<'_> {
                 traffic.lds = true;
                 let window = Window { store: lds, base: 0, first_word: 0, len: lds.len() };
                 if writes || self.load_plainly(wave, window, data).is_none() {
-                    self.each(operation, data, monitor, |offset, _| {
+                    self.each(operation, data, unset, monitor, |offset, _| {
                         match fits(offset, size, lds.len(), block) {
-                            true => Ok((&*lds, offset as usize)),
+                            true => Ok(Place::whole(lds, offset as usize)),
                             false => Err(outside(offset, "LDS", lds.len())),
                         }
                     })?;
@@ -195,7 +143,6 @@ impl Request<'_> {
                 shared.lds_watch.check(
                     operation.touch(),
                     &Footprint::new(wave, self.addresses, self.lanes, size, self.site),
-                    lds,
                     monitor,
                 )
             }
@@ -234,7 +181,10 @@ impl Request<'_> {
                     highest = highest.max(offset as u32);
                     *index = offset as u32 / 4 + first_word;
                 }
-                if stray != 0 || highest > last {
+                if stray != 0
+                    || highest > last
+                    || store.written.as_ref().is_some_and(|it| !it.covers(indices, self.size / 4))
+                {
                     return None;
                 }
                 store.gather(indices, &mut data[..self.size / 4]);
@@ -252,13 +202,14 @@ impl Request<'_> {
         &self,
         operation: Operation,
         data: &mut [Lanes],
+        unset: &mut Unset,
         monitor: &mut Monitor,
-        mut locate: impl FnMut(u64, usize) -> Outcome<(&'s Store, usize)>,
+        mut locate: impl FnMut(u64, usize) -> Outcome<Place<'s>>,
     ) -> Outcome {
         let words = self.size.div_ceil(4);
         let each = self.size.min(4);
         for lane in lanes_of(self.lanes) {
-            let (store, offset) = match locate(self.addresses[lane], lane) {
+            let place @ Place { store, offset, room } = match locate(self.addresses[lane], lane) {
                 Ok(place) => place,
                 Err(trap) => {
                     // Where that is allowed, a store is dropped and a load gives zero.
@@ -267,6 +218,9 @@ impl Request<'_> {
                     continue;
                 }
             };
+            if store.written.is_some() || room < self.size || unset.source.is_some() {
+                carry_unset(self, operation, lane, place, unset);
+            }
             let rows = data[..words].iter_mut().enumerate();
             match operation {
                 Operation::Load if self.size == 4 && offset % 4 == 0 => {

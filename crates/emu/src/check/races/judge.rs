@@ -1,0 +1,209 @@
+//! Judges one access to one word against the earlier ones, and adds it to them.
+
+use super::caches::{Role, Scope};
+use super::history::{Access, Reads, Writes};
+use super::order::{Fact, Graph, Knowledge, Progress};
+use super::waves::Waves;
+use crate::catalog::Check;
+use crate::check::lds::Touch;
+use crate::fault::{Outcome, Trap};
+use crate::lanes::MAX_LANES;
+use crate::memory::Memory;
+use crate::policy::Monitor;
+
+/// One request, as this check sees it.
+pub(crate) struct Sighting<'a> {
+    pub wave: usize,
+    /// The time on the wave's clock.
+    pub clock: u64,
+    pub site: u64,
+    pub is_lds: bool,
+    pub touch: Touch,
+    pub addresses: &'a [u64; MAX_LANES],
+    pub lanes: u64,
+    pub size: usize,
+    /// Whether a lane stores what its word, by its number, holds already.
+    pub keeps_value: &'a dyn Fn(usize, usize) -> bool,
+    /// Whether a lane and another of the instruction store different values at one address.
+    pub disagrees: &'a dyn Fn(usize) -> bool,
+}
+
+pub(super) enum Problem {
+    /// With the earlier access, and whether that wrote.
+    Race(Access, bool),
+    Unreleased(Access),
+    Stale(Access, &'static str),
+}
+
+/// Judges one access against what came before it.
+pub(super) struct Judge<'a> {
+    pub graph: &'a mut Graph,
+    pub waves: &'a mut Waves,
+    pub sighting: &'a Sighting<'a>,
+    pub access: Access,
+    pub returns_value: bool,
+}
+
+#[inline(always)]
+pub(super) fn note_read(reads: &mut Reads, access: Access) {
+    if reads[0].actor != access.actor {
+        reads[1] = reads[0];
+    }
+    reads[0] = access;
+}
+
+impl Judge<'_> {
+    fn distance(&self, earlier: Access) -> Scope {
+        if self.sighting.is_lds { Scope::Unit } else { self.waves.distance(earlier.actor) }
+    }
+
+    /// Whether the two may both be atomic in the source, at a scope that has both waves.
+    fn may_both_be_atomic(&self, earlier: Access, earlier_wrote: bool, is_flag: bool) -> bool {
+        let distance = self.distance(earlier);
+        let stores_are_unmarked = self.sighting.is_lds || self.waves.caches.unmarked_stores >= Some(distance);
+        let is_atomic = |access: Access| access.manner.role != Role::Plain && access.manner.scope >= distance;
+        let suits =
+            |(other, other_wrote): (Access, bool), atomic: Access, atomic_wrote: bool| match other_wrote {
+                _ if is_atomic(other) => true,
+                // A flag is set, or a lock is given up.
+                true => stores_are_unmarked && (!atomic_wrote || atomic.manner.role == Role::Swap || is_flag),
+                // A loop of compare-and-swap starts with a guess.
+                false => atomic.manner.role == Role::Swap,
+            };
+        let writes = self.sighting.touch != Touch::Read;
+        is_atomic(self.access) && suits((earlier, earlier_wrote), self.access, writes)
+            || is_atomic(earlier) && suits((self.access, writes), earlier, earlier_wrote)
+            || is_flag && stores_are_unmarked && earlier_wrote && writes
+    }
+
+    #[inline]
+    fn against(&mut self, earlier: Access, earlier_wrote: bool, is_flag: bool) -> Option<Problem> {
+        if earlier.time == 0 || earlier.actor == self.access.actor {
+            return None;
+        }
+        let Sighting { wave, is_lds, touch, .. } = *self.sighting;
+        let is_plain = self.access.manner.role == Role::Plain && earlier.manner.role == Role::Plain;
+        if (is_flag || !is_plain) && self.may_both_be_atomic(earlier, earlier_wrote, is_flag) {
+            return None;
+        }
+        if !self.waves.knows(self.graph, wave, earlier.actor, |progress| progress.issued >= earlier.time) {
+            return Some(Problem::Race(earlier, earlier_wrote));
+        }
+        if is_lds || !earlier_wrote || touch == Touch::Write || is_flag {
+            return None;
+        }
+        if !self.waves.knows(self.graph, wave, earlier.actor, self.waves.release_of(earlier)) {
+            return Some(Problem::Unreleased(earlier));
+        }
+        let stale = self.waves.stale_cache(self.graph, wave, self.access.manner.scope, earlier);
+        stale.map(|cache| Problem::Stale(earlier, cache))
+    }
+
+    #[inline]
+    pub fn entry(
+        &mut self,
+        reads: &mut Reads,
+        writes: &mut Writes,
+        lane: usize,
+        word: usize,
+    ) -> Option<Problem> {
+        let Sighting { touch, keeps_value, disagrees, .. } = *self.sighting;
+        let Writes { plain, atomic, is_flag, .. } = *writes;
+        let mut problem = self.against(plain, true, is_flag).or_else(|| self.against(atomic, true, is_flag));
+        if touch == Touch::Write {
+            // Stores of one value leave the same memory in any order.
+            problem = problem.filter(|_| !keeps_value(lane, word));
+            let is_own = plain.time == self.access.time && plain.actor == self.access.actor;
+            problem =
+                problem.or((is_own && !is_flag && disagrees(lane)).then_some(Problem::Race(plain, true)));
+        }
+        if touch != Touch::Read {
+            problem = problem.or_else(|| reads.iter().find_map(|&read| self.against(read, false, is_flag)));
+        }
+        self.record(reads, writes);
+        problem
+    }
+
+    #[inline]
+    fn record(&mut self, reads: &mut Reads, writes: &mut Writes) {
+        let Sighting { wave, touch, is_lds, clock, .. } = *self.sighting;
+        let is_atomic = self.access.manner.role != Role::Plain;
+        let earlier =
+            if is_atomic && touch != Touch::Write { self.released(writes) } else { Knowledge::default() };
+        if touch == Touch::Read {
+            note_read(reads, self.access);
+            writes.is_flag |= is_atomic;
+        } else {
+            writes.released = self.waves.message(self.graph, wave);
+            writes.is_pending = !is_atomic;
+            if is_atomic {
+                writes.atomic = self.access;
+                // An update passes on what the updates before it have released.
+                writes.released = self.graph.add([writes.released, earlier], self.fact_of(self.access));
+            } else {
+                writes.plain = self.access;
+            }
+        }
+        if self.returns_value && earlier != Knowledge::default() {
+            self.waves.hear(self.graph, wave, earlier, (!is_lds).then_some(clock));
+        }
+    }
+
+    /// That a wave has got as far as `write`.
+    fn fact_of(&self, write: Access) -> Fact {
+        let progress = Progress { issued: write.time, ..Progress::default() };
+        Fact::Wave(
+            write.actor,
+            if self.sighting.is_lds { self.waves.within_workgroup(progress) } else { progress },
+        )
+    }
+
+    /// Few plain stores are ever read by an atomic, so one gets its node only then.
+    fn released(&mut self, writes: &mut Writes) -> Knowledge {
+        if std::mem::take(&mut writes.is_pending) {
+            writes.released =
+                self.graph.add([writes.released, Knowledge::default()], self.fact_of(writes.plain));
+        }
+        writes.released
+    }
+
+    #[cold]
+    pub fn report(
+        &self,
+        problem: Problem,
+        address: u64,
+        lane: usize,
+        memory: &Memory,
+        monitor: &mut Monitor,
+    ) -> Outcome {
+        let is_lds = self.sighting.is_lds;
+        if !is_lds && memory.region_at(address).is_none_or(|region| region.is_shared_with_runtime) {
+            return Ok(());
+        }
+        let place = if is_lds { format!("LDS offset {address}") } else { memory.describe(address) };
+        let (Problem::Race(earlier, _) | Problem::Unreleased(earlier) | Problem::Stale(earlier, _)) = problem;
+        let other = match earlier.actor {
+            actor if actor == self.access.actor => "another lane of this instruction".into(),
+            actor if actor.workgroup() == self.access.actor.workgroup() => format!("wave {}", actor.wave()),
+            actor => format!("wave {} of workgroup number {}", actor.wave(), actor.workgroup()),
+        };
+        let now = ["read", "written", "updated atomically"][self.sighting.touch as usize];
+        let (check, message) = match problem {
+            Problem::Race(_, wrote) => {
+                let (check, remedy) =
+                    if is_lds { (Check::LdsRace, "barrier") } else { (Check::GlobalRace, "synchronisation") };
+                let then = if wrote { "written" } else { "read" };
+                (check, format!("{place} is {now} with no {remedy} since it was {then} by {other}"))
+            }
+            Problem::Unreleased(_) => (
+                Check::MissingRelease,
+                format!("{place} is {now}, and {other} has not released its store to it"),
+            ),
+            Problem::Stale(_, cache) => (
+                Check::MissingAcquire,
+                format!("{place} is {now} with no acquire since {other} wrote it, so {cache} may be stale"),
+            ),
+        };
+        monitor.report(Trap::new(check, message).in_lane(lane).after(earlier.site.into()))
+    }
+}

@@ -1,0 +1,44 @@
+//! The checks for bugs in a kernel's source, as a workgroup applies them around each instruction.
+//!
+//! `registers`, `arithmetic` and `transfers` follow uninitialised bits, `barriers` finds barriers that only some
+//! work-items reach, and `polling` helps `check::races` to tell a flag from data.
+
+mod arithmetic;
+mod barriers;
+mod polling;
+mod registers;
+mod transfers;
+
+pub(crate) use self::barriers::Attendance;
+pub(crate) use self::polling::polls;
+pub(crate) use self::registers::Registers;
+use crate::class::Unit;
+use crate::fault::Outcome;
+use crate::semantics::Shared;
+use crate::step::Step;
+use crate::wave::Wave;
+
+/// Runs an instruction, and follows the uninitialised bits that it moves.
+#[inline(always)]
+pub(crate) fn run(registers: &mut Registers, step: &Step, wave: &mut Wave, shared: &mut Shared) -> Outcome {
+    if registers.concern(&step.class, wave.exec()) {
+        return run_with_care(registers, step, wave, shared);
+    }
+    step.action.run(wave, shared)?;
+    if shared.unset.source.is_some() {
+        transfers::finish(registers, step, wave, shared, None)
+    } else {
+        Ok(())
+    }
+}
+
+#[inline(never)]
+fn run_with_care(registers: &mut Registers, step: &Step, wave: &mut Wave, shared: &mut Shared) -> Outcome {
+    let only_permutes = step.class.unit == Unit::Lds && transfers::only_permutes(step.inst.op);
+    if matches!(step.class.unit, Unit::Scalar | Unit::Vector | Unit::Matrix) || only_permutes {
+        return arithmetic::run(registers, step, wave, shared);
+    }
+    let stored = transfers::start(registers, step, wave, shared)?;
+    step.action.run(wave, shared)?;
+    transfers::finish(registers, step, wave, shared, stored)
+}
