@@ -36,6 +36,7 @@ impl Env {
                 wave_size: target.wave_size(),
                 flush_f32: attributes.flush_f32_denormals,
                 flush_f64: attributes.flush_f64_denormals,
+                keeps_lanes: function.convention == Convention::Kernel,
             },
             is_kernel: function.convention == Convention::Kernel,
             ieee_mode: attributes.ieee_mode.unwrap_or(is_compute)

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use wavesmith_ir::{Block, Body, Cfg, Dominators, Edge, Inst, Loops, Opcode, Value};
+use wavesmith_ir::{Block, Body, Cfg, Dominators, Edge, Facts, Inst, Loops, Opcode, Value};
 use wavesmith_ir_build::{Builder, Label, Lanes};
 use wavesmith_support::{Loc, Result, bail};
 
@@ -268,17 +268,26 @@ impl Rewriter {
         let header = self.out.enter_loop(&initial, &mut params);
         self.out.body.blocks[header.index()].unroll = self.src.blocks[block.index()].unroll;
         pass.bind(self, block, &params);
-        let back_edge = self.src.edges[self.cfg.pred_edges(block)[1] as usize];
+        let edges = [0, 1].map(|index| self.src.edges[self.cfg.pred_edges(block)[index] as usize]);
         for param in self.src.params(block) {
             let new = self.map[param.index()];
             let index = new.0.wrapping_sub(self.out.body.blocks[header.index()].start) as usize;
             if !self.uses.is_live(param) || index >= params.len() {
                 continue;
             }
-            if self.arg(&back_edge, param) == param {
+            let [first, next] = edges.map(|edge| self.arg(&edge, param));
+            if next == param || next == first {
                 self.set(param, initial[index]);
-            } else if self.out.ty(new) == self.src[param].ty {
-                self.out.assume(new, self.src.facts(param));
+            } else if self.out.ty(new) == self.src[param].ty && Facts::apply_to(self.src[param].ty) {
+                // The last pass has learnt of the argument on the back edge only after it had passed the parameter.
+                let own = self.src.facts(param);
+                let given = self.src.facts(first).union(self.src.facts(next));
+                let min = own.signed_min().max(given.signed_min());
+                let max = own.signed_max().min(given.signed_max());
+                self.out.assume(
+                    new,
+                    Facts::new(self.src[param].ty.bits(), own.known_zeros() | given.known_zeros(), min, max),
+                );
             }
         }
         self.values = initial;

@@ -221,6 +221,12 @@ impl Builder {
         if let Some((inverse, ..)) = self.with_constant(condition, Xor) {
             return Some(self.select(inverse, b, a));
         }
+        if yes.op == Param && self.argument_when(a, condition, false) == Some(b) {
+            return Some(a);
+        }
+        if no.op == Param && self.argument_when(b, condition, true) == Some(a) {
+            return Some(b);
+        }
         if yes.op == Select && yes.args[0] == condition {
             return Some(self.select(condition, yes.args[1], b));
         }

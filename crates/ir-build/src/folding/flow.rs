@@ -218,6 +218,21 @@ impl Builder {
         true
     }
 
+    /// What a parameter is whenever `condition` has this `outcome`, if that sends a branch straight to its block.
+    pub(super) fn argument_when(&self, param: Value, condition: Value, outcome: bool) -> Option<Value> {
+        let block = self.state.block_of[param.index()];
+        let head = self.state.flow.nodes[block.index()].idom;
+        if head.is_none() {
+            return None;
+        }
+        let branch = self.body.terminator(head);
+        if branch.op != Opcode::Branch || branch.args[0] != condition {
+            return None;
+        }
+        let edge = &self.body.edges(head)[usize::from(!outcome)];
+        (edge.target == block).then(|| self.body.edge_args(edge)[self.body[param].index() as usize])
+    }
+
     /// The outcome of `condition`, if it is constant or a nearby dominating branch has tested it.
     pub fn known_condition(&self, condition: Value) -> Option<bool> {
         if let Some(bits) = self.constant(condition) {

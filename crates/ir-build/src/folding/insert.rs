@@ -1,6 +1,8 @@
 //! Inserts an instruction: folds it if it can, and otherwise numbers or appends it.
 
-use wavesmith_ir::{AccessFlags, Block, Effect, Facts, Inst, Intrinsic, Opcode, Payload, Type, Value};
+use wavesmith_ir::{
+    AccessFlags, Block, Effect, Facts, Family, Inst, Intrinsic, Opcode, Payload, Type, Value,
+};
 
 use super::facts;
 use super::state::{Folding, Slot};
@@ -40,6 +42,12 @@ impl Strategy for Folding {
     fn build(b: &mut Builder, ty: Type, lanes: &[Value]) -> Value {
         b.fold_build(ty, lanes)
     }
+}
+
+/// Whether it is a function of its operands in all active lanes, so that a block need not repeat it.
+fn reads_other_lanes(intrinsic: Intrinsic) -> bool {
+    intrinsic.effect() == Effect::Convergent
+        && matches!(intrinsic.family(), Family::CrossLane | Family::Ballot)
 }
 
 impl Builder {
@@ -145,6 +153,9 @@ impl Builder {
             Some(intrinsic) if intrinsic.effect() == Effect::Pure => self
                 .fold_intrinsic(intrinsic, inst.ty, operands)
                 .unwrap_or_else(|| self.number_pooled(inst, operands)),
+            Some(intrinsic) if self.state.modes.keeps_lanes && reads_other_lanes(intrinsic) => {
+                self.number_pooled(inst, operands)
+            }
             _ => {
                 let facts = self.intrinsic_facts(&inst, operands);
                 let inst = self.pool(inst, operands);

@@ -114,8 +114,19 @@ impl Builder {
                 {
                     return Some(inverted);
                 }
-                let (x, inner, _) = self.with_constant(a, inst.op)?;
-                Some(self.op_imm(inst.op, x, if inst.op == Or { inner | c } else { inner ^ c }))
+                // Producers flip bits where they mean to add, and a sum can go into an instruction's offset.
+                if inst.op == Xor && c & !self.facts(a).known_zeros() == 0 {
+                    return Some(self.flagged_imm(Or, Flags::EXACT, a, c));
+                }
+                if inst.op == Xor
+                    && let Some((x, inner, inner_flags)) = self.with_constant(a, Or)
+                    && inner_flags.contains(Flags::EXACT)
+                {
+                    return Some(self.op_imm(Xor, x, inner ^ c));
+                }
+                let (x, inner, inner_flags) = self.with_constant(a, inst.op)?;
+                let combined = if inst.op == Or { inner | c } else { inner ^ c };
+                Some(self.flagged_imm(inst.op, flags & inner_flags & Flags::EXACT, x, combined))
             }
             Shl | LShr | AShr if c >= u64::from(bits) => Some(self.int(ty, 0)),
             Shl | LShr | AShr => self.fold_shift(inst, c),
@@ -242,6 +253,10 @@ impl Builder {
             Sub if left.op == Add && left.args[0] == b => Some(left.args[1]),
             Sub if right.op == Sub && right.args[0] == a => Some(right.args[1]),
             Sub if right.op == Mul && ty == Type::I64 => self.fold_remainder(a, &right),
+            Sub if left.op == Or && right.op == Or && left.args[1] == right.args[1] => {
+                let are_sums = (left.flags & right.flags).contains(Flags::EXACT);
+                are_sums.then(|| self.op(Sub, &[left.args[0], right.args[0]]))
+            }
             Sub if right.op == And && right.args[0] == a => {
                 Some(self.op_imm(And, a, !self.constant(right.args[1])?))
             }

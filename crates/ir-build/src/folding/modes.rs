@@ -11,6 +11,8 @@ pub struct Modes {
     pub wave_size: u32,
     pub flush_f32: bool,
     pub flush_f64: bool,
+    /// Whether the same lanes run all of a block. A shader can end some in the middle of one.
+    pub keeps_lanes: bool,
 }
 
 impl Modes {

@@ -1,6 +1,6 @@
 //! Value numbering: a hash table that finds an equal instruction in a dominating block.
 
-use wavesmith_ir::{Facts, Inst, Opcode, Payload, Type, Value};
+use wavesmith_ir::{Effect, Facts, Inst, Opcode, Payload, Type, Value};
 
 use super::facts;
 use super::state::{Expansion, Slot};
@@ -151,7 +151,11 @@ impl Builder {
                 && other.payload == inst.payload
                 && self.body.operands(other) == operands
         });
-        if found.is_some() && self.is_available(found) {
+        // In another block, a convergent call may see other lanes.
+        let is_convergent = inst.effect() == Some(Effect::Convergent);
+        let is_near =
+            |found: Value| !is_convergent || self.state.block_of[found.index()] == self.state.flow.current;
+        if found.is_some() && self.is_available(found) && is_near(found) {
             return found;
         }
         let facts = self.intrinsic_facts(&inst, operands);

@@ -9,6 +9,8 @@
 
 use wavesmith_ir::{Block, Body, Inst, Opcode::*, Type, Value};
 
+use wavesmith_isa::op::V_CVT_PK_F16_F32;
+
 use crate::env::Env;
 use crate::rewrite::Rewriter;
 use wavesmith_ir_build::cost::is_pure;
@@ -36,6 +38,8 @@ pub struct Pairs {
     tree: Vec<Value>,
     waiting: Vec<Value>,
     found: bool,
+    /// Whether one instruction rounds two `f32` values to a pair of `f16`.
+    rounds_pairs: bool,
 }
 
 #[inline]
@@ -65,6 +69,7 @@ impl Pairs {
         self.lanes.clear();
         self.lanes.resize(body.insts.len(), Lane::default());
         self.found = false;
+        self.rounds_pairs = env.target.supports(V_CVT_PK_F16_F32);
         for block in body.block_ids() {
             let live = || body.values(block).filter(|&value| rw.uses.is_live(value));
             if live().filter(|&value| is_packable(env, &body[value])).nth(1).is_none() {
@@ -123,6 +128,7 @@ impl Pairs {
         match (a.op, b.op) {
             _ if low == high || lane.partner == high && !lane.is_high => Fit::Ready,
             (Const, Const) if !is_single => Fit::Ready,
+            (FpTrunc, FpTrunc) if !is_single && self.rounds_pairs => Fit::Ready,
             (Extract, Extract)
                 if a.args[0] == b.args[0] && a.index().is_multiple_of(2) && b.index() == a.index() + 1 =>
             {

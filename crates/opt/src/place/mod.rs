@@ -170,6 +170,9 @@ impl Placer {
                         placement.earliest = placement.earliest.max(operand.earliest);
                         placement.is_light &= operand.is_light;
                     }
+                } else if inst.intrinsic() == Some(wavesmith_ir::Intrinsic::READFIRSTLANE) {
+                    // It stays where it is, but costs only an SGPR. This is how a wave finds its own number.
+                    placement.is_light = true;
                 }
                 self.placements[value.index()] = placement;
             }
@@ -192,6 +195,10 @@ impl Placer {
         for home in body.block_ids().rev() {
             let is_in_loop = rw.loops.loop_of(home).is_some();
             let arm = following_arm(rw, home);
+            // Uniformity is known only in a function with loops.
+            let is_uniform_branch = arm.is_some()
+                && !rw.loops.is_empty()
+                && !uniformity.is_divergent_at(body.terminator(home).args[0], home);
             // A load may sink only if no effect follows it in its block.
             let mut is_past_effects = true;
             for edge in body.edges(home) {
@@ -218,7 +225,7 @@ impl Placer {
                     // Its users have been hoisted, so it has to follow them.
                     self.hoist(rw, uniformity, value, rw.dominators.common(home, uses))
                 } else if is_sinking_load
-                    && (arm == Some(uses) && self.may_enter_arm(rw, value)
+                    && (arm == Some(uses) && self.may_enter_arm(rw, value, is_uniform_branch)
                         || self.may_wait_for_use(rw, value, home))
                 {
                     uses
@@ -241,11 +248,13 @@ impl Placer {
     }
 
     /// Arguments stay in the entry block, and a load that could leave a loop should do that instead.
-    fn may_enter_arm(&self, rw: &Rewriter, load: Value) -> bool {
+    fn may_enter_arm(&self, rw: &Rewriter, load: Value, is_uniform_branch: bool) -> bool {
         let placement = &self.placements[load.index()];
         let id = rw.loops.loop_of(placement.block);
         let may_leave_loop = placement.is_movable && id.is_some() && placement.earliest < rw.loops[id].header;
-        !placement.is_shared && !may_leave_loop && rw.src[rw.src[load].args[0]].ty.space() != Space::CONSTANT
+        (is_uniform_branch || !placement.is_shared)
+            && !may_leave_loop
+            && rw.src[rw.src[load].args[0]].ty.space() != Space::CONSTANT
     }
 
     /// LDS has a short latency, so a load from it may sink under the condition that guards its uses.
