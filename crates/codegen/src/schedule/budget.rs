@@ -5,7 +5,6 @@ use wavesmith_mir::limits::Limits;
 use wavesmith_mir::liveness::Liveness;
 use wavesmith_mir::{Bank, Code, Kind};
 
-use super::graph::Graph;
 use super::pressure::{Pressure, VECTOR};
 
 /// What colouring loses to alignment and to gaps between tuples.
@@ -14,10 +13,12 @@ const FRAGMENTATION: u32 = 2;
 const SCALAR_BUDGET: i32 = 80;
 /// The SGPRs below the limit that the budget leaves alone.
 const SCALAR_MARGIN: i32 = 8;
-/// The VGPRs that a loop of matrix instructions wants for loading ahead.
-const LOOKAHEAD_VGPRS: i32 = 32;
+/// More VGPRs than this for loading ahead are not worth a wave.
+const LOOKAHEAD_VGPRS: u32 = 40;
+/// More than this are of no use even where they are free.
+const USEFUL_VGPRS: u32 = 64;
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Budget {
     /// The pressure that scheduling may reach.
     pub pressure: Pressure,
@@ -60,34 +61,29 @@ pub fn agprs_in_use(code: &Code, liveness: &Liveness, target: &Target) -> u32 {
         .unwrap_or(0)
 }
 
-/// The pressure at which the innermost regions with matrix instructions could keep those fed.
-pub fn wanted_by_multiplies(graph: &Graph, peaks: &[Pressure]) -> u32 {
-    let regions = graph.regions.iter().zip(peaks).filter(|(region, _)| region.multiplies);
-    let wishes = regions.map(|(region, peak)| {
-        let loads = graph.nodes[region.nodes()].iter().filter(|node| node.is_load);
-        let loaded: i32 = loads.map(|load| i32::from(load.defs[VECTOR])).sum();
-        (region.loop_depth, peak[VECTOR] + (loaded / 2).min(LOOKAHEAD_VGPRS))
-    });
-    wishes.max().map_or(0, |(_, wanted)| wanted as u32)
+/// The waves that a SIMD can have at this pressure.
+pub fn waves_at(pressure: u32, limits: &Limits, target: &Target) -> u32 {
+    target.occupancy_with_vgprs((pressure + FRAGMENTATION).min(limits.vgprs + limits.agprs)).min(limits.waves)
 }
 
-/// `least` is the pressure that cannot be avoided, and `wanted` one that is worth up to a third of the waves.
-pub fn choose(least: u32, wanted: u32, agprs: u32, limits: &Limits, target: &Target) -> Budget {
-    let total = limits.vgprs + limits.agprs;
-    let waves_with =
-        |pressure: u32| target.occupancy_with_vgprs((pressure + FRAGMENTATION).min(total)).min(limits.waves);
-    let most_waves = waves_with(least);
-    let waves = waves_with(wanted).clamp((2 * most_waves).div_ceil(3), most_waves);
-    // More AGPRs are counted on only where the VGPRs cannot suffice.
-    let spills_to_agprs = least + FRAGMENTATION > limits.vgprs + agprs;
-    let available = if spills_to_agprs { total } else { limits.vgprs + agprs };
-    let registers = target.max_vgprs_for_occupancy(waves).min(available).min(total);
-    let vgprs = registers.saturating_sub(agprs).max(1);
-    let scalar = SCALAR_BUDGET.min(limits.sgprs as i32 - SCALAR_MARGIN);
-    Budget {
-        pressure: [scalar, (registers - vgprs / 32) as i32 - FRAGMENTATION as i32],
-        vgprs,
-        agprs,
-        spills_to_agprs,
+impl Budget {
+    /// For this many `waves`. `least` is the pressure that cannot be avoided.
+    pub fn new(waves: u32, least: u32, agprs: u32, limits: &Limits, target: &Target) -> Self {
+        let total = limits.vgprs + limits.agprs;
+        // More AGPRs are counted on only where the VGPRs cannot suffice.
+        let spills_to_agprs = least + FRAGMENTATION > limits.vgprs + agprs;
+        let available = if spills_to_agprs { total } else { total.min(limits.vgprs + agprs) };
+        // Where LDS leaves few waves, the registers beyond some point would only hold what is loaded too early.
+        let useful = target.max_vgprs_for_occupancy(target.occupancy_with_vgprs(least + USEFUL_VGPRS));
+        let registers = target.max_vgprs_for_occupancy(waves).min(available).min(useful);
+        let vgprs = registers.saturating_sub(agprs).max(1);
+        let scalar = SCALAR_BUDGET.min(limits.sgprs as i32 - SCALAR_MARGIN);
+        let vector = (registers - vgprs / 32) as i32 - FRAGMENTATION as i32;
+        Self { pressure: [scalar, vector], vgprs, agprs, spills_to_agprs }
+    }
+
+    /// Whether it leaves so little beside `pressure` that more could help.
+    pub fn is_tight_at(&self, pressure: i32) -> bool {
+        self.pressure[VECTOR] < pressure + LOOKAHEAD_VGPRS as i32
     }
 }

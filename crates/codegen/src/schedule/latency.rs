@@ -40,6 +40,12 @@ struct State {
     is_done: bool,
 }
 
+pub struct Outcome {
+    pub peak: Pressure,
+    /// The issue slots that one wave takes by itself.
+    pub time: u32,
+}
+
 #[derive(Default)]
 pub struct ListScheduler {
     states: Vec<State>,
@@ -68,7 +74,7 @@ pub struct ListScheduler {
 }
 
 impl ListScheduler {
-    /// Gives `emit` the region's nodes in their final order, and returns its peak pressure.
+    /// Gives `emit` the region's nodes in their final order.
     pub fn run(
         &mut self,
         graph: &Graph,
@@ -77,7 +83,7 @@ impl ListScheduler {
         links: &[(u32, u32)],
         budget: Pressure,
         mut emit: impl FnMut(&Node),
-    ) -> Pressure {
+    ) -> Outcome {
         self.prepare(graph, region, order, budget);
         self.add_links(region, links);
         self.set_deadlines(graph, order);
@@ -122,7 +128,7 @@ impl ListScheduler {
                 self.satisfy(graph, next as usize, 0, now);
             }
         }
-        peak
+        Outcome { peak, time: now.max(self.free_at[Pipe::Matrix as usize]) }
     }
 
     /// Returns when the result of a node that issues `now` arrives.

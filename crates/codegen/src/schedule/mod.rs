@@ -24,11 +24,14 @@ use wavesmith_regalloc::Estimate;
 
 use self::budget::Budget;
 pub use self::budget::reached_lds;
-use self::graph::Graph;
+use self::graph::{Graph, Node};
 use self::pressure::{SCALAR, VECTOR, higher};
+use self::timing::Pipe;
 
 /// With fewer registers than this spent on latency, giving some back is not worth another attempt.
 const LEAST_SLACK: i32 = 6;
+/// Fewer waves must save one part in this many of the time.
+const CLEAR_GAIN: u32 = 32;
 
 #[derive(Default)]
 pub struct Scheduler {
@@ -52,10 +55,57 @@ impl Scheduler {
         self.graph.build(code, liveness, target);
         self.least =
             self.orders.choose(&self.graph, budget::ample(limits, target), budget::most(limits))[VECTOR];
-        let wanted = budget::wanted_by_multiplies(&self.graph, &self.orders.peaks);
+
         let agprs = budget::agprs_in_use(code, liveness, target);
-        self.budget = budget::choose(self.least as u32, wanted, agprs, limits, target);
+        let least = self.least as u32;
+        let most_waves = budget::waves_at(least, limits, target);
+        self.budget = self.best_budget(most_waves, |waves| Budget::new(waves, least, agprs, limits, target));
         self.reorder(code)
+    }
+
+    /// Gives up waves for registers as long as that makes the innermost loop of matrix instructions clearly faster.
+    fn best_budget(&mut self, most_waves: u32, budget_for: impl Fn(u32) -> Budget) -> Budget {
+        let mut best = budget_for(most_waves);
+        let multiplying =
+            self.graph.regions.iter().zip(&self.orders.peaks).filter(|(region, _)| region.multiplies);
+        let Some((depth, pressure)) =
+            multiplying.map(|(region, peak)| (region.loop_depth, peak[VECTOR])).max()
+        else {
+            return best;
+        };
+        let mut best_time = None;
+        let mut tried = best;
+        for waves in ((2 * most_waves).div_ceil(3)..most_waves).rev() {
+            let budget = budget_for(waves);
+            if !tried.is_tight_at(pressure) || budget.pressure == tried.pressure {
+                continue;
+            }
+            tried = budget;
+            let to_beat = *best_time.get_or_insert_with(|| self.time(depth, &best, most_waves));
+            let time = self.time(depth, &budget, waves);
+            if time + time / CLEAR_GAIN < to_beat {
+                best = budget;
+                best_time = Some(time);
+            }
+        }
+        best
+    }
+
+    /// What the regions of one loop depth take for each of so many `waves`, which fill each other's stalls.
+    fn time(&mut self, depth: u8, budget: &Budget, waves: u32) -> u32 {
+        let mut alone = 0;
+        let mut work = [0; Pipe::COUNT];
+        for region in self.graph.regions.iter().filter(|region| region.loop_depth == depth) {
+            let order = &self.orders.order[region.nodes()];
+            let add_work = |node: &Node| {
+                work[Pipe::None as usize] += u32::from(node.timing.issue);
+                work[node.timing.pipe as usize] += u32::from(node.timing.busy);
+            };
+            alone +=
+                self.list.run(&self.graph, region, order, &self.orders.links, budget.pressure, add_work).time;
+        }
+        let busiest = work.into_iter().fold(0, u32::max);
+        busiest + alone.saturating_sub(busiest) / waves
     }
 
     /// Orders the code again with half as many registers for latency, after allocation has found too few.
@@ -80,7 +130,7 @@ impl Scheduler {
                 self.list.run(&self.graph, region, order, &self.orders.links, self.budget.pressure, |node| {
                     out.extend_from_slice(&code.insts[node.insts()]);
                 });
-            peak = higher(peak, own);
+            peak = higher(peak, own.peak);
         }
         out.extend_from_slice(&code.insts[out.len()..]);
         code.spare = std::mem::replace(&mut code.insts, out);
