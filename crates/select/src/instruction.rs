@@ -109,7 +109,8 @@ fn by_opcode(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) -> Result<()> 
         FAdd | FSub | FMul | Fma | FMin | FMax | Floor | Ceil | FTrunc | RoundEven | Ldexp | FrexpMant
         | FrexpExp | Canonicalize => float::select(cx, value, inst)?,
 
-        Trunc | Bitcast | Freeze => read::alias(cx, value, inst.args[0], 0),
+        Trunc | Freeze => read::alias(cx, value, inst.args[0], 0),
+        Bitcast => convert::bitcast(cx, value, inst),
         ZExt | SExt => convert::extend(cx, value, inst),
         FpTrunc | FpExt | FpToSi | FpToUi | SiToFp | UiToFp => convert::numeric(cx, value, inst)?,
         AddrSpaceCast => spaces::cast(cx, value, inst.args[0], inst.flags.contains(ir::Flags::NONZERO))?,

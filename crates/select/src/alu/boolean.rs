@@ -66,7 +66,8 @@ pub struct SccTest {
 
 pub fn make_scc(cx: &mut Context<'_>, condition: Value) -> SccTest {
     let (condition, is_negated) = below_nots(cx, condition);
-    let test = if let Some(comparison) = cx.matches(condition, Opcode::ICmp)
+    let test = if let Some(comparison) =
+        cx.matches(condition, Opcode::ICmp).or(cx.matches(condition, Opcode::FCmp))
         && let Some(test) = compare::make_on_scalar_unit(cx, comparison)
     {
         test

@@ -20,7 +20,13 @@ pub fn select(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) {
     }
     let yes = read::pieces(cx, yes);
     let no = read::pieces(cx, no);
-    let result = by_boolean(cx, condition, &yes, &no);
+    // What is computed from an integer can stay on the scalar unit, which pays for testing a lane mask.
+    let stays_scalar = !inst.ty.element().is_float() && !cx.is_divergent(value);
+    let result = if stays_scalar && cx.are_scalar(&yes) && cx.are_scalar(&no) {
+        by_uniform_boolean(cx, condition, &yes, &no)
+    } else {
+        by_boolean(cx, condition, &yes, &no)
+    };
     cx.values.set(value, &result);
 }
 
@@ -33,12 +39,16 @@ pub fn extended_boolean(cx: &mut Context<'_>, boolean: Value, signed: bool) -> P
 pub fn by_boolean(cx: &mut Context<'_>, condition: Value, yes: &[Piece], no: &[Piece]) -> Pieces {
     if !cx.is_divergent(condition) && read::is_flag(cx, condition) && cx.are_scalar(yes) && cx.are_scalar(no)
     {
-        let scc = boolean::make_scc(cx, condition);
-        return if scc.is_negated { by_scc(cx, scc.test, no, yes) } else { by_scc(cx, scc.test, yes, no) };
+        return by_uniform_boolean(cx, condition, yes, no);
     }
     let (condition, is_negated) = boolean::below_nots(cx, condition);
     let mask = read::src(cx, condition);
     if is_negated { by_mask(cx, mask, no, yes) } else { by_mask(cx, mask, yes, no) }
+}
+
+fn by_uniform_boolean(cx: &mut Context<'_>, condition: Value, yes: &[Piece], no: &[Piece]) -> Pieces {
+    let scc = boolean::make_scc(cx, condition);
+    if scc.is_negated { by_scc(cx, scc.test, no, yes) } else { by_scc(cx, scc.test, yes, no) }
 }
 
 /// Chooses by a comparison of two integers of `width` bits.

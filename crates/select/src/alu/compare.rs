@@ -1,8 +1,8 @@
 //! Comparisons. A scalar one sets `scc`, and a vector one writes a lane mask whose inactive lanes are 0.
 
 use wavesmith_ir::{self as ir, FloatCond, IntCond, Opcode, Type, Value};
-use wavesmith_isa::Op;
 use wavesmith_isa::op::*;
+use wavesmith_isa::{Feature, Op};
 use wavesmith_mir::{Inst, Opd};
 use wavesmith_support::Result;
 
@@ -16,23 +16,28 @@ const ALWAYS: FloatCond = NEVER.negated();
 /// A bit for each of the ten classes of float.
 const ALL_CLASSES: u64 = (1 << 10) - 1;
 
-/// For each [`FloatCond`] between [`NEVER`] and [`ALWAYS`], the instructions for `f16`, `f32` and `f64`.
-const FLOAT_TESTS: [[Op; 3]; 14] = [
-    [V_CMP_EQ_F16, V_CMP_EQ_F32, V_CMP_EQ_F64],
-    [V_CMP_GT_F16, V_CMP_GT_F32, V_CMP_GT_F64],
-    [V_CMP_GE_F16, V_CMP_GE_F32, V_CMP_GE_F64],
-    [V_CMP_LT_F16, V_CMP_LT_F32, V_CMP_LT_F64],
-    [V_CMP_LE_F16, V_CMP_LE_F32, V_CMP_LE_F64],
-    [V_CMP_LG_F16, V_CMP_LG_F32, V_CMP_LG_F64],
-    [V_CMP_O_F16, V_CMP_O_F32, V_CMP_O_F64],
-    [V_CMP_U_F16, V_CMP_U_F32, V_CMP_U_F64],
-    [V_CMP_NLG_F16, V_CMP_NLG_F32, V_CMP_NLG_F64],
-    [V_CMP_NLE_F16, V_CMP_NLE_F32, V_CMP_NLE_F64],
-    [V_CMP_NLT_F16, V_CMP_NLT_F32, V_CMP_NLT_F64],
-    [V_CMP_NGE_F16, V_CMP_NGE_F32, V_CMP_NGE_F64],
-    [V_CMP_NGT_F16, V_CMP_NGT_F32, V_CMP_NGT_F64],
-    [V_CMP_NEQ_F16, V_CMP_NEQ_F32, V_CMP_NEQ_F64],
+/// For each [`FloatCond`] between [`NEVER`] and [`ALWAYS`], the vector instructions for `f16`, `f32` and `f64`, and
+/// the scalar one for `f32`.
+const FLOAT_TESTS: [([Op; 3], Op); 14] = [
+    ([V_CMP_EQ_F16, V_CMP_EQ_F32, V_CMP_EQ_F64], S_CMP_EQ_F32),
+    ([V_CMP_GT_F16, V_CMP_GT_F32, V_CMP_GT_F64], S_CMP_GT_F32),
+    ([V_CMP_GE_F16, V_CMP_GE_F32, V_CMP_GE_F64], S_CMP_GE_F32),
+    ([V_CMP_LT_F16, V_CMP_LT_F32, V_CMP_LT_F64], S_CMP_LT_F32),
+    ([V_CMP_LE_F16, V_CMP_LE_F32, V_CMP_LE_F64], S_CMP_LE_F32),
+    ([V_CMP_LG_F16, V_CMP_LG_F32, V_CMP_LG_F64], S_CMP_LG_F32),
+    ([V_CMP_O_F16, V_CMP_O_F32, V_CMP_O_F64], S_CMP_O_F32),
+    ([V_CMP_U_F16, V_CMP_U_F32, V_CMP_U_F64], S_CMP_U_F32),
+    ([V_CMP_NLG_F16, V_CMP_NLG_F32, V_CMP_NLG_F64], S_CMP_NLG_F32),
+    ([V_CMP_NLE_F16, V_CMP_NLE_F32, V_CMP_NLE_F64], S_CMP_NLE_F32),
+    ([V_CMP_NLT_F16, V_CMP_NLT_F32, V_CMP_NLT_F64], S_CMP_NLT_F32),
+    ([V_CMP_NGE_F16, V_CMP_NGE_F32, V_CMP_NGE_F64], S_CMP_NGE_F32),
+    ([V_CMP_NGT_F16, V_CMP_NGT_F32, V_CMP_NGT_F64], S_CMP_NGT_F32),
+    ([V_CMP_NEQ_F16, V_CMP_NEQ_F32, V_CMP_NEQ_F64], S_CMP_NEQ_F32),
 ];
+
+fn float_tests(cond: FloatCond) -> ([Op; 3], Op) {
+    FLOAT_TESTS[usize::from(cond.0) - 1]
+}
 
 /// The vector instructions for 16, 32 and 64 bits.
 fn vector_integer_tests(cond: IntCond) -> [Op; 3] {
@@ -96,14 +101,44 @@ pub fn select(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) -> Result<()>
 /// The scalar comparison for `inst`, if the scalar unit can do it. It is not yet emitted.
 pub fn make_on_scalar_unit(cx: &mut Context<'_>, inst: &ir::Inst) -> Option<Inst> {
     let [a, b, _] = inst.args;
-    if inst.op != Opcode::ICmp || !read::is_scalar(cx, a) || !read::is_scalar(cx, b) {
+    if inst.op == Opcode::IsFpClass || !read::is_scalar(cx, a) || !read::is_scalar(cx, b) {
         return None;
+    }
+    if inst.op == Opcode::FCmp {
+        return make_scalar_floats(cx, inst.float_cond(), [a, b]);
+    }
+    if let Some(test) = make_bit_test(cx, inst) {
+        return Some(test);
     }
     let cond = inst.int_cond();
     let width = cx.ty(a).bits();
     let sources =
         if width == 64 { [a, b].map(|operand| read::src(cx, operand)) } else { extended(cx, cond, [a, b]) };
     make_scalar_integers(cx, cond, width, sources)
+}
+
+fn make_scalar_floats(cx: &mut Context<'_>, cond: FloatCond, operands: [Value; 2]) -> Option<Inst> {
+    (cx.has(Feature::SaluFloat) && cx.ty(operands[0]) == Type::F32 && needs_instruction(cond)).then(|| {
+        let sources = operands.map(|operand| read::src(cx, operand));
+        salu::make(cx, float_tests(cond).1, Opd::NONE, &sources)
+    })
+}
+
+/// A scalar test of whether `x & 1 << n` is zero.
+fn make_bit_test(cx: &mut Context<'_>, comparison: &ir::Inst) -> Option<Inst> {
+    let [masked, zero, _] = comparison.args;
+    let op = match comparison.int_cond() {
+        IntCond::Eq => S_BITCMP0_B32,
+        IntCond::Ne => S_BITCMP1_B32,
+        _ => return None,
+    };
+    let (operand, mask) = cx.matches_with_constant(masked, Opcode::And)?;
+    let is_bit_test = cx.body.constant(zero) == Some(0) && mask.is_power_of_two();
+    (is_bit_test && cx.is_single_use(masked) && read::is_scalar(cx, operand)).then(|| {
+        let bit = mask.trailing_zeros();
+        let sources = [read::piece(cx, operand, bit / 32).into(), (bit % 32).into()];
+        salu::make(cx, op, Opd::NONE, &sources)
+    })
 }
 
 /// The operands extended to 32 bits, in the way that keeps the result of `cond`.
@@ -169,7 +204,7 @@ pub fn float_values(cx: &mut Context<'_>, mut cond: FloatCond, operands: [Value;
         sources.swap(0, 1);
         cond = cond.swapped();
     }
-    let op = modifiers::by_width(cx.ty(operands[0]), FLOAT_TESTS[usize::from(cond.0) - 1]);
+    let op = modifiers::by_width(cx.ty(operands[0]), float_tests(cond).0);
     valu::emit(cx, op, &sources)
 }
 

@@ -1,15 +1,15 @@
 //! Extensions of integers, and conversions between numbers.
 
 use wavesmith_ir::{self as ir, Opcode, Type, Value};
-use wavesmith_isa::Feature;
 use wavesmith_isa::op::*;
+use wavesmith_isa::{Feature, Op};
 use wavesmith_mir::Opd;
 use wavesmith_support::Result;
 
 use crate::alu::narrow::Field;
 use crate::alu::{bits, choose, mixed, modifiers, narrow};
 use crate::context::{Context, Piece, Src};
-use crate::emit::{copy, read, valu};
+use crate::emit::{copy, read, salu, valu};
 
 /// `ZExt` or `SExt`.
 pub fn extend(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) {
@@ -26,6 +26,19 @@ pub fn extend(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) {
     let may_be_negative = signed && !cx.body.facts(value).is_non_negative();
     let high = if may_be_negative { bits::sign(cx, low) } else { Piece::ZERO };
     cx.values.set(value, &[low, high]);
+}
+
+/// A `Bitcast` only renames. But the bits of a uniform float that several instructions take apart move to an SGPR, so
+/// that the scalar unit does that work.
+pub fn bitcast(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) {
+    let operand = inst.args[0];
+    let is_taken_apart = inst.ty == Type::I32 && cx.ty(operand) == Type::F32 && cx.uses(value).count > 1;
+    if is_taken_apart && !cx.is_divergent(value) && !read::is_scalar(cx, operand) {
+        let bits = read::sgprs(cx, operand);
+        cx.values.bind(value, bits);
+    } else {
+        read::alias(cx, value, operand, 0);
+    }
 }
 
 /// A conversion from or to a float.
@@ -52,6 +65,10 @@ pub fn numeric(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) -> Result<()
         (Opcode::UiToFp, Type::I32, Type::F64) => V_CVT_F64_U32,
         _ => return cx.illegal(inst),
     };
+    if let Some(result) = on_scalar_unit(cx, op, operand) {
+        cx.values.bind(value, result);
+        return Ok(());
+    }
     let fused = match op {
         V_CVT_F16_F32 => narrowing_multiply_add(cx, operand),
         V_CVT_F32_U32 | V_CVT_F32_I32 => byte_to_float(cx, operand),
@@ -61,14 +78,31 @@ pub fn numeric(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) -> Result<()
         let src = modifiers::src(cx, operand);
         valu::emit(cx, op, &[src])
     });
-    // An integer division starts with this, and the scalar unit can do the rest of a uniform one.
+    // An integer division starts with this, and the scalar unit can do the rest of a uniform one. It can
+    // also take over from several users of any other uniform integer.
     let starts_division =
         op == V_CVT_U32_F32 && matches!(cx.body[operand].op, Opcode::FMul | Opcode::Extract);
-    if starts_division && !cx.is_divergent(value) {
+    let has_several_users = inst.ty == Type::I32 && cx.uses(value).count > 1;
+    if (starts_division || has_several_users) && !cx.is_divergent(value) {
         result = copy::to_sgprs(cx, &[Piece::of(result)]);
     }
     cx.values.bind(value, result);
     Ok(())
+}
+
+/// Emits the scalar twin of the conversion `vector`, if the chip has one and it can read the operand.
+fn on_scalar_unit(cx: &mut Context<'_>, vector: Op, operand: Value) -> Option<Opd> {
+    let op = match vector {
+        V_CVT_I32_F32 => S_CVT_I32_F32,
+        V_CVT_U32_F32 => S_CVT_U32_F32,
+        V_CVT_F32_I32 => S_CVT_F32_I32,
+        V_CVT_F32_U32 => S_CVT_F32_U32,
+        _ => return None,
+    };
+    (cx.supports(op) && read::is_scalar(cx, operand)).then(|| {
+        let src = read::src(cx, operand);
+        salu::emit(cx, op, &[src])
+    })
 }
 
 /// A multiply-add or a multiplication that rounds straight to `f16`. It rounds once instead of twice, which only

@@ -1,9 +1,10 @@
 //! Floating-point arithmetic.
 
+use smallvec::SmallVec;
 use wavesmith_ir::{self as ir, Opcode, Type, Value};
 use wavesmith_isa::op::*;
 use wavesmith_isa::{Feature, Op, Operand};
-use wavesmith_mir::Opd;
+use wavesmith_mir::{Marks, Opd};
 use wavesmith_support::Result;
 
 use crate::alu::{bits, mixed, modifiers, packed, patterns};
@@ -35,10 +36,28 @@ fn on_scalar_unit(cx: &mut Context<'_>, inst: &ir::Inst) -> Option<Opd> {
         Opcode::FAdd => S_ADD_F32,
         Opcode::FSub => S_SUB_F32,
         Opcode::FMul => S_MUL_F32,
+        Opcode::Fma => S_FMAC_F32,
+        Opcode::FMin => S_MIN_NUM_F32,
+        Opcode::FMax => S_MAX_NUM_F32,
+        Opcode::Floor => S_FLOOR_F32,
+        Opcode::Ceil => S_CEIL_F32,
+        Opcode::FTrunc => S_TRUNC_F32,
+        Opcode::RoundEven => S_RNDNE_F32,
         _ => return None,
     };
-    let sources = [read::src(cx, inst.args[0]), read::src(cx, inst.args[1])];
-    cx.are_scalar_srcs(&sources).then(|| salu::emit(cx, op, &sources))
+    let operands = inst.args.into_iter().filter(|operand| operand.is_some());
+    if !operands.clone().all(|operand| read::is_scalar(cx, operand)) {
+        return None;
+    }
+    let mut sources: SmallVec<[Src; 3]> = operands.map(|operand| read::src(cx, operand)).collect();
+    if op != S_FMAC_F32 {
+        return Some(salu::emit(cx, op, &sources));
+    }
+    // The addend is what the destination starts out as.
+    sources[2] = read::sgprs(cx, inst.args[2]).into();
+    let sum = salu::emit(cx, op, &sources);
+    cx.mir.last().marks |= Marks::TIED_2;
+    Some(sum)
 }
 
 /// The instructions for `f16`, `f32` and `f64`.

@@ -3,7 +3,7 @@
 use wavesmith_ir::{self as ir, Opcode, Type};
 use wavesmith_isa::Op;
 use wavesmith_isa::op::*;
-use wavesmith_mir::Opd;
+use wavesmith_mir::{Opd, Payload};
 
 use crate::alu::patterns::{BitField, Signedness};
 use crate::alu::{modifiers, narrow, patterns};
@@ -28,9 +28,12 @@ pub fn integer(cx: &mut Context<'_>, inst: &ir::Inst, [a, b, _]: [Src; 3]) -> Op
             with_operand(cx, inst, Opcode::Shl, V_LSHL_OR_B32)
                 .or_else(|| with_operand(cx, inst, Opcode::And, V_AND_OR_B32))
                 .or_else(|| with_operand(cx, inst, Opcode::Or, V_OR3_B32))
+                .or_else(|| truth_table(cx, inst))
         }
-        Opcode::Xor => with_operand(cx, inst, Opcode::Xor, V_XOR3_B32),
-        Opcode::And => bit_field(cx, inst).or_else(|| and_not(cx, inst, [a, b])),
+        Opcode::Xor => with_operand(cx, inst, Opcode::Xor, V_XOR3_B32).or_else(|| truth_table(cx, inst)),
+        Opcode::And => {
+            bit_field(cx, inst).or_else(|| and_not(cx, inst, [a, b])).or_else(|| truth_table(cx, inst))
+        }
         Opcode::Shl => high_half_in_place(cx, inst)
             .or_else(|| round_into_high_half(cx, inst))
             .or_else(|| add_shift(cx, inst, b)),
@@ -55,6 +58,29 @@ fn with_operand(cx: &mut Context<'_>, outer: &ir::Inst, inner: Opcode, op: Op) -
         }
     }
     None
+}
+
+/// Any two of `And`, `Or` and `Xor`, by the table of their results.
+fn truth_table(cx: &mut Context<'_>, outer: &ir::Inst) -> Option<Opd> {
+    /// The tables that give the first, the second and the third source.
+    const SOURCES: [u8; 3] = [0xf0, 0xcc, 0xaa];
+    let apply = |op: Opcode, a: u8, b: u8| match op {
+        Opcode::And => a & b,
+        Opcode::Or => a | b,
+        _ => a ^ b,
+    };
+    if !cx.supports(V_BITOP3_B32) {
+        return None;
+    }
+    let inner = [Opcode::And, Opcode::Or, Opcode::Xor]
+        .into_iter()
+        .find(|&inner| with_operand(cx, outer, inner, V_BITOP3_B32).is_some())?;
+    let table = apply(outer.op, apply(inner, SOURCES[0], SOURCES[1]), SOURCES[2]);
+    // A payload holds either a literal or the table.
+    valu::move_literal_to_sgpr(cx);
+    let emitted = cx.mir.last();
+    emitted.payload = Payload::Selector(table);
+    Some(emitted.dst[0])
 }
 
 /// `a * b + c`, where the factors fit 24 bits.

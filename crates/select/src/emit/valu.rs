@@ -111,14 +111,21 @@ pub fn emit(cx: &mut Context<'_>, op: Op, sources: &[Src]) -> Opd {
 pub fn emit_clamped(cx: &mut Context<'_>, op: Op, sources: &[Src]) -> Opd {
     let dst = emit(cx, op, sources);
     // Only the long encoding can clamp, and on some chips that has no room for a literal.
-    if !cx.has(Feature::Vop3Literal) && cx.mir.last().has_literal() {
+    if !cx.has(Feature::Vop3Literal) {
+        move_literal_to_sgpr(cx);
+    }
+    cx.mir.last().marks |= Marks::CLAMP;
+    dst
+}
+
+/// Makes the last instruction read its literal, if it has one, from a register.
+pub fn move_literal_to_sgpr(cx: &mut Context<'_>) {
+    if cx.mir.last().has_literal() {
         let mut inst = cx.mir.pop();
         let register = copy::to_sgprs(cx, &[Piece::Const(inst.literal())]);
         inst.src = inst.src.map(|opd| if opd.is_literal() { register } else { opd });
         cx.mir.push(inst.with(Payload::None));
     }
-    cx.mir.last().marks |= Marks::CLAMP;
-    dst
 }
 
 /// An instruction with legal sources. It is not yet emitted, but any copies of its sources are.

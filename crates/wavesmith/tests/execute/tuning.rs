@@ -117,3 +117,40 @@ fn a_read_of_lds_leaves_a_load_of_another_alias_scope_in_flight() {
     let declared = "call void @llvm.experimental.noalias.scope.decl(metadata !0)";
     assert_eq!(wait_before_read(declared), "s_waitcnt vmcnt(0)");
 }
+
+#[test]
+fn uniform_floats_stay_on_a_scalar_unit_that_has_them() {
+    let body = "%float = uitofp i32 %seven to float
+          %sum = call float @llvm.fma.f32(float %float, float 1.5, float %float)
+          %floor = call float @llvm.floor.f32(float %sum)
+          %least = call float @llvm.minnum.f32(float %floor, float 100.0)
+          %is_less = fcmp olt float %float, %least
+          %chosen = select i1 %is_less, float %least, float %sum
+          %whole = fptoui float %chosen to i32
+          %bit = and i32 %whole, 16
+          %is_set = icmp ne i32 %bit, 0
+          %scale = select i1 %is_set, i32 %whole, i32 %seven
+          %result = mul i32 %scale, %id";
+    let module = kernel(body, "");
+    let code = assembly(&module, "gfx1201");
+    for mnemonic in
+        ["s_cvt_f32_u32", "s_fmac_f32", "s_floor_f32", "s_min_num_f32", "s_cmp_lt_f32", "s_bitcmp1"]
+    {
+        assert!(code.contains(mnemonic), "no {mnemonic} in\n{code}");
+    }
+    check(&module, |id| 17 * id);
+}
+
+#[test]
+fn two_logical_operations_become_one_truth_table() {
+    let body = "%other = mul i32 %id, 77
+          %masked = and i32 %other, 1000
+          %first = xor i32 %masked, %id
+          %joined = or i32 %first, %seven
+          %result = and i32 %joined, %other";
+    let module = kernel(body, "");
+    for cpu in ["gfx950", "gfx1250"] {
+        assert_eq!(assembly(&module, cpu).matches("v_bitop3_b32").count(), 2, "{cpu}");
+    }
+    check(&module, |id| ((((id * 77) & 1000) ^ id) | 7) & (id * 77));
+}
