@@ -182,14 +182,14 @@ impl Encoder<'_> {
     }
 
     /// Firmware that preloads arguments enters 256 bytes later. Older firmware enters here, and this
-    /// loads them.
+    /// loads them. gfx1250 has always preloaded, and has only one entry.
     fn load_preloaded_arguments(&mut self) -> Result<()> {
         const PRELOADED_ENTRY: usize = 256;
         const LOADS: [(Op, u16); 3] = [(S_LOAD_B256, 8), (S_LOAD_B128, 4), (S_LOAD_B64, 2)];
         let Some(base) = self.cx.inputs.kernarg_ptr else { return Ok(()) };
         let first = self.cx.inputs.first_preloaded;
         let count = self.cx.inputs.preloaded_count;
-        if count == 0 {
+        if count == 0 || self.cx.target.has(Feature::Gfx1250Insts) {
             return Ok(());
         }
         let mut done = 0;
