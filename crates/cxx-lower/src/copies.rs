@@ -1,7 +1,7 @@
 //! Copies and clears classes and arrays.
 
 use crate::emit::Values;
-use crate::pieces::Piece;
+use crate::pieces::{Piece, is_solid};
 use crate::place::{Address, Home, Place};
 use crate::state::Lowering;
 use crate::types::PRIVATE;
@@ -58,6 +58,8 @@ impl Lowering<'_> {
     /// Copies the first `bytes` of an object of type `ty`.
     pub fn copy(&mut self, to: Address, from: Place, ty: Ty, bytes: u64, flags: AccessFlags) -> Result<()> {
         let cover = self.pieces.covering(self.definitions.program(), ty, bytes);
+        let is_checked = self.settings.flags.instrument && cover.is_some() && is_solid(self.program(), ty);
+        let stores = if is_checked { flags | self.without_padding() } else { flags };
         if let (Home::Either(_), Some(pieces)) = (from.home, &cover)
             && self.is_local(from.home)
         {
@@ -66,7 +68,7 @@ impl Lowering<'_> {
                 let home = self.home_plus(from.home, piece.offset as i64);
                 values.push(self.read_home(home, piece.ty, flags)?);
             }
-            self.store_pieces(to, pieces, &values, flags);
+            self.store_pieces(to, pieces, &values, stores);
             return Ok(());
         }
         let from = self.address_of(from)?;
@@ -77,9 +79,9 @@ impl Lowering<'_> {
                 || pieces.iter().all(|piece| piece.ty.bytes() >= 4)
         };
         match cover {
-            Some(pieces) if suits(&pieces) => {
+            Some(pieces) if is_checked || suits(&pieces) => {
                 let values = self.load_pieces(from, &pieces, flags);
-                self.store_pieces(to, &pieces, &values, flags);
+                self.store_pieces(to, &pieces, &values, stores);
             }
             _ => self.copy_bytes(to, from, bytes, flags),
         }

@@ -2,7 +2,7 @@
 
 use wavesmith_cxx_abi::Form;
 use wavesmith_cxx_ast::{Cast, Expr, ExprId, ExprKind, FieldId, FunctionId, List, Ty, TypeKind, VariableId};
-use wavesmith_ir::{AccessFlags, Type, Value};
+use wavesmith_ir::{Type, Value};
 use wavesmith_support::Result;
 
 use crate::memory::volatility;
@@ -25,7 +25,7 @@ impl Lowering<'_> {
         }
         let value = self.value(id)?;
         self.locate(expr.loc);
-        self.store_to(to.address, value, AccessFlags::empty());
+        self.store_to(to.address, value, self.without_padding());
         Ok(())
     }
 

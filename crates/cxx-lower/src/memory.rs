@@ -165,6 +165,11 @@ impl Lowering<'_> {
         self.b.store(pointer, value, Access { flags, ..Access::aligned(address.align.into()) });
     }
 
+    /// The flags of a store whose data is known not to be padding.
+    pub fn without_padding(&self) -> AccessFlags {
+        if self.settings.flags.instrument { AccessFlags::APART } else { AccessFlags::empty() }
+    }
+
     /// Whether it may be read even where the program does not read it.
     pub fn is_local(&self, home: Home) -> bool {
         match home {
@@ -198,7 +203,7 @@ impl Lowering<'_> {
     fn write_home(&mut self, home: Home, value: Value, flags: AccessFlags) -> Result<()> {
         match home {
             Home::Register(variable) => self.b.set(variable, value),
-            Home::Memory(address) => self.store_to(address, value, flags),
+            Home::Memory(address) => self.store_to(address, value, flags | self.without_padding()),
             Home::Either(index) => {
                 let Choice { condition, yes, no, .. } = self.choice(index);
                 self.either(condition, |this, holds| {

@@ -118,6 +118,26 @@ impl Pieces {
     }
 }
 
+/// Whether a value of the type gives every one of its bytes a value.
+pub fn is_solid(program: &Program, ty: Ty) -> bool {
+    deeper(|| match program[ty] {
+        TypeKind::Class(class) => solid_size(program, class) == Some(program.size_of(ty)),
+        TypeKind::Array(element, _) => is_solid(program, element),
+        _ => true,
+    })
+}
+
+/// The bytes that the members of a class fill, if each of them is solid. Of a union, the smallest counts.
+fn solid_size(program: &Program, class: ClassId) -> Option<u64> {
+    let class = &program[class];
+    let fields = class.fields.iter().map(|&field| &program[field]);
+    let fields = fields.map(|field| {
+        (field.width.is_none() && is_solid(program, field.ty)).then(|| program.size_of(field.ty))
+    });
+    let sizes = class.bases.iter().map(|base| deeper(|| solid_size(program, base.class))).chain(fields);
+    if class.is_union() { sizes.min().flatten() } else { sizes.sum() }
+}
+
 /// Makes one vector of narrow members of one type that fill a dword, so that a `__half2` stays in one register.
 fn packed(mut members: &[Piece]) -> Vec<Piece> {
     let mut pieces = Vec::with_capacity(members.len());

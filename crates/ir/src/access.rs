@@ -120,6 +120,8 @@ bitflags::bitflags! {
         const NOT_PRIVATE = 1 << 9;
         /// An invariant load whose memory is not written after it either, so it may pass any store.
         const READ_ONLY = 1 << 10;
+        /// A store that is not joined with others, so that the emulator cannot take its data for their padding.
+        const APART = 1 << 11;
         /// The four alias scopes of a kernel. See [`Alias::scopes`].
         const SCOPE_0 = 1 << 12;
         const SCOPE_1 = 1 << 13;

@@ -22,9 +22,11 @@ pub struct Module {
     /// Empty once it is unloaded.
     module: Mutex<Option<wavesmith::Module>>,
     code: Vec<u8>,
-    /// By the kernel's name and the number of arguments.
-    signatures: Mutex<HashMap<(Option<String>, usize), Arc<Signature>>>,
+    signatures: Mutex<HashMap<Call, Arc<Signature>>>,
 }
+
+/// A kernel's name, and the number of arguments.
+type Call = (Option<String>, usize);
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

@@ -75,6 +75,8 @@ fn uninitialised_values_are_stopped_at_stores_addresses_and_branches() {
     finds("uninitialised", [1, 8], "«|fresh[t] = t; __syncthreads();» out[t] = 0.5f * fresh[7 - t];");
     finds("uninitialised", [1, 8], "int x«| = 0»; if (t > one) x = 5; out[t] = x;");
     finds("uninitialised", [2, 8], "atomicAdd(«fresh|out», 1);");
+    finds("uninitialised", [1, 8], "int x«| = 0»; if (t > one) x = 5; out[2 * t] = t; out[2 * t + 1] = x;");
+    finds("uninitialised", [1, 8], "int4 v; v.x = v.y = v.z = «|v.w =» t; ((int4 *)out)[t] = v;");
     finds("uninitialised", [1, 1], "out[0] = «fresh|flags»[blockIdx.x] > 3 ? 7 : 9;");
     finds(
         "uninitialised",
@@ -88,6 +90,12 @@ fn padding_and_values_that_are_dropped_are_no_fault() {
     is_clean(
         [1, 8],
         "__shared__ Padded s[8]; s[t].c = s[t].i = s[t].d = s[t].s = t; __syncthreads(); ((Padded *)out)[t] = s[7 - t];",
+    );
+    is_clean([1, 8], "Padded p; p.c = p.i = p.d = p.s = t; ((Padded *)out)[t] = p;");
+    is_clean([1, 8], "struct Bits { int a : 3, b : 9, c; } v; v.a = 1; v.b = v.c = t; ((Bits *)out)[t] = v;");
+    is_clean(
+        [1, 8],
+        "struct Tagged { int tag; union { int i; float f[3]; }; } v; v.tag = v.i = t; ((Tagged *)out)[t] = v;",
     );
     is_clean(
         [1, 64],
@@ -148,6 +156,7 @@ fn races_are_found_in_both_memories() {
     finds("global-race", [1, 256], "out[t] = t; «|__syncthreads();» out[256 + t] = out[255 - t];");
     finds("global-race", [4, 1], "«out[t] += one|atomicAdd(out, one)»;");
     finds("global-race", [1, 8], "out[«0|t»] = t;");
+    finds("global-race", [1, 8], "«out[t / 2] += one|atomicAdd(&out[t / 2], one)»;");
     finds("global-race", [2, 64], "((char *)out)[2 * t + «0|blockIdx.x»] = 1 + blockIdx.x;");
 }
 

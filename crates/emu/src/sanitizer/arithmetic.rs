@@ -150,7 +150,11 @@ pub(super) fn run(registers: &mut Registers, step: &Step, wave: &mut Wave, share
 
     // A move flips just the bits that it is given flipped. Arithmetic on padding leaves the value below it alone,
     // and packed arithmetic also runs on the padding of a vector of three.
-    let mixes = bits.iter().zip(&flipped).any(|(all, flipped)| all != flipped && all & 0xff != 0);
+    // The `scc` of a mask or a shift says nothing about its result.
+    let mixes = operands.places.iter().filter(|&&(code, _)| code != SCC).any(|&(code, _)| {
+        let mut words = operands.part(&bits, code).iter().zip(operands.part(&flipped, code));
+        words.any(|(all, flipped)| all != flipped && all & 0xff != 0)
+    });
     origin.is_computed |= compares || mixes && half_operation(step.inst.op).is_none() && !is_packed_f32(step);
     let results =
         class.writes.iter().flat_map(|span| span.codes()).filter(|&code| code < EXEC || is_vector(code));

@@ -186,7 +186,7 @@ impl MemoryOptimizer {
                 let is_argument = body[group.root].intrinsic() == Some(Intrinsic::KERNARG_SEGMENT_PTR);
                 body[value].payload = access.into();
                 self.site_of[value.index()] = self.merger.sites.len() as u32;
-                self.merger.visit(body, site, !is_argument);
+                self.merger.visit(body, site, !is_argument && !access.flags.contains(AccessFlags::APART));
             }
             self.merger.end_block(body, env);
         }

@@ -114,14 +114,30 @@ impl Judge<'_> {
             // Stores of one value leave the same memory in any order.
             problem = problem.filter(|_| !keeps_value(lane, word));
             let is_own = plain.time == self.access.time && plain.actor == self.access.actor;
-            problem =
-                problem.or((is_own && !is_flag && disagrees(lane)).then_some(Problem::Race(plain, true)));
+            if is_own && !is_flag {
+                problem = problem.or(disagrees(lane).then_some(Problem::Race(plain, true)));
+                problem = problem.or_else(|| self.lost_update(reads[0], lane, word));
+            }
         }
         if touch != Touch::Read {
             problem = problem.or_else(|| reads.iter().find_map(|&read| self.against(read, false, is_flag)));
         }
         self.record(reads, writes);
         problem
+    }
+
+    /// For a word that several lanes store, where `read` is its latest read. If they all change what they have just read,
+    /// as `count += 1` does, only one of them counts.
+    fn lost_update(&mut self, read: Access, lane: usize, word: usize) -> Option<Problem> {
+        // Code for a workgroup of one wave has no barriers, so an older read may well be ordered.
+        const RECENT_ACCESSES: u32 = 4;
+        let Sighting { wave, keeps_value, .. } = *self.sighting;
+        let is_lost = read.time != 0
+            && read.actor == self.access.actor
+            && self.access.time - read.time <= RECENT_ACCESSES
+            && !keeps_value(lane, word)
+            && !self.waves.knows(self.graph, wave, read.actor, |progress| progress.issued >= read.time);
+        is_lost.then_some(Problem::Race(read, false))
     }
 
     #[inline]
@@ -183,7 +199,7 @@ impl Judge<'_> {
         let place = if is_lds { format!("LDS offset {address}") } else { memory.describe(address) };
         let (Problem::Race(earlier, _) | Problem::Unreleased(earlier) | Problem::Stale(earlier, _)) = problem;
         let other = match earlier.actor {
-            actor if actor == self.access.actor => "another lane of this instruction".into(),
+            actor if actor == self.access.actor => "another lane of this wave".into(),
             actor if actor.workgroup() == self.access.actor.workgroup() => format!("wave {}", actor.wave()),
             actor => format!("wave {} of workgroup number {}", actor.wave(), actor.workgroup()),
         };
