@@ -11,6 +11,7 @@ are levelled again after each, so that they make up for the rounding.
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -196,10 +197,12 @@ class Piece:
         angles = [mp.pi * (node + 0.5) / NODES for node in range(NODES)]
         points = [middle + radius * mp.cos(angle) for angle in angles]
         self.values = [fit.function(point) for point in points]
-        self.weights = np.array([abs(float(fit.weight(*both))) for both in zip(points, self.values)])
+        self.weights = np.array([abs(float(fit.weight(*both))) for both in zip(points, self.values, strict=True)])
         self.points = [point - self.centre for point in points]
         self.series = [
-            mp.fsum(value * mp.cos(order * angle) for value, angle in zip(self.values, angles)) * (2 if order else 1) / NODES
+            mp.fsum(value * mp.cos(order * angle) for value, angle in zip(self.values, angles, strict=True))
+            * (2 if order else 1)
+            / NODES
             for order in range(MAX_DEGREE + 1)
         ]
         self.unit = Polynomial([(self.centre - middle) / radius, 1 / radius])
@@ -213,7 +216,7 @@ class Piece:
         return list(total.coef)
 
     def residuals(self, coefficients: list[Real]) -> Floats:
-        pairs = zip(self.points, self.values)
+        pairs = zip(self.points, self.values, strict=True)
         return np.array([float(value - mp.polyval(coefficients[::-1], point)) for point, value in pairs])
 
     def level(self, coefficients: list[Real], fixed: int) -> float:
@@ -241,13 +244,13 @@ class Piece:
 
 
 def definitions(fit: Fit) -> Iterator[str]:
-    intervals = list(zip(fit.bounds, fit.bounds[1:]))
+    intervals = list(pairwise(fit.bounds))
     pieces = [Piece(fit, *interval) for interval in intervals]
     yield f"\n// {fit.meaning}, for z from {fit.bounds[0]:.4g} to {fit.bounds[-1]:.4g}."
     for precision in fit.precisions:
         suffix = "f" if precision.working == "float" else ""
         yield f"{precision.working} {fit.name}({precision.name}, {precision.working} z) {{"
-        for piece, (_, high) in zip(pieces, intervals):
+        for piece, (_, high) in zip(pieces, intervals, strict=True):
             condition = "" if piece is pieces[-1] else f"if (z < {float(high)}{suffix}) "
             variable = f"z - {piece.centre}{suffix}" if piece.centre else "z"
             line = f"  {condition}return horner({variable}, {', '.join(piece.polynomial(precision, fit.tolerance))});"

@@ -57,7 +57,10 @@ FUNCTIONS = sorted(
         Function("acosh", (1, 100)),
         Function("erfcinv", (0, 2)),
         Function("ncdfinv", (0, 1)),
-        *(Function(name, (-10, 10), (-10, 10)) for name in ["atan2", "atan2pi", "fdim", "hypot", "rhypot", "nextafter"]),
+        *(
+            Function(name, (-10, 10), (-10, 10))
+            for name in ["atan2", "atan2pi", "fdim", "hypot", "rhypot", "nextafter"]
+        ),
         *(Function(name, (-100, 100), (0.1, 10)) for name in ["fmod", "remainder"]),
         *(Function(name, (0, 10), (-4, 4)) for name in ["pow", "powr"]),
         *(Function(name, (0, 10), (1, 5), takes_integer=True) for name in ["pown", "rootn"]),
@@ -115,7 +118,7 @@ class Bench:
         random.uniform(*function.x, WORK_ITEMS * CALLS).astype(number).tofile(x)
         second = random.uniform(*(function.y or function.x), WORK_ITEMS * CALLS)
         second.astype(np.int32 if function.takes_integer else number).tofile(y)
-        launch = ["--kernel", f"k_{function.name}", "--block", str(WORK_ITEMS), "--stats", stats]
+        launch = ["--kernel", f"k_{function.name}", "--block", str(WORK_ITEMS), "--stats", str(stats)]
         subprocess.run([self.arguments.wavesmith, "run", code, *launch, *options, f"inout={x}", f"in={y}"], check=True)
         return int(json.loads(stats.read_text())["cycles"])
 
@@ -126,7 +129,7 @@ class Bench:
 
 def read_errors(path: Path | None) -> dict[str, list[str]]:
     """Each function's error for each type."""
-    rows = re.findall(r"^\| `(\w+)` \| (.*) \|$", path.read_text(), re.M) if path else []
+    rows = re.findall(r"^\| `(\w+)` \| (.*) \|$", path.read_text(), re.MULTILINE) if path else []
     return {name: cells.split(" | ") for name, cells in rows}
 
 
@@ -148,7 +151,9 @@ def main() -> int:
     print("|---" * (1 + len(TYPES) + len(columns)) + "|")
 
     def row(title: str, ulps: list[str], ratios: dict[tuple[str, str], float]) -> None:
-        cells = ([error, *(f"{ratios[ty, target]:.2f}" for target in TARGETS)] for ty, error in zip(TYPES, ulps))
+        cells = (
+            [error, *(f"{ratios[ty, target]:.2f}" for target in TARGETS)] for ty, error in zip(TYPES, ulps, strict=True)
+        )
         print("|", title, "|", " | ".join(cell for group in cells for cell in group), "|")
 
     blank = [""] * len(TYPES)

@@ -9,9 +9,9 @@ use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, MAX_ZERO_BYTE
 
 use crate::cursor::Cursor;
 use crate::deferred::{Fixup, Kernel, Use};
-use crate::directive::Lines;
 use crate::input::{Input, Kind, Text};
 use crate::instruction::{self, Pending};
+use crate::line_table::Lines;
 use crate::macros::Macros;
 use crate::symbols::{Definition, Expr, NameId, Symbols};
 

@@ -18,6 +18,7 @@ mod fixup;
 mod inline;
 mod input;
 mod instruction;
+mod line_table;
 mod listing;
 mod macros;
 mod operand;

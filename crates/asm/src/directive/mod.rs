@@ -8,7 +8,6 @@ mod lines;
 mod metadata;
 
 pub use kernel::split_target_name;
-pub use lines::Lines;
 
 use wavesmith_object::{Binding, SectionId, SectionKind, SymbolKind, Visibility};
 use wavesmith_support::{Diagnostic, Loc, Result, bail};
