@@ -232,7 +232,7 @@ impl ImageLayout {
         let holds_pitch = !target.has(Feature::ImageNamesDimension)
             || self.is_flat() && target.has(Feature::ImagePitchInDepthField);
         let widest = if holds_pitch { u64::from(MAX_SIDE) * self.texel_bytes() } else { self.row_pitch() };
-        if (address | row_pitch) % ROW_ALIGNMENT != 0 {
+        if !(address | row_pitch).is_multiple_of(ROW_ALIGNMENT) {
             return Err(format!("an image and its rows must start at multiples of {ROW_ALIGNMENT} bytes"));
         }
         if !(self.row_pitch()..=widest).contains(&row_pitch) {
