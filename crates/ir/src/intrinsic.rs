@@ -57,7 +57,7 @@ impl Intrinsic {
     pub fn from_name(mut name: &str) -> Option<Self> {
         loop {
             if let Some(intrinsic) = Self::named(name) {
-                return Some(intrinsic);
+                return Some(intrinsic).filter(|it| it.is_for_input());
             }
             let (stem, suffix) = name.rsplit_once('.')?;
             if !Self::is_type_suffix(suffix) {
@@ -98,6 +98,11 @@ impl Intrinsic {
     #[inline]
     pub fn family(self) -> Family {
         self.row().family
+    }
+
+    /// False for those that only the compiler's own passes and front ends may write.
+    pub fn is_for_input(self) -> bool {
+        !matches!(self, Self::ASSUME | Self::BOUNDED | Self::RESTRICT_CALL | Self::RESTRICT_PARAM)
     }
 
     pub fn is_cooperative(self) -> bool {

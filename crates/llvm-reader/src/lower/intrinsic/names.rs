@@ -21,7 +21,7 @@ impl Builtin {
                 // Any argument's inactive lanes can be read here.
                 Some("set.inactive.chain.arg") => Some(Self::Target(Intrinsic::SET_INACTIVE)),
                 Some(short) if short.starts_with("image.") => image(short),
-                Some(short) => Intrinsic::named(short).map(Self::Target),
+                Some(short) => Intrinsic::named(short).filter(|it| it.is_for_input()).map(Self::Target),
                 None => Legacy::named(stem).map(Self::from),
             };
             if builtin.is_some() {
