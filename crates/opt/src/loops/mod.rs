@@ -105,11 +105,12 @@ impl LoopOptimizer {
             test.passes(&rw.out.body, start, bound)
         });
         let is_remainder = std::mem::take(&mut self.is_remainder_next);
-        let plan = if is_remainder {
-            Plan::Keep { copies: 1, rotate: self.planner.may_rotate(rw, id) }
-        } else {
-            self.planner.plan(rw, id, passes)
-        };
+        // Within a loop that is unrolled away, the count may be known by the next walk.
+        let may_learn_count = self.frames.iter().any(|frame| matches!(frame.plan, Plan::Full { .. }));
+        let mut plan = self.planner.plan(rw, id, passes);
+        if is_remainder || may_learn_count && matches!(plan, Plan::WithRemainder { .. }) {
+            plan = Plan::Keep { copies: 1, rotate: self.planner.may_rotate(rw, id) };
+        }
         let mut frame = Frame { id, plan, done: 0, header: Block::NONE, top: label, exit: Label::NONE };
         if let Plan::Keep { copies, rotate } = plan {
             if rotate {
