@@ -1,9 +1,14 @@
-//! Turns a panic, which is a fault of wavesmith's own, into an error that its caller can survive.
+//! Keeps the caller alive: a panic, which is a fault of wavesmith's own, becomes an error, and a small stack is
+//! left for a larger one.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use crate::{Error, ErrorKind};
+
+/// Work stays on the caller's stack if this much of it is left, as on a new thread of Rust's. musl's have 128 KiB.
+const ENOUGH_STACK: usize = 1536 << 10;
+const OWN_STACK: usize = 8 << 20;
 
 pub(crate) type Panic = Box<dyn Any + Send>;
 
@@ -29,5 +34,6 @@ pub(crate) fn pass_on(panic: Panic, place: &str) -> ! {
 /// Runs `work`, which is done in `place`. After an error of kind [`ErrorKind::Internal`], what it was
 /// changing must be dropped.
 pub(crate) fn guarded<T>(place: &str, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(described(panic, place)))
+    let result = stacker::maybe_grow(ENOUGH_STACK, OWN_STACK, || catch_unwind(AssertUnwindSafe(work)));
+    result.unwrap_or_else(|panic| Err(described(panic, place)))
 }
