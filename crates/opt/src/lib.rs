@@ -34,6 +34,7 @@ mod rewrite;
 mod runner;
 mod signature;
 mod simplify;
+mod steady;
 mod uses;
 
 use wavesmith_ir::{Function, Module};

@@ -9,6 +9,7 @@ use wavesmith_support::{Loc, Result, bail};
 
 use crate::canonical::Canonicalizer;
 use crate::env::Env;
+use crate::steady::is_steady;
 use crate::uses::Uses;
 
 /// Each sharpened value costs a search of the whole map.
@@ -276,7 +277,7 @@ impl Rewriter {
                 continue;
             }
             let [first, next] = edges.map(|edge| self.arg(&edge, param));
-            if next == param || next == first {
+            if is_steady(&self.src, param, first, next) {
                 self.set(param, initial[index]);
             } else if self.out.ty(new) == self.src[param].ty && Facts::apply_to(self.src[param].ty) {
                 // The last pass has learnt of the argument on the back edge only after it had passed the parameter.
