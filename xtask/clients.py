@@ -3,10 +3,9 @@
     python xtask/clients.py [tinygrad] [triton] [llc]
 
 It needs the package installed, and for the other side ROCm's comgr (`COMGR_PATH`), libLLVM (`LLVM_PATH`), `clang-22` and
-`llc-22`. Each time is the least CPU time of two fresh processes with empty caches, for gfx1100. Nothing runs on a GPU.
+`llc-22`. Each time is the least CPU time of two fresh processes with empty caches, for gfx1100 and, in Triton's
+case, gfx942 too. Nothing runs on a GPU.
 """
-
-# mypy: disable-error-code="untyped-decorator"
 
 import os
 import resource
@@ -44,43 +43,20 @@ def tinygrad_step(hook: bool) -> Callable[[], object]:
     return step
 
 
-def triton_matmuls(hook: bool) -> Callable[[], object]:
-    """`triton.compile` of a matrix product at four tile sizes, as an autotuner would ask."""
-    import triton
-    import triton.language as tl
-    from triton.backends.compiler import GPUTarget
+def triton_mix(hook: bool) -> Callable[[], object]:
+    """`triton.compile` of matrix, attention and reduction kernels, for gfx942 and gfx1100."""
+    from triton_kernels import MIX, WARM_UP
 
     if hook:
         from wavesmith.triton import install
 
-        install()
-
-    @triton.jit
-    def matmul(
-        a: tl.tensor, b: tl.tensor, c: tl.tensor, n: tl.tensor, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr
-    ) -> None:
-        rows, columns = tl.program_id(0) * M + tl.arange(0, M), tl.program_id(1) * N + tl.arange(0, N)
-        total = tl.zeros((M, N), tl.float32)
-        for start in range(0, n, K):
-            inner = start + tl.arange(0, K)
-            left = tl.load(a + rows[:, None] * n + inner[None, :], inner[None, :] < n, 0)
-            right = tl.load(b + inner[:, None] * n + columns[None, :], inner[:, None] < n, 0)
-            total = tl.dot(left, right, total)
-        tl.store(c + rows[:, None] * n + columns[None, :], total.to(tl.float16))
-
-    signature = {"a": "*fp16", "b": "*fp16", "c": "*fp16", "n": "i32"} | dict.fromkeys("MNK", "constexpr")
-    aligned = {(index,): [["tt.divisibility", 16]] for index in range(4)}
-
-    def build(*tile: int) -> object:
-        source = triton.compiler.ASTSource(matmul, signature, dict(zip("MNK", tile, strict=True)), aligned)
-        return triton.compile(source, GPUTarget("hip", "gfx1100", 32))
-
+        install(strict=True)
     # The first compilation also hashes Triton's own files.
-    build(16, 16, 16)
-    return lambda: [build(*tile) for tile in [(32, 32, 32), (64, 64, 32), (128, 64, 32), (128, 128, 32)]]
+    WARM_UP.compile("gfx1100")
+    return lambda: [build.compile(processor) for build in MIX for processor in ["gfx942", "gfx1100"]]
 
 
-WORK = {"tinygrad": tinygrad_step, "triton": triton_matmuls}
+WORK = {"tinygrad": tinygrad_step, "triton": triton_mix}
 
 
 def in_process(client: str, hook: bool = False, **settings: str) -> float:

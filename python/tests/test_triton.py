@@ -2,6 +2,7 @@
 
 # mypy: disable-error-code="untyped-decorator"
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ import wavesmith.triton
 from conftest import LIBRARY
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
+from triton.language.extra import libdevice
 
 SIZE = 32
 
@@ -46,11 +48,11 @@ def own_cache(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[None]
     wavesmith.triton.uninstall()
 
 
-@pytest.mark.parametrize("way", ["hook", "library", "package's library"])
+@pytest.mark.parametrize("way", ["hook", "hook after LLVM's optimiser", "library", "package's library"])
 @pytest.mark.parametrize("processor", ["gfx942", "gfx1100"])
 def test_kernels_give_numpys_values(way: str, processor: str, monkeypatch: pytest.MonkeyPatch) -> None:
-    if way == "hook":
-        wavesmith.triton.install()
+    if way.startswith("hook"):
+        wavesmith.triton.install(llvm_optimizer=way != "hook")
     else:
         monkeypatch.setenv("TRITON_AMD_CODEGEN_PATH", str(LIBRARY) if way == "library" else wavesmith.library_path())
     kernel = build(processor, wgp_cu_mode="cu", enable_fp_fusion=True)
@@ -183,3 +185,89 @@ def test_both_ways_name_a_setting_that_only_llvm_obeys(
     wavesmith.triton.install()
     with pytest.warns(wavesmith.CompileWarning, match="DISABLE_LLVM_OPT is not honoured"):
         build("gfx942")
+
+
+def is_optimised_by_llvm(kernel: Any) -> bool:
+    return "local_unnamed_addr" in kernel.asm["llir"].split("define amdgpu_kernel")[1].splitlines()[0]
+
+
+@triton.jit
+def apply(x: tl.tensor, FUNCTION: tl.constexpr) -> None:
+    cells = x + tl.arange(0, 64)
+    tl.store(cells, FUNCTION(tl.load(cells)))
+
+
+@triton.jit
+def mixed_math(x: tl.tensor) -> tl.tensor:
+    return libdevice.tanh(x) + libdevice.erf(x) * libdevice.log1p(x) + libdevice.pow(x, x) + tl.sin(x)
+
+
+@pytest.mark.parametrize("number", [np.float32, np.float64])
+def test_math_comes_from_our_library_without_llvms_optimiser(number: Any) -> None:
+    x = np.linspace(0.1, 3, 64, dtype=number)
+    expected = [math.tanh(it) + math.erf(it) * math.log1p(it) + it**it + math.sin(it) for it in x.tolist()]
+    with wavesmith.triton.emulate("gfx942"):
+        kernel = apply[1,](x, mixed_math, num_warps=1)
+    assert not is_optimised_by_llvm(kernel) and re.search("declare .*@__ocml_tanh", kernel.asm["llir"])
+    np.testing.assert_allclose(x, expected, 16 * np.finfo(number).eps)
+
+
+@triton.jit
+def chatter(x: tl.tensor) -> None:
+    tl.device_print("sum", tl.sum(tl.load(x + tl.arange(0, 256))))
+
+
+def test_a_kernel_that_needs_rocms_library_gets_tritons_usual_ir() -> None:
+    source, target = ASTSource(chatter, {"x": "*i32"}), GPUTarget("hip", "gfx942", 64)
+    wavesmith.triton.install(strict=True)
+    retried = triton.compile(source, target)
+    wavesmith.triton.install(strict=True, llvm_optimizer=True)
+    usual = triton.compile(source, target)
+    assert is_ours(retried) and is_optimised_by_llvm(retried) and retried.hash != usual.hash
+    assert retried.asm["hsaco"] == usual.asm["hsaco"] and retried.metadata.shared == usual.metadata.shared > 0
+
+
+@tl.core.extern
+def twice(x: tl.tensor, _semantic: Any = None) -> Any:
+    overloads = {(tl.float32,): ("mine_twice_tanh", tl.float32)}
+    return tl.core.extern_elementwise("", "", [x], overloads, is_pure=True, _semantic=_semantic)
+
+
+@triton.jit
+def with_library(x: tl.tensor) -> None:
+    tl.store(x, twice(tl.load(x)))
+
+
+def test_a_users_library_is_linked_and_may_call_ours(tmp_path: Path) -> None:
+    library = tmp_path / "mine.ll"
+    library.write_text("""
+        declare float @__ocml_tanh_f32(float)
+        define float @mine_twice_tanh(float %x) {
+          %once = call float @__ocml_tanh_f32(float %x)
+          %twice = fadd float %once, %once
+          ret float %twice
+        }""")
+    x = np.array([0.5], np.float32)
+    with wavesmith.triton.emulate("gfx1100"):
+        kernel = with_library[1,](x, num_warps=1, extern_libs={"mine": str(library)})
+    assert not is_optimised_by_llvm(kernel) and x[0] == pytest.approx(2 * math.tanh(0.5))
+
+
+def test_dumps_have_lines_and_can_be_overridden(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    wavesmith.triton.install(strict=True)
+    dumps = tmp_path / "dumps"
+    monkeypatch.setenv("TRITON_ALWAYS_COMPILE", "1")
+    monkeypatch.setenv("TRITON_KERNEL_DUMP", "1")
+    monkeypatch.setenv("TRITON_DUMP_DIR", str(dumps))
+    kernel = build_with_assembly("s_movk_i32 $0, 0x1234")
+    assert b".debug_line" in kernel.asm["hsaco"] and b"test_triton.py" in kernel.asm["hsaco"]
+    dumped = {file.suffix: file for file in dumps.glob("*/with_assembly.*")}
+    assert dumped[".amdgcn"].read_text() == kernel.asm["amdgcn"]
+
+    dumped[".llir"].write_text(kernel.asm["llir"].replace("0x1234", "0x4321"))
+    for suffix in dumped.keys() - {".llir"}:
+        dumped[suffix].unlink()
+    monkeypatch.setenv("TRITON_KERNEL_DUMP", "0")
+    monkeypatch.setenv("TRITON_KERNEL_OVERRIDE", "1")
+    monkeypatch.setenv("TRITON_OVERRIDE_DIR", str(dumps))
+    assert "0x4321" in wavesmith.disassemble(build_with_assembly("s_movk_i32 $0, 0x1234").asm["hsaco"])

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import functools
 import hashlib
-import os
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,101 +13,48 @@ from triton import knobs
 
 import wavesmith
 
-from . import _native
-from ._errors import warn_of_fallback
+from . import _native, _triton_stages
 
 __all__ = ["Emulation", "emulate", "install", "uninstall"]
 
-# This file chooses the compiler's options, so it is part of what makes the code.
-_BUILD = f"{_native.BUILD}-{hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:16]}"
-_LLVM_SETTINGS = ["DISABLE_LLVM_OPT", "LLVM_IR_ENABLE_DUMP", "LLVM_ENABLE_TIMING"]
-
-
-def _warn_of_llvm_settings() -> None:
-    names = [name for name in _LLVM_SETTINGS if os.environ.get(name, "").lower() not in ("", "0", "false", "off")]
-    if knobs.amd.dump_mir:
-        names.append("TRITON_DUMP_MIR")
-    if knobs.amd.swap_mir:
-        names.append("TRITON_SWAP_MIR")
-    for name in names:
-        message = f"{name} is not honoured in code generation, which wavesmith does"
-        warnings.warn(message, wavesmith.CompileWarning, stacklevel=1)
-
-
-def _has_own_compiler() -> bool:
-    """`TRITON_AMD_CODEGEN_PATH` may name wavesmith too, or a file that is missing."""
-    from triton.backends.amd.compiler import get_amd_codegen_revision
-
-    try:
-        return not get_amd_codegen_revision().startswith("wavesmith")
-    except OSError:
-        return False
-
-
-def _replace_stages(stages: dict[str, Callable[[Any, dict[str, Any]], Any]], options: Any, strict: bool) -> None:
-    features = ["--mattr=+xnack"] if knobs.compilation.enable_asan else []
-    fusion = ["-ffp-contract=fast"] if options.enable_fp_fusion else []
-    own_stages = dict(stages)
-    compiled: dict[str, bytes] = {}
-    has_fallen_back = False
-
-    def amdgcn(ir: str, metadata: dict[str, Any]) -> Any:
-        nonlocal has_fallen_back
-        try:
-            code = wavesmith.compile(ir, options.arch, options=[*features, *fusion])
-        except wavesmith.UnsupportedError as refusal:
-            if strict or not _has_own_compiler():
-                raise
-            warn_of_fallback("Triton", refusal)
-            has_fallen_back = True
-            return own_stages["amdgcn"](ir, metadata)
-        _warn_of_llvm_settings()
-        (kernel,) = wavesmith.inspect(code)
-        metadata["name"] = kernel.name
-        listing = wavesmith.disassemble(code)
-        compiled[listing] = code
-        if knobs.amd.dump_amdgcn:
-            print(listing)
-        return listing
-
-    def hsaco(listing: str, metadata: dict[str, Any]) -> Any:
-        if has_fallen_back:
-            return own_stages["hsaco"](listing, metadata)
-        # The listing is another if the user has overridden it.
-        return compiled.pop(listing, None) or wavesmith.assemble(listing, options.arch, options=features)
-
-    stages.update(amdgcn=amdgcn, hsaco=hsaco)
+# That file chooses the compiler's input and options, so it is part of what makes the code.
+_BUILD = f"{_native.BUILD}-{hashlib.sha256(Path(_triton_stages.__file__).read_bytes()).hexdigest()[:16]}"
 
 
 class _Hook:
     """Triton calls this with no arguments for what to add to its cache keys, and otherwise to change its stages."""
 
-    def __init__(self, earlier: Callable[..., Any] | None, strict: bool) -> None:
+    def __init__(self, earlier: Callable[..., Any] | None, strict: bool, llvm_optimizer: bool) -> None:
         self.earlier = earlier
         self.strict = strict
+        self.llvm_optimizer = llvm_optimizer
 
     def __call__(self, *arguments: Any) -> tuple[str, str] | None:
         if not arguments:
             key, digest = self.earlier() if self.earlier else ("", "")
             # A strict compilation must not find a kernel that fell back in the cache.
-            own = f"{_BUILD}-strict" if self.strict else _BUILD
+            own = f"{_BUILD}-{self.strict}-{self.llvm_optimizer}"
             return f"{key}-{own}", f"{digest}-{own}"
         backend, stages, options, *_ = arguments
         if backend.target.backend == "hip":
-            _replace_stages(stages, options, self.strict)
+            ours = _triton_stages.Stages(backend, stages, options, self.strict, self.llvm_optimizer)
+            stages.update(llir=ours.llir, amdgcn=ours.amdgcn, hsaco=ours.hsaco)
         if self.earlier:
             self.earlier(*arguments)
         return None
 
 
-def install(*, strict: bool = False) -> None:
+def install(*, strict: bool = False, llvm_optimizer: bool = False) -> None:
     """From now on, wavesmith turns Triton's LLVM IR into AMD code objects. A hook that was set before still runs.
 
     A kernel that wavesmith does not support goes to Triton's own code generator, with a `FallbackWarning`. With
     `strict`, it raises `UnsupportedError`.
+
+    wavesmith optimises the IR and supplies the math functions. With `llvm_optimizer`, Triton first links ROCm's library
+    and runs LLVM's optimiser, as it does without wavesmith.
     """
     uninstall()
-    knobs.runtime.add_stages_inspection_hook = _Hook(knobs.runtime.add_stages_inspection_hook, strict)
+    knobs.runtime.add_stages_inspection_hook = _Hook(knobs.runtime.add_stages_inspection_hook, strict, llvm_optimizer)
 
 
 def uninstall() -> None:
