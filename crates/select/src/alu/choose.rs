@@ -5,7 +5,7 @@ use wavesmith_ir::{self as ir, IntCond, Opcode, Type, Value};
 use wavesmith_isa::op::*;
 use wavesmith_mir::Inst;
 
-use crate::alu::{boolean, compare, modifiers};
+use crate::alu::{boolean, compare, counts, modifiers};
 use crate::context::{Context, Piece, Pieces, Src};
 use crate::emit::{read, salu, valu};
 
@@ -17,6 +17,9 @@ pub fn select(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) {
         let sources = [modifiers::src(cx, no), modifiers::src(cx, yes), read::src(cx, condition)];
         let result = valu::emit(cx, V_CNDMASK_B32, &sources);
         return cx.values.bind(value, result);
+    }
+    if let Some(count) = counts::zeros(cx, inst) {
+        return cx.values.bind(value, count);
     }
     let yes = read::pieces(cx, yes);
     let no = read::pieces(cx, no);

@@ -7,7 +7,7 @@ use wavesmith_mir::Opd;
 use wavesmith_support::Result;
 
 use crate::alu::patterns::{BitField, Signedness};
-use crate::alu::{bits, fused, patterns};
+use crate::alu::{bits, counts, fused, patterns};
 use crate::context::{Context, Piece, Src};
 use crate::emit::{read, salu, valu};
 
@@ -62,7 +62,9 @@ fn on_scalar_unit(cx: &mut Context<'_>, inst: &ir::Inst, [a, b, c]: [Src; 3]) ->
         Some(salu::emit(cx, op, &[a, amount]))
     };
     match inst.op {
-        Opcode::Add | Opcode::PtrAdd => scalar_shift_add(cx, inst, [a, b]).or_else(|| binary(cx, S_ADD_I32)),
+        Opcode::Add | Opcode::PtrAdd => scalar_shift_add(cx, inst, [a, b])
+            .or_else(|| counts::population(cx, inst))
+            .or_else(|| binary(cx, S_ADD_I32)),
         Opcode::Sub => binary(cx, S_SUB_I32),
         Opcode::Mul => binary(cx, S_MUL_I32),
         Opcode::MulHiU => binary(cx, S_MUL_HI_U32),

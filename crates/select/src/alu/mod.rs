@@ -5,6 +5,7 @@ pub mod boolean;
 pub mod choose;
 pub mod compare;
 pub mod convert;
+pub mod counts;
 pub mod dpp;
 pub mod float;
 pub mod fused;

@@ -157,8 +157,12 @@ fn in_elements(cx: &mut Context<'_>, inst: &ir::Inst, mut address: Address, regi
 pub fn emit(cx: &mut Context<'_>, mut machine: Inst, kind: MemoryKind, inst: &ir::Inst) {
     /// For the global data share, `m0` gives the part that may be accessed. This is all of it.
     const WHOLE_GDS: u32 = 0xffff;
-    machine.alias = inst.alias().into();
-    machine.marks |= policy::marks(cx, inst);
+    let marks = policy::marks(cx, inst);
+    // Volatile loads keep their order whatever they read.
+    if inst.op != Opcode::Load || marks != Marks::EFFECT {
+        machine.alias = inst.alias().into();
+    }
+    machine.marks |= marks;
     if kind != MemoryKind::Lds {
         machine.cache = policy::of(cx, inst.op, inst.access());
     }

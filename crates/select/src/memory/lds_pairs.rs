@@ -48,7 +48,9 @@ fn pair(is_load: bool, dwords: u32, earlier: &Inst, later: &Inst) -> Option<TwoA
 /// The last instruction, if it is one of `ops` and may be merged.
 fn candidate(cx: &Context<'_>, ops: [Op; 2]) -> Option<Inst> {
     let [.., before, last] = &cx.mir.code.insts[..] else { return None };
+    let is_volatile_load = last.has(Marks::EFFECT) && last.dst[0].is_some();
     let may_merge = ops.contains(&last.op)
+        && !is_volatile_load
         && !cx.has(Feature::LdsBoundsCheckIgnoresOffset)
         // The instruction no longer says how its address is aligned.
         && !cx.has(Feature::AlignedLdsPairs)

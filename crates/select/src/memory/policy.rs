@@ -117,8 +117,14 @@ fn non_temporal(cx: &Context<'_>, op: Opcode) -> CachePolicy {
 /// What the scheduler may do with a `Load`, `Store`, `Atomic` or `CmpXchg`.
 pub fn marks(cx: &Context<'_>, inst: &ir::Inst) -> Marks {
     let access = inst.access();
-    let is_constant = matches!(cx.ty(inst.args[0]).space(), Space::CONSTANT | Space::CONSTANT32);
+    let space = cx.ty(inst.args[0]).space();
+    let is_constant = matches!(space, Space::CONSTANT | Space::CONSTANT32);
+    let is_lds = space == Space::LOCAL;
     match inst.op {
+        // It keeps its order with other volatile accesses and with LDS, but plain ones to other memory may pass it.
+        Opcode::Load if is_lds && access.ordering == Ordering::NotAtomic && !access.is_plain() => {
+            Marks::EFFECT
+        }
         _ if !access.is_plain() => Marks::EFFECT | Marks::ORDERED,
         Opcode::Load if is_constant || access.flags.contains(AccessFlags::READ_ONLY) => Marks::INVARIANT,
         Opcode::Load => Marks::empty(),

@@ -154,3 +154,22 @@ fn two_logical_operations_become_one_truth_table() {
     }
     check(&module, |id| ((((id * 77) & 1000) ^ id) | 7) & (id * 77));
 }
+
+#[test]
+fn the_scalar_unit_counts_64_bits_at_once() {
+    let body = "%wide = zext i32 %seven to i64
+          %amount = add i64 %wide, 30
+          %bits = shl i64 5, %amount
+          %set = call i64 @llvm.ctpop.i64(i64 %bits)
+          %below = call i64 @llvm.cttz.i64(i64 %bits, i1 true)
+          %above = call i64 @llvm.ctlz.i64(i64 %bits, i1 true)
+          %product = mul i64 %set, %below
+          %difference = sub i64 %product, %above
+          %result = trunc i64 %difference to i32";
+    let module = kernel(body, "");
+    let code = assembly(&module, "gfx1100");
+    for mnemonic in ["s_bcnt1_i32_b64", "s_ctz_i32_b64", "s_clz_i32_u64"] {
+        assert!(code.contains(mnemonic), "no {mnemonic} in\n{code}");
+    }
+    check(&module, |_| 2 * 37 - 24);
+}
