@@ -178,7 +178,8 @@ fn each_type_is_read_written_and_measured() {
 #[test]
 fn channels_come_in_their_order_and_type() {
     let fifths = [51, 102, 153, 204];
-    let cases: [(&str, NumberType, &[u8], &str, [f32; 4]); 12] = [
+    type Case<'a> = (&'a str, NumberType, &'a [u8], &'a str, [f32; 4]);
+    let cases: [Case; 12] = [
         ("rgba-norm", NumberType::U8, &fifths, "f", [0.2, 0.4, 0.6, 0.8]),
         ("bgra-norm", NumberType::U8, &fifths, "f", [0.6, 0.4, 0.2, 0.8]),
         ("argb-norm", NumberType::U8, &fifths, "f", [0.4, 0.6, 0.8, 0.2]),

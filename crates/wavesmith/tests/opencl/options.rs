@@ -86,8 +86,9 @@ fn whole_results_of_powers_and_roots_are_exact() {
 #[test]
 fn directed_arithmetic_brackets_the_exact_result() {
     let operands = [1.0, 3.0, -0.1, 1e-3, 7e-23, -1e-42, 0.0, 1e5, 2e19, -3e38];
+    type Exact = fn(f64) -> f64;
     // Each is exact in `f64`, or too far from a `float` for its rounding to matter.
-    let cases: [(&str, &str, fn(f64) -> f64); 5] = [
+    let cases: [(&str, &str, Exact); 5] = [
         ("__fadd", "x, x * 0x1p-27f", |x| x + f64::from(x as f32 * 2f32.powi(-27))),
         ("__fmul", "x, x", |x| x * x),
         ("__fdiv", "x, 0.3f", |x| x / f64::from(0.3f32)),
