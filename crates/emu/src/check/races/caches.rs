@@ -77,8 +77,9 @@ impl Manner {
             } else {
                 Role::Atomic
             };
-            // Before gfx12 every atomic runs where all units agree.
-            let scope = stated.filter(|_| target.has(Feature::ScopedCachePolicy)).unwrap_or(Scope::Device);
+            // Before gfx12 every atomic runs where all units agree. Triton's buffer atomics state no scope, and rely on that.
+            let is_scoped = |scope: &Scope| target.has(Feature::ScopedCachePolicy) && *scope != Scope::Unit;
+            let scope = stated.filter(is_scoped).unwrap_or(Scope::Device);
             return Self { role, scope };
         }
         let is_load = plain_move(inst.op).is_some_and(|plain| plain.direction == Direction::Load);

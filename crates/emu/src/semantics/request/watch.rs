@@ -101,6 +101,14 @@ pub(super) fn carry_unset(
     }
 }
 
+/// Whether two words are floats that differ only by rounding, as when the lanes of a reduction each combine
+/// the same terms in their own order.
+fn differ_by_rounding(a: u32, b: u32) -> bool {
+    const TOLERANCE: f32 = 1e-3;
+    let [x, y] = [a, b].map(f32::from_bits);
+    x.is_normal() && y.is_normal() && (x - y).abs() <= TOLERANCE * x.abs()
+}
+
 impl Request<'_> {
     /// Comes before the access, as a store of the value that is there already is harmless.
     #[inline(never)]
@@ -112,6 +120,7 @@ impl Request<'_> {
         }
         let each = size.min(4);
         let stored = |lane: usize, word: usize| data[self.word + word][lane] & u32::MAX >> (32 - 8 * each);
+        let is_same = |a: u32, b: u32| a == b || space == Space::Lds && differ_by_rounding(a, b);
         let keeps_value = |lane: usize, word: usize| {
             let address = addresses[lane].wrapping_add(4 * word as u64);
             let place = match space {
@@ -119,11 +128,11 @@ impl Request<'_> {
                     .then_some((&*lds, address as usize)),
                 _ => memory.region_at(address).and_then(|it| Some((&it.store, it.locate(address, each, 1)?))),
             };
-            place.is_none_or(|(store, offset)| store.read(offset, each) == stored(lane, word))
+            place.is_none_or(|(store, offset)| is_same(store.read(offset, each), stored(lane, word)))
         };
         let disagrees = |lane: usize| {
             let first = lanes_of(lanes).find(|&other| addresses[other] == addresses[lane]).unwrap_or(lane);
-            (0..size.div_ceil(4)).any(|word| stored(first, word) != stored(lane, word))
+            (0..size.div_ceil(4)).any(|word| !is_same(stored(first, word), stored(lane, word)))
         };
         let sighting = Sighting {
             wave: wave.index,
