@@ -1,9 +1,5 @@
 //! What a program asks of the scheduler.
 
-use wavesmith_isa::Flags;
-
-use crate::inst::{Inst, Kind, Marks};
-
 bitflags::bitflags! {
     /// The kinds of instruction that scheduling hints tell apart.
     #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -36,21 +32,6 @@ impl Work {
             Self::TRANS,
         ];
         (0..).zip(by_bit).filter(|(bit, _)| mask >> bit & 1 != 0).map(|(_, work)| work).collect()
-    }
-
-    #[inline]
-    pub fn of(inst: &Inst) -> Self {
-        match inst.kind {
-            Kind::Valu => Self::VALU,
-            Kind::Salu => Self::SALU,
-            Kind::Matrix => Self::MATRIX,
-            Kind::Trans => Self::TRANS,
-            Kind::Vmem | Kind::Flat if inst.dst[0].is_some() || inst.has(Marks::TO_LDS) => Self::VMEM_READ,
-            Kind::Vmem | Kind::Flat if inst.op.is(Flags::STORE | Flags::ATOMIC) => Self::VMEM_WRITE,
-            Kind::Lds if inst.dst[0].is_some() => Self::LDS_READ,
-            Kind::Lds => Self::LDS_WRITE,
-            _ => Self::empty(),
-        }
     }
 }
 

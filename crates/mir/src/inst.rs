@@ -4,6 +4,7 @@ use wavesmith_isa::{CachePolicy, Flags, Form, Op, op};
 use wavesmith_support::Loc;
 
 use crate::alias::Alias;
+use crate::hint::Work;
 use crate::operand::Opd;
 use crate::payload::Payload;
 
@@ -393,5 +394,22 @@ impl Inst {
             && !self.src[0].is_virtual()
             && !self.src[0].is_register()
             && !self.has(Marks::EFFECT | Marks::GLUED)
+    }
+}
+
+impl Work {
+    #[inline]
+    pub fn of(inst: &Inst) -> Self {
+        match inst.kind {
+            Kind::Valu => Self::VALU,
+            Kind::Salu => Self::SALU,
+            Kind::Matrix => Self::MATRIX,
+            Kind::Trans => Self::TRANS,
+            Kind::Vmem | Kind::Flat if inst.dst[0].is_some() || inst.has(Marks::TO_LDS) => Self::VMEM_READ,
+            Kind::Vmem | Kind::Flat if inst.op.is(Flags::STORE | Flags::ATOMIC) => Self::VMEM_WRITE,
+            Kind::Lds if inst.dst[0].is_some() => Self::LDS_READ,
+            Kind::Lds => Self::LDS_WRITE,
+            _ => Self::empty(),
+        }
     }
 }

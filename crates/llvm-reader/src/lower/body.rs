@@ -9,8 +9,7 @@ use wavesmith_ir_build::FunctionBuilder;
 use wavesmith_support::Result;
 
 use super::pointee::name_pointees;
-use super::scopes::Scopes;
-use super::state::{ForwardReference, Incoming, Lower, Phi, PhiEntry};
+use super::state::{ForwardReference, Incoming, Lower, Phi, PhiEntry, Scopes};
 use super::{Ty, Typed};
 
 impl Lower {

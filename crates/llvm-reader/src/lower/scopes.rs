@@ -2,19 +2,11 @@
 //!
 //! Only a kernel's scopes are kept. Those of another function hold within one call of it, and inlining would mix them.
 
-use smallvec::SmallVec;
 use wavesmith_ir::{Alias, Convention, Family, Inst, Opcode, Space};
 
 use super::Lower;
 use super::metadata::{Item, Lowered, Nodes};
-
-#[derive(Default)]
-pub struct Scopes {
-    /// The node of each scope that has a number.
-    nodes: SmallVec<[usize; Alias::SCOPE_COUNT]>,
-    /// Whether the function declares any scope, which then holds only within one iteration of a loop.
-    pub are_declared: bool,
-}
+use super::state::Scopes;
 
 impl Scopes {
     /// The bit of a scope, which is 0 once all are given out.

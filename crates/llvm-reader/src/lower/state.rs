@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use wavesmith_ir::{Block, Module, Value};
+use smallvec::SmallVec;
+use wavesmith_ir::{Alias, Block, Module, Value};
 use wavesmith_ir_build::{FunctionBuilder, Mark};
 use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, Result};
 
 use super::constant::{self, ConstantId, Constants};
 use super::debug_locations::DebugLocations;
-use super::scopes::Scopes;
 use super::types::{MAX_DEPTH, Ty, Types};
 use super::value::Typed;
 
@@ -62,6 +62,15 @@ pub(super) struct Fork {
     pub condition: Value,
     pub otherwise: Block,
     pub after_call: Mark,
+}
+
+/// The alias scopes of the current function.
+#[derive(Default)]
+pub struct Scopes {
+    /// The node of each scope that has a number.
+    pub nodes: SmallVec<[usize; Alias::SCOPE_COUNT]>,
+    /// Whether the function declares any scope, which then holds only within one iteration of a loop.
+    pub are_declared: bool,
 }
 
 #[derive(Default)]

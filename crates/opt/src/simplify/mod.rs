@@ -8,6 +8,7 @@
 
 mod assume;
 mod block_copy;
+mod constant_copy;
 mod freeze;
 mod rounding;
 
@@ -16,9 +17,9 @@ use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::Result;
 
 pub use self::block_copy::expand as expand_block_copy;
+pub use self::constant_copy::{Source, source_of};
 use crate::dynamic_lane::{replace_lane, select_lane};
 use crate::env::{Env, has_regular_elements};
-use crate::in_place;
 use crate::rewrite::{Hooks, Rewriter};
 
 pub struct Scalarize<'a> {
@@ -121,7 +122,7 @@ impl Scalarize<'_> {
 
 fn block_copy(b: &mut Builder, mut copy: Inst) -> Value {
     copy.args = copy.args.map(|arg| b.specific_pointer(arg));
-    if in_place::source_of(&b.body, &copy).is_some() {
+    if source_of(&b.body, &copy).is_some() {
         return b.emit(copy);
     }
     expand_block_copy(b, &copy);
