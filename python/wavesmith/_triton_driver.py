@@ -125,7 +125,7 @@ def _packed(kind: str, value: Any) -> bytes:
         return struct.pack("<Q", address)
     if kind in _INTEGER_BYTES:
         size = _INTEGER_BYTES[kind]
-        return (int(value) % 256**size).to_bytes(size, "little")
+        return (int(value) % (1 << 8 * size)).to_bytes(size, "little")
     with np.errstate(over="ignore"):
         raw = bytes(np.array(value, _FLOAT_TYPES[kind]).tobytes())
     # Triton's own launcher makes a bf16 by dropping bits.
