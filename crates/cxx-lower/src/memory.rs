@@ -1,7 +1,7 @@
 //! Computes addresses, and reads and writes scalars and vectors.
 
 use wavesmith_cxx_ast::Ty;
-use wavesmith_ir::{Access, AccessFlags, Flags, Init, Inst, Linkage, Opcode, Space, Type, Value};
+use wavesmith_ir::{Access, AccessFlags, Flags, Init, Inst, IntCond, Linkage, Opcode, Space, Type, Value};
 use wavesmith_ir_build::offset_type_of;
 use wavesmith_support::Result;
 
@@ -152,11 +152,12 @@ impl Lowering<'_> {
                 .take(in_memory.bytes() as usize)
                 .rev()
                 .fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            return self.b.int(ty, bits);
+            return if ty == Type::I1 { self.b.bool(bits != 0) } else { self.b.int(ty, bits) };
         }
         let pointer = self.pointer(address);
         let value = self.b.load(in_memory, pointer, self.access(address, flags));
-        if in_memory == ty { value } else { self.b.resize(ty, value, false) }
+        // Any byte but zero is true, as NumPy's and CuPy's views of bytes expect.
+        if in_memory == ty { value } else { self.b.icmp_splat(IntCond::Ne, value, 0) }
     }
 
     pub fn store_to(&mut self, address: Address, value: Value, flags: AccessFlags) {

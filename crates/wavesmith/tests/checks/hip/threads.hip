@@ -48,3 +48,10 @@ __device__ int test_groups(int one) {
   CHECK(grid.size() == 64 && cg::tiled_partition(grid, 4 * one).thread_rank() == thread % 4);
   return 0;
 }
+
+// CuPy views arrays of bytes as arrays of `bool`.
+__device__ int test_any_byte_but_zero_is_true(int one) {
+  volatile char byte = 2 * one;
+  CHECK(int(*(volatile bool *)&byte) == 1);
+  return 0;
+}
