@@ -73,8 +73,11 @@ impl<'a> Observer<'a> {
         let values = values.join(" ");
         let line = format!("{x},{y},{z} w{} {:#06x}  {text:<56}  {values}", wave.index, step.address);
         let source = in_brief(&program.image.source_map.frames(step.address));
-        let remark = source.as_ref().filter(|_| source != self.source).map(|source| format!("  ; {source}"));
-        _ = writeln!(self.lines, "{}{}", line.trim_end(), remark.unwrap_or_default());
+        let remark = match &source {
+            Some(text) if source != self.source => format!("  ; {text}"),
+            _ => String::new(),
+        };
+        _ = writeln!(self.lines, "{}{}", line.trim_end(), remark);
         self.source = source;
     }
 

@@ -188,8 +188,9 @@ impl Device {
         let mut totals = scheduler.run(launch.threads, &mut observer);
         let warnings = scheduler.into_warnings();
         for printed in dispatch.printed(&program.image, totals.as_mut().err()) {
-            let errors = launch.printed_errors.as_mut().filter(|_| printed.is_error);
-            if let Some(text) = errors.or(launch.printed.as_mut()) {
+            let goes_apart = printed.is_error && launch.printed_errors.is_some();
+            let stream = if goes_apart { &mut launch.printed_errors } else { &mut launch.printed };
+            if let Some(text) = stream {
                 text.extend(printed.text);
             }
         }

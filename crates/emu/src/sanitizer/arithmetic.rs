@@ -120,7 +120,8 @@ fn lanes_without_value(registers: &Registers, class: &Class, exec: u64) -> u64 {
 pub(super) fn run(registers: &mut Registers, step: &Step, wave: &mut Wave, shared: &mut Shared) -> Outcome {
     let class = &step.class;
     let exec = wave.exec();
-    let Some(source) = unset_source(registers, step, exec).filter(|_| !is_control(step)) else {
+    let source = if is_control(step) { None } else { unset_source(registers, step, exec) };
+    let Some(source) = source else {
         registers.set_results(class, exec);
         if class.kind == Kind::BarrierSignalIsFirst {
             registers.assign(SCC, 1, &[0], registers.origin(SCC, step.address));
@@ -190,7 +191,7 @@ fn spread(
     shared: &mut Shared,
 ) -> Outcome<Spread> {
     let before = operands.read(wave);
-    let (pc, mode, state) = (wave.pc, wave.mode, wave.state);
+    let Wave { pc, mode, state, .. } = *wave;
     let unset = operands
         .places
         .iter()

@@ -43,7 +43,8 @@ pub fn make_loop(id: FunctionId, function: &mut Function) {
 /// Whether nothing happens after `call` but that its results are returned.
 fn only_returns(body: &Body, mut block: Block, call: Value) -> bool {
     let later_results = (call.0 + 1..).map(Value).take_while(|&value| body[value].op == Result);
-    let own_result = Some(call).filter(|_| body[call].ty != Type::VOID);
+    let has_one_result = body[call].ty != Type::VOID;
+    let own_result = has_one_result.then_some(call);
     let mut results: Vec<Value> = own_result.into_iter().chain(later_results).collect();
     let mut next = call.0 + 1;
     for _ in 0..MAX_JUMPS {

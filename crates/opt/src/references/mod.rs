@@ -4,7 +4,7 @@
 //! says where it points, and a select on that. An access through such a select becomes a branch between accesses.
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Block, Body, Edge, Inst, IntCond, Opcode::*, Type, Value, sign_extend};
+use wavesmith_ir::{Block, Body, Edge, Inst, IntCond, Opcode::*, Value, sign_extend};
 use wavesmith_ir_build::Builder;
 use wavesmith_support::Result;
 
@@ -170,7 +170,8 @@ fn access_each_side(b: &mut Builder, mut access: Inst, depth: u32) -> Value {
         if b.enter(label, &mut values) {
             access.args[0] = b.pointer_add_imm(side, place.offset);
             let value = access_each_side(b, access, depth - 1);
-            b.jump(after, Some(value).filter(|_| access.ty != Type::VOID).as_slice());
+            let loaded: &[Value] = if access.op == Load { &[value] } else { &[] };
+            b.jump(after, loaded);
         }
     }
     b.enter(after, &mut values);

@@ -41,7 +41,9 @@ fn assume_parts(rw: &mut Rewriter, condition: Value, depth: u32) {
         let bits = rw.out.ty(value).bits();
         let range = rw.out.constant(right).and_then(|bound| range_where(inst.int_cond(), bits, bound));
         // A value from an earlier block may also be used where the promise is never made.
-        if let Some((min, max)) = range.filter(|_| rw.out.is_in_current_block(value)) {
+        if rw.out.is_in_current_block(value)
+            && let Some((min, max)) = range
+        {
             let sharper = bounded(&mut rw.out, value, min, max);
             rw.sharpen(value, sharper);
         }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod asm;
+mod checks;
 mod choose;
 mod command;
 mod compile;

@@ -11,6 +11,7 @@ use super::progress::Progress;
 use super::settings::ProgramArguments;
 use super::status::Reported;
 use super::{input, output};
+use crate::cli::checks::CheckOptions;
 
 const ARGUMENT_FORMS: &str = "\
 Kernel arguments:
@@ -51,21 +52,8 @@ pub struct Arguments {
     /// The number of threads [default: one for each core]
     #[arg(short, value_name = "N")]
     jobs: Option<NonZero<usize>>,
-    /// Changes the junk in registers and memory, and the order of waves
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Checks")]
-    seed: u64,
-    /// Fault after this many instructions [default: 200 million in one workgroup]
-    #[arg(long, value_name = "N", help_heading = "Checks")]
-    max_steps: Option<u64>,
-    /// Fault on data races, and on loads that may see stale data
-    #[arg(long, help_heading = "Checks")]
-    races: bool,
-    /// Fault on the rules that otherwise give a warning
-    #[arg(long, help_heading = "Checks")]
-    strict: bool,
-    /// Turn off a check, by the name that its message shows in square brackets
-    #[arg(long, value_name = "CHECK", value_delimiter = ',', help_heading = "Checks")]
-    allow: Vec<String>,
+    #[command(flatten)]
+    checks: CheckOptions,
     /// Write the counts of instructions and cycles as JSON
     #[arg(long, value_name = "FILE", help_heading = "Looking inside")]
     stats: Option<PathBuf>,
@@ -169,11 +157,18 @@ fn launch(
     let mut trace = Printer;
     let mut printed = Vec::new();
     let mut launch = Launch::new().grid(arguments.grid).block(arguments.block).lds(arguments.lds);
-    launch =
-        launch.seed(arguments.seed).races(arguments.races).profile(arguments.profile).progress(&progress);
-    launch = arguments.allow.iter().fold(launch.strict(arguments.strict), |launch, name| launch.allow(name));
+    launch = launch
+        .seed(arguments.checks.seed)
+        .races(arguments.checks.races)
+        .profile(arguments.profile)
+        .progress(&progress);
+    launch = arguments
+        .checks
+        .allow
+        .iter()
+        .fold(launch.strict(arguments.checks.strict), |launch, name| launch.allow(name));
     launch = arguments.kernel.iter().fold(launch, |launch, name| launch.kernel(name));
-    launch = arguments.max_steps.into_iter().fold(launch, Launch::max_steps);
+    launch = arguments.checks.max_steps.into_iter().fold(launch, Launch::max_steps);
     launch = arguments.jobs.into_iter().fold(launch, Launch::threads);
     if arguments.trace {
         launch = launch.trace(&mut trace);

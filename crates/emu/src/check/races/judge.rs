@@ -112,7 +112,9 @@ impl Judge<'_> {
         let mut problem = self.against(plain, true, is_flag).or_else(|| self.against(atomic, true, is_flag));
         if touch == Touch::Write {
             // Stores of one value leave the same memory in any order.
-            problem = problem.filter(|_| !keeps_value(lane, word));
+            if problem.is_some() && keeps_value(lane, word) {
+                problem = None;
+            }
             let is_own = plain.time == self.access.time && plain.actor == self.access.actor;
             if is_own && !is_flag {
                 problem = problem.or(disagrees(lane).then_some(Problem::Race(plain, true)));

@@ -128,7 +128,7 @@ impl Request<'_> {
                     .then_some((&*lds, address as usize)),
                 _ => memory.region_at(address).and_then(|it| Some((&it.store, it.locate(address, each, 1)?))),
             };
-            place.is_none_or(|(store, offset)| is_same(store.read(offset, each), stored(lane, word)))
+            place.is_none_or(|(store, offset)| store.read(offset, each) == stored(lane, word))
         };
         let disagrees = |lane: usize| {
             let first = lanes_of(lanes).find(|&other| addresses[other] == addresses[lane]).unwrap_or(lane);

@@ -10,6 +10,7 @@ use wavesmith::Target;
 use wavesmith::session::Session;
 
 use super::status::Reported;
+use crate::cli::checks::CheckOptions;
 
 /// Run a HIP program on a virtual GPU
 #[derive(clap::Args)]
@@ -26,21 +27,8 @@ pub struct Arguments {
     /// libwavesmith.so, which has the runtime [default: the one beside this command]
     #[arg(long, value_name = "FILE")]
     library: Option<PathBuf>,
-    /// Changes the junk in registers and memory, and the order of waves
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Checks")]
-    seed: u64,
-    /// Fault after this many instructions in one launch [default: 200 million in one workgroup]
-    #[arg(long, value_name = "N", help_heading = "Checks")]
-    max_steps: Option<u64>,
-    /// Fault on data races
-    #[arg(long, help_heading = "Checks")]
-    races: bool,
-    /// Fault on the rules that otherwise give a warning
-    #[arg(long, help_heading = "Checks")]
-    strict: bool,
-    /// Turn off a check, by the name that its message shows in square brackets
-    #[arg(long, value_name = "CHECK", value_delimiter = ',', help_heading = "Checks")]
-    allow: Vec<String>,
+    #[command(flatten)]
+    checks: CheckOptions,
     /// End with a list of the allocations that were never freed
     #[arg(long, help_heading = "Looking inside")]
     leaks: bool,
@@ -50,8 +38,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Reported> {
-    let Arguments { command, mcpu, library, seed, max_steps, races, strict, allow, leaks, profile } =
-        arguments;
+    let Arguments { command, mcpu, library, checks, leaks, profile } = arguments;
+    let CheckOptions { seed, max_steps, races, strict, allow } = checks;
     let target = Target::new(&mcpu)?.to_string();
     let session = Session { target, seed, max_steps, races, strict, allow, profile, leaks, journal: None };
     session.check()?;
