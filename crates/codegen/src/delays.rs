@@ -39,7 +39,7 @@ struct OpenHint {
 
 struct Pipeline {
     /// By operand code, up to the last VGPR.
-    writes: [Write; Operand::AGPR0 as usize],
+    writes: Vec<Write>,
     now: u32,
     issued_valus: u32,
     issued_trans: u32,
@@ -153,7 +153,7 @@ fn clause_len(insts: &[Inst], target: &Target) -> usize {
 pub fn add_hints(code: &mut Code, target: &Target) {
     let has_delays = target.supports(S_DELAY_ALU);
     let mut pipeline = Pipeline {
-        writes: [Write::default(); Operand::AGPR0 as usize],
+        writes: vec![Write::default(); usize::from(Operand::VGPR0) + target.max_vgprs_per_wave() as usize],
         now: 0,
         issued_valus: 0,
         issued_trans: 0,

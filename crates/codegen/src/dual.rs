@@ -9,6 +9,7 @@ use wavesmith_isa::op::*;
 use wavesmith_isa::{Feature, Flags, Form, Operand, Target};
 
 use crate::dataflow::Start;
+use crate::high_vgprs;
 use crate::registers::Registers;
 use wavesmith_mir::commuted;
 use wavesmith_mir::{Code, Inst, Kind, Marks, Opd};
@@ -140,7 +141,11 @@ fn pair(a: &Inst, b: &Inst, target: &Target) -> Option<[Inst; 2]> {
         return None;
     }
     let orders = |inst: &Inst| [Some(*inst), swapped(inst)].into_iter().flatten();
-    orders(a).find_map(|a| orders(b).find(|b| banks_differ(&a, b, source_banks(target))).map(|b| [a, b]))
+    let suit = |a: &Inst, b: &Inst| {
+        banks_differ(a, b, source_banks(target))
+            && (!target.has(Feature::Vgprs1024) || high_vgprs::can_pair(a, b))
+    };
+    orders(a).find_map(|a| orders(b).find(|b| suit(&a, b)).map(|b| [a, b]))
 }
 
 pub fn pair_up(code: &mut Code, target: &Target, start: Start) {

@@ -15,6 +15,7 @@ mod encode;
 #[cfg(test)]
 mod file_tests;
 mod hazards;
+mod high_vgprs;
 mod inline_asm;
 mod job;
 mod lower;
@@ -48,6 +49,7 @@ const PASSES: &[Pass] = &[
     Pass::new("schedule", passes::schedule).keeping_liveness(),
     Pass::new("allocate", passes::allocate),
     Pass::new("rewrite", passes::rewrite),
+    Pass::new("low-scales", passes::lower_scales).only_if(passes::has_high_vgprs),
     Pass::new("inline-asm", passes::assemble_inline).only_if(passes::has_inline_asm),
     Pass::new("shift-counts", passes::move_shift_counts).only_if(passes::has_shift_hazard),
     Pass::new("m0", passes::track_m0),
@@ -57,8 +59,10 @@ const PASSES: &[Pass] = &[
     Pass::new("dual-issue", passes::pair_up).only_if(passes::has_dual_issue),
     Pass::new("waits", passes::insert_waits),
     Pass::new("hazards", passes::avoid_hazards),
+    Pass::new("vgpr-msb", passes::set_vgpr_msb).only_if(passes::has_high_vgprs),
     Pass::new("hints", passes::add_hints).only_if(passes::takes_hints),
     Pass::new("release-vgprs", passes::release_vgprs).only_if(passes::may_release_vgprs),
+    Pass::new("fold-vgprs", passes::fold_vgprs).only_if(passes::has_high_vgprs),
     Pass::new("encode", passes::encode),
 ];
 

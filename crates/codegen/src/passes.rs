@@ -9,7 +9,8 @@ use wavesmith_support::Result;
 
 use crate::job::{Job, Memory};
 use crate::{
-    branches, delays, dual, encode, hazards, inline_asm, lower, m0, release, schedule, unpack, waits, windows,
+    branches, delays, dual, encode, hazards, high_vgprs, inline_asm, lower, m0, release, schedule, unpack,
+    waits, windows,
 };
 
 /// Whether some instructions run with other lanes than control flow has active.
@@ -24,7 +25,12 @@ pub fn has_inline_asm(job: &Job<'_>) -> bool {
 pub fn select(job: &mut Job<'_>) -> Result<()> {
     let layout = &job.shared.layout;
     let request = Request { module: job.module, layout, id: job.id, target: job.target, inputs: &job.inputs };
-    job.memory.selection.run(request, &mut job.memory.code)
+    job.memory.selection.run(request, &mut job.memory.code)?;
+    // The text of an instruction cannot name a higher VGPR.
+    if job.memory.code.asm.iter().any(|statement| job.module.inline_asm[statement.index].text.contains('$')) {
+        job.limits.vgprs = job.limits.vgprs.min(job.target.addressable_vgprs());
+    }
+    Ok(())
 }
 
 pub fn open_windows(job: &mut Job<'_>) -> Result<()> {
@@ -76,6 +82,25 @@ pub fn rewrite(job: &mut Job<'_>) -> Result<()> {
         return Err(job.does_not_fit(format_args!("none of its {vgprs} VGPRs is free to hold saved SGPRs")));
     };
     job.usage = usage;
+    Ok(())
+}
+
+pub fn has_high_vgprs(job: &Job<'_>) -> bool {
+    job.usage.vgprs > job.target.addressable_vgprs()
+}
+
+pub fn lower_scales(job: &mut Job<'_>) -> Result<()> {
+    high_vgprs::lower_scales(&mut job.memory.code);
+    Ok(())
+}
+
+pub fn set_vgpr_msb(job: &mut Job<'_>) -> Result<()> {
+    high_vgprs::set_high_bits(&mut job.memory.code, job.target);
+    Ok(())
+}
+
+pub fn fold_vgprs(job: &mut Job<'_>) -> Result<()> {
+    high_vgprs::keep_low_bits(&mut job.memory.code);
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use wavesmith_isa::Operand;
 
 /// More than the highest operand code, and a power of two so that indexing needs no check.
-pub(crate) const REGISTER_CODES: usize = 1024;
+pub(crate) const REGISTER_CODES: usize = 2048;
 /// The role of a register that the instruction does not name.
 pub(crate) const IMPLIED: u8 = u8::MAX;
 /// The role of a lane mask that selects or carries in.

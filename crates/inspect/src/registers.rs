@@ -56,7 +56,12 @@ impl Index<RegisterFile> for Counts {
 /// Each file has 256 operand codes.
 const WORDS_PER_FILE: usize = 4;
 
-/// A bit for each [`Operand::code`].
+/// The bit of an [`Operand::code`]. The AGPRs follow the VGPRs that an instruction can name.
+fn bit_of(code: u16) -> usize {
+    usize::from(code.checked_sub(Operand::AGPR0).map_or(code, |agpr| 2 * Operand::VGPR0 + agpr))
+}
+
+/// A bit for each register.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Registers([u64; 3 * WORDS_PER_FILE]);
 
@@ -69,7 +74,7 @@ impl Registers {
         let is_register = |it: &Operand| it.code < Operand::TTMP0 || it.is_vgpr() || it.is_agpr();
         for operand in operands.into_iter().filter(is_register) {
             for code in operand.code..operand.code + u16::from(operand.len) {
-                if let Some(word) = set.0.get_mut(usize::from(code / 64)) {
+                if let Some(word) = set.0.get_mut(bit_of(code) / 64) {
                     *word |= 1 << (code % 64);
                 }
             }
@@ -110,7 +115,7 @@ impl Registers {
 
     pub fn counts(self) -> Counts {
         let count = |first: Operand| {
-            let words = &self.0[usize::from(first.code / 64)..][..WORDS_PER_FILE];
+            let words = &self.0[bit_of(first.code) / 64..][..WORDS_PER_FILE];
             words.iter().map(|word| word.count_ones()).sum()
         };
         Counts {

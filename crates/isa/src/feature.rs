@@ -421,7 +421,7 @@ features! {
     FastFma = "fast-fmaf" on since(Gfx9Generic),
     FastDenormalF32 = "fast-denormal-f32" on since(Gfx800),
     HalfRate64 = "half-rate-64-ops" on between(Gfx906, Gfx908),
-    FullRate64 = "full-rate-64-ops" on between(Gfx90a, Gfx950),
+    FullRate64 = "full-rate-64-ops" on between(Gfx90a, Gfx950) | only(Gfx1251),
     /// f64 arithmetic runs at a 32nd of the rate of f32, rather than a 16th.
     ThirtySecondRate64 on since(Gfx1100),
     /// A full 32-bit multiply takes twice as long as an addition, rather than four times.
@@ -572,6 +572,8 @@ features! {
     SlowWmma = "slow-wmma" on only(Gfx125Generic) | since(Gfx1251),
     /// Reading a status register does not wait for earlier instructions.
     GetregNeedsWait = "getreg-needs-wait" on since(Gfx125Generic),
+    /// A write of MODE from a literal also takes the high bits of VGPR numbers from that literal.
+    SetregWritesVgprMsb = "setreg-vgpr-msb-fixup" on between(Gfx125Generic, Gfx1250),
     /// `s_monitor_sleep` must not sleep for ever.
     NoSleepForever = "no-sleep-forever" on between(Gfx125Generic, Gfx1250),
     /// An inline constant lies in the high half of a bf16 source.

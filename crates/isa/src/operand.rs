@@ -38,18 +38,19 @@ impl Operand {
     /// The value is in [`Inst::literal`](crate::Inst::literal).
     pub const LITERAL: u16 = 255;
     pub const VGPR0: u16 = 256;
-    pub const AGPR0: u16 = 512;
+    /// There are codes for 1,024 VGPRs. An encoding holds only the low eight bits of their numbers.
+    pub const AGPR0: u16 = 1280;
     /// Registers that only older generations have start here.
-    pub const FLAT_SCRATCH_LO: u16 = 768;
-    pub const FLAT_SCRATCH_HI: u16 = 769;
-    pub const XNACK_MASK_LO: u16 = 770;
-    pub const XNACK_MASK_HI: u16 = 771;
-    pub const TBA_LO: u16 = 772;
-    pub const TBA_HI: u16 = 773;
-    pub const TMA_LO: u16 = 774;
-    pub const TMA_HI: u16 = 775;
+    pub const FLAT_SCRATCH_LO: u16 = 1536;
+    pub const FLAT_SCRATCH_HI: u16 = 1537;
+    pub const XNACK_MASK_LO: u16 = 1538;
+    pub const XNACK_MASK_HI: u16 = 1539;
+    pub const TBA_LO: u16 = 1540;
+    pub const TBA_HI: u16 = 1541;
+    pub const TMA_LO: u16 = 1542;
+    pub const TMA_HI: u16 = 1543;
     /// gfx1250's literal of two words, all of which is in [`Inst::literal`](crate::Inst::literal).
-    pub const LITERAL64: u16 = 776;
+    pub const LITERAL64: u16 = 1544;
 
     /// An unused slot, or an address written `off`.
     pub const NONE: Self = Self { code: u16::MAX, len: 0 };
@@ -81,12 +82,12 @@ impl Operand {
 
     #[inline]
     pub const fn is_vgpr(self) -> bool {
-        self.code >> 8 == 1
+        matches!(self.code, Self::VGPR0..Self::AGPR0)
     }
 
     #[inline]
     pub const fn is_agpr(self) -> bool {
-        self.code >> 8 == 2
+        matches!(self.code, Self::AGPR0..Self::FLAT_SCRATCH_LO)
     }
 
     #[inline]

@@ -30,7 +30,7 @@ pub const FIRST_CHAIN_VGPR: u16 = 8;
 pub const fn is_preserved(bank: Bank, index: usize) -> bool {
     match bank {
         Bank::Scalar => matches!(index, 32..=39 | 96..=105) || index >= 48 && index < 96 && index % 16 < 8,
-        Bank::Vector => index >= 40 && index % 16 >= 8,
+        Bank::Vector => matches!(index, 40..256) && index % 16 >= 8,
         Bank::Accumulator => index >= 32,
     }
 }

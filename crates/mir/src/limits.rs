@@ -36,7 +36,7 @@ pub fn check_private_memory(function: &Function, size: u32, target: &Target) -> 
 
 /// How many of a workgroup's waves share a SIMD.
 fn waves_per_simd(workgroup_size: u32, target: &Target) -> u32 {
-    let simds = if target.has(Feature::Rdna) && !target.wgp_mode() { SIMDS / 2 } else { SIMDS };
+    let simds = if target.has(Feature::TwoSimdsPerCu) && !target.wgp_mode() { SIMDS / 2 } else { SIMDS };
     workgroup_size.div_ceil(target.wave_size()).div_ceil(simds)
 }
 
@@ -97,7 +97,8 @@ impl Limits {
             let least = if is_kernel { 0 } else { LEAST_FUNCTION_VGPRS };
             total = total.min((asked << u32::from(is_unified)).max(least));
         }
-        let mut vgprs = total.min(target.addressable_vgprs());
+        let has_banks = target.has(Feature::Vgprs1024) && is_kernel;
+        let mut vgprs = if has_banks { total } else { total.min(target.addressable_vgprs()) };
         let agprs = if is_unified { total - vgprs } else { total.min(target.addressable_agprs()) };
         if !is_kernel {
             vgprs = vgprs.saturating_sub(SAVED_SGPR_VGPRS);

@@ -2,8 +2,17 @@
 
 use std::ops::Range;
 
+use wavesmith_isa::Operand;
+
 /// The most that a bank has.
-pub const REGISTERS: usize = 256;
+pub const REGISTERS: usize = 1024;
+const WORDS: usize = REGISTERS / 64;
+
+/// How long a table must be, for a bank of which `limit` registers are given out. Most chips have no more than 256.
+#[inline]
+pub fn table_len(limit: usize) -> usize {
+    if limit > 256 { REGISTERS } else { 256 }
+}
 
 /// In place of an operand code: the unit has no register yet.
 pub const UNSET: u16 = u16::MAX;
@@ -11,11 +20,11 @@ pub const UNSET: u16 = u16::MAX;
 /// The number, within its bank, of the register with this operand code.
 #[inline]
 pub fn number(code: u16) -> usize {
-    usize::from(code) % REGISTERS
+    usize::from(code.checked_sub(Operand::VGPR0).unwrap_or(code)) % REGISTERS
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Set([u64; 4]);
+pub struct Set([u64; WORDS]);
 
 impl Set {
     #[inline]
@@ -40,16 +49,46 @@ impl Set {
     }
 
     #[inline]
+    pub fn word(&self, index: usize) -> u64 {
+        self.0[index]
+    }
+
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = usize> {
-        (0..4).flat_map(move |word| {
-            std::iter::successors(Some(self.0[word]), |bits| Some(bits & bits.wrapping_sub(1)))
+        Subset { registers: REGISTERS, word: move |index| self.0[index] }.iter()
+    }
+}
+
+/// A set whose words are worked out when they are needed, and only as far as the bank goes.
+#[derive(Clone, Copy)]
+pub struct Subset<F> {
+    pub registers: usize,
+    pub word: F,
+}
+
+impl<F: Fn(usize) -> u64 + Copy> Subset<F> {
+    #[inline]
+    pub fn contains(self, register: usize) -> bool {
+        register < self.registers && (self.word)(register / 64) >> (register % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub fn without(self, other: &Set) -> Subset<impl Fn(usize) -> u64 + Copy> {
+        Subset { registers: self.registers, word: move |index| (self.word)(index) & !other.word(index) }
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        (0..self.registers / 64).flat_map(move |index| {
+            std::iter::successors(Some((self.word)(index)), |bits| Some(bits & bits.wrapping_sub(1)))
                 .take_while(|&bits| bits != 0)
-                .map(move |bits| 64 * word + bits.trailing_zeros() as usize)
+                .map(move |bits| 64 * index + bits.trailing_zeros() as usize)
         })
     }
 
     #[inline]
     pub fn last(self) -> Option<usize> {
-        (0..4).rev().find(|&word| self.0[word] != 0).map(|word| 64 * word + self.0[word].ilog2() as usize)
+        let last_of = |index| Some(64 * index + (self.word)(index).checked_ilog2()? as usize);
+        (0..self.registers / 64).rev().find_map(last_of)
     }
 }

@@ -56,8 +56,13 @@ impl Binder<'_> {
 
     /// Where a VGPR or AGPR lies in the wave's file.
     pub fn vector(&self, operand: Operand) -> Option<usize> {
-        let first = if operand.is_agpr() { self.descriptor.vgprs } else { 0 };
-        (operand.is_vgpr() || operand.is_agpr()).then_some(first + usize::from(operand.code & 0xff))
+        match operand.code {
+            Operand::VGPR0..Operand::AGPR0 => Some(usize::from(operand.code - Operand::VGPR0)),
+            _ if operand.is_agpr() => {
+                Some(self.descriptor.vgprs + usize::from(operand.code - Operand::AGPR0))
+            }
+            _ => None,
+        }
     }
 
     /// An absent operand reads as zero.

@@ -2,10 +2,10 @@
 
 use wavesmith_isa::{Operand, Target};
 use wavesmith_mir::abi::{RETURN_ADDRESS, is_preserved};
-use wavesmith_mir::{Bank, Code};
+use wavesmith_mir::{Bank, Code, refill};
 
 use crate::environment::Environment;
-use crate::register::{REGISTERS, UNSET, number};
+use crate::register::{UNSET, number, table_len};
 use crate::webs::{NONE, NORMAL, STEP, Webs};
 
 pub const VCC: usize = Operand::VCC_LO as usize;
@@ -59,7 +59,7 @@ pub struct Assignment {
     /// For each register, the intervals in which it is taken, in order.
     pub taken: Vec<Vec<Interval>>,
     /// For each register, the interval that last took it or blocked a web. It usually blocks the next web too.
-    recent: [Interval; REGISTERS],
+    recent: Vec<Interval>,
     /// The registers of whole-wave values, while more of those may be placed.
     pub whole_wave: Vec<usize>,
 }
@@ -70,8 +70,8 @@ impl Default for Assignment {
             bank: Bank::Scalar,
             limit: 0,
             top: 0,
-            taken: vec![Vec::new(); REGISTERS],
-            recent: [Interval::default(); REGISTERS],
+            taken: Vec::new(),
+            recent: Vec::new(),
             whole_wave: Vec::new(),
         }
     }
@@ -83,7 +83,8 @@ impl Assignment {
         self.limit = limit;
         self.top = 0;
         self.taken.iter_mut().for_each(Vec::clear);
-        self.recent.fill(Interval::default());
+        self.taken.resize(table_len(limit), Vec::new());
+        refill(&mut self.recent, table_len(limit), Interval::default());
         self.whole_wave.clear();
         if bank != Bank::Scalar {
             return;

@@ -2,17 +2,17 @@
 //!
 //! This is linear scan (Poletto and Sarkar, 1999), around the intervals that the other webs have already taken.
 
-use wavesmith_mir::Bank;
+use wavesmith_mir::{Bank, refill};
 
 use super::assignment::{Assignment, Context, Interval, VCC, VCC_REACH};
-use crate::register::REGISTERS;
 
+#[derive(Default)]
 pub struct LinearScan {
     /// For each register, the position from which it is free, as far as the scan has come.
-    free_from: [u32; REGISTERS],
+    free_from: Vec<u32>,
     /// For each register, the start of the next interval that another web has taken, and that interval's index.
-    next_taken: [u32; REGISTERS],
-    next_index: [u32; REGISTERS],
+    next_taken: Vec<u32>,
+    next_index: Vec<u32>,
     /// No register from this number on is in use.
     top: usize,
     /// The register after the last one chosen, at which the next search starts.
@@ -22,30 +22,15 @@ pub struct LinearScan {
     has_vcc: bool,
 }
 
-impl Default for LinearScan {
-    fn default() -> Self {
-        let zeros = [0; REGISTERS];
-        Self {
-            free_from: zeros,
-            next_taken: zeros,
-            next_index: zeros,
-            top: 0,
-            cursor: 0,
-            rotates: false,
-            has_vcc: false,
-        }
-    }
-}
-
 impl LinearScan {
     /// `rotation` is a number of registers that may all be used at no cost.
     pub fn start(&mut self, assignment: &mut Assignment, context: &Context<'_>, rotation: Option<u32>) {
         assignment.seal_whole_wave();
-        self.free_from.fill(0);
-        self.next_index.fill(0);
-        for (next, intervals) in self.next_taken.iter_mut().zip(&assignment.taken) {
-            *next = intervals.first().map_or(u32::MAX, |interval| interval.start);
-        }
+        refill(&mut self.free_from, assignment.taken.len(), 0);
+        refill(&mut self.next_index, assignment.taken.len(), 0);
+        self.next_taken.clear();
+        self.next_taken
+            .extend(assignment.taken.iter().map(|it| it.first().map_or(u32::MAX, |first| first.start)));
         self.top = assignment.top.max(rotation.unwrap_or(0) as usize);
         self.cursor = 0;
         self.rotates = rotation.is_some() || assignment.bank == Bank::Scalar;

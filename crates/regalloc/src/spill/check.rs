@@ -12,7 +12,7 @@ use wavesmith_mir::{Bank, Code, Inst, Kind, Marks, Opd, Payload, Unit};
 
 /// Registers by their operand code, and after them the dwords of the frame or the lanes.
 type Contents = BTreeMap<usize, usize>;
-const SLOTS: usize = 1024;
+const SLOTS: usize = 2048;
 
 #[derive(Clone)]
 struct State {

@@ -1,15 +1,16 @@
 //! What each register of the bank holds during the walk through a block.
 
 use super::survey::NONE;
-use crate::register::{REGISTERS, Set};
+use crate::register::{Set, Subset, table_len};
 
+#[derive(Default)]
 pub struct File {
     pub usable: Set,
     /// The unit in each register, and the registers that have one.
-    pub holds: [u32; REGISTERS],
+    pub holds: Vec<u32>,
     pub occupied: Set,
     /// The unit that each register held when the block started, and those where anything has happened since.
-    pub at_entry: [u32; REGISTERS],
+    pub at_entry: Vec<u32>,
     pub changed: Set,
     /// Those that the current instruction needs.
     pub locked: Set,
@@ -17,33 +18,20 @@ pub struct File {
     pub released: Set,
     /// Those that some web will want, and until which position. Other values take them only if they must.
     pub promised: Set,
-    pub promised_until: [u32; REGISTERS],
+    pub promised_until: Vec<u32>,
     used: Set,
-}
-
-impl Default for File {
-    fn default() -> Self {
-        let empty = Set::default();
-        let holds = [NONE; REGISTERS];
-        let promised_until = [0; REGISTERS];
-        Self {
-            usable: empty,
-            holds,
-            occupied: empty,
-            at_entry: holds,
-            changed: empty,
-            locked: empty,
-            released: empty,
-            promised: empty,
-            promised_until,
-            used: empty,
-        }
-    }
 }
 
 impl File {
     pub fn new(usable: Set) -> Self {
-        Self { usable, ..Self::default() }
+        let len = table_len(usable.iter().last().map_or(0, |last| last + 1));
+        let holds = vec![NONE; len];
+        Self { usable, at_entry: holds.clone(), holds, promised_until: vec![0; len], ..Self::default() }
+    }
+
+    #[inline]
+    pub fn subset<'a>(&self, set: &'a Set) -> Subset<impl Fn(usize) -> u64 + Copy + use<'a>> {
+        Subset { registers: self.holds.len(), word: |index| set.word(index) }
     }
 
     #[inline]
@@ -68,14 +56,14 @@ impl File {
 
     /// The registers that can be written without harm to anything.
     #[inline]
-    pub fn vacant(&self) -> Set {
-        self.usable.without(self.occupied).without(self.locked)
+    pub fn vacant(&self) -> Subset<impl Fn(usize) -> u64 + Copy> {
+        self.subset(&self.usable).without(&self.occupied).without(&self.locked)
     }
 
     /// The registers to which a value can be moved out of the way.
     #[inline]
-    pub fn spares(&self) -> Set {
-        self.vacant().without(self.promised).without(self.released)
+    pub fn spares(&self) -> Subset<impl Fn(usize) -> u64 + Copy> {
+        self.vacant().without(&self.promised).without(&self.released)
     }
 
     pub fn used(&self) -> impl Iterator<Item = usize> + use<> {
@@ -86,15 +74,11 @@ impl File {
     /// tuples from the bottom, so that the space between stays whole.
     #[inline]
     pub fn find_spare(&self, len: usize, stride: usize) -> Option<usize> {
-        let spare = self.vacant().without(self.promised);
+        let spare = self.vacant().without(&self.promised);
         if len == 1 {
             return spare.last();
         }
-        let fits = |&first: &usize| {
-            first % stride == 0
-                && first + len <= REGISTERS
-                && (first..first + len).all(|at| spare.contains(at))
-        };
+        let fits = |&first: &usize| first % stride == 0 && (first..first + len).all(|at| spare.contains(at));
         spare.iter().find(fits)
     }
 }

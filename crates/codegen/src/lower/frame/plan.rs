@@ -11,7 +11,7 @@ use wavesmith_mir::limits::max_private_bytes;
 use wavesmith_mir::{Bank, Code, Inst, Kind, Needs, Opd};
 
 const REGISTERS_PER_BANK: u16 = 256;
-const OPERAND_CODES: usize = 3 * REGISTERS_PER_BANK as usize;
+const OPERAND_CODES: usize = Operand::FLAT_SCRATCH_LO as usize;
 /// The general SGPRs end here.
 const SGPR_CODES: usize = Operand::VCC_LO as usize;
 /// The VGPRs below this may hold a kernel's work-item ids, or a function's arguments.
@@ -157,7 +157,7 @@ impl Planner<'_> {
 
     fn take_staging(&mut self) -> Option<Opd> {
         let needs_saving = |index: u16| self.has_caller() && is_preserved(Bank::Vector, index.into());
-        let index = (0..REGISTERS_PER_BANK).find(|&index| !self.uses(vgpr(index)) && !needs_saving(index))?;
+        let index = (0..self.vgprs()).find(|&index| !self.uses(vgpr(index)) && !needs_saving(index))?;
         self.is_used[usize::from(vgpr(index).code())] = true;
         Some(vgpr(index))
     }
@@ -167,7 +167,7 @@ impl Planner<'_> {
         let is_spare = |&index: &u16| {
             !self.uses(vgpr(index)) && (!has_calls || is_preserved(Bank::Vector, index.into()))
         };
-        (FIRST_LANE_HOLDER..REGISTERS_PER_BANK).filter(is_spare).take(count).map(vgpr).collect()
+        (FIRST_LANE_HOLDER..self.vgprs()).filter(is_spare).take(count).map(vgpr).collect()
     }
 
     /// The VGPRs whose inactive lanes the function writes. A caller expects those lanes to survive in every register.
@@ -196,6 +196,11 @@ impl Planner<'_> {
             self.uses(register(index)) && must_preserve(self.function.convention, bank, index.into())
         };
         (first..REGISTERS_PER_BANK).filter(is_saved).map(register).collect()
+    }
+
+    fn vgprs(&self) -> u16 {
+        let has_banks = self.target.has(wavesmith_isa::Feature::Vgprs1024) && !self.has_caller();
+        if has_banks { self.target.max_vgprs_per_wave() as u16 } else { REGISTERS_PER_BANK }
     }
 
     fn result_vgprs(&self) -> u16 {

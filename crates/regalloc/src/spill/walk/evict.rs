@@ -10,7 +10,7 @@ use wavesmith_mir::{Bank, Inst, Opd};
 
 use super::state::{NOWHERE, Offer, Walk};
 use crate::colour::Home;
-use crate::register::{REGISTERS, number};
+use crate::register::number;
 use crate::spill::slot::Slot;
 use crate::spill::survey::{NONE, first_of};
 
@@ -243,7 +243,7 @@ impl Walk<'_> {
         let columns = &self.state.columns[units.clone()];
         let anchor = (columns.iter().position(|column| column.register != NOWHERE))
             .and_then(|index| usize::from(columns[index].register).checked_sub(index))
-            .filter(|&first| first % step == 0 && first + len <= REGISTERS);
+            .filter(|&first| first % step == 0 && first + len <= self.state.file.holds.len());
         if let Some(offer) = anchor.and_then(price).filter(|offer| offer.cost < 0.0) {
             return Some(offer.register);
         }
@@ -253,7 +253,9 @@ impl Walk<'_> {
             return self.choose_single(units.start, horizon);
         }
         let cheapest = |stride: usize| {
-            let places = (0..(self.state.file.usable.last()? + 2).saturating_sub(len)).step_by(stride);
+            let places = (0..(self.state.file.subset(&self.state.file.usable).last()? + 2)
+                .saturating_sub(len))
+                .step_by(stride);
             places.filter_map(price).min_by(|a, b| a.cost.total_cmp(&b.cost)).map(|offer| offer.register)
         };
         cheapest(stride).or_else(|| (horizon == 0 && stride > step).then(|| cheapest(step))?)
@@ -330,9 +332,7 @@ impl Walk<'_> {
         let vacant = self.state.file.vacant();
         let is_vacant = |start: &usize| {
             let is_aligned = (*start as u32).is_multiple_of(self.bank.alignment(opd.len(), self.target));
-            is_aligned
-                && start + len <= REGISTERS
-                && (*start..start + len).all(|register| vacant.contains(register))
+            is_aligned && (*start..start + len).all(|register| vacant.contains(register))
         };
         let vcc = usize::from(Operand::VCC_LO);
         let file = &self.state.file;
