@@ -3,7 +3,7 @@
 //! This is forward data-flow analysis. Blocks are visited in order, and when a back edge brings its header
 //! something new, the loop is done again. States only grow, so that ends. Most loops take one or two rounds.
 
-use wavesmith_mir::{Code, Inst};
+use wavesmith_mir::{Code, Inst, make_room, with_insertions};
 
 /// Who starts a function, which decides what may be in flight at its first instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +24,7 @@ pub trait Tracker {
 
 pub fn run<T: Tracker>(code: &mut Code, tracker: &mut T) {
     let mut out = std::mem::take(&mut code.spare);
+    make_room(&mut out, with_insertions(code.insts.len()));
     let mut entry_states = vec![T::State::default(); code.blocks.len()];
     let mut starts = vec![0; code.blocks.len() + 1];
     let mut state = T::State::default();

@@ -57,22 +57,24 @@ pub struct Usage {
 }
 
 impl Usage {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, opd: Opd) {
         let end = |first_code: u16| u32::from(opd.code() - first_code) + opd.len();
-        match opd.code() {
-            0..Operand::VCC_LO => self.sgprs = self.sgprs.max(end(0)),
-            Operand::VCC_LO | Operand::VCC_HI => self.uses_vcc = true,
-            Operand::VGPR0..Operand::AGPR0 => self.vgprs = self.vgprs.max(end(Operand::VGPR0)),
-            Operand::AGPR0..Operand::FLAT_SCRATCH_LO => self.agprs = self.agprs.max(end(Operand::AGPR0)),
-            _ => {}
+        if opd.is_vgpr() {
+            self.vgprs = self.vgprs.max(end(Operand::VGPR0));
+        } else if opd.code() < Operand::VCC_LO {
+            self.sgprs = self.sgprs.max(end(0));
+        } else if opd.is_vector() {
+            self.agprs = self.agprs.max(end(Operand::AGPR0));
+        } else {
+            self.uses_vcc |= opd.is_vcc();
         }
     }
 
     #[inline]
     pub fn add_all(&mut self, insts: &[Inst]) {
         for inst in insts {
-            inst.dst.into_iter().chain(inst.src).for_each(|opd| self.add(opd));
+            inst.dst.iter().chain(&inst.src).filter(|opd| opd.is_some()).for_each(|&opd| self.add(opd));
         }
     }
 

@@ -19,9 +19,10 @@ pub fn run(code: &mut Code, target: &Target) {
         let mut shadow: u32 = 0;
         for inst in insts {
             if shadow >= 2
-                && let Some(halves) = halves(inst)
+                && let Some(mut halves) = halves(inst)
             {
-                out.extend(halves.map(|half| shorten(half, target)));
+                halves.iter_mut().for_each(|half| shorten(half, target));
+                out.extend(halves);
                 shadow -= 2;
                 continue;
             }

@@ -30,7 +30,7 @@ mod target;
 mod validate;
 pub mod wait;
 
-pub use codec::{MAX_INST_BYTES, decode, encode, encoded_len};
+pub use codec::{Bits, MAX_INST_BYTES, Plain, decode, encode, encoded_len};
 pub use constant::{inline_constant, inline_value};
 pub use error::{EncodeError, Place, TargetError};
 pub use feature::Feature;

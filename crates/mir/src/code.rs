@@ -133,7 +133,10 @@ impl Code {
     pub fn tuple(&mut self, bank: Bank, len: u32) -> Opd {
         let first = self.units.len();
         let unit = Unit::first_of(bank, len);
-        self.units.extend((0..len as u8).map(|offset| Unit { offset, ..unit }));
+        self.units.push(unit);
+        if len > 1 {
+            self.units.extend((1..len as u8).map(|offset| Unit { offset, ..unit }));
+        }
         Opd::units(first, len)
     }
 
@@ -198,7 +201,7 @@ impl Code {
     pub fn stream(&mut self, mut rewrite: impl FnMut(&mut Self, usize, &[Inst], &mut Vec<Inst>)) {
         let old = std::mem::take(&mut self.insts);
         let mut new = std::mem::take(&mut self.spare);
-        new.clear();
+        make_room(&mut new, with_insertions(old.len()));
         for index in 0..self.blocks.len() {
             let start = new.len() as u32;
             rewrite(self, index, &old[self.blocks[index].range()], &mut new);
@@ -213,6 +216,21 @@ impl Code {
 /// Empties `table` and gives it `len` copies of `value`, keeping its memory.
 #[inline]
 pub fn refill<T: Clone>(table: &mut Vec<T>, len: usize, value: T) {
-    table.clear();
+    make_room(table, len);
     table.resize(len, value);
+}
+
+/// Empties `table`, and lets it take `len` entries without growing, which would copy what it has.
+#[inline]
+pub fn make_room<T>(table: &mut Vec<T>, len: usize) {
+    table.clear();
+    if table.capacity() < len {
+        *table = Vec::with_capacity(len.max(4 * table.capacity()));
+    }
+}
+
+/// How many instructions a pass usually makes of `len`, at most.
+#[inline]
+pub fn with_insertions(len: usize) -> usize {
+    len + len / 2
 }

@@ -353,6 +353,22 @@ impl Inst {
         self.src.into_iter().filter(|opd| opd.is_virtual())
     }
 
+    #[inline(always)]
+    pub fn for_each_used_unit(&self, visit: impl FnMut(usize)) {
+        for_each_unit(&self.src, visit);
+    }
+
+    #[inline(always)]
+    pub fn for_each_defined_unit(&self, visit: impl FnMut(usize)) {
+        for_each_unit(&self.dst, visit);
+    }
+
+    #[inline]
+    pub fn has_source(&self, opd: Opd) -> bool {
+        // With no early exit, all four are compared at once.
+        self.src.iter().fold(false, |found, &source| found | (source == opd))
+    }
+
     /// The registers that it names and reads, after allocation.
     #[inline]
     pub fn reads(&self) -> impl Iterator<Item = Opd> + use<> {
@@ -394,6 +410,18 @@ impl Inst {
             && !self.src[0].is_virtual()
             && !self.src[0].is_register()
             && !self.has(Marks::EFFECT | Marks::GLUED)
+    }
+}
+
+/// Plain loops, since these are the innermost of most passes.
+#[inline(always)]
+fn for_each_unit(operands: &[Opd], mut visit: impl FnMut(usize)) {
+    for opd in operands {
+        if opd.is_virtual() {
+            for unit in opd.range() {
+                visit(unit);
+            }
+        }
     }
 }
 

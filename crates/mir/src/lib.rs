@@ -35,7 +35,7 @@ mod verify;
 
 pub use alias::Alias;
 pub use builder::{Builder, stamp};
-pub use code::{AsmCall, AsmOperand, Block, Code, NO_BLOCK, Unit, refill};
+pub use code::{AsmCall, AsmOperand, Block, Code, NO_BLOCK, Unit, make_room, refill, with_insertions};
 pub use commute::commuted;
 pub use frame::Frame;
 pub use hint::{Group, Work};

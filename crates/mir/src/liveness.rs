@@ -45,6 +45,13 @@ struct Sets {
     is_queued: bool,
 }
 
+/// The last block that has named a unit, and the last that has written it.
+#[derive(Clone, Copy)]
+struct Sighting {
+    named_in: u32,
+    written_in: u32,
+}
+
 #[derive(Default)]
 pub struct Liveness {
     /// Each unit's bit, if it has one.
@@ -61,8 +68,10 @@ pub struct Liveness {
     first_edges: Vec<[u32; 2]>,
     /// For each edge, the next that goes to the same block.
     next_edges: Vec<[u32; 2]>,
-    /// For each unit, the last block that has named it.
-    seen_in: Vec<u32>,
+    /// One for each unit.
+    sightings: Vec<Sighting>,
+    /// The units that several blocks write, with each such block but the last.
+    earlier_writes: Vec<(u32, u32)>,
     sets: Vec<Sets>,
     touched: Vec<u32>,
     queue: BinaryHeap<u32>,
@@ -120,16 +129,25 @@ impl<'a> Members<'a> {
     /// follow such differences do no work for a unit that only passes through a block.
     #[inline]
     pub fn compare(self, next: Self, mut change: impl FnMut(usize, bool)) {
-        let units = &self.liveness.units;
-        let mut old = self.rows().peekable();
-        let mut new = next.rows().peekable();
-        while let Some(word) = old.peek().into_iter().chain(new.peek()).map(|&(word, _)| word).min() {
-            let before = old.next_if(|&(own, _)| own == word).map_or(0, |(_, bits)| bits);
-            let after = new.next_if(|&(own, _)| own == word).map_or(0, |(_, bits)| bits);
+        let Liveness { units, rows, .. } = self.liveness;
+        let mut old = rows.get(self.next_row as usize);
+        let mut new = rows.get(next.next_row as usize);
+        loop {
+            let word = old.map_or(NONE, |row| row.key).min(new.map_or(NONE, |row| row.key));
+            if word == NONE {
+                return;
+            }
+            let take = |cursor: &mut Option<&'a Link>, side: usize| {
+                let Some(row) = cursor.filter(|row| row.key == word) else { return 0 };
+                *cursor = rows.get(row.next as usize);
+                row.bits[side]
+            };
+            let before = take(&mut old, self.side);
+            let after = take(&mut new, next.side);
             let mut changed = before ^ after;
             while changed != 0 {
                 let bit = changed.trailing_zeros();
-                change(units[64 * word + bit as usize] as usize, after >> bit & 1 != 0);
+                change(units[(64 * word + bit) as usize] as usize, after >> bit & 1 != 0);
                 changed &= changed - 1;
             }
         }
@@ -162,12 +180,16 @@ impl Liveness {
         if self.words.is_empty() {
             return;
         }
-        for (index, block) in (0..).zip(&code.blocks) {
-            let results = code.insts[block.range()].iter().flat_map(|inst| inst.virtual_defs());
-            for unit in results.flat_map(|opd| opd.range()) {
-                if self.bits[unit] != NONE {
-                    self.mention(self.bits[unit], index, WRITTEN);
-                }
+        for bit in 0..self.units.len() {
+            if let Some(sighting) = self.sightings.get(self.units[bit] as usize)
+                && sighting.written_in != NONE
+            {
+                self.mention(bit as u32, sighting.written_in, WRITTEN);
+            }
+        }
+        while let Some((unit, block)) = self.earlier_writes.pop() {
+            if self.bits[unit as usize] != NONE {
+                self.mention(self.bits[unit as usize], block, WRITTEN);
             }
         }
         self.invert_edges(code);
@@ -203,29 +225,37 @@ impl Liveness {
         self.mentions[*first as usize].bits[side] |= 1 << (bit % 64);
     }
 
-    /// Numbers the units that some block reads before writing them.
+    /// Numbers the units that some block reads before writing them, and notes where each unit is written.
     fn find_exposed_reads(&mut self, code: &Code) {
+        let mut sightings = std::mem::take(&mut self.sightings);
+        refill(&mut sightings, code.units.len(), Sighting { named_in: NONE, written_in: NONE });
         refill(&mut self.bits, code.units.len(), NONE);
-        refill(&mut self.seen_in, code.units.len(), NONE);
+        self.earlier_writes.clear();
         self.units.clear();
         self.words.clear();
         self.mentions.clear();
         let mut next_bits = [0u32; 2];
         for (index, block) in (0..).zip(&code.blocks) {
             for inst in &code.insts[block.range()] {
-                for opd in inst.virtual_uses() {
-                    for unit in opd.range() {
-                        if std::mem::replace(&mut self.seen_in[unit], index) != index {
-                            if self.bits[unit] == NONE {
-                                self.number(unit, code.units[unit].follows_wave(), &mut next_bits);
-                            }
-                            self.mention(self.bits[unit], index, READ);
+                inst.for_each_used_unit(|unit| {
+                    if std::mem::replace(&mut sightings[unit].named_in, index) != index {
+                        if self.bits[unit] == NONE {
+                            self.number(unit, code.units[unit].follows_wave(), &mut next_bits);
                         }
+                        self.mention(self.bits[unit], index, READ);
                     }
-                }
-                inst.virtual_defs().for_each(|opd| self.seen_in[opd.range()].fill(index));
+                });
+                inst.for_each_defined_unit(|unit| {
+                    let here = Sighting { named_in: index, written_in: index };
+                    let earlier = std::mem::replace(&mut sightings[unit], here).written_in;
+                    // `NONE` is above every block.
+                    if earlier < index {
+                        self.earlier_writes.push((unit as u32, earlier));
+                    }
+                });
             }
         }
+        self.sightings = sightings;
     }
 
     fn number(&mut self, unit: usize, is_scalar: bool, next_bits: &mut [u32; 2]) {

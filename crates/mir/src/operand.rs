@@ -104,6 +104,12 @@ impl Opd {
         self.0 >> LEN_SHIFT & LEN_MASK
     }
 
+    /// Whether any is longer than one register.
+    #[inline(always)]
+    pub fn any_is_tuple(operands: &[Self]) -> bool {
+        Self(operands.iter().fold(0, |bits, opd| bits | opd.0)).len() > 1
+    }
+
     /// The first unit, or the first operand code.
     #[inline]
     pub const fn first(self) -> usize {
@@ -125,6 +131,17 @@ impl Opd {
     #[inline]
     pub const fn overlaps(self, other: Self) -> bool {
         self.first() < other.range().end && other.first() < self.range().end
+    }
+
+    /// With no early exit, it tests them all at once.
+    #[inline(always)]
+    pub fn overlaps_any(self, others: &[Self]) -> bool {
+        let bounds = |opd: Self| (opd.first() as i32, opd.first() as i32 + opd.len() as i32);
+        let (start, end) = bounds(self);
+        others
+            .iter()
+            .map(|&other| bounds(other))
+            .fold(false, |found, other| found | (start < other.1) & (other.0 < end))
     }
 
     #[inline]

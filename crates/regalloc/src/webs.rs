@@ -8,7 +8,7 @@
 use wavesmith_isa::Target;
 use wavesmith_isa::op::{V_FMA_F16, V_FMA_F32};
 use wavesmith_mir::liveness::Liveness;
-use wavesmith_mir::{Block, Code, Inst, Kind, Marks, Opd, Unit, refill};
+use wavesmith_mir::{Block, Code, Inst, Kind, Marks, Opd, Unit, make_room, refill};
 
 pub const NONE: u32 = u32::MAX;
 
@@ -72,10 +72,10 @@ pub struct Webs {
 
 impl Webs {
     pub fn build(&mut self, code: &Code, liveness: &Liveness, target: &Target) {
-        self.segments.clear();
+        make_room(&mut self.segments, 2 * code.units.len());
         self.copies.clear();
         self.calls.clear();
-        self.columns.clear();
+        make_room(&mut self.columns, code.units.len());
         self.columns.extend((0..code.units.len() as u32).map(|parent| Column {
             head: NONE,
             cursor: NONE,
@@ -133,7 +133,7 @@ impl Webs {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, unit: usize, start: u32, end: u32, tag: Option<u32>) {
         let id = self.segments.len() as u32;
         let column = &mut self.columns[unit];
@@ -204,7 +204,7 @@ impl Webs {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_inst(&mut self, code: &Code, inst: &Inst, at: u32, read_until: u32, loop_depth: u8) {
         let tied = inst.tied_slot();
         for (slot, opd) in inst.src.iter().enumerate().filter(|(_, opd)| opd.is_virtual()) {
@@ -233,9 +233,7 @@ impl Webs {
             }
         }
         let start = at + if tied != 0 || inst.has(Marks::EARLY) { EARLY } else { NORMAL };
-        inst.virtual_defs()
-            .flat_map(|opd| opd.range())
-            .for_each(|unit| self.open(unit, start, at + DEAD, None));
+        inst.for_each_defined_unit(|unit| self.open(unit, start, at + DEAD, None));
         match inst.kind {
             Kind::Call => self.calls.push(at + NORMAL),
             // In place, it has a short encoding that can be dual-issued.
@@ -268,7 +266,11 @@ impl Webs {
 
     #[inline]
     pub fn crosses_call(&self, start: u32, end: u32) -> bool {
-        self.calls.get(self.calls.partition_point(|&call| call <= start)).is_some_and(|&call| call < end)
+        !self.calls.is_empty()
+            && self
+                .calls
+                .get(self.calls.partition_point(|&call| call <= start))
+                .is_some_and(|&call| call < end)
     }
 
     /// The unit whose register `unit` shares.
@@ -279,8 +281,16 @@ impl Webs {
 
     #[inline]
     pub fn segments(&self, unit: usize) -> impl Iterator<Item = &Segment> {
-        std::iter::successors(self.segments.get(self.columns[unit].head as usize), |segment| {
-            self.segments.get(segment.next as usize)
+        self.segments_from(self.columns[unit].head)
+    }
+
+    #[inline]
+    fn segments_from(&self, mut next: u32) -> impl Iterator<Item = &Segment> {
+        let segments = &self.segments[..];
+        std::iter::from_fn(move || {
+            let segment = segments.get(next as usize)?;
+            next = segment.next;
+            Some(segment)
         })
     }
 
@@ -322,9 +332,13 @@ impl Webs {
             return NONE;
         }
         let Column { head, tail, .. } = self.columns[unit];
+        if starts_by(tail) {
+            return tail;
+        }
         let distance =
-            |id: &u32| self.segments.get(*id as usize).map_or(u32::MAX, |near| near.start.abs_diff(position));
-        let mut found = [from, head, tail].into_iter().min_by_key(distance).unwrap_or(head);
+            |id: u32| self.segments.get(id as usize).map_or(u32::MAX, |near| near.start.abs_diff(position));
+        let nearer = |a: u32, b: u32| if distance(a) <= distance(b) { a } else { b };
+        let mut found = nearer(from, nearer(head, tail));
         while !starts_by(found) {
             found = self.segments[found as usize].previous;
         }
@@ -339,11 +353,9 @@ impl Webs {
         self.segments(from).any(|segment| {
             cursor = self.locate(to, cursor, segment.start);
             let first = if cursor == NONE { self.columns[to].head } else { cursor };
-            std::iter::successors(self.segments.get(first as usize), |other| {
-                self.segments.get(other.next as usize)
-            })
-            .take_while(|other| other.start < segment.end)
-            .any(|other| other.end > segment.start && other.tag != segment.tag)
+            self.segments_from(first)
+                .take_while(|other| other.start < segment.end)
+                .any(|other| other.end > segment.start && other.tag != segment.tag)
         })
     }
 

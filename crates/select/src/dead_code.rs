@@ -14,6 +14,7 @@ pub struct DeadCode {
     is_read: Vec<bool>,
     /// Whether any later part of the current glued run is kept.
     is_next_kept: bool,
+    lacks_locations: bool,
 }
 
 impl DeadCode {
@@ -22,40 +23,60 @@ impl DeadCode {
         insertions.sort_by_key(|insertion| insertion.before);
         refill(&mut self.is_read, code.units.len(), false);
         self.is_next_kept = false;
-        // The kept instructions, and for now the bounds of blocks, count from the function's end.
-        let mut kept = std::mem::take(&mut code.spare);
-        kept.clear();
+        self.lacks_locations = false;
+
+        // The kept instructions gather at the end of the buffer, where they never overtake the sweep.
+        code.insts.extend(insertions.iter().map(|insertion| insertion.inst));
+        let insts = &mut code.insts[..];
+        let mut first_kept = insts.len();
+        let mut next_insertion = insertions.last().map_or(0, |insertion| insertion.before + 1) as usize;
         for block in code.blocks.iter_mut().rev() {
-            let end = kept.len() as u32;
-            for position in (block.start..block.end).rev() {
-                self.visit(code.insts[position as usize], &mut kept);
-                while let Some(insertion) = insertions.pop_if(|insertion| insertion.before >= position) {
-                    self.visit(insertion.inst, &mut kept);
+            let positions = block.range();
+            block.end = first_kept as u32;
+            for position in positions.rev() {
+                if self.keeps(&mut insts[position]) {
+                    first_kept -= 1;
+                    insts[first_kept] = insts[position];
+                }
+                while position < next_insertion {
+                    let mut inst = insertions.pop().expect("one is due").inst;
+                    next_insertion = insertions.last().map_or(0, |insertion| insertion.before + 1) as usize;
+                    if self.keeps(&mut inst) {
+                        first_kept -= 1;
+                        insts[first_kept] = inst;
+                    }
                 }
             }
-            block.start = kept.len() as u32;
-            block.end = end;
+            block.start = first_kept as u32;
         }
-        kept.reverse();
+        code.insts.drain(..first_kept);
         for block in &mut code.blocks {
-            block.start = kept.len() as u32 - block.start;
-            block.end = kept.len() as u32 - block.end;
+            block.start -= first_kept as u32;
+            block.end -= first_kept as u32;
         }
-        code.spare = std::mem::replace(&mut code.insts, kept);
+        if self.lacks_locations {
+            code.fill_locations();
+        }
     }
 
-    #[inline]
-    fn visit(&mut self, mut inst: Inst, kept: &mut Vec<Inst>) {
-        let feeds_next = inst.has(Marks::GLUED) && self.is_next_kept;
-        let is_kept = feeds_next
-            || inst.has(Marks::EFFECT)
-            || inst.kind == Kind::Use && !inst.has(Marks::GLUED)
-            || inst.virtual_defs().any(|opd| self.is_read[opd.range()].contains(&true));
+    /// Also unglues an instruction from one that is gone.
+    #[inline(always)]
+    fn keeps(&mut self, inst: &mut Inst) -> bool {
+        let is_read = &mut self.is_read[..];
+        let mut is_kept = inst.has(Marks::EFFECT);
+        if !inst.has(Marks::GLUED) {
+            is_kept |= inst.kind == Kind::Use;
+        } else if self.is_next_kept {
+            is_kept = true;
+        } else {
+            inst.marks.remove(Marks::GLUED);
+        }
+        inst.for_each_defined_unit(|unit| is_kept |= is_read[unit]);
         self.is_next_kept = is_kept;
         if is_kept {
-            inst.marks.set(Marks::GLUED, feeds_next);
-            inst.virtual_uses().for_each(|opd| self.is_read[opd.range()].fill(true));
-            kept.push(inst);
+            inst.for_each_used_unit(|unit| is_read[unit] = true);
+            self.lacks_locations |= inst.loc.is_none();
         }
+        is_kept
     }
 }

@@ -87,6 +87,5 @@ impl Selection {
 
     fn remove_dead_code(&mut self, code: &mut Code) {
         self.dead_code.run(code, &mut self.buffers.insertions);
-        code.fill_locations();
     }
 }

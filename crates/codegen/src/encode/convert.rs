@@ -1,7 +1,7 @@
 //! Turns a machine instruction into the instruction table's form, from which it is encoded.
 
 use wavesmith_isa::op::{S_MOVRELS_B32, S_SETREG_IMM32_B32, V_MOV_B32, V_MOVRELD_B32, V_MOVRELS_B32};
-use wavesmith_isa::{self as isa, Dpp, Dual, Feature, Flags, Format, Operand, Sdwa, Target, Traits};
+use wavesmith_isa::{self as isa, Dpp, Dual, Feature, Flags, Format, Operand, Plain, Sdwa, Target, Traits};
 use wavesmith_mir::{Dpp16, ImageControls, ImageFlags, Inst, Kind, Marks, Opd, Payload, WmmaControls};
 
 /// SDWA's selector for a whole register.
@@ -9,13 +9,33 @@ const SDWA_DWORD: u8 = 6;
 /// The count at which an interpolation waits for nothing. The wait is an instruction of its own.
 const NO_EXPORT_WAIT: u8 = 7;
 
+/// Gives none for an instruction with any modifier that the short way to its bytes lacks.
+#[inline(always)]
+pub fn to_plain(inst: &Inst) -> Option<Plain> {
+    let number = match inst.payload {
+        Payload::None => 0,
+        Payload::Literal(bits) => bits,
+        Payload::Immediate(bits) => bits.into(),
+        Payload::Offset(offset) => offset as u32,
+        _ => return None,
+    };
+    let is_modified = inst.has(Marks::CLAMP | Marks::TO_LDS | Marks::GDS) || !inst.cache.is_empty();
+    if is_modified || inst.kind == Kind::Lds && inst.tied_slot() != 0 {
+        return None;
+    }
+    let Inst { op, form, dst, src, neg, abs, op_sel, op_sel_hi, .. } = *inst;
+    let dst = [dst[0].code(), dst[1].code()];
+    let src = [src[0].code(), src[1].code(), src[2].code()];
+    Some(Plain { op, form, dst, src, number, neg, abs, op_sel, op_sel_hi })
+}
+
 /// `before` is the code up to the instruction, whose [`Kind::Use`]s may hold parts of its address.
 #[inline]
 pub fn to_isa(inst: &Inst, before: &[Inst], target: &Target) -> isa::Inst {
     let mut out = isa::Inst {
         form: inst.form,
-        dst: inst.dst.map(Opd::operand),
-        src: inst.src.map(Opd::operand),
+        dst: [inst.dst[0].operand(), inst.dst[1].operand()],
+        src: std::array::from_fn(|slot| inst.src[slot].operand()),
         ..isa::Inst::new(inst.op)
     };
     // An indexed move names the first register of its tuple.

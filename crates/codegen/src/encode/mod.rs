@@ -11,20 +11,20 @@ use std::fmt::{self, Display, Formatter};
 use wavesmith_ir::{Module, Symbol};
 use wavesmith_isa::op::*;
 use wavesmith_isa::wait::Depctr;
-use wavesmith_isa::{self as isa, Feature, Flags, Format, Op, Target};
+use wavesmith_isa::{self as isa, Feature, Flags, Format, Op, Plain, Target};
 use wavesmith_mir::inputs::Inputs;
 use wavesmith_mir::symbol::{self, Named};
 use wavesmith_mir::{Code, Inst, Kind, Marks, Opd, Payload};
 use wavesmith_object::RelocationKind;
 use wavesmith_support::{Diagnostic, Loc, Result};
 
-use self::convert::{add_second_half, to_isa};
+use self::convert::{add_second_half, to_isa, to_plain};
 pub use self::relax::Reference;
 use self::relax::{Jump, Layout};
 
 const WORD: usize = 4;
 /// Enough for nearly all code, so that the buffer is allocated once.
-const TYPICAL_INSTRUCTION_BYTES: usize = 6;
+const TYPICAL_INSTRUCTION_BYTES: usize = 8;
 
 #[derive(Default)]
 pub struct Encoded {
@@ -62,7 +62,7 @@ pub struct Context<'a> {
 
 pub fn encode(code: &Code, context: Context<'_>) -> Result<Encoded> {
     let mut encoder = Encoder { cx: context, out: Encoded::default(), layout: Layout::default(), clause: 0 };
-    encoder.out.bytes.reserve(TYPICAL_INSTRUCTION_BYTES * code.insts.len());
+    encoder.out.bytes.reserve(TYPICAL_INSTRUCTION_BYTES * (code.insts.len() + 2));
     encoder.load_preloaded_arguments()?;
     for block in &code.blocks {
         encoder.layout.labels.push(encoder.offset());
@@ -118,6 +118,9 @@ impl Encoder<'_> {
         if !self.cx.module.locations.is_empty() {
             self.note_location(inst);
         }
+        if inst.kind.is_real() && inst.kind != Kind::Branch {
+            return self.real_instruction(&code.insts, position);
+        }
         match (inst.kind, inst.payload) {
             (Kind::Def | Kind::Use | Kind::Dead | Kind::Wait, _) => {}
             (Kind::Return, _) if inst.src[0].is_none() => {}
@@ -131,7 +134,7 @@ impl Encoder<'_> {
                 self.layout.jumps.push(Jump { offset: self.offset(), label: inst.target() as u32 });
                 self.put(&isa::Inst::new(inst.op))?;
             }
-            _ => return self.real_instruction(&code.insts, position),
+            _ => self.put_in_full(&code.insts, position)?,
         }
         Ok(1)
     }
@@ -151,21 +154,50 @@ impl Encoder<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn real_instruction(&mut self, insts: &[Inst], position: usize) -> Result<usize> {
         let inst = &insts[position];
-        let mut out = to_isa(inst, &insts[..position], self.cx.target);
+        let target = self.cx.target;
         let is_pair = inst.has(Marks::GLUED);
-        if is_pair {
+        self.clause = if inst.op == S_CLAUSE { inst.immediate() + 1 } else { self.clause.saturating_sub(1) };
+        let bits = match to_plain(inst) {
+            Some(x) if is_pair => {
+                to_plain(&insts[position + 1]).and_then(|y| Plain::encode_pair([&x, &y], target))
+            }
+            Some(plain) => plain.encode(target),
+            None => None,
+        };
+        match bits {
+            Some(bits) if self.cx.verifies => self.put_and_compare(insts, position, bits)?,
+            Some(bits) => bits.append_to(&mut self.out.bytes),
+            None => self.put_in_full(insts, position)?,
+        }
+        Ok(1 + usize::from(is_pair))
+    }
+
+    /// Checks that the short way and the general one agree.
+    #[cold]
+    fn put_and_compare(&mut self, insts: &[Inst], position: usize, bits: isa::Bits) -> Result<()> {
+        let start = self.out.bytes.len();
+        self.put_in_full(insts, position)?;
+        let mut short_way = Vec::new();
+        bits.append_to(&mut short_way);
+        assert_eq!(short_way, self.out.bytes[start..], "two encodings of {:?}", insts[position]);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn put_in_full(&mut self, insts: &[Inst], position: usize) -> Result<()> {
+        let inst = &insts[position];
+        let mut out = to_isa(inst, &insts[..position], self.cx.target);
+        if inst.has(Marks::GLUED) {
             add_second_half(&insts[position + 1], &mut out);
         } else if inst.op.is(Flags::MFMA) && self.cx.target.format(inst.op) == Some(Format::Scaled) {
             let scales =
                 insts[position..].iter().find(|next| next.kind == Kind::Use).expect("the scales follow");
             out.matrix.scale = [scales.src[0].operand(), scales.src[1].operand()];
         }
-        self.clause = if inst.op == S_CLAUSE { inst.immediate() + 1 } else { self.clause.saturating_sub(1) };
-        self.put(&out)?;
-        Ok(1 + usize::from(is_pair))
+        self.put(&out)
     }
 
     fn place_branches(mut self, blocks: usize) -> Result<Encoded> {

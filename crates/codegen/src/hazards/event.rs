@@ -19,6 +19,17 @@ pub enum Trigger {
     DoubleMfma,
 }
 
+impl Trigger {
+    /// Whether it concerns only the instructions that name its registers.
+    #[inline]
+    pub fn needs_overlap(self) -> bool {
+        !matches!(
+            self,
+            Self::SaluWroteM0 | Self::SetHardwareRegister | Self::DoubleMfma | Self::ValuWroteExec
+        )
+    }
+}
+
 /// How a vector result was made, which decides where it can be forwarded.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Producer {

@@ -35,7 +35,7 @@ mod wait_states;
 use wavesmith_isa::Target;
 
 pub use self::cdna5::is_perm_pk16;
-use self::tracker::track;
+use self::tracker::{Hazard, track};
 use crate::dataflow::Start;
 use crate::registers::Usage;
 use wavesmith_mir::Code;
@@ -49,13 +49,19 @@ type Rdna1 = (
     rdna1::AtomicToDenormMode,
 );
 type Rdna3 = (rdna3::TransUse, rdna3::PartialForwarding, rdna3::WmmaFactor, sgpr_read::SgprRead);
+/// All that RDNA 3 has of those in wave32. They leave most instructions alone.
+type Rdna3Results = (rdna3::TransUse, rdna3::WmmaFactor);
 type Cdna5 =
     (cdna5::PermPk16, cdna5::Translation, cdna5::Coexecution, cdna5::TensorQueue, cdna5::StatusAccess);
 
 pub fn avoid(code: &mut Code, usage: &mut Usage, target: &Target, start: Start) {
     track::<wait_states::WaitStates>(code, target, start);
     track::<Rdna1>(code, target, start);
-    track::<Rdna3>(code, target, start);
+    if rdna3::PartialForwarding::affects(target) || sgpr_read::SgprRead::affects(target) {
+        track::<Rdna3>(code, target, start);
+    } else {
+        track::<Rdna3Results>(code, target, start);
+    }
     track::<Cdna5>(code, target, start);
     // Only inline assembly has `v_cmpx`.
     if !code.asm.is_empty() {

@@ -5,7 +5,7 @@ use wavesmith_isa::wait::Depctr;
 use wavesmith_isa::{Feature, Flags, Target};
 
 use super::tracker::{Hazard, Issue, Remedy, merge_events};
-use wavesmith_mir::{Kind, Opd};
+use wavesmith_mir::{Inst, Kind, Opd};
 
 /// A memory instruction waits for every vector result, as a wait for `va_vdst` does.
 #[inline]
@@ -40,6 +40,11 @@ impl Hazard for TransUse {
     #[inline]
     fn affects(target: &Target) -> bool {
         target.has(Feature::TransUseHazard)
+    }
+
+    #[inline]
+    fn ignores(&self, next: &Inst) -> bool {
+        self.results.is_empty() && next.kind != Kind::Trans
     }
 
     #[inline]
@@ -165,6 +170,11 @@ impl Hazard for WmmaFactor {
     #[inline]
     fn affects(target: &Target) -> bool {
         target.has(Feature::WmmaFactorHazard)
+    }
+
+    #[inline]
+    fn ignores(&self, next: &Inst) -> bool {
+        self.results.is_empty() && next.kind != Kind::Matrix
     }
 
     #[inline]

@@ -38,15 +38,24 @@ impl<'a> Issue<'a> {
         self.any_destination(|destination| destination.overlaps(registers))
     }
 
+    /// A quick test, which says no only if it is sure to neither read nor write the registers.
+    #[inline(always)]
+    pub fn may_touch(self, registers: Opd) -> bool {
+        self.partner.is_some()
+            || self.is_opaque()
+            || registers.overlaps_any(&self.inst.src)
+            || registers.overlaps_any(&self.inst.dst)
+    }
+
     #[inline]
     pub fn any_source(self, test: impl Fn(Opd) -> bool) -> bool {
-        let any = |inst: &Inst| inst.src.iter().any(|&opd| opd.is_register() && test(opd));
+        let any = |inst: &Inst| inst.src.iter().any(|&opd| test(opd) && opd.is_register());
         any(self.inst) || self.partner.is_some_and(any)
     }
 
     #[inline]
     pub fn any_destination(self, test: impl Fn(Opd) -> bool) -> bool {
-        let any = |inst: &Inst| inst.dst.iter().any(|&opd| opd.is_register() && test(opd));
+        let any = |inst: &Inst| inst.dst.iter().any(|&opd| test(opd) && opd.is_register());
         any(self.inst) || self.partner.is_some_and(any)
     }
 
@@ -143,6 +152,12 @@ pub trait Hazard: Clone + Default {
     /// Assumes the worst of the code that has called the function.
     fn assume_caller(&mut self) {}
 
+    /// Whether `next` can neither need a remedy nor change the state. It is only a quick test, and may say no.
+    #[inline]
+    fn ignores(&self, _next: &Inst) -> bool {
+        false
+    }
+
     /// Adds what has to come before `next`.
     fn remedy(&self, next: Issue<'_>, remedy: &mut Remedy<'_>);
 
@@ -168,6 +183,11 @@ macro_rules! hazard_tuple {
                 $(self.$index.assume_caller();)*
             }
 
+            #[inline(always)]
+            fn ignores(&self, next: &Inst) -> bool {
+                $(self.$index.ignores(next))&&*
+            }
+
             #[inline]
             fn remedy(&self, next: Issue<'_>, remedy: &mut Remedy<'_>) {
                 $(if $name::affects(remedy.target) { self.$index.remedy(next, remedy) })*
@@ -189,6 +209,7 @@ macro_rules! hazard_tuple {
         }
     };
 }
+hazard_tuple!(A 0, B 1);
 hazard_tuple!(A 0, B 1, C 2, D 3);
 hazard_tuple!(A 0, B 1, C 2, D 3, E 4);
 hazard_tuple!(A 0, B 1, C 2, D 3, E 4, F 5);
@@ -303,7 +324,7 @@ impl<H: Hazard> Tracker for Walk<'_, H> {
         while let [inst, later @ ..] = insts {
             if inst.kind == Kind::Asm {
                 self.inline_assembly(state, inst, out);
-            } else if !inst.kind.has_no_code() {
+            } else if !state.ignores(inst) && !inst.kind.has_no_code() {
                 let issue = Issue { inst, partner: self.partner(inst, later) };
                 self.cure(state, issue, out);
                 self.issue(state, issue);

@@ -5,7 +5,6 @@
 //! another source, it comes from the table "Manually Inserted Wait States" in section 4.5 of the Vega and
 //! CDNA manuals. The hazards of matrix instructions are in [`mfma`].
 
-use smallvec::SmallVec;
 use wavesmith_isa::op::*;
 use wavesmith_isa::{Feature, Flags, Form, Op, Operand, Target};
 
@@ -16,9 +15,55 @@ use wavesmith_mir::{Inst, Kind, Opd};
 
 const EXEC: Opd = Opd::physical(Operand::EXEC_LO, 2);
 
+/// The most wait states that anything needs after an ordinary write of a VGPR.
+const PLAIN_LIFETIME: u8 = 2;
+
+#[derive(Clone, Copy)]
+struct PlainWrite {
+    registers: Opd,
+    op: Op,
+}
+
+impl Default for PlainWrite {
+    fn default() -> Self {
+        Self { registers: Opd::NONE, op: S_NOP }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct WaitStates {
-    events: SmallVec<[Event; 8]>,
+    events: Vec<Event>,
+    /// The latest plain writes of VGPRs, the newest first. They are the commonest events by far, and few
+    /// instructions mind them. So each stands here, by its age, for as long as it has only aged.
+    plain_writes: [PlainWrite; PLAIN_LIFETIME as usize],
+}
+
+impl WaitStates {
+    fn plain_events(&self) -> impl Iterator<Item = Event> + use<> {
+        let present = self.plain_writes.into_iter().zip(0..).filter(|(write, _)| write.registers.is_some());
+        present.map(|(PlainWrite { registers, op }, age)| {
+            let trigger = Trigger::ValuWroteVgpr(Producer::Plain);
+            Event { trigger, registers, op, is_hidden: false, age, lifetime: PLAIN_LIFETIME }
+        })
+    }
+
+    /// Moves the plain writes in among the other events.
+    #[cold]
+    fn list_plain_writes(&mut self) {
+        self.events.extend(self.plain_events());
+        self.plain_writes = Default::default();
+    }
+}
+
+/// Whether any hazard after a plain write of a VGPR can concern the instruction.
+#[inline]
+fn minds_plain_writes(next: Issue<'_>, target: &Target) -> bool {
+    let inst = next.inst;
+    inst.kind == Kind::Matrix
+        || inst.form == Form::Dpp16
+        || inst.op.is(Flags::CROSS_LANE)
+        || next.is_opaque()
+        || target.has(Feature::AgprMoveHazards)
 }
 
 impl Hazard for WaitStates {
@@ -28,9 +73,12 @@ impl Hazard for WaitStates {
 
     #[inline]
     fn remedy(&self, next: Issue<'_>, remedy: &mut Remedy<'_>) {
-        let mut missing = 0;
-        for event in &self.events {
-            missing = missing.max(needed(event, next, remedy.target).saturating_sub(event.age));
+        let target = remedy.target;
+        let mut missing = most_missing(&self.events, next, target);
+        if minds_plain_writes(next, target) {
+            missing = self
+                .plain_events()
+                .fold(missing, |most, event| most.max(most_missing(&[event], next, target)));
         }
         remedy.wait_states(missing);
     }
@@ -39,11 +87,17 @@ impl Hazard for WaitStates {
     fn age(&mut self, issued: Issue<'_>, target: &Target) {
         let elapsed = issued.wait_states();
         let hides_writes = mfma::hides_writes(issued.inst, target);
-        self.events.retain(|event| {
-            event.age += elapsed;
-            event.is_hidden |= hides_writes;
-            event.age < event.lifetime
-        });
+        if hides_writes || elapsed != 1 {
+            self.list_plain_writes();
+        }
+        self.plain_writes = [PlainWrite::default(), self.plain_writes[0]];
+        if !self.events.is_empty() {
+            self.events.retain_mut(|event| {
+                event.age += elapsed;
+                event.is_hidden |= hides_writes;
+                event.age < event.lifetime
+            });
+        }
     }
 
     #[inline]
@@ -54,13 +108,22 @@ impl Hazard for WaitStates {
         };
         match inst.kind {
             Kind::Valu | Kind::Trans => {
-                for registers in inst.writes() {
+                for &registers in inst.dst.iter().filter(|opd| opd.is_register()) {
                     if registers.is_sgpr() {
                         add(Trigger::ValuWroteSgpr, registers, 5);
                     } else {
                         let producer = producer(inst, target);
                         let is_slow = producer == Producer::Dot || mfma::is_slow_agpr_write(inst.op, target);
-                        add(Trigger::ValuWroteVgpr(producer), registers, if is_slow { 3 } else { 2 });
+                        if producer == Producer::Plain && !is_slow && self.plain_writes[0].registers.is_none()
+                        {
+                            self.plain_writes[0] = PlainWrite { registers, op: inst.op };
+                        } else {
+                            add(
+                                Trigger::ValuWroteVgpr(producer),
+                                registers,
+                                PLAIN_LIFETIME + u8::from(is_slow),
+                            );
+                        }
                     }
                 }
                 if inst.writes_exec() {
@@ -96,11 +159,11 @@ impl Hazard for WaitStates {
 
     fn merge(&mut self, other: &Self) -> bool {
         let mut changed = false;
-        for event in &other.events {
-            match self.events.iter_mut().find(|known| Event { age: event.age, ..**known } == *event) {
+        for event in other.events.iter().copied().chain(other.plain_events()) {
+            match self.events.iter_mut().find(|known| Event { age: event.age, ..**known } == event) {
                 Some(known) if known.age <= event.age => continue,
                 Some(known) => known.age = event.age,
-                None => self.events.push(*event),
+                None => self.events.push(event),
             }
             changed = true;
         }
@@ -128,8 +191,20 @@ fn producer(inst: &Inst, target: &Target) -> Producer {
     }
 }
 
+/// The wait states that `next` still lacks after any of the events.
+#[inline(always)]
+fn most_missing(events: &[Event], next: Issue<'_>, target: &Target) -> u8 {
+    let mut missing = 0;
+    for event in events {
+        if !event.trigger.needs_overlap() || next.may_touch(event.registers) {
+            missing = missing.max(needed(event, next, target).saturating_sub(event.age));
+        }
+    }
+    missing
+}
+
 /// The wait states that must lie between an event and `next`.
-#[inline]
+#[inline(never)]
 fn needed(event: &Event, next: Issue<'_>, target: &Target) -> u8 {
     let inst = next.inst;
     if next.is_opaque() {

@@ -32,28 +32,56 @@ pub fn lower(
     let frame = FramePlan::new(code, registers, function, inputs, target)?;
     let mut usage = Usage::default();
     code.stream(|code, block, insts, out| {
-        let start = out.len();
         if block == 0 {
             frame.prologue(out);
-            stamp(&mut out[start..], insts.first().map_or(function.loc, |first| first.loc));
+            stamp(out, insts.first().map_or(function.loc, |first| first.loc));
+            usage.add_all(out);
         }
         for inst in insts {
-            let mut inst = *inst;
-            for opd in inst.dst.iter_mut().chain(&mut inst.src).filter(|opd| opd.is_virtual()) {
-                *opd = Opd::physical(registers[opd.first()], opd.len());
-            }
-            inst.marks.remove(Marks::GLUED);
             let first = out.len();
-            lower_inst(inst, code, &frame, target, out);
+            out.push(*inst);
+            let inst = &mut out[first];
+            inst.marks.remove(Marks::GLUED);
+            if is_one_instruction(inst) {
+                name_registers(inst, registers, |opd| usage.add(opd));
+                shorten(inst, target);
+                continue;
+            }
+            name_registers(inst, registers, |_| {});
+            let inst = *inst;
+            out.truncate(first);
+            expand(inst, code, &frame, target, out);
             stamp(&mut out[first..], inst.loc);
+            usage.add_all(&out[first..]);
         }
-        usage.add_all(&out[start..]);
     });
     Some(usage)
 }
 
+/// Whether it needs nothing but its registers and an encoding.
 #[inline]
-fn lower_inst(mut inst: Inst, code: &mut Code, frame: &FramePlan<'_>, target: &Target, out: &mut Vec<Inst>) {
+fn is_one_instruction(inst: &Inst) -> bool {
+    let is_special_valu = || inst.op == V_MOV_B64 || inst.op.dst_type(0) == OperandType::PackedF32;
+    inst.kind.is_real() && inst.tied_slot() == 0 && !(inst.kind == Kind::Valu && is_special_valu())
+}
+
+/// Replaces units by their registers, and gives `visit` each operand that is present.
+#[inline(always)]
+fn name_registers(inst: &mut Inst, registers: &[u16], mut visit: impl FnMut(Opd)) {
+    let mut name = |opd: &mut Opd| {
+        if opd.is_virtual() {
+            *opd = Opd::physical(registers[opd.first()], opd.len());
+            visit(*opd);
+        } else if opd.is_some() {
+            visit(*opd);
+        }
+    };
+    inst.dst.iter_mut().for_each(&mut name);
+    inst.src.iter_mut().for_each(&mut name);
+}
+
+#[inline]
+fn expand(mut inst: Inst, code: &mut Code, frame: &FramePlan<'_>, target: &Target, out: &mut Vec<Inst>) {
     let tied = inst.tied_slot();
     if tied != 0 {
         copy(inst.dst[0], inst.src[tied], frame.staging, target, out);
@@ -113,7 +141,10 @@ fn lower_inst(mut inst: Inst, code: &mut Code, frame: &FramePlan<'_>, target: &T
         Kind::Valu if inst.op.dst_type(0) == OperandType::PackedF32 => {
             out.push(avoid_high_broadcast(widen_lone_sources(inst), target))
         }
-        _ => out.push(shorten(inst, target)),
+        _ => {
+            shorten(&mut inst, target);
+            out.push(inst);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use wavesmith_mir::{Group, Payload, Work};
 
-use super::graph::{Graph, Region};
+use super::graph::{Graph, Region, Step};
 
 /// How many instructions of the right kind are looked at, to find one that comes before the group's hint.
 const WINDOW: usize = 64;
@@ -49,14 +49,17 @@ impl Candidates {
     pub fn next(
         &mut self,
         graph: &Graph,
-        order: &[u32],
+        order: &[Step],
         request: Request,
         is_done: impl Fn(u32) -> bool,
     ) -> Option<u32> {
         let work = request.group.work;
         let index = self.0.iter().position(|(own, _)| *own == work).unwrap_or_else(|| {
-            let nodes =
-                order.iter().rev().copied().filter(|&id| graph.nodes[id as usize].work.intersects(work));
+            let nodes = order
+                .iter()
+                .rev()
+                .map(|step| step.node)
+                .filter(|&id| graph.nodes[id as usize].work.intersects(work));
             self.0.push((work, nodes.collect()));
             self.0.len() - 1
         });

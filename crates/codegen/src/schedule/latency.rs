@@ -7,10 +7,12 @@
 //!
 //! An MFMA goes first whenever its pipe is free, and other work fills the slots until it is free again.
 
-use super::graph::{Graph, Node, Region};
-use super::pressure::{Pressure, SCALAR, VECTOR, higher};
+use std::cell::Cell;
+
+use super::graph::{Graph, Node, Region, Step};
+use super::pressure::{Pressure, SCALAR, VECTOR, higher, raise};
 use super::queue::Queue;
-use super::timing::Pipe;
+use super::timing::{Pipe, Timing};
 
 /// The fallback's pressure is kept as the maximum of each run of this many instructions.
 const CHUNK: usize = 8;
@@ -34,6 +36,9 @@ struct State {
     ready_at: u32,
     /// The registers that it holds beyond what the fallback would, until the fallback reaches it.
     debt: [i16; 2],
+    /// These two are its node's.
+    pipe: Pipe,
+    drains: Pipe,
     leads_to_load: bool,
     /// Whether a hint links another node to it.
     is_linked: bool,
@@ -48,9 +53,13 @@ pub struct Outcome {
 
 #[derive(Default)]
 pub struct ListScheduler {
+    /// One for each node of the function.
     states: Vec<State>,
+    /// For each unit that several nodes may kill, its readers that have not run.
     readers: Vec<u32>,
     chunks: Vec<Pressure>,
+    /// The chunk that last had no room for a node. It usually has none for the next either.
+    fullest_chunk: Cell<usize>,
     /// The nodes whose operands have arrived, by deadline.
     ready: Queue,
     /// The same for MFMAs.
@@ -64,8 +73,7 @@ pub struct ListScheduler {
     /// For each pipe, when it can take another instruction, and when its latest result arrives.
     free_at: [u32; Pipe::COUNT],
     drained_at: [u32; Pipe::COUNT],
-    /// The region's first node.
-    base: usize,
+
     /// The first place whose node has not run.
     front: u32,
     debt: Pressure,
@@ -79,14 +87,19 @@ impl ListScheduler {
         &mut self,
         graph: &Graph,
         region: &Region,
-        order: &[u32],
+        order: &[Step],
         links: &[(u32, u32)],
         budget: Pressure,
         mut emit: impl FnMut(&Node),
     ) -> Outcome {
         self.prepare(graph, region, order, budget);
-        self.add_links(region, links);
         self.set_deadlines(graph, order);
+        self.add_links(region, links);
+        for step in order.iter().rev() {
+            if self.states[step.node as usize].waiting == 0 {
+                self.release(step.node as usize, 0);
+            }
+        }
         let mut now = 0;
         let mut current = region.pressure_in;
         let mut peak = region.pressure_in;
@@ -94,47 +107,53 @@ impl ListScheduler {
             let Some((id, debt)) = self.pick(graph, &mut now) else { continue };
             let node = &graph.nodes[id];
             emit(node);
-            for kill in graph.kills(node) {
-                self.readers[kill.unit()] -= 1;
-                current[kill.bank()] -= i32::from(self.readers[kill.unit()] == 0);
-            }
-            for bank in [SCALAR, VECTOR] {
-                current[bank] += i32::from(node.defs[bank]);
-                peak[bank] = peak[bank].max(current[bank]);
-                self.debt[bank] += i32::from(debt[bank]);
-            }
-            let state = &mut self.states[id - self.base];
-            state.is_done = true;
-            state.debt = debt;
-            while let Some(&oldest) = order.get(self.front as usize)
-                && let state = self.states[oldest as usize - self.base]
-                && state.is_done
-            {
-                self.debt = [SCALAR, VECTOR].map(|bank| self.debt[bank] - i32::from(state.debt[bank]));
-                self.front += 1;
-            }
-            let timing = node.timing;
+            graph.run(node, &mut self.readers, &mut current);
+            raise(&mut peak, current);
+            let is_linked = self.states[id].is_linked;
+            self.finish(id, debt, order);
             let done_at = self.occupy_pipe(node, now);
-            now += u32::from(timing.issue);
+            now += u32::from(node.timing.issue);
+            let multiplies = node.timing.pipe == Pipe::Matrix;
             for edge in graph.succs(node) {
-                let next = &graph.nodes[edge.node()];
                 // The matrix pipe forwards an accumulator to itself.
-                let is_forwarded = timing.pipe == Pipe::Matrix && next.timing.pipe == Pipe::Matrix;
-                let ready_at = if edge.is_data() && !is_forwarded { done_at } else { 0 };
-                self.satisfy(graph, edge.node(), ready_at, now);
+                let is_forwarded = multiplies && self.states[edge.to as usize].pipe == Pipe::Matrix;
+                let ready_at = if edge.is_data && !is_forwarded { done_at } else { 0 };
+                self.satisfy(edge.to as usize, ready_at, now);
             }
-            if self.states[id - self.base].is_linked {
+            if is_linked {
                 let (_, next) = links[links.partition_point(|&(own, _)| (own as usize) < id)];
-                self.satisfy(graph, next as usize, 0, now);
+                self.satisfy(next as usize, 0, now);
             }
         }
         Outcome { peak, time: now.max(self.free_at[Pipe::Matrix as usize]) }
     }
 
+    /// Notes that a node has run. A debt is repaid when the fallback order reaches its node.
+    #[inline(always)]
+    fn finish(&mut self, id: usize, debt: Pressure, order: &[Step]) {
+        let state = &mut self.states[id];
+        if state.place != self.front {
+            state.is_done = true;
+            state.debt = [debt[SCALAR] as i16, debt[VECTOR] as i16];
+            self.debt[SCALAR] += debt[SCALAR];
+            self.debt[VECTOR] += debt[VECTOR];
+            return;
+        }
+        self.front += 1;
+        while let Some(oldest) = order.get(self.front as usize)
+            && let state = &self.states[oldest.node as usize]
+            && state.is_done
+        {
+            self.debt[SCALAR] -= i32::from(state.debt[SCALAR]);
+            self.debt[VECTOR] -= i32::from(state.debt[VECTOR]);
+            self.front += 1;
+        }
+    }
+
     /// Returns when the result of a node that issues `now` arrives.
-    #[inline]
+    #[inline(always)]
     fn occupy_pipe(&mut self, node: &Node, now: u32) -> u32 {
-        let timing = node.timing;
+        let timing = &node.timing;
         if timing.pipe == Pipe::None {
             return now + u32::from(timing.latency);
         }
@@ -145,133 +164,114 @@ impl ListScheduler {
     }
 
     /// Notes that a predecessor of `id` has run.
-    #[inline]
-    fn satisfy(&mut self, graph: &Graph, id: usize, ready_at: u32, now: u32) {
-        let state = &mut self.states[id - self.base];
+    #[inline(always)]
+    fn satisfy(&mut self, id: usize, ready_at: u32, now: u32) {
+        let state = &mut self.states[id];
         state.ready_at = state.ready_at.max(ready_at);
         state.waiting -= 1;
         if state.waiting == 0 {
-            let drained_at = match graph.nodes[id].timing.drains {
-                Pipe::None => 0,
-                pipe => self.drained_at[pipe as usize].max(self.drained_at[Pipe::Lds as usize]),
-            };
-            state.ready_at = state.ready_at.max(drained_at);
-            self.release(graph, id, now);
+            if state.drains != Pipe::None {
+                let drained_at =
+                    self.drained_at[state.drains as usize].max(self.drained_at[Pipe::Lds as usize]);
+                state.ready_at = state.ready_at.max(drained_at);
+            }
+            self.release(id, now);
         }
     }
 
     fn add_links(&mut self, region: &Region, links: &[(u32, u32)]) {
-        let start = links.partition_point(|&(first, _)| (first as usize) < self.base);
+        let start = links.partition_point(|&(first, _)| (first as usize) < region.nodes().start);
         for &(first, second) in
             links[start..].iter().take_while(|&&(first, _)| region.nodes().contains(&(first as usize)))
         {
-            self.states[first as usize - self.base].is_linked = true;
-            self.states[second as usize - self.base].waiting += 1;
+            self.states[first as usize].is_linked = true;
+            self.states[second as usize].waiting += 1;
         }
     }
 
-    fn prepare(&mut self, graph: &Graph, region: &Region, order: &[u32], budget: Pressure) {
-        self.base = region.nodes().start;
+    fn prepare(&mut self, graph: &Graph, region: &Region, order: &[Step], budget: Pressure) {
         self.front = 0;
         self.debt = [0; 2];
         self.free_at.fill(0);
         self.drained_at.fill(0);
-        self.fallback_peak = [0; 2];
-        self.readers.resize(self.readers.len().max(graph.unit_count), 0);
-        wavesmith_mir::refill(&mut self.states, order.len(), State::default());
+        self.readers.resize(self.readers.len().max(graph.unit_count()), 0);
+        self.states.resize(self.states.len().max(graph.nodes.len()), State::default());
+        let peak_of = |steps: &[Step]| steps.iter().fold([0; 2], |peak, step| higher(peak, step.pressure));
         self.chunks.clear();
-        graph.count_readers(region, &mut self.readers);
-        let mut current = region.pressure_in;
-        for (place, &id) in order.iter().enumerate() {
-            let node = &graph.nodes[id as usize];
-            let state = &mut self.states[id as usize - self.base];
-            state.place = place as u32;
-            state.waiting = graph.preds(node).len() as u32;
-            for kill in graph.kills(node) {
-                self.readers[kill.unit()] -= 1;
-                current[kill.bank()] -= i32::from(self.readers[kill.unit()] == 0);
-            }
-            if place % CHUNK == 0 {
-                self.chunks.push([0; 2]);
-            }
-            for bank in [SCALAR, VECTOR] {
-                current[bank] += i32::from(node.defs[bank]);
-                self.chunks[place / CHUNK][bank] = self.chunks[place / CHUNK][bank].max(current[bank]);
-                self.fallback_peak[bank] = self.fallback_peak[bank].max(current[bank]);
-            }
-        }
+        self.chunks.extend(order.chunks(CHUNK).map(peak_of));
+        self.fallback_peak = self.chunks.iter().copied().fold([0; 2], higher);
         self.budget = higher(budget, self.fallback_peak);
         graph.count_readers(region, &mut self.readers);
     }
 
-    /// Also releases the nodes that have no predecessors.
-    fn set_deadlines(&mut self, graph: &Graph, order: &[u32]) {
+    /// Makes the state of each node.
+    fn set_deadlines(&mut self, graph: &Graph, order: &[Step]) {
+        let states = &mut self.states[..];
         let len = order.len() as i32;
         // When the MFMAs after the current node must have started, if they are to end with the region.
         let mut multiplies_start = len;
-        for &id in order.iter().rev() {
-            let id = id as usize;
-            let node = &graph.nodes[id];
-            let timing = node.timing;
-            let duration = i32::from(timing.latency) + i32::from(timing.busy);
-            let mut own = self.states[id - self.base];
+        for (place, step) in order.iter().enumerate().rev() {
+            let node = &graph.nodes[step.node as usize];
+            let Timing { latency, pipe, busy, drains, .. } = node.timing;
+            let duration = i32::from(latency) + i32::from(busy);
             // A result that is used in a later region is wanted by the end of this one.
-            let latest = if node.is_load { len - duration } else { len };
-            own.deadline = latest.min(own.place as i32);
-            own.leads_to_load = node.is_load;
+            let mut deadline = if node.is_load { (len - duration).min(place as i32) } else { place as i32 };
+            let mut leads_to_load = node.is_load;
             for edge in graph.succs(node) {
-                let next = &self.states[edge.node() - self.base];
-                let is_awaited = edge.is_data()
-                    || timing.pipe != Pipe::None && graph.nodes[edge.node()].timing.drains != Pipe::None;
-                own.deadline = own.deadline.min(next.deadline - if is_awaited { duration } else { 1 });
-                own.leads_to_load |= next.leads_to_load;
+                let next = &states[edge.to as usize];
+                let is_awaited = edge.is_data || pipe != Pipe::None && next.drains != Pipe::None;
+                deadline = deadline.min(next.deadline - if is_awaited { duration } else { 1 });
+                leads_to_load |= next.leads_to_load;
             }
-            if timing.pipe == Pipe::Matrix {
-                own.deadline = own.deadline.min(multiplies_start - i32::from(timing.busy));
-                multiplies_start = own.deadline;
+            if pipe == Pipe::Matrix {
+                deadline = deadline.min(multiplies_start - i32::from(busy));
+                multiplies_start = deadline;
             }
-            self.states[id - self.base] = own;
-            if own.waiting == 0 {
-                self.release(graph, id, 0);
-            }
+            let place = place as u32;
+            let waiting = node.pred_count();
+            states[step.node as usize] =
+                State { place, deadline, waiting, pipe, drains, leads_to_load, ..State::default() };
         }
     }
 
-    #[inline]
-    fn release(&mut self, graph: &Graph, id: usize, now: u32) {
-        let state = &self.states[id - self.base];
-        if state.ready_at > now {
-            return self.pending.push(state.ready_at, id);
-        }
-        let queue = if graph.nodes[id].timing.pipe == Pipe::Matrix {
-            &mut self.ready_multiplies
-        } else {
-            &mut self.ready
+    #[inline(always)]
+    fn release(&mut self, id: usize, now: u32) {
+        let state = &self.states[id];
+        let by_deadline = (i64::from(state.deadline) + KEY_BIAS) as u32;
+        let (queue, key) = match state.pipe {
+            _ if state.ready_at > now => (&mut self.pending, state.ready_at),
+            Pipe::Matrix => (&mut self.ready_multiplies, by_deadline),
+            _ => (&mut self.ready, by_deadline),
         };
-        queue.push((i64::from(state.deadline) + KEY_BIAS) as u32, id);
+        queue.push(key, id);
     }
 
     /// The next node and its debt, or nothing if the queues have only been moved along.
-    #[inline]
-    fn pick(&mut self, graph: &Graph, now: &mut u32) -> Option<(usize, [i16; 2])> {
+    #[inline(always)]
+    fn pick(&mut self, graph: &Graph, now: &mut u32) -> Option<(usize, Pressure)> {
         while let Some(first) = self.pending.peek()
             && first.key <= *now
         {
             self.pending.pop();
-            self.release(graph, first.node, *now);
+            self.release(first.node, *now);
         }
         if self.blocked_count > 0 {
-            (0..Pipe::COUNT).for_each(|pipe| self.unblock(graph, pipe, *now));
+            for pipe in 0..Pipe::COUNT {
+                if let Some(first) = self.blocked[pipe].peek() {
+                    self.unblock(graph, pipe, first.node, *now);
+                }
+            }
         }
         let matrix_free_at = self.free_at[Pipe::Matrix as usize];
         loop {
-            let multiply = if matrix_free_at <= *now { self.ready_multiplies.pop() } else { None };
-            let Some(first) = multiply.or_else(|| self.ready.pop()) else { break };
+            let can_multiply = !self.ready_multiplies.is_empty() && matrix_free_at <= *now;
+            let queue = if can_multiply { &mut self.ready_multiplies } else { &mut self.ready };
+            let Some(first) = queue.pop() else { break };
             if let Some(debt) = self.admit(graph, first.node, 0) {
                 return Some((first.node, debt));
             }
-            let pipe = graph.nodes[first.node].timing.pipe;
-            self.blocked[pipe as usize].push(self.states[first.node - self.base].place, first.node);
+            let state = &self.states[first.node];
+            self.blocked[state.pipe as usize].push(state.place, first.node);
             self.blocked_count += 1;
         }
         let next_multiply = (!self.ready_multiplies.is_empty()).then_some(matrix_free_at);
@@ -280,59 +280,71 @@ impl ListScheduler {
         None
     }
 
-    /// Releases the blocked nodes of a pipe for which there are registers again.
-    #[inline]
-    fn unblock(&mut self, graph: &Graph, pipe: usize, now: u32) {
-        let Some(first) = self.blocked[pipe].peek() else { return };
-        let spare = if graph.nodes[first.node].is_load && !self.ready.is_empty() { BATCH } else { 0 };
-        if self.admit(graph, first.node, spare).is_none() {
-            return;
-        }
-        while let Some(next) = self.blocked[pipe].peek()
-            && (next.node == first.node
-                || self.ready.len() < MOST_READY && self.admit(graph, next.node, 0).is_some())
-        {
+    /// Releases the blocked nodes of a pipe for which there are registers again, from its `first` on.
+    fn unblock(&mut self, graph: &Graph, pipe: usize, first: usize, now: u32) {
+        let mut spare = if graph.nodes[first].is_load && !self.ready.is_empty() { BATCH } else { 0 };
+        let mut next = first;
+        while self.admit(graph, next, spare).is_some() {
             self.blocked[pipe].pop();
             self.blocked_count -= 1;
-            self.release(graph, next.node, now);
+            self.release(next, now);
+            match self.blocked[pipe].peek() {
+                Some(entry) if self.ready.len() < MOST_READY => next = entry.node,
+                _ => return,
+            }
+            spare = 0;
         }
     }
 
     /// The debt that running a node now would incur, if that leaves `spare` VGPRs of the budget.
-    #[inline]
-    fn admit(&self, graph: &Graph, id: usize, spare: i32) -> Option<[i16; 2]> {
-        let node = &graph.nodes[id];
-        let state = &self.states[id - self.base];
+    #[inline(always)]
+    fn admit(&self, graph: &Graph, id: usize, spare: i32) -> Option<Pressure> {
+        let state = &self.states[id];
         if state.place == self.front {
             return Some([0; 2]);
         }
-        let mut debt = node.defs;
-        for kill in graph.kills(node) {
-            debt[kill.bank()] -= i16::from(self.readers[kill.unit()] == 1);
+        let node = &graph.nodes[id];
+        let growth = graph.growth(node, &self.readers);
+        if growth == [0; 2] {
+            return Some(growth);
         }
-        if debt[SCALAR] <= 0 && debt[VECTOR] <= 0 {
+        if growth[SCALAR] <= 0 && growth[VECTOR] <= 0 {
             // It frees registers. That can only repay the debts of its operands, which fall due before it would run.
-            let mut owed = [0; 2];
-            for edge in graph.preds(node) {
-                let pred = &self.states[edge.node() - self.base];
+            let mut repaid = [0; 2];
+            for edge in node.preds() {
+                let pred = &self.states[graph.edges[edge as usize].from as usize];
                 if pred.place > self.front {
-                    owed = [SCALAR, VECTOR].map(|bank| owed[bank] + pred.debt[bank].max(0));
+                    repaid[SCALAR] -= i32::from(pred.debt[SCALAR].max(0));
+                    repaid[VECTOR] -= i32::from(pred.debt[VECTOR].max(0));
                 }
             }
-            return Some([SCALAR, VECTOR].map(|bank| debt[bank].max(-owed[bank])));
+            return Some(higher(growth, repaid));
         }
         if !state.leads_to_load && state.place - self.front > ARITHMETIC_REACH {
             return None;
         }
-        debt = debt.map(|debt| debt.max(0));
-        let fits = |peak: Pressure| {
-            [(SCALAR, 0), (VECTOR, spare)].iter().all(|&(bank, spare)| {
-                debt[bank] == 0
-                    || peak[bank] + self.debt[bank] + i32::from(debt[bank]) + spare <= self.budget[bank]
-            })
+        let room = |bank: usize, spare: i32| match growth[bank] {
+            ..=0 => i32::MAX,
+            debt => self.budget[bank] - self.debt[bank] - debt - spare,
         };
-        let chunks = &self.chunks[self.front as usize / CHUNK..=(state.place as usize - 1) / CHUNK];
-        let on_the_way = || chunks.iter().copied().fold([0; 2], higher);
-        (fits(self.fallback_peak) || chunks.len() <= MOST_CHUNKS && fits(on_the_way())).then_some(debt)
+        self.fallback_stays_within([room(SCALAR, 0), room(VECTOR, spare)], state.place)
+            .then(|| higher(growth, [0; 2]))
+    }
+
+    /// Whether the pressure of the fallback order is at most `room`, from its front up to `place`.
+    #[inline(always)]
+    fn fallback_stays_within(&self, room: Pressure, place: u32) -> bool {
+        let exceeds = |peak: &Pressure| peak[VECTOR] > room[VECTOR] || peak[SCALAR] > room[SCALAR];
+        if !exceeds(&self.fallback_peak) {
+            return true;
+        }
+        let way = self.front as usize / CHUNK..(place as usize).div_ceil(CHUNK);
+        let fullest = self.fullest_chunk.get();
+        if way.len() > MOST_CHUNKS || way.contains(&fullest) && exceeds(&self.chunks[fullest]) {
+            return false;
+        }
+        let Some(index) = self.chunks[way.clone()].iter().rposition(exceeds) else { return true };
+        self.fullest_chunk.set(way.start + index);
+        false
     }
 }

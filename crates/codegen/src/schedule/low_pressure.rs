@@ -6,17 +6,16 @@
 //!
 //! Where hints ask for groups of instructions, the members of those then lead in turn, unless that would spill.
 
-use wavesmith_mir::{Work, refill};
+use wavesmith_mir::{Work, make_room, refill};
 
-use super::graph::{Graph, Region};
+use super::graph::{Graph, Region, Step};
 use super::groups::{self, Candidates};
-use super::pressure::{Pressure, SCALAR, VECTOR, higher};
+use super::pressure::{Pressure, SCALAR, VECTOR, higher, raise};
 
+/// The first choice is the results and the nodes that combine values, as the source has them. These are the others.
 #[derive(Clone, Copy, PartialEq)]
 enum Leaders {
-    /// Those that combine values, as the source has them.
-    InSourceOrder,
-    /// The same, farthest from the end first: all sums of a tile advance together.
+    /// The same nodes, farthest from the end first: all sums of a tile advance together.
     ByHeight,
     /// Only the results: each is finished before the next is begun.
     Results,
@@ -24,26 +23,33 @@ enum Leaders {
     All,
 }
 
+/// What the search knows of a node.
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// Its predecessors that have not run, or `DONE`.
+    waiting: u32,
+    /// Whether it is a load, or its result only goes into addresses of loads.
+    serves_loads: bool,
+    /// Whether it leads when those that combine values do.
+    leads: bool,
+}
+
 #[derive(Default)]
 pub struct Orders {
-    /// The nodes of every region, each in its chosen order.
-    pub order: Vec<u32>,
+    /// The nodes of every region, each in its chosen order. An order that is being tried follows them.
+    pub order: Vec<Step>,
     /// The highest pressure in each region.
     pub peaks: Vec<Pressure>,
     /// Pairs of nodes that hints put one after the other, sorted.
     pub links: Vec<(u32, u32)>,
-    trial: Vec<u32>,
-    /// Each with its rank, by which they may be sorted.
-    leaders: Vec<(u32, u32)>,
-    /// For each node, its predecessors that have not run, or `DONE`.
-    waiting: Vec<u32>,
-    /// For each node, the most combining nodes on any path from it.
-    heights: Vec<u32>,
-    /// For each node, whether its result only goes into addresses of loads.
-    serves_loads: Vec<bool>,
-    /// For each unit that dies in the region, its readers that have not run.
+    states: Vec<State>,
+    /// For each unit that several nodes may kill, its readers that have not run.
     readers: Vec<u32>,
-    /// The nodes of the depth-first walk, each with how many of its predecessors it has visited.
+    /// For each node of the region, the most combining nodes on any path from it.
+    heights: Vec<u32>,
+    /// The leaders, each with a rank to sort them by.
+    ranked: Vec<u64>,
+    /// The nodes of the depth-first walk, each with the edge that it has followed last.
     stack: Vec<(u32, u32)>,
     /// The nodes that are ready, and do not raise the pressure.
     eager: Vec<u32>,
@@ -68,43 +74,50 @@ impl Orders {
     pub fn choose(&mut self, graph: &Graph, ample: Pressure, most: Pressure) -> Pressure {
         self.peaks.clear();
         self.links.clear();
-        self.order.clear();
-        refill(&mut self.waiting, graph.nodes.len(), 0);
-        refill(&mut self.heights, graph.nodes.len(), 0);
-        refill(&mut self.serves_loads, graph.nodes.len(), false);
-        refill(&mut self.readers, graph.unit_count, 0);
+        make_room(&mut self.order, 2 * graph.nodes.len());
+        // What an earlier function has left is either overwritten or 0.
+        self.states.resize(self.states.len().max(graph.nodes.len()), State::default());
+        self.readers.resize(self.readers.len().max(graph.unit_count()), 0);
         let mut worst = graph.pinned_peak;
         for region in &graph.regions {
-            self.measure(graph, region);
-            let mut best = [i32::MAX / 4; 2];
-            for leaders in [Leaders::InSourceOrder, Leaders::ByHeight, Leaders::Results, Leaders::All] {
-                // The others all load scalars as early as a chain of vector operations lets them.
-                if leaders == Leaders::All && best[SCALAR] <= most[SCALAR] {
-                    break;
-                }
-                self.try_order(graph, region, leaders);
-                if cost(self.peak, most) < cost(best, most) {
-                    best = self.peak;
-                    self.order.truncate(region.nodes().start);
-                    self.order.extend_from_slice(&self.trial);
-                }
-                // No order can go below what is live at the region's ends.
-                let unavoidable = higher(region.pressure_in, self.current);
-                if [SCALAR, VECTOR]
-                    .iter()
-                    .all(|&bank| best[bank] <= ample[bank].max(unavoidable[bank] + CLOSE_ENOUGH))
-                {
-                    break;
-                }
-            }
+            let mut best = self.search(graph, region, ample, most);
             if !graph.hints(region).is_empty() {
                 best = self.follow_hints(graph, region, best, most);
             }
             self.peaks.push(best);
-            worst = higher(worst, best);
+            raise(&mut worst, best);
         }
         self.links.sort_unstable();
         worst
+    }
+
+    /// Appends the region's best order, and returns its pressure.
+    fn search(&mut self, graph: &Graph, region: &Region, ample: Pressure, most: Pressure) -> Pressure {
+        self.find_leaders(graph, region);
+        self.start_trial(graph, region);
+        for id in region.nodes() {
+            if self.states[id].leads {
+                self.pull(graph, id as u32);
+            }
+        }
+        let mut best = self.peak;
+        // No order can go below what is live at the region's ends.
+        let unavoidable = higher(region.pressure_in, self.current);
+        let enough = higher(ample, unavoidable.map(|least| least + CLOSE_ENOUGH));
+        for leaders in [Leaders::ByHeight, Leaders::Results, Leaders::All] {
+            // The others all load scalars as early as a chain of vector operations lets them.
+            let is_needless = leaders == Leaders::All && best[SCALAR] <= most[SCALAR];
+            if is_needless || higher(best, enough) == enough {
+                break;
+            }
+            let to_beat = cost(best, most);
+            let is_better = self.try_order(graph, region, leaders, |peak| cost(peak, most) < to_beat);
+            self.end_trial(region, is_better);
+            if is_better {
+                best = self.peak;
+            }
+        }
+        best
     }
 
     /// Reorders the region as its hints ask, and returns its pressure. That is `unhinted` until then.
@@ -116,16 +129,16 @@ impl Orders {
         most: Pressure,
     ) -> Pressure {
         let requests = groups::requests(graph, region);
-        let first = region.nodes().start;
         let first_link = self.links.len();
         let mut candidates = Candidates::default();
         let mut last_members = [None; 1 << u8::BITS];
-        self.start_trial(graph, region);
+        self.restart_trial(graph, region);
         self.grouped = requests.iter().map(|request| request.group.work).collect();
         for request in requests {
             for _ in 0..request.group.size {
-                let is_done = |id: u32| self.waiting[id as usize] == DONE;
-                let Some(member) = candidates.next(graph, &self.order[first..], request, is_done) else {
+                let is_done = |id: u32| self.states[id as usize].waiting == DONE;
+                let Some(member) = candidates.next(graph, &self.order[region.nodes()], request, is_done)
+                else {
                     break;
                 };
                 self.pull(graph, member);
@@ -137,117 +150,153 @@ impl Orders {
         }
         self.grouped = Work::empty();
         for place in region.nodes() {
-            self.pull(graph, self.order[place]);
+            self.pull(graph, self.order[place].node);
         }
-        if higher(self.peak, higher(most, unhinted)) != higher(most, unhinted) {
+        let fits = higher(self.peak, higher(most, unhinted)) == higher(most, unhinted);
+        self.end_trial(region, fits);
+        if !fits {
             self.links.truncate(first_link);
             return unhinted;
         }
-        self.order[first..].copy_from_slice(&self.trial);
         self.peak
     }
 
-    fn measure(&mut self, graph: &Graph, region: &Region) {
-        for id in region.nodes().rev() {
-            let mut height = 0;
-            let mut serves_loads = true;
-            let mut has_users = false;
-            for edge in graph.succs(&graph.nodes[id]) {
-                let next = &graph.nodes[edge.node()];
-                height = height.max(self.heights[edge.node()] + u32::from(edge.is_data() && next.combines));
-                if edge.is_data() {
-                    has_users = true;
-                    serves_loads &= next.is_load || self.serves_loads[edge.node()];
-                }
-            }
-            self.heights[id] = height;
-            self.serves_loads[id] = serves_loads && has_users;
+    /// Makes the states of the region's nodes, ready for the first trial.
+    fn find_leaders(&mut self, graph: &Graph, region: &Region) {
+        let states = &mut self.states[..];
+        for (node, id) in graph.nodes[region.nodes()].iter().zip(region.nodes()).rev() {
+            let serves_loads = node.is_load
+                || node.has_users
+                    && graph.succs(node).all(|edge| !edge.is_data || states[edge.to as usize].serves_loads);
+            let leads = !node.has_users || node.combines && !serves_loads;
+            states[id] = State { waiting: node.pred_count(), serves_loads, leads };
         }
     }
 
     fn start_trial(&mut self, graph: &Graph, region: &Region) {
-        self.trial.clear();
         self.current = region.pressure_in;
         self.peak = region.pressure_in;
         graph.count_readers(region, &mut self.readers);
-        for id in region.nodes() {
-            self.waiting[id] = graph.preds(&graph.nodes[id]).len() as u32;
-        }
     }
 
-    fn try_order(&mut self, graph: &Graph, region: &Region, kind: Leaders) {
+    fn restart_trial(&mut self, graph: &Graph, region: &Region) {
+        for (state, node) in self.states[region.nodes()].iter_mut().zip(&graph.nodes[region.nodes()]) {
+            state.waiting = node.pred_count();
+        }
         self.start_trial(graph, region);
-        self.leaders.clear();
-        for id in region.nodes() {
-            let node = &graph.nodes[id];
-            let is_result = !graph.succs(node).iter().any(|edge| edge.is_data());
-            let is_arithmetic = node.combines && !node.is_load && !self.serves_loads[id];
-            if is_result || kind == Leaders::All || kind != Leaders::Results && is_arithmetic {
-                let rank = if kind == Leaders::ByHeight { !self.heights[id] } else { 0 };
-                self.leaders.push((rank, id as u32));
+    }
+
+    /// Drops the order that has been tried, or the one before it.
+    fn end_trial(&mut self, region: &Region, is_kept: bool) {
+        if is_kept {
+            self.order.copy_within(region.nodes().end.., region.nodes().start);
+        }
+        self.order.truncate(region.nodes().end);
+    }
+
+    /// Gives up, and returns false, as soon as the peak is not `good`.
+    fn try_order(
+        &mut self,
+        graph: &Graph,
+        region: &Region,
+        kind: Leaders,
+        good: impl Fn(Pressure) -> bool,
+    ) -> bool {
+        self.rank_leaders(graph, region, kind);
+        self.restart_trial(graph, region);
+        for index in 0..self.ranked.len() {
+            self.pull(graph, self.ranked[index] as u32);
+            if !good(self.peak) {
+                graph.forget_readers(region, &mut self.readers);
+                return false;
             }
         }
-        if kind == Leaders::ByHeight {
-            self.leaders.sort_unstable();
+        true
+    }
+
+    fn rank_leaders(&mut self, graph: &Graph, region: &Region, kind: Leaders) {
+        self.ranked.clear();
+        if kind != Leaders::ByHeight {
+            let leaders = region.nodes().filter(|&id| kind == Leaders::All || !graph.nodes[id].has_users);
+            return self.ranked.extend(leaders.map(|id| id as u64));
         }
-        for index in 0..self.leaders.len() {
-            let (_, leader) = self.leaders[index];
-            self.pull(graph, leader);
+        let first = region.nodes().start;
+        refill(&mut self.heights, region.nodes().len(), 0);
+        for id in region.nodes().rev() {
+            let node = &graph.nodes[id];
+            let height = self.heights[id - first];
+            for edge in node.preds().map(|index| &graph.edges[index as usize]) {
+                let before = &mut self.heights[edge.from as usize - first];
+                *before = (*before).max(height + u32::from(edge.is_data && node.combines));
+            }
+            if self.states[id].leads {
+                self.ranked.push(u64::from(!height) << 32 | id as u64);
+            }
         }
+        self.ranked.sort_unstable();
     }
 
     /// Runs a node after all that it depends on.
+    #[inline]
     fn pull(&mut self, graph: &Graph, leader: u32) {
-        self.stack.push((leader, 0));
-        while let Some(&mut (id, ref mut next)) = self.stack.last_mut() {
-            if matches!(self.waiting[id as usize], 0 | DONE) {
-                self.stack.pop();
-                self.eager.push(id);
-                while let Some(ready) = self.eager.pop() {
-                    if self.waiting[ready as usize] == 0 {
-                        self.run(graph, ready);
-                    }
-                }
-                continue;
-            }
-            // An accumulator, which is the last operand, goes first: it is the longer chain.
-            let preds = graph.preds(&graph.nodes[id as usize]);
-            let pred = preds[preds.len() - 1 - *next as usize].node();
-            *next += 1;
-            if self.waiting[pred] != DONE {
-                self.stack.push((pred as u32, 0));
-            }
+        if self.states[leader as usize].waiting != DONE {
+            self.walk_from(graph, leader);
         }
     }
 
-    fn run(&mut self, graph: &Graph, id: u32) {
+    fn walk_from(&mut self, graph: &Graph, leader: u32) {
+        let mut id = leader;
+        let mut edge = graph.nodes[id as usize].preds().end;
+        loop {
+            let waiting = self.states[id as usize].waiting;
+            if waiting != 0 && waiting != DONE {
+                // An accumulator, which is the last operand, goes first: it is the longer chain.
+                edge -= 1;
+                let pred = graph.edges[edge as usize].from;
+                if self.states[pred as usize].waiting != DONE {
+                    self.stack.push((id, edge));
+                    id = pred;
+                    edge = graph.nodes[pred as usize].preds().end;
+                }
+                continue;
+            }
+            let mut ready = (waiting == 0).then_some(id);
+            while let Some(next) = ready {
+                ready = self.run(graph, next).or_else(|| self.eager.pop());
+            }
+            let Some(user) = self.stack.pop() else { return };
+            (id, edge) = user;
+        }
+    }
+
+    /// Of the nodes that this makes eager, it returns the one to run first, and keeps the others.
+    #[inline(always)]
+    fn run(&mut self, graph: &Graph, id: u32) -> Option<u32> {
+        let Self { states, readers, current, .. } = self;
         let node = &graph.nodes[id as usize];
-        self.waiting[id as usize] = DONE;
-        self.trial.push(id);
-        for kill in graph.kills(node) {
-            self.readers[kill.unit()] -= 1;
-            self.current[kill.bank()] -= i32::from(self.readers[kill.unit()] == 0);
-        }
-        for bank in [SCALAR, VECTOR] {
-            self.current[bank] += i32::from(node.defs[bank]);
-            self.peak[bank] = self.peak[bank].max(self.current[bank]);
-        }
-        for edge in graph.succs(node).iter().rev() {
-            self.waiting[edge.node()] -= 1;
-            if self.waiting[edge.node()] == 0 {
-                let next = &graph.nodes[edge.node()];
-                let mut growth = 0;
-                // A vector register is worth two scalar ones.
-                for bank in [SCALAR, VECTOR] {
-                    growth += i32::from(next.defs[bank]) << bank;
-                }
-                for kill in graph.kills(next).iter().filter(|kill| self.readers[kill.unit()] == 1) {
-                    growth -= 1 << kill.bank();
-                }
-                if growth <= 0 && !next.is_load && !next.work.intersects(self.grouped) {
-                    self.eager.push(edge.node() as u32);
-                }
+        states[id as usize].waiting = DONE;
+        graph.run(node, readers, current);
+        raise(&mut self.peak, *current);
+        self.order.push(Step { node: id, pressure: *current });
+        let mut first_eager = None;
+        for edge in graph.succs(node) {
+            let waiting = &mut states[edge.to as usize].waiting;
+            *waiting -= 1;
+            if *waiting != 0 {
+                continue;
+            }
+            let next = &graph.nodes[edge.to as usize];
+            let growth = graph.growth(next, readers);
+            // A vector register is worth two scalar ones.
+            let is_free = growth[SCALAR] + 2 * growth[VECTOR] <= 0;
+            if is_free
+                && !next.is_load
+                && !next.work.intersects(self.grouped)
+                && let Some(later) = first_eager.replace(edge.to)
+            {
+                self.eager.push(later);
             }
         }
+        first_eager
     }
 }

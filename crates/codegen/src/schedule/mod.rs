@@ -17,9 +17,9 @@ mod queue;
 mod timing;
 
 use wavesmith_isa::Target;
-use wavesmith_mir::Code;
 use wavesmith_mir::limits::Limits;
 use wavesmith_mir::liveness::Liveness;
+use wavesmith_mir::{Code, make_room};
 use wavesmith_regalloc::Estimate;
 
 use self::budget::Budget;
@@ -119,16 +119,16 @@ impl Scheduler {
     /// Leaves the earlier order in the code's spare buffer.
     fn reorder(&mut self, code: &mut Code) -> Estimate {
         let mut out = std::mem::take(&mut code.spare);
-        out.clear();
+        make_room(&mut out, code.insts.len());
         let mut peak = self.graph.pinned_peak;
         for region in &self.graph.regions {
             let nodes = region.nodes();
             // The pinned instructions before the region stay as they are.
-            out.extend_from_slice(&code.insts[out.len()..self.graph.nodes[nodes.start].first as usize]);
+            out.extend_from_slice(&code.insts[out.len()..self.graph.nodes[nodes.start].insts().start]);
             let order = &self.orders.order[nodes];
             let own =
                 self.list.run(&self.graph, region, order, &self.orders.links, self.budget.pressure, |node| {
-                    out.extend_from_slice(&code.insts[node.insts()]);
+                    node.insts().for_each(|position| out.push(code.insts[position]));
                 });
             peak = higher(peak, own.peak);
         }

@@ -18,3 +18,12 @@ pub fn bank_of(code: &Code, unit: usize) -> usize {
 pub fn higher(a: Pressure, b: Pressure) -> Pressure {
     [a[SCALAR].max(b[SCALAR]), a[VECTOR].max(b[VECTOR])]
 }
+
+/// Makes `peak` at least `pressure` in each bank.
+#[inline]
+pub fn raise(peak: &mut Pressure, pressure: Pressure) {
+    // A peak seldom rises, and a test is cheaper than a maximum.
+    if pressure[SCALAR] > peak[SCALAR] || pressure[VECTOR] > peak[VECTOR] {
+        *peak = higher(*peak, pressure);
+    }
+}

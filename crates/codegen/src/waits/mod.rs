@@ -23,22 +23,21 @@ use wavesmith_mir::{Alias, Code, Inst, Kind, Marks, Opd, Payload, Waits};
 
 use self::tickets::Counter::{self, Async, Ds, Export, Km, Load, Sample, Store, Tensor};
 pub use self::tickets::Tickets;
-use self::tickets::{Outstanding, PerCounter, slot};
+use self::tickets::{Outstanding, PerCounter, Ticket, slot};
 use crate::dataflow::{self, Start, Tracker};
 
 /// A wait also serves this many later instructions, if they need at most a few more tickets.
 const LOOKAHEAD: usize = 6;
-const MOST_EXTRA_TICKETS: u32 = 4;
+const MOST_EXTRA_TICKETS: Ticket = 4;
 /// The largest count that gfx1250's waits for transfers can name.
-const MOST_TRANSFERS: u32 = 62;
+const MOST_TRANSFERS: Ticket = 62;
 
 /// For each counter, the count to wait for, if any.
 type Counts = [Option<u8>; Counter::ALL.len()];
 
 pub fn insert(code: &mut Code, tickets: &mut Tickets, target: &Target, start: Start) {
-    tickets.start_function();
     // The largest value of a field waits for nothing.
-    let largest = |counter| u32::from(target.counter_max(counter)).saturating_sub(1);
+    let largest = |counter| Ticket::from(target.counter_max(counter).saturating_sub(1));
     let largest_counts = PerCounter::from_fn(|counter| match counter {
         Load => largest(wait::Counter::Load),
         Store => largest(wait::Counter::Store),
@@ -100,6 +99,17 @@ impl Tracker for Pass<'_> {
             self.wait_for(self.needed_across_calls(), out);
         }
         for (position, inst) in insts.iter().enumerate() {
+            if is_plain_arithmetic(inst) {
+                if self.tickets.of_registers(inst).exceeds(self.tickets.done) {
+                    self.wait_before(&insts[position..], out);
+                }
+                out.push(*inst);
+                continue;
+            }
+            if self.tickets.are_running_out() {
+                self.tickets.leave_block(state, self.largest_counts);
+                self.tickets.enter_block(state);
+            }
             if self.tickets.issued != self.tickets.done {
                 self.wait_before(&insts[position..], out);
             }
@@ -110,6 +120,12 @@ impl Tracker for Pass<'_> {
         }
         self.tickets.leave_block(state, self.largest_counts);
     }
+}
+
+/// Whether only its own registers can make it wait, and it leaves nothing outstanding.
+#[inline]
+fn is_plain_arithmetic(inst: &Inst) -> bool {
+    inst.kind.is_valu() && !inst.has(Marks::GLUED) || inst.kind == Kind::Salu && !inst.writes_exec()
 }
 
 /// What has to be done before an instruction.
@@ -206,7 +222,7 @@ impl Pass<'_> {
         needed
     }
 
-    #[inline]
+    #[inline(never)]
     fn wait_before(&mut self, insts: &[Inst], out: &mut Vec<Inst>) {
         let own = self.needed(insts);
         let done = self.tickets.done;
@@ -216,7 +232,7 @@ impl Pass<'_> {
         let mut needed = own;
         let following = insts[1..].iter().take(LOOKAHEAD);
         for later in following.take_while(|later| later.kind.is_valu() || later.kind == Kind::Salu) {
-            let more = self.tickets.needed_by(later, None);
+            let more = self.tickets.of_registers(later);
             for counter in [Load, Ds] {
                 if own[counter] > done[counter] && more[counter] <= own[counter] + MOST_EXTRA_TICKETS {
                     needed[counter] = needed[counter].max(more[counter]);
@@ -457,15 +473,17 @@ impl Pass<'_> {
                 self.note_own_wait(Load, vm.into());
                 self.note_own_wait(Ds, lgkm.into());
             }
-            S_WAIT_ASYNCCNT => self.note_own_wait(Async, inst.immediate().into()),
-            S_WAIT_TENSORCNT => self.note_own_wait(Tensor, inst.immediate().into()),
+            S_WAIT_ASYNCCNT => self.note_own_wait(Async, inst.immediate()),
+            S_WAIT_TENSORCNT => self.note_own_wait(Tensor, inst.immediate()),
             _ => {}
         }
     }
 
     /// Credits a wait that the program has written itself.
-    fn note_own_wait(&mut self, counter: Counter, count: u32) {
-        if count <= self.largest_counts[counter] {
+    fn note_own_wait(&mut self, counter: Counter, count: u16) {
+        if let Ok(count) = Ticket::try_from(count)
+            && count <= self.largest_counts[counter]
+        {
             self.tickets.note_wait(counter, count);
         }
     }

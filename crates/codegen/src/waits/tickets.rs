@@ -28,13 +28,20 @@ impl Counter {
         [Self::Load, Self::Store, Self::Ds, Self::Km, Self::Export, Self::Sample, Self::Async, Self::Tensor];
 }
 
+/// Tickets are short and signed, since then any processor takes the maximum of eight in one instruction.
+pub type Ticket = i16;
+
+/// Numbering starts again at this ticket, well before it could wrap.
+const LAST_TICKET: Ticket = 30_000;
+
 /// A ticket or a count for each counter.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct PerCounter([u32; Counter::ALL.len()]);
+#[repr(align(16))]
+pub struct PerCounter([Ticket; Counter::ALL.len()]);
 
 impl PerCounter {
     #[inline]
-    pub fn from_fn(value: impl FnMut(Counter) -> u32) -> Self {
+    pub fn from_fn(value: impl FnMut(Counter) -> Ticket) -> Self {
         Self(Counter::ALL.map(value))
     }
 
@@ -46,22 +53,22 @@ impl PerCounter {
     /// Whether any of its tickets is later than that of `other`.
     #[inline]
     pub fn exceeds(self, other: Self) -> bool {
-        self.max(other) != other
+        self.0.iter().zip(other.0).fold(false, |found, (&own, other)| found | (own > other))
     }
 }
 
 impl Index<Counter> for PerCounter {
-    type Output = u32;
+    type Output = Ticket;
 
     #[inline]
-    fn index(&self, counter: Counter) -> &u32 {
+    fn index(&self, counter: Counter) -> &Ticket {
         &self.0[counter as usize]
     }
 }
 
 impl IndexMut<Counter> for PerCounter {
     #[inline]
-    fn index_mut(&mut self, counter: Counter) -> &mut u32 {
+    fn index_mut(&mut self, counter: Counter) -> &mut Ticket {
         &mut self.0[counter as usize]
     }
 }
@@ -91,7 +98,8 @@ impl Counters {
 pub mod slot {
     use wavesmith_mir::Alias;
 
-    const REGISTERS: usize = wavesmith_isa::Operand::FLAT_SCRATCH_LO as usize;
+    /// Every operand code has a slot. Those of constants stay empty, and so need not be told from registers.
+    const REGISTERS: usize = wavesmith_isa::Operand::LITERAL64 as usize + 1;
 
     pub const ANY: usize = REGISTERS;
     pub const LOAD_TO_LDS: usize = REGISTERS + 1;
@@ -111,7 +119,9 @@ pub mod slot {
     /// For each alias bucket, `LDS_ACCESS` as far as it may have touched that.
     pub const LDS_ACCESS_IN_BUCKET: usize = MARKS.end;
     const LOADS_TO_BUFFERS: usize = LDS_ACCESS_IN_BUCKET + Alias::BUCKETS;
-    pub const COUNT: usize = LOADS_TO_BUFFERS + Alias::BUCKETS * (Alias::SCOPES + 1);
+    /// The last stays empty, and serves for an absent operand.
+    pub const COUNT: usize =
+        (LOADS_TO_BUFFERS + Alias::BUCKETS * (Alias::SCOPES + 1) + 1).next_power_of_two();
 
     /// `LOAD_TO_LDS` for one alias bucket, and for the loads of one scope or of none.
     pub fn load_to_buffer(bucket: usize, scope: Option<usize>) -> usize {
@@ -155,7 +165,7 @@ impl Outstanding {
     }
 }
 
-/// Tickets only grow, even from one function to the next, so the slots never need clearing.
+/// Tickets go on growing from one function to the next, so the slots seldom need clearing.
 pub struct Tickets {
     slots: Box<[PerCounter; slot::COUNT]>,
     /// The latest ticket of each counter.
@@ -171,7 +181,7 @@ pub struct Tickets {
 impl Default for Tickets {
     fn default() -> Self {
         Self {
-            slots: Box::new([PerCounter::default(); slot::COUNT]),
+            slots: vec![PerCounter::default(); slot::COUNT].try_into().ok().expect("it has that length"),
             issued: PerCounter::default(),
             done: PerCounter::default(),
             unordered: Counters::default(),
@@ -181,11 +191,10 @@ impl Default for Tickets {
 }
 
 impl Tickets {
-    /// Starts again from zero, well before the numbers could wrap.
-    pub fn start_function(&mut self) {
-        if self.issued.exceeds(PerCounter::from_fn(|_| u32::MAX / 2)) {
-            *self = Self::default();
-        }
+    /// Whether the current block has to be left and entered again, so that numbering can start from zero.
+    #[inline]
+    pub fn are_running_out(&self) -> bool {
+        self.issued.exceeds(PerCounter([LAST_TICKET; Counter::ALL.len()]))
     }
 
     #[inline]
@@ -194,9 +203,11 @@ impl Tickets {
     }
 
     #[inline]
-    pub fn set(&mut self, slots: Range<usize>, counter: Counter, ticket: u32) {
-        self.slots[slots.clone()].iter_mut().for_each(|tickets| tickets[counter] = ticket);
-        self.touched.extend(slots.map(|slot| slot as u16));
+    pub fn set(&mut self, slots: Range<usize>, counter: Counter, ticket: Ticket) {
+        for slot in slots {
+            self.slots[slot][counter] = ticket;
+            self.touched.push(slot as u16);
+        }
     }
 
     /// Makes `slot` stand for the latest operation of `counter`.
@@ -236,25 +247,46 @@ impl Tickets {
     }
 
     /// Notes that at most `count` operations of `counter` are outstanding.
-    pub fn note_wait(&mut self, counter: Counter, count: u32) {
+    pub fn note_wait(&mut self, counter: Counter, count: Ticket) {
         if count == 0 {
             self.unordered.remove(counter);
         }
         if !self.unordered.contains(counter) {
-            self.done[counter] = self.done[counter].max(self.issued[counter].saturating_sub(count));
+            self.done[counter] = self.done[counter].max(self.issued[counter] - count);
         }
+    }
+
+    /// The latest tickets of any of these registers.
+    #[inline(always)]
+    fn latest_of<const N: usize>(&self, operands: &[Opd; N]) -> PerCounter {
+        let mut latest = PerCounter::default();
+        for opd in operands {
+            latest = latest.max(self.slots[usize::from(opd.code()) % slot::COUNT]);
+        }
+        if Opd::any_is_tuple(operands) {
+            for opd in operands.iter().filter(|opd| opd.len() > 1 && opd.is_register()) {
+                for code in opd.range().skip(1) {
+                    latest = latest.max(self.slots[code]);
+                }
+            }
+        }
+        latest
+    }
+
+    /// The latest tickets of any register that the instruction names.
+    #[inline(always)]
+    pub fn of_registers(&self, inst: &Inst) -> PerCounter {
+        self.latest_of(&inst.src).max(self.latest_of(&inst.dst))
     }
 
     /// The tickets that have to be done before the instruction touches its registers. It need not wait to
     /// overwrite what the counter `in_order` fills, if its own data is sure to land later.
     #[inline]
     pub fn needed_by(&self, inst: &Inst, in_order: Option<Counter>) -> PerCounter {
-        let latest =
-            |found: PerCounter, opd: Opd| self.slots[opd.range()].iter().fold(found, |a, &b| a.max(b));
-        let mut read = inst.reads().fold(PerCounter::default(), latest);
+        let mut read = self.latest_of(&inst.src);
         // A register that an export is still reading may be read again, unlike one that is being loaded.
         read[Counter::Export] = read[Counter::Export].min(self.slots[slot::DIRECT_LOAD][Counter::Export]);
-        let mut written = inst.writes().fold(PerCounter::default(), latest);
+        let mut written = self.latest_of(&inst.dst);
         if let Some(counter) = in_order
             && !self.unordered.contains(counter)
         {
@@ -265,15 +297,18 @@ impl Tickets {
 
     /// Starts a block with fresh tickets for what is outstanding there.
     pub fn enter_block(&mut self, state: &Outstanding) {
+        if self.are_running_out() {
+            *self = Self::default();
+        }
         self.done = self.issued;
         self.unordered = state.unordered;
         self.touched.clear();
         for &Entry { key: (_, counter), age } in &state.entries {
-            self.issued[counter] = self.issued[counter].max(self.done[counter] + u32::from(age) + 1);
+            self.issued[counter] = self.issued[counter].max(self.done[counter] + Ticket::from(age) + 1);
         }
         for &Entry { key: (slot, counter), age } in &state.entries {
             let slot = usize::from(slot);
-            self.set(slot..slot + 1, counter, self.issued[counter] - u32::from(age));
+            self.set(slot..slot + 1, counter, self.issued[counter] - Ticket::from(age));
         }
     }
 

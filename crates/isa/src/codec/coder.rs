@@ -58,6 +58,12 @@ impl Field {
     pub const fn read(self, words: &Words) -> u32 {
         (words[self.low as usize / 64] >> (self.low % 64)) as u32 & self.max()
     }
+
+    /// Sets the bits of `value` that fit.
+    #[inline(always)]
+    pub const fn write(self, words: &mut [u64], value: u32) {
+        words[self.low as usize / 64] |= ((value & self.max()) as u64) << (self.low % 64);
+    }
 }
 
 /// A type that a field can hold.
@@ -116,7 +122,7 @@ impl<'t, const DECODE: bool> Coder<'t, DECODE> {
     #[inline(always)]
     pub fn put(&mut self, field: Field, value: u32) {
         if !DECODE {
-            self.words[usize::from(field.low) / 64] |= u64::from(value & field.max()) << (field.low % 64);
+            field.write(&mut self.words, value);
         }
     }
 

@@ -24,6 +24,15 @@ struct Header {
     tag: (Field, u32),
 }
 
+impl Header {
+    #[inline(always)]
+    fn fields(&self, opcode: u16) -> [(Field, u32); 4] {
+        let opcode = u32::from(opcode);
+        let high = opcode >> self.opcode.width;
+        [(bits(31, 16), self.prefix.into()), (self.opcode, opcode), (self.opcode_high, high), self.tag]
+    }
+}
+
 #[inline(always)]
 fn header(format: Format, target: &Target) -> Header {
     let new = |prefix, prefix_bits: u32, opcode, len| Header {
@@ -95,7 +104,7 @@ const VOPD3_OPCODE: Field = bits(23, 18);
 
 /// Where the opcodes of a short format start among VOP3's.
 #[inline(always)]
-fn vop3_base(format: Format, target: &Target) -> u16 {
+pub fn vop3_base(format: Format, target: &Target) -> u16 {
     match (format, target.generation()) {
         (Format::Vop2, _) => 0x100,
         (Format::Vop1, Gfx8 | Gfx9) => 0x140,
@@ -129,11 +138,19 @@ pub fn write(coder: &mut Coder<false>, form: Form) {
     let header = header(format, coder.target);
     coder.len = header.len;
     if format != Format::Vopd {
-        coder.put(bits(31, 16), header.prefix.into());
-        coder.put(header.opcode, opcode.into());
-        coder.put(header.opcode_high, u32::from(opcode) >> header.opcode.width);
-        coder.put(header.tag.0, header.tag.1);
+        header.fields(opcode).into_iter().for_each(|(field, value)| coder.put(field, value));
     }
+}
+
+/// The header of a format that has all of it in its first word, and the format's length.
+#[inline(always)]
+pub fn first_word(format: Format, opcode: u16, target: &Target) -> (u64, usize) {
+    let header = header(format, target);
+    let mut word = [0];
+    for (field, value) in header.fields(opcode) {
+        field.write(&mut word, value);
+    }
+    (word[0], header.len)
 }
 
 /// Writes the header of a pair, and says whether it is the wide one.

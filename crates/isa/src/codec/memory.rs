@@ -4,7 +4,7 @@ use super::coder::{ABSENT, Coder, Field, bit, bits};
 use crate::Generation::*;
 use crate::Place::{Dst, Modifier, Src};
 use crate::op;
-use crate::{CachePolicy, EncodeError, Feature, Flags, Format, Inst, Operand, Traits};
+use crate::{CachePolicy, EncodeError, Feature, Flags, Format, Inst, Operand, Target, Traits};
 
 /// Where a format keeps its cache policy.
 pub enum CacheFields {
@@ -84,9 +84,14 @@ pub fn accumulator<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &Inst, field
     accumulator
 }
 
+pub const DS_OFFSETS: Field = bits(15, 0);
+/// The address, and then the two operands.
+pub const DS_DATA: [Field; 3] = [bits(39, 32), bits(47, 40), bits(55, 48)];
+pub const DS_DST: Field = bits(63, 56);
+
 pub fn ds<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     let mut offsets = inst.imm as u32;
-    c.field(bits(15, 0), &mut offsets, "offset");
+    c.field(DS_OFFSETS, &mut offsets, "offset");
     inst.imm = offsets as i32;
     let gds = match c.target.generation() {
         Gfx8 | Gfx9 => bit(16),
@@ -99,25 +104,25 @@ pub fn ds<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
         && c.target.has(Feature::UnifiedRegisterFile);
     let accumulator = accumulator(c, inst, bit(25)) || data_first && inst.src[0].is_agpr();
     c.put(bit(25), accumulator.into());
-    c.vector(bits(39, 32), accumulator && data_first, &mut inst.src[0], c.shape.src[0].len(c.target), Src(0));
-    c.vector(bits(47, 40), accumulator, &mut inst.src[1], c.shape.src[1].len(c.target), Src(1));
-    c.vector(bits(55, 48), accumulator, &mut inst.src[2], c.shape.src[2].len(c.target), Src(2));
-    c.vector(bits(63, 56), accumulator, &mut inst.dst[0], c.shape.dst[0].len(c.target), Dst(0));
+    c.vector(DS_DATA[0], accumulator && data_first, &mut inst.src[0], c.shape.src[0].len(c.target), Src(0));
+    c.vector(DS_DATA[1], accumulator, &mut inst.src[1], c.shape.src[1].len(c.target), Src(1));
+    c.vector(DS_DATA[2], accumulator, &mut inst.src[2], c.shape.src[2].len(c.target), Src(2));
+    c.vector(DS_DST, accumulator, &mut inst.dst[0], c.shape.dst[0].len(c.target), Dst(0));
 }
 
-struct FlatFields {
-    offset: Field,
+pub struct FlatFields {
+    pub offset: Field,
     cache: CacheFields,
-    vaddr: Field,
-    saddr: Field,
-    data: Field,
-    dst: Field,
+    pub vaddr: Field,
+    pub saddr: Field,
+    pub data: Field,
+    pub dst: Field,
     /// Says that a scratch access has a VGPR address.
     has_vaddr: Field,
 }
 
 #[inline(always)]
-fn flat_fields<const DECODE: bool>(c: &Coder<DECODE>) -> FlatFields {
+pub fn flat_fields(target: &Target) -> FlatFields {
     let classic = |offset, cache, has_vaddr| FlatFields {
         offset,
         cache,
@@ -128,12 +133,12 @@ fn flat_fields<const DECODE: bool>(c: &Coder<DECODE>) -> FlatFields {
         has_vaddr,
     };
     let glc_slc = |dlc, scc| CacheFields::bits(bit(16), bit(17), dlc, scc);
-    match c.target.generation() {
+    match target.generation() {
         Gfx6 | Gfx7 | Gfx8 => classic(ABSENT, glc_slc(ABSENT, ABSENT), ABSENT),
         Gfx9 => classic(
             bits(12, 0),
-            glc_slc(ABSENT, bit(25).when(c.target.has(Feature::SccCachePolicy))),
-            bit(13).when(c.target.has(Feature::ArchitectedFlatScratch)),
+            glc_slc(ABSENT, bit(25).when(target.has(Feature::SccCachePolicy))),
+            bit(13).when(target.has(Feature::ArchitectedFlatScratch)),
         ),
         Gfx10 => classic(bits(11, 0), glc_slc(bit(12), ABSENT), ABSENT),
         Gfx11 => classic(bits(12, 0), CacheFields::bits(bit(14), bit(15), bit(13), ABSENT), bit(55)),
@@ -150,10 +155,10 @@ fn flat_fields<const DECODE: bool>(c: &Coder<DECODE>) -> FlatFields {
 }
 
 /// The scalar address that means none before `null` did, and on gfx10.3 means no address at all.
-const SADDR_OFF: u32 = 0x7f;
+pub const SADDR_OFF: u32 = 0x7f;
 
 pub fn flat<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
-    let fields = flat_fields(c);
+    let fields = flat_fields(c.target);
     let format = c.encoding.format;
     let generation = c.target.generation();
     let returns = cache(c, inst, fields.cache);

@@ -10,11 +10,13 @@ mod image;
 mod memory;
 mod operand;
 mod packed;
+mod plain;
 mod scalar;
 mod vector;
 
 use crate::{EncodeError, Form, Format, Inst, Place, Target};
 use coder::Coder;
+pub use plain::{Bits, Plain};
 
 /// The longest instruction: an image access with thirteen separate addresses.
 pub const MAX_INST_BYTES: usize = 20;

@@ -44,10 +44,12 @@ fn renumbered(target: &Target) -> &'static [Renumbered] {
 const FIRST_RENUMBERED: u16 = 102;
 
 #[inline(always)]
-fn to_encoded(code: u16, target: &Target) -> u16 {
-    if matches!(code, ..FIRST_RENUMBERED | Operand::INT0..Operand::AGPR0) {
-        return code;
-    }
+pub fn to_encoded(code: u16, target: &Target) -> u16 {
+    let is_renumbered = matches!(code, FIRST_RENUMBERED..Operand::INT0 | Operand::FLAT_SCRATCH_LO..);
+    if is_renumbered { renumber(code, target) } else { code }
+}
+
+fn renumber(code: u16, target: &Target) -> u16 {
     let run = renumbered(target).iter().find(|run| (run.code..run.code + run.len).contains(&code));
     run.map_or(code, |run| code - run.code + run.number)
 }

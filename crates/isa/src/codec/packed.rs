@@ -6,8 +6,8 @@ use super::vector::{VOP3_ABS, VOP3_CLAMP, VOP3_NEG, VOP3_VDST, long_sources};
 use crate::Place::{Dst, Src};
 use crate::{Accepts, Feature, Flags, Inst, Operand, Traits};
 
-const OP_SEL: Field = bits(13, 11);
-const OP_SEL_HI: [Field; 2] = [bits(60, 59), bit(14)];
+pub const OP_SEL: Field = bits(13, 11);
+pub const OP_SEL_HI: [Field; 2] = [bits(60, 59), bit(14)];
 const REUSE: [Field; 2] = [bit(13), bit(14)];
 
 pub fn vop3p<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {

@@ -6,7 +6,10 @@ use crate::Generation::*;
 use crate::Place::{Dst, Modifier, Src};
 use crate::{EncodeError, Feature, Flags, Inst, Operand, Role};
 
-const SDST: Field = bits(22, 16);
+pub const SDST: Field = bits(22, 16);
+/// The first source. The second follows it.
+pub const SSRC: Field = bits(7, 0);
+pub const SIMM16: Field = bits(15, 0);
 
 fn unsigned<const DECODE: bool>(c: &mut Coder<DECODE>, field: Field, value: &mut i32) {
     let mut unsigned = *value as u32;
@@ -20,7 +23,7 @@ pub fn alu<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     if c.shape.dst[0].is_value() {
         c.operand(SDST, &mut inst.dst[0], c.shape.dst[0].len(c.target), Dst(0));
     }
-    let mut field = bits(7, 0);
+    let mut field = SSRC;
     for (index, slot) in c.shape.src[..3].iter().enumerate() {
         let place = Src(index as u8);
         match slot.role {
@@ -47,7 +50,7 @@ pub fn immediate<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
         c.operand(SDST, &mut inst.src[0], src.len(c.target), Src(0));
     }
     c.implied_source(src, &mut inst.src[0], inst.dst[0], Src(0));
-    unsigned(c, bits(15, 0).when(src.role != Role::Absent), &mut inst.imm);
+    unsigned(c, SIMM16.when(src.role != Role::Absent), &mut inst.imm);
 }
 
 pub fn memory<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {

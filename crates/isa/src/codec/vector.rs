@@ -10,18 +10,19 @@ use crate::{
     Slot, Traits,
 };
 
-const SRC0: Field = bits(8, 0);
-const VSRC1: Field = bits(16, 9);
-const VDST: Field = bits(24, 17);
+pub const SRC0: Field = bits(8, 0);
+pub const VSRC1: Field = bits(16, 9);
+pub const VDST: Field = bits(24, 17);
 pub const VOP3_VDST: Field = bits(7, 0);
 pub const VOP3_ABS: Field = bits(10, 8);
+pub const VOP3_CARRY: Field = bits(14, 8);
 pub const VOP3_OP_SEL: Field = bits(14, 11);
 pub const VOP3_CLAMP: Field = bit(15);
 pub const VOP3_OMOD: Field = bits(60, 59);
 pub const VOP3_NEG: Field = bits(63, 61);
 
 /// In a short encoding, this bit of a 16-bit operand's VGPR number picks the high half.
-const HIGH_HALF: u16 = 0x80;
+pub const HIGH_HALF: u16 = 0x80;
 
 /// Codes an operand whose `op_sel` bit, if it is a half, lives in its register number.
 #[inline(always)]
@@ -231,7 +232,7 @@ pub fn long<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
         c.masked(VOP3_OP_SEL, c.encoding.op_sel_mask(c.target), &mut alu.op_sel, "op_sel");
     }
     if carries {
-        c.operand(bits(14, 8), &mut inst.dst[1], c.target.mask_len(), Dst(1));
+        c.operand(VOP3_CARRY, &mut inst.dst[1], c.target.mask_len(), Dst(1));
     } else if traits.contains(Traits::BITOP3) {
         c.split([VOP3_NEG, VOP3_ABS, VOP3_OMOD], &mut alu.bitop3, "bitop3");
     } else if traits.contains(Traits::SCALE_SEL) {
@@ -245,16 +246,20 @@ pub fn long<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
 }
 
 /// Where one half of a pair keeps its sources.
-struct HalfFields {
-    sources: [Field; 3],
+pub struct HalfFields {
+    pub sources: [Field; 3],
     neg: Field,
 }
 
-const NARROW_X: HalfFields = HalfFields { sources: [SRC0, VSRC1, ABSENT], neg: ABSENT };
-const NARROW_Y: HalfFields = HalfFields { sources: [bits(40, 32), bits(48, 41), ABSENT], neg: ABSENT };
+pub const NARROW_X: HalfFields = HalfFields { sources: [SRC0, VSRC1, ABSENT], neg: ABSENT };
+pub const NARROW_Y: HalfFields = HalfFields { sources: [bits(40, 32), bits(48, 41), ABSENT], neg: ABSENT };
 const WIDE_X: HalfFields = HalfFields { sources: [SRC0, bits(55, 48), bits(63, 56)], neg: bits(43, 41) };
 const WIDE_Y: HalfFields =
     HalfFields { sources: [bits(40, 32), bits(79, 72), bits(87, 80)], neg: bits(46, 44) };
+
+pub const DUAL_Y_OPCODE: Field = bits(21, 17);
+/// The destinations of a narrow pair.
+pub const DUAL_DST: [Field; 2] = [bits(63, 56), bits(55, 49)];
 
 /// VOPD and VOPD3.
 pub fn dual<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
@@ -264,7 +269,7 @@ pub fn dual<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
     let set = c.target.instruction_set();
     let (opcode, needs) = match y.wide {
         true => (bits(17, 12), [Traits::DUAL_X3, Traits::DUAL_Y3]),
-        false => (bits(21, 17), [Traits::DUAL_X, Traits::DUAL_Y]),
+        false => (DUAL_Y_OPCODE, [Traits::DUAL_X, Traits::DUAL_Y]),
     };
     let second = if DECODE { set.by_opcode(Format::Vopd, c.get(opcode) as u16) } else { set.encoding(y.op) };
     let Some(second) = second.filter(|second| x.has(needs[0]) && second.has(needs[1])) else {
@@ -280,8 +285,8 @@ pub fn dual<const DECODE: bool>(c: &mut Coder<DECODE>, inst: &mut Inst) {
         c.field(WIDE_Y.sources[2].when(second.has(Traits::BITOP3)), &mut inst.alu.bitop3, "bitop3");
     } else {
         // Y's number leaves out its lowest bit, which is the opposite of X's.
-        let field = bits(55, 49);
-        c.vgpr(bits(63, 56), &mut inst.dst[0], x_len, Dst(0));
+        let field = DUAL_DST[1];
+        c.vgpr(DUAL_DST[0], &mut inst.dst[0], x_len, Dst(0));
         c.put(field, u32::from(y.dst.code >> 1));
         let implied = Operand::vgpr((c.get(field) as u16) << 1 | !inst.dst[0].code & 1, 1);
         if !DECODE && y.dst.code != implied.code {

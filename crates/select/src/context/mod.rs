@@ -12,7 +12,7 @@ use std::fmt::Display;
 use wavesmith_ir::{self as ir, Block, Body, Dominators, Function, Loops, Opcode, Type, Uniformity, Value};
 use wavesmith_isa::{Feature, Op, Target};
 use wavesmith_mir::inputs::Inputs;
-use wavesmith_mir::{Bank, Builder, Code, LaneOps};
+use wavesmith_mir::{Bank, Builder, Code, LaneOps, make_room};
 use wavesmith_support::{Diagnostic, Result};
 
 pub use self::piece::{Pair, Piece, Pieces};
@@ -97,6 +97,9 @@ impl<'a> Context<'a> {
         let Buffers { values, blocks, copies, accesses, used_elements, insertions } = buffers;
         let function = &module.functions[id.index()];
         code.clear();
+        // Nearly every function stays within these.
+        make_room(&mut code.insts, 2 * body.insts.len());
+        make_room(&mut code.units, 4 * body.insts.len());
         values.reset(body.insts.len());
         blocks.reset(body.blocks.len());
         copies.reset();

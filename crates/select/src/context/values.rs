@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use wavesmith_ir::Value;
-use wavesmith_mir::{Opd, refill};
+use wavesmith_mir::{Opd, make_room, refill};
 
 use super::piece::Piece;
 
@@ -35,7 +35,7 @@ pub struct ValueMap {
 impl ValueMap {
     pub fn reset(&mut self, value_count: usize) {
         refill(&mut self.places, value_count, Place::UNSET);
-        self.pieces.clear();
+        make_room(&mut self.pieces, 4 * value_count);
         self.after_loop.clear();
     }
 
@@ -63,7 +63,7 @@ impl ValueMap {
     #[inline]
     pub fn new_place(&mut self, pieces: &[Piece], is_flag: bool) -> Place {
         let first = self.pieces.len() as u32;
-        self.pieces.extend_from_slice(pieces);
+        pieces.iter().for_each(|&piece| self.pieces.push(piece));
         Place { first, len: pieces.len() as u8, is_flag }
     }
 
@@ -87,7 +87,7 @@ impl ValueMap {
     #[inline]
     pub fn bind_boolean(&mut self, value: Value, opd: Opd, is_flag: bool) {
         let first = self.pieces.len() as u32;
-        self.pieces.extend(opd.range().map(|unit| Piece::Unit(unit as u32)));
+        opd.range().for_each(|unit| self.pieces.push(Piece::Unit(unit as u32)));
         self.places[value.index()] = Place { first, len: opd.len() as u8, is_flag };
     }
 

@@ -89,7 +89,7 @@ pub fn unused_mask(cx: &mut Context<'_>) -> Opd {
 }
 
 /// Emits an instruction with a new destination, which it returns.
-#[inline]
+#[inline(never)]
 pub fn emit(cx: &mut Context<'_>, op: Op, sources: &[Src]) -> Opd {
     let ty = op.dst_type(0);
     let dst = if ty == OperandType::Mask {
@@ -129,34 +129,58 @@ pub fn move_literal_to_sgpr(cx: &mut Context<'_>) {
 }
 
 /// An instruction with legal sources. It is not yet emitted, but any copies of its sources are.
-pub fn make(cx: &mut Context<'_>, mut op: Op, dst: Opd, unordered: &[Src]) -> Inst {
-    let mut sources = [Src::ZERO; 3];
-    let sources = &mut sources[..unordered.len()];
-    sources.copy_from_slice(unordered);
-    // In the short encodings, only the first source may be scalar.
-    if let [first, second, ..] = sources
-        && cx.is_vector_src(*first)
-        && !cx.is_vector_src(*second)
-        && let Some(commuted) = commuted(op)
-        && cx.supports(commuted)
-    {
-        op = commuted;
-        std::mem::swap(first, second);
-    }
+#[inline(always)]
+pub fn make(cx: &mut Context<'_>, op: Op, dst: Opd, sources: &[Src]) -> Inst {
     let mut inst = Inst::new(op, dst, &[]);
-    if sources.iter().any(|src| src.is_high()) {
-        select_halves(cx, &mut inst, sources);
+    let slots = &op.shape().src;
+    // A bit for each source that is not simply a VGPR in a slot that takes one.
+    let mut doubtful = 0;
+    for (slot, src) in sources.iter().enumerate().take(3) {
+        inst.src[slot] = src.opd;
+        inst.neg |= u8::from(src.neg) << slot;
+        inst.abs |= u8::from(src.abs) << slot;
+        let is_vgpr = src.opd.is_virtual() && cx.mir.code.bank(src.opd) == Bank::Vector;
+        if !is_vgpr || src.is_high() || !slots[slot].accepts.contains(Accepts::VGPR) {
+            doubtful |= 1 << slot;
+        }
     }
-    let mut bus = ConstantBus::of(cx, op);
-    // A mask can only be scalar, so it gets the bus first.
-    let ends_with_mask = sources.len() == 3 && op.src_type(2) == OperandType::Mask;
-    let order = if ends_with_mask { [2, 0, 1] } else { [0, 1, 2] };
-    for &slot in &order[..sources.len()] {
-        inst.neg |= u8::from(sources[slot].neg) << slot;
-        inst.abs |= u8::from(sources[slot].abs) << slot;
-        inst.src[slot] = legal_source(cx, &mut inst, &mut bus, sources, slot);
+    if doubtful != 0 {
+        legalise(cx, &mut inst, sources, doubtful);
     }
     inst
+}
+
+/// Replaces the sources of `inst` that have a bit in `doubtful`.
+fn legalise(cx: &mut Context<'_>, inst: &mut Inst, unordered: &[Src], mut doubtful: u8) {
+    let mut sources: [Src; 3] = std::array::from_fn(|slot| unordered.get(slot).copied().unwrap_or(Src::ZERO));
+    let has_high_half = sources.iter().any(|src| src.is_high());
+    let sources = &mut sources[..unordered.len()];
+    // In the short encodings, only the first source may be scalar.
+    if let [first, second, ..] = sources
+        && doubtful & 0b10 != 0
+        && cx.is_vector_src(*first)
+        && !cx.is_vector_src(*second)
+        && let Some(commuted) = commuted(inst.op)
+        && cx.supports(commuted)
+    {
+        inst.op = commuted;
+        std::mem::swap(first, second);
+        inst.src.swap(0, 1);
+        for bits in [&mut inst.neg, &mut inst.abs, &mut doubtful] {
+            *bits = *bits & !0b11 | (*bits & 1) << 1 | *bits >> 1 & 1;
+        }
+    }
+    if has_high_half {
+        select_halves(cx, inst, sources);
+    }
+    let mut bus = ConstantBus::of(cx, inst.op);
+    // A mask can only be scalar, so it gets the bus first.
+    let mut starts_with_mask = doubtful & 0b100 != 0 && inst.op.src_type(2) == OperandType::Mask;
+    while doubtful != 0 {
+        let slot = if std::mem::take(&mut starts_with_mask) { 2 } else { doubtful.trailing_zeros() as usize };
+        doubtful &= !(1 << slot);
+        inst.src[slot] = legal_source(cx, inst, &mut bus, sources, slot);
+    }
 }
 
 /// The operand for one slot of `inst`. If that is a literal, `inst` gets its bits.
