@@ -3,22 +3,21 @@
 use wavesmith_ir::{Effect, Inst, Opcode::*, Type};
 
 /// Whether it must stay even if nothing uses its value.
-#[inline]
+#[inline(always)]
 pub fn has_effect(inst: &Inst) -> bool {
-    // Every pass asks this of every instruction. Without short circuits, the common answer is one comparison.
-    let may_have_effect = inst.op.has_access() | inst.op.is_call() | inst.op.is_terminator();
-    if !may_have_effect {
+    if inst.op.is_simple() {
         return false;
     }
     match inst.op {
         Load => !inst.access().is_plain(),
         Intrinsic => matches!(inst.effect(), Some(Effect::Write | Effect::Barrier)),
+        Build => false,
         _ => true,
     }
 }
 
 /// Whether its value depends on nothing but its operands, so that it may run anywhere.
-#[inline]
+#[inline(always)]
 pub fn is_pure(inst: &Inst) -> bool {
     match inst.op {
         Param | Result | Alloca | DynAlloca => false,
@@ -28,6 +27,7 @@ pub fn is_pure(inst: &Inst) -> bool {
 }
 
 /// About how many machine instructions it becomes.
+#[inline]
 pub fn size(inst: &Inst) -> u32 {
     match inst.op {
         Nop | Const | Undef | GlobalAddr | FunctionAddr | Param | Result | Jump => 0,

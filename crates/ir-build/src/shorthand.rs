@@ -83,11 +83,7 @@ impl<S: Strategy> Builder<S> {
     /// Like [`Self::op`], with flags.
     #[inline]
     pub fn flagged(&mut self, op: Opcode, flags: Flags, operands: &[Value]) -> Value {
-        debug_assert!(operands.len() <= 3);
-        // Copying the slice would call `memcpy` wherever this is not inlined.
-        let operand = |index: usize| operands.get(index).copied().unwrap_or(Value::NONE);
-        let args = [operands[0], operand(1), operand(2)];
-        self.emit(Inst::new(op, self.ty(args[0]), &args).with_flags(flags))
+        self.emit(Inst::new(op, self.ty(operands[0]), operands).with_flags(flags))
     }
 
     /// An integer operation with a constant on the right.

@@ -149,6 +149,7 @@ impl Access {
     pub const MAX_ALIGN_LOG2: u32 = 15;
 
     /// A plain access to an address that is a multiple of `bytes`.
+    #[inline]
     pub fn aligned(bytes: u64) -> Self {
         Self { align_log2: bytes.trailing_zeros().min(Self::MAX_ALIGN_LOG2) as u8, ..Self::default() }
     }

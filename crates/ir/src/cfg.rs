@@ -37,6 +37,7 @@ impl Cfg {
         }
     }
 
+    #[inline]
     pub fn block_count(&self) -> usize {
         self.starts.len() - 1
     }

@@ -58,7 +58,7 @@ impl Facts {
     }
 
     /// A value of `bits` bits within `min..=max` and with `zeros` clear; each sharpens the other.
-    #[inline]
+    #[inline(always)]
     pub fn new(bits: u32, zeros: u64, min: i64, max: i64) -> Self {
         let any = Self::any(bits);
         let mut zeros = zeros | any.zeros;
@@ -73,7 +73,7 @@ impl Facts {
             return any;
         }
         if min >= 0 {
-            zeros |= !low_mask(64 - max.leading_zeros());
+            zeros |= !(u64::MAX >> 1 >> (max << 1 | 1).leading_zeros());
         }
         Self { zeros, min, max }
     }
@@ -92,6 +92,12 @@ impl Facts {
     #[inline]
     pub const fn trailing_zeros(self) -> u32 {
         self.zeros.trailing_ones()
+    }
+
+    /// The trailing zeros as a mask.
+    #[inline]
+    pub const fn low_zeros(self) -> u64 {
+        self.zeros & !self.zeros.wrapping_add(1)
     }
 
     #[inline]

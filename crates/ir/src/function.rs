@@ -66,6 +66,17 @@ impl Body {
         self.facts.clear();
     }
 
+    /// Empties the body and makes room for `count` instructions.
+    pub fn clear_for(&mut self, count: usize) {
+        self.clear();
+        // Growing the buffer would copy what it once held.
+        if self.insts.capacity() < count {
+            self.insts = Vec::new();
+            self.insts.reserve(count);
+        }
+    }
+
+    #[inline]
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default());
         Block::new(self.blocks.len() - 1)
@@ -86,10 +97,22 @@ impl Body {
         self.push(inst)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: Inst) -> Value {
+        let value = Value::new(self.insts.len());
         self.insts.push(inst);
-        Value::new(self.insts.len() - 1)
+        value
+    }
+
+    /// Appends a copy of `inst` and its `facts`, and lets the caller change the copy where it lies.
+    #[inline(always)]
+    pub fn push_copy(&mut self, inst: &Inst, facts: &Facts, change: impl FnOnce(&mut Inst)) -> Value {
+        // `push` would take each apart and put it together again.
+        self.facts.extend_from_slice(std::slice::from_ref(facts));
+        let index = self.insts.len();
+        self.insts.extend_from_slice(std::slice::from_ref(inst));
+        change(&mut self.insts[index]);
+        Value::new(index)
     }
 
     /// Appends an instruction whose opcode [is pooled](Opcode::is_pooled).
@@ -119,7 +142,7 @@ impl Body {
 
     /// A scalar constant, which is an earlier one if `recent` still knows that. Its entries are
     /// checked here, so it never needs clearing.
-    #[inline]
+    #[inline(always)]
     pub fn shared_constant(&mut self, recent: &mut [Value; 32], ty: Type, bits: u64) -> Value {
         let hash = (bits ^ u64::from(ty.raw()) << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 59;
         let entry = &mut recent[hash as usize];
@@ -146,7 +169,9 @@ impl Body {
             arg_count: args.len() as u32,
             case,
         });
-        self.pool.extend_from_slice(args);
+        if !args.is_empty() {
+            self.pool.extend_from_slice(args);
+        }
         self.blocks[from.index()].edge_count += 1;
     }
 
@@ -156,6 +181,7 @@ impl Body {
         self.push_edge(block, target, args, Value::NONE);
     }
 
+    #[inline]
     pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + use<> {
         (0..self.blocks.len() as u32).map(Block)
     }
@@ -165,6 +191,21 @@ impl Body {
     pub fn values(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
         let data = &self.blocks[block.index()];
         (data.start..data.end).map(Value)
+    }
+
+    /// The same as indices.
+    #[inline]
+    pub fn range(&self, block: Block) -> Range<usize> {
+        let data = &self.blocks[block.index()];
+        data.start as usize..data.end as usize
+    }
+
+    /// Every value of the block, with its instruction.
+    #[inline]
+    pub fn insts_of(&self, block: Block) -> impl DoubleEndedIterator<Item = (Value, &Inst)> {
+        let range = self.range(block);
+        let insts = self.insts[range.clone()].iter();
+        insts.enumerate().map(move |(index, inst)| (Value::new(range.start + index), inst))
     }
 
     #[inline]
@@ -195,7 +236,7 @@ impl Body {
     }
 
     /// The operands, pooled or not. Inline ones include unused slots, as [`Value::NONE`].
-    #[inline]
+    #[inline(always)]
     pub fn operands<'a>(&'a self, inst: &'a Inst) -> &'a [Value] {
         if inst.op.is_pooled() {
             &self.pool[inst.args[0].index()..][..inst.args[1].index()]

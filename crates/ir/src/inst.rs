@@ -2,7 +2,7 @@
 
 use wavesmith_support::{Loc, id};
 
-use crate::access::{Access, Alias};
+use crate::access::{Access, AccessFlags, Alias};
 use crate::condition::{FloatCond, IntCond};
 use crate::ids::{FunctionId, GlobalId};
 use crate::intrinsic::{Effect, Intrinsic};
@@ -67,10 +67,11 @@ impl Inst {
     }
 
     /// An instruction with up to three operands, no flags and no location.
-    #[inline]
+    #[inline(always)]
     pub fn new(op: Opcode, ty: Type, operands: &[Value]) -> Self {
-        let mut args = [Value::NONE; 3];
-        args[..operands.len()].copy_from_slice(operands);
+        debug_assert!(operands.len() <= 3);
+        let operand = |index: usize| operands.get(index).copied().unwrap_or(Value::NONE);
+        let args = [operand(0), operand(1), operand(2)];
         Self { op, flags: Flags::empty(), ty, args, loc: Loc::NONE, payload: Payload::NONE }
     }
 
@@ -97,6 +98,16 @@ impl Inst {
     #[inline]
     pub const fn access(&self) -> Access {
         self.payload.as_access()
+    }
+
+    #[inline]
+    pub const fn set_access_flags(&mut self, flags: AccessFlags) {
+        self.payload = self.payload.with_access_flags(flags);
+    }
+
+    #[inline]
+    pub const fn set_align_log2(&mut self, align_log2: u8) {
+        self.payload = self.payload.with_align_log2(align_log2);
     }
 
     /// Only an access or an intrinsic has one.
@@ -166,7 +177,7 @@ impl Inst {
     }
 
     /// The rounding that the instruction states, if any.
-    #[inline]
+    #[inline(always)]
     pub fn rounding(&self) -> Option<Rounding> {
         if self.payload == Payload::NONE || !self.op.may_state_rounding() {
             return None;

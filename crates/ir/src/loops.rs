@@ -14,6 +14,8 @@ id! {
 pub struct Loop {
     pub header: Block,
     pub last: Block,
+    /// The first of its blocks from which an edge leaves it, or [`Block::NONE`].
+    pub first_exiting: Block,
     pub parent: LoopId,
     /// 1 for an outermost loop.
     pub depth: u32,
@@ -52,7 +54,13 @@ impl Loops {
             }
             if let Some(&last) = cfg.preds(block).last().filter(|&&pred| pred >= block) {
                 let depth = if current.is_some() { self[current].depth + 1 } else { 1 };
-                self.loops.push(Loop { header: block, last, parent: current, depth });
+                self.loops.push(Loop {
+                    header: block,
+                    last,
+                    first_exiting: Block::NONE,
+                    parent: current,
+                    depth,
+                });
                 current = LoopId::new(self.loops.len() - 1);
             }
             self.innermost.push(current);
@@ -66,9 +74,14 @@ impl Loops {
         for block in (0..cfg.block_count()).map(Block::new) {
             for &pred in cfg.preds(block) {
                 let mut id = self.innermost[pred.index()];
-                while let Some(left) = self.loops.get(id.index()).filter(|around| around.last < block) {
-                    let next = std::mem::replace(&mut self.first_exits[id.index()], self.exits.len() as u32);
-                    self.exits.push(Exit { target: block, next });
+                while let Some(left) = self.loops.get_mut(id.index()).filter(|around| !around.contains(block))
+                {
+                    left.first_exiting = left.first_exiting.min(pred);
+                    if left.last < block {
+                        let next =
+                            std::mem::replace(&mut self.first_exits[id.index()], self.exits.len() as u32);
+                        self.exits.push(Exit { target: block, next });
+                    }
                     id = left.parent;
                 }
             }
@@ -86,6 +99,7 @@ impl Loops {
         self.loops.len()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.loops.is_empty()
     }

@@ -1,4 +1,6 @@
-//! The operations, and the classes that they fall into. Nothing may depend on their order.
+//! The operations, and the classes that they fall into.
+//!
+//! Only speed depends on their order: a class whose members stand together is tested by one comparison.
 
 use crate::types::Type;
 
@@ -118,14 +120,10 @@ pub enum Opcode {
     UiToFp,
     /// Between types of one size, pointers and integers included.
     Bitcast,
-    AddrSpaceCast,
 
-    /// A vector of its pooled operands, each one element.
-    Build,
     /// The element of `a` at an index.
     Extract,
-    /// `a` with the element at an index replaced by `b`.
-    Insert,
+
     /// `(vector, index)`.
     ExtractDyn,
     /// `(vector, element, index)`.
@@ -133,10 +131,14 @@ pub enum Opcode {
 
     /// A private pointer to a [`StackSlot`](crate::StackSlot).
     Alloca,
-    /// `(bytes)`, aligned as `Alloca`.
-    DynAlloca,
+
     /// `(pointer, signed byte offset)`; the offset is `i32` for 32-bit and fat pointers, else `i64`.
     PtrAdd,
+    AddrSpaceCast,
+    /// `(bytes)`, aligned as `Alloca`.
+    DynAlloca,
+    /// The vector `a` with the element at an index replaced by `b`.
+    Insert,
     // These have an `Access`. The address is `a + zext(b) + access.offset`; `b` is an `i32`
     // that only address splitting sets. Until then it is `Value::NONE`, or a `restrict.param` that is not added.
     /// `(pointer, lane offset)`. A front end may add a constant, and so promise a value from 0 up to that.
@@ -155,6 +157,9 @@ pub enum Opcode {
     /// `(to, byte, bytes)`.
     MemSet,
 
+    /// A vector of its pooled operands, each one element.
+    Build,
+
     // These have pooled operands. With several results, their type is void.
     /// Calls a [function](crate::Inst::function).
     Call,
@@ -166,13 +171,14 @@ pub enum Opcode {
     InlineAsm,
 
     // Terminators. Their targets are the block's edges.
+    /// Returns its pooled operands.
+    Return,
     Jump,
     /// `(condition)`; the first edge is taken when it holds.
     Branch,
     /// `(value)`; the first edge is the default, and each other has its `case`.
     Switch,
-    /// Returns its pooled operands.
-    Return,
+
     Unreachable,
 }
 
@@ -192,6 +198,33 @@ impl Opcode {
     pub const fn is_pooled(self) -> bool {
         use Opcode::*;
         matches!(self, Build | Call | CallIndirect | Intrinsic | InlineAsm | Return)
+    }
+
+    /// Whether its operands are inline, and it neither touches memory nor ends a block. Most instructions are
+    /// simple, so loops over a body ask this first.
+    #[inline]
+    pub const fn is_simple(self) -> bool {
+        use Opcode::*;
+        !matches!(
+            self,
+            Load | Store
+                | Atomic
+                | CmpXchg
+                | Fence
+                | MemCpy
+                | MemMove
+                | MemSet
+                | Build
+                | Call
+                | CallIndirect
+                | Intrinsic
+                | InlineAsm
+                | Return
+                | Jump
+                | Branch
+                | Switch
+                | Unreachable
+        )
     }
 
     #[inline]
@@ -245,6 +278,7 @@ impl Opcode {
     }
 
     /// Whether its result is defined for every rounding mode. A `RoundEven` that states a mode is C's `rint`.
+    #[inline]
     pub const fn follows_rounding_mode(self) -> bool {
         use Opcode::*;
         matches!(self, FAdd | FSub | FMul | FDiv | Fma | FMulAdd | Sqrt | Ldexp | RoundEven)
@@ -252,6 +286,7 @@ impl Opcode {
     }
 
     /// Whether it becomes a sequence of float instructions that has to round to nearest.
+    #[inline]
     pub const fn expands_for_nearest(self) -> bool {
         use Opcode::*;
         matches!(self, FRem | Round | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Pow | PowI)

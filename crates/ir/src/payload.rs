@@ -122,6 +122,17 @@ impl Payload {
         Self(self.0 & !FIELDS | new)
     }
 
+    #[inline]
+    pub(crate) const fn with_access_flags(self, flags: AccessFlags) -> Self {
+        const FIELD: u64 = (u16::MAX as u64) << Access::FLAGS_SHIFT;
+        Self(self.0 & !FIELD | (flags.bits() as u64) << Access::FLAGS_SHIFT)
+    }
+
+    #[inline]
+    pub(crate) const fn with_align_log2(self, align_log2: u8) -> Self {
+        Self(self.0 >> Access::ORDERING_SHIFT << Access::ORDERING_SHIFT | align_log2 as u64)
+    }
+
     pub(crate) fn as_rounding(self) -> Option<Rounding> {
         ROUNDINGS.get((self.0 as usize).checked_sub(1)?).copied()
     }

@@ -10,6 +10,7 @@ use crate::types::{Space, Type};
 
 impl Inst {
     /// The function or variable that it names, if any.
+    #[inline]
     pub fn referent(&self) -> Option<Symbol> {
         match self.op {
             Opcode::Call | Opcode::FunctionAddr => Some(Symbol::Function(self.function())),

@@ -18,6 +18,7 @@ impl Space {
     /// Named barriers. A pointer is a barrier's number.
     pub const BARRIER: Self = Self(15);
 
+    #[inline]
     pub const fn pointer_bits(self) -> u32 {
         match self {
             Self::REGION | Self::LOCAL | Self::PRIVATE | Self::CONSTANT32 | Self::BARRIER => 32,
@@ -54,6 +55,7 @@ pub struct Type(u32);
 
 const KIND_SHIFT: u32 = 17;
 const LANES_SHIFT: u32 = 20;
+const KIND_MASK: u32 = (1 << LANES_SHIFT) - (1 << KIND_SHIFT);
 /// A number's width, or a pointer's address space.
 const DETAIL_MASK: u32 = (1 << KIND_SHIFT) - 1;
 
@@ -122,21 +124,27 @@ impl Type {
     }
 
     #[inline]
+    const fn has_kind(self, kind: Kind) -> bool {
+        self.0 & KIND_MASK == (kind as u32) << KIND_SHIFT
+    }
+
+    #[inline]
     pub const fn is_int(self) -> bool {
-        matches!(self.kind(), Kind::Int)
+        self.has_kind(Kind::Int)
     }
 
     #[inline]
     pub const fn is_float(self) -> bool {
-        matches!(self.kind(), Kind::Float | Kind::BFloat)
+        self.has_kind(Kind::Float) || self.has_kind(Kind::BFloat)
     }
 
     #[inline]
     pub const fn is_ptr(self) -> bool {
-        matches!(self.kind(), Kind::Ptr)
+        self.has_kind(Kind::Ptr)
     }
 
     /// The format of a floating-point element; meaningless for other kinds.
+    #[inline]
     pub fn float_format(self) -> wavesmith_support::float::Format {
         use wavesmith_support::float::Format;
         match self.element() {

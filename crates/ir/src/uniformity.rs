@@ -12,7 +12,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::{Block, Body, Convention, Function, Inst, Lanes, LoopId, Loops, Opcode, Space, Value};
+use crate::{Block, Body, Convention, Edge, Function, Inst, Lanes, LoopId, Loops, Opcode, Space, Value};
 
 /// A chain of loop parameters can need one sweep for each link. After this many sweeps, every loop parameter
 /// is taken to be divergent.
@@ -21,7 +21,8 @@ const MAX_SWEEPS: u32 = 12;
 #[derive(Default)]
 pub struct Uniformity {
     divergent: Vec<bool>,
-    /// For each value, the last block of the innermost divergent loop around it, or `NONE`.
+    /// For each value, the last block of the innermost divergent loop around it, or `NONE`. It is empty if no loop
+    /// is divergent.
     uniform_until: Vec<Block>,
     /// For each block, whether some lanes wait there while others run earlier blocks.
     waited_at: Vec<bool>,
@@ -38,7 +39,7 @@ impl Uniformity {
         self.divergent.clear();
         self.divergent.resize(body.insts.len(), false);
         self.uniform_until.clear();
-        self.uniform_until.resize(body.insts.len(), Block::NONE);
+
         self.divergent_loops.clear();
         self.divergent_loops.resize(loops.len(), false);
         self.loop_until.resize(loops.len(), Block::NONE);
@@ -71,7 +72,7 @@ impl Uniformity {
     /// Whether a use in `block` lies after a divergent loop that defines `value`.
     #[inline]
     pub fn has_left_loop(&self, value: Value, block: Block) -> bool {
-        block > self.uniform_until[value.index()]
+        has_left_loop(&self.uniform_until, value, block)
     }
 
     /// Whether lanes may leave the loop in different iterations.
@@ -118,11 +119,22 @@ impl Uniformity {
                 if !backward && (farther || first_waiting < edge.target) {
                     self.wait_at(edge.target);
                 }
-                for (param, &arg) in body.params(edge.target).zip(body.edge_args(edge)) {
-                    if self.is_divergent_at(arg, edge.target.max(block)) {
-                        changed |= !std::mem::replace(&mut self.divergent[param.index()], true) && backward;
-                    }
-                }
+                changed |= self.pass_arguments(body, edge, edge.target.max(block)) && backward;
+            }
+        }
+        changed
+    }
+
+    /// Says whether a parameter has become divergent. The arguments count as used in `block`.
+    #[inline]
+    fn pass_arguments(&mut self, body: &Body, edge: &Edge, block: Block) -> bool {
+        let divergent = &mut self.divergent[..];
+        let mut changed = false;
+        for (param, &arg) in (body.range(edge.target).start..).zip(body.edge_args(edge)) {
+            if !divergent[param] && (divergent[arg.index()] || has_left_loop(&self.uniform_until, arg, block))
+            {
+                divergent[param] = true;
+                changed = true;
             }
         }
         changed
@@ -141,28 +153,52 @@ impl Uniformity {
             self.loop_until[id.index()] = if self.is_divergent_loop(id) { loops[id].last } else { outer };
         }
         let until = self.loop_until.get(id.index()).copied().unwrap_or(Block::NONE);
-        for value in body.values(block) {
-            let inst = &body[value];
-            if inst.op.is_positionless() {
-                continue;
+        let range = body.range(block);
+        // The terminator stands for the whole block.
+        if until.is_some() && self.uniform_until.get(range.end - 1) != Some(&until) {
+            self.uniform_until.resize(body.insts.len(), Block::NONE);
+            for (own, inst) in self.uniform_until[range.clone()].iter_mut().zip(&body.insts[range]) {
+                *own = if inst.op.is_positionless() { Block::NONE } else { until };
             }
-            self.uniform_until[value.index()] = until;
-            if !self.divergent[value.index()] {
-                self.divergent[value.index()] = match lanes(body, inst) {
-                    _ if inst.op == Opcode::Param => self.waited_at[block.index()],
-                    Lanes::Uniform => false,
-                    Lanes::Divergent => true,
-                    Lanes::Operands => body
-                        .operands(inst)
-                        .iter()
-                        .any(|&arg| arg.is_some() && self.is_divergent_at(arg, block)),
-                };
-            }
+        }
+        if self.waited_at[block.index()] {
+            self.divergent[body.range(block)][..body.params(block).len()].fill(true);
+        }
+        match &self.uniform_until[..] {
+            [] => spread(body, block, &mut self.divergent, |_| false),
+            until => spread(body, block, &mut self.divergent, |value| has_left_loop(until, value, block)),
         }
     }
 }
 
 #[inline]
+fn has_left_loop(uniform_until: &[Block], value: Value, block: Block) -> bool {
+    uniform_until.get(value.index()).is_some_and(|&until| block > until)
+}
+
+/// Carries divergence from operands to results within one block.
+#[inline(never)]
+fn spread(body: &Body, block: Block, divergent: &mut [bool], has_left_loop: impl Fn(Value) -> bool) {
+    let range = body.range(block);
+    let insts = &body.insts[..range.end];
+    assert!(range.end <= divergent.len());
+    for index in range {
+        if divergent[index] {
+            continue;
+        }
+        let inst = &insts[index];
+        let diverges = |arg: Value| divergent.get(arg.index()) == Some(&true) || has_left_loop(arg);
+        let [a, b, c] = inst.args;
+        divergent[index] = match lanes(body, inst) {
+            Lanes::Uniform => false,
+            Lanes::Divergent => true,
+            Lanes::Operands if inst.op.is_pooled() => body.operands(inst).iter().any(|&arg| diverges(arg)),
+            Lanes::Operands => diverges(a) || diverges(b) || diverges(c),
+        };
+    }
+}
+
+#[inline(always)]
 fn lanes(body: &Body, inst: &Inst) -> Lanes {
     match inst.op {
         // Each lane has its own private memory, at the same addresses.

@@ -16,7 +16,7 @@ mod position;
 mod text;
 mod triple;
 
-use wavesmith_ir::{Linkage, Module};
+use wavesmith_ir::{Function, Linkage, Module};
 use wavesmith_support::{Loc, Result};
 
 pub use bitcode::is_bitcode;
@@ -52,6 +52,14 @@ impl Reader {
     /// Reads text or bitcode. `base` is the location of the first of `bytes`.
     pub fn read(&mut self, bytes: &[u8], base: Loc) -> Result<Module> {
         self.read_wanted(bytes, base, &|_, linkage| matches!(linkage, Linkage::External | Linkage::Weak))
+    }
+
+    /// Takes a module that is no longer needed, so that later ones can use its memory.
+    pub fn recycle(&mut self, module: Module) {
+        const MAX_SPARE_BODIES: usize = 16;
+        let spare = &mut self.lower.spare_bodies;
+        let bodies = module.functions.into_iter().filter(Function::is_defined).map(|function| function.body);
+        spare.extend(bodies.take(MAX_SPARE_BODIES - spare.len()));
     }
 
     /// Like [`Reader::read`], but only what the `wanted` names reach is sure to be defined.
@@ -95,5 +103,7 @@ impl Reader {
 
 /// Whether reading the module's debug locations could find any. Text that has none is quicker to read without them.
 pub fn may_have_locations(module: &[u8]) -> bool {
-    is_bitcode(module) || memchr::memmem::find(module, b"!DILocation(").is_some()
+    // A search for one rare byte is several times as fast as one for the word.
+    let is_location = |at: usize| module[..at].ends_with(b"!DI") && module[at..].starts_with(b"Location(");
+    is_bitcode(module) || memchr::memchr_iter(b'L', module).any(is_location)
 }

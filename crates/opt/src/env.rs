@@ -55,6 +55,7 @@ impl Env {
     }
 
     /// Whether one instruction applies `op` to a pair of `element`.
+    #[inline]
     pub fn packs(&self, op: Opcode, element: Type) -> bool {
         use Opcode::*;
         match element {

@@ -26,11 +26,15 @@ use crate::env::{Env, MAX_VECTOR_DWORDS, has_regular_elements};
 use crate::lower::largest_access;
 use crate::uses::Uses;
 
+#[inline(always)]
 pub(crate) fn is_legal_type(ty: Type) -> bool {
+    if matches!(ty, Type::I32 | Type::F32) {
+        return true;
+    }
     if ty.is_vector() {
         return has_regular_elements(ty) && ty.dwords() <= MAX_VECTOR_DWORDS;
     }
-    has_regular_elements(ty) || [Type::VOID, Type::I1, Type::ptr(Space::BUFFER_RESOURCE)].contains(&ty)
+    has_regular_elements(ty) || matches!(ty, Type::VOID | Type::I1) || ty == Type::ptr(Space::BUFFER_RESOURCE)
 }
 
 fn is_legal_operation(body: &Body, env: &Env, inst: &Inst) -> bool {

@@ -4,10 +4,10 @@
 use std::ops::Range;
 
 use wavesmith_ir::{Block, Body, Cfg, Dominators, Edge, Facts, Inst, Loops, Opcode, Value};
-use wavesmith_ir_build::{Builder, Label, Lanes};
+use wavesmith_ir_build::{Builder, Label, Lanes, is_tracked};
 use wavesmith_support::{Loc, Result, bail};
 
-use crate::canonical::Canonicalizer;
+use crate::canonical::{Canonicalizer, Graph};
 use crate::env::Env;
 use crate::steady::is_steady;
 use crate::uses::Uses;
@@ -27,7 +27,7 @@ pub struct Rewriter {
     /// Whether `uses` describes `src`.
     is_counted: bool,
     /// The new value of each old one.
-    map: Vec<Value>,
+    map: Vec<Mapped>,
     /// New values, each with a later one that is equal and has a narrower range.
     sharpened: Vec<(Value, Value)>,
     canonicalizer: Canonicalizer,
@@ -38,6 +38,79 @@ pub struct Rewriter {
     /// Buffers for the arguments of edges.
     values: Vec<Value>,
     other_values: Vec<Value>,
+    /// A buffer for the operands of one instruction.
+    operands: Vec<Value>,
+}
+
+/// What has become of an old value.
+#[derive(Clone, Copy)]
+struct Mapped {
+    value: Value,
+    status: Status,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq)]
+    struct Status: u32 {
+        /// The new value differs from the old in a way that may let its users fold.
+        const CHANGED = 1;
+        /// There is no new value, or none yet.
+        const MISSING = 2;
+    }
+}
+
+impl Mapped {
+    const MISSING: Self = Self { value: Value::NONE, status: Status::MISSING };
+
+    #[inline(always)]
+    fn same(value: Value) -> Self {
+        Self { value, status: Status::empty() }
+    }
+
+    #[inline(always)]
+    fn changed(value: Value) -> Self {
+        Self { value, status: Status::CHANGED }
+    }
+
+    /// Compares the opcodes and the facts of the two values.
+    #[inline(always)]
+    fn between(src: &Body, old: Value, out: &Body, new: Value) -> Self {
+        let Some(inst) = out.insts.get(new.index()) else { return Self::MISSING };
+        let differs = inst.op != src[old].op
+            || is_tracked(inst.ty) && out.facts.get(new.index()) != src.facts.get(old.index());
+        if differs { Self::changed(new) } else { Self::same(new) }
+    }
+
+    /// The same for the result of folding, which may be an earlier value. Folds look through casts and through
+    /// operations with a constant, so those pass on that an operand has changed. A bitcast may have been put in
+    /// the place of a load, so its users are always folded.
+    #[inline(always)]
+    fn folded(src: &Body, old: Value, out: &Body, new: Value, has_changed_operand: bool) -> Self {
+        let is_seen_through = || {
+            let Inst { op, args: [_, right, _], .. } = src[old];
+            op.is_simple() && src.insts.get(right.index()).is_none_or(|right| right.op == Opcode::Const)
+        };
+        if new.index() + 1 < out.insts.len()
+            || src[old].op == Opcode::Bitcast
+            || has_changed_operand && is_seen_through()
+        {
+            Self::changed(new)
+        } else {
+            Self::between(src, old, out, new)
+        }
+    }
+}
+
+/// What a pass wants done with an instruction. All but the first spare the walk a call of [`Hooks::inst`].
+#[derive(Clone, Copy, PartialEq)]
+pub enum Treatment {
+    Ask,
+    /// As [`Rewriter::transfer`] does.
+    Transfer,
+    /// The same, but an equal value takes its place. It must be pure.
+    Renumber,
+    /// As [`Rewriter::copy`] does.
+    Fold,
 }
 
 /// The places where a pass can change what the walk writes. Each default copies.
@@ -45,6 +118,12 @@ pub trait Hooks {
     /// Writes the replacement of a live instruction, which is neither a parameter nor a terminator.
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         Ok(rw.transfer(value))
+    }
+
+    /// A shortcut for an instruction of `body` that is no `Alloca` and has inline operands. [`Hooks::inst`] may
+    /// still be asked, and must then do as much.
+    fn treatment(&self, _body: &Body, _: &Inst) -> Treatment {
+        Treatment::Ask
     }
 
     /// Appends the new arguments of `edge`.
@@ -75,10 +154,38 @@ pub trait Hooks {
 /// Changes no instruction, unless its operands have changed.
 pub struct Transfer;
 
-impl Hooks for Transfer {}
+impl Hooks for Transfer {
+    #[inline]
+    fn treatment(&self, _: &Body, _: &Inst) -> Treatment {
+        Treatment::Transfer
+    }
+}
 
+#[inline]
 pub fn label_of(block: Block) -> Label {
     Label(block.0)
+}
+
+#[inline(always)]
+fn look_up(map: &[Mapped], operand: Value) -> Mapped {
+    map.get(operand.index()).copied().unwrap_or(Mapped::same(Value::NONE))
+}
+
+/// Makes the new constants that `inst` lacks. False if it lacks something else.
+#[cold]
+#[inline(never)]
+fn make_constants(src: &Body, inst: &Inst, out: &mut Builder, map: &mut [Mapped]) -> bool {
+    for arg in inst.args {
+        if look_up(map, arg).status == Status::MISSING {
+            let Inst { op, ty, payload, .. } = src[arg];
+            if !op.is_positionless() {
+                return false;
+            }
+            out.loc = inst.loc;
+            map[arg.index()] = Mapped::same(out.positionless(op, ty, payload));
+        }
+    }
+    true
 }
 
 impl Rewriter {
@@ -87,14 +194,17 @@ impl Rewriter {
         self.out.state.modes = env.modes;
         self.out.state.lowering = false;
         self.is_raw = true;
+        self.canonicalizer.forget_graph();
         self.analyse();
         self.count_uses();
     }
 
     /// Makes `src` canonical and analyses its control flow.
     pub fn analyse(&mut self) {
-        self.canonicalizer.run(&mut self.src, &mut self.cfg);
         self.is_counted = false;
+        if self.canonicalizer.run(&mut self.src, &mut self.cfg) == Graph::AsBefore {
+            return;
+        }
         self.dominators.compute(&self.cfg);
         self.loops.compute(&self.cfg);
     }
@@ -112,15 +222,21 @@ impl Rewriter {
     }
 
     /// The new value of an old one. Constants are made when they are first asked for.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, value: Value) -> Value {
         match self.map.get(value.index()) {
             None => Value::NONE,
-            Some(&new) if new.is_some() && (!self.is_raw || self.out.is_available(new)) => new,
+            Some(&Mapped { value: new, .. })
+                if new.is_some() && (!self.is_raw || self.out.is_available(new)) =>
+            {
+                new
+            }
             Some(_) => self.materialize(value),
         }
     }
 
+    #[cold]
+    #[inline(never)]
     fn materialize(&mut self, value: Value) -> Value {
         let inst = self.src[value];
         let new = if inst.op.is_positionless() {
@@ -129,20 +245,23 @@ impl Rewriter {
             self.undefined_use.get_or_insert(self.out.loc);
             self.out.undef(inst.ty)
         };
-        self.set(value, new);
+        self.map[value.index()] = Mapped::same(new);
         new
     }
 
     #[inline]
     pub fn set(&mut self, old: Value, new: Value) {
-        self.map[old.index()] = new;
+        self.map[old.index()] = Mapped::between(&self.src, old, &self.out.body, new);
     }
 
     /// Uses `sharper` in place of the new value `value` from here on.
     pub fn sharpen(&mut self, value: Value, sharper: Value) {
         if value != sharper && self.sharpened.len() < MAX_SHARPENED {
             self.sharpened.push((value, sharper));
-            self.map.iter_mut().filter(|new| **new == value).for_each(|new| *new = sharper);
+            self.map
+                .iter_mut()
+                .filter(|new| new.value == value)
+                .for_each(|new| *new = Mapped::changed(sharper));
         }
     }
 
@@ -153,13 +272,11 @@ impl Rewriter {
     }
 
     /// The instruction, which is not pooled, with new operands.
-    #[inline]
+    #[inline(always)]
     pub fn mapped(&mut self, value: Value) -> Inst {
-        let mut inst = self.src[value];
-        for arg in &mut inst.args {
-            *arg = self.get(*arg);
-        }
-        inst
+        let inst = self.src[value];
+        let [a, b, c] = inst.args;
+        Inst { args: [self.get(a), self.get(b), self.get(c)], ..inst }
     }
 
     pub fn mapped_operands(&mut self, value: Value) -> Lanes {
@@ -171,38 +288,150 @@ impl Rewriter {
     }
 
     /// Copies an instruction, and folds it again.
-    #[inline]
     pub fn copy(&mut self, value: Value) -> Value {
         if self.src[value].op.is_pooled() {
-            let operands = self.mapped_operands(value);
-            self.out.emit_pooled(self.src[value], &operands)
-        } else {
-            let inst = self.mapped(value);
-            self.out.emit(inst)
+            return self.copy_pooled(value);
         }
+        let inst = self.mapped(value);
+        self.out.emit(inst)
+    }
+
+    /// Leaves the new operands of a pooled instruction in `self.operands`, and says whether any has changed.
+    #[inline(always)]
+    fn map_pooled(&mut self, inst: &Inst) -> bool {
+        let mut status = Status::empty();
+        self.operands.clear();
+        self.operands.extend(self.src.operands(inst).iter().map(|operand| {
+            let new = self.map[operand.index()];
+            status |= new.status;
+            new.value
+        }));
+        let are_available = || self.operands.iter().all(|&operand| self.out.is_available(operand));
+        if status.contains(Status::MISSING) || self.is_raw && !are_available() {
+            for index in 0..self.operands.len() {
+                self.operands[index] = self.get(self.src.operands(inst)[index]);
+            }
+        }
+        status.contains(Status::CHANGED)
+    }
+
+    pub fn copy_pooled(&mut self, value: Value) -> Value {
+        let inst = self.src[value];
+        self.map_pooled(&inst);
+        self.out.emit_pooled(inst, &self.operands)
     }
 
     /// Copies an instruction, and folds it again only if an operand has become something else.
-    #[inline]
     pub fn transfer(&mut self, value: Value) -> Value {
-        let mut inst = self.src[value];
-        if inst.op.is_pooled() || inst.op == Opcode::Result {
-            return self.copy(value);
+        let old = self.src[value];
+        if old.op.is_pooled() {
+            // After lowering, nothing else would find an equal one.
+            if self.map_pooled(&old) || self.out.state.lowering {
+                return self.out.emit_pooled(old, &self.operands);
+            }
+            return self.out.transfer_pooled(old, &self.operands, self.src.facts(value));
         }
-        let mut is_changed = false;
-        for arg in inst.args.iter_mut().filter(|arg| arg.is_some()) {
-            let old = self.src[*arg].op;
-            *arg = self.get(*arg);
-            is_changed |= self.out.body[*arg].op != old;
+        let inst = self.mapped(value);
+        if old.op == Opcode::Result || self.has_changed_operand(&old) {
+            self.out.emit(inst)
+        } else {
+            self.out.transfer(inst, self.src.facts(value))
         }
-        if is_changed { self.out.emit(inst) } else { self.out.transfer(inst, self.src.facts(value)) }
     }
 
+    #[inline(always)]
+    fn has_changed_operand(&self, inst: &Inst) -> bool {
+        let [a, b, c] = inst.args.map(|arg| look_up(&self.map, arg).status);
+        (a | b | c).contains(Status::CHANGED)
+    }
+
+    /// Treats the instructions from the start of `range` on, and gives the first about which `pass` has to be asked.
+    #[inline(always)]
+    fn treat(&mut self, pass: &impl Hooks, range: Range<u32>) -> u32 {
+        let Self { src, out, uses, map, is_raw, .. } = self;
+        let end = range.end as usize;
+        let insts = &src.insts[..end];
+        let counts = &uses.counts()[..end];
+        let map = &mut map[..];
+        let mut index = range.start as usize;
+        while index < end {
+            let inst = &insts[index];
+            let old = Value::new(index);
+            if inst.op.is_pooled() || matches!(inst.op, Opcode::Result | Opcode::Alloca) {
+                break;
+            }
+            if counts[index] == 0 || inst.op.is_positionless() {
+                index += 1;
+                continue;
+            }
+            let treatment = pass.treatment(src, inst);
+            if treatment == Treatment::Ask {
+                break;
+            }
+            let [a, b, c] =
+                [look_up(map, inst.args[0]), look_up(map, inst.args[1]), look_up(map, inst.args[2])];
+            let args = [a.value, b.value, c.value];
+            let status = a.status | b.status | c.status;
+            let facts = src.facts.get(index);
+            map[index] = if let Some(facts) = facts
+                && status.is_empty()
+                && treatment != Treatment::Fold
+                && !*is_raw
+            {
+                if treatment == Treatment::Transfer {
+                    Mapped::same(out.body.push_copy(inst, facts, |inst| inst.args = args))
+                } else {
+                    let fresh = Value::new(out.body.insts.len());
+                    let new = out.renumber(inst, args, facts);
+                    if new == fresh { Mapped::same(new) } else { Mapped::changed(new) }
+                }
+            } else if status.contains(Status::MISSING) {
+                if make_constants(src, inst, out, map) {
+                    continue;
+                }
+                break;
+            } else if *is_raw {
+                if treatment != Treatment::Fold || !args.iter().all(|&arg| out.is_available(arg)) {
+                    break;
+                }
+                Mapped::changed(out.emit_copy(inst, args))
+            } else {
+                let new = out.emit_copy(inst, args);
+                Mapped::folded(src, old, &out.body, new, !status.is_empty())
+            };
+            index += 1;
+        }
+        index as u32
+    }
+
+    /// Has `pass` rewrite one instruction.
+    #[inline(never)]
+    fn ask(&mut self, pass: &mut impl Hooks, value: Value) -> Result<()> {
+        if self.is_kept(value) {
+            self.out.loc = self.src[value].loc;
+            let new = pass.inst(self, value)?;
+            self.map[value.index()] = match &self.src[value] {
+                _ if new.is_none() => Mapped::MISSING,
+                _ if self.is_raw => Mapped::changed(new),
+                inst => Mapped::folded(
+                    &self.src,
+                    value,
+                    &self.out.body,
+                    new,
+                    inst.op.is_simple() && self.has_changed_operand(inst),
+                ),
+            };
+        }
+        Ok(())
+    }
+
+    #[inline]
     pub fn live_params(&self, block: Block) -> impl Iterator<Item = Value> {
         self.src.params(block).filter(|&param| self.uses.is_live(param))
     }
 
     /// The argument that `edge` passes to `param`.
+    #[inline]
     pub fn arg(&self, edge: &Edge, param: Value) -> Value {
         self.src.edge_args(edge)[self.src[param].index() as usize]
     }
@@ -213,9 +442,9 @@ impl Rewriter {
     }
 
     pub fn live_args(&mut self, edge: &Edge, args: &mut Vec<Value>) {
-        for param in self.src.params(edge.target) {
+        for (param, index) in self.src.params(edge.target).zip(edge.first_arg as usize..) {
             if self.uses.is_live(param) {
-                args.push(self.get(self.arg(edge, param)));
+                args.push(self.get(self.src.pool[index]));
             }
         }
     }
@@ -235,12 +464,13 @@ impl Rewriter {
     pub fn begin(&mut self, pass: &mut impl Hooks) {
         self.map.clear();
         self.sharpened.clear();
-        self.map.resize(self.src.insts.len(), Value::NONE);
+        self.map.resize(self.src.insts.len(), Mapped::MISSING);
         self.out.reset(self.src.insts.len(), self.src.blocks.len());
         self.out.enter_function();
         for param in self.src.params(Block(0)) {
             self.out.loc = self.src[param].loc;
-            self.map[param.index()] = pass.function_param(self, param);
+            let new = pass.function_param(self, param);
+            self.set(param, new);
         }
         // What a pass adds at the start of the function counts as part of its first instruction.
         let mut insts =
@@ -271,7 +501,7 @@ impl Rewriter {
         pass.bind(self, block, &params);
         let edges = [0, 1].map(|index| self.src.edges[self.cfg.pred_edges(block)[index] as usize]);
         for param in self.src.params(block) {
-            let new = self.map[param.index()];
+            let new = self.map[param.index()].value;
             let index = new.0.wrapping_sub(self.out.body.blocks[header.index()].start) as usize;
             if !self.uses.is_live(param) || index >= params.len() {
                 continue;
@@ -289,6 +519,7 @@ impl Rewriter {
                     new,
                     Facts::new(self.src[param].ty.bits(), own.known_zeros() | given.known_zeros(), min, max),
                 );
+                self.set(param, new);
             }
         }
         self.values = initial;
@@ -297,13 +528,14 @@ impl Rewriter {
     }
 
     /// The indices of the instructions between the parameters and the terminator.
+    #[inline]
     pub fn interior(&self, block: Block) -> Range<u32> {
         let data = &self.src.blocks[block.index()];
         data.start + data.params..data.end - 1
     }
 
     /// Whether an instruction has a place in the output. Results stay with theirs, used or not.
-    #[inline]
+    #[inline(always)]
     pub fn is_kept(&self, value: Value) -> bool {
         let inst = &self.src[value];
         !inst.op.is_positionless()
@@ -311,15 +543,17 @@ impl Rewriter {
     }
 
     /// Rewrites the live instructions between the parameters and the terminator.
-    #[inline]
+    #[inline(never)]
     pub fn insts(&mut self, pass: &mut impl Hooks, block: Block) -> Result<()> {
-        for value in self.interior(block).map(Value) {
-            if self.is_kept(value) {
-                self.out.loc = self.src[value].loc;
-                self.map[value.index()] = pass.inst(self, value)?;
+        let Range { start: mut index, end } = self.interior(block);
+        loop {
+            index = self.treat(pass, index..end);
+            if index == end {
+                return Ok(());
             }
+            self.ask(pass, Value(index))?;
+            index += 1;
         }
-        Ok(())
     }
 
     /// Ends the current block with a jump along `edge`.

@@ -2,7 +2,7 @@
 //!
 //! Marks from the instructions with effects, so cycles of parameters that only feed each other are dead.
 
-use wavesmith_ir::{Block, Body, Cfg, Opcode, Value};
+use wavesmith_ir::{Block, Body, Cfg, Edge, Opcode, Value};
 
 use wavesmith_ir_build::cost::has_effect;
 
@@ -11,6 +11,7 @@ pub struct Uses {
     counts: Vec<u32>,
     /// The block of each parameter.
     owner: Vec<Block>,
+    /// It is empty if there is no `Insert`.
     feeds_insert: Vec<bool>,
     stack: Vec<Value>,
 }
@@ -27,9 +28,21 @@ impl Uses {
         self.counts[value.index()]
     }
 
+    /// The count of each value.
+    #[inline]
+    pub fn counts(&self) -> &[u32] {
+        &self.counts
+    }
+
+    /// Makes `value` count as dead, though its operands keep their uses.
+    pub fn forget(&mut self, value: Value) {
+        self.counts[value.index()] = 0;
+    }
+
     /// Whether the one use of `value`, an `Insert`, is as the vector of another.
+    #[inline]
     pub fn only_feeds_insert(&self, value: Value) -> bool {
-        self.count(value) == 1 && self.feeds_insert[value.index()]
+        self.count(value) == 1 && self.feeds_insert.get(value.index()) == Some(&true)
     }
 
     /// Counts a use, and says whether it is the first.
@@ -46,7 +59,7 @@ impl Uses {
         self.counts.clear();
         self.counts.resize(body.insts.len(), 0);
         self.feeds_insert.clear();
-        self.feeds_insert.resize(body.insts.len(), false);
+
         for root in roots.chain(body.params(Block(0))) {
             self.add(root);
         }
@@ -55,36 +68,31 @@ impl Uses {
         for block in body.block_ids().rev() {
             for edge in body.edges(block) {
                 has_back_edges |= edge.target <= block;
-                for (param, &arg) in body.params(edge.target).zip(body.edge_args(edge)) {
-                    if edge.target > block && self.is_live(param) {
-                        self.add(arg);
-                    }
+                if edge.target > block {
+                    self.count_arguments(body, edge);
                 }
             }
-            for value in body.values(block).rev() {
-                let inst = &body[value];
-                if has_effect(inst) {
-                    self.add(value);
-                }
-                if self.is_live(value) {
-                    if inst.op == Opcode::Insert {
-                        self.feeds_insert[inst.args[0].index()] = true;
-                    }
-                    for &operand in body.operands(inst) {
-                        self.add(operand);
-                    }
-                }
-            }
+            count_in_block(body, block, &mut self.counts, &mut self.feeds_insert);
         }
         if has_back_edges {
             self.follow_back_edges(body, cfg);
         }
     }
 
+    #[inline]
+    fn count_arguments(&mut self, body: &Body, edge: &Edge) {
+        let counts = &mut self.counts[..];
+        for (param, arg) in (body.range(edge.target).start..).zip(body.edge_args(edge)) {
+            if counts[param] != 0 {
+                counts[arg.index()] += 1;
+            }
+        }
+    }
+
     fn follow_back_edges(&mut self, body: &Body, cfg: &Cfg) {
-        self.owner.resize(body.insts.len(), Block::NONE);
+        self.owner.resize(body.insts.len().max(self.owner.len()), Block::NONE);
         for block in body.block_ids() {
-            body.params(block).for_each(|param| self.owner[param.index()] = block);
+            self.owner[body.range(block)][..body.params(block).len()].fill(block);
             for edge in body.edges(block).iter().filter(|edge| edge.target <= block) {
                 for (param, &arg) in body.params(edge.target).zip(body.edge_args(edge)) {
                     if self.is_live(param) {
@@ -104,8 +112,44 @@ impl Uses {
                     edges.map(|&edge| body.edge_args(&body.edges[edge as usize])[inst.index() as usize]),
                 );
             } else {
-                self.stack.extend_from_slice(body.operands(inst));
+                body.operands(inst)
+                    .iter()
+                    .filter(|operand| operand.is_some())
+                    .for_each(|&operand| self.stack.push(operand));
             }
+        }
+    }
+}
+
+/// Counts the operands of the live instructions of one block.
+#[inline(never)]
+fn count_in_block(body: &Body, block: Block, counts: &mut [u32], feeds_insert: &mut Vec<bool>) {
+    let add = |counts: &mut [u32], value: Value| {
+        if let Some(count) = counts.get_mut(value.index()) {
+            *count += 1;
+        }
+    };
+    let range = body.range(block);
+    let start = range.start;
+    for (index, inst) in body.insts[range].iter().enumerate().rev() {
+        let own = &mut counts[start + index];
+        if inst.op.is_simple() && inst.op != Opcode::Insert {
+            if *own != 0 {
+                let [a, b, c] = inst.args;
+                add(counts, a);
+                add(counts, b);
+                add(counts, c);
+            }
+            continue;
+        }
+        *own += u32::from(has_effect(inst));
+        if *own == 0 {
+            continue;
+        }
+        body.operands(inst).iter().for_each(|&operand| add(counts, operand));
+        if inst.op == Opcode::Insert {
+            feeds_insert.resize(counts.len(), false);
+            feeds_insert[inst.args[0].index()] = true;
         }
     }
 }

@@ -115,6 +115,7 @@ impl Pipeline {
             }
         };
         trace.after("write", &format_args!("{} bytes", bytes.len()));
+        self.reader.recycle(module);
         Ok(Built { bytes, lowered_names })
     }
 

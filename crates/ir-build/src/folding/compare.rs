@@ -47,6 +47,7 @@ impl Builder {
         (is_cast && self.constant(other) == Some(0)).then(|| [specific, self.int(self.ty(specific), 0)])
     }
 
+    #[inline]
     pub(super) fn fold_int_compare(&mut self, inst: &mut Inst) -> Option<Value> {
         let written = inst.args[0];
         self.order_operands(inst);
@@ -204,6 +205,7 @@ impl Builder {
         Some(self.icmp_imm(if op == And { Ule } else { Ugt }, shifted, (both.max - both.min) as u64))
     }
 
+    #[inline]
     pub(super) fn fold_select(&mut self, inst: &mut Inst) -> Option<Value> {
         let [condition, a, b] = inst.args;
         if let Some(taken) = self.known_condition(condition) {

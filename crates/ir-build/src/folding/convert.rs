@@ -10,6 +10,7 @@ use crate::builder::Builder;
 use crate::evaluate;
 
 impl Builder {
+    #[inline]
     pub(super) fn fold_resize(&mut self, inst: &mut Inst) -> Option<Value> {
         let ty = inst.ty;
         let a = inst.args[0];
@@ -48,6 +49,7 @@ impl Builder {
         }
     }
 
+    #[inline(never)]
     fn fold_truncation(&mut self, ty: Type, inner: &Inst) -> Option<Value> {
         let [x, y, z] = inner.args;
         let is_free = |value: Value| matches!(self.body[value].op, Const | ZExt | SExt);
@@ -87,7 +89,7 @@ impl Builder {
     }
 
     /// The pointer that `pointer` is a flat cast of, or else itself.
-    #[inline]
+    #[inline(always)]
     pub fn specific_pointer(&self, pointer: Value) -> Value {
         let inst = &self.body[pointer];
         if inst.op == AddrSpaceCast && inst.ty.space() == Space::FLAT {
@@ -99,6 +101,7 @@ impl Builder {
         pointer
     }
 
+    #[inline]
     pub(super) fn fold_pointer_add(&mut self, inst: &mut Inst) -> Option<Value> {
         let [pointer, offset, _] = inst.args;
         let constant = self.constant(offset);
@@ -122,6 +125,7 @@ impl Builder {
         Some(self.flagged(PtrAdd, flags & inst.flags & Flags::INBOUNDS, &[base, sum]))
     }
 
+    #[inline]
     pub(super) fn fold_space_cast(&mut self, inst: &mut Inst) -> Option<Value> {
         let a = inst.args[0];
         let inner = self.body[a];

@@ -11,32 +11,79 @@ pub fn is_tracked(ty: Type) -> bool {
     ty.raw().wrapping_sub(Type::I1.raw()) < 64
 }
 
+/// The bits of a type that is tracked.
+#[inline(always)]
+pub fn width(ty: Type) -> u32 {
+    (ty.raw() - Type::I1.raw()) % 64 + 1
+}
+
 /// The facts that hold for every value of the type.
-#[inline]
+#[inline(always)]
 pub fn any(ty: Type) -> Facts {
-    if is_tracked(ty) { Facts::any(ty.bits()) } else { Facts::UNKNOWN }
+    if is_tracked(ty) { Facts::any(width(ty)) } else { Facts::UNKNOWN }
 }
 
 /// A value with `zeros` clear that is at most `max` when read as unsigned.
-#[inline]
+#[inline(always)]
 fn at_most(bits: u32, zeros: u64, max: u64) -> Facts {
     if max >> (bits - 1) == 0 { Facts::new(bits, zeros, 0, max as i64) } else { only_zeros(bits, zeros) }
 }
 
-#[inline]
+#[inline(always)]
 fn only_zeros(bits: u32, zeros: u64) -> Facts {
     Facts::new(bits, zeros, i64::MIN, i64::MAX)
 }
 
-/// The facts of arithmetic whose exact result lies in `exact`. Notes in `inst` if it cannot wrap.
-#[inline]
-fn arithmetic(inst: &mut Inst, zeros: u64, exact: Interval, non_negative_operands: bool) -> Facts {
-    let bits = inst.ty.bits();
+/// The facts of a sum, difference, product or left shift. Notes in `inst` if it cannot wrap.
+///
+/// `bounds` are those of the exact result, if 64 bits hold them. `exact` is asked only where it may wrap.
+#[inline(always)]
+fn arithmetic(
+    inst: &mut Inst,
+    bits: u32,
+    zeros: u64,
+    non_negative_operands: bool,
+    bounds: Option<(i64, i64)>,
+    exact: impl FnOnce() -> Interval,
+) -> Facts {
+    let any = Facts::any(bits);
+    match bounds {
+        Some((min, max)) if any.signed_min() <= min && max <= any.signed_max() => {
+            inst.flags |=
+                if non_negative_operands && min >= 0 { Flags::NSW | Flags::NUW } else { Flags::NSW };
+            Facts::new(bits, zeros, min, max)
+        }
+        _ if !non_negative_operands && !inst.flags.contains(Flags::NSW) => only_zeros(bits, zeros),
+        _ => wrapping_arithmetic(inst, bits, zeros, exact(), non_negative_operands),
+    }
+}
+
+#[inline(always)]
+fn product_bounds(a: &Facts, b: &Facts) -> Option<(i64, i64)> {
+    let scaled = |factor: i64| {
+        let low = a.signed_min().checked_mul(factor)?;
+        let high = a.signed_max().checked_mul(factor)?;
+        Some((low.min(high), low.max(high)))
+    };
+    let (min, max) = scaled(b.signed_min())?;
+    if b.signed_min() == b.signed_max() {
+        return Some((min, max));
+    }
+    scaled(b.signed_max()).map(|(low, high)| (min.min(low), max.max(high)))
+}
+
+/// The same where `exact` does not fit the type.
+#[inline(always)]
+fn wrapping_arithmetic(
+    inst: &mut Inst,
+    bits: u32,
+    zeros: u64,
+    exact: Interval,
+    non_negative_operands: bool,
+) -> Facts {
     let Interval { min, max } = exact;
     let Interval { min: least, max: most } = Interval::signed(Facts::any(bits));
-    if least <= min && max <= most {
-        inst.flags |= Flags::NSW;
-    }
+
     if non_negative_operands && min >= 0 && (max <= 2 * most + 1 || inst.flags.contains(Flags::NSW)) {
         inst.flags |= Flags::NUW;
     }
@@ -49,46 +96,82 @@ fn arithmetic(inst: &mut Inst, zeros: u64, exact: Interval, non_negative_operand
 
 impl Builder {
     /// The facts of the result of `inst`. Also gives `inst` the flags that its operands' facts prove.
+    #[inline(always)]
     pub(super) fn derive_facts(&self, inst: &mut Inst) -> Facts {
-        use Opcode::*;
-        let bits = inst.ty.bits();
-        if bits == 1 {
-            return Facts::any(1);
+        // With the width known, its masks and limits are constants.
+        match inst.ty {
+            Type::I1 => Facts::any(1),
+            Type::I32 => self.derive_facts_of_width(inst, 32),
+            _ => self.derive_other_facts(inst),
         }
-        let operand = |index: usize| self.body.facts(inst.args[index]);
-        let a = operand(0);
-        let b = operand(1);
-        let non_negative = a.is_non_negative() && b.is_non_negative();
-        let common_low_zeros = low_mask(a.trailing_zeros().min(b.trailing_zeros()));
-        let disjoint = a.known_zeros() | b.known_zeros() == u64::MAX;
-        let shift = (b.signed_min() == b.signed_max()).then_some(b.signed_min() as u32 & 63);
+    }
+
+    /// The same, for callers that are not worth a copy of it.
+    #[inline(never)]
+    pub(super) fn derive_facts_apart(&self, inst: &mut Inst) -> Facts {
+        self.derive_facts(inst)
+    }
+
+    #[inline(never)]
+    pub(super) fn derive_other_facts(&self, inst: &mut Inst) -> Facts {
+        match inst.ty {
+            Type::I64 => self.derive_facts_of_width(inst, 64),
+            ty => self.derive_facts_of_width(inst, width(ty)),
+        }
+    }
+
+    #[inline(always)]
+    fn derive_facts_of_width(&self, inst: &mut Inst, bits: u32) -> Facts {
+        use Opcode::*;
+        let [first, second, third] = inst.args;
+        let operand = |value: Value| self.body.facts.get(value.index()).unwrap_or(&Facts::UNKNOWN);
+        let a = operand(first);
+        let b = operand(second);
+        let non_negative = || a.is_non_negative() && b.is_non_negative();
+        let disjoint = || a.known_zeros() | b.known_zeros() == u64::MAX;
+        let shift = || (b.signed_min() == b.signed_max()).then_some(b.signed_min() as u32 & 63);
+        let x = || Interval::signed(*a);
+        let y = || Interval::signed(*b);
         match inst.op {
             Add => {
-                let zeros = if disjoint { a.known_zeros() & b.known_zeros() } else { common_low_zeros };
-                arithmetic(inst, zeros, Interval::signed(a).sum(Interval::signed(b)), non_negative)
+                let zeros = if disjoint() {
+                    a.known_zeros() & b.known_zeros()
+                } else {
+                    a.low_zeros() & b.low_zeros()
+                };
+                let bounds = a
+                    .signed_min()
+                    .checked_add(b.signed_min())
+                    .zip(a.signed_max().checked_add(b.signed_max()));
+                arithmetic(inst, bits, zeros, non_negative(), bounds, || x().sum(y()))
             }
-            Sub => arithmetic(
-                inst,
-                common_low_zeros,
-                Interval::signed(a).difference(Interval::signed(b)),
-                non_negative,
-            ),
+            Sub => {
+                let zeros = a.low_zeros() & b.low_zeros();
+                let bounds = a
+                    .signed_min()
+                    .checked_sub(b.signed_max())
+                    .zip(a.signed_max().checked_sub(b.signed_min()));
+                arithmetic(inst, bits, zeros, non_negative(), bounds, || x().difference(y()))
+            }
             Mul => {
                 let zeros = low_mask(a.trailing_zeros() + b.trailing_zeros());
-                arithmetic(inst, zeros, Interval::signed(a).product(Interval::signed(b)), non_negative)
+                arithmetic(inst, bits, zeros, non_negative(), product_bounds(a, b), || x().product(y()))
             }
-            Shl => match shift {
+            Shl => match shift() {
                 Some(shift) => {
-                    let Interval { min, max } = Interval::signed(a);
                     let zeros = a.known_zeros() << shift | low_mask(shift);
-                    arithmetic(inst, zeros, Interval { min: min << shift, max: max << shift }, non_negative)
+                    let shifted =
+                        |bound: i64| Some(bound << shift).filter(|shifted| shifted >> shift == bound);
+                    let bounds = shifted(a.signed_min()).zip(shifted(a.signed_max()));
+                    let exact = || Interval { min: x().min << shift, max: x().max << shift };
+                    arithmetic(inst, bits, zeros, non_negative(), bounds, exact)
                 }
                 None if b.unsigned_max() < u64::from(a.unsigned_max().leading_zeros()) => {
                     at_most(bits, low_mask(a.trailing_zeros()), a.unsigned_max() << b.unsigned_max())
                 }
                 None => only_zeros(bits, low_mask(a.trailing_zeros())),
             },
-            LShr => match shift {
+            LShr => match shift() {
                 Some(0) | None => at_most(bits, 0, a.unsigned_max()),
                 Some(shift) => {
                     let min = a.unsigned_min() >> shift;
@@ -96,17 +179,17 @@ impl Builder {
                     Facts::new(bits, !(!a.known_zeros() >> shift), min as i64, max as i64)
                 }
             },
-            AShr => match shift {
+            AShr => match shift() {
                 Some(shift) => Facts::new(bits, 0, a.signed_min() >> shift, a.signed_max() >> shift),
                 None => Facts::new(bits, 0, a.signed_min().min(0), a.signed_max().max(0)),
             },
             And => at_most(bits, a.known_zeros() | b.known_zeros(), a.unsigned_max().min(b.unsigned_max())),
             Or | Xor => {
-                if disjoint && inst.op == Or {
+                if inst.op == Or && disjoint() {
                     inst.flags |= Flags::EXACT;
                 }
                 let zeros = a.known_zeros() & b.known_zeros();
-                if non_negative {
+                if non_negative() {
                     let min = if inst.op == Or { a.signed_min().max(b.signed_min()) } else { 0 };
                     Facts::new(bits, zeros, min, a.signed_max().saturating_add(b.signed_max()))
                 } else {
@@ -131,7 +214,7 @@ impl Builder {
                 Facts::new(bits, 0, a.signed_min().clamp(-most, 0), a.signed_max().clamp(0, most))
             }
             SMin => {
-                let either = a.union(b);
+                let either = a.union(*b);
                 Facts::new(
                     bits,
                     either.known_zeros(),
@@ -140,7 +223,7 @@ impl Builder {
                 )
             }
             SMax => {
-                let either = a.union(b);
+                let either = a.union(*b);
                 Facts::new(
                     bits,
                     either.known_zeros(),
@@ -148,13 +231,13 @@ impl Builder {
                     either.signed_max(),
                 )
             }
-            UMin => at_most(bits, a.union(b).known_zeros(), a.unsigned_max().min(b.unsigned_max())),
-            UMax => a.union(b),
+            UMin => at_most(bits, a.union(*b).known_zeros(), a.unsigned_max().min(b.unsigned_max())),
+            UMax => a.union(*b),
             USubSat => at_most(bits, 0, a.unsigned_max()),
             Abs => at_most(bits, 0, a.signed_min().unsigned_abs().max(a.signed_max().unsigned_abs())),
             Ctlz | Cttz if inst.flags.contains(Flags::NONZERO) => Facts::any(bits),
             Ctpop | Ctlz | Cttz => at_most(bits, 0, u64::from(bits)),
-            Select => b.union(operand(2)),
+            Select => b.union(*operand(third)),
             ZExt => Facts::new(bits, a.known_zeros(), a.unsigned_min() as i64, a.unsigned_max() as i64),
             SExt => {
                 let zeros = a.known_zeros() & low_mask(self.ty(inst.args[0]).bits());
@@ -167,7 +250,12 @@ impl Builder {
         }
     }
 
+    #[inline(always)]
     pub(super) fn intrinsic_facts(&self, inst: &Inst, operands: &[Value]) -> Facts {
+        if is_tracked(inst.ty) { self.integer_intrinsic_facts(inst, operands) } else { Facts::UNKNOWN }
+    }
+
+    fn integer_intrinsic_facts(&self, inst: &Inst, operands: &[Value]) -> Facts {
         if let (Some(Intrinsic::BOUNDED), &[value, min, max]) = (inst.intrinsic(), operands) {
             let known = self.facts(value);
             let min = known.signed_min().max(self.facts(min).signed_min());
@@ -202,7 +290,7 @@ impl Builder {
 
     /// What would be known of `inst`.
     pub fn facts_of(&self, mut inst: Inst) -> Facts {
-        self.derive_facts(&mut inst)
+        self.derive_facts_apart(&mut inst)
     }
 
     /// Adds `facts` to what is known of `value`.
@@ -217,6 +305,7 @@ impl Builder {
     }
 
     /// Replaces what is known of `value` by what the caller has proved.
+    #[inline]
     pub fn assume(&mut self, value: Value, facts: Facts) {
         if is_tracked(self.ty(value)) && facts != Facts::UNKNOWN {
             self.body.facts[value.index()] = facts;

@@ -66,6 +66,15 @@ impl Builder {
             .then_some(quotient)
     }
 
+    /// A quick test that rules out most arithmetic: an operation on several variables has no fold.
+    #[inline(always)]
+    pub(super) fn may_fold_float(&self, inst: &Inst) -> bool {
+        let is_variable =
+            |value: Value| self.body.insts.get(value.index()).is_some_and(|inst| inst.op != Const);
+        !(is_variable(inst.args[0]) && is_variable(inst.args[1]))
+    }
+
+    #[inline]
     pub(super) fn fold_float(&mut self, inst: &mut Inst) -> Option<Value> {
         // Only constants are moved to the right, so that operations that `pack` may pair keep their operand order.
         if matches!(inst.op, FAdd | FMul | Fma | FMulAdd | FMin | FMax) && self.body[inst.args[0]].op == Const
@@ -163,6 +172,7 @@ impl Builder {
             && !self.state.modes.flushes(wide)
     }
 
+    #[inline]
     pub(super) fn fold_float_compare(&mut self, inst: &mut Inst) -> Option<Value> {
         if self.body[inst.args[0]].op == Const {
             inst.args.swap(0, 1);
@@ -228,6 +238,7 @@ impl Builder {
             .then(|| self.emit(Inst::new(IsFpClass, Type::I1, &[x]).with(Payload::classes(classes))))
     }
 
+    #[inline]
     pub(super) fn fold_conversion(&mut self, inst: &mut Inst) -> Option<Value> {
         let ty = inst.ty;
         let a = inst.args[0];

@@ -4,7 +4,8 @@
 //! are never made. A block with one predecessor is merged into it. A block parameter exists only where the
 //! arguments differ. Cheap conditionals become selects (if-conversion).
 
-use wavesmith_ir::{Block, Facts, Inst, Opcode, Type, Value};
+use smallvec::SmallVec;
+use wavesmith_ir::{Block, Inst, Opcode, Type, Value};
 
 use super::facts;
 use super::graph::{END, Label, LabelData, Node, Waiting};
@@ -26,6 +27,7 @@ impl Builder {
     }
 
     /// Whether an edge waits for `label`.
+    #[inline]
     pub fn is_reached(&self, label: Label) -> bool {
         self.state.flow.labels[label.index()].latest != END
     }
@@ -53,13 +55,15 @@ impl Builder {
     }
 
     /// Adds a parameter to the block that has just been opened.
+    #[inline]
     pub fn param(&mut self, ty: Type) -> Value {
         let params = &mut self.body.blocks[self.state.flow.current.index()].params;
         let inst = Inst::new(Opcode::Param, ty, &[]).with_index(*params);
         *params += 1;
-        self.push(inst, facts::any(ty))
+        self.push(&inst, &facts::any(ty))
     }
 
+    #[inline]
     fn args_of(&self, edge: u32) -> &[Value] {
         self.body.edge_args(&self.body.edges[edge as usize])
     }
@@ -103,30 +107,48 @@ impl Builder {
         let guard = (incoming.len() == 1 && branch.op == Opcode::Branch)
             .then(|| (branch.args[0], self.body.blocks[first.from.index()].first_edge == first.edge));
         let block = self.open(idom, guard);
-        let mut kept = 0;
-        for index in 0..self.args_of(first.edge).len() {
-            let args = || incoming.iter().map(|edge| self.args_of(edge.edge)[index]);
-            let defined = args().find(|&arg| self.body[arg].op != Opcode::Undef);
-            let one = defined.unwrap_or(self.args_of(first.edge)[index]);
-            if args().all(|arg| arg == one || self.body[arg].op == Opcode::Undef) && self.is_available(one) {
-                values.push(one);
-                continue;
-            }
-            let facts = args().map(|arg| self.facts(arg)).reduce(Facts::union).unwrap_or_default();
-            let param = self.param(self.ty(one));
-            self.assume(param, facts);
-            values.push(param);
-            for edge in incoming {
-                let start = self.body.edges[edge.edge as usize].first_arg as usize;
-                self.body.pool[start + kept] = self.body.pool[start + index];
-            }
-            kept += 1;
-        }
+        let kept = if let [only] = incoming {
+            values.extend_from_slice(self.args_of(only.edge));
+            0
+        } else {
+            self.merge_arguments(incoming, values)
+        };
         for edge in incoming {
             let edge = &mut self.body.edges[edge.edge as usize];
             edge.target = block;
             edge.arg_count = kept as u32;
         }
+    }
+
+    /// Adds a parameter for each argument in which the edges differ, and leaves them only those. Says how many.
+    fn merge_arguments(&mut self, incoming: &[Waiting], values: &mut Vec<Value>) -> usize {
+        let count = self.body.edges[incoming[0].edge as usize].arg_count as usize;
+        let mut starts = SmallVec::<[usize; 8]>::new();
+        incoming.iter().for_each(|edge| starts.push(self.body.edges[edge.edge as usize].first_arg as usize));
+        let starts = &starts[..];
+        let mut kept = 0;
+        for index in 0..count {
+            let args = || starts.iter().map(|start| self.body.pool[start + index]);
+            let mut defined = args().filter(|&arg| self.body[arg].op != Opcode::Undef);
+            let one = defined.next().unwrap_or_else(|| self.body.pool[starts[0] + index]);
+            if defined.all(|arg| arg == one) && self.is_available(one) {
+                values.push(one);
+                continue;
+            }
+            let ty = self.ty(one);
+            let facts = facts::is_tracked(ty)
+                .then(|| args().fold(self.facts(one), |facts, arg| facts.union(self.facts(arg))));
+            let param = self.param(ty);
+            if let Some(facts) = facts {
+                self.assume(param, facts);
+            }
+            values.push(param);
+            if kept != index {
+                starts.iter().for_each(|start| self.body.pool[start + kept] = self.body.pool[start + index]);
+            }
+            kept += 1;
+        }
+        kept
     }
 
     /// Opens a loop header at `label`, with a parameter in `params` for each of the `initial` values.
@@ -151,9 +173,7 @@ impl Builder {
             }
         }
         let data = &mut self.body.blocks[block.index()];
-        for home in self.state.block_of[data.end as usize..].iter_mut().filter(|home| **home > block) {
-            *home = block;
-        }
+        self.state.block_of.truncate(data.end as usize);
         data.end = 0;
         data.edge_count = 0;
         self.body.blocks.truncate(block.index() + 1);
@@ -220,7 +240,7 @@ impl Builder {
 
     /// What a parameter is whenever `condition` has this `outcome`, if that sends a branch straight to its block.
     pub(super) fn argument_when(&self, param: Value, condition: Value, outcome: bool) -> Option<Value> {
-        let block = self.state.block_of[param.index()];
+        let block = self.block_of(param);
         let head = self.state.flow.nodes[block.index()].idom;
         if head.is_none() {
             return None;
@@ -234,6 +254,7 @@ impl Builder {
     }
 
     /// The outcome of `condition`, if it is constant or a nearby dominating branch has tested it.
+    #[inline]
     pub fn known_condition(&self, condition: Value) -> Option<bool> {
         if let Some(bits) = self.constant(condition) {
             return Some(bits != 0);
@@ -249,7 +270,8 @@ impl Builder {
     }
 
     fn terminate(&mut self, inst: Inst) {
-        self.push(inst, Facts::UNKNOWN);
+        self.append(&inst);
+        self.state.block_of.resize(self.body.insts.len(), self.state.flow.current);
         self.body.end(self.state.flow.current);
     }
 

@@ -59,7 +59,7 @@ impl Flow {
         self.labels.resize(labels, LabelData { latest: END, header: Block::NONE });
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn dominates_current(&self, block: Block) -> bool {
         self.nodes[block.index()].active
     }

@@ -5,7 +5,7 @@ use wavesmith_ir::{
 };
 
 use super::facts;
-use super::state::{Folding, Slot};
+use super::state::Folding;
 use crate::builder::Builder;
 use crate::strategy::Strategy;
 
@@ -14,8 +14,8 @@ const MAX_FOLD_DEPTH: u32 = 12;
 
 impl Strategy for Folding {
     #[inline(always)]
-    fn emit(b: &mut Builder, inst: Inst) -> Value {
-        b.fold_and_insert(inst)
+    fn emit(b: &mut Builder, mut inst: Inst) -> Value {
+        b.fold_and_insert(&mut inst)
     }
 
     #[inline(always)]
@@ -53,15 +53,14 @@ fn reads_other_lanes(intrinsic: Intrinsic) -> bool {
 impl Builder {
     /// Starts an empty body of about `size` instructions, with `labels` labels made beforehand.
     pub fn reset(&mut self, size: usize, labels: usize) {
-        self.body.clear();
+        // Lowering and unrolling expand the code.
+        let expected = size + size / 2;
+        self.body.clear_for(expected);
+        if self.body.facts.capacity() < expected {
+            self.body.facts = Vec::with_capacity(expected);
+        }
         self.state.block_of.clear();
-        self.state.table.clear();
-        // Lowering numbers everything, and expands some of it.
-        let expected = if self.state.lowering { 2 * size } else { size };
-        self.state.table.resize(expected.next_power_of_two().max(128), Slot::default());
-        self.body.insts.reserve(expected);
-        self.body.facts.reserve(expected);
-        self.state.numbered = 0;
+        self.state.table.reset(size);
         self.state.has_allocas = false;
         self.state.has_bounds = false;
         self.state.expansions.clear();
@@ -75,76 +74,137 @@ impl Builder {
     }
 
     /// Whether `value` may be used in the current block.
-    #[inline]
+    #[inline(always)]
     pub fn is_available(&self, value: Value) -> bool {
-        self.state.flow.dominates_current(self.state.block_of[value.index()])
+        self.state.block_of.get(value.index()).is_none_or(|&block| {
+            self.state.flow.dominates_current(block) || self.body[value].op.is_positionless()
+        })
     }
 
     pub fn is_in_current_block(&self, value: Value) -> bool {
-        self.state.block_of[value.index()] == self.state.flow.current
+        self.block_of(value) == self.state.flow.current
+    }
+
+    pub(super) fn block_of(&self, value: Value) -> Block {
+        if self.body[value].op.is_positionless() {
+            return Block(0);
+        }
+        self.state.block_of.get(value.index()).copied().unwrap_or(self.state.flow.current)
     }
 
     /// Appends an instruction as it is.
-    #[inline]
-    pub(super) fn push(&mut self, inst: Inst, facts: Facts) -> Value {
-        self.state.block_of.push(if inst.op.is_positionless() { Block(0) } else { self.state.flow.current });
-        self.body.facts.push(facts);
-        self.body.push(inst.at(self.loc))
+    #[inline(always)]
+    pub(super) fn push(&mut self, inst: &Inst, facts: &Facts) -> Value {
+        self.body.push_copy(inst, facts, |inst| inst.loc = self.loc)
     }
 
     /// Appends an instruction with inline operands that has been folded before.
-    #[inline]
+    #[inline(always)]
     pub fn transfer(&mut self, inst: Inst, facts: Facts) -> Value {
         self.state.has_allocas |= inst.op == Opcode::Alloca;
-        self.push(inst, facts)
+        self.push(&inst, &facts)
+    }
+
+    /// Folds and inserts a copy of `old` with new operands. It keeps its location.
+    #[inline(always)]
+    pub fn emit_copy(&mut self, old: &Inst, args: [Value; 3]) -> Value {
+        self.loc = old.loc;
+        let mut inst = *old;
+        inst.args = args;
+        self.fold_and_insert(&mut inst)
+    }
+
+    /// Appends an instruction with pooled operands that has been folded before.
+    pub fn transfer_pooled(&mut self, inst: Inst, operands: &[Value], facts: Facts) -> Value {
+        self.state.has_bounds |= inst.intrinsic() == Some(Intrinsic::BOUNDED);
+        let inst = self.pool(inst, operands);
+        self.push(&inst, &facts)
     }
 
     /// Moves `operands` into the body's pool, and makes `inst` refer to them.
+    #[inline]
     pub(super) fn pool(&mut self, mut inst: Inst, operands: &[Value]) -> Inst {
         inst.args = [Value::new(self.body.pool.len()), Value::new(operands.len()), Value::NONE];
         self.body.pool.extend_from_slice(operands);
         inst
     }
 
-    fn fold_and_insert(&mut self, mut inst: Inst) -> Value {
+    fn fold_and_insert(&mut self, inst: &mut Inst) -> Value {
         use Opcode::*;
         match inst.op {
+            Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr if facts::is_tracked(inst.ty) => {
+                self.insert_with(inst, Self::fold_integer)
+            }
             Extract => self.extract(inst.args[0], inst.index()),
             Bitcast => self.bitcast(inst.ty, inst.args[0]),
-            Result => {
-                // Results follow their call. If value numbering reused an earlier call, they exist already.
-                let place = Value(inst.args[0].0 + 1 + inst.index());
-                if place.index() < self.body.insts.len() {
-                    place
-                } else {
-                    self.push(inst, facts::any(inst.ty))
-                }
+            Result | Alloca | DynAlloca | Fence | MemCpy | MemMove | MemSet => self.insert_unfolded(inst),
+            Load | Store | Atomic | CmpXchg => self.insert_access(inst),
+            Select => self.insert_with(inst, Self::fold_select),
+            ExtractDyn | InsertDyn => self.insert_with(inst, |b, inst| b.fold_dynamic_lane(inst)),
+            _ if inst.ty.is_vector() => self.number(inst),
+            PtrAdd => self.insert_with(inst, Self::fold_pointer_add),
+            ICmp => self.insert_with(inst, Self::fold_int_compare),
+            FCmp => self.insert_with(inst, Self::fold_float_compare),
+            Trunc | ZExt | SExt => self.insert_with(inst, Self::fold_resize),
+            AddrSpaceCast => self.insert_with(inst, Self::fold_space_cast),
+            IsFpClass | FrexpExp => self.insert_with(inst, |b, inst| b.fold_float_property(inst)),
+            // Any payload of the others states a rounding.
+            _ if inst.payload != Payload::NONE => self.number(inst),
+            FpTrunc | FpExt | FpToSi | FpToUi | SiToFp | UiToFp => {
+                self.insert_with(inst, Self::fold_conversion)
             }
-            Load | Store | Atomic | CmpXchg => {
-                inst.args[0] = self.specific_pointer(inst.args[0]);
-                if inst.op == Load
-                    && let Some(value) = self.fold_chosen_load(&inst)
-                {
-                    return value;
-                }
-                let access = inst.access();
-                if inst.op == Load && access.is_plain() && access.flags.contains(AccessFlags::INVARIANT) {
-                    return self.number(&mut inst);
-                }
-                self.push(inst, facts::any(inst.ty))
-            }
-            Alloca | DynAlloca | Fence | MemCpy | MemMove | MemSet => {
-                self.state.has_allocas |= inst.op == Alloca;
-                self.push(inst, Facts::UNKNOWN)
-            }
-            _ if self.state.depth >= MAX_FOLD_DEPTH => self.number(&mut inst),
-            _ => {
-                self.state.depth += 1;
-                let folded = self.fold(&mut inst);
-                self.state.depth -= 1;
-                folded.unwrap_or_else(|| self.number(&mut inst))
+            Freeze => self.number(inst),
+            _ if facts::is_tracked(inst.ty) => self.insert_with(inst, Self::fold_integer),
+            _ if inst.ty.is_float() && self.may_fold_float(inst) => self.insert_with(inst, Self::fold_float),
+            _ => self.number(inst),
+        }
+    }
+
+    /// `fold` gives an equal value, or leaves `inst` in its canonical form.
+    #[inline(never)]
+    fn insert_with(
+        &mut self,
+        inst: &mut Inst,
+        fold: impl FnOnce(&mut Self, &mut Inst) -> Option<Value>,
+    ) -> Value {
+        if self.state.depth < MAX_FOLD_DEPTH {
+            self.state.depth += 1;
+            let folded = fold(self, inst);
+            self.state.depth -= 1;
+            if let Some(value) = folded {
+                return value;
             }
         }
+        self.number(inst)
+    }
+
+    #[inline(never)]
+    fn insert_unfolded(&mut self, inst: &Inst) -> Value {
+        if inst.op == Opcode::Result {
+            // Results follow their call. If value numbering reused an earlier call, they exist already.
+            let place = Value(inst.args[0].0 + 1 + inst.index());
+            if place.index() < self.body.insts.len() {
+                return place;
+            }
+        }
+        self.transfer(*inst, facts::any(inst.ty))
+    }
+
+    #[inline(never)]
+    fn insert_access(&mut self, inst: &mut Inst) -> Value {
+        inst.args[0] = self.specific_pointer(inst.args[0]);
+        if inst.op == Opcode::Load {
+            if !self.state.lowering
+                && let Some(value) = self.fold_chosen_load(inst)
+            {
+                return value;
+            }
+            let access = inst.access();
+            if access.flags.contains(AccessFlags::INVARIANT) && access.is_plain() {
+                return self.number(inst);
+            }
+        }
+        if facts::is_tracked(inst.ty) { self.push(inst, &facts::any(inst.ty)) } else { self.append(inst) }
     }
 
     fn fold_and_insert_pooled(&mut self, inst: Inst, operands: &[Value]) -> Value {
@@ -159,7 +219,7 @@ impl Builder {
             _ => {
                 let facts = self.intrinsic_facts(&inst, operands);
                 let inst = self.pool(inst, operands);
-                self.push(inst, facts)
+                self.push(&inst, &facts)
             }
         }
     }
@@ -182,30 +242,8 @@ impl Builder {
         }
     }
 
-    /// Gives an equal value, or leaves `inst` in its canonical form.
-    #[inline]
-    fn fold(&mut self, inst: &mut Inst) -> Option<Value> {
-        use Opcode::*;
-        match inst.op {
-            Select => self.fold_select(inst),
-            ExtractDyn | InsertDyn => self.fold_dynamic_lane(inst),
-            _ if inst.ty.is_vector() || inst.rounding().is_some() => None,
-            PtrAdd => self.fold_pointer_add(inst),
-            ICmp => self.fold_int_compare(inst),
-            FCmp => self.fold_float_compare(inst),
-            Trunc | ZExt | SExt => self.fold_resize(inst),
-            FpTrunc | FpExt | FpToSi | FpToUi | SiToFp | UiToFp => self.fold_conversion(inst),
-            AddrSpaceCast => self.fold_space_cast(inst),
-            IsFpClass | FrexpExp => self.fold_float_property(inst),
-            Freeze => None,
-            _ if inst.ty.is_float() => self.fold_float(inst),
-            _ if facts::is_tracked(inst.ty) => self.fold_integer(inst),
-            _ => None,
-        }
-    }
-
     /// Puts a constant, or else the later value, on the right.
-    #[inline]
+    #[inline(always)]
     pub(super) fn order_operands(&self, inst: &mut Inst) {
         let rank = |value: Value| (self.body[value].op == Opcode::Const, value);
         if rank(inst.args[0]) > rank(inst.args[1]) {

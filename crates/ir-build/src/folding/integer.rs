@@ -2,6 +2,7 @@
 
 use wavesmith_ir::{Facts, Flags, Inst, Opcode, Opcode::*, Payload, Type, Value, low_mask, sign_extend};
 
+use super::facts::width;
 use crate::builder::Builder;
 use crate::evaluate;
 
@@ -10,6 +11,7 @@ const ALL_CLASSES: u64 = 0x3ff;
 const NO_WRAP: Flags = Flags::NSW.union(Flags::NUW);
 
 /// Which of the no-wrap `flags` survive when two constants are combined by `combine`.
+#[inline(always)]
 fn surviving(flags: Flags, bits: u32, a: u64, b: u64, combine: fn(i128, i128) -> Option<i128>) -> Flags {
     let signed = combine(sign_extend(a, bits).into(), sign_extend(b, bits).into());
     let mut kept = Flags::empty();
@@ -19,26 +21,36 @@ fn surviving(flags: Flags, bits: u32, a: u64, b: u64, combine: fn(i128, i128) ->
 }
 
 impl Builder {
+    #[inline(always)]
     pub(super) fn fold_integer(&mut self, inst: &mut Inst) -> Option<Value> {
-        if matches!(inst.op, Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax | MulHiU | MulHiS) {
-            self.order_operands(inst);
-        }
         let [a, b, c] = inst.args;
-        if let Some(x) = self.constant(a) {
-            let operand = |value: Value| if value.is_none() { Some(0) } else { self.constant(value) };
-            if let (Some(y), Some(z)) = (operand(b), operand(c)) {
-                let result = evaluate::integer(inst.op, inst.ty.bits(), [x, y, z])?;
-                return Some(self.int(inst.ty, result));
+        let mut left = self.constant(a);
+        if b.is_none() {
+            return match left {
+                Some(x) => self.evaluate_integer(inst, [x, 0, 0]),
+                None => (inst.op == Abs && self.facts(a).is_non_negative()).then_some(a),
+            };
+        }
+        let mut right = self.constant(b);
+        // A constant, or else the later value, goes on the right.
+        let is_reversed = if left.is_some() == right.is_some() { a > b } else { left.is_some() };
+        if is_reversed
+            && matches!(inst.op, Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax | MulHiU | MulHiS)
+        {
+            inst.args = [b, a, c];
+            std::mem::swap(&mut left, &mut right);
+        }
+        if let Some(x) = left {
+            let third = if c.is_none() { Some(0) } else { self.constant(c) };
+            if let (Some(y), Some(z)) = (right, third) {
+                return self.evaluate_integer(inst, [x, y, z]);
             }
             if x == 0 && matches!(inst.op, Shl | LShr | AShr | UDiv | SDiv | URem | SRem) {
                 return Some(a);
             }
         }
-        if b.is_none() {
-            return (inst.op == Abs && self.facts(a).is_non_negative()).then_some(a);
-        }
         self.prefer_unsigned(inst);
-        let folded = match self.constant(b) {
+        let folded = match right {
             Some(constant) if c.is_none() => self.fold_with_constant(inst, constant),
             _ => self.fold_variables(inst),
         };
@@ -48,7 +60,14 @@ impl Builder {
         folded
     }
 
+    #[inline(never)]
+    fn evaluate_integer(&mut self, inst: &Inst, operands: [u64; 3]) -> Option<Value> {
+        let result = evaluate::integer(inst.op, inst.ty.bits(), operands)?;
+        Some(self.int(inst.ty, result))
+    }
+
     /// Turns a signed shift or division of values that are not negative into the unsigned one.
+    #[inline(always)]
     fn prefer_unsigned(&self, inst: &mut Inst) {
         let unsigned = match inst.op {
             AShr => LShr,
@@ -62,11 +81,12 @@ impl Builder {
         }
     }
 
+    #[inline(always)]
     fn fold_with_constant(&mut self, inst: &mut Inst, c: u64) -> Option<Value> {
         let ty = inst.ty;
         let [a, b, _] = inst.args;
         let flags = inst.flags;
-        let bits = ty.bits();
+        let bits = width(ty);
         let ones = low_mask(bits);
         match inst.op {
             Add | Sub | Or | Xor | Shl | LShr | AShr if c == 0 => Some(a),
@@ -195,8 +215,11 @@ impl Builder {
 
     /// Folds a shift by `count` of a shift or a product by a constant.
     fn fold_shift(&mut self, inst: &Inst, count: u64) -> Option<Value> {
-        let bits = u64::from(inst.ty.bits());
         let inner = self.body[inst.args[0]];
+        if !matches!(inner.op, Add | Shl | LShr | AShr | Mul) {
+            return None;
+        }
+        let bits = u64::from(width(inst.ty));
         // The shift drops an addend that cannot carry, as those of an unrolled counter often are.
         if let Some((x, addend, _)) = self.with_constant(inst.args[0], Add)
             && inst.op != Shl
@@ -204,9 +227,7 @@ impl Builder {
         {
             return Some(self.op_imm(inst.op, x, count));
         }
-        if !matches!(inner.op, Shl | LShr | AShr | Mul) {
-            return None;
-        }
+
         let x = inner.args[0];
         let first = self.constant(inner.args[1])?;
         let ones = low_mask(bits as u32);
@@ -269,10 +290,12 @@ impl Builder {
             And | Or if [left.op, right.op].iter().all(|op| matches!(op, FCmp | IsFpClass)) => {
                 self.fold_class_pair(inst.op, &left, &right)
             }
-            Or | Add | Xor if ty == Type::I32 => self
-                .fold_rotate(&left, &right)
-                .or_else(|| self.fold_rotate(&right, &left))
-                .or_else(|| self.fold_fields(a, b)),
+            Or | Add | Xor if ty == Type::I32 => match (left.op, right.op) {
+                (Shl, LShr) => self.fold_rotate(&left, &right),
+                (LShr, Shl) => self.fold_rotate(&right, &left),
+                (And | Shl | ZExt, And | Shl | ZExt) => self.fold_fields(a, b),
+                _ => None,
+            },
             Mul if left.op == ZExt && self.ty(left.args[0]) == Type::I1 => {
                 Some(self.select_or_zero(left.args[0], b))
             }
@@ -344,13 +367,12 @@ impl Builder {
 
     /// `x << k | y >> (32 - k)` is a funnel shift.
     fn fold_rotate(&mut self, high: &Inst, low: &Inst) -> Option<Value> {
-        let is_funnel = high.op == Shl
-            && low.op == LShr
-            && self.constant(high.args[1])? + self.constant(low.args[1])? == 32;
+        let is_funnel = self.constant(high.args[1])? + self.constant(low.args[1])? == 32;
         is_funnel.then(|| self.op(FShr, &[high.args[0], low.args[0], low.args[1]]))
     }
 
     /// Does a 64-bit operation in 32 bits where its range allows.
+    #[inline(never)]
     fn narrow(&mut self, inst: &Inst) -> Option<Value> {
         let [a, b, _] = inst.args;
         let x = self.facts(a);

@@ -17,6 +17,7 @@ mod modes;
 mod number;
 mod reload;
 mod state;
+mod table;
 mod vector;
 
 pub use facts::is_tracked;

@@ -3,25 +3,43 @@
 use wavesmith_ir::{Effect, Facts, Inst, Opcode, Payload, Type, Value};
 
 use super::facts;
-use super::state::{Expansion, Slot};
+use super::state::Expansion;
+use super::table::Probe;
 use crate::builder::Builder;
 
 /// How many of the latest expansions are searched for one with the same operands.
 const RECALLED_EXPANSIONS: usize = 32;
 
-#[inline]
-fn mix(hash: u64, word: u64) -> u64 {
-    (hash.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+/// `operands` and `rest` are any numbers that equal instructions share.
+#[inline(always)]
+fn hash_with(inst: &Inst, operands: u64, rest: u32) -> u32 {
+    const FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+    let header = rest.wrapping_mul(128).wrapping_add(inst.op as u32).wrapping_add(inst.ty.raw());
+    let sum = operands.wrapping_mul(FACTOR).wrapping_add(header.into());
+    // The bits of a float constant are mostly high ones.
+    let payload = inst.payload.key();
+    (sum.wrapping_add(payload ^ payload >> 29).wrapping_mul(FACTOR) >> 32) as u32
 }
 
-#[inline]
-fn hash_header(inst: &Inst) -> u64 {
-    mix(mix(0, (inst.op as u64) << 32 | u64::from(inst.ty.raw())), inst.payload.key())
+#[inline(always)]
+fn hash_inline(inst: &Inst, [a, b, c]: [Value; 3]) -> u32 {
+    hash_with(inst, u64::from(b.0) << 32 | u64::from(a.0), c.0)
+}
+
+#[inline(always)]
+fn hash_pooled(inst: &Inst, operands: &[Value]) -> u32 {
+    hash_with(
+        inst,
+        operands
+            .iter()
+            .fold(0, |hash: u64, value| hash.wrapping_mul(0x0010_0193).wrapping_add(value.0.into())),
+        0,
+    )
 }
 
 /// Whether the instruction need not be numbered until lowering. No earlier pass asks whether two floats are
 /// equal, and address analysis looks through pointer arithmetic, most of which is then dead.
-#[inline]
+#[inline(always)]
 fn can_wait(inst: &Inst) -> bool {
     match inst.op {
         Opcode::PtrAdd | Opcode::AddrSpaceCast => true,
@@ -44,88 +62,148 @@ impl Builder {
         results.iter().all(|&result| self.is_available(result)).then_some(results)
     }
 
-    /// The slot that holds an instruction for which `equal` holds, or else where it would go.
-    #[inline]
-    fn probe(&self, hash: u32, equal: impl Fn(&Inst) -> bool) -> (usize, Value) {
-        let mask = self.state.table.len() - 1;
-        let mut index = hash as usize & mask;
-        loop {
-            let slot = self.state.table[index];
-            if slot.value.is_none() || slot.hash == hash && equal(&self.body[slot.value]) {
-                return (index, slot.value);
-            }
-            index = (index + 1) & mask;
-        }
+    /// Looks for an equal instruction with inline operands.
+    #[inline(always)]
+    fn probe(&self, inst: &Inst) -> Probe {
+        self.state.table.probe(&self.body.insts, hash_inline(inst, inst.args), |other| {
+            other.args == inst.args
+                && other.op == inst.op
+                && other.ty == inst.ty
+                && other.payload == inst.payload
+        })
     }
 
-    #[inline]
-    fn record(&mut self, index: usize, hash: u32, value: Value) -> Value {
-        self.state.table[index] = Slot { hash, value };
-        self.state.numbered += 1;
-        if self.state.numbered * 2 > self.state.table.len() {
-            self.grow();
+    /// Appends an instruction, and puts it where the search for it ended.
+    #[inline(always)]
+    fn record(&mut self, probe: Probe, inst: &Inst, facts: Facts) -> Value {
+        let value = self.push(inst, &facts);
+        if self.state.table.has_room_for(value) {
+            self.state.table.set(probe, value);
+        } else {
+            self.grow_table(probe.found, value);
         }
         value
     }
 
+    /// Numbers everything again in a larger table, with `new` in the place of `replaced`.
     #[cold]
-    fn grow(&mut self) {
-        let mut slots = std::mem::take(&mut self.state.spare_slots);
-        slots.extend(self.state.table.iter().filter(|slot| slot.value.is_some()));
-        let size = self.state.table.len() * 4;
-        self.state.table.clear();
-        self.state.table.resize(size, Slot::default());
-        for slot in slots.drain(..) {
-            let (index, _) = self.probe(slot.hash, |_| false);
-            self.state.table[index] = slot;
+    #[inline(never)]
+    fn grow_table(&mut self, replaced: Value, new: Value) {
+        let table = &mut self.state.table;
+        let values: Vec<Value> = table.values().filter(|&value| value != replaced).chain([new]).collect();
+        table.reset(2 * self.body.insts.len());
+        for value in values {
+            let inst = &self.body[value];
+            let hash = if inst.op.is_pooled() {
+                hash_pooled(inst, self.body.operands(inst))
+            } else {
+                hash_inline(inst, inst.args)
+            };
+            table.set(table.probe(&self.body.insts, hash, |_| false), value);
         }
-        self.state.spare_slots = slots;
     }
 
     /// A constant, an undefined value or the address of a symbol.
     pub(super) fn number_positionless(&mut self, op: Opcode, ty: Type, payload: Payload) -> Value {
         let inst = Inst::new(op, ty, &[]).with(payload);
-        let hash = (hash_header(&inst) >> 32) as u32;
-        let (index, found) =
-            self.probe(hash, |other| other.payload == payload && other.op == op && other.ty == ty);
-        if found.is_some() {
-            return found;
+        let probe = self.state.table.probe(&self.body.insts, hash_inline(&inst, inst.args), |other| {
+            other.payload == payload && other.op == op && other.ty == ty
+        });
+        if probe.found.is_some() {
+            return probe.found;
         }
         let facts = match op {
-            Opcode::Const if facts::is_tracked(ty) => Facts::constant(inst.bits(), ty.bits()),
+            Opcode::Const if facts::is_tracked(ty) => Facts::constant(inst.bits(), facts::width(ty)),
             _ => facts::any(ty),
         };
-        let value = self.push(inst, facts);
-        self.record(index, hash, value)
+        self.record(probe, &inst, facts)
     }
 
     /// Inserts a pure instruction without folding it, unless an equal one is available.
+    #[inline(always)]
     pub(super) fn number(&mut self, inst: &mut Inst) -> Value {
-        if !self.state.lowering && can_wait(inst) {
-            let facts = if facts::is_tracked(inst.ty) { self.derive_facts(inst) } else { Facts::UNKNOWN };
-            return self.push(*inst, facts);
+        if facts::is_tracked(inst.ty) {
+            self.number_integer(inst)
+        } else if !self.state.lowering && can_wait(inst) {
+            self.append(inst)
+        } else {
+            self.number_untracked(inst)
         }
-        let a = u64::from(inst.args[0].0);
-        let b = u64::from(inst.args[1].0);
-        let c = u64::from(inst.args[2].0);
-        let hash = (mix(hash_header(inst) ^ c, a << 32 | b) >> 32) as u32;
-        let (index, found) = self.probe(hash, |other| {
-            other.args == inst.args
-                && other.op == inst.op
-                && other.ty == inst.ty
-                && other.payload == inst.payload
-        });
+    }
+
+    /// Inserts a copy of a pure instruction that has been folded before, with new operands that are like its old
+    /// ones. An equal one may be available.
+    #[inline(always)]
+    pub fn renumber(&mut self, old: &Inst, args: [Value; 3], facts: &Facts) -> Value {
+        let Some(probe) = self.state.table.vacancy(&self.body.insts, hash_inline(old, args)) else {
+            return self.renumber_by_search(Inst { args, ..*old }, facts);
+        };
+        self.state.table.set(probe, Value::new(self.body.insts.len()));
+        self.body.push_copy(old, facts, |inst| inst.args = args)
+    }
+
+    #[inline(never)]
+    fn renumber_by_search(&mut self, mut inst: Inst, facts: &Facts) -> Value {
+        self.loc = inst.loc;
+        let probe = self.probe(&inst);
+        if probe.found.is_some() { self.number(&mut inst) } else { self.record(probe, &inst, *facts) }
+    }
+
+    #[inline(never)]
+    pub(super) fn append(&mut self, inst: &Inst) -> Value {
+        self.push(inst, &Facts::UNKNOWN)
+    }
+
+    #[inline(never)]
+    fn number_untracked(&mut self, inst: &Inst) -> Value {
+        let Some(probe) = self.state.table.vacancy(&self.body.insts, hash_inline(inst, inst.args)) else {
+            return self.search_untracked(inst);
+        };
+        self.state.table.set(probe, Value::new(self.body.insts.len()));
+        self.push(inst, &Facts::UNKNOWN)
+    }
+
+    #[inline(never)]
+    fn search_untracked(&mut self, inst: &Inst) -> Value {
+        let probe @ Probe { found, .. } = self.probe(inst);
+        if found.is_some() && self.is_available(found) {
+            let old = &mut self.body[found].flags;
+            if !inst.ty.is_int() || self.state.lowering || *old == inst.flags {
+                *old &= inst.flags;
+                return found;
+            }
+        }
+        self.record(probe, inst, Facts::UNKNOWN)
+    }
+
+    #[inline(never)]
+    fn number_integer(&mut self, inst: &mut Inst) -> Value {
+        if inst.ty == Type::I64 && !self.state.lowering && can_wait(inst) {
+            let facts = self.derive_other_facts(inst);
+            return self.push(inst, &facts);
+        }
+        let Some(probe) = self.state.table.vacancy(&self.body.insts, hash_inline(inst, inst.args)) else {
+            return self.search_integer(inst);
+        };
+        let facts = self.derive_facts(inst);
+        if facts.signed_min() == facts.signed_max() {
+            return self.int(inst.ty, facts.signed_min() as u64);
+        }
+        self.state.table.set(probe, Value::new(self.body.insts.len()));
+        self.push(inst, &facts)
+    }
+
+    #[inline(never)]
+    fn search_integer(&mut self, inst: &mut Inst) -> Value {
+        let probe @ Probe { found, .. } = self.probe(inst);
         let available = found.is_some() && self.is_available(found);
-        if available && (self.body[found].flags == inst.flags || !inst.ty.is_int() || inst.ty == Type::I1) {
+        if available && (self.body[found].flags == inst.flags || inst.ty == Type::I1) {
             self.body[found].flags &= inst.flags;
             return found;
         }
-        let mut facts = Facts::UNKNOWN;
-        if facts::is_tracked(inst.ty) {
-            facts = self.derive_facts(inst);
-            if facts.signed_min() == facts.signed_max() {
-                return self.int(inst.ty, facts.signed_min() as u64);
-            }
+        let facts = self.derive_facts_apart(inst);
+        if facts.signed_min() == facts.signed_max() {
+            return self.int(inst.ty, facts.signed_min() as u64);
         }
         if available {
             // The two differ in their no-wrap flags. The old value's facts may depend on its flags, and
@@ -138,23 +216,20 @@ impl Builder {
                 return found;
             }
         }
-        let value = self.push(*inst, facts);
-        self.record(index, hash, value)
+        self.record(probe, inst, facts)
     }
 
     pub(super) fn number_pooled(&mut self, inst: Inst, operands: &[Value]) -> Value {
-        let hash = operands.iter().fold(hash_header(&inst), |hash, value| mix(hash, u64::from(value.0)));
-        let hash = (hash >> 32) as u32;
-        let (index, found) = self.probe(hash, |other| {
-            other.op == inst.op
-                && other.ty == inst.ty
-                && other.payload == inst.payload
-                && self.body.operands(other) == operands
-        });
+        let probe @ Probe { found, .. } =
+            self.state.table.probe(&self.body.insts, hash_pooled(&inst, operands), |other| {
+                other.op == inst.op
+                    && other.ty == inst.ty
+                    && other.payload == inst.payload
+                    && self.body.operands(other) == operands
+            });
         // In another block, a convergent call may see other lanes.
-        let is_convergent = inst.effect() == Some(Effect::Convergent);
         let is_near =
-            |found: Value| !is_convergent || self.state.block_of[found.index()] == self.state.flow.current;
+            |found: Value| inst.effect() != Some(Effect::Convergent) || self.is_in_current_block(found);
         if found.is_some() && self.is_available(found) && is_near(found) {
             return found;
         }
@@ -163,7 +238,6 @@ impl Builder {
             return self.int(inst.ty, facts.signed_min() as u64);
         }
         let inst = self.pool(inst, operands);
-        let value = self.push(inst, facts);
-        self.record(index, hash, value)
+        self.record(probe, &inst, facts)
     }
 }

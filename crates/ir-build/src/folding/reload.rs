@@ -11,18 +11,16 @@ const WINDOW: usize = 96;
 const MAX_SELECTS: u32 = 16;
 
 impl Builder {
+    #[inline]
     pub(super) fn fold_chosen_load(&mut self, load: &Inst) -> Option<Value> {
         let (base, offset) = self.base_and_constant(load.args[0]);
-        if self.body[base].op != Opcode::Select
-            || load.ty.is_vector()
-            || !load.access().is_plain()
-            || self.state.lowering
-        {
+        if self.body[base].op != Opcode::Select || load.ty.is_vector() || !load.access().is_plain() {
             return None;
         }
         self.value_at(base, offset, load.ty, &mut { MAX_SELECTS })
     }
 
+    #[inline]
     fn base_and_constant(&self, pointer: Value) -> (Value, u64) {
         let pointer = self.specific_pointer(pointer);
         self.with_constant(pointer, Opcode::PtrAdd).map_or((pointer, 0), |(base, offset, _)| (base, offset))

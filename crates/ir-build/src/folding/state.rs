@@ -4,13 +4,7 @@ use wavesmith_ir::{Block, Value};
 
 use super::graph::Flow;
 use super::modes::Modes;
-
-/// An entry of the value-numbering table.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Slot {
-    pub hash: u32,
-    pub value: Value,
-}
+use super::table::Table;
 
 /// An expansion that branches, which value numbering cannot see through.
 pub(super) struct Expansion {
@@ -29,14 +23,9 @@ pub struct Folding {
     pub has_allocas: bool,
     /// Whether it has a call of `bounded`.
     pub has_bounds: bool,
-    /// The block that defines each value.
+    /// The block in which each value stands. Those of the open block are not listed yet.
     pub(super) block_of: Vec<Block>,
-    /// The numbered values, by open addressing. The length is a power of two.
-    pub(super) table: Vec<Slot>,
-    /// Holds the table's entries while it grows.
-    pub(super) spare_slots: Vec<Slot>,
-    /// How many entries the table has.
-    pub(super) numbered: usize,
+    pub(super) table: Table,
     /// How many folds are in progress.
     pub(super) depth: u32,
     pub(super) expansions: Vec<Expansion>,

@@ -20,19 +20,25 @@ pub fn has_regular_elements(ty: Type) -> bool {
 pub type Lanes = SmallVec<[Value; 16]>;
 
 /// Whether the vector is several whole dwords of narrow elements.
+#[inline]
 fn spans_dwords(ty: Type) -> bool {
     matches!(ty.element_bits(), 8 | 16) && ty.bits() > 32 && ty.bits().is_multiple_of(32)
 }
 
 impl Builder {
     /// The operand of `value` if that is a bitcast, and otherwise `value`.
+    #[inline]
     fn uncast(&self, value: Value) -> Value {
         self.operands_of(value, Bitcast).map_or(value, |[source, ..]| source)
     }
 
     /// Every element of `vector`.
     pub fn lanes(&mut self, vector: Value) -> Lanes {
-        (0..self.ty(vector).lanes()).map(|lane| self.extract(vector, lane)).collect()
+        let mut lanes = Lanes::from_elem(Value::NONE, self.ty(vector).lanes() as usize);
+        for (lane, index) in lanes.iter_mut().zip(0..) {
+            *lane = self.extract(vector, index);
+        }
+        lanes
     }
 
     pub(super) fn fold_bitcast(&mut self, ty: Type, value: Value) -> Value {
@@ -98,6 +104,7 @@ impl Builder {
     }
 
     /// Lane `lane` of `source` seen as a vector of `element`.
+    #[inline(never)]
     fn extract_through_cast(&mut self, element: Type, source: Value, lane: u32) -> Option<Value> {
         let inner = self.body[source];
         let width = element.bits();

@@ -15,8 +15,7 @@ impl FunctionBuilder {
     /// Drops any unfinished body, and starts one of about `expected_insts` instructions with its entry
     /// block open.
     pub fn start_function(&mut self, expected_insts: usize) {
-        self.body.clear();
-        self.body.insts.reserve(expected_insts);
+        self.body.clear_for(expected_insts);
         self.state.blocks.clear();
         self.state.edges.clear();
         self.state.has_placeholders = false;

@@ -6,7 +6,7 @@ use super::state::{FunctionBuilder, Verbatim};
 use crate::strategy::Strategy;
 
 impl Strategy for Verbatim {
-    #[inline]
+    #[inline(always)]
     fn emit(b: &mut FunctionBuilder, inst: Inst) -> Value {
         b.body.push(inst.at(b.loc))
     }
@@ -16,7 +16,7 @@ impl Strategy for Verbatim {
         b.body.push_pooled(inst.at(b.loc), operands)
     }
 
-    #[inline]
+    #[inline(always)]
     fn positionless(b: &mut FunctionBuilder, op: Opcode, ty: Type, payload: Payload) -> Value {
         let inst = Inst::new(op, ty, &[]).with(payload);
         if op == Opcode::Const {
@@ -31,10 +31,13 @@ impl Strategy for Verbatim {
         if b.ty(value) == ty { value } else { b.cast(Opcode::Bitcast, ty, value) }
     }
 
+    #[inline]
     fn extract(b: &mut FunctionBuilder, vector: Value, lane: u32) -> Value {
         let Inst { op, ty, .. } = b.body[vector];
         if lane >= ty.lanes() || op == Opcode::Undef {
             b.undef(ty.element())
+        } else if op == Opcode::Build {
+            b.body.operands(&b.body[vector])[lane as usize]
         } else if ty.is_vector() {
             b.emit(Inst::new(Opcode::Extract, ty.element(), &[vector]).with_index(lane))
         } else {
@@ -42,6 +45,7 @@ impl Strategy for Verbatim {
         }
     }
 
+    #[inline]
     fn build(b: &mut FunctionBuilder, ty: Type, lanes: &[Value]) -> Value {
         match *lanes {
             [only] => only,
@@ -53,6 +57,7 @@ impl Strategy for Verbatim {
 impl FunctionBuilder {
     /// `vector` with one element replaced. A scalar counts as a vector of one, and a lane past the end
     /// makes the whole result undefined.
+    #[inline]
     pub fn insert(&mut self, vector: Value, element: Value, lane: u32) -> Value {
         let ty = self.ty(vector);
         if !ty.is_vector() {

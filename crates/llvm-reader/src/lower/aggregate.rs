@@ -3,7 +3,7 @@
 use wavesmith_ir::{Inst, Opcode, Type, Value};
 use wavesmith_support::Result;
 
-use super::constant::ConstantId;
+use super::constant::{ConstantId, Constants};
 use super::{Lower, Ty, Typed};
 
 /// Each use of an aggregate copies its leaves, so there is a limit.
@@ -44,7 +44,7 @@ impl Lower {
     }
 
     /// A value whose leaves `make` gives.
-    #[inline]
+    #[inline(always)]
     pub(super) fn for_each_leaf(
         &mut self,
         ty: Ty,
@@ -56,6 +56,7 @@ impl Lower {
         self.make_aggregate(ty, &mut make)
     }
 
+    #[inline(never)]
     fn make_aggregate(&mut self, ty: Ty, make: &mut dyn FnMut(&mut Self, Leaf) -> Value) -> Result<Typed> {
         let start = Value::new(self.members.len());
         let leaves = self.leaves(ty)?;
@@ -80,7 +81,7 @@ impl Lower {
         self.aggregate_of(ty, &[first, second])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn leaves_of<'a>(&'a self, value: &'a Typed) -> &'a [Value] {
         match value.ty {
             ty if ty.is_plain() => std::slice::from_ref(&value.value),
@@ -88,6 +89,15 @@ impl Lower {
                 &self.members[value.value.index()..][..self.types.leaf_count(ty) as usize]
             }
             _ => &[],
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn append_leaves(&self, values: &mut Vec<Value>, value: Typed) {
+        if value.ty.is_plain() {
+            values.push(value.value)
+        } else {
+            values.extend_from_slice(self.leaves_of(&value))
         }
     }
 
@@ -139,6 +149,7 @@ impl Lower {
     }
 
     /// The lane that `index` picks, if that is known.
+    #[inline(always)]
     fn fixed_lane(&self, vector: Typed, index: Typed) -> Result<Option<u32>> {
         self.require(vector.ty.is_plain(), "expected a vector")?;
         self.require(index.is_scalar_int(), "an index must be an integer")?;
@@ -149,54 +160,113 @@ impl Lower {
         })
     }
 
+    #[inline(always)]
+    pub fn extract_lane(&mut self, vector: Typed, lane: u32) -> Typed {
+        Typed::new(vector.ty.ir.element(), self.builder.extract(vector.value, lane))
+    }
+
     pub fn extract_element(&mut self, vector: Typed, index: Typed) -> Result<Typed> {
+        if let Some(lane) = self.fixed_lane(vector, index)? {
+            return Ok(self.extract_lane(vector, lane));
+        }
         let element = vector.ty.ir.element();
-        let value = match self.fixed_lane(vector, index)? {
-            Some(lane) => self.builder.extract(vector.value, lane),
-            None => {
-                let index = self.builder.resize(Type::I32, index.value, false);
-                self.builder.emit(Inst::new(Opcode::ExtractDyn, element, &[vector.value, index]))
-            }
-        };
-        Ok(Typed::new(element, value))
+        let index = self.builder.resize(Type::I32, index.value, false);
+        Ok(Typed::new(
+            element,
+            self.builder.emit(Inst::new(Opcode::ExtractDyn, element, &[vector.value, index])),
+        ))
+    }
+
+    #[inline(always)]
+    pub fn insert_lane(&mut self, vector: Typed, element: Typed, lane: u32) -> Result<Typed> {
+        self.require_type(element.ty, vector.ty.ir.element().into())?;
+        Ok(Typed { ty: vector.ty, value: self.builder.insert(vector.value, element.value, lane) })
     }
 
     pub fn insert_element(&mut self, vector: Typed, element: Typed, index: Typed) -> Result<Typed> {
-        let ty = vector.ty.ir;
-        let lane = self.fixed_lane(vector, index)?;
-        self.require_type(element.ty, ty.element().into())?;
-        let value = match lane {
-            Some(lane) => self.builder.insert(vector.value, element.value, lane),
-            None => {
-                let index = self.builder.resize(Type::I32, index.value, false);
-                self.builder.op(Opcode::InsertDyn, &[vector.value, element.value, index])
-            }
-        };
-        Ok(Typed::new(ty, value))
+        if let Some(lane) = self.fixed_lane(vector, index)? {
+            return self.insert_lane(vector, element, lane);
+        }
+        self.require_type(element.ty, vector.ty.ir.element().into())?;
+        let index = self.builder.resize(Type::I32, index.value, false);
+        let value = self.builder.op(Opcode::InsertDyn, &[vector.value, element.value, index]);
+        Ok(Typed { ty: vector.ty, value })
     }
 
     pub fn shuffle(&mut self, a: Typed, b: Typed, mask: ConstantId) -> Result<Typed> {
+        self.shuffle_by(a, b, self.constants.ty(mask), |constants, lane| {
+            constants.lane(mask, lane).map(lane_number)
+        })
+    }
+
+    /// `pick_of` gives the number that the mask has in a lane, unless that is undefined.
+    #[inline]
+    pub fn shuffle_by(
+        &mut self,
+        a: Typed,
+        b: Typed,
+        mask_type: Ty,
+        pick_of: impl Fn(&Constants, u32) -> Option<u32>,
+    ) -> Result<Typed> {
         let ty = a.ty.ir;
-        let mask_type = self.constants.ty(mask).ir;
+        let mask_type = mask_type.ir;
         self.require(
             a.ty.is_plain() && mask_type.element() == Type::I32,
             "expected vectors and a mask of `i32`",
         )?;
         self.require_type(b.ty, a.ty)?;
-        let mut elements = Vec::with_capacity(mask_type.lanes() as usize);
+        let result = ty.with_lanes(mask_type.lanes());
+        let pick_of = |lower: &Self, lane: u32| pick_of(&lower.constants, lane);
+        // Narrow lanes that stay together are moved a dword at a time, as they will be in the end.
+        let each = 32 / ty.element_bits().min(32);
+        let keeps_dword = |dword: u32| {
+            let first = pick_of(self, dword * each);
+            first.is_none_or(|first| first.is_multiple_of(each))
+                && (1..each).all(|lane| pick_of(self, dword * each + lane) == first.map(|first| first + lane))
+        };
+        let fills_dwords = |ty: Type| matches!(ty.element_bits(), 8 | 16) && ty.bits().is_multiple_of(32);
+        let value = if fills_dwords(ty)
+            && fills_dwords(result)
+            && result.dwords() > 1
+            && (0..result.dwords()).all(keeps_dword)
+        {
+            let sources =
+                [a, b].map(|source| self.builder.bitcast(Type::I32.with_lanes(ty.dwords()), source.value));
+            let dwords = self.pick_lanes(sources, result.dwords(), |lower, dword| {
+                Some(pick_of(lower, dword * each)? / each)
+            });
+            self.builder.bitcast(result, dwords)
+        } else {
+            self.pick_lanes([a.value, b.value], result.lanes(), pick_of)
+        };
+        Ok(Typed::new(result, value))
+    }
+
+    #[inline]
+    fn pick_lanes(
+        &mut self,
+        [a, b]: [Value; 2],
+        count: u32,
+        pick_of: impl Fn(&Self, u32) -> Option<u32>,
+    ) -> Value {
+        let ty = self.builder.ty(a);
+        let mut elements = std::mem::take(&mut self.scratch);
+        elements.clear();
         let mut previous_pick = None;
-        for lane in 0..mask_type.lanes() {
-            let pick = self.constants.lane(mask, lane).map(lane_number);
+        for lane in 0..count {
+            let pick = pick_of(self, lane);
             let element = match (elements.last(), pick) {
                 // A splat extracts its element once.
                 (Some(&previous), _) if pick == previous_pick => previous,
-                (_, Some(pick)) if pick < ty.lanes() => self.builder.extract(a.value, pick),
-                (_, Some(pick)) => self.builder.extract(b.value, pick - ty.lanes()),
+                (_, Some(pick)) if pick < ty.lanes() => self.builder.extract(a, pick),
+                (_, Some(pick)) => self.builder.extract(b, pick - ty.lanes()),
                 (_, None) => self.builder.undef(ty.element()),
             };
             previous_pick = pick;
             elements.push(element);
         }
-        Ok(Typed::new(ty.with_lanes(mask_type.lanes()), self.builder.vector(&elements)))
+        let vector = self.builder.vector(&elements);
+        self.scratch = elements;
+        vector
     }
 }

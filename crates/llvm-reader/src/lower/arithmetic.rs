@@ -8,7 +8,7 @@ use super::operator::{Cast, FIRST_INT_PREDICATE, FLOAT_PREDICATES};
 use super::{Lower, Ty, Typed};
 
 impl Lower {
-    #[inline]
+    #[inline(always)]
     pub fn binary(&mut self, op: Opcode, flags: Flags, a: Typed, b: Typed) -> Result<Typed> {
         let ty = a.ty.ir;
         self.require_type(b.ty, a.ty)?;
@@ -33,7 +33,7 @@ impl Lower {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn compare(&mut self, predicate: u8, flags: Flags, a: Typed, b: Typed) -> Result<Typed> {
         let ty = a.ty.ir;
         self.require_type(b.ty, a.ty)?;
@@ -63,7 +63,7 @@ impl Lower {
         self.require_type(condition.ty, Type::I1.with_lanes(chosen.ir.lanes()).into())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn select(&mut self, flags: Flags, condition: Typed, a: Typed, b: Typed) -> Result<Typed> {
         self.require_type(b.ty, a.ty)?;
         self.require_condition(condition, a.ty)?;

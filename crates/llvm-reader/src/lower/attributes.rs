@@ -1,8 +1,15 @@
 //! The attributes of functions and parameters that mean something to us.
 
+use std::borrow::Cow;
+
 use wavesmith_ir::{Attributes, Convention, Inline, Param};
 
 use super::types::Ty;
+
+/// Like [`String::from_utf8_lossy`], but several times as fast on valid text.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct ParamAttributes {
@@ -14,7 +21,7 @@ pub struct ParamAttributes {
     pub element_type: Option<Ty>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct FunctionAttributes {
     pub ir: Attributes,
     /// Set where `f32` has a denormal mode of its own.
@@ -42,8 +49,8 @@ impl FunctionAttributes {
         if key.strip_prefix(b"amdgpu-no-").is_some_and(|input| INFERRED_INPUTS.contains(&input)) {
             return Ok(());
         }
-        let key = String::from_utf8_lossy(key);
-        let value = String::from_utf8_lossy(value);
+        let key = lossy(key);
+        let value = lossy(value);
         let malformed = || format!("`{value}` is not a valid value of `{key}`");
         let number = Attributes::parse_number;
         let numbers = || value.split(',').map(|part| number(part.trim())).collect::<Option<Vec<u32>>>();

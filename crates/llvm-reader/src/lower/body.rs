@@ -24,10 +24,14 @@ impl Lower {
         self.pending.entries.clear();
         self.pending.block_phis.clear();
         self.pending.forward.clear();
+        if self.builder.body.insts.capacity() == 0 {
+            self.builder.body = self.spare_bodies.pop().unwrap_or_default();
+        }
         self.builder.start_function(expected_insts);
     }
 
     /// Whether the input's entry block is being read.
+    #[inline]
     pub(super) fn in_entry(&self) -> bool {
         self.builder.origin_of(self.builder.current_block()) == FunctionBuilder::ENTRY
     }
@@ -59,6 +63,7 @@ impl Lower {
     }
 
     /// Starts a phi, whose incoming values follow.
+    #[inline]
     pub fn phi(&mut self, ty: Ty) -> Result<Typed> {
         let block = self.builder.current_block();
         self.require(!self.in_entry(), "the entry block cannot have a phi")?;
@@ -79,6 +84,7 @@ impl Lower {
         self.for_each_leaf(ty, |lower, leaf| lower.builder.param(leaf.ty))
     }
 
+    #[inline]
     pub fn add_incoming(&mut self, from: Block, value: Incoming) {
         self.pending.entries.push(PhiEntry { from, value });
         if let Some(phi) = self.pending.phis.last_mut() {
@@ -186,7 +192,7 @@ impl Lower {
         let from = self.builder.origin_of(from);
         let mark = self.builder.mark();
         let mut position = 0;
-        let mut args = std::mem::take(&mut self.edge_args);
+        let mut args = std::mem::take(&mut self.scratch);
         args.clear();
         for index in phis {
             let phi = &self.pending.phis[index as usize];
@@ -204,13 +210,14 @@ impl Lower {
                 Incoming::Local(slot) => self.defined_local(slot)?,
             };
             self.require_type(value.ty, ty)?;
-            args.extend_from_slice(self.leaves_of(&value));
+            self.append_leaves(&mut args, value);
         }
         self.builder.set_edge_args(edge, mark, &args);
-        self.edge_args = args;
+        self.scratch = args;
         Ok(())
     }
 
+    #[inline]
     fn defined_local(&self, slot: u32) -> Result<Typed> {
         let local = self.locals.get(slot as usize).filter(|local| local.value.is_some());
         local.copied().ok_or_else(|| self.error("this value is not defined in the function"))

@@ -14,8 +14,6 @@ use super::{Argument, Call, Callee, Lower, Ty, Typed};
 
 const CHAIN_OPERANDS: &str = "a chain call takes a callee, lanes, two groups of arguments and flags";
 
-type Values = SmallVec<[Value; 12]>;
-
 /// A call that has yet to get its operands and its type.
 fn call_of(op: Opcode, callee: impl Into<Payload>, flags: Flags) -> Inst {
     Inst::new(op, Type::VOID, &[]).with(callee).with_flags(flags)
@@ -31,6 +29,7 @@ impl Lower {
     }
 
     /// The last operand of a buffer or image load is its cache policy, whose top bit makes it volatile.
+    #[inline]
     fn volatility(&self, intrinsic: Intrinsic, operands: &[Value]) -> Flags {
         const VOLATILE_POLICY_BIT: u32 = 31;
         let has_policy = intrinsic.effect() == Effect::Read
@@ -43,6 +42,7 @@ impl Lower {
         if is_volatile { Flags::VOLATILE } else { Flags::empty() }
     }
 
+    #[inline]
     pub fn call(&mut self, call: Call) -> Result<Typed> {
         let count = call.arguments.len();
         let (fixed, further) = call.arguments.split_at(call.fixed_arguments.unwrap_or(count).min(count));
@@ -85,11 +85,21 @@ impl Lower {
         {
             return self.fork(*intrinsic, result, [operand.value, target.value]);
         }
-        let mut operands = Values::new();
-        for argument in arguments {
-            self.require(argument.value.ty != Ty::LABEL, "this call takes no label")?;
-            operands.extend_from_slice(self.leaves_of(&argument.value));
+        self.require(
+            arguments.iter().all(|argument| argument.value.ty != Ty::LABEL),
+            "this call takes no label",
+        )?;
+        if let Callee::Builtin(Builtin::Generic(generic)) = callee {
+            if !result.is_plain() && result != Ty::VOID {
+                self.leaves(result)?;
+            }
+            let value = self.generic(generic, result, flags - Flags::CONVERGENT, arguments, texts)?;
+            self.require_type(value.ty, result)?;
+            return Ok(value);
         }
+        let mut operands = std::mem::take(&mut self.scratch);
+        operands.clear();
+        arguments.iter().for_each(|argument| self.append_leaves(&mut operands, argument.value));
         let mut results = SmallVec::<[Type; 4]>::new();
         match result {
             Ty::VOID => {}
@@ -97,11 +107,7 @@ impl Lower {
             _ => results.extend(self.leaves(result)?.iter().map(|leaf| leaf.ty)),
         }
         let inst = match callee {
-            Callee::Builtin(Builtin::Generic(generic)) => {
-                let value = self.generic(generic, result, flags - Flags::CONVERGENT, arguments, texts)?;
-                self.require_type(value.ty, result)?;
-                return Ok(value);
-            }
+            Callee::Builtin(Builtin::Generic(_)) => unreachable!("it has been expanded above"),
             Callee::Builtin(Builtin::Retired(retired)) => {
                 let values: SmallVec<[Typed; 13]> = arguments.iter().map(|argument| argument.value).collect();
                 let value = self.retired(retired, result, &values)?;
@@ -125,7 +131,9 @@ impl Lower {
                     let total = wave::reduce(&mut self.builder, reduction, operand);
                     return self.aggregate_of(result, &[total]);
                 }
-                operands.extend(self.metadata_operand(intrinsic, text)?);
+                if let Some(last) = self.metadata_operand(intrinsic, text)? {
+                    operands.push(last);
+                }
                 let flags = (flags - Flags::CONVERGENT) | self.volatility(intrinsic, &operands);
                 call_of(Opcode::Intrinsic, intrinsic, flags)
             }
@@ -164,11 +172,16 @@ impl Lower {
         if let Some(intrinsic) = inst.intrinsic() {
             self.require_prototype(intrinsic, &results, &operands)?;
         }
-        let values: Values = self.builder.call(inst, &operands, &results).collect();
-        if result == Ty::VOID { Ok(Typed::VOID) } else { self.aggregate_of(result, &values) }
+        let mut values = self.builder.call(inst, &operands, &results);
+        self.scratch = operands;
+        if result == Ty::VOID {
+            return Ok(Typed::VOID);
+        }
+        self.for_each_leaf(result, |_, _| values.next().expect("each leaf has its result"))
     }
 
     /// The last operand of an intrinsic for which LLVM has a metadata string, `text`, in its place.
+    #[inline]
     fn metadata_operand(&mut self, intrinsic: Intrinsic, text: &[u8]) -> Result<Option<Value>> {
         if intrinsic.is_cooperative() {
             let (scope, flags) =
@@ -225,8 +238,8 @@ impl Lower {
     }
 
     /// The callee and the arguments, with narrow ones extended as their attributes ask.
-    fn indirect_operands(&mut self, callee: Value, arguments: &[Argument]) -> Values {
-        let mut operands = Values::from_slice(&[callee]);
+    fn indirect_operands(&mut self, callee: Value, arguments: &[Argument]) -> Vec<Value> {
+        let mut operands = vec![callee];
         for Argument { value, attributes } in arguments {
             let param = attributes.param;
             let ty = value.ty.ir;

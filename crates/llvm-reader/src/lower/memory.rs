@@ -3,7 +3,7 @@
 use wavesmith_ir::{
     Access, AccessFlags, AtomicOp, Flags, Global, Inst, IntCond, Opcode, Space, StackSlot, Type, Value,
 };
-use wavesmith_ir_build::offset_type_of;
+use wavesmith_ir_build::is_tracked;
 use wavesmith_support::Result;
 
 use super::constant::sign_extended;
@@ -45,7 +45,49 @@ impl Lower {
 
     /// `getelementptr`. The offsets are added in their order, because `inbounds` holds only for that order.
     /// [`Flags::NSW`] stands for `nusw`.
-    pub fn element_pointer(
+    #[inline]
+    pub fn element_pointer(&mut self, ty: Ty, flags: Flags, base: Typed, indices: &[Typed]) -> Result<Typed> {
+        let pointer = base.ty.ir;
+        if let [index] = *indices
+            && is_tracked(index.ty.ir)
+            && ty.is_plain()
+            && pointer.is_ptr()
+            && !pointer.is_vector()
+            && pointer.space() != Space::BARRIER
+        {
+            return Ok(Typed {
+                ty: base.ty,
+                value: self.offset_pointer(flags, base.value, index, self.types.size(ty)),
+            });
+        }
+        self.any_element_pointer(ty, flags, base, indices)
+    }
+
+    /// The usual `getelementptr`, which moves one pointer by one index.
+    #[inline(always)]
+    fn offset_pointer(&mut self, flags: Flags, pointer: Value, index: Typed, stride: u64) -> Value {
+        match self.builder.constant(index.value) {
+            Some(bits) => {
+                let distance = sign_extended(bits, index.ty.ir.element_bits()).wrapping_mul(stride as i64);
+                self.builder.flagged_pointer_add_imm(flags, pointer, distance)
+            }
+            None => self.add_scaled(flags, pointer, index.value, stride),
+        }
+    }
+
+    #[inline]
+    fn add_scaled(&mut self, flags: Flags, pointer: Value, index: Value, stride: u64) -> Value {
+        let offset_type = self.builder.offset_type(pointer);
+        let mut offset = self.builder.resize(offset_type, index, true);
+        if stride != 1 {
+            let stride = self.builder.splat_int(offset_type, stride as i64);
+            offset = self.builder.flagged(Opcode::Mul, flags & (Flags::NSW | Flags::NUW), &[offset, stride]);
+        }
+        self.builder.flagged(Opcode::PtrAdd, flags, &[pointer, offset])
+    }
+
+    #[inline(never)]
+    fn any_element_pointer(
         &mut self,
         mut ty: Ty,
         flags: Flags,
@@ -58,7 +100,7 @@ impl Lower {
         if pointer_type.space() == Space::BARRIER {
             return self.barrier_pointer(ty, base, indices);
         }
-        let offset_type = offset_type_of(pointer_type);
+
         let mut pointer = self.broadcast(base.value, lanes)?;
         let mut fixed = 0u64;
         for (position, index) in indices.iter().enumerate() {
@@ -73,13 +115,7 @@ impl Lower {
             }
             pointer = self.builder.flagged_pointer_add_imm(flags, pointer, std::mem::take(&mut fixed) as i64);
             let index = self.broadcast(index.value, lanes)?;
-            let mut offset = self.builder.resize(offset_type, index, true);
-            if step.stride != 1 {
-                let stride = self.builder.splat_int(offset_type, step.stride as i64);
-                let flags = flags & (Flags::NSW | Flags::NUW);
-                offset = self.builder.flagged(Opcode::Mul, flags, &[offset, stride]);
-            }
-            pointer = self.builder.flagged(Opcode::PtrAdd, flags, &[pointer, offset]);
+            pointer = self.add_scaled(flags, pointer, index, step.stride);
         }
         Ok(Typed::new(pointer_type, self.builder.flagged_pointer_add_imm(flags, pointer, fixed as i64)))
     }
@@ -161,14 +197,14 @@ impl Lower {
     }
 
     /// The address and the access of a leaf at `offset`.
-    #[inline]
+    #[inline(always)]
     fn leaf_access(&mut self, pointer: Value, offset: u64, access: Access) -> (Value, Access) {
         let align_log2 = access.align_log2.min(offset.trailing_zeros() as u8);
         let flags = Flags::INBOUNDS | Flags::NSW | Flags::NUW;
         (self.builder.flagged_pointer_add_imm(flags, pointer, offset as i64), Access { align_log2, ..access })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn load(&mut self, ty: Ty, pointer: Typed, access: Access) -> Result<Typed> {
         self.require_pointer(pointer)?;
         self.for_each_leaf(ty, |lower, leaf| {
@@ -177,7 +213,7 @@ impl Lower {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn store(&mut self, value: Typed, pointer: Typed, access: Access) -> Result<()> {
         self.require_pointer(pointer)?;
         self.for_each_leaf(value.ty, |lower, leaf| {

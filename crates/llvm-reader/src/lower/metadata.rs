@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use wavesmith_ir::{AccessFlags, Block, Flags, Opcode, Space, Type, Unroll, Value};
 
-use super::Lower;
+use super::{Lower, lossy};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Item<'a> {
@@ -125,7 +125,7 @@ impl Lower {
                 if field == b"base_type" && text.contains(&b'(') {
                     continue;
                 }
-                let text = String::from_utf8_lossy(text);
+                let text = lossy(text);
                 match field {
                     b"name" => argument.name = text.into_owned(),
                     b"type" | b"base_type" => argument.type_name = text.into_owned(),
@@ -158,7 +158,7 @@ impl Lower {
             self.module.code_object_version =
                 u8::try_from(version / 100).ok().filter(|&version| version != 0);
         } else if name.starts_with(b"amdgpu") {
-            self.module.flags.push((String::from_utf8_lossy(name).into_owned(), number));
+            self.module.flags.push((lossy(name).into_owned(), number));
         }
     }
 }

@@ -28,6 +28,7 @@ pub mod types;
 mod value;
 mod variadic;
 
+pub use attributes::lossy;
 pub use call_site::{Call, Callee};
 pub use operator::{Cast, FAST_MATH, FIRST_INT_PREDICATE, FLOAT_PREDICATES};
 pub use signature::{Parameter, Signature};

@@ -11,9 +11,9 @@ pub enum Cast {
 
 /// LLVM numbers the float predicates from 0 and the integer ones from here.
 pub const FIRST_INT_PREDICATE: u8 = 32;
-pub const FLOAT_PREDICATES: [&[u8]; 16] = [
-    b"false", b"oeq", b"ogt", b"oge", b"olt", b"ole", b"one", b"ord", b"uno", b"ueq", b"ugt", b"uge", b"ult",
-    b"ule", b"une", b"true",
+pub const FLOAT_PREDICATES: [&str; 16] = [
+    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule",
+    "une", "true",
 ];
 
 /// What `fast` stands for.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use wavesmith_ir::{Alias, Block, Module, Value};
+use wavesmith_ir::{Alias, Block, Body, Module, Value};
 use wavesmith_ir_build::{FunctionBuilder, Mark};
 use wavesmith_support::{Budget, Diagnostic, Loc, MAX_OBJECT_BYTES, Result};
 
@@ -86,6 +86,8 @@ pub struct Lower {
     pub has_sizes_before_arguments: bool,
     /// It is there only if the caller has asked for debug locations.
     pub debug_locations: Option<DebugLocations>,
+    /// Bodies of earlier modules, whose memory the next ones take over.
+    pub spare_bodies: Vec<Body>,
     /// The index of the current function.
     pub(super) function: usize,
     /// The scalars and vectors that the current function's aggregates consist of.
@@ -94,8 +96,8 @@ pub struct Lower {
     pub(super) data_bytes: Budget<MAX_OBJECT_BYTES>,
     pub(super) pending: Pending,
     pub(super) scopes: Scopes,
-    /// Holds the arguments of the edge that is being completed.
-    pub(super) edge_args: Vec<Value>,
+    /// A buffer for the arguments of an edge, or the operands of an instruction.
+    pub(super) scratch: Vec<Value>,
     pub(super) unsafe_float_atomics: bool,
     /// In a variadic function, the parameter that points to the further arguments.
     pub(super) variadic_arguments: Option<Value>,
@@ -109,6 +111,7 @@ impl Lower {
         self.module = Module::default();
         self.expanded_scalars = Budget::default();
         self.data_bytes = Budget::default();
+        self.debug_locations = self.debug_locations.take().map(|_| DebugLocations::default());
         self.types.clear();
         self.constants.truncate(constant::Mark::default());
     }

@@ -21,11 +21,13 @@ impl Typed {
     }
 
     /// Whether it is an integer or a vector of them.
+    #[inline]
     pub(super) fn is_int(self) -> bool {
         self.ty.ir.is_int()
     }
 
     /// Whether it is a float or a vector of them.
+    #[inline]
     pub(super) fn is_float(self) -> bool {
         self.ty.ir.is_float()
     }
@@ -35,6 +37,7 @@ impl Typed {
         self.is_int() && !self.ty.ir.is_vector()
     }
 
+    #[inline]
     pub(super) fn lanes(self) -> u32 {
         self.ty.ir.lanes()
     }

@@ -3,9 +3,10 @@
 use wavesmith_ir::{Convention, Inline};
 use wavesmith_support::Result;
 
-use super::cursor::{Cursor, is_word};
+use super::cursor::Cursor;
 use super::instruction::{binary_opcode, cast_named};
 use super::parser::Parser;
+use super::window::is_word;
 use crate::lower::attributes::{FunctionAttributes, ParamAttributes, convention_named, convention_numbered};
 
 /// Whether a word starts a type or a value, and so ends the attributes before it.
@@ -87,7 +88,7 @@ impl Parser<'_, '_> {
     }
 
     /// Reads the attributes of a parameter or a result.
-    #[inline]
+    #[inline(always)]
     pub fn param_attributes(&mut self) -> Result<ParamAttributes> {
         let mut attributes = ParamAttributes::default();
         while matches!(self.cursor.peek(), b'a'..=b'z' | b'"') && self.param_attribute(&mut attributes)? {}
@@ -95,6 +96,7 @@ impl Parser<'_, '_> {
     }
 
     /// Reads one attribute, or gives false if something else comes.
+    #[inline(never)]
     fn param_attribute(&mut self, attributes: &mut ParamAttributes) -> Result<bool> {
         if self.cursor.peek() == b'"' {
             return self.string_attribute(&mut FunctionAttributes::default()).map(|()| true);
@@ -169,6 +171,21 @@ impl Parser<'_, '_> {
     /// Like LLVM, takes a group that is never defined for an empty one.
     fn attribute_group(&mut self, number: u64, attributes: &mut FunctionAttributes) -> Result<()> {
         let Some(&pos) = self.outline.attribute_groups.get(&number) else { return Ok(()) };
+        if *attributes != FunctionAttributes::default() {
+            return self.parse_attribute_group(pos, attributes);
+        }
+        // Many functions name one group, and have no other attributes.
+        match self.attribute_groups.get(&number) {
+            Some(known) => attributes.clone_from(known),
+            None => {
+                self.parse_attribute_group(pos, attributes)?;
+                self.attribute_groups.insert(number, attributes.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn parse_attribute_group(&mut self, pos: usize, attributes: &mut FunctionAttributes) -> Result<()> {
         self.elsewhere(pos, |parser| {
             parser.cursor.expect(b'{')?;
             while !parser.cursor.eat(b'}') {
@@ -183,6 +200,7 @@ impl Parser<'_, '_> {
 
     /// Whether an attribute follows the `)` of a call or a declaration. A keyword there could also
     /// start the next statement, so only one on the same line counts.
+    #[inline]
     pub fn at_trailing_attribute(&self, line_start: usize) -> bool {
         match self.cursor.peek() {
             b'#' => self.cursor.byte(self.cursor.pos + 1).is_ascii_digit(),
@@ -202,17 +220,15 @@ impl Parser<'_, '_> {
             // Many calls name one group, which is parsed only for the first.
             let group = (self.cursor.peek() == b'#').then(|| self.cursor.digits(self.cursor.pos + 1));
             if let Some((number, end)) = group
-                && let Some(&known) = self.convergent_groups.get(&number)
+                && let Some(known) = self.attribute_groups.get(&number)
             {
+                is_convergent |= known.ir.convergent;
                 self.cursor.resume(end);
-                is_convergent |= known;
                 continue;
             }
             let mut attributes = FunctionAttributes::default();
             self.function_attribute(&mut attributes)?;
-            if let Some((number, _)) = group {
-                self.convergent_groups.insert(number, attributes.ir.convergent);
-            }
+
             is_convergent |= attributes.ir.convergent;
         }
         Ok(is_convergent)

@@ -5,27 +5,47 @@ use wavesmith_ir::{Convention, Flags, InlineAsm, Space, Symbol, Type, Value};
 use wavesmith_support::Result;
 
 use super::cursor::owned_name;
-use super::parser::{Named, Parser};
+use super::parser::{Named, Parser, RECENT_BUILTINS};
 use super::types::CallType;
+use super::window::eight;
 use crate::lower::intrinsic::Builtin;
 use crate::lower::legacy::dialect;
-use crate::lower::{Argument, Call, Callee, Ty, Typed};
+use crate::lower::{Argument, Call, Callee, Ty, Typed, lossy};
 
 impl<'a> Parser<'a, '_> {
+    #[inline(never)]
     pub fn call(&mut self) -> Result<Typed> {
         let mut flags = self.flags();
-        let is_gfx = self.convention()? == Convention::Gfx;
-        flags.set(Flags::GFX_CALL, is_gfx);
-        let result_element_type = self.param_attributes()?.element_type;
-        let space =
-            if self.cursor.eat_word("addrspace") { self.space_in_parentheses()? } else { Space::FLAT };
-        let CallType { result, fixed_arguments } = self.call_type()?;
-        let callee = self.callee(space)?;
-        let mut arguments = SmallVec::<[Argument; 8]>::new();
+        let mut result_element_type = None;
+        let mut space = Space::FLAT;
+        let CallType { result, fixed_arguments } = match self.common_type() {
+            Some(ty) => CallType { result: ty.into(), fixed_arguments: None },
+            None => {
+                flags.set(Flags::GFX_CALL, self.convention()? == Convention::Gfx);
+                result_element_type = self.param_attributes()?.element_type;
+                if self.cursor.eat_word("addrspace") {
+                    space = self.space_in_parentheses()?;
+                }
+                self.call_type()?
+            }
+        };
+        let callee = match self.recent_builtin() {
+            Some(builtin) => Callee::Builtin(builtin),
+            None => self.callee(space)?,
+        };
+        let mut arguments = std::mem::take(&mut self.tables.arguments);
+        arguments.clear();
         let mut texts = SmallVec::<[&[u8]; 2]>::new();
-        self.cursor.expect(b'(')?;
+        if !self.cursor.eat_exactly(b"(") {
+            self.cursor.expect(b'(')?;
+        }
         let mut goes_on = self.cursor.peek() != b')';
         while goes_on {
+            if let Some(value) = self.known_operand::<0>(b"") {
+                arguments.push(Argument { value, attributes: Default::default() });
+                goes_on = self.cursor.eat_exactly(b", ") || self.cursor.eat(b',');
+                continue;
+            }
             let ty = self.ty()?;
             if ty == Ty::METADATA {
                 let wants_tuple = matches!(callee, Callee::Builtin(builtin) if builtin.takes_name());
@@ -37,7 +57,7 @@ impl<'a> Parser<'a, '_> {
                 let attributes = self.param_attributes()?;
                 arguments.push(Argument { value: self.value(ty)?, attributes });
             }
-            goes_on = self.cursor.eat(b',');
+            goes_on = self.cursor.eat_exactly(b", ") || self.cursor.eat(b',');
         }
         let close = self.cursor.pos;
         self.cursor.expect(b')')?;
@@ -46,7 +66,7 @@ impl<'a> Parser<'a, '_> {
         if self.cursor.peek() == b'[' {
             self.cursor.skip_item()?;
         }
-        self.lower.call(Call {
+        let value = self.lower.call(Call {
             callee,
             result,
             result_element_type,
@@ -54,7 +74,9 @@ impl<'a> Parser<'a, '_> {
             arguments: &arguments,
             fixed_arguments,
             texts: &texts,
-        })
+        });
+        self.tables.arguments = arguments;
+        value
     }
 
     /// Reads a metadata operand. Gives its text if it is a string, or with `wants_tuple` a tuple that holds one.
@@ -74,6 +96,28 @@ impl<'a> Parser<'a, '_> {
         Ok(None)
     }
 
+    /// The entry of [`Parser::recent_builtins`] for the name at the cursor.
+    #[inline(always)]
+    fn recent_entry(&self) -> usize {
+        // After `@llvm.`, names differ soon unless they start with `amdgcn.`.
+        let window = self.cursor.window();
+
+        let hash = (eight(window, 6) ^ eight(window, 14).rotate_left(29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (hash >> (u64::BITS - RECENT_BUILTINS.ilog2())) as usize
+    }
+
+    /// Reads the name of an intrinsic, if it has been called lately.
+    #[inline(always)]
+    fn recent_builtin(&mut self) -> Option<Builtin> {
+        let (text, builtin) = self.recent_builtins[self.recent_entry()]?;
+        let [rest @ .., b'('] = self.cursor.rest().get(..=text.len())? else { return None };
+        (rest == text).then(|| {
+            self.cursor.pos += text.len();
+            builtin
+        })
+    }
+
+    #[inline(never)]
     fn callee(&mut self, space: Space) -> Result<Callee> {
         let start = self.cursor;
         if self.cursor.eat_word("asm") {
@@ -91,14 +135,19 @@ impl<'a> Parser<'a, '_> {
             return self.value(Type::ptr(space).into()).map(Callee::Pointer);
         }
         if start.peek() == b'@' {
+            let entry = self.recent_entry();
             let name = self.cursor.name()?;
+            let text = &start.bytes[start.pos..self.cursor.pos];
             match (self.symbols.get(name), name.strip_prefix(b"llvm.")) {
                 (Some(&Named::Symbol(Symbol::Function(function))), _) => {
                     return Ok(Callee::Function(function));
                 }
-                (Some(&Named::Builtin(builtin)), _) => return Ok(Callee::Builtin(builtin)),
+                (Some(&Named::Builtin(builtin)), _) => {
+                    self.recent_builtins[entry] = Some((text, builtin));
+                    return Ok(Callee::Builtin(builtin));
+                }
                 (None, Some(short)) => {
-                    let builtin = Builtin::named(&String::from_utf8_lossy(short));
+                    let builtin = Builtin::named(&lossy(short));
                     let unknown = || {
                         start
                             .error(format!("the intrinsic `{}` is not supported", owned_name(name)))

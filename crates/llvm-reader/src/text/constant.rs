@@ -3,7 +3,6 @@
 use wavesmith_ir::Type;
 use wavesmith_support::Result;
 
-use super::cursor::is_word;
 use super::instruction::{binary_opcode, cast_named};
 use super::parser::Parser;
 use crate::lower::Ty;
@@ -15,23 +14,9 @@ impl Parser<'_, '_> {
         self.constant(ty)
     }
 
-    /// Reads the commonest constant, a decimal integer of at most 64 bits, if one comes.
-    #[inline(always)]
-    pub fn small_integer(&mut self, ty: Type) -> Option<u64> {
-        let is_negative = self.cursor.peek() == b'-';
-        let start = self.cursor.pos + usize::from(is_negative);
-        let (value, end) = self.cursor.digits(start);
-        if end == start || is_word(self.cursor.byte(end)) || !ty.is_int() || ty.is_vector() || ty.bits() > 64
-        {
-            return None;
-        }
-        self.cursor.resume(end);
-        Some(truncated(if is_negative { value.wrapping_neg() } else { value }, ty.bits()))
-    }
-
     pub fn constant(&mut self, ty: Ty) -> Result<ConstantId> {
-        let constant = match self.small_integer(ty.ir) {
-            Some(bits) => Constant::Bits(bits),
+        let constant = match self.common_scalar(ty.ir) {
+            Some(bits) => Constant::Bits(truncated(bits, ty.ir.bits())),
             None => match self.cursor.peek() {
                 b'@' => {
                     let start = self.cursor;

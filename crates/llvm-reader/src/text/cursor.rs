@@ -5,37 +5,15 @@ use std::borrow::Cow;
 use memchr::{memchr, memmem};
 use wavesmith_support::{Diagnostic, Loc, Result};
 
+use super::window::{self, AT_END, Window, has, is_gap, is_word, skip_usual_gap};
+use crate::lower::lossy;
+
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     pub bytes: &'a [u8],
     pub pos: usize,
     /// The location of the first byte.
     base: u32,
-}
-
-/// The classes of bytes: part of a word, white space, and the start of a comment.
-const WORD: u8 = 1;
-const SPACE: u8 = 2;
-const COMMENT: u8 = 4;
-
-static CLASSES: [u8; 256] = {
-    let mut classes = [0; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        classes[byte] = match byte as u8 {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.' | b'$' | b'-' => WORD,
-            b' ' | b'\t' | b'\r' | b'\n' => SPACE,
-            b';' | b'/' => COMMENT,
-            _ => 0,
-        };
-        byte += 1;
-    }
-    classes
-};
-
-#[inline]
-pub fn is_word(byte: u8) -> bool {
-    CLASSES[usize::from(byte)] == WORD
 }
 
 impl<'a> Cursor<'a> {
@@ -72,28 +50,56 @@ impl<'a> Cursor<'a> {
         self.pos >= self.bytes.len()
     }
 
-    /// Moves to the first token at or after `pos`.
-    #[inline]
-    pub fn resume(&mut self, mut pos: usize) {
-        let mut class = CLASSES[usize::from(self.byte(pos))];
-        while class == SPACE {
-            pos += 1;
-            class = CLASSES[usize::from(self.byte(pos))];
-        }
-        self.pos = pos;
-        if class == COMMENT {
-            self.skip_comments();
+    /// The bytes from the cursor on, unless the text ends too soon.
+    #[inline(always)]
+    pub fn full_window(&self) -> Option<&'a Window> {
+        // No text is longer than a location can count, and this way the sum cannot overflow.
+        let start = self.pos as u32 as usize;
+        self.bytes.get(start..start + size_of::<Window>())?.first_chunk()
+    }
+
+    /// The bytes from the cursor on, or [`AT_END`].
+    #[inline(always)]
+    pub fn window(&self) -> &'a Window {
+        self.full_window().unwrap_or(AT_END)
+    }
+
+    /// Moves past the token that ends at `end` in the cursor's `window`.
+    #[inline(always)]
+    pub fn pass(&mut self, window: &Window, end: usize) {
+        let next = skip_usual_gap(window, end);
+        self.pos += next;
+        if is_gap(window[next]) {
+            self.skip_gap();
         }
     }
 
+    /// The same, where a space is known to stand at `end`.
+    #[inline(always)]
+    pub fn pass_space(&mut self, window: &Window, end: usize) {
+        self.pos += end + 1;
+        if is_gap(window[end + 1]) {
+            self.skip_gap();
+        }
+    }
+
+    /// Moves to the first token at or after `pos`.
     #[inline(never)]
-    fn skip_comments(&mut self) {
+    pub fn resume(&mut self, pos: usize) {
+        self.pos = pos;
+        self.pass(self.window(), 0);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn skip_gap(&mut self) {
         loop {
             match self.rest() {
                 [b';', ..] => self.pos = self.line_end(),
                 [b'/', b'*', rest @ ..] => {
                     self.pos += memmem::find(rest, b"*/").map_or(rest.len() + 2, |end| end + 4)
                 }
+                rest if rest.starts_with(&[b' '; 8]) => self.pos += 8,
                 [b' ' | b'\t' | b'\r' | b'\n', ..] => self.pos += 1,
                 _ => return,
             }
@@ -119,15 +125,38 @@ impl<'a> Cursor<'a> {
         if self.eat(byte) { Ok(()) } else { Err(self.expected_token(&[byte])) }
     }
 
+    /// Reads `text` if it comes, and the next token follows it directly. False may also mean another spelling.
+    #[inline(always)]
+    pub fn eat_exactly<const N: usize>(&mut self, text: &[u8; N]) -> bool {
+        let found = self.full_window().is_some_and(|window| has(window, 0, text) && !is_gap(window[N]));
+        if found {
+            self.pos += N;
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn comma(&mut self) -> Result<()> {
+        if self.eat_exactly(b", ") { Ok(()) } else { self.expect(b',') }
+    }
+
     #[inline]
-    pub fn word_end(&self, mut pos: usize) -> usize {
+    pub fn word_end(&self, start: usize) -> usize {
+        let mut pos = start;
+        // Whole chunks need no check for the end of the text at each byte.
+        while let Some(chunk) = self.bytes.get(pos..).and_then(<[u8]>::first_chunk::<16>) {
+            if let Some(len) = chunk.iter().position(|&byte| !is_word(byte)) {
+                return pos + len;
+            }
+            pos += chunk.len();
+        }
         while is_word(self.byte(pos)) {
             pos += 1;
         }
         pos
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn peek_word(&self) -> &'a [u8] {
         self.bytes.get(self.pos..self.word_end(self.pos)).unwrap_or(&[])
     }
@@ -173,6 +202,13 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn number(&mut self) -> Result<u64> {
+        let window = self.window();
+        let Some((value, end)) = window::number::<6>(window, 0) else { return self.any_number() };
+        self.pass(window, end);
+        Ok(value)
+    }
+
+    fn any_number(&mut self) -> Result<u64> {
         let (value, end) = self.digits(self.pos);
         if end == self.pos || self.byte(end).is_ascii_digit() {
             return Err(self.expected("a number"));
@@ -277,5 +313,5 @@ pub fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
 pub fn owned_name(raw: &[u8]) -> String {
     let name = unescape(raw);
     // A leading 1 asks that the name be used as it stands, which it always is here.
-    String::from_utf8_lossy(name.strip_prefix(b"\x01").unwrap_or(&name)).into_owned()
+    lossy(name.strip_prefix(b"\x01").unwrap_or(&name)).into_owned()
 }

@@ -4,7 +4,8 @@ use wavesmith_ir::Type;
 use wavesmith_support::Result;
 use wavesmith_support::float::{Format, Round};
 
-use super::cursor::{Cursor, is_word};
+use super::cursor::Cursor;
+use super::window::{Window, has, is_word};
 
 impl Cursor<'_> {
     /// The bits of the literal, in the scalar type `ty`.
@@ -22,6 +23,57 @@ impl Cursor<'_> {
             .and_then(|payload| bits(text, ty, payload))
             .ok_or_else(|| start.expected("a floating-point constant"))
     }
+}
+
+/// The bits and the end of a literal that a double holds in hexadecimal, or that is a short decimal as in `2.5e-01`.
+#[inline(never)]
+pub fn common_float(window: &Window, ty: Type) -> Option<(u64, usize)> {
+    const ZERO: &[u8; 12] = b"0.000000e+00";
+    let (double, end) = if has(window, 0, ZERO) {
+        (0.0, ZERO.len())
+    } else if has(window, 0, b"0x") {
+        let bits = window[2..18]
+            .iter()
+            .try_fold(0, |bits, &digit| Some(bits << 4 | u64::from(char::from(digit).to_digit(16)?)))?;
+        (f64::from_bits(bits), 18)
+    } else {
+        short_decimal(window)?
+    };
+    let bits = match ty {
+        _ if is_word(window[end]) || window[end] == b'+' => return None,
+        _ if double.to_bits() == 0 => 0,
+        Type::F64 if !double.is_nan() => double.to_bits(),
+        Type::F32 if f64::from(double as f32) == double => (double as f32).to_bits().into(),
+        // Rounding a decimal twice could give another single than rounding it once.
+        Type::F32 if !double.is_nan() => return None,
+        _ => narrowed(double.to_bits(), ty.float_format()),
+    };
+    Some((bits, end))
+}
+
+/// Both the digits and the power of ten are exact as doubles, so one operation on them rounds correctly.
+fn short_decimal(window: &Window) -> Option<(f64, usize)> {
+    const MAX_DIGITS: usize = 15;
+    let start = usize::from(window[0] == b'-');
+    let mut digits = 0u64;
+    let mut point = None;
+    let mut end = start;
+    for &byte in &window[start..start + MAX_DIGITS] {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + u64::from(byte - b'0'),
+            b'.' if point.is_none() && end > start => point = Some(end),
+            _ => break,
+        }
+        end += 1;
+    }
+    let mut exponent = point? as i32 + 1 - end as i32;
+    if let [b'e', sign @ (b'+' | b'-'), b'0', digit @ b'0'..=b'9', ..] = window[end..] {
+        exponent += if sign == b'+' { 1 } else { -1 } * i32::from(digit - b'0');
+        end += 4;
+    }
+    let power = 10u64.checked_pow(exponent.unsigned_abs())? as f64;
+    let magnitude = if exponent < 0 { digits as f64 / power } else { digits as f64 * power };
+    Some((if start == 0 { magnitude } else { -magnitude }, end))
 }
 
 fn hex(digits: &str) -> Option<u64> {

@@ -7,6 +7,7 @@ use super::cursor::owned_name;
 use super::names::Name;
 use super::outline::{Entity, Kind};
 use super::parser::Parser;
+use super::window::has;
 use crate::lower::attributes::FunctionAttributes;
 use crate::lower::metadata::{Attachment, Lowered};
 use crate::lower::{Parameter, Signature, Ty, Typed};
@@ -86,7 +87,7 @@ impl Parser<'_, '_> {
             }
             signature.parameters.push(Parameter { ty: self.ty()?, attributes: self.param_attributes()? });
             let is_named = self.cursor.peek() == b'%';
-            names.push(is_named.then(|| self.cursor.local_name(self.cursor.pos + 1)).transpose()?);
+            names.push(is_named.then(|| self.cursor.local_name()).transpose()?);
         }
         Ok(names)
     }
@@ -97,7 +98,7 @@ impl Parser<'_, '_> {
         self.lower.builder.loc = self.lower.module.functions[header.function].loc;
         let expected = header.body.len() / BYTES_PER_INST + header.names.len();
         self.lower.begin_body(header.function, &header.signature, expected)?;
-        self.tables.names.clear(expected / 2);
+        self.tables.names.clear(expected);
         self.next_number = 0;
         for (slot, name) in (0..).zip(&header.names) {
             let name = self.numbered(*name);
@@ -112,6 +113,9 @@ impl Parser<'_, '_> {
             self.statement()?;
         }
         self.lower.builder.loc = self.cursor.loc();
+        if self.cursor.pos + 1 != header.body.end {
+            return Err(self.cursor.error("this `}` ends the function too early"));
+        }
         self.lower.finish_body()?;
         self.lower.constants.truncate(mark);
         Ok(())
@@ -140,11 +144,17 @@ impl Parser<'_, '_> {
     #[inline(always)]
     fn define(&mut self, name: Option<Name>, value: Typed) -> Result<()> {
         let name = self.numbered(name);
-        let slot = self.slot(name);
-        let old = std::mem::replace(&mut self.lower.locals[slot as usize], value);
+        let fresh = self.lower.locals.len() as u32;
+        let slot = self.tables.names.slot(name, self.cursor.bytes, fresh);
+        let Some(local) = self.lower.locals.get_mut(slot as usize) else {
+            self.lower.locals.push(value);
+            return Ok(());
+        };
+        let old = std::mem::replace(local, value);
         if old.value.is_some() { Err(self.lower.error("this name is already in use")) } else { Ok(()) }
     }
 
+    #[inline(always)]
     fn block_named(&mut self, name: Name) -> Result<Block> {
         let slot = self.slot(name) as usize;
         if self.lower.locals[slot].value.is_none() {
@@ -161,7 +171,7 @@ impl Parser<'_, '_> {
         if self.cursor.peek() != b'%' {
             return Err(self.cursor.expected("the name of a block"));
         }
-        let name = self.cursor.local_name(self.cursor.pos + 1)?;
+        let name = self.cursor.local_name()?;
         self.block_named(name)
     }
 
@@ -171,7 +181,7 @@ impl Parser<'_, '_> {
         if cursor.peek() != b'"' && cursor.byte(cursor.word_end(cursor.pos)) != b':' {
             return Ok(None);
         }
-        let name = cursor.local_name(cursor.pos)?;
+        let name = cursor.name_at(cursor.pos)?;
         cursor.expect(b':')?;
         Ok(Some(name))
     }
@@ -182,18 +192,23 @@ impl Parser<'_, '_> {
         if !self.lower.builder.in_block() {
             return self.start_block();
         }
-        let mut name = None;
-        match self.cursor.peek() {
-            b'%' => {
-                name = Some(self.cursor.local_name(self.cursor.pos + 1)?);
-                self.cursor.expect(b'=')?;
-            }
-            b'#' => {
-                self.cursor.name()?;
-                return self.cursor.skip_item();
-            }
-            _ => {}
-        }
+        let window = self.cursor.window();
+        let name = if window[0] == b'%'
+            && let Some((name, end)) = self.cursor.short_name(window, 1)
+            && has(window, end, b" = ")
+        {
+            self.cursor.pass_space(window, end + 2);
+            Some(name)
+        } else if self.cursor.peek() == b'%' {
+            let name = self.cursor.name_at(self.cursor.pos + 1)?;
+            self.cursor.expect(b'=')?;
+            Some(name)
+        } else if self.cursor.peek() == b'#' {
+            self.cursor.name()?;
+            return self.cursor.skip_item();
+        } else {
+            None
+        };
         let block = self.lower.builder.current_block();
         let first = self.lower.builder.body.insts.len() as u32;
         let value = self.instruction()?;
@@ -208,6 +223,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn start_block(&mut self) -> Result<()> {
         if self.cursor.eat_word("uselistorder") {
             while self.cursor.peek() != b'{' {
@@ -221,7 +237,7 @@ impl Parser<'_, '_> {
         self.lower.begin_block(block)
     }
 
-    #[inline]
+    #[inline(never)]
     fn attachment(&mut self, to: Lowered) -> Result<()> {
         if self.cursor.peek() != b'!' {
             return Err(self.cursor.expected("metadata"));

@@ -4,135 +4,168 @@ use smallvec::SmallVec;
 use wavesmith_ir::{Block, Flags, Opcode};
 use wavesmith_support::Result;
 
+use super::keywords::Keywords;
 use super::parser::Parser;
+use super::window::{self, has};
 use crate::lower::{Cast, FAST_MATH, FIRST_INT_PREDICATE, FLOAT_PREDICATES, Incoming, Ty, Typed};
 
-#[inline(always)]
+/// The first word of an instruction.
+#[derive(Clone, Copy)]
+enum Keyword {
+    Binary(Opcode),
+    Cast(Cast),
+    ElementPointer,
+    Load,
+    Store,
+    IntCompare,
+    FloatCompare,
+    Select,
+    ExtractElement,
+    InsertElement,
+    Shuffle,
+    Call,
+    /// A word that may precede `call`.
+    Tail,
+    Phi,
+    Branch,
+    Negate,
+}
+
+const fn cast(op: Opcode) -> Keyword {
+    Keyword::Cast(Cast::Plain(op))
+}
+
+/// All but the rare instructions.
+static INSTRUCTIONS: Keywords<Keyword, 48> = Keywords::new([
+    ("add", Keyword::Binary(Opcode::Add)),
+    ("sub", Keyword::Binary(Opcode::Sub)),
+    ("mul", Keyword::Binary(Opcode::Mul)),
+    ("udiv", Keyword::Binary(Opcode::UDiv)),
+    ("sdiv", Keyword::Binary(Opcode::SDiv)),
+    ("urem", Keyword::Binary(Opcode::URem)),
+    ("srem", Keyword::Binary(Opcode::SRem)),
+    ("and", Keyword::Binary(Opcode::And)),
+    ("or", Keyword::Binary(Opcode::Or)),
+    ("xor", Keyword::Binary(Opcode::Xor)),
+    ("shl", Keyword::Binary(Opcode::Shl)),
+    ("lshr", Keyword::Binary(Opcode::LShr)),
+    ("ashr", Keyword::Binary(Opcode::AShr)),
+    ("fadd", Keyword::Binary(Opcode::FAdd)),
+    ("fsub", Keyword::Binary(Opcode::FSub)),
+    ("fmul", Keyword::Binary(Opcode::FMul)),
+    ("fdiv", Keyword::Binary(Opcode::FDiv)),
+    ("frem", Keyword::Binary(Opcode::FRem)),
+    ("getelementptr", Keyword::ElementPointer),
+    ("load", Keyword::Load),
+    ("store", Keyword::Store),
+    ("icmp", Keyword::IntCompare),
+    ("fcmp", Keyword::FloatCompare),
+    ("select", Keyword::Select),
+    ("extractelement", Keyword::ExtractElement),
+    ("insertelement", Keyword::InsertElement),
+    ("shufflevector", Keyword::Shuffle),
+    ("call", Keyword::Call),
+    ("tail", Keyword::Tail),
+    ("notail", Keyword::Tail),
+    ("musttail", Keyword::Tail),
+    ("phi", Keyword::Phi),
+    ("br", Keyword::Branch),
+    ("fneg", Keyword::Negate),
+    ("trunc", cast(Opcode::Trunc)),
+    ("zext", cast(Opcode::ZExt)),
+    ("sext", cast(Opcode::SExt)),
+    ("fptrunc", cast(Opcode::FpTrunc)),
+    ("fpext", cast(Opcode::FpExt)),
+    ("fptosi", cast(Opcode::FpToSi)),
+    ("fptoui", cast(Opcode::FpToUi)),
+    ("sitofp", cast(Opcode::SiToFp)),
+    ("uitofp", cast(Opcode::UiToFp)),
+    ("bitcast", cast(Opcode::Bitcast)),
+    ("addrspacecast", cast(Opcode::AddrSpaceCast)),
+    ("ptrtoint", Keyword::Cast(Cast::PtrToInt)),
+    ("ptrtoaddr", Keyword::Cast(Cast::PtrToInt)),
+    ("inttoptr", Keyword::Cast(Cast::IntToPtr)),
+]);
+
+static FLAGS: Keywords<Flags, 16> = Keywords::new([
+    ("nsw", Flags::NSW),
+    ("nuw", Flags::NUW),
+    ("inbounds", Flags::INBOUNDS.union(Flags::NSW)),
+    ("disjoint", Flags::EXACT),
+    ("contract", Flags::CONTRACT),
+    ("nsz", Flags::NSZ),
+    ("arcp", Flags::ARCP),
+    ("afn", Flags::AFN),
+    ("nneg", Flags::EXACT),
+    ("exact", Flags::EXACT),
+    ("nusw", Flags::NSW),
+    ("samesign", Flags::empty()),
+    ("nnan", Flags::NNAN),
+    ("ninf", Flags::NINF),
+    ("reassoc", Flags::REASSOC),
+    ("fast", FAST_MATH),
+]);
+
+/// Each has its place in LLVM's order.
+static INT_COMPARISONS: Keywords<u8, 10> =
+    numbered(["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"]);
+static FLOAT_COMPARISONS: Keywords<u8, 16> = numbered(FLOAT_PREDICATES);
+
+const fn numbered<const N: usize>(words: [&str; N]) -> Keywords<u8, N> {
+    let mut list = [("", 0); N];
+    let mut index = 0;
+    while index < N {
+        list[index] = (words[index], index as u8);
+        index += 1;
+    }
+    Keywords::new(list)
+}
+
 pub fn binary_opcode(word: &[u8]) -> Option<Opcode> {
-    Some(match word {
-        b"add" => Opcode::Add,
-        b"sub" => Opcode::Sub,
-        b"mul" => Opcode::Mul,
-        b"udiv" => Opcode::UDiv,
-        b"sdiv" => Opcode::SDiv,
-        b"urem" => Opcode::URem,
-        b"srem" => Opcode::SRem,
-        b"and" => Opcode::And,
-        b"or" => Opcode::Or,
-        b"xor" => Opcode::Xor,
-        b"shl" => Opcode::Shl,
-        b"lshr" => Opcode::LShr,
-        b"ashr" => Opcode::AShr,
-        b"fadd" => Opcode::FAdd,
-        b"fsub" => Opcode::FSub,
-        b"fmul" => Opcode::FMul,
-        b"fdiv" => Opcode::FDiv,
-        b"frem" => Opcode::FRem,
-        _ => return None,
-    })
+    if let Keyword::Binary(op) = INSTRUCTIONS.find(word)? { Some(op) } else { None }
 }
 
 pub fn cast_named(word: &[u8]) -> Option<Cast> {
-    Some(Cast::Plain(match word {
-        b"trunc" => Opcode::Trunc,
-        b"zext" => Opcode::ZExt,
-        b"sext" => Opcode::SExt,
-        b"fptrunc" => Opcode::FpTrunc,
-        b"fpext" => Opcode::FpExt,
-        b"fptosi" => Opcode::FpToSi,
-        b"fptoui" => Opcode::FpToUi,
-        b"sitofp" => Opcode::SiToFp,
-        b"uitofp" => Opcode::UiToFp,
-        b"bitcast" => Opcode::Bitcast,
-        b"addrspacecast" => Opcode::AddrSpaceCast,
-        b"ptrtoint" | b"ptrtoaddr" => return Some(Cast::PtrToInt),
-        b"inttoptr" => return Some(Cast::IntToPtr),
-        _ => return None,
-    }))
+    if let Keyword::Cast(cast) = INSTRUCTIONS.find(word)? { Some(cast) } else { None }
 }
-
-/// In LLVM's order.
-const INT_PREDICATES: [&[u8]; 10] =
-    [b"eq", b"ne", b"ugt", b"uge", b"ult", b"ule", b"sgt", b"sge", b"slt", b"sle"];
 
 impl Parser<'_, '_> {
     #[inline(always)]
     pub fn flags(&mut self) -> Flags {
-        let mut flags = Flags::empty();
-        loop {
-            let (flag, len) = match self.cursor.rest() {
-                [b'n', b's', b'w', b' ', ..] => (Flags::NSW, 4),
-                [b'n', b'u', b'w', b' ', ..] => (Flags::NUW, 4),
-                // The commonest types, which end the flags.
-                [b'i', b'0'..=b'9', ..] | [b'f', b'l', ..] | [b'<' | b'h' | b'p', ..] => return flags,
-                _ => {
-                    let word = self.cursor.peek_word();
-                    let Some(flag) = flag_named(word) else { return flags };
-                    (flag, word.len())
-                }
-            };
-            flags |= flag;
-            self.cursor.resume(self.cursor.pos + len);
-        }
-    }
-
-    /// Reads a comparison, and gives LLVM's number for it.
-    pub fn predicate(&mut self, is_int: bool) -> Result<u8> {
-        let start = self.cursor;
-        let word = self.cursor.word();
-        let names = if is_int { &INT_PREDICATES[..] } else { &FLOAT_PREDICATES[..] };
-        let first = if is_int { FIRST_INT_PREDICATE } else { 0 };
-        let index = names.iter().position(|name| name.len() == word.len() && name.iter().eq(word));
-        Ok(first + index.ok_or_else(|| start.expected("a comparison"))? as u8)
-    }
-
-    /// Reads a value whose type is known.
-    pub fn value(&mut self, ty: Ty) -> Result<Typed> {
-        if self.cursor.peek() == b'%' {
-            let name = self.cursor.local_name(self.cursor.pos + 1)?;
-            let slot = self.slot(name);
-            return self.lower.local(slot, ty);
-        }
-        match self.small_integer(ty.ir) {
-            Some(bits) => Ok(Typed { ty, value: self.lower.builder.int(ty.ir, bits) }),
-            None => self.constant_value(ty),
-        }
+        if FLAGS.may_come(&self.cursor) { self.some_flags() } else { Flags::empty() }
     }
 
     #[inline(never)]
-    fn constant_value(&mut self, ty: Ty) -> Result<Typed> {
-        let mark = self.lower.constants.mark();
-        let id = self.constant(ty)?;
-        let value = self.lower.constant(id);
-        self.lower.constants.truncate(mark);
-        value
+    fn some_flags(&mut self) -> Flags {
+        let mut flags = Flags::empty();
+        while FLAGS.may_come(&self.cursor)
+            && let Some(flag) = FLAGS.read(&mut self.cursor)
+        {
+            flags |= flag;
+        }
+        flags
     }
 
-    /// Reads a type and a value.
-    pub fn operand(&mut self) -> Result<Typed> {
-        let ty = self.ty()?;
-        self.value(ty)
-    }
-
+    /// Reads a comparison, and gives LLVM's number for it.
     #[inline]
-    pub fn next_operand(&mut self) -> Result<Typed> {
-        self.cursor.expect(b',')?;
-        self.operand()
-    }
-
-    /// Reads `type a, b`.
-    #[inline(always)]
-    fn two_operands(&mut self) -> Result<(Typed, Typed)> {
-        let a = self.operand()?;
-        self.cursor.expect(b',')?;
-        Ok((a, self.value(a.ty)?))
+    pub fn predicate(&mut self, is_int: bool) -> Result<u8> {
+        let number = if is_int {
+            INT_COMPARISONS.read(&mut self.cursor).map(|index| FIRST_INT_PREDICATE + index)
+        } else {
+            FLOAT_COMPARISONS.read(&mut self.cursor)
+        };
+        number.ok_or_else(|| self.cursor.expected("a comparison"))
     }
 
     /// Reads a comma, unless it starts the attachments.
-    #[inline]
+    #[inline(always)]
     pub fn continues(&mut self) -> bool {
+        if self.cursor.peek() != b',' {
+            return false;
+        }
         let before = self.cursor.pos;
-        let continues = self.cursor.eat(b',') && self.cursor.peek() != b'!';
+        let continues =
+            (self.cursor.eat_exactly(b", ") || self.cursor.eat(b',')) && self.cursor.peek() != b'!';
         if !continues {
             self.cursor.pos = before;
         }
@@ -141,76 +174,91 @@ impl Parser<'_, '_> {
 
     #[inline(always)]
     pub fn instruction(&mut self) -> Result<Typed> {
-        let start = self.cursor.pos;
-        let word = self.cursor.word();
-        if let Some(op) = binary_opcode(word) {
-            let flags = self.flags();
-            let (a, b) = self.two_operands()?;
-            return self.lower.binary(op, flags, a, b);
-        }
-        match word {
-            b"getelementptr" => self.element_pointer(),
-            b"load" => self.load(),
-            b"store" => self.store(),
-            b"icmp" | b"fcmp" => {
+        let Some(keyword) = INSTRUCTIONS.read(&mut self.cursor) else { return self.rare_instruction() };
+        match keyword {
+            Keyword::Binary(op) => {
                 let flags = self.flags();
-                let predicate = self.predicate(word[0] == b'i')?;
+                let (a, b) = self.two_operands()?;
+                self.lower.binary(op, flags, a, b)
+            }
+            Keyword::Cast(cast) => self.cast(cast),
+            Keyword::ElementPointer => self.element_pointer(),
+            Keyword::Load => self.load(),
+            Keyword::Store => self.store(),
+            Keyword::IntCompare | Keyword::FloatCompare => {
+                let flags = self.flags();
+                let predicate = self.predicate(matches!(keyword, Keyword::IntCompare))?;
                 let (a, b) = self.two_operands()?;
                 self.lower.compare(predicate, flags, a, b)
             }
-            b"select" => {
+            Keyword::Select => {
                 let flags = self.flags();
                 let condition = self.operand()?;
                 let a = self.next_operand()?;
                 let b = self.next_operand()?;
                 self.lower.select(flags, condition, a, b)
             }
-            b"extractelement" => {
+            Keyword::ExtractElement => {
                 let vector = self.operand()?;
-                let index = self.next_operand()?;
+                self.cursor.comma()?;
+                if let Some(lane) = self.common_lane(vector) {
+                    return Ok(self.lower.extract_lane(vector, lane));
+                }
+                let index = self.operand()?;
                 self.lower.extract_element(vector, index)
             }
-            b"insertelement" => {
+            Keyword::InsertElement => {
                 let vector = self.operand()?;
                 let element = self.next_operand()?;
-                let index = self.next_operand()?;
+                self.cursor.comma()?;
+                if let Some(lane) = self.common_lane(vector) {
+                    return self.lower.insert_lane(vector, element, lane);
+                }
+                let index = self.operand()?;
                 self.lower.insert_element(vector, element, index)
             }
-            b"call" => self.call(),
-            b"tail" | b"notail" | b"musttail" => self.cursor.expect_word("call").and_then(|()| self.call()),
-            b"phi" => self.phi(),
-            _ => self.other_instruction(word, start),
-        }
-    }
-
-    /// The less common instructions, which are kept out of the hot loop. `word` stands at `start`.
-    fn other_instruction(&mut self, word: &[u8], start: usize) -> Result<Typed> {
-        if let Some(cast) = cast_named(word) {
-            let is_nonnull = cast == Cast::Plain(Opcode::AddrSpaceCast) && self.cursor.eat_word("nonnull");
-            let flags = self.flags();
-            let value = self.operand()?;
-            self.cursor.expect_word("to")?;
-            let ty = self.ty()?;
-            let flags = if is_nonnull { Flags::NONZERO } else { flags };
-            return self.lower.cast(cast, flags, value, ty);
-        }
-        match word {
-            b"fneg" => {
+            Keyword::Shuffle => self.shuffle(),
+            Keyword::Call => self.call(),
+            Keyword::Tail => self.cursor.expect_word("call").and_then(|()| self.call()),
+            Keyword::Phi => self.phi(),
+            Keyword::Branch => self.branch().map(|()| Typed::VOID),
+            Keyword::Negate => {
                 let flags = self.flags();
                 let value = self.operand()?;
                 self.lower.negate(flags, value)
             }
+        }
+    }
+
+    /// Reads an index into `vector` that is spelled as in `i32 7`.
+    #[inline(always)]
+    fn common_lane(&mut self, vector: Typed) -> Option<u32> {
+        let window = self.cursor.window();
+        if !vector.ty.ir.is_vector() || !(has(window, 0, b"i64 ") || has(window, 0, b"i32 ")) {
+            return None;
+        }
+        let (lane, end) = window::number::<4>(window, 4)?;
+        self.cursor.pass(window, end);
+        Some(lane as u32)
+    }
+
+    #[inline(never)]
+    fn cast(&mut self, cast: Cast) -> Result<Typed> {
+        let is_nonnull = cast == Cast::Plain(Opcode::AddrSpaceCast) && self.cursor.eat_word("nonnull");
+        let flags = self.flags();
+        let value = self.operand()?;
+        if !self.cursor.eat_exactly(b"to ") {
+            self.cursor.expect_word("to")?;
+        }
+        let ty = self.ty()?;
+        self.lower.cast(cast, if is_nonnull { Flags::NONZERO } else { flags }, value, ty)
+    }
+
+    #[inline(never)]
+    fn rare_instruction(&mut self) -> Result<Typed> {
+        let start = self.cursor.pos;
+        match self.cursor.word() {
             b"freeze" => self.operand().and_then(|value| self.lower.freeze(value)),
-            b"shufflevector" => {
-                let a = self.operand()?;
-                let b = self.next_operand()?;
-                self.cursor.expect(b',')?;
-                let mark = self.lower.constants.mark();
-                let mask = self.typed_constant()?;
-                let value = self.lower.shuffle(a, b, mask);
-                self.lower.constants.truncate(mark);
-                value
-            }
             b"extractvalue" => {
                 let aggregate = self.operand()?;
                 let path = self.path()?;
@@ -228,11 +276,11 @@ impl Parser<'_, '_> {
             b"fence" => self.fence(),
             b"va_arg" => {
                 let list = self.operand()?;
-                self.cursor.expect(b',')?;
+                self.cursor.comma()?;
                 let ty = self.ty()?;
                 self.lower.next_variadic(list, ty)
             }
-            _ => self.terminator(word, start).map(|()| Typed::VOID),
+            word => self.terminator(word, start).map(|()| Typed::VOID),
         }
     }
 
@@ -245,20 +293,23 @@ impl Parser<'_, '_> {
         Ok(path)
     }
 
+    #[inline(never)]
     fn phi(&mut self) -> Result<Typed> {
         self.flags();
         let ty = self.ty()?;
         let phi = self.lower.phi(ty)?;
         let mut goes_on = self.cursor.peek() == b'[';
         while goes_on {
-            self.cursor.expect(b'[')?;
+            if !self.cursor.eat_exactly(b"[ ") {
+                self.cursor.expect(b'[')?;
+            }
             let value = if self.cursor.peek() == b'%' {
-                let name = self.cursor.local_name(self.cursor.pos + 1)?;
+                let name = self.cursor.local_name()?;
                 Incoming::Local(self.slot(name))
             } else {
                 Incoming::Constant(self.constant(ty)?)
             };
-            self.cursor.expect(b',')?;
+            self.cursor.comma()?;
             let from = self.block()?;
             self.cursor.expect(b']')?;
             self.lower.add_incoming(from, value);
@@ -268,20 +319,24 @@ impl Parser<'_, '_> {
     }
 
     fn next_label(&mut self) -> Result<Block> {
-        self.cursor.expect(b',')?;
+        self.cursor.comma()?;
         self.cursor.expect_word("label")?;
         self.block()
     }
 
+    #[inline(never)]
+    fn branch(&mut self) -> Result<()> {
+        if self.cursor.eat_word("label") {
+            return self.block().and_then(|target| self.lower.jump(target));
+        }
+        let condition = self.operand()?;
+        let taken = self.next_label()?;
+        let otherwise = self.next_label()?;
+        self.lower.branch(condition, taken, otherwise)
+    }
+
     fn terminator(&mut self, word: &[u8], start: usize) -> Result<()> {
         match word {
-            b"br" if self.cursor.eat_word("label") => self.block().and_then(|target| self.lower.jump(target)),
-            b"br" => {
-                let condition = self.operand()?;
-                let taken = self.next_label()?;
-                let otherwise = self.next_label()?;
-                self.lower.branch(condition, taken, otherwise)
-            }
             b"switch" => {
                 let value = self.operand()?;
                 let default = self.next_label()?;
@@ -311,23 +366,4 @@ impl Parser<'_, '_> {
             _ => Err(self.cursor.at(start).expected("an instruction")),
         }
     }
-}
-
-fn flag_named(word: &[u8]) -> Option<Flags> {
-    Some(match word {
-        b"nsw" | b"nusw" => Flags::NSW,
-        b"nuw" => Flags::NUW,
-        b"exact" | b"disjoint" | b"nneg" => Flags::EXACT,
-        b"inbounds" => Flags::INBOUNDS | Flags::NSW,
-        b"samesign" => Flags::empty(),
-        b"nnan" => Flags::NNAN,
-        b"ninf" => Flags::NINF,
-        b"nsz" => Flags::NSZ,
-        b"arcp" => Flags::ARCP,
-        b"contract" => Flags::CONTRACT,
-        b"afn" => Flags::AFN,
-        b"reassoc" => Flags::REASSOC,
-        b"fast" => FAST_MATH,
-        _ => return None,
-    })
 }

@@ -5,6 +5,7 @@ use wavesmith_ir::{Access, AccessFlags, AtomicOp, Ordering, Scope, Space};
 use wavesmith_support::Result;
 
 use super::parser::Parser;
+use super::window::{self, has};
 use crate::lower::{Ty, Typed};
 
 /// The keywords before the operands of an access.
@@ -15,11 +16,19 @@ struct Keywords {
 }
 
 impl Parser<'_, '_> {
+    #[inline(never)]
     pub fn element_pointer(&mut self) -> Result<Typed> {
         let flags = self.flags();
         let ty = self.ty()?;
         let base = self.next_operand()?;
-        let mut indices = SmallVec::<[Typed; 4]>::new();
+        if !self.continues() {
+            return self.lower.element_pointer(ty, flags, base, &[]);
+        }
+        let first = self.operand()?;
+        if self.cursor.peek() != b',' {
+            return self.lower.element_pointer(ty, flags, base, &[first]);
+        }
+        let mut indices = SmallVec::<[Typed; 4]>::from_slice(&[first]);
         while self.continues() {
             indices.push(self.operand()?);
         }
@@ -87,8 +96,16 @@ impl Parser<'_, '_> {
     }
 
     /// Reads `, align N`, if that comes.
-    #[inline]
+    #[inline(always)]
     fn access_alignment(&mut self, ty: Ty, access: Access) -> Result<Access> {
+        let window = self.cursor.window();
+        if has(window, 0, b", align ")
+            && let Some((align, end)) = window::number::<3>(window, 8)
+            && align.is_power_of_two()
+        {
+            self.cursor.pass(window, end);
+            return Ok(Access { align_log2: align.ilog2() as u8, ..access });
+        }
         let mut align = None;
         if self.continues() {
             self.cursor.expect_word("align")?;
@@ -97,7 +114,16 @@ impl Parser<'_, '_> {
         Ok(Access { align_log2: self.lower.align_log2(ty, align), ..access })
     }
 
+    #[inline(never)]
     pub fn load(&mut self) -> Result<Typed> {
+        // A type here means that no keyword comes.
+        let Some(ty) = self.common_type().map(Ty::from) else { return self.any_load() };
+        let pointer = self.next_operand()?;
+        let access = self.access_alignment(ty, Access::default())?;
+        self.lower.load(ty, pointer, access)
+    }
+
+    fn any_load(&mut self) -> Result<Typed> {
         let is_atomic = self.cursor.eat_word("atomic");
         let Keywords { mut access, is_elementwise } = self.keywords(is_atomic);
         let ty = self.ty()?;
@@ -112,7 +138,16 @@ impl Parser<'_, '_> {
         self.lower.load(ty, pointer, access)
     }
 
+    #[inline(never)]
     pub fn store(&mut self) -> Result<Typed> {
+        let Some(ty) = self.common_type().map(Ty::from) else { return self.any_store() };
+        let value = self.value(ty)?;
+        let pointer = self.next_operand()?;
+        let access = self.access_alignment(ty, Access::default())?;
+        self.lower.store(value, pointer, access).map(|()| Typed::VOID)
+    }
+
+    fn any_store(&mut self) -> Result<Typed> {
         let is_atomic = self.cursor.eat_word("atomic");
         let Keywords { mut access, is_elementwise } = self.keywords(is_atomic);
         let value = self.operand()?;

@@ -9,6 +9,7 @@ mod dialect;
 mod float;
 mod function;
 mod instruction;
+mod keywords;
 mod memory;
 mod metadata;
 mod module;
@@ -17,6 +18,8 @@ mod outline;
 mod parallel;
 mod parser;
 mod types;
+mod value;
+mod window;
 
 pub use metadata::source_position;
 pub use module::{read, triple};

@@ -6,7 +6,7 @@ use wavesmith_support::{Loc, Result};
 use super::cursor::{self, Cursor, owned_name};
 use super::dialect::is_from_2016;
 use super::function::Header;
-use super::outline::{Entity, Kind, Outline};
+use super::outline::{BodyEnds, Entity, Kind, Outline};
 use super::parallel;
 use super::parser::{Named, Parser, Tables};
 use crate::lower::constant::{Constant, ConstantId};
@@ -38,8 +38,15 @@ pub struct Declarations<'a, 'r> {
 
 pub fn read(bytes: &[u8], base: Loc, lower: &mut Lower, tables: &mut Tables, parallel: bool) -> Result<()> {
     let cursor = Cursor::new(bytes, base);
-    let outline = Outline::of(cursor)?;
-    Parser::new(cursor, &outline, is_from_2016(&outline, bytes), lower, tables).module(parallel)
+    let mut read_with = |lower: &mut Lower, body_ends| {
+        let outline = Outline::with(cursor, body_ends)?;
+        Parser::new(cursor, &outline, is_from_2016(&outline, bytes), lower, tables).module(parallel)
+    };
+    // Any error may come of a wrong guess.
+    read_with(lower, BodyEnds::Guessed).or_else(|_| {
+        lower.reset();
+        read_with(lower, BodyEnds::Matched)
+    })
 }
 
 pub fn triple(bytes: &[u8]) -> Option<String> {

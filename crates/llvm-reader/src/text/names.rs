@@ -1,11 +1,16 @@
 //! Maps the names of one function's values and blocks to slots.
 //!
 //! Numbers index a vector. Other names go in an open-addressed table, which is emptied by starting a
-//! new generation. A name of up to eight bytes is its own key, so only longer ones are compared.
+//! new generation. A word of up to seven bytes is its own key, so only longer ones are compared.
 
+use std::hash::Hasher;
+
+use rustc_hash::FxHasher;
 use wavesmith_support::Result;
 
-use super::cursor::{Cursor, is_word};
+use super::cursor::Cursor;
+use super::window::{self, Window, is_word};
+use crate::lower::constant::little_endian;
 
 const ABSENT: u32 = u32::MAX;
 /// The bounds of the table's size when a function starts. It grows from there.
@@ -37,17 +42,55 @@ pub struct Names {
     generation: u32,
 }
 
+/// The longest name that is its own key.
+const MAX_SHORT: usize = 7;
+/// Set in the key of every other name.
+const HASHED: u64 = 1 << 63;
+
 #[inline]
-fn mix(key: u64, byte: u8) -> u64 {
-    key.rotate_left(8) ^ u64::from(byte)
+fn hashed_key(text: &[u8]) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write(text);
+    hasher.finish() | HASHED
+}
+
+#[inline]
+fn key_of_word(word: &[u8]) -> u64 {
+    if word.len() > MAX_SHORT { hashed_key(word) } else { little_endian(word) }
 }
 
 impl Cursor<'_> {
-    /// Reads a name, whose sigil lies before `start`.
+    /// The name at `start` in the cursor's `window` and its end, if it is a small number or a short word.
     #[inline(always)]
-    pub fn local_name(&mut self, start: usize) -> Result<Name> {
-        let first = self.byte(start);
-        if first.is_ascii_digit() {
+    pub fn short_name(&self, window: &Window, start: usize) -> Option<(Name, usize)> {
+        if window[start].is_ascii_digit() {
+            let (number, len) = window::leading_number(window::eight(window, start))?;
+            let is_whole = (number as usize) < self.bytes.len() && !is_word(window[start + len]);
+            return is_whole.then_some((Name::Number(number), start + len));
+        }
+        let end = window::word_end::<MAX_SHORT>(window, start)?;
+        let len = end - start;
+        let key = window::eight(window, start) & ((1 << (8 * len)) - 1);
+        Some((Name::Text { key, start: (self.pos + start) as u32, len: len as u32 }, end))
+    }
+
+    /// Reads a name that follows a sigil.
+    #[inline(always)]
+    pub fn local_name(&mut self) -> Result<Name> {
+        let window = self.window();
+        match self.short_name(window, 1) {
+            Some((name, end)) => {
+                self.pass(window, end);
+                Ok(name)
+            }
+            None => self.name_at(self.pos + 1),
+        }
+    }
+
+    /// Reads any name, which has no sigil or has it before `start`.
+    #[inline(never)]
+    pub fn name_at(&mut self, start: usize) -> Result<Name> {
+        if self.byte(start).is_ascii_digit() {
             let (number, end) = self.digits(start);
             // A larger number is taken as text, so that the vector of numbers is no longer than the input.
             if !is_word(self.byte(end)) && number < self.bytes.len() as u64 {
@@ -55,19 +98,16 @@ impl Cursor<'_> {
                 return Ok(Name::Number(number as u32));
             }
         }
-        let mut key = 0;
-        let mut end = start;
-        let mut byte = first;
-        while is_word(byte) {
-            key = mix(key, byte);
-            end += 1;
-            byte = self.byte(end);
-        }
+        let end = self.word_end(start);
         if end == start {
             return self.quoted_name(start);
         }
         self.resume(end);
-        Ok(Name::Text { key, start: start as u32, len: (end - start) as u32 })
+        Ok(Name::Text {
+            key: key_of_word(&self.bytes[start..end]),
+            start: start as u32,
+            len: (end - start) as u32,
+        })
     }
 
     #[cold]
@@ -78,7 +118,7 @@ impl Cursor<'_> {
         }
         let text = self.raw_string()?;
         Ok(Name::Text {
-            key: text.iter().copied().fold(0, mix),
+            key: if text.iter().all(|&byte| is_word(byte)) { key_of_word(text) } else { hashed_key(text) },
             start: start as u32 + 1,
             len: text.len() as u32,
         })
@@ -124,10 +164,36 @@ impl Names {
         }
     }
 
+    /// The slot of the name at `start` and where that ends, if it is short and a quick search finds it. The slot
+    /// may be [`ABSENT`], and the caller has to check that no word goes on at the end.
+    #[inline(always)]
+    pub fn known_slot(&self, window: &Window, start: usize) -> Option<(u32, usize)> {
+        let bytes = window::eight(window, start);
+        if window[start].is_ascii_digit() {
+            let (number, len) = window::leading_number(bytes)?;
+            return Some((*self.numbered.get(number as usize)?, start + len));
+        }
+        // Bytes that are no word are no key either.
+        let (key, len) = window::before_separator(bytes)?;
+        let mut index = self.home_of(key);
+        loop {
+            let entry = self.entries.get(index).filter(|entry| entry.generation == self.generation)?;
+            if entry.key == key {
+                return Some((entry.slot, start + len));
+            }
+            index += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn home_of(&self, key: u64) -> usize {
+        (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - self.capacity_log2)) as usize
+    }
+
     #[inline(always)]
     fn find(&mut self, new: Entry, source: &[u8]) -> u32 {
         let text = |entry: &Entry| &source[entry.start as usize..][..entry.len as usize];
-        let mut index = (new.key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - self.capacity_log2)) as usize;
+        let mut index = self.home_of(new.key);
         loop {
             let entry = &mut self.entries[index];
             if entry.generation != new.generation {
@@ -138,7 +204,7 @@ impl Names {
                 }
                 return new.slot;
             }
-            if entry.key == new.key && entry.len == new.len && (new.len <= 8 || text(entry) == text(&new)) {
+            if entry.key == new.key && (new.key & HASHED == 0 || text(entry) == text(&new)) {
                 return entry.slot;
             }
             index = (index + 1) & ((1 << self.capacity_log2) - 1);

@@ -3,7 +3,7 @@
 //! Text may use a type, symbol, attribute group or metadata node long before it defines it. With
 //! the outline, the parser reads each where it is first needed, and most metadata not at all.
 
-use memchr::{memchr, memchr3, memrchr};
+use memchr::{memchr, memchr_iter, memchr2, memchr3, memrchr};
 use rustc_hash::FxHashMap;
 use wavesmith_support::Result;
 
@@ -19,6 +19,15 @@ pub enum Kind {
     ModuleAsm,
     /// A line that starts no definition, and so must continue the one before.
     Continuation,
+}
+
+/// How the end of a function's body is found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum BodyEnds {
+    /// It is taken to be the first `}` that starts a line. The parser notices if that is wrong.
+    Guessed,
+    /// By matching braces, outside comments and strings.
+    Matched,
 }
 
 /// Something at the top level of a module. Positions are offsets into the text.
@@ -48,11 +57,15 @@ pub struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub fn of(mut cursor: Cursor<'a>) -> Result<Self> {
+    pub fn of(cursor: Cursor<'a>) -> Result<Self> {
+        Self::with(cursor, BodyEnds::Matched)
+    }
+
+    pub fn with(mut cursor: Cursor<'a>, body_ends: BodyEnds) -> Result<Self> {
         let mut outline = Self::default();
         cursor.resume(0);
         while !cursor.is_done() {
-            outline.scan(&mut cursor)?;
+            outline.scan(&mut cursor, body_ends)?;
         }
         outline.metadata.sort_unstable();
         Ok(outline)
@@ -69,7 +82,7 @@ impl<'a> Outline<'a> {
         Some(pos)
     }
 
-    fn scan(&mut self, cursor: &mut Cursor<'a>) -> Result<()> {
+    fn scan(&mut self, cursor: &mut Cursor<'a>, body_ends: BodyEnds) -> Result<()> {
         let start = cursor.pos;
         let mut entity =
             Entity { kind: Kind::Continuation, name: b"", name_pos: start, pos: start, end: start };
@@ -109,8 +122,9 @@ impl<'a> Outline<'a> {
                 entity.name_pos = cursor.pos;
                 entity.name = cursor.name()?;
                 if entity.kind == Kind::Definition {
-                    skip_function(cursor)?;
-                    self.entities.push(Entity { end: cursor.pos, ..entity });
+                    let end = end_of_function(cursor, body_ends)?;
+                    cursor.resume(end);
+                    self.entities.push(Entity { end, ..entity });
                     return Ok(());
                 }
                 self.entities.push(entity);
@@ -120,6 +134,11 @@ impl<'a> Outline<'a> {
                 let number = cursor.number()?;
                 cursor.expect(b'=')?;
                 self.attribute_groups.insert(number, cursor.pos);
+                let line = &cursor.bytes[cursor.pos..cursor.line_end()];
+                if is_whole_group(line) {
+                    cursor.resume(cursor.pos + line.len());
+                    return Ok(());
+                }
             }
             b"module" => self.entities.push(Entity { kind: Kind::ModuleAsm, pos: cursor.pos, ..entity }),
             b"target" if cursor.at_word("datalayout") => {
@@ -169,19 +188,35 @@ fn skip_line(cursor: &mut Cursor) -> Result<()> {
 /// Whether the line certainly closes every bracket and string that it opens, and holds no further definition.
 /// Most lines of metadata do, and are skipped without being split into tokens.
 fn is_plain(line: &[u8]) -> bool {
-    let mut depth = 0i32;
-    let mut quotes = 0u32;
-    let mut signs = 0u32;
-    for &byte in line {
-        // Setting bit 5 turns a square bracket into a brace.
-        let opens = byte == b'(' || byte | 0x20 == b'{';
-        let closes = byte == b')' || byte | 0x20 == b'}';
-        depth += i32::from(opens) - i32::from(closes);
-        quotes += u32::from(byte == b'"');
-        signs += u32::from(byte == b';' || byte == b'=' || byte == b'@');
+    // One sum counts four kinds of byte, each in 16 bits of its own.
+    static WEIGHTS: [u64; 256] = {
+        let mut weights = [0; 256];
+        let mut byte = 0;
+        while byte < 256 {
+            weights[byte] = match byte as u8 {
+                b'(' | b'[' | b'{' => 1,
+                b')' | b']' | b'}' => 1 << 16,
+                b'"' => 1 << 32,
+                b';' | b'=' | b'@' => 1 << 48,
+                _ => 0,
+            };
+            byte += 1;
+        }
+        weights
+    };
+    if line.len() > u16::MAX.into() {
+        return false;
     }
+    let sum: u64 = line.iter().map(|&byte| WEIGHTS[usize::from(byte)]).sum();
+    let [opened, closed, quotes, signs] = [0, 16, 32, 48].map(|shift| (sum >> shift) as u16);
     let may_end_in_module_asm = line.trim_ascii_end().ends_with(b"\"");
-    depth == 0 && quotes.is_multiple_of(2) && signs == 0 && !may_end_in_module_asm
+    opened == closed && quotes.is_multiple_of(2) && signs == 0 && !may_end_in_module_asm
+}
+
+/// Whether the line is a group of attributes from its `{` to its `}`, and nothing else.
+fn is_whole_group(line: &[u8]) -> bool {
+    let [b'{', inside @ .., b'}'] = line else { return false };
+    memchr2(b'}', b';', inside).is_none() && memchr_iter(b'"', inside).count().is_multiple_of(2)
 }
 
 fn starts_definition(mut cursor: Cursor) -> bool {
@@ -195,14 +230,19 @@ fn starts_definition(mut cursor: Cursor) -> bool {
     }
 }
 
-/// Skips from a definition's parameters to the end of its body.
-fn skip_function(cursor: &mut Cursor) -> Result<()> {
+/// Where the body of a definition ends, given a cursor at its parameters.
+fn end_of_function(cursor: &mut Cursor, body_ends: BodyEnds) -> Result<usize> {
+    let bytes = cursor.bytes;
+    if body_ends == BodyEnds::Guessed {
+        let mut braces = memchr_iter(b'}', cursor.rest()).map(|offset| cursor.pos + offset);
+        let last = braces.find(|&brace| bytes[brace - 1] == b'\n');
+        return Ok(last.ok_or_else(|| cursor.error("no line starts with `}`"))? + 1);
+    }
     let mut after_metadata_sigil = false;
     while cursor.peek() != b'{' || after_metadata_sigil {
         after_metadata_sigil = cursor.peek() == b'!';
         cursor.skip_item()?;
     }
-    let bytes = cursor.bytes;
     let mut pos = cursor.pos;
     let mut depth = 0;
     loop {
@@ -223,6 +263,5 @@ fn skip_function(cursor: &mut Cursor) -> Result<()> {
             _ => break,
         }
     }
-    cursor.resume(pos);
-    Ok(())
+    Ok(pos)
 }

@@ -7,9 +7,10 @@ use wavesmith_support::Result;
 use super::cursor::Cursor;
 use super::names::Names;
 use super::outline::Outline;
+use crate::lower::attributes::FunctionAttributes;
 use crate::lower::constant::ConstantId;
 use crate::lower::intrinsic::Builtin;
-use crate::lower::{Lower, MAX_DEPTH, Ty};
+use crate::lower::{Argument, Lower, MAX_DEPTH, Ty};
 
 /// What the parser keeps between modules for its memory.
 #[derive(Default)]
@@ -17,6 +18,8 @@ pub struct Tables {
     pub(super) names: Names,
     /// The members of the constants being parsed, innermost last.
     pub(super) members: Vec<ConstantId>,
+    /// A buffer for the arguments of a call.
+    pub(super) arguments: Vec<Argument>,
 }
 
 /// What a name after `@` stands for.
@@ -28,15 +31,20 @@ pub enum Named {
     Alias(usize),
 }
 
+pub const RECENT_BUILTINS: usize = 16;
+
 pub struct Parser<'a, 'r> {
     pub cursor: Cursor<'a>,
     pub lower: &'r mut Lower,
     pub tables: &'r mut Tables,
     pub outline: &'r Outline<'a>,
     pub symbols: FxHashMap<&'a [u8], Named>,
+    /// Intrinsics that have been called lately, each with its text up to the parenthesis.
+    pub recent_builtins: [Option<(&'a [u8], Builtin)>; RECENT_BUILTINS],
     /// Named types that have been read; opaque while one is being read.
     pub named_types: FxHashMap<&'a [u8], Ty>,
-    pub convergent_groups: FxHashMap<u64, bool>,
+    /// The groups of attributes that have been read.
+    pub attribute_groups: FxHashMap<u64, FunctionAttributes>,
     /// The number that the next unnamed value takes.
     pub next_number: u32,
     /// How deeply the type or constant at the cursor is nested.
@@ -59,8 +67,9 @@ impl<'a, 'r> Parser<'a, 'r> {
             tables,
             outline,
             symbols: FxHashMap::with_capacity_and_hasher(outline.entities.len() + 8, Default::default()),
+            recent_builtins: [None; RECENT_BUILTINS],
             named_types: FxHashMap::default(),
-            convergent_groups: FxHashMap::default(),
+            attribute_groups: FxHashMap::default(),
             next_number: 0,
             depth: 0,
             is_from_2016,

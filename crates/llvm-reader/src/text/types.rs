@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 use wavesmith_ir::{Space, Type};
 use wavesmith_support::Result;
 
-use super::cursor::{is_word, owned_name};
+use super::cursor::owned_name;
 use super::parser::Parser;
+use super::window::{self, Window, has, is_gap, is_word, skip_usual_gap};
 use crate::lower::Ty;
 use crate::lower::types::{Types, space_numbered};
 
@@ -16,11 +17,120 @@ pub struct CallType {
     pub fixed_arguments: Option<usize>,
 }
 
+/// Whether a token that starts with `byte` may continue a type.
+#[inline(always)]
+fn may_be_suffix(byte: u8) -> bool {
+    matches!(byte, b'*' | b'(' | b'a')
+}
+
+#[derive(Clone, Copy)]
+struct Spelling {
+    /// The text as a little-endian number, and a mask of its bytes.
+    text: u64,
+    mask: u64,
+    len: u8,
+    ty: Type,
+}
+
+/// The common scalar types, by the low bits of their second byte. `i16` and `ptr addrspace(N)` start as others do.
+static SCALARS: [Spelling; 32] = {
+    let list = [
+        ("i1", Type::I1),
+        ("i8", Type::I8),
+        ("i32", Type::I32),
+        ("i64", Type::I64),
+        ("half", Type::F16),
+        ("bfloat", Type::BF16),
+        ("float", Type::F32),
+        ("double", Type::F64),
+        ("ptr", Type::ptr(Space::FLAT)),
+    ];
+    let mut table = [Spelling { text: 1, mask: 0, len: 0, ty: Type::VOID }; 32];
+    let mut index = 0;
+    while index < list.len() {
+        let (name, ty) = list[index];
+        let mut text = [0; 8];
+        text.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
+        let mask = (1 << (8 * name.len())) - 1;
+        table[text[1] as usize % 32] =
+            Spelling { text: u64::from_le_bytes(text), mask, len: name.len() as u8, ty };
+        index += 1;
+    }
+    table
+};
+
+/// A scalar type in its usual spelling at `start`, and where that ends.
+#[inline(always)]
+fn common_scalar_type(window: &Window, start: usize) -> Option<(Type, usize)> {
+    let Spelling { text, mask, len, ty } = SCALARS[usize::from(window[start + 1]) % SCALARS.len()];
+    if window::eight(window, start) & mask != text {
+        return None;
+    }
+    Some(if ty == Type::ptr(Space::FLAT) && has(window, start + 3, b" addrspace(") {
+        let digit = window[start + 14].wrapping_sub(b'0');
+        (digit < 10 && window[start + 15] == b')').then_some((Type::ptr(Space(digit)), start + 16))?
+    } else if ty == Type::I1 && window[start + 2] == b'6' {
+        (Type::I16, start + 3)
+    } else {
+        (ty, start + usize::from(len % 8))
+    })
+}
+
+#[inline(always)]
+fn common_vector_type(window: &Window, start: usize) -> Option<(Type, usize)> {
+    let digit =
+        |index: usize| Some(u32::from(window[index]).wrapping_sub(b'0'.into())).filter(|&digit| digit < 10);
+    let first = digit(start + 1).filter(|&first| first != 0)?;
+    let (lanes, end) = digit(start + 2).map_or((first, start + 2), |second| (10 * first + second, start + 3));
+    let (element, end) = has(window, end, b" x ").then(|| common_scalar_type(window, end + 3))??;
+    (window[end] == b'>').then(|| (element.with_lanes(lanes), end + 1))
+}
+
+/// A scalar, a short vector or a flat pointer to one of those at `start`, and where it ends. A word may go on there.
+#[inline(always)]
+pub fn common_type_at(window: &Window, start: usize) -> Option<(Type, usize)> {
+    let (ty, end) = if window[start] == b'<' {
+        common_vector_type(window, start)
+    } else {
+        common_scalar_type(window, start)
+    }?;
+    // The remainder changes nothing, but spares later reads their checks.
+    let end = end % 32;
+    Some(if window[end] == b'*' { (Type::ptr(Space::FLAT), end + 1) } else { (ty, end) })
+}
+
 impl Parser<'_, '_> {
     #[inline(always)]
     pub fn ty(&mut self) -> Result<Ty> {
+        match self.common_type() {
+            Some(ty) => Ok(ty.into()),
+            None => self.any_type(),
+        }
+    }
+
+    /// Reads `void` or a [common type](common_type_at).
+    #[inline(never)]
+    pub fn common_type(&mut self) -> Option<Type> {
+        let window = self.cursor.full_window()?;
+        let (ty, end) =
+            common_type_at(window, 0).or_else(|| has(window, 0, b"void").then_some((Type::VOID, 4)))?;
+        let next = skip_usual_gap(window, end);
+        let is_over = if next == end {
+            matches!(window[end], b',' | b')')
+        } else {
+            !is_gap(window[next]) && !may_be_suffix(window[next])
+        };
+        if !is_over || self.is_from_2016 {
+            return None;
+        }
+        self.cursor.pos += next;
+        Some(ty)
+    }
+
+    #[inline(never)]
+    fn any_type(&mut self) -> Result<Ty> {
         let ty = self.type_before_suffixes()?;
-        if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.suffixes(ty) } else { Ok(ty) }
+        if may_be_suffix(self.cursor.peek()) { self.suffixes(ty) } else { Ok(ty) }
     }
 
     /// Reads the type of a call, which is that of its result or of its function.
@@ -57,19 +167,7 @@ impl Parser<'_, '_> {
         Ok(None)
     }
 
-    #[inline(always)]
     fn type_before_suffixes(&mut self) -> Result<Ty> {
-        // The two commonest types are recognised without reading a word.
-        let (ty, len) = match self.cursor.rest() {
-            [b'i', b'3', b'2', b' ' | b',' | b'\n', ..] => (Type::I32, 3),
-            [b'f', b'l', b'o', b'a', b't', b' ' | b',' | b'*' | b'\n', ..] => (Type::F32, 5),
-            _ => return self.other_type(),
-        };
-        self.cursor.resume(self.cursor.pos + len);
-        Ok(ty.into())
-    }
-
-    fn other_type(&mut self) -> Result<Ty> {
         let start = self.cursor;
         match start.peek() {
             // A byte type holds any bits, and so do our integers.

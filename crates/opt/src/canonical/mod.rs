@@ -34,6 +34,21 @@ struct Span {
     left: u32,
 }
 
+#[derive(PartialEq)]
+pub enum Graph {
+    /// The same blocks have the same edges as last time, so its dominators and loops still hold.
+    AsBefore,
+    New,
+}
+
+fn targets_of(body: &Body) -> impl Iterator<Item = [Block; 2]> {
+    body.block_ids().map(|block| match body.edges(block) {
+        [] => [Block::NONE; 2],
+        [only] => [only.target, Block::NONE],
+        [yes, no, ..] => [yes.target, no.target],
+    })
+}
+
 #[derive(Default)]
 pub struct Canonicalizer {
     order: Vec<Block>,
@@ -45,14 +60,13 @@ pub struct Canonicalizer {
     nodes: Vec<Node>,
     stack: Vec<Block>,
     dominators: Dominators,
+    /// The last result: the targets of each block's edges, padded to two.
+    targets: Vec<[Block; 2]>,
 }
 
 impl Canonicalizer {
     /// Leaves in `cfg` the predecessors of the result.
-    pub fn run(&mut self, body: &mut Body, cfg: &mut Cfg) {
-        if body.blocks.len() == 1 {
-            return cfg.compute(body);
-        }
+    pub fn run(&mut self, body: &mut Body, cfg: &mut Cfg) -> Graph {
         for block in body.block_ids() {
             if body.terminator(block).op == Opcode::Switch {
                 switch::expand(body, block);
@@ -61,6 +75,26 @@ impl Canonicalizer {
         for block in body.block_ids() {
             tidy_branch(body, block);
         }
+        if targets_of(body).eq(self.targets.iter().copied()) {
+            cfg.compute(body);
+            return Graph::AsBefore;
+        }
+        if body.blocks.len() == 1 {
+            cfg.compute(body)
+        } else {
+            self.arrange(body, cfg)
+        }
+        self.targets.clear();
+        self.targets.extend(targets_of(body));
+        Graph::New
+    }
+
+    /// Makes the next graph count as new.
+    pub fn forget_graph(&mut self) {
+        self.targets.clear();
+    }
+
+    fn arrange(&mut self, body: &mut Body, cfg: &mut Cfg) {
         if self.sort(body, cfg) && !self.find_loops(cfg) {
             irreducible::add_dispatch_headers(body, cfg);
             self.sort(body, cfg);

@@ -6,12 +6,13 @@
 mod expand;
 
 use wavesmith_ir::{
-    AccessFlags, Block, Body, Convention, Function, IntCond, Intrinsic, Opcode, Space, Uniformity, Value,
+    AccessFlags, Block, Body, Convention, Function, Inst, IntCond, Intrinsic, Opcode, Space, Uniformity,
+    Value,
 };
 use wavesmith_support::Result;
 
 use self::expand::{Combination, Operation};
-use crate::rewrite::{Hooks, Rewriter};
+use crate::rewrite::{Hooks, Rewriter, Treatment};
 
 /// How many dominating blocks are searched for a test that lets few lanes through.
 const MAX_GUARD_DISTANCE: usize = 12;
@@ -48,6 +49,11 @@ impl Combiner {
 }
 
 impl Hooks for Combiner {
+    #[inline]
+    fn treatment(&self, _: &Body, inst: &Inst) -> Treatment {
+        if inst.op == Opcode::Atomic { Treatment::Ask } else { Treatment::Transfer }
+    }
+
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         let Ok(index) = self.chosen.binary_search_by_key(&value, |&(value, _)| value) else {
             return Ok(rw.transfer(value));

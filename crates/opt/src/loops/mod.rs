@@ -15,14 +15,14 @@ mod induction;
 mod plan;
 mod remainder;
 
-use wavesmith_ir::{Block, Facts, Loop, LoopId, Unroll, Value};
+use wavesmith_ir::{Block, Body, Facts, Inst, Loop, LoopId, Unroll, Value};
 use wavesmith_ir_build::{Label, Lanes};
 use wavesmith_support::Result;
 
 use self::escapes::Escapes;
 use self::induction::{counter_facts, entry_edge, step_of};
 use self::plan::{Plan, Planner};
-use crate::rewrite::{Hooks, Rewriter, Transfer, label_of};
+use crate::rewrite::{Hooks, Rewriter, Transfer, Treatment, label_of};
 
 /// A loop that the walk is in.
 struct Frame {
@@ -43,6 +43,17 @@ struct Refold;
 
 impl Hooks for Refold {
     #[inline]
+    fn treatment(&self, _: &Body, inst: &Inst) -> Treatment {
+        if inst.ty.is_int() && inst.op.is_simple() {
+            Treatment::Renumber
+        } else if inst.ty.is_int() {
+            Treatment::Fold
+        } else {
+            Treatment::Transfer
+        }
+    }
+
+    #[inline]
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         Ok(if rw.src[value].ty.is_int() { rw.copy(value) } else { rw.transfer(value) })
     }
@@ -61,6 +72,7 @@ pub struct LoopOptimizer {
 }
 
 impl LoopOptimizer {
+    #[inline(never)]
     pub fn run(&mut self, rw: &mut Rewriter) -> Result<()> {
         rw.count_uses();
         self.escapes.clear();
@@ -216,6 +228,7 @@ impl LoopOptimizer {
                 }
             }
             rw.out.assume(new, facts);
+            rw.set(param, new);
         }
     }
 

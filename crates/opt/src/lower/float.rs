@@ -12,7 +12,6 @@ impl Lower<'_> {
         self.float(Inst::new(op, self.b.ty(operands[0]), operands).with_flags(flags))
     }
 
-    #[inline]
     pub(super) fn float(&mut self, mut inst: Inst) -> Result<Value> {
         let [x, y, z] = inst.args;
         let ty = self.b.ty(x);
@@ -83,6 +82,7 @@ impl Lower<'_> {
     }
 
     /// Whether a fused multiply-add is as fast as a multiplication.
+    #[inline]
     fn fuses(&self, ty: Type) -> bool {
         ty.element() != Type::F32 || self.env.has(Feature::FastFma) || self.env.has(Feature::DlInsts)
     }

@@ -49,7 +49,6 @@ impl Lower<'_> {
         self.b.icmp(cond, x, y)
     }
 
-    #[inline]
     pub(super) fn integer(&mut self, inst: Inst) -> Value {
         let bits = inst.ty.bits();
         match inst.op {

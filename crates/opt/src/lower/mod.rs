@@ -17,11 +17,12 @@ pub use access::{Address, largest_access, piece_type};
 pub use atomic::has_instruction as has_atomic_instruction;
 pub use context::Lower;
 pub use integer::{extremum_cond, is_signed};
-use wavesmith_ir::{Inst, Opcode, Opcode::*, Type, Value};
+use wavesmith_ir::{Body, Flags, Inst, Opcode, Opcode::*, Type, Value};
 use wavesmith_support::Result;
 
 use crate::dynamic_lane::{replace_lane, select_lane};
 use crate::env::MAX_VECTOR_DWORDS;
+use crate::rewrite::Treatment;
 
 /// Longer vectors are indexed through registers instead of by a select for each lane.
 const MAX_SELECTED_LANES: u32 = 8;
@@ -30,9 +31,41 @@ fn is_register_indexed(vector: Type) -> bool {
     vector.element_bits() == 32 && (MAX_SELECTED_LANES + 1..=MAX_VECTOR_DWORDS).contains(&vector.lanes())
 }
 
+/// Picks out the common instructions that are legal on every target, and so need no [`Lower::inst`]. Most of them
+/// fold no differently while lowering either.
+#[inline(always)]
+pub fn treatment_of(body: &Body, inst: &Inst) -> Treatment {
+    let ty = inst.ty;
+    let source = || body[inst.args[0]].ty;
+    let is_native_float = |ty: Type| ty == Type::F32 || ty == Type::F64;
+    let (is_legal, folds_further) = match inst.op {
+        And | Or | Xor => (true, ty == Type::I64),
+        Add | Sub | Mul | Shl | LShr | AShr => (ty == Type::I32 || ty == Type::I64, ty == Type::I64),
+        ZExt | SExt => (true, !inst.flags.is_empty()),
+        Trunc => (ty != Type::I1 && source() == Type::I32, false),
+        ICmp => (source() == Type::I32, false),
+        Select => (ty.bits() <= 64, false),
+        PtrAdd | AddrSpaceCast => (true, false),
+        // It may stand for a load that a store has served, and so be new.
+        Bitcast => (true, true),
+        Extract => (true, ty.element_bits() < 32),
+        FMul | Fma | FNeg | FAbs => (is_native_float(ty), false),
+        FAdd | FSub => (is_native_float(ty) && !inst.flags.contains(Flags::CONTRACT), false),
+        FCmp => (is_native_float(source()), false),
+        FpTrunc => (ty == Type::F16 && source() == Type::F32, false),
+        FpExt => (ty == Type::F32 && source() == Type::F16, false),
+        _ => (false, false),
+    };
+    match (is_legal, folds_further) {
+        (false, _) => Treatment::Ask,
+        (true, true) => Treatment::Fold,
+        (true, false) => Treatment::Renumber,
+    }
+}
+
 impl Lower<'_> {
     /// Lowers an instruction with inline operands that does not access memory.
-    #[inline]
+    #[inline(always)]
     pub fn inst(&mut self, mut inst: Inst) -> Result<Value> {
         let [x, y, z] = inst.args;
         Ok(match inst.op {
@@ -45,7 +78,8 @@ impl Lower<'_> {
             | DynAlloca
             | Fence
             | Opcode::Result => self.b.emit(inst),
-            Select => self.select(inst),
+            Select if inst.ty.bits() > 64 => self.select_dwords(inst),
+            Select => self.b.emit(inst),
             ExtractDyn if !is_register_indexed(self.b.ty(x)) => select_lane(self.b, x, y),
             InsertDyn if !is_register_indexed(inst.ty) => replace_lane(self.b, x, y, z),
             ExtractDyn | InsertDyn => {
@@ -65,10 +99,7 @@ impl Lower<'_> {
     }
 
     /// Buffer resources are chosen a dword at a time.
-    fn select(&mut self, inst: Inst) -> Value {
-        if inst.ty.bits() <= 64 {
-            return self.b.emit(inst);
-        }
+    fn select_dwords(&mut self, inst: Inst) -> Value {
         let dwords = Type::I32.with_lanes(inst.ty.dwords());
         let [mut yes, no] = [1, 2].map(|index| {
             let vector = self.b.bitcast(dwords, inst.args[index]);

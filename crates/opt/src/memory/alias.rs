@@ -8,6 +8,7 @@ use wavesmith_ir::{
     Scope, Space, Type, Value,
 };
 
+use super::effects::Effects;
 use crate::env::Env;
 use crate::rewrite::Rewriter;
 
@@ -46,8 +47,7 @@ struct Class {
 pub struct Aliases {
     class_of: Vec<u8>,
     classes: Vec<Class>,
-    /// The position of each block's first instruction, counting in block order.
-    starts: Vec<u32>,
+    pub effects: Effects,
 }
 
 /// The argument that `inst` loads, if any.
@@ -95,22 +95,22 @@ impl Aliases {
         if never_settles {
             self.class_of.fill(ANY);
         }
+        self.effects.find(&rw.src);
         self.find_writes(rw);
         let body = &mut rw.src;
         for block in body.block_ids() {
-            for (value, position) in body.values(block).zip(self.starts[block.index()]..) {
+            for (&value, position) in self.effects.of(block).iter().zip(self.effects.start_of(block)..) {
                 if matches!(body[value].op, Load | Store | Atomic | CmpXchg) {
                     let class = self.classes[usize::from(self.class(body, body[value].args[0]))];
-                    let mut access = body[value].access();
-                    access.alias_class = class.label;
+                    let inst = &mut body[value];
+                    inst.set_alias(Alias { class: class.label, ..inst.alias() });
                     let is_unwritten = class.is_read_only
                         || env.is_kernel && class.space == GLOBAL && position < class.written_from;
-                    if body[value].op == Load && is_unwritten && access.is_plain() {
-                        access.flags |= AccessFlags::INVARIANT;
-                        let is_never_written = class.is_read_only || class.written_from == NEVER;
-                        access.flags.set(AccessFlags::READ_ONLY, is_never_written);
+                    if inst.op == Load && is_unwritten && inst.access().is_plain() {
+                        let mut flags = inst.access().flags | AccessFlags::INVARIANT;
+                        flags.set(AccessFlags::READ_ONLY, class.is_read_only || class.written_from == NEVER);
+                        inst.set_access_flags(flags);
                     }
-                    body[value].payload = access.into();
                 } else if body[value].op == Opcode::Intrinsic {
                     self.label_intrinsic(body, value);
                 }
@@ -131,6 +131,7 @@ impl Aliases {
     }
 
     /// The class of a pointer that is accessed.
+    #[inline]
     fn class(&self, body: &Body, pointer: Value) -> u8 {
         match (self.class_of[pointer.index()], body[pointer].ty.space()) {
             (_, Space::CONSTANT | Space::CONSTANT32) => CONSTANT,
@@ -148,6 +149,7 @@ impl Aliases {
         label
     }
 
+    #[inline(never)]
     fn origin_class(&mut self, body: &Body, function: &Function, module: &Module, value: Value) -> u8 {
         let inst = &body[value];
         let space = inst.ty.space();
@@ -184,6 +186,7 @@ impl Aliases {
         }
     }
 
+    #[inline(always)]
     fn class_of_operand(&mut self, body: &Body, function: &Function, module: &Module, value: Value) -> u8 {
         if self.class_of[value.index()] == UNSET && body[value].op.is_positionless() {
             self.class_of[value.index()] = self.origin_class(body, function, module, value);
@@ -205,8 +208,10 @@ impl Aliases {
         };
         let mut is_stale = false;
         for block in body.block_ids() {
-            for value in body.values(block).filter(|&value| body[value].ty.is_ptr()) {
-                let inst = &body[value];
+            for (value, inst) in body.insts_of(block) {
+                if !inst.ty.is_ptr() {
+                    continue;
+                }
                 let mut of = |operand: Value| self.class_of_operand(body, function, module, operand);
                 self.class_of[value.index()] = match inst.op {
                     Param if block == Block(0) => ANY,
@@ -236,6 +241,7 @@ impl Aliases {
         is_stale
     }
 
+    #[inline]
     fn write(&mut self, class: u8, position: u32) {
         let written_from = &mut self.classes[usize::from(class)].written_from;
         *written_from = position.min(*written_from);
@@ -244,24 +250,22 @@ impl Aliases {
     /// Finds the first write to each class.
     fn find_writes(&mut self, rw: &Rewriter) {
         let body = &rw.src;
-        self.starts.clear();
-        let mut next = 0;
+        let effects = std::mem::take(&mut self.effects);
         let mut loop_start = 0;
         let mut acquired_from = NEVER;
         let mut far_acquire_from = NEVER;
         // For `ANY` and each whole space: whether a pointer of unknown origin is accessed in it.
         let mut is_vague = [false; 4];
         for block in body.block_ids() {
-            self.starts.push(next);
             let depth = rw.loops.depth(block);
             if depth == 1 && rw.loops.is_header(block) {
-                loop_start = next;
+                loop_start = effects.start_of(block);
             }
-            for value in body.values(block) {
+            for (&value, next) in effects.of(block).iter().zip(effects.start_of(block)..) {
                 let inst = &body[value];
                 // A write anywhere in a loop may come before every load in it.
                 let position = if depth == 0 { next } else { loop_start };
-                next += 1;
+
                 match inst.op {
                     Load | Store | Atomic | CmpXchg | Fence => {
                         let access = inst.access();
@@ -301,6 +305,7 @@ impl Aliases {
                 }
             }
         }
+        self.effects = effects;
         self.spread_writes(is_vague, acquired_from, far_acquire_from);
     }
 

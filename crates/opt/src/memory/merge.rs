@@ -128,7 +128,8 @@ impl Merger {
         self.recent_stores.clear();
     }
 
-    /// Notes an instruction that is not a plain access with a site.
+    /// Notes a call, or an access that has no site.
+    #[inline]
     pub fn pass(&mut self, inst: &Inst) {
         match inst.op {
             Intrinsic => match inst.effect().unwrap_or(Effect::Pure) {
@@ -136,8 +137,7 @@ impl Merger {
                 Effect::Read | Effect::ConvergentRead => self.last_unknown_read = self.now + 1,
                 _ => {}
             },
-            op if op.has_access() || op.is_call() || op.is_terminator() => self.barrier(),
-            _ => {}
+            _ => self.barrier(),
         }
     }
 
@@ -161,6 +161,7 @@ impl Merger {
     }
 
     /// Notes an access. A load that a store serves becomes a cast in `body`, and gets no site.
+    #[inline]
     pub fn visit(&mut self, body: &mut Body, site: Site, may_merge: bool) {
         let inst = body[site.value];
         let access = inst.access();

@@ -10,6 +10,7 @@
 //!    every other instruction to [`crate::lower`].
 
 mod alias;
+mod effects;
 mod forward;
 mod host_pointers;
 mod linear;
@@ -25,15 +26,15 @@ use merge::{Merger, NO_RUN, Site};
 use smallvec::SmallVec;
 use split::{NestedTerm, Operands, Split};
 use wavesmith_ir::{
-    Access, AccessFlags, Block, Body, Flags, Function, Init, Intrinsic, Module, Opcode, Opcode::*, Space,
-    Type, Uniformity, Value,
+    Access, AccessFlags, Block, Body, Flags, Function, Init, Inst, Intrinsic, Loops, Module, Opcode,
+    Opcode::*, Space, Type, Uniformity, Value,
 };
 use wavesmith_ir_build::Lanes;
 use wavesmith_support::Result;
 
 use crate::env::Env;
-use crate::lower::{Address, Lower, piece_type};
-use crate::rewrite::{Hooks, Rewriter};
+use crate::lower::{Address, Lower, piece_type, treatment_of};
+use crate::rewrite::{Hooks, Rewriter, Treatment};
 
 /// Each round may take a load out of one more loop, or make more addresses equal.
 const MAX_FORWARDING_ROUNDS: u32 = 2;
@@ -52,6 +53,26 @@ pub fn align_lds_variables(module: &mut Module) {
     }
 }
 
+/// The loop depth of each value. Those past the end are in no loop.
+#[derive(Default)]
+struct Depths(Vec<u32>);
+
+impl Depths {
+    fn compute(&mut self, body: &Body, loops: &Loops) {
+        self.0.clear();
+        for block in body.block_ids().filter(|&block| loops.loop_of(block).is_some()) {
+            let range = body.range(block);
+            self.0.resize(range.end.max(self.0.len()), 0);
+            self.0[range].fill(loops.depth(block));
+        }
+    }
+
+    #[inline]
+    fn of(&self, value: Value) -> u32 {
+        self.0.get(value.index()).copied().unwrap_or(0)
+    }
+}
+
 #[derive(Default)]
 pub struct MemoryOptimizer {
     aliases: Aliases,
@@ -60,8 +81,7 @@ pub struct MemoryOptimizer {
     redundancy: redundant::Redundancy,
     /// For each access, its index in [`Merger::sites`].
     site_of: Vec<u32>,
-    /// The loop depth of each value.
-    depths: Vec<u32>,
+    depths: Depths,
     /// The logarithm of each group's alignment.
     alignments: Vec<u32>,
     /// Each group's address in the output.
@@ -103,7 +123,7 @@ impl MemoryOptimizer {
             }
             self.remove_redundant_accesses(rw)?;
         }
-        self.addresses.prefer_whole_indices(|value| self.depths[value.index()] > 0);
+        self.addresses.prefer_whole_indices(|value| self.depths.of(value) > 0);
         // The accesses no longer use their old pointers, only the roots and terms of those.
         for site in &self.merger.sites {
             rw.src[site.value].args[..2].fill(Value::NONE);
@@ -121,16 +141,18 @@ impl MemoryOptimizer {
         rw.run(&mut Emit { state: self, env })
     }
 
+    #[inline(never)]
     fn finds_redundant_accesses(&mut self, rw: &Rewriter) -> bool {
         let is_repeated = |site: &Site| {
             let group = &self.addresses.groups[site.group as usize];
             let terms = self.addresses.terms[group.terms.clone()].iter().map(|term| term.value);
-            let depth = self.depths[site.value.index()];
+            let depth = self.depths.of(site.value);
             let is_outside =
-                |input: Value| self.depths[input.index()] < depth || rw.src[input].op.is_positionless();
+                |input: Value| self.depths.of(input) < depth || rw.src[input].op.is_positionless();
             depth > 0 && terms.chain([group.root]).all(is_outside)
         };
-        rw.src.blocks.len() > 1 && self.redundancy.find(rw, &self.merger.sites, &self.site_of, is_repeated)
+        rw.src.blocks.len() > 1
+            && self.redundancy.find(rw, &self.aliases.effects, &self.merger.sites, &self.site_of, is_repeated)
     }
 
     fn remove_redundant_accesses(&mut self, rw: &mut Rewriter) -> Result<()> {
@@ -140,6 +162,7 @@ impl MemoryOptimizer {
         rw.run(&mut forward::Forward::new(&self.redundancy, &self.addresses))
     }
 
+    #[inline(never)]
     fn analyse(
         &mut self,
         rw: &mut Rewriter,
@@ -152,20 +175,17 @@ impl MemoryOptimizer {
         self.addresses.clear(env);
         self.merger.clear();
         self.alignments.clear();
-        self.site_of.resize(body.insts.len(), 0);
-        self.depths.clear();
-        self.depths.resize(body.insts.len(), 0);
+        self.site_of.resize(body.insts.len().max(self.site_of.len()), 0);
+        self.depths.compute(body, &rw.loops);
         for block in body.block_ids() {
-            let data = body.blocks[block.index()];
-            self.depths[data.start as usize..data.end as usize].fill(rw.loops.depth(block));
-            for value in body.values(block) {
+            for &value in self.aliases.effects.of(block) {
                 let inst = &body[value];
                 if !matches!(inst.op, Load | Store | Atomic | CmpXchg) {
                     self.merger.pass(inst);
                     continue;
                 }
                 let pointer = inst.args[0];
-                let mut access = inst.access();
+                let access = inst.access();
                 let (index, constant) =
                     self.addresses.classify(body, uniformity, pointer, access.offset, block);
                 let group = &self.addresses.groups[index as usize];
@@ -173,7 +193,7 @@ impl MemoryOptimizer {
                     self.alignments.push(self.alignment(body, function, module, group));
                 }
                 let known = self.alignments[index as usize].min(constant.trailing_zeros());
-                access.align_log2 = access.align_log2.max(known as u8);
+
                 let bytes = if inst.op == Store { body[inst.args[2]].ty.bytes() } else { inst.ty.bytes() };
                 let site = Site {
                     value,
@@ -184,7 +204,7 @@ impl MemoryOptimizer {
                     run: NO_RUN,
                 };
                 let is_argument = body[group.root].intrinsic() == Some(Intrinsic::KERNARG_SEGMENT_PTR);
-                body[value].payload = access.into();
+                body[value].set_align_log2(access.align_log2.max(known as u8));
                 self.site_of[value.index()] = self.merger.sites.len() as u32;
                 self.merger.visit(body, site, !is_argument && !access.flags.contains(AccessFlags::APART));
             }
@@ -235,7 +255,7 @@ impl Emit<'_> {
         if !split.is_available(rw) {
             let terms = addresses.terms[group.terms.clone()].iter();
             let mut terms: SmallVec<[_; 8]> =
-                terms.map(|term| NestedTerm { depth: depths[term.value.index()], term: *term }).collect();
+                terms.map(|term| NestedTerm { depth: depths.of(term.value), term: *term }).collect();
             let may_be_scalar = access.flags.contains(AccessFlags::INVARIANT) && access.align_log2 >= 2;
             *split = Split::new(rw, self.env, group, &mut terms, may_be_scalar);
         }
@@ -243,9 +263,11 @@ impl Emit<'_> {
         Address { base, lane, access: Access { offset, ..access } }
     }
 
+    #[inline(never)]
     fn access(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         let site = self.state.merger.sites[self.state.site_of[value.index()] as usize];
-        let inst = rw.mapped(value);
+        let mut inst = rw.src[value];
+        inst.args[2] = rw.get(inst.args[2]);
         let env = self.env;
         let Some(run) = self.state.merger.runs.get(site.run as usize).cloned() else {
             let address = self.address(rw, site.group, site.constant, inst.access());
@@ -310,11 +332,16 @@ impl Hooks for Emit<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn treatment(&self, body: &Body, inst: &Inst) -> Treatment {
+        treatment_of(body, inst)
+    }
+
+    #[inline(always)]
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         match rw.src[value].op {
             Load | Store | Atomic | CmpXchg => self.access(rw, value),
-            op if op.is_pooled() => Ok(rw.copy(value)),
+            op if op.is_pooled() => Ok(rw.copy_pooled(value)),
             Trunc if is_half_of_shared_product(rw, value) => {
                 let product = rw.get(rw.src[value].args[0]);
                 let (low, _) = rw.out.halves(product);

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use wavesmith_ir::{Block, Body, Effect, Inst, Opcode, Value};
 
+use super::effects::Effects;
 use super::locations::{Locations, Set, is_changeable_load};
 use super::merge::Site;
 use crate::rewrite::Rewriter;
@@ -68,12 +69,8 @@ fn reach_of(inst: &Inst) -> Option<(Set, Set)> {
 
 /// Whether `block` runs in the first iteration of its loop, whenever that is entered.
 fn always_runs(rw: &Rewriter, block: Block) -> bool {
-    let region = &rw.loops[rw.loops.loop_of(block)];
-    let stays = |earlier: u32| {
-        let edges = rw.src.edges(Block(earlier));
-        edges.iter().all(|edge| region.contains(edge.target))
-    };
-    rw.dominators.dominates(block, region.last) && (region.header.0..block.0).all(stays)
+    let id = rw.loops.loop_of(block);
+    rw.dominators.dominates(block, rw.loops[id].last) && block <= rw.loops[id].first_exiting
 }
 
 impl Redundancy {
@@ -83,6 +80,7 @@ impl Redundancy {
     pub fn find(
         &mut self,
         rw: &Rewriter,
+        effects: &Effects,
         sites: &[Site],
         site_of: &[u32],
         is_repeated: impl Fn(&Site) -> bool,
@@ -96,7 +94,13 @@ impl Redundancy {
             .resize(rw.src.blocks.len(), BlockFacts { known_after: Set::MAX, ..BlockFacts::default() });
         self.events.clear();
         for block in rw.src.block_ids() {
-            self.list_events(rw, block, |value| &sites[site_of[value.index()] as usize], &is_repeated);
+            self.list_events(
+                rw,
+                block,
+                effects.of(block),
+                |value| &sites[site_of[value.index()] as usize],
+                &is_repeated,
+            );
         }
         let never_settles = (0..MAX_SWEEPS).all(|_| self.sweep_forwards(rw));
         if never_settles {
@@ -112,12 +116,13 @@ impl Redundancy {
         &mut self,
         rw: &Rewriter,
         block: Block,
+        effects: &[Value],
         site_of: impl Fn(Value) -> &'a Site,
         is_repeated: impl Fn(&Site) -> bool,
     ) {
         let body = &rw.src;
         let first = self.events.len();
-        for value in body.values(block) {
+        for &value in effects {
             let inst = &body[value];
             if !matches!(inst.op, Opcode::Load | Opcode::Store) || !inst.access().is_plain() {
                 self.events.extend(reach_of(inst).map(|(reads, writes)| Event {

@@ -6,7 +6,7 @@
 mod pairs;
 
 use pairs::{Pairs, is_packable};
-use wavesmith_ir::{Block, Inst, Opcode, Type, Value};
+use wavesmith_ir::{Block, Body, Inst, Opcode, Type, Value};
 use wavesmith_isa::Feature;
 use wavesmith_support::Result;
 
@@ -19,20 +19,24 @@ pub struct Packer {
     pairs: Pairs,
     is_written: Vec<bool>,
     stack: Vec<Value>,
+    /// The values of the current block that had to wait, in order.
+    delayed: Vec<Value>,
 }
 
 impl Packer {
     /// Says whether anything can be packed.
+    #[inline(never)]
     pub fn plan(&mut self, rw: &mut Rewriter, env: &Env) -> bool {
-        let may_pack =
-            |ty: Type| ty == Type::F16 || ty == Type::I16 || ty == Type::F32 && env.has(Feature::PackedFp32);
-        if rw.src.insts.iter().filter(|inst| may_pack(inst.ty) && is_packable(env, inst)).nth(1).is_none() {
+        if !env.has(Feature::Vop3p)
+            || rw.src.insts.iter().filter(|inst| is_packable(env, inst)).nth(1).is_none()
+        {
             return false;
         }
         rw.count_uses();
         self.pairs.choose(rw, env)
     }
 
+    #[inline(never)]
     pub fn run(&mut self, rw: &mut Rewriter) -> Result<()> {
         self.is_written.clear();
         self.is_written
@@ -40,45 +44,70 @@ impl Packer {
         rw.begin(&mut Transfer);
         for block in rw.src.block_ids() {
             if rw.enter_block(&mut Transfer, block) {
-                self.write_block(rw, block);
+                self.write_block(rw, block)?;
                 rw.leave(&mut Transfer, block);
             }
         }
         rw.finish()
     }
 
+    #[inline]
     fn is_waiting(&self, value: Value) -> bool {
         self.is_written.get(value.index()) == Some(&false)
     }
 
-    fn write_block(&mut self, rw: &mut Rewriter, block: Block) {
+    fn write_block(&mut self, rw: &mut Rewriter, block: Block) -> Result<()> {
+        if !self.pairs.lanes[rw.src.range(block)].iter().any(|lane| lane.is_packed) {
+            self.is_written[rw.src.range(block)].fill(true);
+            return rw.insts(&mut Transfer, block);
+        }
         let range = rw.interior(block);
         for value in range.clone().map(Value) {
+            if self.is_written[value.index()] || !rw.is_kept(value) {
+                continue;
+            }
             let inst = &rw.src[value];
             let lane = &self.pairs.lanes[value.index()];
-            let waits = if lane.is_packed {
-                lane.partner > value
+            if !lane.is_packed && !rw.src.operands(inst).iter().any(|&operand| self.is_waiting(operand)) {
+                self.write_single(rw, value);
+                continue;
+            }
+            let waits =
+                if lane.is_packed { lane.partner > value } else { is_pure(inst) && inst.ty != Type::VOID };
+            if waits {
+                self.delayed.push(value);
             } else {
-                is_pure(inst)
-                    && inst.ty != Type::VOID
-                    && rw.src.operands(inst).iter().any(|&operand| self.is_waiting(operand))
-            };
-            if rw.is_kept(value) && !waits {
                 self.force(rw, value, value.0);
             }
         }
-        for value in range.clone().map(Value) {
-            if rw.is_kept(value) {
-                self.force(rw, value, range.end);
+        for index in 0..self.delayed.len() {
+            if self.is_waiting(self.delayed[index]) {
+                self.force(rw, self.delayed[index], range.end);
+            }
+        }
+        self.delayed.clear();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn write_single(&mut self, rw: &mut Rewriter, value: Value) {
+        self.is_written[value.index()] = true;
+        rw.out.loc = rw.src[value].loc;
+        let new = rw.transfer(value);
+        rw.set(value, new);
+    }
+
+    #[inline(always)]
+    fn push_waiting_operands(&mut self, body: &Body, user: Value) {
+        for &operand in body.operands(&body[user]) {
+            if self.is_waiting(operand) {
+                self.stack.push(operand);
             }
         }
     }
 
     /// Writes `root` and all that it needs. The walk has come as far as `position`.
     fn force(&mut self, rw: &mut Rewriter, root: Value, position: u32) {
-        if !self.is_waiting(root) {
-            return;
-        }
         self.stack.push(root);
         while let Some(&value) = self.stack.last() {
             if !self.is_waiting(value) {
@@ -90,29 +119,29 @@ impl Packer {
                 && self.is_waiting(lane.partner)
                 && self.pairs.lanes[lane.partner.index()].needs < position;
             let depth = self.stack.len();
-            for user in [value, lane.partner].into_iter().take(1 + usize::from(is_packed)) {
-                let operands = rw.src.operands(&rw.src[user]).iter();
-                self.stack
-                    .extend(operands.filter(|operand| self.is_written.get(operand.index()) == Some(&false)));
+            self.push_waiting_operands(&rw.src, value);
+            if is_packed {
+                self.push_waiting_operands(&rw.src, lane.partner);
             }
             if self.stack.len() > depth {
                 continue;
             }
-            self.is_written[value.index()] = true;
-            rw.out.loc = rw.src[value].loc;
+            self.stack.pop();
             if is_packed {
+                self.is_written[value.index()] = true;
                 self.is_written[lane.partner.index()] = true;
+                rw.out.loc = rw.src[value].loc;
                 write_pair(rw, if lane.is_high { [lane.partner, value] } else { [value, lane.partner] });
             } else {
-                let new = rw.transfer(value);
-                rw.set(value, new);
+                self.write_single(rw, value);
             }
         }
     }
 }
 
 fn write_pair(rw: &mut Rewriter, pair: [Value; 2]) {
-    let [low, high] = pair.map(|value| rw.mapped(value));
+    let low = rw.mapped(pair[0]);
+    let high = rw.mapped(pair[1]);
     let b = &mut rw.out;
     let mut inst = Inst { ty: low.ty.with_lanes(2), flags: low.flags & high.flags, ..low };
     for (arg, high) in inst.args.iter_mut().zip(high.args).filter(|(arg, _)| arg.is_some()) {

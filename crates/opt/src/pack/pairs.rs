@@ -35,18 +35,22 @@ pub struct Lane {
 pub struct Pairs {
     pub lanes: Vec<Lane>,
     work: Vec<(Value, Value)>,
-    tree: Vec<Value>,
+    tree: Vec<(Value, Value)>,
+    /// The live operations of the current block that could be packed, and its `Build`s.
+    packable: Vec<Value>,
+    builds: Vec<Value>,
     waiting: Vec<Value>,
     found: bool,
     /// Whether one instruction rounds two `f32` values to a pair of `f16`.
     rounds_pairs: bool,
 }
 
-#[inline]
+#[inline(always)]
 pub fn is_packable(env: &Env, inst: &Inst) -> bool {
     env.packs(if inst.op == FSub { FAdd } else { inst.op }, inst.ty)
 }
 
+#[inline]
 fn uncast(body: &Body, value: Value) -> &Inst {
     let inst = &body[value];
     if inst.op == Bitcast { &body[inst.args[0]] } else { inst }
@@ -71,12 +75,12 @@ impl Pairs {
         self.found = false;
         self.rounds_pairs = env.target.supports(V_CVT_PK_F16_F32);
         for block in body.block_ids() {
-            let live = || body.values(block).filter(|&value| rw.uses.is_live(value));
-            if live().filter(|&value| is_packable(env, &body[value])).nth(1).is_none() {
+            self.survey(rw, env, block);
+            if self.packable.len() < 2 {
                 continue;
             }
-            live().for_each(|value| self.measure(body, env, block, value));
-            for value in live().rev().filter(|&value| body[value].op == Build) {
+            self.measure(rw, block);
+            while let Some(value) = self.builds.pop() {
                 for pair in body.operands(&body[value]).chunks_exact(2) {
                     let [low, high] = [pair[0], pair[1]]
                         .map(|lane| if body[lane].op == Bitcast { body[lane].args[0] } else { lane });
@@ -84,28 +88,50 @@ impl Pairs {
                 }
             }
             self.waiting.clear();
-            live()
-                .filter(|&value| is_packable(env, &body[value]) && body[value].op != FNeg)
-                .for_each(|value| self.sweep(body, value));
+            for index in 0..self.packable.len() {
+                let value = self.packable[index];
+                if body[value].op != FNeg && self.lanes[value.index()].partner.is_none() {
+                    self.sweep(body, value);
+                }
+            }
         }
         self.found
     }
 
-    fn measure(&mut self, body: &Body, env: &Env, block: Block, value: Value) {
-        let inst = &body[value];
-        let start = body.blocks[block.index()].start;
-        let mut level = 0;
-        let mut needs = if is_pure(inst) { 0 } else { value.0 };
-        for operand in body.operands(inst).iter().filter(|operand| (start..value.0).contains(&operand.0)) {
-            let operand = &self.lanes[operand.index()];
-            level = level.max(operand.level);
-            needs = needs.max(operand.needs);
+    fn survey(&mut self, rw: &Rewriter, env: &Env, block: Block) {
+        self.packable.clear();
+        self.builds.clear();
+        for (value, inst) in rw.src.insts_of(block) {
+            if inst.op == Build && rw.uses.is_live(value) {
+                self.builds.push(value);
+            } else if is_packable(env, inst) && rw.uses.is_live(value) {
+                self.packable.push(value);
+                self.lanes[value.index()].level = 1;
+            }
         }
-        let lane = &mut self.lanes[value.index()];
-        lane.level = level + u32::from(is_packable(env, inst));
-        lane.needs = needs;
     }
 
+    /// Finds the level and the needs of each value. A packable one has the level 1 so far.
+    #[inline(never)]
+    fn measure(&mut self, rw: &Rewriter, block: Block) {
+        let range = rw.src.range(block);
+        let start = range.start as u32;
+        let lanes = &mut self.lanes[range.clone()];
+        for (index, inst) in rw.src.insts[range].iter().enumerate() {
+            let mut level = 0;
+            let mut needs = if is_pure(inst) { 0 } else { start + index as u32 };
+            for operand in rw.src.operands(inst) {
+                if let Some(operand) = lanes.get(operand.0.wrapping_sub(start) as usize) {
+                    level = level.max(operand.level);
+                    needs = needs.max(operand.needs);
+                }
+            }
+            lanes[index].level += level;
+            lanes[index].needs = needs;
+        }
+    }
+
+    #[inline(always)]
     fn are_alike(&self, body: &Body, low: Value, high: Value) -> bool {
         let a = &self.lanes[low.index()];
         let b = &self.lanes[high.index()];
@@ -142,6 +168,7 @@ impl Pairs {
         }
     }
 
+    #[inline]
     fn pair_up(&mut self, low: Value, high: Value, is_packed: bool) {
         for (value, mate) in [(low, high), (high, low)] {
             let lane = &mut self.lanes[value.index()];
@@ -173,26 +200,28 @@ impl Pairs {
                 && self.are_alike(body, low, high)
             {
                 self.pair_up(low, high, true);
-                self.tree.extend([low, high]);
+                self.tree.push((low, high));
                 gain += i32::from(body[low].op != FNeg);
                 packs = true;
-                self.work.extend(
-                    body[low].args.into_iter().zip(body[high].args).filter(|(operand, _)| operand.is_some()),
-                );
+                for (a, b) in body[low].args.into_iter().zip(body[high].args) {
+                    if a.is_some() {
+                        self.work.push((a, b));
+                    }
+                }
                 continue;
             }
             match self.fit(body, low, high) {
                 Fit::Ready => {}
                 Fit::Free => {
                     self.pair_up(low, high, false);
-                    self.tree.extend([low, high]);
+                    self.tree.push((low, high));
                 }
                 Fit::Moves(count) => gain -= count,
             }
         }
         self.found |= packs && gain > 0;
         if packs && gain <= 0 {
-            for value in &self.tree {
+            for value in self.tree.iter().flat_map(|&(low, high)| [low, high]) {
                 let lane = &mut self.lanes[value.index()];
                 lane.partner = Value::NONE;
                 lane.is_packed = false;
@@ -220,16 +249,15 @@ impl Pairs {
 
     /// Pairs `value` with the recent operation whose operands fit its own best.
     fn sweep(&mut self, body: &Body, value: Value) {
-        if self.lanes[value.index()].partner.is_some() {
-            return;
+        let mut best = None;
+        for &other in self.waiting.iter().rev().take(WINDOW) {
+            if self.are_alike(body, other, value) {
+                for (low, high) in [(value, other), (other, value)] {
+                    best = best.max(self.score(body, low, high).map(|score| (score, other, high, low)));
+                }
+            }
         }
-        let recent =
-            self.waiting.iter().rev().take(WINDOW).filter(|&&other| self.are_alike(body, other, value));
-        let orders = recent.flat_map(|&other| [(value, other), (other, value)]);
-        let Some((_, low, high)) = orders
-            .filter_map(|(low, high)| Some((self.score(body, low, high)?, low, high)))
-            .max_by_key(|&(score, low, high)| (score, low.min(high), high))
-        else {
+        let Some((_, _, high, low)) = best else {
             return self.waiting.push(value);
         };
         self.pair_up(low, high, true);

@@ -10,8 +10,10 @@
 mod bounds;
 mod compact;
 
+use std::ops::Range;
+
 use wavesmith_ir::{
-    AccessFlags, Block, Body, Effect, Function, Inst, LoopId, Opcode, Opcode::*, Space, Type, Uniformity,
+    AccessFlags, Block, Body, Dominators, Effect, Function, Inst, LoopId, Opcode::*, Space, Type, Uniformity,
     Value,
 };
 use wavesmith_ir_build::cost::{has_effect, is_pure};
@@ -34,17 +36,22 @@ const HOISTED_CHEAP_REGISTERS: Registers = Registers { vector: 16, scalar: 24 };
 /// Nothing moves through more loops than this.
 const MAX_LOOPS_CROSSED: u32 = 8;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Placement {
-    /// The first block in which it could be computed.
+    /// The first block in which it could be computed. Outside loops it is only a bound.
     earliest: Block,
-    /// The common dominator of its uses, and then its new block.
+    /// The common dominator of its uses.
     block: Block,
     /// Whether it is made of nothing but ids, arguments and constants.
     is_light: bool,
     is_movable: bool,
     /// Whether other lanes may read it, even when its own lane has gone another way.
     is_shared: bool,
+}
+
+impl Placement {
+    const OF_CONSTANT: Self =
+        Self { earliest: Block(0), block: Block(0), is_light: true, is_movable: false, is_shared: false };
 }
 
 #[derive(Default)]
@@ -56,13 +63,13 @@ pub struct Placer {
     loops_begun: Vec<u32>,
     /// How many blocks before each have an effect.
     effects_before: Vec<u32>,
-    /// For each loop, the first block with an exit.
-    first_exit: Vec<Block>,
+
     /// For each loop, the registers that hoisted values have taken.
     taken: Vec<Registers>,
     compactor: Compactor,
 }
 
+#[inline]
 fn is_invariant_load(inst: &Inst) -> bool {
     inst.op == Load && inst.access().is_plain() && inst.access().flags.contains(AccessFlags::INVARIANT)
 }
@@ -85,15 +92,112 @@ fn following_arm(rw: &Rewriter, block: Block) -> Option<Block> {
     is_arm.then_some(next)
 }
 
+/// An intrinsic without operands reads a register that the wave starts with.
+#[inline]
+fn is_input(body: &Body, inst: &Inst) -> bool {
+    inst.op == Intrinsic && body.operands(inst).is_empty()
+}
+
+/// Starts the placement of each live value of `block`, which is certain to run after `certain_from`.
+#[inline(never)]
+fn find_earliest_in(rw: &Rewriter, block: Block, certain_from: Block, placements: &mut [Placement]) {
+    let is_in_loop = rw.loops.loop_of(block).is_some();
+    let range = rw.src.range(block);
+    let insts = &rw.src.insts[..range.end];
+    let counts = &rw.uses.counts()[..range.end];
+    for index in range {
+        let inst = &insts[index];
+        if counts[index] == 0 || inst.op.is_positionless() {
+            continue;
+        }
+        let is_load = is_invariant_load(inst);
+        let is_movable = is_load || is_pure(inst) && inst.ty != Type::VOID;
+        let mut earliest = block;
+        // This one stays where it is, but costs only an SGPR. It is how a wave finds its own number.
+        let mut is_light = inst.intrinsic() == Some(wavesmith_ir::Intrinsic::READFIRSTLANE);
+        if is_movable {
+            let operands =
+                || rw.src.operands(inst).iter().filter_map(|operand| placements.get(operand.index()));
+            earliest = if is_load { certain_from } else { Block(0) };
+            if is_in_loop {
+                earliest = operands().fold(earliest, |earliest, operand| earliest.max(operand.earliest));
+            }
+            is_light = operands().all(|operand| operand.is_light);
+        }
+        placements[index] =
+            Placement { earliest, block: Block::NONE, is_light, is_movable, is_shared: false };
+    }
+}
+
+#[inline(always)]
+fn note_use(placements: &mut [Placement], dominators: &Dominators, value: Value, block: Block) {
+    let Some(placement) = placements.get_mut(value.index()) else { return };
+    if placement.block.is_none() {
+        placement.block = block;
+    } else if placement.block != block && placement.block != Block(0) {
+        placement.block = dominators.common(block, placement.block);
+    }
+}
+
+/// Notes that `inst` will use its operands in `block`.
+#[inline(always)]
+fn note_uses(rw: &Rewriter, inst: &Inst, block: Block, placements: &mut [Placement]) {
+    if !inst.op.is_pooled() {
+        let [a, b, c] = inst.args;
+        note_use(placements, &rw.dominators, a, block);
+        note_use(placements, &rw.dominators, b, block);
+        note_use(placements, &rw.dominators, c, block);
+        return;
+    }
+    let is_convergent = inst.effect() == Some(Effect::Convergent);
+    for &operand in rw.src.operands(inst) {
+        note_use(placements, &rw.dominators, operand, block);
+        placements[operand.index()].is_shared |= is_convergent;
+    }
+}
+
+/// Goes backwards over the `unvisited` values of `home`, and gives the first that may move.
+#[inline(never)]
+fn pass_those_that_stay(
+    rw: &Rewriter,
+    home: Block,
+    unvisited: &mut Range<usize>,
+    placements: &mut [Placement],
+    is_past_effects: &mut bool,
+) -> Option<Value> {
+    let id = rw.loops.loop_of(home);
+    let header = if id.is_some() { rw.loops[id].header } else { Block(0) };
+    let insts = &rw.src.insts[..unvisited.end];
+    let counts = &rw.uses.counts()[..unvisited.end];
+    for index in unvisited.clone().rev() {
+        let inst = &insts[index];
+        if counts[index] == 0 || inst.op.is_positionless() {
+            continue;
+        }
+        if has_effect(inst) && !inst.op.is_terminator() {
+            *is_past_effects = false;
+        }
+        let Placement { block: uses, earliest, is_movable, .. } = placements[index];
+        let is_wanted_elsewhere = uses != home && (is_movable || inst.op == Load);
+        if is_wanted_elsewhere || earliest < header || inst.op == Alloca || is_input(&rw.src, inst) {
+            unvisited.end = index;
+            return Some(Value::new(index));
+        }
+        note_uses(rw, inst, home, placements);
+    }
+    None
+}
+
 impl Placer {
     pub fn run(&mut self, rw: &mut Rewriter, uniformity: &mut Uniformity, function: &Function) -> Result<()> {
         rw.count_uses();
         if rw.out.state.has_bounds {
             bounds::remove(rw);
         }
-        self.placements.clear();
-        self.placements.resize(rw.src.insts.len(), Placement { block: Block(0), ..Placement::default() });
+        self.compactor.clear(&rw.src);
         if rw.src.blocks.len() > 1 {
+            self.placements.clear();
+            self.placements.resize(rw.src.insts.len(), Placement::OF_CONSTANT);
             if !rw.loops.is_empty() {
                 uniformity.compute(function, &rw.src, &rw.loops);
             }
@@ -101,13 +205,11 @@ impl Placer {
             self.find_earliest(rw);
             self.choose_blocks(rw, uniformity);
         }
-        self.compactor.sort(rw, |value| self.placements[value.index()].block);
+
         self.compactor.write(rw, function)
     }
 
     fn survey_blocks(&mut self, rw: &Rewriter) {
-        self.first_exit.clear();
-        self.first_exit.resize(rw.loops.len(), Block::NONE);
         self.taken.clear();
         self.taken.resize(rw.loops.len(), Registers::default());
         self.nesting.clear();
@@ -117,7 +219,12 @@ impl Placer {
         let mut effects = 0;
         for block in rw.src.block_ids() {
             self.effects_before.push(effects);
-            effects += u32::from(rw.interior(block).any(|value| has_effect(&rw.src[Value(value)])));
+            effects += u32::from(
+                rw.src.insts[rw.src.range(block)]
+                    .iter()
+                    .find(|inst| has_effect(inst))
+                    .is_some_and(|first| !first.op.is_terminator()),
+            );
             let is_guarded = match *rw.cfg.preds(block) {
                 [pred] => rw.src.edges(pred).len() == 2 && rw.loops.depth(pred) == rw.loops.depth(block),
                 _ => false,
@@ -126,13 +233,6 @@ impl Placer {
             self.nesting.push(outer + u32::from(is_guarded));
             begun += u32::from(rw.loops.is_header(block));
             self.loops_begun.push(begun);
-            for edge in rw.src.edges(block) {
-                let mut id = rw.loops.loop_of(block);
-                while id.is_some() && !rw.loops[id].contains(edge.target) {
-                    self.first_exit[id.index()] = block.min(self.first_exit[id.index()]);
-                    id = rw.loops[id].parent;
-                }
-            }
         }
     }
 
@@ -141,11 +241,11 @@ impl Placer {
     }
 
     /// The earliest block after which `block` is certain to run.
-    fn certain_from(&self, rw: &Rewriter, mut block: Block) -> Block {
+    fn certain_from(rw: &Rewriter, mut block: Block) -> Block {
         let floor = rw.loops.depth(block).saturating_sub(MAX_LOOPS_CROSSED);
         while let id = rw.loops.loop_of(block)
             && rw.loops.depth(block) > floor
-            && block <= self.first_exit[id.index()]
+            && block <= rw.loops[id].first_exiting
             && rw.dominators.dominates(block, rw.loops[id].last)
         {
             block = Self::preheader(rw, id);
@@ -154,96 +254,68 @@ impl Placer {
     }
 
     fn find_earliest(&mut self, rw: &Rewriter) {
-        let body = &rw.src;
-        for block in body.block_ids() {
-            let certain_from = self.certain_from(rw, block);
-            for value in body.values(block).filter(|&value| rw.uses.is_live(value)) {
-                let inst = &body[value];
-                let is_load = is_invariant_load(inst);
-                let mut placement = Placement { earliest: block, block: Block::NONE, ..Placement::default() };
-                if is_load || is_pure(inst) && inst.ty != Type::VOID {
-                    placement.earliest = if is_load { certain_from } else { Block(0) };
-                    placement.is_light = true;
-                    placement.is_movable = true;
-                    for operand in variable_operands(body, inst) {
-                        let operand = &self.placements[operand.index()];
-                        placement.earliest = placement.earliest.max(operand.earliest);
-                        placement.is_light &= operand.is_light;
+        for block in rw.src.block_ids() {
+            let certain_from = Self::certain_from(rw, block);
+            find_earliest_in(rw, block, certain_from, &mut self.placements);
+        }
+    }
+
+    fn choose_blocks(&mut self, rw: &Rewriter, uniformity: &Uniformity) {
+        for home in rw.src.block_ids().rev() {
+            for edge in rw.src.edges(home) {
+                for (param, &arg) in rw.src.params(edge.target).zip(rw.src.edge_args(edge)) {
+                    if rw.uses.is_live(param) {
+                        note_use(&mut self.placements, &rw.dominators, arg, home);
                     }
-                } else if inst.intrinsic() == Some(wavesmith_ir::Intrinsic::READFIRSTLANE) {
-                    // It stays where it is, but costs only an SGPR. This is how a wave finds its own number.
-                    placement.is_light = true;
                 }
-                self.placements[value.index()] = placement;
+            }
+            let mut unvisited = rw.src.range(home);
+            // A load may sink only if no effect follows it in its block.
+            let mut is_past_effects = true;
+            while let Some(value) =
+                pass_those_that_stay(rw, home, &mut unvisited, &mut self.placements, &mut is_past_effects)
+            {
+                let block = self.choose_block(rw, uniformity, value, home, is_past_effects);
+                if block != home {
+                    self.compactor.relocate(value, home, block);
+                }
+                note_uses(rw, &rw.src[value], block, &mut self.placements);
             }
         }
     }
 
-    #[inline]
-    fn note_use(&mut self, rw: &Rewriter, value: Value, block: Block) {
-        let Some(placement) =
-            self.placements.get_mut(value.index()).filter(|placement| placement.block != block)
-        else {
-            return;
-        };
-        placement.block =
-            if placement.block.is_none() { block } else { rw.dominators.common(block, placement.block) };
-    }
-
-    fn choose_blocks(&mut self, rw: &Rewriter, uniformity: &Uniformity) {
-        let body = &rw.src;
-        for home in body.block_ids().rev() {
-            let is_in_loop = rw.loops.loop_of(home).is_some();
-            let arm = following_arm(rw, home);
+    fn choose_block(
+        &mut self,
+        rw: &Rewriter,
+        uniformity: &Uniformity,
+        value: Value,
+        home: Block,
+        is_past_effects: bool,
+    ) -> Block {
+        let inst = &rw.src[value];
+        let Placement { block: uses, is_movable, .. } = self.placements[value.index()];
+        let may_enter_arm = || {
             // Uniformity is known only in a function with loops.
-            let is_uniform_branch = arm.is_some()
-                && !rw.loops.is_empty()
-                && !uniformity.is_divergent_at(body.terminator(home).args[0], home);
-            // A load may sink only if no effect follows it in its block.
-            let mut is_past_effects = true;
-            for edge in body.edges(home) {
-                rw.live_params(edge.target).for_each(|param| self.note_use(rw, rw.arg(edge, param), home));
-            }
-            for value in body.values(home).rev() {
-                let inst = &body[value];
-                if inst.op.is_positionless() || !rw.uses.is_live(value) && inst.op != Opcode::Result {
-                    continue;
-                }
-                let uses = self.placements[value.index()].block;
-                if is_past_effects && has_effect(inst) && !inst.op.is_terminator() {
-                    is_past_effects = false;
-                }
-                let is_movable = self.placements[value.index()].is_movable;
-                // An intrinsic without operands reads a register that the wave starts with.
-                let is_input = inst.op == Intrinsic && is_movable && body.operands(inst).is_empty();
-                let is_sinking_load = inst.op == Load && is_past_effects;
-                let block = if inst.op == Alloca || is_input {
-                    Block(0)
-                } else if uses.is_none() || uses == home && !is_in_loop || !rw.uses.is_live(value) {
-                    home
-                } else if !rw.dominators.dominates(home, uses) {
-                    // Its users have been hoisted, so it has to follow them.
-                    self.hoist(rw, uniformity, value, rw.dominators.common(home, uses))
-                } else if is_sinking_load
-                    && (arm == Some(uses) && self.may_enter_arm(rw, value, is_uniform_branch)
-                        || self.may_wait_for_use(rw, value, home))
-                {
-                    uses
-                } else if is_movable {
-                    self.hoist(rw, uniformity, value, self.sink(rw, value, home, uses))
-                } else {
-                    home
-                };
-                self.placements[value.index()].block = block;
-                if rw.uses.is_live(value) {
-                    body.operands(inst).iter().for_each(|&operand| self.note_use(rw, operand, block));
-                    if inst.effect() == Some(Effect::Convergent) {
-                        body.operands(inst)
-                            .iter()
-                            .for_each(|operand| self.placements[operand.index()].is_shared = true);
-                    }
-                }
-            }
+            let is_uniform_branch =
+                || !rw.loops.is_empty() && !uniformity.is_divergent_at(rw.src.terminator(home).args[0], home);
+            following_arm(rw, home) == Some(uses) && self.may_enter_arm(rw, value, is_uniform_branch())
+        };
+        if inst.op == Alloca || is_input(&rw.src, inst) && is_movable {
+            Block(0)
+        } else if uses.is_none() {
+            home
+        } else if !rw.dominators.dominates(home, uses) {
+            // Its users have been hoisted, so it has to follow them.
+            self.hoist(rw, uniformity, value, rw.dominators.common(home, uses))
+        } else if inst.op == Load
+            && is_past_effects
+            && (may_enter_arm() || self.may_wait_for_use(rw, value, home))
+        {
+            uses
+        } else if is_movable {
+            self.hoist(rw, uniformity, value, self.sink(rw, value, home, uses))
+        } else {
+            home
         }
     }
 

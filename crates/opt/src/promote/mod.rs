@@ -14,12 +14,12 @@ use indexed::Window;
 
 pub use slots::Indices;
 use slots::{Place, Slots, VARIABLE};
-use wavesmith_ir::{Access, Block, Edge, Inst, Opcode::*, Space, Type, Value};
+use wavesmith_ir::{Access, Block, Body, Edge, Inst, Opcode::*, Space, Type, Value};
 use wavesmith_ir_build::Lanes;
 use wavesmith_support::Result;
 
 use crate::env::Env;
-use crate::rewrite::{Hooks, Rewriter};
+use crate::rewrite::{Hooks, Rewriter, Treatment};
 use crate::simplify::Scalarize;
 
 const END: u32 = u32::MAX;
@@ -50,9 +50,10 @@ pub struct Promoter {
 
 impl Promoter {
     /// Says whether there is anything to promote. Uses must have been counted.
+    #[inline(never)]
     pub fn plan(&mut self, rw: &Rewriter, indices: Indices) -> bool {
-        let has_alloca = (rw.src.insts.iter().zip(0..))
-            .any(|(inst, index)| inst.op == Alloca && rw.uses.is_live(Value(index)));
+        let has_alloca =
+            rw.src.insts.iter().zip(rw.uses.counts()).any(|(inst, &count)| inst.op == Alloca && count != 0);
         has_alloca && self.slots.plan(rw, indices)
     }
 
@@ -117,7 +118,12 @@ impl Promoter {
         if place.offset == VARIABLE {
             return self.window(rw, place, inst.args[0], inst.ty).load(&mut rw.out, inst.ty);
         }
-        let parts: Lanes = self.slots.covered(place, inst.ty).map(|slot| self.read(rw, slot)).collect();
+        let slots = self.slots.covered(place, inst.ty);
+        if slots.len() == 1 {
+            let whole = self.read(rw, slots.start);
+            return rw.out.bitcast(inst.ty, whole);
+        }
+        let parts: Lanes = slots.map(|slot| self.read(rw, slot)).collect();
         rw.out.concatenate(inst.ty, &parts)
     }
 
@@ -144,7 +150,12 @@ struct Promote<'a> {
 }
 
 impl Hooks for Promote<'_> {
-    #[inline]
+    #[inline(always)]
+    fn treatment(&self, body: &Body, inst: &Inst) -> Treatment {
+        if inst.ty.is_ptr() { Treatment::Ask } else { self.rest.treatment(body, inst) }
+    }
+
+    #[inline(always)]
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         let inst = rw.src[value];
         let slots = &self.state.slots;

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use wavesmith_ir::{Block, Body, Opcode::*, Type, Value, sign_extend};
+use wavesmith_ir::{Block, Body, Inst, Opcode::*, Type, Value, sign_extend};
 
 use crate::env::{MAX_VECTOR_DWORDS, has_regular_elements};
 use crate::rewrite::Rewriter;
@@ -40,6 +40,8 @@ pub struct Object {
     pub is_indexed: bool,
     /// Whether every access with a variable index is whole dwords, or lies within one.
     is_aligned: bool,
+    /// Its last entry in [`Slots::cut_types`], while that is being filled.
+    latest_cut: usize,
     pub slots: Range<usize>,
 }
 
@@ -97,6 +99,14 @@ fn constant_offset(body: &Body, value: Value, depth: u32) -> Option<i64> {
     Some(sign_extend(result as u64, inst.ty.bits().min(64)))
 }
 
+/// False for arithmetic and conversions, which most instructions are.
+#[inline(always)]
+fn may_involve_pointer(inst: &Inst) -> bool {
+    let op = inst.op;
+    let converts = matches!(op, Trunc | ZExt | SExt | FpTrunc | FpExt | FpToSi | FpToUi | SiToFp | UiToFp);
+    !(op.is_integer_arithmetic() || op.is_float_arithmetic() || converts || matches!(op, Const | Param))
+}
+
 /// An object and an offset in it as one number, which sorts quickly and to which a size can be added.
 fn cut_key(object: u32, offset: u32) -> u64 {
     u64::from(object) << 32 | u64::from(offset)
@@ -130,6 +140,7 @@ impl Slots {
     }
 
     /// The slots that an access covers.
+    #[inline]
     pub fn covered(&self, place: Place, ty: Type) -> Range<usize> {
         match place.offset {
             VARIABLE => self.objects[place.object as usize].slots.clone(),
@@ -138,9 +149,18 @@ impl Slots {
     }
 
     /// The slots in some `bytes` of the object at `place`.
+    #[inline]
     pub fn within(&self, place: Place, bytes: Range<u32>) -> Range<usize> {
         let all = self.objects[place.object as usize].slots.clone();
         let slots = &self.slots[all.clone()];
+        // Most objects are scalars or arrays, whose slots are all as large as the access.
+        let guess = (bytes.start / (bytes.len() as u32).max(1)) as usize;
+        if slots
+            .get(guess)
+            .is_some_and(|slot| slot.offset == bytes.start && slot.ty.bytes() as usize == bytes.len())
+        {
+            return all.start + guess..all.start + guess + 1;
+        }
         let first = slots.partition_point(|slot| slot.offset < bytes.start);
         let count = slots[first..].iter().take_while(|slot| slot.offset < bytes.end).count();
         all.start + first..all.start + first + count
@@ -164,6 +184,7 @@ impl Slots {
         true
     }
 
+    #[inline]
     fn escape(&mut self, value: Value) {
         let place = self.places.get(value.index()).unwrap_or(&NOWHERE);
         if let Some(object) = self.objects.get_mut(place.object as usize) {
@@ -178,8 +199,10 @@ impl Slots {
         self.objects.clear();
         self.touches.clear();
         for block in body.block_ids() {
-            for value in body.values(block).filter(|&value| rw.uses.is_live(value)) {
-                let inst = &body[value];
+            for (value, inst) in body.insts_of(block) {
+                if !may_involve_pointer(inst) || !rw.uses.is_live(value) {
+                    continue;
+                }
                 let place = *self.places.get(inst.args[0].index()).unwrap_or(&NOWHERE);
                 match inst.op {
                     Alloca => {
@@ -190,6 +213,7 @@ impl Slots {
                             escapes: false,
                             is_indexed: false,
                             is_aligned: true,
+                            latest_cut: 0,
                             slots: 0..0,
                         });
                     }
@@ -243,11 +267,15 @@ impl Slots {
     /// Divides each object into slots, so that every access covers whole slots.
     fn cut(&mut self) {
         self.cut_types.clear();
-        self.cut_types.extend(
-            (self.touches.iter())
-                .filter(|touch| touch.place.offset != VARIABLE)
-                .map(|touch| (cut_key(touch.place.object, touch.place.offset as u32), touch.ty)),
-        );
+        // The sort is shorter without the accesses that repeat the last one to their object.
+        for touch in self.touches.iter().filter(|touch| touch.place.offset != VARIABLE) {
+            let own = (cut_key(touch.place.object, touch.place.offset as u32), touch.ty);
+            let latest = &mut self.objects[touch.place.object as usize].latest_cut;
+            if self.cut_types.get(*latest) != Some(&own) {
+                *latest = self.cut_types.len();
+                self.cut_types.push(own);
+            }
+        }
         for (index, object) in
             self.objects.iter().enumerate().filter(|(_, object)| object.is_indexed && !object.escapes)
         {

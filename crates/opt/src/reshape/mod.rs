@@ -9,12 +9,12 @@
 
 use std::ops::Range;
 
-use wavesmith_ir::{Block, Edge, Opcode, Space, Type, Value};
+use wavesmith_ir::{Block, Body, Edge, Inst, Opcode, Space, Type, Value};
 use wavesmith_ir_build::Lanes;
 use wavesmith_support::Result;
 
 use crate::env::{MAX_VECTOR_DWORDS, has_regular_elements};
-use crate::rewrite::{Hooks, Rewriter};
+use crate::rewrite::{Hooks, Rewriter, Treatment};
 
 /// Each sweep carries a space one loop further out.
 const MAX_SWEEPS: u32 = 8;
@@ -208,6 +208,11 @@ impl Reshape {
 }
 
 impl Hooks for Reshape {
+    #[inline]
+    fn treatment(&self, _: &Body, _: &Inst) -> Treatment {
+        Treatment::Transfer
+    }
+
     fn args(&mut self, rw: &mut Rewriter, edge: &Edge, args: &mut Vec<Value>) {
         for param in rw.src.params(edge.target) {
             if !rw.uses.is_live(param) {

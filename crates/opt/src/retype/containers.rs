@@ -9,9 +9,13 @@ pub const FAT: Type = Type::ptr(Space::BUFFER_FAT);
 pub const RESOURCE: Type = Type::ptr(Space::BUFFER_RESOURCE);
 
 /// Whether no register holds the type as it is.
-#[inline]
+#[inline(always)]
 pub fn is_irregular(ty: Type) -> bool {
-    !has_regular_elements(ty) && ty != Type::VOID && ty != Type::I1 && ty != RESOURCE
+    !matches!(ty, Type::I32 | Type::F32)
+        && !has_regular_elements(ty)
+        && ty != Type::VOID
+        && ty != Type::I1
+        && ty != RESOURCE
 }
 
 /// The type that holds values of `ty`.

@@ -10,6 +10,7 @@ use wavesmith_support::Result;
 use crate::env::{Env, MAX_VECTOR_DWORDS};
 use crate::rewrite::{Hooks, Rewriter};
 
+#[inline]
 fn is_oversized(ty: Type) -> bool {
     ty.is_vector() && (ty.dwords() > MAX_VECTOR_DWORDS || ty.element_bits() > 64)
 }
@@ -61,7 +62,11 @@ fn passes_oversized(body: &Body) -> bool {
         Opcode::Result => is_oversized(inst.ty),
         _ => false,
     };
-    body.insts.iter().any(passed) || body.params(Block(0)).any(|param| is_oversized(body[param].ty))
+    body.insts
+        .iter()
+        .filter(|inst| matches!(inst.op, Call | CallIndirect | Return | Opcode::Result))
+        .any(passed)
+        || body.params(Block(0)).any(|param| is_oversized(body[param].ty))
 }
 
 pub fn split_signatures(module: &mut Module) {

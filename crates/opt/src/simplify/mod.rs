@@ -12,7 +12,7 @@ mod constant_copy;
 mod freeze;
 mod rounding;
 
-use wavesmith_ir::{Block, Inst, Opcode, Opcode::*, Space, Type, Value, sign_extend};
+use wavesmith_ir::{Block, Body, Inst, Opcode, Opcode::*, Space, Type, Value, sign_extend};
 use wavesmith_ir_build::{Builder, Lanes};
 use wavesmith_support::Result;
 
@@ -20,7 +20,7 @@ pub use self::block_copy::expand as expand_block_copy;
 pub use self::constant_copy::{Source, source_of};
 use crate::dynamic_lane::{replace_lane, select_lane};
 use crate::env::{Env, has_regular_elements};
-use crate::rewrite::{Hooks, Rewriter};
+use crate::rewrite::{Hooks, Rewriter, Treatment};
 
 pub struct Scalarize<'a> {
     pub env: &'a Env,
@@ -43,27 +43,46 @@ impl Hooks for Scalarize<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn treatment(&self, body: &Body, inst: &Inst) -> Treatment {
+        let is_scalar = !inst.ty.is_vector();
+        let is_plain = match inst.op {
+            Extract => true,
+            Bitcast => !is_irregular_vector(inst.ty) && !is_irregular_vector(body[inst.args[0]].ty),
+            Freeze | ExtractDyn => false,
+            op => op.is_simple() && is_scalar && inst.rounding().is_none(),
+        };
+        if is_plain { Treatment::Fold } else { Treatment::Ask }
+    }
+
+    #[inline(always)]
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         let old = &rw.src[value];
-        if old.op.is_pooled() {
-            if old.intrinsic() == Some(wavesmith_ir::Intrinsic::ASSUME) {
+        Ok(match old.op {
+            Insert if rw.uses.only_feeds_insert(value) => Value::NONE,
+            Insert => insert(rw, value),
+            Intrinsic if old.intrinsic() == Some(wavesmith_ir::Intrinsic::ASSUME) => {
                 let condition = rw.get(rw.src.operands(old)[0]);
                 assume::assume(rw, condition);
-                return Ok(Value::NONE);
+                Value::NONE
             }
-            return Ok(rw.copy(value));
-        }
-        if old.op == Insert {
-            return Ok(insert(rw, value));
-        }
+            op if op.is_pooled() => rw.copy_pooled(value),
+            _ => self.expand(rw, value),
+        })
+    }
+}
+
+impl Scalarize<'_> {
+    /// Rewrites an instruction with inline operands that may become several.
+    #[inline(always)]
+    fn expand(&self, rw: &mut Rewriter, value: Value) -> Value {
         let inst = rw.mapped(value);
         let b = &mut rw.out;
         let [x, y, z] = inst.args;
         if let Some(mode) = inst.rounding() {
-            return Ok(rounding::expand(b, inst, mode));
+            return rounding::expand(b, inst, mode);
         }
-        Ok(match inst.op {
+        match inst.op {
             Load if z.is_some() => {
                 let loaded = b.emit(Inst { args: [x, y, Value::NONE], ..inst });
                 assume::at_most(b, loaded, z)
@@ -92,11 +111,10 @@ impl Hooks for Scalarize<'_> {
                 b.bitcast(inst.ty, chosen)
             }
             _ => self.by_lanes(b, inst),
-        })
+        }
     }
-}
 
-impl Scalarize<'_> {
+    #[inline(never)]
     fn by_lanes(&self, b: &mut Builder, inst: Inst) -> Value {
         let element = inst.ty.element();
         let count = inst.ty.lanes();
@@ -110,11 +128,15 @@ impl Scalarize<'_> {
                 if arg.is_none() || !b.ty(arg).is_vector() {
                     return arg;
                 }
-                let parts: Lanes = (lane..lane + width).map(|lane| b.extract(arg, lane)).collect();
-                b.build(b.ty(arg).with_lanes(width), &parts)
+                let low = b.extract(arg, lane);
+                if width == 1 {
+                    return low;
+                }
+                let high = b.extract(arg, lane + 1);
+                b.build(b.ty(arg).with_lanes(2), &[low, high])
             });
             let part = b.emit(Inst { ty: element.with_lanes(width), args, ..inst });
-            lanes.extend((0..width).map(|lane| b.extract(part, lane)));
+            (0..width).for_each(|lane| lanes.push(b.extract(part, lane)));
         }
         b.build(inst.ty, &lanes)
     }
@@ -129,17 +151,17 @@ fn block_copy(b: &mut Builder, mut copy: Inst) -> Value {
     Value::NONE
 }
 
+#[inline]
 fn is_irregular_vector(ty: Type) -> bool {
     ty.is_vector() && !has_regular_elements(ty)
 }
 
 /// Builds a vector once, at the end of a chain of inserts.
+#[inline(never)]
 fn insert(rw: &mut Rewriter, value: Value) -> Value {
     let ty = rw.src[value].ty;
-    if rw.uses.only_feeds_insert(value) {
-        return Value::NONE;
-    }
     let mut lanes = Lanes::from_elem(Value::NONE, ty.lanes() as usize);
+    let lanes = &mut lanes[..];
     let mut link = value;
     loop {
         let [vector, element, _] = rw.src[link].args;
@@ -155,10 +177,11 @@ fn insert(rw: &mut Rewriter, value: Value) -> Value {
     for (index, lane) in lanes.iter_mut().enumerate().filter(|(_, lane)| lane.is_none()) {
         *lane = rw.out.extract(rest, index as u32);
     }
-    rw.out.build(ty, &lanes)
+    rw.out.build(ty, lanes)
 }
 
 /// A pointer without the constant that is added to it, and that constant.
+#[inline]
 fn base_and_offset(b: &Builder, pointer: Value) -> (Value, i64) {
     let bits = b.ty(pointer).bits().min(64);
     b.with_constant(pointer, PtrAdd)

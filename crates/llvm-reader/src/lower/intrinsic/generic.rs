@@ -26,22 +26,24 @@ impl Lower {
         texts: &[&[u8]],
     ) -> Result<Typed> {
         let text = texts.first().copied().unwrap_or_default();
-        let values: SmallVec<[Typed; 4]> = arguments.iter().map(|argument| argument.value).collect();
+        let mut values = SmallVec::<[Typed; 4]>::new();
+        arguments.iter().for_each(|argument| values.push(argument.value));
+        let values = &values[..];
         let ty = result.ir;
         let has_result_lanes = |value: Typed| value.lanes() == ty.lanes();
         let all_have_result_type = || values.iter().all(|value| value.ty == result);
         let builder = &mut self.builder;
-        let value = match (generic, &values[..]) {
+        let value = match (generic, values) {
             // Arithmetic with an opcode of its own.
             (Generic::Int(op, count), _)
                 if ty.is_int() && values.len() == count.into() && all_have_result_type() =>
             {
-                self.direct(op, flags, &values)
+                self.direct(op, flags, values)
             }
             (Generic::Float(op, count), _)
                 if ty.is_float() && values.len() == count.into() && all_have_result_type() =>
             {
-                self.direct(op, flags, &values)
+                self.direct(op, flags, values)
             }
             (Generic::IntWithFlag(op), &[a, poison]) if a.is_int() && a.ty == result => {
                 let promise = if op == Opcode::Abs { Flags::NSW } else { Flags::NONZERO };
@@ -140,7 +142,7 @@ impl Lower {
 
             // The floating-point environment.
             (Generic::Constrained(Opcode::FCmp, _), &[a, b]) => {
-                let predicate = FLOAT_PREDICATES.iter().position(|&name| name == text);
+                let predicate = FLOAT_PREDICATES.iter().position(|name| name.as_bytes() == text);
                 return self.compare(predicate.ok_or_else(|| self.misused())? as u8, flags, a, b);
             }
             (Generic::Constrained(op, count), [_, ..]) => {
@@ -161,11 +163,11 @@ impl Lower {
             }
 
             // Vectors.
-            (Generic::Reduce(op), _) => self.reduce(op, flags, &values, result)?,
+            (Generic::Reduce(op), _) => self.reduce(op, flags, values, result)?,
             (Generic::FirstSetLane, &[a, _]) if a.is_int() && ty.is_int() && !ty.is_vector() => {
                 vector::first_set_lane(builder, ty, a.value)
             }
-            (Generic::Vector(kind), _) => return self.vector_intrinsic(kind, result, &values),
+            (Generic::Vector(kind), _) => return self.vector_intrinsic(kind, result, values),
 
             // Memory.
             (Generic::Memory(op), [_, _, _, _]) => return self.memory_intrinsic(op, arguments),
