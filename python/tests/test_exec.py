@@ -62,6 +62,21 @@ def test_faults_are_named_and_decide_the_exit_status(on_gpu: Shell) -> None:
     assert "has code for gfx1100, and the device is gfx90a" in on_gpu("--mcpu=gfx90a", "./runtime", "device", status=1)
 
 
+def test_the_checks_for_bugs_apply_to_what_a_program_compiles(on_gpu: Shell) -> None:
+    on_gpu("cc", "-w", "-I", HEADERS, SOURCES / "bugs.c", "-lamdhip64", "-lhiprtc", "-o", "bugs")
+    for check, body in {
+        "uninitialised": "out[t] = fresh[t];",
+        "out-of-bounds": "__shared__ int a[64], b[128]; a[t] = b[t] = t; __syncthreads(); out[t] = a[1] + b[1];",
+        "divergent-barrier": "out[t] = 1; if (t & 1) __syncthreads(); fresh[t] = 2;",
+        "global-race": "out[t] += 1;",
+        "missing-release": "if (blockIdx.x) { fresh[t] = 1; __syncthreads(); atomicAdd(out, 1); }"
+        " else { while (atomicAdd(out, 0) < 128) {} out[1 + t] = fresh[t]; }",
+    }.items():
+        said = on_gpu("--mcpu", "gfx942", "--races", "./bugs", body, status=3)
+        assert f"[{check}]" in said and "bugs.hip:3" in said
+    assert on_gpu("--races", "./bugs", "atomicAdd(out, t);") == ""
+
+
 def test_kernels_read_textures_and_write_surfaces(on_gpu: Shell) -> None:
     build(on_gpu)
     assert on_gpu("./runtime", "textures") == "done\n"

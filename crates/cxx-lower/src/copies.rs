@@ -60,6 +60,11 @@ impl Lowering<'_> {
         let cover = self.pieces.covering(self.definitions.program(), ty, bytes);
         let is_checked = self.settings.flags.instrument && cover.is_some() && is_solid(self.program(), ty);
         let stores = if is_checked { flags | self.without_padding() } else { flags };
+        if self.settings.flags.instrument && cover.is_some() && !is_checked && self.b.ty(to.base) != PRIVATE {
+            let from = self.address_of(from)?;
+            self.copy_padded(to, from, ty, bytes, flags);
+            return Ok(());
+        }
         if let (Home::Either(_), Some(pieces)) = (from.home, &cover)
             && self.is_local(from.home)
         {
@@ -86,6 +91,16 @@ impl Lowering<'_> {
             _ => self.copy_bytes(to, from, bytes, flags),
         }
         Ok(())
+    }
+
+    /// The emulator lets the end of a wide store go without a value, as it may be padding. So each member is then stored again.
+    fn copy_padded(&mut self, to: Address, from: Address, ty: Ty, bytes: u64, flags: AccessFlags) {
+        let mut members = self.pieces.solid(self.definitions.program(), ty);
+        members.retain(|member| member.end() <= bytes);
+        let values = self.load_pieces(from, &members, flags);
+        self.copy_bytes(to, from, bytes, flags);
+        // With another cache policy, none of these can be taken for a part of that copy.
+        self.store_pieces(to, &members, &values, flags | self.without_padding() | AccessFlags::NONTEMPORAL);
     }
 
     pub fn fill_bytes(&mut self, to: Address, byte: Value, bytes: Value) {

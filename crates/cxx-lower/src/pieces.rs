@@ -50,6 +50,41 @@ impl Pieces {
         cover
     }
 
+    /// The parts of an object that every value of its type gives a value: no padding, bit field or uneven union.
+    pub fn solid(&mut self, program: &Program, ty: Ty) -> Vec<Piece> {
+        deeper(|| match program[ty] {
+            _ if is_solid(program, ty) => {
+                self.members(program, ty).map_or_else(Vec::new, |pieces| pieces.to_vec())
+            }
+            TypeKind::Class(class) => self.solid_members(program, class),
+            TypeKind::Array(element, count) => {
+                let each = self.solid(program, element);
+                let starts = (0..count.min(MAX_PIECES as u64)).map(|index| index * program.size_of(element));
+                starts.flat_map(|start| each.iter().map(move |piece| piece.moved(start))).collect()
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    fn solid_members(&mut self, program: &Program, class: ClassId) -> Vec<Piece> {
+        let class = &program[class];
+        let mut pieces = Vec::new();
+        if class.is_union() {
+            return pieces;
+        }
+        for (base, &offset) in
+            class.bases.iter().zip(&class.layout.base_offsets).filter(|(base, _)| !base.is_virtual)
+        {
+            pieces.extend(
+                deeper(|| self.solid_members(program, base.class)).iter().map(|piece| piece.moved(offset)),
+            );
+        }
+        for field in class.fields.iter().map(|&field| &program[field]).filter(|field| field.width.is_none()) {
+            pieces.extend(self.solid(program, field.ty).iter().map(|piece| piece.moved(field.offset())));
+        }
+        pieces
+    }
+
     /// The scalars and vectors in an object, in order, without bit fields.
     fn members(&mut self, program: &Program, ty: Ty) -> Option<Rc<[Piece]>> {
         if let Some(known) = self.members.get(&ty.plain()) {

@@ -110,7 +110,8 @@ impl Lowering<'_> {
         if source.body.is_some() && function.linkage != Linkage::Internal {
             function.visibility = Visibility::Hidden;
         }
-        if source.flags.contains(FunctionFlags::NO_INLINE) {
+        // Bounds are checked only where a pointer can be traced to its variable.
+        if source.flags.contains(FunctionFlags::NO_INLINE) && !self.settings.flags.instrument {
             function.attributes.inline = Inline::Never;
         } else if source.flags.contains(FunctionFlags::ALWAYS_INLINE) {
             function.attributes.inline = Inline::Always;

@@ -88,6 +88,8 @@ impl fmt::Display for Fault {
 pub(crate) struct Trap {
     pub check: Check,
     pub message: String,
+    /// If it is not the wave that is running.
+    pub wave: Option<usize>,
     pub lane: Option<u32>,
     /// The address of the other instruction involved.
     pub earlier: Option<u64>,
@@ -98,7 +100,7 @@ pub(crate) type Outcome<T = ()> = Result<T, Box<Trap>>;
 impl Trap {
     #[cold]
     pub fn new(check: Check, message: impl Into<String>) -> Box<Self> {
-        Box::new(Self { check, message: message.into(), lane: None, earlier: None })
+        Box::new(Self { check, message: message.into(), wave: None, lane: None, earlier: None })
     }
 
     pub fn in_lane(mut self: Box<Self>, lane: usize) -> Box<Self> {

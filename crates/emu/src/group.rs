@@ -1,9 +1,10 @@
 //! Runs the waves of one workgroup in turns of seeded length, under every check.
 
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 
 use crate::catalog::Check;
-use crate::check::{GlobalWatch, Hazards, Interval, LdsWatch, Manner, Races, Role, Scope, Waits};
+use crate::check::{Doubt, GlobalWatch, Hazards, Interval, LdsWatch, Manner, Races, Role, Scope, Waits};
 use crate::class::{Traits, Unit};
 use crate::dispatch::Dispatch;
 use crate::exports::Export;
@@ -14,7 +15,7 @@ use crate::observe::Observer;
 use crate::opcode::kind::Kind;
 use crate::policy::{Monitor, Policy};
 use crate::program::Program;
-use crate::sanitizer::{self, Attendance, Registers};
+use crate::sanitizer::{self, Attendance, Footstep, Registers, Suspect, Trail};
 use crate::semantics::Shared;
 use crate::simd::widest;
 use crate::step::Step;
@@ -34,6 +35,8 @@ struct Watched<'p> {
     waits: Waits<'p>,
     hazards: Hazards<'p>,
     registers: Registers,
+    /// Kept only while looking for races.
+    trail: Trail<'p>,
     clock: Clock,
     /// The instruction and the return address of each call that has not returned.
     calls: Vec<(u64, u64)>,
@@ -73,6 +76,7 @@ impl<'p> Group<'p> {
             shared.global_watch = Some(GlobalWatch::new(count));
         }
         shared.unset.judges_whole_words = program.compares_and_swaps();
+
         if !policy.applies(Check::Uninitialised) {
             return Self::of(program, id, waves, shared, junk, policy, Registers::all_set);
         }
@@ -100,6 +104,7 @@ impl<'p> Group<'p> {
             waits: Waits::new(target),
             hazards: Hazards::new(&program.descriptor),
             registers: registers(),
+            trail: Trail::default(),
             calls: Vec::new(),
             clock: Clock::new(target),
         };
@@ -143,8 +148,8 @@ impl<'p> Group<'p> {
 
     #[inline(always)]
     fn take_turn(&mut self, index: usize, length: u64, observer: &mut Observer) -> Outcome {
-        let watched = &mut self.waves[index];
         for _ in 0..length {
+            let watched = &mut self.waves[index];
             let step = self.program.next(&watched.wave).inspect_err(|_| {
                 if self.program.image.code.contains(&watched.wave.pc) {
                     watched.site = watched.wave.pc;
@@ -152,11 +157,12 @@ impl<'p> Group<'p> {
             })?;
             let before = watched.clock.now;
             self.totals.instructions += 1;
-            self.totals.lane_instructions += u64::from(watched.wave.exec().count_ones());
+            let exec = watched.wave.exec();
+            self.totals.lane_instructions += u64::from(exec.count_ones());
             if self.shared.races.is_some() {
                 watched.announce(step, self.program, &mut self.shared);
             }
-            watched.execute(step, &mut self.shared)?;
+            watched.execute(self.program, step, &mut self.shared)?;
             if step.class.has(Traits::SIGNALS | Traits::WRITES_MEMORY) {
                 watched.attend(step, &mut self.attendance, &mut self.shared)?;
             }
@@ -172,11 +178,44 @@ impl<'p> Group<'p> {
             if !self.shared.monitor.warnings.is_empty() {
                 self.warnings.extend(watched.take_warnings(self.program, self.id, &mut self.shared.monitor));
             }
-            if watched.wave.state != State::Running || step.class.has(Traits::SIGNALS) {
+            let ends_turn = watched.wave.state != State::Running || step.class.has(Traits::SIGNALS);
+            if self.shared.races.is_some() {
+                self.follow_suspects(index, step, exec).map_err(|suspect| self.convict(&suspect))?;
+            }
+            if ends_turn {
                 break;
             }
         }
         Ok(())
+    }
+
+    /// After an instruction of wave `index`, which `exec` ran. Fails once the value of a load that races is used.
+    #[inline(never)]
+    fn follow_suspects(&mut self, index: usize, step: &'p Step, exec: u64) -> Result<(), Rc<Suspect>> {
+        let Shared { races: Some(races), traffic, .. } = &mut *self.shared else { return Ok(()) };
+        let touched_memory = exec != 0 && (traffic.vector_memory || !step.class.has(Traits::BUFFER))
+            || step.class.unit == Unit::ScalarMemory;
+        self.waves[index].trail.extend(Footstep {
+            step,
+            exec,
+            accesses: races.accesses(index),
+            touched_memory,
+        })?;
+        for Doubt { trap, reader, access } in races.doubts.drain(..) {
+            let suspect =
+                Suspect { trap, wave: index, site: step.address, calls: self.waves[index].calls.clone() };
+            self.waves[reader].trail.accuse(access, Rc::new(suspect))?;
+        }
+        Ok(())
+    }
+
+    /// The run ends, so the wave is put back where it was at the race.
+    #[cold]
+    fn convict(&mut self, suspect: &Suspect) -> Box<Trap> {
+        let watched = &mut self.waves[suspect.wave];
+        watched.site = suspect.site;
+        watched.calls.clone_from(&suspect.calls);
+        Box::new(Trap { wave: Some(suspect.wave), ..*suspect.trap.clone() })
     }
 
     /// Completes the barrier if it can, and returns the waves that can run.
@@ -263,7 +302,7 @@ impl<'p> Group<'p> {
     }
 
     fn fault(&self, index: usize, trap: Trap) -> Error {
-        Error::Fault(Box::new(self.waves[index].locate(self.program, self.id, trap)))
+        Error::Fault(Box::new(self.waves[trap.wave.unwrap_or(index)].locate(self.program, self.id, trap)))
     }
 }
 
@@ -341,7 +380,7 @@ impl<'p> Watched<'p> {
     }
 
     #[inline(always)]
-    fn execute(&mut self, step: &'p Step, shared: &mut Shared) -> Outcome {
+    fn execute(&mut self, program: &Program, step: &'p Step, shared: &mut Shared) -> Outcome {
         self.site = step.address;
         if step.class.has(Traits::FLAWED | Traits::FILLS_LDS) {
             step.report_flaws(&mut shared.monitor)?;
@@ -354,7 +393,7 @@ impl<'p> Watched<'p> {
         let next = step.address + u64::from(step.size);
         self.wave.pc = next;
         self.wave.time = self.clock.now;
-        sanitizer::run(&mut self.registers, step, &mut self.wave, shared)?;
+        sanitizer::run(&mut self.registers, program, step, &mut self.wave, shared)?;
         let time = Interval {
             issued: self.wave.time,
             done: self.clock.issue(&step.cost, &step.class, shared.traffic.lines, &mut shared.contention),

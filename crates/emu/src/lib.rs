@@ -24,6 +24,7 @@ mod bits;
 mod catalog;
 mod check;
 mod class;
+mod copies;
 mod descriptor;
 mod device;
 mod dispatch;
@@ -68,7 +69,7 @@ pub use memory::Owner;
 pub use observe::ProfileLine;
 pub use policy::Policy;
 pub use shader::{Attribute, Buffer, ShaderOutput, ShaderWave};
-pub use source::Frame;
+pub use source::{Frame, SourceMap, source_lines};
 
 /// Runs one kernel of a linked code object on a device of its own.
 pub fn run(code_object: &[u8], launch: Launch) -> Result<Report, Error> {

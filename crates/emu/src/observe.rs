@@ -26,6 +26,8 @@ pub struct ProfileLine {
     pub source: Option<String>,
     /// Executions, counted once for each wave.
     pub count: u64,
+    /// Modelled cycles that waves spent at this instruction.
+    pub cycles: u64,
     /// Modelled cycles that waves spent at this instruction beyond issuing it.
     pub stalls: u64,
     /// Modelled cycles for which its lanes took turns, at a bank of LDS or at the address of an atomic.
@@ -58,6 +60,7 @@ impl<'a> Observer<'a> {
         if let Some(profile) = &mut self.profile {
             let (count, losses) = profile.entry(step.address).or_default();
             *count += 1;
+            losses.issue += lost.issue;
             losses.stalls += lost.stalls;
             losses.conflicts += lost.conflicts;
         }
@@ -103,7 +106,7 @@ impl<'a> Observer<'a> {
         });
         lines
             .map(|(function, address)| {
-                let (count, Losses { stalls, conflicts }) =
+                let (count, Losses { issue, stalls, conflicts }) =
                     profile.get(&address).copied().unwrap_or_default();
                 let label = (address == function.range.start).then(|| demangled(&function.name).into());
                 ProfileLine {
@@ -112,6 +115,7 @@ impl<'a> Observer<'a> {
                     text: program.text(address),
                     source: in_brief(&program.image.source_map.frames(address)),
                     count,
+                    cycles: issue + stalls,
                     stalls,
                     conflicts,
                 }

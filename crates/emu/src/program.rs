@@ -5,11 +5,13 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashSet;
 use wavesmith_isa::{CachePolicy, Feature, Inst, Operand, op};
 
 use crate::catalog::Check;
 use crate::check::{self, Facts, Manner, Scope};
 use crate::class::{Class, Traits, fills_lds};
+use crate::copies::later_parts;
 use crate::descriptor::Descriptor;
 use crate::fault::{Outcome, Site, Trap};
 use crate::image::{Function, Image};
@@ -38,6 +40,7 @@ pub(crate) struct Program {
     pub return_address: Option<u64>,
     has_barrier: OnceLock<bool>,
     loads_to_lds: OnceLock<bool>,
+    later_parts: OnceLock<FxHashSet<u64>>,
     /// One slot for each word of the entry's function.
     steps: Slots,
     /// The same for all the code and its end, once a wave has left that function. A module may have thousands of kernels.
@@ -68,6 +71,7 @@ impl Program {
             return_address: None,
             has_barrier: OnceLock::new(),
             loads_to_lds: OnceLock::new(),
+            later_parts: OnceLock::new(),
             sgprs_used: Default::default(),
         }
     }
@@ -82,13 +86,23 @@ impl Program {
         Self { return_address: (!may_be_callee).then_some(end), ..self }
     }
 
-    /// Whether any instruction that a wave may reach is `wanted`. That is any at all, if the entry's function calls.
-    fn reaches(&self, wanted: impl Fn(&Inst) -> bool) -> bool {
-        let has = |range: &Range<u64>, wanted: &dyn Fn(&Inst) -> bool| {
-            self.listing(range.clone()).any(|(_, inst)| inst.is_some_and(|inst| wanted(&inst)))
+    /// The instructions that a wave may reach. That is all of them, if the entry's function calls.
+    fn reachable(&self) -> impl Iterator<Item = (u64, Inst)> {
+        let decoded = |range: &Range<u64>| {
+            self.listing(range.clone()).filter_map(|(address, inst)| Some((address, inst?)))
         };
-        let calls = *self.calls.get_or_init(|| has(&self.own, &|inst| kind(inst.op) == Kind::Jump));
-        has(if calls { &self.image.code } else { &self.own }, &wanted)
+        let calls =
+            *self.calls.get_or_init(|| decoded(&self.own).any(|(_, inst)| kind(inst.op) == Kind::Jump));
+        decoded(if calls { &self.image.code } else { &self.own })
+    }
+
+    fn reaches(&self, wanted: impl Fn(&Inst) -> bool) -> bool {
+        self.reachable().any(|(_, inst)| wanted(&inst))
+    }
+
+    /// Whether the store at `address` carries on where another ends.
+    pub fn continues_store(&self, address: u64) -> bool {
+        self.later_parts.get_or_init(|| later_parts(self.reachable())).contains(&address)
     }
 
     pub fn has_barrier(&self) -> bool {

@@ -13,6 +13,7 @@ use wavesmith_support::demangled;
 /// A code object may name any file, so only what could be a source is read.
 const LARGEST_SOURCE: u64 = 64 << 20;
 const LONGEST_TEXT: usize = 160;
+const LONGEST_LINE: usize = 400;
 
 type Reader = EndianArcSlice<LittleEndian>;
 
@@ -49,19 +50,19 @@ struct Parsed {
 }
 
 /// Nothing is parsed until a place is asked for.
-pub(crate) struct SourceMap {
+pub struct SourceMap {
     sections: Vec<(String, Arc<[u8]>)>,
     parsed: OnceLock<Option<Mutex<Parsed>>>,
 }
 
-fn lines_of(path: &Path) -> Vec<String> {
+/// The lines of a file that line tables name, cut short. None if it cannot be read.
+pub fn source_lines(path: &Path) -> Vec<String> {
     let is_source = path.metadata().is_ok_and(|it| it.is_file() && (1..=LARGEST_SOURCE).contains(&it.len()));
     let bytes = if is_source { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
     let text = String::from_utf8_lossy(&wavesmith_support::decoded(bytes.into())).replace("\r\n", "\n");
-    let shown = |line: &str| {
-        line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').chars().take(LONGEST_TEXT).collect()
-    };
-    text.split(['\n', '\r']).map(shown).collect()
+    let shown =
+        |line: &str| line.trim_start_matches('\u{feff}').trim_end().chars().take(LONGEST_LINE).collect();
+    text.split_terminator(['\n', '\r']).map(shown).collect()
 }
 
 fn shortened(file: &str) -> String {
@@ -98,12 +99,15 @@ impl SourceMap {
             let location = frame.location?;
             let file = location.file?;
             let line = location.line.filter(|&line| line > 0)?;
-            let lines = files.entry(file.into()).or_insert_with(|| lines_of(file.as_ref()));
+            let lines = files.entry(file.into()).or_insert_with(|| source_lines(file.as_ref()));
             Some(Frame {
                 file: shortened(file),
                 line,
                 function: frame.function.and_then(|name| Some(demangled(&name.raw_name().ok()?).into())),
-                text: lines.get(line as usize - 1).filter(|text| !text.is_empty()).cloned(),
+                text: lines
+                    .get(line as usize - 1)
+                    .filter(|text| !text.is_empty())
+                    .map(|text| text.trim_start().chars().take(LONGEST_TEXT).collect()),
             })
         });
         described.collect()

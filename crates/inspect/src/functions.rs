@@ -8,6 +8,8 @@ use crate::flow::Flow;
 /// A kernel, or a function that kernels call.
 pub struct Function<'a> {
     pub name: &'a str,
+    /// In a linked object.
+    pub address: u64,
     /// With the wave size that it runs at.
     pub target: Target,
     pub flow: Flow,
@@ -30,7 +32,7 @@ pub fn functions(object: &Object) -> Vec<Function<'_>> {
         let target = descriptor.map_or(object.target, |descriptor| target_of(descriptor, object));
         let flow = Flow::of(code, &target, is_kernel, descriptor.and_then(scratch_resource));
         if !flow.lines.is_empty() {
-            functions.push(Function { name: &symbol.name, target, flow });
+            functions.push(Function { name: &symbol.name, address: object.address_of(symbol), target, flow });
         }
     }
     functions

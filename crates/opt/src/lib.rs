@@ -21,6 +21,7 @@ mod inline;
 pub mod legal;
 mod loops;
 mod lower;
+mod marks;
 mod memory;
 mod mode_changes;
 mod pack;
@@ -42,8 +43,8 @@ use wavesmith_isa::Target;
 use wavesmith_support::{Observer, Result};
 
 use self::passes::{
-    BOUNDS, COMBINE, EXPOSED_LOOPS, GUARDS, HOST_POINTERS, IN_PLACE, LOOPS, LOWER, Memory, PACK, PLACE,
-    PROMOTE, PROMOTE_INDEXED, PROMOTE_UNROLLED, REFERENCES, TABLES,
+    BOUNDS, COMBINE, EXPOSED_LOOPS, GUARDS, HOST_POINTERS, IN_PLACE, LOOPS, LOWER, MARKS, Memory, PACK,
+    PLACE, PROMOTE, PROMOTE_INDEXED, PROMOTE_UNROLLED, REFERENCES, TABLES,
 };
 use self::passes::{RESHAPE, RETYPE, SIMPLIFY};
 use self::runner::Step;
@@ -65,9 +66,10 @@ const FUNCTION_PASSES: &[Step] = &[
     Step::once(REFERENCES).then(PROMOTE),
     Step::once(TABLES),
     Step::once(RESHAPE),
-    Step::once(BOUNDS),
+    Step::once(MARKS),
     Step::once(RETYPE).then(RESHAPE),
     Step::once(LOOPS).then(TABLES),
+    Step::once(BOUNDS),
     Step::repeated(PROMOTE_UNROLLED).then(RESHAPE),
     Step::repeated(EXPOSED_LOOPS).then(TABLES),
     Step::repeated(PROMOTE_INDEXED).then(RESHAPE),

@@ -7,8 +7,8 @@ use crate::env::Env;
 use crate::rewrite::Rewriter;
 use crate::simplify::Scalarize;
 use crate::{
-    bounds, combine, constants, guards, in_place, loops, memory, pack, place, promote, references, reshape,
-    retype, signature,
+    bounds, combine, constants, guards, in_place, loops, marks, memory, pack, place, promote, references,
+    reshape, retype, signature,
 };
 
 /// The body that is being optimised, and the buffers of every pass.
@@ -121,6 +121,15 @@ pub const BOUNDS: Pass = Pass {
     name: "bounds",
     plan: |memory, job| memory.checks_bounds && memory.bounds.plan(&memory.rewriter.src, job.module),
     run: |memory, job| memory.bounds.run(&mut memory.rewriter, job.module),
+};
+
+pub const MARKS: Pass = Pass {
+    name: "marks",
+    plan: |memory, _| memory.checks_bounds,
+    run: |memory, _| {
+        memory.rewriter.count_uses();
+        memory.rewriter.run(&mut marks::Marks::default())
+    },
 };
 
 pub const RETYPE: Pass = Pass {

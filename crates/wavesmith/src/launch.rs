@@ -265,6 +265,11 @@ impl Report {
         self.report.occupancy
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn profile_lines(&self) -> &[emu::ProfileLine] {
+        &self.report.profile
+    }
+
     /// The listing of each function that ran, with counts, stalls and conflicts, if the launch asked for it.
     pub fn profile(&self) -> Option<String> {
         let mut shown = None;

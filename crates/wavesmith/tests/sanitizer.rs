@@ -25,6 +25,8 @@ fn launch(code: &[u8], [grid, block]: [u32; 2], races: bool, seed: u64) -> Resul
 fn kernel(body: &str) -> String {
     format!(
         "struct Padded {{ char c; int i; double d; short s; }};
+         __device__ __noinline__ int at(int *p, int i) {{ return p[i]; }}
+         __constant__ int table[8] = {{1}}, next_table[8] = {{2}};
          #define LOAD(p, order, scope) __hip_atomic_load(p, __ATOMIC_##order, __HIP_MEMORY_SCOPE_##scope)
          #define STORE(p, x, order, scope) __hip_atomic_store(p, x, __ATOMIC_##order, __HIP_MEMORY_SCOPE_##scope)
          __global__ void k(int *out, int *flags, int *fresh, int one) {{ int t = threadIdx.x; {body} }}"
@@ -105,6 +107,96 @@ fn padding_and_values_that_are_dropped_are_no_fault() {
         [1, 8],
         "struct Bits { int a : 3, b : 9; } *bits = (Bits *)fresh; bits[t].a = t; __syncthreads(); out[t] = bits[7 - t].a;",
     );
+}
+
+#[test]
+fn a_member_is_not_taken_for_padding_nor_padding_for_a_member() {
+    finds("uninitialised", [1, 8], "Padded p; p.c = p.i = p.d = «|p.s =» t; ((Padded *)out)[t] = p;");
+    finds(
+        "uninitialised",
+        [1, 8],
+        "typedef int four __attribute__((ext_vector_type(4))); four v; v.x = v.y = v.z = «|v.w =» t; ((four *)out)[t] = v;",
+    );
+    is_clean([1, 8], "union Uneven { char c; double d[3]; } v; v.c = t; ((Uneven *)out)[t] = v;");
+    let aligned =
+        "struct alignas(64) Line { int a, b; }; __shared__ Line s[8]; s[t].a = s[t].b = t; __syncthreads();
+   ((Line *)out)[t] = s[7 - t];";
+    is_clean([1, 8], aligned);
+    for chip in CHIPS {
+        let code = Compiler::new().compile(
+            &Source::new("k.hip", &kernel(aligned)),
+            &Target::new(chip).unwrap(),
+            &Options::new(),
+        );
+        launch(code.unwrap().bytes(), [1, 8], false, 0).unwrap_or_else(|error| panic!("{chip}: {error}"));
+    }
+}
+
+#[test]
+fn bounds_follow_a_pointer_through_calls_choices_and_memory() {
+    let arrays = "__shared__ int a[64], b[64], c[64]; a[t] = b[t] = c[t] = t; __syncthreads(); flags[0] = b[0] + c[0];";
+    for read in [
+        "out[t] = at(a, t «+|^» one);",
+        "out[t] = (t & one ? a : b)[t «+|^» one];",
+        "__shared__ int *p[2]; p[0] = a; p[1] = b; __syncthreads(); out[t] = p[t & 1][t «+|^» one];",
+    ] {
+        finds("out-of-bounds", [1, 64], &format!("{arrays} {read}"));
+    }
+    is_clean([1, 64], &format!("{arrays} out[t] = (t & one ? a + 64 : b + 64)[-1 - t];"));
+    finds("out-of-bounds", [1, 8], "out[t] = table[t «+|^» one] + next_table[t];");
+}
+
+#[test]
+fn waves_must_meet_at_the_same_barrier_unless_it_is_bare() {
+    let split = |limit: &str, barrier: &str| {
+        format!("if (t < {limit} * one) {{ out[t] = 1; {barrier}(); }} else {{ {barrier}(); fresh[t] = 2; }}")
+    };
+    finds("divergent-barrier", [1, 128], &split("«64|128»", "__syncthreads"));
+    is_clean([1, 128], &split("64", "__builtin_amdgcn_s_barrier"));
+}
+
+#[test]
+fn a_load_races_only_if_its_value_is_used() {
+    let load = r#"int x = out[t % 64]; asm volatile("" : "+v"(x));"#;
+    let update = "if (t < 64 * one) out[t] = x + 1;";
+    for use_ in ["fresh[t] = 3 * x;", "if (x == 77) fresh[t] = 1;", "fresh[t + 256 * (x & 1)] = 1;"] {
+        finds("global-race", [1, 256], &format!("{load} {update} «{use_}|»"));
+    }
+}
+
+#[test]
+fn atomic_loads_and_stores_do_not_race() {
+    let shared = "__shared__ int n; if (!t) n = 0; __syncthreads();";
+    finds(
+        "lds-race",
+        [1, 256],
+        &format!("{shared} atomicMax(&n, t); out[t] = «n|LOAD(&n, RELAXED, WORKGROUP)»;"),
+    );
+    is_clean(
+        [1, 256],
+        &format!("{shared} STORE(&n, t, RELAXED, WORKGROUP); out[t] = LOAD(&n, RELAXED, WORKGROUP);"),
+    );
+    is_clean([4, 64], "STORE(flags, t + blockIdx.x, RELAXED, AGENT);");
+    finds(
+        "global-race",
+        [1, 128],
+        "out[t] = t; «|__syncthreads();» fresh[t] = __builtin_nontemporal_load(out + 127 - t);",
+    );
+}
+
+#[test]
+fn on_gfx12_an_atomic_reaches_only_as_far_as_its_scope() {
+    let body = "__hip_atomic_fetch_add(out, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WAVEFRONT);";
+    let code = compiled("k.hip", &kernel(body), &Target::new("gfx1201").unwrap());
+    assert!(launch(&code, [2, 1], true, 0).unwrap_err().to_string().contains("[global-race]"));
+}
+
+#[test]
+fn lanes_that_store_different_floats_are_always_reported() {
+    let store = |value: &str| format!("__shared__ float s; s = {value}; __syncthreads(); out[t] = s;");
+    finds("lds-race", [1, 32], &store("1000 + «t|one» * 0.01f"));
+    let code = compiled("k.hip", &kernel(&store("1 + t * 1e-7f")), &Target::new("gfx942").unwrap());
+    assert!(launch(&code, [1, 32], true, 0).unwrap().warnings()[0].to_string().contains("[rounding-race]"));
 }
 
 #[test]
@@ -262,7 +354,11 @@ fn our_message_passing_works_on_every_chip_and_needs_each_cache_operation_and_wa
     {
         for (scope, shape) in [("workgroup", [1, 128]), ("agent", [2, 1]), ("", [2, 1])] {
             let name = format!("{target} at scope '{scope}'");
-            let code = compiled("k.ll", &message_passing(scope), &target);
+            let text = message_passing(scope);
+            let code = Compiler::new()
+                .compile(&Source::new("k.ll", &text), &target, &Options::new())
+                .unwrap()
+                .into_bytes();
             launch(&code, shape, true, 0).unwrap_or_else(|error| panic!("{name}: {error}"));
             // What only the host could observe is not modelled.
             if scope.is_empty() {

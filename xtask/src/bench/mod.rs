@@ -1,6 +1,7 @@
 //! Benchmarks, one to a file. Each times wavesmith beside LLVM or native code in the same run.
 
 mod assembly;
+mod checks;
 mod compile;
 mod emulate;
 mod growth;
@@ -46,13 +47,14 @@ pub struct Arguments {
 
 type Benchmark = fn(&Arguments) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 8] = [
+const BENCHMARKS: [(&str, Benchmark); 9] = [
     ("compile", compile::run),
     ("growth", growth::run),
     ("process", process::run),
     ("source", |arguments| source::run(&arguments.mcpu)),
     ("hiprtc", hiprtc::run),
     ("emulate", |arguments| emulate::run(&arguments.mcpu)),
+    ("checks", |arguments| checks::run(&arguments.mcpu)),
     ("launch", |arguments| launch::run(&arguments.mcpu)),
     ("assembly", |arguments| assembly::run(&arguments.mcpu)),
 ];

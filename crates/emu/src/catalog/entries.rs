@@ -103,7 +103,7 @@ checks! {
         DivergentBarrier("divergent-barrier", Race, Fault) {
             chips: "all",
             triggered_by: "lanes or waves that skip a barrier, and then reach another or run the same write \
-                as those that did not skip it",
+                as those that did not skip it; in instrumented code also waves that meet at different barriers",
             mitigated_by: "moving the barrier out of the condition",
             source: "HIP and OpenCL C",
         }
@@ -119,6 +119,13 @@ checks! {
             triggered_by: "two waves using one byte of LDS, one of them writing, unless both store the same \
                 value or both use atomics; or two lanes of a store giving it different values",
             mitigated_by: "a barrier, a lock or a flag between them",
+            source: "LLVM's AMDGPU memory model",
+        }
+        RoundingRace("rounding-race", Race, Warning) {
+            chips: "all, with `--races`",
+            triggered_by: "lanes of one store giving a word of LDS floats that differ only in their last 10 bits, \
+                as when each has combined the same terms in its own order. The language does not say which is kept",
+            mitigated_by: "letting one lane store the result",
             source: "LLVM's AMDGPU memory model",
         }
         GlobalRace("global-race", Race, Fault) {

@@ -27,5 +27,5 @@ pub(crate) use global::{GlobalAccess, GlobalWatch};
 pub(crate) use hazards::Hazards;
 pub(crate) use lds::{Footprint, LdsWatch, Touch};
 pub(crate) use operands::flaws;
-pub(crate) use races::{LaunchHistory, Manner, Races, Role, Scope, Sighting};
+pub(crate) use races::{Doubt, LaunchHistory, Manner, Races, Role, Scope, Sighting};
 pub(crate) use waits::Waits;

@@ -38,14 +38,19 @@ pub(super) fn is_device_address(address: u64) -> bool {
     (1 << SLICE_BITS..SCRATCH_BACKING + (1 << 40)).contains(&address)
 }
 
-/// Code that checks the bounds of its LDS and private variables reports an overrun by loading from an address that
+/// Code that checks the bounds of its variables reports an overrun by loading from an address that
 /// describes it. Gives that description.
 pub(super) fn failed_bounds_check(address: u64) -> Option<String> {
     const MARK: u64 = 0x5b;
-    let variable = if address >> 55 & 1 == 0 { "an LDS variable" } else { "a private variable" };
+    const DEVICE_MARK: u64 = 0x5c;
+    let variable = match address >> 56 {
+        MARK if address >> 55 & 1 == 0 => "an LDS variable",
+        MARK => "a private variable",
+        DEVICE_MARK => "a variable in device memory",
+        _ => return None,
+    };
     let access = if address >> 54 & 1 == 0 { "a write" } else { "a read" };
     let size = address >> 32 & ((1 << 22) - 1);
     let offset = address as i32;
-    (address >> 56 == MARK)
-        .then(|| format!("{access} is at offset {offset} of {variable}, which has {size} bytes"))
+    Some(format!("{access} is at offset {offset} of {variable}, which has {size} bytes"))
 }

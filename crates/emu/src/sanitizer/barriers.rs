@@ -3,10 +3,12 @@
 //! Hardware counts whole waves, and only those that have not ended, so such a barrier does not hang. Work-items that
 //! have just returned are doubtful. Those that skip the barrier and then do the same work as the rest are a bug.
 
+use std::ops::RangeInclusive;
+
 use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
 use crate::policy::Monitor;
-use crate::wave::Wave;
+use crate::wave::{M0, Wave};
 
 #[derive(Clone, Copy, Default)]
 struct Member {
@@ -33,6 +35,21 @@ pub(crate) struct Attendance {
     absentees: Vec<Absentee>,
     /// The waves among those.
     gone: u64,
+    /// The first to arrive at a barrier with a name, since the last one completed.
+    first: Option<Arrival>,
+}
+
+#[derive(Clone, Copy)]
+struct Arrival {
+    wave: usize,
+    name: u32,
+    site: u64,
+}
+
+/// Instrumented code has a name for each barrier of the source in `m0`.
+fn barrier_name(wave: &Wave) -> Option<u32> {
+    const NAMES: RangeInclusive<u32> = 0x5ba2_2001..=0x5ba2_2fff;
+    Some(wave.scalars[M0]).filter(|name| NAMES.contains(name))
 }
 
 fn skipped(who: String, barrier: u64) -> Box<Trap> {
@@ -57,8 +74,22 @@ impl Attendance {
         monitor.report(skipped(format!("lane {lane} has"), barrier).in_lane(lane))
     }
 
+    /// Fails if other waves wait at another barrier of the source.
+    fn check_name(&mut self, wave: &Wave, site: u64, monitor: &mut Monitor) -> Outcome {
+        let Some(name) = barrier_name(wave) else { return Ok(()) };
+        let first = *self.first.get_or_insert(Arrival { wave: wave.index, name, site });
+        if first.name == name {
+            return Ok(());
+        }
+        let message = format!("this wave has reached one barrier, and wave {} waits at another", first.wave);
+        monitor.report_after(Check::DivergentBarrier, message, first.site)
+    }
+
     pub fn arrive(&mut self, wave: &Wave, site: u64, monitor: &mut Monitor) -> Outcome {
         self.check_lanes(wave, false, monitor)?;
+        if wave.exec() != 0 {
+            self.check_name(wave, site, monitor)?;
+        }
         self.barrier = site;
         let member = &mut self.members[wave.index];
         member.last_write = None;
@@ -79,6 +110,7 @@ impl Attendance {
             barrier,
         }));
         self.gone = !alive;
+        self.first = None;
     }
 
     #[inline]

@@ -12,6 +12,7 @@ use crate::fault::Outcome;
 use crate::lanes::{MAX_LANES, lanes_of};
 use crate::opcode::atomic::atomic;
 use crate::opcode::memory::{Portion, plain_move};
+use crate::program::Program;
 use crate::semantics::Shared;
 use crate::span::{IMPLIED, STORED, Span};
 use crate::step::Step;
@@ -35,6 +36,7 @@ fn is_data(span: &Span, unit: Unit) -> bool {
 /// Checks the address, and describes the data to the request. Gives the origin of that data's uninitialised bits.
 pub(super) fn start(
     registers: &Registers,
+    program: &Program,
     step: &Step,
     wave: &Wave,
     shared: &mut Shared,
@@ -59,6 +61,7 @@ pub(super) fn start(
     let shift =
         if plain_move(step.inst.op).is_some_and(|plain| plain.portion == Portion::High) { 16 } else { 0 };
     let stored_bits = u32::MAX >> (32 - 8 * size.min(4));
+
     let unset = &mut shared.unset;
     let mut found = None;
     let codes = data.into_iter().filter(|span| span.is_vector()).flat_map(|span| span.codes());
@@ -69,7 +72,10 @@ pub(super) fn start(
         unset.rows[row] = registers.bits(code).map(|bits| bits >> shift & stored_bits);
         // Padding is never computed with, and never comes first.
         let is_never_padding = origin.is_computed || matches!(origin.source, Source::PastEnd(..));
-        let is_unfit = |bits: u32| if is_never_padding { bits != 0 } else { row == 0 && bits & 0xff == 0xff };
+        let starts_object = || !program.continues_store(step.address);
+        let is_unfit = |bits: u32| {
+            if is_never_padding { bits != 0 } else { row == 0 && bits & 0xff == 0xff && starts_object() }
+        };
         let unfit: u64 =
             lanes_of(exec).filter(|&lane| is_unfit(unset.rows[row][lane])).map(|lane| 1 << lane).sum();
         if unset.unfit_lanes == 0 {

@@ -10,10 +10,12 @@ use crate::span::REGISTER_CODES;
 /// Refilling the instruction buffer after a jump.
 const TAKEN_BRANCH: u64 = 12;
 
-/// The cycles that one execution of an instruction lost.
+/// The cycles that one execution of an instruction took.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Losses {
-    /// Those in which the wave was not issuing it.
+    /// Those in which the wave was issuing it.
+    pub issue: u64,
+    /// Those in which it was not.
     pub stalls: u64,
     /// Those for which its lanes kept a memory pipe by taking turns.
     pub conflicts: u64,
@@ -123,7 +125,8 @@ impl Clock {
     /// What the latest instruction, which has this `cost` and began at `before`, has lost.
     pub fn losses_since(&self, before: u64, cost: &Cost) -> Losses {
         let conflicts = if matches!(cost.pipe, Pipe::Memory | Pipe::Lds) { self.conflicts } else { 0 };
-        Losses { stalls: (self.now - before).saturating_sub(cost.issue.into()), conflicts: conflicts.into() }
+        let issue = (self.now - before).min(cost.issue.into());
+        Losses { issue, stalls: self.now - before - issue, conflicts: conflicts.into() }
     }
 }
 

@@ -206,7 +206,8 @@ fn a_run_stops_at_its_step_limit() {
 
 #[test]
 fn races_are_reported_when_asked_for() {
-    let template = "ds_write_b32 v1, v0 | s_waitcnt lgkmcnt(0) | {s_barrier} | v_xor_b32 v2, 128, v1 | ds_read_b32 v2, v2";
+    let template = "ds_write_b32 v1, v0 | s_waitcnt lgkmcnt(0) | {s_barrier} | v_xor_b32 v2, 128, v1 | ds_read_b32 v2, v2 \
+        | s_waitcnt lgkmcnt(0) | ds_write_b32 v1, v2 offset:256";
     let [faulty, corrected] = twins(template).map(|body| Kernel::new("gfx1100", &body).shape(1, 64));
     for seed in 0..4 {
         let watching = || Launch { races: true, seed, ..strict() };

@@ -63,6 +63,9 @@ pub struct Arguments {
     /// Print the listing with counts, stalls and bank conflicts
     #[arg(long, help_heading = "Looking inside")]
     profile: bool,
+    /// Write the page of `wavesmith report`, with the cycles of each line and instruction
+    #[arg(long, value_name = "FILE", help_heading = "Looking inside")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     program: ProgramArguments,
 }
@@ -78,7 +81,8 @@ fn extents(text: &str) -> Result<[u32; 3], &'static str> {
 pub fn run(arguments: &Arguments) -> Result<(), Reported> {
     check_destinations(arguments)?;
     // Instrumenting adds instructions, which a look at the kernel's own code should not see.
-    let looks_inside = arguments.stats.is_some() || arguments.profile || arguments.trace;
+    let looks_inside =
+        arguments.stats.is_some() || arguments.report.is_some() || arguments.profile || arguments.trace;
     let code_object = arguments.program.code_object(&arguments.file, |language| {
         let options = Options::new().flag("-g");
         // An optimiser may have moved an access of LLVM IR out of its variable's bounds, where that does no harm.
@@ -114,7 +118,15 @@ pub fn run(arguments: &Arguments) -> Result<(), Reported> {
             (_, None) => {}
         }
     }
-    report.profile().map(output::print).transpose()?;
+    if arguments.profile {
+        report.profile().map(output::print).transpose()?;
+    }
+    if let Some(path) = &arguments.report {
+        files.write(
+            path,
+            super::report::html(&arguments.file, &code_object, report.profile_lines())?.as_bytes(),
+        )?;
+    }
     arguments.stats.as_ref().map(|path| files.write(path, statistics(&report).as_bytes())).transpose()?;
     Ok(files.commit()?)
 }
@@ -124,8 +136,12 @@ fn check_destinations(arguments: &Arguments) -> Result<(), Error> {
     let real =
         |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or(path.into());
     let mut taken = vec![real(&arguments.file)];
-    let paths =
-        arguments.arguments.iter().filter_map(Argument::destination).chain(arguments.stats.as_deref());
+    let paths = arguments
+        .arguments
+        .iter()
+        .filter_map(Argument::destination)
+        .chain(arguments.stats.as_deref())
+        .chain(arguments.report.as_deref());
     for path in paths.filter(|path| !input::is_standard(path)) {
         let place = real(path);
         if taken.contains(&place) && (place.is_file() || !place.exists()) {
@@ -160,7 +176,7 @@ fn launch(
     launch = launch
         .seed(arguments.checks.seed)
         .races(arguments.checks.races)
-        .profile(arguments.profile)
+        .profile(arguments.profile || arguments.report.is_some())
         .progress(&progress);
     launch = arguments
         .checks

@@ -141,6 +141,26 @@ fn a_report_shows_flow_pressure_and_spills_and_keeps_names_as_text() {
 }
 
 #[test]
+fn a_report_shows_the_source_as_text_and_after_a_run_its_cycles() {
+    let source = "int twice(int x) { return x * x; } // </pre><script>\r\nkernel void k(global int *out) {\r\n\t*out = twice(*out);\r\n}";
+    let folder = Folder::with(&[("<b>.cl", source)]);
+    folder.succeed("compile <b>.cl --mcpu gfx942 -g --emit obj -o k.o");
+    for command in ["report <b>.cl --mcpu gfx942 -o -", "report k.o -o -"] {
+        let page = folder.succeed(command);
+        assert!(page.contains("// &lt;/pre&gt;&lt;script&gt;</code>") && !page.contains("<script"), "{page}");
+        assert!(page.contains(">&lt;b&gt;.cl:1</a> from <a href=\"#f0-S0-3\">") && !page.contains("cycles"));
+    }
+    assert_eq!(folder.succeed("run <b>.cl --mcpu gfx942 --report k.html out=out.bin:4"), "");
+    let page = folder.text("k.html");
+    let cycles = |line: u32| -> u64 {
+        let row = page.split_once(&format!("id=\"f0-S0-{line}\"")).unwrap().1;
+        row.split_once("</u>").unwrap().0.rsplit([' ', '>']).next().unwrap().parse().unwrap()
+    };
+    assert!(0 < cycles(1) && cycles(1) < cycles(3), "{page}");
+    folder.fail("run <b>.cl --mcpu gfx942 --report <b>.cl out=out.bin:4", 2, "is named twice");
+}
+
+#[test]
 fn a_report_counts_moves_of_agprs() {
     let folder = folder();
     let assembly = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"

@@ -5,7 +5,7 @@
 //! must have finished, and on gfx942 and gfx950 it must also have been written back.
 
 use wavesmith_isa::op::*;
-use wavesmith_isa::{CachePolicy, Feature, Inst, Target};
+use wavesmith_isa::{CachePolicy, Feature, Format, Inst, Target};
 
 use crate::opcode::atomic::{AtomicOperation, atomic};
 use crate::opcode::memory::{Direction, plain_move};
@@ -77,8 +77,12 @@ impl Manner {
             } else {
                 Role::Atomic
             };
-            // Before gfx12 every atomic runs where all units agree. Triton's buffer atomics state no scope, and rely on that.
-            let is_scoped = |scope: &Scope| target.has(Feature::ScopedCachePolicy) && *scope != Scope::Unit;
+            // Before gfx12 every atomic runs where all units agree. The intrinsics for buffers and images take no
+            // `syncscope`, and their users, Triton among them, rely on that there too.
+            let has_syncscope = matches!(target.format(inst.op), Some(Format::Flat | Format::Global));
+            let is_scoped = |scope: &Scope| {
+                target.has(Feature::ScopedCachePolicy) && (has_syncscope || *scope != Scope::Unit)
+            };
             let scope = stated.filter(is_scoped).unwrap_or(Scope::Device);
             return Self { role, scope };
         }
@@ -90,7 +94,9 @@ impl Manner {
         } else {
             Scope::Device
         });
-        Self { role: if scope == Scope::Unit { Role::Plain } else { Role::Atomic }, scope }
+        // Where no bits state a scope, this marks a non-temporal load.
+        let streams = stated.is_none() && cache.contains(CachePolicy::SLC);
+        Self { role: if scope == Scope::Unit || streams { Role::Plain } else { Role::Atomic }, scope }
     }
 }
 

@@ -7,7 +7,7 @@ use super::waves::Waves;
 use crate::catalog::Check;
 use crate::check::lds::Touch;
 use crate::fault::{Outcome, Trap};
-use crate::lanes::MAX_LANES;
+use crate::lanes::{MAX_LANES, lanes_of};
 use crate::memory::Memory;
 use crate::policy::Monitor;
 
@@ -24,15 +24,26 @@ pub(crate) struct Sighting<'a> {
     pub size: usize,
     /// Whether a lane stores what its word, by its number, holds already.
     pub keeps_value: &'a dyn Fn(usize, usize) -> bool,
-    /// Whether a lane and another of the instruction store different values at one address.
-    pub disagrees: &'a dyn Fn(usize) -> bool,
+    /// What a lane stores as a word, by its number.
+    pub stored: &'a dyn Fn(usize, usize) -> u32,
 }
 
 pub(super) enum Problem {
     /// With the earlier access, and whether that wrote.
     Race(Access, bool),
+    /// The lanes of this store disagree, but only as far as rounding explains.
+    Rounding(Access),
     Unreleased(Access),
     Stale(Access, &'static str),
+}
+
+/// A problem that counts only if a load's value is used.
+pub(crate) struct Doubt {
+    pub trap: Box<Trap>,
+    /// The wave of the workgroup that made the load.
+    pub reader: usize,
+    /// Which of that wave's accesses it was.
+    pub access: u32,
 }
 
 /// Judges one access against what came before it.
@@ -42,6 +53,9 @@ pub(super) struct Judge<'a> {
     pub sighting: &'a Sighting<'a>,
     pub access: Access,
     pub returns_value: bool,
+    /// What has been found for the latest word.
+    pub problems: Vec<Problem>,
+    pub doubts: &'a mut Vec<Doubt>,
 }
 
 #[inline(always)]
@@ -100,14 +114,8 @@ impl Judge<'_> {
     }
 
     #[inline]
-    pub fn entry(
-        &mut self,
-        reads: &mut Reads,
-        writes: &mut Writes,
-        lane: usize,
-        word: usize,
-    ) -> Option<Problem> {
-        let Sighting { touch, keeps_value, disagrees, .. } = *self.sighting;
+    pub fn entry(&mut self, reads: &mut Reads, writes: &mut Writes, lane: usize, word: usize) {
+        let Sighting { touch, keeps_value, .. } = *self.sighting;
         let Writes { plain, atomic, is_flag, .. } = *writes;
         let mut problem = self.against(plain, true, is_flag).or_else(|| self.against(atomic, true, is_flag));
         if touch == Touch::Write {
@@ -117,15 +125,35 @@ impl Judge<'_> {
             }
             let is_own = plain.time == self.access.time && plain.actor == self.access.actor;
             if is_own && !is_flag {
-                problem = problem.or(disagrees(lane).then_some(Problem::Race(plain, true)));
                 problem = problem.or_else(|| self.lost_update(reads[0], lane, word));
+                problem = problem.or_else(|| self.disagreement(lane, word));
             }
         }
+        if let Some(problem) = problem {
+            self.problems.push(problem);
+        }
         if touch != Touch::Read {
-            problem = problem.or_else(|| reads.iter().find_map(|&read| self.against(read, false, is_flag)));
+            for &read in reads.iter() {
+                if let Some(problem) = self.against(read, false, is_flag) {
+                    self.problems.push(problem);
+                }
+            }
         }
         self.record(reads, writes);
-        problem
+    }
+
+    /// For a word that an earlier lane of this store has written too.
+    fn disagreement(&self, lane: usize, word: usize) -> Option<Problem> {
+        const ROUNDING_ULPS: u32 = 1 << 10;
+        let Sighting { addresses, lanes, stored, is_lds, .. } = *self.sighting;
+        let first = lanes_of(lanes).find(|&other| addresses[other] == addresses[lane])?;
+        let [a, b] = [first, lane].map(|lane| stored(lane, word));
+        let is_rounding = is_lds && f32::from_bits(a).is_normal() && a.abs_diff(b) < ROUNDING_ULPS;
+        (a != b).then_some(if is_rounding {
+            Problem::Rounding(self.access)
+        } else {
+            Problem::Race(self.access, true)
+        })
     }
 
     /// For a word that several lanes store, where `read` is its latest read. If they all change what they have just read,
@@ -185,9 +213,19 @@ impl Judge<'_> {
         writes.released
     }
 
+    /// The load of this workgroup, if any, that is one side of `problem`.
+    fn load_in(&self, problem: &Problem) -> Option<Access> {
+        let load = match *problem {
+            _ if self.sighting.touch == Touch::Read => self.access,
+            Problem::Race(read, false) if read.actor != self.access.actor => read,
+            _ => return None,
+        };
+        (load.actor.workgroup() == self.access.actor.workgroup()).then_some(load)
+    }
+
     #[cold]
     pub fn report(
-        &self,
+        &mut self,
         problem: Problem,
         address: u64,
         lane: usize,
@@ -198,8 +236,15 @@ impl Judge<'_> {
         if !is_lds && memory.region_at(address).is_none_or(|region| region.is_shared_with_runtime) {
             return Ok(());
         }
+        let load = self.load_in(&problem).map(|load| (load.actor.wave(), load.time));
+        if self.doubts.iter().any(|doubt| Some((doubt.reader, doubt.access)) == load) {
+            return Ok(());
+        }
         let place = if is_lds { format!("LDS offset {address}") } else { memory.describe(address) };
-        let (Problem::Race(earlier, _) | Problem::Unreleased(earlier) | Problem::Stale(earlier, _)) = problem;
+        let (Problem::Race(earlier, _)
+        | Problem::Rounding(earlier)
+        | Problem::Unreleased(earlier)
+        | Problem::Stale(earlier, _)) = problem;
         let other = match earlier.actor {
             actor if actor == self.access.actor => "another lane of this wave".into(),
             actor if actor.workgroup() == self.access.actor.workgroup() => format!("wave {}", actor.wave()),
@@ -213,6 +258,10 @@ impl Judge<'_> {
                 let then = if wrote { "written" } else { "read" };
                 (check, format!("{place} is {now} with no {remedy} since it was {then} by {other}"))
             }
+            Problem::Rounding(_) => (
+                Check::RoundingRace,
+                format!("{place} gets slightly different floats from two lanes of one store"),
+            ),
             Problem::Unreleased(_) => (
                 Check::MissingRelease,
                 format!("{place} is {now}, and {other} has not released its store to it"),
@@ -222,6 +271,13 @@ impl Judge<'_> {
                 format!("{place} is {now} with no acquire since {other} wrote it, so {cache} may be stale"),
             ),
         };
-        monitor.report(Trap::new(check, message).in_lane(lane).after(earlier.site.into()))
+        let trap = Trap::new(check, message).in_lane(lane).after(earlier.site.into());
+        match load {
+            Some((reader, access)) if monitor.applies(check) => {
+                self.doubts.push(Doubt { trap, reader, access });
+                Ok(())
+            }
+            _ => monitor.report(trap),
+        }
     }
 }

@@ -19,8 +19,8 @@ use wavesmith_isa::Target;
 
 use self::caches::Caches;
 pub(crate) use self::caches::{CacheOperation, Manner, Role, Scope};
-use self::history::{Access, History, PAGE_BYTES};
-pub(crate) use self::judge::Sighting;
+use self::history::{Access, History, PAGE_BYTES, Writes};
+pub(crate) use self::judge::{Doubt, Sighting};
 use self::judge::{Judge, note_read};
 use self::order::{Graph, Knowledge};
 use self::waves::Waves;
@@ -51,6 +51,7 @@ pub(crate) struct Races<'a> {
     /// Of the running instruction.
     manner: Manner,
     returns_value: bool,
+    pub doubts: Vec<Doubt>,
 }
 
 impl LaunchHistory {
@@ -62,7 +63,19 @@ impl LaunchHistory {
 impl<'a> Races<'a> {
     pub fn new(launch: &'a LaunchHistory, target: &Target, workgroup: u64, waves: usize) -> Self {
         let waves = Waves::new(Caches::of(target), workgroup, waves);
-        Self { launch, waves, lds: History::default(), manner: Manner::default(), returns_value: false }
+        Self {
+            launch,
+            waves,
+            lds: History::default(),
+            manner: Manner::default(),
+            returns_value: false,
+            doubts: Vec::new(),
+        }
+    }
+
+    /// How many accesses `wave` has made.
+    pub fn accesses(&self, wave: usize) -> u32 {
+        self.waves.accesses(wave)
     }
 
     /// Before a memory instruction. `polls` says whether a plain load waits for a flag, and is asked once.
@@ -108,8 +121,17 @@ impl<'a> Races<'a> {
             manner: self.manner,
         };
         let only_reads = sighting.touch == Touch::Read && access.manner.role == Role::Plain;
-        let mut judge =
-            Judge { graph, waves: &mut self.waves, sighting, access, returns_value: self.returns_value };
+        let mut judge = Judge {
+            graph,
+            waves: &mut self.waves,
+            sighting,
+            access,
+            returns_value: self.returns_value,
+            problems: Vec::new(),
+            doubts: &mut self.doubts,
+        };
+        // Neighbouring words mostly come from one store, which a load need judge only once.
+        let mut visible = None;
         let mut previous = None;
         for lane in lanes_of(sighting.lanes) {
             let start = sighting.addresses[lane];
@@ -128,10 +150,19 @@ impl<'a> Races<'a> {
                 } else {
                     page.expect_writes();
                     for (count, entry) in entries.enumerate() {
+                        let Writes { plain, atomic, is_flag, .. } = &page.writes[entry];
+                        let latest =
+                            (only_reads && atomic.time == 0 && !is_flag).then_some((plain.actor, plain.time));
+                        if latest.is_some() && latest == visible {
+                            note_read(&mut page.reads[entry], access);
+                            continue;
+                        }
+                        visible = latest;
                         let byte = done + (count << page.shift);
-                        let problem =
-                            judge.entry(&mut page.reads[entry], &mut page.writes[entry], lane, byte / 4);
-                        if let Some(problem) = problem {
+                        judge.entry(&mut page.reads[entry], &mut page.writes[entry], lane, byte / 4);
+                        while !judge.problems.is_empty() {
+                            visible = None;
+                            let problem = judge.problems.remove(0);
                             judge.report(problem, start.wrapping_add(byte as u64), lane, memory, monitor)?;
                         }
                     }

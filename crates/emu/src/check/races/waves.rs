@@ -59,6 +59,10 @@ impl Waves {
         Actor::new(self.workgroup, wave)
     }
 
+    pub fn accesses(&self, wave: usize) -> Time {
+        self.members[wave].progress.issued
+    }
+
     pub fn distance(&self, other: Actor) -> Scope {
         if other.workgroup() == self.actor(0).workgroup() {
             self.caches.within_workgroup

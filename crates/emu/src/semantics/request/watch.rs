@@ -1,7 +1,7 @@
 //! Shows a request to the checks for races and for uninitialised values.
 
 use super::{Operation, Request, Space};
-use crate::check::Sighting;
+use crate::check::{Sighting, Touch};
 use crate::fault::Outcome;
 use crate::lanes::lanes_of;
 use crate::opcode::atomic::AtomicOperation;
@@ -101,14 +101,6 @@ pub(super) fn carry_unset(
     }
 }
 
-/// Whether two words are floats that differ only by rounding, as when the lanes of a reduction each combine
-/// the same terms in their own order.
-fn differ_by_rounding(a: u32, b: u32) -> bool {
-    const TOLERANCE: f32 = 1e-3;
-    let [x, y] = [a, b].map(f32::from_bits);
-    x.is_normal() && y.is_normal() && (x - y).abs() <= TOLERANCE * x.abs()
-}
-
 impl Request<'_> {
     /// Comes before the access, as a store of the value that is there already is harmless.
     #[inline(never)]
@@ -120,7 +112,6 @@ impl Request<'_> {
         }
         let each = size.min(4);
         let stored = |lane: usize, word: usize| data[self.word + word][lane] & u32::MAX >> (32 - 8 * each);
-        let is_same = |a: u32, b: u32| a == b || space == Space::Lds && differ_by_rounding(a, b);
         let keeps_value = |lane: usize, word: usize| {
             let address = addresses[lane].wrapping_add(4 * word as u64);
             let place = match space {
@@ -130,21 +121,20 @@ impl Request<'_> {
             };
             place.is_none_or(|(store, offset)| store.read(offset, each) == stored(lane, word))
         };
-        let disagrees = |lane: usize| {
-            let first = lanes_of(lanes).find(|&other| addresses[other] == addresses[lane]).unwrap_or(lane);
-            (0..size.div_ceil(4)).any(|word| !is_same(stored(first, word), stored(lane, word)))
-        };
+        // This is how instrumented code makes an atomic load of LDS.
+        let only_reads = matches!(operation, Operation::Atomic(atomic) if atomic.operation == AtomicOperation::Xor)
+            && lanes_of(lanes).all(|lane| (0..size / 4).all(|word| stored(lane, word) == 0));
         let sighting = Sighting {
             wave: wave.index,
             clock: wave.time,
             site,
             is_lds: space == Space::Lds,
-            touch: operation.touch(),
+            touch: if only_reads { Touch::Read } else { operation.touch() },
             addresses,
             lanes,
             size,
             keeps_value: &keeps_value,
-            disagrees: &disagrees,
+            stored: &stored,
         };
         races.check(&sighting, memory, monitor)
     }

@@ -8,28 +8,33 @@ use wavesmith_isa::Target;
 use wavesmith_support::demangled;
 
 use super::figures;
+use super::source::{Annotation, SourceView, Texts};
 use super::words::escaped;
 
 /// A function, with what its metadata says if it is a kernel.
 pub struct Described<'a> {
     pub function: Function<'a>,
     pub kernel: Option<Kernel>,
+    /// One for each instruction.
+    pub annotations: Vec<Annotation>,
 }
 
 pub fn page(title: &str, functions: &[Described]) -> String {
     let title = escaped(title);
     let version = env!("CARGO_PKG_VERSION");
+    let has_run = functions.iter().flat_map(|it| &it.annotations).any(|it| it.cycles.is_some());
+    let timing = if has_run { " Cycles are the emulator's model, summed over all waves." } else { "" };
     let style = include_str!("style.css");
     let mut out = format!(
         r#"<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>{title}</title><style>{style}</style><h1>{title}</h1>
-<p class="faint">By wavesmith {version}, from the machine code alone. A spill is an access to private memory at a fixed
+<p class="faint">By wavesmith {version}.{timing} A spill is an access to private memory at a fixed
 place, or an SGPR kept in a lane of a VGPR.</p>
 <div class="wide"><table><tr><th>Function<th>Target<th>Waves a SIMD<th>Limited by<th>Instructions<th>Spills and reloads<th>AGPR moves"#
     );
-    for (index, Described { function: Function { name, target, flow }, kernel }) in
+    for (index, Described { function: Function { name, target, flow, .. }, kernel, .. }) in
         functions.iter().enumerate()
     {
         let (waves, limit) = kernel.as_ref().map_or((String::new(), ""), |kernel| {
@@ -46,8 +51,9 @@ place, or an SGPR kept in a lane of a VGPR.</p>
         );
     }
     out += "</table></div>";
+    let mut texts = Texts::default();
     for (index, function) in functions.iter().enumerate() {
-        section(function, &format!("f{index}"), &mut out);
+        section(function, &mut texts, &format!("f{index}"), &mut out);
     }
     out + "</html>\n"
 }
@@ -61,8 +67,13 @@ fn limit_name(kernel: &Kernel) -> &'static str {
     }
 }
 
-fn section(Described { function, kernel }: &Described, id: &str, out: &mut String) {
-    let Function { name, target, flow } = function;
+fn section(
+    Described { function, kernel, annotations }: &Described,
+    texts: &mut Texts,
+    id: &str,
+    out: &mut String,
+) {
+    let Function { name, target, flow, .. } = function;
     let kind = if kernel.is_some() { "kernel" } else { "function" };
     _ = write!(
         out,
@@ -84,11 +95,26 @@ fn section(Described { function, kernel }: &Described, id: &str, out: &mut Strin
     }
     *out += r#"</small></p><div class="wide">"#;
     figures::pressure(flow, id, out);
-    *out += r#"</div><div class="panes"><div><h3>Control flow <small>loops on the left</small></h3><div class="pane">"#;
-    figures::graph(flow, id, out);
-    *out += r#"</div></div><div><h3>Listing</h3><pre class="pane"><i>offset VGPR AGPR SGPR</i>"#;
-    listing(flow, id, out);
-    *out += "</pre></div></div>";
+    *out += r#"</div><div class="panes">"#;
+    let source = SourceView::of(flow, annotations);
+    let mut graph =
+        String::from(r#"<div><h3>Control flow <small>loops on the left</small></h3><div class="pane">"#);
+    figures::graph(flow, id, &mut graph);
+    graph += "</div></div>";
+    if source.is_empty() {
+        *out += &std::mem::take(&mut graph);
+    } else {
+        *out += r#"<div class="text"><h3>Source <small>a line includes the calls that were inlined there</small></h3>"#;
+        source.write(texts, id, out);
+        *out += "</div>";
+    }
+    let cycles = if source.has_run() { "    cycles" } else { "" };
+    _ = write!(
+        out,
+        r#"<div class="text"><h3>Listing</h3><pre class="pane"><i>offset VGPR AGPR SGPR{cycles}</i>"#
+    );
+    listing(flow, annotations, &source, id, out);
+    _ = write!(out, "</pre></div>{graph}</div>");
 }
 
 /// The waves that each resource would allow by itself.
@@ -136,10 +162,18 @@ fn occupancy(kernel: &Kernel, target: &Target, out: &mut String) {
     *out += "</table></div>";
 }
 
-fn listing(flow: &Flow, id: &str, out: &mut String) {
+fn listing(flow: &Flow, annotations: &[Annotation], source: &SourceView, id: &str, out: &mut String) {
+    let mut shown: &[_] = &[];
     for (number, block) in flow.blocks.iter().enumerate() {
         _ = write!(out, r#"<b id="{id}-B{number}">B{number}:</b>"#);
         for (index, line) in block.lines.clone().zip(&flow.lines[block.lines.clone()]) {
+            let Annotation { frames, cycles } = &annotations[index];
+            let mut place = String::new();
+            if !frames.is_empty() && std::mem::replace(&mut shown, frames) != frames {
+                let links = Vec::from_iter(frames.iter().map(|frame| source.link(frame, id)));
+                place = format!("<small>{}</small>", links.join(" from "));
+            }
+            let cycles = cycles.map(|cycles| format!("{cycles:10}")).unwrap_or_default();
             let offset = line.offset;
             let Counts { vgprs, agprs, sgprs } = line.live;
             let mut text = escaped(&line.text);
@@ -154,7 +188,7 @@ fn listing(flow: &Flow, id: &str, out: &mut String) {
             };
             _ = write!(
                 out,
-                r#"<span id="{id}-{index}"{class}><i>{offset:6x} {vgprs:4} {agprs:4} {sgprs:4}</i>  {text}{note}</span>"#
+                r#"{place}<span id="{id}-{index}"{class}><i>{offset:6x} {vgprs:4} {agprs:4} {sgprs:4}{cycles}</i>  {text}{note}</span>"#
             );
         }
     }
