@@ -124,6 +124,7 @@ class Module:
         block: int | Sequence[int] = 1,
         lds: int = 0,
         cooperative: bool = False,
+        cluster: int | Sequence[int] | None = None,
         seed: int = 0,
         races: bool = False,
         strict: bool = False,
@@ -133,14 +134,16 @@ class Module:
         """Runs a kernel as `wavesmith.run` does. An argument may also be a `Pointer` into the device's memory.
 
         In a `cooperative` launch all workgroups run at once, so that they can wait for each other.
+        On gfx1250, `cluster` counts the workgroups of a cluster. The default is what the kernel was compiled for.
         """
-        shape = {"grid": grid, "block": block, "lds": lds, "cooperative": cooperative}
+        shape = {"grid": grid, "block": block, "lds": lds, "cooperative": cooperative, "cluster": cluster}
         checks = {"seed": seed, "races": races, "strict": strict, "allow": allow, "max_steps": max_steps}
         return self._launch(arguments, {"kernel": kernel, **shape, **checks})
 
     def _launch(self, arguments: Sequence[KernelArgument], given: dict[str, Any]) -> Report:
         passed = [described(value, index) for index, value in enumerate(arguments)]
         settings = given | {name: extents(given[name], name) for name in ["grid", "block"]}
+        settings["cluster"] = None if given["cluster"] is None else extents(given["cluster"], "cluster")
         settings["allow"] = [given["allow"]] if isinstance(given["allow"], str) else list(given["allow"])
         printed = bytearray()
         with ExitStack() as cleanup, translated():
@@ -182,6 +185,6 @@ def run(
     An argument whose type is not its parameter's raises `ArgumentError`.
     A few rules only give a `HazardWarning`, unless `strict` is set. `allow` names the checks to turn off.
     """
-    shape = {"grid": grid, "block": block, "lds": lds, "cooperative": False}
+    shape = {"grid": grid, "block": block, "lds": lds, "cooperative": False, "cluster": None}
     checks = {"seed": seed, "races": races, "strict": strict, "allow": allow, "max_steps": max_steps}
     return Device().load(code)._launch(arguments, {"kernel": kernel, **shape, **checks})

@@ -148,6 +148,8 @@ class _Launcher:
         from triton.runtime import driver
 
         details, enter, leave, *arguments = rest
+        # Each of Triton's programs is a cluster.
+        x *= self.metadata.num_ctas
         named = zip(self.signature.items(), arguments, strict=True)
         parameters = [it for (name, kind), value in named for it in _flattened(str(name), kind, value)]
         for purpose in ["global", "profile"]:

@@ -77,6 +77,8 @@ bitflags! {
         const READS_SCC = 1 << 24;
         /// A scalar instruction that has `exec` as an implied source.
         const READS_EXEC = 1 << 25;
+        /// It counts in `asynccnt` or in `tensorcnt`.
+        const ASYNCHRONOUS = 1 << 26;
     }
 }
 
@@ -166,10 +168,19 @@ fn shifts_result(inst: &Inst, unit: Unit) -> bool {
     }
 }
 
+/// On gfx1250, only the constant -1 names the workgroup's own barrier.
+pub(crate) fn kind_of(inst: &Inst, target: &Target) -> Kind {
+    let kind = kind(inst.op);
+    let is_partial = kind.signals_barrier()
+        && target.has(Feature::NamedBarriers)
+        && inst.src[0].inline_integer() != Some(-1);
+    if is_partial { Kind::PartialBarrier } else { kind }
+}
+
 /// The traits that do not depend on the instruction's registers.
 fn traits_of(inst: &Inst, format: Format, unit: Unit, target: &Target) -> Traits {
     let op = inst.op;
-    let kind = kind(op);
+    let kind = kind_of(inst, target);
     let image = image_operation(op);
     let atomic_type = if unit == Unit::Lds { None } else { atomic(op).map(|(_, ty)| ty) };
     let is_relative = matches!(
@@ -199,6 +210,7 @@ fn traits_of(inst: &Inst, format: Format, unit: Unit, target: &Target) -> Traits
         (Traits::ATOMIC, atomic_type.is_some()),
         (Traits::FLOAT_ATOMIC, matches!(atomic_type, Some(AtomicType::F32 | AtomicType::F64))),
         (Traits::FILLS_LDS, fills_lds(inst)),
+        (Traits::ASYNCHRONOUS, memory::is_asynchronous(op)),
         (Traits::SIGNALS, kind.signals_barrier()),
         (Traits::RELATIVE, is_relative),
         (Traits::SCALES_TO_FP8, scales_to_fp8),
@@ -247,6 +259,13 @@ fn reads_m0(op: Op, unit: Unit, traits: Traits, target: &Target) -> bool {
                 | S_SENDMSGHALT
                 | S_TTRACEDATA
                 | S_TTRACEDATA_IMM
+                | CLUSTER_LOAD_ASYNC_TO_LDS_B8
+                | CLUSTER_LOAD_ASYNC_TO_LDS_B32
+                | CLUSTER_LOAD_ASYNC_TO_LDS_B64
+                | CLUSTER_LOAD_ASYNC_TO_LDS_B128
+                | CLUSTER_LOAD_B32
+                | CLUSTER_LOAD_B64
+                | CLUSTER_LOAD_B128
         )
 }
 
@@ -261,6 +280,11 @@ fn reads_of(inst: &Inst, unit: Unit, traits: Traits, target: &Target) -> Vec<Spa
     let mut reads: Vec<_> = (0..).zip(inst.src).map(|(index, operand)| (operand, role(op, index))).collect();
     if inst.form == Form::Dual {
         reads.extend((0..).zip(inst.dual.src).map(|(index, operand)| (operand, role(inst.dual.op, index))));
+    }
+    if target.has(Feature::PackedFp32ScalarIsOneRegister)
+        && matches!(op, V_PK_ADD_F32 | V_PK_FMA_F32 | V_PK_MUL_F32)
+    {
+        reads.iter_mut().filter(|(operand, _)| !operand.is_vgpr()).for_each(|(operand, _)| operand.len = 1);
     }
     reads.extend(inst.matrix.scale.map(|operand| (operand, FOURTH)));
     if op.matrix_shape().is_some_and(|shape| shape.sparse) {
@@ -335,7 +359,7 @@ impl Class {
         traits.set(Traits::READS_SCALAR, reads.iter().any(|span| !span.is_vector()));
         let few = Few::of(&reads, &writes);
         let matrix = MatrixTiming::of(inst, target);
-        let mut class = Self { traits, unit, kind: kind(inst.op), few, reads, writes, matrix };
+        let mut class = Self { traits, unit, kind: kind_of(inst, target), few, reads, writes, matrix };
         class.narrow_memory_data(inst.op, target);
         class.narrow_alu_operands(inst, target);
         class

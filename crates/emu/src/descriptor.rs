@@ -32,12 +32,14 @@ const WGP_MODE: u32 = 29;
 // In RSRC2.
 const PRIVATE_SEGMENT: u32 = 0;
 const USER_SGPR_COUNT: Field = (1, 5);
+const WIDE_USER_SGPR_COUNT: Field = (1, 6);
 const WORKGROUP_INFO: u32 = 10;
 const WORKITEM_IDS: Field = (11, 2);
 const WORKGROUP_IDS: [u32; 3] = [7, 8, 9];
 
 // In RSRC3.
 const FIRST_AGPR_BLOCK: Field = (0, 6);
+const NAMED_BARRIER_BLOCKS: Field = (14, 3);
 const TG_SPLIT: u32 = 16;
 
 // In PROPERTIES.
@@ -91,22 +93,18 @@ pub(crate) struct Descriptor {
     pub workgroup_ids: [bool; 3],
     pub workgroup_info: bool,
     pub workitem_dimensions: usize,
+    pub named_barriers: usize,
 }
 
 impl Descriptor {
-    /// Fails for the chips whose instructions the emulator does not have.
-    pub fn check_chip(&self) -> Result<(), String> {
-        if self.target.has(Feature::Gfx1250Insts) {
-            return Err(format!("the emulator does not run {} code", self.target.processor().name));
-        }
-        Ok(())
-    }
-
     /// If the code may use registers beyond the counts, the wave gets every one that can be named.
     pub fn make_room_for(&mut self, policy: &Policy) {
         const NAMEABLE: usize = 256;
+        /// On gfx1250, one may start at the last VGPR.
+        const WIDEST_TUPLE: usize = 32;
         if !policy.applies(Check::RegisterCount) {
-            self.vgprs = NAMEABLE;
+            self.vgprs =
+                if self.target.has(Feature::Vgprs1024) { 4 * NAMEABLE + WIDEST_TUPLE } else { NAMEABLE };
             self.agprs = if self.target.has(Feature::Mai) { NAMEABLE } else { 0 };
         }
     }
@@ -121,15 +119,24 @@ impl Descriptor {
         let properties = word(PROPERTIES);
 
         let rdna = target.has(Feature::Rdna);
-        let wave32 = rdna && flag(properties, WAVE32);
+        let wave32 = rdna && flag(properties, WAVE32) || target.has(Feature::Wave32Only);
         let target = target.with_wave_size(if wave32 { 32 } else { 64 });
         let target = target.with_feature(Feature::CuMode, !(rdna && flag(rsrc1, WGP_MODE)));
 
         let is_split = target.has(Feature::TgSplitSupport) && flag(rsrc3, TG_SPLIT);
         let target = target.with_feature(Feature::TgSplit, is_split);
         let unified = target.has(Feature::UnifiedRegisterFile);
-        let vectors = (field(rsrc1, VGPR_BLOCKS) + 1) * if wave32 || unified { 8 } else { 4 };
-        let vgprs = if unified { (field(rsrc3, FIRST_AGPR_BLOCK) + 1) * 4 } else { 256 }.min(vectors);
+        let is_paged = target.has(Feature::Vgprs1024);
+        let granule = if is_paged {
+            16
+        } else if wave32 || unified {
+            8
+        } else {
+            4
+        };
+        let vectors = (field(rsrc1, VGPR_BLOCKS) + 1) * granule;
+        let most_vgprs = if is_paged { 1024 } else { 256 };
+        let vgprs = if unified { (field(rsrc3, FIRST_AGPR_BLOCK) + 1) * 4 } else { most_vgprs }.min(vectors);
         let agprs = if target.has(Feature::Mai) && !unified { vectors } else { vectors - vgprs };
         let scalars = (field(rsrc1, SGPR_BLOCKS) + 1) * 8;
         // `vcc`, `xnack_mask` and `flat_scratch` take the top of the allocation.
@@ -154,6 +161,8 @@ impl Descriptor {
             FlatScratchInit,
             PrivateSegmentSize,
         ];
+        let user_sgpr_count =
+            if target.has(Feature::WideUserSgprCount) { WIDE_USER_SGPR_COUNT } else { USER_SGPR_COUNT };
         let preload_length = field(properties, PRELOAD_LENGTH);
         let preload_offset = field(properties, PRELOAD_OFFSET);
         Self {
@@ -169,7 +178,12 @@ impl Descriptor {
             allocation: Allocation { vgprs: vectors, sgprs: if rdna { 0 } else { scalars } },
             mode: Mode(field(rsrc1, FLOAT_MODE) | switches),
             user_sgprs: requests.into_iter().filter(|&request| flag(properties, request as u32)).collect(),
-            user_sgpr_count: field(rsrc2, USER_SGPR_COUNT) as usize,
+            user_sgpr_count: field(rsrc2, user_sgpr_count) as usize,
+            named_barriers: if target.has(Feature::NamedBarriers) {
+                4 * field(rsrc3, NAMED_BARRIER_BLOCKS).min(4) as usize
+            } else {
+                0
+            },
             preloaded: preload_offset as usize..(preload_offset + preload_length) as usize,
             private_segment: flag(rsrc2, PRIVATE_SEGMENT),
             workgroup_ids: WORKGROUP_IDS.map(|bit| flag(rsrc2, bit)),

@@ -4,7 +4,9 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use crate::catalog::Check;
-use crate::check::{Doubt, GlobalWatch, Hazards, Interval, LdsWatch, Manner, Races, Role, Scope, Waits};
+use crate::check::{
+    Cdna5, Doubt, GlobalWatch, Hazards, Interval, LdsWatch, Manner, Races, Role, Scope, Waits,
+};
 use crate::class::{Traits, Unit};
 use crate::dispatch::Dispatch;
 use crate::exports::Export;
@@ -20,6 +22,7 @@ use crate::semantics::Shared;
 use crate::simd::widest;
 use crate::step::Step;
 use crate::store::Store;
+use crate::sync::NamedBarrier;
 use crate::timing::{Clock, Contention, Totals};
 use crate::wave::{State, Wave};
 
@@ -34,6 +37,9 @@ struct Watched<'p> {
     wave: Wave,
     waits: Waits<'p>,
     hazards: Hazards<'p>,
+    cdna5: Option<Box<Cdna5<'p>>>,
+    /// How often the cluster's barrier had completed when the wave last passed it.
+    cluster_round: u32,
     registers: Registers,
     /// Kept only while looking for races.
     trail: Trail<'p>,
@@ -72,6 +78,13 @@ impl<'p> Group<'p> {
             shared.lds_watch.expect_fills();
         }
         shared.barrier.is_shared = count > 1;
+        if count > 1 {
+            shared.named_barriers.all = vec![NamedBarrier::default(); program.descriptor.named_barriers];
+        }
+        shared.cluster = dispatch.membership(number);
+        if let Some((races, cluster)) = shared.races.as_mut().zip(shared.cluster) {
+            races.join_cluster(cluster.size);
+        }
         if count > 1 && target.wgp_mode() && program.has_barrier() {
             shared.global_watch = Some(GlobalWatch::new(count));
         }
@@ -103,6 +116,8 @@ impl<'p> Group<'p> {
             wave,
             waits: Waits::new(target),
             hazards: Hazards::new(&program.descriptor),
+            cdna5: Cdna5::new(target),
+            cluster_round: 0,
             registers: registers(),
             trail: Trail::default(),
             calls: Vec::new(),
@@ -125,6 +140,9 @@ impl<'p> Group<'p> {
         loop {
             let running = self.settle_barrier();
             if running == 0 {
+                if self.waits_for_cluster()? {
+                    return Ok(false);
+                }
                 return self.finish().map(|()| true);
             }
             if budget == 0 {
@@ -218,15 +236,71 @@ impl<'p> Group<'p> {
         Box::new(Trap { wave: Some(suspect.wave), ..*suspect.trap.clone() })
     }
 
+    fn in_state(&self, wanted: State) -> u64 {
+        self.waves.iter().filter(|it| it.wave.state == wanted).map(|it| 1 << it.wave.index).sum()
+    }
+
+    /// Lets the waves go on whose named barrier, or whose cluster's, has completed.
+    #[inline(never)]
+    fn settle_partial_barriers(&mut self) {
+        let at_named = self.in_state(State::AtNamedBarrier);
+        let Shared { named_barriers, cluster, races, .. } = &mut *self.shared;
+        let mut wake = |watched: &mut Watched, time, news| {
+            watched.wave.state = State::Running;
+            watched.clock.wait_until(time);
+            races.iter_mut().for_each(|races| races.learn(watched.wave.index, news));
+        };
+        for (index, barrier) in named_barriers.wake(at_named) {
+            wake(&mut self.waves[index], barrier.time, barrier.released);
+        }
+        let Some(cluster) = cluster else { return };
+        cluster.with_barrier(|barrier| {
+            for watched in &mut self.waves {
+                if watched.wave.state == State::AtClusterBarrier && watched.cluster_round != barrier.round {
+                    watched.cluster_round = barrier.round;
+                    wake(watched, barrier.time, barrier.released);
+                }
+            }
+        });
+    }
+
+    /// For a workgroup none of whose waves can run: whether another workgroup may yet change that.
+    fn waits_for_cluster(&self) -> Result<bool, Error> {
+        let first_at = |state| lanes_of(self.in_state(state)).next();
+        let stuck = |index, message| Err(self.fault(index, *Trap::new(Check::Deadlock, message)));
+        if let Some((index, cluster)) = first_at(State::AtClusterBarrier).zip(self.shared.cluster) {
+            return match cluster.block() {
+                true => stuck(
+                    index,
+                    "the cluster's barrier cannot complete: not every workgroup has signalled it",
+                ),
+                false => Ok(true),
+            };
+        }
+        match first_at(State::AtNamedBarrier) {
+            Some(index) => stuck(
+                index,
+                "the named barrier cannot complete: its signals do not come to its count of members",
+            ),
+            None => Ok(false),
+        }
+    }
+
     /// Completes the barrier if it can, and returns the waves that can run.
     fn settle_barrier(&mut self) -> u64 {
-        let in_state = |waves: &[Watched], wanted: State| -> u64 {
-            waves.iter().filter(|it| it.wave.state == wanted).map(|it| 1 << it.wave.index).sum()
-        };
-        let waiting = in_state(&self.waves, State::AtBarrier);
-        let running = in_state(&self.waves, State::Running);
+        let alive = self
+            .waves
+            .iter()
+            .filter(|it| it.wave.state != State::Ended)
+            .map(|it| 1 << it.wave.index)
+            .sum::<u64>();
+        let waiting = self.in_state(State::AtBarrier);
+        if alive & !waiting != self.in_state(State::Running) {
+            self.settle_partial_barriers();
+        }
+        let running = self.in_state(State::Running);
         let barrier = &mut self.shared.barrier;
-        let alive = waiting | running;
+        barrier.members = alive.count_ones();
         if barrier.arrived != 0 && barrier.arrived & alive == alive {
             barrier.arrived = 0;
             barrier.released = alive;
@@ -265,6 +339,7 @@ impl<'p> Group<'p> {
                 &mut self.shared.monitor,
             ));
         }
+        self.shared.cluster.into_iter().for_each(|cluster| cluster.end());
         self.waves.iter().for_each(|it| self.totals.add_wave(&it.clock));
         Ok(())
     }
@@ -360,7 +435,7 @@ impl<'p> Watched<'p> {
         } else if class.unit == Unit::ScalarMemory && !class.has(Traits::ATOMIC) {
             // The scalar cache has a check of its own.
             races.expect(Manner { scope: Scope::Device, ..step.facts.manner }, true, step.address, || false);
-        } else if class.has(Traits::FILLS_LDS) {
+        } else if class.has(Traits::FILLS_LDS | Traits::ASYNCHRONOUS) {
             races.expect(Manner { role: Role::Plain, ..step.facts.manner }, false, step.address, || false);
         } else if !matches!(class.unit, Unit::Scalar | Unit::Vector | Unit::Matrix) {
             let polls = || sanitizer::polls(program, step.address, &step.inst);
@@ -382,14 +457,20 @@ impl<'p> Watched<'p> {
     #[inline(always)]
     fn execute(&mut self, program: &Program, step: &'p Step, shared: &mut Shared) -> Outcome {
         self.site = step.address;
-        if step.class.has(Traits::FLAWED | Traits::FILLS_LDS) {
+        if step.class.has(Traits::FLAWED | Traits::FILLS_LDS | Traits::ASYNCHRONOUS) {
             step.report_flaws(&mut shared.monitor)?;
-            if step.class.has(Traits::FILLS_LDS) {
+            if step.class.has(Traits::FILLS_LDS | Traits::ASYNCHRONOUS) {
                 shared.lds_watch.finish_accesses(self.wave.index, self.waits.oldest_lds_access());
             }
         }
         self.waits.check(step, &mut shared.monitor)?;
         self.hazards.check(step, &mut shared.monitor)?;
+        if let Some(cdna5) = &mut self.cdna5 {
+            self.clock.wait_until(cdna5.check(step, &self.wave, self.clock.now, &mut shared.monitor)?);
+            if step.class.is_vmem() {
+                self.waits.check_cache_order(step, &mut shared.monitor)?;
+            }
+        }
         let next = step.address + u64::from(step.size);
         self.wave.pc = next;
         self.wave.time = self.clock.now;
@@ -403,6 +484,10 @@ impl<'p> Watched<'p> {
             Unit::Scalar => {
                 if let Some(limits) = step.facts.limits {
                     self.clock.wait_until(self.waits.wait(limits));
+                    if let Some(cdna5) = &mut self.cdna5 {
+                        cdna5.finish(&self.waits);
+                        self.clock.wait_until(shared.lds_watch.finish_copies(self.wave.index, &limits));
+                    }
                     shared.lds_watch.finish_fills(self.wave.index, self.waits.lds_fills);
                     if let Some(races) = &mut shared.races {
                         races.wait(self.wave.index, |time| self.waits.is_in_flight(time));
@@ -423,6 +508,9 @@ impl<'p> Watched<'p> {
                 {
                     self.waits.issue(step, shared.traffic, time);
                 }
+            }
+            _ if step.class.has(Traits::ASYNCHRONOUS) => {
+                self.clock.wait_until(shared.lds_watch.copies.finish_at(time.done))
             }
             _ => self.clock.wait_until(self.waits.issue(step, shared.traffic, time)),
         }

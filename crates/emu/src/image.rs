@@ -33,6 +33,7 @@ pub(crate) struct Kernel {
     pub kernarg_bytes: usize,
     max_workgroup_size: Option<u64>,
     pub required_workgroup_size: Option<Vec<u64>>,
+    pub cluster_size: Option<Vec<u64>>,
     pub parameters: Vec<Parameter>,
 }
 
@@ -94,6 +95,7 @@ impl Kernel {
             kernarg_bytes: number(entry, ".kernarg_segment_size")? as usize,
             max_workgroup_size: number(entry, ".max_flat_workgroup_size"),
             required_workgroup_size: entry.get(".reqd_workgroup_size").map(sizes),
+            cluster_size: entry.get(".cluster_dims").map(sizes),
             parameters: entry
                 .get(".args")
                 .map_or(&[][..], Document::items)

@@ -34,6 +34,8 @@ pub struct Launch<'a> {
     pub remainder: [u32; 3],
     /// All workgroups run at once, so that they can wait for each other.
     pub cooperative: bool,
+    /// The workgroups of a cluster in each dimension. Left out, they are what the kernel was compiled for.
+    pub cluster: Option<[u32; 3]>,
     /// Bytes of LDS after the kernel's own.
     pub lds: u32,
     pub arguments: Vec<Argument<'a>>,
@@ -64,6 +66,7 @@ impl Default for Launch<'_> {
             block: [1; 3],
             remainder: [0; 3],
             cooperative: false,
+            cluster: None,
             lds: 0,
             arguments: Vec::new(),
             packed: None,

@@ -33,8 +33,13 @@ impl MatrixTiming {
             MatrixElement::F32 if target.has(Feature::SeparateF32Mfma) => Core::Single,
             _ => Core::Narrow,
         };
-        let passes =
-            if is_wmma(target) { wmma_passes(shape, target) } else { mfma_passes(shape, inst, target) };
+        let passes = if target.has(Feature::CoexecutionHazards) {
+            overlapped_passes(inst, target)
+        } else if is_wmma(target) {
+            wmma_passes(shape, target)
+        } else {
+            mfma_passes(shape, inst, target)
+        };
         Some(Self { core, passes })
     }
 }
@@ -62,4 +67,41 @@ fn mfma_passes(shape: &MatrixShape, inst: &Inst, target: &Target) -> u32 {
         _ => shape.blocks == 1 && target.has(Feature::FastSingleBlockMfma),
     };
     if is_fast { full / 2 } else { full }
+}
+
+/// In a WMMA's `format`, the one of four bits.
+const FP4: u8 = 4;
+
+/// How many vector instructions run beside one of gfx1250's WMMAs, as LLVM 24 counts them. There are none beside
+/// those of f32 and f64, which use the vector ALU itself.
+pub(crate) fn overlap_slots(inst: &Inst) -> Option<u32> {
+    let shape = inst.op.matrix_shape()?;
+    Some(match shape.factors[0] {
+        MatrixElement::F32 | MatrixElement::F64 => return None,
+        MatrixElement::Iu8 if shape.sparse => 4,
+        MatrixElement::Iu8 => 8,
+        _ if shape.sparse => 2,
+        MatrixElement::Fp8 | MatrixElement::Bf8 if shape.depth == 64 => 1,
+        MatrixElement::F8f6f4 if inst.matrix.format == [FP4; 2] => 1,
+        _ => 4,
+    })
+}
+
+/// The same on gfx1251.
+pub(crate) fn slow_overlap_slots(inst: &Inst) -> u32 {
+    let is_long =
+        |shape: &MatrixShape| shape.factors[0] == MatrixElement::Iu8 || !shape.sparse && shape.depth == 128;
+    if inst.op.matrix_shape().is_some_and(is_long) && inst.matrix.format != [FP4; 2] { 16 } else { 8 }
+}
+
+/// A slot lasts two cycles.
+fn overlapped_passes(inst: &Inst, target: &Target) -> u32 {
+    let is_sparse = inst.op.matrix_shape().is_some_and(|shape| shape.sparse);
+    match overlap_slots(inst) {
+        None => 4,
+        Some(_) if target.has(Feature::SlowWmma) => slow_overlap_slots(inst) / 2,
+        // A sparse product takes as long as a dense one of half the depth, and leaves half the slots.
+        Some(slots) if is_sparse => slots,
+        Some(slots) => slots.div_ceil(2),
+    }
 }

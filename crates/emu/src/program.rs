@@ -10,7 +10,7 @@ use wavesmith_isa::{CachePolicy, Feature, Inst, Operand, op};
 
 use crate::catalog::Check;
 use crate::check::{self, Facts, Manner, Scope};
-use crate::class::{Class, Traits, fills_lds};
+use crate::class::{Class, Traits, Unit, fills_lds};
 use crate::copies::later_parts;
 use crate::descriptor::Descriptor;
 use crate::fault::{Outcome, Site, Trap};
@@ -19,6 +19,8 @@ use crate::mode::Mode;
 use crate::opcode::alu::accumulates;
 use crate::opcode::atomic::{AtomicOperation, atomic};
 use crate::opcode::kind::{Kind, kind};
+use crate::opcode::memory::is_asynchronous;
+use crate::paging::Pages;
 use crate::semantics::{self, Binder, shape_by_resource};
 use crate::span::{IMPLIED, register_name};
 use crate::step::{Lazy, Step};
@@ -111,9 +113,11 @@ impl Program {
     }
 
     pub fn loads_to_lds(&self) -> bool {
-        *self
-            .loads_to_lds
-            .get_or_init(|| self.descriptor.target.has(Feature::BufferLoadsToLds) && self.reaches(fills_lds))
+        *self.loads_to_lds.get_or_init(|| {
+            let target = &self.descriptor.target;
+            target.has(Feature::BufferLoadsToLds) && self.reaches(fills_lds)
+                || target.has(Feature::Gfx1250Insts) && self.reaches(|inst| is_asynchronous(inst.op))
+        })
     }
 
     /// Whether workgroups may see each other's work.
@@ -159,12 +163,17 @@ impl Program {
             Some(slot) => slot,
             None => self.far_slot(wave.pc)?,
         };
-        let step = match slot.get() {
-            Some(step) => step,
+        let mut step = match slot.get() {
+            Some(step) => &**step,
             None => self.fill(slot, wave.pc)?,
         };
+        if wave.mode.has(Mode::VGPR_PAGES) {
+            step = self.paged(step, wave.mode.pages())?;
+        }
         if step.class.has(Traits::RELATIVE | Traits::SHAPED_BY_RESOURCE)
-            || (wave.mode.has(Mode::GPR_INDEXING) && step.class.is_valu())
+            || (wave.mode.has(Mode::GPR_INDEXING)
+                && step.class.is_valu()
+                && !self.descriptor.target.has(Feature::Rdna))
         {
             return self.rebound(step, wave);
         }
@@ -207,7 +216,19 @@ impl Program {
             })?;
         let facts = Facts::of(&inst, &class, target);
         let cost = Cost::of(&inst, &class, target);
-        Ok(Box::new(Step { action, class, facts, cost, address, size, inst, flaws, variants: Lazy::new() }))
+        Ok(Box::new(Step {
+            action,
+            class,
+            facts,
+            cost,
+            address,
+            size,
+            inst,
+            flaws,
+            variants: Lazy::new(),
+            pages: Pages::default(),
+            repaged: OnceLock::new(),
+        }))
     }
 
     fn check_registers(&self, class: &Class) -> Outcome {
@@ -259,6 +280,27 @@ impl Program {
             return Err(Trap::new(Check::RegisterCount, message));
         }
         Ok(())
+    }
+
+    /// Binds the instruction anew for each setting of the high bits of VGPR numbers. Most meet only one.
+    #[inline(never)]
+    fn paged<'s>(&self, first: &'s Step, pages: Pages) -> Outcome<&'s Step> {
+        let target = &self.descriptor.target;
+        if !target.has(Feature::Vgprs1024) || matches!(first.class.unit, Unit::Scalar | Unit::ScalarMemory) {
+            return Ok(first);
+        }
+        let mut step = first;
+        while step.pages != pages {
+            step = match step.repaged.get() {
+                Some(next) => next,
+                None => {
+                    let mut next = self.bind(pages.apply(first.inst, target), first.address, first.size)?;
+                    next.pages = pages;
+                    step.repaged.get_or_init(|| next)
+                }
+            };
+        }
+        Ok(step)
     }
 
     /// Binds the instruction anew for each shape of image or value of `m0`, so that every check sees

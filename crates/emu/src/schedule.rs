@@ -91,10 +91,15 @@ impl<'a> Scheduler<'a> {
     pub fn run(&self, threads: Option<NonZero<usize>>, observer: &mut Observer) -> Result<Totals, Error> {
         let mut totals = Totals::default();
         let mut resident = VecDeque::new();
-        let mut outcome = self.work(&mut resident, 1, SHORT_LAUNCH, &mut totals, observer);
+        // One workgroup of a cluster may not get far by itself.
+        let alone = if self.dispatch.has_clusters() { 0 } else { SHORT_LAUNCH };
+        let mut outcome = self.work(&mut resident, 1, alone, &mut totals, observer);
         if outcome.is_ok() && self.done.load(Relaxed) < self.dispatch.workgroups() {
             let room = self.dispatch.max_resident;
-            outcome = if self.dispatch.is_cooperative || self.program.communicates() {
+            outcome = if self.dispatch.is_cooperative
+                || self.dispatch.has_clusters()
+                || self.program.communicates()
+            {
                 self.work(&mut resident, room, u64::MAX, &mut totals, observer)
             } else {
                 let cores =

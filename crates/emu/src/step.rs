@@ -7,6 +7,7 @@ use wavesmith_isa::Inst;
 use crate::check::Facts;
 use crate::class::Class;
 use crate::fault::{Outcome, Trap};
+use crate::paging::Pages;
 use crate::policy::Monitor;
 use crate::semantics::Action;
 use crate::timing::Cost;
@@ -27,6 +28,9 @@ pub(crate) struct Step {
     pub flaws: Vec<Trap>,
     /// The same instruction with other registers, for each value of `m0` or shape of image that it has met.
     pub variants: Lazy<Lazy<Box<Step>>>,
+    /// The high bits of VGPR numbers that `inst` has been given, and the same instruction with the next that it has met.
+    pub pages: Pages,
+    pub repaged: OnceLock<Box<Step>>,
 }
 
 impl Step {

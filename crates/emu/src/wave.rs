@@ -5,7 +5,7 @@ use wavesmith_isa::{Feature, Operand};
 use crate::descriptor::Descriptor;
 use crate::junk::Junk;
 use crate::lanes::{Lanes, MAX_LANES, ROW, Row, blend};
-use crate::memory::{SCRATCH_BACKING, SCRATCH_FROM_HIDDEN_BASE};
+use crate::memory::{LANE_APERTURE, SCRATCH_BACKING, SCRATCH_FROM_HIDDEN_BASE};
 use crate::mode::Mode;
 use crate::store::Store;
 
@@ -15,6 +15,8 @@ pub(crate) const VCC: usize = Operand::VCC_LO as usize;
 pub(crate) const M0: usize = Operand::M0 as usize;
 pub(crate) const EXEC: usize = Operand::EXEC_LO as usize;
 pub(crate) const FLAT_SCRATCH: usize = 128;
+/// gfx1250's flat address of the first lane's private memory.
+pub(crate) const FLAT_SCRATCH_BASE: usize = 136;
 /// Takes the writes to `null`.
 pub(crate) const SINK: usize = SCALAR_SLOTS - 16;
 
@@ -22,6 +24,8 @@ pub(crate) const SINK: usize = SCALAR_SLOTS - 16;
 pub(crate) enum State {
     Running,
     AtBarrier,
+    AtNamedBarrier,
+    AtClusterBarrier,
     Ended,
 }
 
@@ -51,6 +55,8 @@ pub(crate) struct Wave {
     pub scalars: [u32; SCALAR_SLOTS],
     pub scc: bool,
     pub mode: Mode,
+    /// From gfx12 on, the register that switches off some interlocks.
+    pub scheduling_mode: u32,
     /// VGPRs and then AGPRs, each as one or two rows.
     pub vectors: VectorFile,
     vgprs: usize,
@@ -95,6 +101,7 @@ impl Wave {
             scalars: [0; SCALAR_SLOTS],
             scc: junk.word() & 1 != 0,
             mode: descriptor.mode,
+            scheduling_mode: 0,
             vectors: VectorFile::junk((descriptor.vgprs + descriptor.agprs) * lanes, junk),
             vgprs: descriptor.vgprs,
             scratch: Store::junk(private_bytes * lanes, junk),
@@ -113,7 +120,14 @@ impl Wave {
         if target.has(Feature::ArchitectedFlatScratch) {
             wave.set_scalar(FLAT_SCRATCH, true, scratch_base);
         }
+        if target.has(Feature::GloballyAddressableScratch) {
+            wave.set_scalar(FLAT_SCRATCH_BASE, true, LANE_APERTURE | (scratch_base / lanes as u64));
+        }
         wave
+    }
+
+    pub fn is_in_expert_mode(&self) -> bool {
+        self.scheduling_mode & 3 == 2
     }
 
     #[inline]

@@ -83,6 +83,7 @@ pub struct Settings {
     block: [u32; 3],
     lds: u32,
     cooperative: bool,
+    cluster: Option<[u32; 3]>,
     seed: u64,
     races: bool,
     strict: bool,
@@ -176,6 +177,7 @@ fn launch(
     launch = settings.kernel.iter().fold(launch, |launch, name| launch.kernel(name));
     launch = settings.allow.iter().fold(launch, |launch, name| launch.allow(name));
     launch = settings.max_steps.into_iter().fold(launch, Launch::max_steps);
+    launch = settings.cluster.into_iter().fold(launch, Launch::cluster);
     for argument in &mut arguments {
         launch = match argument {
             Packed::Buffer { before, after, image } => {

@@ -142,6 +142,7 @@ impl Runtime {
             block: shape.block,
             remainder: shape.remainder,
             cooperative: shape.is_cooperative,
+            cluster: shape.cluster,
             lds: shape.lds as u32,
             arguments,
             packed: packed.as_deref(),

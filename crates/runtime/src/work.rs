@@ -28,6 +28,8 @@ pub struct Shape {
     pub remainder: [u32; 3],
     pub lds: usize,
     pub is_cooperative: bool,
+    /// In workgroups.
+    pub cluster: Option<[u32; 3]>,
 }
 
 #[derive(Clone)]

@@ -63,6 +63,13 @@ impl<'a> Launch<'a> {
         self
     }
 
+    /// The number of workgroups of a cluster in x, y and z, on gfx1250. A kernel that was compiled for one size has it
+    /// without this.
+    pub fn cluster(mut self, cluster: [u32; 3]) -> Self {
+        self.launch.cluster = Some(cluster);
+        self
+    }
+
     /// The bytes of dynamic LDS, which follow the kernel's own.
     pub fn lds(mut self, bytes: u32) -> Self {
         self.launch.lds = bytes;

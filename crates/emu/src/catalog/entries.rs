@@ -62,7 +62,7 @@ checks! {
         LdsLoadWait("lds-load-wait", MissingWait, Fault) {
             chips: "chips with loads to LDS",
             triggered_by: "any wave reading bytes that a load to LDS fills",
-            mitigated_by: "a wait on `vmcnt` by the loading wave",
+            mitigated_by: "a wait by the loading wave: on `vmcnt`, or on gfx1250 on `asynccnt` or `tensorcnt`",
             source: "llvm/llvm-project#170660",
         }
         LdsLoadOvertakes("lds-load-overtakes", MissingWait, Fault) {
@@ -623,6 +623,123 @@ checks! {
             triggered_by: "using a VGPR after giving them back",
             mitigated_by: "ending the wave there",
             source: "AMD's ISA manuals",
+        }
+    }
+    "gfx1250 and gfx1251" {
+        LdsStoreWait("lds-store-wait", MissingWait, Fault) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "any wave writing bytes of LDS that an asynchronous or tensor store still reads",
+            mitigated_by: "a wait on `asynccnt` or `tensorcnt` by the storing wave",
+            source: "the CDNA 5 manual, section 10.8",
+        }
+        TranslationWait("translation-wait", MissingWait, Fault) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "writing a source of a memory instruction, or `exec`, while a page fault could still \
+                make it run again",
+            mitigated_by: "`s_wait_xcnt`, or a wait for the access itself. Branches, barriers, messages, \
+                `s_set_vgpr_msb` and a change between scalar and vector accesses wait by themselves",
+            source: "llvm/llvm-project#166779",
+        }
+        ReplayedAtomic("replayed-atomic", MissingWait, Warning) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "an atomic while a page fault of an earlier access could still make both run again",
+            mitigated_by: "`s_wait_xcnt 0`",
+            source: "what LLVM's code avoids",
+        }
+        ExpertModeWait("expert-mode-wait", MissingWait, Fault) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "in the expert scheduling mode, a memory instruction and an unfinished vector \
+                instruction that share a VGPR which either writes",
+            mitigated_by: "`s_wait_alu` on `va_vdst` or on `vm_vsrc`",
+            source: "what LLVM's code avoids; llvm/llvm-project#201619",
+        }
+        CacheOperationOrder("cache-operation-order", MissingWait, Warning) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "a `global_wb` while a store is outstanding, or an access while a `global_inv` is, at \
+                device or system scope",
+            mitigated_by: "a wait between the two",
+            source: "llvm/llvm-project#175865",
+        }
+        TransOverlap("trans-overlap", Hazard, Fault) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "the vector instruction after a transcendental reading its result or writing its \
+                source",
+            mitigated_by: "another vector instruction, or `v_nop`, between them",
+            source: "the CDNA 5 manual, section 5.7.2",
+        }
+        WmmaOverlap("wmma-overlap", Hazard, Fault) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "a vector instruction touching a running WMMA's result or writing its factors, or \
+                another WMMA multiplying by its result",
+            mitigated_by: "1 to 8 vector instructions between them, as its types say, and one more before a \
+                WMMA",
+            source: "the CDNA 5 manual, section 7.12.1",
+        }
+        WiderOverlap("wider-overlap", Hazard, Warning) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "either of the last two from a dual-issue pair, the last from a transcendental, a write \
+                of a running WMMA's addend, or gfx1251's longer WMMA",
+            mitigated_by: "as many vector instructions between them, among which LLVM wrongly counts copies to \
+                LDS; 8 or 16 on gfx1251",
+            source: "llvm/llvm-project#183573, llvm/llvm-project#186269, llvm/llvm-project#203145, \
+                llvm/llvm-project#222932",
+        }
+        StatusRead("status-read", Hazard, Fault) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "`s_getreg_b32` of a status or exception register while ALU instructions may still \
+                run",
+            mitigated_by: "`s_wait_alu 0`",
+            source: "llvm/llvm-project#153848",
+        }
+        VgprMsbAfterMode("vgpr-msb-after-mode", Hazard, Warning) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "`s_set_vgpr_msb` right after a write of MODE",
+            mitigated_by: "any instruction between them",
+            source: "llvm/llvm-project#184904",
+        }
+        FirstAccessInClause("first-access-in-clause", Hazard, Warning) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "a wave's first vector memory instruction being in a clause",
+            mitigated_by: "a `global_prefetch_b8` at the start of the kernel",
+            source: "llvm/llvm-project#208467",
+        }
+        TensorQueue("tensor-queue", Hazard, Warning) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "a tensor copy while more than ten are outstanding",
+            mitigated_by: "`s_wait_tensorcnt 10`",
+            source: "llvm/llvm-project#214885",
+        }
+        DualIssueLastVgpr("dual-issue-last-vgpr", Hazard, Warning) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "a wide dual-issue pair with an f64 first half, whose second reads the wave's last \
+                VGPR",
+            mitigated_by: "not pairing them",
+            source: "llvm/llvm-project#224741",
+        }
+        Bf16InlineConstant("bf16-inline-constant", Hazard, Warning) {
+            chips: "gfx1250, gfx1251",
+            triggered_by: "reading only the low half of an inline float constant as a bf16, which is zero. The \
+                run goes on with the constant",
+            mitigated_by: "selecting the high half with `op_sel`",
+            source: "llvm/llvm-project#183487",
+        }
+        PermPk16("perm-pk16", Hazard, Warning) {
+            chips: "gfx1250",
+            triggered_by: "`v_perm_pk16_*`, and at once anything but an ordinary vector instruction",
+            mitigated_by: "`v_nop`",
+            source: "llvm/llvm-project#214406",
+        }
+        SleepForever("sleep-forever", Hazard, Warning) {
+            chips: "gfx1250",
+            triggered_by: "`s_monitor_sleep` with the bit that means for ever",
+            mitigated_by: "a long sleep",
+            source: "the CDNA 5 manual, section 10.10",
+        }
+        Block16Conversion("block16-conversion", Hazard, Fault) {
+            chips: "gfx1250-strict",
+            triggered_by: "a conversion with one scale for each 16 values",
+            mitigated_by: "not using it",
+            source: "llvm/llvm-project#222597",
         }
     }
     "What ends a run" {

@@ -23,6 +23,8 @@ pub(crate) struct Limits {
     pub(super) common: [u8; COUNTERS.len()],
     pub(super) export: u8,
     pub(super) sample: u8,
+    pub asynchronous: u8,
+    pub tensor: u8,
 }
 
 impl Limits {
@@ -31,7 +33,13 @@ impl Limits {
     pub(super) const DEEPEST: u8 = 63;
 
     pub(super) const fn all(limit: u8) -> Self {
-        Self { common: [limit; COUNTERS.len()], export: limit, sample: limit }
+        Self {
+            common: [limit; COUNTERS.len()],
+            export: limit,
+            sample: limit,
+            asynchronous: limit,
+            tensor: limit,
+        }
     }
 
     /// `None` for an instruction that waits for no counter.
@@ -56,6 +64,8 @@ impl Limits {
             S_WAIT_DSCNT | S_WAITCNT_LGKMCNT => none.with(Counter::Lds, count),
             S_WAIT_EXPCNT | S_WAITCNT_EXPCNT => Limits { export: count, ..none },
             S_WAIT_SAMPLECNT => Limits { sample: count, ..none },
+            S_WAIT_ASYNCCNT => Limits { asynchronous: count, ..none },
+            S_WAIT_TENSORCNT => Limits { tensor: count, ..none },
             S_WAIT_KMCNT => none.with(Counter::Scalar, count),
             S_WAIT_LOADCNT_DSCNT => none.with(Counter::Load, field(8, 6)).with(Counter::Lds, count),
             S_WAIT_STORECNT_DSCNT => none.with(Counter::Store, field(8, 6)).with(Counter::Lds, count),

@@ -31,6 +31,8 @@ pub(crate) struct Errata<'p> {
     halves_forwarded: bool,
     sgpr_reads: Option<SgprReads>,
     cmpx_permlane: bool,
+    wmma_factor: bool,
+    can_deallocate: bool,
     dealloc_needs_nop: bool,
     gfx10: Option<Gfx10<'p>>,
     fresh_dpp: Option<FreshDpp<'p>>,
@@ -51,6 +53,8 @@ impl<'p> Errata<'p> {
             halves_forwarded: target.has(Feature::PartialForwardingHazard) && target.wave_size() == 64,
             sgpr_reads: SgprReads::new(target),
             cmpx_permlane: target.has(Feature::VcmpxPermlaneHazard),
+            wmma_factor: target.has(Feature::WmmaFactorHazard),
+            can_deallocate: target.has(Feature::EarlyVgprRelease) || target.has(Feature::Vgprs1024),
             dealloc_needs_nop: target.has(Feature::EarlyVgprRelease),
             gfx10: Gfx10::new(target),
             fresh_dpp: target.has(Feature::DualIssueAfterDppHazard).then(FreshDpp::default),
@@ -106,8 +110,9 @@ impl<'p> Errata<'p> {
     #[inline(never)]
     fn check_vector(&mut self, step: &'p Step, monitor: &mut Monitor) -> Outcome {
         let class = &step.class;
-        if let Some(last) =
-            self.last_valu.filter(|last| class.unit == Unit::Matrix && last.class.unit == Unit::Matrix)
+        if let Some(last) = self
+            .last_valu
+            .filter(|last| self.wmma_factor && class.unit == Unit::Matrix && last.class.unit == Unit::Matrix)
             && class.reads_from(&last.class).any(|span| span.role != ADDEND)
         {
             monitor.report_after(
@@ -200,9 +205,11 @@ impl<'p> Errata<'p> {
                 message,
             )?;
         }
-        if step.class.kind == Kind::Message && self.dealloc_needs_nop && step.inst.imm == DEALLOCATE_VGPRS {
+        if step.class.kind == Kind::Message && self.can_deallocate && step.inst.imm == DEALLOCATE_VGPRS {
             self.deallocated = Some(step.address);
-            if let Some(previous) = previous.filter(|previous| previous.class.kind != Kind::Nop) {
+            if let Some(previous) =
+                previous.filter(|previous| self.dealloc_needs_nop && previous.class.kind != Kind::Nop)
+            {
                 monitor.report_after(
                     Check::DeallocNop,
                     "the message that gives back the VGPRs needs an s_nop before it",

@@ -4,6 +4,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::copies::Copies;
+use super::counters::Limits;
 use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
 use crate::lanes::{Lanes, MAX_LANES, lanes_of};
@@ -84,6 +86,7 @@ pub(crate) struct LdsWatch {
     /// Loads from memory to LDS.
     fills: Vec<InFlight>,
     expects_fills: bool,
+    pub copies: Copies,
     /// Each wave's latest reads, and where fills are expected its other accesses too.
     recent: Vec<VecDeque<(Touch, Footprint)>>,
     /// What was outstanding when its wave arrived at the barrier that has yet to complete.
@@ -140,6 +143,33 @@ impl LdsWatch {
         Ok(())
     }
 
+    /// For one of gfx1250's copies, after its accesses. Only outstanding accesses of its wave may still be remembered.
+    pub fn launch_copy(&mut self, monitor: &mut Monitor) -> Outcome {
+        let Some(copy) = self.copies.launch() else { return Ok(()) };
+        for (_, access) in
+            self.recent[copy.wave].iter().filter(|(touch, _)| copy.kind.fills_lds() || *touch != Touch::Read)
+        {
+            if let Some(lane) = lanes_of(access.lanes).find(|&lane| copy.covers(&access.bytes(lane))) {
+                let what = "copied before a wait on dscnt has covered an earlier access to it";
+                monitor.report(access.trap(Check::LdsLoadOvertakes, lane, what).after(access.site))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies a wait to the copies of `wave`, and returns the time at which it ends.
+    #[inline]
+    pub fn finish_copies(&mut self, wave: usize, limits: &Limits) -> u64 {
+        if self.copies.is_empty() {
+            return 0;
+        }
+        self.copies.wait(wave, false, limits.asynchronous.into()).max(self.copies.wait(
+            wave,
+            true,
+            limits.tensor.into(),
+        ))
+    }
+
     /// Forgets all but the `outstanding` latest fills of `wave`.
     pub fn finish_fills(&mut self, wave: usize, outstanding: usize) {
         let mut done = self.fills.iter().filter(|fill| fill.wave == wave).count().saturating_sub(outstanding);
@@ -151,6 +181,12 @@ impl LdsWatch {
     }
 
     pub fn check(&mut self, touch: Touch, access: &Footprint, monitor: &mut Monitor) -> Outcome {
+        if !self.copies.is_empty() {
+            let lanes = (0..MAX_LANES)
+                .filter(|lane| access.lanes >> lane & 1 != 0)
+                .map(|lane| (lane, access.bytes(lane)));
+            self.copies.check(touch != Touch::Write, touch != Touch::Read, lanes, monitor)?;
+        }
         if touch != Touch::Write
             && let Some((lane, fill)) = access.meets(self.fills.iter())
         {
@@ -167,7 +203,7 @@ impl LdsWatch {
             );
             monitor.report(access.trap(Check::LdsReadAtBarrier, lane, &what).after(read.site))?;
         }
-        if touch == Touch::Read || self.expects_fills {
+        if (touch == Touch::Read || self.expects_fills) && !self.copies.is_starting() {
             let recent = &mut self.recent[access.wave];
             if recent.len() == if self.expects_fills { MOST_OUTSTANDING } else { REMEMBERED_READS } {
                 recent.pop_front();

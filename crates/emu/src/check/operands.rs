@@ -8,11 +8,13 @@ use crate::catalog::Check;
 use crate::class::{Class, Traits, Unit};
 use crate::descriptor::Descriptor;
 use crate::fault::Trap;
-use crate::opcode::alu::mix;
+use crate::opcode::alu::{FloatType, Rate, mix, rate, widening};
+use crate::semantics::misses_bf16_constant;
 use crate::span::Span;
 
 const SGPRS_UNDER_INIT_BUG: u32 = 96;
 const FAULTY_BRANCH_OFFSET: i32 = 0x3f;
+const SLEEP_FOREVER: i32 = 1 << 15;
 /// The `op_sel` with which only the second source gives its high word to the low lane.
 const SECOND_SOURCE_HIGH: u8 = 0b010;
 
@@ -24,6 +26,12 @@ fn has_ambiguous_constant(inst: &Inst) -> bool {
     (0..3).any(|index| inst.alu.op_sel_hi >> index & 1 == 0 && is_ambiguous(inst.src[index].code))
 }
 
+/// Whether a widening conversion takes one scale for each 16 values.
+fn has_blocks_of_16(inst: &Inst) -> bool {
+    let bit = |from| if matches!(from, FloatType::Fp8 | FloatType::Bf8) { 3 } else { 2 };
+    widening(inst.op).is_some_and(|widening| inst.alu.scale_sel >> bit(widening.from) & 1 != 0)
+}
+
 /// The rules that `inst` breaks wherever it runs.
 pub(crate) fn flaws(inst: &Inst, class: &Class, descriptor: &Descriptor) -> Vec<Trap> {
     let op = inst.op;
@@ -31,7 +39,7 @@ pub(crate) fn flaws(inst: &Inst, class: &Class, descriptor: &Descriptor) -> Vec<
     // The addend's high word is exempt, since compilers leave it undefined when they want only the low result.
     let overwrites_source =
         class.reads.iter().any(|span| span.is_vector() && class.overwrites(Span { len: 1, ..*span }));
-    let last = Operand::VGPR0 + descriptor.allocation.vgprs.min(256) as u16 - 1;
+    let last = Operand::VGPR0 + descriptor.allocation.vgprs.min(descriptor.vgprs as u32) as u16 - 1;
     let is_scratch_below_base = class.has(Traits::SCRATCH) && inst.imm < 0;
     let rules = [
         (
@@ -104,6 +112,29 @@ pub(crate) fn flaws(inst: &Inst, class: &Class, descriptor: &Descriptor) -> Vec<
             target.has(Feature::InstPrefetchBug) && op == S_SET_INST_PREFETCH_DISTANCE,
             Check::InstPrefetch,
             "s_inst_prefetch can hang the wave",
+        ),
+        (
+            target.has(Feature::NoSleepForever) && op == S_MONITOR_SLEEP && inst.imm & SLEEP_FOREVER != 0,
+            Check::SleepForever,
+            "s_monitor_sleep must not sleep for ever",
+        ),
+        (
+            target.has(Feature::Bf16InlineConstantIsHigh)
+                && (0..3).any(|index| misses_bf16_constant(inst, index)),
+            Check::Bf16InlineConstant,
+            "the low half of an inline bf16 constant reads as zero",
+        ),
+        (
+            target.has(Feature::Block16ConversionBug) && has_blocks_of_16(inst),
+            Check::Block16Conversion,
+            "a conversion must not take one scale for each 16 values",
+        ),
+        (
+            inst.dual.wide
+                && rate(op) == Rate::Double
+                && inst.dual.src.iter().any(|source| source.code == last),
+            Check::DualIssueLastVgpr,
+            "a pair whose first half is of f64 must not read the last VGPR in its second",
         ),
     ];
     let broken = rules.into_iter().filter(|&(is_broken, ..)| is_broken);

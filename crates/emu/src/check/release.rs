@@ -53,3 +53,25 @@ pub(super) fn check_store<'p>(
     }
     Ok(())
 }
+
+/// For a vector memory instruction of gfx1250, with those that are `outstanding`.
+pub(super) fn check_order<'p>(
+    mut outstanding: impl Iterator<Item = &'p Step>,
+    step: &Step,
+    monitor: &mut Monitor,
+) -> Outcome {
+    let is_access = |step: &Step| step.class.kind == Kind::Other && !step.class.has(Traits::SCRATCH);
+    let (earlier, message) = match step.class.kind {
+        Kind::WriteBack if step.inst.mem.cache.contains(DEVICE_OR_SYSTEM) => (
+            outstanding.find(|earlier| may_publish(earlier)),
+            "the cache is written back before a wait has covered an earlier store",
+        ),
+        _ if is_access(step) => (
+            outstanding.find(|earlier| is_wide_invalidation(earlier)),
+            "memory is accessed before a wait on loadcnt has covered the invalidation of the cache",
+        ),
+        _ => return Ok(()),
+    };
+    earlier
+        .map_or(Ok(()), |earlier| monitor.report_after(Check::CacheOperationOrder, message, earlier.address))
+}

@@ -61,7 +61,9 @@ impl<'p> Waits<'p> {
         Self {
             target: *target,
             capacities: capacities(target),
-            barrier_blocks_replay: target.xnack().may_be_on() && !target.has(Feature::BackOffBarrier),
+            barrier_blocks_replay: target.xnack().may_be_on()
+                && !target.has(Feature::BackOffBarrier)
+                && !target.has(Feature::WaitXcnt),
             queues: Default::default(),
             streams: Streams::default(),
             writers,
@@ -160,6 +162,16 @@ impl<'p> Waits<'p> {
         self.vector_memory().any(|(_, issued)| issued == time)
     }
 
+    /// Whether an instruction that issued at `time` is outstanding in any of the four common counters.
+    pub fn is_counted(&self, time: u64) -> bool {
+        self.queues.iter().any(|queue| queue.pending.iter().rev().any(|it| it.time.issued == time))
+    }
+
+    /// On gfx1250, a cache operation keeps no order with the accesses around it.
+    pub fn check_cache_order(&self, step: &Step, monitor: &mut Monitor) -> Outcome {
+        release::check_order(self.vector_memory().map(|(earlier, _)| earlier), step, monitor)
+    }
+
     /// A load whose register no wait has covered.
     pub fn outstanding_load(&self) -> Option<u64> {
         let mut pending = self.queues.iter().flat_map(|queue| &queue.pending).map(|it| it.step);
@@ -237,6 +249,7 @@ impl<'p> Waits<'p> {
                 || matches!(class.kind, Kind::WriteBack | Kind::WriteBackAndInvalidate));
         let vector = if is_store && target.has(Feature::Vscnt) { Counter::Store } else { Counter::Load };
         match class.unit {
+            _ if class.kind == Kind::Prefetch => return 0,
             Unit::Export => return self.streams.push(Stream::of_export(step.inst.export.target), step, time),
             Unit::Attribute => return self.streams.push(Stream::Attribute, step, time),
             Unit::Lds if class.has(Traits::GDS) => {

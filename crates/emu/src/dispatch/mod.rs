@@ -6,11 +6,12 @@ mod registers;
 
 use std::borrow::Cow;
 
-use wavesmith_isa::Target;
+use wavesmith_isa::{Feature, Target};
 use wavesmith_support::demangled;
 
 use crate::check::LaunchHistory;
 use crate::class::{Class, Unit};
+use crate::cluster::{self, Clusters, Membership};
 use crate::descriptor::Descriptor;
 use crate::fault::Error;
 use crate::hostcall::{Heap, HostCalls};
@@ -51,6 +52,9 @@ pub(crate) struct Dispatch<'a> {
     /// If the launch looks for races.
     pub races: Option<LaunchHistory>,
     pub is_cooperative: bool,
+    /// The workgroups of a cluster in each dimension.
+    cluster: [u32; 3],
+    clusters: Clusters,
     /// The address of each buffer argument, by its place among the arguments.
     pub buffers: Vec<Option<u64>>,
     printf_buffer: Option<u64>,
@@ -103,6 +107,40 @@ fn check_shape(kernel: &Kernel, descriptor: &Descriptor, launch: &Launch) -> Res
     }
 }
 
+/// The workgroups of a cluster in each dimension, as the launch or else the kernel gives them.
+fn cluster_of(kernel: &Kernel, target: &Target, launch: &Launch) -> Result<[u32; 3], String> {
+    let fixed = kernel.cluster_size.as_deref().and_then(|sizes| <[u64; 3]>::try_from(sizes).ok());
+    let fixed = fixed.map(|sizes| sizes.map(|size| u32::try_from(size).unwrap_or(u32::MAX)));
+    let cluster = launch.cluster.or(fixed).unwrap_or([1; 3]);
+    let shown = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
+    if let Some(fixed) = fixed.filter(|&fixed| fixed != cluster) {
+        return Err(format!("{} was compiled for clusters of {}", demangled(&kernel.name), shown(fixed)));
+    }
+    if cluster == [1; 3] {
+        return Ok(cluster);
+    }
+    if !target.has(Feature::Clusters) {
+        return Err(format!("{} has no clusters", target.processor().name));
+    }
+    if !(1..=cluster::MAX_WORKGROUPS.into()).contains(&workgroups(cluster)) {
+        return Err(format!("a cluster must have from 1 to {} workgroups", cluster::MAX_WORKGROUPS));
+    }
+    if launch.grid.iter().zip(cluster).any(|(groups, size)| groups % size != 0) || launch.remainder != [0; 3]
+    {
+        return Err(format!(
+            "the grid must be made of whole clusters of {} whole workgroups",
+            shown(cluster)
+        ));
+    }
+    Ok(cluster)
+}
+
+/// The place of an item in a box of this `size`, if x runs fastest.
+fn coordinates(number: u64, size: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = size.map(u64::from);
+    [number % x, number / x % y, number / x / y].map(|id| id as u32)
+}
+
 /// How many workgroups may run at once, if each has `waves` and this many bytes of private memory.
 fn max_resident(launch: &Launch, waves: u32, private_bytes: usize) -> Result<usize, String> {
     let room = limits::max_resident(private_bytes);
@@ -128,7 +166,7 @@ impl<'a> Dispatch<'a> {
         let Program { image, descriptor, .. } = program;
         check_shape(kernel, descriptor, launch)?;
         let target = &descriptor.target;
-        descriptor.check_chip()?;
+        let cluster = cluster_of(kernel, target, launch)?;
         let entry = kernel.descriptor_address.wrapping_add_signed(descriptor.entry_offset);
         if !image.code.contains(&entry) || !entry.is_multiple_of(ENTRY_ALIGNMENT) {
             return Err(format!(
@@ -143,6 +181,9 @@ impl<'a> Dispatch<'a> {
         let group_bytes = private_bytes * lanes as usize;
         let waves = lanes / target.wave_size();
         let max_resident = max_resident(launch, waves, group_bytes)?;
+        if (max_resident as u64) < workgroups(cluster) {
+            return Err("the emulator cannot hold the private memory of a whole cluster".into());
+        }
         let buffers = launch.arguments.iter().map(|argument| match argument {
             Argument::Input(contents) => contents.len(),
             Argument::Buffer(contents) => contents.len(),
@@ -151,22 +192,25 @@ impl<'a> Dispatch<'a> {
         let resident = workgroups(launch.grid).min(max_resident as u64);
         limits::check_memory(buffers, resident * group_bytes as u64)?;
         let mut junk = Junk::new(launch.seed, u64::MAX);
-        let runs_prologue = !descriptor.preloaded.is_empty()
-            && launch.seed.is_multiple_of(2)
-            && loads_first(image, entry, target);
+        // All of gfx1250's firmware preloads, so its kernels have no second entry.
+        let has_prologue = !descriptor.preloaded.is_empty() && !target.has(Feature::Gfx1250Insts);
+        let runs_prologue =
+            has_prologue && launch.seed.is_multiple_of(2) && loads_first(image, entry, target);
         let mut dispatch = Self {
             descriptor,
             image_base,
             memory,
             host: None,
             heap,
-            entry: entry + if descriptor.preloaded.is_empty() { 0 } else { PRELOAD_PROLOGUE_BYTES },
+            entry: entry + if has_prologue { PRELOAD_PROLOGUE_BYTES } else { 0 },
             prologue: runs_prologue.then_some(entry),
             lds_bytes: descriptor.lds_bytes as usize + launch.lds as usize,
             max_resident,
             seed: launch.seed,
             races: launch.races.then(LaunchHistory::default),
             is_cooperative: launch.cooperative,
+            cluster,
+            clusters: Clusters::default(),
             grid_barrier: None,
             remainder: launch.remainder,
             buffers: Vec::new(),
@@ -294,9 +338,20 @@ impl<'a> Dispatch<'a> {
         workgroups(self.grid)
     }
 
+    /// The workgroups of a cluster have consecutive numbers.
     pub fn workgroup_id(&self, number: u64) -> [u32; 3] {
-        let [x, y, _] = self.grid.map(u64::from);
-        [number % x, number / x % y, number / x / y].map(|id| id as u32)
+        let size = workgroups(self.cluster);
+        let cluster = coordinates(number / size, [0, 1, 2].map(|axis| self.grid[axis] / self.cluster[axis]));
+        let within = coordinates(number % size, self.cluster);
+        [0, 1, 2].map(|axis| cluster[axis] * self.cluster[axis] + within[axis])
+    }
+
+    pub fn has_clusters(&self) -> bool {
+        self.cluster != [1; 3]
+    }
+
+    pub fn membership(&self, number: u64) -> Option<Membership<'_>> {
+        self.has_clusters().then(|| self.clusters.membership(number, workgroups(self.cluster) as u32))
     }
 
     pub fn workgroup_size(&self) -> u32 {

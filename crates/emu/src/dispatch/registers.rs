@@ -116,6 +116,15 @@ impl Dispatch<'_> {
             wave.scalars[slot] = value;
         }
         if ids_in_ttmps {
+            if self.has_clusters() {
+                let nibbles = |values: [u32; 3]| values.iter().rfold(0, |packed, value| packed << 4 | value);
+                let within = [x % self.cluster[0], y % self.cluster[1], z % self.cluster[2]];
+                let last = self.cluster.iter().product::<u32>() - 1;
+                wave.scalars[TTMP + 6] =
+                    last << 24 | nibbles(self.cluster.map(|size| size - 1)) << 12 | nibbles(within);
+            }
+            // The hardware numbers the clusters.
+            let [x, y, z] = [x / self.cluster[0], y / self.cluster[1], z / self.cluster[2]];
             let [_, has_y, has_z] = descriptor.workgroup_ids;
             if has_y || has_z {
                 wave.scalars[TTMP + 7] = y & 0xffff | if has_z { z << 16 } else { 0 };

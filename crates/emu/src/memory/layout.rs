@@ -6,6 +6,9 @@ use std::ops::Range;
 
 pub(crate) const SHARED_APERTURE: u64 = 0x0001_0000_0000_0000;
 pub(crate) const PRIVATE_APERTURE: u64 = 0x0002_0000_0000_0000;
+/// On gfx1250, a flat address of private memory has these top bits. The lane's number follows, from this bit on.
+pub(crate) const LANE_APERTURE: u64 = 0x1000_0000_0000_0000;
+pub(crate) const LANE_SHIFT: u32 = 52;
 /// Where the waves' scratch memory appears to buffer instructions and to `flat_scratch`.
 pub(crate) const SCRATCH_BACKING: u64 = 0x4f00_ffff_f000;
 /// On gfx7 and gfx8, how far that lies above a base that the kernel cannot see.

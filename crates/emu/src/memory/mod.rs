@@ -15,8 +15,8 @@ use self::layout::{
     GUARD_BYTES, LASTING_SLICES, LAUNCH_SLICES, PACKED, failed_bounds_check, is_device_address,
 };
 pub(crate) use self::layout::{
-    MAX_REGION_BYTES, NEVER_WRITTEN, PRIVATE_APERTURE, SCRATCH_BACKING, SCRATCH_FROM_HIDDEN_BASE,
-    SHARED_APERTURE, SLICES, straddling,
+    LANE_APERTURE, LANE_SHIFT, MAX_REGION_BYTES, NEVER_WRITTEN, PRIVATE_APERTURE, SCRATCH_BACKING,
+    SCRATCH_FROM_HIDDEN_BASE, SHARED_APERTURE, SLICES, straddling,
 };
 pub use self::region::Owner;
 pub(crate) use self::region::{READ_ONLY, Region};

@@ -44,8 +44,9 @@ pub(crate) enum Signs {
 #[derive(Clone, Copy)]
 pub(crate) struct Mix {
     pub fused: bool,
-    /// A whole register is an f32, and a half an f16.
+    /// A whole register is an f32, and a half is of the `narrow` type.
     pub result: Portion,
+    pub narrow: FloatType,
 }
 
 /// A conversion whose narrow side shares one exponent.
@@ -113,6 +114,23 @@ pub(crate) fn half_operation(op: Op) -> Option<Op> {
         V_PK_MUL_LO_U16 => V_MUL_LO_U16,
         V_PK_SUB_I16 => V_SUB_NC_I16,
         V_PK_SUB_U16 => V_SUB_NC_U16,
+        V_PK_MAX3_I16 => V_MAX3_I16,
+        V_PK_MAX3_U16 => V_MAX3_U16,
+        V_PK_MIN3_I16 => V_MIN3_I16,
+        V_PK_MIN3_U16 => V_MIN3_U16,
+        V_PK_MAX3_NUM_F16 => V_MAX3_F16,
+        V_PK_MIN3_NUM_F16 => V_MIN3_F16,
+        V_PK_ADD_F64 => V_ADD_F64,
+        V_PK_FMA_F64 => V_FMA_F64,
+        V_PK_MUL_F64 => V_MUL_F64,
+        V_PK_MAX_NUM_F64 => V_MAX_F64,
+        V_PK_MIN_NUM_F64 => V_MIN_F64,
+        V_PK_ADD_NC_U64 => V_ADD_NC_U64,
+        V_PK_SUB_NC_U64 => V_SUB_NC_U64,
+        V_PK_LSHL_ADD_U64 => V_LSHL_ADD_U64,
+        // These have no ordinary form.
+        V_PK_ADD_BF16 | V_PK_FMA_BF16 | V_PK_MAX_NUM_BF16 | V_PK_MIN_NUM_BF16 | V_PK_MUL_BF16 | V_PK_ADD_MAX_I16
+        | V_PK_ADD_MAX_U16 | V_PK_ADD_MIN_I16 | V_PK_ADD_MIN_U16 => op,
         _ => return None,
     })
 }
@@ -197,17 +215,20 @@ pub(crate) fn dot(op: Op) -> Option<Dot> {
 #[rustfmt::skip]
 pub(crate) fn mix(op: Op) -> Option<Mix> {
     Some(match op {
-        V_MAD_MIXHI_F16 => Mix { fused: false, result: Portion::High },
-        V_MAD_MIXLO_F16 => Mix { fused: false, result: Portion::Low },
-        V_MAD_MIX_F32 => Mix { fused: false, result: Portion::Whole },
-        V_FMA_MIXHI_F16 => Mix { fused: true, result: Portion::High },
-        V_FMA_MIXLO_F16 => Mix { fused: true, result: Portion::Low },
-        V_FMA_MIX_F32 => Mix { fused: true, result: Portion::Whole },
+        V_MAD_MIXHI_F16 => Mix { fused: false, result: Portion::High, narrow: FloatType::F16 },
+        V_MAD_MIXLO_F16 => Mix { fused: false, result: Portion::Low, narrow: FloatType::F16 },
+        V_MAD_MIX_F32 => Mix { fused: false, result: Portion::Whole, narrow: FloatType::F16 },
+        V_FMA_MIXHI_BF16 => Mix { fused: true, result: Portion::High, narrow: FloatType::Bf16 },
+        V_FMA_MIXLO_BF16 => Mix { fused: true, result: Portion::Low, narrow: FloatType::Bf16 },
+        V_FMA_MIX_F32_BF16 => Mix { fused: true, result: Portion::Whole, narrow: FloatType::Bf16 },
+        V_FMA_MIXHI_F16 => Mix { fused: true, result: Portion::High, narrow: FloatType::F16 },
+        V_FMA_MIXLO_F16 => Mix { fused: true, result: Portion::Low, narrow: FloatType::F16 },
+        V_FMA_MIX_F32 => Mix { fused: true, result: Portion::Whole, narrow: FloatType::F16 },
         _ => return None,
     })
 }
 
-/// gfx950's `v_cvt_scalef32` family.
+/// The `v_cvt_scalef32` family of gfx950 and gfx1250.
 #[rustfmt::skip]
 pub(crate) fn scaled_conversion(op: Op) -> Option<ScaledConversion> {
     use {FloatType::*, SecondSource::*};
@@ -262,8 +283,70 @@ pub(crate) fn scaled_conversion(op: Op) -> Option<ScaledConversion> {
         V_CVT_SCALEF32_PK32_BF16_FP6 => convert(32, Fp6, Bf16, Scale),
         V_CVT_SCALEF32_PK32_F16_FP6 => convert(32, Fp6, F16, Scale),
         V_CVT_SCALEF32_PK32_F32_FP6 => convert(32, Fp6, F32, Scale),
+        V_CVT_SCALEF32_PK8_BF8_BF16 => convert(8, Bf16, Bf8, Scale),
+        V_CVT_SCALEF32_SR_PK8_BF8_BF16 => convert(8, Bf16, Bf8, Random),
+        V_CVT_SCALEF32_PK8_BF8_F16 => convert(8, F16, Bf8, Scale),
+        V_CVT_SCALEF32_SR_PK8_BF8_F16 => convert(8, F16, Bf8, Random),
+        V_CVT_SCALEF32_PK8_BF8_F32 => convert(8, F32, Bf8, Scale),
+        V_CVT_SCALEF32_SR_PK8_BF8_F32 => convert(8, F32, Bf8, Random),
+        V_CVT_SCALEF32_PK8_FP4_BF16 => convert(8, Bf16, Fp4, Scale),
+        V_CVT_SCALEF32_SR_PK8_FP4_BF16 => convert(8, Bf16, Fp4, Random),
+        V_CVT_SCALEF32_PK8_FP4_F16 => convert(8, F16, Fp4, Scale),
+        V_CVT_SCALEF32_SR_PK8_FP4_F16 => convert(8, F16, Fp4, Random),
+        V_CVT_SCALEF32_PK8_FP4_F32 => convert(8, F32, Fp4, Scale),
+        V_CVT_SCALEF32_SR_PK8_FP4_F32 => convert(8, F32, Fp4, Random),
+        V_CVT_SCALEF32_PK8_FP8_BF16 => convert(8, Bf16, Fp8, Scale),
+        V_CVT_SCALEF32_SR_PK8_FP8_BF16 => convert(8, Bf16, Fp8, Random),
+        V_CVT_SCALEF32_PK8_FP8_F16 => convert(8, F16, Fp8, Scale),
+        V_CVT_SCALEF32_SR_PK8_FP8_F16 => convert(8, F16, Fp8, Random),
+        V_CVT_SCALEF32_PK8_FP8_F32 => convert(8, F32, Fp8, Scale),
+        V_CVT_SCALEF32_SR_PK8_FP8_F32 => convert(8, F32, Fp8, Random),
+        V_CVT_SCALEF32_PK16_BF6_BF16 => convert(16, Bf16, Bf6, Scale),
+        V_CVT_SCALEF32_SR_PK16_BF6_BF16 => convert(16, Bf16, Bf6, Random),
+        V_CVT_SCALEF32_PK16_BF6_F16 => convert(16, F16, Bf6, Scale),
+        V_CVT_SCALEF32_SR_PK16_BF6_F16 => convert(16, F16, Bf6, Random),
+        V_CVT_SCALEF32_PK16_BF6_F32 => convert(16, F32, Bf6, Scale),
+        V_CVT_SCALEF32_SR_PK16_BF6_F32 => convert(16, F32, Bf6, Random),
+        V_CVT_SCALEF32_PK16_FP6_BF16 => convert(16, Bf16, Fp6, Scale),
+        V_CVT_SCALEF32_SR_PK16_FP6_BF16 => convert(16, Bf16, Fp6, Random),
+        V_CVT_SCALEF32_PK16_FP6_F16 => convert(16, F16, Fp6, Scale),
+        V_CVT_SCALEF32_SR_PK16_FP6_F16 => convert(16, F16, Fp6, Random),
+        V_CVT_SCALEF32_PK16_FP6_F32 => convert(16, F32, Fp6, Scale),
+        V_CVT_SCALEF32_SR_PK16_FP6_F32 => convert(16, F32, Fp6, Random),
         _ => return None,
     })
+}
+
+/// A conversion of gfx1250's `v_cvt_scale` family, whose scale is a byte in some lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Widening {
+    pub count: usize,
+    pub from: FloatType,
+    pub to: FloatType,
+}
+
+#[rustfmt::skip]
+pub(crate) fn widening(op: Op) -> Option<Widening> {
+    use FloatType::*;
+    let (count, from, to) = match op {
+        V_CVT_SCALE_PK8_BF16_BF8 => (8, Bf8, Bf16),
+        V_CVT_SCALE_PK8_F16_BF8 => (8, Bf8, F16),
+        V_CVT_SCALE_PK8_F32_BF8 => (8, Bf8, F32),
+        V_CVT_SCALE_PK8_BF16_FP4 => (8, Fp4, Bf16),
+        V_CVT_SCALE_PK8_F16_FP4 => (8, Fp4, F16),
+        V_CVT_SCALE_PK8_F32_FP4 => (8, Fp4, F32),
+        V_CVT_SCALE_PK8_BF16_FP8 => (8, Fp8, Bf16),
+        V_CVT_SCALE_PK8_F16_FP8 => (8, Fp8, F16),
+        V_CVT_SCALE_PK8_F32_FP8 => (8, Fp8, F32),
+        V_CVT_SCALE_PK16_BF16_BF6 => (16, Bf6, Bf16),
+        V_CVT_SCALE_PK16_F16_BF6 => (16, Bf6, F16),
+        V_CVT_SCALE_PK16_F32_BF6 => (16, Bf6, F32),
+        V_CVT_SCALE_PK16_BF16_FP6 => (16, Fp6, Bf16),
+        V_CVT_SCALE_PK16_F16_FP6 => (16, Fp6, F16),
+        V_CVT_SCALE_PK16_F32_FP6 => (16, Fp6, F32),
+        _ => return None,
+    };
+    Some(Widening { count, from, to })
 }
 
 /// Transcendentals are slower than this says.
@@ -286,8 +369,10 @@ pub(crate) fn rate(op: Op) -> Rate {
         | V_DIV_SCALE_F64 | V_FLOOR_F64 | V_FMA_F64 | V_FMAC_F64 | V_FRACT_F64 | V_FREXP_EXP_I32_F64
         | V_FREXP_MANT_F64 | V_LDEXP_F64 | V_MAX_F64 | V_MAXIMUM_F64 | V_MIN_F64 | V_MINIMUM_F64 | V_MUL_F64
         | V_RCP_CLAMP_F64 | V_RCP_F64 | V_RNDNE_F64 | V_RSQ_CLAMP_F64 | V_RSQ_F64 | V_SQRT_F64
-        | V_TRIG_PREOP_F64 | V_TRUNC_F64 => Rate::Double,
-        V_MAD_I64_I32 | V_MAD_U64_U32 | V_MUL_HI_I32 | V_MUL_HI_U32 | V_MUL_LO_U32 => Rate::FullMultiply,
+        | V_TRIG_PREOP_F64 | V_TRUNC_F64 | V_FMAAK_F64 | V_FMAMK_F64
+        | V_PK_ADD_F64 | V_PK_FMA_F64 | V_PK_MAX_NUM_F64 | V_PK_MIN_NUM_F64 | V_PK_MUL_F64 => Rate::Double,
+        V_MAD_I64_I32 | V_MAD_U64_U32 | V_MUL_HI_I32 | V_MUL_HI_U32 | V_MUL_LO_U32 | V_MAD_NC_I64_I32
+        | V_MAD_NC_U64_U32 | V_MAD_U32 | V_MUL_U64 => Rate::FullMultiply,
         V_MQSAD_PK_U16_U8 | V_MQSAD_U32_U8 | V_QSAD_PK_U16_U8 => Rate::Quarter,
         V_ASHR_I64 | V_ASHRREV_I64 | V_CMP_EQ_I64 | V_CMP_EQ_U64 | V_CMP_F_I64 | V_CMP_F_U64 | V_CMP_GE_I64
         | V_CMP_GE_U64 | V_CMP_GT_I64 | V_CMP_GT_U64 | V_CMP_LE_I64 | V_CMP_LE_U64 | V_CMP_LT_I64
@@ -295,7 +380,8 @@ pub(crate) fn rate(op: Op) -> Rate {
         | V_CMPX_EQ_U64 | V_CMPX_F_I64 | V_CMPX_F_U64 | V_CMPX_GE_I64 | V_CMPX_GE_U64 | V_CMPX_GT_I64
         | V_CMPX_GT_U64 | V_CMPX_LE_I64 | V_CMPX_LE_U64 | V_CMPX_LT_I64 | V_CMPX_LT_U64 | V_CMPX_NE_I64
         | V_CMPX_NE_U64 | V_CMPX_T_I64 | V_CMPX_T_U64 | V_LSHL_ADD_U64 | V_LSHL_B64 | V_LSHLREV_B64
-        | V_LSHR_B64 | V_LSHRREV_B64 | V_MOV_B64 => Rate::WideInteger,
+        | V_LSHR_B64 | V_LSHRREV_B64 | V_MOV_B64 | V_ADD_NC_U64 | V_SUB_NC_U64 | V_MAX_I64 | V_MAX_U64
+        | V_MIN_I64 | V_MIN_U64 | V_PK_ADD_NC_U64 | V_PK_LSHL_ADD_U64 | V_PK_SUB_NC_U64 => Rate::WideInteger,
         _ => Rate::Full,
     }
 }
@@ -310,7 +396,8 @@ pub(crate) fn is_transcendental(op: Op) -> bool {
         | V_RCP_F64 | V_RCP_IFLAG_F32 | V_RCP_LEGACY_F32 | V_RSQ_CLAMP_F32 | V_RSQ_CLAMP_F64 | V_RSQ_F16
         | V_RSQ_F32 | V_RSQ_F64 | V_RSQ_LEGACY_F32 | V_S_EXP_F16 | V_S_EXP_F32 | V_S_LOG_F16 | V_S_LOG_F32
         | V_S_RCP_F16 | V_S_RCP_F32 | V_S_RSQ_F16 | V_S_RSQ_F32 | V_S_SQRT_F16 | V_S_SQRT_F32 | V_SIN_F16
-        | V_SIN_F32 | V_SQRT_F16 | V_SQRT_F32 | V_SQRT_F64
+        | V_SIN_F32 | V_SQRT_F16 | V_SQRT_F32 | V_SQRT_F64 | V_COS_BF16 | V_EXP_BF16 | V_LOG_BF16
+        | V_RCP_BF16 | V_RSQ_BF16 | V_SIN_BF16 | V_SQRT_BF16 | V_TANH_BF16 | V_TANH_F16 | V_TANH_F32
     )
 }
 

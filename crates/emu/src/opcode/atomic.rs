@@ -21,6 +21,8 @@ pub(crate) enum AtomicOperation {
     ConditionalSub,
     /// Subtracts, or adds the second operand where the result would be negative.
     Wrap,
+    /// Counts down one of gfx1250's barriers in LDS.
+    Arrive,
     Increment,
     Decrement,
     Min,
@@ -150,6 +152,7 @@ pub(crate) fn atomic(op: Op) -> Option<(AtomicOperation, AtomicType)> {
         | DS_STOREXCHG_RTN_B64 | DS_WRITE_SRC2_B64 | FLAT_ATOMIC_SWAP_B64 | GLOBAL_ATOMIC_SWAP_B64
         | S_ATOMIC_SWAP_X2 | S_BUFFER_ATOMIC_SWAP_X2 => (Swap, U64),
         DS_WRAP_RTN_B32 => (Wrap, U32),
+        DS_ATOMIC_BARRIER_ARRIVE_RTN_B64 => (Arrive, U64),
         BUFFER_ATOMIC_XOR_B32 | DS_XOR_B32 | DS_XOR_RTN_B32 | DS_XOR_SRC2_B32 | FLAT_ATOMIC_XOR_B32
         | GLOBAL_ATOMIC_XOR_B32 | IMAGE_ATOMIC_XOR | S_ATOMIC_XOR | S_BUFFER_ATOMIC_XOR => (Xor, U32),
         BUFFER_ATOMIC_XOR_B64 | DS_XOR_B64 | DS_XOR_RTN_B64 | DS_XOR_SRC2_B64 | FLAT_ATOMIC_XOR_B64

@@ -20,6 +20,8 @@ pub(crate) enum Kind {
     /// Also tells in `scc` whether the wave came first.
     BarrierSignalIsFirst,
     BarrierWait,
+    /// On gfx1250, a signal to a named barrier or a cluster's, or a change of a named barrier.
+    PartialBarrier,
     Message,
     MessageWithResult,
     /// Writes a hardware register.
@@ -43,6 +45,8 @@ pub(crate) enum Kind {
     Invalidate,
     /// An invalidation that no counter sees.
     UncountedInvalidate,
+    /// It asks for a cache line, and no counter sees it.
+    Prefetch,
     Other,
 }
 
@@ -70,6 +74,8 @@ pub(crate) fn kind(op: Op) -> Kind {
         S_BARRIER_SIGNAL => Kind::BarrierSignal,
         S_BARRIER_SIGNAL_ISFIRST => Kind::BarrierSignalIsFirst,
         S_BARRIER_WAIT => Kind::BarrierWait,
+        S_BARRIER_INIT | S_BARRIER_JOIN | S_BARRIER_LEAVE => Kind::PartialBarrier,
+        FLAT_PREFETCH_B8 | GLOBAL_PREFETCH_B8 => Kind::Prefetch,
         S_BRANCH | S_CBRANCH_CDBGSYS | S_CBRANCH_CDBGSYS_AND_USER | S_CBRANCH_CDBGSYS_OR_USER
         | S_CBRANCH_CDBGUSER | S_CBRANCH_SCC0 | S_CBRANCH_SCC1 => Kind::Branch,
         S_CBRANCH_EXECNZ | S_CBRANCH_EXECZ => Kind::BranchOnExec,
@@ -84,12 +90,13 @@ pub(crate) fn kind(op: Op) -> Kind {
         | V_INTERP_P2_F16_F32 | V_INTERP_P2_F32 | V_INTERP_P2_LEGACY_F16 | V_INTERP_P2_RTZ_F16_F32
             => Kind::Interpolation,
         GLOBAL_INV => Kind::Invalidate,
-        S_CALL_B64 | S_SETPC_B64 | S_SWAPPC_B64 => Kind::Jump,
+        S_ADD_PC_I64 | S_CALL_B64 | S_SETPC_B64 | S_SWAPPC_B64 => Kind::Jump,
         V_READFIRSTLANE_B32 | V_READLANE_B32 | V_WRITELANE_B32 => Kind::LaneAccess,
         V_PERMLANE16_B32 | V_PERMLANE16_SWAP_B32 | V_PERMLANE16_VAR_B32 | V_PERMLANE32_SWAP_B32
-        | V_PERMLANE64_B32 | V_PERMLANEX16_B32 | V_PERMLANEX16_VAR_B32 => Kind::LanePermute,
+        | V_PERMLANE64_B32 | V_PERMLANEX16_B32 | V_PERMLANEX16_VAR_B32 | V_PERMLANE_BCAST_B32 | V_PERMLANE_DOWN_B32
+        | V_PERMLANE_UP_B32 | V_PERMLANE_XOR_B32 => Kind::LanePermute,
         S_SENDMSG => Kind::Message,
-        S_SENDMSG_RTN_B32 | S_SENDMSG_RTN_B64 => Kind::MessageWithResult,
+        S_GET_BARRIER_STATE | S_SENDMSG_RTN_B32 | S_SENDMSG_RTN_B64 => Kind::MessageWithResult,
         S_NOP => Kind::Nop,
         S_BITCMP0_B32 | S_BITCMP0_B64 | S_BITCMP1_B32 | S_BITCMP1_B64 | S_CMP_EQ_F16 | S_CMP_EQ_F32
         | S_CMP_EQ_I32 | S_CMP_EQ_U32 | S_CMP_EQ_U64 | S_CMP_GE_F16 | S_CMP_GE_F32 | S_CMP_GE_I32

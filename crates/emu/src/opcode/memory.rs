@@ -102,14 +102,17 @@ pub(crate) fn plain_move(op: Op) -> Option<Move> {
         | S_BUFFER_LOAD_U8 | S_LOAD_U8 | SCRATCH_LOAD_LDS_UBYTE | SCRATCH_LOAD_U8 => load(U8, Whole),
         BUFFER_LOAD_B32 | DS_LOAD_2ADDR_B32 | DS_LOAD_2ADDR_STRIDE64_B32 | DS_LOAD_ADDTID_B32 | DS_LOAD_B32
         | FLAT_LOAD_B32 | GLOBAL_LOAD_ADDTID_B32 | GLOBAL_LOAD_B32 | GLOBAL_LOAD_LDS_DWORD
-        | S_BUFFER_LOAD_B32 | S_LOAD_B32 | SCRATCH_LOAD_B32 | SCRATCH_LOAD_LDS_DWORD => load(Words(1), Whole),
+        | S_BUFFER_LOAD_B32 | S_LOAD_B32 | SCRATCH_LOAD_B32 | SCRATCH_LOAD_LDS_DWORD
+        | CLUSTER_LOAD_B32 | FLAT_LOAD_MONITOR_B32 | GLOBAL_LOAD_MONITOR_B32 => load(Words(1), Whole),
         S_BUFFER_LOAD_B512 | S_LOAD_B512 => load(Words(16), Whole),
         BUFFER_LOAD_B64 | DS_LOAD_2ADDR_B64 | DS_LOAD_2ADDR_STRIDE64_B64 | DS_LOAD_B64 | FLAT_LOAD_B64
-        | GLOBAL_LOAD_B64 | S_BUFFER_LOAD_B64 | S_LOAD_B64 | SCRATCH_LOAD_B64 => load(Words(2), Whole),
+        | GLOBAL_LOAD_B64 | S_BUFFER_LOAD_B64 | S_LOAD_B64 | SCRATCH_LOAD_B64
+        | CLUSTER_LOAD_B64 | FLAT_LOAD_MONITOR_B64 | GLOBAL_LOAD_MONITOR_B64 => load(Words(2), Whole),
         BUFFER_LOAD_B96 | DS_LOAD_B96 | FLAT_LOAD_B96 | GLOBAL_LOAD_B96 | GLOBAL_LOAD_LDS_DWORDX3
         | S_BUFFER_LOAD_B96 | S_LOAD_B96 | SCRATCH_LOAD_B96 => load(Words(3), Whole),
         BUFFER_LOAD_B128 | DS_LOAD_B128 | FLAT_LOAD_B128 | GLOBAL_LOAD_B128 | GLOBAL_LOAD_LDS_DWORDX4
-        | S_BUFFER_LOAD_B128 | S_LOAD_B128 | SCRATCH_LOAD_B128 => load(Words(4), Whole),
+        | S_BUFFER_LOAD_B128 | S_LOAD_B128 | SCRATCH_LOAD_B128
+        | CLUSTER_LOAD_B128 | FLAT_LOAD_MONITOR_B128 | GLOBAL_LOAD_MONITOR_B128 => load(Words(4), Whole),
         S_BUFFER_LOAD_B256 | S_LOAD_B256 => load(Words(8), Whole),
         BUFFER_STORE_D16_HI_B16 | DS_STORE_B16_D16_HI | FLAT_STORE_D16_HI_B16 | GLOBAL_STORE_D16_HI_B16
         | SCRATCH_STORE_D16_HI_B16 => store(U16, High),
@@ -224,4 +227,35 @@ pub(crate) fn is_scalar_cache_hint(op: Op) -> bool {
         | S_DCACHE_WB | S_DCACHE_WB_VOL | S_GL1_INV | S_PREFETCH_DATA | S_PREFETCH_DATA_PC_REL
         | S_PREFETCH_INST | S_PREFETCH_INST_PC_REL
     )
+}
+
+/// One of gfx1250's copies between global memory and LDS, in which each lane has its own addresses.
+#[derive(Clone, Copy)]
+pub(crate) struct AsyncCopy {
+    /// As global memory sees it.
+    pub direction: Direction,
+    pub bytes: usize,
+}
+
+#[rustfmt::skip]
+pub(crate) fn async_copy(op: Op) -> Option<AsyncCopy> {
+    let load = |bytes| AsyncCopy { direction: Direction::Load, bytes };
+    let store = |bytes| AsyncCopy { direction: Direction::Store, bytes };
+    Some(match op {
+        CLUSTER_LOAD_ASYNC_TO_LDS_B8 | GLOBAL_LOAD_ASYNC_TO_LDS_B8 => load(1),
+        CLUSTER_LOAD_ASYNC_TO_LDS_B32 | GLOBAL_LOAD_ASYNC_TO_LDS_B32 => load(4),
+        CLUSTER_LOAD_ASYNC_TO_LDS_B64 | GLOBAL_LOAD_ASYNC_TO_LDS_B64 => load(8),
+        CLUSTER_LOAD_ASYNC_TO_LDS_B128 | GLOBAL_LOAD_ASYNC_TO_LDS_B128 => load(16),
+        GLOBAL_STORE_ASYNC_FROM_LDS_B8 => store(1),
+        GLOBAL_STORE_ASYNC_FROM_LDS_B32 => store(4),
+        GLOBAL_STORE_ASYNC_FROM_LDS_B64 => store(8),
+        GLOBAL_STORE_ASYNC_FROM_LDS_B128 => store(16),
+        _ => return None,
+    })
+}
+
+/// Whether it counts in `asynccnt` or in `tensorcnt`.
+pub(crate) fn is_asynchronous(op: Op) -> bool {
+    async_copy(op).is_some()
+        || matches!(op, TENSOR_LOAD_TO_LDS | TENSOR_STORE_FROM_LDS | DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64)
 }

@@ -81,7 +81,10 @@ fn is_control(step: &Step) -> bool {
     use Kind::*;
     step.facts.limits.is_some()
         || step.class.has(Traits::SIGNALS)
-        || matches!(step.class.kind, BarrierWait | Message | MessageWithResult | Nop | DelayAlu | Clause)
+        || matches!(
+            step.class.kind,
+            BarrierWait | PartialBarrier | Message | MessageWithResult | Nop | DelayAlu | Clause
+        )
 }
 
 /// The first register whose uninitialised bits the instruction may use.

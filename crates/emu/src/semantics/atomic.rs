@@ -55,6 +55,17 @@ fn add_halves(format: Format, old: u64, data: u64) -> u64 {
     sum(0) | sum(16)
 }
 
+/// A barrier in LDS has the count of pending arrivals, then its phase, and in its second word the count to start from.
+/// The arrival that takes the count below zero borrows from the phase.
+fn arrive(barrier: u64, arrivals: u32) -> u64 {
+    /// The width of the count can be configured. This is the one that Triton assumes.
+    const PENDING: u32 = (1 << 29) - 1;
+    let state = (barrier as u32).wrapping_sub(arrivals);
+    let is_complete = arrivals > barrier as u32 & PENDING;
+    let state = if is_complete { state & !PENDING | u32::from((barrier >> 32) as u16) } else { state };
+    barrier >> 32 << 32 | u64::from(state)
+}
+
 fn unsigned(operation: AtomicOperation) -> Update {
     match operation {
         Swap => |_, a, _| a,
@@ -66,6 +77,7 @@ fn unsigned(operation: AtomicOperation) -> Update {
         SubClamp => |old, a, _| old.saturating_sub(a),
         ConditionalSub => |old, a, _| old.checked_sub(a).unwrap_or(old),
         Wrap => |old, a, b| old.checked_sub(a).unwrap_or(old.wrapping_add(b)),
+        Arrive => |old, a, _| arrive(old, a as u32),
         Increment => |old, a, _| if old >= a { 0 } else { old + 1 },
         Decrement => |old, a, _| if old == 0 || old > a { a } else { old - 1 },
         Min => |old, a, _| old.min(a),

@@ -1,12 +1,26 @@
 //! One instruction that is being bound: its operands, and the chip that it runs on.
 
-use wavesmith_isa::{Feature, Inst, Op, Operand, Target};
+use wavesmith_isa::{Feature, Inst, Op, Operand, OperandType, Target};
 use wavesmith_support::float::Format;
 
 use super::operand::{Source, Type, inline_float, scalar_slot};
+use crate::bits::bit;
 use crate::descriptor::Descriptor;
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
-use crate::opcode::alu::FloatType;
+use crate::opcode::alu::{FloatType, half_operation, mix};
+use crate::wave::FLAT_SCRATCH_BASE;
+
+/// Whether a bf16 source is an inline float of which the instruction takes only the low half.
+pub(crate) fn misses_bf16_constant(inst: &Inst, index: usize) -> bool {
+    let takes_high = |selects| bit(selects, index);
+    let is_packed = half_operation(inst.op).is_some();
+    (Operand::FLOAT0..=Operand::INV_2PI).contains(&inst.src[index].code)
+        && matches!(inst.op.src_type(index), OperandType::BF16 | OperandType::PackedBF16)
+        && inst.op.matrix_shape().is_none()
+        && (mix(inst.op).is_none() || takes_high(inst.alu.op_sel_hi))
+        && !takes_high(inst.alu.op_sel)
+        && !(is_packed && takes_high(inst.alu.op_sel_hi))
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Binder<'a> {
@@ -74,6 +88,14 @@ impl Binder<'_> {
             Operand::NULL => 0,
             code @ 128..=192 => (code - Operand::INT0).into(),
             code @ 193..=208 => (192 - i64::from(code)) as u64,
+            code @ 240..=248 if ty == Type::Bf16 && self.has(Feature::Bf16InlineConstantIsHigh) => {
+                let constant = inline_float(code - Operand::FLOAT0, ty);
+                // Code that looks for it in the low half gets a warning, and what it meant.
+                let is_missed = (0..3)
+                    .any(|index| self.inst.src[index] == operand && misses_bf16_constant(self.inst, index));
+                let is_low = is_missed || self.op().matrix_shape().is_some() || operand.len > 1;
+                constant << 16 | if is_low { constant } else { 0 }
+            }
             code @ 240..=248 => inline_float(code - Operand::FLOAT0, ty),
             Operand::SHARED_BASE => SHARED_APERTURE,
             Operand::SHARED_LIMIT => SHARED_APERTURE + APERTURE_SIZE,
@@ -82,6 +104,12 @@ impl Binder<'_> {
             Operand::LITERAL if ty == Type::F64 => literal << 32,
             Operand::LITERAL if ty == Type::I64 => literal as i32 as u64,
             Operand::LITERAL => literal & 0xffff_ffff,
+            Operand::LITERAL64 => literal,
+            Operand::FLAT_SCRATCH_BASE_LO | Operand::FLAT_SCRATCH_BASE_HI if ty.bits() == 64 => {
+                return Some(Source::ScalarPair(FLAT_SCRATCH_BASE));
+            }
+            Operand::FLAT_SCRATCH_BASE_LO => return Some(Source::Scalar(FLAT_SCRATCH_BASE)),
+            Operand::FLAT_SCRATCH_BASE_HI => return Some(Source::Scalar(FLAT_SCRATCH_BASE + 1)),
             Operand::SCC => return Some(Source::Scc),
             Operand::VCCZ => return Some(Source::VccIsZero),
             Operand::EXECZ => return Some(Source::ExecIsZero),

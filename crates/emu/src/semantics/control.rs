@@ -4,13 +4,17 @@ use wavesmith_isa::op::*;
 use wavesmith_isa::{Feature, Operand};
 
 use super::action::{Action, action, effect, nothing};
+use super::barriers;
 use super::binder::Binder;
-use super::operand::{Source, scalar_slot};
+use super::operand::{Source, Type, scalar_slot};
 use crate::bits::low_bits;
 use crate::catalog::Check;
+use crate::class::kind_of;
 use crate::fault::Trap;
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::mode::Mode;
+use crate::opcode::kind::Kind;
+use crate::paging::Pages;
 use crate::wave::{FLAT_SCRATCH, M0, State, VCC, Wave};
 
 /// The low bits of the immediate name a hardware register, and the rest give a field of it.
@@ -20,6 +24,8 @@ const HW_STATUS: u32 = 2;
 const HW_MEMORY_BASES: u32 = 15;
 const HW_FLAT_SCRATCH_LO: u32 = 20;
 const HW_FLAT_SCRATCH_HI: u32 = 21;
+const HW_SCHEDULING_MODE: u32 = 26;
+const HW_CLUSTER_STATUS: u32 = 28;
 const HW_SHADER_CYCLES: u32 = 29;
 const MESSAGE_INTERRUPT: i32 = 1;
 const MESSAGE_REAL_TIME: u32 = 131;
@@ -71,6 +77,16 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         S_CODE_END => action(|_, _| {
             Err(Trap::new(Check::IllegalInstruction, "the wave ran into the padding after the code"))
         }),
+        _ if binder.has(Feature::NamedBarriers) && concerns_partial_barrier(binder) => barriers::bind(binder),
+        S_ADD_PC_I64 => {
+            let distance = binder.source(inst.src[0], Type::I64)?;
+            effect(move |wave| wave.pc = wave.pc.wrapping_add(distance.uniform(wave)))
+        }
+        S_SET_VGPR_MSB => effect(move |wave| wave.mode.set_pages(Pages(imm as u8))),
+        S_GET_SHADER_CYCLES_U64 => {
+            let destination = scalar_slot(inst.dst[0])?;
+            effect(move |wave| wave.set_scalar(destination, true, wave.time))
+        }
         S_BARRIER | S_BARRIER_SIGNAL | S_BARRIER_SIGNAL_ISFIRST | S_BARRIER_WAIT => barrier(binder),
         S_SENDMSG_RTN_B32 | S_SENDMSG_RTN_B64 => {
             let destination = scalar_slot(inst.dst[0])?;
@@ -107,7 +123,10 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         | S_TTRACEDATA_IMM
         | S_SENDMSG
         | S_SENDMSGHALT
-        | S_SET_INST_PREFETCH_DISTANCE => nothing(),
+        | S_SET_INST_PREFETCH_DISTANCE
+        | S_MONITOR_SLEEP
+        | S_SETPRIO_INC_WG
+        | S_WAKEUP_BARRIER => nothing(),
         S_WAIT_BVHCNT
         | S_WAIT_DSCNT
         | S_WAIT_EVENT
@@ -124,12 +143,23 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
         | S_WAITCNT_EXPCNT
         | S_WAITCNT_LGKMCNT
         | S_WAITCNT_VMCNT
-        | S_WAITCNT_VSCNT => nothing(),
+        | S_WAITCNT_VSCNT
+        | S_WAIT_ASYNCCNT
+        | S_WAIT_TENSORCNT
+        | S_WAIT_XCNT => nothing(),
         // These are taken only under a debugger.
         S_CBRANCH_CDBGSYS | S_CBRANCH_CDBGSYS_AND_USER | S_CBRANCH_CDBGSYS_OR_USER | S_CBRANCH_CDBGUSER => {
             nothing()
         }
         _ => None,
+    }
+}
+
+fn concerns_partial_barrier(binder: &Binder) -> bool {
+    match binder.op() {
+        S_BARRIER_WAIT => binder.inst.imm as i16 as u32 != WORKGROUP_BARRIER,
+        S_GET_BARRIER_STATE => true,
+        _ => kind_of(binder.inst, binder.target()) == Kind::PartialBarrier,
     }
 }
 
@@ -144,7 +174,7 @@ fn barrier(binder: &Binder) -> Option<Action> {
     };
     action(move |wave, shared| {
         if id.uniform(wave) as u32 != WORKGROUP_BARRIER {
-            return Err(Trap::new(Check::Unimplemented, "the emulator does not implement named barriers"));
+            return Err(Trap::new(Check::Unimplemented, "this chip has no named barriers"));
         }
         if signals {
             let first = shared.barrier.signal(wave.index, wave.time);
@@ -169,25 +199,35 @@ fn hardware_register(binder: &Binder) -> Option<Action> {
     let absent = if binder.has(Feature::Dx10ClampAndIeeeMode) { 0 } else { Mode::DX10_CLAMP | Mode::IEEE };
     if binder.op() == S_GETREG_B32 {
         let destination = scalar_slot(binder.inst.dst[0])?;
-        return effect(move |wave| {
+        return action(move |wave, shared| {
             let value = match id {
                 HW_MODE => wave.mode.0 & !absent,
                 HW_STATUS => u32::from(wave.exec() == 0) << 9 | u32::from(wave.mask(VCC) == 0) << 10,
                 HW_MEMORY_BASES => (SHARED_APERTURE >> 32 | PRIVATE_APERTURE >> 48) as u32,
                 HW_FLAT_SCRATCH_LO => wave.scalars[FLAT_SCRATCH],
                 HW_FLAT_SCRATCH_HI => wave.scalars[FLAT_SCRATCH + 1],
+                HW_SCHEDULING_MODE => wave.scheduling_mode,
+                // Any number but zero stands for a cluster.
+                HW_CLUSTER_STATUS => shared.cluster.map_or(0, |cluster| cluster.rank << 21 | 1 << 6),
                 HW_SHADER_CYCLES => wave.time as u32,
                 _ => 0,
             };
             wave.scalars[destination] = (value & field) >> offset;
+            Ok(())
         });
     }
     let literal = binder.op() == S_SETREG_IMM32_B32 && binder.inst.src[0].is_none();
     let source = if literal { Source::Constant(binder.inst.literal) } else { binder.bits(0)? };
+    let sets_pages =
+        id == HW_MODE && binder.op() == S_SETREG_IMM32_B32 && binder.has(Feature::SetregWritesVgprMsb);
     effect(move |wave| {
+        if sets_pages {
+            wave.mode.set_pages(Mode(source.uniform(wave) as u32).pages());
+        }
         let value = (source.uniform(wave) as u32) << offset;
         let (register, field) = match id {
             HW_MODE => (&mut wave.mode.0, field & !absent),
+            HW_SCHEDULING_MODE => (&mut wave.scheduling_mode, field),
             HW_FLAT_SCRATCH_LO => (&mut wave.scalars[FLAT_SCRATCH], field),
             HW_FLAT_SCRATCH_HI => (&mut wave.scalars[FLAT_SCRATCH + 1], field),
             _ => return,

@@ -1,15 +1,17 @@
 //! Conversions between number formats.
 
 use wavesmith_isa::op::*;
-use wavesmith_isa::{Form, Op};
+use wavesmith_isa::{Feature, Form, Op};
 use wavesmith_support::float::{Format, Round, bf16_to_f32, f32_to_bf16, f32_to_f16};
 
 use super::binder::Binder;
+use super::e5m3;
 use super::float::product;
 use super::integer::Integer;
 use super::kernel::{Denormals, F16, Float, Kernel, Value, binary, ternary, unary};
 use super::operand::Type;
 use super::part::{Field, Part, Rest};
+use crate::bits::bit;
 use crate::mode::Mode;
 use crate::opcode::alu::FloatType;
 
@@ -129,13 +131,52 @@ pub(super) fn narrowed(format: Format, value: f64, random: Option<u32>, mode: Mo
 
 fn narrow_floats(binder: &Binder, op: Op) -> Option<Kernel> {
     let format = binder.format(match op {
-        V_CVT_F32_FP8 | V_CVT_PK_F32_FP8 | V_CVT_PK_FP8_F32 | V_CVT_SR_FP8_F32 => FloatType::Fp8,
-        V_CVT_F32_BF8 | V_CVT_PK_F32_BF8 | V_CVT_PK_BF8_F32 | V_CVT_SR_BF8_F32 => FloatType::Bf8,
-        V_CVT_SR_F16_F32 => FloatType::F16,
-        V_CVT_SR_BF16_F32 => FloatType::Bf16,
+        V_CVT_F32_FP8 | V_CVT_PK_F32_FP8 | V_CVT_PK_FP8_F32 | V_CVT_SR_FP8_F32 | V_CVT_F16_FP8
+        | V_CVT_PK_F16_FP8 | V_CVT_PK_FP8_F16 | V_CVT_SR_FP8_F16 => FloatType::Fp8,
+        V_CVT_F32_BF8 | V_CVT_PK_F32_BF8 | V_CVT_PK_BF8_F32 | V_CVT_SR_BF8_F32 | V_CVT_F16_BF8
+        | V_CVT_PK_F16_BF8 | V_CVT_PK_BF8_F16 | V_CVT_SR_BF8_F16 => FloatType::Bf8,
+        V_CVT_SR_F16_F32 | V_CVT_SR_PK_F16_F32 => FloatType::F16,
+        V_CVT_SR_BF16_F32 | V_CVT_SR_PK_BF16_F32 => FloatType::Bf16,
         _ => return None,
     });
+    let mods = binder.inst.alu;
+    // On gfx1250, the bit for clamping chooses another format.
+    let is_e5m3 = mods.clamp && binder.has(Feature::Gfx1250Insts);
+    let to_half = move |byte: u8| F16::narrow(format.decode(byte.into()));
     let kernel = match op {
+        V_CVT_F32_FP8 if is_e5m3 => unary(|a: u32| e5m3::decode(a as u8) as f32),
+        V_CVT_PK_FP8_F32 if is_e5m3 => Kernel::new(&[Type::F32; 2], |alu, lane| {
+            u16::from_le_bytes(
+                [0, 1].map(|source| e5m3::encode(alu.get::<f32>(source, lane).into(), None, alu.mode)),
+            )
+        }),
+        V_CVT_SR_FP8_F32 if is_e5m3 => Kernel::new(&[Type::F32, Type::B32], |alu, lane| {
+            u16::from(e5m3::encode(alu.get::<f32>(0, lane).into(), Some(alu.get(1, lane)), alu.mode))
+        }),
+        V_CVT_F16_FP8 | V_CVT_F16_BF8 => unary(move |a: u32| to_half(a as u8)),
+        V_CVT_PK_F16_FP8 | V_CVT_PK_F16_BF8 => {
+            unary(move |a: u16| pair(to_half(a as u8).0, to_half((a >> 8) as u8).0))
+        }
+        V_CVT_PK_FP8_F16 | V_CVT_PK_BF8_F16 => Kernel::new(&[Type::PairF16], move |alu, lane| {
+            // The modifiers apply to both halves.
+            let signs = |mask| if bit(mask, 0) { 0x8000_8000 } else { 0 };
+            let halves = alu.get::<u32>(0, lane) & !signs(mods.abs) ^ signs(mods.neg);
+            u16::from_le_bytes(
+                [0, 16].map(|at| narrowed(format, F16((halves >> at) as u16).wide(), None, alu.mode) as u8),
+            )
+        }),
+        V_CVT_SR_FP8_F16 | V_CVT_SR_BF8_F16 => Kernel::new(&[Type::F16, Type::B32], move |alu, lane| {
+            narrowed(format, alu.get::<F16>(0, lane).wide(), Some(alu.get(1, lane)), alu.mode) as u16
+        }),
+        V_CVT_SR_PK_F16_F32 | V_CVT_SR_PK_BF16_F32 => {
+            Kernel::new(&[Type::F32, Type::F32, Type::B32], move |alu, lane| {
+                let half = |source: usize| {
+                    let random = alu.get::<u32>(2, lane) >> (16 * source) << 16;
+                    narrowed(format, alu.get::<f32>(source, lane).into(), Some(random), alu.mode) as u16
+                };
+                pair(half(0), half(1))
+            })
+        }
         V_CVT_F32_FP8 | V_CVT_F32_BF8 => unary(move |a: u32| format.decode(a.into()) as f32),
         V_CVT_PK_F32_FP8 | V_CVT_PK_F32_BF8 => {
             let widen = move |byte: u8| (format.decode(byte.into()) as f32).raw();
@@ -157,10 +198,15 @@ fn narrow_floats(binder: &Binder, op: Op) -> Option<Kernel> {
 pub(super) fn place_bytes(binder: &Binder, part: &mut Part) {
     let mods = binder.inst.alu;
     match binder.op() {
-        V_CVT_F32_BF8 | V_CVT_F32_FP8 if binder.inst.form != Form::Sdwa => {
+        V_CVT_F16_BF8 | V_CVT_F16_FP8 | V_CVT_F32_BF8 | V_CVT_F32_FP8 if binder.inst.form != Form::Sdwa => {
+            part.clamp &= !binder.has(Feature::Gfx1250Insts);
             part.inputs[0].field = Field::byte(mods.byte_sel);
         }
-        V_CVT_SR_BF8_F32 | V_CVT_SR_FP8_F32 => {
+        V_CVT_PK_BF8_F16 | V_CVT_PK_FP8_F16 => {
+            part.inputs[0].abs = false;
+            part.inputs[0].neg = false;
+        }
+        V_CVT_SR_BF8_F16 | V_CVT_SR_FP8_F16 | V_CVT_SR_BF8_F32 | V_CVT_SR_FP8_F32 => {
             part.field = Field::byte(mods.byte_sel | mods.op_sel >> 2 & 3);
             part.rest = Rest::Kept;
         }

@@ -21,18 +21,18 @@ const EXCEPTIONS: &[&str] = &[
     "s_rfe",
     "s_setkill",
     "s_setvskip",
+    "tensor_save",
+    "tensor_stop",
     // Modes that the runtime does not offer to kernels.
     "s_alloc_vgpr",
     "subvector",
     "_fork",
     "_join",
-    "s_barrier_init",
-    "s_barrier_leave",
-    "s_get_barrier_state",
     // The manuals do not say enough about these.
     "load_tr_b64",
     "tr_b6",
     "v_mfma_ld_scale",
+    "v_wmma_ld_scale",
     "s_scratch_",
     "buffer_store_lds",
 ];
@@ -53,7 +53,7 @@ fn operand(slot: Slot, scalar: bool, target: &Target) -> Operand {
 fn the_compute_instruction_set_is_covered() {
     let mut missing = std::collections::BTreeSet::new();
     let cpus = "gfx600 gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 \
-        gfx1010 gfx1012 gfx1030 gfx1100 gfx1151 gfx1170 gfx1201";
+        gfx1010 gfx1012 gfx1030 gfx1100 gfx1151 gfx1170 gfx1201 gfx1250 gfx1251";
     for cpu in cpus.split(' ') {
         for wave32 in [false, true] {
             let mut bytes = [0; DESCRIPTOR_BYTES];
@@ -64,7 +64,9 @@ fn the_compute_instruction_set_is_covered() {
                 let shape = encoding.shape();
                 let name = encoding.op.name();
                 let has_resource = name.contains("buffer_") || name.starts_with("image_");
-                let is_scalar = |index| name.starts_with("s_") || index >= 2 && has_resource;
+                let is_scalar = |index| {
+                    name.starts_with("s_") || name.starts_with("tensor_") || index >= 2 && has_resource
+                };
                 let mut inst = Inst {
                     dst: [0, 1].map(|index| operand(shape.dst[index], is_scalar(0), target)),
                     src: [0, 1, 2, 3].map(|index| operand(shape.src[index], is_scalar(index), target)),
@@ -82,6 +84,8 @@ fn the_compute_instruction_set_is_covered() {
                 let inst = &inst;
                 let bound = super::bind(&Binder { inst, address: 0, descriptor }, &Class::of(inst, target));
                 let is_exception = EXCEPTIONS.iter().any(|part| name.contains(part))
+                    || !target.has(wavesmith_isa::Feature::NamedBarriers)
+                        && matches!(name, "s_barrier_init" | "s_barrier_leave" | "s_get_barrier_state")
                     || (!wave32 && matches!(name, "global_load_tr_b128" | "v_swmmac_i32_16x16x32_iu4"));
                 if bound.is_none() && !is_exception {
                     missing.insert(name);

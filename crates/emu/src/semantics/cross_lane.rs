@@ -98,6 +98,38 @@ impl Shuffle {
     }
 }
 
+/// gfx1250's permutes, whose third source is the width of a group of lanes. `source` takes a lane, the second source
+/// and that width. A lane that gets none keeps its own value.
+fn permute_groups(
+    binder: &Binder,
+    source: impl Fn(usize, usize, usize) -> Option<usize> + Send + Sync + 'static,
+) -> Option<Action> {
+    let register = binder.vector(binder.inst.src[0])?;
+    let destination = binder.vector(binder.inst.dst[0])?;
+    let operands = [binder.bits(1)?, binder.bits(2)?];
+    effect(move |wave| {
+        let [argument, width] = operands.map(|operand| operand.uniform(wave) as u32 as usize);
+        let width = width.clamp(1, wave.lanes);
+        let from = |lane| source(lane, argument, width).filter(|&other| other < wave.lanes).or(Some(lane));
+        Shuffle::new(from).fetching_inactive(true).apply(wave, register, destination);
+    })
+}
+
+/// `source` works with places in a group.
+fn within_groups(binder: &Binder, source: fn(usize, usize, usize) -> usize) -> Option<Action> {
+    permute_groups(binder, move |lane, argument, width| {
+        let place = source(lane % width, argument, width);
+        (place < width).then(|| lane - lane % width + place)
+    })
+}
+
+/// A lane can reach the groups before its own, but none after it.
+fn exchange(binder: &Binder) -> Option<Action> {
+    permute_groups(binder, |lane, mask, width| {
+        Some(lane ^ mask).filter(|other| other / width <= lane / width)
+    })
+}
+
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let inst = binder.inst;
     let vectors = || binder.vector(inst.src[0]).zip(binder.vector(inst.dst[0]));
@@ -150,6 +182,10 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
                 );
             })
         }
+        V_PERMLANE_BCAST_B32 => within_groups(binder, |_, index, width| index % width),
+        V_PERMLANE_UP_B32 => within_groups(binder, |own, distance, _| own.wrapping_sub(distance)),
+        V_PERMLANE_DOWN_B32 => within_groups(binder, |own, distance, _| own + distance),
+        V_PERMLANE_XOR_B32 => exchange(binder),
         V_PERMLANE64_B32 if binder.target().wave_size() == 32 => nothing(),
         V_PERMLANE64_B32 => {
             let (source, destination) = vectors()?;

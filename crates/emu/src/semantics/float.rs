@@ -44,7 +44,7 @@ fn any_width<T: Float>(op: Op) -> Option<Kernel> {
             binary(|a: T, b: T| T::narrow(a.wide() * b.wide())).exact(|[a, b, _]| product(a, b))
         }
         V_FMA_F16 | V_FMA_F32 | V_FMA_F64 | V_FMA_LEGACY_F16 | V_FMAAK_F16 | V_FMAAK_F32 | V_FMAC_F16
-        | V_FMAC_F32 | V_FMAC_F64 | V_FMAMK_F16 | V_FMAMK_F32 => Kernel::hot(
+        | V_FMAC_F32 | V_FMAC_F64 | V_FMAMK_F16 | V_FMAMK_F32 | V_FMAAK_F64 | V_FMAMK_F64 => Kernel::hot(
             &[T::TYPE; 3],
             #[inline(always)]
             |alu, lane| alu.get::<T>(0, lane).fma(alu.get(1, lane), alu.get(2, lane)),
@@ -83,6 +83,7 @@ fn any_width<T: Float>(op: Op) -> Option<Kernel> {
         V_SQRT_F16 | V_SQRT_F32 | V_SQRT_F64 => approximate(f64::sqrt),
         V_EXP_F16 | V_EXP_F32 | V_EXP_LEGACY_F32 => approximate(libm::exp2),
         V_LOG_F16 | V_LOG_F32 | V_LOG_LEGACY_F32 => approximate(libm::log2),
+        V_TANH_F16 | V_TANH_F32 => through_f64::<T>(libm::tanh),
         V_SIN_F16 | V_SIN_F32 => through_f64::<T>(sine_of_turns),
         V_COS_F16 | V_COS_F32 => through_f64::<T>(cosine_of_turns),
         _ => return None,
@@ -185,9 +186,9 @@ fn cube(output: usize) -> Kernel {
     })
 }
 
-type Select<T> = fn(T, T, Mode) -> T;
+pub(super) type Select<T> = fn(T, T, Mode) -> T;
 
-fn select2<T: Float>(select: Select<T>) -> Kernel {
+pub(super) fn select2<T: Float>(select: Select<T>) -> Kernel {
     Kernel::new(&[T::TYPE; 2], move |alu, lane| select(alu.get(0, lane), alu.get(1, lane), alu.mode))
 }
 

@@ -5,19 +5,22 @@ use wavesmith_isa::op::*;
 
 use super::access::Registers;
 use super::action::{Action, action};
+use super::address::Address;
 use super::binder::Binder;
-use super::lds::transpose;
-use super::operand::Source;
+
 use super::request::{Addresses, Operation, Request, Space};
 use super::restrictions::Restrictions;
 use super::shared::{Shared, Traffic};
+use super::transpose::Transposition;
 use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
 use crate::lanes::{MAX_LANES, lanes_of};
-use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::memory::{LANE_APERTURE, LANE_SHIFT, PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::opcode::kind::{Kind, kind};
 use crate::opcode::memory::{Direction, block_move, controls_vector_cache};
+use crate::policy::Monitor;
 use crate::simd::widest;
-use crate::wave::{FLAT_SCRATCH, M0, Wave};
+use crate::wave::{FLAT_SCRATCH, FLAT_SCRATCH_BASE, M0, Wave};
 
 /// Caches are not modelled, so an instruction that controls one only takes its turn in a counter.
 pub(super) fn cache_control() -> Option<Action> {
@@ -27,65 +30,22 @@ pub(super) fn cache_control() -> Option<Action> {
     })
 }
 
-/// The parts of an address.
-struct Address {
-    base: Source,
-    /// The register and its width in words.
-    per_lane: Option<(usize, u8)>,
-    offset: i64,
-    /// Adds four times the lane's number.
-    by_lane_number: bool,
-}
-
-impl Address {
-    fn new(binder: &Binder) -> Option<Self> {
-        let inst = binder.inst;
-        let per_lane = binder.vector(inst.src[0]).map(|register| (register, inst.src[0].len));
-        Some(Self {
-            base: binder.bits(2)?,
-            per_lane,
-            offset: inst.imm.into(),
-            by_lane_number: matches!(inst.op, GLOBAL_LOAD_ADDTID_B32 | GLOBAL_STORE_ADDTID_B32),
-        })
-    }
-
-    #[inline(always)]
-    fn of_lanes(&self, wave: &Wave, addresses: &mut Addresses) {
-        let start = self.base.uniform(wave).wrapping_add_signed(self.offset);
-        let lanes = addresses.iter_mut();
-        match self.per_lane {
-            Some((register, 1)) => {
-                lanes
-                    .zip(wave.vector(register))
-                    .for_each(|(address, &low)| *address = start.wrapping_add(low.into()));
-            }
-            Some((register, _)) => {
-                for (address, (&low, &high)) in
-                    lanes.zip(wave.vector(register).iter().zip(wave.vector(register + 1)))
-                {
-                    *address = start.wrapping_add(u64::from(low) | u64::from(high) << 32);
-                }
-            }
-            None => {
-                let step = if self.by_lane_number { 4 } else { 0 };
-                lanes.zip(0..).for_each(|(address, lane)| *address = start.wrapping_add(step * lane));
-            }
-        }
-    }
-}
-
 /// `space` is `None` for a flat instruction, whose addresses decide it.
 pub(super) fn bind(binder: &Binder, space: Option<Space>) -> Option<Action> {
     let op = binder.op();
-    if controls_vector_cache(op) {
+    if controls_vector_cache(op) || kind(op) == Kind::Prefetch {
         return cache_control();
     }
-    let address = Address::new(binder)?;
+
     if let Some(direction) = block_move(op) {
-        return block(binder, address, space?, direction);
+        return block(binder, Address::new(binder, 4)?, space?, direction);
     }
-    let transposed = op == GLOBAL_LOAD_TR_B128 && binder.target().wave_size() == 32;
-    let registers = Registers::new(binder, if transposed { GLOBAL_LOAD_B128 } else { op })?;
+    let can_transpose =
+        binder.has(Feature::Gfx1250Insts) || op == GLOBAL_LOAD_TR_B128 && binder.target().wave_size() == 32;
+    let transposition = if can_transpose { Transposition::of(op) } else { None };
+    let registers = Registers::new(binder, transposition.map_or(op, |(_, plain)| plain))?;
+    let address = Address::new(binder, registers.transfer.size)?;
+    let names_lanes = binder.has(Feature::GloballyAddressableScratch);
     let is_scratch = space == Some(Space::Private);
     let wraps = is_scratch && binder.has(Feature::SignedScratchBase);
     let swizzle_bug = is_scratch
@@ -93,7 +53,7 @@ pub(super) fn bind(binder: &Binder, space: Option<Space>) -> Option<Action> {
         && address.per_lane.is_some()
         && !binder.inst.src[2].is_none();
     let is_wide_atomic =
-        matches!(registers.transfer.operation, Operation::Atomic(atomic) if atomic.size == 8);
+        !names_lanes && matches!(registers.transfer.operation, Operation::Atomic(atomic) if atomic.size == 8);
     let needs_setup = !binder.has(Feature::ArchitectedFlatScratch);
     let restrictions = Restrictions::of(binder.target());
     action(move |wave, shared| {
@@ -111,6 +71,7 @@ pub(super) fn bind(binder: &Binder, space: Option<Space>) -> Option<Action> {
         let active = registers.active_lanes(wave);
         let parts = match space {
             Some(space) => [(space, active), (Space::Lds, 0), (Space::Private, 0)],
+            None if names_lanes => lane_apertures(&mut addresses, active, wave, &mut shared.monitor)?,
             None => apertures(&mut addresses, address.offset, active),
         };
         registers.stage(wave, shared);
@@ -130,8 +91,8 @@ pub(super) fn bind(binder: &Binder, space: Option<Space>) -> Option<Action> {
             restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave, &mut shared.monitor))?;
             request.perform(registers.transfer.operation, wave, shared)?;
         }
-        if transposed {
-            transpose(&mut shared.data, 8, 16, 8);
+        if let Some((transposition, _)) = &transposition {
+            transposition.apply(&mut shared.data);
         }
         registers.deliver(wave, shared)
     })
@@ -151,6 +112,35 @@ fn apertures(addresses: &mut Addresses, offset: i64, active: u64) -> [(Space, u6
         addresses[lane] = addresses[lane].wrapping_sub(if part == 0 { 0 } else { aperture });
     }
     parts
+}
+
+/// The same on gfx1250, which decides after it has added the offset. A private address names its wave and its lane.
+fn lane_apertures(
+    addresses: &mut Addresses,
+    active: u64,
+    wave: &Wave,
+    monitor: &mut Monitor,
+) -> Outcome<[(Space, u64); 3]> {
+    const APERTURE_SHIFT: u32 = 58;
+    let mut parts = [(Space::Global, 0), (Space::Lds, 0), (Space::Private, 0)];
+    for lane in lanes_of(active) {
+        let address = addresses[lane];
+        let (part, base) = if address & !0xffff_ffff == SHARED_APERTURE {
+            (1, SHARED_APERTURE)
+        } else if address >> APERTURE_SHIFT == LANE_APERTURE >> APERTURE_SHIFT {
+            (2, wave.pair(FLAT_SCRATCH_BASE) | (lane as u64) << LANE_SHIFT)
+        } else {
+            (0, 0)
+        };
+        if part == 2 && address >> LANE_SHIFT != base >> LANE_SHIFT {
+            let message = format!("the private address {address:#x} belongs to another lane");
+            monitor.report(Trap::new(Check::OutOfBounds, message).in_lane(lane))?;
+            continue;
+        }
+        parts[part].1 |= 1 << lane;
+        addresses[lane] = address.wrapping_sub(base);
+    }
+    Ok(parts)
 }
 
 /// gfx11 swizzles wrongly if adding the lane's offset to the scalar one carries out of the low two bits.

@@ -15,18 +15,24 @@ pub(super) fn kernel(binder: &Binder, op: Op) -> Option<Kernel> {
     let clamp = binder.inst.alu.clamp;
     match op {
         V_ADD_NC_U16 | V_MAD_LEGACY_U16 | V_MAD_U16 | V_MAX3_U16 | V_MAX_U16 | V_MED3_U16 | V_MIN3_U16
-        | V_MIN_U16 | V_MUL_LO_U16 | V_SUB_NC_U16 | V_SUBREV_U16 => arithmetic::<u16>(op, clamp),
+        | V_MIN_U16 | V_MUL_LO_U16 | V_SUB_NC_U16 | V_SUBREV_U16 | V_PK_ADD_MAX_U16 | V_PK_ADD_MIN_U16 => {
+            arithmetic::<u16>(op, clamp)
+        }
         V_ADD_NC_I16 | V_MAD_I16 | V_MAD_LEGACY_I16 | V_MAX3_I16 | V_MAX_I16 | V_MED3_I16 | V_MIN3_I16
-        | V_MIN_I16 | V_SUB_NC_I16 => arithmetic::<i16>(op, clamp),
+        | V_MIN_I16 | V_SUB_NC_I16 | V_PK_ADD_MAX_I16 | V_PK_ADD_MIN_I16 => arithmetic::<i16>(op, clamp),
         V_ADD_NC_U32 | V_MAX3_U32 | V_MAX_U32 | V_MAXMIN_U32 | V_MED3_U32 | V_MIN3_U32 | V_MIN_U32
-        | V_MINMAX_U32 | V_MUL_LO_U32 | V_SUB_NC_U32 | V_SUBREV_NC_U32 => arithmetic::<u32>(op, clamp),
+        | V_MINMAX_U32 | V_MUL_LO_U32 | V_SUB_NC_U32 | V_SUBREV_NC_U32 | V_ADD_MAX_U32 | V_ADD_MIN_U32 => {
+            arithmetic::<u32>(op, clamp)
+        }
         V_ADD_NC_I32 | V_MAX3_I32 | V_MAX_I32 | V_MAXMIN_I32 | V_MED3_I32 | V_MIN3_I32 | V_MIN_I32
-        | V_MINMAX_I32 | V_MUL_LO_I32 | V_SUB_NC_I32 => arithmetic::<i32>(op, clamp),
+        | V_MINMAX_I32 | V_MUL_LO_I32 | V_SUB_NC_I32 | V_ADD_MAX_I32 | V_ADD_MIN_I32 => {
+            arithmetic::<i32>(op, clamp)
+        }
         _ => logic(binder, op).or_else(|| wide_arithmetic(op, clamp)).or_else(|| bytes(op, clamp)),
     }
 }
 
-pub(super) trait Integer: Value + Ord + Into<i64> {
+pub(super) trait Integer: Value + Ord + Into<i64> + Send + Sync {
     const RANGE: (i64, i64);
 
     /// Saturates under `clamp`, and wraps otherwise.
@@ -47,6 +53,9 @@ macro_rules! integers {
 integers!(u16, i16, u32, i32);
 
 fn arithmetic<T: Integer>(op: Op, clamp: bool) -> Option<Kernel> {
+    // After a minimum or a maximum, the clamp turns negative results into zero.
+    let least = T::fit(if clamp { 0 } else { T::RANGE.0 }, false);
+    let sum = |a: T, b: T| T::fit(a.into() + b.into(), true);
     Some(match op {
         V_ADD_NC_I16 | V_ADD_NC_I32 | V_ADD_NC_U16 | V_ADD_NC_U32 if !clamp => {
             binary(|a: T, b: T| T::fit(a.into() + b.into(), false))
@@ -64,6 +73,14 @@ fn arithmetic<T: Integer>(op: Op, clamp: bool) -> Option<Kernel> {
         }
         V_MIN_I16 | V_MIN_I32 | V_MIN_U16 | V_MIN_U32 => binary(|a: T, b: T| a.min(b)),
         V_MAX_I16 | V_MAX_I32 | V_MAX_U16 | V_MAX_U32 => binary(|a: T, b: T| a.max(b)),
+        V_ADD_MAX_I32 | V_ADD_MAX_U32 | V_PK_ADD_MAX_I16 | V_PK_ADD_MAX_U16 => {
+            ternary(move |a, b, c| sum(a, b).max(c).max(least))
+        }
+        V_ADD_MIN_I32 | V_ADD_MIN_U32 | V_PK_ADD_MIN_I16 | V_PK_ADD_MIN_U16 => {
+            ternary(move |a, b, c| sum(a, b).min(c).max(least))
+        }
+        V_MIN3_I16 if clamp => ternary(move |a: T, b, c| a.min(b).min(c).max(least)),
+        V_MAX3_I16 if clamp => ternary(move |a: T, b, c| a.max(b).max(c).max(least)),
         V_MIN3_I16 | V_MIN3_I32 | V_MIN3_U16 | V_MIN3_U32 => three::<T>(|a, b, c| a.min(b).min(c)),
         V_MAX3_I16 | V_MAX3_I32 | V_MAX3_U16 | V_MAX3_U32 => three::<T>(|a, b, c| a.max(b).max(c)),
         V_MINMAX_I32 | V_MINMAX_U32 => three::<T>(|a, b, c| a.min(b).max(c)),
@@ -85,6 +102,10 @@ fn unsigned24(value: u32) -> i64 {
 
 fn signed24(value: u32) -> i64 {
     ((value << 8) as i32 >> 8).into()
+}
+
+fn without_flag(kernel: Kernel) -> Kernel {
+    Kernel { has_flag: false, ..kernel }
 }
 
 fn wide_arithmetic(op: Op, clamp: bool) -> Option<Kernel> {
@@ -128,6 +149,20 @@ fn wide_arithmetic(op: Op, clamp: bool) -> Option<Kernel> {
         V_MAD_I32_I16 => {
             ternary(move |a: i16, b: i16, c: i32| i32::fit(i64::from(a) * i64::from(b) + i64::from(c), clamp))
         }
+        V_ADD_NC_U64 => {
+            binary(move |a: u64, b: u64| if clamp { a.saturating_add(b) } else { a.wrapping_add(b) })
+        }
+        V_SUB_NC_U64 => {
+            binary(move |a: u64, b: u64| if clamp { a.saturating_sub(b) } else { a.wrapping_sub(b) })
+        }
+        V_MUL_U64 => binary(u64::wrapping_mul),
+        V_MIN_U64 => binary(u64::min),
+        V_MAX_U64 => binary(u64::max),
+        V_MIN_I64 => binary(i64::min),
+        V_MAX_I64 => binary(i64::max),
+        V_MAD_U32 => ternary(|a: u32, b: u32, c: u32| a.wrapping_mul(b).wrapping_add(c)),
+        V_MAD_NC_U64_U32 => return wide_arithmetic(V_MAD_U64_U32, clamp).map(without_flag),
+        V_MAD_NC_I64_I32 => return wide_arithmetic(V_MAD_I64_I32, clamp).map(without_flag),
         V_MAD_U64_U32 => ternary(move |a: u32, b: u32, c: u64| {
             let (sum, carried) = (u64::from(a) * u64::from(b)).overflowing_add(c);
             (if clamp && carried { u64::MAX } else { sum }, carried)
@@ -216,6 +251,10 @@ fn logic(binder: &Binder, op: Op) -> Option<Kernel> {
             let differing = (a ^ a >> 31) as u32;
             or_none(differing, differing.leading_zeros())
         }),
+        V_PERMLANE_IDX_GEN_B32 => Kernel::new(&[Type::B32; 2], |alu, lane| {
+            let within = alu.get::<u32>(1, lane).wrapping_sub(1);
+            ((alu.get::<u32>(0, lane) % 64 & within) + (lane as u32 & !within)) << 2
+        }),
         V_PRNG_B32 => unary(next_random),
         _ => return None,
     })
@@ -239,6 +278,13 @@ fn permuted_byte(bytes: u64, selector: u8) -> u8 {
         12 => 0,
         _ => 0xff,
     }
+}
+
+/// Packs the low four bits of what `saturate` makes of each byte.
+fn nibbles(saturate: fn(u8) -> u8) -> Kernel {
+    unary(move |a: u32| {
+        a.to_le_bytes().into_iter().rfold(0u16, |packed, byte| packed << 4 | u16::from(saturate(byte) & 15))
+    })
 }
 
 fn bytes(op: Op, clamp: bool) -> Option<Kernel> {
@@ -274,6 +320,8 @@ fn bytes(op: Op, clamp: bool) -> Option<Kernel> {
             })
         }
         V_SAT_PK_U8_I16 => unary(move |a: i32| pack((a as i16).into(), a >> 16, (0, 255))),
+        V_SAT_PK4_I4_I8 => nibbles(|byte| (byte as i8).clamp(-8, 7) as u8),
+        V_SAT_PK4_U4_U8 => nibbles(|byte| byte.min(15)),
         V_ASHR_PK_I8_I32 | V_ASHR_PK_U8_I32 => {
             let range = if op == V_ASHR_PK_I8_I32 { (-128, 127) } else { (0, 255) };
             ternary(move |a: i32, b: i32, c: u32| pack(a.wrapping_shr(c), b.wrapping_shr(c), range))

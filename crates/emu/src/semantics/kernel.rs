@@ -1,7 +1,7 @@
 //! Turns a function of one lane into a loop over a row of lanes. The function's Rust types say how
 //! the instruction reads its operands.
 
-use wavesmith_support::float::{Format, f16_to_f32, f64_to_f16};
+use wavesmith_support::float::{Format, Round, bf16_to_f32, f16_to_f32, f64_to_f16};
 
 use super::operand::Type;
 use crate::lanes::{ROW, Row};
@@ -40,6 +40,9 @@ pub(super) trait Value: Copy + 'static {
 #[derive(Clone, Copy)]
 pub(super) struct F16(pub u16);
 
+#[derive(Clone, Copy)]
+pub(super) struct Bf16(pub u16);
+
 macro_rules! values {
     ($($rust:ty: $ty:ident, $from:expr, $to:expr;)*) => {$(
         impl Value for $rust {
@@ -64,6 +67,7 @@ values! {
     u64: B64, u64::from, u64::from;
     i64: I64, |bits| bits as i64, |value| value as u64;
     F16: F16, |bits| F16(bits as u16), |value: F16| u64::from(value.0);
+    Bf16: Bf16, |bits| Bf16(bits as u16), |value: Bf16| u64::from(value.0);
     f32: F32, |bits| f32::from_bits(bits as u32), |value: f32| u64::from(value.to_bits());
     f64: F64, f64::from_bits, f64::to_bits;
     bool: Mask, |bits| bits != 0, u64::from;
@@ -91,6 +95,18 @@ impl Float for F16 {
     #[inline(always)]
     fn narrow(value: f64) -> Self {
         Self(f64_to_f16(value))
+    }
+}
+
+impl Float for Bf16 {
+    const FORMAT: Format = Format::BF16;
+
+    fn wide(self) -> f64 {
+        bf16_to_f32(self.0).into()
+    }
+
+    fn narrow(value: f64) -> Self {
+        Self(Self::FORMAT.encode(value, Round::NearestEven) as u16)
     }
 }
 

@@ -4,7 +4,7 @@ use wavesmith_isa::Op;
 
 use super::binder::Binder;
 use super::kernel::Kernel;
-use super::{compare, convert, division, float, integer, legacy};
+use super::{bfloat, compare, convert, division, float, integer, legacy};
 
 /// `op` is the binder's own opcode, or the one that a packed or scalar instruction shares its function with.
 pub(super) fn lane_function(binder: &Binder, op: Op) -> Option<Kernel> {
@@ -14,4 +14,5 @@ pub(super) fn lane_function(binder: &Binder, op: Op) -> Option<Kernel> {
         .or_else(|| integer::kernel(binder, op))
         .or_else(|| convert::kernel(binder, op))
         .or_else(|| division::kernel(op))
+        .or_else(|| bfloat::kernel(op))
 }

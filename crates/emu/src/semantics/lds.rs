@@ -8,8 +8,9 @@ use super::action::{Action, action, effect, nothing};
 use super::atomic::Atomic;
 use super::binder::Binder;
 use super::cross_lane::Shuffle;
-use super::request::{Operation, Request, Space};
+use super::request::{Addresses, Operation, Request, Space};
 use super::restrictions::{Restrictions, check_base};
+use super::transpose::Transposition;
 use super::wave_sync;
 use crate::bits::{low_bits, sign_extend};
 use crate::lanes::{Lanes, MAX_LANES, lanes_of};
@@ -18,6 +19,9 @@ use crate::wave::M0;
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
     let inst = binder.inst;
+    if let Some((transposition, plain)) = Transposition::of(inst.op) {
+        return load_transposed(binder, transposition, Transfer::of(binder, plain)?);
+    }
     match inst.op {
         DS_GWS_BARRIER
         | DS_GWS_INIT
@@ -75,6 +79,12 @@ fn between_words(binder: &Binder) -> Option<Action> {
     })
 }
 
+/// Hardware drops a store outside LDS, and on gfx1250 Triton masks a lane by giving it the largest signed address.
+fn masked_lanes(addresses: &Addresses) -> u64 {
+    let is_masked = |lane: &usize| addresses[*lane].wrapping_sub(i32::MAX as u64) <= u16::MAX.into();
+    (0..MAX_LANES).filter(is_masked).map(|lane| 1 << lane).sum()
+}
+
 /// `transposed` is the size in bits of the elements that a transposing load moves between lanes.
 fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Option<Action> {
     let inst = binder.inst;
@@ -92,8 +102,14 @@ fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Opt
     let stored = [1, 2].map(|index| binder.vector(inst.src[index]));
     let loaded = binder.vector(inst.dst[0]);
     let space = space(binder);
-    let restrictions = Restrictions::of(binder.target());
+    let restrictions = if offsets.len() > 1 {
+        Restrictions::of_pair(binder.target())
+    } else {
+        Restrictions::of(binder.target())
+    };
     let checked_base = if binder.has(Feature::LdsBoundsCheckIgnoresOffset) { base } else { None };
+    let has_masking_address =
+        binder.has(Feature::Gfx1250Insts) && matches!(transfer.operation, Operation::Store);
     let is_one_lane = space == Space::Gds && binder.has(Feature::GdsUsesFirstLane);
     action(move |wave, shared| {
         if let Some(register) = checked_base {
@@ -117,6 +133,7 @@ fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Opt
                     addresses = std::array::from_fn(|lane| first + 4 * lane as u64);
                 }
             }
+            let lanes = if has_masking_address { lanes & !masked_lanes(&addresses) } else { lanes };
             let request = Request { space, addresses: &addresses, lanes, size, word: piece * words, site };
             restrictions.as_ref().map_or(Ok(()), |it| it.check(&request, wave, &mut shared.monitor))?;
             request.perform(transfer.operation, wave, shared)?;
@@ -133,9 +150,28 @@ fn access(binder: &Binder, transfer: Transfer, transposed: Option<usize>) -> Opt
     })
 }
 
+/// On gfx1250 every lane takes part, whatever `exec` holds, unless that is none.
+fn load_transposed(binder: &Binder, transposition: Transposition, transfer: Transfer) -> Option<Action> {
+    let base = binder.vector(binder.inst.src[0])?;
+    let destination = binder.vector(binder.inst.dst[0])?;
+    let offset = binder.inst.imm as u32 & 0xffff;
+    let site = binder.address;
+    action(move |wave, shared| {
+        let lanes = if wave.exec() == 0 { 0 } else { wave.all_lanes() };
+        let addresses = wave.copy_of(base).map(|base| base.wrapping_add(offset).into());
+        Request { space: Space::Lds, addresses: &addresses, lanes, size: transfer.size, word: 0, site }
+            .perform(Operation::Load, wave, shared)?;
+        transposition.apply(&mut shared.data);
+        for (word, row) in shared.data.iter().take(transfer.words()).enumerate() {
+            wave.write_vector(destination + word, row, lanes);
+        }
+        Ok(())
+    })
+}
+
 /// Each group of `columns` lanes holds a matrix row by row, `count` elements of `bits` bits in a lane.
 /// Afterwards each lane holds a column.
-pub(super) fn transpose(data: &mut [Lanes; 4], columns: usize, bits: usize, count: usize) {
+fn transpose(data: &mut [Lanes; 4], columns: usize, bits: usize, count: usize) {
     let rows = std::mem::replace(data, [[0; MAX_LANES]; 4]);
     for row in 0..count {
         for (lane, word) in data[row * bits / 32].iter_mut().enumerate() {

@@ -4,16 +4,19 @@
 //! rounds once; f32 and f64 inputs round at each step, as a chain of fused multiply-adds does. Every
 //! lane takes part, whatever `exec` holds. Results round to nearest even, whatever MODE holds.
 
-use wavesmith_isa::{Feature, MatrixElement, MatrixShape};
+use wavesmith_isa::{Feature, Inst, MatrixElement, MatrixShape};
 use wavesmith_support::float::{Format, Round, bf16_to_f32, f16_to_f32};
 
 use super::action::{Action, action};
 use super::binder::Binder;
+use super::convert::narrowed;
+use super::e5m3;
 use super::integer::Integer;
 use super::microscale::{element, set_element, shared_scale};
 use super::operand::{Source, Type};
 use crate::bits::{bit, sign_extend};
 use crate::matrix_core::is_wmma;
+use crate::mode::Mode;
 use crate::opcode::alu::FloatType;
 use crate::simd::widest;
 use crate::wave::Wave;
@@ -48,9 +51,12 @@ impl Element {
     }
 
     #[inline]
-    fn encode(self, value: f64, clamp: bool) -> u64 {
+    fn encode(self, value: f64, clamp: bool, mode: Mode) -> u64 {
         match self {
             Self::Float(Format::F32) => (value as f32).to_bits().into(),
+            Self::Float(format) if value.is_finite() && format.bits() == 16 => {
+                narrowed(format, value, None, mode)
+            }
             Self::Float(format) => format.encode(value, Round::NearestEven),
             Self::Integer { .. } => i32::fit(value as i64, clamp) as u32 as u64,
         }
@@ -71,8 +77,65 @@ struct Factor {
     negate: [bool; 2],
     /// The bits that `xf32` ignores are clear in this.
     precision: u64,
-    /// The exponent that each 32 elements share, and its byte.
-    scale: Option<(Source, usize)>,
+    scale: Option<Scale>,
+}
+
+/// The factors that runs of elements along K share.
+#[derive(Clone, Copy)]
+enum Scale {
+    /// Each 32 elements of a row have this byte of a lane.
+    AcrossLanes(Source, usize),
+    /// A row has the bytes of one lane, each for `run` elements.
+    WithinLane { source: Source, first_lane: usize, run: usize, decode: fn(u8) -> f64 },
+}
+
+impl Scale {
+    /// For source `index`. The inner `None` stands for an instruction without scales.
+    fn of(binder: &Binder, index: usize, half: Option<usize>) -> Option<Option<Self>> {
+        let Inst { alu, matrix, .. } = binder.inst;
+        let operand = matrix.scale[index];
+        let source = binder.source(operand, Type::F32)?;
+        if !is_wmma(binder.target()) {
+            return Some(match source {
+                _ if operand.is_none() => None,
+                Source::Constant(bits) => Some(Self::AcrossLanes(Source::Constant(bits >> 23), 0)),
+                _ => Some(Self::AcrossLanes(
+                    source,
+                    usize::from(alu.op_sel >> index & 1 | (alu.op_sel_hi >> index & 1) << 1),
+                )),
+            });
+        }
+        // The constant 0 stands for a scale of one.
+        if source == Source::Constant(0) {
+            return Some(None);
+        }
+        let formats: [fn(u8) -> f64; 3] =
+            [shared_scale, e5m3::decode, |code| Format::E4M3.decode((code & 0x7f).into())];
+        let run = match source {
+            Source::Vector(_) => 32 / usize::from(operand.len),
+            // A scalar has one scale for all.
+            _ => usize::MAX,
+        };
+        let first_lane = 16 * half.unwrap_or(matrix.scale_row[index].into());
+        Some(Some(Self::WithinLane {
+            source,
+            first_lane,
+            run,
+            decode: *formats.get(usize::from(matrix.scale_format[index]))?,
+        }))
+    }
+
+    #[inline]
+    fn at(self, wave: &Wave, row: usize, k: usize, size: usize) -> f64 {
+        match self {
+            Self::AcrossLanes(source, byte) => {
+                shared_scale(element(wave, source, row + k / 32 * size, byte, 8) as u8)
+            }
+            Self::WithinLane { source, first_lane, run, decode } => {
+                decode(element(wave, source, first_lane + row, k / run, 8) as u8)
+            }
+        }
+    }
 }
 
 /// One row of a block of the result. It lies across as many lanes as it has columns.
@@ -93,6 +156,7 @@ struct Multiply {
     /// For a sparse A, where its positions are, and the first bit of those in use.
     positions: Option<(Source, usize)>,
     addend: Source,
+    addend_element: Element,
     addend_abs: bool,
     addend_neg: bool,
     destination: usize,
@@ -100,12 +164,18 @@ struct Multiply {
     rows: Vec<ResultRow>,
     rounds_each_step: Option<Format>,
     clamp: bool,
+    /// MODE can keep a result of 16 bits from overflowing.
+    can_saturate: bool,
 }
 
 pub(super) fn bind(binder: &Binder) -> Option<Action> {
-    let multiply = Multiply::new(binder, binder.op().matrix_shape()?)?;
+    let shape = binder.op().matrix_shape()?;
+    // A result that is twice as high as it is wide is two square ones, in consecutive registers.
+    let halves: &[Option<usize>] = if shape.rows == shape.columns { &[None] } else { &[Some(0), Some(1)] };
+    let multiplies =
+        halves.iter().map(|&half| Multiply::new(binder, shape, half)).collect::<Option<Vec<_>>>()?;
     action(move |wave, shared| {
-        multiply.run(wave, &mut shared.matrices);
+        multiplies.iter().for_each(|multiply| multiply.run(wave, &mut shared.matrices));
         Ok(())
     })
 }
@@ -121,7 +191,9 @@ fn element_of(binder: &Binder, ty: MatrixElement, index: usize) -> Option<Elemen
             return Some(Element::Integer { bits, signed: bit(mods.neg, index) });
         }
         MatrixElement::F8f6f4 => {
-            *[Fp8, Bf8, Fp6, Bf6, Fp4].get(usize::from([mods.cbsz, mods.blgp][index]))?
+            let formats =
+                if is_wmma(binder.target()) { binder.inst.matrix.format } else { [mods.cbsz, mods.blgp] };
+            *[Fp8, Bf8, Fp6, Bf6, Fp4].get(usize::from(formats[index]))?
         }
         MatrixElement::F64 => F64,
         MatrixElement::F32 | MatrixElement::Xf32 => F32,
@@ -135,11 +207,17 @@ fn element_of(binder: &Binder, ty: MatrixElement, index: usize) -> Option<Elemen
 }
 
 impl Factor {
-    fn new(binder: &Binder, shape: &MatrixShape, blocks: usize, index: usize) -> Option<Self> {
+    fn new(
+        binder: &Binder,
+        shape: &MatrixShape,
+        blocks: usize,
+        index: usize,
+        half: Option<usize>,
+    ) -> Option<Self> {
         let inst = binder.inst;
         let mods = binder.inst.alu;
         let wmma = is_wmma(binder.target());
-        let size = usize::from(shape.rows);
+        let size = usize::from(shape.columns);
         let depth = usize::from(shape.depth);
         let ty = shape.factors[index];
         let element = element_of(binder, ty, index)?;
@@ -167,42 +245,51 @@ impl Factor {
         };
         let negate = match element {
             Element::Float(Format::F64) => [(mods.blgp | mods.neg) >> index & 1 != 0; 2],
+            Element::Float(Format::F32) if wmma => [bit(mods.neg, index); 2],
             Element::Float(_) if wmma => [mods.neg, mods.abs].map(|mask| mask >> index & 1 != 0),
             _ => [false; 2],
         };
-        let scale = match binder.source(inst.matrix.scale[index], Type::F32)? {
-            _ if inst.matrix.scale[index].is_none() => None,
-            Source::Constant(bits) => Some((Source::Constant(bits >> 23), 0)),
-            source => {
-                Some((source, usize::from(mods.op_sel >> index & 1 | (mods.op_sel_hi >> index & 1) << 1)))
+        // gfx1250 deals K out to the two halves of the wave in shorter runs.
+        let run = match element.bits() {
+            _ if !binder.has(Feature::Gfx1250Insts) => {
+                if doubled {
+                    count / 2
+                } else {
+                    count
+                }
             }
+            ..8 => 32,
+            _ if ty == MatrixElement::F8f6f4 || shape.sparse && index == 1 => 16,
+            _ => count.min(8),
         };
+        let half = if index == 0 { half } else { None };
+        let first = binder.vector(inst.src[index])? + half.unwrap_or(0) * count * element.bits() / 32;
         Some(Self {
-            source: Source::Vector(binder.vector(inst.src[index])?),
+            source: Source::Vector(first),
             element,
             count,
-            run: if doubled { count / 2 } else { count },
+            run,
             lane_of: (0..lanes).map(|lane| lane_of(lane) as u8).collect(),
             negate,
             precision: if ty == MatrixElement::Xf32 { !XF32_IGNORED_BITS } else { u64::MAX },
-            scale,
+            scale: Scale::of(binder, index, half)?,
         })
     }
 }
 
 impl Multiply {
-    fn new(binder: &Binder, shape: &MatrixShape) -> Option<Self> {
+    fn new(binder: &Binder, shape: &MatrixShape, half: Option<usize>) -> Option<Self> {
         let inst = binder.inst;
         let mods = binder.inst.alu;
         let wmma = is_wmma(binder.target());
-        // The result is square on every chip that the emulator runs.
-        let size = usize::from(shape.rows);
+        let size = usize::from(shape.columns);
         let lanes = binder.target().wave_size() as usize;
         let groups = lanes / size;
         // Before gfx11.7, each 16 lanes have their own copy of A and B, and compute some rows from it.
         let replicated = wmma && !binder.has(Feature::Wmma128b);
         let blocks = if replicated { groups } else { usize::from(shape.blocks) };
-        let factors = [Factor::new(binder, shape, blocks, 0)?, Factor::new(binder, shape, blocks, 1)?];
+        let factors =
+            [Factor::new(binder, shape, blocks, 0, half)?, Factor::new(binder, shape, blocks, 1, half)?];
         let result = element_of(binder, shape.result, 2)?;
         let count = usize::from(shape.blocks) * size * size / lanes;
         if count * result.bits() > 32 * usize::from(inst.dst[0].len) {
@@ -241,14 +328,16 @@ impl Multiply {
         } else {
             None
         };
-        let ty = match result {
+        let addend_element = element_of(binder, shape.addend, 2)?;
+        let skipped = half.unwrap_or(0) * count;
+        let ty = match addend_element {
             Element::Float(Format::F16) => Type::F16,
             Element::Float(Format::BF16) => Type::Bf16,
             Element::Float(Format::F64) => Type::F64,
             _ => Type::B32,
         };
         let (addend_abs, addend_neg) = match result {
-            Element::Float(Format::F64) => (false, (mods.blgp | mods.neg) & 4 != 0),
+            Element::Float(Format::F64) if !wmma => (false, (mods.blgp | mods.neg) & 4 != 0),
             Element::Float(_) if wmma => (mods.abs & 4 != 0, mods.neg & 4 != 0),
             _ => (false, false),
         };
@@ -258,10 +347,15 @@ impl Multiply {
             blocks,
             factors,
             positions,
-            addend: binder.source(if shape.sparse { inst.dst[0] } else { inst.src[2] }, ty)?,
+            addend: match binder.source(if shape.sparse { inst.dst[0] } else { inst.src[2] }, ty)? {
+                Source::Vector(first) => Source::Vector(first + skipped),
+                constant => constant,
+            },
+            addend_element,
+            can_saturate: binder.has(Feature::Gfx1250Insts),
             addend_abs,
             addend_neg,
-            destination: binder.vector(inst.dst[0])?,
+            destination: binder.vector(inst.dst[0])? + skipped,
             result,
             rows: rows.collect(),
             rounds_each_step: match shape.factors[0] {
@@ -290,8 +384,8 @@ impl Multiply {
                 for (row, &lane) in lanes.iter().enumerate() {
                     let raw = element(wave, factor.source, lane.into(), item, bits) & factor.precision;
                     let mut value = factor.element.decode(raw);
-                    if let Some((source, byte)) = factor.scale {
-                        value *= shared_scale(element(wave, source, row + k / 32 * size, byte, 8) as u8);
+                    if let Some(scale) = factor.scale {
+                        value *= scale.at(wave, row, k, size);
                     }
                     // Two of each four elements are stored, each with two bits for its place.
                     let k = positions.map_or(k, |(source, first)| {
@@ -307,6 +401,7 @@ impl Multiply {
     fn run(&self, wave: &mut Wave, [a, b, sums]: &mut [Vec<f64>; 3]) {
         let size = self.size;
         let bits = self.result.bits();
+        let mode = if self.can_saturate { wave.mode } else { Mode::default() };
         self.unpack(wave, 0, a);
         self.unpack(wave, 1, b);
         sums.clear();
@@ -314,7 +409,13 @@ impl Multiply {
             // A constant addend is the same in every element.
             let index = if matches!(self.addend, Source::Vector(_)) { index } else { 0 };
             sums.extend((first_lane..first_lane + size).map(|lane| {
-                let value = self.result.decode(element(wave, self.addend, lane, index, bits));
+                let value = self.addend_element.decode(element(
+                    wave,
+                    self.addend,
+                    lane,
+                    index,
+                    self.addend_element.bits(),
+                ));
                 let value = if self.addend_abs { value.abs() } else { value };
                 if self.addend_neg { -value } else { value }
             }));
@@ -331,7 +432,14 @@ impl Multiply {
         }
         for (&ResultRow { index, first_lane, .. }, sums) in self.rows.iter().zip(sums.chunks(size)) {
             for (lane, &sum) in (first_lane..).zip(sums) {
-                set_element(wave, self.destination, lane, index, bits, self.result.encode(sum, self.clamp));
+                set_element(
+                    wave,
+                    self.destination,
+                    lane,
+                    index,
+                    bits,
+                    self.result.encode(sum, self.clamp, mode),
+                );
             }
         }
     }

@@ -84,6 +84,8 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
             16 => op_sel >> 3 & 1,
             _ => 0,
         };
+    // gfx1250 rounds two elements with the halves of one random word.
+    let shares_random = matches!(count, 8 | 16);
     let neg = inst.alu.neg;
     let abs = inst.alu.abs;
     effect(move |wave| {
@@ -98,11 +100,19 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
                 let value = if abs >> source & 1 != 0 { value.abs() } else { value };
                 let value = if neg >> source & 1 != 0 { -value } else { value };
                 *result = if to_bits < from_bits {
-                    narrowed(to, value / scale, random, wave.mode)
+                    narrowed(
+                        to,
+                        value / scale,
+                        random
+                            .map(|bits| if shares_random { bits >> (16 * (index % 2)) << 16 } else { bits }),
+                        wave.mode,
+                    )
                 } else {
                     to.encode(value * scale, Round::NearestEven)
                 };
-                random = random.map(next_random);
+                if !shares_random || index % 2 == 1 {
+                    random = random.map(next_random);
+                }
             }
             for (index, &result) in results[..count].iter().enumerate() {
                 set_element(wave, destination, lane, first_written + index, to_bits, result);

@@ -5,17 +5,22 @@
 
 mod access;
 mod action;
+mod address;
 mod atomic;
+mod barriers;
+mod bfloat;
 mod binder;
 mod buffer;
 mod compare;
 mod control;
 mod convert;
+mod copies;
 #[cfg(test)]
 mod coverage;
 mod cross_lane;
 mod division;
 mod dot;
+mod e5m3;
 mod float;
 mod global;
 mod graphics;
@@ -37,11 +42,14 @@ mod scalar;
 mod scalar_memory;
 mod shared;
 mod shortcut;
+mod tensor;
+mod transpose;
 mod vector;
 mod wave_sync;
+mod widen;
 
 pub(crate) use action::Action;
-pub(crate) use binder::Binder;
+pub(crate) use binder::{Binder, misses_bf16_constant};
 pub(crate) use graphics::shape_by_resource;
 pub(crate) use operand::scalar_slot;
 pub(crate) use shared::{Shared, Traffic};
@@ -52,6 +60,7 @@ use crate::opcode::image::image_operation;
 /// `None` if the emulator lacks the instruction, or the operands are not of the kinds that it takes.
 pub(crate) fn bind(binder: &Binder, class: &Class) -> Option<Action> {
     match class.unit {
+        _ if class.has(Traits::ASYNCHRONOUS) => copies::bind(binder),
         // Scalar float instructions share the vector ALU's functions.
         Unit::Scalar => {
             scalar::bind(binder).or_else(|| control::bind(binder)).or_else(|| vector::bind(binder))
@@ -60,6 +69,7 @@ pub(crate) fn bind(binder: &Binder, class: &Class) -> Option<Action> {
         Unit::Vector => cross_lane::bind(binder)
             .or_else(|| packed::bind(binder))
             .or_else(|| microscale::bind(binder))
+            .or_else(|| widen::bind(binder))
             .or_else(|| vector::bind(binder)),
         Unit::Matrix => matrix::bind(binder),
         Unit::ScalarMemory => scalar_memory::bind(binder, class.has(Traits::BUFFER)),

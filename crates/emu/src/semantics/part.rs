@@ -3,7 +3,7 @@
 
 use wavesmith_isa::op::*;
 use wavesmith_isa::{Feature, Form, Op, Operand};
-use wavesmith_support::float::Round;
+use wavesmith_support::float::{Format, Round};
 
 use super::binder::Binder;
 use super::kernel::{Alu, Denormals, Exact, Kernel, Rows, Value};
@@ -185,7 +185,7 @@ impl Part {
         } else {
             (Field::WHOLE, Rest::Zeroed)
         };
-        let is_float = kernel.result.format().is_some();
+        let is_float = kernel.result.format().is_some() || kernel.result == Type::Bf16;
         let (omod, clamp) = if is_float { (inst.alu.omod, inst.alu.clamp) } else { (0, false) };
         Some(Self { op: inst.op, kernel, inputs, destination, field, rest, omod, clamp })
     }
@@ -229,11 +229,12 @@ impl Part {
         if flushes(mode.flushes_outputs(result == Type::F32), true) {
             flush(result, &mut alu.dst);
         }
-        if result == Type::F16 && mode.has(Mode::FP16_OVERFLOW) {
+        if matches!(result, Type::F16 | Type::Bf16) && mode.has(Mode::FP16_OVERFLOW) {
+            let infinity = if result == Type::F16 { 0x7c00 } else { 0x7f80 };
             for lane in 0..ROW {
                 // An overflow stops at the largest number, but an infinity from a source goes through.
                 let overflowed = self.values(alu, lane).iter().all(|value| value.is_finite());
-                alu.dst[0][lane] -= u32::from(overflowed && alu.dst[0][lane] & 0x7fff == 0x7c00);
+                alu.dst[0][lane] -= u32::from(overflowed && alu.dst[0][lane] & 0x7fff == infinity);
             }
         }
     }
@@ -245,6 +246,7 @@ impl Part {
             let bits = u64::get(rows, lane) & low_bits(input.ty.bits());
             *value = match input.ty.format() {
                 Some(format) => format.decode(bits),
+                None if input.ty == Type::Bf16 => Format::BF16.decode(bits),
                 None if self.kernel.signed => sign_extend(bits, input.ty.bits()) as f64,
                 None => bits as f64,
             };
@@ -261,7 +263,7 @@ impl Part {
     }
 
     fn modify_result(&self, alu: &mut Alu) {
-        let Some(format) = self.kernel.result.format() else { return };
+        let format = self.kernel.result.format().unwrap_or(Format::BF16);
         let single = self.kernel.result == Type::F32;
         let scales = self.omod != 0 && !alu.mode.has(Mode::IEEE) && alu.mode.flushes_outputs(single);
         for lane in 0..ROW {
@@ -324,7 +326,7 @@ fn flush(ty: Type, rows: &mut Rows) {
         Type::F16 => (0x7c00, 0x8000),
         Type::F32 => (0x7f80_0000, 0x8000_0000),
         Type::F64 => {
-            let flush = |bits| wavesmith_support::float::Format::F64.flush(bits);
+            let flush = |bits| Format::F64.flush(bits);
             return (0..ROW).for_each(|lane| put(rows, lane, flush(u64::get(rows, lane))));
         }
         _ => return,

@@ -14,6 +14,10 @@ enum RangeCheck {
     Index,
     NotEmpty,
     Raw,
+    /// gfx1250's three: none under swizzling, and else the buffer's size, perhaps with the record's.
+    Never,
+    Bytes,
+    BytesAndStride,
 }
 
 impl RangeCheck {
@@ -45,6 +49,9 @@ pub(super) struct Resource {
 
 impl Resource {
     pub fn read(wave: &Wave, slot: usize, target: &Target) -> Self {
+        if target.has(Feature::WideBufferDescriptor) {
+            return Self::wide(u128::from(wave.pair(slot + 2)) << 64 | u128::from(wave.pair(slot)));
+        }
         let high = wave.scalars[slot + 1];
         let flags = wave.scalars[slot + 3];
         let swizzle = match high >> 30 {
@@ -67,6 +74,25 @@ impl Resource {
         }
     }
 
+    /// gfx1250's layout.
+    fn wide(bits: u128) -> Self {
+        let field = |low: u32, width: u32| (bits >> low) as u64 & ((1 << width) - 1);
+        let is_swizzled = field(124, 1) != 0;
+        Self {
+            base: field(0, 57),
+            records: field(57, 45),
+            stride: field(108, 14) * [1, 4, 8, 32][field(122, 2) as usize],
+            swizzle: is_swizzled.then_some(16),
+            index_stride: 32,
+            adds_lane: false,
+            check: match field(125, 1) {
+                _ if is_swizzled => RangeCheck::Never,
+                0 => RangeCheck::Bytes,
+                _ => RangeCheck::BytesAndStride,
+            },
+        }
+    }
+
     /// Whether the bytes up to `end` of record `index` exist. `shift` is the scalar offset.
     pub fn contains(&self, index: u64, indexed: bool, end: u64, shift: u64) -> bool {
         let in_record = index < self.records && end <= self.stride;
@@ -78,6 +104,9 @@ impl Resource {
             }
             BytesUnlessSwizzled | RecordsIfIndexed if indexed && self.stride != 0 => index < self.records,
             Records if self.stride != 0 => index < self.records,
+            Never => true,
+            BytesAndStride if end + shift > self.stride => false,
+            Bytes | BytesAndStride => index * self.stride + end + shift <= self.records,
             IndexAndOffset => in_record,
             Index => index < self.records,
             NotEmpty => self.records != 0,

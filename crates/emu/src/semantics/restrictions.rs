@@ -25,6 +25,14 @@ impl Restrictions {
         (needs_alignment || misaligned_bug || target.has(Feature::LdsBoundInM0)).then_some(Self(*target))
     }
 
+    /// The same for an LDS access with two addresses.
+    pub fn of_pair(target: &Target) -> Option<Self> {
+        match target.has(Feature::AlignedLdsPairs) {
+            true => Some(Self(target.with_feature(Feature::UnalignedDsAccess, false))),
+            false => Self::of(target),
+        }
+    }
+
     fn alignment(&self, space: Space, size: usize) -> usize {
         let target = &self.0;
         match space {

@@ -39,12 +39,13 @@ pub(super) fn bind(binder: &Binder, through_resource: bool) -> Option<Action> {
     let offset = i64::from(inst.imm);
     let target = *binder.target();
     let size = transfer.size;
+    let scale = if inst.mem.scale_offset { size as u64 } else { 1 };
     // The address, without the low bits that hardware ignores, and how many bytes are in range there.
     let locate = move |wave: &Wave| {
-        let offset = (shift.uniform(wave) & 0xffff_ffff).wrapping_add_signed(offset);
+        let offset = ((shift.uniform(wave) & 0xffff_ffff) * scale).wrapping_add_signed(offset);
         let (start, limit) = if through_resource {
             let resource = Resource::read(wave, base, &target);
-            (resource.base, (resource.records * resource.stride.max(1)).saturating_sub(offset))
+            (resource.base, resource.records.saturating_mul(resource.stride.max(1)).saturating_sub(offset))
         } else {
             (wave.pair(base), u64::MAX)
         };

@@ -2,13 +2,14 @@
 
 use super::kernel::Alu;
 use crate::check::{GlobalWatch, LdsWatch, Races};
+use crate::cluster::Membership;
 use crate::exports::Exports;
 use crate::hostcall::HostCalls;
 use crate::lanes::{Lanes, MAX_LANES};
 use crate::memory::Memory;
 use crate::policy::Monitor;
 use crate::store::Store;
-use crate::sync::Barrier;
+use crate::sync::{Barrier, NamedBarriers};
 use crate::timing::Contention;
 use crate::written::Unset;
 
@@ -35,6 +36,8 @@ pub(crate) struct Shared<'a> {
     pub global_watch: Option<GlobalWatch>,
     pub races: Option<Box<Races<'a>>>,
     pub barrier: Barrier,
+    pub named_barriers: NamedBarriers,
+    pub cluster: Option<Membership<'a>>,
     pub exports: Exports,
     /// What the last memory instruction touched.
     pub traffic: Traffic,
@@ -60,6 +63,8 @@ impl<'a> Shared<'a> {
             races: None,
             unset: Unset::default(),
             barrier: Barrier::default(),
+            named_barriers: NamedBarriers::default(),
+            cluster: None,
             exports: Exports::default(),
             traffic: Traffic::default(),
             contention: Contention::default(),

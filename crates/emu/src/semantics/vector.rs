@@ -3,7 +3,7 @@
 //! Packed and dual-issue instructions have two parts, which both read before either writes.
 
 use wavesmith_isa::op::*;
-use wavesmith_isa::{Feature, Form, Inst, Operand};
+use wavesmith_isa::{AluMods, Feature, Form, Inst, Operand};
 
 use super::action::{Action, action};
 use super::binder::Binder;
@@ -35,8 +35,11 @@ pub(super) fn bind(binder: &Binder) -> Option<Action> {
     if inst.form == Form::Dual {
         let [a, b, c] = inst.dual.src;
         let dst = [inst.dual.dst, Operand::NONE];
+        // In a pair, the function of three bits has only two sources.
+        let c = if inst.dual.op == V_BITOP3_B32 { Operand::new(Operand::INT0, 1) } else { c };
         let src = [a, b, c, Operand::NONE];
-        let second = Inst { op: inst.dual.op, dst, src, ..*inst };
+        let second =
+            Inst { op: inst.dual.op, dst, src, alu: AluMods { neg: inst.dual.neg, ..inst.alu }, ..*inst };
         parts.push(part(&Binder { inst: &second, ..*binder })?);
     }
     run(binder, parts)

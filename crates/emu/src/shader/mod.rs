@@ -156,7 +156,7 @@ impl<'a> ShaderWave<'a> {
     fn wave(&self, config: &Config, entry: u64, junk: &mut Junk) -> Result<Wave, String> {
         let descriptor = &config.descriptor;
         let target = &config.descriptor.target;
-        descriptor.check_chip()?;
+
         let private_bytes = (descriptor.private_bytes as usize).next_multiple_of(4);
         check_private_memory(private_bytes)?;
         let mut wave = Wave::new(descriptor, 0, entry, private_bytes, junk);

@@ -112,8 +112,10 @@ impl Clock {
         let done = start + u64::from(cost.latency);
         if self.stalls_block && class.is_valu() {
             self.busy[Pipe::Vector as usize] += start - earliest;
-            let [a, b, c, _] = self.results[usize::from(cost.pipe == Pipe::Transcendental)];
-            self.results[usize::from(cost.pipe == Pipe::Transcendental)] = [done, a, b, c];
+            // On gfx1250, `s_delay_alu` counts a WMMA among the transcendentals.
+            let results = &mut self.results[usize::from(cost.pipe != Pipe::Vector)];
+            let [a, b, c, _] = *results;
+            *results = [done, a, b, c];
         }
         self.free[pipe] = start + busy;
         self.busy[pipe] += busy;

@@ -3,9 +3,10 @@
 use wavesmith_isa::{Feature, Inst, Target, op};
 
 use crate::class::{Class, Traits, Unit};
-use crate::matrix_core::{CYCLES_PER_PASS, Core};
+use crate::matrix_core::{CYCLES_PER_PASS, Core, overlap_slots};
 use crate::opcode::alu::{Rate, is_slow_scalar, rate};
 use crate::opcode::kind::Kind;
+use crate::opcode::memory::async_copy;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Pipe {
@@ -86,6 +87,7 @@ fn slowness(rate: Rate, is_transcendental: bool, target: &Target) -> u32 {
     match rate {
         Rate::Double if is_transcendental => (2 * double).max(4),
         Rate::Double => double,
+        _ if is_transcendental && target.has(Feature::CoexecutionHazards) => 2,
         _ if is_transcendental => 4,
         Rate::FullMultiply if target.has(Feature::HalfRateIntegerMultiply) => 2,
         Rate::FullMultiply | Rate::Quarter => 4,
@@ -96,6 +98,9 @@ fn slowness(rate: Rate, is_transcendental: bool, target: &Target) -> u32 {
 
 /// The VGPRs that a memory instruction moves for each lane.
 fn data_words(inst: &Inst, class: &Class) -> u32 {
+    if let Some(copy) = async_copy(inst.op) {
+        return copy.bytes.div_ceil(4) as u32;
+    }
     let loaded = class.writes.iter().filter(|span| span.is_vector()).map(|span| u32::from(span.len)).sum();
     let second_data = if class.unit == Unit::Lds { inst.src[2].len } else { 0 };
     u32::from(inst.src[1].len + second_data).max(loaded).max(1)
@@ -154,7 +159,7 @@ impl Cost {
                 if !rdna {
                     let crosses = vector_cycles_of_mfma(inst, class, busy) as u8;
                     Self { pipe: Pipe::Matrix, issue: beat, crosses, ..vector(busy) }
-                } else if target.has(Feature::CoexecutionHazards) {
+                } else if target.has(Feature::CoexecutionHazards) && overlap_slots(inst).is_some() {
                     // Its own wave waits for it, while the others have the vector ALU.
                     Self { pipe: Pipe::Matrix, crosses: pass as u8, ..vector(busy) }
                 } else {

@@ -66,6 +66,16 @@ fn check_shape(facts: &KernelFacts, shape: &Shape) -> Outcome {
     {
         return Err(Status::InvalidConfiguration);
     }
+    if let Some(cluster) = shape.cluster.filter(|&cluster| cluster != [1; 3]) {
+        const LARGEST_CLUSTER: u128 = 16;
+        let is_whole = grid.into_iter().zip(cluster).all(|(count, size)| count.is_multiple_of(size));
+        if !facts.target.has(wavesmith_isa::Feature::Clusters)
+            || count(cluster) > LARGEST_CLUSTER
+            || !is_whole
+        {
+            return Err(Status::InvalidConfiguration);
+        }
+    }
     require(lds.saturating_add(facts.lds_bytes as usize) <= facts.target.lds_size() as usize)?;
     let room = || MULTIPROCESSORS * resident_workgroups(facts, count(block) as u32, lds);
     if shape.is_cooperative && count(grid) > room().into() {
@@ -156,7 +166,7 @@ fn timed(
 }
 
 impl<Size> Configuration<Size> {
-    unsafe fn shape(&self, runtime: &mut Runtime, lds: usize) -> Outcome<Shape> {
+    unsafe fn shape(&self, lds: usize) -> Outcome<Shape> {
         const COOPERATIVE: c_uint = 2;
         const CLUSTER_SIZE: c_uint = 4;
         let mut shape = shape(self.grid.0, self.block.0, lds);
@@ -164,7 +174,7 @@ impl<Size> Configuration<Size> {
         for Attribute { id, value, .. } in unsafe { items(self.attributes, self.attribute_count as usize) }? {
             match *id {
                 COOPERATIVE => shape.is_cooperative = value[0] != 0,
-                CLUSTER_SIZE if value[..3] != [1; 3] => return runtime.refuse("a launch in clusters"),
+                CLUSTER_SIZE => shape.cluster = Some([value[0], value[1], value[2]]),
                 _ => {}
             }
         }
@@ -226,7 +236,7 @@ calls! {
     }
     hipLaunchKernelExC(runtime, configuration: Option<&Configuration<usize>>, stub: Address, each: Pointers) {
         let configuration = given(configuration)?;
-        let shape = unsafe { configuration.shape(runtime, configuration.lds) }?;
+        let shape = unsafe { configuration.shape(configuration.lds) }?;
         unsafe { launch_stub(runtime, stub, shape, each, configuration.stream) }
     }
 
@@ -261,7 +271,7 @@ calls! {
         runtime, configuration: Option<&Configuration<u32>>, function: Handle, each: Pointers, extra: Pointers
     ) {
         let configuration = given(configuration)?;
-        let shape = unsafe { configuration.shape(runtime, configuration.lds as usize) }?;
+        let shape = unsafe { configuration.shape(configuration.lds as usize) }?;
         unsafe { launch(runtime, function, shape, [each, extra], configuration.stream) }
     }
 }

@@ -46,6 +46,9 @@ pub struct Arguments {
     /// The number of work-items in a workgroup
     #[arg(long, value_name = "X,Y,Z", default_value = "1", value_parser = extents)]
     block: [u32; 3],
+    /// The number of workgroups in a cluster, on gfx1250 [default: what the kernel was compiled for]
+    #[arg(long, value_name = "X,Y,Z", value_parser = extents)]
+    cluster: Option<[u32; 3]>,
     /// Dynamic LDS, after the kernel's own
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     lds: u32,
@@ -173,6 +176,9 @@ fn launch(
     let mut trace = Printer;
     let mut printed = Vec::new();
     let mut launch = Launch::new().grid(arguments.grid).block(arguments.block).lds(arguments.lds);
+    if let Some(cluster) = arguments.cluster {
+        launch = launch.cluster(cluster);
+    }
     launch = launch
         .seed(arguments.checks.seed)
         .races(arguments.checks.races)

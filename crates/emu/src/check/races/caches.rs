@@ -2,7 +2,7 @@
 //!
 //! A compute unit has a *near* cache, which no other's stores update. From gfx942 on and on RDNA, a *far* cache lies
 //! between that and the point where all units agree. A load must bypass a cache or follow its invalidation. A store
-//! must have finished, and on gfx942 and gfx950 it must also have been written back.
+//! must have finished, and on gfx942, gfx950 and gfx1250 it must also have been written back.
 
 use wavesmith_isa::op::*;
 use wavesmith_isa::{CachePolicy, Feature, Format, Inst, Target};
@@ -16,7 +16,7 @@ pub(crate) enum Scope {
     /// They share every cache.
     #[default]
     Unit,
-    /// They are in one workgroup, which spreads over compute units.
+    /// They are in one workgroup that spreads over compute units, or in one cluster.
     Workgroup,
     Device,
 }
@@ -112,7 +112,7 @@ impl CacheOperation {
             BUFFER_INV | GLOBAL_INV | GLOBAL_WBINV => {
                 Self::Invalidate { near: scope > Some(Scope::Unit), far: scope == Some(Scope::Device) }
             }
-            BUFFER_WBL2 if scope == Some(Scope::Device) => Self::WriteBack,
+            BUFFER_WBL2 | GLOBAL_WB if scope == Some(Scope::Device) => Self::WriteBack,
             _ => return None,
         })
     }
@@ -141,7 +141,8 @@ impl Caches {
         };
         Self {
             within_workgroup: if is_spread { Scope::Workgroup } else { Scope::Unit },
-            needs_write_back: target.has(Feature::ScopeBitsSc0Sc1),
+            needs_write_back: target.has(Feature::ScopeBitsSc0Sc1)
+                || target.has(Feature::AgentScopeWriteBack),
             unmarked_stores,
         }
     }

@@ -22,7 +22,8 @@ pub(crate) use self::caches::{CacheOperation, Manner, Role, Scope};
 use self::history::{Access, History, PAGE_BYTES, Writes};
 pub(crate) use self::judge::{Doubt, Sighting};
 use self::judge::{Judge, note_read};
-use self::order::{Graph, Knowledge};
+use self::order::Graph;
+pub(crate) use self::order::Knowledge;
 use self::waves::Waves;
 use super::lds::Touch;
 use crate::fault::Outcome;
@@ -100,6 +101,22 @@ impl<'a> Races<'a> {
 
     pub fn pass_barrier(&mut self) {
         self.waves.pass_barrier(&mut self.launch.lock().graph);
+    }
+
+    /// The workgroup is one of `size` with consecutive numbers, which share a cache.
+    pub fn join_cluster(&mut self, size: u32) {
+        self.waves.cluster_size = size;
+    }
+
+    /// Adds all that `wave` has done and heard to what a barrier has `gathered`. The barrier `is_local` if it is for
+    /// waves of one workgroup.
+    pub fn tell(&mut self, wave: usize, gathered: Knowledge, is_local: bool) -> Knowledge {
+        self.waves.tell(&mut self.launch.lock().graph, wave, gathered, is_local)
+    }
+
+    /// `wave` has passed a barrier that has released this.
+    pub fn learn(&mut self, wave: usize, news: Knowledge) {
+        self.waves.hear(&mut self.launch.lock().graph, wave, news, None);
     }
 
     /// Every use of GDS counts as an atomic on one word.

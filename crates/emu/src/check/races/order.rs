@@ -52,7 +52,7 @@ impl Progress {
 
 /// All that is known at some point. The default is nothing.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
-pub(super) struct Knowledge(u32);
+pub(crate) struct Knowledge(u32);
 
 pub(super) enum Fact {
     None,

@@ -36,6 +36,7 @@ struct Member {
 pub(super) struct Waves {
     pub caches: Caches,
     workgroup: u64,
+    pub cluster_size: u32,
     members: Vec<Member>,
     /// Each wave's progress as of the last barrier, and the latest write-back.
     passed: Arc<[Progress]>,
@@ -49,6 +50,7 @@ impl Waves {
         Self {
             caches,
             workgroup,
+            cluster_size: 1,
             members,
             passed: vec![Progress::default(); count].into(),
             far: View::default(),
@@ -63,9 +65,15 @@ impl Waves {
         self.members[wave].progress.issued
     }
 
+    fn is_in_workgroup(&self, other: Actor) -> bool {
+        other.workgroup() == self.actor(0).workgroup()
+    }
+
     pub fn distance(&self, other: Actor) -> Scope {
-        if other.workgroup() == self.actor(0).workgroup() {
+        if self.is_in_workgroup(other) {
             self.caches.within_workgroup
+        } else if other.workgroup() / self.cluster_size == self.actor(0).workgroup() / self.cluster_size {
+            Scope::Workgroup
         } else {
             Scope::Device
         }
@@ -179,6 +187,13 @@ impl Waves {
         message
     }
 
+    pub fn tell(&mut self, graph: &mut Graph, wave: usize, gathered: Knowledge, is_local: bool) -> Knowledge {
+        let progress = self.members[wave].progress;
+        let progress = if is_local { self.within_workgroup(progress) } else { progress };
+        let message = self.message(graph, wave);
+        graph.add([gathered, message], Fact::Wave(self.actor(wave), progress))
+    }
+
     /// An atomic of `wave` has read `news`. If it reads global memory, that arrives with a wait for the `clock` time.
     pub fn hear(&mut self, graph: &mut Graph, wave: usize, news: Knowledge, clock: Option<u64>) {
         let member = &mut self.members[wave];
@@ -199,7 +214,7 @@ impl Waves {
         actor: Actor,
         is_enough: impl Fn(Progress) -> bool,
     ) -> bool {
-        self.distance(actor) != Scope::Device && is_enough(self.passed[actor.wave()])
+        self.is_in_workgroup(actor) && is_enough(self.passed[actor.wave()])
             || self.members[wave].known.knows(graph, actor, is_enough)
     }
 
@@ -224,10 +239,11 @@ impl Waves {
     ) -> Option<&'static str> {
         let distance = self.distance(write.actor);
         let is_released = self.release_of(write);
+        let is_in_workgroup = self.is_in_workgroup(write.actor);
         let owner = self.near_owner(wave);
         let Member { near, near_passed, .. } = &mut self.members[owner];
-        let by_barrier = distance != Scope::Device
-            && near_passed.as_ref().is_some_and(|it| is_released(it[write.actor.wave()]));
+        let by_barrier =
+            is_in_workgroup && near_passed.as_ref().is_some_and(|it| is_released(it[write.actor.wave()]));
         if scope == Scope::Unit
             && distance > Scope::Unit
             && !by_barrier
