@@ -1,5 +1,6 @@
 //! Small kernels in assembly, run on the emulator.
 
+mod cdna5;
 mod checks;
 mod common;
 mod errata;
