@@ -77,7 +77,10 @@ impl<'a> Environment<'a> {
             Bank::Vector => {
                 let for_staging = u32::from(code.needs_staging(self.target));
                 let kept_back = self.vgprs_for_spilled_sgprs(code) + for_staging + self.borrowed_agprs;
-                self.limits.vgprs.saturating_sub(kept_back)
+                // No VGPR from 256 on is callee-saved, so those that hold SGPRs across calls must come before them.
+                let holds_across_calls = code.frame.has_calls && self.vgprs_for_spilled_sgprs(code) > 0;
+                let most = if holds_across_calls { self.target.addressable_vgprs() } else { u32::MAX };
+                self.limits.vgprs.min(most).saturating_sub(kept_back)
             }
             Bank::Accumulator => self.limits.agprs + self.borrowed_agprs,
         }
