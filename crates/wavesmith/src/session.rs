@@ -11,8 +11,6 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use wavesmith_isa::Feature;
-
 use crate::launch::allow_checks;
 use crate::{Error, ErrorKind, Target};
 
@@ -44,14 +42,10 @@ impl Session {
     pub fn check(&self) -> Result<(), Error> {
         let target = Target::new(&self.target)?;
         let name = target.processor();
-        let problem = if target.isa.has(Feature::Gfx1250Insts) {
-            format!("the emulator does not run {name} code")
-        } else if target.isa.processor().generic_version != 0 {
-            format!("{name} is a family, and a device is one chip")
-        } else {
+        if target.isa.processor().generic_version == 0 {
             return allow_checks(&mut wavesmith_emu::Policy::default(), &self.allow);
-        };
-        Err(Error::new(ErrorKind::Target, problem))
+        }
+        Err(Error::new(ErrorKind::Target, format!("{name} is a family, and a device is one chip")))
     }
 
     /// Whether the kernels that the program compiles are instrumented, which would add to a profile.

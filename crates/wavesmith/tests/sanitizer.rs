@@ -349,9 +349,7 @@ fn ordering_lines(lines: &[&str]) -> Vec<usize> {
 #[test]
 fn our_message_passing_works_on_every_chip_and_needs_each_cache_operation_and_wait() {
     let mut deleted = 0;
-    for target in
-        Target::all().filter(|it| !it.processor().starts_with("gfx125") && !it.processor().contains("12-5"))
-    {
+    for target in Target::all() {
         for (scope, shape) in [("workgroup", [1, 128]), ("agent", [2, 1]), ("", [2, 1])] {
             let name = format!("{target} at scope '{scope}'");
             let text = message_passing(scope);

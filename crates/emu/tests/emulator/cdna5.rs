@@ -32,7 +32,7 @@ fn with_races() -> Launch<'static> {
 #[test]
 fn new_arithmetic_gives_its_values() {
     let cases: [(&str, [u32; 4], u32); 20] = [
-        ("v_add_nc_u64 v[4:5], v[4:5], 0x100000001 | v_mov_b32 v2, v5", [u32::MAX, 5, 0, 0], 7),
+        ("v_add_nc_u64 v[4:5], 0x100000001, v[4:5] | v_mov_b32 v2, v5", [u32::MAX, 5, 0, 0], 7),
         ("v_mul_u64 v[4:5], v[4:5], v[6:7] | v_mov_b32 v2, v5", [1 << 31, 1, 6, 0], 9),
         ("v_min_i64 v[2:3], v[4:5], v[6:7]", [7, u32::MAX, 3, 0], 7),
         ("v_mad_u32 v2, v4, v5, v6", [0x1000_0001, 32, 3, 0], 35),

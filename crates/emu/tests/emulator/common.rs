@@ -122,7 +122,7 @@ amdhsa.kernels:
     /// Returns the buffer afterwards. `launch` gives the options.
     pub fn launch(&self, launch: Launch) -> Result<(Vec<u32>, Report), Error> {
         let mut bytes: Vec<u8> = self.words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let Launch { seed, max_steps, races, policy, threads, trace, profile, .. } = launch;
+        let Launch { seed, max_steps, races, policy, threads, trace, profile, cluster, .. } = launch;
         let launch = Launch {
             grid: [self.grid, 1, 1],
             block: [self.block, 1, 1],
@@ -134,6 +134,7 @@ amdhsa.kernels:
             policy,
             threads,
             profile,
+            cluster,
             ..Launch::default()
         };
         let report = wavesmith_emu::run(&self.code_object(), launch)?;

@@ -11,7 +11,7 @@ use wavesmith::{Compiler, Launch, Options, Source, Target};
 use wavesmith_llvm_reader::Reader;
 use wavesmith_support::Loc;
 
-const TARGETS: [(&str, &str); 11] = [
+const TARGETS: [(&str, &str); 12] = [
     ("gfx700", ""),
     ("gfx803", ""),
     ("gfx900", ""),
@@ -23,6 +23,7 @@ const TARGETS: [(&str, &str); 11] = [
     ("gfx1030", ""),
     ("gfx1100", "+wavefrontsize64"),
     ("gfx1201", "+wavefrontsize64"),
+    ("gfx1250", ""),
 ];
 
 /// Gives each work-item a buffer of its own, so that their branches diverge.
