@@ -163,7 +163,9 @@ fn merge_blocks(code: &mut Code) -> Vec<u32> {
             count += 1;
         }
         numbers.push(count as u32 - 1);
-        code.insts.copy_within(block.range(), len as usize);
+        if block.start != len {
+            code.insts.copy_within(block.range(), len as usize);
+        }
         len += block.end - block.start;
         let merged = &mut code.blocks[count - 1];
         merged.end = len;

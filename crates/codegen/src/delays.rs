@@ -7,7 +7,7 @@
 use wavesmith_isa::op::{S_CLAUSE, S_DELAY_ALU};
 use wavesmith_isa::wait::DelayAlu;
 use wavesmith_isa::{Feature, Flags, Operand, Target};
-use wavesmith_mir::{Code, Inst, Kind, Marks, Payload};
+use wavesmith_mir::{Code, Inst, Kind, Marks, Opd, Payload};
 
 const LONGEST_CLAUSE: usize = 32;
 const SHORTEST_CLAUSE: usize = 2;
@@ -20,13 +20,30 @@ const MOST_TRANS_BACK: u32 = 3;
 /// How far apart the two instructions of one hint can be.
 const LONGEST_SKIP: u8 = 5;
 
-/// The latest write of a register.
-#[derive(Clone, Copy, Default)]
-struct Write {
-    ready: u32,
-    /// The writer's number among the instructions of its unit.
-    number: u32,
-    is_trans: bool,
+/// Every operand code has an entry, and those of constants and of no operand stay empty.
+const CODES: usize = (Operand::LITERAL64 as usize + 2).next_power_of_two();
+
+/// The latest write of a register. It fills one word, so that the later of two is their maximum.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Write(u64);
+
+impl Write {
+    /// `number` counts the instructions of the writer's unit.
+    fn new(ready: u32, number: u32, is_trans: bool) -> Self {
+        Self(u64::from(ready) << 32 | u64::from(number) << 1 | u64::from(is_trans))
+    }
+
+    fn ready(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    fn number(self) -> u32 {
+        self.0 as u32 >> 1
+    }
+
+    fn is_trans(self) -> bool {
+        self.0 & 1 != 0
+    }
 }
 
 /// A hint that has room for a second dependency.
@@ -37,8 +54,10 @@ struct OpenHint {
     skip: u8,
 }
 
-struct Pipeline {
-    /// By operand code, up to the last VGPR.
+/// Its time goes on from one function to the next, so the writes seldom need clearing.
+#[derive(Default)]
+pub struct Pipeline {
+    /// By operand code.
     writes: Vec<Write>,
     now: u32,
     issued_valus: u32,
@@ -52,26 +71,27 @@ impl Pipeline {
     /// Stalls until the sources of `group` are ready, and returns the dependency that took longest.
     #[inline]
     fn await_sources(&mut self, group: &[Inst]) -> Option<u8> {
-        // Of the sources that arrive last, it is the last in order.
+        let writes = &self.writes[..CODES];
         let mut latest = Write::default();
         for inst in group {
-            for source in inst.reads() {
-                for write in self.writes.get(source.range()).unwrap_or_default() {
-                    if write.ready >= latest.ready {
-                        latest = *write;
+            inst.for_each_source(|source| latest = latest.max(writes[usize::from(source.code()) % CODES]));
+            if Opd::any_is_tuple(&inst.src) {
+                for source in inst.reads() {
+                    for code in source.range().skip(1) {
+                        latest = latest.max(writes[code]);
                     }
                 }
             }
         }
-        if latest.ready <= self.now {
+        if latest.ready() <= self.now {
             return None;
         }
-        self.now = latest.ready;
-        if latest.is_trans {
-            let back = self.issued_trans - latest.number;
+        self.now = latest.ready();
+        if latest.is_trans() {
+            let back = self.issued_trans - latest.number();
             (back < MOST_TRANS_BACK).then(|| DelayAlu::TRANS32_DEP_1 + back as u8)
         } else {
-            let back = self.issued_valus - latest.number;
+            let back = self.issued_valus - latest.number();
             (back < MOST_VALUS_BACK).then(|| DelayAlu::VALU_DEP_1 + back as u8)
         }
     }
@@ -96,15 +116,19 @@ impl Pipeline {
     fn note_writes(&mut self, group: &[Inst]) {
         let write = if group[0].kind == Kind::Trans {
             self.issued_trans += 1;
-            Write { ready: self.now + TRANS_LATENCY, number: self.issued_trans, is_trans: true }
+            Write::new(self.now + TRANS_LATENCY, self.issued_trans, true)
         } else {
             self.issued_valus += 1;
-            Write { ready: self.now + VALU_LATENCY, number: self.issued_valus, is_trans: false }
+            Write::new(self.now + VALU_LATENCY, self.issued_valus, false)
         };
         for inst in group {
-            for destination in inst.writes() {
-                self.writes.get_mut(destination.range()).unwrap_or_default().fill(write);
-            }
+            inst.for_each_destination(|destination| {
+                if destination.is_register() {
+                    for code in destination.range() {
+                        self.writes[code] = write;
+                    }
+                }
+            });
         }
     }
 
@@ -150,16 +174,13 @@ fn clause_len(insts: &[Inst], target: &Target) -> usize {
     insts.iter().take(LONGEST_CLAUSE).take_while(joins).count()
 }
 
-pub fn add_hints(code: &mut Code, target: &Target) {
+pub fn add_hints(code: &mut Code, pipeline: &mut Pipeline, target: &Target) {
     let has_delays = target.supports(S_DELAY_ALU);
-    let mut pipeline = Pipeline {
-        writes: vec![Write::default(); usize::from(Operand::VGPR0) + target.max_vgprs_per_wave() as usize],
-        now: 0,
-        issued_valus: 0,
-        issued_trans: 0,
-        open: None,
-        issue_cycles: target.wave_size() / 32,
-    };
+    if pipeline.writes.is_empty() || pipeline.now > u32::MAX / 4 {
+        *pipeline = Pipeline { writes: vec![Write::default(); CODES], ..Pipeline::default() };
+    }
+    pipeline.now += TRANS_LATENCY;
+    pipeline.issue_cycles = target.wave_size() / 32;
     code.stream(|_, _, insts, out| {
         let mut position = 0;
         let mut clause_end = 0;
@@ -177,7 +198,7 @@ pub fn add_hints(code: &mut Code, target: &Target) {
             if has_delays && !inst.kind.has_no_code() {
                 pipeline.issue(group, out);
             }
-            out.extend_from_slice(group);
+            group.iter().for_each(|inst| inst.copy_to(out));
             position += group.len();
         }
     });

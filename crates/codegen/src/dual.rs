@@ -15,6 +15,8 @@ use wavesmith_mir::commuted;
 use wavesmith_mir::{Code, Inst, Kind, Marks, Opd};
 
 const WINDOW: usize = 10;
+/// Enough for the SGPRs and the first 256 VGPRs.
+const LOW_WORDS: usize = 8;
 
 /// The halves of a pair that an instruction may be.
 #[derive(Clone, Copy)]
@@ -129,23 +131,28 @@ fn pair(a: &Inst, b: &Inst, target: &Target) -> Option<[Inst; 2]> {
     if a.has_literal() && b.has_literal() && a.literal() != b.literal() {
         return None;
     }
-    let mut scalars = smallvec::SmallVec::<[u16; 6]>::new();
+    let mut scalars = [0; 2];
+    let mut count = 0;
     for opd in a.src.iter().chain(&b.src).filter(|opd| opd.is_sgpr() || opd.code() == Operand::LITERAL) {
-        if !scalars.contains(&opd.code()) {
-            scalars.push(opd.code());
+        if !scalars[..count].iter().any(|&known| known == opd.code()) {
+            *scalars.get_mut(count)? = opd.code();
+            count += 1;
         }
     }
     // A select's implied `vcc` counts even when a source names it too.
     let names_vcc = |inst: &Inst| inst.src[0].code() == Operand::VCC_LO;
-    if scalars.len() + usize::from(names_vcc(a) || names_vcc(b)) > 2 {
+    if count + usize::from(names_vcc(a) || names_vcc(b)) > scalars.len() {
         return None;
     }
-    let orders = |inst: &Inst| [Some(*inst), swapped(inst)].into_iter().flatten();
+
     let suit = |a: &Inst, b: &Inst| {
         banks_differ(a, b, source_banks(target))
             && (!target.has(Feature::Vgprs1024) || high_vgprs::can_pair(a, b))
     };
-    orders(a).find_map(|a| orders(b).find(|b| suit(&a, b)).map(|b| [a, b]))
+    let with_first = |a: &Inst| {
+        if suit(a, b) { Some([*a, *b]) } else { swapped(b).filter(|b| suit(a, b)).map(|b| [*a, b]) }
+    };
+    with_first(a).or_else(|| with_first(&swapped(a)?))
 }
 
 pub fn pair_up(code: &mut Code, target: &Target, start: Start) {
@@ -182,8 +189,8 @@ fn find_partner(insts: &[Inst], target: &Target) -> Option<(usize, [Inst; 2])> {
         return None;
     }
     // What the instructions before `surveyed` access. It is brought up to date only when a candidate needs it.
-    let mut written = Registers::default();
-    let mut read = Registers::default();
+    let mut written = Registers::<LOW_WORDS>::default();
+    let mut read = Registers::<LOW_WORDS>::default();
     let mut surveyed = 1;
     // Both halves read before either writes, so only the first's result is in the way.
     written.insert(first.dst[0]);
@@ -192,14 +199,15 @@ fn find_partner(insts: &[Inst], target: &Target) -> Option<(usize, [Inst; 2])> {
         if (first.dst[0].code() ^ inst.dst[0].code()) & 1 != 0 {
             let other = roles(inst, target);
             let is_first_x = own.x && other.y;
-            if is_first_x || own.y && other.x && !x_overwrites_source_of_y(inst, first, target) {
+            let has_roles = is_first_x || own.y && other.x && !x_overwrites_source_of_y(inst, first, target);
+            if has_roles && !inst.has_source(first.dst[0]) {
                 for passed in &insts[surveyed..distance] {
-                    passed.reads().for_each(|opd| read.insert(opd));
-                    passed.writes().for_each(|opd| written.insert(opd));
+                    passed.for_each_source(|opd| read.insert(opd));
+                    passed.for_each_destination(|opd| written.insert(opd));
                 }
                 surveyed = distance;
-                let can_move_up = !inst.reads().any(|opd| written.intersects(opd))
-                    && !inst.writes().any(|opd| written.intersects(opd))
+                let can_move_up = !inst.src.iter().any(|&opd| written.intersects(opd))
+                    && !inst.dst.iter().any(|&opd| written.intersects(opd))
                     && !read.intersects(inst.dst[0]);
                 if can_move_up && let Some([a, b]) = pair(first, inst, target) {
                     return Some((distance, if is_first_x { [a, b] } else { [b, a] }));

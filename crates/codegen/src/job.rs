@@ -12,6 +12,7 @@ use wavesmith_support::{Diagnostic, Result};
 
 use crate::compiled::Compiled;
 use crate::dataflow::Start;
+use crate::delays::Pipeline;
 use crate::encode::Encoded;
 use crate::registers::Usage;
 use crate::schedule::Scheduler;
@@ -27,6 +28,7 @@ pub struct Memory {
     pub scheduler: Scheduler,
     pub allocator: Allocator,
     pub tickets: Tickets,
+    pub pipeline: Pipeline,
 }
 
 pub struct Job<'a> {

@@ -115,7 +115,7 @@ impl Tracker for Follower {
             {
                 *content = Content::Unknown;
             }
-            out.push(*inst);
+            inst.copy_to(out);
         }
     }
 }

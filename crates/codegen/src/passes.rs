@@ -178,7 +178,7 @@ pub fn takes_hints(job: &Job<'_>) -> bool {
 }
 
 pub fn add_hints(job: &mut Job<'_>) -> Result<()> {
-    delays::add_hints(&mut job.memory.code, job.target);
+    delays::add_hints(&mut job.memory.code, &mut job.memory.pipeline, job.target);
     Ok(())
 }
 

@@ -4,28 +4,43 @@ use wavesmith_isa::Operand;
 use wavesmith_mir::{Inst, Opd};
 
 const WORD_BITS: u16 = 64;
-/// Enough for every operand code up to the last AGPR, and one more for a tuple that starts there.
-const WORDS: usize = (Operand::FLAT_SCRATCH_LO / WORD_BITS + 1) as usize;
+/// Enough for every operand code up to the last AGPR.
+const ALL_WORDS: usize = (Operand::FLAT_SCRATCH_LO / WORD_BITS) as usize;
 
 /// A set of registers, with a bit for each operand code.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Registers([u64; WORDS]);
+///
+/// With fewer words it is quicker to clear, but codes wrap around. It then seems to have some registers that it lacks.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Registers<const WORDS: usize = ALL_WORDS>([u64; WORDS]);
 
-impl Registers {
-    /// The word that holds the operand's first register, and its bits in that word and the next.
-    #[inline]
-    fn bits(opd: Opd) -> (usize, [u64; 2]) {
-        let bits = ((1u128 << opd.len()) - 1) << (opd.code() % WORD_BITS);
-        (usize::from(opd.code() / WORD_BITS), [bits as u64, (bits >> WORD_BITS) as u64])
+impl<const WORDS: usize> Default for Registers<WORDS> {
+    fn default() -> Self {
+        Self([0; WORDS])
+    }
+}
+
+impl<const WORDS: usize> Registers<WORDS> {
+    /// The index of the word that holds the operand's first register, and its bits in that word and the next.
+    #[inline(always)]
+    fn bits(opd: Opd) -> (usize, u64, u64) {
+        let word = usize::from(opd.code() / WORD_BITS) % WORDS;
+        let first = opd.code() % WORD_BITS;
+        if opd.len() == 1 {
+            return (word, 1 << first, 0);
+        }
+        let bits = ((1u128 << opd.len()) - 1) << first;
+        (word, bits as u64, (bits >> WORD_BITS) as u64)
     }
 
     /// Does nothing for an operand that is no register.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, opd: Opd) {
         if opd.is_register() {
-            let (word, [low, high]) = Self::bits(opd);
+            let (word, low, high) = Self::bits(opd);
             self.0[word] |= low;
-            self.0[word + 1] |= high;
+            if high != 0 {
+                self.0[(word + 1) % WORDS] |= high;
+            }
         }
     }
 
@@ -33,17 +48,13 @@ impl Registers {
         self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own |= other);
     }
 
-    pub fn overlaps(&self, other: &Self) -> bool {
-        self.0.iter().zip(other.0).any(|(own, other)| own & other != 0)
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn intersects(&self, opd: Opd) -> bool {
         if !opd.is_register() {
             return false;
         }
-        let (word, [low, high]) = Self::bits(opd);
-        (self.0[word] & low) | (self.0[word + 1] & high) != 0
+        let (word, low, high) = Self::bits(opd);
+        self.0[word] & low != 0 || high != 0 && self.0[(word + 1) % WORDS] & high != 0
     }
 }
 

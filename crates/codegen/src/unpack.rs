@@ -26,7 +26,7 @@ pub fn run(code: &mut Code, target: &Target) {
                 shadow -= 2;
                 continue;
             }
-            out.push(*inst);
+            inst.copy_to(out);
             shadow = match inst.kind {
                 Kind::Matrix => usual_passes(inst, target) - issue_slots(inst, target),
                 Kind::Trans => shadow.saturating_sub(TRANSCENDENTAL_SLOTS),

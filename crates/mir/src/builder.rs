@@ -13,7 +13,7 @@ pub struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: Inst) {
         self.code.insts.push(inst.at(self.loc));
     }

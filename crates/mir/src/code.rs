@@ -133,9 +133,10 @@ impl Code {
     pub fn tuple(&mut self, bank: Bank, len: u32) -> Opd {
         let first = self.units.len();
         let unit = Unit::first_of(bank, len);
-        self.units.push(unit);
-        if len > 1 {
-            self.units.extend((1..len as u8).map(|offset| Unit { offset, ..unit }));
+        if len == 1 {
+            self.units.push(unit);
+        } else {
+            self.units.extend((0..len as u8).map(|offset| Unit { offset, ..unit }));
         }
         Opd::units(first, len)
     }

@@ -283,6 +283,12 @@ impl Inst {
         Self { loc, ..self }
     }
 
+    /// Unlike a `push`, it makes room first, and so copies the instruction once instead of twice.
+    #[inline(always)]
+    pub fn copy_to(&self, out: &mut Vec<Self>) {
+        out.extend_from_slice(std::slice::from_ref(self));
+    }
+
     /// Whether it has any of these marks.
     #[inline]
     pub fn has(&self, marks: Marks) -> bool {
@@ -353,14 +359,56 @@ impl Inst {
         self.src.into_iter().filter(|opd| opd.is_virtual())
     }
 
+    /// Visits all source slots, with no loop around them: a branch of its own for each is easier to predict.
     #[inline(always)]
-    pub fn for_each_used_unit(&self, visit: impl FnMut(usize)) {
-        for_each_unit(&self.src, visit);
+    pub fn for_each_source(&self, mut visit: impl FnMut(Opd)) {
+        visit(self.src[0]);
+        visit(self.src[1]);
+        visit(self.src[2]);
+        visit(self.src[3]);
     }
 
     #[inline(always)]
-    pub fn for_each_defined_unit(&self, visit: impl FnMut(usize)) {
-        for_each_unit(&self.dst, visit);
+    pub fn for_each_destination(&self, mut visit: impl FnMut(Opd)) {
+        visit(self.dst[0]);
+        visit(self.dst[1]);
+    }
+
+    #[inline(always)]
+    pub fn for_each_used_unit(&self, mut visit: impl FnMut(usize)) {
+        self.for_each_source(
+            #[inline(always)]
+            |opd| {
+                opd.for_each_unit(
+                    #[inline(always)]
+                    |unit| visit(unit),
+                )
+            },
+        );
+    }
+
+    #[inline(always)]
+    pub fn for_each_defined_unit(&self, mut visit: impl FnMut(usize)) {
+        self.for_each_destination(
+            #[inline(always)]
+            |opd| {
+                opd.for_each_unit(
+                    #[inline(always)]
+                    |unit| visit(unit),
+                )
+            },
+        );
+    }
+
+    /// Lets `change` replace the operand in each slot.
+    #[inline(always)]
+    pub fn change_operands(&mut self, mut change: impl FnMut(&mut Opd)) {
+        change(&mut self.dst[0]);
+        change(&mut self.dst[1]);
+        change(&mut self.src[0]);
+        change(&mut self.src[1]);
+        change(&mut self.src[2]);
+        change(&mut self.src[3]);
     }
 
     #[inline]
@@ -410,18 +458,6 @@ impl Inst {
             && !self.src[0].is_virtual()
             && !self.src[0].is_register()
             && !self.has(Marks::EFFECT | Marks::GLUED)
-    }
-}
-
-/// Plain loops, since these are the innermost of most passes.
-#[inline(always)]
-fn for_each_unit(operands: &[Opd], mut visit: impl FnMut(usize)) {
-    for opd in operands {
-        if opd.is_virtual() {
-            for unit in opd.range() {
-                visit(unit);
-            }
-        }
     }
 }
 

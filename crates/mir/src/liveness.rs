@@ -227,8 +227,9 @@ impl Liveness {
 
     /// Numbers the units that some block reads before writing them, and notes where each unit is written.
     fn find_exposed_reads(&mut self, code: &Code) {
-        let mut sightings = std::mem::take(&mut self.sightings);
-        refill(&mut sightings, code.units.len(), Sighting { named_in: NONE, written_in: NONE });
+        let mut table = std::mem::take(&mut self.sightings);
+        refill(&mut table, code.units.len(), Sighting { named_in: NONE, written_in: NONE });
+        let sightings = &mut table[..];
         refill(&mut self.bits, code.units.len(), NONE);
         self.earlier_writes.clear();
         self.units.clear();
@@ -239,10 +240,7 @@ impl Liveness {
             for inst in &code.insts[block.range()] {
                 inst.for_each_used_unit(|unit| {
                     if std::mem::replace(&mut sightings[unit].named_in, index) != index {
-                        if self.bits[unit] == NONE {
-                            self.number(unit, code.units[unit].follows_wave(), &mut next_bits);
-                        }
-                        self.mention(self.bits[unit], index, READ);
+                        self.note_exposed_read(code, unit, index, &mut next_bits);
                     }
                 });
                 inst.for_each_defined_unit(|unit| {
@@ -255,7 +253,15 @@ impl Liveness {
                 });
             }
         }
-        self.sightings = sightings;
+        self.sightings = table;
+    }
+
+    #[inline(never)]
+    fn note_exposed_read(&mut self, code: &Code, unit: usize, block: u32, next_bits: &mut [u32; 2]) {
+        if self.bits[unit] == NONE {
+            self.number(unit, code.units[unit].follows_wave(), next_bits);
+        }
+        self.mention(self.bits[unit], block, READ);
     }
 
     fn number(&mut self, unit: usize, is_scalar: bool, next_bits: &mut [u32; 2]) {

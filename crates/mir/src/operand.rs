@@ -122,6 +122,24 @@ impl Opd {
         self.first()..self.first() + self.len() as usize
     }
 
+    /// Does nothing for an operand that is not virtual.
+    ///
+    /// This is the innermost loop of most passes, and most operands are one unit. So the first is visited apart, and
+    /// pays nothing for setting up a loop.
+    #[inline(always)]
+    pub fn for_each_unit(self, mut visit: impl FnMut(usize)) {
+        // As a signed number, a physical operand is shorter than any virtual one.
+        let has_units = |count: i32| self.0 as i32 >= count << LEN_SHIFT;
+        if has_units(1) {
+            visit(self.first());
+            if has_units(2) {
+                for unit in self.first() + 1..self.range().end {
+                    visit(unit);
+                }
+            }
+        }
+    }
+
     #[inline]
     pub const fn part(self, offset: u32, len: u32) -> Self {
         Self(((self.0 & (PHYSICAL | INDEX_MASK)) + offset) | len << LEN_SHIFT)

@@ -71,7 +71,7 @@ impl Allocator {
             code.fill_locations();
         } else {
             // The code still names the units that were coalesced into others.
-            for unit in 0..self.registers.len() {
+            for unit in self.webs.merged_units() {
                 self.registers[unit] = self.registers[self.webs.representative(unit)];
             }
         }

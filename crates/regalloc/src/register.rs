@@ -79,10 +79,19 @@ impl<F: Fn(usize) -> u64 + Copy> Subset<F> {
 
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = usize> {
-        (0..self.registers / 64).flat_map(move |index| {
-            std::iter::successors(Some((self.word)(index)), |bits| Some(bits & bits.wrapping_sub(1)))
-                .take_while(|&bits| bits != 0)
-                .map(move |bits| 64 * index + bits.trailing_zeros() as usize)
+        let mut next_word = 0;
+        let mut bits = 0u64;
+        std::iter::from_fn(move || {
+            while bits == 0 {
+                if next_word == self.registers / 64 {
+                    return None;
+                }
+                bits = (self.word)(next_word);
+                next_word += 1;
+            }
+            let register = 64 * (next_word - 1) + bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+            Some(register)
         })
     }
 

@@ -28,12 +28,23 @@ const LONGEST_CLAUSE: usize = 32;
 pub struct Segment {
     pub start: u32,
     pub end: u32,
+    /// The unit that it was made for.
+    unit: u32,
     /// Segments with the same tag hold the same value.
     tag: u32,
     /// Whether another unit's segment has the same tag.
     is_shared: bool,
     previous: u32,
     next: u32,
+}
+
+/// How a unit's live range begins.
+#[derive(Clone, Copy)]
+pub struct Life {
+    pub unit: usize,
+    pub start: u32,
+    pub first_end: u32,
+    pub has_gaps: bool,
 }
 
 /// The live range of one unit, as a doubly linked list of segments.
@@ -62,19 +73,25 @@ pub struct Webs {
     segments: Vec<Segment>,
     columns: Vec<Column>,
     copies: Vec<Affinity>,
+    /// The units that have been merged into others.
+    merged: Vec<u32>,
     /// The variables that the current block has copied to or from.
     copied_variables: Vec<usize>,
     /// For a unit, another whose register it would like.
     pub hints: Vec<u32>,
     /// The position at which each call clobbers registers.
     pub calls: Vec<u32>,
+    /// How many instructions the code had when they were built.
+    pub instruction_count: usize,
 }
 
 impl Webs {
     pub fn build(&mut self, code: &Code, liveness: &Liveness, target: &Target) {
         make_room(&mut self.segments, 2 * code.units.len());
         self.copies.clear();
+        self.merged.clear();
         self.calls.clear();
+        self.instruction_count = code.insts.len();
         make_room(&mut self.columns, code.units.len());
         self.columns.extend((0..code.units.len() as u32).map(|parent| Column {
             head: NONE,
@@ -94,7 +111,6 @@ impl Webs {
 
     /// Merges the two ends of each copy where they do not interfere, those in the deepest loops first.
     pub fn coalesce_copies(&mut self, code: &Code, target: &Target) {
-        self.columns.iter_mut().for_each(|column| column.cursor = column.head);
         self.copies.sort_by_key(|copy| std::cmp::Reverse(copy.loop_depth));
         for index in 0..self.copies.len() {
             let Affinity { dst, src, .. } = self.copies[index];
@@ -102,7 +118,9 @@ impl Webs {
                 self.hint(code, dst, src);
             }
         }
-        for unit in 0..self.columns.len() {
+
+        for index in 0..self.merged.len() {
+            let unit = self.merged[index] as usize;
             let root = self.root(unit);
             self.columns[unit].parent = root as u32;
             if self.hints[root] == NONE {
@@ -113,7 +131,7 @@ impl Webs {
 
     /// Makes each web one tuple, and drops the copies within it.
     pub fn rename(&self, code: &mut Code) {
-        for unit in (0..code.units.len()).filter(|&unit| self.representative(unit) != unit) {
+        for unit in self.merged_units() {
             let merged = code.units[unit];
             let root = &mut code.units[self.representative(unit)];
             root.is_variable = true;
@@ -121,9 +139,11 @@ impl Webs {
         }
         code.stream(|_, _, insts, out| {
             for mut inst in insts.iter().copied() {
-                for opd in inst.dst.iter_mut().chain(&mut inst.src).filter(|opd| opd.is_virtual()) {
-                    *opd = Opd::units(self.representative(opd.first()), opd.len());
-                }
+                inst.change_operands(|opd| {
+                    if opd.is_virtual() {
+                        *opd = Opd::units(self.representative(opd.first()), opd.len());
+                    }
+                });
                 let is_in_a_run =
                     inst.has(Marks::GLUED) || out.last().is_some_and(|last| last.has(Marks::GLUED));
                 if inst.kind != Kind::Copy || is_in_a_run || inst.dst[0] != inst.src[0] {
@@ -152,6 +172,7 @@ impl Webs {
         self.segments.push(Segment {
             start,
             end,
+            unit: unit as u32,
             tag: tag.unwrap_or(id),
             is_shared: tag.is_some(),
             previous,
@@ -162,6 +183,12 @@ impl Webs {
     #[inline]
     fn current(&mut self, unit: usize) -> &mut Segment {
         &mut self.segments[self.columns[unit].cursor as usize]
+    }
+
+    #[inline(always)]
+    fn read(&mut self, unit: usize, until: u32) {
+        let segment = self.current(unit);
+        segment.end = segment.end.max(until);
     }
 
     /// Ends the segments that are not live into the block, and starts those that are only live from here on. A segment
@@ -207,12 +234,13 @@ impl Webs {
     #[inline(always)]
     fn add_inst(&mut self, code: &Code, inst: &Inst, at: u32, read_until: u32, loop_depth: u8) {
         let tied = inst.tied_slot();
-        for (slot, opd) in inst.src.iter().enumerate().filter(|(_, opd)| opd.is_virtual()) {
-            // A tied source is copied into the destination before the instruction starts.
-            let until = if slot == tied && tied != 0 { at + EARLY } else { read_until };
-            for unit in opd.range() {
-                let segment = self.current(unit);
-                segment.end = segment.end.max(until);
+        if tied == 0 {
+            inst.for_each_used_unit(|unit| self.read(unit, read_until));
+        } else {
+            for (slot, opd) in inst.src.iter().enumerate() {
+                // A tied source is copied into the destination before the instruction starts.
+                let until = if slot == tied { at + EARLY } else { read_until };
+                opd.for_each_unit(|unit| self.read(unit, until));
             }
         }
         let dst = inst.dst[0];
@@ -226,14 +254,20 @@ impl Webs {
                     source.is_shared = true;
                     let tag = source.tag;
                     self.open(to, at + NORMAL, at + DEAD, Some(tag));
-                    self.copied_variables
-                        .extend([to, from].into_iter().filter(|&unit| code.units[unit].is_variable));
+                    for unit in [to, from] {
+                        if code.units[unit].is_variable {
+                            self.copied_variables.push(unit);
+                        }
+                    }
                 }
                 return;
             }
         }
         let start = at + if tied != 0 || inst.has(Marks::EARLY) { EARLY } else { NORMAL };
-        inst.for_each_defined_unit(|unit| self.open(unit, start, at + DEAD, None));
+        inst.for_each_defined_unit(
+            #[inline(always)]
+            |unit| self.open(unit, start, at + DEAD, None),
+        );
         match inst.kind {
             Kind::Call => self.calls.push(at + NORMAL),
             // In place, it has a short encoding that can be dual-issued.
@@ -271,6 +305,21 @@ impl Webs {
                 .calls
                 .get(self.calls.partition_point(|&call| call <= start))
                 .is_some_and(|&call| call < end)
+    }
+
+    pub fn merged_units(&self) -> impl Iterator<Item = usize> {
+        self.merged.iter().map(|&unit| unit as usize)
+    }
+
+    /// Each unit that is live anywhere and has not been merged into another, in the order in which they start.
+    #[inline]
+    pub fn lives(&self) -> impl Iterator<Item = Life> {
+        self.segments.iter().zip(0..).filter_map(|(segment, id)| {
+            let unit = self.representative(segment.unit as usize);
+            let life =
+                Life { unit, start: segment.start, first_end: segment.end, has_gaps: segment.next != NONE };
+            (self.columns[unit].head == id).then_some(life)
+        })
     }
 
     /// The unit whose register `unit` shares.
@@ -348,7 +397,18 @@ impl Webs {
         found
     }
 
+    /// Whether all of one unit's life comes before the other's, as with most copies and all chains of accumulators.
+    #[inline(always)]
+    fn are_apart(&self, earlier: usize, later: usize) -> bool {
+        let last = self.segments.get(self.columns[earlier].tail as usize);
+        let first = self.segments.get(self.columns[later].head as usize);
+        last.zip(first).is_some_and(|(last, first)| last.end <= first.start && last.start < first.start)
+    }
+
     fn interferes(&self, to: usize, from: usize) -> bool {
+        if self.are_apart(to, from) || self.are_apart(from, to) {
+            return false;
+        }
         let mut cursor = self.columns[to].cursor;
         self.segments(from).any(|segment| {
             cursor = self.locate(to, cursor, segment.start);
@@ -361,7 +421,17 @@ impl Webs {
 
     fn merge(&mut self, to: usize, from: usize) {
         self.columns[from].parent = to as u32;
+        self.merged.push(from as u32);
         self.columns[to].count += self.columns[from].count;
+        if self.are_apart(to, from) {
+            let Column { head, tail, .. } = self.columns[from];
+            let last = std::mem::replace(&mut self.columns[to].tail, tail);
+            self.segments[last as usize].next = head;
+            self.segments[head as usize].previous = last;
+            self.columns[to].cursor = tail;
+            self.columns[from].head = NONE;
+            return;
+        }
         let mut id = std::mem::replace(&mut self.columns[from].head, NONE);
         let mut cursor = self.columns[to].cursor;
         while let Some(&segment) = self.segments.get(id as usize) {

@@ -74,6 +74,11 @@ pub fn encode(code: &Code, context: Context<'_>) -> Result<Encoded> {
     encoder.place_branches(code.blocks.len())
 }
 
+#[inline(never)]
+fn encode_pair(x: &Inst, y: &Inst, target: &Target) -> Option<isa::Bits> {
+    Plain::encode_pair([&to_plain(x)?, &to_plain(y)?], target)
+}
+
 struct Encoder<'a> {
     cx: Context<'a>,
     out: Encoded,
@@ -160,12 +165,12 @@ impl Encoder<'_> {
         let target = self.cx.target;
         let is_pair = inst.has(Marks::GLUED);
         self.clause = if inst.op == S_CLAUSE { inst.immediate() + 1 } else { self.clause.saturating_sub(1) };
-        let bits = match to_plain(inst) {
-            Some(x) if is_pair => {
-                to_plain(&insts[position + 1]).and_then(|y| Plain::encode_pair([&x, &y], target))
-            }
-            Some(plain) => plain.encode(target),
-            None => None,
+        let bits = if is_pair {
+            encode_pair(inst, &insts[position + 1], target)
+        } else if let Some(plain) = to_plain(inst) {
+            plain.encode(target)
+        } else {
+            None
         };
         match bits {
             Some(bits) if self.cx.verifies => self.put_and_compare(insts, position, bits)?,

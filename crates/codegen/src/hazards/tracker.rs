@@ -329,7 +329,7 @@ impl<H: Hazard> Tracker for Walk<'_, H> {
                 self.cure(state, issue, out);
                 self.issue(state, issue);
             }
-            out.push(*inst);
+            inst.copy_to(out);
             insts = later;
             if inst.has(Marks::GLUED) {
                 out.push(later[0]);

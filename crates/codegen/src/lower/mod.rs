@@ -39,11 +39,16 @@ pub fn lower(
         }
         for inst in insts {
             let first = out.len();
-            out.push(*inst);
+            inst.copy_to(out);
             let inst = &mut out[first];
             inst.marks.remove(Marks::GLUED);
             if is_one_instruction(inst) {
-                name_registers(inst, registers, |opd| usage.add(opd));
+                name_registers(
+                    inst,
+                    registers,
+                    #[inline(always)]
+                    |opd| usage.add(opd),
+                );
                 shorten(inst, target);
                 continue;
             }
@@ -68,16 +73,17 @@ fn is_one_instruction(inst: &Inst) -> bool {
 /// Replaces units by their registers, and gives `visit` each operand that is present.
 #[inline(always)]
 fn name_registers(inst: &mut Inst, registers: &[u16], mut visit: impl FnMut(Opd)) {
-    let mut name = |opd: &mut Opd| {
-        if opd.is_virtual() {
-            *opd = Opd::physical(registers[opd.first()], opd.len());
-            visit(*opd);
-        } else if opd.is_some() {
-            visit(*opd);
-        }
-    };
-    inst.dst.iter_mut().for_each(&mut name);
-    inst.src.iter_mut().for_each(&mut name);
+    inst.change_operands(
+        #[inline(always)]
+        |opd| {
+            if opd.is_virtual() {
+                *opd = Opd::physical(registers[opd.first()], opd.len());
+                visit(*opd);
+            } else if opd.is_some() {
+                visit(*opd);
+            }
+        },
+    );
 }
 
 #[inline]

@@ -5,7 +5,7 @@ use wavesmith_mir::limits::Limits;
 use wavesmith_mir::liveness::Liveness;
 use wavesmith_mir::{Bank, Code, Kind};
 
-use super::pressure::{Pressure, VECTOR};
+use super::pressure::Pressure;
 
 /// What colouring loses to alignment and to gaps between tuples.
 const FRAGMENTATION: u32 = 2;
@@ -31,13 +31,16 @@ pub struct Budget {
 
 /// The pressure beyond which values spill.
 pub fn most(limits: &Limits) -> Pressure {
-    [limits.sgprs as i32 - SCALAR_MARGIN, (limits.vgprs + limits.agprs) as i32 - FRAGMENTATION as i32]
+    Pressure::new(
+        limits.sgprs as i32 - SCALAR_MARGIN,
+        (limits.vgprs + limits.agprs) as i32 - FRAGMENTATION as i32,
+    )
 }
 
 /// The pressure up to which a lower one is not worth looking for.
 pub fn ample(limits: &Limits, target: &Target) -> Pressure {
     let free_of_cost = target.max_vgprs_for_occupancy(limits.waves).min(limits.vgprs);
-    [limits.sgprs as i32 - SCALAR_MARGIN, free_of_cost as i32 * 3 / 4]
+    Pressure::new(limits.sgprs as i32 - SCALAR_MARGIN, free_of_cost as i32 * 3 / 4)
 }
 
 /// The LDS that the offsets in the code reach, which a launch has to provide at least.
@@ -79,11 +82,11 @@ impl Budget {
         let vgprs = registers.saturating_sub(agprs).max(1);
         let scalar = SCALAR_BUDGET.min(limits.sgprs as i32 - SCALAR_MARGIN);
         let vector = (registers - vgprs / 32) as i32 - FRAGMENTATION as i32;
-        Self { pressure: [scalar, vector], vgprs, agprs, spills_to_agprs }
+        Self { pressure: Pressure::new(scalar, vector), vgprs, agprs, spills_to_agprs }
     }
 
     /// Whether it leaves so little beside `pressure` that more could help.
     pub fn is_tight_at(&self, pressure: i32) -> bool {
-        self.pressure[VECTOR] < pressure + LOOKAHEAD_VGPRS as i32
+        self.pressure.vector() < pressure + LOOKAHEAD_VGPRS as i32
     }
 }

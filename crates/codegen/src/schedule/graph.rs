@@ -7,13 +7,14 @@ use std::ops::Range;
 
 use wavesmith_isa::Target;
 use wavesmith_mir::liveness::Liveness;
-use wavesmith_mir::{Code, Inst, Kind, Marks, Opd, Payload, Work, make_room, refill};
+use wavesmith_mir::{Code, Inst, Kind, Marks, Opd, Payload, Unit, Work, make_room, refill};
 
 use super::accesses::Accesses;
-use super::pressure::{Pressure, SCALAR, VECTOR, bank_of, raise};
+use super::pressure::Pressure;
 use super::timing::{self, Timing};
 
-const NO_NODE: u32 = u32::MAX;
+/// The first node is in no region, so that its number can stand for none.
+const NO_NODE: u32 = 0;
 const NO_EDGE: u32 = u32::MAX;
 
 /// In place of the position at which a unit dies: it is live out of the block.
@@ -33,7 +34,7 @@ impl Span {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Node {
     insts: Span,
     preds: Span,
@@ -41,7 +42,7 @@ pub struct Node {
     /// The latest edge that leaves it.
     last_succ: u32,
     /// The registers that become live with it, less those that die with it in every order.
-    pub growth: [i16; 2],
+    pub growth: Pressure,
     /// Of all its instructions together.
     pub timing: Timing,
     /// It is empty in a block without hints.
@@ -84,25 +85,9 @@ pub struct Edge {
 
 /// A unit that dies in its region, at whichever of several readers runs last.
 #[derive(Clone, Copy)]
-struct Kill(u32);
-
-impl Kill {
-    #[inline]
-    fn new(unit: usize, bank: usize) -> Self {
-        Self((unit << 1 | bank) as u32)
-    }
-
-    #[inline]
-    fn unit(self) -> usize {
-        (self.0 >> 1) as usize
-    }
-
-    #[inline]
-    fn release(self, pressure: &mut Pressure) {
-        let is_vector = (self.0 & 1) as i32;
-        pressure[SCALAR] -= 1 - is_vector;
-        pressure[VECTOR] -= is_vector;
-    }
+struct Kill {
+    unit: usize,
+    register: Pressure,
 }
 
 /// A node in some order, and the pressure after it.
@@ -115,6 +100,9 @@ pub struct Step {
 pub struct Region {
     nodes: Span,
     pub pressure_in: Pressure,
+    pub pressure_out: Pressure,
+    /// The highest pressure in the order of the source.
+    pub source_peak: Pressure,
     pub loop_depth: u8,
     /// Whether it has any matrix instruction.
     pub multiplies: bool,
@@ -124,6 +112,11 @@ pub struct Region {
 impl Region {
     pub fn nodes(&self) -> Range<usize> {
         self.nodes.range()
+    }
+
+    /// Where it is in an order of all regions.
+    pub fn places(&self) -> Range<usize> {
+        self.nodes.start as usize - 1..self.nodes.end as usize - 1
     }
 }
 
@@ -190,9 +183,9 @@ impl Graph {
     /// What a node would do to the pressure if it ran next. `readers` counts those that have not run.
     #[inline(always)]
     pub fn growth(&self, node: &Node, readers: &[u32]) -> Pressure {
-        let mut growth = node.growth.map(i32::from);
-        for kill in self.kills(node).filter(|kill| readers[kill.unit()] == 1) {
-            kill.release(&mut growth);
+        let mut growth = node.growth;
+        for kill in self.kills(node).filter(|kill| readers[kill.unit] == 1) {
+            growth -= kill.register;
         }
         growth
     }
@@ -200,12 +193,11 @@ impl Graph {
     /// Brings `readers` and `pressure` past a node.
     #[inline(always)]
     pub fn run(&self, node: &Node, readers: &mut [u32], pressure: &mut Pressure) {
-        pressure[SCALAR] += i32::from(node.growth[SCALAR]);
-        pressure[VECTOR] += i32::from(node.growth[VECTOR]);
+        *pressure += node.growth;
         for kill in self.kills(node) {
-            readers[kill.unit()] -= 1;
-            if readers[kill.unit()] == 0 {
-                kill.release(pressure);
+            readers[kill.unit] -= 1;
+            if readers[kill.unit] == 0 {
+                *pressure -= kill.register;
             }
         }
     }
@@ -221,24 +213,26 @@ impl Graph {
 
     /// Sets the unit of each of the region's kills to the number of its readers. All must be 0 before.
     pub fn count_readers(&self, region: &Region, readers: &mut [u32]) {
-        self.region_kills(region).iter().for_each(|kill| readers[kill.unit()] += 1);
+        self.region_kills(region).iter().for_each(|kill| readers[kill.unit] += 1);
     }
 
     /// Sets those units back to 0.
     pub fn forget_readers(&self, region: &Region, readers: &mut [u32]) {
-        self.region_kills(region).iter().for_each(|kill| readers[kill.unit()] = 0);
+        self.region_kills(region).iter().for_each(|kill| readers[kill.unit] = 0);
     }
 
     pub fn build(&mut self, code: &Code, liveness: &Liveness, target: &Target) {
-        make_room(&mut self.nodes, code.insts.len());
+        make_room(&mut self.nodes, code.insts.len() + 2);
+        self.nodes.push(Node::default());
         make_room(&mut self.edges, 2 * code.insts.len());
         make_room(&mut self.kills, 2 * code.insts.len());
         self.regions.clear();
         self.hints.clear();
-        self.pinned_peak = [0; 2];
+        self.pinned_peak = Pressure::ZERO;
         refill(&mut self.traces, code.units.len(), Trace { dies_at: 0, writer: NO_NODE, reader: NO_NODE });
         for (index, block) in code.blocks.iter().enumerate() {
-            let mut pressure = liveness.live_in(index).sizes();
+            let [scalar, vector] = liveness.live_in(index).sizes();
+            let mut pressure = Pressure::new(scalar, vector);
             self.find_deaths(code, liveness, index);
             let mut start = block.start as usize;
             for stop in 0..self.stops.len() {
@@ -281,7 +275,11 @@ impl Graph {
             } else if inst.kind == Kind::Hint {
                 self.block_has_hints = true;
             }
-            inst.for_each_used_unit(|unit| traces[unit].dies_at = traces[unit].dies_at.max(position + 1));
+            inst.for_each_used_unit(|unit| {
+                if traces[unit].dies_at != LIVE_OUT {
+                    traces[unit].dies_at = position + 1;
+                }
+            });
         }
         self.stops.push(block.end);
     }
@@ -293,7 +291,7 @@ impl Graph {
         inst.for_each_used_unit(|unit| {
             if self.traces[unit].dies_at == after {
                 self.traces[unit].dies_at = 0;
-                pressure[bank_of(code, unit)] -= 1;
+                *pressure -= Pressure::of(code.units[unit].bank);
             }
         });
         for opd in inst.virtual_defs().filter(|opd| !inst.src.contains(opd)) {
@@ -305,11 +303,11 @@ impl Graph {
                 && is_variable;
             for unit in opd.range() {
                 if (is_variable || self.traces[unit].dies_at > after) && !will_coalesce {
-                    pressure[bank_of(code, unit)] += 1;
+                    *pressure += Pressure::of(code.units[unit].bank);
                 }
             }
         }
-        raise(&mut self.pinned_peak, *pressure);
+        self.pinned_peak.raise(*pressure);
     }
 
     fn add_region(
@@ -324,42 +322,67 @@ impl Graph {
         let first_node = nodes.len() as u32;
         let first_hint = hints.len() as u32;
         let end = range.end as u32;
-        let mut walk = Walk { code, nodes, edges, kills, traces, first_node, end, pressure: *pressure };
+        let pressure_in = *pressure;
+        let mut walk = Walk { units: &code.units, nodes, edges, kills, traces, first_node, end, pressure };
+        let mut source_peak = pressure_in;
         let mut multiplies = false;
         let mut is_glued = false;
         accesses.start_region();
         for (inst, position) in code.insts[range.clone()].iter().zip(range.start as u32..end) {
-            let timing = timing::of(inst, target);
-            let id = if is_glued { walk.extend_node(timing) } else { walk.open_node(position, timing) };
-            walk.add_registers(inst, id, position + 1);
+            let id = walk.nodes.len() as u32 - u32::from(is_glued);
+            let first_pred = walk.edges.len() as u32;
+            let first_kill = walk.kills.len() as u32;
+            let Registers { growth, combines } = walk.add_registers(inst, id, position + 1);
+            source_peak.raise(*walk.pressure);
+            let mut is_load = false;
             if inst.kind != Kind::Valu || inst.has(Marks::ORDERED) {
                 accesses.add_memory(inst, id, |pred| walk.add_edge(pred, id, false));
                 multiplies |= inst.kind == Kind::Matrix;
-                walk.nodes[id as usize].is_load |= inst.kind.is_memory() && inst.dst[0].is_some();
+                is_load = inst.kind.is_memory() && inst.dst[0].is_some();
             }
+            let mut work = Work::empty();
             if self.block_has_hints {
-                // A glued run counts as its last instruction, which the others serve.
-                if inst.kind.is_real() {
-                    walk.nodes[id as usize].work = Work::of(inst);
-                }
+                work = Work::of(inst);
                 accesses.add_work(inst, id, |pred| walk.add_edge(pred, id, false));
                 if matches!(inst.payload, Payload::Group(_) | Payload::Interleave(_)) {
                     hints.push(Hint { node: id, request: inst.payload });
                 }
             }
-            walk.nodes[id as usize].preds.end = walk.edges.len() as u32;
+            walk.nodes.push(Node {
+                insts: Span { start: position, end: position + 1 },
+                preds: Span { start: first_pred, end: walk.edges.len() as u32 },
+                kills: Span { start: first_kill, end: walk.kills.len() as u32 },
+                last_succ: NO_EDGE,
+                growth,
+                timing: timing::of(inst, target),
+                work,
+                is_load,
+                combines,
+                has_users: false,
+            });
+            if is_glued {
+                walk.join_last_nodes(inst);
+            }
             is_glued = inst.has(Marks::GLUED);
         }
-        let pressure_in = std::mem::replace(pressure, walk.pressure);
         let nodes = Span { start: first_node, end: nodes.len() as u32 };
         let hints = Span { start: first_hint, end: hints.len() as u32 };
-        self.regions.push(Region { nodes, pressure_in, loop_depth, multiplies, hints });
+        let pressure_out = *pressure;
+        self.regions.push(Region {
+            nodes,
+            pressure_in,
+            pressure_out,
+            source_peak,
+            loop_depth,
+            multiplies,
+            hints,
+        });
     }
 }
 
 /// Adds the nodes of one region to the graph.
 struct Walk<'a> {
-    code: &'a Code,
+    units: &'a [Unit],
     nodes: &'a mut Vec<Node>,
     edges: &'a mut Vec<Edge>,
     kills: &'a mut Vec<Kill>,
@@ -368,34 +391,31 @@ struct Walk<'a> {
     /// The position after the region.
     end: u32,
     /// In the order of the source.
-    pressure: Pressure,
+    pressure: &'a mut Pressure,
+}
+
+/// What an instruction's operands mean for its node.
+struct Registers {
+    growth: Pressure,
+    combines: bool,
 }
 
 impl Walk<'_> {
-    #[inline]
-    fn open_node(&mut self, position: u32, timing: Timing) -> u32 {
-        let empty_at = |start: usize| Span { start: start as u32, end: start as u32 };
-        self.nodes.push(Node {
-            insts: Span { start: position, end: position + 1 },
-            preds: empty_at(self.edges.len()),
-            kills: empty_at(self.kills.len()),
-            last_succ: NO_EDGE,
-            growth: [0; 2],
-            timing,
-            work: Work::empty(),
-            is_load: false,
-            combines: false,
-            has_users: false,
-        });
-        self.nodes.len() as u32 - 1
-    }
-
-    /// Makes the next instruction a part of the latest node.
-    fn extend_node(&mut self, timing: Timing) -> u32 {
-        let node = self.nodes.last_mut().expect("a node is open");
-        node.insts.end += 1;
-        node.timing = node.timing.then(timing);
-        self.nodes.len() as u32 - 1
+    /// Makes the last node, which is `inst`, a part of the one that it is glued to.
+    fn join_last_nodes(&mut self, inst: &Inst) {
+        let [.., node, part] = &mut self.nodes[..] else { unreachable!("both have been added") };
+        node.insts.end = part.insts.end;
+        node.preds.end = part.preds.end;
+        node.kills.end = part.kills.end;
+        node.growth += part.growth;
+        node.timing = node.timing.then(part.timing);
+        node.is_load |= part.is_load;
+        node.combines |= part.combines;
+        // A glued run counts as its last instruction, which the others serve.
+        if inst.kind.is_real() {
+            node.work = part.work;
+        }
+        self.nodes.pop();
     }
 
     #[inline(always)]
@@ -408,49 +428,52 @@ impl Walk<'_> {
 
     /// `after` is the position after the instruction.
     #[inline(always)]
-    fn add_registers(&mut self, inst: &Inst, id: u32, after: u32) {
-        let earlier_nodes = id - self.first_node;
-        let is_earlier = |node: u32, first_node: u32| node.wrapping_sub(first_node) < earlier_nodes;
-        let mut growth = [0; 2];
-        let mut vector_operands = 0;
-        let mut previous = NO_NODE;
+    fn add_registers(&mut self, inst: &Inst, id: u32, after: u32) -> Registers {
+        let first_node = self.first_node;
+        let mut growth = Pressure::ZERO;
+        let mut operands = Pressure::ZERO;
+        let mut previous = id;
         for &opd in inst.src.iter().filter(|opd| opd.is_virtual()) {
-            let bank = bank_of(self.code, opd.first());
-            vector_operands += usize::from(bank == VECTOR);
-            for unit in opd.range() {
-                let Trace { dies_at, writer, reader } = self.traces[unit];
-                if reader == id {
-                    continue;
-                }
-                self.traces[unit].reader = id;
-                if writer != previous && is_earlier(writer, self.first_node) {
-                    self.add_edge(writer, id, true);
-                    previous = writer;
-                }
-                if dies_at == after && !is_earlier(reader, self.first_node) {
-                    growth[bank] -= 1;
-                } else if dies_at <= self.end {
-                    self.kills.push(Kill::new(unit, bank));
-                    self.pressure[bank] -= i32::from(dies_at == after);
-                }
-            }
+            let register = Pressure::of(self.units[opd.first()].bank);
+            operands += register;
+            opd.for_each_unit(
+                #[inline(always)]
+                |unit| {
+                    let trace = &mut self.traces[unit];
+                    let Trace { dies_at, writer, reader } = *trace;
+                    if reader == id {
+                        return;
+                    }
+                    trace.reader = id;
+                    if writer >= first_node && writer != previous && writer != id {
+                        self.add_edge(writer, id, true);
+                        previous = writer;
+                    }
+                    if dies_at == after && reader < first_node {
+                        growth -= register;
+                    } else if dies_at <= self.end {
+                        self.kills.push(Kill { unit, register });
+                        if dies_at == after {
+                            *self.pressure -= register;
+                        }
+                    }
+                },
+            );
         }
         for &opd in inst.dst.iter().filter(|opd| opd.is_virtual()) {
-            let mut live = 0;
-            for unit in opd.range() {
+            let register = if inst.has_source(opd) {
+                Pressure::ZERO
+            } else {
+                Pressure::of(self.units[opd.first()].bank)
+            };
+            opd.for_each_unit(|unit| {
                 self.traces[unit].writer = id;
-                live += i32::from(self.traces[unit].dies_at > after);
-            }
-            if !inst.has_source(opd) {
-                growth[bank_of(self.code, opd.first())] += live;
-            }
+                if self.traces[unit].dies_at > after {
+                    growth += register;
+                }
+            });
         }
-        let node = &mut self.nodes[id as usize];
-        node.combines |= vector_operands > 1;
-        node.kills.end = self.kills.len() as u32;
-        for bank in [SCALAR, VECTOR] {
-            node.growth[bank] += growth[bank] as i16;
-            self.pressure[bank] += growth[bank];
-        }
+        *self.pressure += growth;
+        Registers { growth, combines: operands.vector() > 1 }
     }
 }

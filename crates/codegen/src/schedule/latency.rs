@@ -10,7 +10,7 @@
 use std::cell::Cell;
 
 use super::graph::{Graph, Node, Region, Step};
-use super::pressure::{Pressure, SCALAR, VECTOR, higher, raise};
+use super::pressure::Pressure;
 use super::queue::Queue;
 use super::timing::{Pipe, Timing};
 
@@ -35,7 +35,7 @@ struct State {
     waiting: u32,
     ready_at: u32,
     /// The registers that it holds beyond what the fallback would, until the fallback reaches it.
-    debt: [i16; 2],
+    debt: Pressure,
     /// These two are its node's.
     pipe: Pipe,
     drains: Pipe,
@@ -58,6 +58,8 @@ pub struct ListScheduler {
     /// For each unit that several nodes may kill, its readers that have not run.
     readers: Vec<u32>,
     chunks: Vec<Pressure>,
+    /// The nodes that have no predecessors, the last first.
+    roots: Vec<usize>,
     /// The chunk that last had no room for a node. It usually has none for the next either.
     fullest_chunk: Cell<usize>,
     /// The nodes whose operands have arrived, by deadline.
@@ -95,9 +97,10 @@ impl ListScheduler {
         self.prepare(graph, region, order, budget);
         self.set_deadlines(graph, order);
         self.add_links(region, links);
-        for step in order.iter().rev() {
-            if self.states[step.node as usize].waiting == 0 {
-                self.release(step.node as usize, 0);
+        for index in 0..self.roots.len() {
+            let root = self.roots[index];
+            if self.states[root].waiting == 0 {
+                self.release(root, 0);
             }
         }
         let mut now = 0;
@@ -108,7 +111,7 @@ impl ListScheduler {
             let node = &graph.nodes[id];
             emit(node);
             graph.run(node, &mut self.readers, &mut current);
-            raise(&mut peak, current);
+            peak.raise(current);
             let is_linked = self.states[id].is_linked;
             self.finish(id, debt, order);
             let done_at = self.occupy_pipe(node, now);
@@ -134,9 +137,8 @@ impl ListScheduler {
         let state = &mut self.states[id];
         if state.place != self.front {
             state.is_done = true;
-            state.debt = [debt[SCALAR] as i16, debt[VECTOR] as i16];
-            self.debt[SCALAR] += debt[SCALAR];
-            self.debt[VECTOR] += debt[VECTOR];
+            state.debt = debt;
+            self.debt += debt;
             return;
         }
         self.front += 1;
@@ -144,8 +146,7 @@ impl ListScheduler {
             && let state = &self.states[oldest.node as usize]
             && state.is_done
         {
-            self.debt[SCALAR] -= i32::from(state.debt[SCALAR]);
-            self.debt[VECTOR] -= i32::from(state.debt[VECTOR]);
+            self.debt -= state.debt;
             self.front += 1;
         }
     }
@@ -191,22 +192,22 @@ impl ListScheduler {
 
     fn prepare(&mut self, graph: &Graph, region: &Region, order: &[Step], budget: Pressure) {
         self.front = 0;
-        self.debt = [0; 2];
+        self.debt = Pressure::ZERO;
         self.free_at.fill(0);
         self.drained_at.fill(0);
         self.readers.resize(self.readers.len().max(graph.unit_count()), 0);
         self.states.resize(self.states.len().max(graph.nodes.len()), State::default());
-        let peak_of = |steps: &[Step]| steps.iter().fold([0; 2], |peak, step| higher(peak, step.pressure));
         self.chunks.clear();
-        self.chunks.extend(order.chunks(CHUNK).map(peak_of));
-        self.fallback_peak = self.chunks.iter().copied().fold([0; 2], higher);
-        self.budget = higher(budget, self.fallback_peak);
+        self.chunks.extend(order.chunks(CHUNK).map(|steps| highest(steps.iter().map(|step| step.pressure))));
+        self.fallback_peak = highest(self.chunks.iter().copied());
+        self.budget = budget.max(self.fallback_peak);
         graph.count_readers(region, &mut self.readers);
     }
 
     /// Makes the state of each node.
     fn set_deadlines(&mut self, graph: &Graph, order: &[Step]) {
         let states = &mut self.states[..];
+        self.roots.clear();
         let len = order.len() as i32;
         // When the MFMAs after the current node must have started, if they are to end with the region.
         let mut multiplies_start = len;
@@ -229,6 +230,9 @@ impl ListScheduler {
             }
             let place = place as u32;
             let waiting = node.pred_count();
+            if waiting == 0 {
+                self.roots.push(step.node as usize);
+            }
             states[step.node as usize] =
                 State { place, deadline, waiting, pipe, drains, leads_to_load, ..State::default() };
         }
@@ -301,40 +305,38 @@ impl ListScheduler {
     fn admit(&self, graph: &Graph, id: usize, spare: i32) -> Option<Pressure> {
         let state = &self.states[id];
         if state.place == self.front {
-            return Some([0; 2]);
+            return Some(Pressure::ZERO);
         }
         let node = &graph.nodes[id];
         let growth = graph.growth(node, &self.readers);
-        if growth == [0; 2] {
+        if growth == Pressure::ZERO {
             return Some(growth);
         }
-        if growth[SCALAR] <= 0 && growth[VECTOR] <= 0 {
+        if !growth.exceeds(Pressure::ZERO) {
             // It frees registers. That can only repay the debts of its operands, which fall due before it would run.
-            let mut repaid = [0; 2];
+            let mut repaid = Pressure::ZERO;
             for edge in node.preds() {
                 let pred = &self.states[graph.edges[edge as usize].from as usize];
-                if pred.place > self.front {
-                    repaid[SCALAR] -= i32::from(pred.debt[SCALAR].max(0));
-                    repaid[VECTOR] -= i32::from(pred.debt[VECTOR].max(0));
+                if pred.place > self.front && pred.debt.exceeds(Pressure::ZERO) {
+                    repaid -= pred.debt;
                 }
             }
-            return Some(higher(growth, repaid));
+            return Some(growth.max(repaid));
         }
         if !state.leads_to_load && state.place - self.front > ARITHMETIC_REACH {
             return None;
         }
-        let room = |bank: usize, spare: i32| match growth[bank] {
-            ..=0 => i32::MAX,
-            debt => self.budget[bank] - self.debt[bank] - debt - spare,
-        };
-        self.fallback_stays_within([room(SCALAR, 0), room(VECTOR, spare)], state.place)
-            .then(|| higher(growth, [0; 2]))
+        let mut debt = growth;
+        debt.raise(Pressure::ZERO);
+        let room = self.budget - self.debt - debt - Pressure::new(0, spare);
+        (!self.fallback_peak.exceeds(room) || self.fits_on_the_way(debt, room, state.place)).then_some(debt)
     }
 
-    /// Whether the pressure of the fallback order is at most `room`, from its front up to `place`.
-    #[inline(always)]
-    fn fallback_stays_within(&self, room: Pressure, place: u32) -> bool {
-        let exceeds = |peak: &Pressure| peak[VECTOR] > room[VECTOR] || peak[SCALAR] > room[SCALAR];
+    /// Whether the fallback order stays within `room` from its front up to `place`, in the banks that have a `debt`.
+    fn fits_on_the_way(&self, debt: Pressure, room: Pressure, place: u32) -> bool {
+        let scalar = if debt.scalar() > 0 { room } else { self.fallback_peak }.scalar();
+        let vector = if debt.vector() > 0 { room } else { self.fallback_peak }.vector();
+        let exceeds = |peak: &Pressure| peak.exceeds(Pressure::new(scalar, vector));
         if !exceeds(&self.fallback_peak) {
             return true;
         }
@@ -347,4 +349,11 @@ impl ListScheduler {
         self.fullest_chunk.set(way.start + index);
         false
     }
+}
+
+#[inline]
+fn highest(pressures: impl Iterator<Item = Pressure>) -> Pressure {
+    let mut peak = Pressure::ZERO;
+    pressures.for_each(|pressure| peak.raise(pressure));
+    peak
 }

@@ -1,6 +1,6 @@
 //! Finds an order of low register pressure for each region.
 //!
-//! Some nodes are chosen as *leaders*. Each is emitted in turn, right after a depth-first walk has emitted its missing
+//! A region keeps the order of its source if that needs few registers. Otherwise some nodes are chosen as *leaders*. Each is emitted in turn, right after a depth-first walk has emitted its missing
 //! operands. Any node that frees as many registers as it takes is emitted as soon as it is ready. No one choice of
 //! leaders suits all code, so a region that is short of registers tries several and keeps the best.
 //!
@@ -10,7 +10,7 @@ use wavesmith_mir::{Work, make_room, refill};
 
 use super::graph::{Graph, Region, Step};
 use super::groups::{self, Candidates};
-use super::pressure::{Pressure, SCALAR, VECTOR, higher, raise};
+use super::pressure::Pressure;
 
 /// The first choice is the results and the nodes that combine values, as the source has them. These are the others.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,11 +61,11 @@ pub struct Orders {
 
 const DONE: u32 = u32::MAX;
 /// An order that is within this many registers of the best possible one ends the search.
-const CLOSE_ENOUGH: i32 = 4;
+const CLOSE_ENOUGH: Pressure = Pressure::new(4, 4);
 
 /// What orders are compared by. SGPRs count only where they would spill.
 fn cost(peak: Pressure, most: Pressure) -> i32 {
-    peak[VECTOR] + (peak[SCALAR] - most[SCALAR]).max(0)
+    peak.vector() + (peak.scalar() - most.scalar()).max(0)
 }
 
 impl Orders {
@@ -85,7 +85,7 @@ impl Orders {
                 best = self.follow_hints(graph, region, best, most);
             }
             self.peaks.push(best);
-            raise(&mut worst, best);
+            worst.raise(best);
         }
         self.links.sort_unstable();
         worst
@@ -93,21 +93,25 @@ impl Orders {
 
     /// Appends the region's best order, and returns its pressure.
     fn search(&mut self, graph: &Graph, region: &Region, ample: Pressure, most: Pressure) -> Pressure {
-        self.find_leaders(graph, region);
+        // No order can go below what is live at the region's ends.
+        let unavoidable = region.pressure_in.max(region.pressure_out);
+        let enough = ample.max(unavoidable + CLOSE_ENOUGH);
         self.start_trial(graph, region);
+        if !region.source_peak.exceeds(enough) {
+            return self.keep_source_order(graph, region);
+        }
+        self.find_leaders(graph, region);
         for id in region.nodes() {
             if self.states[id].leads {
                 self.pull(graph, id as u32);
             }
         }
         let mut best = self.peak;
-        // No order can go below what is live at the region's ends.
-        let unavoidable = higher(region.pressure_in, self.current);
-        let enough = higher(ample, unavoidable.map(|least| least + CLOSE_ENOUGH));
+
         for leaders in [Leaders::ByHeight, Leaders::Results, Leaders::All] {
             // The others all load scalars as early as a chain of vector operations lets them.
-            let is_needless = leaders == Leaders::All && best[SCALAR] <= most[SCALAR];
-            if is_needless || higher(best, enough) == enough {
+            let is_needless = leaders == Leaders::All && best.scalar() <= most.scalar();
+            if is_needless || !best.exceeds(enough) {
                 break;
             }
             let to_beat = cost(best, most);
@@ -118,6 +122,18 @@ impl Orders {
             }
         }
         best
+    }
+
+    fn keep_source_order(&mut self, graph: &Graph, region: &Region) -> Pressure {
+        let mut pressure = region.pressure_in;
+        let mut peak = pressure;
+        let steps = graph.nodes[region.nodes()].iter().zip(region.nodes()).map(|(node, id)| {
+            graph.run(node, &mut self.readers, &mut pressure);
+            peak.raise(pressure);
+            Step { node: id as u32, pressure }
+        });
+        self.order.extend(steps);
+        peak
     }
 
     /// Reorders the region as its hints ask, and returns its pressure. That is `unhinted` until then.
@@ -137,7 +153,7 @@ impl Orders {
         for request in requests {
             for _ in 0..request.group.size {
                 let is_done = |id: u32| self.states[id as usize].waiting == DONE;
-                let Some(member) = candidates.next(graph, &self.order[region.nodes()], request, is_done)
+                let Some(member) = candidates.next(graph, &self.order[region.places()], request, is_done)
                 else {
                     break;
                 };
@@ -149,10 +165,10 @@ impl Orders {
             }
         }
         self.grouped = Work::empty();
-        for place in region.nodes() {
+        for place in region.places() {
             self.pull(graph, self.order[place].node);
         }
-        let fits = higher(self.peak, higher(most, unhinted)) == higher(most, unhinted);
+        let fits = !self.peak.exceeds(most.max(unhinted));
         self.end_trial(region, fits);
         if !fits {
             self.links.truncate(first_link);
@@ -189,9 +205,9 @@ impl Orders {
     /// Drops the order that has been tried, or the one before it.
     fn end_trial(&mut self, region: &Region, is_kept: bool) {
         if is_kept {
-            self.order.copy_within(region.nodes().end.., region.nodes().start);
+            self.order.copy_within(region.places().end.., region.places().start);
         }
-        self.order.truncate(region.nodes().end);
+        self.order.truncate(region.places().end);
     }
 
     /// Gives up, and returns false, as soon as the peak is not `good`.
@@ -276,7 +292,7 @@ impl Orders {
         let node = &graph.nodes[id as usize];
         states[id as usize].waiting = DONE;
         graph.run(node, readers, current);
-        raise(&mut self.peak, *current);
+        self.peak.raise(*current);
         self.order.push(Step { node: id, pressure: *current });
         let mut first_eager = None;
         for edge in graph.succs(node) {
@@ -288,7 +304,7 @@ impl Orders {
             let next = &graph.nodes[edge.to as usize];
             let growth = graph.growth(next, readers);
             // A vector register is worth two scalar ones.
-            let is_free = growth[SCALAR] + 2 * growth[VECTOR] <= 0;
+            let is_free = growth.scalar() + 2 * growth.vector() <= 0;
             if is_free
                 && !next.is_load
                 && !next.work.intersects(self.grouped)

@@ -25,7 +25,7 @@ use wavesmith_regalloc::Estimate;
 use self::budget::Budget;
 pub use self::budget::reached_lds;
 use self::graph::{Graph, Node};
-use self::pressure::{SCALAR, VECTOR, higher};
+use self::pressure::Pressure;
 use self::timing::Pipe;
 
 /// With fewer registers than this spent on latency, giving some back is not worth another attempt.
@@ -54,7 +54,7 @@ impl Scheduler {
     ) -> Estimate {
         self.graph.build(code, liveness, target);
         self.least =
-            self.orders.choose(&self.graph, budget::ample(limits, target), budget::most(limits))[VECTOR];
+            self.orders.choose(&self.graph, budget::ample(limits, target), budget::most(limits)).vector();
 
         let agprs = budget::agprs_in_use(code, liveness, target);
         let least = self.least as u32;
@@ -69,7 +69,7 @@ impl Scheduler {
         let multiplying =
             self.graph.regions.iter().zip(&self.orders.peaks).filter(|(region, _)| region.multiplies);
         let Some((depth, pressure)) =
-            multiplying.map(|(region, peak)| (region.loop_depth, peak[VECTOR])).max()
+            multiplying.map(|(region, peak)| (region.loop_depth, peak.vector())).max()
         else {
             return best;
         };
@@ -96,7 +96,7 @@ impl Scheduler {
         let mut alone = 0;
         let mut work = [0; Pipe::COUNT];
         for region in self.graph.regions.iter().filter(|region| region.loop_depth == depth) {
-            let order = &self.orders.order[region.nodes()];
+            let order = &self.orders.order[region.places()];
             let add_work = |node: &Node| {
                 work[Pipe::None as usize] += u32::from(node.timing.issue);
                 work[node.timing.pipe as usize] += u32::from(node.timing.busy);
@@ -112,7 +112,8 @@ impl Scheduler {
     /// No pass may have changed the code in between.
     pub fn tighten(&mut self, code: &mut Code) -> Estimate {
         std::mem::swap(&mut code.insts, &mut code.spare);
-        self.budget.pressure[VECTOR] = self.least + (self.peak - self.least) / 2;
+        let vector = self.least + (self.peak - self.least) / 2;
+        self.budget.pressure = Pressure::new(self.budget.pressure.scalar(), vector);
         self.reorder(code)
     }
 
@@ -125,20 +126,20 @@ impl Scheduler {
             let nodes = region.nodes();
             // The pinned instructions before the region stay as they are.
             out.extend_from_slice(&code.insts[out.len()..self.graph.nodes[nodes.start].insts().start]);
-            let order = &self.orders.order[nodes];
+            let order = &self.orders.order[region.places()];
             let own =
                 self.list.run(&self.graph, region, order, &self.orders.links, self.budget.pressure, |node| {
-                    node.insts().for_each(|position| out.push(code.insts[position]));
+                    node.insts().for_each(|position| code.insts[position].copy_to(&mut out));
                 });
-            peak = higher(peak, own.peak);
+            peak.raise(own.peak);
         }
         out.extend_from_slice(&code.insts[out.len()..]);
         code.spare = std::mem::replace(&mut code.insts, out);
-        self.peak = peak[VECTOR].min(self.budget.pressure[VECTOR]);
+        self.peak = peak.vector().min(self.budget.pressure.vector());
         let Budget { vgprs, agprs, .. } = self.budget;
         Estimate {
-            peak_sgprs: peak[SCALAR] as u32,
-            peak_vgprs: (peak[VECTOR] as u32).saturating_sub(agprs),
+            peak_sgprs: peak.scalar() as u32,
+            peak_vgprs: (peak.vector() as u32).saturating_sub(agprs),
             vgpr_budget: vgprs,
             has_slack: self.peak - self.least >= LEAST_SLACK && !self.budget.spills_to_agprs,
         }

@@ -50,7 +50,7 @@ impl Timing {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn of(inst: &Inst, target: &Target) -> Timing {
     match inst.kind {
         Kind::Copy | Kind::Def | Kind::Use | Kind::Hint => Timing::plain(0, 0),

@@ -103,7 +103,7 @@ impl Tracker for Pass<'_> {
                 if self.tickets.of_registers(inst).exceeds(self.tickets.done) {
                     self.wait_before(&insts[position..], out);
                 }
-                out.push(*inst);
+                inst.copy_to(out);
                 continue;
             }
             if self.tickets.are_running_out() {
@@ -114,7 +114,7 @@ impl Tracker for Pass<'_> {
                 self.wait_before(&insts[position..], out);
             }
             if !matches!(inst.kind, Kind::Wait | Kind::AsyncMark | Kind::AsyncWait) {
-                out.push(*inst);
+                inst.copy_to(out);
             }
             self.account(inst);
         }

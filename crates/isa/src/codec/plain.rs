@@ -135,7 +135,8 @@ impl Plain {
 
     #[inline(always)]
     fn literal(&self) -> Option<u32> {
-        self.src.contains(&Operand::LITERAL).then_some(self.number)
+        let [a, b, c] = self.src;
+        (a == Operand::LITERAL || b == Operand::LITERAL || c == Operand::LITERAL).then_some(self.number)
     }
 
     #[inline(always)]
@@ -275,7 +276,7 @@ impl Plain {
     }
 
     /// A load or a store with the default cache policy.
-    #[inline]
+    #[inline(always)]
     fn global(&self, mut bits: Bits, encoding: &Encoding, target: &Target) -> Option<Bits> {
         let fields = flat_fields(target);
         let [vaddr, data, saddr] = self.src;

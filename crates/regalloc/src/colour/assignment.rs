@@ -1,8 +1,8 @@
 //! When each register of a bank is taken.
 
 use wavesmith_isa::{Operand, Target};
-use wavesmith_mir::abi::{RETURN_ADDRESS, is_preserved};
-use wavesmith_mir::{Bank, Code, refill};
+use wavesmith_mir::abi::RETURN_ADDRESS;
+use wavesmith_mir::{Bank, Code};
 
 use crate::environment::Environment;
 use crate::register::{UNSET, number, table_len};
@@ -56,6 +56,8 @@ pub struct Assignment {
     pub limit: usize,
     /// No register from this number on has been given out.
     pub top: usize,
+    /// No register from this number on has been taken, not even as a fixed one.
+    touched: usize,
     /// For each register, the intervals in which it is taken, in order.
     pub taken: Vec<Vec<Interval>>,
     /// For each register, the interval that last took it or blocked a web. It usually blocks the next web too.
@@ -70,6 +72,7 @@ impl Default for Assignment {
             bank: Bank::Scalar,
             limit: 0,
             top: 0,
+            touched: 0,
             taken: Vec::new(),
             recent: Vec::new(),
             whole_wave: Vec::new(),
@@ -79,12 +82,14 @@ impl Default for Assignment {
 
 impl Assignment {
     pub fn reset(&mut self, bank: Bank, limit: usize, environment: Environment<'_>, webs: &Webs) {
+        self.taken.iter_mut().take(self.touched).for_each(Vec::clear);
+        self.recent.iter_mut().take(self.touched).for_each(|recent| *recent = Interval::default());
+        self.taken.resize(table_len(limit), Vec::new());
+        self.recent.resize(table_len(limit), Interval::default());
         self.bank = bank;
         self.limit = limit;
         self.top = 0;
-        self.taken.iter_mut().for_each(Vec::clear);
-        self.taken.resize(table_len(limit), Vec::new());
-        refill(&mut self.recent, table_len(limit), Interval::default());
+        self.touched = if bank == Bank::Scalar { self.len() } else { 0 };
         self.whole_wave.clear();
         if bank != Bank::Scalar {
             return;
@@ -99,9 +104,33 @@ impl Assignment {
         }
     }
 
+    /// How many registers may be asked about.
+    pub fn len(&self) -> usize {
+        if self.bank == Bank::Scalar { self.limit.max(VCC + 2) } else { self.limit }
+    }
+
     /// Whether `vcc` can hold a tuple of this length.
     pub fn has_vcc_for(&self, len: usize, target: &Target) -> bool {
         self.bank == Bank::Scalar && len == usize::from(target.mask_len())
+    }
+
+    /// The first of the registers from `start` on, `stride` apart and below `end`, that is not known to be taken.
+    #[inline]
+    pub fn first_not_known_taken(
+        &self,
+        mut start: usize,
+        stride: usize,
+        end: usize,
+        during: Interval,
+    ) -> Option<usize> {
+        let recent = &self.recent[..end];
+        while let Some(taken) = recent.get(start) {
+            if taken.end <= during.start || during.end <= taken.start {
+                return Some(start);
+            }
+            start += stride;
+        }
+        None
     }
 
     /// A quick test that is enough to rule out most registers.
@@ -111,35 +140,37 @@ impl Assignment {
         recent.start < during.end && during.start < recent.end
     }
 
-    /// Whether the register is free wherever the unit is live.
-    #[inline]
-    pub fn is_free(&mut self, webs: &Webs, register: usize, unit: usize) -> bool {
-        webs.segments(unit).all(|segment| {
-            if self.is_known_taken(register, Interval { start: segment.start, end: segment.end }) {
-                return false;
-            }
-            let intervals = &self.taken[register];
-            let next = intervals.get(intervals.partition_point(|interval| interval.end <= segment.start));
-            if let Some(&blocker) = next.filter(|interval| interval.start < segment.end) {
-                self.recent[register] = blocker;
-                return false;
-            }
-            is_preserved(self.bank, register) || !webs.crosses_call(segment.start, segment.end)
-        })
+    #[inline(always)]
+    pub fn is_free(&mut self, register: usize, during: Interval) -> bool {
+        let intervals = &self.taken[register];
+        if intervals.last().is_none_or(|last| last.end <= during.start) {
+            return true;
+        }
+        if self.is_known_taken(register, during) {
+            return false;
+        }
+        let next = intervals[intervals.partition_point(|interval| interval.end <= during.start)];
+        if next.start < during.end {
+            self.recent[register] = next;
+        }
+        during.end <= next.start
     }
 
-    /// Takes the register wherever the unit is live.
-    #[inline]
-    pub fn take(&mut self, webs: &Webs, register: usize, unit: usize) {
+    #[inline(always)]
+    pub fn take(&mut self, register: usize, during: Interval) {
+        if during.start == during.end {
+            return;
+        }
+        self.touched = self.touched.max(register + 1);
+        self.recent[register] = during;
         let intervals = &mut self.taken[register];
-        for segment in webs.segments(unit).filter(|segment| segment.start < segment.end) {
-            let interval = Interval { start: segment.start, end: segment.end };
-            let at = intervals.partition_point(|other| other.start <= interval.start);
-            match intervals[..at].last_mut() {
-                Some(before) if before.end >= interval.start => before.end = before.end.max(interval.end),
-                _ => intervals.insert(at, interval),
-            }
-            self.recent[register] = interval;
+        if intervals.last().is_none_or(|last| last.end < during.start) {
+            return intervals.push(during);
+        }
+        let at = intervals.partition_point(|other| other.start <= during.start);
+        match intervals[..at].last_mut() {
+            Some(before) if before.end >= during.start => before.end = before.end.max(during.end),
+            _ => intervals.insert(at, during),
         }
     }
 

@@ -1,11 +1,14 @@
 //! What decides when a web is placed.
 
+use std::ops::Range;
+
 use wavesmith_mir::{Code, Unit};
 
-use crate::webs::{STEP, Webs};
+use super::assignment::Interval;
+use crate::webs::{Life, NONE, STEP, Webs};
 
 /// A single register that lives longer than this is placed with the tuples in [`Order::LongestFirst`].
-const LONG_LIFE: u32 = 48 * STEP;
+pub const LONG_LIFE: u32 = 48 * STEP;
 const WIDEST_TUPLE: u32 = 32;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,17 +32,24 @@ impl Priority {
     const LAST: u32 = 96;
 }
 
-/// A web that needs registers.
+/// An interval in which one column of a web is live.
 #[derive(Clone, Copy)]
+pub struct Stretch {
+    pub column: u32,
+    pub life: Interval,
+}
+
+/// A web that is placed before the linear scan.
+#[derive(Clone)]
 pub struct Candidate {
     /// Its first unit.
     pub first: u32,
-    /// The position at which it becomes live.
-    pub start: u32,
+    /// Where its stretches are in the list of all.
+    pub stretches: Range<usize>,
+
     /// For how many positions its longest-lived column is live.
     pub length: u32,
-    /// It is one register, live for one interval.
-    pub is_simple: bool,
+
     /// It is copied to or from a fixed register, which it would like to share.
     pub follows_fixed: bool,
     pub crosses_call: bool,
@@ -48,50 +58,70 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// Gives none for a tuple that is never live, or has been coalesced into another.
-    #[inline]
-    pub fn of(first: usize, code: &Code, webs: &Webs) -> Option<Self> {
+    /// Whether the unit is a whole web that only the linear scan has to know of, unless its life is long.
+    #[inline(always)]
+    pub fn is_ordinary(life: Life, code: &Code, webs: &Webs) -> bool {
+        let unit = &code.units[life.unit];
+        let hint = webs.hints[life.unit];
+        unit.len == 1
+            && !life.has_gaps
+            && unit.fixed == Unit::FREE
+            && !unit.is_whole_wave
+            && (hint == NONE || code.units[hint as usize].fixed == Unit::FREE)
+            && !webs.crosses_call(life.start, life.first_end)
+    }
+
+    /// Of the web that starts at unit `first`. It appends its stretches to the list.
+    pub fn of(first: usize, code: &Code, webs: &Webs, stretches: &mut Vec<Stretch>) -> Self {
         let unit = code.units[first];
         let mut candidate = Self {
             first: first as u32,
-            start: u32::MAX,
+            stretches: stretches.len()..stretches.len(),
+
             length: 0,
-            is_simple: unit.len == 1,
+
             follows_fixed: false,
             crosses_call: false,
             is_urgent: unit.is_whole_wave,
         };
-        for column in first..first + usize::from(unit.len) {
+        for (own, column) in (first..first + usize::from(unit.len)).zip(0..) {
             let mut length = 0;
-            for segment in webs.segments(column) {
-                candidate.is_simple &= length == 0;
+            let start = stretches.len();
+            for segment in webs.segments(own) {
+                match stretches[start..].last_mut() {
+                    // A call's result may follow its argument at once, and yet the web does not cross the call.
+                    Some(last) if last.life.end >= segment.start && webs.calls.is_empty() => {
+                        last.life.end = last.life.end.max(segment.end)
+                    }
+                    _ => stretches
+                        .push(Stretch { column, life: Interval { start: segment.start, end: segment.end } }),
+                }
                 candidate.crosses_call |= webs.crosses_call(segment.start, segment.end);
-                candidate.start = candidate.start.min(segment.start);
+
                 length += (segment.end - segment.start).max(1);
             }
             candidate.length = candidate.length.max(length);
-            let hinted = code.units.get(webs.hints[column] as usize);
+            let hinted = code.units.get(webs.hints[own] as usize);
             candidate.follows_fixed |= hinted.is_some_and(|other| other.fixed != Unit::FREE);
         }
-        (candidate.length > 0).then_some(candidate)
+        candidate.stretches.end = stretches.len();
+        candidate
     }
 
-    /// Gives none for a web that is left to the linear scan.
     #[inline]
-    pub fn priority(&self, unit: Unit, order: Order) -> Option<Priority> {
+    pub fn priority(&self, unit: Unit, order: Order) -> Priority {
         let width = u32::from(unit.len);
-        Some(Priority(match order {
+        Priority(match order {
             _ if unit.fixed != Unit::FREE => Priority::FIXED,
             _ if self.is_urgent => Priority::URGENT,
             // Only the callee-saved half of the registers will do for these.
             _ if self.crosses_call => Priority::FOLLOWS_FIXED - width,
             _ if self.follows_fixed => Priority::FOLLOWS_FIXED,
-            Order::WidestFirst if !self.is_simple => Priority::LAST - width,
-            Order::LongestFirst if !self.is_simple || self.length > LONG_LIFE => {
+            Order::WidestFirst => Priority::LAST - width,
+            Order::LongestFirst => {
                 let weight = u64::from(self.length) * u64::from(width * width);
                 Priority::LAST - weight.ilog2()
             }
-            _ => return None,
-        }))
+        })
     }
 }

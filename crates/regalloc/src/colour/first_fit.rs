@@ -1,29 +1,38 @@
 //! Places one web in the first registers that are free for all of its life.
 
 use wavesmith_mir::Unit;
+use wavesmith_mir::abi::is_preserved;
 
-use super::assignment::{Assignment, Context, Interval, VCC, VCC_REACH};
-use super::candidate::Order;
+use super::assignment::{Assignment, Context, VCC, VCC_REACH};
+use super::candidate::{Candidate, Order, Stretch};
 use crate::register::number;
 
-/// Returns whether the web, which starts at unit `first`, has found a place.
-pub fn place(assignment: &mut Assignment, context: &mut Context<'_>, first: usize, order: Order) -> bool {
+/// Returns whether the web has found a place.
+pub fn place(
+    assignment: &mut Assignment,
+    context: &mut Context<'_>,
+    web: &Candidate,
+    stretches: &[Stretch],
+    order: Order,
+) -> bool {
+    let first = web.first as usize;
     let unit = context.code.units[first];
     let len = usize::from(unit.len);
     if !unit.is_whole_wave {
         assignment.seal_whole_wave();
     }
     let chosen = match unit.fixed {
-        Unit::FREE => find(assignment, context, first, order),
+        Unit::FREE => find(assignment, context, web, stretches, order),
         code => Some(number(code)),
     };
     let Some(register) = chosen else { return false };
     if unit.is_whole_wave {
         assignment.whole_wave.extend(register..register + len);
     }
-    for column in 0..len {
-        context.registers[first + column] = assignment.bank.first_code() + (register + column) as u16;
-        assignment.take(context.webs, register + column, first + column);
+    let codes = assignment.bank.first_code() + register as u16..;
+    context.registers[first..first + len].iter_mut().zip(codes).for_each(|(own, code)| *own = code);
+    for stretch in stretches {
+        assignment.take(register + stretch.column as usize, stretch.life);
     }
     if register + len <= assignment.limit {
         assignment.top = assignment.top.max(register + len);
@@ -32,48 +41,69 @@ pub fn place(assignment: &mut Assignment, context: &mut Context<'_>, first: usiz
 }
 
 #[inline]
-fn find(assignment: &mut Assignment, context: &Context<'_>, first: usize, order: Order) -> Option<usize> {
-    let unit = context.code.units[first];
+fn find(
+    assignment: &mut Assignment,
+    context: &Context<'_>,
+    web: &Candidate,
+    stretches: &[Stretch],
+    order: Order,
+) -> Option<usize> {
+    let unit = context.code.units[web.first as usize];
     let len = usize::from(unit.len);
     let limit = assignment.limit;
     let alignment = assignment.bank.alignment(len as u32, context.target) as usize;
-
-    let life = || context.webs.segments(first).map(|segment| segment.end - segment.start).sum::<u32>();
-    let wants_vcc = unit.is_mask && life() <= VCC_REACH;
     let has_vcc = assignment.has_vcc_for(len, context.target);
-    let is_allowed = |&register: &usize| {
-        register % alignment == 0 && (register + len <= limit || has_vcc && register == VCC)
+    let has_other_needs = unit.is_whole_wave || web.crosses_call;
+    let fits = |assignment: &mut Assignment, start: usize| {
+        stretches.iter().all(|stretch| assignment.is_free(start + stretch.column as usize, stretch.life))
+            && (!has_other_needs || meets_other_needs(assignment, context, unit, stretches, start))
     };
-    let preferred = [context.hinted_register(first, len), wants_vcc.then_some(VCC)];
-
-    // Aligning a tuple to its own width, up to eight, leaves gaps that other tuples can use.
-    let is_tidy = order == Order::LongestFirst;
-    let stride = if is_tidy || len >= 8 { alignment.max(1 << len.ilog2().min(3)) } else { alignment };
-    let starts_at_top = is_tidy && len == 1;
-    let places = (limit + stride).saturating_sub(len) / stride;
-
-    for start in preferred.into_iter().flatten().filter(is_allowed) {
-        if fits(assignment, context, first, start) {
-            return Some(start);
-        }
+    if let Some(start) = context.hinted_register(web.first as usize, len)
+        && start.is_multiple_of(alignment)
+        && (start + len <= limit || has_vcc && start == VCC)
+        && fits(assignment, start)
+    {
+        return Some(start);
     }
-    let first_segment = context.webs.segments(first).next();
-    let first_life =
-        first_segment.map_or(Interval::default(), |own| Interval { start: own.start, end: own.end });
-    let mut starts = (0..places).map(|index| if starts_at_top { limit - 1 - index } else { index * stride });
-    starts.find(|&start| {
-        !assignment.is_known_taken(start, first_life) && fits(assignment, context, first, start)
-    })
+    if unit.is_mask && has_vcc && web.length <= VCC_REACH && fits(assignment, VCC) {
+        return Some(VCC);
+    }
+
+    let Stretch { column, life } = stretches[0];
+    let column = column as usize;
+    let is_tidy = order == Order::LongestFirst;
+    if is_tidy && len == 1 {
+        return (0..limit)
+            .rev()
+            .find(|&start| !assignment.is_known_taken(start, life) && fits(assignment, start));
+    }
+    // Aligning a tuple to its own width, up to eight, leaves gaps that other tuples can use.
+    let stride = if is_tidy || len >= 8 { alignment.max(1 << len.ilog2().min(3)) } else { alignment };
+    let end = (limit + 1 + column).saturating_sub(len);
+    let mut next = column;
+    loop {
+        let found = assignment.first_not_known_taken(next, stride, end, life)?;
+        if fits(assignment, found - column) {
+            return Some(found - column);
+        }
+        next = found + stride;
+    }
 }
 
-/// Whether the web can have the registers from `start` on.
-fn fits(assignment: &mut Assignment, context: &Context<'_>, first: usize, start: usize) -> bool {
-    let unit = context.code.units[first];
-    (0..usize::from(unit.len)).all(|column| {
-        let register = start + column;
-        let may_share = !unit.is_whole_wave
-            || assignment.taken[register].is_empty()
-            || assignment.whole_wave.contains(&register);
-        may_share && assignment.is_free(context.webs, register, first + column)
-    })
+/// A value that is live across a call needs a callee-saved register, and a whole-wave value one that only its like have.
+fn meets_other_needs(
+    assignment: &Assignment,
+    context: &Context<'_>,
+    unit: Unit,
+    stretches: &[Stretch],
+    start: usize,
+) -> bool {
+    let survives = |&Stretch { column, life }: &Stretch| {
+        is_preserved(assignment.bank, start + column as usize)
+            || !context.webs.crosses_call(life.start, life.end)
+    };
+    let may_share =
+        |register: usize| assignment.taken[register].is_empty() || assignment.whole_wave.contains(&register);
+    stretches.iter().all(survives)
+        && (!unit.is_whole_wave || (start..start + usize::from(unit.len)).all(may_share))
 }

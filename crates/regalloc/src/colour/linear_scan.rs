@@ -5,14 +5,44 @@
 use wavesmith_mir::{Bank, refill};
 
 use super::assignment::{Assignment, Context, Interval, VCC, VCC_REACH};
+use crate::webs::STEP;
+
+/// What the scan knows of a register, as far as it has come.
+#[derive(Clone, Copy)]
+struct Register {
+    free_from: u32,
+    /// The start of the next interval that another web has taken, and that interval's index.
+    next_taken: u32,
+    next_index: u32,
+    /// The next register that sleeps until the same instruction.
+    next_sleeper: u32,
+}
+
+const NO_SLEEPER: u32 = u32::MAX;
+
+impl Register {
+    /// Whether it is free for all of `life`. No later call may ask about an earlier start.
+    #[inline(always)]
+    fn admits(&mut self, number: usize, assignment: &Assignment, life: Interval) -> bool {
+        if self.next_taken <= life.start {
+            self.catch_up(&assignment.taken[number], life.start);
+        }
+        self.free_from <= life.start && life.end <= self.next_taken
+    }
+
+    #[inline(never)]
+    fn catch_up(&mut self, taken: &[Interval], position: u32) {
+        while self.next_taken <= position {
+            self.free_from = self.free_from.max(taken[self.next_index as usize].end);
+            self.next_index += 1;
+            self.next_taken = taken.get(self.next_index as usize).map_or(u32::MAX, |next| next.start);
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct LinearScan {
-    /// For each register, the position from which it is free, as far as the scan has come.
-    free_from: Vec<u32>,
-    /// For each register, the start of the next interval that another web has taken, and that interval's index.
-    next_taken: Vec<u32>,
-    next_index: Vec<u32>,
+    registers: Vec<Register>,
     /// No register from this number on is in use.
     top: usize,
     /// The register after the last one chosen, at which the next search starts.
@@ -20,44 +50,62 @@ pub struct LinearScan {
     /// Whether to take the next free register, rather than the one with the smallest gap.
     rotates: bool,
     has_vcc: bool,
+    /// The search for the smallest gap looks only at these. The others *sleep* until they may be free.
+    awake: Vec<u32>,
+    /// For each instruction, the first register that sleeps until then.
+    sleepers: Vec<u32>,
+    /// The sleepers of all instructions before this one are awake.
+    woken_until: usize,
 }
+
+/// A gap that is at most this much longer than a life ends the search for the smallest.
+const SNUG: u32 = 8 * STEP;
+/// So do this many gaps that are large enough.
+const ENOUGH_GAPS: u32 = 8;
 
 impl LinearScan {
     /// `rotation` is a number of registers that may all be used at no cost.
     pub fn start(&mut self, assignment: &mut Assignment, context: &Context<'_>, rotation: Option<u32>) {
         assignment.seal_whole_wave();
-        refill(&mut self.free_from, assignment.taken.len(), 0);
-        refill(&mut self.next_index, assignment.taken.len(), 0);
-        self.next_taken.clear();
-        self.next_taken
-            .extend(assignment.taken.iter().map(|it| it.first().map_or(u32::MAX, |first| first.start)));
+        self.registers.clear();
+        self.registers.extend(assignment.taken[..assignment.len()].iter().map(|taken| {
+            let next_taken = taken.first().map_or(u32::MAX, |first| first.start);
+            Register { free_from: 0, next_taken, next_index: 0, next_sleeper: NO_SLEEPER }
+        }));
         self.top = assignment.top.max(rotation.unwrap_or(0) as usize);
         self.cursor = 0;
         self.rotates = rotation.is_some() || assignment.bank == Bank::Scalar;
         self.has_vcc = assignment.has_vcc_for(1, context.target);
+        self.awake.clear();
+        if !self.rotates {
+            self.awake.extend(0..self.top as u32);
+            refill(&mut self.sleepers, context.webs.instruction_count + 1, NO_SLEEPER);
+            self.woken_until = 0;
+        }
     }
 
     /// Returns whether the unit has found a register.
-    #[inline]
-    pub fn place(&mut self, assignment: &Assignment, context: &mut Context<'_>, unit: usize) -> bool {
-        let segment = context.webs.segments(unit).next().expect("it has one segment");
-        let life = Interval { start: segment.start, end: segment.end };
-        let chosen = (self.preferred(assignment, context, unit, life))
-            .or_else(|| self.reuse(assignment, life))
-            .or_else(|| {
-                (self.top..assignment.limit).find(|&register| self.admits(assignment, register, life))
-            });
-        let Some(register) = chosen else { return false };
-        self.free_from[register] = life.end;
-        if register < assignment.limit {
-            self.top = self.top.max(register + 1);
-        }
+    #[inline(always)]
+    pub fn place(
+        &mut self,
+        assignment: &Assignment,
+        context: &mut Context<'_>,
+        unit: usize,
+        life: Interval,
+    ) -> bool {
+        let chosen = match self.preferred(assignment, context, unit, life) {
+            None if self.rotates => self.next_in_turn(assignment, life),
+            None => self.smallest_gap(assignment, life),
+            preferred => preferred,
+        };
+        let Some(register) = chosen.or_else(|| self.unused(assignment, life)) else { return false };
+        self.registers[register].free_from = life.end;
         context.registers[unit] = assignment.bank.first_code() + register as u16;
         true
     }
 
     /// The register of the unit's hint, or `vcc` for a short-lived lane mask.
-    #[inline]
+    #[inline(always)]
     fn preferred(
         &mut self,
         assignment: &Assignment,
@@ -67,47 +115,78 @@ impl LinearScan {
     ) -> Option<usize> {
         if let Some(hinted) = context.hinted_register(unit, 1)
             && hinted < self.top
-            && self.admits(assignment, hinted, life)
+            && self.registers[hinted].admits(hinted, assignment, life)
         {
             return Some(hinted);
         }
         let wants_vcc =
             self.has_vcc && context.code.units[unit].is_mask && life.end - life.start <= VCC_REACH;
-        (wants_vcc && self.admits(assignment, VCC, life)).then_some(VCC)
+        (wants_vcc && self.registers[VCC].admits(VCC, assignment, life)).then_some(VCC)
     }
 
-    /// One of the registers that are in use already.
-    #[inline]
-    fn reuse(&mut self, assignment: &Assignment, life: Interval) -> Option<usize> {
-        let mut registers = (self.cursor..self.top).chain(0..self.cursor);
-        let chosen = if self.rotates {
-            registers.find(|&register| self.admits(assignment, register, life))?
-        } else {
-            let mut tightest: Option<usize> = None;
-            for register in registers {
-                if self.free_from[register] <= life.start
-                    && self.admits(assignment, register, life)
-                    && tightest.is_none_or(|other| self.next_taken[register] < self.next_taken[other])
-                {
-                    tightest = Some(register);
-                }
+    /// The first free one from the cursor on, of the registers that are in use already.
+    #[inline(always)]
+    fn next_in_turn(&mut self, assignment: &Assignment, life: Interval) -> Option<usize> {
+        let in_use = &mut self.registers[..self.top];
+        for _ in 0..in_use.len() {
+            let number = if self.cursor < in_use.len() { self.cursor } else { 0 };
+            self.cursor = number + 1;
+            if in_use[number].admits(number, assignment, life) {
+                return Some(number);
             }
-            tightest?
-        };
-        self.cursor = chosen + 1;
-        Some(chosen)
+        }
+        None
     }
 
-    /// Whether the register is free for all of `life`. No later call may ask about an earlier start.
-    #[inline]
-    fn admits(&mut self, assignment: &Assignment, register: usize, life: Interval) -> bool {
-        while self.next_taken[register] <= life.start {
-            let intervals = &assignment.taken[register];
-            let index = self.next_index[register] as usize;
-            self.free_from[register] = self.free_from[register].max(intervals[index].end);
-            self.next_index[register] += 1;
-            self.next_taken[register] = intervals.get(index + 1).map_or(u32::MAX, |next| next.start);
+    /// Of the free registers that are in use already, one that is needed again soon.
+    fn smallest_gap(&mut self, assignment: &Assignment, life: Interval) -> Option<usize> {
+        let now = (life.start / STEP) as usize;
+        self.wake(now);
+        let mut best = None;
+        let mut best_end = u64::MAX;
+        let mut gaps = 0;
+        let mut index = 0;
+        while let Some(&number) = self.awake.get(index) {
+            let register = &mut self.registers[number as usize];
+            if register.admits(number as usize, assignment, life) {
+                if u64::from(register.next_taken) < best_end {
+                    best_end = register.next_taken.into();
+                    best = Some(number as usize);
+                }
+                gaps += 1;
+                if gaps == ENOUGH_GAPS || register.next_taken - life.end <= SNUG {
+                    break;
+                }
+            } else if (register.free_from / STEP) as usize > now {
+                if let Some(first) = self.sleepers.get_mut((register.free_from / STEP) as usize) {
+                    register.next_sleeper = std::mem::replace(first, number);
+                }
+                self.awake.swap_remove(index);
+                continue;
+            }
+            index += 1;
         }
-        self.free_from[register] <= life.start && life.end <= self.next_taken[register]
+        best
+    }
+
+    #[inline(always)]
+    fn wake(&mut self, now: usize) {
+        while self.woken_until <= now {
+            let mut sleeper = self.sleepers[self.woken_until];
+            while let Some(register) = self.registers.get(sleeper as usize) {
+                self.awake.push(sleeper);
+                sleeper = register.next_sleeper;
+            }
+            self.woken_until += 1;
+        }
+    }
+
+    /// The first free register that has not been in use.
+    fn unused(&mut self, assignment: &Assignment, life: Interval) -> Option<usize> {
+        let number = (self.top..assignment.limit)
+            .find(|&number| self.registers[number].admits(number, assignment, life))?;
+        self.awake.extend(self.top as u32..=number as u32);
+        self.top = number + 1;
+        Some(number)
     }
 }

@@ -11,10 +11,10 @@ mod candidate;
 mod first_fit;
 mod linear_scan;
 
-use wavesmith_mir::{Bank, Code};
+use wavesmith_mir::{Bank, Code, make_room, refill};
 
-use self::assignment::{Assignment, Context};
-use self::candidate::{Candidate, Order, Priority};
+use self::assignment::{Assignment, Context, Interval};
+use self::candidate::{Candidate, LONG_LIFE, Order, Priority, Stretch};
 use self::linear_scan::LinearScan;
 use crate::environment::{Environment, Estimate};
 use crate::register::UNSET;
@@ -43,27 +43,54 @@ enum OnFailure {
     Skip,
 }
 
+/// A web of one register that is live for one interval, and has no other needs.
+#[derive(Clone, Copy)]
+struct Ordinary {
+    unit: u32,
+    life: Interval,
+}
+
+/// The webs of one bank. Each list is in the order in which they start.
+#[derive(Default)]
+struct Wanting {
+    hard: Vec<Candidate>,
+    ordinary: Vec<Ordinary>,
+}
+
 #[derive(Default)]
 pub struct Colours {
-    /// For each bank.
-    candidates: [Vec<Candidate>; 3],
+    banks: [Wanting; 3],
+    /// For each first unit of a tuple, whether its web has been listed.
+    is_listed: Vec<bool>,
     placer: Placer,
 }
 
 impl Colours {
     pub fn collect(&mut self, code: &Code, webs: &Webs) {
-        self.candidates.iter_mut().for_each(Vec::clear);
-        let mut first = 0;
-        while let Some(unit) = code.units.get(first) {
-            if let Some(candidate) = Candidate::of(first, code, webs) {
-                self.candidates[unit.bank as usize].push(candidate);
+        for bank in &mut self.banks {
+            bank.hard.clear();
+            bank.ordinary.clear();
+        }
+        refill(&mut self.is_listed, code.units.len(), false);
+        make_room(&mut self.placer.stretches, code.units.len());
+        for life in webs.lives() {
+            let unit = &code.units[life.unit];
+            let bank = &mut self.banks[unit.bank as usize];
+            if Candidate::is_ordinary(life, code, webs) {
+                let interval = Interval { start: life.start, end: life.first_end };
+                bank.ordinary.push(Ordinary { unit: life.unit as u32, life: interval });
+                continue;
             }
-            first += usize::from(unit.len);
+            let first = life.unit - usize::from(unit.offset);
+            if !std::mem::replace(&mut self.is_listed[first], true) {
+                bank.hard.push(Candidate::of(first, code, webs, &mut self.placer.stretches));
+            }
         }
     }
 
     pub fn has_webs(&self, bank: Bank) -> bool {
-        !self.candidates[bank as usize].is_empty()
+        let Wanting { hard, ordinary } = &self.banks[bank as usize];
+        !hard.is_empty() || !ordinary.is_empty()
     }
 
     /// Tries both orders with the registers that cost no occupancy, and then with more unless the code has slack.
@@ -79,7 +106,7 @@ impl Colours {
     ) -> bool {
         let target = environment.target;
         let mut context = Context { code, webs, target, registers };
-        let candidates = &self.candidates[bank as usize];
+        let wanting = &self.banks[bank as usize];
         let most = environment.limit(code, bank);
         let mut limit = if bank == Bank::Vector { estimate.vgpr_budget.min(most) } else { most };
         let rotation = estimate.peak_vgprs + ROTATION_MARGIN;
@@ -89,9 +116,10 @@ impl Colours {
         loop {
             for order in [Order::WidestFirst, Order::LongestFirst] {
                 self.placer.assignment.reset(bank, limit as usize, environment, webs);
-                if self.placer.place_all(&mut context, candidates, order, rotation, OnFailure::GiveUp) {
+                if self.placer.place_all(&mut context, wanting, order, rotation, OnFailure::GiveUp) {
                     return true;
                 }
+                take_back(code, bank, context.registers);
             }
             if limit >= most || estimate.has_slack {
                 return false;
@@ -114,33 +142,40 @@ impl Colours {
         home: impl Fn(usize) -> Home,
         registers: &mut [u16],
     ) {
-        for (unit, register) in code.units.iter().zip(&mut *registers) {
-            if unit.bank == bank {
-                *register = UNSET;
+        take_back(code, bank, registers);
+        let all = &self.banks[bank as usize];
+        let with_urgency = |candidate: Candidate| match home(candidate.first as usize) {
+            Home::Outside => None,
+            home => Some(Candidate { is_urgent: home == Home::Required, ..candidate }),
+        };
+        let mut wanting = Wanting {
+            hard: all.hard.iter().cloned().filter_map(with_urgency).collect(),
+            ordinary: Vec::new(),
+        };
+        for &web in &all.ordinary {
+            match home(web.unit as usize) {
+                Home::Outside => {}
+                Home::Wanted => wanting.ordinary.push(web),
+                Home::Required => wanting.hard.extend(with_urgency(Candidate::of(
+                    web.unit as usize,
+                    code,
+                    webs,
+                    &mut self.placer.stretches,
+                ))),
             }
         }
-        let wanting = |candidate: &Candidate| match home(candidate.first as usize) {
-            Home::Outside => None,
-            home => Some(Candidate { is_urgent: home == Home::Required, ..*candidate }),
-        };
-        let candidates: Vec<Candidate> = self.candidates[bank as usize].iter().filter_map(wanting).collect();
         let mut context = Context { code, webs, target: environment.target, registers };
         self.placer.assignment.reset(bank, limit as usize, environment, webs);
-        self.placer.place_all(&mut context, &candidates, Order::WidestFirst, None, OnFailure::Skip);
+        self.placer.place_all(&mut context, &wanting, Order::WidestFirst, None, OnFailure::Skip);
     }
 }
 
-/// Sorts by its high half and then by its low half, faster than a pair does.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct SortKey(u64);
-
-impl SortKey {
-    fn new(major: u32, minor: u32) -> Self {
-        Self(u64::from(major) << 32 | u64::from(minor))
-    }
-
-    fn minor(self) -> usize {
-        self.0 as u32 as usize
+/// Takes away the registers of an earlier attempt.
+fn take_back(code: &Code, bank: Bank, registers: &mut [u16]) {
+    for (unit, register) in code.units.iter().zip(registers) {
+        if unit.bank == bank {
+            *register = UNSET;
+        }
     }
 }
 
@@ -148,54 +183,63 @@ impl SortKey {
 struct Placer {
     assignment: Assignment,
     scan: LinearScan,
-    /// The first units of the hard webs, by their priority and then their start.
-    hard: Vec<(SortKey, u32)>,
-    /// The starts and units of the others.
-    simple: Vec<SortKey>,
+    /// Those of all candidates.
+    stretches: Vec<Stretch>,
+    /// For each priority, the hard webs that have it, in the order in which they start.
+    by_priority: Vec<Vec<Candidate>>,
 }
 
 impl Placer {
-    /// Returns whether every candidate has found a place.
+    /// Returns whether every web has found a place.
     fn place_all(
         &mut self,
         context: &mut Context<'_>,
-        candidates: &[Candidate],
+        wanting: &Wanting,
         order: Order,
         rotation: Option<u32>,
         on_failure: OnFailure,
     ) -> bool {
-        self.sort(context, candidates, order);
-        let mut all_fit = true;
-        for &(_, first) in &self.hard {
-            all_fit &= first_fit::place(&mut self.assignment, context, first as usize, order);
-            if !all_fit && on_failure == OnFailure::GiveUp {
-                return false;
+        let longest_scanned = if order == Order::LongestFirst { LONG_LIFE } else { u32::MAX };
+        let is_scanned = |web: &&Ordinary| web.life.end - web.life.start <= longest_scanned;
+        self.by_priority.resize_with(u128::BITS as usize, Vec::new);
+        // A bit for each priority that some web has.
+        let mut priorities = 0u128;
+        let mut file = |candidate: Candidate| {
+            let Priority(priority) = candidate.priority(context.code.units[candidate.first as usize], order);
+            self.by_priority[priority as usize].push(candidate);
+            priorities |= 1 << priority;
+        };
+        wanting.hard.iter().cloned().for_each(&mut file);
+        if order == Order::LongestFirst {
+            for web in wanting.ordinary.iter().filter(|web| !is_scanned(web)) {
+                file(Candidate::of(web.unit as usize, context.code, context.webs, &mut self.stretches));
             }
         }
+        let mut all_fit = true;
+        while priorities != 0 {
+            for web in self.by_priority[priorities.trailing_zeros() as usize].drain(..) {
+                if all_fit || on_failure == OnFailure::Skip {
+                    all_fit &= first_fit::place(
+                        &mut self.assignment,
+                        context,
+                        &web,
+                        &self.stretches[web.stretches.clone()],
+                        order,
+                    );
+                }
+            }
+            priorities &= priorities - 1;
+        }
+        if !all_fit && on_failure == OnFailure::GiveUp {
+            return false;
+        }
         self.scan.start(&mut self.assignment, context, rotation);
-        for key in &self.simple {
-            all_fit &= self.scan.place(&self.assignment, context, key.minor());
+        for web in wanting.ordinary.iter().filter(is_scanned) {
+            all_fit &= self.scan.place(&self.assignment, context, web.unit as usize, web.life);
             if !all_fit && on_failure == OnFailure::GiveUp {
                 return false;
             }
         }
         all_fit
-    }
-
-    /// Also takes away the registers of an earlier attempt.
-    fn sort(&mut self, context: &mut Context<'_>, candidates: &[Candidate], order: Order) {
-        self.hard.clear();
-        self.simple.clear();
-        for candidate in candidates {
-            let Candidate { first, start, .. } = *candidate;
-            let unit = context.code.units[first as usize];
-            context.registers[first as usize..][..usize::from(unit.len)].fill(UNSET);
-            match candidate.priority(unit, order) {
-                Some(Priority(priority)) => self.hard.push((SortKey::new(priority, start), first)),
-                None => self.simple.push(SortKey::new(start, first)),
-            }
-        }
-        self.hard.sort_unstable();
-        self.simple.sort_unstable();
     }
 }

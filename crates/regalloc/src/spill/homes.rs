@@ -4,12 +4,12 @@
 //! cheapest to do without are charged for an eviction. A web is demoted to a spill slot once those charges reach
 //! the cost of loading and storing it wherever it appears.
 
-use super::survey::{NONE, SOURCES, Survey, first_of, frequency, operands};
+use super::survey::{NONE, Survey, first_of, frequency, operands};
 use crate::colour::Home;
 use crate::register::Set;
 use wavesmith_mir::abi::is_preserved;
 use wavesmith_mir::liveness::{Liveness, Selection};
-use wavesmith_mir::{Bank, Code, Kind, refill};
+use wavesmith_mir::{Bank, Code, Kind, Opd, refill};
 
 /// How many peaks of one block are looked at; eviction deals with the others.
 const PEAKS: usize = 3;
@@ -127,12 +127,14 @@ impl Homes {
         let mut worst = Peak { excess: 0, position: stop };
         for position in (stop..code.blocks[block].end).rev() {
             let inst = &code.insts[position as usize];
-            for (slot, opd) in operands(inst).into_iter().enumerate().rev() {
+            let mut note = |opd: Opd, is_live: bool| {
                 if opd.is_virtual() && counts(opd.first()) {
                     self.met[first_of(&code.units, opd.first())] = self.scan;
-                    opd.range().for_each(|unit| self.set_live(unit, slot < SOURCES));
+                    opd.for_each_unit(|unit| self.set_live(unit, is_live));
                 }
-            }
+            };
+            inst.dst.iter().filter(|opd| opd.is_virtual()).for_each(|&opd| note(opd, false));
+            inst.src.iter().filter(|opd| opd.is_virtual()).for_each(|&opd| note(opd, true));
             let room = if inst.kind == Kind::Call { room_across_calls } else { room };
             worst = worst.max(Peak { excess: self.live.len().saturating_sub(room), position });
         }

@@ -81,7 +81,7 @@ impl Spiller {
         }
         self.slots.reserve_agprs(code, &mut self.survey);
         let Self { survey, slots, state, originals, .. } = self;
-        state.reset(code.units.len(), usable);
+        state.reset(&code.units, survey, registers, usable);
         let mut fits = true;
         code.stream(|code, block, insts, out| {
             let frame = &mut code.frame;

@@ -21,14 +21,24 @@ pub fn select(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) {
     if let Some(count) = counts::zeros(cx, inst) {
         return cx.values.bind(value, count);
     }
+    if inst.ty.dwords() == 1 {
+        let [yes, no] = [read::low(cx, yes), read::low(cx, no)];
+        return among_pieces(cx, value, inst, &[yes], &[no]);
+    }
     let yes = read::pieces(cx, yes);
     let no = read::pieces(cx, no);
+    among_pieces(cx, value, inst, &yes, &no);
+}
+
+#[inline(always)]
+fn among_pieces(cx: &mut Context<'_>, value: Value, inst: &ir::Inst, yes: &[Piece], no: &[Piece]) {
+    let condition = inst.args[0];
     // What is computed from an integer can stay on the scalar unit, which pays for testing a lane mask.
     let stays_scalar = !inst.ty.element().is_float() && !cx.is_divergent(value);
-    let result = if stays_scalar && cx.are_scalar(&yes) && cx.are_scalar(&no) {
-        by_uniform_boolean(cx, condition, &yes, &no)
+    let result = if stays_scalar && cx.are_scalar(yes) && cx.are_scalar(no) {
+        by_uniform_boolean(cx, condition, yes, no)
     } else {
-        by_boolean(cx, condition, &yes, &no)
+        by_boolean(cx, condition, yes, no)
     };
     cx.values.set(value, &result);
 }

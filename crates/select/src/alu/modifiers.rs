@@ -15,6 +15,7 @@ pub struct Signed {
 }
 
 /// Looks through any `FNeg` and `FAbs`.
+#[inline]
 pub fn below_signs(cx: &Context<'_>, value: Value) -> Signed {
     let mut signed = Signed { value, neg: false, abs: false };
     loop {

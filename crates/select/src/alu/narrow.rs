@@ -43,11 +43,15 @@ pub fn field(cx: &mut Context<'_>, value: Value) -> Field {
 }
 
 /// A value as a source. One of 16 bits may be the high half of a VGPR.
+#[inline]
 pub fn src(cx: &mut Context<'_>, value: Value) -> Src {
     let src = read::src(cx, value);
-    if cx.ty(value).bits() != 16 || !src.opd.is_virtual() {
-        return src;
-    }
+    if cx.ty(value).bits() == 16 && src.opd.is_virtual() { where_it_lies(cx, value, src) } else { src }
+}
+
+/// The high half that a 16-bit value has been shifted out of, if there is one, or else `src`.
+#[inline(never)]
+fn where_it_lies(cx: &mut Context<'_>, value: Value, src: Src) -> Src {
     let value = below_bitcasts(cx, value);
     let whole = match (cx.matches(value, Opcode::Extract), truncated_shift(cx, value)) {
         (Some(extract), _) if extract.index() % 2 == 1 => {

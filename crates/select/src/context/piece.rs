@@ -38,7 +38,9 @@ impl Piece {
     /// Every unit of a virtual operand.
     #[inline]
     pub fn all(opd: Opd) -> Pieces {
-        opd.range().map(|unit| Self::Unit(unit as u32)).collect()
+        let mut all = Pieces::new();
+        opd.for_each_unit(|unit| all.push(Self::Unit(unit as u32)));
+        all
     }
 
     /// Every register of a physical operand.

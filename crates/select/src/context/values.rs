@@ -19,6 +19,11 @@ impl Place {
     const UNSET: Self = Self { first: u32::MAX, len: 0, is_flag: false };
 
     #[inline]
+    pub fn is_single(self) -> bool {
+        self.len == 1
+    }
+
+    #[inline]
     pub fn part(self, offset: u32, len: u32) -> Self {
         Self { first: self.first + offset, len: len as u8, ..self }
     }
@@ -43,6 +48,11 @@ impl ValueMap {
     pub fn place(&self, value: Value) -> Option<Place> {
         let place = self.places[value.index()];
         (place.first != Place::UNSET.first).then_some(place)
+    }
+
+    #[inline]
+    pub fn keeps_any_after_loop(&self) -> bool {
+        !self.after_loop.is_empty()
     }
 
     pub fn place_after_loop(&self, value: Value) -> Option<Place> {
@@ -87,7 +97,8 @@ impl ValueMap {
     #[inline]
     pub fn bind_boolean(&mut self, value: Value, opd: Opd, is_flag: bool) {
         let first = self.pieces.len() as u32;
-        opd.range().for_each(|unit| self.pieces.push(Piece::Unit(unit as u32)));
+        debug_assert!(opd.is_virtual());
+        opd.for_each_unit(|unit| self.pieces.push(Piece::Unit(unit as u32)));
         self.places[value.index()] = Place { first, len: opd.len() as u8, is_flag };
     }
 

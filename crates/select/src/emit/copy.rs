@@ -54,6 +54,9 @@ pub fn source_to(cx: &mut Context<'_>, src: Src, len: u32, bank: Bank) -> Opd {
         opd if opd.is_virtual() => Piece::Unit(opd.first() as u32 + index),
         opd => Piece::Fixed(u32::from(opd.code()) + index),
     };
+    if len == 1 {
+        return gather(cx, &[piece(0)], bank);
+    }
     gather(cx, &(0..len).map(piece).collect::<Pieces>(), bank)
 }
 

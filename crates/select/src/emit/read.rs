@@ -9,20 +9,34 @@ use wavesmith_mir::{Bank, Opd};
 use crate::context::{Context, Pair, Piece, Pieces, Place, Src};
 use crate::emit::{copy, symbol};
 
-#[inline]
+#[inline(always)]
 fn place(cx: &mut Context<'_>, value: Value) -> Place {
     match cx.values.place(value) {
         None => place_positionless(cx, value),
-        Some(place) if cx.uniformity.has_left_loop(value, cx.block) => {
-            cx.values.place_after_loop(value).unwrap_or(place)
-        }
+        Some(place) if cx.values.keeps_any_after_loop() => place_at_use(cx, value, place),
         Some(place) => place,
     }
 }
 
+#[inline(never)]
+fn place_at_use(cx: &Context<'_>, value: Value, place: Place) -> Place {
+    if cx.uniformity.has_left_loop(value, cx.block) {
+        cx.values.place_after_loop(value).unwrap_or(place)
+    } else {
+        place
+    }
+}
+
+#[inline(never)]
 fn place_positionless(cx: &mut Context<'_>, value: Value) -> Place {
     let inst = &cx.body[value];
     let width = cx.width(inst.ty);
+    if inst.op == Opcode::Const && inst.ty != Type::I1 && width <= 2 {
+        let halves = [inst.bits() as u32, (inst.bits() >> 32) as u32].map(Piece::Const);
+        let place = cx.values.new_place(&halves[..width as usize], true);
+        cx.values.set_place(value, place);
+        return place;
+    }
     let pieces: Pieces = match inst.op {
         Opcode::Const if inst.ty == Type::I1 => {
             smallvec![Piece::Const((inst.bits() as u32).wrapping_neg()); width as usize]
@@ -63,7 +77,9 @@ pub fn pair(cx: &mut Context<'_>, value: Value) -> Pair {
 #[inline]
 pub fn pieces(cx: &mut Context<'_>, value: Value) -> Pieces {
     let place = place(cx, value);
-    Pieces::from_slice(cx.values.pieces(place))
+    let mut all = Pieces::new();
+    append(&mut all, cx.values.pieces(place));
+    all
 }
 
 /// The pieces of several values, one after another.
@@ -71,9 +87,15 @@ pub fn joined(cx: &mut Context<'_>, values: &[Value]) -> Pieces {
     let mut all = Pieces::new();
     for &value in values {
         let place = place(cx, value);
-        all.extend_from_slice(cx.values.pieces(place));
+        append(&mut all, cx.values.pieces(place));
     }
     all
+}
+
+/// Most values have one piece or two, for which a call of `memcpy` would be slow.
+#[inline(always)]
+fn append(all: &mut Pieces, pieces: &[Piece]) {
+    pieces.iter().for_each(|&piece| all.push(piece));
 }
 
 /// Whether a boolean's bits are all alike.
@@ -95,19 +117,21 @@ pub fn alias(cx: &mut Context<'_>, value: Value, source: Value, offset: u32) {
 }
 
 /// A value of one or two registers, as a source.
-#[inline]
+#[inline(always)]
 pub fn src(cx: &mut Context<'_>, value: Value) -> Src {
-    if cx.width(cx.ty(value)) == 1 {
-        low(cx, value).into()
-    } else {
-        let pair = pair(cx, value);
-        pair_src(cx, pair)
-    }
+    let place = place(cx, value);
+    if place.is_single() { cx.values.piece(place, 0).into() } else { wide_src(cx, value, place) }
+}
+
+#[inline(never)]
+fn wide_src(cx: &mut Context<'_>, value: Value, place: Place) -> Src {
+    let low = cx.values.piece(place, 0);
+    if cx.width(cx.ty(value)) == 1 { low.into() } else { pair_src(cx, [low, cx.values.piece(place, 1)]) }
 }
 
 /// Two pieces as one 64-bit source.
 pub fn pair_src(cx: &mut Context<'_>, pair: Pair) -> Src {
-    let [low, high] = pair.map(Src::from);
+    let [low, high] = [Src::from(pair[0]), Src::from(pair[1])];
     if low.is_constant() && high.is_constant() {
         return Src::constant(high.bits << 32 | low.bits);
     }

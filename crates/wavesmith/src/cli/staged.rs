@@ -45,6 +45,11 @@ impl Staged {
                 temporary_beside(&self.destination, link)?.into_temp_path()
             }
         };
+        // ext4 writes a file to disk before it is renamed over another, which takes a fifth of a small compilation.
+        // After an exchange, it is the old file that goes with the temporary name.
+        if self.replaces && unnamed::exchange(&temporary, &self.destination).is_ok() {
+            return Ok(());
+        }
         Ok(temporary.persist(&self.destination)?)
     }
 }
@@ -70,7 +75,7 @@ fn copy(mut file: &File, to: &Path) -> io::Result<()> {
 mod unnamed {
     use std::os::fd::AsRawFd;
 
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, RenameFlags};
 
     use std::fs::File;
     use std::io;
@@ -86,6 +91,10 @@ mod unnamed {
         let source = format!("/proc/self/fd/{}", file.as_raw_fd());
         Ok(rustix::fs::linkat(CWD, source, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
     }
+
+    pub fn exchange(a: &Path, b: &Path) -> io::Result<()> {
+        Ok(rustix::fs::renameat_with(CWD, a, CWD, b, RenameFlags::EXCHANGE)?)
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -99,6 +108,10 @@ mod unnamed {
     }
 
     pub fn link(_: &File, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn exchange(_: &Path, _: &Path) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
     }
 }

@@ -27,7 +27,7 @@ fn issue_slots(inst: &Inst) -> u32 {
 }
 
 fn set_operand(inst: &mut Inst, slot: usize, opd: Opd) {
-    *inst.src.iter_mut().chain(&mut inst.dst).nth(slot).expect("there are six slots") = opd;
+    if slot < SOURCES { inst.src[slot] = opd } else { inst.dst[slot - SOURCES] = opd }
 }
 
 impl Walk<'_> {
@@ -91,19 +91,28 @@ impl Walk<'_> {
 
     fn find_next_uses(&mut self, insts: &[Inst]) {
         for (inst, position) in insts.iter().zip(self.span.start..self.span.end).rev() {
-            for (slot, opd) in operands(inst).into_iter().enumerate().rev() {
-                if !self.is_own(opd) {
-                    continue;
-                }
-                let home = if slot >= SOURCES { self.home(opd.first()) } else { None };
-                let State { columns, next_uses, file, .. } = &mut *self.state;
-                let next = if slot < SOURCES { position } else { NONE };
-                let columns = columns[opd.range()].iter_mut().rev();
-                next_uses.extend(columns.map(|column| std::mem::replace(&mut column.next_use, next)));
-                if let Some(home) = home {
-                    (home..home + opd.len() as usize).for_each(|register| file.promise(register, position));
+            for &opd in inst.dst.iter().rev() {
+                if self.is_own(opd) {
+                    self.replace_next_uses(opd, NONE);
+                    if let Some(home) = self.home(opd.first()) {
+                        (home..home + opd.len() as usize)
+                            .for_each(|register| self.state.file.promise(register, position));
+                    }
                 }
             }
+            for &opd in inst.src.iter().rev() {
+                if self.is_own(opd) {
+                    self.replace_next_uses(opd, position);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn replace_next_uses(&mut self, opd: Opd, next: u32) {
+        let State { columns, next_uses, .. } = &mut *self.state;
+        for unit in opd.range().rev() {
+            next_uses.push(std::mem::replace(&mut columns[unit].next_use, next));
         }
     }
 
@@ -115,8 +124,9 @@ impl Walk<'_> {
 
     fn visit(&mut self, run: &[Inst], is_boundary: bool) -> Option<()> {
         let is_call = run.iter().any(|inst| inst.kind == Kind::Call);
-        if !is_boundary && !is_call && !run.iter().flat_map(operands).any(|opd| self.is_own(opd)) {
-            self.out.extend_from_slice(run);
+        let names_bank = |inst: &Inst| inst.dst.iter().chain(&inst.src).any(|&opd| self.is_own(opd));
+        if !is_boundary && !is_call && !run.iter().any(names_bank) {
+            run.iter().for_each(|inst| self.out.push(*inst));
             return Some(());
         }
         // A constant with no home is rematerialised where it is used.
@@ -128,6 +138,13 @@ impl Walk<'_> {
             self.advance(run);
             return Some(());
         }
+        if let [inst] = run
+            && !is_boundary
+            && !is_call
+            && let Some(mut new) = self.lock_in_place(inst)
+        {
+            return self.finish(run, std::slice::from_mut(&mut new), false, false);
+        }
         self.state.file.locked = Set::default();
         if is_boundary {
             self.bring_home();
@@ -138,8 +155,44 @@ impl Walk<'_> {
         }
         self.claim_homes(run, &mut new, is_call);
         self.fetch_inputs(run, &mut new)?;
+        self.finish(run, &mut new, is_boundary, is_call)
+    }
+
+    /// Does what `claim_homes` and `fetch_inputs` would, if that moves no value. So it is for most instructions.
+    #[inline(always)]
+    fn lock_in_place(&mut self, inst: &Inst) -> Option<Inst> {
+        let mut new = *inst;
+        self.state.file.locked = Set::default();
+        for (slot, opd) in operands(inst).into_iter().enumerate() {
+            if !self.is_own(opd) {
+                continue;
+            }
+            if matches!(self.web(opd.first()).slot, Slot::Agpr(_)) {
+                return None;
+            }
+            let len = opd.len() as usize;
+            let has_guest = |register: usize| {
+                let unit = self.state.file.holds[register];
+                unit != NONE && self.home(unit as usize).is_none()
+            };
+            let register = match self.home(opd.first()) {
+                None if slot < SOURCES => self.in_place(opd)?,
+                None => continue,
+                Some(home) if slot < SOURCES && self.in_place(opd) == Some(home) => home,
+                Some(home) if slot >= SOURCES && !(home..home + len).any(has_guest) => home,
+                Some(_) => return None,
+            };
+            self.state.file.locked.add(register..register + len);
+            set_operand(&mut new, slot, self.physical(register, len));
+        }
+        Some(new)
+    }
+
+    /// Places the results of a run whose inputs are in registers, and emits it.
+    #[inline(always)]
+    fn finish(&mut self, run: &[Inst], new: &mut [Inst], is_boundary: bool, is_call: bool) -> Option<()> {
         self.advance(run);
-        self.release_inputs(run, &new);
+        self.release_inputs(run, new);
         if is_boundary {
             self.write_back();
         }
@@ -150,15 +203,17 @@ impl Walk<'_> {
                 }
             }
         }
-        self.place_results(run, &mut new)?;
+        self.place_results(run, new)?;
         self.state.file.released = Set::default();
         for (old, new) in run.iter().zip(new) {
-            self.emit(new, old);
+            self.emit(*new, old);
         }
-        for unit in run.iter().flat_map(operands).filter(|opd| opd.is_virtual()).flat_map(Opd::range) {
-            if self.units[unit].bank == self.bank && self.state.columns[unit].next_use == NONE {
-                self.unassign(unit);
-            }
+        for inst in run {
+            inst.for_each_defined_unit(|unit| {
+                if self.state.columns[unit].next_use == NONE && self.units[unit].bank == self.bank {
+                    self.unassign(unit);
+                }
+            });
         }
         Some(())
     }
@@ -247,13 +302,14 @@ impl Walk<'_> {
 
     /// Notes where each of the run's operands is read after it.
     fn advance(&mut self, run: &[Inst]) {
-        for opd in run.iter().flat_map(operands) {
-            if !self.is_own(opd) {
-                continue;
-            }
-            for unit in opd.range() {
-                self.state.columns[unit].next_use =
-                    self.state.next_uses.pop().expect("each operand has an entry");
+        for inst in run {
+            for opd in operands(inst) {
+                if self.is_own(opd) {
+                    let State { columns, next_uses, .. } = &mut *self.state;
+                    opd.for_each_unit(|unit| {
+                        columns[unit].next_use = next_uses.pop().expect("each operand has an entry")
+                    });
+                }
             }
         }
     }
@@ -263,20 +319,29 @@ impl Walk<'_> {
         let inst = &run[0];
         let may_replay = inst.kind.is_memory() && self.target.xnack().may_be_on();
         let reuses = run.len() == 1 && !inst.has(Marks::EARLY) && inst.tied_slot() == 0 && !may_replay;
-        let is_written =
-            |unit: usize| run.iter().flat_map(Inst::virtual_defs).any(|def| def.range().contains(&unit));
-        for unit in run.iter().flat_map(Inst::virtual_uses).flat_map(Opd::range) {
-            let Column { register, next_use, .. } = self.state.columns[unit];
-            if next_use == NONE && register != NOWHERE && !is_written(unit) {
-                self.unassign(unit);
-                let own = self.physical(usize::from(register), 1);
-                let is_home_of_result =
-                    new[0].dst.iter().any(|dst| !dst.is_virtual() && dst.is_some() && dst.overlaps(own));
-                if reuses && !is_home_of_result {
-                    self.state.file.locked.set(usize::from(register), false);
-                    self.state.file.released.set(usize::from(register), true);
+        for inst in run {
+            inst.for_each_used_unit(|unit| {
+                let Column { register, next_use, .. } = self.state.columns[unit];
+                if next_use == NONE && register != NOWHERE {
+                    self.release(unit, run, &new[0], reuses);
                 }
-            }
+            });
+        }
+    }
+
+    fn release(&mut self, unit: usize, run: &[Inst], new: &Inst, reuses: bool) {
+        let writes_it =
+            |inst: &Inst| inst.dst.iter().any(|dst| dst.is_virtual() && dst.range().contains(&unit));
+        if run.iter().any(writes_it) {
+            return;
+        }
+        let register = usize::from(self.state.columns[unit].register);
+        self.unassign(unit);
+        let own = self.physical(register, 1);
+        let is_home_of_result = new.dst.iter().any(|dst| !dst.is_virtual() && dst.overlaps(own));
+        if reuses && !is_home_of_result {
+            self.state.file.locked.set(register, false);
+            self.state.file.released.set(register, true);
         }
     }
 

@@ -58,8 +58,11 @@ impl Walk<'_> {
     /// The first register of an operand whose units lie side by side as they should.
     #[inline]
     pub(super) fn in_place(&self, opd: Opd) -> Option<usize> {
+        let first = self.state.columns[opd.first()].register;
+        if opd.len() == 1 {
+            return (first != NOWHERE).then_some(usize::from(first));
+        }
         let columns = &self.state.columns[opd.range()];
-        let first = columns[0].register;
         (first != NOWHERE
             && u32::from(first).is_multiple_of(self.bank.alignment(opd.len(), self.target))
             && columns.iter().zip(first..).all(|(column, register)| column.register == register))
@@ -195,7 +198,7 @@ impl Walk<'_> {
     }
 
     /// What it costs to give `register` to `unit`. Nothing that is needed by `horizon` may give way.
-    #[inline]
+    #[inline(always)]
     fn cost(&self, register: usize, unit: usize, horizon: u32) -> f32 {
         let file = &self.state.file;
         let position = self.state.position;
@@ -235,16 +238,24 @@ impl Walk<'_> {
         let len = units.len();
         let step = self.bank.alignment(len as u32, self.target) as usize;
         let stride = step.max(1 << len.ilog2().min(3));
-        let price = |first: usize| {
-            let cost: f32 = units.clone().zip(first..).map(|(unit, at)| self.cost(at, unit, horizon)).sum();
-            cost.is_finite().then_some(Offer { cost, register: first })
+        // The sum only grows, unless some of the units are in registers already.
+        let has_registers = self.state.columns[units.clone()].iter().any(|column| column.register != NOWHERE);
+        let price_below = |first: usize, bound: f32| {
+            let mut cost = 0.0;
+            for (unit, at) in units.clone().zip(first..) {
+                cost += self.cost(at, unit, horizon);
+                if cost >= bound && (!has_registers || cost.is_infinite()) {
+                    return None;
+                }
+            }
+            (cost < bound).then_some(Offer { cost, register: first })
         };
         // Where the tuple would start if the first of its units that has a register kept it.
         let columns = &self.state.columns[units.clone()];
         let anchor = (columns.iter().position(|column| column.register != NOWHERE))
             .and_then(|index| usize::from(columns[index].register).checked_sub(index))
             .filter(|&first| first % step == 0 && first + len <= self.state.file.holds.len());
-        if let Some(offer) = anchor.and_then(price).filter(|offer| offer.cost < 0.0) {
+        if let Some(offer) = anchor.and_then(|first| price_below(first, 0.0)) {
             return Some(offer.register);
         }
         if let Some(first) = self.state.file.find_spare(len, stride) {
@@ -256,7 +267,10 @@ impl Walk<'_> {
             let places = (0..(self.state.file.subset(&self.state.file.usable).last()? + 2)
                 .saturating_sub(len))
                 .step_by(stride);
-            places.filter_map(price).min_by(|a, b| a.cost.total_cmp(&b.cost)).map(|offer| offer.register)
+            let cheaper = |best: Option<Offer>, first| {
+                price_below(first, best.map_or(f32::INFINITY, |best| best.cost)).or(best)
+            };
+            places.fold(None, cheaper).map(|offer| offer.register)
         };
         cheapest(stride).or_else(|| (horizon == 0 && stride > step).then(|| cheapest(step))?)
     }

@@ -18,6 +18,8 @@ pub const NOWHERE: u16 = u16::MAX;
 #[derive(Clone, Copy)]
 pub struct Column {
     pub register: u16,
+    /// The register that is its own, or `NOWHERE`.
+    pub home: u16,
     /// Whether its slot lacks the value that its register has.
     pub is_dirty: bool,
     /// The position at which the value is read next, if it is.
@@ -62,8 +64,20 @@ pub struct State {
 }
 
 impl State {
-    pub fn reset(&mut self, units: usize, usable: Set) {
-        refill(&mut self.columns, units, Column { register: NOWHERE, is_dirty: false, next_use: NONE });
+    /// `homes` has the operand code of each unit's home register.
+    pub fn reset(&mut self, units: &[Unit], survey: &Survey, homes: &[u16], usable: Set) {
+        refill(
+            &mut self.columns,
+            units.len(),
+            Column { register: NOWHERE, home: NOWHERE, is_dirty: false, next_use: NONE },
+        );
+        for first in survey.firsts.iter().map(|&first| first as usize) {
+            if survey.webs[first].home != Home::Outside {
+                for unit in first..first + usize::from(units[first].len) {
+                    self.columns[unit].home = number(homes[unit]) as u16;
+                }
+            }
+        }
         self.file = File::new(usable);
         self.next_uses.clear();
         self.displaced.clear();
@@ -100,7 +114,8 @@ impl Walk<'_> {
     /// The register that is the unit's own, if it has one.
     #[inline]
     pub(super) fn home(&self, unit: usize) -> Option<usize> {
-        (self.web(unit).home != Home::Outside).then(|| number(self.homes[unit]))
+        let home = self.state.columns[unit].home;
+        (home != NOWHERE).then_some(usize::from(home))
     }
 
     pub(super) fn physical(&self, register: usize, len: usize) -> Opd {
