@@ -391,7 +391,9 @@ impl Class {
         }
         for span in self.reads.iter_mut().filter(|span| span.is_vector() && span.role < FOURTH) {
             let source = usize::from(span.role);
-            if inst.form != Form::Dual && op.src_type(source).is_16_bit() {
+            // On these chips the mask of a class test is a half too.
+            let is_half = op.src_type(source).is_16_bit() || matches!(op, V_CMP_CLASS_F16 | V_CMPX_CLASS_F16);
+            if inst.form != Form::Dual && is_half {
                 span.halves = half(bit(inst.alu.op_sel, select_bit(op, source)));
             }
         }

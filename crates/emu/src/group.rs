@@ -213,7 +213,9 @@ impl<'p> Group<'p> {
         let Shared { races: Some(races), traffic, .. } = &mut *self.shared else { return Ok(()) };
         let touched_memory = exec != 0 && (traffic.vector_memory || !step.class.has(Traits::BUFFER))
             || step.class.unit == Unit::ScalarMemory;
+        let unchosen = sanitizer::unchosen(step, &self.waves[index].wave, exec);
         self.waves[index].trail.extend(Footstep {
+            unchosen,
             step,
             exec,
             accesses: races.accesses(index),

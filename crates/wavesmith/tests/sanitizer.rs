@@ -159,6 +159,7 @@ fn waves_must_meet_at_the_same_barrier_unless_it_is_bare() {
 fn a_load_races_only_if_its_value_is_used() {
     let load = r#"int x = out[t % 64]; asm volatile("" : "+v"(x));"#;
     let update = "if (t < 64 * one) out[t] = x + 1;";
+    finds("global-race", [1, 256], &format!("{load} {update} fresh[t] = t < «65|64» * one ? x : t;"));
     for use_ in ["fresh[t] = 3 * x;", "if (x == 77) fresh[t] = 1;", "fresh[t + 256 * (x & 1)] = 1;"] {
         finds("global-race", [1, 256], &format!("{load} {update} «{use_}|»"));
     }

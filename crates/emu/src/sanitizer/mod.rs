@@ -15,7 +15,7 @@ mod transfers;
 pub(crate) use self::barriers::Attendance;
 pub(crate) use self::polling::polls;
 pub(crate) use self::registers::Registers;
-pub(crate) use self::suspects::{Footstep, Suspect, Trail};
+pub(crate) use self::suspects::{Footstep, Suspect, Trail, unchosen};
 
 use crate::class::Unit;
 use crate::fault::Outcome;

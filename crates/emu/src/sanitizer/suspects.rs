@@ -8,14 +8,16 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use wavesmith_isa::Form;
+use wavesmith_isa::op::V_CNDMASK_B32;
+use wavesmith_isa::{Form, Op, Operand};
 
 use super::registers::{SCC, is_vector};
 use crate::class::{Class, Traits, Unit};
 use crate::fault::Trap;
 use crate::opcode::kind::Kind;
-use crate::span::{HIGH_HALF, LOW_HALF, STORED, Span};
+use crate::span::{HIGH_HALF, LOW_HALF, MASK, STORED, Span};
 use crate::step::Step;
+use crate::wave::{EXEC, Wave};
 
 /// A race with a load that is older than this many instructions is a fault, whatever became of its value.
 const REMEMBERED_STEPS: usize = 512;
@@ -37,6 +39,27 @@ pub(crate) struct Footstep<'p> {
     pub accesses: u32,
     /// For a memory instruction, whether any lane was active and in range.
     pub touched_memory: bool,
+    /// The sources of a select that no active lane has chosen. There is one select in each half of a pair.
+    pub unchosen: [Option<u16>; 2],
+}
+
+/// For [`Footstep::unchosen`], after `step` has run.
+#[inline]
+pub(crate) fn unchosen(step: &Step, wave: &Wave, exec: u64) -> [Option<u16>; 2] {
+    let inst = &step.inst;
+    let of = |op: Op, sources: &[Operand]| {
+        if op != V_CNDMASK_B32 {
+            return None;
+        }
+        let mask = step.class.reads.iter().find(|span| span.role == MASK && usize::from(span.first) < EXEC);
+        let code = match wave.mask(mask?.first.into()) & exec {
+            0 => sources[1].code,
+            lanes if lanes == exec => sources[0].code,
+            _ => return None,
+        };
+        (step.class.reads.iter().filter(|span| span.contains(code)).count() == 1).then_some(code)
+    };
+    [of(inst.op, &inst.src), if inst.form == Form::Dual { of(inst.dual.op, &inst.dual.src) } else { None }]
 }
 
 /// By operand code, the lanes that depend on a suspect load.
@@ -80,7 +103,9 @@ impl Dependents {
     }
 
     fn add(&mut self, code: usize, lanes: u64, suspect: &Rc<Suspect>) {
-        self.0.entry(code).or_insert_with(|| (0, suspect.clone())).0 |= lanes;
+        if lanes != 0 {
+            self.0.entry(code).or_insert_with(|| (0, suspect.clone())).0 |= lanes;
+        }
     }
 
     fn remove_results(&mut self, done: &Footstep) {
@@ -101,6 +126,7 @@ impl Dependents {
         let class = &done.step.class;
         let drops_data = class.has(Traits::WRITES_MEMORY) && !done.touched_memory;
         let sources = class.reads.iter().filter(|span| !(drops_data && span.role == STORED));
+        let sources = sources.filter(|span| !done.unchosen.contains(&Some(span.first)));
         let reads_scc = class.has(Traits::READS_SCC) || class.kind == Kind::Branch;
         let mut codes = sources.flat_map(|span| span.codes()).chain(reads_scc.then_some(SCC));
         match codes.find_map(|code| self.0.get(&code)).map(|(_, suspect)| suspect.clone()) {

@@ -94,6 +94,12 @@ fn gfx11_transcendentals_need_a_wait_or_distance() {
         &format!("v_rcp_f32 v2, v0 | {five}{{v_nop}} | v_mov_b32 v3, v2"),
     );
     Kernel::new("gfx1201", &twins(wait)[0]).run();
+    catches(
+        Hazard,
+        "gfx1100",
+        "transcendental",
+        "v_rcp_f16 v2.l, v0.l | v_cmp_class_f16 vcc_lo, v0.l, v2.{l/h}",
+    );
 }
 
 #[test]
