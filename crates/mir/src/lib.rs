@@ -43,6 +43,8 @@ pub use inst::{Inst, Kind, Marks};
 pub use lanes::LaneOps;
 pub use needs::Needs;
 pub use operand::{Bank, Opd};
-pub use payload::{Dpp16, ImageControls, ImageFlags, Payload, Remark, Waits, Window, WmmaControls};
+pub use payload::{
+    Dpp16, ImageControls, ImageFlags, Payload, Remark, SDWA_SIGNED, Waits, Window, WmmaControls,
+};
 pub use text::parse;
 pub use verify::verify;

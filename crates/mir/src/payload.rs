@@ -26,7 +26,7 @@ pub enum Payload {
     Dpp16(Dpp16),
     /// Three bits for each of eight lanes, which name the lane that it reads.
     Dpp8(u32),
-    /// Which part of each source an SDWA instruction reads, as the hardware numbers them.
+    /// Which part of each source an SDWA instruction reads, as the hardware numbers them, and perhaps [`SDWA_SIGNED`].
     Sdwa([u8; 2]),
     /// The byte select, scale select or truth table of an instruction that has one.
     Selector(u8),
@@ -209,3 +209,6 @@ impl Remark {
         }
     }
 }
+
+/// Added to the selector of an SDWA source that is extended with its sign.
+pub const SDWA_SIGNED: u8 = 8;

@@ -88,6 +88,7 @@ fn run_pass(name: &str, module: &mut Module, target: &Target) -> Result<()> {
         "bounds" => &[CANONICAL, WITH_BOUNDS_CHECKS, passes::BOUNDS],
         "retype" => &[CANONICAL, passes::RETYPE],
         "loops" => &[CANONICAL, passes::LOOPS],
+        "strides" => &[CANONICAL, passes::LOOPS, passes::STRIDES],
         "guards" => &[CANONICAL, passes::GUARDS],
         "combine" => &[CANONICAL, passes::COMBINE],
         "lower" => &[CANONICAL, passes::LOWER],

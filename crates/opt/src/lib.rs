@@ -8,6 +8,7 @@
 //! - Every instruction keeps a source location, and no pass looks at one.
 
 mod bounds;
+mod call_spaces;
 mod canonical;
 mod combine;
 mod constants;
@@ -36,6 +37,7 @@ mod runner;
 mod signature;
 mod simplify;
 mod steady;
+mod strides;
 mod uses;
 
 use wavesmith_ir::{Function, Module};
@@ -46,15 +48,16 @@ use self::passes::{
     BOUNDS, COMBINE, EXPOSED_LOOPS, GUARDS, HOST_POINTERS, IN_PLACE, LOOPS, LOWER, MARKS, Memory, PACK,
     PLACE, PROMOTE, PROMOTE_INDEXED, PROMOTE_UNROLLED, REFERENCES, TABLES,
 };
-use self::passes::{RESHAPE, RETYPE, SIMPLIFY};
+use self::passes::{RESHAPE, RETYPE, SIMPLIFY, STRIDES};
 use self::runner::Step;
 
 /// The passes over a whole module, in order. `--print-after` and `--time-passes` call them all `inline`.
-const MODULE_PASSES: [fn(&mut Module); 5] = [
+const MODULE_PASSES: [fn(&mut Module); 6] = [
     inline::run, // First, so that the others see only the code that stays.
     constants::fold_loads,
     memory::align_lds_variables,
     mode_changes::state_roundings,
+    call_spaces::narrow_signatures,
     signature::split_signatures,
 ];
 
@@ -75,6 +78,7 @@ const FUNCTION_PASSES: &[Step] = &[
     Step::repeated(PROMOTE_INDEXED).then(RESHAPE),
     Step::repeated(HOST_POINTERS).then(RESHAPE),
     Step::once(GUARDS).then(RESHAPE),
+    Step::once(STRIDES),
     Step::once(COMBINE),
     Step::once(LOWER),
     Step::once(PACK).then(RESHAPE),

@@ -7,8 +7,8 @@ use crate::env::Env;
 use crate::rewrite::Rewriter;
 use crate::simplify::Scalarize;
 use crate::{
-    bounds, combine, constants, guards, in_place, loops, marks, memory, pack, place, promote, references,
-    reshape, retype, signature,
+    bounds, call_spaces, combine, constants, guards, in_place, loops, marks, memory, pack, place, promote,
+    references, reshape, retype, signature, strides,
 };
 
 /// The body that is being optimised, and the buffers of every pass.
@@ -25,6 +25,7 @@ pub struct Memory {
     loops: loops::LoopOptimizer,
     guards: guards::GuardMerger,
     combiner: combine::Combiner,
+    strides: strides::Strides,
     accesses: memory::MemoryOptimizer,
     packer: pack::Packer,
     placer: place::Placer,
@@ -55,6 +56,7 @@ pub const SIMPLIFY: Pass = Pass { name: "simplify", plan: always, run: simplify 
 fn simplify(memory: &mut Memory, job: &mut Job) -> Result<()> {
     let rewriter = &mut memory.rewriter;
     signature::split_in_body(rewriter, &job.env)?;
+    call_spaces::narrow_in_body(rewriter, job.function, job.module, &job.env)?;
     rewriter.start_function(&job.env);
     // Promotion simplifies everything else in the same walk.
     if memory.promoter.plan(rewriter, promote::Indices::Constant) {
@@ -165,6 +167,12 @@ pub const GUARDS: Pass = Pass {
     name: "guards",
     plan: |memory, _| memory.guards.plan(&mut memory.rewriter),
     run: |memory, _| memory.guards.run(&mut memory.rewriter),
+};
+
+pub const STRIDES: Pass = Pass {
+    name: "strides",
+    plan: |memory, job| memory.strides.plan(&mut memory.rewriter, &mut memory.uniformity, job.function),
+    run: |memory, _| memory.rewriter.run(&mut memory.strides),
 };
 
 pub const COMBINE: Pass = Pass {

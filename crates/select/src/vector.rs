@@ -2,10 +2,12 @@
 
 use smallvec::SmallVec;
 use wavesmith_ir::{self as ir, Opcode, Type, Value};
+use wavesmith_isa::Feature;
 use wavesmith_isa::op::*;
+use wavesmith_mir::Inst;
 
 use crate::alu::narrow::Field;
-use crate::alu::{bits, modifiers, narrow};
+use crate::alu::{bits, convert, modifiers, narrow};
 use crate::context::{Context, Piece};
 use crate::emit::{copy, read, salu, valu};
 use crate::memory::access;
@@ -62,8 +64,9 @@ pub fn build(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) {
 pub fn pack(cx: &mut Context<'_>, elements: &[Value], width: u32) -> Piece {
     if let [low, high] = *elements
         && width == 16
-        && let Some(piece) =
-            access::load_into_high_half(cx, low, high).or_else(|| convert_pair(cx, low, high))
+        && let Some(piece) = access::load_into_high_half(cx, low, high)
+            .or_else(|| convert_pair(cx, low, high))
+            .or_else(|| round_into_high_half(cx, low, high))
     {
         return piece;
     }
@@ -170,4 +173,28 @@ fn convert_pair(cx: &mut Context<'_>, low: Value, high: Value) -> Option<Piece> 
     }
     let sources = conversions.map(|conversion| modifiers::src(cx, conversion.args[0]));
     Some(Piece::of(valu::emit(cx, op, &sources)))
+}
+
+/// Rounds an `f32` straight into the high half of the register that has `low`.
+fn round_into_high_half(cx: &mut Context<'_>, low: Value, high: Value) -> Option<Piece> {
+    let high = cx.absorbs(high, Opcode::Bitcast).map_or(high, |cast| cast.args[0]);
+    let rounding = cx.absorbs(high, Opcode::FpTrunc).filter(|rounding| rounding.ty == Type::F16)?;
+    // The register is overwritten, so it must be one that nothing else needs.
+    let is_fresh =
+        cx.is_single_use(low) && cx.matches(narrow::below_bitcasts(cx, low), Opcode::FpTrunc).is_some();
+    // Before RDNA, a write of a high half costs a wait state or an SDWA form.
+    if !cx.has(Feature::Rdna) || !is_fresh || read::is_scalar(cx, low) {
+        return None;
+    }
+    let kept = read::vgprs(cx, low);
+    let result = convert::narrowing_multiply_add(cx, V_FMA_MIXHI_F16, rounding.args[0]).or_else(|| {
+        cx.has(Feature::True16).then(|| {
+            let src = modifiers::src(cx, rounding.args[0]);
+            let result = valu::emit(cx, V_CVT_F16_F32, &[src]);
+            cx.mir.last().op_sel |= Inst::DESTINATION_HIGH;
+            result
+        })
+    })?;
+    valu::tie_to(cx.mir.last(), kept);
+    Some(Piece::of(result))
 }

@@ -20,6 +20,8 @@ mod llvm24;
 mod new_chips;
 #[path = "execute/rounding.rs"]
 mod rounding;
+#[path = "execute/savings.rs"]
+mod savings;
 #[path = "execute/selection.rs"]
 mod selection;
 #[path = "execute/tuning.rs"]

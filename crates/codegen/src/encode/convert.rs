@@ -2,7 +2,9 @@
 
 use wavesmith_isa::op::{S_MOVRELS_B32, S_SETREG_IMM32_B32, V_MOV_B32, V_MOVRELD_B32, V_MOVRELS_B32};
 use wavesmith_isa::{self as isa, Dpp, Dual, Feature, Flags, Format, Operand, Plain, Sdwa, Target, Traits};
-use wavesmith_mir::{Dpp16, ImageControls, ImageFlags, Inst, Kind, Marks, Opd, Payload, WmmaControls};
+use wavesmith_mir::{
+    Dpp16, ImageControls, ImageFlags, Inst, Kind, Marks, Opd, Payload, SDWA_SIGNED, WmmaControls,
+};
 
 /// SDWA's selector for a whole register.
 const SDWA_DWORD: u8 = 6;
@@ -72,7 +74,13 @@ pub fn to_isa(inst: &Inst, before: &[Inst], target: &Target) -> isa::Inst {
         Payload::Sdwa([first, second]) => {
             let dst_sel = if inst.op.is(Flags::COMPARE) { 0 } else { SDWA_DWORD };
             let second = if inst.src[1].is_some() { second } else { 0 };
-            out.sdwa = Sdwa { dst_sel, src_sel: [first, second], ..Sdwa::default() };
+            let sext = u8::from(first & SDWA_SIGNED != 0) | u8::from(second & SDWA_SIGNED != 0) << 1;
+            out.sdwa = Sdwa {
+                dst_sel,
+                src_sel: [first, second].map(|it| it & !SDWA_SIGNED),
+                sext,
+                ..Sdwa::default()
+            };
         }
         Payload::Selector(selector) => add_selector(selector, &mut out, target),
         Payload::Mfma { cbsz, abid, blgp } => {

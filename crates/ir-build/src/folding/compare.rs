@@ -40,6 +40,15 @@ fn unsigned(cond: IntCond) -> IntCond {
 }
 
 impl Builder {
+    /// Whether `pointer` points into an `Alloca`, and so is not null.
+    fn is_in_frame(&self, pointer: Value) -> bool {
+        let inst = &self.body[self.specific_pointer(pointer)];
+        inst.op == Alloca
+            || inst.op == PtrAdd
+                && inst.flags.contains(Flags::INBOUNDS)
+                && self.body[inst.args[0]].op == Alloca
+    }
+
     /// If `pointer` is a flat cast of a global one and `other` is null, that global pointer and its own null.
     fn with_specific_null(&mut self, pointer: Value, other: Value) -> Option<[Value; 2]> {
         let specific = self.specific_pointer(pointer);
@@ -71,6 +80,9 @@ impl Builder {
             }
         }
         if ty.is_ptr() && matches!(cond, Eq | Ne) {
+            if self.constant(b) == Some(ty.space().null()) && self.is_in_frame(a) {
+                return Some(self.bool(cond == Ne));
+            }
             let [specific, null] = self.with_specific_null(a, b)?;
             return Some(self.icmp(cond, specific, null));
         }

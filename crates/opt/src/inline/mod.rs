@@ -12,8 +12,10 @@ mod tail;
 use wavesmith_ir::{Body, Function, FunctionId, Inline, Module, Symbol};
 use wavesmith_support::Locations;
 
+pub use self::graph::signature_matches;
 use self::graph::{Call, CallGraph};
 use self::reachable::Reachable;
+pub use self::reachable::is_root;
 
 /// A caller stops growing at this many instructions, unless the callee asks for inlining or has no other caller.
 const MAX_CALLER_SIZE: usize = 150_000;

@@ -14,13 +14,15 @@ mod escapes;
 mod induction;
 mod plan;
 mod remainder;
+mod shrinking;
 
 use wavesmith_ir::{Block, Body, Facts, Inst, Loop, LoopId, Unroll, Value};
 use wavesmith_ir_build::{Label, Lanes};
 use wavesmith_support::Result;
 
 use self::escapes::Escapes;
-use self::induction::{counter_facts, entry_edge, step_of};
+pub use self::induction::step_of;
+use self::induction::{counter_facts, entry_edge};
 use self::plan::{Plan, Planner};
 use crate::rewrite::{Hooks, Rewriter, Transfer, Treatment, label_of};
 
@@ -196,6 +198,7 @@ impl LoopOptimizer {
         let header = rw.loops[frame.id].header;
         let summary = self.planner.summary(frame.id);
         let entry = entry_edge(rw, header);
+        shrinking::bound_shrinking(rw, header);
         let passes = passes.filter(|_| !summary.may_end_early);
         let steps = passes.map(|passes| passes.saturating_sub(rotate.into()) / copies);
         for param in rw.src.params(header) {

@@ -16,6 +16,11 @@ impl Lower<'_> {
             (Type::F32, Type::BF16) => self.round_to_bf16(x),
             (Type::F16, Type::F32) | (Type::F32, Type::F64) => self.b.cast(FpExt, ty, x),
             (Type::F64, Type::F32) | (Type::F32, Type::F16) => self.b.cast(FpTrunc, ty, x),
+            (Type::F64, Type::F16) => {
+                let short = self.shorten_to_odd(x);
+                let single = self.b.cast(FpTrunc, Type::F32, short);
+                self.b.cast(FpTrunc, ty, single)
+            }
             (from, _) => {
                 let single =
                     if from == Type::F64 { self.round_to_odd(x) } else { self.resize_float(Type::F32, x) };
@@ -53,6 +58,17 @@ impl Lower<'_> {
         let chosen = b.select(is_nan, nan, rounded);
         let pair = b.bitcast(BF16_PAIR, chosen);
         b.extract(pair, 1)
+    }
+
+    /// A double with its low word folded into a sticky bit. It is then exact as a float, wherever a half is not 0 or infinite.
+    fn shorten_to_odd(&mut self, x: Value) -> Value {
+        let b = &mut *self.b;
+        let (low, high) = b.halves(x);
+        let sticky = b.op_imm(UMin, low, 1);
+        let high = b.op(Or, &[high, sticky]);
+        let zero = b.i32(0);
+        let bits = b.join_halves(zero, high);
+        b.bitcast(Type::F64, bits)
     }
 
     /// A double as the neighbouring float with an odd last bit, unless it is exact, so that rounding

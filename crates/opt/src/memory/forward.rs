@@ -7,7 +7,7 @@ use super::linear::Addresses;
 use super::locations::{Location, Set, members};
 use super::redundant::{Redundancy, Role};
 use super::split::whole_address;
-use crate::rewrite::{Hooks, Rewriter};
+use crate::rewrite::{Hooks, Rewriter, label_of};
 
 pub struct Forward<'a> {
     plan: &'a Redundancy,
@@ -20,6 +20,48 @@ pub struct Forward<'a> {
 impl<'a> Forward<'a> {
     pub fn new(plan: &'a Redundancy, addresses: &'a Addresses) -> Self {
         Self { plan, addresses, held: [Value::NONE; Set::BITS as usize], block: Block(0) }
+    }
+
+    pub fn run(mut self, rw: &mut Rewriter) -> Result<()> {
+        let mut sunk = self.plan.sunk.chunk_by(|a, b| a.0 == b.0).peekable();
+        rw.begin(&mut self);
+        for block in rw.src.block_ids() {
+            let stores = sunk.next_if(|stores| stores[0].0 == block);
+            if rw.enter_block(&mut self, block) {
+                rw.insts(&mut self, block)?;
+                match stores {
+                    Some(stores) => self.leave_loop(rw, block, stores),
+                    None => rw.leave(&mut self, block),
+                }
+            }
+        }
+        rw.finish()
+    }
+
+    /// Copies the branch of `block`, with the `stores` on the edge that leaves the loop.
+    fn leave_loop(&mut self, rw: &mut Rewriter, block: Block, stores: &[(Block, Value)]) {
+        let region = rw.loops[rw.loops.loop_of(block)];
+        let stays_if_true = region.contains(rw.src.edges(block)[0].target);
+        let [stay, exit] = [!stays_if_true, stays_if_true].map(|side| rw.src.edges(block)[usize::from(side)]);
+        let branch = *rw.src.terminator(block);
+        rw.out.loc = branch.loc;
+        let mut args = Vec::new();
+        self.args(rw, &stay, &mut args);
+        let after = rw.out.new_label();
+        let staying = (label_of(stay.target), &args[..]);
+        let condition = rw.get(branch.args[0]);
+        if stays_if_true {
+            rw.out.branch(condition, staying, (after, &[]));
+        } else {
+            rw.out.branch(condition, (after, &[]), staying);
+        }
+        if rw.out.enter(after, &mut args) {
+            for &(_, store) in stores {
+                rw.out.loc = rw.src[store].loc;
+                rw.transfer(store);
+            }
+            rw.follow(self, &exit);
+        }
     }
 
     /// The locations that `block` has parameters for.
@@ -41,7 +83,7 @@ impl Hooks for Forward<'_> {
         let (index, new) = match self.plan.roles[value.index()] {
             None => return Ok(rw.transfer(value)),
             Some(Role::RedundantLoad(index)) => return Ok(rw.out.bitcast(inst.ty, self.held[index])),
-            Some(Role::DeadStore(index)) => (index, Value::NONE),
+            Some(Role::DeadStore(index) | Role::SunkStore(index)) => (index, Value::NONE),
             Some(Role::Provides(index)) => (index, rw.transfer(value)),
         };
         self.held[index] = if inst.op == Opcode::Store { rw.get(inst.args[2]) } else { new };

@@ -17,6 +17,7 @@ mod linear;
 mod locations;
 mod merge;
 mod redundant;
+mod sinking;
 mod split;
 
 use alias::{Aliases, kernel_argument};
@@ -159,7 +160,7 @@ impl MemoryOptimizer {
         // An access that nothing uses may still provide the value of a later one.
         let roles = (0..).map(Value).zip(&self.redundancy.roles);
         rw.uses.compute(&rw.src, &rw.cfg, roles.filter_map(|(value, role)| role.map(|_| value)));
-        rw.run(&mut forward::Forward::new(&self.redundancy, &self.addresses))
+        forward::Forward::new(&self.redundancy, &self.addresses).run(rw)
     }
 
     #[inline(never)]

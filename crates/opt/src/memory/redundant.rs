@@ -1,4 +1,5 @@
-//! Finds the loads whose value is at hand on every path, and the stores that every path overwrites.
+//! Finds the loads whose value is at hand on every path, the stores that every path overwrites, and those
+//! that can wait until their loop ends.
 //!
 //! These are the two classic data-flow problems, on a bit for each of the [`Locations`]. A load that runs in
 //! every iteration of a loop is also tried before the loop, which may make the one inside redundant.
@@ -10,6 +11,7 @@ use wavesmith_ir::{Block, Body, Effect, Inst, Opcode, Value};
 use super::effects::Effects;
 use super::locations::{Locations, Set, is_changeable_load};
 use super::merge::Site;
+use super::sinking::only_exiting;
 use crate::rewrite::Rewriter;
 
 /// Each sweep carries what a loop overwrites one loop further out.
@@ -48,6 +50,8 @@ pub enum Role {
     Provides(usize),
     RedundantLoad(usize),
     DeadStore(usize),
+    /// A store that is made once, when its loop ends.
+    SunkStore(usize),
 }
 
 #[derive(Default)]
@@ -55,6 +59,8 @@ pub struct Redundancy {
     pub locations: Locations,
     pub blocks: Vec<BlockFacts>,
     pub roles: Vec<Option<Role>>,
+    /// The stores that are sunk, each after the block that leaves its loop, in the order of those blocks.
+    pub sunk: Vec<(Block, Value)>,
     events: Vec<Event>,
 }
 
@@ -109,7 +115,41 @@ impl Redundancy {
         self.roles.clear();
         self.roles.resize(rw.src.insts.len(), None);
         let has_redundant_loads = self.mark_loads(rw);
-        self.mark_stores(&rw.src) || has_redundant_loads
+        let has_dead_stores = self.mark_stores(&rw.src);
+        self.sink_stores(rw, |store| is_repeated(&sites[site_of[store.index()] as usize]));
+        has_redundant_loads || has_dead_stores || !self.sunk.is_empty()
+    }
+
+    /// Sinks each store that runs in every iteration, if nothing else in the loop still touches its location.
+    fn sink_stores(&mut self, rw: &Rewriter, is_repeated: impl Fn(Value) -> bool) {
+        self.sunk.clear();
+        for id in rw.loops.ids() {
+            let Some(exiting) = only_exiting(rw, id) else { continue };
+            let blocks = (rw.loops[id].header.0..=rw.loops[id].last.0).map(Block);
+            let events = blocks.flat_map(|block| {
+                self.events[self.blocks[block.index()].events.clone()]
+                    .iter()
+                    .map(move |&event| (block, event))
+            });
+            let events = events
+                .filter(|(_, event)| !matches!(self.roles[event.value.index()], Some(Role::DeadStore(_))));
+            let mut written: Set = 0;
+            let mut shared: Set = 0;
+            for (_, event) in events.clone() {
+                shared |= event.reads | written & event.writes;
+                written |= event.writes;
+            }
+            let may_sink = |&(block, event): &(Block, Event)| {
+                event.own & event.writes & !shared != 0
+                    && rw.dominators.dominates(block, exiting)
+                    && is_repeated(event.value)
+            };
+            for (_, event) in Vec::from_iter(events.filter(may_sink)) {
+                self.roles[event.value.index()] = Some(Role::SunkStore(event.own.trailing_zeros() as usize));
+                self.sunk.push((exiting, event.value));
+            }
+        }
+        self.sunk.sort_by_key(|&(exiting, _)| exiting);
     }
 
     fn list_events<'a>(

@@ -70,6 +70,8 @@ fn is_variable(inst: &Inst) -> bool {
 #[derive(Default)]
 pub struct References {
     kinds: Vec<Kind>,
+    /// Sorted. What these point to stays in memory, since a call gets them.
+    passed: Vec<Value>,
     /// The new places that a parameter may point to. The position of each is its number.
     places: Vec<Place>,
     /// Each old parameter, with each number that it may be given.
@@ -84,11 +86,18 @@ impl References {
         self.kinds.resize(rw.src.insts.len(), Kind::Other);
         self.places.clear();
         self.options.clear();
+        let body = &rw.src;
+        let calls = body.insts.iter().filter(|inst| matches!(inst.op, Call | CallIndirect));
+        let pointers =
+            calls.flat_map(|call| body.operands(call)).filter(|&&operand| body[operand].ty.is_ptr());
+        self.passed.clear();
+        self.passed.extend(pointers.map(|&pointer| Place::of(body, pointer).base));
+        self.passed.sort_unstable();
         let mut has_work = false;
         for block in rw.src.block_ids() {
             for value in rw.src.values(block).filter(|&value| rw.uses.is_live(value)) {
                 let inst = &rw.src[value];
-                if inst.ty.is_ptr() && !inst.ty.is_vector() {
+                if inst.ty.is_ptr() && !inst.ty.is_vector() && self.passed.binary_search(&value).is_err() {
                     self.kinds[value.index()] = self.kind_of(rw, block, value);
                 }
                 has_work |= self.is_through_choice(inst);

@@ -7,7 +7,7 @@ use wavesmith_mir::Opd;
 use wavesmith_support::Result;
 
 use crate::alu::narrow::Field;
-use crate::alu::{bits, choose, mixed, modifiers, narrow};
+use crate::alu::{bits, choose, mixed, modifiers, narrow, sub_dword};
 use crate::context::{Context, Piece, Src};
 use crate::emit::{copy, read, salu, valu};
 
@@ -70,8 +70,10 @@ pub fn numeric(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) -> Result<()
         return Ok(());
     }
     let fused = match op {
-        V_CVT_F16_F32 => narrowing_multiply_add(cx, operand),
-        V_CVT_F32_U32 | V_CVT_F32_I32 => byte_to_float(cx, operand),
+        V_CVT_F16_F32 => narrowing_multiply_add(cx, V_FMA_MIXLO_F16, operand),
+        V_CVT_F32_U32 | V_CVT_F32_I32 => {
+            byte_to_float(cx, operand).or_else(|| sub_dword::absorb_fields(cx, inst, 1))
+        }
         _ => None,
     };
     let mut result = fused.unwrap_or_else(|| {
@@ -107,10 +109,10 @@ fn on_scalar_unit(cx: &mut Context<'_>, vector: Op, operand: Value) -> Option<Op
 
 /// A multiply-add or a multiplication that rounds straight to `f16`. It rounds once instead of twice, which only
 /// contraction allows.
-fn narrowing_multiply_add(cx: &mut Context<'_>, operand: Value) -> Option<Opd> {
+pub fn narrowing_multiply_add(cx: &mut Context<'_>, op: Op, operand: Value) -> Option<Opd> {
     let inst = cx.absorbs(operand, Opcode::Fma).or(cx.absorbs(operand, Opcode::FMul))?;
     let may_fuse = cx.has(Feature::FmaMix) && inst.flags.contains(ir::Flags::CONTRACT);
-    may_fuse.then(|| mixed::multiply_add(cx, V_FMA_MIXLO_F16, inst.args, false))
+    may_fuse.then(|| mixed::multiply_add(cx, op, inst.args, false))
 }
 
 /// Converts an integer that is one byte of a register, without extracting it first.

@@ -25,12 +25,15 @@ pub fn integer(cx: &mut Context<'_>, inst: &ir::Inst, [a, b, _]: [Src; 3]) -> Op
             {
                 return Some(result);
             }
-            with_operand(cx, inst, Opcode::Shl, V_LSHL_OR_B32)
+            bit_select(cx, inst)
+                .or_else(|| with_operand(cx, inst, Opcode::Shl, V_LSHL_OR_B32))
                 .or_else(|| with_operand(cx, inst, Opcode::And, V_AND_OR_B32))
                 .or_else(|| with_operand(cx, inst, Opcode::Or, V_OR3_B32))
                 .or_else(|| truth_table(cx, inst))
         }
-        Opcode::Xor => with_operand(cx, inst, Opcode::Xor, V_XOR3_B32).or_else(|| truth_table(cx, inst)),
+        Opcode::Xor => bit_select(cx, inst)
+            .or_else(|| with_operand(cx, inst, Opcode::Xor, V_XOR3_B32))
+            .or_else(|| truth_table(cx, inst)),
         Opcode::And => {
             bit_field(cx, inst).or_else(|| and_not(cx, inst, [a, b])).or_else(|| truth_table(cx, inst))
         }
@@ -93,11 +96,32 @@ fn multiply_add(cx: &mut Context<'_>, sum: &ir::Inst) -> Option<Opd> {
             None => continue,
         };
         let sources = [product.args[0], product.args[1], addend].map(|operand| read::src(cx, operand));
-        if valu::fits_bus(cx, &sources) {
+        if valu::fits_bus(cx, &sources) && !patterns::has_fused(cx, first) {
             return Some(valu::emit(cx, op, &sources));
         }
     }
     None
+}
+
+/// `b ^ (mask & (a ^ b))` or `(mask & a) | (!mask & b)`, which take each bit from `a` or from `b`.
+fn bit_select(cx: &mut Context<'_>, outer: &ir::Inst) -> Option<Opd> {
+    let operands = patterns::both_orders(outer).into_iter().find_map(|[first, other]| {
+        patterns::both_orders(cx.absorbs(first, Opcode::And)?).into_iter().find_map(|[mask, masked]| {
+            if outer.op == Opcode::Xor {
+                let [a, b] = patterns::both_orders(cx.matches(masked, Opcode::Xor)?)
+                    .into_iter()
+                    .find(|&[_, b]| b == other)?;
+                Some([mask, a, b])
+            } else {
+                let mut orders = patterns::both_orders(cx.absorbs(other, Opcode::And)?).into_iter();
+                let [_, b] =
+                    orders.find(|&[inverse, _]| patterns::complemented(cx, inverse) == Some(mask))?;
+                Some([mask, masked, b])
+            }
+        })
+    })?;
+    let sources = operands.map(|operand| read::src(cx, operand));
+    valu::fits_bus(cx, &sources).then(|| valu::emit(cx, V_BFI_B32, &sources))
 }
 
 /// `a + zext(boolean)`, with the boolean as the carry.

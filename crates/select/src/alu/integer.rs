@@ -7,7 +7,7 @@ use wavesmith_mir::Opd;
 use wavesmith_support::Result;
 
 use crate::alu::patterns::{BitField, Signedness};
-use crate::alu::{bits, counts, fused, patterns};
+use crate::alu::{bits, counts, fused, patterns, sub_dword};
 use crate::context::{Context, Piece, Src};
 use crate::emit::{read, salu, valu};
 
@@ -38,7 +38,10 @@ pub fn select(cx: &mut Context<'_>, value: Value, inst: &ir::Inst) -> Result<()>
         && let Some(result) = on_scalar_unit(cx, inst, sources)
     {
         result
-    } else if let Some(result) = fused::integer(cx, inst, sources) {
+    } else if let Some(result) = sub_dword::absorb_fields(cx, inst, 2)
+        .or_else(|| fused::integer(cx, inst, sources))
+        .or_else(|| sub_dword::absorb_fields(cx, inst, 1))
+    {
         result
     } else {
         on_vector_unit(cx, inst, sources)?

@@ -15,4 +15,5 @@ pub mod modifiers;
 pub mod narrow;
 pub mod packed;
 pub mod patterns;
+pub mod sub_dword;
 pub mod wide;

@@ -2,6 +2,8 @@
 
 use wavesmith_ir::{self as ir, Opcode, Value};
 
+use wavesmith_isa::Form;
+
 use crate::context::{Context, Src};
 use crate::emit::read;
 
@@ -83,5 +85,7 @@ pub fn has_fused(cx: &mut Context<'_>, value: Value) -> bool {
     const WINDOW: usize = 12;
     let result = Src::from(read::low(cx, value)).opd;
     let mut recent = cx.mir.code.insts.iter().rev().take(WINDOW);
-    recent.find(|inst| inst.dst[0] == result).is_some_and(|inst| inst.src[2].is_some())
+    recent
+        .find(|inst| inst.dst[0] == result)
+        .is_some_and(|inst| inst.src[2].is_some() || inst.form == Form::Sdwa)
 }

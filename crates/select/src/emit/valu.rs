@@ -261,7 +261,8 @@ fn takes_literal(cx: &Context<'_>, op: Op, sources: &[Src], slot: usize) -> bool
 /// Reads high halves in place where the instruction has a way to, and otherwise from their shifted copies.
 fn select_halves(cx: &Context<'_>, inst: &mut Inst, sources: &mut [Src]) {
     let has_op_sel = cx.has(Feature::True16)
-        || matches!(inst.op, V_FMA_F16 | V_FMA_MIX_F32 | V_FMA_MIXLO_F16) && cx.has(Feature::Vop3OpSel);
+        || matches!(inst.op, V_FMA_F16 | V_FMA_MIX_F32 | V_FMA_MIXLO_F16 | V_FMA_MIXHI_F16)
+            && cx.has(Feature::Vop3OpSel);
     if has_op_sel {
         for (slot, src) in sources.iter().enumerate() {
             inst.op_sel |= u8::from(src.is_high()) << slot;
