@@ -19,10 +19,10 @@ pub fn has_effect(inst: &Inst) -> bool {
 /// Whether its value depends on nothing but its operands, so that it may run anywhere.
 #[inline(always)]
 pub fn is_pure(inst: &Inst) -> bool {
-    match inst.op {
-        Param | Result | Alloca | DynAlloca => false,
-        Intrinsic => inst.effect() == Some(Effect::Pure),
-        op => !(op.has_access() || op.is_call() || op.is_terminator()),
+    if inst.op.is_simple() {
+        !matches!(inst.op, Param | Result | Alloca) && inst.op != DynAlloca
+    } else {
+        inst.op == Build || inst.effect() == Some(Effect::Pure)
     }
 }
 

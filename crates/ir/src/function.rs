@@ -204,8 +204,7 @@ impl Body {
     #[inline]
     pub fn insts_of(&self, block: Block) -> impl DoubleEndedIterator<Item = (Value, &Inst)> {
         let range = self.range(block);
-        let insts = self.insts[range.clone()].iter();
-        insts.enumerate().map(move |(index, inst)| (Value::new(range.start + index), inst))
+        range.clone().map(Value::new).zip(&self.insts[range])
     }
 
     #[inline]
@@ -243,6 +242,24 @@ impl Body {
         } else {
             &inst.args
         }
+    }
+
+    /// Visits the [operands](Self::operands), with no loop for inline ones.
+    #[inline(always)]
+    pub fn for_each_operand(&self, inst: &Inst, mut visit: impl FnMut(Value)) {
+        if inst.op.is_pooled() {
+            return self.operands(inst).iter().copied().for_each(visit);
+        }
+        let [a, b, c] = inst.args;
+        visit(a);
+        visit(b);
+        visit(c);
+    }
+
+    /// Whether any instruction passes `test`, which must be cheap. It is asked of all, which takes no branches.
+    #[inline]
+    pub fn has(&self, test: impl Fn(&Inst) -> bool) -> bool {
+        self.insts.iter().fold(false, |found, inst| found | test(inst))
     }
 
     #[inline]

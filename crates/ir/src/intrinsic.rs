@@ -105,10 +105,12 @@ impl Intrinsic {
         !matches!(self, Self::ASSUME | Self::BOUNDED | Self::RESTRICT_CALL | Self::RESTRICT_PARAM)
     }
 
+    #[inline]
     pub fn is_cooperative(self) -> bool {
         self.family() == Family::Cooperative
     }
 
+    #[inline]
     pub fn prototype(self) -> Prototype {
         PROTOTYPES[usize::from(self.row().prototype)]
     }

@@ -27,6 +27,8 @@ pub enum Opcode {
     Param,
     /// The result of `a` at an index. It follows `a` directly, after `a`'s other results.
     Result,
+    /// A private pointer to a [`StackSlot`](crate::StackSlot).
+    Alloca,
 
     Add,
     Sub,
@@ -128,9 +130,6 @@ pub enum Opcode {
     ExtractDyn,
     /// `(vector, element, index)`.
     InsertDyn,
-
-    /// A private pointer to a [`StackSlot`](crate::StackSlot).
-    Alloca,
 
     /// `(pointer, signed byte offset)`; the offset is `i32` for 32-bit and fat pointers, else `i64`.
     PtrAdd,

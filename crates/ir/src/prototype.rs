@@ -29,6 +29,7 @@ pub enum Class {
 }
 
 impl Class {
+    #[inline]
     pub fn has(self, ty: Type) -> bool {
         match self {
             Self::Data => {
@@ -84,6 +85,7 @@ impl Prototype {
 }
 
 /// Fixed types are compared as `seen` gives them, since older LLVMs passed some floats as integers.
+#[inline(always)]
 fn fill(
     slots: &[Slot],
     mut types: impl Iterator<Item = Type>,

@@ -26,6 +26,8 @@ pub struct Rewriter {
     pub out: Builder,
     /// Whether `uses` describes `src`.
     is_counted: bool,
+    /// Counts the bodies that `src` has held, so that a pass can tell one that it has seen.
+    pub version: u64,
     /// The new value of each old one.
     map: Vec<Mapped>,
     /// New values, each with a later one that is equal and has a narrower range.
@@ -167,6 +169,12 @@ pub fn label_of(block: Block) -> Label {
 }
 
 #[inline(always)]
+fn can_be_treated(op: Opcode) -> bool {
+    let has_no_operands = op.is_positionless() || matches!(op, Opcode::Nop | Opcode::Param | Opcode::Alloca);
+    !(has_no_operands || op == Opcode::Result || op.is_pooled() || op.is_terminator())
+}
+
+#[inline(always)]
 fn look_up(map: &[Mapped], operand: Value) -> Mapped {
     map.get(operand.index()).copied().unwrap_or(Mapped::same(Value::NONE))
 }
@@ -201,6 +209,7 @@ impl Rewriter {
 
     /// Makes `src` canonical and analyses its control flow.
     pub fn analyse(&mut self) {
+        self.version += 1;
         self.is_counted = false;
         if self.canonicalizer.run(&mut self.src, &mut self.cfg) == Graph::AsBefore {
             return;
@@ -249,7 +258,7 @@ impl Rewriter {
         new
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, old: Value, new: Value) {
         self.map[old.index()] = Mapped::between(&self.src, old, &self.out.body, new);
     }
@@ -322,7 +331,21 @@ impl Rewriter {
     }
 
     /// Copies an instruction, and folds it again only if an operand has become something else.
+    #[inline]
     pub fn transfer(&mut self, value: Value) -> Value {
+        let old = &self.src[value];
+        let [a, b, c] = old.args.map(|arg| look_up(&self.map, arg));
+        let is_same = can_be_treated(old.op) && (a.status | b.status | c.status).is_empty() && !self.is_raw;
+        match self.src.facts.get(value.index()) {
+            Some(facts) if is_same => {
+                self.out.body.push_copy(old, facts, |inst| inst.args = [a.value, b.value, c.value])
+            }
+            _ => self.transfer_any(value),
+        }
+    }
+
+    #[inline(never)]
+    fn transfer_any(&mut self, value: Value) -> Value {
         let old = self.src[value];
         if old.op.is_pooled() {
             // After lowering, nothing else would find an equal one.
@@ -357,10 +380,14 @@ impl Rewriter {
         while index < end {
             let inst = &insts[index];
             let old = Value::new(index);
-            if inst.op.is_pooled() || matches!(inst.op, Opcode::Result | Opcode::Alloca) {
+            if !can_be_treated(inst.op) {
+                if inst.op.is_positionless() || counts[index] == 0 && inst.op != Opcode::Result {
+                    index += 1;
+                    continue;
+                }
                 break;
             }
-            if counts[index] == 0 || inst.op.is_positionless() {
+            if counts[index] == 0 {
                 index += 1;
                 continue;
             }
@@ -442,9 +469,10 @@ impl Rewriter {
     }
 
     pub fn live_args(&mut self, edge: &Edge, args: &mut Vec<Value>) {
-        for (param, index) in self.src.params(edge.target).zip(edge.first_arg as usize..) {
-            if self.uses.is_live(param) {
-                args.push(self.get(self.src.pool[index]));
+        let first_param = self.src.range(edge.target).start;
+        for index in 0..edge.arg_count as usize {
+            if self.uses.counts()[first_param + index] != 0 {
+                args.push(self.get(self.src.pool[edge.first_arg as usize + index]));
             }
         }
     }

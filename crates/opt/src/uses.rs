@@ -2,6 +2,8 @@
 //!
 //! Marks from the instructions with effects, so cycles of parameters that only feed each other are dead.
 
+use std::ops::Range;
+
 use wavesmith_ir::{Block, Body, Cfg, Edge, Opcode, Value};
 
 use wavesmith_ir_build::cost::has_effect;
@@ -129,10 +131,13 @@ fn count_in_block(body: &Body, block: Block, counts: &mut [u32], feeds_insert: &
             *count += 1;
         }
     };
-    let range = body.range(block);
-    let start = range.start;
-    for (index, inst) in body.insts[range].iter().enumerate().rev() {
-        let own = &mut counts[start + index];
+    let Range { start, end: mut index } = body.range(block);
+    let insts = &body.insts[..index];
+    assert!(index <= counts.len());
+    while index > start {
+        index -= 1;
+        let inst = &insts[index];
+        let own = &mut counts[index];
         if inst.op.is_simple() && inst.op != Opcode::Insert {
             if *own != 0 {
                 let [a, b, c] = inst.args;

@@ -176,7 +176,8 @@ impl Builder {
     }
 
     /// Joins two bounds on one value.
-    pub(super) fn fold_compare_pair(&mut self, op: Opcode, left: &Inst, right: &Inst) -> Option<Value> {
+    pub(super) fn fold_compare_pair(&mut self, op: Opcode, a: Value, b: Value) -> Option<Value> {
+        let [left, right] = &[self.body[a], self.body[b]];
         let x = left.args[0];
         if x != right.args[0] || !is_tracked(self.ty(x)) {
             return None;

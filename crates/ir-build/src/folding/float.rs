@@ -230,9 +230,9 @@ impl Builder {
     }
 
     /// Joins two tests for infinities or NaNs.
-    pub(super) fn fold_class_pair(&mut self, op: Opcode, left: &Inst, right: &Inst) -> Option<Value> {
-        let (x, first) = self.class_test(left)?;
-        let (y, second) = self.class_test(right)?;
+    pub(super) fn fold_class_pair(&mut self, op: Opcode, a: Value, b: Value) -> Option<Value> {
+        let (x, first) = self.class_test(&self.body[a])?;
+        let (y, second) = self.class_test(&self.body[b])?;
         let classes = if op == And { first & second } else { first | second };
         (x == y && self.ty(x) != Type::BF16)
             .then(|| self.emit(Inst::new(IsFpClass, Type::I1, &[x]).with(Payload::classes(classes))))

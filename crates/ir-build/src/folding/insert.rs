@@ -132,9 +132,14 @@ impl Builder {
     fn fold_and_insert(&mut self, inst: &mut Inst) -> Value {
         use Opcode::*;
         match inst.op {
-            Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr if facts::is_tracked(inst.ty) => {
-                self.insert_with(inst, Self::fold_integer)
-            }
+            Add if inst.ty == Type::I32 => self.insert_dword(inst, || Add),
+            Mul if inst.ty == Type::I32 => self.insert_dword(inst, || Mul),
+            And if inst.ty == Type::I32 => self.insert_dword(inst, || And),
+            Or if inst.ty == Type::I32 => self.insert_dword(inst, || Or),
+            Xor if inst.ty == Type::I32 => self.insert_dword(inst, || Xor),
+            Shl if inst.ty == Type::I32 => self.insert_dword(inst, || Shl),
+            LShr if inst.ty == Type::I32 => self.insert_dword(inst, || LShr),
+
             Extract => self.extract(inst.args[0], inst.index()),
             Bitcast => self.bitcast(inst.ty, inst.args[0]),
             Result | Alloca | DynAlloca | Fence | MemCpy | MemMove | MemSet => self.insert_unfolded(inst),
@@ -176,6 +181,22 @@ impl Builder {
             }
         }
         self.number(inst)
+    }
+
+    /// The commonest operations each get a copy of the folder, from which all that is for others has dropped out.
+    #[inline(never)]
+    fn insert_dword(&mut self, inst: &mut Inst, op: impl Fn() -> Opcode) -> Value {
+        let [a, b, _] = inst.args;
+        let mut own = Inst::new(op(), Type::I32, &[a, b]).with_flags(inst.flags);
+        if self.state.depth < MAX_FOLD_DEPTH {
+            self.state.depth += 1;
+            let folded = self.fold_integer(&mut own);
+            self.state.depth -= 1;
+            if let Some(value) = folded {
+                return value;
+            }
+        }
+        self.number_tracked(own)
     }
 
     #[inline(never)]

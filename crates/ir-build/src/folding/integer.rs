@@ -27,7 +27,7 @@ impl Builder {
         let mut left = self.constant(a);
         if b.is_none() {
             return match left {
-                Some(x) => self.evaluate_integer(inst, [x, 0, 0]),
+                Some(x) => self.evaluate_integer(inst.op, inst.ty, [x, 0, 0]),
                 None => (inst.op == Abs && self.facts(a).is_non_negative()).then_some(a),
             };
         }
@@ -43,7 +43,7 @@ impl Builder {
         if let Some(x) = left {
             let third = if c.is_none() { Some(0) } else { self.constant(c) };
             if let (Some(y), Some(z)) = (right, third) {
-                return self.evaluate_integer(inst, [x, y, z]);
+                return self.evaluate_integer(inst.op, inst.ty, [x, y, z]);
             }
             if x == 0 && matches!(inst.op, Shl | LShr | AShr | UDiv | SDiv | URem | SRem) {
                 return Some(a);
@@ -61,9 +61,9 @@ impl Builder {
     }
 
     #[inline(never)]
-    fn evaluate_integer(&mut self, inst: &Inst, operands: [u64; 3]) -> Option<Value> {
-        let result = evaluate::integer(inst.op, inst.ty.bits(), operands)?;
-        Some(self.int(inst.ty, result))
+    fn evaluate_integer(&mut self, op: Opcode, ty: Type, operands: [u64; 3]) -> Option<Value> {
+        let result = evaluate::integer(op, ty.bits(), operands)?;
+        Some(self.int(ty, result))
     }
 
     /// Turns a signed shift or division of values that are not negative into the unsigned one.
@@ -150,7 +150,8 @@ impl Builder {
             }
             Shl | LShr | AShr if c >= u64::from(bits) => Some(self.int(ty, 0)),
             Shl | LShr | AShr => self.fold_shift(inst, c),
-            _ => self.fold_variables(inst),
+            SMin | SMax | UMin | UMax => self.fold_ordered(inst),
+            _ => None,
         }
     }
 
@@ -214,6 +215,7 @@ impl Builder {
     }
 
     /// Folds a shift by `count` of a shift or a product by a constant.
+    #[inline(always)]
     fn fold_shift(&mut self, inst: &Inst, count: u64) -> Option<Value> {
         let inner = self.body[inst.args[0]];
         if !matches!(inner.op, Add | Shl | LShr | AShr | Mul) {
@@ -251,6 +253,7 @@ impl Builder {
     }
 
     /// The folds that need no constant operand.
+    #[inline(always)]
     fn fold_variables(&mut self, inst: &mut Inst) -> Option<Value> {
         let ty = inst.ty;
         let [a, b, c] = inst.args;
@@ -273,7 +276,7 @@ impl Builder {
             Sub if left.op == Add && left.args[1] == b => Some(left.args[0]),
             Sub if left.op == Add && left.args[0] == b => Some(left.args[1]),
             Sub if right.op == Sub && right.args[0] == a => Some(right.args[1]),
-            Sub if right.op == Mul && ty == Type::I64 => self.fold_remainder(a, &right),
+            Sub if right.op == Mul && ty == Type::I64 => self.fold_remainder(a, right.args),
             Sub if left.op == Or && right.op == Or && left.args[1] == right.args[1] => {
                 let are_sums = (left.flags & right.flags).contains(Flags::EXACT);
                 are_sums.then(|| self.op(Sub, &[left.args[0], right.args[0]]))
@@ -286,13 +289,13 @@ impl Builder {
             And | Or if matches!(right.op, And | Or) && right.args[..2].contains(&a) => Some(a),
             Xor if right.op == Xor && right.args[0] == a => Some(right.args[1]),
             Xor if right.op == Xor && right.args[1] == a => Some(right.args[0]),
-            And | Or if left.op == ICmp && right.op == ICmp => self.fold_compare_pair(inst.op, &left, &right),
+            And | Or if left.op == ICmp && right.op == ICmp => self.fold_compare_pair(inst.op, a, b),
             And | Or if [left.op, right.op].iter().all(|op| matches!(op, FCmp | IsFpClass)) => {
-                self.fold_class_pair(inst.op, &left, &right)
+                self.fold_class_pair(inst.op, a, b)
             }
             Or | Add | Xor if ty == Type::I32 => match (left.op, right.op) {
-                (Shl, LShr) => self.fold_rotate(&left, &right),
-                (LShr, Shl) => self.fold_rotate(&right, &left),
+                (Shl, LShr) => self.fold_rotate(left.args, right.args),
+                (LShr, Shl) => self.fold_rotate(right.args, left.args),
                 (And | Shl | ZExt, And | Shl | ZExt) => self.fold_fields(a, b),
                 _ => None,
             },
@@ -302,17 +305,7 @@ impl Builder {
             Mul if right.op == ZExt && self.ty(right.args[0]) == Type::I1 => {
                 Some(self.select_or_zero(right.args[0], a))
             }
-            SMin | SMax | UMin | UMax => {
-                let x = self.facts(a);
-                let y = self.facts(b);
-                let is_at_most = |low: Facts, high: Facts| match inst.op {
-                    SMin | SMax => low.signed_max() <= high.signed_min(),
-                    _ => low.unsigned_max() <= high.unsigned_min(),
-                };
-                let below = is_at_most(x, y);
-                let above = is_at_most(y, x);
-                (below || above).then_some(if below == matches!(inst.op, SMin | UMin) { a } else { b })
-            }
+            SMin | SMax | UMin | UMax => self.fold_ordered(inst),
             FShl | FShr => {
                 let bits = u64::from(ty.bits());
                 match self.constant(c)? % bits {
@@ -328,9 +321,22 @@ impl Builder {
         }
     }
 
+    /// The minimum or maximum of values whose ranges do not overlap.
+    fn fold_ordered(&self, inst: &Inst) -> Option<Value> {
+        let [a, b, _] = inst.args;
+        let x = self.facts(a);
+        let y = self.facts(b);
+        let is_at_most = |low: Facts, high: Facts| match inst.op {
+            SMin | SMax => low.signed_max() <= high.signed_min(),
+            _ => low.unsigned_max() <= high.unsigned_min(),
+        };
+        let below = is_at_most(x, y);
+        let above = is_at_most(y, x);
+        (below || above).then_some(if below == matches!(inst.op, SMin | UMin) { a } else { b })
+    }
+
     /// `x - x / y * y` is the remainder, which a division by a variable gives anyway.
-    fn fold_remainder(&mut self, x: Value, product: &Inst) -> Option<Value> {
-        let [a, b, _] = product.args;
+    fn fold_remainder(&mut self, x: Value, [a, b, _]: [Value; 3]) -> Option<Value> {
         let divides = |quotient: Value, y: Value| {
             matches!(self.body[quotient].op, UDiv | SDiv) && self.body[quotient].args[..2] == [x, y]
         };
@@ -366,9 +372,9 @@ impl Builder {
     }
 
     /// `x << k | y >> (32 - k)` is a funnel shift.
-    fn fold_rotate(&mut self, high: &Inst, low: &Inst) -> Option<Value> {
-        let is_funnel = self.constant(high.args[1])? + self.constant(low.args[1])? == 32;
-        is_funnel.then(|| self.op(FShr, &[high.args[0], low.args[0], low.args[1]]))
+    fn fold_rotate(&mut self, high: [Value; 3], low: [Value; 3]) -> Option<Value> {
+        let is_funnel = self.constant(high[1])? + self.constant(low[1])? == 32;
+        is_funnel.then(|| self.op(FShr, &[high[0], low[0], low[1]]))
     }
 
     /// Does a 64-bit operation in 32 bits where its range allows.

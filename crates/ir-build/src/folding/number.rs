@@ -182,15 +182,22 @@ impl Builder {
             let facts = self.derive_other_facts(inst);
             return self.push(inst, &facts);
         }
-        let Some(probe) = self.state.table.vacancy(&self.body.insts, hash_inline(inst, inst.args)) else {
-            return self.search_integer(inst);
+        self.number_tracked(*inst)
+    }
+
+    /// Numbers an integer. `inst` can stay in registers, unless it has to be searched for.
+    #[inline(always)]
+    pub(super) fn number_tracked(&mut self, mut inst: Inst) -> Value {
+        let Some(probe) = self.state.table.vacancy(&self.body.insts, hash_inline(&inst, inst.args)) else {
+            return self.search_integer(&mut { inst });
         };
-        let facts = self.derive_facts(inst);
+        let facts = self.derive_facts(&mut inst);
         if facts.signed_min() == facts.signed_max() {
             return self.int(inst.ty, facts.signed_min() as u64);
         }
         self.state.table.set(probe, Value::new(self.body.insts.len()));
-        self.push(inst, &facts)
+        self.body.facts.push(facts);
+        self.body.push(inst.at(self.loc))
     }
 
     #[inline(never)]

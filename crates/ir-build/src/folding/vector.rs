@@ -11,9 +11,11 @@ use super::facts::is_tracked;
 use crate::builder::Builder;
 
 /// Whether the elements are of a type that registers and memory hold as they are.
-#[inline]
+#[inline(always)]
 pub fn has_regular_elements(ty: Type) -> bool {
-    matches!(ty.element_bits(), 8 | 16 | 32 | 64)
+    const WIDTHS: u64 = 1 << 7 | 1 << 15 | 1 << 31 | 1 << 63;
+    let top_bit = ty.element_bits().wrapping_sub(1);
+    top_bit < 64 && WIDTHS >> top_bit & 1 != 0
 }
 
 /// The elements of a vector, or another short list of values.

@@ -42,6 +42,49 @@ impl Lower {
         if is_volatile { Flags::VOLATILE } else { Flags::empty() }
     }
 
+    /// Makes the commonest calls, of intrinsics that are one instruction with these very operands. Any other call,
+    /// and any that has an error, is left for [`Self::call`].
+    #[inline(always)]
+    pub fn plain_call(
+        &mut self,
+        builtin: Builtin,
+        result: Ty,
+        flags: Flags,
+        arguments: &[Typed],
+    ) -> Option<Typed> {
+        let ty = result.ir;
+        let has_own_operands = |intrinsic: Intrinsic| {
+            use Family::*;
+            matches!(
+                intrinsic.family(),
+                Alu | OverloadedAlu | Dot | Matrix | CrossLane | Dispatch | Buffer(..) | Barrier | Pointer
+            )
+        };
+        let value = match builtin {
+            Builtin::Generic(generic @ (Generic::Float(op, count) | Generic::Int(op, count))) => {
+                let suits = if matches!(generic, Generic::Float(..)) { ty.is_float() } else { ty.is_int() };
+                let agree =
+                    arguments.len() == count.into() && arguments.iter().all(|argument| argument.ty == result);
+                (suits && agree).then(|| self.direct(op, flags, arguments))?
+            }
+            Builtin::Target(intrinsic)
+                if has_own_operands(intrinsic) && (result.is_plain() || result == Ty::VOID) =>
+            {
+                let results = if result.is_plain() { &[ty][..] } else { &[] };
+                if !intrinsic.prototype().accepts(results, arguments.iter().map(|argument| argument.ty.ir)) {
+                    return None;
+                }
+                self.scratch.clear();
+                self.scratch.extend(arguments.iter().map(|argument| argument.value));
+                let flags = flags | self.volatility(intrinsic, &self.scratch);
+                self.builder
+                    .emit_pooled(Inst { ty, ..call_of(Opcode::Intrinsic, intrinsic, flags) }, &self.scratch)
+            }
+            _ => return None,
+        };
+        Some(Typed { ty: result, value })
+    }
+
     #[inline]
     pub fn call(&mut self, call: Call) -> Result<Typed> {
         let count = call.arguments.len();

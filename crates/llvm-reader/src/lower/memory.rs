@@ -80,8 +80,12 @@ impl Lower {
         let offset_type = self.builder.offset_type(pointer);
         let mut offset = self.builder.resize(offset_type, index, true);
         if stride != 1 {
-            let stride = self.builder.splat_int(offset_type, stride as i64);
-            offset = self.builder.flagged(Opcode::Mul, flags & (Flags::NSW | Flags::NUW), &[offset, stride]);
+            // The first pass would make a shift of most products.
+            let is_shift = stride.is_power_of_two() && stride < 1 << 31;
+            let (op, operand) =
+                if is_shift { (Opcode::Shl, stride.ilog2().into()) } else { (Opcode::Mul, stride as i64) };
+            let operand = self.builder.splat_int(offset_type, operand);
+            offset = self.builder.flagged(op, flags & (Flags::NSW | Flags::NUW), &[offset, operand]);
         }
         self.builder.flagged(Opcode::PtrAdd, flags, &[pointer, offset])
     }

@@ -33,19 +33,28 @@ impl<'a> Parser<'a, '_> {
             Some(builtin) => Callee::Builtin(builtin),
             None => self.callee(space)?,
         };
-        let mut arguments = std::mem::take(&mut self.tables.arguments);
-        arguments.clear();
-        let mut texts = SmallVec::<[&[u8]; 2]>::new();
         if !self.cursor.eat_exactly(b"(") {
             self.cursor.expect(b'(')?;
         }
-        let mut goes_on = self.cursor.peek() != b')';
+        let mut goes_on = self.plain_arguments();
+        if let Callee::Builtin(builtin) = callee
+            && !goes_on
+            && self.cursor.peek() == b')'
+            && let Some(value) = self.lower.plain_call(builtin, result, flags, &self.tables.plain_arguments)
+        {
+            self.end_call()?;
+            return Ok(value);
+        }
+        let mut arguments = std::mem::take(&mut self.tables.arguments);
+        arguments.clear();
+        arguments.extend(
+            self.tables
+                .plain_arguments
+                .iter()
+                .map(|&value| Argument { value, attributes: Default::default() }),
+        );
+        let mut texts = SmallVec::<[&[u8]; 2]>::new();
         while goes_on {
-            if let Some(value) = self.known_operand::<0>(b"") {
-                arguments.push(Argument { value, attributes: Default::default() });
-                goes_on = self.cursor.eat_exactly(b", ") || self.cursor.eat(b',');
-                continue;
-            }
             let ty = self.ty()?;
             if ty == Ty::METADATA {
                 let wants_tuple = matches!(callee, Callee::Builtin(builtin) if builtin.takes_name());
@@ -59,13 +68,7 @@ impl<'a> Parser<'a, '_> {
             }
             goes_on = self.cursor.eat_exactly(b", ") || self.cursor.eat(b',');
         }
-        let close = self.cursor.pos;
-        self.cursor.expect(b')')?;
-        flags.set(Flags::CONVERGENT, self.call_attributes(close)?);
-        // Operand bundles carry assumptions and convergence tokens, which we do without.
-        if self.cursor.peek() == b'[' {
-            self.cursor.skip_item()?;
-        }
+        flags.set(Flags::CONVERGENT, self.end_call()?);
         let value = self.lower.call(Call {
             callee,
             result,
@@ -77,6 +80,52 @@ impl<'a> Parser<'a, '_> {
         });
         self.tables.arguments = arguments;
         value
+    }
+
+    /// Reads arguments into [`Tables::plain_arguments`](super::Tables) for as long as they are common ones with no
+    /// attribute but `noundef`. Says whether another follows.
+    #[inline(always)]
+    fn plain_arguments(&mut self) -> bool {
+        self.tables.plain_arguments.clear();
+        if self.cursor.peek() == b')' {
+            return false;
+        }
+        while let Some(argument) = self.known_operand(b"").or_else(|| self.other_plain_argument()) {
+            self.tables.plain_arguments.push(argument);
+            if !self.cursor.eat_exactly(b", ") && !self.cursor.eat(b',') {
+                return false;
+            }
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn other_plain_argument(&mut self) -> Option<Typed> {
+        let start = self.cursor.pos;
+        let ty = self.common_type()?;
+        self.cursor.eat_exactly(b"noundef ");
+        let value = self.known_value(b"", ty.into()).or_else(|| self.common_constant(ty));
+        if value.is_none() {
+            self.cursor.pos = start;
+        }
+        value.map(|value| Typed { ty: ty.into(), value })
+    }
+
+    /// Reads from the `)` on, and says whether the call is convergent.
+    #[inline(always)]
+    fn end_call(&mut self) -> Result<bool> {
+        if self.cursor.rest().starts_with(b")\n  %") {
+            self.cursor.pos += 4;
+            return Ok(false);
+        }
+        let close = self.cursor.pos;
+        self.cursor.expect(b')')?;
+        let is_convergent = self.call_attributes(close)?;
+        // Operand bundles carry assumptions and convergence tokens, which we do without.
+        if self.cursor.peek() == b'[' {
+            self.cursor.skip_item()?;
+        }
+        Ok(is_convergent)
     }
 
     /// Reads a metadata operand. Gives its text if it is a string, or with `wants_tuple` a tuple that holds one.

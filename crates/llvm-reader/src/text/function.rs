@@ -99,6 +99,7 @@ impl Parser<'_, '_> {
         let expected = header.body.len() / BYTES_PER_INST + header.names.len();
         self.lower.begin_body(header.function, &header.signature, expected)?;
         self.tables.names.clear(expected);
+        self.tables.predecessors.clear();
         self.next_number = 0;
         for (slot, name) in (0..).zip(&header.names) {
             let name = self.numbered(*name);

@@ -219,6 +219,7 @@ impl Parser<'_, '_> {
             }
             Keyword::Shuffle => self.shuffle(),
             Keyword::Call => self.call(),
+            Keyword::Tail if self.cursor.eat_exactly(b"call ") => self.call(),
             Keyword::Tail => self.cursor.expect_word("call").and_then(|()| self.call()),
             Keyword::Phi => self.phi(),
             Keyword::Branch => self.branch().map(|()| Typed::VOID),
@@ -299,6 +300,7 @@ impl Parser<'_, '_> {
         let ty = self.ty()?;
         let phi = self.lower.phi(ty)?;
         let mut goes_on = self.cursor.peek() == b'[';
+        let mut position = 0;
         while goes_on {
             if !self.cursor.eat_exactly(b"[ ") {
                 self.cursor.expect(b'[')?;
@@ -309,13 +311,31 @@ impl Parser<'_, '_> {
             } else {
                 Incoming::Constant(self.constant(ty)?)
             };
-            self.cursor.comma()?;
-            let from = self.block()?;
-            self.cursor.expect(b']')?;
+            let from = self.predecessor(position)?;
+            position += 1;
             self.lower.add_incoming(from, value);
             goes_on = self.continues();
         }
         Ok(phi)
+    }
+
+    /// Reads `, %block ]` in the entry of a phi at `position`. The phis of a block mostly list the same blocks.
+    #[inline(always)]
+    fn predecessor(&mut self, position: usize) -> Result<Block> {
+        let start = self.cursor;
+        if let Some((text, block)) = self.tables.predecessors.get(position)
+            && start.rest().starts_with(&start.bytes[text.clone()])
+        {
+            self.cursor.resume(start.pos + text.len());
+            return Ok(*block);
+        }
+        self.cursor.comma()?;
+        let block = self.block()?;
+        let text = start.pos..self.cursor.pos + 1;
+        self.cursor.expect(b']')?;
+        self.tables.predecessors.truncate(position);
+        self.tables.predecessors.push((text, block));
+        Ok(block)
     }
 
     fn next_label(&mut self) -> Result<Block> {

@@ -78,7 +78,9 @@ impl<T: Copy, const N: usize> Keywords<T, N> {
     #[inline(always)]
     pub fn may_come(&self, cursor: &Cursor) -> bool {
         let window = cursor.window();
-        self.chain(start_of(window)).is_some() || window[0] == AT_END[0]
+        let start = start_of(window);
+        let may_match = |entry: &Entry<T>| (entry.spelling ^ start) as u16 == 0 || entry.next != END;
+        self.chain(start).is_some_and(may_match) || window[0] == AT_END[0]
     }
 
     /// Reads a keyword, if one comes.

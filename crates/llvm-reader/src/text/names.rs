@@ -14,7 +14,7 @@ use crate::lower::constant::little_endian;
 
 const ABSENT: u32 = u32::MAX;
 /// The bounds of the table's size when a function starts. It grows from there.
-const LEAST_CAPACITY: usize = 256;
+const LEAST_CAPACITY: usize = 512;
 const MOST_INITIAL_CAPACITY: usize = 4096;
 
 #[derive(Clone, Copy)]
@@ -64,9 +64,9 @@ impl Cursor<'_> {
     #[inline(always)]
     pub fn short_name(&self, window: &Window, start: usize) -> Option<(Name, usize)> {
         if window[start].is_ascii_digit() {
-            let (number, len) = window::leading_number(window::eight(window, start))?;
-            let is_whole = (number as usize) < self.bytes.len() && !is_word(window[start + len]);
-            return is_whole.then_some((Name::Number(number), start + len));
+            let (number, end) = window::short_number(window, start)?;
+            let is_whole = (number as usize) < self.bytes.len() && !is_word(window[end]);
+            return is_whole.then_some((Name::Number(number), end));
         }
         let end = window::word_end::<MAX_SHORT>(window, start)?;
         let len = end - start;
@@ -129,7 +129,7 @@ impl Names {
     /// Forgets every name, and makes room for about `expected`.
     pub fn clear(&mut self, expected: usize) {
         self.numbered.clear();
-        let capacity = (2 * expected).clamp(LEAST_CAPACITY, MOST_INITIAL_CAPACITY);
+        let capacity = (expected + expected / 2).clamp(LEAST_CAPACITY, MOST_INITIAL_CAPACITY);
         self.start_generation(capacity.next_power_of_two().ilog2());
     }
 
@@ -141,7 +141,9 @@ impl Names {
             self.generation = 0;
         }
         self.generation += 1;
-        self.entries.resize(self.entries.len().max(1 << capacity_log2), Entry::default());
+        if self.entries.len() < 1 << capacity_log2 {
+            self.entries = vec![Entry::default(); 1 << capacity_log2];
+        }
     }
 
     /// The slot of `name`, which becomes `fresh` if the name is new.
@@ -168,13 +170,12 @@ impl Names {
     /// may be [`ABSENT`], and the caller has to check that no word goes on at the end.
     #[inline(always)]
     pub fn known_slot(&self, window: &Window, start: usize) -> Option<(u32, usize)> {
-        let bytes = window::eight(window, start);
         if window[start].is_ascii_digit() {
-            let (number, len) = window::leading_number(bytes)?;
-            return Some((*self.numbered.get(number as usize)?, start + len));
+            let (number, end) = window::short_number(window, start)?;
+            return Some((*self.numbered.get(number as usize)?, end));
         }
         // Bytes that are no word are no key either.
-        let (key, len) = window::before_separator(bytes)?;
+        let (key, len) = window::before_separator(window::eight(window, start))?;
         let mut index = self.home_of(key);
         loop {
             let entry = self.entries.get(index).filter(|entry| entry.generation == self.generation)?;

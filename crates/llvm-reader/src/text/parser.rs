@@ -1,7 +1,9 @@
 //! The state of the text parser.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
-use wavesmith_ir::Symbol;
+use wavesmith_ir::{Block, Symbol};
 use wavesmith_support::Result;
 
 use super::cursor::Cursor;
@@ -10,7 +12,7 @@ use super::outline::Outline;
 use crate::lower::attributes::FunctionAttributes;
 use crate::lower::constant::ConstantId;
 use crate::lower::intrinsic::Builtin;
-use crate::lower::{Argument, Lower, MAX_DEPTH, Ty};
+use crate::lower::{Argument, Lower, MAX_DEPTH, Ty, Typed};
 
 /// What the parser keeps between modules for its memory.
 #[derive(Default)]
@@ -20,6 +22,10 @@ pub struct Tables {
     pub(super) members: Vec<ConstantId>,
     /// A buffer for the arguments of a call.
     pub(super) arguments: Vec<Argument>,
+    /// The same, while none has an attribute that matters.
+    pub(super) plain_arguments: Vec<Typed>,
+    /// The blocks that the last phi of this function listed, each with the text that named it.
+    pub(super) predecessors: Vec<(Range<usize>, Block)>,
 }
 
 /// What a name after `@` stands for.

@@ -8,7 +8,7 @@ use wavesmith_support::Result;
 use super::float::common_float;
 use super::parser::Parser;
 use super::types::common_type_at;
-use super::window::{self, Window, has};
+use super::window::{self, Window, has, is_word};
 use crate::lower::{Ty, Typed};
 
 /// For each lane of a shuffle's result, the lane that it takes, unless it is undefined.
@@ -34,17 +34,19 @@ impl Parser<'_, '_> {
             .get(slot as usize)
             .filter(|local| local.ty == ty && local.value.is_some())?
             .value;
-        match window[end] {
-            b',' | b')' => self.cursor.pos += end,
-            b'\n' | b' ' => self.cursor.pass(window, end),
-            _ => return None,
+        if window[end] == b',' {
+            self.cursor.pos += end;
+        } else if is_word(window[end]) {
+            return None;
+        } else {
+            self.cursor.pass(window, end);
         }
         Some(local)
     }
 
     /// Reads the text `before` and such a name.
     #[inline(always)]
-    fn known_value<const N: usize>(&mut self, before: &[u8; N], ty: Ty) -> Option<Value> {
+    pub fn known_value<const N: usize>(&mut self, before: &[u8; N], ty: Ty) -> Option<Value> {
         let window =
             self.cursor.full_window().filter(|window| has(window, 0, before) && window[N] == b'%')?;
         self.known_name(window, N, ty)
@@ -63,14 +65,20 @@ impl Parser<'_, '_> {
 
     #[inline(never)]
     fn other_value(&mut self, ty: Ty) -> Result<Typed> {
-        let value = if let Some(bits) = self.common_scalar(ty.ir) {
-            self.lower.builder.int(ty.ir, bits)
-        } else if ty.is_plain() && (self.cursor.eat_word("poison") || self.cursor.eat_word("undef")) {
-            self.lower.builder.undef(ty.ir)
-        } else {
-            return self.any_value(ty);
-        };
-        Ok(Typed { ty, value })
+        match self.common_constant(ty.ir) {
+            Some(value) => Ok(Typed { ty, value }),
+            None => self.any_value(ty),
+        }
+    }
+
+    #[inline(always)]
+    pub fn common_constant(&mut self, ty: Type) -> Option<Value> {
+        if let Some(bits) = self.common_scalar(ty) {
+            return Some(self.lower.builder.int(ty, bits));
+        }
+        let is_undefined =
+            ty != Type::VOID && (self.cursor.eat_word("poison") || self.cursor.eat_word("undef"));
+        is_undefined.then(|| self.lower.builder.undef(ty))
     }
 
     /// Reads a decimal integer of at most 64 bits or a simple float, and gives its bits. Higher ones may be set.

@@ -84,17 +84,25 @@ const fn in_each_byte(byte: u8) -> u64 {
     u64::from_le_bytes([byte; 8])
 }
 
-/// The value and the count of the digits that `bytes` start with, if there are from one to seven. It takes no branch
-/// for each digit: neighbouring digits are joined into pairs, those into fours, and those into one number.
+/// The value and the end of the digits at `start`, of which there is one at least, if they are at most seven.
 #[inline(always)]
-pub fn leading_number(bytes: u64) -> Option<(u32, usize)> {
-    let digits = bytes ^ in_each_byte(b'0');
-    let others = (digits.wrapping_add(in_each_byte(0x80 - 10)) | digits) & in_each_byte(0x80);
-    let count = NonZero::new(others)?.trailing_zeros() / 8;
-    let digits = digits << (64 - 8 * NonZero::new(count)?.get());
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, count as usize))
+pub fn short_number(window: &Window, start: usize) -> Option<(u32, usize)> {
+    // The first four take no branch each: neighbouring digits are joined into pairs, and those into one number.
+    let digits = (eight(window, start) ^ in_each_byte(b'0')) as u32;
+    let others = (digits.wrapping_add(in_each_byte(0x80 - 10) as u32) | digits) & in_each_byte(0x80) as u32;
+    let bits = others.trailing_zeros() / 8 * 8;
+    let pairs = (digits.wrapping_shl(32 - bits).wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff;
+    let mut number = pairs.wrapping_mul(100 << 16 | 1) >> 16;
+    if others != 0 {
+        return Some((number, start + bits as usize / 8));
+    }
+    for index in start + 4..start + 8 {
+        if !window[index].is_ascii_digit() {
+            return Some((number, index));
+        }
+        number = number * 10 + u32::from(window[index] - b'0');
+    }
+    None
 }
 
 /// `bytes` up to the first space, comma, parenthesis or the like, and how many those are, if one comes.

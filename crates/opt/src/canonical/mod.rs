@@ -153,7 +153,11 @@ impl Canonicalizer {
             }
         }
         self.order.reverse();
-        self.permute(body, cfg);
+        if self.order.len() == body.blocks.len() && self.order.is_sorted() {
+            cfg.compute(body)
+        } else {
+            self.permute(body, cfg)
+        }
         self.nodes.clear();
         self.nodes.resize(body.blocks.len(), Node::default());
         has_cycle

@@ -33,7 +33,7 @@ impl Combiner {
         // A pixel shader has helper lanes, which are active and yet must not write.
         let has_no_helpers =
             matches!(function.convention, Convention::Kernel | Convention::C | Convention::Cs);
-        if !has_no_helpers || !rw.src.insts.iter().any(|inst| inst.op == Opcode::Atomic) {
+        if !has_no_helpers || !rw.src.has(|inst| inst.op == Opcode::Atomic) {
             return false;
         }
         rw.count_uses();

@@ -27,7 +27,7 @@ pub struct InPlace {
 impl InPlace {
     /// Says whether there is a block copy.
     pub fn plan(&mut self, rw: &mut Rewriter) -> bool {
-        if !rw.src.insts.iter().any(|inst| matches!(inst.op, MemCpy | MemMove)) {
+        if !rw.src.has(|inst| matches!(inst.op, MemCpy | MemMove)) {
             return false;
         }
         rw.count_uses();

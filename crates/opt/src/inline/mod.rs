@@ -35,13 +35,15 @@ pub fn run(module: &mut Module) {
                 tail::make_loop(id, &mut module.functions[id.index()]);
             }
         }
-        inline_into_those_that_stay(module, &reachable);
-        reachable = Reachable::of(module);
+        if inline_into_those_that_stay(module, &reachable) {
+            reachable = Reachable::of(module);
+        }
     }
     reachable.drop_the_rest(module);
 }
 
-fn inline_into_those_that_stay(module: &mut Module, reachable: &Reachable) {
+/// Says whether any body has changed.
+fn inline_into_those_that_stay(module: &mut Module, reachable: &Reachable) -> bool {
     let graph = CallGraph::of(module, reachable);
     let mut inliner = Inliner {
         functions: &module.functions,
@@ -54,13 +56,19 @@ fn inline_into_those_that_stay(module: &mut Module, reachable: &Reachable) {
     // Callees are copied as the input has them, so no body is replaced before the end.
     let mut bodies = Vec::new();
     while let Some(id) = inliner.queue.pop() {
-        if !graph[id].calls.is_empty() {
+        let caller = &inliner.functions[id.index()];
+        let calls = &graph[id].calls;
+        if calls.iter().any(|&call| inliner.is_worthwhile(caller, caller.body.insts.len(), call)) {
             bodies.push((id, inliner.expand(id)));
+        } else {
+            calls.iter().rev().for_each(|call| inliner.keep(call.callee));
         }
     }
+    let has_inlined = !bodies.is_empty();
     for (id, body) in bodies {
         module.functions[id.index()].body = body;
     }
+    has_inlined
 }
 
 struct Inliner<'a> {
@@ -88,11 +96,18 @@ impl Inliner<'_> {
                 self.copied += callee.body.insts.len();
                 let inner_calls = &self.graph[call.callee].calls;
                 splice::inline(&mut body, self.locations, call, callee, inner_calls, &mut calls);
-            } else if !std::mem::replace(&mut self.is_queued[call.callee.index()], true) {
-                self.queue.push(call.callee);
+            } else {
+                self.keep(call.callee);
             }
         }
         body
+    }
+
+    /// Notes that a call of `callee` stays.
+    fn keep(&mut self, callee: FunctionId) {
+        if !std::mem::replace(&mut self.is_queued[callee.index()], true) {
+            self.queue.push(callee);
+        }
     }
 
     fn is_worthwhile(&self, caller: &Function, caller_size: usize, call: Call) -> bool {

@@ -62,7 +62,8 @@ pub fn append(to: &mut Body, from: &Body, own_calls: &[Call], calls: &mut Vec<Ca
         if value.is_none() {
             return value;
         }
-        let free_slots = own_calls.partition_point(|call| call.value <= value);
+        let free_slots =
+            if own_calls.is_empty() { 0 } else { own_calls.partition_point(|call| call.value <= value) };
         Value(first_value + value.0 + free_slots as u32)
     };
     calls.extend(own_calls.iter().map(|&call| Call {
@@ -71,13 +72,17 @@ pub fn append(to: &mut Body, from: &Body, own_calls: &[Call], calls: &mut Vec<Ca
         ..call
     }));
     to.pool.extend(from.pool.iter().map(|&value| moved(value)));
+    to.insts.reserve(from.insts.len() + own_calls.len());
+    let mut later_calls = own_calls.iter().peekable();
     for (mut inst, index) in from.insts.iter().copied().zip(0..) {
         if inst.op.is_pooled() {
             inst.args[0].0 += first_pooled;
         } else {
             inst.args = inst.args.map(moved);
         }
-        to.insts.resize(moved(Value(index)).index(), Inst::new(Nop, Type::VOID, &[]));
+        if later_calls.next_if(|call| call.value.0 == index).is_some() {
+            to.insts.push(Inst::new(Nop, Type::VOID, &[]));
+        }
         to.insts.push(inst);
     }
     to.edges.extend(from.edges.iter().map(|edge| Edge {

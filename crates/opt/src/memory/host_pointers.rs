@@ -8,7 +8,12 @@ use wavesmith_support::Result;
 
 use crate::rewrite::{Hooks, Rewriter};
 
-pub fn loads_flat_pointer(body: &Body, inst: &Inst) -> bool {
+pub fn has_candidates(body: &Body) -> bool {
+    body.insts.iter().filter(|inst| inst.op == Opcode::Load).any(|inst| loads_flat_pointer(body, inst))
+}
+
+#[inline]
+fn loads_flat_pointer(body: &Body, inst: &Inst) -> bool {
     inst.op == Opcode::Load
         && inst.ty == Type::ptr(Space::FLAT)
         && body[inst.args[0]].ty.space() == Space::GLOBAL

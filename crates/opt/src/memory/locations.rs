@@ -1,5 +1,7 @@
 //! The places in memory that a function accesses more than once, or in every iteration of a loop.
 
+use std::ops::Range;
+
 use wavesmith_ir::{AccessFlags, Body, Opcode, Type};
 
 use super::alias::ANY;
@@ -20,7 +22,6 @@ pub struct Location {
     pub ty: Type,
     /// The least that its accesses claim.
     pub align_log2: u8,
-    class: u8,
 }
 
 #[derive(Default)]
@@ -28,6 +29,10 @@ pub struct Locations {
     /// Sorted by [`key`].
     pub all: Vec<Location>,
     sorted_sites: Vec<Site>,
+    /// The locations of each alias class.
+    of_class: Vec<Set>,
+    /// Where each group starts in `all`, and after the last group their count.
+    group_starts: Vec<u8>,
 }
 
 fn key(site: &Site) -> (u32, i64, u32) {
@@ -78,28 +83,60 @@ impl Locations {
             site: peers[0],
             ty: accessed_type(body, &peers[0]),
             align_log2: peers.iter().map(|site| body[site.value].access().align_log2).min().unwrap_or(0),
-            class: body[peers[0].value].access().alias_class,
         }));
+        self.index(body);
     }
 
-    /// The location that a plain access covers exactly.
-    pub fn index_of(&self, body: &Body, site: &Site) -> Option<usize> {
-        let index = self.all.binary_search_by_key(&key(site), |location| key(&location.site)).ok()?;
-        has_regular_elements(accessed_type(body, site)).then_some(index)
+    fn index(&mut self, body: &Body) {
+        self.of_class.clear();
+        self.group_starts.clear();
+        for (index, Location { site, .. }) in self.all.iter().enumerate() {
+            let class = usize::from(body[site.value].access().alias_class);
+            self.of_class.resize(self.of_class.len().max(class + 1), 0);
+            self.of_class[class] |= 1 << index;
+            self.group_starts.resize(site.group as usize + 1, index as u8);
+        }
+        self.group_starts.push(self.all.len() as u8);
     }
 
-    /// The locations that an access may touch.
-    pub fn overlapping(&self, body: &Body, site: &Site) -> Set {
-        let class = body[site.value].access().alias_class;
-        let overlaps = |location: &Location| {
-            let other = &location.site;
-            if other.group == site.group {
-                other.constant < site.constant + i64::from(site.bytes)
-                    && site.constant < other.constant + i64::from(other.bytes)
-            } else {
-                class == location.class || class == ANY || location.class == ANY
-            }
+    /// The indices of the locations in a group.
+    fn of_group(&self, group: u32) -> Range<usize> {
+        match self.group_starts.get(group as usize..) {
+            Some(&[start, end, ..]) => start.into()..end.into(),
+            _ => 0..0,
+        }
+    }
+
+    /// The location that a plain access covers exactly, if any, and the locations that it may touch.
+    pub fn reached_by(&self, body: &Body, site: &Site) -> (Set, Set) {
+        let of_class = |class: u8| self.of_class.get(usize::from(class)).copied().unwrap_or(0);
+        let mut touched = match body[site.value].access().alias_class {
+            ANY => first(self.all.len()),
+            class => of_class(class) | of_class(ANY),
         };
-        self.all.iter().rev().fold(0, |set, location| set << 1 | Set::from(overlaps(location)))
+        // Within its own group, the addresses tell.
+        let group = self.of_group(site.group);
+        touched &= !(first(group.end) ^ first(group.start));
+        let is_far_below =
+            |location: &Location| location.site.constant + i64::from(MAX_BYTES) <= site.constant;
+        let mut own = 0;
+        for index in group.start + self.all[group.clone()].partition_point(is_far_below)..group.end {
+            let other = &self.all[index].site;
+            if other.constant >= site.constant + i64::from(site.bytes) {
+                break;
+            }
+            if site.constant < other.constant + i64::from(other.bytes) {
+                touched |= 1 << index;
+            }
+            if key(other) == key(site) && has_regular_elements(accessed_type(body, site)) {
+                own = 1 << index;
+            }
+        }
+        (own, touched)
     }
+}
+
+/// The set of the first `count` locations.
+fn first(count: usize) -> Set {
+    !Set::MAX.unbounded_shl(count as u32)
 }

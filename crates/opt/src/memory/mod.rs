@@ -98,8 +98,7 @@ impl MemoryOptimizer {
         module: &Module,
         env: &Env,
     ) -> bool {
-        if !env.is_kernel || !rw.src.insts.iter().any(|inst| host_pointers::loads_flat_pointer(&rw.src, inst))
-        {
+        if !env.is_kernel || !host_pointers::has_candidates(&rw.src) {
             return false;
         }
         rw.count_uses();

@@ -174,8 +174,7 @@ impl Redundancy {
                 continue;
             }
             let site = site_of(value);
-            let own = self.locations.index_of(body, site).map_or(0, |index| 1 << index);
-            let touched = self.locations.overlapping(body, site);
+            let (own, touched) = self.locations.reached_by(body, site);
             let (reads, writes) = if inst.op == Opcode::Load { (touched, 0) } else { (0, touched) };
             self.events.push(Event { value, own, reads, writes });
             if own != 0 && is_changeable_load(body, site) && is_repeated(site) {

@@ -4,7 +4,7 @@
 //! module that writes the MODE register, every operation that could see the change gets one, so that it keeps
 //! its place between the writes. In a function that no change can reach, stating the default is dropped.
 
-use wavesmith_ir::{Body, Intrinsic, ModeField, Module, Opcode::*, Payload, Rounding, Value};
+use wavesmith_ir::{Body, Inst, Intrinsic, ModeField, Module, Opcode::*, Payload, Rounding, Value};
 
 fn sets_mode(body: &Body) -> bool {
     let mut writes = body.insts.iter().filter(|inst| inst.intrinsic() == Some(Intrinsic::S_SETREG));
@@ -15,6 +15,13 @@ fn sets_mode(body: &Body) -> bool {
 }
 
 pub fn state_roundings(module: &mut Module) {
+    let is_concerned = |inst: &Inst| {
+        inst.payload != Payload::NONE
+            && (inst.rounding().is_some() || inst.intrinsic() == Some(Intrinsic::S_SETREG))
+    };
+    if !module.functions.iter().any(|function| function.body.insts.iter().any(is_concerned)) {
+        return;
+    }
     let module_sets_mode = module.functions.iter().any(|function| sets_mode(&function.body));
     for function in &mut module.functions {
         let body = &mut function.body;

@@ -27,8 +27,10 @@ impl Packer {
     /// Says whether anything can be packed.
     #[inline(never)]
     pub fn plan(&mut self, rw: &mut Rewriter, env: &Env) -> bool {
+        let widest = if env.has(Feature::PackedFp32) { Type::F32 } else { Type::F16 };
+        let may_pack = |ty: Type| ty == widest || ty == Type::F16 || ty == Type::I16;
         if !env.has(Feature::Vop3p)
-            || rw.src.insts.iter().filter(|inst| is_packable(env, inst)).nth(1).is_none()
+            || rw.src.insts.iter().filter(|inst| may_pack(inst.ty) && is_packable(env, inst)).nth(1).is_none()
         {
             return false;
         }
@@ -68,7 +70,7 @@ impl Packer {
             }
             let inst = &rw.src[value];
             let lane = &self.pairs.lanes[value.index()];
-            if !lane.is_packed && !rw.src.operands(inst).iter().any(|&operand| self.is_waiting(operand)) {
+            if !lane.is_packed && !self.needs_waiting(&rw.src, inst) {
                 self.write_single(rw, value);
                 continue;
             }
@@ -87,6 +89,16 @@ impl Packer {
         }
         self.delayed.clear();
         Ok(())
+    }
+
+    #[inline(always)]
+    fn needs_waiting(&self, body: &Body, inst: &Inst) -> bool {
+        let [a, b, c] = inst.args;
+        if inst.op.is_pooled() {
+            body.operands(inst).iter().any(|&operand| self.is_waiting(operand))
+        } else {
+            self.is_waiting(a) || self.is_waiting(b) || self.is_waiting(c)
+        }
     }
 
     #[inline(always)]

@@ -120,12 +120,12 @@ impl Pairs {
         for (index, inst) in rw.src.insts[range].iter().enumerate() {
             let mut level = 0;
             let mut needs = if is_pure(inst) { 0 } else { start + index as u32 };
-            for operand in rw.src.operands(inst) {
+            rw.src.for_each_operand(inst, |operand| {
                 if let Some(operand) = lanes.get(operand.0.wrapping_sub(start) as usize) {
                     level = level.max(operand.level);
                     needs = needs.max(operand.needs);
                 }
-            }
+            });
             lanes[index].level += level;
             lanes[index].needs = needs;
         }

@@ -38,7 +38,7 @@ const MAX_LOOPS_CROSSED: u32 = 8;
 
 #[derive(Clone, Copy)]
 struct Placement {
-    /// The first block in which it could be computed. Outside loops it is only a bound.
+    /// The first block in which it could be computed.
     earliest: Block,
     /// The common dominator of its uses.
     block: Block,
@@ -101,7 +101,6 @@ fn is_input(body: &Body, inst: &Inst) -> bool {
 /// Starts the placement of each live value of `block`, which is certain to run after `certain_from`.
 #[inline(never)]
 fn find_earliest_in(rw: &Rewriter, block: Block, certain_from: Block, placements: &mut [Placement]) {
-    let is_in_loop = rw.loops.loop_of(block).is_some();
     let range = rw.src.range(block);
     let insts = &rw.src.insts[..range.end];
     let counts = &rw.uses.counts()[..range.end];
@@ -116,13 +115,14 @@ fn find_earliest_in(rw: &Rewriter, block: Block, certain_from: Block, placements
         // This one stays where it is, but costs only an SGPR. It is how a wave finds its own number.
         let mut is_light = inst.intrinsic() == Some(wavesmith_ir::Intrinsic::READFIRSTLANE);
         if is_movable {
-            let operands =
-                || rw.src.operands(inst).iter().filter_map(|operand| placements.get(operand.index()));
             earliest = if is_load { certain_from } else { Block(0) };
-            if is_in_loop {
-                earliest = operands().fold(earliest, |earliest, operand| earliest.max(operand.earliest));
-            }
-            is_light = operands().all(|operand| operand.is_light);
+            is_light = true;
+            rw.src.for_each_operand(inst, |operand| {
+                if let Some(operand) = placements.get(operand.index()) {
+                    earliest = earliest.max(operand.earliest);
+                    is_light &= operand.is_light;
+                }
+            });
         }
         placements[index] =
             Placement { earliest, block: Block::NONE, is_light, is_movable, is_shared: false };
@@ -142,17 +142,9 @@ fn note_use(placements: &mut [Placement], dominators: &Dominators, value: Value,
 /// Notes that `inst` will use its operands in `block`.
 #[inline(always)]
 fn note_uses(rw: &Rewriter, inst: &Inst, block: Block, placements: &mut [Placement]) {
-    if !inst.op.is_pooled() {
-        let [a, b, c] = inst.args;
-        note_use(placements, &rw.dominators, a, block);
-        note_use(placements, &rw.dominators, b, block);
-        note_use(placements, &rw.dominators, c, block);
-        return;
-    }
-    let is_convergent = inst.effect() == Some(Effect::Convergent);
-    for &operand in rw.src.operands(inst) {
-        note_use(placements, &rw.dominators, operand, block);
-        placements[operand.index()].is_shared |= is_convergent;
+    rw.src.for_each_operand(inst, |operand| note_use(placements, &rw.dominators, operand, block));
+    if inst.effect() == Some(Effect::Convergent) {
+        rw.src.operands(inst).iter().for_each(|operand| placements[operand.index()].is_shared = true);
     }
 }
 
@@ -167,9 +159,12 @@ fn pass_those_that_stay(
 ) -> Option<Value> {
     let id = rw.loops.loop_of(home);
     let header = if id.is_some() { rw.loops[id].header } else { Block(0) };
-    let insts = &rw.src.insts[..unvisited.end];
-    let counts = &rw.uses.counts()[..unvisited.end];
-    for index in unvisited.clone().rev() {
+    let Range { start, end: mut index } = *unvisited;
+    let insts = &rw.src.insts[..index];
+    let counts = &rw.uses.counts()[..index];
+    assert!(index <= placements.len());
+    while index > start {
+        index -= 1;
         let inst = &insts[index];
         if counts[index] == 0 || inst.op.is_positionless() {
             continue;

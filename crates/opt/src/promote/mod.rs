@@ -40,6 +40,8 @@ pub struct Promoter {
     /// A slot that is read before it is written gets a value that the emulator knows to be uninitialised.
     pub marks_uninitialised: bool,
     slots: Slots,
+    /// The last version of the body that had nothing to promote, and the widest choice of indices for which that holds.
+    fruitless: Option<(u64, Indices)>,
     definitions: Vec<Definition>,
     /// The latest definition of each slot.
     latest: Vec<u32>,
@@ -52,9 +54,15 @@ impl Promoter {
     /// Says whether there is anything to promote. Uses must have been counted.
     #[inline(never)]
     pub fn plan(&mut self, rw: &Rewriter, indices: Indices) -> bool {
-        let has_alloca =
-            rw.src.insts.iter().zip(rw.uses.counts()).any(|(inst, &count)| inst.op == Alloca && count != 0);
-        has_alloca && self.slots.plan(rw, indices)
+        if self.fruitless.is_some_and(|(version, best)| version == rw.version && indices <= best) {
+            return false;
+        }
+        let is_worthwhile = rw.src.has(|inst| inst.op == Alloca) && self.slots.plan(rw, indices);
+        if !is_worthwhile {
+            let best = if self.slots.has_indexed_candidates { indices } else { Indices::Any };
+            self.fruitless = Some((rw.version, best));
+        }
+        is_worthwhile
     }
 
     pub fn run(&mut self, rw: &mut Rewriter, env: &Env) -> Result<()> {

@@ -17,7 +17,7 @@ const NOWHERE: Place = Place { object: u32::MAX, offset: 0 };
 pub const VARIABLE: i32 = i32::MIN;
 
 /// The indices that the accesses to an alloca may have, if it is to be promoted.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Indices {
     Constant,
     /// A small alloca with variable indices becomes a vector.
@@ -68,6 +68,8 @@ pub struct Slots {
     places: Vec<Place>,
     pub objects: Vec<Object>,
     pub slots: Vec<Slot>,
+    /// Whether [`Indices::Any`] would let an object be promoted that has variable indices.
+    pub has_indexed_candidates: bool,
     /// Sorted: each block with each slot that it has a parameter for.
     params: Vec<(Block, u32)>,
     touches: Vec<Touch>,
@@ -94,6 +96,7 @@ fn constant_offset(body: &Body, value: Value, depth: u32) -> Option<i64> {
         SExt | Trunc => operand(0)?,
         Add => operand(0)?.wrapping_add(operand(1)?),
         Mul => operand(0)?.wrapping_mul(operand(1)?),
+        Shl => operand(0)?.checked_shl(operand(1)?.try_into().ok()?)?,
         _ => return None,
     };
     Some(sign_extend(result as u64, inst.ty.bits().min(64)))
@@ -169,10 +172,12 @@ impl Slots {
     /// Says whether anything can be promoted.
     pub fn plan(&mut self, rw: &Rewriter, indices: Indices) -> bool {
         self.trace_pointers(rw);
+        self.has_indexed_candidates = false;
         for object in &mut self.objects {
             let fits = object.is_aligned
                 && object.size.is_multiple_of(4)
                 && (1..=MAX_VECTOR_DWORDS).contains(&(object.size / 4));
+            self.has_indexed_candidates |= object.is_indexed && fits && !object.escapes;
             object.escapes |= object.is_indexed && !(indices == Indices::Any && fits);
         }
         if self.objects.iter().all(|object| object.escapes) {

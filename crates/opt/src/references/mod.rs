@@ -81,6 +81,9 @@ pub struct References {
 impl References {
     /// Says whether anything is accessed through a choice.
     pub fn plan(&mut self, rw: &mut Rewriter) -> bool {
+        if !rw.src.has(|inst| matches!(inst.op, Select | Param) & inst.ty.is_ptr()) {
+            return false;
+        }
         rw.count_uses();
         self.kinds.clear();
         self.kinds.resize(rw.src.insts.len(), Kind::Other);

@@ -141,8 +141,8 @@ impl Reshape {
 
     fn group_accumulators(&mut self, rw: &Rewriter) {
         let body = &rw.src;
-        for (index, inst) in body.insts.iter().enumerate() {
-            if !inst.ty.is_vector() || !rw.uses.is_live(Value::new(index)) {
+        for (inst, &count) in body.insts.iter().zip(rw.uses.counts()) {
+            if !inst.ty.is_vector() || count == 0 {
                 continue;
             }
             match inst.op {
@@ -163,7 +163,9 @@ impl Reshape {
                     {
                         let source =
                             if body[operand].op == Opcode::Bitcast { body[operand].args[0] } else { operand };
-                        if body[source].op == Opcode::Build {
+                        if body[source].op == Opcode::Build
+                            && body[body.operands(&body[source])[0]].op == Opcode::Param
+                        {
                             self.work.push(Lanes::from_slice(body.operands(&body[source])));
                         }
                     }

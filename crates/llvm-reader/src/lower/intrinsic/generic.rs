@@ -219,7 +219,8 @@ impl Lower {
     }
 
     /// An opcode with up to three operands of the result's type.
-    fn direct(&mut self, op: Opcode, flags: Flags, values: &[Typed]) -> Value {
+    #[inline]
+    pub(crate) fn direct(&mut self, op: Opcode, flags: Flags, values: &[Typed]) -> Value {
         let operands: [Value; 3] =
             std::array::from_fn(|index| values.get(index).map_or(Value::NONE, |a| a.value));
         self.builder.flagged(op, flags, &operands)
