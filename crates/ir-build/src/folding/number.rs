@@ -1,10 +1,10 @@
 //! Value numbering: a hash table that finds an equal instruction in a dominating block.
 
-use wavesmith_ir::{Effect, Facts, Inst, Opcode, Payload, Type, Value};
+use wavesmith_ir::{Body, Effect, Facts, Inst, Opcode, Payload, Type, Value};
 
 use super::facts;
 use super::state::Expansion;
-use super::table::Probe;
+use super::table::{HOMES_PER_VALUE, Probe, Table};
 use crate::builder::Builder;
 
 /// How many of the latest expansions are searched for one with the same operands.
@@ -22,7 +22,8 @@ fn hash_with(inst: &Inst, operands: u64, rest: u32) -> u32 {
 }
 
 #[inline(always)]
-fn hash_inline(inst: &Inst, [a, b, c]: [Value; 3]) -> u32 {
+fn hash_inline(inst: &Inst) -> u32 {
+    let [a, b, c] = inst.args;
     hash_with(inst, u64::from(b.0) << 32 | u64::from(a.0), c.0)
 }
 
@@ -34,6 +35,70 @@ fn hash_pooled(inst: &Inst, operands: &[Value]) -> u32 {
             .iter()
             .fold(0, |hash: u64, value| hash.wrapping_mul(0x0010_0193).wrapping_add(value.0.into())),
         0,
+    )
+}
+
+#[inline(always)]
+fn home_by(inst: &Inst, newest: Value, other: Value) -> u32 {
+    let choice = (inst.op as u32).wrapping_add(inst.payload.key() as u32).wrapping_add(other.0);
+    newest.0.wrapping_mul(HOMES_PER_VALUE).wrapping_add(choice % HOMES_PER_VALUE)
+}
+
+#[inline(always)]
+fn home_of_inline(inst: &Inst, [a, b, c]: [Value; 3]) -> u32 {
+    // As a signed number, an absent operand is the least.
+    let newest = (a.0 as i32).max(b.0 as i32).max(c.0 as i32);
+    home_by(inst, Value(newest as u32), Value(a.0 ^ b.0))
+}
+
+/// Constants have no operands. Their homes are the last few hundred slots, where there are few others.
+#[inline(always)]
+fn home_of_positionless(inst: &Inst) -> u32 {
+    hash_with(inst, 0, 0) | !0x1ff
+}
+
+#[inline(always)]
+fn probe_for(table: &Table, body: &Body, inst: &Inst) -> Probe {
+    table.probe(
+        &body.insts,
+        home_of_inline(inst, inst.args),
+        || hash_inline(inst),
+        |other| {
+            other.args == inst.args
+                && other.op == inst.op
+                && other.ty == inst.ty
+                && other.payload == inst.payload
+        },
+    )
+}
+
+#[inline(always)]
+fn probe_for_pooled(table: &Table, body: &Body, inst: &Inst, operands: &[Value]) -> Probe {
+    let home = match *operands {
+        [] => home_of_positionless(inst),
+        [first, .., last] => home_by(inst, first.max(last), first.min(last)),
+        [only] => home_by(inst, only, only),
+    };
+    table.probe(
+        &body.insts,
+        home,
+        || hash_pooled(inst, operands),
+        |other| {
+            other.op == inst.op
+                && other.ty == inst.ty
+                && other.payload == inst.payload
+                && body.operands(other) == operands
+        },
+    )
+}
+
+#[inline(always)]
+fn probe_for_positionless(table: &Table, body: &Body, inst: &Inst) -> Probe {
+    table.probe(
+        &body.insts,
+        home_of_positionless(inst),
+        || hash_inline(inst),
+        |other| other.payload == inst.payload && other.op == inst.op && other.ty == inst.ty,
     )
 }
 
@@ -62,17 +127,6 @@ impl Builder {
         results.iter().all(|&result| self.is_available(result)).then_some(results)
     }
 
-    /// Looks for an equal instruction with inline operands.
-    #[inline(always)]
-    fn probe(&self, inst: &Inst) -> Probe {
-        self.state.table.probe(&self.body.insts, hash_inline(inst, inst.args), |other| {
-            other.args == inst.args
-                && other.op == inst.op
-                && other.ty == inst.ty
-                && other.payload == inst.payload
-        })
-    }
-
     /// Appends an instruction, and puts it where the search for it ended.
     #[inline(always)]
     fn record(&mut self, probe: Probe, inst: &Inst, facts: Facts) -> Value {
@@ -94,21 +148,19 @@ impl Builder {
         table.reset(2 * self.body.insts.len());
         for value in values {
             let inst = &self.body[value];
-            let hash = if inst.op.is_pooled() {
-                hash_pooled(inst, self.body.operands(inst))
-            } else {
-                hash_inline(inst, inst.args)
+            let probe = match inst.op {
+                op if op.is_pooled() => probe_for_pooled(table, &self.body, inst, self.body.operands(inst)),
+                op if op.is_positionless() => probe_for_positionless(table, &self.body, inst),
+                _ => probe_for(table, &self.body, inst),
             };
-            table.set(table.probe(&self.body.insts, hash, |_| false), value);
+            table.set(probe, value);
         }
     }
 
     /// A constant, an undefined value or the address of a symbol.
     pub(super) fn number_positionless(&mut self, op: Opcode, ty: Type, payload: Payload) -> Value {
         let inst = Inst::new(op, ty, &[]).with(payload);
-        let probe = self.state.table.probe(&self.body.insts, hash_inline(&inst, inst.args), |other| {
-            other.payload == payload && other.op == op && other.ty == ty
-        });
+        let probe = probe_for_positionless(&self.state.table, &self.body, &inst);
         if probe.found.is_some() {
             return probe.found;
         }
@@ -135,7 +187,7 @@ impl Builder {
     /// ones. An equal one may be available.
     #[inline(always)]
     pub fn renumber(&mut self, old: &Inst, args: [Value; 3], facts: &Facts) -> Value {
-        let Some(probe) = self.state.table.vacancy(&self.body.insts, hash_inline(old, args)) else {
+        let Some(probe) = self.state.table.vacancy(&self.body.insts, home_of_inline(old, args)) else {
             return self.renumber_by_search(Inst { args, ..*old }, facts);
         };
         self.state.table.set(probe, Value::new(self.body.insts.len()));
@@ -145,7 +197,7 @@ impl Builder {
     #[inline(never)]
     fn renumber_by_search(&mut self, mut inst: Inst, facts: &Facts) -> Value {
         self.loc = inst.loc;
-        let probe = self.probe(&inst);
+        let probe = probe_for(&self.state.table, &self.body, &inst);
         if probe.found.is_some() { self.number(&mut inst) } else { self.record(probe, &inst, *facts) }
     }
 
@@ -156,7 +208,7 @@ impl Builder {
 
     #[inline(never)]
     fn number_untracked(&mut self, inst: &Inst) -> Value {
-        let Some(probe) = self.state.table.vacancy(&self.body.insts, hash_inline(inst, inst.args)) else {
+        let Some(probe) = self.state.table.vacancy(&self.body.insts, home_of_inline(inst, inst.args)) else {
             return self.search_untracked(inst);
         };
         self.state.table.set(probe, Value::new(self.body.insts.len()));
@@ -165,7 +217,7 @@ impl Builder {
 
     #[inline(never)]
     fn search_untracked(&mut self, inst: &Inst) -> Value {
-        let probe @ Probe { found, .. } = self.probe(inst);
+        let probe @ Probe { found, .. } = probe_for(&self.state.table, &self.body, inst);
         if found.is_some() && self.is_available(found) {
             let old = &mut self.body[found].flags;
             if !inst.ty.is_int() || self.state.lowering || *old == inst.flags {
@@ -188,7 +240,7 @@ impl Builder {
     /// Numbers an integer. `inst` can stay in registers, unless it has to be searched for.
     #[inline(always)]
     pub(super) fn number_tracked(&mut self, mut inst: Inst) -> Value {
-        let Some(probe) = self.state.table.vacancy(&self.body.insts, hash_inline(&inst, inst.args)) else {
+        let Some(probe) = self.state.table.vacancy(&self.body.insts, home_of_inline(&inst, inst.args)) else {
             return self.search_integer(&mut { inst });
         };
         let facts = self.derive_facts(&mut inst);
@@ -202,7 +254,7 @@ impl Builder {
 
     #[inline(never)]
     fn search_integer(&mut self, inst: &mut Inst) -> Value {
-        let probe @ Probe { found, .. } = self.probe(inst);
+        let probe @ Probe { found, .. } = probe_for(&self.state.table, &self.body, inst);
         let available = found.is_some() && self.is_available(found);
         if available && (self.body[found].flags == inst.flags || inst.ty == Type::I1) {
             self.body[found].flags &= inst.flags;
@@ -227,13 +279,7 @@ impl Builder {
     }
 
     pub(super) fn number_pooled(&mut self, inst: Inst, operands: &[Value]) -> Value {
-        let probe @ Probe { found, .. } =
-            self.state.table.probe(&self.body.insts, hash_pooled(&inst, operands), |other| {
-                other.op == inst.op
-                    && other.ty == inst.ty
-                    && other.payload == inst.payload
-                    && self.body.operands(other) == operands
-            });
+        let probe @ Probe { found, .. } = probe_for_pooled(&self.state.table, &self.body, &inst, operands);
         // In another block, a convergent call may see other lanes.
         let is_near =
             |found: Value| inst.effect() != Some(Effect::Convergent) || self.is_in_current_block(found);

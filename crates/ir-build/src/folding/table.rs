@@ -2,7 +2,15 @@
 
 use wavesmith_ir::{Inst, Value};
 
-/// Open addressing with linear probing. It is emptied without being written: a slot holds `base` plus a value,
+/// How many homes each value has for its users.
+pub const HOMES_PER_VALUE: u32 = 4;
+/// It is odd, so a search reaches every slot.
+const STEP: u32 = 61;
+
+/// Open addressing. A search starts at a *home* that lies by the instruction's newest operand, so successive searches
+/// stay in the cache. Only if another value is there does it go on,  from a hash of the whole instruction.
+///
+/// The table is emptied without being written: a slot holds `base` plus a value,
 /// so raising `base` past all of them makes them vacant.
 #[derive(Default)]
 pub(super) struct Table {
@@ -27,10 +35,12 @@ impl Table {
     pub fn reset(&mut self, expected: usize) {
         // A vacant slot must read as a value past the end of any body.
         const MAX_BASE: u32 = 1 << 30;
-        let size = (4 * expected).next_power_of_two().max(256);
+        let size = (HOMES_PER_VALUE as usize * expected).next_power_of_two().max(1024);
         if self.slots.len() < size || self.ceiling > MAX_BASE {
-            self.slots = vec![0; size];
-            self.ceiling = 1;
+            // Memory that is fresh from the system would fault twice if it were read first.
+            self.slots = Vec::new();
+            self.slots.resize(size, 1);
+            self.ceiling = 2;
         }
         self.mask = size - 1;
         self.base = self.ceiling;
@@ -38,23 +48,38 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn probe(&self, insts: &[Inst], hash: u32, is_equal: impl Fn(&Inst) -> bool) -> Probe {
-        let mut slot = hash as usize;
-        loop {
-            slot &= self.mask;
+    pub fn probe(
+        &self,
+        insts: &[Inst],
+        home: u32,
+        hash: impl FnOnce() -> u32,
+        is_equal: impl Fn(&Inst) -> bool,
+    ) -> Probe {
+        let try_slot = |slot: u32| {
+            let slot = slot as usize & self.mask;
             let value = Value(self.slots[slot].wrapping_sub(self.base));
             match insts.get(value.index()) {
-                None => return Probe { slot, found: Value::NONE },
-                Some(inst) if is_equal(inst) => return Probe { slot, found: value },
-                Some(_) => slot += 1,
+                None => Some(Probe { slot, found: Value::NONE }),
+                Some(inst) => is_equal(inst).then_some(Probe { slot, found: value }),
             }
+        };
+        if let Some(probe) = try_slot(home) {
+            return probe;
+        }
+        let mut slot = hash();
+        loop {
+            if let Some(probe) = try_slot(slot) {
+                return probe;
+            }
+            // Runs of homes are dense, and a longer step leaves them sooner.
+            slot = slot.wrapping_add(STEP);
         }
     }
 
-    /// Where the next of `insts` can go, if the first slot shows that none of them has this hash and there is room.
+    /// Where the next of `insts` can go, if its home is vacant and there is room.
     #[inline(always)]
-    pub fn vacancy(&self, insts: &[Inst], hash: u32) -> Option<Probe> {
-        let slot = hash as usize & self.mask;
+    pub fn vacancy(&self, insts: &[Inst], home: u32) -> Option<Probe> {
+        let slot = home as usize & self.mask;
         let is_vacant = *self.slots.get(slot)? < self.base;
         (is_vacant && self.has_room_for(Value::new(insts.len())))
             .then_some(Probe { slot, found: Value::NONE })
