@@ -76,7 +76,7 @@ mod verbatim;
 
 pub use builder::Builder;
 pub use evaluate::{float_format, holds};
-pub use folding::{Folding, Label, Lanes, Modes, has_regular_elements, is_tracked};
+pub use folding::{Folding, Label, Lanes, Modes, decide, derive_facts, has_regular_elements, is_tracked};
 pub use shorthand::{int_like, offset_type_of};
 pub use strategy::Strategy;
 pub use verbatim::{FunctionBuilder, Mark, Variable, Verbatim};

@@ -66,6 +66,14 @@ impl Body {
         self.facts.clear();
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.insts.shrink_to_fit();
+        self.blocks.shrink_to_fit();
+        self.edges.shrink_to_fit();
+        self.pool.shrink_to_fit();
+        self.facts.shrink_to_fit();
+    }
+
     /// Empties the body and makes room for `count` instructions.
     pub fn clear_for(&mut self, count: usize) {
         self.clear();

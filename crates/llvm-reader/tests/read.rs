@@ -32,6 +32,79 @@ fn a_comment_ends_at_a_lone_carriage_return() {
     assert!(function(&module, "f").is_defined());
 }
 
+/// The usual spelling of each of these lines has a short way through the parser.
+const USUAL: &str = "\
+define float @f(ptr addrspace(1) %p, i32 %n, <4 x half> %v, half* %old, i16 %a_long_name) {
+entry:
+  %0 = add nuw nsw i32 %n, -1640531535
+  %1 = getelementptr inbounds [4 x float], ptr addrspace(1) %p, i32 %0, i32 1
+  %2 = getelementptr inbounds float, ptr addrspace(1) %1, i64 3
+  %3 = load float, ptr addrspace(1) %2, align 8, !nontemporal !0
+  %4 = shufflevector <4 x half> %v, <4 x half> undef, <4 x i32> <i32 2, i32 3, i32 poison, i32 poison>
+  %5 = shufflevector <4 x half> %v, <4 x half> %4, <2 x i32> <i32 5, i32 0>
+  %6 = extractelement <2 x half> %5, i64 1
+  %7 = insertelement <4 x half> poison, half %6, i32 2
+  store <4 x half> %7, half* %old
+  %a$b = zext i16 %a_long_name to i32
+  %a = icmp ult i32 %a$b, %0
+  br i1 %a, label %a_long_label, label %end
+a_long_label:
+  %8 = tail call float @llvm.fma.f32(float %3, float noundef 2.500000e-01, float 0x3FF8000000000000)
+  %9 = tail call float @llvm.fma.f32(float %8, float 0.1, float -0.000000e+00)
+  %10 = call nnan float @llvm.amdgcn.rcp.f32(float %9)
+  br label %end
+end:
+  %11 = phi float [ %10, %a_long_label ], [ 0.000000e+00, %entry ]
+  %12 = phi float [ 16777217.0, %a_long_label ], [ %3, %entry ]
+  %13 = phi float [ %3, %entry ], [ %8, %a_long_label ]
+  %14 = fmul nsz arcp contract afn float %11, %12
+  %15 = fsub nsz arcp contract afn nnan float %14, %13
+  %16 = select i1 %a, float %15, float 1.0
+  ret float %16
+}
+!0 = !{i32 1}
+";
+
+#[test]
+fn any_spacing_gives_the_same_module() {
+    let padded = format!("{USUAL}; {}\n", "The short ways need some text after each token. ".repeat(2));
+    let expected = read(&padded).to_string();
+    for (old, new) in
+        [(" ", "\t"), (" ", "  "), (",", " /**/ ,"), ("\n", "\r\n"), ("\n", " ; }\n"), ("\n}", "\n }")]
+    {
+        assert_eq!(read(padded.replace(old, new)).to_string(), expected, "{new:?}");
+    }
+}
+
+#[test]
+fn a_float_has_the_same_bits_wherever_it_stands() {
+    let numbers = [
+        "0.1",
+        "-0.0",
+        "16777217.0",
+        "1.000000e-09",
+        "6.550400e+04",
+        "1.00000005960465",
+        "0x7FF4000000000000",
+        "0x36A0000000000000",
+    ];
+    for ty in ["half", "bfloat", "float", "double"] {
+        for number in numbers {
+            // Near the end of the text, the parser takes no short way.
+            let [last, early] =
+                [0, 100].map(|spaces| initial_bytes(&format!("{ty} {number}{}", " ".repeat(spaces))));
+            assert_eq!(last, early, "{ty} {number}");
+        }
+    }
+}
+
+#[test]
+fn a_brace_at_the_start_of_a_line_need_not_end_the_function() {
+    let module =
+        read("define void @f() {\n %a = alloca {\n i32\n}\n ret void }\ndefine void @g() {\n ret void\n}\n");
+    assert!(function(&module, "f").is_defined() && function(&module, "g").is_defined());
+}
+
 #[test]
 fn definitions_may_share_a_line() {
     let module = read(

@@ -2,7 +2,7 @@
 //! [legal] IR that the back end takes.
 //!
 //! - Between passes, control flow is canonical: see `canonical`.
-//! - A pass does not edit a body. It streams the live instructions into the folding builder, so every pass
+//! - A pass seldom edits a body. It streams the live instructions into the folding builder, so every pass
 //!   also folds constants, numbers values and removes dead code. See `rewrite`.
 //! - A pass takes linear time or works in a bounded window, and keeps its buffers from one function to the next.
 //! - Every instruction keeps a source location, and no pass looks at one.
@@ -95,6 +95,11 @@ impl Optimizer {
     /// The work that spans functions: inlining, and dropping unused functions and globals.
     pub fn prepare(module: &mut Module, observer: &mut dyn Observer) {
         runner::run_on_module("inline", &MODULE_PASSES, module, observer);
+    }
+
+    /// Frees the buffers, which the next function will have to make anew.
+    pub fn release_memory(&mut self) {
+        self.memory = Memory::default();
     }
 
     /// Whether to make code for the emulator, with checks of bounds and with uninitialised values that it can follow.

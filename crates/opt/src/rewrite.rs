@@ -196,6 +196,16 @@ fn make_constants(src: &Body, inst: &Inst, out: &mut Builder, map: &mut [Mapped]
     true
 }
 
+/// What holds of an integer parameter of a loop that is given `first` and then `next`. The last pass has learnt of
+/// `next` only after it had passed the parameter.
+pub fn header_param_facts(body: &Body, param: Value, first: Value, next: Value) -> Facts {
+    let own = body.facts(param);
+    let given = body.facts(first).union(body.facts(next));
+    let min = own.signed_min().max(given.signed_min());
+    let max = own.signed_max().min(given.signed_max());
+    Facts::new(body[param].ty.bits(), own.known_zeros() | given.known_zeros(), min, max)
+}
+
 impl Rewriter {
     /// Takes `src` as a front end has left it.
     pub fn start_function(&mut self, env: &Env) {
@@ -538,15 +548,7 @@ impl Rewriter {
             if is_steady(&self.src, param, first, next) {
                 self.set(param, initial[index]);
             } else if self.out.ty(new) == self.src[param].ty && Facts::apply_to(self.src[param].ty) {
-                // The last pass has learnt of the argument on the back edge only after it had passed the parameter.
-                let own = self.src.facts(param);
-                let given = self.src.facts(first).union(self.src.facts(next));
-                let min = own.signed_min().max(given.signed_min());
-                let max = own.signed_max().min(given.signed_max());
-                self.out.assume(
-                    new,
-                    Facts::new(self.src[param].ty.bits(), own.known_zeros() | given.known_zeros(), min, max),
-                );
+                self.out.assume(new, header_param_facts(&self.src, param, first, next));
                 self.set(param, new);
             }
         }

@@ -9,6 +9,8 @@ use crate::passes::{Job, Memory, Pass};
 
 /// Promoting a variable that holds an address can free the variable that it points to, and so on.
 const MAX_ROUNDS: u32 = 3;
+/// In a module with more, the spare room of all the bodies counts for more than the time to give it back.
+const MANY_FUNCTIONS: usize = 64;
 
 /// One line of the list of passes.
 pub struct Step {
@@ -69,6 +71,9 @@ pub fn run_on_function(
     let mut job = Job { env: Env::new(function, target), function, module };
     let outcome = steps.iter().try_for_each(|step| run_step(step, memory, &mut job, observer));
     std::mem::swap(&mut memory.rewriter.src, &mut function.body);
+    if module.functions.len() > MANY_FUNCTIONS {
+        function.body.shrink_to_fit();
+    }
     if outcome.is_err() {
         // A pass that stops half-way leaves work in its buffers.
         *memory = Memory::default();

@@ -19,6 +19,10 @@ use crate::{Emit, Language, Options, Source, Target, attributes, front_end};
 
 /// Below this many instructions, handing functions to other threads costs more than it saves.
 const LEAST_PARALLEL_WORK: usize = 500;
+/// The optimiser keeps its buffers for the next module. Where inlining has made many more instructions than the input
+/// has lines, it frees them for the back end instead, so that peak memory stays in proportion to the input.
+const LEAST_SIZE_TO_RELEASE: usize = 8192;
+const SHORTEST_USUAL_LINE: usize = 28;
 
 #[derive(Default)]
 pub(crate) struct Pipeline {
@@ -54,6 +58,7 @@ impl Pipeline {
         trace: &mut Trace,
     ) -> Result<Built> {
         let file = source.add_to(sources)?;
+        let input_bytes = file.bytes.len();
         self.reader.set_bare_triple(target.os == Os::None);
         self.reader.set_parallel(options.parallel);
         let has_own_lines =
@@ -101,8 +106,14 @@ impl Pipeline {
         let is_described = source.language != Language::Llvm && !module.locations.is_empty();
         let directory =
             is_described.then(std::env::current_dir).and_then(|found| found.ok()).unwrap_or_default();
-        let object =
-            self.compile_functions(&mut module, target, options, &directory.to_string_lossy(), trace);
+        let object = self.compile_functions(
+            &mut module,
+            target,
+            options,
+            &directory.to_string_lossy(),
+            input_bytes,
+            trace,
+        );
         let object = object.map_err(|error| module.locations.point_at_input(error))?;
         if options.emit == Emit::CodeObject && target.os == Os::Hsa && object.kernels().next().is_none() {
             report.warnings.push(*Diagnostic::error(Loc::NONE, "there is no kernel in this file"));
@@ -127,6 +138,7 @@ impl Pipeline {
         target: &Target,
         options: &Options,
         directory: &str,
+        input_bytes: usize,
         trace: &mut Trace,
     ) -> Result<Object> {
         // While they are optimised, `module` holds everything but the functions' bodies.
@@ -147,6 +159,9 @@ impl Pipeline {
         })?;
         for (index, function) in work {
             module.functions[index] = function;
+        }
+        if size >= LEAST_SIZE_TO_RELEASE && size * SHORTEST_USUAL_LINE > input_bytes {
+            self.worker.optimizer.release_memory();
         }
         trace.before("layout");
         let shared = Shared::new(module, &target.isa, target.os)?;

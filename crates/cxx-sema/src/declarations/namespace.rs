@@ -98,7 +98,7 @@ impl<'a> Sema<'a> {
     pub(super) fn add_directive(&mut self, scope: ScopeId, namespace: NamespaceId, at: At) {
         let mut table = self.table_of(scope);
         loop {
-            self.scopes[table].has_directives = true;
+            self.scopes.note_directive(table);
             let directives = self.scopes.directives.entry(table).or_default();
             if !directives.iter().any(|directive| directive.0 == namespace) {
                 directives.push((namespace, at));

@@ -14,6 +14,9 @@ id! { pub struct PendingId = "pending" }
 /// All conversion functions are filed under this name, since their own needs analysis.
 pub const CONVERSIONS: DeclName = DeclName::Conversion(Ty::AUTO);
 
+/// A lookup visits each block up to this depth. It skips deeper ones, unless they may bind the name.
+const SHALLOW: u32 = 8;
+
 #[derive(Clone, Copy, Debug)]
 pub enum ScopeKind<'a> {
     /// Several scopes may show one namespace or class. Its names are in the scope that its info gives.
@@ -34,6 +37,10 @@ pub enum ScopeKind<'a> {
 pub struct Scope<'a> {
     pub kind: ScopeKind<'a>,
     pub parent: ScopeId,
+    /// For a block, how many blocks it lies in directly, with itself.
+    block_depth: u32,
+    /// One of those at a skew-binary distance, as in Myers's random-access stack.
+    skip: ScopeId,
     /// One bit for each name here, by its hash. Most lookups pass most scopes on this alone.
     mask: u64,
     pub has_directives: bool,
@@ -184,6 +191,10 @@ pub struct Scopes<'a> {
     pub bindings: Vec<Binding<'a>>,
     /// The namespaces that each scope's using-directives name.
     pub directives: FxHashMap<ScopeId, Vec<(NamespaceId, At)>>,
+    /// For each name, the latest deep block that binds it.
+    deep_bindings: FxHashMap<DeclName, ScopeId>,
+    /// The latest deep block that has a using-directive.
+    deep_directive: Option<ScopeId>,
 }
 
 #[inline]
@@ -214,9 +225,15 @@ impl std::ops::IndexMut<ScopeId> for Scopes<'_> {
 impl<'a> Scopes<'a> {
     pub fn add(&mut self, kind: ScopeKind<'a>, parent: ScopeId) -> ScopeId {
         let outer = self.scopes.get(parent.index());
+        let (block_depth, skip) = match kind {
+            ScopeKind::Block if parent.is_some() => (self[parent].block_depth + 1, self.skip_within(parent)),
+            _ => (0, ScopeId::new(self.scopes.len())),
+        };
         self.scopes.push(Scope {
             kind,
             parent,
+            block_depth,
+            skip,
             mask: 0,
             has_directives: false,
             is_library: outer.is_some_and(|outer| outer.is_library),
@@ -225,6 +242,36 @@ impl<'a> Scopes<'a> {
             open_depth: outer.map_or(0, |outer| outer.open_depth),
         });
         ScopeId::new(self.scopes.len() - 1)
+    }
+
+    /// The [`Scope::skip`] of a new block in `parent`.
+    fn skip_within(&self, parent: ScopeId) -> ScopeId {
+        let near = &self[parent];
+        let far = &self[near.skip];
+        let is_even = near.block_depth - far.block_depth == far.block_depth - self[far.skip].block_depth;
+        if is_even { far.skip } else { parent }
+    }
+
+    /// The next scope around `scope` in which a lookup may find `name`.
+    #[inline]
+    pub fn next_for(&self, scope: ScopeId, name: DeclName) -> ScopeId {
+        let mut id = self[scope].parent;
+        if self[scope].block_depth > SHALLOW {
+            // A scope is later than those around it.
+            let latest = self.deep_bindings.get(&name).copied().max(self.deep_directive);
+            let lacks_name = |id: ScopeId| self[id].block_depth > SHALLOW && Some(id) > latest;
+            while lacks_name(id) {
+                id = if lacks_name(self[id].skip) { self[id].skip } else { self[id].parent };
+            }
+        }
+        id
+    }
+
+    pub fn note_directive(&mut self, scope: ScopeId) {
+        self[scope].has_directives = true;
+        if self[scope].block_depth > SHALLOW {
+            self.deep_directive = self.deep_directive.max(Some(scope));
+        }
     }
 
     /// The scope and those around it, from the inside out.
@@ -255,6 +302,10 @@ impl<'a> Scopes<'a> {
         let id = BindingId::new(self.bindings.len());
         self.bindings.push(Binding { declared, at, next: BindingId::NONE });
         self[scope].mask |= bit(name);
+        if self[scope].block_depth > SHALLOW {
+            let latest = self.deep_bindings.entry(name).or_insert(scope);
+            *latest = scope.max(*latest);
+        }
         let slot = self.slots.entry((scope, name)).or_default();
         match std::mem::replace(&mut slot.last, id) {
             BindingId::NONE => slot.first = id,

@@ -209,7 +209,7 @@ impl<'a> Sema<'a> {
                     scope.is_templated && (first.class.is_none() || self.is_templated_class(first.class));
                 break;
             }
-            id = scope.parent;
+            id = self.scopes.next_for(id, search.name);
         }
         self.settle(&mut found, search)?;
         Ok(found)

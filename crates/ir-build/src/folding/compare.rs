@@ -9,8 +9,8 @@ use super::interval::Interval;
 use crate::builder::Builder;
 use crate::evaluate::holds;
 
-/// The outcome, if the ranges fix it.
-fn decide(cond: IntCond, a: Facts, b: Facts) -> Option<bool> {
+/// The outcome of a comparison, if the ranges fix it.
+pub fn decide(cond: IntCond, a: Facts, b: Facts) -> Option<bool> {
     let signed = cond.is_signed() || matches!(cond, Eq | Ne);
     let x = if signed { Interval::signed(a) } else { Interval::unsigned(a) };
     let y = if signed { Interval::signed(b) } else { Interval::unsigned(b) };

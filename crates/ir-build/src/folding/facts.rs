@@ -1,6 +1,6 @@
 //! The zero bits and range of an instruction, from those of its operands.
 
-use wavesmith_ir::{Facts, Flags, Inst, Intrinsic, Opcode, Type, Value, low_mask};
+use wavesmith_ir::{Body, Facts, Flags, Inst, Intrinsic, Opcode, Type, Value, low_mask};
 
 use super::interval::Interval;
 use crate::builder::Builder;
@@ -94,162 +94,142 @@ fn wrapping_arithmetic(
     }
 }
 
+/// [`derive_facts`], for the callers that are worth a copy of it.
+#[inline(always)]
+pub(super) fn derive_inline(body: &Body, inst: &mut Inst) -> Facts {
+    // With the width known, its masks and limits are constants.
+    match inst.ty {
+        Type::I1 => Facts::any(1),
+        Type::I32 => derive_facts_of_width(body, inst, 32),
+        _ => derive_other_facts(body, inst),
+    }
+}
+
+/// The facts of the result of `inst`, an integer of at most 64 bits. Also gives `inst` the flags that its operands' facts prove.
+#[inline(never)]
+pub fn derive_facts(body: &Body, inst: &mut Inst) -> Facts {
+    derive_inline(body, inst)
+}
+
+#[inline(never)]
+pub(super) fn derive_other_facts(body: &Body, inst: &mut Inst) -> Facts {
+    match inst.ty {
+        Type::I64 => derive_facts_of_width(body, inst, 64),
+        ty => derive_facts_of_width(body, inst, width(ty)),
+    }
+}
+
+#[inline(always)]
+fn derive_facts_of_width(body: &Body, inst: &mut Inst, bits: u32) -> Facts {
+    use Opcode::*;
+    let [first, second, third] = inst.args;
+    let operand = |value: Value| body.facts.get(value.index()).unwrap_or(&Facts::UNKNOWN);
+    let a = operand(first);
+    let b = operand(second);
+    let non_negative = || a.is_non_negative() && b.is_non_negative();
+    let disjoint = || a.known_zeros() | b.known_zeros() == u64::MAX;
+    let shift = || (b.signed_min() == b.signed_max()).then_some(b.signed_min() as u32 & 63);
+    let x = || Interval::signed(*a);
+    let y = || Interval::signed(*b);
+    match inst.op {
+        Add => {
+            let zeros =
+                if disjoint() { a.known_zeros() & b.known_zeros() } else { a.low_zeros() & b.low_zeros() };
+            let bounds =
+                a.signed_min().checked_add(b.signed_min()).zip(a.signed_max().checked_add(b.signed_max()));
+            arithmetic(inst, bits, zeros, non_negative(), bounds, || x().sum(y()))
+        }
+        Sub => {
+            let zeros = a.low_zeros() & b.low_zeros();
+            let bounds =
+                a.signed_min().checked_sub(b.signed_max()).zip(a.signed_max().checked_sub(b.signed_min()));
+            arithmetic(inst, bits, zeros, non_negative(), bounds, || x().difference(y()))
+        }
+        Mul => {
+            let zeros = low_mask(a.trailing_zeros() + b.trailing_zeros());
+            arithmetic(inst, bits, zeros, non_negative(), product_bounds(a, b), || x().product(y()))
+        }
+        Shl => match shift() {
+            Some(shift) => {
+                let zeros = a.known_zeros() << shift | low_mask(shift);
+                let shifted = |bound: i64| Some(bound << shift).filter(|shifted| shifted >> shift == bound);
+                let bounds = shifted(a.signed_min()).zip(shifted(a.signed_max()));
+                let exact = || Interval { min: x().min << shift, max: x().max << shift };
+                arithmetic(inst, bits, zeros, non_negative(), bounds, exact)
+            }
+            None if b.unsigned_max() < u64::from(a.unsigned_max().leading_zeros()) => {
+                at_most(bits, low_mask(a.trailing_zeros()), a.unsigned_max() << b.unsigned_max())
+            }
+            None => only_zeros(bits, low_mask(a.trailing_zeros())),
+        },
+        LShr => match shift() {
+            Some(0) | None => at_most(bits, 0, a.unsigned_max()),
+            Some(shift) => {
+                let min = a.unsigned_min() >> shift;
+                let max = a.unsigned_max() >> shift;
+                Facts::new(bits, !(!a.known_zeros() >> shift), min as i64, max as i64)
+            }
+        },
+        AShr => match shift() {
+            Some(shift) => Facts::new(bits, 0, a.signed_min() >> shift, a.signed_max() >> shift),
+            None => Facts::new(bits, 0, a.signed_min().min(0), a.signed_max().max(0)),
+        },
+        And => at_most(bits, a.known_zeros() | b.known_zeros(), a.unsigned_max().min(b.unsigned_max())),
+        Or | Xor => {
+            if inst.op == Or && disjoint() {
+                inst.flags |= Flags::EXACT;
+            }
+            let zeros = a.known_zeros() & b.known_zeros();
+            if non_negative() {
+                let min = if inst.op == Or { a.signed_min().max(b.signed_min()) } else { 0 };
+                Facts::new(bits, zeros, min, a.signed_max().saturating_add(b.signed_max()))
+            } else {
+                only_zeros(bits, zeros)
+            }
+        }
+        MulHiU => {
+            at_most(bits, 0, ((u128::from(a.unsigned_max()) * u128::from(b.unsigned_max())) >> bits) as u64)
+        }
+        UDiv => at_most(bits, 0, a.unsigned_max() / b.unsigned_min().max(1)),
+        URem => at_most(bits, 0, a.unsigned_max().min(b.unsigned_max().saturating_sub(1))),
+        SDiv if b.signed_min() > 0 => Facts::new(
+            bits,
+            0,
+            a.signed_min().min(0) / b.signed_min(),
+            a.signed_max().max(0) / b.signed_min(),
+        ),
+        SRem if b.signed_min() > 0 => {
+            let most = b.signed_max() - 1;
+            Facts::new(bits, 0, a.signed_min().clamp(-most, 0), a.signed_max().clamp(0, most))
+        }
+        SMin => {
+            let either = a.union(*b);
+            Facts::new(bits, either.known_zeros(), either.signed_min(), a.signed_max().min(b.signed_max()))
+        }
+        SMax => {
+            let either = a.union(*b);
+            Facts::new(bits, either.known_zeros(), a.signed_min().max(b.signed_min()), either.signed_max())
+        }
+        UMin => at_most(bits, a.union(*b).known_zeros(), a.unsigned_max().min(b.unsigned_max())),
+        UMax => a.union(*b),
+        USubSat => at_most(bits, 0, a.unsigned_max()),
+        Abs => at_most(bits, 0, a.signed_min().unsigned_abs().max(a.signed_max().unsigned_abs())),
+        Ctlz | Cttz if inst.flags.contains(Flags::NONZERO) => Facts::any(bits),
+        Ctpop | Ctlz | Cttz => at_most(bits, 0, u64::from(bits)),
+        Select => b.union(*operand(third)),
+        ZExt => Facts::new(bits, a.known_zeros(), a.unsigned_min() as i64, a.unsigned_max() as i64),
+        SExt => {
+            let zeros = a.known_zeros() & low_mask(body[inst.args[0]].ty.bits());
+            Facts::new(bits, zeros, a.signed_min(), a.signed_max())
+        }
+        Trunc if a.fits_signed(bits) => Facts::new(bits, a.known_zeros(), a.signed_min(), a.signed_max()),
+        Trunc => only_zeros(bits, a.known_zeros()),
+        FrexpExp => Facts::new(bits, 0, -1074, 1024),
+        _ => Facts::any(bits),
+    }
+}
+
 impl Builder {
-    /// The facts of the result of `inst`. Also gives `inst` the flags that its operands' facts prove.
-    #[inline(always)]
-    pub(super) fn derive_facts(&self, inst: &mut Inst) -> Facts {
-        // With the width known, its masks and limits are constants.
-        match inst.ty {
-            Type::I1 => Facts::any(1),
-            Type::I32 => self.derive_facts_of_width(inst, 32),
-            _ => self.derive_other_facts(inst),
-        }
-    }
-
-    /// The same, for callers that are not worth a copy of it.
-    #[inline(never)]
-    pub(super) fn derive_facts_apart(&self, inst: &mut Inst) -> Facts {
-        self.derive_facts(inst)
-    }
-
-    #[inline(never)]
-    pub(super) fn derive_other_facts(&self, inst: &mut Inst) -> Facts {
-        match inst.ty {
-            Type::I64 => self.derive_facts_of_width(inst, 64),
-            ty => self.derive_facts_of_width(inst, width(ty)),
-        }
-    }
-
-    #[inline(always)]
-    fn derive_facts_of_width(&self, inst: &mut Inst, bits: u32) -> Facts {
-        use Opcode::*;
-        let [first, second, third] = inst.args;
-        let operand = |value: Value| self.body.facts.get(value.index()).unwrap_or(&Facts::UNKNOWN);
-        let a = operand(first);
-        let b = operand(second);
-        let non_negative = || a.is_non_negative() && b.is_non_negative();
-        let disjoint = || a.known_zeros() | b.known_zeros() == u64::MAX;
-        let shift = || (b.signed_min() == b.signed_max()).then_some(b.signed_min() as u32 & 63);
-        let x = || Interval::signed(*a);
-        let y = || Interval::signed(*b);
-        match inst.op {
-            Add => {
-                let zeros = if disjoint() {
-                    a.known_zeros() & b.known_zeros()
-                } else {
-                    a.low_zeros() & b.low_zeros()
-                };
-                let bounds = a
-                    .signed_min()
-                    .checked_add(b.signed_min())
-                    .zip(a.signed_max().checked_add(b.signed_max()));
-                arithmetic(inst, bits, zeros, non_negative(), bounds, || x().sum(y()))
-            }
-            Sub => {
-                let zeros = a.low_zeros() & b.low_zeros();
-                let bounds = a
-                    .signed_min()
-                    .checked_sub(b.signed_max())
-                    .zip(a.signed_max().checked_sub(b.signed_min()));
-                arithmetic(inst, bits, zeros, non_negative(), bounds, || x().difference(y()))
-            }
-            Mul => {
-                let zeros = low_mask(a.trailing_zeros() + b.trailing_zeros());
-                arithmetic(inst, bits, zeros, non_negative(), product_bounds(a, b), || x().product(y()))
-            }
-            Shl => match shift() {
-                Some(shift) => {
-                    let zeros = a.known_zeros() << shift | low_mask(shift);
-                    let shifted =
-                        |bound: i64| Some(bound << shift).filter(|shifted| shifted >> shift == bound);
-                    let bounds = shifted(a.signed_min()).zip(shifted(a.signed_max()));
-                    let exact = || Interval { min: x().min << shift, max: x().max << shift };
-                    arithmetic(inst, bits, zeros, non_negative(), bounds, exact)
-                }
-                None if b.unsigned_max() < u64::from(a.unsigned_max().leading_zeros()) => {
-                    at_most(bits, low_mask(a.trailing_zeros()), a.unsigned_max() << b.unsigned_max())
-                }
-                None => only_zeros(bits, low_mask(a.trailing_zeros())),
-            },
-            LShr => match shift() {
-                Some(0) | None => at_most(bits, 0, a.unsigned_max()),
-                Some(shift) => {
-                    let min = a.unsigned_min() >> shift;
-                    let max = a.unsigned_max() >> shift;
-                    Facts::new(bits, !(!a.known_zeros() >> shift), min as i64, max as i64)
-                }
-            },
-            AShr => match shift() {
-                Some(shift) => Facts::new(bits, 0, a.signed_min() >> shift, a.signed_max() >> shift),
-                None => Facts::new(bits, 0, a.signed_min().min(0), a.signed_max().max(0)),
-            },
-            And => at_most(bits, a.known_zeros() | b.known_zeros(), a.unsigned_max().min(b.unsigned_max())),
-            Or | Xor => {
-                if inst.op == Or && disjoint() {
-                    inst.flags |= Flags::EXACT;
-                }
-                let zeros = a.known_zeros() & b.known_zeros();
-                if non_negative() {
-                    let min = if inst.op == Or { a.signed_min().max(b.signed_min()) } else { 0 };
-                    Facts::new(bits, zeros, min, a.signed_max().saturating_add(b.signed_max()))
-                } else {
-                    only_zeros(bits, zeros)
-                }
-            }
-            MulHiU => at_most(
-                bits,
-                0,
-                ((u128::from(a.unsigned_max()) * u128::from(b.unsigned_max())) >> bits) as u64,
-            ),
-            UDiv => at_most(bits, 0, a.unsigned_max() / b.unsigned_min().max(1)),
-            URem => at_most(bits, 0, a.unsigned_max().min(b.unsigned_max().saturating_sub(1))),
-            SDiv if b.signed_min() > 0 => Facts::new(
-                bits,
-                0,
-                a.signed_min().min(0) / b.signed_min(),
-                a.signed_max().max(0) / b.signed_min(),
-            ),
-            SRem if b.signed_min() > 0 => {
-                let most = b.signed_max() - 1;
-                Facts::new(bits, 0, a.signed_min().clamp(-most, 0), a.signed_max().clamp(0, most))
-            }
-            SMin => {
-                let either = a.union(*b);
-                Facts::new(
-                    bits,
-                    either.known_zeros(),
-                    either.signed_min(),
-                    a.signed_max().min(b.signed_max()),
-                )
-            }
-            SMax => {
-                let either = a.union(*b);
-                Facts::new(
-                    bits,
-                    either.known_zeros(),
-                    a.signed_min().max(b.signed_min()),
-                    either.signed_max(),
-                )
-            }
-            UMin => at_most(bits, a.union(*b).known_zeros(), a.unsigned_max().min(b.unsigned_max())),
-            UMax => a.union(*b),
-            USubSat => at_most(bits, 0, a.unsigned_max()),
-            Abs => at_most(bits, 0, a.signed_min().unsigned_abs().max(a.signed_max().unsigned_abs())),
-            Ctlz | Cttz if inst.flags.contains(Flags::NONZERO) => Facts::any(bits),
-            Ctpop | Ctlz | Cttz => at_most(bits, 0, u64::from(bits)),
-            Select => b.union(*operand(third)),
-            ZExt => Facts::new(bits, a.known_zeros(), a.unsigned_min() as i64, a.unsigned_max() as i64),
-            SExt => {
-                let zeros = a.known_zeros() & low_mask(self.ty(inst.args[0]).bits());
-                Facts::new(bits, zeros, a.signed_min(), a.signed_max())
-            }
-            Trunc if a.fits_signed(bits) => Facts::new(bits, a.known_zeros(), a.signed_min(), a.signed_max()),
-            Trunc => only_zeros(bits, a.known_zeros()),
-            FrexpExp => Facts::new(bits, 0, -1074, 1024),
-            _ => Facts::any(bits),
-        }
-    }
-
     #[inline(always)]
     pub(super) fn intrinsic_facts(&self, inst: &Inst, operands: &[Value]) -> Facts {
         if is_tracked(inst.ty) { self.integer_intrinsic_facts(inst, operands) } else { Facts::UNKNOWN }
@@ -290,7 +270,7 @@ impl Builder {
 
     /// What would be known of `inst`.
     pub fn facts_of(&self, mut inst: Inst) -> Facts {
-        self.derive_facts_apart(&mut inst)
+        derive_facts(&self.body, &mut inst)
     }
 
     /// Adds `facts` to what is known of `value`.

@@ -20,7 +20,8 @@ mod state;
 mod table;
 mod vector;
 
-pub use facts::is_tracked;
+pub use compare::decide;
+pub use facts::{derive_facts, is_tracked};
 pub use graph::Label;
 pub use modes::Modes;
 pub use state::Folding;

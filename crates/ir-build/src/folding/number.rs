@@ -231,7 +231,7 @@ impl Builder {
     #[inline(never)]
     fn number_integer(&mut self, inst: &mut Inst) -> Value {
         if inst.ty == Type::I64 && !self.state.lowering && can_wait(inst) {
-            let facts = self.derive_other_facts(inst);
+            let facts = facts::derive_other_facts(&self.body, inst);
             return self.push(inst, &facts);
         }
         self.number_tracked(*inst)
@@ -243,7 +243,7 @@ impl Builder {
         let Some(probe) = self.state.table.vacancy(&self.body.insts, home_of_inline(&inst, inst.args)) else {
             return self.search_integer(&mut { inst });
         };
-        let facts = self.derive_facts(&mut inst);
+        let facts = facts::derive_inline(&self.body, &mut inst);
         if facts.signed_min() == facts.signed_max() {
             return self.int(inst.ty, facts.signed_min() as u64);
         }
@@ -260,7 +260,7 @@ impl Builder {
             self.body[found].flags &= inst.flags;
             return found;
         }
-        let facts = self.derive_facts_apart(inst);
+        let facts = facts::derive_facts(&self.body, inst);
         if facts.signed_min() == facts.signed_max() {
             return self.int(inst.ty, facts.signed_min() as u64);
         }

@@ -1,4 +1,7 @@
 //! The parser of LLVM's text form.
+//!
+//! Nearly all text is spelled as LLVM prints it. A function named `common_…` or `known_…` reads only that spelling, and
+//! consumes nothing otherwise. Its caller then takes the general way, which alone reports errors.
 
 mod attributes;
 mod call;

@@ -95,5 +95,6 @@ fn retain<T>(items: &mut Vec<T>, is_kept: &[bool]) -> Vec<u32> {
         kept += u32::from(stays);
         stays
     });
+    items.shrink_to_fit();
     new_indices
 }

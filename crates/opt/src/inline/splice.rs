@@ -46,8 +46,12 @@ pub fn inline(
             redirect(body, exit, second_half, &results, last.loc);
         }
     }
-    let prologue = add_prologue(body, callee, entry, arguments, loc);
-    redirect(body, block, prologue, &[], loc);
+    if callee.params.iter().any(|param| param.byval_bytes != 0) {
+        let prologue = add_prologue(body, callee, entry, arguments, loc);
+        redirect(body, block, prologue, &[], loc);
+    } else {
+        redirect(body, block, entry, &arguments, loc);
+    }
 }
 
 /// Appends a copy of `from`, adds the copies of its `own_calls` to `calls`, and returns the copy's first block.

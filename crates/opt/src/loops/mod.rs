@@ -4,6 +4,8 @@
 //! block, is changed, or one that asks to be unrolled in full: see `escapes`. Afterwards such a loop tests at
 //! the bottom, if its header was cheap to repeat.
 //!
+//! If every loop stays as it is, `ranges` mostly spares the walk.
+//!
 //! To unroll, the walk goes back over the loop's blocks once for each copy. It takes the exit from one copy
 //! only, so the values that leave the loop need no repair. See `remainder` for an unknown trip count.
 //!
@@ -13,17 +15,19 @@
 mod escapes;
 mod induction;
 mod plan;
+mod ranges;
 mod remainder;
 mod shrinking;
 
-use wavesmith_ir::{Block, Body, Facts, Inst, Loop, LoopId, Unroll, Value};
+use wavesmith_ir::{Block, Body, Inst, Loop, LoopId, Unroll, Value};
 use wavesmith_ir_build::{Label, Lanes};
 use wavesmith_support::Result;
 
 use self::escapes::Escapes;
+use self::induction::entry_edge;
 pub use self::induction::step_of;
-use self::induction::{counter_facts, entry_edge};
 use self::plan::{Plan, Planner};
+use self::ranges::{Counter, Ranges};
 use crate::rewrite::{Hooks, Rewriter, Transfer, Treatment, label_of};
 
 /// A loop that the walk is in.
@@ -65,6 +69,7 @@ impl Hooks for Refold {
 pub struct LoopOptimizer {
     planner: Planner,
     escapes: Escapes,
+    ranges: Ranges,
     /// The loops that the walk is in, outermost first.
     frames: Vec<Frame>,
     /// The loop that starts next is the remainder of the one that has just ended.
@@ -82,6 +87,9 @@ impl LoopOptimizer {
         self.escapes.finish();
         self.frames.clear();
         self.has_exposed_loops = false;
+        if self.ranges.give_in_place(rw, &self.planner) {
+            return Ok(());
+        }
         rw.begin(&mut Transfer);
         let mut block = Block(0);
         while block.index() < rw.src.blocks.len() {
@@ -199,38 +207,13 @@ impl LoopOptimizer {
         let summary = self.planner.summary(frame.id);
         let entry = entry_edge(rw, header);
         shrinking::bound_shrinking(rw, header);
-        let passes = passes.filter(|_| !summary.may_end_early);
-        let steps = passes.map(|passes| passes.saturating_sub(rotate.into()) / copies);
         for param in rw.src.params(header) {
-            if !rw.uses.is_live(param) || rw.src[param].ty.is_ptr() {
-                continue;
-            }
-            let Some((step, flags)) = step_of(rw, header, param) else { continue };
+            let Some(counter) = Counter::of(rw, header, param) else { continue };
             let new = rw.get(param);
             let start = rw.get(rw.arg(&entry, param));
-            let bits = rw.out.ty(new).bits();
-            let start = rw.out.facts(start);
-            let mut facts = counter_facts(bits, start, i128::from(step) * i128::from(copies), steps, flags);
-            if let Some(test) = summary
-                .test
-                .filter(|test| test.counter == param && passes.is_none() && !summary.may_end_early)
-            {
-                let bound = rw.get(test.bound);
-                let most = test.limit(bits, start, rw.out.facts(bound)).and_then(|limit| match test.offset {
-                    0 if rotate => Some(limit),
-                    0 => Some(limit + step),
-                    offset => (offset == step).then_some(limit),
-                });
-                if let Some(most) = most {
-                    facts = Facts::new(
-                        bits,
-                        facts.known_zeros(),
-                        start.signed_min(),
-                        most.max(start.signed_max()),
-                    );
-                }
-            }
-            rw.out.assume(new, facts);
+            let bound = summary.test.map_or(Value::NONE, |test| rw.get(test.bound));
+            let [start, bound] = [start, bound].map(|value| rw.out.body.facts(value));
+            rw.out.assume(new, counter.facts(summary, start, bound, passes, copies, rotate));
             rw.set(param, new);
         }
     }

@@ -210,13 +210,16 @@ impl Planner {
         }
     }
 
+    /// How often the exit test passes, if that is known without unrolling any other loop.
+    pub fn known_passes(&self, rw: &Rewriter, id: LoopId) -> Option<u64> {
+        let test = self.summary(id).test?;
+        test.passes(&rw.src, rw.arg(&entry_edge(rw, rw.loops[id].header), test.counter), test.bound)
+    }
+
     fn add_to_parent(&mut self, rw: &Rewriter, id: LoopId) {
-        let body = &rw.src;
         let region = &rw.loops[id];
         let inner = *self.summary(id);
-        let passes = inner.test.and_then(|test| {
-            test.passes(body, rw.arg(&entry_edge(rw, region.header), test.counter), test.bound)
-        });
+        let passes = self.known_passes(rw, id);
         let plan = self.plan(rw, id, passes);
         let copies = match plan {
             Plan::Full { passes } => passes + u64::from(inner.exiting == region.last),

@@ -41,7 +41,9 @@ pub fn treatment_of(body: &Body, inst: &Inst) -> Treatment {
     let (is_legal, folds_further) = match inst.op {
         And | Or | Xor => (true, ty == Type::I64),
         Add | Sub | Mul | Shl | LShr | AShr => (ty == Type::I32 || ty == Type::I64, ty == Type::I64),
-        ZExt | SExt => (true, !inst.flags.is_empty()),
+        ZExt => (true, !inst.flags.is_empty()),
+        // `loops` may have found in place that the operand is not negative.
+        SExt => (true, true),
         Trunc => (ty != Type::I1 && source() == Type::I32, false),
         ICmp => (source() == Type::I32, false),
         Select => (ty.bits() <= 64, false),

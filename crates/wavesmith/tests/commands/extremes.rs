@@ -94,6 +94,15 @@ fn deep_statements_and_types_compile() {
 }
 
 #[test]
+fn a_name_in_deep_blocks_means_its_innermost_declaration() {
+    let deep = |middle: &str| nest("{", middle, "}", 37);
+    let has_size = |size: usize| format!("_Static_assert(sizeof(x) == {size}, \"\");");
+    let inner = deep(&format!("char x; {}", deep(&has_size(1))));
+    let middle = deep(&format!("long x; {inner} {}", deep(&has_size(8))));
+    check("a.cl", kernel("", &deep(&format!("{middle} {}", deep(&has_size(4))))), "");
+}
+
+#[test]
 fn long_chains_of_c_compile() {
     let calls = "int f0(int a) { return a; }".to_owned()
         + &each("__attribute__((noinline)) int f<j>(int a) { return f<i>(a) * a; }", 1000);
