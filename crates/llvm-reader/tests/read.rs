@@ -91,8 +91,9 @@ fn a_float_has_the_same_bits_wherever_it_stands() {
     for ty in ["half", "bfloat", "float", "double"] {
         for number in numbers {
             // Near the end of the text, the parser takes no short way.
-            let [last, early] =
-                [0, 100].map(|spaces| initial_bytes(&format!("{ty} {number}{}", " ".repeat(spaces))));
+            let [last, early] = [0, 100].map(|spaces| {
+                read(format!("@g = global {ty} {number}{}", " ".repeat(spaces))).globals.remove(0).init
+            });
             assert_eq!(last, early, "{ty} {number}");
         }
     }
