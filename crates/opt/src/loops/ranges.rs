@@ -8,6 +8,7 @@ use wavesmith_ir_build::{decide, derive_facts, is_tracked};
 
 use super::induction::{counter_facts, entry_edge, step_of};
 use super::plan::{Plan, Planner, Summary};
+use super::shrinking::may_shrink;
 use crate::rewrite::{Rewriter, header_param_facts};
 use crate::steady::is_steady;
 
@@ -72,7 +73,9 @@ impl Ranges {
     pub fn give_in_place(&mut self, rw: &mut Rewriter, planner: &Planner) -> bool {
         let stays = |id| {
             let plan = planner.plan(rw, id, planner.known_passes(rw, id));
-            plan == Plan::Keep { copies: 1, rotate: false } && !planner.summary(id).may_end_early
+            plan == Plan::Keep { copies: 1, rotate: false }
+                && !planner.summary(id).may_end_early
+                && !may_shrink(rw, rw.loops[id].header)
         };
         if rw.src.facts.len() < rw.src.insts.len() || !rw.loops.ids().all(stays) {
             return false;

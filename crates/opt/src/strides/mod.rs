@@ -89,7 +89,7 @@ impl Strides {
         }
         for block in rw.src.block_ids().filter(|&block| rw.loops.depth(block) > 0) {
             let header = rw.loops[rw.loops.loop_of(block)].header;
-            for address in rw.src.values(block).filter(|&value| rw.src[value].op == PtrAdd) {
+            for (address, _) in rw.src.insts_of(block).filter(|(_, inst)| inst.op == PtrAdd) {
                 self.addresses
                     .extend(stride_of(rw, header, address).map(|(stride, bytes)| (address, stride, bytes)));
             }
