@@ -18,12 +18,16 @@ const LONGEST_ENDING: usize = 3;
 
 pub fn simplify(code: &mut Code) {
     thread_jumps(code);
+    // For each block, the first from it on that has any instruction.
+    let mut next_filled = vec![code.blocks.len(); code.blocks.len() + 1];
     // Backwards, so that what follows a branch is final when the branch is judged.
     for index in (0..code.blocks.len()).rev() {
         if code.insts[code.blocks[index].range()].last().is_some_and(|last| last.kind == Kind::Branch) {
-            simplify_last_branch(code, index);
-            remove_short_skip(code, index);
+            simplify_last_branch(code, index, next_filled[index + 1]);
+            remove_short_skip(code, index, &next_filled);
         }
+        next_filled[index] =
+            if code.blocks[index].range().is_empty() { next_filled[index + 1] } else { index };
     }
     let numbers = merge_blocks(code);
     relink(code, &numbers);
@@ -69,22 +73,18 @@ fn inverted(op: Op) -> Op {
     }
 }
 
-/// Whether the block would get to the branch's target without it.
-fn falls_through_to_target(code: &Code, block: usize, branch: &Inst) -> bool {
-    let target = branch.target();
-    target > block && code.blocks[block + 1..target].iter().all(|between| between.start == between.end)
-}
-
-fn simplify_last_branch(code: &mut Code, index: usize) {
+/// `following` is the next block that has any instruction.
+fn simplify_last_branch(code: &mut Code, index: usize, following: usize) {
+    let falls_through_to_target = |branch: &Inst| (index + 1..=following).contains(&branch.target());
     let range = code.blocks[index].range();
     let last_position = range.end - 1;
     let last = code.insts[last_position];
     let conditional = code.insts[range.start..last_position].last().filter(|inst| inst.kind == Kind::Branch);
     let target_starts_with = code.insts[code.blocks[last.target()].range()].first().map(|first| first.op);
-    if last.op == S_BRANCH && falls_through_to_target(code, index, &last) {
+    if last.op == S_BRANCH && falls_through_to_target(&last) {
         code.blocks[index].end -= 1;
     } else if let Some(conditional) = conditional
-        && falls_through_to_target(code, index, conditional)
+        && falls_through_to_target(conditional)
     {
         code.insts[last_position - 1] = Inst { op: inverted(conditional.op), ..last };
         code.blocks[index].end -= 1;
@@ -129,12 +129,16 @@ fn waits_for_load<'a>(mut insts: impl Iterator<Item = &'a Inst> + Clone) -> bool
 }
 
 /// Drops a branch that skips a few harmless instructions when no lane is active.
-fn remove_short_skip(code: &mut Code, index: usize) {
+fn remove_short_skip(code: &mut Code, index: usize, next_filled: &[usize]) {
     let Some(skip) = code.insts[code.blocks[index].range()].last() else { return };
     if skip.op != S_CBRANCH_EXECZ || skip.target() <= index {
         return;
     }
-    let skipped = code.blocks[index + 1..skip.target()].iter().flat_map(|block| &code.insts[block.range()]);
+    let filled =
+        std::iter::successors(Some(next_filled[index + 1]), |&block| next_filled.get(block + 1).copied());
+    let skipped = filled
+        .take_while(|&block| block < skip.target())
+        .flat_map(|block| &code.insts[code.blocks[block].range()]);
     let is_short = skipped.clone().nth(MOST_UNSKIPPED).is_none();
     if is_short && skipped.clone().all(is_harmless) && !waits_for_load(skipped) {
         code.blocks[index].end -= 1;

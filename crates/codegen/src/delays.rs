@@ -6,7 +6,7 @@
 
 use wavesmith_isa::op::{S_CLAUSE, S_DELAY_ALU};
 use wavesmith_isa::wait::DelayAlu;
-use wavesmith_isa::{Feature, Flags, Operand, Target};
+use wavesmith_isa::{Feature, Flags, Target};
 use wavesmith_mir::{Code, Inst, Kind, Marks, Opd, Payload};
 
 const LONGEST_CLAUSE: usize = 32;
@@ -19,9 +19,6 @@ const MOST_VALUS_BACK: u32 = 4;
 const MOST_TRANS_BACK: u32 = 3;
 /// How far apart the two instructions of one hint can be.
 const LONGEST_SKIP: u8 = 5;
-
-/// Every operand code has an entry, and those of constants and of no operand stay empty.
-const CODES: usize = (Operand::LITERAL64 as usize + 2).next_power_of_two();
 
 /// The latest write of a register. It fills one word, so that the later of two is their maximum.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +54,7 @@ struct OpenHint {
 /// Its time goes on from one function to the next, so the writes seldom need clearing.
 #[derive(Default)]
 pub struct Pipeline {
-    /// By operand code.
+    /// By operand code. The entries of constants and of no operand stay empty.
     writes: Vec<Write>,
     now: u32,
     issued_valus: u32,
@@ -71,15 +68,13 @@ impl Pipeline {
     /// Stalls until the sources of `group` are ready, and returns the dependency that took longest.
     #[inline]
     fn await_sources(&mut self, group: &[Inst]) -> Option<u8> {
-        let writes = &self.writes[..CODES];
+        let writes = &self.writes[..Opd::CODES];
         let mut latest = Write::default();
         for inst in group {
-            inst.for_each_source(|source| latest = latest.max(writes[usize::from(source.code()) % CODES]));
+            inst.for_each_source(|source| latest = latest.max(writes[source.code_index()]));
             if Opd::any_is_tuple(&inst.src) {
-                for source in inst.reads() {
-                    for code in source.range().skip(1) {
-                        latest = latest.max(writes[code]);
-                    }
+                for source in &inst.src {
+                    source.for_each_further_register(|code| latest = latest.max(writes[code]));
                 }
             }
         }
@@ -124,9 +119,8 @@ impl Pipeline {
         for inst in group {
             inst.for_each_destination(|destination| {
                 if destination.is_register() {
-                    for code in destination.range() {
-                        self.writes[code] = write;
-                    }
+                    self.writes[destination.first()] = write;
+                    destination.for_each_further_register(|code| self.writes[code] = write);
                 }
             });
         }
@@ -177,7 +171,7 @@ fn clause_len(insts: &[Inst], target: &Target) -> usize {
 pub fn add_hints(code: &mut Code, pipeline: &mut Pipeline, target: &Target) {
     let has_delays = target.supports(S_DELAY_ALU);
     if pipeline.writes.is_empty() || pipeline.now > u32::MAX / 4 {
-        *pipeline = Pipeline { writes: vec![Write::default(); CODES], ..Pipeline::default() };
+        *pipeline = Pipeline { writes: vec![Write::default(); Opd::CODES], ..Pipeline::default() };
     }
     pipeline.now += TRANS_LATENCY;
     pipeline.issue_cycles = target.wave_size() / 32;

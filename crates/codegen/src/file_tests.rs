@@ -117,3 +117,16 @@ fn each_pass_gives_its_snapshots() {
         });
     });
 }
+
+#[test]
+fn waits_stay_exact_in_a_block_with_more_loads_than_there_are_tickets() {
+    const TURNS: usize = 20_000;
+    let turn = "v1 = global_load_b32 v0, _, s[0:1] offset:0
+        v2 = global_load_b32 v0, _, s[0:1] offset:4
+        v3 = v_mov_b32 v1
+        v3 = v_mov_b32 v2
+        ";
+    let result = run(&format!("; passes: waits\n; target: gfx942\nm0:\n{}", turn.repeat(TURNS)));
+    let waits: Vec<&str> = result.lines().filter(|line| line.contains("s_waitcnt")).collect();
+    assert_eq!(waits, ["  s_waitcnt imm:0xf70 effect"; TURNS]);
+}

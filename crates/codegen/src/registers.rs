@@ -68,6 +68,22 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// Of registers that are given by their operand codes.
+    pub fn of(codes: &[u16]) -> Self {
+        // Signed numbers, so that the search is vectorised on any processor.
+        let end = |first: u16, count: u16| {
+            let past =
+                |&code: &u16| if code.wrapping_sub(first) < count { (code - first + 1) as i16 } else { 0 };
+            codes.iter().map(past).fold(0, i16::max) as u32
+        };
+        Self {
+            sgprs: end(0, Operand::VCC_LO),
+            vgprs: end(Operand::VGPR0, Operand::AGPR0 - Operand::VGPR0),
+            agprs: end(Operand::AGPR0, Operand::FLAT_SCRATCH_LO - Operand::AGPR0),
+            uses_vcc: end(Operand::VCC_LO, 2) > 0,
+        }
+    }
+
     #[inline(always)]
     pub fn add(&mut self, opd: Opd) {
         let end = |first_code: u16| u32::from(opd.code() - first_code) + opd.len();

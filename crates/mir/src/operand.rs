@@ -62,6 +62,8 @@ impl Opd {
     pub const NULL: Self = Self::physical(Operand::NULL, 1);
     pub const ZERO: Self = Self::int(0);
     pub const MAX_UNITS: usize = INDEX_MASK as usize;
+    /// A power of two above every operand code, with room to spare.
+    pub const CODES: usize = 2048;
     /// The integers that need no literal.
     pub const INLINE_INTEGERS: std::ops::RangeInclusive<i32> = -16..=64;
 
@@ -203,8 +205,36 @@ impl Opd {
     }
 
     #[inline]
-    pub const fn is_register(self) -> bool {
-        self.is_sgpr() || self.is_vector()
+    pub fn is_register(self) -> bool {
+        // Looking it up takes a third of the instructions that the tests do.
+        static ANSWERS: [bool; Opd::CODES] = {
+            let mut answers = [false; Opd::CODES];
+            let mut code = 0;
+            while code < Opd::CODES {
+                let opd = Opd::physical(code as u16, 1);
+                answers[code] = opd.is_sgpr() || opd.is_vector();
+                code += 1;
+            }
+            answers
+        };
+        ANSWERS[self.code_index()]
+    }
+
+    /// Its place in a table of [`Self::CODES`] entries. That of no operand is the last.
+    #[inline(always)]
+    pub const fn code_index(self) -> usize {
+        self.code() as usize % Self::CODES
+    }
+
+    /// The codes of all its registers but the first.
+    #[inline(always)]
+    pub fn for_each_further_register(self, mut visit: impl FnMut(usize)) {
+        if self.len() > 1 && self.is_register() {
+            visit(self.first() + 1);
+            if self.len() > 2 {
+                (self.first() + 2..self.range().end).for_each(visit);
+            }
+        }
     }
 
     #[inline]

@@ -25,6 +25,7 @@ const DEAD: u32 = 3;
 const LONGEST_CLAUSE: usize = 32;
 
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 pub struct Segment {
     pub start: u32,
     pub end: u32,
@@ -373,10 +374,17 @@ impl Webs {
     }
 
     /// The last segment of `unit` that starts at or before `position`, searching from `from` or an end.
-    #[inline]
+    #[inline(always)]
     fn locate(&self, unit: usize, from: u32, position: u32) -> u32 {
         let starts_by =
             |id: u32| self.segments.get(id as usize).is_some_and(|segment| segment.start <= position);
+        if self
+            .segments
+            .get(from as usize)
+            .is_some_and(|near| near.start <= position && !starts_by(near.next))
+        {
+            return from;
+        }
         if !starts_by(self.columns[unit].head) {
             return NONE;
         }
@@ -405,11 +413,14 @@ impl Webs {
         last.zip(first).is_some_and(|(last, first)| last.end <= first.start && last.start < first.start)
     }
 
-    fn interferes(&self, to: usize, from: usize) -> bool {
-        if self.are_apart(to, from) || self.are_apart(from, to) {
+    /// Leaves the cursor of `to` where a merge would begin.
+    fn interferes(&mut self, to: usize, from: usize) -> bool {
+        let Some(first) = self.segments.get(self.columns[from].head as usize) else { return false };
+        if self.are_apart(to, from) {
             return false;
         }
-        let mut cursor = self.columns[to].cursor;
+        let mut cursor = self.locate(to, self.columns[to].cursor, first.start);
+        self.columns[to].cursor = cursor;
         self.segments(from).any(|segment| {
             cursor = self.locate(to, cursor, segment.start);
             let first = if cursor == NONE { self.columns[to].head } else { cursor };

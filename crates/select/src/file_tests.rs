@@ -48,9 +48,10 @@ fn select(module: &Module, layout: &Layout, target: &Target) -> Result<[String; 
     let inputs = Inputs::new(function, layout.functions[0].needs, target, layout.os)?;
     let mut selection = Selection::default();
     let mut code = Code::default();
-    selection.select(Request { module, layout, id: FunctionId(0), target, inputs: &inputs }, &mut code)?;
+    let request = Request { module, layout, id: FunctionId(0), target, inputs: &inputs };
+    selection.select(request, &mut code)?;
     let before = code.to_string();
-    selection.remove_dead_code(&mut code);
+    selection.remove_dead_code(request, &mut code);
     wavesmith_mir::verify(&code, target).unwrap();
     Ok([before, code.to_string()])
 }

@@ -67,7 +67,7 @@ impl Selection {
     /// Replaces `code` with the function's machine code, in which nothing is dead.
     pub fn run(&mut self, request: Request<'_>, code: &mut Code) -> Result<()> {
         self.select(request, code)?;
-        self.remove_dead_code(code);
+        self.remove_dead_code(request, code);
         Ok(())
     }
 
@@ -85,7 +85,8 @@ impl Selection {
         Ok(())
     }
 
-    fn remove_dead_code(&mut self, code: &mut Code) {
-        self.dead_code.run(code, &mut self.buffers.insertions);
+    fn remove_dead_code(&mut self, request: Request<'_>, code: &mut Code) {
+        let has_modes = request.inputs.needs.contains(Needs::WIDE_MODES);
+        self.dead_code.run(code, &mut self.buffers.insertions, request.target, has_modes);
     }
 }

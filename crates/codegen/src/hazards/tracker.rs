@@ -10,6 +10,7 @@ use wavesmith_isa::{Format, Target};
 
 use crate::dataflow::{self, Start, Tracker};
 use wavesmith_mir::{AsmCall, Code, Inst, Kind, Marks, Opd, Payload};
+use wavesmith_support::Loc;
 
 /// One `s_nop` gives at most this many wait states on every chip.
 const LONGEST_NOP: u8 = 8;
@@ -253,17 +254,24 @@ struct Walk<'a, H> {
 
 impl<H: Hazard> Walk<'_, H> {
     /// Appends the remedy that `next` needs, and lets it take effect.
-    #[inline]
+    #[inline(always)]
     fn cure(&self, state: &mut H, next: Issue<'_>, out: &mut Vec<Inst>) {
         let start = out.len();
         state.remedy(next, &mut Remedy { target: self.target, out, start });
-        for inst in &mut out[start..] {
-            inst.loc = next.inst.loc;
+        if out.len() > start {
+            self.take_effect(state, &mut out[start..], next.inst.loc);
+        }
+    }
+
+    #[inline(never)]
+    fn take_effect(&self, state: &mut H, remedy: &mut [Inst], loc: Loc) {
+        for inst in remedy {
+            inst.loc = loc;
             state.age(Issue::single(inst), self.target);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn issue(&self, state: &mut H, issued: Issue<'_>) {
         state.age(issued, self.target);
         state.trigger(issued, self.target);
@@ -291,10 +299,7 @@ impl<H: Hazard> Walk<'_, H> {
             self.cure(&mut from_outside, next, out);
             from_outside.age(next, self.target);
         }
-        for remedy in &mut out[start..] {
-            remedy.loc = inst.loc;
-            state.age(Issue::single(remedy), self.target);
-        }
+        self.take_effect(state, &mut out[start..], inst.loc);
         inner().for_each(|issued| self.issue(state, issued));
     }
 

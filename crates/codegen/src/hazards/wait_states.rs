@@ -71,7 +71,7 @@ impl Hazard for WaitStates {
         target.has(Feature::ManualWaitStates)
     }
 
-    #[inline]
+    #[inline(always)]
     fn remedy(&self, next: Issue<'_>, remedy: &mut Remedy<'_>) {
         let target = remedy.target;
         let mut missing = most_missing(&self.events, next, target);
@@ -83,7 +83,7 @@ impl Hazard for WaitStates {
         remedy.wait_states(missing);
     }
 
-    #[inline]
+    #[inline(always)]
     fn age(&mut self, issued: Issue<'_>, target: &Target) {
         let elapsed = issued.wait_states();
         let hides_writes = mfma::hides_writes(issued.inst, target);
@@ -100,7 +100,7 @@ impl Hazard for WaitStates {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn trigger(&mut self, issued: Issue<'_>, target: &Target) {
         let inst = issued.inst;
         let mut add = |trigger, registers, lifetime| {

@@ -30,7 +30,7 @@ pub fn lower(
     target: &Target,
 ) -> Option<Usage> {
     let frame = FramePlan::new(code, registers, function, inputs, target)?;
-    let mut usage = Usage::default();
+    let mut usage = Usage::of(registers);
     code.stream(|code, block, insts, out| {
         if block == 0 {
             frame.prologue(out);
@@ -42,19 +42,25 @@ pub fn lower(
             inst.copy_to(out);
             let inst = &mut out[first];
             inst.marks.remove(Marks::GLUED);
+            inst.change_operands(
+                #[inline(always)]
+                |opd| {
+                    if opd.is_virtual() {
+                        *opd = Opd::physical(registers[opd.first()], opd.len());
+                    } else if opd.is_register() {
+                        usage.add(*opd);
+                    }
+                },
+            );
             if is_one_instruction(inst) {
-                name_registers(
-                    inst,
-                    registers,
-                    #[inline(always)]
-                    |opd| usage.add(opd),
-                );
                 shorten(inst, target);
                 continue;
             }
-            name_registers(inst, registers, |_| {});
             let inst = *inst;
             out.truncate(first);
+            if inst.kind == Kind::Copy && inst.dst[0] == inst.src[0] {
+                continue;
+            }
             expand(inst, code, &frame, target, out);
             stamp(&mut out[first..], inst.loc);
             usage.add_all(&out[first..]);
@@ -68,22 +74,6 @@ pub fn lower(
 fn is_one_instruction(inst: &Inst) -> bool {
     let is_special_valu = || inst.op == V_MOV_B64 || inst.op.dst_type(0) == OperandType::PackedF32;
     inst.kind.is_real() && inst.tied_slot() == 0 && !(inst.kind == Kind::Valu && is_special_valu())
-}
-
-/// Replaces units by their registers, and gives `visit` each operand that is present.
-#[inline(always)]
-fn name_registers(inst: &mut Inst, registers: &[u16], mut visit: impl FnMut(Opd)) {
-    inst.change_operands(
-        #[inline(always)]
-        |opd| {
-            if opd.is_virtual() {
-                *opd = Opd::physical(registers[opd.first()], opd.len());
-                visit(*opd);
-            } else if opd.is_some() {
-                visit(*opd);
-            }
-        },
-    );
 }
 
 #[inline]

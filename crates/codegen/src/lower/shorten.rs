@@ -21,6 +21,7 @@ pub fn shorten(inst: &mut Inst, target: &Target) {
     }
 }
 
+#[inline(always)]
 fn shorten_vector(inst: &mut Inst, target: &Target) {
     let is_plain = inst.neg | inst.abs == 0 && !inst.has(Marks::CLAMP);
     if inst.op == V_FMA_F32 && is_plain {

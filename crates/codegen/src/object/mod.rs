@@ -157,5 +157,5 @@ fn pad_code(object: &mut Object, target: &Target) {
     let text = &mut object[SectionId::TEXT];
     let missing = text.bytes.len().next_multiple_of(line) + line * lines - text.bytes.len();
     text.align = text.align.max(line as u64);
-    text.bytes.extend(word.repeat(missing / word.len()));
+    text.bytes.extend_from_slice(&word.repeat(missing / word.len()));
 }

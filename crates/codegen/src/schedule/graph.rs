@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use wavesmith_isa::Target;
 use wavesmith_mir::liveness::Liveness;
-use wavesmith_mir::{Code, Inst, Kind, Marks, Opd, Payload, Unit, Work, make_room, refill};
+use wavesmith_mir::{Code, Inst, Kind, Marks, Payload, Unit, Work, make_room, refill};
 
 use super::accesses::Accesses;
 use super::pressure::Pressure;
@@ -238,8 +238,10 @@ impl Graph {
             for stop in 0..self.stops.len() {
                 let stop = self.stops[stop] as usize;
                 // What is glued to a pinned instruction stays with it.
-                let glued = code.insts[start..stop].iter().rev().take_while(|inst| inst.has(Marks::GLUED));
-                let end = stop - glued.count();
+                let mut end = stop;
+                while end > start && code.insts[end - 1].has(Marks::GLUED) {
+                    end -= 1;
+                }
                 if start < end {
                     self.add_region(code, start..end, block.loop_depth, &mut pressure, target);
                 }
@@ -260,11 +262,14 @@ impl Graph {
         });
         // Where the block's last instructions write a variable, the value that came in is not live out.
         for inst in insts.iter().rev().take_while(|inst| inst.has(Marks::PINNED)) {
-            let is_replaced = |opd: &Opd| code.units[opd.first()].is_variable && !inst.src.contains(opd);
-            for opd in inst.virtual_defs().filter(is_replaced) {
-                let leaving =
-                    opd.range().filter(|&unit| std::mem::take(&mut traces[unit].dies_at) == LIVE_OUT);
-                self.rewritten.extend(leaving);
+            for &opd in inst.dst.iter().filter(|&&opd| opd.is_virtual() && !inst.has_source(opd)) {
+                if code.units[opd.first()].is_variable {
+                    opd.for_each_unit(|unit| {
+                        if std::mem::take(&mut traces[unit].dies_at) == LIVE_OUT {
+                            self.rewritten.push(unit);
+                        }
+                    });
+                }
             }
         }
         self.stops.clear();
@@ -294,17 +299,19 @@ impl Graph {
                 *pressure -= Pressure::of(code.units[unit].bank);
             }
         });
-        for opd in inst.virtual_defs().filter(|opd| !inst.src.contains(opd)) {
-            let is_variable = code.units[opd.first()].is_variable;
+        for &opd in inst.dst.iter().filter(|&&opd| opd.is_virtual() && !inst.has_source(opd)) {
+            let Unit { bank, is_variable, .. } = code.units[opd.first()];
             // A copy of something that lives on will most likely share its register.
-            let will_coalesce = inst.kind == Kind::Copy
+            let will_coalesce = is_variable
+                && inst.kind == Kind::Copy
                 && inst.src[0].is_virtual()
-                && self.traces[inst.src[0].first()].dies_at != 0
-                && is_variable;
-            for unit in opd.range() {
-                if (is_variable || self.traces[unit].dies_at > after) && !will_coalesce {
-                    *pressure += Pressure::of(code.units[unit].bank);
-                }
+                && self.traces[inst.src[0].first()].dies_at != 0;
+            if !will_coalesce {
+                opd.for_each_unit(|unit| {
+                    if is_variable || self.traces[unit].dies_at > after {
+                        *pressure += Pressure::of(bank);
+                    }
+                });
             }
         }
         self.pinned_peak.raise(*pressure);

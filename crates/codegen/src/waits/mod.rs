@@ -100,7 +100,8 @@ impl Tracker for Pass<'_> {
         }
         for (position, inst) in insts.iter().enumerate() {
             if is_plain_arithmetic(inst) {
-                if self.tickets.of_registers(inst).exceeds(self.tickets.done) {
+                let Tickets { issued, done, .. } = *self.tickets;
+                if issued.exceeds(done) && self.tickets.of_registers(inst).exceeds(done) {
                     self.wait_before(&insts[position..], out);
                 }
                 inst.copy_to(out);
@@ -110,7 +111,7 @@ impl Tracker for Pass<'_> {
                 self.tickets.leave_block(state, self.largest_counts);
                 self.tickets.enter_block(state);
             }
-            if self.tickets.issued != self.tickets.done {
+            if self.tickets.issued.exceeds(self.tickets.done) {
                 self.wait_before(&insts[position..], out);
             }
             if !matches!(inst.kind, Kind::Wait | Kind::AsyncMark | Kind::AsyncWait) {

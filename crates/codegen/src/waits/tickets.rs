@@ -96,7 +96,7 @@ impl Counters {
 
 /// A register's slot is its operand code. These follow the registers, each for the latest operation of a kind.
 pub mod slot {
-    use wavesmith_mir::Alias;
+    use wavesmith_mir::{Alias, Opd};
 
     /// Every operand code has a slot. Those of constants stay empty, and so need not be told from registers.
     const REGISTERS: usize = wavesmith_isa::Operand::LITERAL64 as usize + 1;
@@ -119,9 +119,9 @@ pub mod slot {
     /// For each alias bucket, `LDS_ACCESS` as far as it may have touched that.
     pub const LDS_ACCESS_IN_BUCKET: usize = MARKS.end;
     const LOADS_TO_BUFFERS: usize = LDS_ACCESS_IN_BUCKET + Alias::BUCKETS;
-    /// The last stays empty, and serves for an absent operand.
-    pub const COUNT: usize =
-        (LOADS_TO_BUFFERS + Alias::BUCKETS * (Alias::SCOPES + 1) + 1).next_power_of_two();
+    pub const COUNT: usize = Opd::CODES;
+    // The last stays empty, and serves for an absent operand.
+    const _: () = assert!(LOADS_TO_BUFFERS + Alias::BUCKETS * (Alias::SCOPES + 1) < COUNT);
 
     /// `LOAD_TO_LDS` for one alias bucket, and for the loads of one scope or of none.
     pub fn load_to_buffer(bucket: usize, scope: Option<usize>) -> usize {
@@ -261,13 +261,11 @@ impl Tickets {
     fn latest_of<const N: usize>(&self, operands: &[Opd; N]) -> PerCounter {
         let mut latest = PerCounter::default();
         for opd in operands {
-            latest = latest.max(self.slots[usize::from(opd.code()) % slot::COUNT]);
+            latest = latest.max(self.slots[opd.code_index()]);
         }
         if Opd::any_is_tuple(operands) {
-            for opd in operands.iter().filter(|opd| opd.len() > 1 && opd.is_register()) {
-                for code in opd.range().skip(1) {
-                    latest = latest.max(self.slots[code]);
-                }
+            for opd in operands {
+                opd.for_each_further_register(|code| latest = latest.max(self.slots[code]));
             }
         }
         latest

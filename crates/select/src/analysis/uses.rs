@@ -25,15 +25,19 @@ pub struct Uses {
 /// Fills `uses` with an entry for each value.
 pub fn count(uses: &mut Vec<Uses>, body: &Body, loops: &Loops, uniformity: &Uniformity, target: &Target) {
     refill(uses, body.insts.len(), Uses::default());
+    let uses = &mut uses[..];
 
+    let has_loops = !loops.is_empty();
     for block in body.block_ids() {
         let id = loops.loop_of(block);
         let loop_start = if id.is_some() { body.blocks[loops[id].header.index()].start } else { 0 };
         let add_use = |entry: &mut Uses, used: Value, user: Opcode| {
             entry.count = entry.count.saturating_add(1);
             entry.other_than_sext |= user != Opcode::SExt;
-            entry.after_divergent_loop |= uniformity.has_left_loop(used, block);
-            entry.in_later_loop |= used.0 < loop_start;
+            if has_loops {
+                entry.after_divergent_loop |= uniformity.has_left_loop(used, block);
+                entry.in_later_loop |= used.0 < loop_start;
+            }
         };
         for value in body.values(block) {
             let inst = &body[value];

@@ -144,15 +144,23 @@ pub fn make(cx: &mut Context<'_>, op: Op, dst: Opd, sources: &[Src]) -> Inst {
             doubtful |= 1 << slot;
         }
     }
-    if doubtful != 0 {
+    if doubtful != 0 && !has_lone_mask(cx, op, sources, doubtful) {
         legalise(cx, &mut inst, sources, doubtful);
     }
     inst
 }
 
+/// Whether the only doubtful source is a lane mask that is in SGPRs already, as with most selects.
+#[inline(always)]
+fn has_lone_mask(cx: &Context<'_>, op: Op, sources: &[Src], doubtful: u8) -> bool {
+    let [_, _, mask] = sources else { return false };
+    doubtful == 0b100 && op == V_CNDMASK_B32 && mask.opd.is_virtual() && !cx.is_vector_src(*mask)
+}
+
 /// Replaces the sources of `inst` that have a bit in `doubtful`.
 fn legalise(cx: &mut Context<'_>, inst: &mut Inst, unordered: &[Src], mut doubtful: u8) {
-    let mut sources: [Src; 3] = std::array::from_fn(|slot| unordered.get(slot).copied().unwrap_or(Src::ZERO));
+    let source = |slot: usize| unordered.get(slot).copied().unwrap_or(Src::ZERO);
+    let mut sources = [source(0), source(1), source(2)];
     let has_high_half = sources.iter().any(|src| src.is_high());
     let sources = &mut sources[..unordered.len()];
     // In the short encodings, only the first source may be scalar.

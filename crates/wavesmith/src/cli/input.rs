@@ -9,7 +9,7 @@ use std::path::Path;
 use wavesmith::{Error, Source};
 
 pub fn is_standard(path: &Path) -> bool {
-    path == Path::new("-")
+    path.as_os_str() == "-"
 }
 
 /// What messages call it.
