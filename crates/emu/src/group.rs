@@ -68,8 +68,12 @@ impl<'p> Group<'p> {
         let count = dispatch.waves_in(id);
         let mut junk = Junk::new(dispatch.seed, number);
         let mut waves = Vec::from_iter((0..count).map(|index| dispatch.start_wave(id, index, &mut junk)));
-        let mut shared =
-            Shared::new(dispatch.memory, dispatch.image_base, Store::junk(dispatch.lds_bytes, &mut junk));
+        let mut shared = Shared::new(
+            dispatch.memory,
+            dispatch.image_base,
+            Store::junk(dispatch.lds_bytes + dispatch.lds_gaps.added(), &mut junk),
+        );
+        shared.lds_gaps = dispatch.lds_gaps.ranges();
         shared.host = dispatch.host.as_ref();
         shared.lds_watch = LdsWatch::new(count);
         let target = &program.descriptor.target;

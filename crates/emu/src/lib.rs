@@ -37,6 +37,7 @@ mod image;
 mod junk;
 mod lanes;
 mod launch;
+mod lds_gaps;
 mod limits;
 mod matrix_core;
 mod memory;

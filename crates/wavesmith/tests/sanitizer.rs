@@ -76,6 +76,9 @@ fn uninitialised_values_are_stopped_at_stores_addresses_and_branches() {
     );
     finds("uninitialised", [1, 8], "«|fresh[t] = t; __syncthreads();» out[t] = 0.5f * fresh[7 - t];");
     finds("uninitialised", [1, 8], "int x«| = 0»; if (t > one) x = 5; out[t] = x;");
+    for use_ in ["x * 4", "x & 15", "x >> 31", "x / 2"] {
+        finds("uninitialised", [1, 8], &format!("int x«| = 0»; if (t > one) x = t; out[t] = {use_};"));
+    }
     finds("uninitialised", [2, 8], "atomicAdd(«fresh|out», 1);");
     finds("uninitialised", [1, 8], "int x«| = 0»; if (t > one) x = 5; out[2 * t] = t; out[2 * t + 1] = x;");
     finds("uninitialised", [1, 8], "int4 v; v.x = v.y = v.z = «|v.w =» t; ((int4 *)out)[t] = v;");
@@ -224,6 +227,17 @@ fn each_lds_and_private_variable_has_its_own_bounds() {
 }
 
 #[test]
+fn each_local_argument_has_its_own_bounds() {
+    let source = "kernel void k(local int *a, local int *b, int at) { a[at] = 1; b[0] = 2; }";
+    let code = compiled("k.cl", source, &Target::new("gfx942").unwrap());
+    let run = |second: u32, at: i32| Launch::new().local(40).local(second).value(at.to_le_bytes()).run(&code);
+    assert!(run(4, 9).is_ok() && run(65536 - 48, 9).is_ok());
+    for at in [10, 12] {
+        assert!(run(64, at).unwrap_err().to_string().contains("[out-of-bounds]"));
+    }
+}
+
+#[test]
 fn a_barrier_needs_every_work_item() {
     finds("divergent-barrier", [1, 128], "out[t] = t; if («t|1» & one) __syncthreads(); out[t] += 1;");
     finds(
@@ -369,10 +383,12 @@ fn our_message_passing_works_on_every_chip_and_needs_each_cache_operation_and_wa
                 let text = [&lines[..index], &["s_nop 0"], &lines[index + 1..]].concat().join("\n");
                 let broken =
                     Assembler::new(&target).assemble(&Source::new("k.s", &text), Emit::CodeObject).unwrap();
-                let said = launch(broken.bytes(), shape, true, 0)
-                    .map_or_else(|error| error.to_string(), |_| String::new());
+                let said = launch(broken.bytes(), shape, true, 0).map_or_else(
+                    |error| error.to_string(),
+                    |report| report.warnings().iter().map(ToString::to_string).collect(),
+                );
                 assert!(
-                    said.contains("[missing-"),
+                    said.contains("[missing-") || said.contains("[cache-operation-order]"),
                     "{name} runs without `{}`: {said}\n{listing}",
                     lines[index]
                 );

@@ -8,6 +8,7 @@ use super::{Dispatch, put};
 use crate::image::{Kernel, Parameter};
 use crate::junk::Junk;
 use crate::launch::{Argument, Launch};
+use crate::lds_gaps::LdsGaps;
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::store::Store;
 
@@ -63,6 +64,8 @@ impl Dispatch<'_> {
                 if wanted == 1 { "" } else { "s" }
             ));
         }
+        self.lds_gaps =
+            LdsGaps::for_launch(self.lds_bytes, self.descriptor.target.lds_size(), &explicit, launch);
         for (index, (parameter, argument)) in explicit.into_iter().zip(&launch.arguments).enumerate() {
             let address = self.pass(Name { index, parameter }, parameter, argument, &mut bytes, junk)?;
             self.buffers.push(address);
@@ -108,8 +111,8 @@ impl Dispatch<'_> {
             Argument::Local(_) if size != 4 => return Err(format!("{name} is not a pointer to LDS")),
             Argument::Local(length) => {
                 let start = self.lds_bytes.next_multiple_of(parameter.pointee_align.clamp(16, 1 << 16));
+                put(bytes, offset, size, self.lds_gaps.place(self.lds_bytes, start) as u64);
                 self.lds_bytes = start + *length as usize;
-                put(bytes, offset, size, start as u64);
                 return Ok(None);
             }
             _ if size != 8 => {

@@ -18,6 +18,7 @@ use crate::hostcall::{Heap, HostCalls};
 use crate::image::{Image, Kernel};
 use crate::junk::Junk;
 use crate::launch::{Argument, Launch};
+use crate::lds_gaps::LdsGaps;
 use crate::limits::{self, MAX_WORKGROUPS};
 use crate::memory::{Memory, Owner, PRIVATE_APERTURE, READ_ONLY, Region, SHARED_APERTURE};
 use crate::printf::{self, Printed};
@@ -46,6 +47,7 @@ pub(crate) struct Dispatch<'a> {
     /// checked, the launch's first wave starts here.
     prologue: Option<u64>,
     pub lds_bytes: usize,
+    pub lds_gaps: LdsGaps,
     /// The most workgroups that may run at once.
     pub max_resident: usize,
     pub seed: u64,
@@ -205,6 +207,7 @@ impl<'a> Dispatch<'a> {
             entry: entry + if has_prologue { PRELOAD_PROLOGUE_BYTES } else { 0 },
             prologue: runs_prologue.then_some(entry),
             lds_bytes: descriptor.lds_bytes as usize + launch.lds as usize,
+            lds_gaps: LdsGaps::default(),
             max_resident,
             seed: launch.seed,
             races: launch.races.then(LaunchHistory::default),

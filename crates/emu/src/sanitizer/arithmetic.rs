@@ -159,7 +159,9 @@ pub(super) fn run(registers: &mut Registers, step: &Step, wave: &mut Wave, share
         let mut words = operands.part(&bits, code).iter().zip(operands.part(&flipped, code));
         words.any(|(all, flipped)| all != flipped && all & 0xff != 0)
     });
-    origin.is_computed |= compares || mixes && half_operation(step.inst.op).is_none() && !is_packed_f32(step);
+    origin.is_computed |= compares
+        || multiplies(step, &operands, &bits)
+        || mixes && half_operation(step.inst.op).is_none() && !is_packed_f32(step);
     let results =
         class.writes.iter().flat_map(|span| span.codes()).filter(|&code| code < EXEC || is_vector(code));
     for code in results.chain((class.unit == Unit::Scalar).then_some(SCC)) {
@@ -168,6 +170,18 @@ pub(super) fn run(registers: &mut Registers, step: &Step, wave: &mut Wave, share
         registers.assign(code, lanes_used(class, exec), operands.part(&bits, code), origin);
     }
     Ok(())
+}
+
+/// Whether a shift has moved a whole word with no value by part of a byte, which no copy of padding does.
+fn multiplies(step: &Step, operands: &Operands, bits: &[u32]) -> bool {
+    use wavesmith_isa::op::*;
+    let is_scaled =
+        |&word: &u32| word.count_zeros() == word.trailing_zeros() && !word.trailing_zeros().is_multiple_of(8);
+    let is_shift = |op| matches!(op, V_LSHLREV_B32 | V_LSHLREV_B64 | S_LSHL_B32 | S_LSHL_B64);
+    let inst = &step.inst;
+    let shifted =
+        [(inst.op, inst.dst[0]), (inst.dual.op, inst.dual.dst)].into_iter().filter(|&(op, _)| is_shift(op));
+    shifted.flat_map(|(_, result)| operands.part(bits, result.code.into())).any(is_scaled)
 }
 
 fn is_packed_f32(step: &Step) -> bool {

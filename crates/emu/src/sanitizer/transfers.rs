@@ -10,6 +10,7 @@ use crate::bits::sign_extend;
 use crate::class::{Traits, Unit};
 use crate::fault::Outcome;
 use crate::lanes::{MAX_LANES, lanes_of};
+use crate::memory::NEVER_WRITTEN;
 use crate::opcode::atomic::atomic;
 use crate::opcode::memory::{Portion, plain_move};
 use crate::program::Program;
@@ -72,9 +73,13 @@ pub(super) fn start(
         unset.rows[row] = registers.bits(code).map(|bits| bits >> shift & stored_bits);
         // Padding is never computed with, and never comes first.
         let is_never_padding = origin.is_computed || matches!(origin.source, Source::PastEnd(..));
+        // A bit field in a new allocation is written together with its neighbours, which may have no value yet.
+        let is_in_place =
+            matches!(origin.source, Source::Device(address) if !NEVER_WRITTEN.contains(&address));
+        let first = if is_in_place { 0xff } else { 1 };
         let starts_object = || !program.continues_store(step.address);
         let is_unfit = |bits: u32| {
-            if is_never_padding { bits != 0 } else { row == 0 && bits & 0xff == 0xff && starts_object() }
+            if is_never_padding { bits != 0 } else { row == 0 && bits & first == first && starts_object() }
         };
         let unfit: u64 =
             lanes_of(exec).filter(|&lane| is_unfit(unset.rows[row][lane])).map(|lane| 1 << lane).sum();

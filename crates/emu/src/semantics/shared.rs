@@ -1,5 +1,7 @@
 //! What an instruction can reach besides its own wave.
 
+use std::ops::Range;
+
 use super::kernel::Alu;
 use crate::check::{GlobalWatch, LdsWatch, Races};
 use crate::cluster::Membership;
@@ -30,6 +32,8 @@ pub(crate) struct Shared<'a> {
     /// Where the code object is mapped.
     pub image_base: u64,
     pub lds: Store,
+    /// The parts of `lds` that belong to no variable or argument.
+    pub lds_gaps: &'a [Range<u64>],
     pub monitor: Monitor,
     pub lds_watch: LdsWatch,
     /// If the workgroup has a barrier, and its waves have different vector caches.
@@ -57,6 +61,7 @@ impl<'a> Shared<'a> {
             host: None,
             image_base,
             lds,
+            lds_gaps: &[],
             monitor: Monitor::default(),
             lds_watch: LdsWatch::new(1),
             global_watch: None,

@@ -123,6 +123,8 @@ impl CacheOperation {
 pub(super) struct Caches {
     /// The distance between the waves of one workgroup.
     pub within_workgroup: Scope,
+    /// The waves of one workgroup see each other's stores with no wait.
+    pub is_in_order: bool,
     /// Plain stores stay in the far cache.
     pub needs_write_back: bool,
     /// Up to this distance, an atomic store is encoded as a plain one.
@@ -141,6 +143,7 @@ impl Caches {
         };
         Self {
             within_workgroup: if is_spread { Scope::Workgroup } else { Scope::Unit },
+            is_in_order: !is_spread && !target.has(Feature::UnitReordersAcquires),
             needs_write_back: target.has(Feature::ScopeBitsSc0Sc1)
                 || target.has(Feature::AgentScopeWriteBack),
             unmarked_stores,

@@ -147,9 +147,9 @@ impl Waves {
         if self.caches.within_workgroup == Scope::Unit { 0 } else { wave }
     }
 
-    /// Within one compute unit, accesses stay in order with no wait.
+    /// Within one compute unit of most chips, accesses stay in order with no wait.
     pub fn within_workgroup(&self, progress: Progress) -> Progress {
-        let is_in_order = self.caches.within_workgroup == Scope::Unit;
+        let is_in_order = self.caches.is_in_order;
         Progress { finished: if is_in_order { progress.issued } else { progress.finished }, ..progress }
     }
 
@@ -222,8 +222,10 @@ impl Waves {
     pub fn release_of(&self, write: Access) -> impl Fn(Progress) -> bool + Copy + use<> {
         let distance = self.distance(write.actor);
         let needs_write_back = distance == Scope::Device && self.caches.needs_write_back;
+        let goes_far_enough =
+            write.manner.scope >= distance && (write.manner.scope > Scope::Unit || self.caches.is_in_order);
         move |progress| match distance {
-            _ if write.manner.scope >= distance => progress.issued >= write.time,
+            _ if goes_far_enough => progress.issued >= write.time,
             _ if needs_write_back => progress.written_back >= write.time,
             _ => progress.finished >= write.time,
         }

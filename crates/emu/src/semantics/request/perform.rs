@@ -68,7 +68,7 @@ impl Request<'_> {
                 format!("{noun} of {size} bytes at offset {offset} is outside the {len} bytes of {what}");
             Trap::new(Check::OutOfBounds, message)
         };
-        let Shared { memory, lds, data, traffic, global_watch, monitor, unset, .. } = shared;
+        let Shared { memory, lds, lds_gaps, data, traffic, global_watch, monitor, unset, .. } = shared;
         let data = &mut data[self.word..];
         match self.space {
             Space::Global => {
@@ -134,6 +134,14 @@ impl Request<'_> {
                 let window = Window { store: lds, base: 0, first_word: 0, len: lds.len() };
                 if writes || self.load_plainly(wave, window, data).is_none() {
                     self.each(operation, data, unset, monitor, |offset, _| {
+                        let end = offset.saturating_add(if block == 1 { size as u64 } else { 1 });
+                        if lds_gaps.iter().any(|gap| offset < gap.end && gap.start < end) {
+                            let message = format!(
+                                "{} of {size} bytes at LDS offset {offset} is outside the `local` arguments",
+                                operation.noun()
+                            );
+                            return Err(Trap::new(Check::OutOfBounds, message));
+                        }
                         match fits(offset, size, lds.len(), block) {
                             true => Ok(Place::whole(lds, offset as usize)),
                             false => Err(outside(offset, "LDS", lds.len())),
