@@ -62,6 +62,8 @@ pub struct Pipeline {
     open: Option<OpenHint>,
     /// The cycles that a vector instruction takes to issue.
     issue_cycles: u32,
+    /// What a WMMA adds to the count of transcendentals: on gfx1250, hints count it as one.
+    trans_per_matrix: u32,
 }
 
 impl Pipeline {
@@ -140,7 +142,10 @@ impl Pipeline {
             Kind::Salu | Kind::Smem => {}
             _ if inst.op.is(Flags::WAIT) => {}
             // It outlasts the pipeline, or waits for it to drain.
-            _ => self.now += TRANS_LATENCY,
+            kind => {
+                self.now += TRANS_LATENCY;
+                self.issued_trans += if kind == Kind::Matrix { self.trans_per_matrix } else { 0 };
+            }
         }
         self.now += if inst.kind.is_valu() { self.issue_cycles } else { 1 };
         // A pseudo-instruction may be several real ones, so no hint can skip it.
@@ -175,6 +180,7 @@ pub fn add_hints(code: &mut Code, pipeline: &mut Pipeline, target: &Target) {
     }
     pipeline.now += TRANS_LATENCY;
     pipeline.issue_cycles = target.wave_size() / 32;
+    pipeline.trans_per_matrix = target.has(Feature::CoexecutionHazards).into();
     code.stream(|_, _, insts, out| {
         let mut position = 0;
         let mut clause_end = 0;

@@ -10,6 +10,8 @@ mod avoided_forms;
 mod calls;
 #[path = "execute/errata.rs"]
 mod errata;
+#[path = "execute/high_vgprs.rs"]
+mod high_vgprs;
 #[path = "execute/intrinsics.rs"]
 mod intrinsics;
 #[path = "execute/lanes.rs"]
@@ -29,7 +31,7 @@ mod tuning;
 
 use wavesmith::{Compiler, Emit, Launch, Options, Source, Target};
 
-const TARGETS: [(&str, &str); 13] = [
+const TARGETS: [(&str, &str); 14] = [
     ("gfx700", ""),
     ("gfx803", ""),
     ("gfx900", ""),
@@ -43,6 +45,7 @@ const TARGETS: [(&str, &str); 13] = [
     ("gfx1100", "+wavefrontsize64"),
     ("gfx1170", ""),
     ("gfx1201", ""),
+    ("gfx1250", ""),
 ];
 const LANES: u32 = 80;
 

@@ -67,6 +67,8 @@ impl Blocks {
 pub enum CopyKey {
     One(Piece, Bank),
     Two(Pair, Bank),
+    /// Four VGPRs of zeros.
+    Zeros,
     /// A factor of matrix multiplies, in VGPRs.
     Factor(Value),
     /// The descriptor of an image or of a sampler, in SGPRs.

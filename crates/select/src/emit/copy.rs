@@ -5,7 +5,7 @@
 
 use wavesmith_ir::{Block, Value};
 use wavesmith_isa::op::*;
-use wavesmith_isa::{OperandType, inline_constant};
+use wavesmith_isa::{Feature, OperandType, inline_constant};
 use wavesmith_mir::{Bank, Inst, Kind, Marks, Opd, Payload};
 
 use crate::analysis::modes::Mode;
@@ -72,6 +72,12 @@ pub fn materialise(cx: &mut Context<'_>, pieces: &[Piece], bank: Bank) -> Opd {
     let key = match *pieces {
         [only] => Some(CopyKey::One(only, bank)),
         [low, high] => Some(CopyKey::Two([low, high], bank)),
+        // With so many VGPRs, keeping four costs less than making them for each store.
+        [Piece::ZERO, Piece::ZERO, Piece::ZERO, Piece::ZERO]
+            if bank == Bank::Vector && cx.has(Feature::Vgprs1024) =>
+        {
+            Some(CopyKey::Zeros)
+        }
         _ => None,
     };
     let budget = if bank == Bank::Scalar { HOISTED_SGPRS } else { HOISTED_VGPRS };

@@ -23,12 +23,15 @@ pub fn select(cx: &mut Context<'_>, call: Call<'_>) -> Result<()> {
     }
     let pointer = call.operands[0];
     let address = match op {
-        DS_READ_B64_TR_B4 | DS_READ_B96_TR_B6 | DS_READ_B64_TR_B8 | DS_READ_B64_TR_B16 => {
+        DS_READ_B64_TR_B4 | DS_READ_B96_TR_B6 | DS_READ_B64_TR_B8 | DS_READ_B64_TR_B16 | DS_LOAD_TR4_B64
+        | DS_LOAD_TR6_B96 | DS_LOAD_TR8_B64 | DS_LOAD_TR16_B128 => {
             let (base, offset) = cx.matches_with_constant(pointer, Opcode::PtrAdd).unwrap_or((pointer, 0));
             cx.accesses.lds_store = None;
             address::lds(cx, base, offset as i32, opcodes::WIDEST_ACCESS)
         }
-        GLOBAL_LOAD_TR_B64 | GLOBAL_LOAD_TR_B128 => address::global_pointer(cx, pointer),
+        GLOBAL_LOAD_TR4_B64 | GLOBAL_LOAD_TR6_B96 | GLOBAL_LOAD_TR_B64 | GLOBAL_LOAD_TR_B128 => {
+            address::global_pointer(cx, pointer)
+        }
         _ => return with_controls(cx, call, op),
     };
     let dst = cx.mir.vgpr(call.ty.dwords());

@@ -109,7 +109,24 @@ fn held_part(cx: &Context<'_>, op: Op, offset: i32, bytes: u32) -> i32 {
 
 /// The address of a pointer to global memory, with no offset.
 pub fn global_pointer(cx: &mut Context<'_>, pointer: Value) -> Address {
-    global(cx, pointer, Value::NONE, 0)
+    with_signed_lane_offset(cx, pointer).unwrap_or_else(|| global(cx, pointer, Value::NONE, 0))
+}
+
+/// A scalar base and 32 signed bits for each lane, where the chip adds those and `pointer` is their sum.
+fn with_signed_lane_offset(cx: &mut Context<'_>, pointer: Value) -> Option<Address> {
+    if !cx.has(Feature::SignedGlobalLaneOffset) || cx.ty(pointer).bits() != 64 {
+        return None;
+    }
+    let [base, distance, _] = cx.matches(pointer, Opcode::PtrAdd)?.args;
+    let extension = cx.matches(distance, Opcode::SExt).or(cx.matches(distance, Opcode::ZExt))?;
+    let lane_offset = extension.args[0];
+    let is_signed = extension.op == Opcode::SExt || cx.body.facts(lane_offset).is_non_negative();
+    if !is_signed || cx.ty(lane_offset).bits() != 32 || !read::is_scalar(cx, base) {
+        return None;
+    }
+    let vector = read::vgprs(cx, lane_offset);
+    let base = read::pair(cx, base);
+    Some(Address { base: copy::to_sgprs(cx, &base), ..Address::new(MemoryKind::Global, vector, 0) })
 }
 
 fn global(cx: &mut Context<'_>, pointer: Value, lane_offset: Value, offset: i32) -> Address {

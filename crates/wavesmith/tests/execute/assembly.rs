@@ -38,7 +38,9 @@ fn file_scope_assembly_defines_data_and_functions() {
           %flipped = call i32 @flip(i32 %id)
           %sum = add i32 %a, %b
           %result = add i32 %sum, %flipped";
-    check(&(module.to_owned() + &kernel(body, "")), |id| 9500 + (id ^ 5));
+    // That chip has no `s_waitcnt`.
+    let targets = super::TARGETS.into_iter().filter(|target| target.0 != "gfx1250");
+    super::check_on(targets, &(module.to_owned() + &kernel(body, "")), |id| 9500 + (id ^ 5));
 }
 
 #[test]
