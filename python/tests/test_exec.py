@@ -36,7 +36,9 @@ def build(on_gpu: Shell, processor: str = "gfx1100", command: str = "cargo") -> 
     on_gpu("cc", "-w", "-I", HEADERS, SOURCES / "runtime.c", "-lamdhip64", "-pthread", "-o", "runtime", command=command)
 
 
-@pytest.mark.parametrize(("command", "processor", "lanes"), [("cargo", "gfx942", 64), ("pip", "gfx1100", 32)])
+@pytest.mark.parametrize(
+    ("command", "processor", "lanes"), [("cargo", "gfx942", 64), ("pip", "gfx1100", 32), ("pip", "gfx1250", 32)]
+)
 def test_the_runtime_serves_a_c_program(on_gpu: Shell, command: str, processor: str, lanes: int) -> None:
     build(on_gpu, processor, command)
     said = {

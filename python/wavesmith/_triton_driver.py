@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from triton.backends.amd.driver import ty_to_cpp
 from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase, decompose_descriptor, expand_signature
 
-from . import _native
+from . import _native, _tensor_descriptor
 from ._build import inspect
 from ._device import Device, Module, Report
 from ._errors import translated
@@ -107,19 +107,34 @@ def _regions(tensors: dict[str, Any]) -> list[tuple[int, int, bool, str]]:
     return regions
 
 
-def _flattened(name: str, kind: Any, value: Any) -> Iterator[tuple[str, str, Any]]:
-    """The name, the type and the value of each of the kernel's parameters that one argument becomes."""
+class _Descriptor(NamedTuple):
+    base: Any
+    encoded: bytes
+
+
+def _flattened(name: str, kind: Any, value: Any, layouts: Iterator[Any], waves: int) -> Iterator[tuple[str, str, Any]]:
+    """The name, the type and the value of each of the kernel's parameters that one argument becomes.
+
+    On a chip with tensor copies, `layouts` has an item for each tensor descriptor.
+    """
     if isinstance(kind, tuple):
         for index, (part, item) in enumerate(zip(kind, value, strict=True)):
-            yield from _flattened(f"{name}[{index}]", part, item)
+            yield from _flattened(f"{name}[{index}]", part, item, layouts, waves)
     elif kind.startswith("tensordesc"):
-        for part, item in zip(expand_signature([kind], None, "tensordesc"), decompose_descriptor(value), strict=True):
+        if layout := next(layouts, None):
+            encoded = _tensor_descriptor.encode(value.base.data_ptr(), value.shape, value.strides, layout, waves)
+            items = [_Descriptor(value.base, encoded), *value.shape, *value.strides]
+        else:
+            items = decompose_descriptor(value)
+        for part, item in zip(expand_signature([kind], layout, "*tensordesc"), items, strict=True):
             yield name, part, item
     elif kind != "constexpr":
         yield name, kind, value
 
 
 def _packed(kind: str, value: Any) -> bytes:
+    if isinstance(value, _Descriptor):
+        return value.encoded
     if kind.startswith("*"):
         address = value if isinstance(value, int) else 0 if value is None else as_tensors(value).data_ptr()
         return struct.pack("<Q", address)
@@ -151,7 +166,9 @@ class _Launcher:
         # Each of Triton's programs is a cluster.
         x *= self.metadata.num_ctas
         named = zip(self.signature.items(), arguments, strict=True)
-        parameters = [it for (name, kind), value in named for it in _flattened(str(name), kind, value)]
+        layouts = iter(getattr(self.metadata, "tensordesc_meta", None) or [])
+        waves = self.metadata.num_warps
+        parameters = [it for (name, kind), value in named for it in _flattened(str(name), kind, value, layouts, waves)]
         for purpose in ["global", "profile"]:
             size = x * y * z * getattr(self.metadata, f"{purpose}_scratch_size")
             scratch = _aligned(size, getattr(self.metadata, f"{purpose}_scratch_align")) if size else None
@@ -210,6 +227,7 @@ class Driver(DriverBase):  # type: ignore[misc]
                 block=metadata.num_warps * metadata.warp_size,
                 lds=metadata.shared,
                 cooperative=metadata.launch_cooperative_grid,
+                cluster=metadata.num_ctas,
                 **self.checks,
             )
             self.cycles += self.last_report.cycles

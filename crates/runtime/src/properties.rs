@@ -34,7 +34,7 @@ pub enum Layout {
 type Fact = (u32, [u32; 2], usize, u64);
 
 #[rustfmt::skip]
-fn facts(target: &Target) -> [Fact; 57] {
+fn facts(target: &Target) -> [Fact; 58] {
     let [major, minor, _] = target.processor().version();
     let lanes = u64::from(target.wave_size());
     let waves = u64::from(target.max_waves_per_simd() * SIMDS_IN_MULTIPROCESSOR);
@@ -75,6 +75,7 @@ fn facts(target: &Target) -> [Fact; 57] {
         (   23, [ 360,  328], 4, major.into()), // major
         (   61, [ 364,  332], 4, minor.into()), // minor
         ( NONE, [1428,  356], 4, ARCHITECTURE_FLAGS), // arch
+        ( NONE, [ 772, NONE], 4, target.has(Feature::Clusters).into()), // clusterLaunch
         (   67, [ 584,  368], 4, 1), // pciBusID
         (   81, [ 368,  720], 8, 256), // textureAlignment
         (   82, [ 376,  728], 8, PITCH_ALIGNMENT as u64), // texturePitchAlignment

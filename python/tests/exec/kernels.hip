@@ -15,7 +15,7 @@ extern "C" __global__ void reverse(int *x) {
   cooperative_groups::this_grid().sync();
   x[gridDim.x - 1 - blockIdx.x] = own;
 }
-#if !__gfx942__
+#if !__HIP_NO_IMAGE_SUPPORT
 extern "C" __global__ void sample(float *out, hipTextureObject_t plane, hipTextureObject_t line, hipSurfaceObject_t surface) {
   out[0] = tex2D<float>(plane, 2.0f, 1.5f);
   out[1] = tex2D<float>(plane, 9.5f, 0.5f);
