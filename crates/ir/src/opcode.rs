@@ -62,11 +62,6 @@ pub enum Opcode {
     ByteSwap,
     FShl,
     FShr,
-    /// Compares by an [`IntCond`](crate::IntCond). Pointers compare too.
-    ICmp,
-    /// `(condition, if true, if false)`.
-    Select,
-    Freeze,
 
     // These, divisions and conversions may state a `Rounding`.
     FAdd,
@@ -120,6 +115,12 @@ pub enum Opcode {
     FpToUi,
     SiToFp,
     UiToFp,
+
+    /// Compares by an [`IntCond`](crate::IntCond). Pointers compare too.
+    ICmp,
+    /// `(condition, if true, if false)`.
+    Select,
+    Freeze,
     /// Between types of one size, pointers and integers included.
     Bitcast,
 
@@ -255,6 +256,18 @@ impl Opcode {
             || matches!(self, Floor | Ceil | FTrunc | RoundEven | Round)
             || matches!(self, Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Pow | PowI)
             || matches!(self, Ldexp | FrexpMant | FrexpExp | Canonicalize)
+    }
+
+    /// Whether it makes a number of numbers, and so has nothing to do with pointers or memory.
+    #[inline(always)]
+    pub const fn is_numeric(self) -> bool {
+        use Opcode::*;
+        let converts =
+            matches!(self, Trunc | ZExt | SExt | FpTrunc | FpExt | FpToSi | FpToUi | SiToFp | UiToFp);
+        self.is_integer_arithmetic()
+            | self.is_float_arithmetic()
+            | matches!(self, IsFpClass | FCmp)
+            | converts
     }
 
     /// Whether it reads, writes or orders memory, with an [`Access`](crate::Access) as its payload.

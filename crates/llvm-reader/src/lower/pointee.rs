@@ -19,7 +19,7 @@ pub fn name_pointees(kernel: &mut Function, types: &Types) {
     let mut origins = vec![NO_ARGUMENT; body.insts.len()];
     // For each argument, the type of its accesses, which is void if they differ.
     let mut elements: Vec<Option<Type>> = vec![None; arguments.len()];
-    for (index, inst) in body.insts.iter().enumerate() {
+    for (index, inst) in body.insts.iter().enumerate().filter(|(_, inst)| !inst.op.is_numeric()) {
         let origin = |value: Value| origins.get(value.index()).copied().unwrap_or(NO_ARGUMENT);
         let accessed = match inst.op {
             Opcode::PtrAdd | Opcode::AddrSpaceCast => {
@@ -49,7 +49,7 @@ pub fn name_pointees(kernel: &mut Function, types: &Types) {
         if let Some(element) = element.filter(|element| element.is_float())
             && is_unnamed_pointer
         {
-            argument.type_name = format!("ptr to {}", types.name(element.into()));
+            argument.type_name = ["ptr to ", &types.name(element.into())].concat();
         }
     }
 }

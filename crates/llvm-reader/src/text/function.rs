@@ -7,7 +7,7 @@ use super::cursor::owned_name;
 use super::names::Name;
 use super::outline::{Entity, Kind};
 use super::parser::Parser;
-use super::window::has;
+use super::window::{self, has};
 use crate::lower::attributes::FunctionAttributes;
 use crate::lower::metadata::{Attachment, Lowered};
 use crate::lower::{Parameter, Signature, Ty, Typed};
@@ -218,7 +218,11 @@ impl Parser<'_, '_> {
         } else if name.is_some() {
             return Err(self.lower.error("this instruction gives no value to name"));
         }
-        while self.cursor.eat(b',') {
+        while self.cursor.peek() == b',' {
+            if self.common_attachment().is_some() {
+                continue;
+            }
+            self.cursor.expect(b',')?;
             self.attachment(Lowered { block, first, end: self.lower.builder.body.insts.len() as u32 })?;
         }
         Ok(())
@@ -236,6 +240,15 @@ impl Parser<'_, '_> {
         let name = self.numbered(name);
         let block = self.block_named(name)?;
         self.lower.begin_block(block)
+    }
+
+    /// Reads `, !tbaa !7`, which most of clang's accesses have and which we do not use.
+    #[inline(never)]
+    fn common_attachment(&mut self) -> Option<()> {
+        const START: &[u8; 9] = b", !tbaa !";
+        let window = self.cursor.full_window().filter(|window| has(window, 0, START))?;
+        let (number, end) = window::number::<6>(window, START.len())?;
+        self.outline.node(number).map(|_| self.cursor.pass(window, end))
     }
 
     #[inline(never)]

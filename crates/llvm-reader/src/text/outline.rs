@@ -72,6 +72,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Where the metadata node with this number starts.
+    #[inline]
     pub fn node(&self, number: u64) -> Option<usize> {
         // Nodes are nearly always numbered from 0 without gaps.
         let index = match self.metadata.get(number as usize) {

@@ -44,6 +44,9 @@ pub fn largest_access(env: &Env, space: Space, align_log2: u8, wanted: u32) -> u
         12 => align >= 16,
         _ => has_wide_lds && align >= if is_lds { 8 } else { 16 },
     };
+    if matches!(wanted, 2 | 4 | 8 | 16) && allows(wanted) {
+        return wanted;
+    }
     [16, 12, 8, 4, 2].into_iter().find(|&size| size <= wanted && allows(size)).unwrap_or(1)
 }
 

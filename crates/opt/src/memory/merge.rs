@@ -258,7 +258,7 @@ impl Merger {
             let start = site.constant - first.constant;
             // An element that straddles dwords would have to be pieced together.
             if start > i64::from(end)
-                || start % i64::from(site.bytes.min(4)) != 0
+                || !(start as u32).is_multiple_of(site.bytes.min(4))
                 || start as u32 + site.bytes > MAX_RUN_BYTES
             {
                 break;

@@ -254,10 +254,10 @@ impl Emit<'_> {
         let group = &addresses.groups[group as usize];
         if !split.is_available(rw) {
             let terms = addresses.terms[group.terms.clone()].iter();
-            let mut terms: SmallVec<[_; 8]> =
-                terms.map(|term| NestedTerm { depth: depths.of(term.value), term: *term }).collect();
+            let mut nested = SmallVec::<[_; 8]>::new();
+            terms.for_each(|term| nested.push(NestedTerm { depth: depths.of(term.value), term: *term }));
             let may_be_scalar = access.flags.contains(AccessFlags::INVARIANT) && access.align_log2 >= 2;
-            *split = Split::new(rw, self.env, group, &mut terms, may_be_scalar);
+            *split = Split::new(rw, self.env, group, &mut nested, may_be_scalar);
         }
         let (Operands { base, lane }, offset) = split.at(rw, constant - group.hidden);
         Address { base, lane, access: Access { offset, ..access } }

@@ -158,11 +158,13 @@ impl Division {
             if pointer.bits() == 32 || !entry.term.is_wide(body) && span() < 1 << 32 {
                 division.min = division.min.saturating_add(low);
                 division.max = division.max.saturating_add(high);
-                division.narrow.insert(0, entry);
+                division.narrow.push(entry);
             } else {
-                division.wide.insert(0, entry);
+                division.wide.push(entry);
             }
         }
+        division.narrow.reverse();
+        division.wide.reverse();
         division
     }
 
@@ -235,18 +237,20 @@ impl Split {
         Self { operands, included, lane_room, window, last_added: 0, last_operands: operands }
     }
 
+    #[inline]
     pub fn is_available(&self, rw: &Rewriter) -> bool {
         self.operands.is_available(rw)
     }
 
     /// The operands and the immediate of the address with `constant`.
+    #[inline]
     pub fn at(&mut self, rw: &mut Rewriter, constant: i64) -> (Operands, i32) {
         let window_size = self.window.most - self.window.least + 1;
         let rest = constant - self.included;
-        let added = (rest - self.window.least).div_euclid(window_size) * window_size;
-        if added == 0 {
+        if (self.window.least..=self.window.most).contains(&rest) {
             return (self.operands, rest as i32);
         }
+        let added = (rest - self.window.least).div_euclid(window_size) * window_size;
         if added != self.last_added || !self.last_operands.is_available(rw) {
             let Operands { base, lane } = self.operands;
             self.last_added = added;

@@ -7,6 +7,7 @@
 //! walk then sees blocks in reverse post-order, so what a slot holds is its latest definition in a block that
 //! dominates the current one.
 
+mod buckets;
 mod indexed;
 mod slots;
 

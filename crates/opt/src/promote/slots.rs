@@ -6,8 +6,9 @@
 
 use std::ops::Range;
 
-use wavesmith_ir::{Block, Body, Inst, Opcode::*, Type, Value, sign_extend};
+use wavesmith_ir::{Block, Body, Opcode::*, Type, Value, sign_extend};
 
+use super::buckets::Buckets;
 use crate::env::{MAX_VECTOR_DWORDS, has_regular_elements};
 use crate::rewrite::Rewriter;
 
@@ -70,8 +71,8 @@ pub struct Slots {
     pub slots: Vec<Slot>,
     /// Whether [`Indices::Any`] would let an object be promoted that has variable indices.
     pub has_indexed_candidates: bool,
-    /// Sorted: each block with each slot that it has a parameter for.
-    params: Vec<(Block, u32)>,
+    /// For each block, the slots that it has parameters for.
+    params: Buckets<u32>,
     touches: Vec<Touch>,
     /// The pointers of accesses that were not traced to an alloca.
     strays: Vec<Value>,
@@ -79,10 +80,10 @@ pub struct Slots {
     cuts: Vec<u64>,
     /// Where accesses start, and their types.
     cut_types: Vec<(u64, Type)>,
-    /// Each slot with each block that stores to it.
-    stores: Vec<(u32, Block)>,
-    /// Sorted: each block with each block of its dominance frontier.
-    frontiers: Vec<(Block, Block)>,
+    /// For each slot, the blocks that store to it.
+    stores: Buckets<Block>,
+    /// The dominance frontier of each block.
+    frontiers: Buckets<Block>,
     marks: Vec<u32>,
     work: Vec<Block>,
 }
@@ -102,14 +103,6 @@ fn constant_offset(body: &Body, value: Value, depth: u32) -> Option<i64> {
     Some(sign_extend(result as u64, inst.ty.bits().min(64)))
 }
 
-/// False for arithmetic and conversions, which most instructions are.
-#[inline(always)]
-fn may_involve_pointer(inst: &Inst) -> bool {
-    let op = inst.op;
-    let converts = matches!(op, Trunc | ZExt | SExt | FpTrunc | FpExt | FpToSi | FpToUi | SiToFp | UiToFp);
-    !(op.is_integer_arithmetic() || op.is_float_arithmetic() || converts || matches!(op, Const | Param))
-}
-
 /// An object and an offset in it as one number, which sorts quickly and to which a size can be added.
 fn cut_key(object: u32, offset: u32) -> u64 {
     u64::from(object) << 32 | u64::from(offset)
@@ -117,11 +110,6 @@ fn cut_key(object: u32, offset: u32) -> u64 {
 
 fn object_of(cut_key: u64) -> usize {
     (cut_key >> 32) as usize
-}
-
-/// Where the entries of `block` lie in `sorted`.
-fn run_of<T>(sorted: &[(Block, T)], block: Block) -> Range<usize> {
-    sorted.partition_point(|&(own, _)| own < block)..sorted.partition_point(|&(own, _)| own <= block)
 }
 
 impl Slots {
@@ -133,13 +121,14 @@ impl Slots {
     }
 
     /// The numbers of the parameters that `block` gains.
+    #[inline]
     pub fn params(&self, block: Block) -> Range<usize> {
-        run_of(&self.params, block)
+        self.params.range(block.0)
     }
 
+    #[inline]
     pub fn param_slot(&self, number: usize) -> usize {
-        let (_, slot) = self.params[number];
-        slot as usize
+        self.params.items[number] as usize
     }
 
     /// The slots that an access covers.
@@ -205,7 +194,7 @@ impl Slots {
         self.touches.clear();
         for block in body.block_ids() {
             for (value, inst) in body.insts_of(block) {
-                if !may_involve_pointer(inst) || !rw.uses.is_live(value) {
+                if inst.op.is_numeric() || inst.op == Const || !rw.uses.is_live(value) {
                     continue;
                 }
                 let place = *self.places.get(inst.args[0].index()).unwrap_or(&NOWHERE);
@@ -324,29 +313,27 @@ impl Slots {
     }
 
     fn find_frontiers(&mut self, rw: &Rewriter) {
-        self.frontiers.clear();
         self.marks.clear();
         self.marks.resize(rw.src.blocks.len(), u32::MAX);
         for join in rw.src.block_ids() {
             for mut block in rw.cfg.preds(join).iter().copied() {
                 while block != rw.dominators.idom(join) && self.marks[block.index()] != join.0 {
                     self.marks[block.index()] = join.0;
-                    self.frontiers.push((block, join));
+                    self.frontiers.add(block.0, join);
                     block = rw.dominators.idom(block);
                 }
             }
         }
-        self.frontiers.sort_unstable();
+        self.frontiers.sort(rw.src.blocks.len());
         self.marks.fill(u32::MAX);
     }
 
     fn place_params(&mut self, rw: &Rewriter) {
-        self.params.clear();
         if rw.src.blocks.len() == 1 {
-            return;
+            return self.params.sort(1);
         }
         self.find_frontiers(rw);
-        self.stores.clear();
+
         for touch in &self.touches {
             for index in self.covered(touch.place, touch.ty) {
                 let slot = &mut self.slots[index];
@@ -354,25 +341,23 @@ impl Slots {
                     slot.crosses_blocks |= !touch.is_store || touch.place.offset == VARIABLE;
                     if touch.is_store {
                         slot.last_store = touch.block;
-                        self.stores.push((index as u32, touch.block));
+                        self.stores.add(index as u32, touch.block);
                     }
                 }
             }
         }
-        self.stores.retain(|&(slot, _)| self.slots[slot as usize].crosses_blocks);
-        self.stores.sort_unstable();
-        for stores in self.stores.chunk_by(|(a, _), (b, _)| a == b) {
-            let (slot, _) = stores[0];
-            self.work.extend(stores.iter().map(|&(_, block)| block));
+        self.stores.sort(self.slots.len());
+        for (slot, _) in (0..).zip(&self.slots).filter(|(_, slot)| slot.crosses_blocks) {
+            self.work.extend_from_slice(self.stores.get(slot));
             while let Some(block) = self.work.pop() {
-                for &(_, join) in &self.frontiers[run_of(&self.frontiers, block)] {
+                for &join in self.frontiers.get(block.0) {
                     if std::mem::replace(&mut self.marks[join.index()], slot) != slot {
-                        self.params.push((join, slot));
+                        self.params.add(join.0, slot);
                         self.work.push(join);
                     }
                 }
             }
         }
-        self.params.sort_unstable();
+        self.params.sort(rw.src.blocks.len());
     }
 }
