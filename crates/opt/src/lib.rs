@@ -97,11 +97,6 @@ impl Optimizer {
         runner::run_on_module("inline", &MODULE_PASSES, module, observer);
     }
 
-    /// Frees the buffers, which the next function will have to make anew.
-    pub fn release_memory(&mut self) {
-        self.memory = Memory::default();
-    }
-
     /// Whether to make code for the emulator, with checks of bounds and with uninitialised values that it can follow.
     pub fn set_instrumenting(&mut self, is_on: bool) {
         self.memory.checks_bounds = is_on;

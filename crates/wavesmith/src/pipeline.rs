@@ -161,7 +161,7 @@ impl Pipeline {
             module.functions[index] = function;
         }
         if size >= LEAST_SIZE_TO_RELEASE && size * SHORTEST_USUAL_LINE > input_bytes {
-            self.worker.optimizer.release_memory();
+            self.worker.optimizer = Optimizer::default();
         }
         trace.before("layout");
         let shared = Shared::new(module, &target.isa, target.os)?;

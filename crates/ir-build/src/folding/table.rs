@@ -8,10 +8,10 @@ pub const HOMES_PER_VALUE: u32 = 4;
 const STEP: u32 = 61;
 
 /// Open addressing. A search starts at a *home* that lies by the instruction's newest operand, so successive searches
-/// stay in the cache. Only if another value is there does it go on,  from a hash of the whole instruction.
+/// stay in the cache. Only if another value is there does it go on, from a hash of the whole instruction.
 ///
-/// The table is emptied without being written: a slot holds `base` plus a value,
-/// so raising `base` past all of them makes them vacant.
+/// The table is emptied without being written: a slot holds `base` plus a value, so raising `base` past all of
+/// them makes them vacant.
 #[derive(Default)]
 pub(super) struct Table {
     slots: Vec<u32>,

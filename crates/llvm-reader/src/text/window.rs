@@ -65,7 +65,8 @@ pub fn word_end<const MOST: usize>(window: &Window, start: usize) -> Option<usiz
 pub fn number<const MOST: usize>(window: &Window, start: usize) -> Option<(u64, usize)> {
     let digit = |index: usize| u64::from(window[index]).wrapping_sub(b'0'.into());
     let mut value = Some(digit(start)).filter(|&digit| digit < 10)?;
-    for index in start + 1..start + MOST + 1 {
+    for length in 1..MOST + 1 {
+        let index = start + length;
         if digit(index) >= 10 {
             return (!is_word(window[index])).then_some((value, index));
         }
@@ -96,11 +97,12 @@ pub fn short_number(window: &Window, start: usize) -> Option<(u32, usize)> {
     if others != 0 {
         return Some((number, start + bits as usize / 8));
     }
-    for index in start + 4..start + 8 {
-        if !window[index].is_ascii_digit() {
-            return Some((number, index));
+    for length in 4..8 {
+        let byte = window[start + length];
+        if !byte.is_ascii_digit() {
+            return Some((number, start + length));
         }
-        number = number * 10 + u32::from(window[index] - b'0');
+        number = number * 10 + u32::from(byte - b'0');
     }
     None
 }

@@ -61,7 +61,7 @@ fn as_update(rw: &mut Rewriter, value: Value) -> Value {
         _ => (AtomicOp::Xor, rw.out.int(integer, 0)),
     };
     let flags =
-        inst.access().flags - AccessFlags::APART | AccessFlags::NO_REMOTE | AccessFlags::NO_FINE_GRAINED;
+        (inst.access().flags - AccessFlags::APART) | AccessFlags::NO_REMOTE | AccessFlags::NO_FINE_GRAINED;
     let access = Access { op, flags, ..inst.access() };
     let old = rw.out.emit(Inst::new(Atomic, integer, &[inst.args[0], Value::NONE, operand]).with(access));
     if inst.op == Store { old } else { rw.out.bitcast(ty, old) }

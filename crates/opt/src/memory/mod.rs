@@ -19,6 +19,7 @@ mod merge;
 mod redundant;
 mod sinking;
 mod split;
+mod terms;
 
 use alias::{Aliases, kernel_argument};
 pub use host_pointers::HostPointers;

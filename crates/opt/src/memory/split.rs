@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use wavesmith_ir::{Body, Opcode::*, Space, Type, Value};
 use wavesmith_isa::Feature;
 
-use super::linear::{Addresses, Extension, Group, Term};
+use super::linear::{Addresses, Group};
+use super::terms::{Extension, Term};
 use crate::env::Env;
 use crate::rewrite::Rewriter;
 

@@ -1,12 +1,16 @@
 //! The walk that most passes are built on. It streams a canonical body into the builder, leaving out what
 //! is dead, and then makes the output the next input. A pass changes the walk through [`Hooks`].
 
+mod copy;
+mod mapped;
+
 use std::ops::Range;
 
 use wavesmith_ir::{Block, Body, Cfg, Dominators, Edge, Facts, Inst, Loops, Opcode, Value};
-use wavesmith_ir_build::{Builder, Label, Lanes, is_tracked};
+use wavesmith_ir_build::{Builder, Label, Lanes};
 use wavesmith_support::{Loc, Result, bail};
 
+use self::mapped::Mapped;
 use crate::canonical::{Canonicalizer, Graph};
 use crate::env::Env;
 use crate::steady::is_steady;
@@ -42,65 +46,6 @@ pub struct Rewriter {
     other_values: Vec<Value>,
     /// A buffer for the operands of one instruction.
     operands: Vec<Value>,
-}
-
-/// What has become of an old value.
-#[derive(Clone, Copy)]
-struct Mapped {
-    value: Value,
-    status: Status,
-}
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, PartialEq)]
-    struct Status: u32 {
-        /// The new value differs from the old in a way that may let its users fold.
-        const CHANGED = 1;
-        /// There is no new value, or none yet.
-        const MISSING = 2;
-    }
-}
-
-impl Mapped {
-    const MISSING: Self = Self { value: Value::NONE, status: Status::MISSING };
-
-    #[inline(always)]
-    fn same(value: Value) -> Self {
-        Self { value, status: Status::empty() }
-    }
-
-    #[inline(always)]
-    fn changed(value: Value) -> Self {
-        Self { value, status: Status::CHANGED }
-    }
-
-    /// Compares the opcodes and the facts of the two values.
-    #[inline(always)]
-    fn between(src: &Body, old: Value, out: &Body, new: Value) -> Self {
-        let Some(inst) = out.insts.get(new.index()) else { return Self::MISSING };
-        let differs = inst.op != src[old].op
-            || is_tracked(inst.ty) && out.facts.get(new.index()) != src.facts.get(old.index());
-        if differs { Self::changed(new) } else { Self::same(new) }
-    }
-
-    /// The same for the result of folding, which may be an earlier value. Folds look through casts and through
-    /// operations with a constant, so those pass on that an operand has changed. A bitcast may have been put in
-    /// the place of a load, so its users are always folded.
-    #[inline(always)]
-    fn folded(src: &Body, old: Value, out: &Body, new: Value, has_changed_operand: bool) -> Self {
-        let is_seen_through = || {
-            let Inst { op, args: [_, right, _], .. } = src[old];
-            op.is_simple() && src.insts.get(right.index()).is_none_or(|right| right.op == Opcode::Const)
-        };
-        if new.index() + 1 < out.insts.len()
-            || src[old].op == Opcode::Bitcast
-            || has_changed_operand && is_seen_through()
-        {
-            Self::changed(new)
-        } else {
-            Self::between(src, old, out, new)
-        }
-    }
 }
 
 /// What a pass wants done with an instruction. All but the first spare the walk a call of [`Hooks::inst`].
@@ -166,34 +111,6 @@ impl Hooks for Transfer {
 #[inline]
 pub fn label_of(block: Block) -> Label {
     Label(block.0)
-}
-
-#[inline(always)]
-fn can_be_treated(op: Opcode) -> bool {
-    let has_no_operands = op.is_positionless() || matches!(op, Opcode::Nop | Opcode::Param | Opcode::Alloca);
-    !(has_no_operands || op == Opcode::Result || op.is_pooled() || op.is_terminator())
-}
-
-#[inline(always)]
-fn look_up(map: &[Mapped], operand: Value) -> Mapped {
-    map.get(operand.index()).copied().unwrap_or(Mapped::same(Value::NONE))
-}
-
-/// Makes the new constants that `inst` lacks. False if it lacks something else.
-#[cold]
-#[inline(never)]
-fn make_constants(src: &Body, inst: &Inst, out: &mut Builder, map: &mut [Mapped]) -> bool {
-    for arg in inst.args {
-        if look_up(map, arg).status == Status::MISSING {
-            let Inst { op, ty, payload, .. } = src[arg];
-            if !op.is_positionless() {
-                return false;
-            }
-            out.loc = inst.loc;
-            map[arg.index()] = Mapped::same(out.positionless(op, ty, payload));
-        }
-    }
-    true
 }
 
 /// What holds of an integer parameter of a loop that is given `first` and then `next`. The last pass has learnt of
@@ -288,178 +205,6 @@ impl Rewriter {
     #[inline]
     pub fn sharpest(&self, value: Value) -> Value {
         self.sharpened.iter().fold(value, |value, &(old, new)| if value == old { new } else { value })
-    }
-
-    /// The instruction, which is not pooled, with new operands.
-    #[inline(always)]
-    pub fn mapped(&mut self, value: Value) -> Inst {
-        let inst = self.src[value];
-        let [a, b, c] = inst.args;
-        Inst { args: [self.get(a), self.get(b), self.get(c)], ..inst }
-    }
-
-    pub fn mapped_operands(&mut self, value: Value) -> Lanes {
-        let mut operands = Lanes::from_slice(self.src.operands(&self.src[value]));
-        for operand in &mut operands {
-            *operand = self.get(*operand);
-        }
-        operands
-    }
-
-    /// Copies an instruction, and folds it again.
-    pub fn copy(&mut self, value: Value) -> Value {
-        if self.src[value].op.is_pooled() {
-            return self.copy_pooled(value);
-        }
-        let inst = self.mapped(value);
-        self.out.emit(inst)
-    }
-
-    /// Leaves the new operands of a pooled instruction in `self.operands`, and says whether any has changed.
-    #[inline(always)]
-    fn map_pooled(&mut self, inst: &Inst) -> bool {
-        let mut status = Status::empty();
-        self.operands.clear();
-        self.operands.extend(self.src.operands(inst).iter().map(|operand| {
-            let new = self.map[operand.index()];
-            status |= new.status;
-            new.value
-        }));
-        let are_available = || self.operands.iter().all(|&operand| self.out.is_available(operand));
-        if status.contains(Status::MISSING) || self.is_raw && !are_available() {
-            for index in 0..self.operands.len() {
-                self.operands[index] = self.get(self.src.operands(inst)[index]);
-            }
-        }
-        status.contains(Status::CHANGED)
-    }
-
-    pub fn copy_pooled(&mut self, value: Value) -> Value {
-        let inst = self.src[value];
-        self.map_pooled(&inst);
-        self.out.emit_pooled(inst, &self.operands)
-    }
-
-    /// Copies an instruction, and folds it again only if an operand has become something else.
-    #[inline]
-    pub fn transfer(&mut self, value: Value) -> Value {
-        let old = &self.src[value];
-        let [a, b, c] = old.args.map(|arg| look_up(&self.map, arg));
-        let is_same = can_be_treated(old.op) && (a.status | b.status | c.status).is_empty() && !self.is_raw;
-        match self.src.facts.get(value.index()) {
-            Some(facts) if is_same => {
-                self.out.body.push_copy(old, facts, |inst| inst.args = [a.value, b.value, c.value])
-            }
-            _ => self.transfer_any(value),
-        }
-    }
-
-    #[inline(never)]
-    fn transfer_any(&mut self, value: Value) -> Value {
-        let old = self.src[value];
-        if old.op.is_pooled() {
-            // After lowering, nothing else would find an equal one.
-            if self.map_pooled(&old) || self.out.state.lowering {
-                return self.out.emit_pooled(old, &self.operands);
-            }
-            return self.out.transfer_pooled(old, &self.operands, self.src.facts(value));
-        }
-        let inst = self.mapped(value);
-        if old.op == Opcode::Result || self.has_changed_operand(&old) {
-            self.out.emit(inst)
-        } else {
-            self.out.transfer(inst, self.src.facts(value))
-        }
-    }
-
-    #[inline(always)]
-    fn has_changed_operand(&self, inst: &Inst) -> bool {
-        let [a, b, c] = inst.args.map(|arg| look_up(&self.map, arg).status);
-        (a | b | c).contains(Status::CHANGED)
-    }
-
-    /// Treats the instructions from the start of `range` on, and gives the first about which `pass` has to be asked.
-    #[inline(always)]
-    fn treat(&mut self, pass: &impl Hooks, range: Range<u32>) -> u32 {
-        let Self { src, out, uses, map, is_raw, .. } = self;
-        let end = range.end as usize;
-        let insts = &src.insts[..end];
-        let counts = &uses.counts()[..end];
-        let map = &mut map[..];
-        let mut index = range.start as usize;
-        while index < end {
-            let inst = &insts[index];
-            let old = Value::new(index);
-            if !can_be_treated(inst.op) {
-                if inst.op.is_positionless() || counts[index] == 0 && inst.op != Opcode::Result {
-                    index += 1;
-                    continue;
-                }
-                break;
-            }
-            if counts[index] == 0 {
-                index += 1;
-                continue;
-            }
-            let treatment = pass.treatment(src, inst);
-            if treatment == Treatment::Ask {
-                break;
-            }
-            let [a, b, c] =
-                [look_up(map, inst.args[0]), look_up(map, inst.args[1]), look_up(map, inst.args[2])];
-            let args = [a.value, b.value, c.value];
-            let status = a.status | b.status | c.status;
-            let facts = src.facts.get(index);
-            map[index] = if let Some(facts) = facts
-                && status.is_empty()
-                && treatment != Treatment::Fold
-                && !*is_raw
-            {
-                if treatment == Treatment::Transfer {
-                    Mapped::same(out.body.push_copy(inst, facts, |inst| inst.args = args))
-                } else {
-                    let fresh = Value::new(out.body.insts.len());
-                    let new = out.renumber(inst, args, facts);
-                    if new == fresh { Mapped::same(new) } else { Mapped::changed(new) }
-                }
-            } else if status.contains(Status::MISSING) {
-                if make_constants(src, inst, out, map) {
-                    continue;
-                }
-                break;
-            } else if *is_raw {
-                if treatment != Treatment::Fold || !args.iter().all(|&arg| out.is_available(arg)) {
-                    break;
-                }
-                Mapped::changed(out.emit_copy(inst, args))
-            } else {
-                let new = out.emit_copy(inst, args);
-                Mapped::folded(src, old, &out.body, new, !status.is_empty())
-            };
-            index += 1;
-        }
-        index as u32
-    }
-
-    /// Has `pass` rewrite one instruction.
-    #[inline(never)]
-    fn ask(&mut self, pass: &mut impl Hooks, value: Value) -> Result<()> {
-        if self.is_kept(value) {
-            self.out.loc = self.src[value].loc;
-            let new = pass.inst(self, value)?;
-            self.map[value.index()] = match &self.src[value] {
-                _ if new.is_none() => Mapped::MISSING,
-                _ if self.is_raw => Mapped::changed(new),
-                inst => Mapped::folded(
-                    &self.src,
-                    value,
-                    &self.out.body,
-                    new,
-                    inst.op.is_simple() && self.has_changed_operand(inst),
-                ),
-            };
-        }
-        Ok(())
     }
 
     #[inline]
