@@ -69,7 +69,12 @@ impl Monitor {
             return Ok(());
         }
         let is_strict = self.policy.strict || self.policy.races && check == Check::BarrierAfterReturn;
-        if is_strict || check.entry().level != Level::Warning {
+        let only_warns = match check.entry().level {
+            Level::Advice => true,
+            Level::Warning => !is_strict,
+            Level::Fault | Level::Stop => false,
+        };
+        if !only_warns {
             return Err(trap);
         }
         self.policy.allow(check);

@@ -199,6 +199,9 @@ fn on_gfx12_an_atomic_reaches_only_as_far_as_its_scope() {
 fn lanes_that_store_different_floats_are_always_reported() {
     let store = |value: &str| format!("__shared__ float s; s = {value}; __syncthreads(); out[t] = s;");
     finds("lds-race", [1, 32], &store("1000 + «t|one» * 0.01f"));
+    let by_wave = store("1 + t / 64 * 1e-6f");
+    let code = compiled("k.hip", &kernel(&by_wave), &Target::new("gfx942").unwrap());
+    assert!(launch(&code, [1, 128], true, 0).unwrap_err().to_string().contains("[lds-race]"));
     let code = compiled("k.hip", &kernel(&store("1 + t * 1e-7f")), &Target::new("gfx942").unwrap());
     assert!(launch(&code, [1, 32], true, 0).unwrap().warnings()[0].to_string().contains("[rounding-race]"));
 }

@@ -121,7 +121,7 @@ checks! {
             mitigated_by: "a barrier, a lock or a flag between them",
             source: "LLVM's AMDGPU memory model",
         }
-        RoundingRace("rounding-race", Race, Warning) {
+        RoundingRace("rounding-race", Race, Advice) {
             chips: "all, with `--races`",
             triggered_by: "lanes of one store giving a word of LDS floats that differ only in their last 10 bits, \
                 as when each has combined the same terms in its own order. The language does not say which is kept",

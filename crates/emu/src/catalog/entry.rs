@@ -21,6 +21,8 @@ pub enum FaultKind {
 /// What breaking a rule does to a run that has not allowed it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Level {
+    /// A warning even in a strict run. The result is right but for its rounding, and does not depend on timing.
+    Advice,
     /// A warning, or in a strict run a fault. For the rules that LLVM's code often breaks.
     Warning,
     Fault,

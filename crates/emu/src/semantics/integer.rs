@@ -253,7 +253,7 @@ fn logic(binder: &Binder, op: Op) -> Option<Kernel> {
         }),
         V_PERMLANE_IDX_GEN_B32 => Kernel::new(&[Type::B32; 2], |alu, lane| {
             let within = alu.get::<u32>(1, lane).wrapping_sub(1);
-            ((alu.get::<u32>(0, lane) % 64 & within) + (lane as u32 & !within)) << 2
+            (((alu.get::<u32>(0, lane) % 64) & within) + (lane as u32 & !within)) << 2
         }),
         V_PRNG_B32 => unary(next_random),
         _ => return None,

@@ -114,6 +114,7 @@ fn the_docs_list_every_check() {
         page += "| Name | Chips | Triggered by | Mitigated by | Source |\n|---|---|---|---|---|\n";
         for entry in checks.iter().map(|check| check.entry()) {
             let mark = match entry.level {
+                Level::Advice => " (always warns)",
                 Level::Warning => " (warns)",
                 Level::Fault => "",
                 Level::Stop => " (stops)",
