@@ -21,7 +21,7 @@ pub(crate) fn usage(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Usage, message)
 }
 
-/// Whether this process runs under `wavesmith exec`, and that wants its kernels instrumented.
+/// Whether this process runs under `wavesmith exec`, and that wants its kernels instrumented, with line tables.
 pub(crate) fn instruments() -> bool {
     Session::from_environment().is_ok_and(|session| session.instruments())
 }

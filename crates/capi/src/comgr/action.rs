@@ -103,7 +103,9 @@ impl Info {
             }
             (_, other) => return Err(usage(format!("language {other} is not supported"))),
         };
-        options.extend((language != Language::Llvm && instruments()).then_some("--instrument"));
+        if language != Language::Llvm && instruments() {
+            options.extend(["--instrument", "-g"]);
+        }
         let request =
             Request { source: Source::new(name, &text).language(language), target, options: &options };
         if action == ASSEMBLE_SOURCE_TO_RELOCATABLE { request.assemble() } else { request.compile() }

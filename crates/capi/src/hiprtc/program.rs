@@ -72,7 +72,7 @@ impl Program {
         let is_relocatable = hip.is_relocatable();
         let mut options = hip.options()?.emit(if is_relocatable { Emit::Object } else { Emit::CodeObject });
         if instruments() {
-            options = options.instrument();
+            options = options.instrument().flag("-g");
         }
         for (name, text) in &self.headers {
             options = options.header(name, text.clone());
