@@ -57,7 +57,7 @@ impl Flow {
                 target: block,
             }
         };
-        let lines = decoded.iter().zip(live_counts(&decoded, &blocks, initial)).map(line).collect();
+        let lines = decoded.iter().zip(live_counts(&decoded, &blocks, initial, target)).map(line).collect();
         Self { lines, blocks }
     }
 

@@ -6,6 +6,7 @@
 mod blocks;
 mod flow;
 mod functions;
+mod high_vgprs;
 mod liveness;
 mod registers;
 mod spills;

@@ -3,7 +3,10 @@
 //! A register counts from its first write to its last read. Liveness follows the wave's path and takes each write
 //! to replace the whole register, so it can fall short where only some lanes write.
 
+use wavesmith_isa::Target;
+
 use crate::blocks::{Block, Decoded};
+use crate::high_vgprs::HighBits;
 use crate::registers::{Counts, Registers};
 
 #[derive(Clone, Copy, Default)]
@@ -13,11 +16,17 @@ struct Operands {
 }
 
 /// `initial` are the registers that have values when the function starts.
-pub fn live_counts(decoded: &[Decoded], blocks: &[Block], initial: Registers) -> Vec<Counts> {
+pub fn live_counts(
+    decoded: &[Decoded],
+    blocks: &[Block],
+    initial: Registers,
+    target: &Target,
+) -> Vec<Counts> {
+    let mut high_bits = HighBits::default();
     let operands_of =
         |inst| Operands { read: Registers::read_by(&inst), written: Registers::written_by(&inst) };
-    let operands: Vec<_> =
-        decoded.iter().map(|line| line.inst.map(operands_of).unwrap_or_default()).collect();
+    let insts = decoded.iter().map(|line| Some(high_bits.apply(line.inst?, target)));
+    let operands: Vec<_> = insts.map(|inst| inst.map(operands_of).unwrap_or_default()).collect();
     let defined = defined_before(&operands, blocks, initial);
     let mut live_in = vec![Registers::default(); blocks.len()];
     let mut counts = vec![Counts::default(); decoded.len()];

@@ -53,20 +53,16 @@ impl Index<RegisterFile> for Counts {
     }
 }
 
-/// Each file has 256 operand codes.
-const WORDS_PER_FILE: usize = 4;
-
-/// The bit of an [`Operand::code`]. The AGPRs follow the VGPRs that an instruction can name.
-fn bit_of(code: u16) -> usize {
-    usize::from(code.checked_sub(Operand::AGPR0).map_or(code, |agpr| 2 * Operand::VGPR0 + agpr))
-}
+/// The [`Operand::code`] after the last AGPR's.
+const CODES: u16 = Operand::AGPR0 + 256;
+const WORDS: usize = CODES as usize / 64;
 
 /// A bit for each register.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Registers([u64; 3 * WORDS_PER_FILE]);
+pub struct Registers([u64; WORDS]);
 
 impl Registers {
-    pub const ALL: Self = Self([u64::MAX; 3 * WORDS_PER_FILE]);
+    pub const ALL: Self = Self([u64::MAX; WORDS]);
 
     /// Constants and special registers, other than `vcc` and its neighbours, are left out.
     pub fn of(operands: impl IntoIterator<Item = Operand>) -> Self {
@@ -74,7 +70,7 @@ impl Registers {
         let is_register = |it: &Operand| it.code < Operand::TTMP0 || it.is_vgpr() || it.is_agpr();
         for operand in operands.into_iter().filter(is_register) {
             for code in operand.code..operand.code + u16::from(operand.len) {
-                if let Some(word) = set.0.get_mut(bit_of(code) / 64) {
+                if let Some(word) = set.0.get_mut(usize::from(code) / 64) {
                     *word |= 1 << (code % 64);
                 }
             }
@@ -114,14 +110,14 @@ impl Registers {
     }
 
     pub fn counts(self) -> Counts {
-        let count = |first: Operand| {
-            let words = &self.0[bit_of(first.code) / 64..][..WORDS_PER_FILE];
+        let count = |first: u16, end: u16| {
+            let words = &self.0[usize::from(first) / 64..usize::from(end) / 64];
             words.iter().map(|word| word.count_ones()).sum()
         };
         Counts {
-            vgprs: count(Operand::vgpr(0, 1)),
-            agprs: count(Operand::agpr(0, 1)),
-            sgprs: count(Operand::sgpr(0, 1)),
+            vgprs: count(Operand::VGPR0, Operand::AGPR0),
+            agprs: count(Operand::AGPR0, CODES),
+            sgprs: count(0, Operand::VGPR0),
         }
     }
 }
