@@ -194,7 +194,7 @@ impl Hooks for References {
     /// The variables move to the entry, so that any block can name them.
     fn start(&mut self, rw: &mut Rewriter) {
         for value in (0..rw.src.insts.len()).map(Value::new) {
-            if rw.src[value].op == Alloca && self.kinds[value.index()] == Kind::Variable {
+            if is_variable(&rw.src[value]) && rw.uses.is_live(value) {
                 let new = rw.copy(value);
                 rw.set(value, new);
             }

@@ -39,3 +39,26 @@ fn an_indirect_call_passes_arguments_in_sgprs_and_by_value() {
     let module = kernel(body, "") + &callee("times", "mul") + &callee("plus", "add");
     check(&module, |id| id + if id % 2 == 1 { id * 7 } else { id + 7 });
 }
+
+#[test]
+fn a_variable_goes_to_a_call_beside_a_choice_between_others() {
+    let body = "%passed = alloca i32, addrspace(5)
+          %a = alloca i32, addrspace(5)
+          %b = alloca i32, addrspace(5)
+          store i32 %id, ptr addrspace(5) %passed
+          store i32 100, ptr addrspace(5) %a
+          store i32 200, ptr addrspace(5) %b
+          call void @double(ptr addrspace(5) %passed)
+          %odd = trunc i32 %id to i1
+          %chosen = select i1 %odd, ptr addrspace(5) %a, ptr addrspace(5) %b
+          %x = load i32, ptr addrspace(5) %chosen
+          %y = load i32, ptr addrspace(5) %passed
+          %result = add i32 %x, %y";
+    let double = "define void @double(ptr addrspace(5) %p) noinline {
+          %old = load i32, ptr addrspace(5) %p
+          %new = shl i32 %old, 1
+          store i32 %new, ptr addrspace(5) %p
+          ret void
+        }";
+    check(&(kernel(body, "") + double), |id| 2 * id + if id % 2 == 1 { 100 } else { 200 });
+}
