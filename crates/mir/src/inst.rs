@@ -375,6 +375,7 @@ impl Inst {
     }
 
     #[inline(always)]
+    #[expect(clippy::redundant_closure, reason = "a call through `&mut visit` is not inlined")]
     pub fn for_each_used_unit(&self, mut visit: impl FnMut(usize)) {
         self.for_each_source(
             #[inline(always)]
@@ -388,6 +389,7 @@ impl Inst {
     }
 
     #[inline(always)]
+    #[expect(clippy::redundant_closure, reason = "a call through `&mut visit` is not inlined")]
     pub fn for_each_defined_unit(&self, mut visit: impl FnMut(usize)) {
         self.for_each_destination(
             #[inline(always)]

@@ -73,8 +73,9 @@ impl State {
         );
         for first in survey.firsts.iter().map(|&first| first as usize) {
             if survey.webs[first].home != Home::Outside {
-                for unit in first..first + usize::from(units[first].len) {
-                    self.columns[unit].home = number(homes[unit]) as u16;
+                let web = first..first + usize::from(units[first].len);
+                for (column, &home) in self.columns[web.clone()].iter_mut().zip(&homes[web]) {
+                    column.home = number(home) as u16;
                 }
             }
         }
