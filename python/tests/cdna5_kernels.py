@@ -2,6 +2,7 @@
 
 # mypy: disable-error-code="untyped-decorator, no-untyped-def, no-untyped-call, no-any-return"
 
+import mmap
 from collections.abc import Callable
 from functools import partial
 
@@ -14,12 +15,12 @@ from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton.experimental.gluon.language.amd import cdna5
 from triton.tools.tensor_descriptor import TensorDescriptor
-from wavesmith._triton_driver import _aligned, as_tensors
+from wavesmith._triton_driver import as_tensors
 
 
 def aligned(array):
-    """A copy at the start of a cache line, since the cycles depend on where an array lies."""
-    copy = _aligned(array.nbytes, 256).view(array.dtype).reshape(array.shape)
+    """A copy in pages of its own, since the cycles depend on where an array lies."""
+    copy = np.frombuffer(mmap.mmap(-1, array.nbytes), array.dtype).reshape(array.shape)
     copy[...] = array
     return copy
 
