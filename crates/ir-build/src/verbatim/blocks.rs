@@ -47,6 +47,9 @@ impl FunctionBuilder {
         debug_assert!(!self.is_filled(block), "{block} is filled twice");
         self.body.begin(block);
         self.state.current = block;
+        if self.state.blocks[block.index()].is_sealed && !self.state.variables.declared.is_empty() {
+            self.find_parent();
+        }
     }
 
     /// Whether a block is open.

@@ -8,6 +8,7 @@ mod insert;
 mod placeholders;
 mod redundant;
 mod restrict;
+mod shortcuts;
 mod state;
 mod structured;
 mod variables;

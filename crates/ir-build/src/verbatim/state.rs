@@ -47,7 +47,21 @@ pub(super) struct BlockState {
     pub latest_incomplete: PhiId,
     /// Whether all the edges that lead here are known.
     pub is_sealed: bool,
+    pub ancestry: Ancestry,
 }
+
+/// A block's place in the forest of [`super::shortcuts`]. A root has the default.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Ancestry {
+    pub parent: Block,
+    pub far: Block,
+    /// How many parents away the far ancestor is.
+    pub distance: u32,
+}
+
+/// When a block was opened, as the number of instructions before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Time(pub u32);
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct EdgeState {
@@ -60,6 +74,8 @@ pub(super) struct VariableState {
     pub ty: Type,
     /// Its value in the open block, if that has set or read it.
     pub current: Value,
+    /// When each block that assigns it was opened, in order.
+    pub assignments: SmallVec<[Time; 4]>,
 }
 
 pub(super) struct Phi {

@@ -2,7 +2,8 @@
 //!
 //! This follows Braun et al., "Simple and Efficient Construction of Static Single Assignment Form" (2013),
 //! with work lists in place of its recursion. Reading a variable searches backwards through the graph for
-//! its definition. Where paths meet, or where a block may still get predecessors, the search leaves a phi.
+//! its definition, by way of [`super::shortcuts`].
+//! Where paths meet, or where a block may still get predecessors, the search leaves a phi.
 //! A phi whose operands are all one value is replaced by that value.
 //!
 //! A block's parameters have to precede its instructions, so a phi is a placeholder until the body is
@@ -20,7 +21,7 @@ impl FunctionBuilder {
     /// A new variable of the current function. It is undefined until it is set.
     pub fn declare(&mut self, ty: Type) -> Variable {
         let declared = &mut self.state.variables.declared;
-        declared.push(VariableState { ty, current: Value::NONE });
+        declared.push(VariableState { ty, current: Value::NONE, assignments: SmallVec::new() });
         Variable::new(declared.len() - 1)
     }
 
@@ -29,6 +30,16 @@ impl FunctionBuilder {
     pub fn set(&mut self, variable: Variable, value: Value) {
         debug_assert!(self.in_block(), "a variable is set outside any block");
         debug_assert_eq!(self.state.variables.declared[variable.index()].ty, self.ty(value));
+        let now = self.opening_of(self.state.current);
+        let assignments = &mut self.state.variables.declared[variable.index()].assignments;
+        if assignments.last() != Some(&now) {
+            assignments.push(now);
+        }
+        self.make_current(variable, value);
+    }
+
+    #[inline]
+    fn make_current(&mut self, variable: Variable, value: Value) {
         let variables = &mut self.state.variables;
         let before = std::mem::replace(&mut variables.declared[variable.index()].current, value);
         if before.is_none() {
@@ -43,7 +54,7 @@ impl FunctionBuilder {
         if value.is_none() {
             value = self.look_up(variable, self.state.current);
             self.complete_phis();
-            self.set(variable, value);
+            self.make_current(variable, value);
         }
         self.resolved(value)
     }
@@ -54,6 +65,9 @@ impl FunctionBuilder {
     /// Sealing is optional, since [`finish`](Self::finish) seals what is left. Sealing early saves work,
     /// and lets [`get`](Self::get) give real values, such as constants, in place of placeholders.
     pub fn seal(&mut self, block: Block) {
+        if block == self.state.current {
+            self.find_parent();
+        }
         let state = &mut self.state.blocks[block.index()];
         state.is_sealed = true;
         let mut phi = std::mem::take(&mut state.latest_incomplete);
@@ -98,6 +112,7 @@ impl FunctionBuilder {
     /// The value of `variable` after what `block` holds so far. New phis are left without operands.
     fn look_up(&mut self, variable: Variable, mut block: Block) -> Value {
         let value = loop {
+            block = self.skip_unassigning_blocks(variable, block);
             let variables = &mut self.state.variables;
             if let Some(&value) = variables.at_exit.get(&(variable, block)) {
                 break value;
