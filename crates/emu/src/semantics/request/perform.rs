@@ -196,10 +196,10 @@ impl Request<'_> {
                     return None;
                 }
                 store.gather(indices, &mut data[..self.size / 4]);
-                let changes = indices
-                    .iter()
-                    .zip(&indices[1..])
-                    .map(|(a, b)| u32::from((a ^ b) >> WORDS_IN_LINE_BITS != 0));
+                // Lines follow the addresses, wherever the host has put the bytes.
+                let skew = (base as u32 / 4).wrapping_sub(first_word);
+                let line = |index: &u32| index.wrapping_add(skew) >> WORDS_IN_LINE_BITS;
+                let changes = indices.iter().zip(&indices[1..]).map(|(a, b)| u32::from(line(a) != line(b)));
                 Some(1 + changes.sum::<u32>())
             },
         )
