@@ -91,6 +91,21 @@ fn uninitialised_values_are_stopped_at_stores_addresses_and_branches() {
 }
 
 #[test]
+fn an_uninitialised_float_survives_conversions_and_clamps() {
+    for use_ in
+        ["s", "(unsigned)s", "(double)s", "__float_as_int(fmaxf(s, 0))", "fminf(fmaxf(s, 0), 1) * 255"]
+    {
+        let sum = "float s«| = 0»; for (int i = 0; i < 8; i++) s += flags[i];";
+        finds("uninitialised", [1, 8], &format!("{sum} out[t] = {use_};"));
+    }
+    finds(
+        "uninitialised",
+        [1, 8],
+        "float m«| = 0»; for (int i = 0; i < 8; i++) m = fmaxf(m, flags[i]); out[t] = m;",
+    );
+}
+
+#[test]
 fn padding_and_values_that_are_dropped_are_no_fault() {
     is_clean(
         [1, 8],

@@ -1,8 +1,8 @@
 //! Follows uninitialised bits through an instruction that touches only registers.
 //!
-//! No table says how each opcode spreads them. The instruction runs four times: with those bits flipped, clear, set,
-//! and as they are. A bit of the result that differs between the runs has no value. So a mask, a select or a shuffle
-//! that drops such bits is seen to drop them.
+//! No table says how each opcode spreads them. The instruction runs several times: with those bits flipped, clear, set,
+//! as in two ordinary numbers, and as they are. A bit of the result that differs between the runs has no value. So a mask,
+//! a select or a shuffle that drops such bits is seen to drop them.
 
 use super::registers::{Origin, Registers, SCC, is_vector, lanes_used};
 use crate::class::{Class, Traits, Unit};
@@ -15,9 +15,18 @@ use crate::span::{MASK, Span};
 use crate::step::Step;
 use crate::wave::{EXEC, Wave};
 
+/// As floats of any size, junk and the other trials may all be tiny or NaN, which a conversion or a clamp makes equal.
+/// These are of moderate size as `f32`, and in each half as `f16`.
+const ORDINARY: [u32; 2] = [0x4640_e6b7, 0xc5c1_4d69];
+
 /// From a word and its uninitialised bits, the word for each trial run.
-const TRIALS: [fn(u32, u32) -> u32; 3] =
-    [|word, bits| word ^ bits, |word, bits| word & !bits, |word, bits| word | bits];
+const TRIALS: [fn(u32, u32) -> u32; 5] = [
+    |word, bits| word ^ bits,
+    |word, bits| word & !bits,
+    |word, bits| word | bits,
+    |word, bits| word & !bits | ORDINARY[0] & bits,
+    |word, bits| word & !bits | ORDINARY[1] & bits,
+];
 
 /// The registers of an instruction, laid end to end. `scc` is the last.
 struct Operands {

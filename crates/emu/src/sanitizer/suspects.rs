@@ -20,7 +20,7 @@ use crate::step::Step;
 use crate::wave::{EXEC, Wave};
 
 /// A race with a load that is older than this many instructions is a fault, whatever became of its value.
-const REMEMBERED_STEPS: usize = 512;
+const REMEMBERED_STEPS: usize = 4096;
 
 /// A race, as it will be reported: at the second of its two accesses.
 pub(crate) struct Suspect {
