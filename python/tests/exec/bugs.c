@@ -1,9 +1,15 @@
 // Compiles a kernel through hiprtc whose body is the argument, and runs it on a new allocation and on a cleared one.
 #define __HIP_PLATFORM_AMD__
 #include <hip/hip_runtime_api.h>
-#include <hip/hiprtc.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+// Triton's copy of the headers lacks hiprtc.h.
+typedef struct Program *hiprtcProgram;
+int hiprtcCreateProgram(hiprtcProgram *, const char *, const char *, int, const char **, const char **);
+int hiprtcCompileProgram(hiprtcProgram, int, const char **);
+int hiprtcGetCodeSize(hiprtcProgram, size_t *);
+int hiprtcGetCode(hiprtcProgram, char *);
 
 int main(int count, char **words) {
   char source[1000];
@@ -11,7 +17,7 @@ int main(int count, char **words) {
   hiprtcProgram program;
   size_t size;
   hiprtcCreateProgram(&program, source, "bugs.hip", 0, NULL, NULL);
-  if (hiprtcCompileProgram(program, 0, NULL) != HIPRTC_SUCCESS) return 1;
+  if (hiprtcCompileProgram(program, 0, NULL) ) return 1;
   hiprtcGetCodeSize(program, &size);
   char *code = malloc(size);
   hiprtcGetCode(program, code);
