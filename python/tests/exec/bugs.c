@@ -17,7 +17,7 @@ int main(int count, char **words) {
   hiprtcProgram program;
   size_t size;
   hiprtcCreateProgram(&program, source, "bugs.hip", 0, NULL, NULL);
-  if (hiprtcCompileProgram(program, 0, NULL) ) return 1;
+  if (hiprtcCompileProgram(program, 0, NULL)) return 1;
   hiprtcGetCodeSize(program, &size);
   char *code = malloc(size);
   hiprtcGetCode(program, code);
