@@ -1,6 +1,6 @@
 //! Moves a finished body from the parser of another thread to the main one.
 
-use wavesmith_ir::Body;
+use wavesmith_ir::{Body, KernelArg};
 
 use super::Lower;
 
@@ -22,6 +22,8 @@ pub struct SharedState {
 pub struct BodyApart {
     function: usize,
     body: Body,
+    /// With the pointees that the body shows.
+    kernel_args: Vec<KernelArg>,
     expanded_scalars: u64,
 }
 
@@ -43,13 +45,14 @@ impl Lower {
         let after = self.shared_state();
         let function = self.function;
         let body = std::mem::take(&mut self.module.functions[function].body);
+        let kernel_args = std::mem::take(&mut self.module.functions[function].kernel_args);
         let TableSizes { globals, inline_asm, signatures } = before.tables;
         self.module.globals.truncate(globals);
         self.module.inline_asm.truncate(inline_asm);
         self.module.signatures.truncate(signatures);
         let expanded_scalars = after.expanded_scalars - before.expanded_scalars;
         let stands_alone = after.tables == before.tables;
-        stands_alone.then_some(BodyApart { function, body, expanded_scalars })
+        stands_alone.then_some(BodyApart { function, body, kernel_args, expanded_scalars })
     }
 
     /// Gives a body to its function, unless that would exceed a limit. The caller then reads the body again,
@@ -59,7 +62,9 @@ impl Lower {
         let fits = budget.spend(apart.expanded_scalars);
         if fits {
             self.expanded_scalars = budget;
-            self.module.functions[apart.function].body = apart.body;
+            let function = &mut self.module.functions[apart.function];
+            function.body = apart.body;
+            function.kernel_args = apart.kernel_args;
         }
         fits
     }

@@ -52,8 +52,8 @@ fn threads_read_a_large_module_as_one_does() {
         // Every third body adds to a table of the module.
         let nop = format!("call void asm sideeffect \"s_nop {}\", \"\"()\n", index % 7);
         format!(
-            "define amdgpu_kernel void @k{index}(ptr addrspace(1) %p, i32 %x0) {{\n{}{}\
-             store i32 {last}, ptr addrspace(1) %p\nret void\n}}\n",
+            "define amdgpu_kernel void @k{index}(ptr addrspace(1) %p, ptr %floats, i32 %x0) {{\n{}{}\
+             store i32 {last}, ptr addrspace(1) %p\nstore float 1.0, ptr %floats\nret void\n}}\n",
             steps.collect::<String>(),
             if index.is_multiple_of(3) { &nop } else { "" }
         )
