@@ -9,7 +9,7 @@ use std::rc::Rc;
 use wavesmith_cxx_abi::Form;
 use wavesmith_cxx_ast::{Body, DeclName, FunctionFlags, FunctionId, Linkage, Qualifiers, Ty, VariableId};
 use wavesmith_cxx_lex::Contraction;
-use wavesmith_ir::{Block, Flags, Value};
+use wavesmith_ir::{Block, Flags, Type, Value};
 use wavesmith_support::{Diagnostic, Result};
 
 use crate::place::{Arguments, Destination, Operand, Role, Variant, Wanted};
@@ -248,7 +248,10 @@ impl Lowering<'_> {
             return Ok(result);
         }
         let exit = self.frame.on_return.block;
-        let missing = self.undefined(self.result_type());
+        let ty = self.result_type();
+        let lacks_scalar =
+            self.b.in_block() && self.type_of(ty) != Type::VOID && self.program().referent(ty).is_none();
+        let missing = if lacks_scalar { self.unset(ty)? } else { self.undefined(ty) };
         let value = if missing.is_some() {
             self.join_with(exit, missing)
         } else {

@@ -3,7 +3,7 @@
 use crate::place::{Home, Place, Wanted};
 use crate::state::Lowering;
 use crate::symbols::is_immutable;
-use wavesmith_cxx_ast::{ExprKind, Storage, VariableId};
+use wavesmith_cxx_ast::{ExprKind, Storage, Ty, VariableId};
 use wavesmith_ir::{AccessFlags, IntCond, Type, Value};
 use wavesmith_support::Result;
 
@@ -71,13 +71,10 @@ impl Lowering<'_> {
             let value = match &constant {
                 Some(constant) => this.constant_value(constant, ty)?,
                 None if initialiser.is_some() => this.value(initialiser)?,
-                // An undefined value would be folded away. Promotion marks what is read from a fresh slot.
-                None if this.settings.flags.instrument => {
+                None => {
                     this.locate(loc);
-                    let fresh = this.slot_for(ty)?;
-                    this.read(fresh.into(), ty.plain())?
+                    this.unset(ty)?
                 }
-                None => this.undefined(ty),
             };
             this.locate(loc);
             Result::Ok(value)
@@ -93,6 +90,16 @@ impl Lowering<'_> {
             self.write(place, ty, value)?;
         }
         Ok(())
+    }
+
+    /// The value of a scalar that has been given none.
+    pub fn unset(&mut self, ty: Ty) -> Result<Value> {
+        if !self.settings.flags.instrument {
+            return Ok(self.undefined(ty));
+        }
+        // An undefined value would be folded away. Promotion marks what is read from a fresh slot.
+        let fresh = self.slot_for(ty)?;
+        self.read(fresh.into(), ty.plain())
     }
 
     fn declare_aggregate(&mut self, variable: VariableId) -> Result<()> {

@@ -163,7 +163,15 @@ impl<'p> Group<'p> {
                 || self.take_turn(index, length, observer),
             );
             observer.flush()?;
-            outcome.map_err(|trap| self.fault(index, *trap))?;
+            if let Err(trap) = outcome {
+                // What the last instruction has warned of may be why it failed.
+                self.warnings.extend(self.waves[index].take_warnings(
+                    self.program,
+                    self.id,
+                    &mut self.shared.monitor,
+                ));
+                return Err(self.fault(index, *trap));
+            }
             budget -= self.totals.instructions - before;
         }
     }
@@ -441,7 +449,9 @@ impl<'p> Watched<'p> {
         } else if class.unit == Unit::ScalarMemory && !class.has(Traits::ATOMIC) {
             // The scalar cache has a check of its own.
             races.expect(Manner { scope: Scope::Device, ..step.facts.manner }, true, step.address, || false);
-        } else if class.has(Traits::FILLS_LDS | Traits::ASYNCHRONOUS) {
+        } else if class.has(Traits::FILLS_LDS | Traits::ASYNCHRONOUS)
+            || class.is_vmem() && sanitizer::loads_for_update(&self.wave)
+        {
             races.expect(Manner { role: Role::Plain, ..step.facts.manner }, false, step.address, || false);
         } else if !matches!(class.unit, Unit::Scalar | Unit::Vector | Unit::Matrix) {
             let polls = || sanitizer::polls(program, step.address, &step.inst);

@@ -72,7 +72,9 @@ impl Monitor {
         let only_warns = match check.entry().level {
             Level::Advice => true,
             Level::Warning => !is_strict,
-            Level::Fault | Level::Stop => false,
+            // The scheduler makes this a fault, once it has seen whether a race explains it.
+            Level::Fault => self.policy.races && check == Check::Uninitialised,
+            Level::Stop => false,
         };
         if !only_warns {
             return Err(trap);

@@ -9,15 +9,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::catalog::Check;
 use crate::dispatch::Dispatch;
 use crate::fault::{Error, Fault};
 use crate::group::Group;
 use crate::launch::Launch;
 use crate::limits::DEFAULT_WORKGROUP_STEPS;
 use crate::observe::Observer;
-
 use crate::policy::Policy;
 use crate::program::Program;
+use crate::sanitizer::Inquest;
 use crate::timing::Totals;
 
 /// A workgroup runs this many instructions before the scheduler looks at its limits again.
@@ -34,6 +35,7 @@ pub(crate) struct Scheduler<'a> {
     policy: Policy,
     /// For each check that has warned, the lowest workgroup in which it did, and its warning there.
     warnings: Mutex<Vec<(u64, Fault)>>,
+    inquest: Mutex<Option<Inquest>>,
     next: AtomicU64,
     /// Workgroups from this one on are not needed: the end of the grid, or the first that faulted.
     end: AtomicU64,
@@ -53,6 +55,7 @@ impl<'a> Scheduler<'a> {
             cancel: launch.cancel,
             policy: Policy { races: launch.races, ..launch.policy },
             warnings: Mutex::default(),
+            inquest: Mutex::default(),
             next: 0.into(),
             end: dispatch.workgroups().into(),
             done: 0.into(),
@@ -62,6 +65,10 @@ impl<'a> Scheduler<'a> {
 
     fn warnings(&self) -> MutexGuard<'_, Vec<(u64, Fault)>> {
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn inquest(&self) -> MutexGuard<'_, Option<Inquest>> {
+        self.inquest.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A workgroup need not look for what a lower one has warned about.
@@ -85,7 +92,9 @@ impl<'a> Scheduler<'a> {
     }
 
     pub fn into_warnings(self) -> Vec<Fault> {
-        self.warnings().drain(..).map(|(_, warning)| warning).collect()
+        let mut warnings = self.warnings();
+        let all = warnings.drain(..).map(|(_, warning)| warning);
+        all.filter(|warning| warning.check != Check::Uninitialised).collect()
     }
 
     pub fn run(&self, threads: Option<NonZero<usize>>, observer: &mut Observer) -> Result<Totals, Error> {
@@ -113,7 +122,11 @@ impl<'a> Scheduler<'a> {
                 self.work_with(helpers, &mut resident, &mut totals, observer)
             };
         }
-        outcome.map(|()| totals).map_err(|(_, error)| error)
+        let outcome = outcome.map(|()| totals).map_err(|(_, error)| error);
+        match self.inquest().take() {
+            Some(inquest) => Err(inquest.verdict(outcome.err())),
+            None => outcome,
+        }
     }
 
     /// Of several faults, reports the one that a single thread would have met first.
@@ -167,7 +180,11 @@ impl<'a> Scheduler<'a> {
             else {
                 break;
             };
-            match self.run_slice(&mut group, observer) {
+            let outcome = self.run_slice(&mut group, observer);
+            if self.policy.races && self.concludes_inquest(&group) {
+                return outcome.map(drop).map_err(|error| (number, error));
+            }
+            match outcome {
                 Ok(true) => {
                     totals.add(&group.totals);
                     self.keep_warnings(number, group.warnings);
@@ -182,6 +199,17 @@ impl<'a> Scheduler<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Opens an inquest if `group` is the first to use an uninitialised value. Says whether its time is up.
+    fn concludes_inquest(&self, group: &Group) -> bool {
+        let steps = self.steps.load(Relaxed);
+        let mut inquest = self.inquest();
+        if inquest.is_none() {
+            let symptom = group.warnings.iter().find(|warning| warning.check == Check::Uninitialised);
+            *inquest = symptom.map(|symptom| Inquest::open(symptom.clone(), steps));
+        }
+        inquest.as_ref().is_some_and(|inquest| inquest.is_over(steps))
     }
 
     fn run_slice(&self, group: &mut Group, observer: &mut Observer) -> Result<bool, Error> {

@@ -274,7 +274,7 @@ fn races_are_found_in_both_memories() {
         "__shared__ int s[256]; s[t] = 0; __syncthreads(); s[t] = t; «|__syncthreads();» out[t] = s[255 - t];",
     );
     finds(
-        "lds-race uninitialised",
+        "lds-race",
         [1, 256],
         "__shared__ int n; if (!t) n = 0; «|__syncthreads();» atomicAdd(&n, t); __syncthreads(); out[t] = n;",
     );
@@ -283,6 +283,45 @@ fn races_are_found_in_both_memories() {
     finds("global-race", [1, 8], "out[«0|t»] = t;");
     finds("global-race", [1, 8], "«out[t / 2] += one|atomicAdd(&out[t / 2], one)»;");
     finds("global-race", [2, 64], "((char *)out)[2 * t + «0|blockIdx.x»] = 1 + blockIdx.x;");
+}
+
+#[test]
+fn a_race_is_named_rather_than_what_comes_of_it() {
+    finds("lds-race", [1, 256], "__shared__ int s[256]; s[t] = t; «|__syncthreads();» out[t] = s[255 - t];");
+    finds(
+        "lds-race",
+        [1, 256],
+        "__shared__ int s[256]; s[t] = t; «|__syncthreads();» out[s[255 - t] & 255] = 1;",
+    );
+    finds("global-race", [1, 256], "fresh[t] = t; «|__syncthreads();» out[t] = fresh[255 - t];");
+    finds("global-race", [4, 1], "int i = «flags[0]++|atomicAdd(flags, 1)»; out[i] = 1;");
+}
+
+#[test]
+fn an_uninitialised_value_with_no_race_behind_it_stays_a_fault() {
+    for use_ in ["out[t] = s[t];", "out[s[t]] = 1;", "out[t] = s[t]; while (one) out[t]++;"] {
+        let body = format!("__shared__ int s[128]; if (t) s[t] = t; __syncthreads(); {use_}");
+        let code = compiled("k.hip", &kernel(&body), &Target::new("gfx942").unwrap());
+        let said = launch(&code, [1, 128], true, 0).unwrap_err().to_string();
+        assert!(said.contains("[uninitialised]"), "{body}\n{said}");
+    }
+}
+
+#[test]
+fn volatile_does_not_make_an_update_atomic() {
+    let declared = "volatile int *sum = out, *turn = flags;";
+    finds("global-race", [4, 64], &format!("{declared} if (!t) «*sum += one|atomicAdd(out, one)»;"));
+    is_clean(
+        [4, 1],
+        &format!(
+            "{declared} while (*turn != blockIdx.x) {{}} __threadfence(); *sum += one; __threadfence(); *turn += 1;"
+        ),
+    );
+}
+
+#[test]
+fn a_function_that_ends_without_a_result_gives_an_uninitialised_one() {
+    finds("uninitialised", [1, 8], "out[t] = [](int x) -> int { if (x < 7) return x; «|return 0;» }(t);");
 }
 
 #[test]

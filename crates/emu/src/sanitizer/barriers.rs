@@ -3,12 +3,11 @@
 //! Hardware counts whole waves, and only those that have not ended, so such a barrier does not hang. Work-items that
 //! have just returned are doubtful. Those that skip the barrier and then do the same work as the rest are a bug.
 
-use std::ops::RangeInclusive;
-
+use super::marks::barrier_name;
 use crate::catalog::Check;
 use crate::fault::{Outcome, Trap};
 use crate::policy::Monitor;
-use crate::wave::{M0, Wave};
+use crate::wave::Wave;
 
 #[derive(Clone, Copy, Default)]
 struct Member {
@@ -44,12 +43,6 @@ struct Arrival {
     wave: usize,
     name: u32,
     site: u64,
-}
-
-/// Instrumented code has a name for each barrier of the source in `m0`.
-fn barrier_name(wave: &Wave) -> Option<u32> {
-    const NAMES: RangeInclusive<u32> = 0x5ba2_2001..=0x5ba2_2fff;
-    Some(wave.scalars[M0]).filter(|name| NAMES.contains(name))
 }
 
 fn skipped(who: String, barrier: u64) -> Box<Trap> {

@@ -2,17 +2,20 @@
 //!
 //! `registers`, `arithmetic` and `transfers` follow uninitialised bits, `barriers` finds barriers that only some
 //! work-items reach. `polling` helps `check::races` to tell a flag from data, and `suspects` to excuse a load whose
-//! value is dropped.
+//! value is dropped. `inquest` finds the race behind an uninitialised value, and `marks` reads instrumented code.
 
 mod arithmetic;
 mod barriers;
-
+mod inquest;
+mod marks;
 mod polling;
 mod registers;
 mod suspects;
 mod transfers;
 
 pub(crate) use self::barriers::Attendance;
+pub(crate) use self::inquest::Inquest;
+pub(crate) use self::marks::loads_for_update;
 pub(crate) use self::polling::polls;
 pub(crate) use self::registers::Registers;
 pub(crate) use self::suspects::{Footstep, Suspect, Trail, unchosen};

@@ -63,7 +63,6 @@ pub(super) fn bind(binder: &Binder, through_resource: bool) -> Option<Action> {
             let (address, size) = locate(wave);
             let mut words = [0; WIDEST_LOAD_WORDS];
             if size > 0 {
-                let fresh = bypasses_cache || wave.invalidated_scalar_cache;
                 if shared.races.is_some() {
                     let addresses = [address; MAX_LANES];
                     let request = Request {
@@ -76,6 +75,9 @@ pub(super) fn bind(binder: &Binder, through_resource: bool) -> Option<Action> {
                     };
                     request.look_for_races(Operation::Load, wave, shared)?;
                 }
+                // A race explains more than the stale value that comes of it.
+                let is_racing = shared.races.as_ref().is_some_and(|races| !races.doubts.is_empty());
+                let fresh = bypasses_cache || wave.invalidated_scalar_cache || is_racing;
                 load(shared, address, size, fresh, &mut words)?;
             }
             words[0] = transfer.extend(words[0]);

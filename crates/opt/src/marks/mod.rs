@@ -2,6 +2,7 @@
 //!
 //! - An atomic load or store that would be encoded as a plain one becomes a read-modify-write.
 //! - Each barrier gets a name, which `s_ttracedata` leaves in `m0`. Unrolling comes later, and keeps the names.
+//! - The load of `*p += x` on a `volatile` gets a mark in the same way, since it is encoded as an atomic one.
 //! - A vector that has no padding is stored lane by lane, since the emulator takes the end of a wide store for padding.
 
 use wavesmith_ir::{
@@ -16,11 +17,17 @@ use crate::rewrite::{Hooks, Rewriter};
 /// The high bits of a barrier's name. The low ones count from 1, or are 0 where waves may meet at different barriers.
 const BARRIER_NAME: u32 = 0x5ba2_2000;
 const BARRIER_NUMBERS: u32 = 0xfff;
+const VOLATILE_UPDATE: u32 = 0x5ba2_3000;
+const NO_MARK: u32 = 0;
+/// The most operations between the load and the store of an update.
+const LONGEST_UPDATE: u32 = 4;
 const MOST_LANES_APART: u32 = 16;
 
 #[derive(Default)]
 pub struct Marks {
     barriers: u32,
+    /// The volatile loads whose value is changed and stored back, sorted.
+    updates: Vec<Value>,
 }
 
 /// The type that a load or a store moves.
@@ -52,6 +59,27 @@ fn has_fence(body: &Body, barrier: Value) -> bool {
     following.find(|inst| !inst.op.is_positionless()).is_some_and(|inst| inst.op == Fence)
 }
 
+fn is_volatile(inst: &Inst) -> bool {
+    inst.access().flags.contains(AccessFlags::VOLATILE) && inst.access().ordering == Ordering::NotAtomic
+}
+
+/// The volatile load through `pointer` from which at most `steps` operations compute `value`.
+fn updated_load(body: &Body, value: Value, pointer: Value, steps: u32) -> Option<Value> {
+    let inst = body.insts.get(value.index())?;
+    match inst.op {
+        Load => (inst.args[0] == pointer && is_volatile(inst)).then_some(value),
+        op if op.is_simple() && steps > 0 => {
+            inst.args.into_iter().find_map(|operand| updated_load(body, operand, pointer, steps - 1))
+        }
+        _ => None,
+    }
+}
+
+fn mark(rw: &mut Rewriter, mark: u32) {
+    let mark = rw.out.i32(mark as i32);
+    rw.out.intrinsic(Intrinsic::S_TTRACEDATA, Type::VOID, &[mark]);
+}
+
 fn as_update(rw: &mut Rewriter, value: Value) -> Value {
     let inst = rw.mapped(value);
     let ty = moved(&rw.src, &rw.src[value]);
@@ -81,16 +109,32 @@ fn store_lanes(rw: &mut Rewriter, value: Value) -> Value {
 }
 
 impl Hooks for Marks {
+    fn start(&mut self, rw: &mut Rewriter) {
+        let body = &rw.src;
+        for store in body.insts.iter().filter(|inst| inst.op == Store && is_volatile(inst)) {
+            let [pointer, _, value] = store.args;
+            if matches!(body[pointer].ty.space(), Space::GLOBAL | Space::FLAT) {
+                self.updates.extend(updated_load(body, value, pointer, LONGEST_UPDATE));
+            }
+        }
+        self.updates.sort_unstable();
+    }
+
     fn inst(&mut self, rw: &mut Rewriter, value: Value) -> Result<Value> {
         let inst = rw.src[value];
         match inst.op {
             Load | Store if looks_plain(&rw.src, &inst) => return Ok(as_update(rw, value)),
+            Load if self.updates.binary_search(&value).is_ok() => {
+                mark(rw, VOLATILE_UPDATE);
+                let loaded = rw.transfer(value);
+                mark(rw, NO_MARK);
+                return Ok(loaded);
+            }
             Store if is_whole_vector(&rw.src, &inst) => return Ok(store_lanes(rw, value)),
             _ if inst.intrinsic() == Some(Intrinsic::S_BARRIER) => {
                 self.barriers = self.barriers % BARRIER_NUMBERS + 1;
                 let number = if has_fence(&rw.src, value) { self.barriers } else { 0 };
-                let name = rw.out.i32((BARRIER_NAME | number) as i32);
-                rw.out.intrinsic(Intrinsic::S_TTRACEDATA, Type::VOID, &[name]);
+                mark(rw, BARRIER_NAME | number);
             }
             _ => {}
         }
