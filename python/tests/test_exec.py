@@ -52,6 +52,11 @@ def test_the_runtime_serves_a_c_program(on_gpu: Shell, command: str, processor: 
     assert all(name in imports for name in ["[libamdhip64.so.7]", "hipMalloc@hip_4.2", "R0600@hip_6.0"])
 
 
+def test_a_launch_can_ask_for_clusters(on_gpu: Shell) -> None:
+    build(on_gpu, "gfx1250")
+    assert on_gpu("--mcpu", "gfx1250", "./runtime", "clusters") == "done\n"
+
+
 def test_faults_are_named_and_decide_the_exit_status(on_gpu: Shell) -> None:
     build(on_gpu)
     said = on_gpu("./runtime", "overrun", status=3)

@@ -15,6 +15,11 @@ extern "C" __global__ void reverse(int *x) {
   cooperative_groups::this_grid().sync();
   x[gridDim.x - 1 - blockIdx.x] = own;
 }
+#ifdef __gfx1250__
+extern "C" __global__ void rank(int *x) {
+  x[blockIdx.x] = 10 * __builtin_amdgcn_cluster_id_x() + __builtin_amdgcn_cluster_workgroup_id_x();
+}
+#endif
 #if !__HIP_NO_IMAGE_SUPPORT
 extern "C" __global__ void sample(float *out, hipTextureObject_t plane, hipTextureObject_t line, hipSurfaceObject_t surface) {
   out[0] = tex2D<float>(plane, 2.0f, 1.5f);

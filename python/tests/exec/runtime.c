@@ -131,6 +131,19 @@ static void launches(void) {
   CHECK(fetch(total) == 7 + 70 * 5);
 }
 
+static void clusters(void) {
+  int *x = zeros(12);
+  void *arguments[] = {&x};
+  // The header has no name for this attribute yet.
+  hipLaunchAttribute size = {.id = 4};
+  memcpy(size.val.pad, (int[]){4, 1, 1}, 3 * sizeof(int));
+  HIP_LAUNCH_CONFIG config = {12, 1, 1, 32, 1, 1, 0, NULL, &size, 1};
+  HIP(hipDrvLaunchKernelEx(&config, kernel("rank"), arguments, NULL));
+  for (int group = 0; group < 12; group++) CHECK(fetch(x + group) == 10 * (group / 4) + group % 4);
+  config.gridDimX = 10;
+  CHECK(hipDrvLaunchKernelEx(&config, kernel("rank"), arguments, NULL) == hipErrorInvalidValue);
+}
+
 static void textures(void) {
   float texels[2][3] = {{1, 2, 3}, {4, 5, 6}}, *out;
   unsigned char bytes[2] = {0, 255};
@@ -237,6 +250,7 @@ int main(int count, char **words) {
   static const struct { const char *name; void (*run)(void); } parts[] = {
       {"device", device},   {"errors", errors},     {"memory", memory},   {"launches", launches}, {"graphs", graphs},
       {"threads", threads}, {"printing", printing}, {"overrun", overrun}, {"misuse", misuse},     {"textures", textures},
+      {"clusters", clusters},
   };
   HIP(hipModuleLoad(&module, "kernels.hsaco"));
   for (size_t index = 0; index < sizeof parts / sizeof *parts; index++)
