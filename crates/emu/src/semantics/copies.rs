@@ -2,6 +2,7 @@
 //!
 //! The data moves at once. `check::copies` keeps its bytes in LDS off limits until a wait proves the copy done.
 
+use wavesmith_isa::Operand;
 use wavesmith_isa::op::*;
 
 use super::action::{Action, action};
@@ -128,10 +129,8 @@ fn arrival(binder: &Binder) -> Option<Action> {
 }
 
 fn tensor(binder: &Binder, direction: Direction) -> Option<Action> {
-    let groups = binder
-        .inst
-        .src
-        .map(|group| scalar_slot(group).filter(|_| group.code != wavesmith_isa::Operand::NULL));
+    let slot_of = |group: Operand| if group.code == Operand::NULL { None } else { scalar_slot(group) };
+    let groups = binder.inst.src.map(slot_of);
     let capacity = u64::from(binder.target().lds_size());
     let site = binder.address;
     copy(CopyKind::Tensor(direction), site, move |wave, shared| {

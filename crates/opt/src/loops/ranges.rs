@@ -42,7 +42,7 @@ impl Counter {
         rotate: bool,
     ) -> Facts {
         let Self { param, bits, step, flags } = *self;
-        let passes = passes.filter(|_| !summary.may_end_early);
+        let passes = if summary.may_end_early { None } else { passes };
         let steps = passes.map(|passes| passes.saturating_sub(rotate.into()) / copies);
         let facts = counter_facts(bits, start, i128::from(step) * i128::from(copies), steps, flags);
         let test =
